@@ -1,0 +1,40 @@
+"""Traverse: play a character through a level, and bake the motion."""
+
+from typing import Any
+
+import bpy
+
+from . import operators, panels
+from .addon import api, cli
+from .addon.collision.cell import BUILT
+from .addon.scene import geometry, properties, takes
+from .addon.viewport import bindings, session
+from .addon.viewport.overlay import OVERLAY
+
+__all__ = ["api", "register", "unregister"]
+
+_CLASSES = (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES)
+_commands: list[Any] = []
+
+
+def register() -> None:
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    properties.attach()
+    bindings.add_defaults()
+    OVERLAY.attach()
+    register_command: Any = bpy.utils.register_cli_command  # Its stub returns None.
+    _commands.append(register_command("traverse", cli.main))
+
+
+def unregister() -> None:
+    session.end_play()
+    bpy.utils.unregister_cli_command(_commands.pop())
+    OVERLAY.detach()
+    bindings.remove_defaults()
+    properties.detach()
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)
+    BUILT.clear()
+    geometry.forget_meshes()
+    takes.forget_recordings()

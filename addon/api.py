@@ -1,0 +1,101 @@
+"""The public Python API. `docs/api.md` is its manual.
+
+Positions are in metres and world space, angles in degrees. Bad input raises `TraverseError`.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import bpy
+
+from .collision.world import World
+from .errors import TraverseError
+from .movement import checks
+from .movement.character import Character, checked_world
+from .movement.state import Flags, Ledge
+from .movement.trace import Trace
+from .routes.recording import Recording
+from .routes.route import read_route
+from .routes.runner import Outcome, run_route
+from .scene import bake as baking
+from .scene import characters, geometry
+from .scene import takes as stored
+from .scene.context import current
+from .scene.names import SceneNames
+from .scene.takes import Take
+
+__all__ = [
+    "Character",
+    "Flags",
+    "Ledge",
+    "Outcome",
+    "Take",
+    "Trace",
+    "TraverseError",
+    "World",
+    "add_character",
+    "add_take",
+    "bake",
+    "load_world",
+    "run",
+    "simulate",
+    "takes",
+]
+
+
+def load_world(scene: bpy.types.Scene | None = None) -> World:
+    """What collides in a scene, to use for many runs."""
+    scene = current().scene if scene is None else scene
+    if not isinstance(scene, bpy.types.Scene):
+        raise TraverseError(f"scene must be a Blender scene, not {checks.shown(scene)}")
+    return geometry.load_world(scene, scene.frame_start)
+
+
+def run(route: Mapping[str, Any], world: World | None = None) -> Outcome:
+    """Play a route, and give its trace with the verdict on each of its expectations."""
+    scene = current().scene
+    checked = read_route(route, SceneNames(scene))
+    world = geometry.load_world(scene, checked.frame) if world is None else checked_world(world)
+    return run_route(checked, world)
+
+
+def simulate(route: Mapping[str, Any], world: World | None = None) -> Trace:
+    """Play a route, and give its trace. The scene is left as it was."""
+    return run(route, world).trace
+
+
+def add_character(position: Sequence[float] = (0, 0, 0)) -> bpy.types.Object:
+    """A new character's root object, with a capsule as its visual."""
+    return characters.add_character(current().scene, checks.point(position, "position"))
+
+
+def add_take(character: bpy.types.Object, trace: Trace, name: str = "") -> Take:
+    """Store a trace on a character as its newest take."""
+    root = characters.checked_character(character)
+    if not isinstance(trace, Trace):
+        raise TraverseError(
+            f"trace must come from simulate() or a Character, not be {checks.shown(trace)}"
+        )
+    return stored.add_take(root, Recording(trace), checks.text(name, "name"))
+
+
+def takes(character: bpy.types.Object) -> list[Take]:
+    """A character's takes, oldest first."""
+    return stored.takes_of(characters.checked_character(character))
+
+
+def bake(
+    character: bpy.types.Object, take: Take, tolerance: float | None = None
+) -> bpy.types.Action:
+    """Key a take's motion on the character, and give the root's new action."""
+    if tolerance is not None:
+        checks.number(tolerance, "tolerance", 0)
+    return baking.bake(characters.checked_character(character), _checked_take(take))
+
+
+def _checked_take(take: Any) -> Take:
+    if not isinstance(take, Take):
+        raise TraverseError(
+            f"take must come from add_take() or takes(), not be {checks.shown(take)}"
+        )
+    return take

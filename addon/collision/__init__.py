@@ -1,0 +1,1 @@
+"""Triangles in; capsule contacts and ray hits out."""

@@ -1,0 +1,155 @@
+"""One cube of space, and the BVH trees of what is in it.
+
+`mathutils` is float32, and its distances to long triangles are wrong by centimetres. So each cell
+clips its triangles in float64 and builds its trees round its own centre.
+"""
+
+import math
+from collections import OrderedDict
+from typing import Any
+
+import numpy as np
+from mathutils.bvhtree import BVHTree
+
+from . import triangles
+from .mesh import Piece
+from .results import Floats, Integers, Owner, Vec3
+
+OVERLAP = 1e-3
+"""Neighbouring cells share this much, so that no ray slips between them."""
+TRIANGLE_BUDGET = 600_000
+"""Built triangles to keep, about 150 MB. Past it the oldest cells are dropped."""
+_CELL_COST = 40  # What a built cell costs when empty, in triangles.
+_NO_FLOATS: Floats = np.empty((0, 4))
+_NO_INTEGERS: Integers = np.empty(0, dtype=np.intp)
+
+Source = tuple[Piece, Integers]
+
+
+class Cell:
+    """Holds every point of the level that is inside its cube. Built when a query first needs it."""
+
+    def __init__(self, centre: Vec3, half: float, sources: list[Source], box: list[float]) -> None:
+        self.x, self.y, self.z = centre
+        self.half = half
+        self.sources = sources
+        self.key = (centre, half, *(piece.key for piece, _ in sources))
+        self.x0, self.y0, self.z0, self.x1, self.y1, self.z1 = box
+        self.drop()
+
+    def drop(self) -> None:
+        # The stubs for BVHTree's results are wrong, so the trees are left untyped.
+        self.tree: Any = None
+        self.planes = self.edges = _NO_FLOATS
+        self.labels = self.edge_labels = _NO_INTEGERS
+        self.edge_low, self.edge_high = math.inf, -math.inf
+        self._curtains: dict[float, Any] = {}
+
+    def touches(self, x0: float, x1: float, y0: float, y1: float, z0: float, z1: float) -> bool:
+        overlaps_in_plan = self.x0 <= x1 and self.x1 >= x0 and self.y0 <= y1 and self.y1 >= y0
+        return overlaps_in_plan and self.z0 <= z1 and self.z1 >= z0
+
+    def owner(self, label: int) -> Owner:
+        return self.sources[label][0].owner
+
+    def build(self) -> None:
+        """Make the tree, and shrink the bounds to the triangles. An empty cell gets no tree."""
+        corners, labels = self._gather()
+        self.planes, kept = triangles.planes(corners)
+        if not len(kept):
+            self.x0, self.x1 = math.inf, -math.inf
+            return
+        corners, self.labels = corners[kept], labels[kept]
+        centre, points = np.array([self.x, self.y, self.z]), corners.reshape(-1, 3)
+        axes = np.ascontiguousarray(points.T)
+        low = np.maximum(axes.min(axis=1), -self.half) + centre - OVERLAP
+        high = np.minimum(axes.max(axis=1), self.half) + centre + OVERLAP
+        self.x0, self.y0, self.z0 = np.maximum(low, (self.x0, self.y0, self.z0)).tolist()
+        self.x1, self.y1, self.z1 = np.minimum(high, (self.x1, self.y1, self.z1)).tolist()
+        self.tree = _tree(points)
+
+        edges, faces = triangles.outline(corners, self.planes)
+        # An edge outside the cube is only where our share of a surface ends.
+        near, far = np.minimum(edges[:, 0], edges[:, 1]), np.maximum(edges[:, 0], edges[:, 1])
+        inside = ((near <= self.half + OVERLAP / 2) & (far >= -self.half - OVERLAP / 2)).all(axis=1)
+        self.edges, self.edge_labels = edges[inside], self.labels[faces[inside]]
+        if len(self.edges):
+            self.edge_low = float(near[inside, 2].min()) + self.z
+            self.edge_high = float(far[inside, 2].max()) + self.z
+        BUILT.add(self)
+
+    def curtains(self, length: float) -> Any:
+        """The outline, with each edge drawn down by `length` into two triangles.
+
+        An upright segment of that length is as far from an edge as its lower end is from the
+        edge's curtain, which makes the capsule's side a point query.
+        """
+        tree = self._curtains.get(length)
+        if tree is None:
+            quads = np.concatenate([self.edges, self.edges - (0.0, 0.0, length)], axis=1)
+            tree = self._curtains[length] = _tree(quads[:, [0, 1, 3, 0, 3, 2]].reshape(-1, 3))
+        return tree
+
+    def _gather(self) -> tuple[Floats, Integers]:
+        parts = [piece.corners(runs) for piece, runs in self.sources]
+        corners = np.concatenate(parts) - (self.x, self.y, self.z)
+        labels = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        low, high = triangles.bounds(corners)
+        reach = self.half + OVERLAP
+        touching = np.maximum(low, -high).max(axis=1) <= reach
+        # Clipping a triangle that only just sticks out would cost time and gain no precision.
+        long = np.maximum(-low, high).max(axis=1) > 1.5 * self.half
+        whole, cut = touching & ~long, touching & long
+        clipped, clipped_labels = triangles.clip_to_cube(corners[cut], labels[cut], reach)
+        corners = np.concatenate([corners[whole], clipped])
+        return corners, np.concatenate([labels[whole], clipped_labels])
+
+
+def _tree(points: Floats) -> Any:
+    # Tuples made by zip convert fastest, and the garbage collector soon stops tracking them.
+    values, indices = iter(points.ravel().tolist()), iter(range(len(points)))
+    vertices = list(zip(values, values, values, strict=True))
+    faces = list(zip(indices, indices, indices, strict=True))
+    return BVHTree.FromPolygons(vertices, faces, all_triangles=True)
+
+
+class BuiltCells:
+    """The cells that have trees, by content, so a level loaded again builds only its changes."""
+
+    def __init__(self) -> None:
+        self._cells: OrderedDict[tuple[object, ...], Cell] = OrderedDict()
+        self.triangles = 0
+        self.builds = 0
+        self.is_full = False
+
+    def reuse(self, cell: Cell) -> Cell:
+        return self._cells.get(cell.key, cell)
+
+    def add(self, cell: Cell) -> None:
+        if twin := self._cells.pop(cell.key, None):
+            self._drop(twin)
+        self._cells[cell.key] = cell
+        self.triangles += _weight(cell)
+        self.builds += 1
+        self.is_full = self.triangles > TRIANGLE_BUDGET
+
+    def trim(self) -> None:
+        """Drop the oldest cells. Only between queries, since a query holds on to its own."""
+        while self.triangles > TRIANGLE_BUDGET:
+            self._drop(self._cells.popitem(last=False)[1])
+        self.is_full = False
+
+    def clear(self) -> None:
+        while self._cells:
+            self._drop(self._cells.popitem()[1])
+
+    def _drop(self, cell: Cell) -> None:
+        self.triangles -= _weight(cell)
+        cell.drop()
+
+
+def _weight(cell: Cell) -> int:
+    return _CELL_COST + len(cell.planes) + 2 * len(cell.edges)
+
+
+BUILT = BuiltCells()

@@ -1,0 +1,89 @@
+"""Triangle meshes, sorted so that the part near a place can be found without reading the rest."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .results import Floats, Integers, Owner
+
+RUN_LENGTH = 32
+"""Triangles that share one bounding box. Fewer would tighten the boxes, but multiply them."""
+_CURVE_BITS = 21  # Three axes fill a 64-bit key.
+_SPREAD_STEPS = (
+    (32, 0x1F00000000FFFF),
+    (16, 0x1F0000FF0000FF),
+    (8, 0x100F00F00F00F00F),
+    (4, 0x10C30C30C30C30C3),
+    (2, 0x1249249249249249),
+)
+
+
+class Mesh:
+    """Triangles in an object's own space. Any number of pieces can share one."""
+
+    def __init__(self, vertices: NDArray[Any], triangles: NDArray[Any]) -> None:
+        finite = np.isfinite(vertices)
+        if not finite.all():
+            triangles = triangles[finite.all(axis=1)[triangles].all(axis=1)]
+        a, b, c = (vertices.take(triangles[:, corner], axis=0) for corner in range(3))
+        low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+        if len(triangles) > RUN_LENGTH:
+            order = _z_order(low / 2 + high / 2)
+            triangles, low, high = (rows.take(order, axis=0) for rows in (triangles, low, high))
+
+        self.vertices = vertices
+        self.triangles = triangles
+        starts = np.arange(0, len(triangles), RUN_LENGTH)
+        self.run_low: Floats = np.minimum.reduceat(low, starts).astype(float)
+        self.run_high: Floats = np.maximum.reduceat(high, starts).astype(float)
+        self.identity = object()
+        """Stands for the mesh in cache keys, which must not keep its arrays alive."""
+
+    def corners(self, runs: Integers) -> Floats:
+        """The triangles of some runs, as an array of triangle, corner and axis."""
+        rows = (runs[:, None] * RUN_LENGTH + np.arange(RUN_LENGTH)).ravel()
+        triangles = self.triangles.take(rows[rows < len(self.triangles)], axis=0)
+        return np.asarray(self.vertices.take(triangles, axis=0), dtype=float)
+
+
+@dataclass(eq=False, slots=True)
+class Piece:
+    """A mesh placed in the world by a 4×4 matrix."""
+
+    owner: Owner
+    mesh: Mesh
+    matrix: Floats = field(default_factory=lambda: np.eye(4))
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for pieces that collide alike."""
+        return self.owner, self.mesh.identity, self.matrix.tobytes()
+
+    def corners(self, runs: Integers) -> Floats:
+        local = self.mesh.corners(runs)
+        # Term by term, so that a vertex gives the same bits in every triangle that uses it.
+        x, y, z, translation = self.matrix[:3].T
+        placed: Floats = local[..., :1] * x + local[..., 1:2] * y + local[..., 2:] * z
+        placed += translation
+        return placed
+
+
+def placed_boxes(low: Floats, high: Floats, matrices: Floats) -> tuple[Floats, Floats]:
+    """The bounds of boxes under matrices, as arrays of matrix, box and axis."""
+    linear = matrices[:, :3, :3].transpose(0, 2, 1)
+    centres = (low + high) / 2 @ linear + matrices[:, None, :3, 3]
+    extents = (high - low) / 2 @ np.abs(linear)
+    return centres - extents, centres + extents
+
+
+def _z_order(points: NDArray[Any]) -> Integers:
+    """An order in which neighbours in space are mostly neighbours in the list."""
+    axes = np.ascontiguousarray(points.T, dtype=float)
+    axes -= axes.min(axis=1, keepdims=True)
+    bits = (axes * ((2**_CURVE_BITS - 1) / (axes.max() or 1.0))).astype(np.int64)
+    for shift, mask in _SPREAD_STEPS:
+        bits |= bits << shift
+        bits &= mask
+    return np.argsort(bits[0] | bits[1] << 1 | bits[2] << 2)

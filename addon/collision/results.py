@@ -1,0 +1,62 @@
+"""What collision queries take and give. Everything is in world space, in metres."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vec2 = tuple[float, float]
+Vec3 = tuple[float, float, float]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+
+UP: Vec3 = (0.0, 0.0, 1.0)
+DOWN: Vec3 = (0.0, 0.0, -1.0)
+
+
+class Owner(NamedTuple):
+    """The object that a surface belongs to."""
+
+    name: str
+    mover: str = ""
+    """Tells moving objects apart, instances too. Empty for one that stands still."""
+
+
+class Contact(NamedTuple):
+    """A point of the level on or near the capsule."""
+
+    gap: float
+    """Negative where they overlap."""
+    normal: Vec3
+    """From the level towards the capsule."""
+    point: Vec3
+    on_face: bool
+    """False on an edge or a corner, where the normal is the capsule's and not a surface's."""
+    owner: Owner
+
+
+class Hit(NamedTuple):
+    distance: float
+    point: Vec3
+    normal: Vec3
+    """Faces the ray's origin, since both sides of a face collide."""
+    owner: Owner
+
+
+class Level(Protocol):
+    """The geometry at one moment."""
+
+    def contacts(
+        self, x: float, y: float, z: float, radius: float, height: float, margin: float
+    ) -> list[Contact]:
+        """The nearest contacts, within `margin`, of the head, side and foot of a capsule.
+
+        The capsule stands upright with its feet at the point. The least gap is exact, unless a
+        face cuts through the capsule's axis: only a ray sees that.
+        """
+
+    def ray(self, origin: Vec3, direction: Vec3, length: float) -> Hit | None:
+        """The first face along a unit direction."""
+
+    def edge_ahead(self, origin: Vec3, height: float, direction: Vec2, length: float) -> float:
+        """How far an upright stick can move before it meets an outline edge; inf if it does not."""

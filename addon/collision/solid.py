@@ -1,0 +1,183 @@
+"""Exact queries against geometry that stands still.
+
+The distance from an upright capsule to a mesh is the least of three: from its foot's centre, from
+its head's centre, and from its axis to the mesh's outline (`Cell.curtains`). The BVH trees pick the
+triangle in float32; the numbers that come out are worked out again in float64.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from .cell import Cell
+from .grid import CELL_SIZE, Grid
+from .mesh import Piece
+from .results import Contact, Hit, Vec2, Vec3
+
+ON_FACE = 1e-5
+"""A point no further than this beyond its triangle's plane is taken to be inside the face."""
+LEVEL_NORMAL = 1e-3
+"""A normal's Z under this is horizontal, to float32."""
+ROUND_CAPSULE = 1 / 32
+"""An axis shorter than this many radii is covered by the two balls, to 0.00013 radii."""
+LONGEST_CURTAIN = 1.0
+GRAZING = 0.01
+"""A ray at a shallower cosine to a face keeps the tree's own distance."""
+
+
+class Solid:
+    """The `Level` of pieces that do not move."""
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self.grid = Grid(pieces)
+
+    def contacts(
+        self, x: float, y: float, z: float, radius: float, height: float, margin: float
+    ) -> list[Contact]:
+        reach = foot_limit = head_limit = radius + margin
+        foot, head = z + radius, z + height - radius
+        has_side = head - foot > ROUND_CAPSULE * radius
+        foot_hit = head_hit = side = None
+        cells = self.grid.cells(
+            x - reach, x + reach, y - reach, y + reach, z - margin, head + reach
+        )
+        for cell in cells:
+            local_x, local_y = x - cell.x, y - cell.y
+            if cell.z0 <= foot + foot_limit:
+                found = cell.tree.find_nearest((local_x, local_y, foot - cell.z), foot_limit)
+                if found[0] is not None:
+                    foot_hit, foot_cell, foot_limit = found, cell, found[3]
+            if cell.z1 >= head - head_limit and head > foot:
+                found = cell.tree.find_nearest((local_x, local_y, head - cell.z), head_limit)
+                if found[0] is not None:
+                    head_hit, head_cell, head_limit = found, cell, found[3]
+            if cell.edge_high >= foot and cell.edge_low <= head and has_side:
+                limit = reach if side is None else side.gap + radius
+                side = _side_contact(cell, x, y, foot, head, radius, limit) or side
+
+        # The inner half of a ball is inside the capsule, where the side has a nearer point.
+        contacts = []
+        if head_hit is not None:
+            contact = _ball_contact(head_cell, head_hit, x, y, head, radius)
+            if contact.normal[2] < LEVEL_NORMAL or not has_side:
+                contacts.append(contact)
+        if side is not None:
+            contacts.append(side)
+        if foot_hit is not None:
+            contact = _ball_contact(foot_cell, foot_hit, x, y, foot, radius)
+            if contact.normal[2] > -LEVEL_NORMAL or not has_side:
+                contacts.append(contact)
+        return contacts
+
+    def ray(self, origin: Vec3, direction: Vec3, length: float) -> Hit | None:
+        x, y, z = origin
+        dx, dy, dz = direction
+        travelled = 0.0
+        while travelled < length:
+            # A stretch at a time, so that a long slanted ray does not open every cell of its box.
+            stretch = length - travelled
+            if stretch > 2 * CELL_SIZE:
+                stretch = 2 * CELL_SIZE
+            end_x, end_y, end_z = x + dx * stretch, y + dy * stretch, z + dz * stretch
+            x0, x1 = (x, end_x) if dx > 0 else (end_x, x)
+            y0, y1 = (y, end_y) if dy > 0 else (end_y, y)
+            z0, z1 = (z, end_z) if dz > 0 else (end_z, z)
+            nearest, limit = None, stretch
+            for cell in self.grid.cells(x0, x1, y0, y1, z0, z1):
+                found = cell.tree.ray_cast((x - cell.x, y - cell.y, z - cell.z), direction, limit)
+                if found[0] is not None:
+                    nearest, index, limit = cell, found[2], found[3]
+            if nearest is not None:
+                return _hit(nearest, index, origin, direction, travelled + limit)
+            x, y, z, travelled = end_x, end_y, end_z, travelled + stretch
+        return None
+
+    def edge_ahead(self, origin: Vec3, height: float, direction: Vec2, length: float) -> float:
+        x, y, low = origin
+        dx, dy = direction
+        high, end_x, end_y = low + height, x + dx * length, y + dy * length
+        x0, x1 = (x, end_x) if dx > 0 else (end_x, x)
+        y0, y1 = (y, end_y) if dy > 0 else (end_y, y)
+        nearest = math.inf
+        for cell in self.grid.cells(x0, x1, y0, y1, low, high):
+            if cell.edge_high >= low and cell.edge_low <= high:
+                tree, levels = _curtain_levels(cell, low, high)
+                for level in levels:
+                    found = tree.ray_cast((x - cell.x, y - cell.y, level), (dx, dy, 0.0), length)
+                    if found[0] is not None:
+                        nearest = length = found[3]
+        return nearest
+
+
+def _curtain_levels(cell: Cell, low: float, high: float) -> tuple[Any, list[float]]:
+    """A curtain tree, and the local heights to ask it at so as to cover an upright segment.
+
+    Lengths are powers of two, so a few trees serve every height of capsule.
+    """
+    span = high - low
+    length = LONGEST_CURTAIN if span >= LONGEST_CURTAIN else 2.0 ** (math.frexp(span)[1] - 1)
+    last = high - length
+    level = cell.edge_low if cell.edge_low > low else low
+    levels = []
+    while level < last:
+        levels.append(level - cell.z)
+        level += length
+        if level >= cell.edge_high:
+            break
+    else:
+        levels.append(last - cell.z)
+    return cell.curtains(length), levels
+
+
+def _side_contact(
+    cell: Cell, x: float, y: float, foot: float, head: float, radius: float, limit: float
+) -> Contact | None:
+    local_x, local_y = x - cell.x, y - cell.y
+    contact = None
+    tree, levels = _curtain_levels(cell, foot, head)
+    for level in levels:
+        index = tree.find_nearest((local_x, local_y, level), limit)[2]
+        if index is None:
+            continue
+        (ax, ay, az), (bx, by, bz) = cell.edges[index // 2].tolist()
+        ex, ey = bx - ax, by - ay
+        along = min(
+            1.0, max(0.0, ((local_x - ax) * ex + (local_y - ay) * ey) / (ex * ex + ey * ey))
+        )
+        dx, dy = local_x - ax - ex * along, local_y - ay - ey * along
+        z, distance = az + (bz - az) * along + cell.z, math.hypot(dx, dy)
+        if foot <= z <= head and distance < limit:
+            limit = distance
+            normal = (dx / distance, dy / distance, 0.0) if distance else (1.0, 0.0, 0.0)
+            owner = cell.owner(cell.edge_labels[index // 2])
+            contact = Contact(distance - radius, normal, (x - dx, y - dy, z), False, owner)
+    return contact
+
+
+def _ball_contact(cell: Cell, found: Any, x: float, y: float, z: float, radius: float) -> Contact:
+    point, _, index, distance = found
+    owner = cell.owner(cell.labels[index])
+    local_x, local_y, local_z = x - cell.x, y - cell.y, z - cell.z
+    nx, ny, nz, offset = cell.planes[index].tolist()
+    above = nx * local_x + ny * local_y + nz * local_z - offset
+    if above < 0:
+        nx, ny, nz, above = -nx, -ny, -nz, -above
+    if distance - above < ON_FACE:
+        on_plane = (x - nx * above, y - ny * above, z - nz * above)
+        return Contact(above - radius, (nx, ny, nz), on_plane, True, owner)
+    dx, dy, dz = local_x - point[0], local_y - point[1], local_z - point[2]
+    distance = math.hypot(dx, dy, dz)
+    normal = (dx / distance, dy / distance, dz / distance)
+    return Contact(distance - radius, normal, (x - dx, y - dy, z - dz), False, owner)
+
+
+def _hit(cell: Cell, index: int, origin: Vec3, direction: Vec3, distance: float) -> Hit:
+    x, y, z = origin
+    dx, dy, dz = direction
+    nx, ny, nz, offset = cell.planes[index].tolist()
+    facing = nx * dx + ny * dy + nz * dz
+    if abs(facing) > GRAZING:
+        distance = (offset - nx * (x - cell.x) - ny * (y - cell.y) - nz * (z - cell.z)) / facing
+    point = (x + dx * distance, y + dy * distance, z + dz * distance)
+    normal = (nx, ny, nz) if facing < 0 else (-nx, -ny, -nz)
+    return Hit(distance, point, normal, cell.owner(cell.labels[index]))

@@ -1,0 +1,94 @@
+"""Where the eye is in each of the play views. Play and the camera bake share this."""
+
+import enum
+import math
+from typing import NamedTuple
+
+from ..collision.results import Level, Vec3
+from ..movement.climb_path import blend
+from ..movement.trace import Trace
+
+BOOM_LENGTH = 2.6
+SIDE_DISTANCE = 6.0
+"""Both in standing heights."""
+BOOM_RETURN = 4.0
+"""How fast a shortened boom grows back, as a rate a second. It shortens at once."""
+WALL_MARGIN = 0.5
+"""In radii: how far the eye keeps from what it would otherwise be behind."""
+SMOOTHING_TIME = 0.15
+FOLLOW_PITCH = -18.0
+SIDE_PITCH = -6.0
+STEEPEST_PITCH = 85.0
+
+
+class Mode(enum.IntEnum):
+    FOLLOW = 0
+    FIRST_PERSON = 1
+    SIDE = 2
+    SCENE_CAMERA = 3
+
+
+class View(NamedTuple):
+    mode: int
+    yaw: float
+    """Degrees, as a heading: at 0 the eye looks along -Y."""
+    pitch: float
+    distance: float
+    """From the pivot back to the eye."""
+
+    @property
+    def forward(self) -> Vec3:
+        yaw, pitch = math.radians(self.yaw), math.radians(self.pitch)
+        return math.sin(yaw) * math.cos(pitch), -math.cos(yaw) * math.cos(pitch), math.sin(pitch)
+
+    @property
+    def euler(self) -> Vec3:
+        """The XYZ rotation of a Blender camera with this view, in radians."""
+        return math.radians(90 + self.pitch), 0.0, math.radians(self.yaw - 180)
+
+    def eye(self, pivot: Vec3) -> Vec3:
+        x, y, z = (
+            at - along * self.distance for at, along in zip(pivot, self.forward, strict=True)
+        )
+        return x, y, z
+
+
+class Pose(NamedTuple):
+    position: Vec3
+    heading: float
+    height: float
+
+
+def pose_at(trace: Trace, tick: float) -> Pose:
+    """The capsule part of the way from one tick to the next."""
+    index = min(max(int(tick), 0), len(trace.commands))
+    before, after = trace.states[index], trace.states[min(index + 1, len(trace.commands))]
+    share = min(max(tick - index, 0.0), 1.0)
+    if before.safe_position == after.position and before.position[2] < after.position[2] - 1:
+        share = 0.0  # A respawn.
+    return Pose(
+        blend(before.position, after.position, share),
+        before.heading + (after.heading - before.heading) * share,
+        before.height + (after.height - before.height) * share,
+    )
+
+
+def pivot_at(trace: Trace, tick: float) -> Vec3:
+    """The point that a view turns about: the eyes, smoothed over steps but inside the capsule."""
+    radius, (x, y, z), height = trace.settings.radius, *pose_at(trace, tick)[::2]
+    ticks = SMOOTHING_TIME * trace.tick_rate
+    samples = [pose_at(trace, tick - ticks * index / 8) for index in range(8)]
+    eyes = sum(pose.position[2] + pose.height for pose in samples) / len(samples) - radius
+    return x, y, min(max(eyes, z + radius / 2), z + height - radius / 2)
+
+
+def boom_length(level: Level, trace: Trace, pivot: Vec3, view: View, elapsed: float) -> float:
+    """How far back the follow view can be, given how far it was `elapsed` seconds ago."""
+    full, margin = BOOM_LENGTH * trace.settings.height, WALL_MARGIN * trace.settings.radius
+    length = full + (min(view.distance, full) - full) * math.exp(-BOOM_RETURN * elapsed)
+    x, y, z = view.forward
+    hit = level.ray(pivot, (-x, -y, -z), length + 4 * margin)
+    if hit is None:
+        return length
+    facing = hit.normal[0] * x + hit.normal[1] * y + hit.normal[2] * z
+    return max(0.0, min(length, hit.distance - margin / max(facing, 0.25)))

@@ -1,0 +1,21 @@
+"""The one error that bad input raises."""
+
+import difflib
+from collections.abc import Iterable
+
+MOST_NAMES_LISTED = 20
+
+
+class TraverseError(Exception):
+    """Bad input or a refusal. The message is written for the user, and names the cause."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> TraverseError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    spellings = {option.lower(): option for option in known}
+    message = f'unknown {kind} "{str(name)[:80]}"'
+    if nearest := difflib.get_close_matches(str(name)[:80].lower(), spellings, n=1):
+        return TraverseError(f'{message}; did you mean "{spellings[nearest[0]]}"?')
+    if 0 < len(spellings) <= MOST_NAMES_LISTED:
+        return TraverseError(f"{message}; choose from {', '.join(spellings.values())}")
+    return TraverseError(message)

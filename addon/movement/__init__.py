@@ -1,0 +1,1 @@
+"""The rules of movement: one command in, one tick of motion out."""

@@ -1,0 +1,117 @@
+"""The tick. Play, replay, checks and search all go through it."""
+
+from ..collision.world import World
+from ..errors import TraverseError
+from . import activity, climbing, jumps, locomotion, spawn, stance
+from .actor import Actor
+from .body import Body
+from .commands import CLIMB, JUMP, Call, Command
+from .ledges import Probe
+from .settings import Settings
+from .state import CLIMBING, HANGING, State
+from .trace import Start, Trace
+
+
+class Controller:
+    """Runs commands in a world, and keeps the trace of them. It trusts its arguments."""
+
+    def __init__(self, world: World, settings: Settings, start: Start, frame: float) -> None:
+        self.world = world
+        self.trace = Trace(start, settings, frame)
+        self._calls: tuple[Call, ...] = ()
+        height = settings.height
+        state = start.state or State(heading=start.heading, height=height, standing_height=height)
+        body = Body.of(settings, world.at(frame), state.height)
+        self.actor = actor = Actor(settings, state.copy(), body, 1 / settings.tick_rate)
+        if start.state is None:
+            spawn.enter(actor, start.position)
+            activity.describe(actor)
+        elif obstacle := body.obstacle(state.position):
+            raise TraverseError(f'the state to start from is inside "{obstacle}"')
+        self._record(climbing.detect(actor, settings.ledge_look_ahead))
+
+    @property
+    def state(self) -> State:
+        """The last tick's state, with the calls since then applied."""
+        return self.actor.state
+
+    @property
+    def frame(self) -> float:
+        """The scene frame of the last tick."""
+        return self.trace.frame + self.trace.duration * self.world.frame_rate
+
+    def call(self, call: Call) -> bool:
+        """Make a move now. It is kept as part of the next tick's command."""
+        actor, arguments = self.actor, call.arguments
+        self._calls += (call,)
+        happened = True
+        if call.name == "jump":
+            happened = jumps.jump(actor, *arguments)
+        elif call.name == "wall_jump":
+            happened = jumps.wall_jump(actor, *arguments)
+        elif call.name == "set_height":
+            stance.set_height(actor, *arguments)
+        elif actor.state.activity == HANGING:
+            climbing.climb_from_hang(actor)
+        else:
+            probe = climbing.detect(actor, actor.settings.ledge_look_ahead)
+            happened = not actor.is_on_ledge and climbing.catch(actor, probe, button=True)
+            if happened and actor.state.activity == HANGING:
+                climbing.climb_from_hang(actor)
+        activity.describe(actor)
+        return happened
+
+    def tick(self, command: Command) -> None:
+        for call in command.calls:
+            self.call(call)
+        actor, state = self.actor, self.actor.state
+        pressed = command.buttons & ~state.buttons
+        state.move, state.buttons = actor.body.in_plane(*command.move), command.buttons
+
+        if state.activity == HANGING:
+            climbing.hang(actor, pressed)
+            pressed = 0
+        if state.activity == CLIMBING:
+            climbing.climb(actor)
+        elif state.activity != HANGING:
+            stance.update(actor)
+            jumps.on_button(actor, bool(pressed & JUMP))
+            _count_down(state, actor.dt)
+            if state.grounded:
+                locomotion.run(actor)
+            else:
+                locomotion.soar(actor)
+        locomotion.turn(actor)
+        if state.position[2] < self.world.lowest - spawn.FALL_LIMIT:
+            spawn.respawn(actor)
+
+        probe = climbing.detect(actor, actor.settings.ledge_look_ahead)
+        if not actor.is_on_ledge:
+            climbing.catch(actor, probe, bool(state.buttons & CLIMB))
+        activity.describe(actor)
+
+        if self._calls:
+            command, self._calls = command._replace(calls=self._calls), ()
+        self.trace.commands.append(command)
+        self._record(probe)
+
+    def _record(self, probe: Probe | None) -> None:
+        actor, trace = self.actor, self.trace
+        trace.states.append(actor.state.copy())
+        trace.probes.append(probe)
+        trace.touches.append(actor.touches)
+        if actor.events:
+            trace.events += actor.events
+            actor.events.clear()
+        actor.tick += 1
+
+
+def _count_down(state: State, dt: float) -> None:
+    if state.ground_coyote and not state.grounded:
+        state.ground_coyote = max(0.0, state.ground_coyote - dt)
+    if state.wall_coyote:
+        state.wall_coyote = max(0.0, state.wall_coyote - dt)
+    if state.landing:
+        state.landing = max(0.0, state.landing - dt)
+    if state.no_grab:
+        state.no_grab = max(0.0, state.no_grab - dt)

@@ -1,0 +1,98 @@
+"""Move the capsule through the air, or along a path, sliding on what it meets."""
+
+import math
+from dataclasses import dataclass
+
+from ..collision.results import Contact, Vec2, Vec3
+from .body import WALL_NORMAL_Z, Body
+from .ground import settle, wedged
+from .solver import SUBSTEP, Placement, place
+
+FALLBACKS = ((0.25, 0.25), (0.0, 1.0), (0.0, 0.25), (0.0, 0.03))
+"""Shares of the move in plan and of the rise, to try when the whole has no answer."""
+
+
+@dataclass(slots=True)
+class Flight:
+    placed: Placement
+    """It has a support if the flight ended on ground."""
+    left: float = 0.0
+    """The share of the move that is left after landing."""
+    ceiling: Contact | None = None
+
+
+def fly(body: Body, start: Vec3, dx: float, dy: float, dz: float) -> Flight:
+    count = math.ceil(math.hypot(dx, dy, dz) / (SUBSTEP * body.radius)) or 1
+    dx, dy, dz = dx / count, dy / count, dz / count
+    flight = Flight(Placement(start, []))
+    barriers: tuple[Vec2, ...] = ()
+    for done in range(1, count + 1):
+        before = flight.placed.position
+        placed = _substep(body, before, dx, dy, dz)
+        if placed is None:
+            placed = place(body, before, before) or Placement(before, [])
+            placed.barriers = _against(dx, dy)
+            if dz < 0:
+                wedged(body, placed)
+            elif dz > 0 and placed.contacts:
+                flight.ceiling, dz = placed.contacts[0], 0.0
+        elif placed.support:
+            placed = _touch_down(body, placed, dz)
+        for blocker in placed.blockers:
+            if blocker.normal[2] <= -WALL_NORMAL_Z:
+                flight.ceiling, dz = blocker, min(dz, 0.0)
+        barriers = placed.barriers = placed.barriers or barriers
+        flight.placed = placed
+        if placed.support:
+            flight.left = 1 - done / count
+            break
+    return flight
+
+
+def _substep(body: Body, start: Vec3, dx: float, dy: float, dz: float) -> Placement | None:
+    x, y, z = start
+    if placed := place(body, start, (x + dx, y + dy, z + dz)):
+        return placed
+    for across, up in FALLBACKS:
+        if placed := place(body, start, (x + dx * across, y + dy * across, z + dz * up)):
+            if not across:
+                placed.barriers += _against(dx, dy)
+            return placed
+    return None
+
+
+def _against(dx: float, dy: float) -> tuple[Vec2, ...]:
+    length = math.hypot(dx, dy)
+    return ((-dx / length, -dy / length),) if length else ()
+
+
+def _touch_down(body: Body, placed: Placement, dz: float) -> Placement:
+    # A jump that clips an edge on its way up rides over it and goes on.
+    if dz <= 0 or (placed.support and placed.support.on_face):
+        rested = settle(body, placed, placed.position[2] - SUBSTEP * body.radius)
+        if rested:
+            rested.blockers, rested.barriers = placed.blockers, placed.barriers
+            return rested
+    placed.support = None
+    return placed
+
+
+def slide(body: Body, start: Vec3, goal: Vec3) -> Placement:
+    """Go straight for a goal, and stop where the way is shut. Nothing is landed on."""
+    stride = SUBSTEP * body.radius
+    placed = Placement(start, [])
+    distance = math.dist(start, goal)
+    for _ in range(2 * math.ceil(distance / stride) + 1):
+        x, y, z = at = placed.position
+        if distance <= stride:
+            return place(body, at, goal) or place(body, at, at) or placed
+        share = stride / distance
+        moved = _substep(
+            body, at, (goal[0] - x) * share, (goal[1] - y) * share, (goal[2] - z) * share
+        )
+        if moved is None:
+            break
+        placed, before, distance = moved, distance, math.dist(moved.position, goal)
+        if distance > before - stride / 8:
+            break
+    return placed

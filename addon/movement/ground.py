@@ -1,0 +1,209 @@
+"""Move the capsule along the ground: up steps, down slopes, and level off the edge of a drop."""
+
+import math
+from dataclasses import dataclass
+
+from ..collision.results import DOWN, UP, Contact, Vec3
+from .body import CLEARANCE, HEIGHT_SLACK, TOUCH, Body
+from .solver import SUBSTEP, Placement, place
+
+RESTING = 6e-5
+"""Ground this near is stood on, with no need to lower the capsule."""
+FIRST_PROBE = 1e-3
+PROBE_GROWTH = 8
+EXTRA_PROBES = 12
+SHORTER_TRIES = (0.25, 0.0625)
+LEAST_PROGRESS = 1e-5
+STILL = 1e-4
+
+
+@dataclass(slots=True)
+class Footing:
+    """Where the capsule stands, and on what."""
+
+    position: Vec3
+    normal: Vec3
+    level: float
+
+
+def walk(
+    body: Body, footing: Footing, dx: float, dy: float, snap: float
+) -> tuple[Placement, float]:
+    """Where a move in plan ends, and the share of it that is left if it ends in the air."""
+    left, distance = 1.0, math.hypot(dx, dy)
+    barriers: tuple[tuple[float, float], ...] = ()
+    while True:
+        walkable = footing.normal[2] >= body.ground_z
+        stride = SUBSTEP * body.radius * (footing.normal[2] if walkable else 1.0)
+        share = left if left * distance <= stride else stride / distance
+        placed = _stride(body, footing, dx * share, dy * share, snap)
+        left -= share
+        if barriers:
+            placed.barriers = tuple(dict.fromkeys(placed.barriers or barriers))
+        if left <= 0 or placed.support is None or placed.position == footing.position:
+            return placed, left
+        barriers = placed.barriers
+        footing = Footing(placed.position, placed.support.normal, placed.support.point[2])
+
+
+def _stride(body: Body, footing: Footing, dx: float, dy: float, snap: float) -> Placement:
+    placed = _attempt(body, footing, dx, dy, snap, footing.level)
+    if placed and (not placed.barriers or _is_sound(footing, placed, dx, dy)):
+        return placed
+    # A step under a low ceiling, or a gap between round things, has no answer at this length.
+    blocked = placed
+    for share, level in ((1.0, None), *((share, footing.level) for share in SHORTER_TRIES)):
+        placed = _attempt(body, footing, dx * share, dy * share, snap, level)
+        if placed and _progress(footing, placed, dx, dy) > LEAST_PROGRESS:
+            return placed
+        blocked = placed or blocked
+    return _stay(body, footing, dx, dy, snap, blocked)
+
+
+def _progress(footing: Footing, placed: Placement, dx: float, dy: float) -> float:
+    (x, y, _), (to_x, to_y, _) = footing.position, placed.position
+    return ((to_x - x) * dx + (to_y - y) * dy) / (math.hypot(dx, dy) or 1.0)
+
+
+def _is_sound(footing: Footing, placed: Placement, dx: float, dy: float) -> bool:
+    """A blocked move must gain ground or stand still. Then no series of them can be a shake."""
+    if _progress(footing, placed, dx, dy) > 0:
+        return True
+    return math.dist(footing.position, placed.position) < LEAST_PROGRESS and all(
+        blocker.on_face for blocker in placed.blockers
+    )
+
+
+def _stay(
+    body: Body, footing: Footing, dx: float, dy: float, snap: float, blocked: Placement | None
+) -> Placement:
+    placed = _attempt(body, footing, 0.0, 0.0, snap, footing.level) or Placement(
+        footing.position, []
+    )
+    if blocked and blocked.barriers:
+        placed.blockers, placed.barriers = blocked.blockers, blocked.barriers
+    elif length := math.hypot(dx, dy):
+        placed.barriers = ((-dx / length, -dy / length),)
+    return placed
+
+
+def _attempt(
+    body: Body, footing: Footing, dx: float, dy: float, snap: float, step_from: float | None
+) -> Placement | None:
+    """One substep: along the plane of the ground so far, then down onto the real ground."""
+    x, y, z = start = footing.position
+    floor = footing.normal if footing.normal[2] >= body.ground_z else UP
+    target = (x + dx, y + dy, z - (floor[0] * dx + floor[1] * dy) / floor[2])
+    moved = place(body, start, target, step_from, floor)
+    if moved is None:
+        return None
+    lowest = (z if z < target[2] else target[2]) - snap - HEIGHT_SLACK
+    # The round foot can be a whole radius above an edge that it overhangs.
+    rested = settle(body, moved, min(lowest, z - body.radius), footing.level)
+    if rested is None or rested.support is None:
+        moved.support = None
+        return moved
+    if rested is moved:
+        return moved
+
+    rested.blockers, rested.barriers = moved.blockers, moved.barriers
+    support = rested.support
+    on_walkable_face = support.on_face and support.normal[2] >= body.ground_z
+    if not on_walkable_face:
+        # Keep the feet as far below the contact as they were, which on a flat top is not at all.
+        level_z = min(support.point[2] + z - footing.level, moved.position[2])
+        if level_z > rested.position[2] + RESTING and _is_drop(body, support, snap):
+            return _overhang(body, moved, support, level_z)
+    elif rested.position[2] < lowest:
+        moved.support = None
+        return moved
+    if math.dist(rested.position, start) < STILL and not (dx or dy):
+        rested.position = start
+    return rested
+
+
+def _overhang(body: Body, moved: Placement, edge: Contact, z: float) -> Placement:
+    if edge.on_face:
+        moved.support = None  # Past the edge, over a steep face.
+        return moved
+    x, y, above = moved.position
+    if above - z > RESTING and body.obstacle((x, y, z)) is None:
+        moved.position = (x, y, z)
+    moved.support = edge._replace(normal=UP)
+    return moved
+
+
+def _is_drop(body: Body, edge: Contact, snap: float) -> bool:
+    """Whether the ground a radius past an edge is missing, steep, or more than `snap` below it."""
+    (x, y, z), (nx, ny, _) = edge.point, edge.normal
+    length = math.hypot(nx, ny)
+    if not length:
+        return False
+    out_x, out_y = nx / length * body.radius, ny / length * body.radius
+    slope = body.radius * body.max_gradient
+    hit = body.level.ray((x + out_x, y + out_y, z + body.radius), DOWN, body.radius + snap + slope)
+    if hit is None or hit.normal[2] < body.ground_z:
+        return True
+    under_edge = hit.point[2] + (hit.normal[0] * out_x + hit.normal[1] * out_y) / hit.normal[2]
+    return z - max(under_edge, hit.point[2]) > snap + HEIGHT_SLACK
+
+
+def settle(
+    body: Body, placed: Placement, lowest: float, ground_level: float | None = None
+) -> Placement | None:
+    """Lower a clear capsule onto ground, sliding past what is steep, but not below `lowest`.
+
+    A wall that is touched hides the ground from a nearest-point query until the foot is in it. So
+    the capsule is pushed down by a hair first, and further only if that finds nothing.
+    """
+    probe, depth = FIRST_PROBE, math.inf
+    longest = SUBSTEP * body.radius
+    probes = 0
+    while True:
+        under = placed.contacts[-1] if placed.contacts else None
+        if under and under.normal[2] < body.ground_z:
+            under = None
+        if under and under.gap <= RESTING:
+            placed.support = under
+            return placed
+        x, y, z = placed.position
+        if support := placed.support:
+            # A face's plane reaches past the face, so after a deep probe it may hold us too high.
+            if depth <= FIRST_PROBE or not support.on_face or support.normal[2] < body.ground_z:
+                return placed
+            probe = FIRST_PROBE
+        if z <= lowest:
+            return None
+        probes += 1
+        if probes > (z - lowest) / longest + 2 * EXTRA_PROBES:
+            return placed if support else None
+
+        if under is None:
+            depth, probe = min(probe, longest), probe * PROBE_GROWTH
+        elif under.on_face:
+            depth = (under.gap - CLEARANCE) / under.normal[2]
+        else:
+            depth = under.gap / under.normal[2] + TOUCH
+        depth = min(depth, longest, z - lowest + FIRST_PROBE)
+        lower = place(body, placed.position, (x, y, z - depth), ground_level)
+        for share in SHORTER_TRIES:
+            lower = lower or place(body, placed.position, (x, y, z - depth * share), ground_level)
+        if lower is None:
+            return wedged(body, placed)
+        placed = lower
+
+
+def wedged(body: Body, placed: Placement) -> Placement | None:
+    """A capsule that cannot fall is standing, whatever is holding it."""
+    if not placed.contacts:
+        return None
+    placed.support = placed.contacts[-1]._replace(normal=UP, on_face=True)
+    return placed
+
+
+def stand_near(body: Body, position: Vec3, reach: float) -> Placement | None:
+    """The capsule on ground within `reach` below a clear place, if there is any."""
+    placed = place(body, position, position)
+    lowest = position[2] - reach - HEIGHT_SLACK
+    rested = placed and settle(body, placed, lowest)
+    return rested if rested and rested.position[2] >= lowest else None

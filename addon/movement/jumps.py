@@ -1,0 +1,71 @@
+"""Jumps and wall jumps, by the button or by a call."""
+
+from ..collision.results import Vec2
+from . import walls
+from .actor import EXPIRED, Actor
+from .commands import JUMP
+from .state import HANGING, JUMPING, STILL, Ledge
+
+NO_GRAB_TIME = 0.3
+
+
+def on_button(actor: Actor, pressed: bool) -> None:
+    state, settings = actor.state, actor.settings
+    if pressed or state.buffered_jump > EXPIRED:
+        state.buffered_jump = settings.jump_buffer if pressed else state.buffered_jump - actor.dt
+        if jump(actor, settings.jump_speed):
+            state.can_cut_jump = True
+        elif settings.wall_jump and (state.on_wall or state.wall_coyote > EXPIRED):
+            push_off(actor, state.wall_normal, settings.wall_jump_speed, settings.wall_jump_push)
+            state.can_cut_jump = True
+    if state.can_cut_jump and not state.buttons & JUMP:
+        state.can_cut_jump = False
+        if state.vertical_speed > 0:
+            state.vertical_speed *= settings.jump_cut
+            if not state.vertical_speed:
+                actor.announce("apex", 0.0)
+
+
+def jump(actor: Actor, speed: float) -> bool:
+    if not (actor.state.grounded or actor.state.ground_coyote > EXPIRED):
+        return False
+    _take_off(actor, speed + actor.state.carried[2])
+    actor.announce("jump")
+    return True
+
+
+def wall_jump(actor: Actor, speed: float, push: float) -> bool:
+    state, body = actor.state, actor.body
+    if state.activity == HANGING:
+        away = state.held.normal[:2]
+    elif not state.on_wall or actor.is_on_ledge:
+        return False
+    elif state.grounded:
+        # On the ground only the nearest wall is kept track of, and this may be a corner.
+        around = walls.found_from(body, state.position, state.wall_normal, state.ground_level)
+        away = walls.away_from(body, around) if around else state.wall_normal
+    else:
+        away = state.wall_normal
+    push_off(actor, away, speed, push)
+    return True
+
+
+def push_off(actor: Actor, away: Vec2, speed: float, push: float) -> None:
+    state, (nx, ny) = actor.state, away
+    (x, y), (impulse_x, impulse_y) = state.steered, state.impulse
+    across = x * nx + y * ny
+    state.steered = state.take_off = (x - across * nx, y - across * ny)
+    state.impulse = (impulse_x + push * nx, impulse_y + push * ny)
+    _take_off(actor, speed)
+    state.rising_from_wall, state.turning_to, state.no_grab = True, away, NO_GRAB_TIME
+    actor.announce("wall_jump")
+
+
+def _take_off(actor: Actor, speed: float) -> None:
+    state = actor.state
+    if state.grounded or actor.is_on_ledge:
+        actor.leave_ground()
+    state.activity, state.held, state.turning_to = JUMPING, Ledge(), STILL
+    state.vertical_speed = speed
+    state.ground_coyote = state.wall_coyote = state.buffered_jump = 0.0
+    state.can_cut_jump = state.rising_from_wall = False

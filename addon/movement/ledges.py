@@ -1,0 +1,295 @@
+"""Find the ledge ahead, or the reason that there is none.
+
+On a plain block three rays define it: to the wall, beyond it, and down onto the top. Elsewhere the
+search starts from the first outline edge too, finds the lip before the place to stand, and proves
+the way up by moving the capsule along it.
+"""
+
+import enum
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..collision.results import DOWN, Hit, Vec2, Vec3
+from .body import CLEARANCE, SHORTEST_TREAD, TOUCH, Body
+from .climb_path import ClimbPath
+from .settings import Settings
+from .solver import place
+from .state import Ledge
+
+CHEST = 0.7
+"""Above the capsule's centre, in half lengths of its cylinder."""
+BEYOND = 0.3
+"""How far past the wall the top is looked for, on top of the radius."""
+LOOK_ABOVE = 1.0
+"""How far above the range a top is still measured, to say by how much it is too high."""
+SKIM = 1 / 30
+"""In radii: how closely a ray passes over or under a top."""
+INSET = 2e-3
+MOST_LAYERS = 6
+SHALLOWEST_STAND = 1 / 64
+"""As a share of the usual distance beyond the wall. It makes the thinnest top about 1 cm."""
+
+
+class Refusal(enum.IntEnum):
+    """In rising order of interest: of several reasons, the last is given."""
+
+    NONE = 0
+    NO_TOP = 1
+    BEHIND_WALL = 2
+    BURIED = 3
+    TOO_HIGH = 4
+    STEEP = 5
+    NO_ROOM = 6
+    NO_WAY = 7
+
+
+REASONS = {
+    Refusal.NONE: "",
+    Refusal.NO_TOP: "no top within reach",
+    Refusal.BEHIND_WALL: "ledge is behind a taller wall",
+    Refusal.BURIED: "top is buried in the wall",
+    Refusal.TOO_HIGH: "ledge {:.2f} m too high",
+    Refusal.STEEP: "top is too steep: {:.0f}°",
+    Refusal.NO_ROOM: "no room to stand",
+    Refusal.NO_WAY: "no room on the way up",
+}
+
+
+class Probe(NamedTuple):
+    """The outcome of a search that met something."""
+
+    wall: float
+    """The distance along the input to what it met."""
+    ledge: Ledge | None = None
+    refusal: Refusal = Refusal.NONE
+    amount: float = 0.0
+
+    @property
+    def reason(self) -> str:
+        return REASONS[self.refusal].format(self.amount)
+
+
+def chest_height(height: float, radius: float) -> float:
+    return height / 2 + CHEST * (height / 2 - radius)
+
+
+def find_ledge(
+    body: Body, settings: Settings, position: Vec3, direction: Vec2, look_ahead: float
+) -> Probe | None:
+    """Search the detection range along a level unit direction."""
+    centre = position[2] + body.height / 2
+    low, high = centre + settings.ledge_min - TOUCH, centre + settings.ledge_max + TOUCH
+    chest = position[2] + chest_height(body.height, body.radius)
+    return _search(body, settings, position, direction, look_ahead, chest, low, high, high)
+
+
+def find_lip_near(
+    body: Body, settings: Settings, position: Vec3, direction: Vec2, lip_z: float
+) -> Ledge | None:
+    """A ledge with its lip at about a height, in the detection range or not, as a hang needs."""
+    low, high = lip_z - body.radius / 2, lip_z + body.radius / 2
+    look_ahead = max(settings.ledge_look_ahead, 2 * body.radius)
+    probe = _search(body, settings, position, direction, look_ahead, low, low, high, math.inf)
+    return probe.ledge if probe else None
+
+
+def find_mantle(body: Body, settings: Settings, position: Vec3, direction: Vec2) -> Ledge | None:
+    """A lip above the step height but below the detection range."""
+    low = position[2] + settings.step_height + TOUCH / 2
+    high = position[2] + body.height / 2 + settings.ledge_min
+    look_ahead = settings.ledge_look_ahead
+    probe = _search(body, settings, position, direction, look_ahead, low, low, high, math.inf)
+    return probe.ledge if probe else None
+
+
+def _search(
+    body: Body,
+    settings: Settings,
+    position: Vec3,
+    direction: Vec2,
+    look_ahead: float,
+    chest: float,
+    low: float,
+    high: float,
+    highest_stand: float,
+) -> Probe | None:
+    if high <= low:
+        return None
+    x, y, _ = position
+    wall = body.level.ray((x, y, chest), (direction[0], direction[1], 0.0), look_ahead)
+    edge = body.level.edge_ahead((x, y, low), high - low, direction, look_ahead)
+    if wall is None and edge > look_ahead:
+        return None
+    search = _Search(body, settings, position, direction, low, high, highest_stand, edge)
+    return search.run(wall)
+
+
+@dataclass(slots=True)
+class _Search:
+    body: Body
+    settings: Settings
+    position: Vec3
+    direction: Vec2
+    low: float
+    high: float
+    highest_stand: float
+    edge: float
+    refusal: Refusal = Refusal.NONE
+    amount: float = 0.0
+
+    def run(self, wall: Hit | None) -> Probe:
+        radius = self.body.radius
+        fronts = [wall.distance] if wall else []
+        if self.edge < math.inf and not (wall and abs(wall.distance - self.edge) < INSET):
+            fronts.append(self.edge)
+        beyond = radius + BEYOND
+        offsets: tuple[float, ...] = (INSET, radius / 3, beyond / 2, beyond)
+        if self.edge == math.inf and wall and abs(wall.normal[2]) < TOUCH:
+            offsets = (beyond,)  # An upright wall with no edge in range has no square lip.
+        for front in fronts:
+            if ledge := self._ledge_at(front, min(fronts), offsets):
+                return Probe(front, ledge)
+        if wall and wall.normal[2] < self.body.ground_z and not self.refusal:
+            self.refusal = Refusal.NO_TOP
+        return Probe(fronts[0], None, self.refusal, self.amount)
+
+    def _ledge_at(self, front: float, nearest: float, offsets: tuple[float, ...]) -> Ledge | None:
+        for offset in offsets:
+            found_top = False
+            for top in self._open_tops(front + offset):
+                found_top = True
+                lip = self._lip(top, nearest, front + offset)
+                if lip and (ledge := self._way_onto(top, front, *lip)):
+                    return ledge
+            if found_top:
+                break
+        return None
+
+    def _refuse(self, refusal: Refusal, amount: float = 0.0) -> None:
+        if refusal > self.refusal or (refusal == self.refusal and amount < self.amount):
+            self.refusal, self.amount = refusal, amount
+
+    def _ahead(self, distance: float, z: float) -> Vec3:
+        (x, y, _), (dx, dy) = self.position, self.direction
+        return x + dx * distance, y + dy * distance, z
+
+    def _open_tops(self, distance: float) -> Iterator[Hit]:
+        """The walkable faces in range under a point ahead that can be seen from here."""
+        level, skim = self.body.level, SKIM * self.body.radius
+        forward = (self.direction[0], self.direction[1], 0.0)
+        z = self.high + LOOK_ABOVE
+        for _ in range(MOST_LAYERS):
+            top = level.ray(self._ahead(distance, z), DOWN, z - self.low)
+            if top is None:
+                return
+            z = top.point[2]
+            walkable = top.normal[2] >= self.body.ground_z
+            if wall := level.ray(self._ahead(0.0, z + skim), forward, distance):
+                if z <= self.high and self.refusal < Refusal.BURIED:
+                    reaches_wall = level.ray(
+                        self._ahead(wall.distance + INSET, z + skim), DOWN, 2 * skim
+                    )
+                    self._refuse(Refusal.BURIED if reaches_wall else Refusal.BEHIND_WALL)
+            elif z > self.high:
+                if walkable:
+                    self._refuse(Refusal.TOO_HIGH, z - self.high + TOUCH)
+            elif walkable:
+                yield top
+            else:
+                self._refuse(Refusal.STEEP, math.degrees(math.acos(top.normal[2])))
+            z -= TOUCH
+
+    def _gradient(self, top: Hit) -> float:
+        nx, ny, nz = top.normal
+        return -(nx * self.direction[0] + ny * self.direction[1]) / nz
+
+    def _lip(self, top: Hit, nearest: float, distance: float) -> tuple[float, Vec3, Vec3] | None:
+        """The distance, point and normal of a top's near edge; None if one can walk up to it."""
+        body, level = self.body, self.body.level
+        skim, gradient = SKIM * body.radius, self._gradient(top)
+        stretch = math.hypot(1.0, gradient)
+        start = max(0.0, nearest - 2 * skim)
+        origin = self._ahead(start, top.point[2] - gradient * (distance - start) - skim)
+        along = (self.direction[0] / stretch, self.direction[1] / stretch, gradient / stretch)
+        face = level.ray(origin, along, (distance - start) * stretch)
+        lip_distance = start + face.distance / stretch if face else self.edge
+        if lip_distance > distance:
+            return None
+        x, y, z = lip = self._ahead(
+            lip_distance, top.point[2] - gradient * (distance - lip_distance)
+        )
+
+        normal = face.normal if face else self._normal_of_sheet(lip_distance, z)
+        nx, ny = body.in_plane(normal[0], normal[1])
+        length = math.hypot(nx, ny)
+        if length < TOUCH:
+            return None
+        nx, ny = nx / length, ny / length
+        tread = SHORTEST_TREAD * body.radius
+        walked_up = max(body.step_height, tread * body.max_gradient) + TOUCH / 4
+        before = level.ray((x + nx * tread, y + ny * tread, z + skim), DOWN, walked_up + skim)
+        if before and before.normal[2] >= body.ground_z and before.point[2] < z - TOUCH:
+            return None
+        over = z + self.settings.crouch_height
+        if level.ray((x + nx * body.radius, y + ny * body.radius, over), DOWN, over - z + skim):
+            self._refuse(Refusal.NO_WAY)
+            return None
+        return lip_distance, lip, (nx, ny, 0.0)
+
+    def _normal_of_sheet(self, distance: float, z: float) -> Vec3:
+        """A top with no thickness has no face under its lip, so ask a small ball in front of it."""
+        ball = self.body.radius / 8
+        x, y, _ = self._ahead(distance - ball, z)
+        contacts = self.body.level.contacts(x, y, z - ball, ball, 2 * ball, TOUCH)
+        return contacts[0].normal if contacts else (-self.direction[0], -self.direction[1], 0.0)
+
+    def _way_onto(
+        self, top: Hit, front: float, lip_distance: float, lip: Vec3, normal: Vec3
+    ) -> Ledge | None:
+        body = self.body
+        heights = dict.fromkeys((body.height, min(body.height, self.settings.crouch_height)))
+        for stand in self._stands(top, front, lip_distance, lip[2]):
+            x, y, z = stand.point
+            guess = (x, y, z + body.radius * (1 / stand.normal[2] - 1) + CLEARANCE)
+            has_room = False
+            for height in heights:
+                climber = body.resized(height)
+                rest = place(climber, guess, guess)
+                if rest is None or rest.blockers or climber.obstacle(rest.position):
+                    continue
+                has_room = True
+                ledge = Ledge(stand.point, lip, normal, rest.position, height, stand.owner.mover)
+                if ClimbPath(self.position, ledge, self.settings).is_open(climber):
+                    return ledge
+            self._refuse(Refusal.NO_WAY if has_room else Refusal.NO_ROOM)
+            if has_room:
+                break
+        return None
+
+    def _stands(self, top: Hit, front: float, lip_distance: float, lip_z: float) -> Iterator[Hit]:
+        """Places to stand: the usual one, then ever nearer to the lip."""
+        body, gradient = self.body, self._gradient(top)
+        beyond = body.radius + BEYOND
+        leeway = min(max(body.step_height, body.radius), self.settings.crouch_height / 2)
+        depth = max(front + beyond - lip_distance, INSET)
+        is_thin = False
+        while depth > INSET / 2:
+            expected = lip_z + gradient * depth
+            hit = body.level.ray(
+                self._ahead(lip_distance + depth, expected + leeway), DOWN, 2 * leeway
+            )
+            if hit is None or hit.normal[2] < body.ground_z:
+                is_thin = True
+            elif is_thin and depth > 2 * SHALLOWEST_STAND * beyond:
+                is_thin = False  # This may be the very brink of the far side.
+            elif hit.point[2] > self.highest_stand:
+                self._refuse(Refusal.TOO_HIGH, hit.point[2] - self.highest_stand + TOUCH)
+            else:
+                yield hit
+                if depth < body.radius / 2:
+                    return
+            depth /= 2
+            if depth < SHALLOWEST_STAND * beyond / 2:
+                return

@@ -1,0 +1,120 @@
+"""The whole of a character at one tick."""
+
+import dataclasses
+import enum
+import operator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..collision.results import UP, Vec2, Vec3
+
+STILL: Vec2 = (0.0, 0.0)
+ORIGIN: Vec3 = (0.0, 0.0, 0.0)
+APEX_SPEED = 2.0
+"""Slower than this, up or down, is neither jumping nor falling."""
+
+
+class Flags(enum.IntFlag):
+    """What the body is doing. Exactly one of the first four is set."""
+
+    GROUNDED = 1
+    JUMPING = 2
+    FALLING = 4
+    IN_AIR = 8
+    WALL_CONTACT = 16
+
+
+# What the player is doing. The order gives the numbers that a bake keys.
+ACTIVITIES = ("STANDING", "WALKING", "CROUCHING", "JUMPING", "HANGING", "CLIMBING")
+STANDING, WALKING, CROUCHING, JUMPING, HANGING, CLIMBING = ACTIVITIES
+CLIPS = (
+    *("stand", "land", "walk", "sprint", "crouch", "crouch_walk"),
+    *("jump", "fall", "wall_slide", "wall_jump", "hang", "climb"),
+)
+
+
+class Ledge(NamedTuple):
+    stand: Vec3 = ORIGIN
+    """The point of the top where a climb ends."""
+    lip: Vec3 = ORIGIN
+    normal: Vec3 = ORIGIN
+    """Level, and pointing out of the wall."""
+    rest: Vec3 = ORIGIN
+    """The feet at `stand`. On a slope the round foot holds them a little above it."""
+    clearance: float = 0.0
+    """The height of capsule that fits all the way there."""
+    mover: str = ""
+
+
+@dataclass(slots=True)
+class State:
+    """All that the next tick depends on. A state that is in a trace is never changed."""
+
+    position: Vec3 = ORIGIN
+    velocity: Vec3 = ORIGIN
+    heading: float = 0.0
+    height: float = 0.0
+    activity: str = JUMPING
+    clip: str = "fall"
+    move: Vec2 = STILL
+    buttons: int = 0
+
+    grounded: bool = False
+    ground_normal: Vec3 = UP
+    ground_level: float = 0.0
+    """The height of the point that is stood on, which steps are measured from."""
+    safe_position: Vec3 = ORIGIN
+    safe_height: float = 0.0
+
+    steered: Vec2 = STILL
+    take_off: Vec2 = STILL
+    impulse: Vec2 = STILL
+    vertical_speed: float = 0.0
+    can_cut_jump: bool = False
+    rising_from_wall: bool = False
+    on_wall: bool = False
+    wall_normal: Vec2 = STILL
+    """Of the walls touched last. Zero where they cancel."""
+    turning_to: Vec2 = STILL
+    """A direction that a wall jump or a grab is still turning the character to."""
+
+    platform: str = ""
+    """The moving object that is stood on or held."""
+    carried: Vec3 = ORIGIN
+    """The velocity that a platform gives, or gave at take-off."""
+
+    standing_height: float = 0.0
+    resize_speed: float = 0.0
+    """How fast the height is going to `standing_height`. Zero is at once."""
+    crouched: bool = False
+    cramped: bool = False
+    """Would be taller if there were room."""
+
+    # Seconds left.
+    ground_coyote: float = 0.0
+    wall_coyote: float = 0.0
+    buffered_jump: float = 0.0
+    landing: float = 0.0
+    no_grab: float = 0.0
+
+    held: Ledge = Ledge()  # noqa: RUF009
+    path_start: Vec3 = ORIGIN
+    """Where the climb, or the ease into the hang, began."""
+    path_time: float = 0.0
+    hang_position: Vec3 = ORIGIN
+    pushing_time: float = 0.0
+    """How long the input has pointed at the wall while hanging."""
+
+    def copy(self) -> "State":
+        return State(*values_of(self))
+
+    @property
+    def flag_bits(self) -> int:
+        # Plain numbers: arithmetic on an IntFlag costs more than the rest of this put together.
+        rise = self.velocity[2]
+        body = 1 if self.grounded else 2 if rise > APEX_SPEED else 4 if rise < -APEX_SPEED else 8
+        return body + 16 if self.on_wall else body
+
+
+FIELDS = tuple(field.name for field in dataclasses.fields(State))
+values_of = operator.attrgetter(*FIELDS)

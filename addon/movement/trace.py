@@ -1,0 +1,123 @@
+"""A run: its causes, and every state that they gave."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..collision.results import Contact, Vec3
+from .body import Surface
+from .commands import Command, button_names
+from .ledges import Probe
+from .settings import Settings
+from .state import State
+from .state_fields import state_to_dict
+
+FORMAT = 1
+EVENT_TYPES = (
+    *("jump", "apex", "land", "wall_jump", "head_bump", "crouch", "stand"),
+    *("grab", "drop", "climb", "climb_end", "respawn"),
+)
+
+Touch = tuple[Surface, Contact]
+
+
+class Event(NamedTuple):
+    tick: int
+    """The first tick whose state shows it."""
+    type: str
+    time: float | None = None
+    """The true time of an apex or an impact, which falls between ticks."""
+    speed: float | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in self._asdict().items() if value is not None}
+
+
+class Start(NamedTuple):
+    position: Vec3
+    heading: float = 0.0
+    state: State | None = None
+    """To go on from exactly, instead of settling at `position`."""
+
+    def to_dict(self) -> dict[str, Any]:
+        start: dict[str, Any] = {"position": list(self.position), "heading": self.heading}
+        return start if self.state is None else start | {"state": state_to_dict(self.state)}
+
+
+@dataclass
+class Trace:
+    """`states[0]` is the start; `commands[n]` leads from `states[n]` to `states[n + 1]`."""
+
+    start: Start
+    settings: Settings
+    frame: float
+    """The scene frame at time 0."""
+    commands: list[Command] = field(default_factory=list)
+    states: list[State] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    probes: list[Probe | None] = field(default_factory=list)
+    touches: list[tuple[Touch, ...]] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Trace of {self.duration:g} s with {len(self.events)} events>"
+
+    @property
+    def tick_rate(self) -> int:
+        return self.settings.tick_rate
+
+    @property
+    def duration(self) -> float:
+        return len(self.commands) / self.tick_rate
+
+    def time_of(self, event: Event) -> float:
+        return event.tick / self.tick_rate if event.time is None else event.time
+
+    def tick_to_dict(self, tick: int) -> dict[str, Any]:
+        state, probe = self.states[tick], self.probes[tick]
+        return {
+            "time": tick / self.tick_rate,
+            "position": list(state.position),
+            "velocity": list(state.velocity),
+            "heading": state.heading,
+            "height": state.height,
+            "flags": state.flag_bits,
+            "state": state.activity,
+            "clip": state.clip,
+            "ledge": list(probe.ledge.stand) if probe and probe.ledge else None,
+        }
+
+    def steps(self) -> list[dict[str, Any]]:
+        """The commands as the steps of a route, with equal neighbours joined."""
+        steps: list[dict[str, Any]] = []
+        previous = None
+        for move, buttons, calls in self.commands:
+            if calls or (move, buttons) != previous:
+                step: dict[str, Any] = {"ticks": 0}
+                if any(move):
+                    step["move"] = list(move)
+                if buttons:
+                    step["hold"] = button_names(buttons)
+                if calls:
+                    step["call"] = [[call.name, *call.arguments] for call in calls]
+                steps.append(step)
+            steps[-1]["ticks"] += 1
+            previous = (move, buttons)
+        return steps
+
+    def causes(self) -> dict[str, Any]:
+        """All that is needed to make the trace again, under the keys of a route."""
+        return {
+            "start": self.start.to_dict(),
+            "frame": self.frame,
+            "settings": dataclasses.asdict(self.settings),
+            "steps": self.steps(),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "tick_rate": self.tick_rate,
+            **self.causes(),
+            "events": [event.to_dict() for event in self.events],
+            "ticks": [self.tick_to_dict(tick) for tick in range(len(self.states))],
+        }

@@ -1,0 +1,113 @@
+"""Read JSON as people type it, and write files whole or not at all."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from ..errors import TraverseError
+
+LARGEST_FILE = 256 * 2**20
+"""Bytes. An hour steered by mouse at 480 ticks a second is a route of about 100 MB."""
+
+Writer = Callable[[Path], object]
+
+
+def check_readable(path: Path) -> None:
+    try:
+        if not path.is_file():
+            raise TraverseError("is a folder, not a file" if path.is_dir() else "no such file")
+    except (OSError, ValueError) as error:
+        raise TraverseError(f"cannot be read: {_cause(error)}") from None
+
+
+def read_json(path: Path) -> Any:
+    check_readable(path)
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise TraverseError(f"is larger than the limit of {LARGEST_FILE // 2**20} MB")
+        # Given bytes, json tells UTF-8 from UTF-16 and skips a byte order mark.
+        return json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            raise TraverseError("the file is empty") from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise TraverseError(f"{place}: not valid JSON: {error.msg}") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise TraverseError(f"line {line}: not UTF-8 text; save the file as UTF-8") from None
+    except (RecursionError, ValueError):
+        raise TraverseError(
+            "not a usable file: it nests too deep, or a number is too long"
+        ) from None
+    except OSError as error:
+        raise TraverseError(f"cannot be read: {_cause(error)}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in values:
+            raise TraverseError(f'the key "{key[:80]}" is given twice in one object')
+        values[key] = value
+    return values
+
+
+def check_writable(path: Path) -> None:
+    try:
+        if path.is_dir():
+            raise TraverseError(f"{path}: is a folder, not a file")
+        if not path.parent.is_dir():
+            raise TraverseError(f"{path}: the folder {path.parent} does not exist")
+        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            raise TraverseError(f"{path}: cannot be written: it is read-only, or not a plain file")
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except (OSError, ValueError) as error:
+        raise TraverseError(f"{path}: cannot be written: {_cause(error)}") from None
+
+
+def write_all(writers: Mapping[Path, Writer]) -> None:
+    """Have each writer make its file beside the real one, and replace none until all are made."""
+    for path in writers:
+        check_writable(path)
+    with ExitStack() as drafts:
+        made = {}
+        try:
+            for path, write in writers.items():
+                target = path.resolve()
+                handle, name = tempfile.mkstemp(path.suffix, ".traverse-", target.parent)
+                os.close(handle)
+                # Only the name is wanted: the writer's own file gets the usual permissions.
+                draft = made[target] = Path(name)
+                draft.unlink()
+                drafts.callback(draft.unlink, missing_ok=True)
+                write(draft)
+            for path, draft in made.items():
+                if path.exists():
+                    shutil.copymode(path, draft)
+                draft.replace(path)
+        except OSError as error:
+            raise TraverseError(f"{path}: cannot be written: {_cause(error)}") from None
+
+
+def json_writer(data: Mapping[str, Any]) -> Writer:
+    """Writes one key to a line, and one item to a line in lists of objects."""
+
+    def spell(value: Any) -> str:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return "[\n    " + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
+        return json.dumps(value)
+
+    def write(path: Path) -> None:
+        lines = (f"  {json.dumps(key)}: {spell(value)}" for key, value in data.items())
+        path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+    return write
+
+
+def _cause(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)

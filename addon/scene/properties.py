@@ -1,0 +1,210 @@
+"""What Traverse keeps in a .blend, on objects and on scenes."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Any, cast
+
+import bpy
+import numpy as np
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ..movement.settings import DECLARATIONS, DEFAULTS, Settings, with_values
+from . import capsule
+from .context import Context
+
+FORMAT = 1
+"""The version of the properties on a character. Each take's data has a version of its own."""
+
+
+def _resized(group: Any, _context: Context) -> None:
+    capsule.fit(group.id_data, group.radius, group.height)
+
+
+def _setting_property(name: str) -> Any:
+    declared, default = DECLARATIONS[name], getattr(DEFAULTS, name)
+    # The unit is in the label. Blender's own units would show metres times the scene's scale.
+    common: dict[str, Any] = {
+        "name": f"{declared.label} ({declared.unit})" if declared.unit else declared.label,
+        "description": declared.description,
+        "default": default,
+        "options": set(),
+        "override": {"LIBRARY_OVERRIDABLE"},
+    }
+    if name in ("radius", "height"):
+        common["update"] = _resized
+    if declared.choices:
+        return EnumProperty(items=[(c, c.capitalize(), "") for c in declared.choices], **common)
+    if isinstance(default, bool):
+        return BoolProperty(**common)
+    if isinstance(default, int):
+        return IntProperty(min=int(declared.low), max=int(declared.high), **common)
+    step, soft_max = max(1, round(default)), min(declared.high, max(1.0, 5 * default))
+    return FloatProperty(
+        min=declared.low, max=declared.high, soft_max=soft_max, step=step, **common
+    )
+
+
+class TraverseSettings(bpy.types.PropertyGroup):
+    def read(self) -> Settings:
+        """The checked settings. Each is the number that was typed, not its float32 neighbour."""
+        values = {name: getattr(self, name) for name in DECLARATIONS}
+        typed = {n: float(str(np.float32(v))) for n, v in values.items() if isinstance(v, float)}
+        return with_values(DEFAULTS, values | typed)
+
+    def write(self, settings: Settings) -> None:
+        for name, value in dataclasses.asdict(settings).items():
+            setattr(self, name, value)
+
+
+TraverseSettings.__annotations__ = {name: _setting_property(name) for name in DECLARATIONS}
+
+
+class TraverseTake(bpy.types.PropertyGroup):
+    """The recording itself is the bytes in `take["data"]`."""
+
+    if TYPE_CHECKING:
+        uid: str
+        seconds: float
+        checksum: str
+    else:
+        uid: StringProperty()
+        seconds: FloatProperty()
+        checksum: StringProperty()
+
+
+class TraverseMarker(bpy.types.PropertyGroup):
+    """A timeline marker that a bake added."""
+
+    if TYPE_CHECKING:
+        frame: int
+    else:
+        frame: IntProperty()
+
+
+class TraverseCharacter(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        format: int
+        settings: TraverseSettings
+        takes: Any
+        active_take: int
+        takes_made: int
+        markers: Any
+        visual: bpy.types.Object | None
+        use_visual_offset: bool
+        visual_offset: float
+    else:
+        format: IntProperty(description="Zero on an object that is not a character")
+        settings: PointerProperty(type=TraverseSettings)
+        takes: CollectionProperty(
+            type=TraverseTake, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
+        )
+        active_take: IntProperty(
+            name="Active Take", options=set(), override={"LIBRARY_OVERRIDABLE"}
+        )
+        takes_made: IntProperty(override={"LIBRARY_OVERRIDABLE"})
+        markers: CollectionProperty(type=TraverseMarker)
+        visual: PointerProperty(
+            type=bpy.types.Object,
+            name="Visual",
+            description="The child that a crouch scales. By default, the first one with geometry",
+            poll=lambda self, obj: obj.parent == self.id_data,
+        )
+        use_visual_offset: BoolProperty(
+            name="Set Visual Offset",
+            description="Give the height of the visual's origin over its bottom, not measure it",
+            options=set(),
+        )
+        visual_offset: FloatProperty(
+            name="Visual Offset (m)",
+            description="The height of the visual's origin over its bottom",
+            options=set(),
+        )
+
+
+def _switch(name: str, description: str, default: bool = True) -> Any:
+    return BoolProperty(name=name, description=description, default=default, options=set())
+
+
+def _collection(name: str, description: str) -> Any:
+    return PointerProperty(type=bpy.types.Collection, name=name, description=description)
+
+
+class TraverseScene(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        collide_only: bpy.types.Collection | None
+        leave_out: bpy.types.Collection | None
+        proxies: bpy.types.Collection | None
+        last_character: str
+        timeline_markers: bool
+        show_overlays: bool
+        show_capsule: bool
+        show_flags: bool
+        show_state: bool
+        show_contacts: bool
+        show_ledges: bool
+        show_path: bool
+    else:
+        collide_only: _collection("Only", "Collide with this collection and nothing else")
+        leave_out: _collection("Leave Out", "Never collide with this collection")
+        proxies: _collection("Proxies", "Collide with this collection even where it is hidden")
+        last_character: StringProperty()
+        timeline_markers: _switch(
+            "Timeline Markers", "Mark the baked events on the timeline as well as in the action"
+        )
+        show_overlays: _switch("Overlays", "Draw the active take in the viewport")
+        show_capsule: _switch("Capsule", "Draw the capsule and the way that it faces")
+        show_flags: _switch("Flags", "Show the five flags and their value")
+        show_state: _switch("State", "Show the state, the clip and the speed")
+        show_contacts: _switch("Contacts", "Draw what the capsule touches, with normals")
+        show_ledges: _switch("Ledges", "Draw the ledge probe, and what it found or why it refused")
+        show_path: _switch("Path", "Draw the path, with a mark at each event")
+
+
+CLASSES = (TraverseSettings, TraverseTake, TraverseMarker, TraverseCharacter, TraverseScene)
+COLLISION_MODES = (
+    ("VISIBLE", "When Visible", "Collide when it is shown in the viewport"),
+    ("NEVER", "Never", "Let characters pass through"),
+    ("ALWAYS", "Always", "Collide even when hidden, as a proxy"),
+)
+
+
+def character_data(root: bpy.types.Object) -> TraverseCharacter:
+    return cast(TraverseCharacter, cast(Any, root).traverse)
+
+
+def is_character(obj: bpy.types.Object) -> bool:
+    # Reading a group makes it, which would leave our mark on every object in the file.
+    return obj.is_property_set("traverse") and character_data(obj).format > 0
+
+
+def scene_options(scene: bpy.types.Scene) -> TraverseScene:
+    return cast(TraverseScene, cast(Any, scene).traverse)
+
+
+def collision_mode(obj: bpy.types.Object) -> str:
+    return str(cast(Any, obj).traverse_collision)
+
+
+def attach() -> None:
+    objects, scenes, props = (
+        cast(Any, it) for it in (bpy.types.Object, bpy.types.Scene, bpy.props)
+    )
+    objects.traverse = props.PointerProperty(
+        type=TraverseCharacter, override={"LIBRARY_OVERRIDABLE"}
+    )
+    objects.traverse_collision = props.EnumProperty(
+        name="Collides", description="When it collides", items=COLLISION_MODES, options=set()
+    )
+    scenes.traverse = props.PointerProperty(type=TraverseScene)
+
+
+def detach() -> None:
+    objects, scenes = cast(Any, bpy.types.Object), cast(Any, bpy.types.Scene)
+    del objects.traverse, objects.traverse_collision, scenes.traverse

@@ -1,0 +1,70 @@
+"""Show a run on a character as it happens, and put the scene back afterwards."""
+
+import math
+from contextlib import suppress
+
+import bpy
+from mathutils import Matrix, Quaternion, Vector
+
+from ..curves.views import pose_at
+from ..movement.state import ACTIVITIES
+from ..movement.trace import Trace
+from . import timeline, units
+from .characters import CHANNEL_DESCRIPTIONS
+from .context import custom
+from .visuals import squash_of
+
+
+class Puppet:
+    """The root's own animation is overridden after each change of frame, not unassigned.
+
+    So there is nothing to lose if Blender stops in the middle of play.
+    """
+
+    def __init__(self, scene: bpy.types.Scene, root: bpy.types.Object) -> None:
+        self._scene, self._root = scene, root
+        self._squash = squash_of(scene, root)
+        posed = (root, self._squash.visual) if self._squash else (root,)
+        self._bookmark = timeline.Bookmark(scene, also=posed)
+        self._channels = {name: root[name] for name in CHANNEL_DESCRIPTIONS if name in custom(root)}
+        self._world_scale = root.matrix_world.to_scale()
+        self._hidden: dict[bpy.types.Object, bool] = {}
+
+    def show(self, trace: Trace, tick: float) -> None:
+        scene, root = self._scene, self._root
+        timeline.go_to(
+            scene, trace.frame + max(tick, 0) / trace.tick_rate * units.frame_rate(scene)
+        )
+        position, heading, height = pose_at(trace, tick)
+        location = Vector(position) / units.metres_per_unit(scene)
+        rotation = Quaternion((0, 0, 1), math.radians(heading % 360))
+        root.matrix_world = Matrix.LocRotScale(location, rotation, self._world_scale)
+        if self._squash:
+            self._squash.apply(height / trace.settings.height)
+        state = trace.states[max(int(tick), 0)]
+        speed = math.hypot(*state.velocity[:2])
+        values = (state.flag_bits, ACTIVITIES.index(state.activity), speed, height)
+        for name, value in zip(CHANNEL_DESCRIPTIONS, values, strict=True):
+            if name in self._channels:
+                root[name] = value
+
+    def set_hidden(self, hidden: bool) -> None:
+        """Hide the character's children, for a view from inside it."""
+        if hidden and not self._hidden:
+            for child in self._root.children_recursive:
+                if child.visible_get():
+                    self._hidden[child] = child.select_get()
+                    child.hide_set(True)
+        elif not hidden:
+            while self._hidden:
+                child, was_selected = self._hidden.popitem()
+                with suppress(ReferenceError):
+                    child.hide_set(False)
+                    child.select_set(was_selected)
+
+    def restore(self) -> None:
+        self.set_hidden(False)
+        self._bookmark.restore()
+        with suppress(ReferenceError):
+            for name, value in self._channels.items():
+                self._root[name] = value

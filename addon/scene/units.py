@@ -1,0 +1,24 @@
+"""Between a scene's units and frames, and the simulation's metres and seconds."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..collision.results import Floats
+
+
+def metres_per_unit(scene: bpy.types.Scene) -> float:
+    # By way of its shortest spelling, or a centimetre would be 0.00999999978 m.
+    return float(str(np.float32(scene.unit_settings.scale_length)))
+
+
+def frame_rate(scene: bpy.types.Scene) -> float:
+    return scene.render.fps / float(str(np.float32(scene.render.fps_base)))
+
+
+def in_metres(matrix: Any, scale: float) -> Floats:
+    """A world matrix that gives metres."""
+    result = np.array(matrix, dtype=float)
+    result[:3] *= scale
+    return result

@@ -1,0 +1,88 @@
+"""The keys of play, which the user can rebind.
+
+An add-on cannot have a modal keymap. So each key is an item of the 3D View keymap for an operator
+that never runs, and play matches events against those items itself.
+"""
+
+from typing import Any, NamedTuple
+
+import bpy
+
+from ..scene.context import current
+
+KEYMAP = "3D View"
+OPERATOR = "traverse.key"
+
+
+class Action(NamedTuple):
+    label: str
+    keys: tuple[str, ...]
+
+
+ACTIONS = {
+    "forward": Action("Forward", ("W", "UP_ARROW")),
+    "left": Action("Left", ("A", "LEFT_ARROW")),
+    "back": Action("Back", ("S", "DOWN_ARROW")),
+    "right": Action("Right", ("D", "RIGHT_ARROW")),
+    "jump": Action("Jump", ("SPACE",)),
+    "crouch": Action("Crouch", ("C",)),
+    "sprint": Action("Sprint", ("LEFT_SHIFT", "RIGHT_SHIFT")),
+    "climb": Action("Climb", ("E",)),
+    "view": Action("View", ("V",)),
+    "faster": Action("Faster Pace", ("WHEELUPMOUSE",)),
+    "slower": Action("Slower Pace", ("WHEELDOWNMOUSE",)),
+}
+# Not in the keymap: no rebinding may take away the way out.
+BAKE_KEYS, STOP_KEYS = ("RET", "NUMPAD_ENTER"), ("ESC",)
+SHORT_NAMES = {
+    "SPACE": "Space",
+    "LEFT_SHIFT": "Shift",
+    "LEFT_CTRL": "Ctrl",
+    "WHEELUPMOUSE": "Wheel",
+    "WHEELDOWNMOUSE": "Wheel",
+}
+
+
+def add_defaults() -> None:
+    addon: Any = current().window_manager.keyconfigs.addon
+    if addon is None:
+        return
+    keymap = addon.keymaps.new(KEYMAP, space_type="VIEW_3D")
+    for name, action in ACTIONS.items():
+        for slot, key in enumerate(action.keys):
+            item = keymap.keymap_items.new(OPERATOR, key, "PRESS", any=True)
+            item.properties.action, item.properties.slot = name, slot
+
+
+def remove_defaults() -> None:
+    addon: Any = current().window_manager.keyconfigs.addon
+    for item in _items(addon):
+        addon.keymaps[KEYMAP].keymap_items.remove(item)
+
+
+def user_items() -> dict[str, list[Any]]:
+    """The keymap items of each action, with the user's changes."""
+    configs = current().window_manager.keyconfigs
+    items: dict[str, list[Any]] = {name: [] for name in ACTIONS}
+    for item in sorted(
+        _items(configs.user) or _items(configs.addon), key=lambda i: i.properties.slot
+    ):
+        items[item.properties.action].append(item)
+    return items
+
+
+def current_keys() -> dict[str, list[str]]:
+    return {
+        name: [item.type for item in items if item.active and item.type != "NONE"]
+        for name, items in user_items().items()
+    }
+
+
+def key_name(key: str) -> str:
+    types: Any = bpy.types.Event.bl_rna.properties["type"]
+    return SHORT_NAMES.get(key) or str(types.enum_items[key].name)
+
+
+def _items(config: Any) -> list[Any]:
+    keymap = config.keymaps.get(KEYMAP) if config else None
+    return [item for item in keymap.keymap_items if item.idname == OPERATOR] if keymap else []

@@ -1,0 +1,135 @@
+"""The draw handlers: show the run that is being played, or else the active take on this frame."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ..curves.views import pose_at
+from ..errors import TraverseError
+from ..movement.trace import Trace
+from ..scene import takes, timeline, units
+from ..scene.characters import selected_character
+from ..scene.context import Context, current
+from ..scene.properties import TraverseScene, scene_options
+from . import hud, paint
+from .paint import gpu
+from .path import PathDrawing, event_labels
+from .session import Session
+from .sketch import Sketch
+
+
+@dataclass(frozen=True)
+class Moment:
+    trace: Trace
+    tick: float
+    title: str
+
+    @property
+    def whole_tick(self) -> int:
+        return int(self.tick + 1e-4)
+
+
+class Overlay:
+    def __init__(self) -> None:
+        self._handlers: list[Any] = []
+        self._path = PathDrawing()
+
+    def attach(self) -> None:
+        add: Any = bpy.types.SpaceView3D.draw_handler_add
+        self._handlers.append(add(self.draw_scene, (), "WINDOW", "POST_VIEW"))
+        self._handlers.append(add(self.draw_flat, (), "WINDOW", "POST_PIXEL"))
+
+    def detach(self) -> None:
+        while self._handlers:
+            bpy.types.SpaceView3D.draw_handler_remove(self._handlers.pop(), "WINDOW")
+        self._path = PathDrawing()
+
+    def moment(self, context: Context) -> Moment | None:
+        """What the viewport should show now."""
+        session = Session.current
+        if session and session.scene == context.scene:
+            if not scene_options(context.scene).show_overlays:
+                return None
+            return Moment(
+                session.trace, session.shown_tick, f"Playing  {session.trace.duration:.1f} s"
+            )
+        root = selected_character(context) if context.space_data.overlay.show_overlays else None
+        take = takes.active_take(root) if root else None
+        if take is None or not scene_options(context.scene).show_overlays:
+            return None
+        try:
+            trace = take.shown_trace
+        except TraverseError:
+            return None  # The panel says what is wrong with it.
+        seconds = (timeline.current_frame(context.scene) - trace.frame) / units.frame_rate(
+            context.scene
+        )
+        seconds = min(max(seconds, 0.0), trace.duration)
+        return Moment(trace, seconds * trace.tick_rate, f"{take.name[:24]}  {seconds:.1f} s")
+
+    def draw_scene(self) -> None:
+        context = current()
+        moment = self.moment(context)
+        if moment is None:
+            return
+        options = scene_options(context.scene)
+        gpu.state.blend_set("ALPHA")
+        gpu.state.depth_mask_set(False)
+        with gpu.matrix.push_pop():
+            gpu.matrix.scale_uniform(1 / units.metres_per_unit(context.scene))
+            if options.show_path:
+                gpu.state.depth_test_set("LESS_EQUAL")
+                self._path.draw(moment.trace, paint.BLUE)
+            for stroke in _sketch(context, moment, options).strokes:
+                gpu.state.depth_test_set("LESS_EQUAL" if stroke.hides_behind else "NONE")
+                paint.lines([paint.line_batch(stroke.points)], stroke.color, stroke.width)
+        gpu.state.depth_test_set("NONE")
+        gpu.state.blend_set("NONE")
+
+    def draw_flat(self) -> None:
+        context, session = current(), Session.current
+        moment, is_playing_here = self.moment(context), _is_play_view(context)
+        if not (moment or is_playing_here):
+            return
+        sheet, free, taken = paint.Sheet(), hud.free_box(context.area, context.region), []
+        if session and is_playing_here:
+            taken.append(hud.key_bar(sheet, free, hud.key_hints(session)))
+        if moment:
+            options = scene_options(context.scene)
+            state = moment.trace.states[moment.whole_tick]
+            if (options.show_state or options.show_flags) and _is_main_view(context):
+                shown = options.show_state, options.show_flags
+                above_keys = free._replace(bottom=taken[0].top) if taken else free
+                taken.append(hud.readout(sheet, above_keys, moment.title, state, *shown))
+            labels = _sketch(context, moment, options).labels
+            if options.show_path:
+                labels += event_labels(moment.trace, moment.tick)
+            hud.scene_labels(sheet, context, labels, units.metres_per_unit(context.scene), taken)
+        sheet.draw()
+
+
+def _is_main_view(context: Context) -> bool:
+    """False in the three fixed quarters of a quad view."""
+    return bool(context.region_data == context.space_data.region_3d)
+
+
+def _is_play_view(context: Context) -> bool:
+    session = Session.current
+    return bool(session and session.area == context.area and _is_main_view(context))
+
+
+def _sketch(context: Context, moment: Moment, options: TraverseScene) -> Sketch:
+    trace, tick, session = moment.trace, moment.whole_tick, Session.current
+    sketch = Sketch(trace.settings, pose_at(trace, moment.tick))
+    is_inside = session and _is_play_view(context) and session.camera.is_inside_character
+    if options.show_capsule and not is_inside:
+        sketch.capsule()
+    if options.show_contacts:
+        sketch.contacts(trace.states[tick], trace.touches[tick])
+    if options.show_ledges:
+        sketch.ledge_probe(trace.states[tick], trace.probes[tick])
+    return sketch
+
+
+OVERLAY = Overlay()

@@ -1,0 +1,64 @@
+"""What the operators share: a refusal becomes a disabled button or a report, never a traceback."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from ..addon.errors import TraverseError
+from ..addon.scene.context import Context
+from ..addon.viewport.session import Session
+
+if TYPE_CHECKING:
+    from bpy.stub_internal.rna_enums import OperatorReturnItems
+
+    Result = set[OperatorReturnItems]
+else:
+    Result = set
+
+
+def sentence(error: Exception) -> str:
+    message = str(error)
+    return message[:1].upper() + message[1:]
+
+
+class TraverseOperator(bpy.types.Operator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        """Raise the reason why the operator cannot run now, if there is one."""
+
+    def run(self, context: Context) -> str | None:
+        """Do the work, and give the line to report."""
+        raise NotImplementedError
+
+    @classmethod
+    def refusal(cls, context: Context) -> str:
+        try:
+            if Session.current:
+                raise TraverseError("stop playing first")
+            cls.require(context)
+        except TraverseError as error:
+            return sentence(error)
+        return ""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if reason := cls.refusal(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def execute(self, context: Any) -> Result:
+        try:
+            message = self.run(context)
+        except TraverseError as error:
+            return self.refuse(error)
+        if message:
+            self.report({"INFO"}, message)
+        for area in context.screen.areas if context.screen else ():
+            area.tag_redraw()
+        return {"FINISHED"}
+
+    def refuse(self, error: TraverseError) -> Result:
+        self.report({"ERROR"}, sentence(error))
+        return {"CANCELLED"}

@@ -1,0 +1,84 @@
+"""Apply, save and remove presets."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+
+from ..addon.scene import characters, presets
+from ..addon.scene.context import Context
+from ..addon.scene.properties import character_data
+from .base import Result, TraverseOperator
+
+
+class PresetOperator(TraverseOperator):
+    if TYPE_CHECKING:
+        preset: str
+    else:
+        preset: StringProperty(name="Name")
+
+
+class TRAVERSE_OT_apply_preset(PresetOperator):
+    """Give the character all of this preset's settings"""
+
+    bl_idname = "traverse.apply_preset"
+    bl_label = "Apply Preset"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        characters.check_editable(characters.active_character(context))
+
+    def run(self, context: Context) -> str:
+        root = characters.active_character(context)
+        character_data(root).settings.write(presets.load(self.preset))
+        return f"Applied {self.preset}"
+
+
+class TRAVERSE_OT_save_preset(PresetOperator):
+    """Save the character's settings as a preset, for use in any file and in routes"""
+
+    bl_idname = "traverse.save_preset"
+    bl_label = "Save Preset"
+    bl_options = set()
+    bl_property = "preset"
+
+    if TYPE_CHECKING:
+        replace: bool
+    else:
+        replace: BoolProperty(
+            name="Replace", description="Overwrite a preset of this name", options={"SKIP_SAVE"}
+        )
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        characters.settings_of(characters.active_character(context))
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        manager: bpy.types.WindowManager = context.window_manager
+        return manager.invoke_props_dialog(self)
+
+    def run(self, context: Context) -> str:
+        settings = characters.settings_of(characters.active_character(context))
+        presets.save(self.preset, settings, self.replace)
+        return f'Saved the preset "{self.preset}"'
+
+
+class TRAVERSE_OT_remove_preset(PresetOperator):
+    """Delete this saved preset. This cannot be undone"""
+
+    bl_idname = "traverse.remove_preset"
+    bl_label = "Delete Preset"
+    bl_options = set()
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        title = f'Delete the preset "{self.preset}"?'
+        manager: bpy.types.WindowManager = context.window_manager
+        return manager.invoke_confirm(self, event, title=title)
+
+    def run(self, context: Context) -> str:
+        presets.remove(self.preset)
+        return f'Deleted the preset "{self.preset}"'
+
+
+CLASSES = (TRAVERSE_OT_apply_preset, TRAVERSE_OT_save_preset, TRAVERSE_OT_remove_preset)

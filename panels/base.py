@@ -1,0 +1,65 @@
+"""What the panels share."""
+
+import textwrap
+from typing import Any, cast
+
+import bpy
+
+from ..addon.errors import TraverseError
+from ..addon.scene import characters
+from ..addon.scene.context import Context
+from ..operators.base import TraverseOperator
+
+CHARACTER_WIDTH = 6.2
+"""About how wide a letter is, in unscaled pixels."""
+PANEL_MARGINS = 70
+
+
+class SidebarPanel(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Traverse"
+
+    def draw(self, context: Any) -> None:
+        self.fill(cast(bpy.types.UILayout, self.layout), context)
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        raise NotImplementedError
+
+
+class CharacterPanel(SidebarPanel):
+    """Shown while there is a character to show."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return shown_character(context) is not None
+
+
+def shown_character(context: Context) -> bpy.types.Object | None:
+    try:
+        return characters.active_character(context)
+    except TraverseError:
+        return None
+
+
+def paragraph(layout: Any, context: Context, text: str, icon: str = "NONE") -> None:
+    """Text wrapped to the sidebar, which would otherwise cut it short."""
+    pixels = context.region.width / context.preferences.system.ui_scale - PANEL_MARGINS
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for index, line in enumerate(textwrap.wrap(text, max(12, int(pixels / CHARACTER_WIDTH)))):
+        column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon)
+
+
+def big_button(layout: Any, context: Context, operator: type[TraverseOperator], icon: str) -> None:
+    """A main action, with the reason under it when it cannot be used."""
+    row = layout.row()
+    row.scale_y = 1.5
+    row.operator(operator.bl_idname, icon=icon)
+    if reason := operator.refusal(context):
+        paragraph(layout, context, reason, "INFO")
+
+
+def settings_column(layout: Any) -> Any:
+    layout.use_property_decorate = False
+    return layout.column(align=True)

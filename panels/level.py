@@ -1,0 +1,46 @@
+"""What collides, and what is drawn."""
+
+from typing import Any
+
+import bpy
+
+from ..addon.scene.colliders import root_of
+from ..addon.scene.context import Context
+from ..addon.scene.properties import scene_options
+from .base import SidebarPanel, paragraph
+
+LAYERS = ("capsule", "flags", "state", "contacts", "ledges", "path")
+
+
+class TRAVERSE_PT_collision(SidebarPanel):
+    bl_label = "Collision"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        paragraph(layout, context, "All that is visible collides, except characters.")
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in ("collide_only", "leave_out", "proxies"):
+            layout.prop(scene_options(context.scene), name)
+        obj = context.view_layer.objects.active
+        if obj and root_of(obj) is None:
+            layout.label(text=obj.name, icon="OBJECT_DATA")
+            layout.prop(obj, "traverse_collision")
+
+
+class TRAVERSE_PT_overlays(SidebarPanel):
+    bl_label = "Overlays"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_header(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.prop(scene_options(context.scene), "show_overlays", text="")
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        options = scene_options(context.scene)
+        grid = layout.grid_flow(columns=2, row_major=True, even_columns=True)
+        grid.active = options.show_overlays
+        for layer in LAYERS:
+            grid.prop(options, f"show_{layer}")
+
+
+CLASSES = (TRAVERSE_PT_collision, TRAVERSE_PT_overlays)

@@ -1,0 +1,44 @@
+"""The top of the tab: add a character, and play."""
+
+import bpy
+
+from ..addon.errors import TraverseError
+from ..addon.scene import characters
+from ..addon.scene.context import Context
+from ..operators.characters import TRAVERSE_OT_add_character, TRAVERSE_OT_add_demo_course
+from ..operators.play import TRAVERSE_OT_play
+from .base import SidebarPanel, big_button, paragraph, shown_character
+
+
+class TRAVERSE_PT_main(SidebarPanel):
+    bl_label = "Traverse"
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        root = shown_character(context)
+        column = layout.column(align=True)
+        column.operator(TRAVERSE_OT_add_character.bl_idname, icon="ADD")
+        try:
+            visual = characters.selected_visual(context)
+        except TraverseError:
+            pass
+        else:
+            text = f'Add with "{visual.name}" as Visual'
+            button = column.operator(
+                TRAVERSE_OT_add_character.bl_idname, text=text, icon="OBJECT_DATA"
+            )
+            button.use_selected = True
+        column.operator(TRAVERSE_OT_add_demo_course.bl_idname, icon="SCENE_DATA")
+
+        layout.separator()
+        if root:
+            layout.label(text=root.name, icon="OUTLINER_OB_ARMATURE")
+        big_button(layout, context, TRAVERSE_OT_play, "PLAY")
+        if not root and not characters.characters_in(context.scene):
+            paragraph(
+                layout,
+                context,
+                "It appears at the 3D cursor. Shift + right-click puts the cursor on a floor.",
+            )
+
+
+CLASSES = (TRAVERSE_PT_main,)

@@ -1,0 +1,37 @@
+"""Install Traverse into a scratch profile and open the demo course, ready to play.
+
+With no display, play the demo route instead, bake it, and save the result.
+"""
+
+import os
+import sys
+
+from tooling import PROJECT, debian
+from tooling.blender import find_blenders
+
+BUILD = PROJECT / "build"
+
+
+def has_display() -> bool:
+    names = ("DISPLAY", "WAYLAND_DISPLAY")
+    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, names))
+
+
+def main() -> int:
+    [blender] = find_blenders(debian.OLDEST_SUITE)
+    profile, script = BUILD / "demo-profile", PROJECT / "scripts" / "in_blender" / "open_demo.py"
+    print(f"Installing Traverse for {blender} into {profile}.", flush=True)
+    blender.install(profile)
+    if has_display():
+        print("Opening the demo course. Press Play in the sidebar's Traverse tab.", flush=True)
+        return blender.run(profile, "--python", script)
+
+    print("There is no display, so the demo route plays itself.", flush=True)
+    course, route = BUILD / "demo_course.blend", PROJECT / "addon" / "scene" / "demo_route.json"
+    return blender.script(profile, script, course) or blender.run(
+        profile, "--command", "traverse", "run", course, route, "--save", BUILD / "demo.blend"
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

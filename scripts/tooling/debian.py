@@ -1,0 +1,66 @@
+"""Blender from a newer Debian suite, unpacked into a folder and run there with bubblewrap."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import CACHE
+
+OLDEST_SUITE = "trixie"
+NEWEST_SUITE = "sid"
+HOST_PACKAGES = ["mmdebstrap", "debian-archive-keyring", "bubblewrap"]
+SUITE_PACKAGES = [
+    "blender",
+    "python3-numpy",
+    "python3-cattr",  # Blender 5's extension manager needs these two.
+    "python3-requests",
+    "libgl1",
+    "libegl1",
+    "libgl1-mesa-dri",
+    "xvfb",  # The window tests need a display and real keys.
+    "xdotool",
+]
+
+
+def is_debian() -> bool:
+    return Path("/etc/debian_version").exists()
+
+
+def unpack(suite: str) -> Path:
+    """The folder that holds the suite, made on first use."""
+    folder = CACHE / suite
+    finished = CACHE / f"{suite}.finished"
+    as_root = [] if os.geteuid() == 0 else ["sudo"]
+    if not (shutil.which("mmdebstrap") and shutil.which("bwrap")):
+        print(f"Installing {', '.join(HOST_PACKAGES)} with apt-get.", flush=True)
+        subprocess.run([*as_root, "apt-get", "update"], check=True)
+        subprocess.run([*as_root, "apt-get", "install", "-y", *HOST_PACKAGES], check=True)
+    if finished.exists():
+        return folder
+
+    print(f"Unpacking Debian {suite}'s Blender into {folder} (about 1.5 GB).", flush=True)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    # mmdebstrap does not read the host's apt settings, and wants an empty folder.
+    apt_settings = CACHE / "apt.conf"
+    dump = ["apt-config", "dump", "Acquire::Check-Valid-Until", "Acquire::Check-Date"]
+    apt_settings.write_bytes(subprocess.check_output(dump))
+    subprocess.run([*as_root, "rm", "-rf", "--one-file-system", folder], check=True)
+    options = ["--variant=apt", f"--aptopt={apt_settings}", f"--include={','.join(SUITE_PACKAGES)}"]
+    options.append('--customize-hook=ln -sf ../proc/self/mounts "$1/etc/mtab"')
+    subprocess.run([*as_root, "mmdebstrap", "--quiet", *options, suite, folder], check=True)
+    finished.touch()
+    return folder
+
+
+def launcher(folder: Path, shared: Iterable[Path]) -> list[str]:
+    """The command that starts the folder's Blender, with the shared folders in their places."""
+    command = ["bwrap", "--die-with-parent", "--dev", "/dev", "--proc", "/proc"]
+    # Bound one by one, so that the root stays ours to put mount points in.
+    for name in ("usr", "etc", "var", "bin", "sbin", "lib", "lib64"):
+        command += ["--ro-bind-try", str(folder / name), f"/{name}"]
+    command += ["--ro-bind", "/sys", "/sys", "--tmpfs", "/var/lib/xkb", "--bind", "/tmp", "/tmp"]
+    for path in shared:
+        command += ["--bind-try", str(path), str(path)]
+    return [*command, "--setenv", "PATH", "/usr/bin:/bin", "blender"]

@@ -1,0 +1,40 @@
+"""The pinned development tools, each set installed once into a folder of the cache."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from . import CACHE, PROJECT
+
+
+def lint_python() -> Path:
+    """A Python that has ruff, mypy and the Blender stubs."""
+    requirements, folder = _place("lint")
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not (folder / "finished").exists():
+        print(f"Installing the lint tools into {folder}.", flush=True)
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", "-r", requirements], check=True)
+        (folder / "finished").touch()
+    return python
+
+
+def pytest_folder() -> Path:
+    """A folder with pytest alone in it, for Blender's own Python to import from."""
+    requirements, folder = _place("test")
+    if not (folder / "finished").exists():
+        print(f"Installing pytest into {folder}.", flush=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        install = ["-m", "pip", "install", "-q", "--target", folder, "-r", requirements]
+        subprocess.run([lint_python(), *install], check=True)
+        (folder / "finished").touch()
+    return folder
+
+
+def _place(purpose: str) -> tuple[Path, Path]:
+    requirements = PROJECT / "scripts" / f"requirements-{purpose}.txt"
+    digest = hashlib.sha256(requirements.read_bytes()).hexdigest()[:12]
+    return requirements, CACHE / f"{purpose}-{digest}"

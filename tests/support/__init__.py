@@ -1,0 +1,1 @@
+"""What the tests share: levels built from numbers, drivers, and an independent judge."""

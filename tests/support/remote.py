@@ -1,0 +1,43 @@
+"""Runs in the Blender that has a window: does what the test sends, between redraws."""
+
+import sys
+import traceback
+from multiprocessing.connection import Connection
+
+import bpy
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.viewport.session import Session
+
+connection = Connection(int(sys.argv[-1]))
+names = {"bpy": bpy, "api": api, "Session": Session}
+
+
+def serve():
+    if connection.poll():
+        source, is_expression = connection.recv()
+        window = bpy.context.window_manager.windows[0]
+        area = max(window.screen.areas, key=lambda area: area.width * area.height)
+        names.update(window=window, area=area, space=area.spaces.active, scene=window.scene)
+        names["session"] = Session.current
+        try:
+            if is_expression:
+                answer = eval(source, names)
+            elif "bpy.ops.wm." in source:  # A file load frees what an override would hold.
+                answer = exec(source, names)
+            else:
+                with bpy.context.temp_override(window=window, area=area, region=area.regions[-1]):
+                    answer = exec(source, names)
+            connection.send((True, answer))
+        except Exception:
+            connection.send((False, traceback.format_exc()))
+    return 0.01
+
+
+preferences = bpy.context.preferences
+preferences.use_preferences_save = False
+preferences.view.show_splash = preferences.view.use_save_prompt = False
+# Software rendering is several times faster without these.
+preferences.system.viewport_aa = "OFF"
+preferences.system.use_overlay_smooth_wire = False
+bpy.app.timers.register(serve, persistent=True)
