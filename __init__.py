@@ -20,6 +20,7 @@ _commands: list[Any] = []
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
+    operators.play.register_play()
     properties.attach()
     bindings.add_defaults()
     OVERLAY.attach()
@@ -28,7 +29,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    session.end_play()
+    operators.play.unregister_play()
     bpy.utils.unregister_cli_command(_commands.pop())
     OVERLAY.detach()
     bindings.remove_defaults()

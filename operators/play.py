@@ -1,18 +1,21 @@
 """Play, and the keymap's stand-in for its keys."""
 
 import traceback
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..addon.errors import TraverseError
 from ..addon.scene import characters
-from ..addon.scene.context import Context
+from ..addon.scene.context import Context, current
 from ..addon.viewport import bindings
-from ..addon.viewport.session import Ending, Session, viewport_of
+from ..addon.viewport.session import Ending, Session, end_play, viewport_of
 from .base import Result, TraverseOperator, sentence
 from .takes import bake_and_describe
+
+TIMER_STEP = 1 / 120
 
 
 class TRAVERSE_OT_play(TraverseOperator):
@@ -23,6 +26,7 @@ class TRAVERSE_OT_play(TraverseOperator):
     # No UNDO: the take and the bake each push a step of their own.
     bl_options = {"GRAB_CURSOR", "BLOCKING"}
     _session: Session
+    _timer: ClassVar[bpy.types.Timer | None] = None
 
     @classmethod
     def require(cls, context: Context) -> None:
@@ -37,11 +41,15 @@ class TRAVERSE_OT_play(TraverseOperator):
             self._session.begin(context)
         except TraverseError as error:
             return self.refuse(error)
+        TRAVERSE_OT_play._timer = context.window_manager.event_timer_add(
+            TIMER_STEP, window=context.window
+        )
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: bpy.types.Event) -> Result:
         if Session.current is not self._session:
+            self._remove_timer()
             return {"CANCELLED"}
         try:
             ending = self._session.handle(event)
@@ -54,9 +62,17 @@ class TRAVERSE_OT_play(TraverseOperator):
         return {"RUNNING_MODAL"} if ending is None else self._finish(ending)
 
     def cancel(self, context: Any) -> None:
+        self._remove_timer()
         self._session.end()
 
+    @classmethod
+    def _remove_timer(cls) -> None:
+        if cls._timer:
+            current().window_manager.event_timer_remove(cls._timer)
+        cls._timer = None
+
     def _finish(self, ending: Ending) -> Result:
+        self._remove_timer()
         take = self._session.end()
         if take is None:
             return {"CANCELLED"}
@@ -94,4 +110,26 @@ class TRAVERSE_OT_key(bpy.types.Operator):
         return False
 
 
-CLASSES = (TRAVERSE_OT_play, TRAVERSE_OT_key)
+def register_play() -> None:
+    if bpy.app.timers.is_registered(_unregister_when_finished):
+        bpy.app.timers.unregister(_unregister_when_finished)
+    else:
+        bpy.utils.register_class(TRAVERSE_OT_play)
+
+
+def unregister_play() -> None:
+    """Blender lets go of the cursor only when the operator ends, so it outlives us by one event."""
+    end_play()
+    if wait := _unregister_when_finished():
+        bpy.app.timers.register(_unregister_when_finished, first_interval=wait, persistent=True)
+
+
+def _unregister_when_finished() -> float | None:
+    if TRAVERSE_OT_play._timer:
+        return TIMER_STEP
+    with suppress(RuntimeError):  # An update of the extension has replaced the class already.
+        bpy.utils.unregister_class(TRAVERSE_OT_play)
+    return None
+
+
+CLASSES = (TRAVERSE_OT_key,)

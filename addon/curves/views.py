@@ -8,15 +8,15 @@ from ..collision.results import Level, Vec3
 from ..movement.climb_path import blend
 from ..movement.trace import Trace
 
-BOOM_LENGTH = 2.6
-SIDE_DISTANCE = 6.0
+BOOM_LENGTH = 3.4
+SIDE_DISTANCE = 7.0
 """Both in standing heights."""
 BOOM_RETURN = 4.0
 """How fast a shortened boom grows back, as a rate a second. It shortens at once."""
 WALL_MARGIN = 0.5
 """In radii: how far the eye keeps from what it would otherwise be behind."""
 SMOOTHING_TIME = 0.15
-FOLLOW_PITCH = -18.0
+FOLLOW_PITCH = -15.0
 SIDE_PITCH = -6.0
 STEEPEST_PITCH = 85.0
 

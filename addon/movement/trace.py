@@ -70,7 +70,10 @@ class Trace:
         return len(self.commands) / self.tick_rate
 
     def time_of(self, event: Event) -> float:
-        return event.tick / self.tick_rate if event.time is None else event.time
+        """When an event happened. A jump leaves the ground as its tick begins."""
+        if event.time is not None:
+            return event.time
+        return (event.tick - (event.type in ("jump", "wall_jump"))) / self.tick_rate
 
     def tick_to_dict(self, tick: int) -> dict[str, Any]:
         state, probe = self.states[tick], self.probes[tick]

@@ -57,11 +57,12 @@ SIGNS = [
     ("Stairs and slopes", (2.8, 0, 0.01), 0),
     ("Crouch", (14.99, 0, 1.7), 90),
     ("Climb", (25.99, 0, 1.6), 90),
-    ("Climb, or jump and grab", (29.49, 0, 3.9), 90),
+    ("Jump and grab", (29.49, 0, 4.5), 90),
     ("Sprint and jump", (34.5, 0, 5.41), 0),
-    ("Jump from\nwall to wall", (46.99, 0, 7.8), 90),
+    ("Wall\njump", (46.99, 0, 7.8), 90),
     ("Finish", (50.5, 0, 11.91), 0),
 ]
+SIGN_SIZE = 0.55
 FINISH = (49.5, 0.0, 11.9)
 
 
@@ -90,7 +91,8 @@ def add_demo_course(scene: bpy.types.Scene) -> bpy.types.Object:
         add(name, prism(name, profile, across, corner, scale), corner, color)
     for words, at, tilt in SIGNS:
         text: Any = bpy.data.curves.new("Sign", "FONT")
-        text.body, text.size, text.align_x = words, 0.4 / scale, "CENTER"
+        text.body, text.size, text.align_x = words, SIGN_SIZE / scale, "CENTER"
+        text.offset = 0.012 * text.size  # Bolder, to read from afar.
         sign = add(f"Sign: {' '.join(words.split())}", text, at, "Sign")
         sign.rotation_euler = (math.radians(tilt), 0, math.radians(-90))
         sign.traverse_collision = "NEVER"

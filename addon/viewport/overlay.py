@@ -125,6 +125,8 @@ def _sketch(context: Context, moment: Moment, options: TraverseScene) -> Sketch:
     is_inside = session and _is_play_view(context) and session.camera.is_inside_character
     if options.show_capsule and not is_inside:
         sketch.capsule()
+    if options.show_capsule and session and not trace.states[tick].grounded:
+        sketch.plumb_line(session.controller.actor.body.level)
     if options.show_contacts:
         sketch.contacts(trace.states[tick], trace.touches[tick])
     if options.show_ledges:

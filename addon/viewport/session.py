@@ -2,8 +2,9 @@
 
 import enum
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import bpy
 import numpy as np
@@ -22,7 +23,6 @@ from . import bindings
 from .camera import PlayCamera
 from .keyboard import Keyboard
 
-TIMER_STEP = 1 / 120
 LONGEST_CATCH_UP = 1.0
 """Seconds. After a longer stall the rest is not played, since nobody was steering."""
 
@@ -64,25 +64,24 @@ class Session:
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         Session.current = self
-        manager = context.window_manager
-        timer = manager.event_timer_add(TIMER_STEP, window=self._window)
         self._window.cursor_modal_set("NONE")
         # Each is undone whether or not the others can be: the window or the scene may be gone.
-        self._on_end(manager.event_timer_remove, timer)
         self._on_end(self._window.cursor_modal_restore)
         self._on_end(self.area.tag_redraw)
         self._on_end(self.camera.restore)
         self._on_end(self._puppet.restore)
-        self._show(0.0)
+        try:
+            self._show(0.0)
+        except Exception:
+            Session.current = None
+            self._undo.close()
+            raise
         self._views.append(self.camera.view)
         self._clock = time.perf_counter()
 
-    def _on_end(self, undo: Any, *arguments: Any) -> None:
-        def attempt() -> None:
-            with suppress(ReferenceError):
-                undo(*arguments)
-
-        self._undo.callback(attempt)
+    def _on_end(self, undo: Callable[[], None]) -> None:
+        self._undo.enter_context(suppress(ReferenceError))
+        self._undo.callback(undo)
 
     def handle(self, event: bpy.types.Event) -> Ending | None:
         if event.type == "TIMER":

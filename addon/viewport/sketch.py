@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..collision.results import DOWN, Floats, Vec3
+from ..collision.results import DOWN, Floats, Level, Vec3
 from ..curves.views import Pose
 from ..movement.body import Surface
 from ..movement.ledges import BEYOND, Probe, chest_height
@@ -22,8 +22,10 @@ SURFACE_COLORS = {
     Surface.CEILING: paint.BLUE,
     Surface.STEEP: paint.PINK,
 }
-PROUD = 1.03
-"""The wire capsule is this much wider than the real one, so that it shows over the mesh."""
+PLUMB_DEPTH = 8
+"""In standing heights."""
+PROUD = 0.03
+"""In radii. Wires stand this far off the surfaces that they lie on, so that they show."""
 
 
 class Stroke(NamedTuple):
@@ -48,14 +50,27 @@ class Sketch:
 
     def capsule(self) -> None:
         radius, (x, y, z) = self.settings.radius, self.pose.position
-        wire = shapes.capsule(radius, self.pose.height) * (PROUD, PROUD, 1) + self.pose.position
+        proud = PROUD * radius
+        wire = shapes.capsule(radius + proud, self.pose.height + 2 * proud) + np.array(
+            [x, y, z - proud]
+        )
         self.strokes.append(Stroke(wire, paint.WHITE, 1.2, hides_behind=True))
         heading = math.radians(self.pose.heading)
         dx, dy = math.sin(heading), -math.cos(heading)
         start = (x + dx * radius, y + dy * radius, z + radius)
-        self.strokes.append(
-            Stroke(shapes.arrow(start, (dx, dy, 0), 1.6 * radius, radius / 2), paint.WHITE)
-        )
+        facing = shapes.arrow(start, (dx, dy, 0), 2.5 * radius, 0.8 * radius)
+        self.strokes.append(Stroke(facing, paint.WHITE, hides_behind=True))
+
+    def plumb_line(self, level: Level) -> None:
+        """Mark the ground under a character in the air. With no shadow, a jump is hard to aim."""
+        radius, feet = self.settings.radius, self.pose.position
+        if hit := level.ray(feet, DOWN, PLUMB_DEPTH * self.settings.height):
+            x, y, z = hit.point
+            points = [
+                shapes.ring((x, y, z + PROUD * radius), radius),
+                shapes.dashed(feet, hit.point),
+            ]
+            self.strokes.append(Stroke(np.concatenate(points), paint.GREY, 1.2, hides_behind=True))
 
     def contacts(self, state: State, touches: tuple[Touch, ...]) -> None:
         radius = self.settings.radius

@@ -30,5 +30,5 @@ else:
         bpy.ops.traverse.add_demo_course()
     space = area.spaces.active
     space.show_region_ui = space.shading.show_cavity = True
-    space.shading.cavity_type = "BOTH"
+    space.shading.show_object_outline = False
     show_tab(next(region for region in area.regions if region.type == "UI"))

@@ -23,8 +23,9 @@ def serve():
         try:
             if is_expression:
                 answer = eval(source, names)
-            elif "bpy.ops.wm." in source:  # A file load frees what an override would hold.
-                answer = exec(source, names)
+            elif "bpy.ops.wm." in source:  # A file load frees the area.
+                with bpy.context.temp_override(window=window):
+                    answer = exec(source, names)
             else:
                 with bpy.context.temp_override(window=window, area=area, region=area.regions[-1]):
                     answer = exec(source, names)

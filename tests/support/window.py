@@ -1,5 +1,6 @@
 """A second Blender with a real window on a virtual display, and real keys to press in it."""
 
+import ctypes
 import multiprocessing
 import os
 import struct
@@ -11,7 +12,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-PATIENCE = 60
+PATIENCE = 12
 """Seconds. Nothing here depends on timing: a test waits for what it needs, up to this long."""
 
 
@@ -115,6 +116,18 @@ class Window:
     def wait_for(self, event, count=1):
         self.wait(f"[e.type for e in session.trace.events].count({event!r}) >= {count}")
 
+    def is_pointer_grabbed(self):
+        """Blender holds the pointer by moving it back whenever it nears the window's edge."""
+        self.point_at(1, self.size[1] // 2)
+        return not self.xdotool("getmouselocation").startswith("x:1 ")
+
+    def give_focus_away(self):
+        xlib = ctypes.CDLL("libX11.so.6")
+        xlib.XOpenDisplay.restype = ctypes.c_void_p
+        display = ctypes.c_void_p(xlib.XOpenDisplay(self.environment["DISPLAY"].encode()))
+        xlib.XSetInputFocus(display, ctypes.c_ulong(0), 0, ctypes.c_ulong(0))
+        xlib.XCloseDisplay(display)
+
     def new_output(self):
         text = self._log.read_text(errors="replace")
         text, self._log_read = text[self._log_read :], len(text)
@@ -127,13 +140,17 @@ class Window:
         dump = (self.folder / "Xvfb_screen0").read_bytes()
         header = struct.unpack(">25I", dump[:100])
         start, width, height = header[0] + 12 * header[19], header[4], header[5]
-        return np.frombuffer(dump, np.uint8, width * height * 4, start).reshape(height, width, 4)[..., 2::-1]
+        return np.frombuffer(dump, np.uint8, width * height * 4, start).reshape(height, width, 4)[
+            ..., 2::-1
+        ]
 
 
 def save_picture(pixels, path):
     height, width, _ = pixels.shape
     image = bpy.data.images.new("Picture", width, height)
-    image.pixels.foreach_set(np.dstack([pixels[::-1] / 255, np.ones((height, width))]).astype("f4").ravel())
+    image.pixels.foreach_set(
+        np.dstack([pixels[::-1] / 255, np.ones((height, width))]).astype("f4").ravel()
+    )
     image.filepath_raw, image.file_format = str(path), "PNG"
     image.save()
     bpy.data.images.remove(image)

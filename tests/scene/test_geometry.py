@@ -1,0 +1,209 @@
+"""What collides. Most tests walk east at a wall whose near face should be at x = 3."""
+
+import math
+
+import bmesh
+import bpy
+import pytest
+from pytest import approx
+
+from bl_ext.user_default.traverse import api
+from support import levels
+from support.runs import EAST, MM
+from support.scenes import (
+    add_collection,
+    add_floor,
+    add_mesh,
+    add_object,
+    key_linear,
+    snapshot,
+    steps,
+)
+
+STOPPED, FREE = 2.7, 8 - 0.2
+WALL = levels.block(3, 5, depth=1)
+
+
+@pytest.fixture(autouse=True)
+def ground(scene):
+    return add_floor()
+
+
+def walked(world=None, **route):
+    return api.simulate({"steps": steps((2, EAST)), **route}, world).states[-1].position[0]
+
+
+def layer_of(collection):
+    return bpy.context.view_layer.layer_collection.children[collection.name]
+
+
+def test_modifiers_count():
+    wall = add_mesh("Wall", WALL + (3, 0, 0))
+    array = wall.modifiers.new("Array", "ARRAY")
+    array.relative_offset_displace = (-3, 0, 0)
+    assert walked() == approx(STOPPED, abs=MM)
+
+
+def test_curves_and_text_collide():
+    curve = bpy.data.curves.new("Rail", "CURVE")
+    curve.dimensions, curve.bevel_depth = "3D", 0.02
+    points = curve.splines.new("POLY").points
+    points.add(1)
+    points[0].co, points[1].co = (3.02, -5, 1, 1), (3.02, 5, 1, 1)
+    rail = add_object("Rail", curve)
+    assert walked() == approx(STOPPED, abs=MM)
+
+    rail.hide_set(True)
+    text = bpy.data.curves.new("Text", "FONT")
+    text.body, text.size, text.align_x = "HHHHH", 2, "CENTER"
+    add_object("Text", text, location=(3, 0, 0), rotation_euler=(math.pi / 2, 0, math.pi / 2))
+    assert walked() == approx(STOPPED, abs=0.1)
+
+
+def test_collection_instances_collide_where_they_are():
+    kit = add_collection("Kit", linked=False)
+    add_mesh("Wall", WALL, kit, location=(10, 0, 0))
+    add_object(
+        "Instance", instance_type="COLLECTION", instance_collection=kit, location=(-10, 0, 0)
+    )
+    assert walked() == approx(STOPPED, abs=MM)
+
+
+def test_geometry_nodes_instances_collide_each_with_its_own_mesh():
+    tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    joined = tree.nodes.new("GeometryNodeJoinGeometry")
+    tree.links.new(joined.outputs[0], tree.nodes.new("NodeGroupOutput").inputs[0])
+    for size, at in (((1, 1, 1), (0, 9, 0)), ((2, 8, 9), (4, 0, 0)), ((1, 1, 2), (0, -9, 0))):
+        kinds = ("MeshCube", "GeometryToInstance", "Transform")
+        cube, instance, move = (tree.nodes.new(f"GeometryNode{kind}") for kind in kinds)
+        cube.inputs["Size"].default_value, move.inputs["Translation"].default_value = size, at
+        for source, target in ((cube, instance), (instance, move), (move, joined)):
+            tree.links.new(source.outputs[0], target.inputs[0])
+    add_object("Scatter", bpy.data.meshes.new("Empty")).modifiers.new("", "NODES").node_group = tree
+    assert walked() == approx(STOPPED, abs=MM)
+
+
+def test_an_object_in_edit_mode_collides_as_it_is_being_edited():
+    wall = add_mesh("Wall", WALL + (2, 0, 0))
+    bpy.context.view_layer.objects.active = wall
+    bpy.ops.object.mode_set(mode="EDIT")
+    for vertex in bmesh.from_edit_mesh(wall.data).verts:
+        vertex.co.x -= 2
+    bmesh.update_edit_mesh(wall.data)
+    assert walked() == approx(STOPPED, abs=MM)
+    assert wall.mode == "EDIT"
+
+
+def test_linked_data_collides(tmp_path):
+    wall = add_mesh("Wall", WALL)
+    bpy.data.libraries.write(str(tmp_path / "kit.blend"), {wall})
+    bpy.data.objects.remove(wall)
+    with bpy.data.libraries.load(str(tmp_path / "kit.blend"), link=True) as (_, loaded):
+        loaded.objects = ["Wall"]
+    bpy.context.scene.collection.objects.link(loaded.objects[0])
+    assert walked() == approx(STOPPED, abs=MM)
+
+
+@pytest.mark.parametrize("scale", [(-1, 1, 1), (4, 0.01, -30), (-0.001, -50, 0.2)])
+def test_mirrored_and_stretched_objects_keep_true_distances(scale):
+    add_mesh("Wall", WALL / scale, scale=scale)
+    assert walked() == approx(STOPPED, abs=MM)
+
+
+def test_a_concave_ngon_has_its_notch(ground):
+    outline = [(-1, -3), (9, -3), (9, 3), (6, 3), (6, -1), (3, -1), (3, 3), (-1, 3)]
+    ground.location.z = -5
+    mesh = bpy.data.meshes.new("Deck")
+    mesh.from_pydata([(x, y, 0) for x, y in outline], [], [range(len(outline))])
+    add_object("Deck", mesh)
+    trace = api.simulate({"steps": steps((1.2, EAST))})
+    on_deck = [state.position[0] for state in trace.states if state.grounded]
+    assert max(on_deck) == approx(3.3, abs=4 / 60)
+
+
+def test_a_scene_in_centimetres_gives_metres(scene):
+    scene.unit_settings.scale_length = 0.01
+    add_mesh("Wall", WALL * 100)
+    add_mesh("Wide Floor", levels.floor() * 100)
+    add_object("Start", location=(100, 0, 0))
+    trace = api.simulate({"start": "Start", "steps": steps((2, EAST))})
+    assert (trace.states[0].position[0], trace.states[-1].position[0]) == approx(
+        (1, STOPPED), abs=MM
+    )
+
+
+def test_characters_and_their_children_never_collide():
+    root = api.add_character((3, 0, 0))
+    add_mesh("Shield", WALL, parent=add_object("Hand", parent=root), location=(-3, 0, 0))
+    assert walked() == approx(FREE)
+
+
+HIDINGS = {
+    "eye": lambda wall, group: wall.hide_set(True),
+    "disabled": lambda wall, group: setattr(wall, "hide_viewport", True),
+    "collection's eye": lambda wall, group: setattr(layer_of(group), "hide_viewport", True),
+    "collection disabled": lambda wall, group: setattr(group, "hide_viewport", True),
+    "collection excluded": lambda wall, group: setattr(layer_of(group), "exclude", True),
+}
+
+
+@pytest.mark.parametrize("hiding", HIDINGS)
+@pytest.mark.parametrize("named_by", ["object", "collection"])
+def test_what_is_hidden_collides_only_as_a_proxy(scene, hiding, named_by):
+    group = add_collection("Group")
+    wall = add_mesh("Wall", WALL, group)
+    HIDINGS[hiding](wall, group)
+    # Changed after hiding, so that a stale evaluation would show.
+    wall.location.x = 3
+    wall.modifiers.new("Array", "ARRAY").relative_offset_displace = (-3, 0, 0)
+    assert walked() == approx(FREE)
+
+    if named_by == "object":
+        wall.traverse_collision = "ALWAYS"
+    else:
+        scene.traverse.proxies = group
+    before = snapshot()
+    assert walked() == approx(STOPPED, abs=MM)
+    assert snapshot() == before
+
+
+def test_an_object_or_a_collection_can_be_left_out(scene):
+    group = add_collection("Props")
+    wall = add_mesh("Wall", WALL, group, traverse_collision="NEVER")
+    assert walked() == approx(FREE)
+    wall.traverse_collision = "VISIBLE"
+    assert walked() == approx(STOPPED, abs=MM)
+    scene.traverse.leave_out = group
+    assert walked() == approx(FREE)
+
+
+def test_collision_can_be_limited_to_a_collection(scene, ground):
+    add_mesh("Wall", WALL)
+    scene.traverse.collide_only = add_collection("Level")
+    scene.traverse.collide_only.objects.link(ground)
+    assert walked() == approx(FREE)
+
+
+def test_another_scene_can_be_loaded():
+    other = bpy.data.scenes.new("Other")
+    add_mesh("Room", levels.join(levels.floor(), WALL), other.collection)
+    assert walked(api.load_world(other)) == approx(STOPPED, abs=MM)
+
+
+def test_an_empty_scene_is_refused(ground):
+    ground.hide_set(True)
+    with pytest.raises(
+        api.TraverseError, match='nothing to collide with: the scene "Scene" is empty'
+    ):
+        api.load_world()
+
+
+def test_a_run_leaves_the_frame_and_unkeyed_poses_alone(scene):
+    prop = add_mesh("Prop", WALL + (20, 0, 0))
+    key_linear(prop, "location", {1: (0, 0, 0), 50: (0, 0, 5)})
+    scene.frame_set(30, subframe=0.25)
+    prop.location.y = 7
+    before = snapshot()
+    walked(frame=5)
+    assert snapshot() == before

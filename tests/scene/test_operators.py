@@ -1,0 +1,110 @@
+import bpy
+import pytest
+from pytest import approx
+
+from bl_ext.user_default.traverse import api, operators, panels
+from bl_ext.user_default.traverse.addon.movement.presets import PRESETS
+from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS, Settings
+from bl_ext.user_default.traverse.addon.scene import presets
+from support import levels
+from support.runs import EAST
+from support.scenes import add_floor, add_mesh, add_take
+
+traverse = bpy.ops.traverse
+
+
+def select(obj):
+    obj.select_set(True)
+    bpy.context.view_layer.objects.active = obj
+
+
+def test_a_character_is_added_at_the_cursor_and_leaves_the_selection_alone(scene):
+    level = add_floor()
+    select(level)
+    scene.cursor.location = (1, 2, 3)
+    traverse.add_character()
+    root = bpy.context.active_object
+    assert (root.name, root.location[:], level.parent) == ("Character", (1, 2, 3), None)
+    assert root.children[0].dimensions[:] == approx((0.6, 0.6, 1.8))
+    assert root.traverse.settings.read() == DEFAULTS
+
+
+def test_the_selected_object_becomes_the_visual_where_it_is(scene):
+    hero = add_mesh("Hero", levels.box(-1, 1, -1, 1, -1, 1), location=(4, 5, 3), scale=(1, 1, 2))
+    select(hero)
+    traverse.add_character(use_selected=True)
+    assert hero.parent.location[:] == approx((4, 5, 1))
+    assert hero.matrix_world.translation[:] == approx((4, 5, 3))
+    assert hero.parent.children == (hero,)
+
+
+def test_our_capsule_follows_the_settings_until_it_is_reshaped(scene):
+    root = api.add_character()
+    [visual] = root.children
+    root.traverse.settings.radius, root.traverse.settings.height = 0.4, 3
+    bpy.context.view_layer.update()
+    assert visual.dimensions[:] == approx((0.8, 0.8, 3))
+    visual.data.vertices[-1].co.z = 4
+    root.traverse.settings.height = 2
+    assert visual.data.vertices[-1].co.z == 4
+
+
+def test_bake_takes_the_newest_take_or_the_chosen_one(scene):
+    select(add_floor())
+    root = api.add_character()
+    for _ in range(2):
+        add_take(root, (0.5, EAST))
+    traverse.bake()
+    assert root.animation_data.action.name == "Character Take 2"
+    root.traverse.active_take = 0
+    traverse.bake()
+    assert root.animation_data.action.name == "Character Take 1"
+
+
+def test_a_disabled_button_says_why(scene):
+    with pytest.raises(RuntimeError, match="Add a character first"):
+        traverse.play()
+    root = api.add_character()
+    with pytest.raises(RuntimeError, match="no take yet"):
+        traverse.bake()
+    with pytest.raises(RuntimeError, match="needs a 3D viewport"):
+        traverse.play()
+    root.traverse.settings.radius = 1
+    with pytest.raises(RuntimeError, match="at least twice the radius"):
+        traverse.play()
+
+
+def test_the_demo_course_keeps_clear_of_what_is_there(scene):
+    add_mesh("Cube", levels.box(-1, 1, -1, 1, -1, 1))
+    traverse.add_demo_course()
+    ground = bpy.data.objects["Ground"]
+    assert ground.location.y - ground.dimensions.y / 2 > 1
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_comes_through_the_panel_unchanged(scene, name):
+    root = api.add_character()
+    traverse.apply_preset(preset=name)
+    assert root.traverse.settings.read() == PRESETS[name]
+
+
+@pytest.mark.parametrize("name", ["Heavy", "Léger / 軽い", "../up.json"])
+def test_a_user_s_preset_is_saved_applied_and_deleted(scene, name):
+    add_floor()
+    settings = api.add_character().traverse.settings
+    settings.gravity = 33.3
+    traverse.save_preset(preset=name)
+    with pytest.raises(RuntimeError, match="already"):
+        traverse.save_preset(preset=name)
+    traverse.apply_preset(preset="Action")
+    traverse.apply_preset(preset=name)
+    assert settings.read() == Settings(gravity=33.3)
+    assert api.simulate({"preset": name, "steps": []}).settings == Settings(gravity=33.3)
+    assert presets.user_presets()[name].parent.name == "presets"
+    traverse.remove_preset(preset=name)
+    assert presets.user_presets() == {}
+
+
+def test_every_button_has_a_tooltip():
+    assert all(cls.__doc__ for cls in operators.CLASSES)
+    assert {getattr(cls, "bl_category", "Traverse") for cls in panels.CLASSES} == {"Traverse"}
