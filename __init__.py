@@ -8,7 +8,7 @@ from . import operators, panels
 from .addon import api, cli
 from .addon.collision.cell import BUILT
 from .addon.scene import geometry, properties, takes
-from .addon.viewport import bindings, session
+from .addon.viewport import bindings
 from .addon.viewport.overlay import OVERLAY
 
 __all__ = ["api", "register", "unregister"]

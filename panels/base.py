@@ -8,6 +8,7 @@ import bpy
 from ..addon.errors import TraverseError
 from ..addon.scene import characters
 from ..addon.scene.context import Context
+from ..addon.viewport.session import Session
 from ..operators.base import TraverseOperator
 
 CHARACTER_WIDTH = 6.2
@@ -56,7 +57,7 @@ def big_button(layout: Any, context: Context, operator: type[TraverseOperator], 
     row = layout.row()
     row.scale_y = 1.5
     row.operator(operator.bl_idname, icon=icon)
-    if reason := operator.refusal(context):
+    if not Session.current and (reason := operator.refusal(context)):
         paragraph(layout, context, reason, "INFO")
 
 

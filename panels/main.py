@@ -5,6 +5,7 @@ import bpy
 from ..addon.errors import TraverseError
 from ..addon.scene import characters
 from ..addon.scene.context import Context
+from ..addon.viewport.session import Session
 from ..operators.characters import TRAVERSE_OT_add_character, TRAVERSE_OT_add_demo_course
 from ..operators.play import TRAVERSE_OT_play
 from .base import SidebarPanel, big_button, paragraph, shown_character
@@ -33,6 +34,8 @@ class TRAVERSE_PT_main(SidebarPanel):
         if root:
             layout.label(text=root.name, icon="OUTLINER_OB_ARMATURE")
         big_button(layout, context, TRAVERSE_OT_play, "PLAY")
+        if Session.current:
+            layout.label(text="Enter bakes, Esc stops", icon="REC")
         if not root and not characters.characters_in(context.scene):
             paragraph(
                 layout,

@@ -1,6 +1,7 @@
 """Wire shapes, as arrays in which each pair of points is a segment."""
 
 import functools
+import itertools
 import math
 
 import numpy as np
@@ -44,16 +45,19 @@ def capsule(radius: float, height: float) -> Floats:
 
 
 def arrow(start: Vec3, direction: Vec3, length: float, head: float) -> Floats:
+    """With four barbs, so that it is an arrow from every side."""
     (x, y, z), (dx, dy, dz) = start, direction
     level = math.hypot(dx, dy)
     side_x, side_y = (-dy / level, dx / level) if level > 0.1 else (1.0, 0.0)
-    tip = (x + dx * length, y + dy * length, z + dz * length)
-    neck = length - head
-    barbs = [
-        (x + dx * neck + side_x * reach, y + dy * neck + side_y * reach, z + dz * neck)
-        for reach in (head / 2, -head / 2)
-    ]
-    return np.array([start, tip, tip, barbs[0], tip, barbs[1]])
+    sides = ((side_x, side_y, 0.0), (-dz * side_y, dz * side_x, dx * side_y - dy * side_x))
+    tip, neck = (x + dx * length, y + dy * length, z + dz * length), length - head
+    points = [start, tip]
+    for (sx, sy, sz), reach in itertools.product(sides, (0.4 * head, -0.4 * head)):
+        points += (
+            tip,
+            (x + dx * neck + sx * reach, y + dy * neck + sy * reach, z + dz * neck + sz * reach),
+        )
+    return np.array(points)
 
 
 def dashed(start: Vec3, end: Vec3) -> Floats:

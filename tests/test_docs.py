@@ -1,0 +1,70 @@
+"""The manual says what the code does."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.movement.state import ACTIVITIES, CLIPS
+from bl_ext.user_default.traverse.addon.movement.trace import EVENT_TYPES
+from bl_ext.user_default.traverse.addon.routes import route, trace_files
+from bl_ext.user_default.traverse.addon.scene import demo_course
+from support.reference import settings_page
+
+PROJECT = Path(__file__).parents[1]
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (PROJECT / "docs" / name).read_text(encoding="utf-8")
+
+
+def examples(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
+
+
+def test_the_settings_page_is_up_to_date():
+    assert page("settings.md") == settings_page(), "run scripts/pictures.py"
+
+
+def test_the_python_examples_run(scene):
+    demo_course.add_demo_course(scene)
+    names = {}
+    for example in examples("api.md", "python"):
+        exec(example, names)
+    assert names["action"].name == "Character Hop"
+    assert names["character"].velocity[2] == 8
+
+
+def test_the_example_route_passes(scene):
+    demo_course.add_demo_course(scene)
+    [example] = examples("files.md", "json")
+    assert api.run(json.loads(example)).passed
+
+
+def public(cls):
+    return [name for name in vars(cls) if not name.startswith("_")]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("api.md", [*(name for name in api.__all__ if name != "World"), *public(api.Character)]),
+        ("files.md", [*route.ROUTE_KEYS, *route.STEP_KEYS, *EVENT_TYPES, *trace_files.CSV_COLUMNS]),
+        ("movement.md", [*ACTIVITIES, *CLIPS, *api.Flags.__members__]),
+    ],
+)
+def test_every_public_name_is_in_the_manual(name, words):
+    assert [word for word in words if not re.search(rf"[`.| ]{word}[`( ]", page(name))] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
