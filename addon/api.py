@@ -18,7 +18,7 @@ from .routes.recording import Recording
 from .routes.route import read_route
 from .routes.runner import Outcome, run_route
 from .scene import bake as baking
-from .scene import characters, geometry
+from .scene import characters, geometry, timeline
 from .scene import takes as stored
 from .scene.context import current
 from .scene.names import SceneNames
@@ -54,9 +54,10 @@ def load_world(scene: bpy.types.Scene | None = None) -> World:
 def run(route: Mapping[str, Any], world: World | None = None) -> Outcome:
     """Play a route, and give its trace with the verdict on each of its expectations."""
     scene = current().scene
-    checked = read_route(route, SceneNames(scene))
-    world = geometry.load_world(scene, checked.frame) if world is None else checked_world(world)
-    return run_route(checked, world)
+    with timeline.excursion(scene):
+        checked = read_route(route, SceneNames(scene))
+        world = geometry.load_world(scene, checked.frame) if world is None else checked_world(world)
+        return run_route(checked, world)
 
 
 def simulate(route: Mapping[str, Any], world: World | None = None) -> Trace:

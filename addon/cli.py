@@ -15,7 +15,7 @@ from .routes import files, trace_files
 from .routes.recording import Recording
 from .routes.route import Route, read_route
 from .routes.runner import run_route
-from .scene import bake, characters, geometry, level_files, takes
+from .scene import bake, characters, geometry, level_files, takes, timeline
 from .scene.context import current
 from .scene.names import SceneNames
 
@@ -60,7 +60,7 @@ def _run(options: argparse.Namespace) -> int:
         route = read_route(data, SceneNames(scene))
     with checks.place(str(options.level)):
         world = geometry.load_world(scene, route.frame)
-    with checks.place(str(options.route)):
+    with checks.place(str(options.route)), timeline.excursion(scene):
         outcome = run_route(route, world)
 
     writers: dict[Path, files.Writer] = {}

@@ -1,20 +1,8 @@
-"""Make the manual's pictures and its settings page again. Arguments name pictures to limit it to."""
+"""Make the manual's pictures and its settings page again. Arguments pick out pictures."""
 
 import sys
-import tempfile
-from pathlib import Path
 
-from tooling import PROJECT, debian, tools
-from tooling.blender import find_blenders
-
-
-def main() -> int:
-    [blender] = find_blenders(debian.OLDEST_SUITE)
-    with tempfile.TemporaryDirectory(prefix="traverse-pictures-") as folder:
-        blender.install(Path(folder))
-        script = PROJECT / "scripts" / "in_blender" / "make_pictures.py"
-        return blender.script(Path(folder), script, tools.pytest_folder(), *sys.argv[1:])
-
+from tooling.blender import run_installed
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_installed("make_pictures.py", *sys.argv[1:]))

@@ -59,6 +59,11 @@ class Grid:
         self._cells: dict[Index, list[Cell]] = {}
         self._ranges: dict[tuple[float, ...], list[Cell]] = {}
 
+    def bounds(self) -> tuple[Floats, Floats]:
+        return self._runs.boxes[:3].min(axis=1) - OVERLAP, self._runs.boxes[3:].max(
+            axis=1
+        ) + OVERLAP
+
     def lowest_point(self) -> float:
         """The height of the lowest corner. A tilted run's box only bounds it, so runs are read."""
         lowest = math.inf

@@ -24,6 +24,9 @@ class Actor:
     """The number of the tick that is being made."""
     events: list[Event] = field(default_factory=list)
     touches: tuple[Touch, ...] = ()
+    drift: Vec3 = ORIGIN
+    """The part of this tick's velocity that was spent while the platforms moved."""
+    is_near_mover: bool = False
 
     def announce(self, kind: str, share: float | None = None, speed: float | None = None) -> None:
         """Record an event. With `share`, it happened that far through the tick."""
@@ -48,7 +51,7 @@ class Actor:
         state.position, state.grounded = position, True
         state.ground_normal, state.ground_level = support.normal, support.point[2]
         state.ground_coyote, state.platform = self.settings.coyote_time, support.owner.mover
-        if support.on_face and not support.owner.mover:
+        if support.on_face and not (support.owner.mover or self.is_near_mover):
             state.safe_position, state.safe_height = position, state.height
 
     def leave_ground(self) -> None:

@@ -101,9 +101,12 @@ class Character:
 
     def can_step_down(self, distance: float) -> bool:
         """Whether there is ground within a distance below the feet."""
-        reach = checks.number(distance, "distance", 0, checks.FARTHEST)
-        reach = min(reach, max(0.0, self.position[2] - self._controller.world.lowest) + self.height)
         body = self._controller.actor.body
+        reach = checks.number(distance, "distance", 0, checks.FARTHEST)
+        reach = min(
+            reach,
+            max(0.0, self.position[2] - self._controller.world.lowest_in(body.level)) + self.height,
+        )
         return self.is_grounded or stand_near(body, self.position, reach) is not None
 
     def _call(self, name: str, *arguments: float) -> bool:

@@ -120,7 +120,7 @@ def climb_from_hang(actor: Actor) -> None:
     _start_climb(actor, actor.state.held)
 
 
-def hang(actor: Actor, pressed: int) -> None:
+def on_buttons(actor: Actor, pressed: int) -> None:
     """Act on the input while hanging. Afterwards the character may be climbing, or in the air."""
     state, settings = actor.state, actor.settings
     (x, y), (nx, ny, _) = state.move, state.held.normal
@@ -135,7 +135,18 @@ def hang(actor: Actor, pressed: int) -> None:
         let_go(actor)
     elif state.buttons & CLIMB or pressed & JUMP or state.pushing_time > PUSH_TIME - EXPIRED:
         climb_from_hang(actor)
-    elif state.path_time < HANG_TIME - EXPIRED:
+
+
+def hang(actor: Actor) -> None:
+    state, settings = actor.state, actor.settings
+    (x, y), (nx, ny, _) = state.move, state.held.normal
+    is_easing = state.path_time < HANG_TIME - EXPIRED
+    is_torn_off = (
+        not is_easing and math.dist(state.position, state.hang_position) > 2 * settings.radius
+    )
+    if state.held.mover and (is_torn_off or not state.platform):
+        let_go(actor)
+    elif is_easing:
         state.path_time = min(HANG_TIME, state.path_time + actor.dt)
         share = eased(state.path_time / HANG_TIME)
         _follow(actor, [blend(state.path_start, state.hang_position, share)])

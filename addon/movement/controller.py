@@ -1,15 +1,15 @@
 """The tick. Play, replay, checks and search all go through it."""
 
-from ..collision.world import World
+from ..collision.world import Moment, World
 from ..errors import TraverseError
-from . import activity, climbing, jumps, locomotion, spawn, stance
+from . import activity, climbing, jumps, locomotion, platforms, spawn, stance
 from .actor import Actor
 from .body import Body
 from .commands import CLIMB, JUMP, Call, Command
 from .ledges import Probe
 from .settings import Settings
-from .state import CLIMBING, HANGING, State
-from .trace import Start, Trace
+from .state import CLIMBING, HANGING, ORIGIN, State
+from .trace import Event, Start, Trace
 
 
 class Controller:
@@ -23,6 +23,8 @@ class Controller:
         state = start.state or State(heading=start.heading, height=height, standing_height=height)
         body = Body.of(settings, world.at(frame), state.height)
         self.actor = actor = Actor(settings, state.copy(), body, 1 / settings.tick_rate)
+        if not world.movers:
+            actor.state.carried = ORIGIN
         if start.state is None:
             spawn.enter(actor, start.position)
             activity.describe(actor)
@@ -38,7 +40,7 @@ class Controller:
     @property
     def frame(self) -> float:
         """The scene frame of the last tick."""
-        return self.trace.frame + self.trace.duration * self.world.frame_rate
+        return self._frame_of(len(self.trace.commands))
 
     def call(self, call: Call) -> bool:
         """Make a move now. It is kept as part of the next tick's command."""
@@ -69,21 +71,14 @@ class Controller:
         state.move, state.buttons = actor.body.in_plane(*command.move), command.buttons
 
         if state.activity == HANGING:
-            climbing.hang(actor, pressed)
-            pressed = 0
-        if state.activity == CLIMBING:
-            climbing.climb(actor)
-        elif state.activity != HANGING:
-            stance.update(actor)
+            climbing.on_buttons(actor, pressed)
+        elif state.activity != CLIMBING:
             jumps.on_button(actor, bool(pressed & JUMP))
-            _count_down(state, actor.dt)
-            if state.grounded:
-                locomotion.run(actor)
-            else:
-                locomotion.soar(actor)
+        if self._move_platforms():
+            self._move()
         locomotion.turn(actor)
-        if state.position[2] < self.world.lowest - spawn.FALL_LIMIT:
-            spawn.respawn(actor)
+        if state.position[2] < self.world.lowest_in(actor.body.level) - spawn.FALL_LIMIT:
+            spawn.respawn(actor, self.world)
 
         probe = climbing.detect(actor, actor.settings.ledge_look_ahead)
         if not actor.is_on_ledge:
@@ -94,6 +89,35 @@ class Controller:
             command, self._calls = command._replace(calls=self._calls), ()
         self.trace.commands.append(command)
         self._record(probe)
+
+    def _move_platforms(self) -> bool:
+        """Bring the level to this tick's time. False if that crushed the character."""
+        actor, before = self.actor, self.actor.body.level
+        if isinstance(before, Moment):
+            try:
+                platforms.advance(actor, before, Moment(self.world, self._frame_of(actor.tick)))
+            except platforms.Crushed as crushed:
+                actor.events.append(Event(actor.tick, "crush", object=str(crushed)))
+                spawn.respawn(actor, self.world)
+                return False
+        return True
+
+    def _move(self) -> None:
+        actor, state = self.actor, self.actor.state
+        if state.activity == HANGING:
+            climbing.hang(actor)
+        elif state.activity == CLIMBING:
+            climbing.climb(actor)
+        else:
+            stance.update(actor)
+            _count_down(state, actor.dt)
+            if state.grounded:
+                locomotion.run(actor)
+            else:
+                locomotion.soar(actor)
+
+    def _frame_of(self, tick: int) -> float:
+        return self.trace.frame + tick / self.trace.tick_rate * self.world.frame_rate
 
     def _record(self, probe: Probe | None) -> None:
         actor, trace = self.actor, self.trace

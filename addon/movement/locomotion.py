@@ -46,14 +46,14 @@ def soar(actor: Actor) -> None:
     fastest = settings.terminal_speed
     if is_wall_sliding(actor):
         fastest = min(fastest, settings.wall_slide_speed)
-    speed, z = state.vertical_speed, state.position[2]
+    speed, z = state.vertical_speed, state.position[2] - actor.drift[2] * dt
     state.vertical_speed, dz = ballistics.fall(speed, dt, settings, fastest)
 
-    flight = fly(actor.body, state.position, dx, dy, dz)
+    flight = fly(actor.body, state.position, dx, dy, dz - actor.drift[2] * dt)
     placed = flight.placed
     rise = placed.position[2] - z
     if placed.barriers:
-        _lose_speed_to(actor, placed.barriers)
+        lose_speed_to(actor, placed.barriers)
     if flight.ceiling and speed > 0:
         time = ballistics.time_of_rise(speed, rise, dt, settings, fastest, falling=False)
         actor.announce("head_bump", time / dt)
@@ -86,15 +86,16 @@ def _steer(actor: Actor) -> Vec2:
     if x or y:
         left, reach = ballistics.decay(settings.impulse_drag, dt)
         state.impulse, dx, dy = (x * left, y * left), dx + x * reach, dy + y * reach
-    return dx + state.carried[0] * dt, dy + state.carried[1] * dt
+    return dx, dy
 
 
-def _lose_speed_to(actor: Actor, barriers: tuple[Vec2, ...]) -> None:
+def lose_speed_to(actor: Actor, barriers: tuple[Vec2, ...]) -> None:
     state = actor.state
     state.steered = clipped(state.steered, barriers)
     state.take_off = clipped(state.take_off, barriers)
     state.impulse = clipped(state.impulse, barriers)
     state.carried = (*clipped(state.carried[:2], barriers), state.carried[2])
+    actor.drift = (*state.carried[:2], actor.drift[2])
 
 
 def _land(actor: Actor) -> None:

@@ -2,8 +2,11 @@
 
 import itertools
 import math
+from collections.abc import Callable
+from typing import cast
 
 from ..collision.results import Vec3
+from ..collision.world import Moment, World
 from ..errors import TraverseError
 from .actor import Actor
 from .body import Body
@@ -16,7 +19,10 @@ from .state import JUMPING, Ledge
 FALL_LIMIT = 20.0
 """How far below the level's lowest point a character respawns."""
 RINGS = 24
-"""How many distances are tried in the search for a free place, out to the capsule's height."""
+"""How many distances are tried in the search for a free place."""
+RESPAWN_REACH, SHUT_IN_REACH = 4, 20
+"""In heights."""
+MOST_LIFTS = 200
 # Upwards first, so that of equally near places the one on top of the obstacle wins.
 DIRECTIONS = [
     (x / math.hypot(x, y, z), y / math.hypot(x, y, z), z / math.hypot(x, y, z))
@@ -34,36 +40,81 @@ def enter(actor: Actor, position: Vec3) -> None:
     arrive(actor, rested or place(body, free, free) or Placement(free, []))
 
 
-def respawn(actor: Actor) -> None:
+def respawn(actor: Actor, world: World) -> None:
     state = actor.state
     actor.stop()
     actor.leave_ground()
     actor.resize(state.safe_height)
     state.activity, state.held, state.on_wall = JUMPING, Ledge(), False
-    enter(actor, state.safe_position)
+    safe = state.safe_position
+    enter(actor, _clear_of_movers(actor.body, safe, world) if world.movers else safe)
     actor.announce("respawn")
+
+
+def _clear_of_movers(body: Body, position: Vec3, world: World) -> Vec3:
+    """A mover may have come to the safe place. Then step aside, but never through a fixed wall."""
+    x, y, z = position
+    centre = (x, y, z + body.height / 2)
+
+    def is_good(free: Vec3) -> bool:
+        distance = math.dist(free, position)
+        u, v, w = (
+            (there - here) / (distance or 1) for there, here in zip(free, position, strict=True)
+        )
+        return not (world.solid.ray(centre, (u, v, w), distance) or _is_shut_in_mover(body, free))
+
+    if body.obstacle(position) is None and is_good(position):
+        return position
+    found = _nearest_free(body, position, RESPAWN_REACH * body.height, is_good)
+    if found is None:
+        # Nothing near will do, so drop from above whatever is there.
+        top = max(box[5] for box in cast(Moment, body.level).boxes)
+        for step in range(MOST_LIFTS):
+            found = (x, y, max(z, top) + step * step * body.height / 4)
+            if body.obstacle(found) is None:
+                break
+    return found or position
+
+
+def _is_shut_in_mover(body: Body, position: Vec3) -> bool:
+    centre = (position[0], position[1], position[2] + body.height / 2)
+    sides = [
+        direction for direction in DIRECTIONS if max(map(abs, direction)) == 1 and direction[2] >= 0
+    ]
+    hits = [body.level.ray(centre, side, SHUT_IN_REACH * body.height) for side in sides]
+    movers = {hit.owner.mover if hit else "" for hit in hits}
+    return len(movers) == 1 and movers != {""}
 
 
 def free_place(body: Body, position: Vec3) -> Vec3:
     obstacle = body.obstacle(position)
     if obstacle is None:
         return position
+    if found := _nearest_free(body, position, body.height, lambda _free: True):
+        return found
+    x, y, z = position
+    raise TraverseError(
+        f'({x:g}, {y:g}, {z:g}) is inside "{obstacle}", '
+        f"and there is no free place within {body.height:g} m"
+    )
+
+
+def _nearest_free(
+    body: Body, position: Vec3, reach: float, is_good: Callable[[Vec3], bool]
+) -> Vec3 | None:
     x, y, z = position
     found: list[Vec3] = []
     for ring in range(1, RINGS + 1):
-        distance = body.height * ring / RINGS
+        distance = reach * ring / RINGS
         for dx, dy, dz in DIRECTIONS:
             dx, dy = body.in_plane(dx, dy)
             candidate = _freed(body, (x + dx * distance, y + dy * distance, z + dz * distance))
-            if candidate:
-                found.append(slide(body, candidate, position).position)
+            if candidate and is_good(free := slide(body, candidate, position).position):
+                found.append(free)
         nearest = min(found, key=lambda free: round(math.dist(free, position), 4), default=None)
         if nearest and (math.dist(nearest, position) <= distance or ring == RINGS):
             return nearest
-    raise TraverseError(
-        f'the start ({x:g}, {y:g}, {z:g}) is inside "{obstacle}", '
-        f"and there is no free place within {body.height:g} m"
-    )
+    return None
 
 
 def _freed(body: Body, position: Vec3) -> Vec3 | None:

@@ -15,7 +15,7 @@ from .state_fields import state_to_dict
 FORMAT = 1
 EVENT_TYPES = (
     *("jump", "apex", "land", "wall_jump", "head_bump", "crouch", "stand"),
-    *("grab", "drop", "climb", "climb_end", "respawn"),
+    *("grab", "drop", "climb", "climb_end", "crush", "respawn"),
 )
 
 Touch = tuple[Surface, Contact]
@@ -28,6 +28,8 @@ class Event(NamedTuple):
     time: float | None = None
     """The true time of an apex or an impact, which falls between ticks."""
     speed: float | None = None
+    object: str | None = None
+    """What crushed the character."""
 
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in self._asdict().items() if value is not None}

@@ -134,10 +134,18 @@ def _recording(header: dict[str, Any], table: _Table) -> Recording:
     return Recording(trace, views)
 
 
-def _event(count: int, tick: Any, kind: Any, *numbers: Any) -> Event:
-    time, speed = (None if value is None else checks.number(value, "event") for value in numbers)
+def _event(count: int, tick: Any, kind: Any, time: Any, speed: Any, name: Any) -> Event:
+    time, speed = (
+        None if value is None else checks.number(value, "event") for value in (time, speed)
+    )
     tick = checks.whole_number(tick, "an event's tick", 1, count - 1)
-    return Event(tick, checks.choice(kind, "event", EVENT_TYPES), time, speed)
+    return Event(
+        tick,
+        checks.choice(kind, "event", EVENT_TYPES),
+        time,
+        speed,
+        name and checks.text(name, "object"),
+    )
 
 
 def _swap_safe_positions(columns: Columns) -> None:

@@ -1,7 +1,6 @@
 """Which of a scene's objects collide."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import bpy
 
@@ -45,24 +44,6 @@ def root_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     while obj is not None and not is_character(obj):
         obj = obj.parent
     return obj
-
-
-@contextmanager
-def stand_ins(
-    scene: bpy.types.Scene, hidden: list[bpy.types.Object]
-) -> Iterator[dict[bpy.types.Object, bpy.types.Object]]:
-    """Shown copies of hidden objects, to their originals. Blender evaluates only what is shown."""
-    copies = {}
-    try:
-        for obj in hidden:
-            copy = obj.copy()
-            copies[copy] = obj
-            copy.hide_viewport = False
-            scene.collection.objects.link(copy)
-        yield copies
-    finally:
-        if copies:
-            bpy.data.batch_remove(list(copies))
 
 
 def _members(collection: bpy.types.Collection | None) -> Objects:

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -13,70 +13,117 @@ from ..collision.results import Owner
 from ..collision.world import World
 from ..errors import TraverseError
 from . import timeline, units
-from .colliders import Selection, stand_ins
+from .animation import Survey
+from .bounds import GEOMETRY
+from .colliders import Selection
+from .tracks import Track, Tracks
 
 MOST_TRIANGLES = 200_000_000
 """Instances included. The index of that many takes about half a gigabyte."""
+UNUSED_ID = 2**31 - 1
 
 _last_meshes: dict[bytes, Mesh] = {}
 """The last load's meshes by content, so that loading again sorts and builds only what changed."""
 
 
 def load_world(scene: bpy.types.Scene, frame: float) -> World:
-    with timeline.visiting(scene, frame):
-        pieces = _read_pieces(scene)
-    if not pieces:
-        raise TraverseError(
-            f'there is nothing to collide with: the scene "{scene.name}" is empty, '
-            "or its meshes are all hidden or left out"
-        )
-    return World(pieces, units.frame_rate(scene), scene.frame_start)
+    """The scene's world. What changes shape is taken as it is on `frame`."""
+    selection, survey = Selection(scene, timeline.view_layer_of(scene)), Survey()
+    objects = [*selection.shown, *selection.hidden_proxies]
+    # Read from one frame whatever the start, so that rounding is the same in every run.
+    if any(map(survey.moves, objects)) and not deforming(objects, survey):
+        frame = scene.frame_start
+    with timeline.excursion(scene) as away:
+        away.be_on(frame)
+        groups = _read_pieces(away, selection, survey)
+        still = groups.pop(None, [])
+        if not (still or groups):
+            raise TraverseError(
+                f'there is nothing to collide with: the scene "{scene.name}" is empty, '
+                "or its meshes are all hidden or left out"
+            )
+        tracks = sorted(filter(None, groups), key=lambda track: groups[track][0].owner.mover)
+        moving, poses = [groups[track] for track in tracks], Tracks(scene, tracks).at
+        return World(still, units.frame_rate(scene), scene.frame_start, moving, poses)
+
+
+def deforming(objects: Iterable[bpy.types.Object], survey: Survey) -> list[bpy.types.Object]:
+    """Those that have geometry which changes shape over time."""
+
+    def changes_shape(obj: bpy.types.Object) -> bool:
+        members = obj.instance_collection.all_objects if obj.instance_collection else ()
+        return any(each.type in GEOMETRY and survey.deforms(each) for each in (obj, *members))
+
+    return sorted(filter(changes_shape, objects), key=lambda obj: obj.name)
 
 
 def forget_meshes() -> None:
     _last_meshes.clear()
 
 
-def _read_pieces(scene: bpy.types.Scene) -> list[Piece]:
-    scale = units.metres_per_unit(scene)
+def _read_pieces(
+    away: timeline.Excursion, selection: Selection, survey: Survey
+) -> dict[Track | None, list[Piece]]:
+    """The pieces, by what moves them. A moving piece's matrix is relative to its track's."""
+    scale = units.metres_per_unit(away.scene)
     by_address: dict[int, Mesh] = {}
     by_content: dict[bytes, Mesh] = {}
-    pieces, triangles = [], 0
-    for source, instance in _colliding_instances(scene):
+    groups: dict[Track | None, list[Piece]] = {}
+    triangles = 0
+    for source, instance in _colliding_instances(away, selection):
         address = instance.object.data.as_pointer()
         if address not in by_address:
             by_address[address] = _read_mesh(instance.object, by_content)
-        mesh, matrix = by_address[address], units.in_metres(instance.matrix_world, scale)
+        mesh = by_address[address]
         triangles += len(mesh.triangles)
         if triangles > MOST_TRIANGLES:
             raise TraverseError(
                 f"the scene has over {MOST_TRIANGLES:,} triangles to collide with; "
                 "leave some out, or collide with proxies"
             )
+        track = _track_of(source, instance, survey)
+        if track is None:
+            owner, matrix = Owner(source.name), units.in_metres(instance.matrix_world, scale)
+        else:
+            owner, matrix = Owner(source.name, _mover_key(track)), np.eye(4)
+            if instance.is_instance and track.instance is None:
+                outer = np.array(instance.parent.matrix_world, dtype=float)
+                matrix = np.linalg.pinv(outer) @ np.array(instance.matrix_world, dtype=float)
         if len(mesh.triangles) and math.isfinite(matrix.sum()):
-            pieces.append(Piece(Owner(source.name), mesh, matrix))
+            groups.setdefault(track, []).append(Piece(owner, mesh, matrix))
+    away.drop_stand_ins()
     _last_meshes.clear()
     _last_meshes.update(by_content)
     # Blender's order of objects changes with the file's history; a run must not.
-    pieces.sort(key=lambda piece: piece.owner.name)
-    return pieces
+    groups.get(None, []).sort(key=lambda piece: piece.owner.name)
+    return groups
 
 
-def _colliding_instances(scene: bpy.types.Scene) -> Iterator[tuple[bpy.types.Object, Any]]:
+def _track_of(source: bpy.types.Object, instance: Any, survey: Survey) -> Track | None:
+    if instance.is_instance and (survey.has_moving_instances(source)):
+        return Track(source, instance.persistent_id[:])
+    return Track(source) if survey.moves(source) else None
+
+
+def _mover_key(track: Track) -> str:
+    numbers = [str(number) for number in track.instance or () if number != UNUSED_ID]
+    return " / ".join([track.obj.name_full, *numbers])
+
+
+def _colliding_instances(
+    away: timeline.Excursion, selection: Selection
+) -> Iterator[tuple[bpy.types.Object, Any]]:
     """Each colliding mesh, with the scene's object that it is or that instances it."""
-    selection = Selection(scene, timeline.view_layer_of(scene))
-    with stand_ins(scene, selection.hidden_proxies) as originals:
-        instance: Any
-        for instance in timeline.depsgraph_of(scene).object_instances:
-            obj = instance.object
-            # Curves and text are listed twice, and the second time as a mesh.
-            if obj.type != "MESH" or not instance.show_self:
-                continue
-            source = (instance.parent if instance.is_instance else obj).original
-            if (source in selection.shown or source in originals) and selection.allows(
-                obj.original
-            ):
-                yield originals.get(source, source), instance
+    sources = {obj: obj for obj in selection.shown}
+    sources |= {away.stand_in(obj): obj for obj in selection.hidden_proxies}
+    instance: Any
+    for instance in timeline.depsgraph_of(away.scene).object_instances:
+        obj = instance.object
+        # Curves and text are listed twice, and the second time as a mesh.
+        if obj.type == "MESH" and instance.show_self:
+            source = sources.get((instance.parent if instance.is_instance else obj).original)
+            if source and selection.allows(obj.original):
+                yield source, instance
 
 
 def _read_mesh(obj: Any, by_content: dict[bytes, Mesh]) -> Mesh:

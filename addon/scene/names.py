@@ -1,8 +1,6 @@
 """Look up the objects, characters and presets that a route names."""
 
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import bpy
 
@@ -11,8 +9,9 @@ from ..movement.settings import Settings
 from ..movement.trace import Start
 from ..routes.targets import Bounds
 from . import characters, presets, timeline, units
+from .animation import Survey
 from .bounds import own_bounds
-from .colliders import stand_ins
+from .tracks import Track, Tracks
 
 
 class SceneNames:
@@ -32,16 +31,22 @@ class SceneNames:
 
     def place(self, name: str, frame: float) -> Start:
         obj = self.object(name)
-        with timeline.visiting(self.scene, frame), self._evaluated(obj) as shown:
-            return characters.place_of(self.scene, shown)
+        with timeline.excursion(self.scene) as away:
+            away.be_on(frame)
+            return characters.place_of(self.scene, away.evaluated(obj))
 
     def bounds(self, name: str, frame: float) -> Bounds:
         if name not in self._bounds:
             obj = self.object(name)
-            with timeline.visiting(self.scene, frame), self._evaluated(obj) as shown:
+            with timeline.excursion(self.scene) as away:
+                away.be_on(frame)
+                shown = away.evaluated(obj)
                 matrix = units.in_metres(shown.matrix_world, units.metres_per_unit(self.scene))
                 low, high = own_bounds(shown)
-            self._bounds[name] = Bounds(obj.name, low, high, lambda _frame: matrix)
+            track = Tracks(self.scene, [Track(obj)]) if Survey().moves(obj) else None
+            self._bounds[name] = Bounds(
+                obj.name, low, high, lambda frame: track.at(frame)[0] if track else matrix
+            )
         return self._bounds[name]
 
     def settings(self, character: str) -> Settings:
@@ -49,10 +54,3 @@ class SceneNames:
 
     def preset(self, name: str) -> Settings:
         return presets.load(name)
-
-    @contextmanager
-    def _evaluated(self, obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
-        """The object, or a shown copy if it is switched off, when its matrix would be stale."""
-        is_stale = not obj.evaluated_get(timeline.depsgraph_of(self.scene)).is_evaluated
-        with stand_ins(self.scene, [obj] if is_stale else []) as copies:
-            yield next(iter(copies), obj).evaluated_get(timeline.depsgraph_of(self.scene))

@@ -21,20 +21,19 @@ class Puppet:
     So there is nothing to lose if Blender stops in the middle of play.
     """
 
-    def __init__(self, scene: bpy.types.Scene, root: bpy.types.Object) -> None:
-        self._scene, self._root = scene, root
-        self._squash = squash_of(scene, root)
-        posed = (root, self._squash.visual) if self._squash else (root,)
-        self._bookmark = timeline.Bookmark(scene, also=posed)
+    def __init__(self, away: timeline.Excursion, root: bpy.types.Object) -> None:
+        self._away, self._scene, self._root = away, away.scene, root
+        self._squash = squash_of(away.scene, root)
+        away.keep_pose(root)
+        if self._squash:
+            away.keep_pose(self._squash.visual)
         self._channels = {name: root[name] for name in CHANNEL_DESCRIPTIONS if name in custom(root)}
         self._world_scale = root.matrix_world.to_scale()
         self._hidden: dict[bpy.types.Object, bool] = {}
 
     def show(self, trace: Trace, tick: float) -> None:
         scene, root = self._scene, self._root
-        timeline.go_to(
-            scene, trace.frame + max(tick, 0) / trace.tick_rate * units.frame_rate(scene)
-        )
+        self._away.go_to(trace.frame + max(tick, 0) / trace.tick_rate * units.frame_rate(scene))
         position, heading, height = pose_at(trace, tick)
         location = Vector(position) / units.metres_per_unit(scene)
         rotation = Quaternion((0, 0, 1), math.radians(heading % 360))
@@ -64,7 +63,6 @@ class Puppet:
 
     def restore(self) -> None:
         self.set_hidden(False)
-        self._bookmark.restore()
         with suppress(ReferenceError):
             for name, value in self._channels.items():
                 self._root[name] = value

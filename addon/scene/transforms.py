@@ -9,19 +9,9 @@ from mathutils import Euler, Matrix, Quaternion
 
 from ..collision.results import Floats
 from . import timeline
+from .animation import Survey
 
 Channels = dict[tuple[str, int], Floats]
-
-
-def is_animated(obj: bpy.types.Object | None) -> bool:
-    """Whether an object's place can depend on the frame."""
-    while obj is not None:
-        if obj.animation_data or obj.constraints or obj.rigid_body or obj.parent_type != "OBJECT":
-            return True
-        if obj.parent and obj.parent.type == "CURVE":
-            return True  # It may follow the path.
-        obj = obj.parent
-    return False
 
 
 def outer_space(obj: bpy.types.Object) -> Matrix:
@@ -36,12 +26,12 @@ def outer_space(obj: bpy.types.Object) -> Matrix:
 def outer_spaces(scene: bpy.types.Scene, obj: bpy.types.Object, frames: Floats) -> Floats:
     """`outer_space` on each frame, or just once if it cannot change."""
     timeline.depsgraph_of(scene)
-    if obj.parent is None or (obj.parent_type == "OBJECT" and not is_animated(obj.parent)):
+    if obj.parent is None or not Survey().is_carried(obj):
         return np.array([outer_space(obj)], dtype=float)
     spaces = []
-    with timeline.excursion(scene):
+    with timeline.excursion(scene) as away:
         for frame in frames.tolist():
-            timeline.go_to(scene, frame)
+            away.go_to(frame)
             spaces.append(np.array(outer_space(obj), dtype=float))
     return np.array(spaces)
 

@@ -48,7 +48,6 @@ class Session:
         self.trace = self.controller.trace
         self.keyboard = Keyboard(bindings.current_keys())
         self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
-        self._puppet = Puppet(self.scene, root)
         self._views: list[View] = []
         self._undo = ExitStack()
         self._clock = time.perf_counter()
@@ -69,6 +68,7 @@ class Session:
         self._on_end(self._window.cursor_modal_restore)
         self._on_end(self.area.tag_redraw)
         self._on_end(self.camera.restore)
+        self._puppet = Puppet(self._undo.enter_context(timeline.excursion(self.scene)), self.root)
         self._on_end(self._puppet.restore)
         try:
             self._show(0.0)

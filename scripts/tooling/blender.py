@@ -9,7 +9,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import CACHE, PROJECT, debian
+from . import CACHE, PROJECT, debian, tools
 
 OLDEST_VERSION = (4, 2)
 ASSETS = Path(os.environ.get("TRAVERSE_ASSETS") or PROJECT.parent / "shared" / "assets").resolve()
@@ -72,6 +72,18 @@ def find_blenders(*suites: str) -> list[Blender]:
         )
     found = [blender for suite in suites if (blender := _from_suite(suite))]
     return found or sys.exit("No Blender could be set up.")
+
+
+def run_installed(script: str, *arguments: str | Path) -> int:
+    """Run one of the scripts in `in_blender`, with the extension in a scratch profile.
+
+    Its first argument is the folder that holds pytest, which the tests' helpers import.
+    """
+    [blender] = find_blenders(debian.OLDEST_SUITE)
+    with tempfile.TemporaryDirectory(prefix="traverse-") as folder:
+        blender.install(Path(folder))
+        path = PROJECT / "scripts" / "in_blender" / script
+        return blender.script(Path(folder), path, tools.pytest_folder(), *arguments)
 
 
 def _from_suite(suite: str) -> Blender | None:

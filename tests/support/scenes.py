@@ -93,6 +93,24 @@ def world_path(obj, frames):
     return on_frames(frames, lambda: obj.matrix_world.translation)
 
 
+def triangles_on(frame=None):
+    """The visible meshes in world space, read with none of the product's code."""
+    if frame is not None:
+        bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
+    parts = []
+    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+        if instance.object.type == "MESH":
+            mesh, matrix = instance.object.to_mesh(), np.array(instance.matrix_world, float)
+            vertices = np.empty(3 * len(mesh.vertices), np.float32)
+            corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
+            mesh.vertices.foreach_get("co", vertices)
+            mesh.loop_triangles.foreach_get("vertices", corners)
+            placed = vertices.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
+            parts.append(placed[corners].reshape(-1, 3, 3))
+            instance.object.to_mesh_clear()
+    return np.concatenate(parts)
+
+
 def save_and_reopen(path):
     bpy.ops.wm.save_as_mainfile(filepath=str(path))
     bpy.ops.wm.open_mainfile(filepath=str(path))
