@@ -52,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
 def _run(options: argparse.Namespace) -> int:
     outputs = [(options.trace, trace_files.SUFFIXES), (options.save, (".blend",))]
     _check_outputs(outputs, [options.level, options.route])
+    level_files.check_level(options.level)
     with checks.place(str(options.route)):
         data = files.read_json(options.route)
     level_files.open_level(options.level)
@@ -116,4 +117,10 @@ def _summary(trace: Trace) -> str:
     place = "({:.2f}, {:.2f}, {:.2f})".format(*end.position)
     counts = Counter(event.type for event in trace.events)
     events = ", ".join(f"{count} {kind}" for kind, count in counts.items()) or "none"
-    return f"Ran {trace.duration:.2f} s, and ended {end.activity} at {place}.\nEvents: {events}."
+    lines = [
+        f"Ran {trace.duration:.2f} s, and ended at {place}: {end.activity}, {end.clip}.",
+        f"Events: {events}.",
+    ]
+    if counts["respawn"] and not any(state.grounded for state in trace.states):
+        lines.append("It never stood on anything: there is no ground under the start.")
+    return "\n".join(lines)

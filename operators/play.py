@@ -8,7 +8,7 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..addon.errors import TraverseError
-from ..addon.scene import characters
+from ..addon.scene import characters, undo
 from ..addon.scene.context import Context, current
 from ..addon.viewport import bindings
 from ..addon.viewport.session import Ending, Session, end_play, viewport_of
@@ -45,6 +45,8 @@ class TRAVERSE_OT_play(TraverseOperator):
             TIMER_STEP, window=context.window
         )
         context.window_manager.modal_handler_add(self)
+        if note := self._session.note:
+            self.report({"WARNING"}, note)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: bpy.types.Event) -> Result:
@@ -76,7 +78,7 @@ class TRAVERSE_OT_play(TraverseOperator):
         take = self._session.end()
         if take is None:
             return {"CANCELLED"}
-        bpy.ops.ed.undo_push(message=f"Play {take.name}")
+        undo.push(f"Play {take.name}")
         if ending is Ending.STOP:
             self.report({"INFO"}, f"Kept {take.name}")
             return {"FINISHED"}
@@ -85,7 +87,7 @@ class TRAVERSE_OT_play(TraverseOperator):
         except TraverseError as error:
             self.report({"ERROR"}, f"Kept {take.name}, but could not bake it: {error}")
         else:
-            bpy.ops.ed.undo_push(message=f"Bake {take.name}")
+            undo.push(f"Bake {take.name}")
         return {"FINISHED"}
 
 
@@ -110,6 +112,17 @@ class TRAVERSE_OT_key(bpy.types.Operator):
         return False
 
 
+class TRAVERSE_OT_reset_keys(TraverseOperator):
+    """Go back to the default keys for play"""
+
+    bl_idname = "traverse.reset_keys"
+    bl_label = "Reset Keys"
+    bl_options = {"INTERNAL"}
+
+    def run(self, context: Context) -> None:
+        bindings.reset()
+
+
 def register_play() -> None:
     if bpy.app.timers.is_registered(_unregister_when_finished):
         bpy.app.timers.unregister(_unregister_when_finished)
@@ -132,4 +145,4 @@ def _unregister_when_finished() -> float | None:
     return None
 
 
-CLASSES = (TRAVERSE_OT_key,)
+CLASSES = (TRAVERSE_OT_key, TRAVERSE_OT_reset_keys)

@@ -49,6 +49,8 @@ class TRAVERSE_PT_settings(CharacterPanel):
         settings = _valid_settings(context)
         matching = [name for name, preset in PRESETS.items() if preset == settings]
         layout.menu("TRAVERSE_MT_presets", text=f"Preset: {matching[0] if matching else 'Custom'}")
+        if settings is None:
+            paragraph(layout, context, TRAVERSE_OT_save_preset.refusal(context), "ERROR")
 
 
 class GroupPanel(CharacterPanel):
@@ -64,7 +66,9 @@ class GroupPanel(CharacterPanel):
                 row.active = name not in NEEDS or getattr(data.settings, NEEDS[name])
                 row.prop(data.settings, name)
                 if name == "jump_speed" and (settings := _valid_settings(context)):
-                    paragraph(column.box(), context, jump_summary(settings))
+                    lines = column.box().column(align=True)
+                    for line in jump_summary(settings):
+                        lines.label(text=line)
         if self.bl_label == "Body":
             column.separator()
             column.prop(data, "visual")
@@ -73,19 +77,19 @@ class GroupPanel(CharacterPanel):
                 column.prop(data, "visual_offset")
 
 
-def jump_summary(settings: Settings) -> str:
+def jump_summary(settings: Settings) -> list[str]:
     height, time = ballistics.jump_height(settings), ballistics.jump_time(settings)
     if math.isinf(time):
-        return "It never comes down"
+        return ["It never comes down"]
     walking, sprinting = settings.walk_speed * time, settings.sprint_speed * time
-    return f"{height:.2f} m high. {walking:.2f} m far, or {sprinting:.2f} m at a sprint"
+    return [f"{height:.2f} m high, {walking:.2f} m far", f"{sprinting:.2f} m far at a sprint"]
 
 
 def _valid_settings(context: Context) -> Settings | None:
     try:
         return characters.settings_of(characters.active_character(context))
     except TraverseError:
-        return None  # The line under Play says what is wrong.
+        return None
 
 
 GROUPS = dict.fromkeys(declared.group for declared in DECLARATIONS.values())

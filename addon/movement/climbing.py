@@ -117,7 +117,10 @@ def _start_climb(actor: Actor, ledge: Ledge) -> None:
 
 
 def climb_from_hang(actor: Actor) -> None:
-    _start_climb(actor, actor.state.held)
+    state = actor.state
+    # The height that fits was found at the grab, and the capsule may have been resized since.
+    resized = state.height != state.held.clearance and _square_on(actor, state.position, state.held)
+    _start_climb(actor, resized or state.held)
 
 
 def on_buttons(actor: Actor, pressed: int) -> None:

@@ -19,8 +19,12 @@ class Controller:
         self.world = world
         self.trace = Trace(start, settings, frame)
         self._calls: tuple[Call, ...] = ()
-        height = settings.height
-        state = start.state or State(heading=start.heading, height=height, standing_height=height)
+        state = start.state or State(
+            heading=start.heading,
+            height=settings.crouch_height if start.crouched else settings.height,
+            standing_height=settings.height,
+            crouched=start.crouched,
+        )
         body = Body.of(settings, world.at(frame), state.height)
         self.actor = actor = Actor(settings, state.copy(), body, 1 / settings.tick_rate)
         if not world.movers:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..collision.results import Contact, Vec2, Vec3
 from .body import WALL_NORMAL_Z, Body
 from .ground import settle, wedged
+from .planar import against
 from .solver import SUBSTEP, Placement, place
 
 FALLBACKS = ((0.25, 0.25), (0.0, 1.0), (0.0, 0.25), (0.0, 0.03))
@@ -31,7 +32,7 @@ def fly(body: Body, start: Vec3, dx: float, dy: float, dz: float) -> Flight:
         placed = _substep(body, before, dx, dy, dz)
         if placed is None:
             placed = place(body, before, before) or Placement(before, [])
-            placed.barriers = _against(dx, dy)
+            placed.barriers = against(dx, dy)
             if dz < 0:
                 wedged(body, placed)
             elif dz > 0 and placed.contacts:
@@ -56,14 +57,9 @@ def _substep(body: Body, start: Vec3, dx: float, dy: float, dz: float) -> Placem
     for across, up in FALLBACKS:
         if placed := place(body, start, (x + dx * across, y + dy * across, z + dz * up)):
             if not across:
-                placed.barriers += _against(dx, dy)
+                placed.barriers += against(dx, dy)
             return placed
     return None
-
-
-def _against(dx: float, dy: float) -> tuple[Vec2, ...]:
-    length = math.hypot(dx, dy)
-    return ((-dx / length, -dy / length),) if length else ()
 
 
 def _touch_down(body: Body, placed: Placement, dz: float) -> Placement:

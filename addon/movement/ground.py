@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..collision.results import DOWN, UP, Contact, Vec3
 from .body import CLEARANCE, HEIGHT_SLACK, TOUCH, Body
+from .planar import against
 from .solver import SUBSTEP, Placement, place
 
 RESTING = 6e-5
@@ -24,6 +25,7 @@ class Footing:
     position: Vec3
     normal: Vec3
     level: float
+    is_moving: bool = False
 
 
 def walk(
@@ -38,17 +40,20 @@ def walk(
         share = left if left * distance <= stride else stride / distance
         placed = _stride(body, footing, dx * share, dy * share, snap)
         left -= share
-        if barriers:
-            placed.barriers = tuple(dict.fromkeys(placed.barriers or barriers))
+        placed.barriers = placed.barriers or barriers
         if left <= 0 or placed.support is None or placed.position == footing.position:
             return placed, left
         barriers = placed.barriers
-        footing = Footing(placed.position, placed.support.normal, placed.support.point[2])
+        footing = Footing(
+            placed.position, placed.support.normal, placed.support.point[2], footing.is_moving
+        )
 
 
 def _stride(body: Body, footing: Footing, dx: float, dy: float, snap: float) -> Placement:
+    if not (dx or dy):
+        return _stay(body, footing, snap)
     placed = _attempt(body, footing, dx, dy, snap, footing.level)
-    if placed and (not placed.barriers or _is_sound(footing, placed, dx, dy)):
+    if placed and _is_sound(footing, placed, dx, dy):
         return placed
     # A step under a low ceiling, or a gap between round things, has no answer at this length.
     blocked = placed
@@ -56,35 +61,44 @@ def _stride(body: Body, footing: Footing, dx: float, dy: float, snap: float) -> 
         placed = _attempt(body, footing, dx * share, dy * share, snap, level)
         if placed and _progress(footing, placed, dx, dy) > LEAST_PROGRESS:
             return placed
-        blocked = placed or blocked
-    return _stay(body, footing, dx, dy, snap, blocked)
+        blocked = placed if placed and placed.barriers else blocked
+    placed = _stay(body, footing, snap)
+    if blocked and blocked.barriers:
+        placed.blockers, placed.barriers = blocked.blockers, blocked.barriers
+    else:
+        placed.barriers = against(dx, dy)
+    return placed
 
 
 def _progress(footing: Footing, placed: Placement, dx: float, dy: float) -> float:
     (x, y, _), (to_x, to_y, _) = footing.position, placed.position
-    return ((to_x - x) * dx + (to_y - y) * dy) / (math.hypot(dx, dy) or 1.0)
+    return ((to_x - x) * dx + (to_y - y) * dy) / math.hypot(dx, dy)
 
 
 def _is_sound(footing: Footing, placed: Placement, dx: float, dy: float) -> bool:
-    """A blocked move must gain ground or stand still. Then no series of them can be a shake."""
+    """A move must gain ground, or be stopped dead by flat faces. That rules out shaking."""
     if _progress(footing, placed, dx, dy) > 0:
         return True
-    return math.dist(footing.position, placed.position) < LEAST_PROGRESS and all(
-        blocker.on_face for blocker in placed.blockers
-    )
+    is_flat = bool(placed.blockers) and all(blocker.on_face for blocker in placed.blockers)
+    return is_flat and math.dist(footing.position, placed.position) < LEAST_PROGRESS
 
 
-def _stay(
-    body: Body, footing: Footing, dx: float, dy: float, snap: float, blocked: Placement | None
-) -> Placement:
-    placed = _attempt(body, footing, 0.0, 0.0, snap, footing.level) or Placement(
-        footing.position, []
+def _stay(body: Body, footing: Footing, snap: float) -> Placement:
+    """Stand still. Fixed ground that was good enough to stop on stays good, however marginal."""
+    start = footing.position
+    placed = _attempt(body, footing, 0.0, 0.0, snap, footing.level)
+    if placed and placed.support and math.dist(placed.position, start) < STILL:
+        placed.position = start
+        return placed
+    here = place(body, start, start)
+    touching = (
+        [c for c in here.contacts if c.gap <= TOUCH] if here and here.position == start else []
     )
-    if blocked and blocked.barriers:
-        placed.blockers, placed.barriers = blocked.blockers, blocked.barriers
-    elif length := math.hypot(dx, dy):
-        placed.barriers = ((-dx / length, -dy / length),)
-    return placed
+    if here and touching and not footing.is_moving:
+        point = (*touching[-1].point[:2], footing.level)
+        here.support = touching[-1]._replace(normal=footing.normal, point=point, on_face=False)
+        return here
+    return placed or Placement(start, [])
 
 
 def _attempt(
@@ -117,8 +131,6 @@ def _attempt(
     elif rested.position[2] < lowest:
         moved.support = None
         return moved
-    if math.dist(rested.position, start) < STILL and not (dx or dy):
-        rested.position = start
     return rested
 
 

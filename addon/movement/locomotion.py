@@ -28,7 +28,7 @@ def run(actor: Actor) -> None:
 
 def _walk(actor: Actor, dx: float, dy: float) -> None:
     state = actor.state
-    footing = Footing(state.position, state.ground_normal, state.ground_level)
+    footing = Footing(state.position, state.ground_normal, state.ground_level, bool(state.platform))
     placed, left = walk(actor.body, footing, dx, dy, actor.settings.snap_distance)
     if placed.barriers:
         state.steered = clipped(state.steered, placed.barriers)

@@ -1,5 +1,6 @@
 """The nearest move in plan that a few straight barriers allow."""
 
+import math
 from collections.abc import Sequence
 
 from ..collision.results import Vec2
@@ -38,3 +39,9 @@ def clipped(velocity: Vec2, normals: Sequence[Vec2]) -> Vec2:
     """A velocity less its parts that point into some walls."""
     barriers = [(x, y, 0.0) for x, y in normals]
     return nearest_allowed(velocity[0], velocity[1], barriers, 1e-9) or (0.0, 0.0)
+
+
+def against(dx: float, dy: float) -> tuple[Vec2, ...]:
+    """The normal of a wall that would stop a move dead, if it is a move at all."""
+    length = math.hypot(dx, dy)
+    return ((-dx / length, -dy / length),) if length else ()

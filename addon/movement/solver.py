@@ -126,12 +126,21 @@ class _Solver:
                 self.lifts.append(_Lift(contact, contact.normal, None))
             elif not self._lift_onto_step(contact, at):
                 above = contact.normal
-                plane = Plane(nx, ny, nz, offset, contact)
-                if self.blocks and (
-                    crease := crease_between(plane, self.blocks, self.body.ground_z)
-                ):
-                    self.lifts.append(_Lift(crease.contact, crease.contact.normal, crease.offset))
-                self.blocks.append(plane)
+                self._block(Plane(nx, ny, nz, offset, contact))
+
+    def _block(self, plane: Plane) -> None:
+        others = self.blocks
+        if locked := self.body.locked:
+            # The plane that the capsule is locked to holds it as a wall would.
+            side = -math.copysign(1.0, plane.nx * locked[0] + plane.ny * locked[1])
+            a, b = locked[0] * side, locked[1] * side
+            others = [
+                *others,
+                Plane(a, b, 0.0, a * self.start[0] + b * self.start[1], plane.contact),
+            ]
+        if others and (crease := crease_between(plane, others, self.body.ground_z)):
+            self.lifts.append(_Lift(crease.contact, crease.contact.normal, crease.offset))
+        self.blocks.append(plane)
 
     def _meets_as_ground(self, contact: Contact) -> bool:
         """Judge an edge where the foot first touches it. Further in, any edge looks like ground."""

@@ -5,11 +5,11 @@ import math
 from collections.abc import Callable
 from typing import cast
 
-from ..collision.results import Vec3
+from ..collision.results import UP, Owner, Vec3
 from ..collision.world import Moment, World
 from ..errors import TraverseError
 from .actor import Actor
-from .body import Body
+from .body import TOUCH, Body
 from .flight import slide
 from .ground import stand_near
 from .locomotion import arrive
@@ -20,8 +20,11 @@ FALL_LIMIT = 20.0
 """How far below the level's lowest point a character respawns."""
 RINGS = 24
 """How many distances are tried in the search for a free place."""
-RESPAWN_REACH, SHUT_IN_REACH = 4, 20
+RESPAWN_REACH, MOVER_SIZE, PROP_SIZE = 4, 20, 2
 """In heights."""
+BOXED_IN_COST = 1.5
+"""The inside of a crate is a free place too, but seldom the one that was meant."""
+SIDES = [(1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, -1.0, 0.0), UP]
 MOST_LIFTS = 200
 # Upwards first, so that of equally near places the one on top of the obstacle wins.
 DIRECTIONS = [
@@ -61,7 +64,8 @@ def _clear_of_movers(body: Body, position: Vec3, world: World) -> Vec3:
         u, v, w = (
             (there - here) / (distance or 1) for there, here in zip(free, position, strict=True)
         )
-        return not (world.solid.ray(centre, (u, v, w), distance) or _is_shut_in_mover(body, free))
+        owner = _boxed_in_by(body, free, MOVER_SIZE)
+        return not (world.solid.ray(centre, (u, v, w), distance) or (owner and owner.mover))
 
     if body.obstacle(position) is None and is_good(position):
         return position
@@ -76,14 +80,12 @@ def _clear_of_movers(body: Body, position: Vec3, world: World) -> Vec3:
     return found or position
 
 
-def _is_shut_in_mover(body: Body, position: Vec3) -> bool:
+def _boxed_in_by(body: Body, position: Vec3, reach: float) -> Owner | None:
+    """The one object that is above a place and on all its sides, within a reach in heights."""
     centre = (position[0], position[1], position[2] + body.height / 2)
-    sides = [
-        direction for direction in DIRECTIONS if max(map(abs, direction)) == 1 and direction[2] >= 0
-    ]
-    hits = [body.level.ray(centre, side, SHUT_IN_REACH * body.height) for side in sides]
-    movers = {hit.owner.mover if hit else "" for hit in hits}
-    return len(movers) == 1 and movers != {""}
+    hits = [body.level.ray(centre, side, reach * body.height) for side in SIDES]
+    owners = {hit and hit.owner for hit in hits}
+    return owners.pop() if len(owners) == 1 else None
 
 
 def free_place(body: Body, position: Vec3) -> Vec3:
@@ -103,18 +105,22 @@ def _nearest_free(
     body: Body, position: Vec3, reach: float, is_good: Callable[[Vec3], bool]
 ) -> Vec3 | None:
     x, y, z = position
-    found: list[Vec3] = []
+    nearest, least = None, math.inf
     for ring in range(1, RINGS + 1):
         distance = reach * ring / RINGS
         for dx, dy, dz in DIRECTIONS:
             dx, dy = body.in_plane(dx, dy)
             candidate = _freed(body, (x + dx * distance, y + dy * distance, z + dz * distance))
-            if candidate and is_good(free := slide(body, candidate, position).position):
-                found.append(free)
-        nearest = min(found, key=lambda free: round(math.dist(free, position), 4), default=None)
-        if nearest and (math.dist(nearest, position) <= distance or ring == RINGS):
-            return nearest
-    return None
+            free = candidate and slide(body, candidate, position).position
+            if free and math.dist(free, position) < least - TOUCH and is_good(free):
+                cost = math.dist(free, position) * (
+                    BOXED_IN_COST if _boxed_in_by(body, free, PROP_SIZE) else 1
+                )
+                if cost < least - TOUCH:
+                    nearest, least = free, cost
+        if least <= distance:
+            break
+    return nearest
 
 
 def _freed(body: Body, position: Vec3) -> Vec3 | None:

@@ -40,9 +40,12 @@ class Start(NamedTuple):
     heading: float = 0.0
     state: State | None = None
     """To go on from exactly, instead of settling at `position`."""
+    crouched: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         start: dict[str, Any] = {"position": list(self.position), "heading": self.heading}
+        if self.crouched:
+            start["crouched"] = True
         return start if self.state is None else start | {"state": state_to_dict(self.state)}
 
 

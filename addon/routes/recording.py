@@ -108,7 +108,9 @@ def _recording(header: dict[str, Any], table: _Table) -> Recording:
     settings, given = with_values(DEFAULTS, header["settings"]), header["start"]
     state = state_from_dict(given["state"], settings) if "state" in given else None
     position = checks.point(given["position"], "position")
-    start = Start(position, checks.number(given["heading"], "heading"), state)
+    start = Start(
+        position, checks.number(given["heading"], "heading"), state, bool(given.get("crouched"))
+    )
     trace = Trace(start, settings, checks.frame(header["frame"]))
 
     _swap_safe_positions(table.columns)

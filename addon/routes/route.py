@@ -23,7 +23,7 @@ DEFAULT_WITHIN = 0.5
 FLAG_BITS = {name.lower(): int(flag) for name, flag in Flags.__members__.items()}
 
 ROUTE_KEYS = ("format", "start", "character", "preset", "settings", "frame", "steps", "expect")
-START_KEYS = ("position", "heading", "state")
+START_KEYS = ("position", "heading", "crouched", "state")
 STEP_KEYS = ("seconds", "ticks", "move", "toward", "hold", "until", "height", "call")
 EXPECT_KEYS = {"reach": ("within", "before"), "event": ("count",), "never": ()}
 
@@ -124,7 +124,10 @@ def _start(value: Any, default: Start, settings: Settings, place: Callable[[str]
     given = checks.mapping(value, "start", START_KEYS)
     if "state" not in given:
         position = checks.point(given.get("position", default.position), "position")
-        return Start(position, checks.number(given.get("heading", default.heading), "heading"))
+        heading = checks.number(given.get("heading", default.heading), "heading")
+        return Start(
+            position, heading, None, checks.boolean(given.get("crouched", False), "crouched")
+        )
     with checks.place("state"):
         state = state_from_dict(given["state"], settings)
     position = checks.point(given.get("position", state.position), "position")
@@ -148,7 +151,9 @@ def _step(value: Any, settings: Settings, target: Callable[[Any, str], Target]) 
     if ticks > LONGEST_ROUTE * settings.tick_rate:
         raise TraverseError(f"it lasts {ticks / settings.tick_rate:,.0f} s; the limit is an hour")
 
-    calls = [_call(call, settings) for call in checks.sequence(step.get("call", []), "call")]
+    listed = checks.sequence(step.get("call", []), "call")
+    is_single = bool(listed) and isinstance(listed[0], str)
+    calls = [_call(call, settings) for call in ([listed] if is_single else listed)]
     if "height" in step:
         calls.insert(0, checked_call("set_height", [step["height"], 0], settings))
     move, buttons = checked_move(step.get("move", (0, 0))), checked_buttons(step.get("hold", ()))

@@ -7,10 +7,11 @@ from ..collision.world import World
 from ..movement import checks
 from ..movement.commands import SPRINT, Command, rounded_move
 from ..movement.controller import Controller
+from ..movement.state import STILL
 from ..movement.trace import Trace
 from .expectations import Verdict
 from .route import FLAG_BITS, Route, Step
-from .targets import Target
+from .targets import Bounds, Target
 
 ARRIVED = 0.1
 
@@ -64,11 +65,17 @@ def run_step(controller: Controller, step: Step) -> bool:
 
 def _steer(controller: Controller, target: Target, buttons: int) -> Command | None:
     state, settings = controller.state, controller.trace.settings
-    distance, (x, y, _) = target.measure(state, settings.radius, controller.frame)
+    distance, (x, y, z) = target.measure(state, settings.radius, controller.frame)
     if distance <= ARRIVED:
         return None
     dx, dy = x - state.position[0], y - state.position[1]
+    away = math.hypot(dx, dy)
     # Ease off within a tick's travel, so that a fast character does not jump over the target.
     speed = settings.sprint_speed if buttons & SPRINT else settings.walk_speed
-    scale = max(math.hypot(dx, dy), speed / settings.tick_rate, 1e-9)
-    return Command(rounded_move(dx / scale, dy / scale), buttons)
+    share = min(1.0, away * settings.tick_rate / speed) if speed else 1.0
+    top = state.height if isinstance(target, Bounds) else 0.0
+    if state.grounded and not -ARRIVED <= z - state.position[2] <= top + ARRIVED:
+        # It is out of reach above or below. Stop there, or the character would circle it for ever.
+        braking = math.sqrt(settings.acceleration * max(0.0, away - ARRIVED / 2))
+        share = min(share, braking / speed) if speed else share
+    return Command(rounded_move(dx * share / away, dy * share / away) if away else STILL, buttons)

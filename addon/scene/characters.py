@@ -6,9 +6,10 @@ from typing import Any
 import bpy
 from mathutils import Matrix, Vector
 
-from ..collision.results import Vec3
+from ..collision.results import Level, Vec3
 from ..errors import TraverseError
 from ..movement import checks
+from ..movement.body import TOUCH, Body
 from ..movement.settings import DEFAULTS, Settings
 from ..movement.state import ACTIVITIES, JUMPING, Flags
 from ..movement.trace import Start
@@ -40,7 +41,7 @@ def add_character(
     visual = capsule.new_object(
         f"{root.name} Capsule", settings.radius / scale, settings.height / scale
     )
-    visual.parent = root
+    visual.parent, character_data(root).visual = root, visual
     root.users_collection[0].objects.link(visual)
     timeline.depsgraph_of(scene)
     return root
@@ -187,6 +188,17 @@ def scene_of(root: bpy.types.Object) -> bpy.types.Scene:
 def settings_of(root: bpy.types.Object) -> Settings:
     with checks.place(f'the settings of "{root.name}"'):
         return character_data(root).settings.read()
+
+
+def start_of(scene: bpy.types.Scene, root: bpy.types.Object, level: Level) -> Start:
+    """Where play begins. A character that only fits there crouched begins crouched."""
+    settings, start = settings_of(root), place_of(scene, root)
+    x, y, z = start.position
+    standing, crouching = (
+        Body.of(settings, level, height).obstacle((x, y, z + TOUCH))
+        for height in (settings.height - TOUCH, settings.crouch_height)
+    )
+    return start._replace(crouched=standing is not None and crouching is None)
 
 
 def place_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> Start:

@@ -40,7 +40,7 @@ def load_world(scene: bpy.types.Scene, frame: float) -> World:
         if not (still or groups):
             raise TraverseError(
                 f'there is nothing to collide with: the scene "{scene.name}" is empty, '
-                "or its meshes are all hidden or left out"
+                "or its meshes are all hidden, left out, or part of a character"
             )
         tracks = sorted(filter(None, groups), key=lambda track: groups[track][0].owner.mover)
         moving, poses = [groups[track] for track in tracks], Tracks(scene, tracks).at

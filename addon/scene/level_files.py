@@ -1,5 +1,9 @@
 """Open a level file in this Blender, and save what is open."""
 
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -17,23 +21,45 @@ IMPORTERS = {
 }
 
 
-def open_level(path: Path) -> None:
-    """Replace what is open. Its scripts run only if Blender has been told to allow it."""
-    suffix = path.suffix.lower()
+def check_level(path: Path) -> None:
     with checks.place(str(path)):
         files.check_readable(path)
-        if suffix != ".blend" and suffix not in IMPORTERS:
+        if path.suffix.lower() not in (".blend", *IMPORTERS):
             raise TraverseError(f"a level must be a .blend, {', '.join(IMPORTERS)} file")
-        try:
-            if suffix == ".blend":
+
+
+def open_level(path: Path) -> None:
+    """Replace what is open. Its scripts run only if Blender has been told to allow it."""
+    check_level(path)
+    try:
+        with _silence():
+            if path.suffix.lower() == ".blend":
                 bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False)
             else:
                 bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-                group, name = IMPORTERS[suffix].split(".")
+                group, name = IMPORTERS[path.suffix.lower()].split(".")
                 with bpy.context.temp_override(window=current().window_manager.windows[0]):
                     getattr(getattr(bpy.ops, group), name)(filepath=str(path.absolute()))
-        except RuntimeError as error:
-            raise TraverseError(f"Blender cannot read it: {cause_of(error)}") from None
+    except RuntimeError as error:
+        raise TraverseError(f"{path}: Blender cannot read it: {cause_of(error)}") from None
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """Importers print their progress, and a traceback for a bad file, from C as well as Python."""
+    streams = {1: sys.stdout, 2: sys.stderr}
+    saved = {number: os.dup(number) for number in streams}
+    with Path(os.devnull).open("w") as nowhere:
+        try:
+            for number, stream in streams.items():
+                stream.flush()
+                os.dup2(nowhere.fileno(), number)
+            yield
+        finally:
+            for number, stream in streams.items():
+                stream.flush()
+                os.dup2(saved[number], number)
+                os.close(saved[number])
 
 
 def save_copy(path: Path) -> None:

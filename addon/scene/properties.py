@@ -24,6 +24,9 @@ FORMAT = 1
 
 
 def _resized(group: Any, _context: Context) -> None:
+    fitted = min(max(group.crouch_height, 2 * group.radius), group.height)
+    if fitted != group.crouch_height:
+        group.crouch_height = fitted
     capsule.fit(group.id_data, group.radius, group.height)
 
 
@@ -59,6 +62,7 @@ class TraverseSettings(bpy.types.PropertyGroup):
         return with_values(DEFAULTS, values | typed)
 
     def write(self, settings: Settings) -> None:
+        # In order of declaration, so the crouch height is set after what would refit it.
         for name, value in dataclasses.asdict(settings).items():
             setattr(self, name, value)
 

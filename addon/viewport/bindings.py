@@ -71,6 +71,13 @@ def user_items() -> dict[str, list[Any]]:
     return items
 
 
+def reset() -> None:
+    for name, items in user_items().items():
+        for item, key in zip(items, ACTIONS[name].keys, strict=False):
+            item.type, item.active = key, True
+    current().preferences.is_dirty = True
+
+
 def current_keys() -> dict[str, list[str]]:
     return {
         name: [item.type for item in items if item.active and item.type != "NONE"]

@@ -95,7 +95,7 @@ class PlayCamera:
 
 def look_at_character(scene: bpy.types.Scene, space: Any, root: bpy.types.Object) -> None:
     """Turn a viewport to see a character and what lies ahead of it."""
-    position, heading, _ = place_of(scene, root)
+    position, heading, *_ = place_of(scene, root)
     view, scale, region = (
         View(Mode.FOLLOW, heading + 30, -22.0, 16.0),
         units.metres_per_unit(scene),

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 
-from ..movement.commands import BUTTONS, CROUCH, JUMP, Command, rounded_move
+from ..movement.commands import BUTTONS, CLIMB, CROUCH, JUMP, Command, rounded_move
 
 PACES = (0.15, 0.25, 0.35, 0.5, 0.65, 0.8, 1.0)
 """The lengths of input that the wheel steps through. At 4 m/s, 0.35 is a real walk."""
@@ -50,7 +50,7 @@ class Keyboard:
         for key in list(self._down_keys):
             self.key(key, False)
 
-    def command(self, yaw: float, lock_axis: str) -> Command:
+    def command(self, yaw: float, lock_axis: str, heading: float = 0.0) -> Command:
         """The next tick's command, for a view that looks along the heading `yaw`."""
         held = self._held
         for action, changes in self._changes.items():
@@ -66,4 +66,11 @@ class Keyboard:
             along = right * math.copysign(1, -cosine if lock_axis == "x" else -sine)
             x, y = (along, 0) if lock_axis == "x" else (0, along)
         scale = self.pace / (math.hypot(x, y) or 1)
+        if buttons & CLIMB and not (x or y):
+            # Ledges are looked for along the input, so climbing on the spot leans the way it faces.
+            x, y, scale = (
+                math.sin(math.radians(heading)),
+                -math.cos(math.radians(heading)),
+                PACES[0],
+            )
         return Command(rounded_move(x * scale, y * scale), buttons)

@@ -46,7 +46,7 @@ class PathDrawing:
             events = events_between(trace, first + 1, last)
             cuts = [event.tick - first - 1 for event in events if event.type == "respawn"]
             segments = np.delete(np.stack([points[:-1], points[1:]], axis=1), cuts, axis=0)
-            marks = shapes.diamonds(points[[event.tick - first for event in events]], radius / 5)
+            marks = shapes.diamonds(points[[event.tick - first for event in events]], radius / 7)
             batches = (
                 paint.line_batch(p.reshape(-1, 3)) if len(p) else None for p in (segments, marks)
             )

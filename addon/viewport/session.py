@@ -1,6 +1,7 @@
 """One spell of play, from the button to the stored take."""
 
 import enum
+import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -9,6 +10,7 @@ from typing import ClassVar
 import bpy
 import numpy as np
 
+from ..collision.results import DOWN
 from ..curves.views import View
 from ..errors import TraverseError
 from ..movement import checks
@@ -43,7 +45,7 @@ class Session:
         settings, frame = characters.settings_of(root), timeline.current_frame(self.scene)
         world = geometry.load_world(self.scene, frame)
         with checks.place(f'"{root.name}" cannot start'):
-            start = characters.place_of(self.scene, root)
+            start = characters.start_of(self.scene, root, world.at(frame))
             self.controller = Controller(world, settings, start, frame)
         self.trace = self.controller.trace
         self.keyboard = Keyboard(bindings.current_keys())
@@ -58,6 +60,22 @@ class Session:
     def shown_tick(self) -> float:
         """Between the last two ticks, so that motion is smooth at any redraw rate."""
         return max(0.0, len(self.trace.commands) - 1 + self._owed)
+
+    @property
+    def note(self) -> str:
+        """What is surprising about the start, if anything."""
+        asked, first, body = (
+            self.trace.start.position,
+            self.trace.states[0],
+            self.controller.actor.body,
+        )
+        moved, obstacle = math.dist(asked, first.position), body.obstacle(asked)
+        if obstacle and moved > body.radius:
+            return f'Started {moved:.1f} m away: the character was inside "{obstacle}"'
+        depth = first.position[2] - self.controller.world.lowest_in(body.level) + body.radius
+        if not first.grounded and body.level.ray(first.position, DOWN, depth) is None:
+            return "There is no ground under the character"
+        return ""
 
     def begin(self, context: Context) -> None:
         if context.screen.is_animation_playing:
@@ -113,7 +131,11 @@ class Session:
                 return Ending.STOP
             self._owed -= 1
             view = self.camera.view
-            self.controller.tick(self.keyboard.command(view.yaw, self.trace.settings.lock_axis))
+            self.controller.tick(
+                self.keyboard.command(
+                    view.yaw, self.trace.settings.lock_axis, self.controller.state.heading
+                )
+            )
             self._views.append(view)
         self._show(elapsed)
         return None

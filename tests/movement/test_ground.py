@@ -192,6 +192,10 @@ def test_a_start_with_no_free_place_names_the_object():
         Run(*shelves)
 
 
+def test_a_start_half_inside_a_crate_goes_on_top_of_it():
+    assert Run(box(-1, 1, -1, 1, -1, 1)).position == approx((0, 0, 1), abs=MM)
+
+
 def test_the_inside_of_a_closed_mesh_is_a_room():
     run = Run(box(-2, 2, -2, 2, 0, 3)).go(1, EAST).verify()
     assert run.position == approx((1.7, 0, 0), abs=MM)

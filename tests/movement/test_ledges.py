@@ -181,6 +181,12 @@ def test_crouch_drops_and_nothing_is_grabbed_for_a_while():
     assert (run.now - run.ticks_of("drop")[0]) / 60 == approx(0.3, abs=1 / 60)
 
 
+def test_growing_in_a_hang_makes_no_crouch():
+    run = hanging()
+    assert (run.character.set_height(2), run.character.climb_ledge()) == (2, True)
+    assert run.until("climb_end").verify().events == ["grab", "climb", "climb_end"]
+
+
 def test_jumping_away_is_a_wall_jump():
     run = hanging().tick(WEST, "jump").verify()
     assert run.events[-1] == "wall_jump"

@@ -73,6 +73,12 @@ def test_toward_ends_near_the_target(speed):
     assert 5 - 0.3 - 0.1 <= end("Mark")[1] <= 5.3
 
 
+def test_toward_a_point_in_the_air_stops_under_it():
+    trace = api.simulate({"steps": [{"seconds": 4, "toward": [5, 0, 0.5], "hold": ["sprint"]}]})
+    assert max(state.position[0] for state in trace.states) == approx(5, abs=0.1)
+    assert (trace.states[-1].heading, *trace.states[-1].velocity) == approx((90, 0, 0, 0))
+
+
 def test_reach_is_from_the_capsule_to_an_object_and_from_the_feet_to_a_point():
     stay = [(0.1, (0, 0))]
     assert verdicts(

@@ -69,6 +69,8 @@ def test_a_disabled_button_says_why(scene):
         traverse.bake()
     with pytest.raises(RuntimeError, match="needs a 3D viewport"):
         traverse.play()
+    root.traverse.settings.radius = 0.5
+    assert root.traverse.settings.read().crouch_height == 1
     root.traverse.settings.radius = 1
     with pytest.raises(RuntimeError, match="at least twice the radius"):
         traverse.play()

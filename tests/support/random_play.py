@@ -101,7 +101,8 @@ def random_settings(rng, scale=1.0, top_speed=300):
         values |= dict.fromkeys(("sprint_speed", "terminal_speed"), speed) | {"acceleration": 1e5}
         values |= {"wall_jump_push": speed / 4, "jump_speed": rng.choice([7.5, speed / 4])}
     settings = with_values(DEFAULTS, values)
-    lengths = "radius height crouch_height step_height snap_distance ledge_look_ahead ledge_min ledge_max hand_reach"
+    lengths = "radius height crouch_height step_height snap_distance"
+    lengths += " ledge_look_ahead ledge_min ledge_max hand_reach"
     speeds = (
         "walk_speed sprint_speed crouch_speed jump_speed gravity wall_jump_speed wall_jump_push"
     )
@@ -245,7 +246,7 @@ def traps(trace, world, feet):
 
 
 def random_case(seed, ticks):
-    """A run on a random level. Every fourth is a giant's or a mouse's, or is far from the origin."""
+    """A run on a random level. Every fourth is tiny, huge, or far from the origin."""
     rng = np.random.default_rng(seed)
     scale = {1: 0.2 / 1.8, 5: 10 / 1.8}.get(seed % 12, 1.0)
     offset = np.array([10_000, -10_000, 100]) * (seed % 12 == 9)

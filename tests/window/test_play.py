@@ -81,8 +81,13 @@ def test_escape_puts_everything_back_and_keeps_the_take(window):
     assert start == approx((11, 3, 1, 0))
 
 
-def test_the_take_and_the_bake_are_separate_undo_steps(window):
-    window.do("bpy.ops.ed.undo_push(message='Stage')")
+@pytest.mark.parametrize("mode", ["OBJECT", "EDIT"])
+def test_the_take_and_the_bake_are_separate_undo_steps(window, mode):
+    window.do(f"""
+        bpy.context.view_layer.objects.active = bpy.data.objects["Floor"]
+        bpy.ops.object.mode_set(mode={mode!r})
+        bpy.ops.ed.undo_push(message="Stage")
+    """)
     window.play()
     window.end("Return")
     counts = "(len(api.takes(bpy.data.objects['Character'])), len(bpy.data.actions))"
@@ -90,6 +95,21 @@ def test_the_take_and_the_bake_are_separate_undo_steps(window):
     for expected in ((1, 0), (0, 0)):
         window.tap("ctrl+z")
         window.wait(f"{counts} == {expected}")
+
+
+def test_play_under_a_low_roof_starts_crouched_and_climb_works_on_the_spot(window):
+    window.do('scenes.add_mesh("Roof", levels.box(-3, 3, -3, 3, 1.2, 3.4))')
+    window.play()
+    assert window.get(f"{STATE}.position[2], {STATE}.height") == approx((0, 0.9), abs=1e-3)
+    window.end()
+    window.do("root.location.x = -3.5")
+    window.play()
+    window.tap("e")
+    window.wait_for("climb_end")
+    window.end()
+    assert window.get(
+        "all(api.simulate(t.to_route()).states == t.trace.states for t in api.takes(root))"
+    )
 
 
 def test_the_mouse_steers_and_the_wheel_sets_the_pace(window):
@@ -138,7 +158,8 @@ def test_a_key_can_be_rebound(window):
     window.tap("j")
     window.wait_for("jump")
     window.end()
-    window.do('bindings.user_items()["jump"][0].type = "SPACE"')
+    window.do("bpy.ops.traverse.reset_keys()")
+    assert window.get('bindings.current_keys()["jump"]') == ["SPACE"]
 
 
 def test_losing_focus_releases_held_keys(window):
