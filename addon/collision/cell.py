@@ -43,14 +43,27 @@ class Cell:
         self.planes = self.edges = _NO_FLOATS
         self.labels = self.edge_labels = _NO_INTEGERS
         self.edge_low, self.edge_high = math.inf, -math.inf
-        self._curtains: dict[float, Any] = {}
+        # Plain Python copies of what queries have met, since reading an array's row is slow.
+        self.curtain_trees: dict[float, Any] = {}
+        self.faces: dict[int, tuple[float, float, float, float, Owner]] = {}
+        self.rims: dict[int, tuple[float, float, float, float, float, float, Owner]] = {}
 
     def touches(self, x0: float, x1: float, y0: float, y1: float, z0: float, z1: float) -> bool:
         overlaps_in_plan = self.x0 <= x1 and self.x1 >= x0 and self.y0 <= y1 and self.y1 >= y0
         return overlaps_in_plan and self.z0 <= z1 and self.z1 >= z0
 
-    def owner(self, label: int) -> Owner:
-        return self.sources[label][0].owner
+    def face(self, index: int) -> tuple[float, float, float, float, Owner]:
+        """The plane and the owner of one of the tree's triangles."""
+        nx, ny, nz, offset = self.planes[index].tolist()
+        self.faces[index] = (nx, ny, nz, offset, self.sources[self.labels[index]][0].owner)
+        return self.faces[index]
+
+    def rim(self, index: int) -> tuple[float, float, float, float, float, float, Owner]:
+        """The start, the run and the owner of the edge that a curtain's triangle hangs from."""
+        (x, y, z), (to_x, to_y, to_z) = self.edges[index // 2].tolist()
+        owner = self.sources[self.edge_labels[index // 2]][0].owner
+        self.rims[index] = (x, y, z, to_x - x, to_y - y, to_z - z, owner)
+        return self.rims[index]
 
     def build(self) -> None:
         """Make the tree, and shrink the bounds to the triangles. An empty cell gets no tree."""
@@ -84,11 +97,9 @@ class Cell:
         An upright segment of that length is as far from an edge as its lower end is from the
         edge's curtain, which makes the capsule's side a point query.
         """
-        tree = self._curtains.get(length)
-        if tree is None:
-            quads = np.concatenate([self.edges, self.edges - (0.0, 0.0, length)], axis=1)
-            tree = self._curtains[length] = _tree(quads[:, [0, 1, 3, 0, 3, 2]].reshape(-1, 3))
-        return tree
+        quads = np.concatenate([self.edges, self.edges - (0.0, 0.0, length)], axis=1)
+        self.curtain_trees[length] = _tree(quads[:, [0, 1, 3, 0, 3, 2]].reshape(-1, 3))
+        return self.curtain_trees[length]
 
     def _gather(self) -> tuple[Floats, Integers]:
         parts = [piece.corners(runs) for piece, runs in self.sources]

@@ -2,19 +2,22 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from math import floor
 from typing import NamedTuple
 
 import numpy as np
 
 from .cell import BUILT, OVERLAP, Cell
-from .mesh import RUN_LENGTH, Mesh, Piece, placed_boxes
+from .mesh import RUN_LENGTH, Mesh, Piece, placed_boxes, z_order
 from .results import Floats, Integers, Vec3
 
 CELL_SIZE = 2.0
 """At this size float32 distances to the thinnest triangles are good to 0.1 mm."""
-BLOCK_SIZES = (8, 64)
-"""In cells. A cell picks its runs from its block, and a block from the next larger."""
+BLOCK_CELLS = 8
+"""A cell picks its runs from those of its block, which is this many cells wide."""
+BUNDLE = 128
+"""A block picks its runs from bundles of this many neighbours."""
 SHIFT_XY, SHIFT_Z = 0.4173, 0.0719
 """Moves the cells' sides off round coordinates, where levels have their floors and walls."""
 CROWDED_RUNS = 1536 // RUN_LENGTH
@@ -53,11 +56,18 @@ class Grid:
             matrices = np.array([piece.matrix for piece in group])
             bounds = placed_boxes(mesh.run_low, mesh.run_high, matrices)
             boxes.append(np.concatenate(bounds, axis=2).reshape(-1, 6))
-        rows = np.ascontiguousarray(np.concatenate(boxes).T)
-        self._runs = _Runs(np.arange(rows.shape[1]), rows)
-        self._blocks: dict[tuple[int, Index], _Runs] = {}
+        rows = np.concatenate(boxes)
+        order = z_order(rows[:, :3] + rows[:, 3:]) if len(rows) > BUNDLE else np.arange(len(rows))
+        self._runs = _Runs(order, np.ascontiguousarray(rows[order].T))
+        starts, sides = np.arange(0, len(rows), BUNDLE), self._runs.boxes
+        low, high = (
+            np.minimum.reduceat(sides[:3], starts, 1),
+            np.maximum.reduceat(sides[3:], starts, 1),
+        )
+        self._bundles = _Runs(starts, np.concatenate([low, high]))
+        self._blocks: dict[Index, _Runs] = {}
         self._cells: dict[Index, list[Cell]] = {}
-        self._ranges: dict[tuple[float, ...], list[Cell]] = {}
+        self._ranges: dict[tuple[int, ...], list[Cell]] = {}
 
     def bounds(self) -> tuple[Floats, Floats]:
         return self._runs.boxes[:3].min(axis=1) - OVERLAP, self._runs.boxes[3:].max(
@@ -70,7 +80,7 @@ class Grid:
         for number in np.argsort(self._runs.boxes[2]):
             if self._runs.boxes[2, number] >= lowest - OVERLAP:
                 break
-            [(piece, runs)] = self._sources(np.array([number]))
+            [(piece, runs)] = self._sources(self._runs.numbers[number : number + 1])
             lowest = min(lowest, float(piece.corners(runs)[..., 2].min()))
         return lowest
 
@@ -78,8 +88,17 @@ class Grid:
         """The cells with triangles in a box, built, and always in the same order."""
         if BUILT.is_full:
             BUILT.trim()
+        key = (
+            floor((x0 + SHIFT_XY) / CELL_SIZE),
+            floor((x1 + SHIFT_XY) / CELL_SIZE),
+            floor((y0 + SHIFT_XY) / CELL_SIZE),
+            floor((y1 + SHIFT_XY) / CELL_SIZE),
+            floor((z0 + SHIFT_Z) / CELL_SIZE),
+            floor((z1 + SHIFT_Z) / CELL_SIZE),
+        )
+        candidates = self._ranges.get(key)
         found = []
-        for cell in self._candidates(x0, x1, y0, y1, z0, z1):
+        for cell in self._in_range(key) if candidates is None else candidates:
             # Cell.touches, written out: this is the hottest line of a tick.
             if (
                 cell.z1 >= z0
@@ -97,46 +116,53 @@ class Grid:
                 found.append(cell)
         return found
 
-    def _candidates(
-        self, x0: float, x1: float, y0: float, y1: float, z0: float, z1: float
-    ) -> list[Cell]:
-        key = (
-            (x0 + SHIFT_XY) // CELL_SIZE,
-            (x1 + SHIFT_XY) // CELL_SIZE,
-            (y0 + SHIFT_XY) // CELL_SIZE,
-            (y1 + SHIFT_XY) // CELL_SIZE,
-            (z0 + SHIFT_Z) // CELL_SIZE,
-            (z1 + SHIFT_Z) // CELL_SIZE,
+    def build_ahead(self, box: tuple[float, ...], eye: Vec3) -> Iterator[None]:
+        """Build the cells in a box, nearest to a point first. Yields after each piece of work."""
+        shifts = (SHIFT_XY, SHIFT_XY, SHIFT_Z)
+        sides = zip(box[::2], box[1::2], shifts, strict=True)
+        xs, ys, zs = (
+            range(int((a + by) // CELL_SIZE), int((b + by) // CELL_SIZE) + 1) for a, b, by in sides
         )
-        cells = self._ranges.get(key)
-        if cells is None:
-            if len(self._ranges) + len(self._cells) > 2 * REMEMBERED:
-                self._ranges.clear()
-                self._cells.clear()
-                self._blocks.clear()
-            xs, ys, zs = (range(int(key[i]), int(key[i + 1]) + 1) for i in (0, 2, 4))
-            indices = itertools.product(xs, ys, zs)
-            cells = self._ranges[key] = [cell for index in indices for cell in self._at(index)]
-        return cells
+        waiting = []
+        for index in itertools.product(xs, ys, zs):
+            is_new = index not in self._cells
+            waiting += [
+                cell for cell in self._at(index) if cell.tree is None and cell.touches(*box)
+            ]
+            if is_new:
+                yield
+        for cell in sorted(waiting, key=lambda cell: math.dist(eye, (cell.x, cell.y, cell.z))):
+            if cell.tree is None and cell.touches(*box):
+                cell.build()
+                yield
+
+    def _in_range(self, key: tuple[int, ...]) -> list[Cell]:
+        if len(self._ranges) + len(self._cells) > 2 * REMEMBERED:
+            self._ranges.clear()
+            self._cells.clear()
+            self._blocks.clear()
+        xs, ys, zs = (range(key[i], key[i + 1] + 1) for i in (0, 2, 4))
+        self._ranges[key] = [
+            cell for index in itertools.product(xs, ys, zs) for cell in self._at(index)
+        ]
+        return self._ranges[key]
 
     def _at(self, index: Index) -> list[Cell]:
         cells = self._cells.get(index)
         if cells is None:
-            runs = self._block(0, index)
+            runs = self._block(index)
             cells = self._cells[index] = self._divide(runs, _centre(index, 1), CELL_SIZE / 2)
         return cells
 
-    def _block(self, rank: int, cell_index: Index) -> _Runs:
-        if rank == len(BLOCK_SIZES):
-            return self._runs
-        size = BLOCK_SIZES[rank]
-        index = (cell_index[0] // size, cell_index[1] // size, cell_index[2] // size)
-        runs = self._blocks.get((rank, index))
-        if runs is None:
-            larger = self._block(rank + 1, cell_index)
-            runs = larger.touching(_centre(index, size), size * CELL_SIZE / 2)
-            self._blocks[rank, index] = runs
-        return runs
+    def _block(self, cell: Index) -> _Runs:
+        index = (cell[0] // BLOCK_CELLS, cell[1] // BLOCK_CELLS, cell[2] // BLOCK_CELLS)
+        if index not in self._blocks:
+            cube = _centre(index, BLOCK_CELLS), BLOCK_CELLS * CELL_SIZE / 2
+            places = (self._bundles.touching(*cube).numbers[:, None] + np.arange(BUNDLE)).ravel()
+            places = places[places < len(self._runs.numbers)]
+            bundled = _Runs(self._runs.numbers[places], self._runs.boxes.take(places, axis=1))
+            self._blocks[index] = bundled.touching(*cube)
+        return self._blocks[index]
 
     def _divide(self, around: _Runs, centre: Vec3, half: float) -> list[Cell]:
         runs = around.touching(centre, half)
@@ -158,6 +184,7 @@ class Grid:
         return [BUILT.reuse(Cell(centre, half, self._sources(runs.numbers), box.tolist()))]
 
     def _sources(self, numbers: Integers) -> list[tuple[Piece, Integers]]:
+        numbers = np.sort(numbers)  # Or a cell's contents would depend on far-off objects.
         owners = np.searchsorted(self._first_runs, numbers, side="right") - 1
         local = numbers - self._first_runs[owners]
         return [(self._pieces[i], local[owners == i]) for i in dict.fromkeys(owners.tolist())]

@@ -30,7 +30,7 @@ class Mesh:
         a, b, c = (vertices.take(triangles[:, corner], axis=0) for corner in range(3))
         low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
         if len(triangles) > RUN_LENGTH:
-            order = _z_order(low / 2 + high / 2)
+            order = z_order(low / 2 + high / 2)
             triangles, low, high = (rows.take(order, axis=0) for rows in (triangles, low, high))
 
         self.vertices = vertices
@@ -62,12 +62,10 @@ class Piece:
         return self.owner, self.mesh.identity, self.matrix.tobytes()
 
     def corners(self, runs: Integers) -> Floats:
-        local = self.mesh.corners(runs)
-        # Term by term, so that a vertex gives the same bits in every triangle that uses it.
-        x, y, z, translation = self.matrix[:3].T
-        placed: Floats = local[..., :1] * x + local[..., 1:2] * y + local[..., 2:] * z
-        placed += translation
-        return placed
+        # By axis and term by term, so that a vertex has the same bits in every triangle.
+        x, y, z = np.ascontiguousarray(self.mesh.corners(runs).reshape(-1, 3).T)
+        rows = [x * a + y * b + z * c + d for a, b, c, d in self.matrix[:3].tolist()]
+        return np.asarray(np.stack(rows, axis=1).reshape(-1, 3, 3), dtype=float)
 
 
 def placed_boxes(low: Floats, high: Floats, matrices: Floats) -> tuple[Floats, Floats]:
@@ -78,7 +76,7 @@ def placed_boxes(low: Floats, high: Floats, matrices: Floats) -> tuple[Floats, F
     return centres - extents, centres + extents
 
 
-def _z_order(points: NDArray[Any]) -> Integers:
+def z_order(points: NDArray[Any]) -> Integers:
     """An order in which neighbours in space are mostly neighbours in the list."""
     axes = np.ascontiguousarray(points.T, dtype=float)
     axes -= axes.min(axis=1, keepdims=True)

@@ -82,12 +82,17 @@ class _Turned:
         ]
 
     def ray(self, origin: Vec3, direction: Vec3, length: float) -> Hit | None:
-        hit = self._solid.ray(self._in(origin), self._turn(direction, -1), length)
-        return hit and Hit(hit.distance, self._out(hit.point), self._turn(hit.normal, 1), hit.owner)
+        return self._hit_out(self._solid.ray(self._in(origin), self._turn(direction, -1), length))
 
-    def edge_ahead(self, origin: Vec3, height: float, direction: Vec2, length: float) -> float:
-        inner = self._turn((*direction, 0.0), -1)[:2]
-        return self._solid.edge_ahead(self._in(origin), height, inner, length)
+    def look_ahead(
+        self, origin: Vec3, direction: Vec2, length: float, low: float, high: float
+    ) -> tuple[Hit | None, float]:
+        inner, rise = self._turn((*direction, 0.0), -1)[:2], self._target[2] - self._source[2]
+        hit, edge = self._solid.look_ahead(self._in(origin), inner, length, low - rise, high - rise)
+        return self._hit_out(hit), edge
+
+    def _hit_out(self, hit: Hit | None) -> Hit | None:
+        return hit and Hit(hit.distance, self._out(hit.point), self._turn(hit.normal, 1), hit.owner)
 
     def _turn(self, vector: Vec3, sign: int) -> Vec3:
         x, y, z = vector

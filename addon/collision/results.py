@@ -58,5 +58,10 @@ class Level(Protocol):
     def ray(self, origin: Vec3, direction: Vec3, length: float) -> Hit | None:
         """The first face along a unit direction."""
 
-    def edge_ahead(self, origin: Vec3, height: float, direction: Vec2, length: float) -> float:
-        """How far an upright stick can move before it meets an outline edge; inf if it does not."""
+    def look_ahead(
+        self, origin: Vec3, direction: Vec2, length: float, low: float, high: float
+    ) -> tuple[Hit | None, float]:
+        """A level ray, and the distance along it to the first outline edge between two heights.
+
+        That distance is inf if there is none. The two are asked together on most ticks.
+        """

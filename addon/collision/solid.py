@@ -23,6 +23,7 @@ ROUND_CAPSULE = 1 / 32
 LONGEST_CURTAIN = 1.0
 GRAZING = 0.01
 """A ray at a shallower cosine to a face keeps the tree's own distance."""
+_new = tuple.__new__  # Makes a named tuple in half the time that calling its class takes.
 
 
 class Solid:
@@ -72,12 +73,12 @@ class Solid:
     def ray(self, origin: Vec3, direction: Vec3, length: float) -> Hit | None:
         x, y, z = origin
         dx, dy, dz = direction
-        travelled = 0.0
+        travelled, longest = 0.0, CELL_SIZE / 2 if dz and (dx or dy) else 2 * CELL_SIZE
         while travelled < length:
             # A stretch at a time, so that a long slanted ray does not open every cell of its box.
             stretch = length - travelled
-            if stretch > 2 * CELL_SIZE:
-                stretch = 2 * CELL_SIZE
+            if stretch > longest:
+                stretch = longest
             end_x, end_y, end_z = x + dx * stretch, y + dy * stretch, z + dz * stretch
             x0, x1 = (x, end_x) if dx > 0 else (end_x, x)
             y0, y1 = (y, end_y) if dy > 0 else (end_y, y)
@@ -92,21 +93,40 @@ class Solid:
             x, y, z, travelled = end_x, end_y, end_z, travelled + stretch
         return None
 
-    def edge_ahead(self, origin: Vec3, height: float, direction: Vec2, length: float) -> float:
-        x, y, low = origin
-        dx, dy = direction
-        high, end_x, end_y = low + height, x + dx * length, y + dy * length
-        x0, x1 = (x, end_x) if dx > 0 else (end_x, x)
-        y0, y1 = (y, end_y) if dy > 0 else (end_y, y)
-        nearest = math.inf
-        for cell in self.grid.cells(x0, x1, y0, y1, low, high):
+    def look_ahead(
+        self, origin: Vec3, direction: Vec2, length: float, low: float, high: float
+    ) -> tuple[Hit | None, float]:
+        (x, y, z), (dx, dy) = origin, direction
+        if length > 2 * CELL_SIZE:
+            return self._look_in_halves(origin, direction, length, low, high)
+        x0, x1 = (x, x + dx * length) if dx > 0 else (x + dx * length, x)
+        y0, y1 = (y, y + dy * length) if dy > 0 else (y + dy * length, y)
+        forward, nearest, limit, edge = (dx, dy, 0.0), None, length, math.inf
+        for cell in self.grid.cells(x0, x1, y0, y1, z if z < low else low, z if z > high else high):
+            if cell.z0 <= z <= cell.z1:
+                found = cell.tree.ray_cast((x - cell.x, y - cell.y, z - cell.z), forward, limit)
+                if found[0] is not None:
+                    nearest, index, limit = cell, found[2], found[3]
             if cell.edge_high >= low and cell.edge_low <= high:
                 tree, levels = _curtain_levels(cell, low, high)
                 for level in levels:
-                    found = tree.ray_cast((x - cell.x, y - cell.y, level), (dx, dy, 0.0), length)
-                    if found[0] is not None:
-                        nearest = length = found[3]
-        return nearest
+                    distance = tree.ray_cast((x - cell.x, y - cell.y, level), forward, length)[3]
+                    if distance is not None and distance < edge:
+                        edge = distance
+        return None if nearest is None else _hit(nearest, index, origin, forward, limit), edge
+
+    def _look_in_halves(
+        self, origin: Vec3, direction: Vec2, length: float, low: float, high: float
+    ) -> tuple[Hit | None, float]:
+        (x, y, z), (dx, dy), half = origin, direction, length / 2
+        wall, edge = self.look_ahead(origin, direction, half, low, high)
+        if wall is None or edge > half:
+            far_wall, far_edge = self.look_ahead(
+                (x + dx * half, y + dy * half, z), direction, half, low, high
+            )
+            wall = wall or (far_wall and far_wall._replace(distance=half + far_wall.distance))
+            edge = min(edge, half + far_edge)
+        return wall, edge
 
 
 def _curtain_levels(cell: Cell, low: float, high: float) -> tuple[Any, list[float]]:
@@ -126,7 +146,7 @@ def _curtain_levels(cell: Cell, low: float, high: float) -> tuple[Any, list[floa
             break
     else:
         levels.append(last - cell.z)
-    return cell.curtains(length), levels
+    return cell.curtain_trees.get(length) or cell.curtains(length), levels
 
 
 def _side_contact(
@@ -139,45 +159,41 @@ def _side_contact(
         index = tree.find_nearest((local_x, local_y, level), limit)[2]
         if index is None:
             continue
-        (ax, ay, az), (bx, by, bz) = cell.edges[index // 2].tolist()
-        ex, ey = bx - ax, by - ay
-        along = min(
-            1.0, max(0.0, ((local_x - ax) * ex + (local_y - ay) * ey) / (ex * ex + ey * ey))
-        )
+        ax, ay, az, ex, ey, ez, owner = cell.rims.get(index) or cell.rim(index)
+        along = ((local_x - ax) * ex + (local_y - ay) * ey) / (ex * ex + ey * ey)
+        along = 0.0 if along < 0 else 1.0 if along > 1 else along
         dx, dy = local_x - ax - ex * along, local_y - ay - ey * along
-        z, distance = az + (bz - az) * along + cell.z, math.hypot(dx, dy)
+        z, distance = az + ez * along + cell.z, math.hypot(dx, dy)
         if foot <= z <= head and distance < limit:
             limit = distance
             normal = (dx / distance, dy / distance, 0.0) if distance else (1.0, 0.0, 0.0)
-            owner = cell.owner(cell.edge_labels[index // 2])
-            contact = Contact(distance - radius, normal, (x - dx, y - dy, z), False, owner)
+            contact = _new(Contact, (distance - radius, normal, (x - dx, y - dy, z), False, owner))
     return contact
 
 
 def _ball_contact(cell: Cell, found: Any, x: float, y: float, z: float, radius: float) -> Contact:
     point, _, index, distance = found
-    owner = cell.owner(cell.labels[index])
     local_x, local_y, local_z = x - cell.x, y - cell.y, z - cell.z
-    nx, ny, nz, offset = cell.planes[index].tolist()
+    nx, ny, nz, offset, owner = cell.faces.get(index) or cell.face(index)
     above = nx * local_x + ny * local_y + nz * local_z - offset
     if above < 0:
         nx, ny, nz, above = -nx, -ny, -nz, -above
     if distance - above < ON_FACE:
         on_plane = (x - nx * above, y - ny * above, z - nz * above)
-        return Contact(above - radius, (nx, ny, nz), on_plane, True, owner)
+        return _new(Contact, (above - radius, (nx, ny, nz), on_plane, True, owner))
     dx, dy, dz = local_x - point[0], local_y - point[1], local_z - point[2]
     distance = math.hypot(dx, dy, dz)
     normal = (dx / distance, dy / distance, dz / distance)
-    return Contact(distance - radius, normal, (x - dx, y - dy, z - dz), False, owner)
+    return _new(Contact, (distance - radius, normal, (x - dx, y - dy, z - dz), False, owner))
 
 
 def _hit(cell: Cell, index: int, origin: Vec3, direction: Vec3, distance: float) -> Hit:
     x, y, z = origin
     dx, dy, dz = direction
-    nx, ny, nz, offset = cell.planes[index].tolist()
+    nx, ny, nz, offset, owner = cell.faces.get(index) or cell.face(index)
     facing = nx * dx + ny * dy + nz * dz
     if abs(facing) > GRAZING:
         distance = (offset - nx * (x - cell.x) - ny * (y - cell.y) - nz * (z - cell.z)) / facing
     point = (x + dx * distance, y + dy * distance, z + dz * distance)
     normal = (nx, ny, nz) if facing < 0 else (-nx, -ny, -nz)
-    return Hit(distance, point, normal, cell.owner(cell.labels[index]))
+    return _new(Hit, (distance, point, normal, owner))

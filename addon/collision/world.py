@@ -1,6 +1,5 @@
 """Everything that collides: what stands still, and what moves."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -81,17 +80,18 @@ class Moment:
             )
         return nearest
 
-    def edge_ahead(self, origin: Vec3, height: float, direction: Vec2, length: float) -> float:
-        end = (
-            origin[0] + direction[0] * length,
-            origin[1] + direction[1] * length,
-            origin[2] + height,
-        )
-        levels = (self.world.solid, *self._between(origin, end))
-        return min(
-            (level.edge_ahead(origin, height, direction, length) for level in levels),
-            default=math.inf,
-        )
+    def look_ahead(
+        self, origin: Vec3, direction: Vec2, length: float, low: float, high: float
+    ) -> tuple[Hit | None, float]:
+        (x, y, z), (dx, dy) = origin, direction
+        wall, edge = self.world.solid.look_ahead(origin, direction, length, low, high)
+        for level in self._between(
+            (x, y, min(z, low)), (x + dx * length, y + dy * length, max(z, high))
+        ):
+            hit, distance = level.look_ahead(origin, direction, length, low, high)
+            wall = hit if hit and (wall is None or hit.distance < wall.distance) else wall
+            edge = min(edge, distance)
+        return wall, edge
 
     def _between(self, a: Vec3, b: Vec3) -> Iterator[Level]:
         """The movers whose boxes touch the box between two corners."""

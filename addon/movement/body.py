@@ -11,6 +11,7 @@ WALL_NORMAL_Z = 0.5
 """Within 30 degrees of vertical, leaning either way."""
 CLEARANCE = 2e-5
 """The gap that the capsule is pushed out to, so that float32 noise does not put it back inside."""
+RESTING_GAP = 1e-5
 OVERLAP = -3e-5
 """The least gap that is still clear. Being under zero lets an exact fit through."""
 TOUCH = 1e-3
@@ -41,6 +42,8 @@ class Body:
     step_height: float
     locked: Vec2 | None
     """The direction in which the capsule may not move."""
+    wall: Vec2 | None = None
+    """The normal of a wall that it touched a tick ago, and is likely to be sliding along."""
 
     @classmethod
     def of(cls, settings: Settings, level: Level, height: float) -> "Body":

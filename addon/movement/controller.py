@@ -1,5 +1,7 @@
 """The tick. Play, replay, checks and search all go through it."""
 
+from typing import cast
+
 from ..collision.world import Moment, World
 from ..errors import TraverseError
 from . import activity, climbing, jumps, locomotion, platforms, spawn, stance
@@ -76,16 +78,16 @@ class Controller:
 
         if state.activity == HANGING:
             climbing.on_buttons(actor, pressed)
-        elif state.activity != CLIMBING:
+        elif state.activity != CLIMBING and (pressed or state.buffered_jump or state.can_cut_jump):
             jumps.on_button(actor, bool(pressed & JUMP))
-        if self._move_platforms():
+        if not self.world.movers or self._move_platforms():
             self._move()
         locomotion.turn(actor)
         if state.position[2] < self.world.lowest_in(actor.body.level) - spawn.FALL_LIMIT:
             spawn.respawn(actor, self.world)
 
         probe = climbing.detect(actor, actor.settings.ledge_look_ahead)
-        if not actor.is_on_ledge:
+        if (state.buttons & CLIMB or not state.grounded) and not actor.is_on_ledge:
             climbing.catch(actor, probe, bool(state.buttons & CLIMB))
         activity.describe(actor)
 
@@ -96,14 +98,13 @@ class Controller:
 
     def _move_platforms(self) -> bool:
         """Bring the level to this tick's time. False if that crushed the character."""
-        actor, before = self.actor, self.actor.body.level
-        if isinstance(before, Moment):
-            try:
-                platforms.advance(actor, before, Moment(self.world, self._frame_of(actor.tick)))
-            except platforms.Crushed as crushed:
-                actor.events.append(Event(actor.tick, "crush", object=str(crushed)))
-                spawn.respawn(actor, self.world)
-                return False
+        actor, after = self.actor, Moment(self.world, self._frame_of(self.actor.tick))
+        try:
+            platforms.advance(actor, cast(Moment, actor.body.level), after)
+        except platforms.Crushed as crushed:
+            actor.events.append(Event(actor.tick, "crush", object=str(crushed)))
+            spawn.respawn(actor, self.world)
+            return False
         return True
 
     def _move(self) -> None:
@@ -115,10 +116,12 @@ class Controller:
         else:
             stance.update(actor)
             _count_down(state, actor.dt)
+            actor.body.wall = state.wall_normal if state.on_wall else None
             if state.grounded:
                 locomotion.run(actor)
             else:
                 locomotion.soar(actor)
+            actor.body.wall = None
 
     def _frame_of(self, tick: int) -> float:
         return self.trace.frame + tick / self.trace.tick_rate * self.world.frame_rate

@@ -78,6 +78,11 @@ def slide(body: Body, start: Vec3, goal: Vec3) -> Placement:
     stride = SUBSTEP * body.radius
     placed = Placement(start, [])
     distance = math.dist(start, goal)
+    if distance > 2 * stride and start[:2] == goal[:2]:
+        # Straight up or down, the whole way is one taller capsule.
+        low = start if start[2] < goal[2] else goal
+        if body.resized(body.height + distance).obstacle(low) is None:
+            return place(body, goal, goal) or placed
     for _ in range(2 * math.ceil(distance / stride) + 1):
         x, y, z = at = placed.position
         if distance <= stride:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ..collision.results import DOWN, UP, Contact, Vec3
-from .body import CLEARANCE, HEIGHT_SLACK, TOUCH, Body
+from .body import HEIGHT_SLACK, OVERLAP, RESTING_GAP, TOUCH, WALL_NORMAL_Z, Body
 from .planar import against
 from .solver import SUBSTEP, Placement, place
 
@@ -33,6 +33,16 @@ def walk(
 ) -> tuple[Placement, float]:
     """Where a move in plan ends, and the share of it that is left if it ends in the air."""
     left, distance = 1.0, math.hypot(dx, dy)
+    if footing.normal[2] == 1 and distance <= SUBSTEP * body.radius and body.wall is None:
+        # Most ticks are this one: level ground, and nothing else near.
+        x, y, z = footing.position
+        contacts = body.level.contacts(x + dx, y + dy, z, body.radius, body.height, TOUCH)
+        if (
+            len(contacts) == 1
+            and contacts[0].normal[2] == 1
+            and OVERLAP <= contacts[0].gap <= RESTING
+        ):
+            return Placement((x + dx, y + dy, z), contacts, contacts[0]), 0.0
     barriers: tuple[tuple[float, float], ...] = ()
     while True:
         walkable = footing.normal[2] >= body.ground_z
@@ -76,11 +86,12 @@ def _progress(footing: Footing, placed: Placement, dx: float, dy: float) -> floa
 
 
 def _is_sound(footing: Footing, placed: Placement, dx: float, dy: float) -> bool:
-    """A move must gain ground, or be stopped dead by flat faces. That rules out shaking."""
+    """A move must gain ground, or be stopped dead by a wall. That rules out shaking."""
     if _progress(footing, placed, dx, dy) > 0:
         return True
-    is_flat = bool(placed.blockers) and all(blocker.on_face for blocker in placed.blockers)
-    return is_flat and math.dist(footing.position, placed.position) < LEAST_PROGRESS
+    if math.dist(footing.position, placed.position) >= LEAST_PROGRESS:
+        return False
+    return any(c.gap < TOUCH and c.normal[2] < WALL_NORMAL_Z for c in placed.contacts)
 
 
 def _stay(body: Body, footing: Footing, snap: float) -> Placement:
@@ -193,7 +204,7 @@ def settle(
         if under is None:
             depth, probe = min(probe, longest), probe * PROBE_GROWTH
         elif under.on_face:
-            depth = (under.gap - CLEARANCE) / under.normal[2]
+            depth = (under.gap - RESTING_GAP) / under.normal[2]
         else:
             depth = under.gap / under.normal[2] + TOUCH
         depth = min(depth, longest, z - lowest + FIRST_PROBE)

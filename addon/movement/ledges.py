@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..collision.results import DOWN, Hit, Vec2, Vec3
-from .body import CLEARANCE, SHORTEST_TREAD, TOUCH, Body
+from .body import RESTING_GAP, SHORTEST_TREAD, TOUCH, Body
 from .climb_path import ClimbPath
 from .settings import Settings
 from .solver import place
@@ -118,10 +118,16 @@ def _search(
     if high <= low:
         return None
     x, y, _ = position
-    wall = body.level.ray((x, y, chest), (direction[0], direction[1], 0.0), look_ahead)
-    edge = body.level.edge_ahead((x, y, low), high - low, direction, look_ahead)
-    if wall is None and edge > look_ahead:
-        return None
+    wall, edge = body.level.look_ahead((x, y, chest), direction, look_ahead, low, high)
+    if edge > look_ahead:
+        if wall is None:
+            return None
+        # Most walls that are met are simply tall, and one ray shows that.
+        if abs(wall.normal[2]) < TOUCH:
+            beyond = wall.distance + body.radius + BEYOND
+            above = (x + direction[0] * beyond, y + direction[1] * beyond, high + LOOK_ABOVE)
+            if body.level.ray(above, DOWN, above[2] - low) is None:
+                return Probe(wall.distance, None, Refusal.NO_TOP, 0.0)
     search = _Search(body, settings, position, direction, low, high, highest_stand, edge)
     return search.run(wall)
 
@@ -140,27 +146,29 @@ class _Search:
     amount: float = 0.0
 
     def run(self, wall: Hit | None) -> Probe:
-        radius = self.body.radius
-        fronts = [wall.distance] if wall else []
-        if self.edge < math.inf and not (wall and abs(wall.distance - self.edge) < INSET):
-            fronts.append(self.edge)
-        beyond = radius + BEYOND
-        offsets: tuple[float, ...] = (INSET, radius / 3, beyond / 2, beyond)
-        if self.edge == math.inf and wall and abs(wall.normal[2]) < TOUCH:
-            offsets = (beyond,)  # An upright wall with no edge in range has no square lip.
-        for front in fronts:
-            if ledge := self._ledge_at(front, min(fronts), offsets):
-                return Probe(front, ledge)
+        is_new_edge = self.edge < math.inf and not (wall and abs(wall.distance - self.edge) < INSET)
+        nearest = min(self.edge, wall.distance if wall else math.inf)
+        if wall and (ledge := self._ledge_at(wall.distance, nearest, wall)):
+            return Probe(wall.distance, ledge)
+        if is_new_edge and (ledge := self._ledge_at(self.edge, nearest, None)):
+            return Probe(self.edge, ledge)
         if wall and wall.normal[2] < self.body.ground_z and not self.refusal:
             self.refusal = Refusal.NO_TOP
-        return Probe(fronts[0], None, self.refusal, self.amount)
+        return Probe(wall.distance if wall else self.edge, None, self.refusal, self.amount)
 
-    def _ledge_at(self, front: float, nearest: float, offsets: tuple[float, ...]) -> Ledge | None:
-        for offset in offsets:
+    def _ledge_at(self, front: float, nearest: float, wall: Hit | None) -> Ledge | None:
+        """Look down on ever deeper points behind a wall or an edge, until one shows a top."""
+        radius = self.body.radius
+        beyond = radius + BEYOND
+        for depth in (INSET, radius / 3, beyond / 2, beyond):
+            # A square lip shows at once. Only behind a face that leans back can a top start later.
+            leans_back = self.refusal == Refusal.STEEP or (wall and wall.normal[2] > TOUCH)
+            if not (depth == INSET or leans_back or (wall and depth == beyond)):
+                continue
             found_top = False
-            for top in self._open_tops(front + offset):
+            for top in self._open_tops(front + depth):
                 found_top = True
-                lip = self._lip(top, nearest, front + offset)
+                lip = self._lip(top, nearest, front + depth)
                 if lip and (ledge := self._way_onto(top, front, *lip)):
                     return ledge
             if found_top:
@@ -252,7 +260,7 @@ class _Search:
         heights = dict.fromkeys((body.height, min(body.height, self.settings.crouch_height)))
         for stand in self._stands(top, front, lip_distance, lip[2]):
             x, y, z = stand.point
-            guess = (x, y, z + body.radius * (1 / stand.normal[2] - 1) + CLEARANCE)
+            guess = (x, y, z + body.radius * (1 / stand.normal[2] - 1) + RESTING_GAP)
             has_room = False
             for height in heights:
                 climber = body.resized(height)

@@ -5,13 +5,15 @@ import math
 from ..collision.results import Vec2
 from . import ballistics, walls
 from .actor import Actor
-from .body import TOUCH
+from .body import TOUCH, Surface
 from .flight import fly
 from .ground import Footing, walk
 from .planar import clipped
 from .solver import Placement
 from .state import ORIGIN, STILL
 
+RATTLE = 0.02
+"""In radii."""
 LANDING_TIME = 0.3
 """How long the `land` clip plays."""
 
@@ -30,14 +32,25 @@ def _walk(actor: Actor, dx: float, dy: float) -> None:
     state = actor.state
     footing = Footing(state.position, state.ground_normal, state.ground_level, bool(state.platform))
     placed, left = walk(actor.body, footing, dx, dy, actor.settings.snap_distance)
-    if placed.barriers:
-        state.steered = clipped(state.steered, placed.barriers)
+    if barriers := placed.barriers:
+        state.steered = clipped(state.steered, barriers)
+        if _is_rattle(actor, placed):
+            placed = walk(actor.body, footing, 0.0, 0.0, actor.settings.snap_distance)[0]
+            state.steered = STILL
     if placed.support is None:
         actor.leave_ground()
         state.vertical_speed = state.carried[2]
         if left:
             placed = fly(actor.body, placed.position, dx * left, dy * left, 0.0).placed
     arrive(actor, placed)
+
+
+def _is_rattle(actor: Actor, placed: Placement) -> bool:
+    """Whether a pocket has turned a tiny move against the input, which could go on for ever."""
+    state = actor.state
+    dx, dy = placed.position[0] - state.position[0], placed.position[1] - state.position[1]
+    is_tiny = math.hypot(dx, dy) < RATTLE * actor.body.radius
+    return is_tiny and dx * state.move[0] + dy * state.move[1] < -1e-9
 
 
 def soar(actor: Actor) -> None:
@@ -122,7 +135,7 @@ def arrive(actor: Actor, placed: Placement) -> None:
     if support:
         actor.stand_on(placed.position, support)
         if not (state.on_wall or placed.blockers) and placed.contacts == [support]:
-            actor.note_touches(support, [], ())
+            actor.touches = ((Surface.GROUND, support),)
             return
     level = state.ground_level if support else None
     touched = walls.touched(body, placed, level)

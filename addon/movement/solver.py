@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..collision.results import UP, Contact, Vec2, Vec3
-from .body import CLEARANCE, OVERLAP, TOUCH, WALL_NORMAL_Z, Body
+from .body import CLEARANCE, OVERLAP, RESTING_GAP, TOUCH, WALL_NORMAL_Z, Body
 from .creases import Plane, crease_between
 from .planar import Barrier, nearest_allowed
 
@@ -24,6 +24,7 @@ LOOK_AROUND = 0.05
 SOLVER_SLACK = 2.2e-5
 """Twice this is still inside the band from `CLEARANCE` down to `OVERLAP`."""
 SAME_NORMAL = 0.9999
+SAME_PLANE = 1 - 1e-12
 SHEER_NORMAL_Z = 0.2
 """Under this, lifting barely gets the foot away from a riser, so its top edge is looked up."""
 
@@ -62,12 +63,43 @@ def place(
     or above the plane through the target with that normal.
     """
     x, y, z = target
-    radius = body.radius
-    contacts = body.level.contacts(x, y, z, radius, body.height, LOOK_AROUND * radius + TOUCH)
+    radius, margin = body.radius, LOOK_AROUND * body.radius + TOUCH
+    if body.wall and (floor is None or floor[2] == 1):
+        slid = _slide_along(body, body.wall, start, target, ground_level)
+        if slid:
+            return slid
+    contacts = body.level.contacts(x, y, z, radius, body.height, margin)
     for contact in contacts:
-        if contact.gap < OVERLAP:
+        if contact[0] < OVERLAP:
             return _Solver(body, start, target, ground_level, floor).solve(contacts)
     return Placement(target, contacts)
+
+
+def _slide_along(
+    body: Body, wall: Vec2, start: Vec3, target: Vec3, ground_level: float | None
+) -> Placement | None:
+    """What the solver would find against the same flat wall as before, in a single query."""
+    (nx, ny), (x, y, z) = wall, target
+    into = (x - start[0]) * nx + (y - start[1]) * ny
+    if into >= 0 or body.locked:
+        return None
+    x, y = x - into * nx, y - into * ny
+    contacts = body.level.contacts(
+        x, y, z, body.radius, body.height, LOOK_AROUND * body.radius + TOUCH
+    )
+    too_high = -math.inf if ground_level is None else ground_level + body.step_height + TOUCH
+    blocker = None
+    for contact in contacts:
+        gap, normal, point, _, _ = contact
+        if gap < OVERLAP:
+            return None
+        if (
+            gap < 2 * CLEARANCE
+            and point[2] > too_high
+            and normal[0] * nx + normal[1] * ny > SAME_PLANE
+        ):
+            blocker = contact
+    return blocker and Placement((x, y, z), contacts, None, (blocker,), (wall,))
 
 
 class _Solver:
@@ -121,7 +153,8 @@ class _Solver:
                 continue  # The same wall again, lower down.
             offset = nx * at[0] + ny * at[1] + nz * at[2] - gap + CLEARANCE
             if on_face and nz >= self.body.ground_z:
-                self.lifts.append(_Lift(contact, contact.normal, offset))
+                # A hair nearer than walls are kept, so that the foot's nearest contact is ground.
+                self.lifts.append(_Lift(contact, contact.normal, offset - CLEARANCE + RESTING_GAP))
             elif not on_face and self._meets_as_ground(contact):
                 self.lifts.append(_Lift(contact, contact.normal, None))
             elif not self._lift_onto_step(contact, at):
@@ -159,7 +192,8 @@ class _Solver:
         body, level = self.body, self.ground_level
         if level is None:
             return False
-        if self.lifts and self.lifts[0].contact is None and self.lifts[0].normal[2] < SAME_NORMAL:
+        floor = self.lifts[0].normal if self.lifts and self.lifts[0].contact is None else UP
+        if floor[2] < SAME_NORMAL:
             level = body.ground_before(contact, level)
         if not body.is_step(contact, level):
             return False

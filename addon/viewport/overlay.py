@@ -16,7 +16,7 @@ from . import hud, paint
 from .paint import gpu
 from .path import PathDrawing, event_labels
 from .session import Session
-from .sketch import Sketch
+from .sketch import Label, Sketch
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Overlay:
     def __init__(self) -> None:
         self._handlers: list[Any] = []
         self._path = PathDrawing()
+        self._labels: list[Label] = []
+        """From `draw_scene` to `draw_flat`, which follows it in each redraw of a region."""
 
     def attach(self) -> None:
         add: Any = bpy.types.SpaceView3D.draw_handler_add
@@ -81,7 +83,9 @@ class Overlay:
             if options.show_path:
                 gpu.state.depth_test_set("LESS_EQUAL")
                 self._path.draw(moment.trace, paint.BLUE)
-            for stroke in _sketch(context, moment, options).strokes:
+            sketch = _sketch(context, moment, options)
+            self._labels = sketch.labels
+            for stroke in sketch.strokes:
                 gpu.state.depth_test_set("LESS_EQUAL" if stroke.hides_behind else "NONE")
                 paint.lines([paint.line_batch(stroke.points)], stroke.color, stroke.width)
         gpu.state.depth_test_set("NONE")
@@ -102,7 +106,7 @@ class Overlay:
                 shown = options.show_state, options.show_flags
                 above_keys = free._replace(bottom=taken[0].top) if taken else free
                 taken.append(hud.readout(sheet, above_keys, moment.title, state, *shown))
-            labels = _sketch(context, moment, options).labels
+            labels = list(self._labels)
             if options.show_path:
                 labels += event_labels(moment.trace, moment.tick)
             hud.scene_labels(sheet, context, labels, units.metres_per_unit(context.scene), taken)

@@ -21,7 +21,7 @@ from ..scene import characters, geometry, takes, timeline
 from ..scene.context import Context
 from ..scene.puppet import Puppet
 from ..scene.takes import Take
-from . import bindings
+from . import bindings, upkeep
 from .camera import PlayCamera
 from .keyboard import Keyboard
 
@@ -50,6 +50,8 @@ class Session:
         self.trace = self.controller.trace
         self.keyboard = Keyboard(bindings.current_keys())
         self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
+        self._builder = upkeep.Builder(self.controller)
+        self._builder.build_all()
         self._views: list[View] = []
         self._undo = ExitStack()
         self._clock = time.perf_counter()
@@ -85,6 +87,7 @@ class Session:
         # Each is undone whether or not the others can be: the window or the scene may be gone.
         self._on_end(self._window.cursor_modal_restore)
         self._on_end(self.area.tag_redraw)
+        self._undo.enter_context(upkeep.quiet_collector())
         self._on_end(self.camera.restore)
         self._puppet = Puppet(self._undo.enter_context(timeline.excursion(self.scene)), self.root)
         self._on_end(self._puppet.restore)
@@ -137,6 +140,7 @@ class Session:
                 )
             )
             self._views.append(view)
+        self._builder.build_next(now)
         self._show(elapsed)
         return None
 

@@ -90,6 +90,25 @@ def test_the_lowest_point_is_a_real_corner():
     assert World([tilted]).lowest == pytest.approx(tilted.corners(np.array([0]))[..., 2].min())
 
 
+def test_loading_again_builds_only_the_cells_of_what_moved():
+    ground, crate = (
+        piece(terrain(40, 1, lambda x, y: 0 * x)),
+        piece(box(10, 11, 0.5, 1, 0, 1), "Crate"),
+    )
+
+    def cells_built_by_a_walk():
+        before = cell.BUILT.builds
+        character = api.Character(World([ground, crate]), (-15, 0, 0))
+        for _ in range(450):
+            character.tick((1, 0))
+        return cell.BUILT.builds - before
+
+    assert cells_built_by_a_walk() >= 30 / 2
+    assert cells_built_by_a_walk() == 0
+    crate = piece(box(10, 10.9, 0.5, 1, 0, 1), "Crate")
+    assert cells_built_by_a_walk() == 1
+
+
 def test_dropping_cells_bounds_memory_and_changes_nothing(monkeypatch):
     hills = terrain(24, 0.1, lambda x, y: 0.2 * np.sin(x) * np.cos(y))
 

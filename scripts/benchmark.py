@@ -1,0 +1,52 @@
+"""Measure Traverse, beside Jolt's CharacterVirtual where that has a like figure.
+
+Prints the tables of docs/performance.md. The Jolt parts need Node, and install a pinned package.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tooling import CACHE, PROJECT
+from tooling.blender import run_installed
+
+PARTS = ("ticks", "agreement", "loading", "overlays")
+NEED_JOLT = {"ticks", "agreement"}
+
+
+def run_jolt(folder: Path) -> None:
+    if not (npm := shutil.which("npm")):
+        sys.exit("The comparison with Jolt needs Node.js 20 or later, with npm, on PATH.")
+    peer = CACHE / "jolt"
+    shutil.copytree(PROJECT / "scripts" / "jolt", peer, dirs_exist_ok=True)
+    subprocess.run([npm, "install", "--silent", "--ignore-scripts"], cwd=peer, check=True)
+    jobs = json.loads((folder / "jobs.json").read_text())
+    results = []
+    # A process for each, since Jolt's heap is fixed and a large mesh fills it.
+    for job in jobs.values():
+        (folder / "job.json").write_text(json.dumps([job]))
+        subprocess.run(["node", peer / "peer.js", folder / "job.json", folder / "out"], check=True)
+        results += json.loads((folder / "out").read_text())
+    (folder / "jolt.json").write_text(json.dumps(dict(zip(jobs, results, strict=True))))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+    parts = parser.parse_args().parts or list(PARTS)
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"unknown part {min(unknown)}")
+    with tempfile.TemporaryDirectory(prefix="traverse-benchmark-") as folder:
+        if shared := [part for part in parts if part in NEED_JOLT]:
+            if failed := run_installed("benchmark.py", folder, "prepare", *shared):
+                return failed
+            run_jolt(Path(folder))
+        return run_installed("benchmark.py", folder, "measure", *parts)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
