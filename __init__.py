@@ -7,13 +7,13 @@ import bpy
 from . import operators, panels
 from .addon import api, cli
 from .addon.collision.cell import BUILT
-from .addon.scene import geometry, properties, takes
-from .addon.viewport import bindings
+from .addon.scene import geometry, inputs, properties, takes
+from .addon.viewport import bindings, live
 from .addon.viewport.overlay import OVERLAY
 
 __all__ = ["api", "register", "unregister"]
 
-_CLASSES = (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES)
+_CLASSES = (*properties.CLASSES, *inputs.CLASSES, *operators.CLASSES, *panels.CLASSES)
 _commands: list[Any] = []
 
 
@@ -22,6 +22,8 @@ def register() -> None:
         bpy.utils.register_class(cls)
     operators.play.register_play()
     properties.attach()
+    inputs.attach()
+    live.attach()
     bindings.add_defaults()
     OVERLAY.attach()
     register_command: Any = bpy.utils.register_cli_command  # Its stub returns None.
@@ -33,6 +35,8 @@ def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
     OVERLAY.detach()
     bindings.remove_defaults()
+    live.detach()
+    inputs.detach()
     properties.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

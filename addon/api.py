@@ -18,7 +18,7 @@ from .routes.recording import Recording
 from .routes.route import read_route
 from .routes.runner import Outcome, run_route
 from .scene import bake as baking
-from .scene import characters, geometry, timeline
+from .scene import cameras, characters, geometry, retakes, timeline
 from .scene import takes as stored
 from .scene.context import current
 from .scene.names import SceneNames
@@ -36,10 +36,15 @@ __all__ = [
     "add_character",
     "add_take",
     "bake",
+    "bake_camera",
+    "delete_take",
+    "duplicate_take",
     "load_world",
+    "resimulate",
     "run",
     "simulate",
     "takes",
+    "trim_take",
 ]
 
 
@@ -88,10 +93,43 @@ def takes(character: bpy.types.Object) -> list[Take]:
 def bake(
     character: bpy.types.Object, take: Take, tolerance: float | None = None
 ) -> bpy.types.Action:
-    """Key a take's motion on the character, and give the root's new action."""
-    if tolerance is not None:
-        checks.number(tolerance, "tolerance", 0)
-    return baking.bake(characters.checked_character(character), _checked_take(take))
+    """Key a take's motion on the character, and give the root's new action.
+
+    `tolerance` is the furthest that the root may be from the trace on any frame. None is the
+    panel's, and 0 keys every frame.
+    """
+    return baking.bake(
+        characters.checked_character(character), _checked_take(take), _checked_tolerance(tolerance)
+    ).action
+
+
+def bake_camera(
+    take: Take, follow: bool = False, tolerance: float | None = None
+) -> bpy.types.Object:
+    """A new camera with the view that a take was played with, or one that follows it."""
+    return cameras.bake_camera(_checked_take(take), bool(follow), _checked_tolerance(tolerance))
+
+
+def resimulate(character: bpy.types.Object, take: Take) -> Take:
+    """A new take: the same start and inputs, with today's level and the character's settings."""
+    return retakes.resimulate(characters.checked_character(character), _checked_take(take))
+
+
+def duplicate_take(take: Take) -> Take:
+    return stored.duplicate(_checked_take(take))
+
+
+def delete_take(take: Take) -> None:
+    stored.delete(_checked_take(take))
+
+
+def trim_take(take: Take, first_frame: float, last_frame: float) -> None:
+    """Keep only the part of a take that is between two frames."""
+    retakes.trim(_checked_take(take), first_frame, last_frame)
+
+
+def _checked_tolerance(tolerance: Any) -> float | None:
+    return None if tolerance is None else checks.number(tolerance, "tolerance", 0)
 
 
 def _checked_take(take: Any) -> Take:

@@ -1,5 +1,5 @@
 """Blender's operators. Each one polls, calls into `addon`, and reports."""
 
-from . import characters, play, presets, takes
+from . import bake, characters, play, presets, takes
 
-CLASSES = (*characters.CLASSES, *play.CLASSES, *presets.CLASSES, *takes.CLASSES)
+CLASSES = (*bake.CLASSES, *characters.CLASSES, *play.CLASSES, *presets.CLASSES, *takes.CLASSES)

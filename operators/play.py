@@ -5,15 +5,15 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty
 
 from ..addon.errors import TraverseError
-from ..addon.scene import characters, undo
+from ..addon.scene import characters, takes, undo
 from ..addon.scene.context import Context, current
 from ..addon.viewport import bindings
 from ..addon.viewport.session import Ending, Session, end_play, viewport_of
+from .bake import bake_and_describe
 from .base import Result, TraverseOperator, sentence
-from .takes import bake_and_describe
 
 TIMER_STEP = 1 / 120
 
@@ -28,6 +28,16 @@ class TRAVERSE_OT_play(TraverseOperator):
     _session: Session
     _timer: ClassVar[bpy.types.Timer | None] = None
 
+    if TYPE_CHECKING:
+        from_frame: bool
+    else:
+        from_frame: BoolProperty(name="From This Frame", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        punch_in = "Go on from this frame of the active take, after a short pre-roll, as a new take"
+        return punch_in if properties.from_frame else cls.__doc__ or ""
+
     @classmethod
     def require(cls, context: Context) -> None:
         root = characters.active_character(context)
@@ -37,7 +47,10 @@ class TRAVERSE_OT_play(TraverseOperator):
 
     def execute(self, context: Any) -> Result:
         try:
-            self._session = Session(context, characters.active_character(context))
+            root = characters.active_character(context)
+            self._session = Session(
+                context, root, takes.required_take(root) if self.from_frame else None
+            )
             self._session.begin(context)
         except TraverseError as error:
             return self.refuse(error)

@@ -1,49 +1,180 @@
-"""Work on the active take."""
+"""Manage takes, and make new ones from old."""
 
-from ..addon.scene import actions, bake, characters, takes
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty
+
+from ..addon.errors import TraverseError
+from ..addon.movement.commands import BUTTONS
+from ..addon.routes.recording import Recording
+from ..addon.scene import bake, characters, guides, inputs, retakes, takes
 from ..addon.scene.context import Context
-from ..addon.scene.takes import Take
-from .base import TraverseOperator
+from ..addon.scene.properties import character_data
+from .base import FileOperator, Result, TakeOperator, TraverseOperator, active_take
 
 
-def active_take(context: Context) -> Take:
-    return takes.required_take(characters.active_character(context))
+class TRAVERSE_OT_duplicate_take(TakeOperator):
+    """Copy the active take"""
+
+    bl_idname = "traverse.duplicate_take"
+    bl_label = "Duplicate Take"
+
+    def run(self, context: Context) -> None:
+        takes.duplicate(active_take(context))
 
 
-def bake_and_describe(take: Take) -> str:
-    action = bake.bake(take.character, take)
-    first, last = bake.frame_span(characters.scene_of(take.character), take.trace)
-    return f'Baked "{action.name}" on frames {first} to {last}'
+class TRAVERSE_OT_delete_take(TakeOperator):
+    """Delete the active take. Its bake stays"""
+
+    bl_idname = "traverse.delete_take"
+    bl_label = "Delete Take"
+
+    def run(self, context: Context) -> None:
+        takes.delete(active_take(context))
 
 
-class TRAVERSE_OT_bake(TraverseOperator):
-    """Key the active take's motion on the character, as a new action"""
+class TRAVERSE_OT_trim_take(TakeOperator):
+    """Keep only the part of the active take that is between two frames"""
 
-    bl_idname = "traverse.bake"
-    bl_label = "Bake"
+    bl_idname = "traverse.trim_take"
+    bl_label = "Trim Take"
 
-    @classmethod
-    def require(cls, context: Context) -> None:
-        root = active_take(context).character
-        characters.check_editable(root)
-        actions.check_assignable(root)
+    if TYPE_CHECKING:
+        first: int
+        last: int
+    else:
+        first: IntProperty(name="First Frame", default=-1_000_000, options={"SKIP_SAVE"})
+        last: IntProperty(name="Last Frame", default=1_000_000, options={"SKIP_SAVE"})
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        """With no frames given, ask for them."""
+        if self.properties.is_property_set("first") or self.properties.is_property_set("last"):
+            return self.execute(context)
+        try:
+            clock = bake.clock_of(context.scene, active_take(context).shown_trace)
+        except TraverseError as error:
+            return self.refuse(error)
+        self.first, self.last = clock.first, clock.last
+        manager: bpy.types.WindowManager = context.window_manager
+        return manager.invoke_props_dialog(self)
+
+    def run(self, context: Context) -> None:
+        retakes.trim(active_take(context), self.first, self.last)
+
+
+class TRAVERSE_OT_delete_input(TakeOperator):
+    """Delete the chosen input, and run the take again without it"""
+
+    bl_idname = "traverse.delete_input"
+    bl_label = "Delete Input"
+
+    def run(self, context: Context) -> None:
+        take = active_take(context)
+        retakes.delete_span(take, inputs.chosen_span(take))
+
+
+class TRAVERSE_OT_resimulate(TakeOperator):
+    """Run the active take's inputs again with today's level and settings, as a new take"""
+
+    bl_idname = "traverse.resimulate"
+    bl_label = "Run Again"
 
     def run(self, context: Context) -> str:
-        return bake_and_describe(active_take(context))
+        take = active_take(context)
+        return retakes.resimulate(take.character, take).item.note
 
 
-class TRAVERSE_OT_fit_frame_range(TraverseOperator):
-    """Extend the scene's frame range to hold the whole of the active take"""
+class TRAVERSE_OT_export_route(FileOperator):
+    """Write the active take's start, settings and inputs as a route file"""
 
-    bl_idname = "traverse.fit_frame_range"
-    bl_label = "Extend Frame Range"
+    bl_idname = "traverse.export_route"
+    bl_label = "Export Route"
+    bl_options = set()
 
     @classmethod
     def require(cls, context: Context) -> None:
         active_take(context)
 
+    def suggested_name(self, context: Context) -> str:
+        return active_take(context).name
+
+    def run(self, context: Context) -> str:
+        retakes.export_route(active_take(context), self.output_path())
+        return f"Wrote {self.output_path()}"
+
+
+class TRAVERSE_OT_import_route(FileOperator):
+    """Run a route file, and keep it as a take"""
+
+    bl_idname = "traverse.import_route"
+    bl_label = "Import Route"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        characters.check_editable(characters.active_character(context))
+
+    def run(self, context: Context) -> str:
+        path = Path(bpy.path.abspath(self.filepath))
+        take, outcome = retakes.import_route(characters.active_character(context), path)
+        for verdict in outcome.verdicts:
+            if not verdict.passed:
+                self.report({"WARNING"}, str(verdict))
+        return f'Imported "{take.name}"' if outcome.passed else ""
+
+
+class GuideOperator(TraverseOperator):
+    @classmethod
+    def require(cls, context: Context) -> None:
+        root = characters.active_character(context)
+        characters.check_editable(root)
+        if character_data(root).guide is None:
+            raise TraverseError("choose a curve to follow")
+
+
+class TRAVERSE_OT_follow_curve(GuideOperator):
+    """Make a take that follows the curve, and presses a button at each of its marks"""
+
+    bl_idname = "traverse.follow_curve"
+    bl_label = "Make Take"
+
     def run(self, context: Context) -> None:
-        bake.extend_frame_range(context.scene, active_take(context).trace)
+        root = characters.active_character(context)
+        trace, arrived = guides.follow_curve(root, character_data(root).guide)
+        take = takes.add_take(root, Recording(trace))
+        if not arrived:
+            take.item.note = "Stuck at ({:.1f}, {:.1f}, {:.1f}), short of the curve's end".format(
+                *trace.states[-1].position
+            )
+            self.report({"WARNING"}, take.item.note)
 
 
-CLASSES = (TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range)
+class TRAVERSE_OT_add_mark(GuideOperator):
+    """Add an empty at the 3D cursor that marks where this button is pressed"""
+
+    bl_idname = "traverse.add_mark"
+    bl_label = "Add Mark"
+
+    if TYPE_CHECKING:
+        button: str
+    else:
+        button: EnumProperty(name="Button", items=[(b, b.capitalize(), "") for b in BUTTONS])
+
+    def run(self, context: Context) -> None:
+        if curve := character_data(characters.active_character(context)).guide:
+            guides.add_mark(context.scene, curve, self.button)
+
+
+CLASSES = (
+    TRAVERSE_OT_duplicate_take,
+    TRAVERSE_OT_delete_take,
+    TRAVERSE_OT_trim_take,
+    TRAVERSE_OT_delete_input,
+    TRAVERSE_OT_resimulate,
+    TRAVERSE_OT_export_route,
+    TRAVERSE_OT_import_route,
+    TRAVERSE_OT_follow_curve,
+    TRAVERSE_OT_add_mark,
+)

@@ -1,5 +1,12 @@
 """The sidebar and the preferences. They only draw."""
 
-from . import level, main, preferences, settings, takes
+from . import bake, level, main, preferences, settings, takes
 
-CLASSES = (*main.CLASSES, *takes.CLASSES, *settings.CLASSES, *level.CLASSES, *preferences.CLASSES)
+CLASSES = (
+    *main.CLASSES,
+    *takes.CLASSES,
+    *bake.CLASSES,
+    *settings.CLASSES,
+    *level.CLASSES,
+    *preferences.CLASSES,
+)

@@ -9,7 +9,7 @@ from ..addon.errors import TraverseError
 from ..addon.scene import characters
 from ..addon.scene.context import Context
 from ..addon.viewport.session import Session
-from ..operators.base import TraverseOperator
+from ..operators.base import TraverseOperator, active_take
 
 CHARACTER_WIDTH = 6.2
 """About how wide a letter is, in unscaled pixels."""
@@ -34,6 +34,20 @@ class CharacterPanel(SidebarPanel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         return shown_character(context) is not None
+
+
+class TakePanel(SidebarPanel):
+    """Under Takes, while there is one that can be read."""
+
+    bl_parent_id = "TRAVERSE_PT_takes"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        try:
+            return active_take(context).shown_trace is not None
+        except TraverseError:
+            return False
 
 
 def shown_character(context: Context) -> bpy.types.Object | None:

@@ -1,27 +1,63 @@
-"""The take list, and Bake."""
+"""The take list, and the ways to change a take or make another."""
 
 from typing import Any
 
 import bpy
 
 from ..addon.errors import TraverseError
-from ..addon.scene import bake, characters, takes
+from ..addon.movement.commands import BUTTONS
+from ..addon.movement.editing import MOVE
+from ..addon.scene import actions, bake, characters, inputs, retakes, takes
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data, scene_options
-from ..operators.base import sentence
-from ..operators.takes import TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range
-from .base import CharacterPanel, big_button, paragraph
+from ..addon.scene.takes import Take
+from ..addon.viewport import live
+from ..operators import takes as operators
+from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range
+from ..operators.base import active_take, sentence
+from ..operators.play import TRAVERSE_OT_play
+from .base import CharacterPanel, TakePanel, big_button, paragraph
+
+INPUT_ICONS: dict[str, Any] = {
+    MOVE: "CON_FOLLOWPATH",
+    "jump": "TRIA_UP",
+    "crouch": "TRIA_DOWN",
+    "sprint": "FF",
+    "climb": "TRIA_UP_BAR",
+}
 
 
 class TRAVERSE_UL_takes(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
     ) -> None:
+        is_baked = actions.bake_in_use(data.id_data, item.uid) is not None
         row = layout.split(factor=0.7)
-        row.prop(item, "name", text="", emboss=False)
+        row.prop(
+            item, "name", text="", emboss=False, icon="KEYFRAME_HLT" if is_baked else "KEYFRAME"
+        )
         length = row.row()
         length.alignment = "RIGHT"
         length.label(text=f"{item.seconds:.1f} s")
+
+
+class TRAVERSE_MT_take(bpy.types.Menu):
+    bl_label = "Take"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        trim, frame = operators.TRAVERSE_OT_trim_take.bl_idname, context.scene.frame_current
+        layout.operator(trim, text=f"Trim Before Frame {frame}").first = frame
+        layout.operator(trim, text=f"Trim After Frame {frame}").last = frame
+        layout.operator(trim, text="Trim...")
+        layout.separator()
+        layout.operator(
+            operators.TRAVERSE_OT_import_route.bl_idname, text="Import Route...", icon="IMPORT"
+        )
+        layout.operator(
+            operators.TRAVERSE_OT_export_route.bl_idname, text="Export Route...", icon="EXPORT"
+        )
 
 
 class TRAVERSE_PT_takes(CharacterPanel):
@@ -29,26 +65,112 @@ class TRAVERSE_PT_takes(CharacterPanel):
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         root = characters.active_character(context)
-        data = character_data(root)
-        if take := takes.active_take(root):
-            layout.template_list(
-                "TRAVERSE_UL_takes", "", data, "takes", data, "active_take", rows=3
-            )
-        big_button(layout, context, TRAVERSE_OT_bake, "KEYINGSET")
-        if take is None:
-            return
-        layout.prop(scene_options(context.scene), "timeline_markers")
+        data, take = character_data(root), takes.active_take(root)
+        row = layout.row()
+        row.template_list("TRAVERSE_UL_takes", "", data, "takes", data, "active_take", rows=3)
+        side = row.column(align=True)
+        side.operator(operators.TRAVERSE_OT_duplicate_take.bl_idname, text="", icon="DUPLICATE")
+        side.operator(operators.TRAVERSE_OT_delete_take.bl_idname, text="", icon="REMOVE")
+        side.menu("TRAVERSE_MT_take", text="", icon="DOWNARROW_HLT")
         try:
-            _, last = bake.frame_span(context.scene, take.shown_trace)
+            last = bake.clock_of(context.scene, take.shown_trace).last if take else 0
         except TraverseError as error:
             paragraph(layout, context, sentence(error), "ERROR")
             return
-        if last > context.scene.frame_end:
-            layout.operator(
-                TRAVERSE_OT_fit_frame_range.bl_idname,
-                text=f"Extend Timeline to {last}",
-                icon="TIME",
+        if take:
+            column = layout.column(align=True)
+            column.prop(take.item, "start_frame")
+            text = f"Play From Frame {context.scene.frame_current}"
+            punch_in: Any = column.operator(TRAVERSE_OT_play.bl_idname, text=text, icon="REC")
+            punch_in.from_frame = True
+            if take.item.note:
+                paragraph(layout, context, take.item.note, "INFO")
+        big_button(layout, context, TRAVERSE_OT_bake, "KEYINGSET")
+        if take:
+            paragraph(layout, context, _bake_status(take))
+        if take and last > context.scene.frame_end:
+            text = f"Extend Timeline to {last}"
+            layout.operator(TRAVERSE_OT_fit_frame_range.bl_idname, text=text, icon="TIME")
+
+
+def _bake_status(take: Take) -> str:
+    noted = actions.notes(actions.bake_in_use(take.character, take.uid))
+    if not noted:
+        return "Not baked: only the overlay shows it"
+    return (
+        str(noted.get("report", ""))
+        if noted.get("revision") == str(take.revision)
+        else "Changed since it was baked"
+    )
+
+
+class TRAVERSE_UL_inputs(bpy.types.UIList):
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
+    ) -> None:
+        first, length = inputs.frames_of(active_take(context), item.first, item.ticks)
+        row = layout.split(factor=0.45)
+        row.label(text=item.name.capitalize(), icon=INPUT_ICONS[item.name])
+        frames = row.row()
+        frames.alignment = "RIGHT"
+        frames.label(text=f"{first:.0f} to {first + length:.0f}")
+
+
+class TRAVERSE_PT_inputs(TakePanel):
+    bl_label = "Edit Inputs"
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        take = active_take(context)
+        listing = inputs.listing(take)
+        layout.template_list("TRAVERSE_UL_inputs", "", listing, "rows", listing, "active", rows=5)
+        if listing.rows:
+            row = layout.row()
+            fields = row.column(align=True)
+            fields.prop(character_data(take.character), "input_start")
+            fields.prop(character_data(take.character), "input_length")
+            row.operator(operators.TRAVERSE_OT_delete_input.bl_idname, text="", icon="X")
+        if listing.error:
+            paragraph(layout, context, listing.error, "ERROR")
+
+
+class TRAVERSE_PT_rerun(TakePanel):
+    bl_label = "Run Again"
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        take = active_take(context)
+        layout.operator(
+            operators.TRAVERSE_OT_resimulate.bl_idname,
+            text="Run Again as a New Take",
+            icon="FILE_REFRESH",
+        )
+        layout.prop(scene_options(context.scene), "live_update")
+        if preview := live.preview_of(context.scene, take):
+            said = preview.trace and retakes.describe_parting(
+                context.scene, preview.trace, preview.parting, take.name
             )
+            paragraph(layout, context, said or preview.error, "INFO" if said else "ERROR")
 
 
-CLASSES = (TRAVERSE_UL_takes, TRAVERSE_PT_takes)
+class TRAVERSE_PT_guide(CharacterPanel):
+    bl_label = "Take from a Curve"
+    bl_parent_id = "TRAVERSE_PT_takes"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        layout.prop(character_data(characters.active_character(context)), "guide", text="")
+        layout.label(text="Mark at the 3D cursor:")
+        marks = layout.grid_flow(columns=2, align=True, row_major=True)
+        for button in BUTTONS:
+            mark: Any = marks.operator(
+                operators.TRAVERSE_OT_add_mark.bl_idname,
+                text=button.capitalize(),
+                icon=INPUT_ICONS[button],
+            )
+            mark.button = button
+        big_button(layout, context, operators.TRAVERSE_OT_follow_curve, "CURVE_PATH")
+
+
+CLASSES = (
+    *(TRAVERSE_UL_takes, TRAVERSE_UL_inputs, TRAVERSE_MT_take),
+    *(TRAVERSE_PT_takes, TRAVERSE_PT_inputs, TRAVERSE_PT_rerun, TRAVERSE_PT_guide),
+)

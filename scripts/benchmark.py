@@ -14,7 +14,7 @@ from pathlib import Path
 from tooling import CACHE, PROJECT
 from tooling.blender import run_installed
 
-PARTS = ("ticks", "agreement", "loading", "overlays")
+PARTS = ("ticks", "agreement", "loading", "overlays", "takes")
 NEED_JOLT = {"ticks", "agreement"}
 
 

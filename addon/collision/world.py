@@ -30,6 +30,7 @@ class World:
         self.frame_rate = frame_rate
         self.first_frame = first_frame
         self.solid = Solid(pieces)
+        self._pieces = pieces
         self.lowest = self.solid.grid.lowest_point()
         """Of what stands still."""
         self.poses = poses
@@ -38,6 +39,11 @@ class World:
         bounds = np.array([(mover.low, mover.high) for mover in self.movers]).reshape(-1, 2, 3, 1)
         self.mover_centres = bounds.mean(axis=1)
         self.mover_extents = (bounds[:, 1] - bounds[:, 0]) / 2
+
+    @property
+    def contents(self) -> list[object]:
+        """Equal for worlds in which the same things stand still in the same places."""
+        return [piece.key for piece in self._pieces]
 
     def at(self, frame: float) -> Level:
         return Moment(self, frame) if self.movers else self.solid

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..collision.results import Floats, Integers
-from ..movement.state import ACTIVITIES, JUMPING
+from ..movement.state import ACTIVITIES, JUMPING, Flags
 from ..movement.trace import Trace
 
 SAME_TIME = 1e-6
@@ -28,6 +28,7 @@ class Sampler:
         self.activities: Integers = np.array([ACTIVITIES.index(s.activity) for s in states])
         self.respawns = [event.tick for event in trace.events if event.type == "respawn"]
         self._knot_times, self._knot_z, self._curvatures = self._height_knots()
+        self._plan_times, self._plan, self.wall_times = self._plan_knots()
 
     def ticks_at(self, times: Floats) -> Integers:
         """The last tick at or before each time."""
@@ -36,7 +37,7 @@ class Sampler:
 
     def position(self, times: Floats) -> Floats:
         times = np.clip(times, 0.0, self.tick_times[-1])
-        x, y = (np.interp(times, self.tick_times, self.positions[:, axis]) for axis in (0, 1))
+        x, y = (np.interp(times, self._plan_times, axis) for axis in self._plan)
         knots = self._knot_times
         z = np.interp(times, knots, self._knot_z)
         if len(knots) > 1:
@@ -44,6 +45,8 @@ class Sampler:
             z += self._curvatures[span] / 2 * (times - knots[span - 1]) * (times - knots[span])
         points = np.column_stack([x, y, z])
         # A respawn is a cut, not a very fast move.
+        if not self.respawns:
+            return points
         ticks = self.ticks_at(times)
         on_cut = np.isin(np.ceil(times * self.trace.tick_rate - SAME_TIME), self.respawns)
         points[on_cut] = self.positions[ticks[on_cut]]
@@ -59,6 +62,29 @@ class Sampler:
         """Along the ground: in plan, whatever the rise."""
         return np.interp(times, self.tick_times, np.hypot(*self.velocities[:, :2].T))
 
+    def _plan_knots(self) -> tuple[Floats, Floats, Floats]:
+        """Times, the X and Y at each, and the times at which a wall is met."""
+        states, dt = self.trace.states, 1 / self.trace.tick_rate
+        on_wall = self.flags >= Flags.WALL_CONTACT
+        knots = []
+        for tick in (np.flatnonzero(on_wall[1:] & ~on_wall[:-1]) + 1).tolist():
+            normal, start = np.array(states[tick].wall_normal), self.positions[tick - 1, :2]
+            move = self.positions[tick, :2] - start
+            closing = -float(self.velocities[tick - 1, :2] @ normal) * dt
+            share = -float(move @ normal) / closing if closing > 0 else 1.0
+            if 0 < share < 1 - SAME_TIME and tick not in self.respawns:
+                # By then it has made all of its move towards the wall, and a share of the rest.
+                towards = normal * (move @ normal)
+                knots.append(
+                    ((tick - 1 + share) * dt, *(start + towards + (move - towards) * share))
+                )
+            else:
+                knots.append((self.tick_times[tick], *self.positions[tick, :2]))
+        walls = np.reshape(knots, (-1, 3))
+        rows = np.concatenate([np.column_stack([self.tick_times, self.positions[:, :2]]), walls])
+        rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
+        return rows[:, 0], np.ascontiguousarray(rows[:, 1:].T), walls[:, 0]
+
     def _height_knots(self) -> tuple[Floats, Floats, Floats]:
         """Times, heights, and the second derivative of the span that ends at each."""
         trace, settings = self.trace, self.trace.settings
@@ -68,8 +94,8 @@ class Sampler:
         )
         extra = []
         for event in trace.events:
-            tick, time = event.tick, event.time
-            if time is None or time <= times[tick - 1] + SAME_TIME / trace.tick_rate:
+            tick, time = event.tick, trace.time_of(event)
+            if event.share is None or event.share <= SAME_TIME:
                 continue
             left = times[tick] - time
             if event.type == "apex":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..collision.results import Level, Vec3
 from ..movement.climb_path import blend
+from ..movement.settings import Settings
 from ..movement.trace import Trace
 
 BOOM_LENGTH = 3.4
@@ -53,6 +54,12 @@ class View(NamedTuple):
         return x, y, z
 
 
+def side_view(settings: Settings, heading: float) -> View:
+    """From the side, so that the way of travel runs to the right."""
+    yaw = {"x": 180.0, "y": 270.0}.get(settings.lock_axis, 90.0 * round(heading / 90) + 90)
+    return View(Mode.SIDE, yaw, SIDE_PITCH, SIDE_DISTANCE * settings.height)
+
+
 class Pose(NamedTuple):
     position: Vec3
     heading: float
@@ -75,10 +82,17 @@ def pose_at(trace: Trace, tick: float) -> Pose:
 
 def pivot_at(trace: Trace, tick: float) -> Vec3:
     """The point that a view turns about: the eyes, smoothed over steps but inside the capsule."""
-    radius, (x, y, z), height = trace.settings.radius, *pose_at(trace, tick)[::2]
-    ticks = SMOOTHING_TIME * trace.tick_rate
-    samples = [pose_at(trace, tick - ticks * index / 8) for index in range(8)]
-    eyes = sum(pose.position[2] + pose.height for pose in samples) / len(samples) - radius
+    radius, states, ((x, y, z), _, height) = (
+        trace.settings.radius,
+        trace.states,
+        pose_at(trace, tick),
+    )
+    count, last = max(1, round(SMOOTHING_TIME * trace.tick_rate)), len(states) - 1
+    index = min(max(int(tick), 0), last)
+    share = min(max(tick - index, 0.0), 1.0)
+    tops = [states[min(max(at, 0), last)] for at in range(index - count + 1, index + 2)]
+    heights = [state.position[2] + state.height for state in tops]
+    eyes = (sum(heights) - share * heights[0] - (1 - share) * heights[-1]) / count - radius
     return x, y, min(max(eyes, z + radius / 2), z + height - radius / 2)
 
 

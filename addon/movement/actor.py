@@ -30,8 +30,7 @@ class Actor:
 
     def announce(self, kind: str, share: float | None = None, speed: float | None = None) -> None:
         """Record an event. With `share`, it happened that far through the tick."""
-        time = None if share is None else (self.tick - 1 + share) / self.settings.tick_rate
-        self.events.append(Event(self.tick, kind, time, speed))
+        self.events.append(Event(self.tick, kind, share, speed))
 
     @property
     def is_on_ledge(self) -> bool:

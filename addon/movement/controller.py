@@ -38,6 +38,32 @@ class Controller:
             raise TraverseError(f'the state to start from is inside "{obstacle}"')
         self._record(climbing.detect(actor, settings.ledge_look_ahead))
 
+    @classmethod
+    def after(cls, world: World, trace: Trace) -> "Controller":
+        """Go on from the end of a trace, and add to it."""
+        state = trace.states[-1]
+        frame = trace.frame + trace.duration * world.frame_rate
+        controller = cls(world, trace.settings, Start(state.position, state.heading, state), frame)
+        controller.trace = trace
+        controller.rewind(len(trace.commands))
+        return controller
+
+    def rewind(self, tick: int) -> None:
+        """Forget all that came after a tick."""
+        actor, trace = self.actor, self.trace
+        del trace.commands[tick:], trace.states[tick + 1 :]
+        del trace.probes[tick + 1 :], trace.touches[tick + 1 :]
+        while trace.events and trace.events[-1].tick > tick:
+            trace.events.pop()
+        actor.state, actor.tick, actor.touches = (
+            trace.states[tick].copy(),
+            tick + 1,
+            trace.touches[tick],
+        )
+        actor.body.height, actor.body.level = actor.state.height, self.world.at(self.frame)
+        actor.events.clear()
+        self._calls = ()
+
     @property
     def state(self) -> State:
         """The last tick's state, with the calls since then applied."""

@@ -25,14 +25,11 @@ class Event(NamedTuple):
     tick: int
     """The first tick whose state shows it."""
     type: str
-    time: float | None = None
-    """The true time of an apex or an impact, which falls between ticks."""
+    share: float | None = None
+    """How far through that tick an apex or an impact came."""
     speed: float | None = None
     object: str | None = None
     """What crushed the character."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in self._asdict().items() if value is not None}
 
 
 class Start(NamedTuple):
@@ -76,9 +73,15 @@ class Trace:
 
     def time_of(self, event: Event) -> float:
         """When an event happened. A jump leaves the ground as its tick begins."""
-        if event.time is not None:
-            return event.time
-        return (event.tick - (event.type in ("jump", "wall_jump"))) / self.tick_rate
+        share = event.type not in ("jump", "wall_jump") if event.share is None else event.share
+        return (event.tick - 1 + share) / self.tick_rate
+
+    def event_to_dict(self, event: Event) -> dict[str, Any]:
+        time = None if event.share is None else self.time_of(event)
+        extras = {"time": time, "speed": event.speed, "object": event.object}
+        return {"tick": event.tick, "type": event.type} | {
+            k: v for k, v in extras.items() if v is not None
+        }
 
     def tick_to_dict(self, tick: int) -> dict[str, Any]:
         state, probe = self.states[tick], self.probes[tick]
@@ -126,6 +129,6 @@ class Trace:
             "format": FORMAT,
             "tick_rate": self.tick_rate,
             **self.causes(),
-            "events": [event.to_dict() for event in self.events],
+            "events": [self.event_to_dict(event) for event in self.events],
             "ticks": [self.tick_to_dict(tick) for tick in range(len(self.states))],
         }

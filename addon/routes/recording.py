@@ -136,15 +136,15 @@ def _recording(header: dict[str, Any], table: _Table) -> Recording:
     return Recording(trace, views)
 
 
-def _event(count: int, tick: Any, kind: Any, time: Any, speed: Any, name: Any) -> Event:
-    time, speed = (
-        None if value is None else checks.number(value, "event") for value in (time, speed)
+def _event(count: int, tick: Any, kind: Any, share: Any, speed: Any, name: Any) -> Event:
+    share, speed = (
+        None if value is None else checks.number(value, "event") for value in (share, speed)
     )
     tick = checks.whole_number(tick, "an event's tick", 1, count - 1)
     return Event(
         tick,
         checks.choice(kind, "event", EVENT_TYPES),
-        time,
+        share,
         speed,
         name and checks.text(name, "object"),
     )

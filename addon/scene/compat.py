@@ -41,3 +41,8 @@ def new_fcurve(fcurves: Any, path: str, index: int, group: str) -> Any:
     parameters = fcurves.bl_rna.functions["new"].parameters
     keywords = {name: group for name in ("action_group", "group_name") if name in parameters}
     return fcurves.new(path, index=index, **keywords)
+
+
+def choose_strip_slot(strip: Any, slot: str) -> None:
+    if slots := getattr(strip.action, "slots", None):
+        strip.action_slot = slots.get(slot) or slots[0]

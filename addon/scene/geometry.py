@@ -26,13 +26,17 @@ _last_meshes: dict[bytes, Mesh] = {}
 """The last load's meshes by content, so that loading again sorts and builds only what changed."""
 
 
-def load_world(scene: bpy.types.Scene, frame: float) -> World:
-    """The scene's world. What changes shape is taken as it is on `frame`."""
+def load_world(scene: bpy.types.Scene, frame: float, stay_if_still: bool = False) -> World:
+    """The scene's world. What changes shape is taken as it is on `frame`.
+
+    With `stay_if_still`, a scene in which nothing is seen to change is read on the frame it is on.
+    """
     selection, survey = Selection(scene, timeline.view_layer_of(scene)), Survey()
     objects = [*selection.shown, *selection.hidden_proxies]
     # Read from one frame whatever the start, so that rounding is the same in every run.
-    if any(map(survey.moves, objects)) and not deforming(objects, survey):
-        frame = scene.frame_start
+    has_movers = any(map(survey.moves, objects))
+    if (has_movers or stay_if_still) and not deforming(objects, survey):
+        frame = scene.frame_start if has_movers else timeline.current_frame(scene)
     with timeline.excursion(scene) as away:
         away.be_on(frame)
         groups = _read_pieces(away, selection, survey)

@@ -15,12 +15,20 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..movement.checks import LAST_FRAME
 from ..movement.settings import DECLARATIONS, DEFAULTS, Settings, with_values
 from . import capsule
 from .context import Context
 
 FORMAT = 1
 """The version of the properties on a character. Each take's data has a version of its own."""
+
+
+def _announce(group: Any, _context: Any) -> None:
+    """Live Update listens for changes, and one made by a script is otherwise silent."""
+    group.id_data.update_tag(
+        refresh={"OBJECT"} if isinstance(group.id_data, bpy.types.Object) else set()
+    )
 
 
 def _resized(group: Any, _context: Context) -> None:
@@ -40,8 +48,7 @@ def _setting_property(name: str) -> Any:
         "options": set(),
         "override": {"LIBRARY_OVERRIDABLE"},
     }
-    if name in ("radius", "height"):
-        common["update"] = _resized
+    common["update"] = _resized if name in ("radius", "height") else _announce
     if declared.choices:
         return EnumProperty(items=[(c, c.capitalize(), "") for c in declared.choices], **common)
     if isinstance(default, bool):
@@ -77,19 +84,22 @@ class TraverseTake(bpy.types.PropertyGroup):
         uid: str
         seconds: float
         checksum: str
+        start_frame: int
+        ghost: str
+        note: str
     else:
         uid: StringProperty()
         seconds: FloatProperty()
         checksum: StringProperty()
-
-
-class TraverseMarker(bpy.types.PropertyGroup):
-    """A timeline marker that a bake added."""
-
-    if TYPE_CHECKING:
-        frame: int
-    else:
-        frame: IntProperty()
+        start_frame: IntProperty(
+            name="Start Frame",
+            description="The frame on which the take begins",
+            min=-LAST_FRAME,
+            max=LAST_FRAME,
+            options=set(),
+        )
+        ghost: StringProperty(description="The take that this one was run again from")
+        note: StringProperty()
 
 
 class TraverseCharacter(bpy.types.PropertyGroup):
@@ -99,7 +109,8 @@ class TraverseCharacter(bpy.types.PropertyGroup):
         takes: Any
         active_take: int
         takes_made: int
-        markers: Any
+        markers: str
+        guide: bpy.types.Object | None
         visual: bpy.types.Object | None
         use_visual_offset: bool
         visual_offset: float
@@ -110,10 +121,16 @@ class TraverseCharacter(bpy.types.PropertyGroup):
             type=TraverseTake, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
         )
         active_take: IntProperty(
-            name="Active Take", options=set(), override={"LIBRARY_OVERRIDABLE"}
+            name="Active Take", update=_announce, options=set(), override={"LIBRARY_OVERRIDABLE"}
         )
         takes_made: IntProperty(override={"LIBRARY_OVERRIDABLE"})
-        markers: CollectionProperty(type=TraverseMarker)
+        markers: StringProperty(description="The timeline markers that the last bake added")
+        guide: PointerProperty(
+            type=bpy.types.Object,
+            name="Curve",
+            description="A curve for the character to follow",
+            poll=lambda self, obj: obj.type == "CURVE",
+        )
         visual: PointerProperty(
             type=bpy.types.Object,
             name="Visual",
@@ -133,11 +150,27 @@ class TraverseCharacter(bpy.types.PropertyGroup):
 
 
 def _switch(name: str, description: str, default: bool = True) -> Any:
-    return BoolProperty(name=name, description=description, default=default, options=set())
+    return BoolProperty(
+        name=name, description=description, default=default, options=set(), update=_announce
+    )
 
 
 def _collection(name: str, description: str) -> Any:
     return PointerProperty(type=bpy.types.Collection, name=name, description=description)
+
+
+def _tolerance(name: str, description: str, default: float, most: float) -> Any:
+    limits = {"min": default / 500, "max": most, "soft_max": 10 * default, "step": 10}
+    return cast(Any, FloatProperty)(
+        name=name, description=description, default=default, options=set(), **limits
+    )
+
+
+KEY_SPACINGS = (
+    ("SPARSE", "Few Keys", "Keys at the true times of events, and as few between as will do"),
+    ("WHOLE", "Few Keys, on Whole Frames", "The same, but never between two frames"),
+    ("EVERY", "Every Frame", "A key on every frame"),
+)
 
 
 class TraverseScene(bpy.types.PropertyGroup):
@@ -146,7 +179,14 @@ class TraverseScene(bpy.types.PropertyGroup):
         leave_out: bpy.types.Collection | None
         proxies: bpy.types.Collection | None
         last_character: str
+        key_spacing: str
+        tolerance: float
+        angle_tolerance: float
+        ease_visual: bool
+        in_place: bool
+        as_strip: bool
         timeline_markers: bool
+        live_update: bool
         show_overlays: bool
         show_capsule: bool
         show_flags: bool
@@ -159,6 +199,17 @@ class TraverseScene(bpy.types.PropertyGroup):
         leave_out: _collection("Leave Out", "Never collide with this collection")
         proxies: _collection("Proxies", "Collide with this collection even where it is hidden")
         last_character: StringProperty()
+        key_spacing: EnumProperty(name="Keys", items=KEY_SPACINGS, options=set())
+        tolerance: _tolerance("Tolerance (mm)", "How far the root may be from the take", 5, 1000)
+        angle_tolerance: _tolerance("Angle (°)", "How far its heading may be off", 0.5, 45)
+        ease_visual: _switch("Ease Over Steps", "Glide the visual over steps. The root stays exact")
+        in_place: _switch("In Place", "Leave out the root's horizontal travel", False)
+        as_strip: _switch("As NLA Strip", "Add the bake as a strip, over earlier animation", False)
+        live_update: _switch(
+            "Live Update",
+            "Preview the active take's inputs as the level and the settings change",
+            False,
+        )
         timeline_markers: _switch(
             "Timeline Markers", "Mark the baked events on the timeline as well as in the action"
         )
@@ -171,7 +222,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_path: _switch("Path", "Draw the path, with a mark at each event")
 
 
-CLASSES = (TraverseSettings, TraverseTake, TraverseMarker, TraverseCharacter, TraverseScene)
+CLASSES = (TraverseSettings, TraverseTake, TraverseCharacter, TraverseScene)
 COLLISION_MODES = (
     ("VISIBLE", "When Visible", "Collide when it is shown in the viewport"),
     ("NEVER", "Never", "Let characters pass through"),

@@ -1,8 +1,10 @@
 """The takes that are stored on a character."""
 
+import dataclasses
 import functools
 import uuid
 import zlib
+from collections import OrderedDict
 from typing import Any
 
 import bpy
@@ -16,8 +18,10 @@ from .characters import check_editable, checked_character, remember
 from .context import custom
 from .properties import TraverseTake, character_data
 
-_unpack = functools.lru_cache(maxsize=4)(unpack)
-_shown: dict[tuple[str, str], Trace | str] = {}
+KEPT_UNPACKED = 4
+
+_unpack = functools.lru_cache(maxsize=KEPT_UNPACKED)(unpack)
+_shown: OrderedDict[tuple[str, int], Trace | str] = OrderedDict()
 
 
 class Take:
@@ -53,10 +57,32 @@ class Take:
         self.item.name = checks.text(name, "a take's name")
 
     @property
+    def start_frame(self) -> int:
+        return self.item.start_frame
+
+    @start_frame.setter
+    def start_frame(self, frame: int) -> None:
+        self.item.start_frame = checks.whole_number(
+            frame, "the start frame", -checks.LAST_FRAME, checks.LAST_FRAME
+        )
+
+    @property
+    def revision(self) -> tuple[str, int]:
+        """Changes whenever the motion or its place in time does."""
+        item = self.item
+        return item.checksum, item.start_frame
+
+    @property
     def recording(self) -> Recording:
-        blob = custom(self.item).get("data")
-        with checks.place(f'the take "{self.name}" of "{self.character.name}" cannot be read'):
-            return _unpack(blob if isinstance(blob, bytes) else b"")
+        item = self.item
+        blob = custom(item).get("data")
+        with checks.place(f'the take "{item.name}" of "{self.character.name}" cannot be read'):
+            stored = _unpack(blob if isinstance(blob, bytes) else b"")
+        # The start frame is a property of its own, so that dragging it rewrites no data.
+        shift = item.start_frame - round(stored.trace.frame)
+        return Recording(
+            dataclasses.replace(stored.trace, frame=stored.trace.frame + shift), stored.views
+        )
 
     @property
     def trace(self) -> Trace:
@@ -65,13 +91,15 @@ class Take:
     @property
     def shown_trace(self) -> Trace:
         """The trace for drawing, which cannot afford to read the bytes on each redraw."""
-        key = (self.uid, self.item.checksum)
+        key = self.revision
         if key not in _shown:
-            _shown.clear()
+            if len(_shown) >= KEPT_UNPACKED:
+                _shown.popitem(last=False)
             try:
                 _shown[key] = self.trace
             except TraverseError as error:
                 _shown[key] = str(error)
+        _shown.move_to_end(key)
         found = _shown[key]
         if isinstance(found, str):
             raise TraverseError(found)
@@ -87,8 +115,9 @@ def takes_of(root: bpy.types.Object) -> list[Take]:
 
 
 def active_take(root: bpy.types.Object) -> Take | None:
-    takes, index = takes_of(root), character_data(root).active_take
-    return takes[min(max(index, 0), len(takes) - 1)] if takes else None
+    data = character_data(root)
+    count = len(data.takes)
+    return Take(root, data.takes[min(max(data.active_take, 0), count - 1)].uid) if count else None
 
 
 def required_take(root: bpy.types.Object) -> Take:
@@ -96,6 +125,16 @@ def required_take(root: bpy.types.Object) -> Take:
     if take is None:
         raise TraverseError(f'"{root.name}" has no take yet: press Play')
     return take
+
+
+def ghost_of(take: Take) -> Take | None:
+    """The take that this one was run again from, while that is still there."""
+    ghost = take.item.ghost
+    return (
+        next((other for other in takes_of(take.character) if other.uid == ghost), None)
+        if ghost
+        else None
+    )
 
 
 def add_take(root: bpy.types.Object, recording: Recording, name: str = "") -> Take:
@@ -106,11 +145,39 @@ def add_take(root: bpy.types.Object, recording: Recording, name: str = "") -> Ta
     data.takes_made += 1
     item = data.takes.add()
     item.name, item.uid = name or f"Take {data.takes_made}", uuid.uuid4().hex
-    item["data"], item.seconds = blob, recording.trace.duration
-    item.checksum = f"{zlib.crc32(blob):08x}"
+    _write(item, blob, recording.trace)
     data.active_take = len(data.takes) - 1
     remember(root)
     return Take(root, item.uid)
+
+
+def rewrite(take: Take, recording: Recording) -> None:
+    check_editable(take.character)
+    _write(take.item, pack(recording), recording.trace)
+    take.item.ghost = take.item.note = ""
+
+
+def _write(item: TraverseTake, blob: bytes, trace: Trace) -> None:
+    # Blender 4.3 cuts bytes at their first zero when they replace other bytes.
+    custom(item).pop("data", None)
+    item["data"], item.checksum = blob, f"{zlib.crc32(blob):08x}{len(blob):x}"
+    item.seconds, item.start_frame = trace.duration, round(trace.frame)
+
+
+def duplicate(take: Take) -> Take:
+    return add_take(take.character, take.recording, f"{take.name} Copy")
+
+
+def delete(take: Take) -> None:
+    check_editable(take.character)
+    data, index = (
+        character_data(take.character),
+        takes_of(take.character).index(Take(take.character, take.item.uid)),
+    )
+    data.takes.remove(index)
+    data.active_take = max(
+        0, min(data.active_take - (index < data.active_take), len(data.takes) - 1)
+    )
 
 
 def forget_recordings() -> None:

@@ -8,10 +8,11 @@ import numpy as np
 from mathutils import Euler, Matrix, Quaternion
 
 from ..collision.results import Floats
+from ..curves.fit import Motion
 from . import timeline
 from .animation import Survey
 
-Channels = dict[tuple[str, int], Floats]
+ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 
 
 def outer_space(obj: bpy.types.Object) -> Matrix:
@@ -23,51 +24,73 @@ def outer_space(obj: bpy.types.Object) -> Matrix:
     return obj.matrix_world @ obj.matrix_basis.inverted_safe()
 
 
-def outer_spaces(scene: bpy.types.Scene, obj: bpy.types.Object, frames: Floats) -> Floats:
-    """`outer_space` on each frame, or just once if it cannot change."""
-    timeline.depsgraph_of(scene)
-    if obj.parent is None or not Survey().is_carried(obj):
-        return np.array([outer_space(obj)], dtype=float)
-    spaces = []
-    with timeline.excursion(scene) as away:
-        for frame in frames.tolist():
-            away.go_to(frame)
-            spaces.append(np.array(outer_space(obj), dtype=float))
-    return np.array(spaces)
+def interpolated(frames: Floats, rows: Floats) -> Motion:
+    columns = np.ascontiguousarray(rows.T)
+    return lambda at: np.column_stack([np.interp(at, frames, column) for column in columns])
 
 
-def locations(obj: bpy.types.Object, spaces: Floats, points: Floats) -> Channels:
-    """The location channels that put an object at points in scene units."""
-    inverses = np.linalg.pinv(spaces[:, :3, :3])
-    local = (inverses @ (points - spaces[:, :3, 3])[:, :, None])[:, :, 0] - np.array(
-        obj.delta_location
-    )
-    return {("location", axis): local[:, axis] for axis in range(3)}
+class LocalSpace:
+    """What an object's channels are relative to, over some whole frames."""
 
+    def __init__(self, scene: bpy.types.Scene, obj: bpy.types.Object, frames: Floats) -> None:
+        self._obj, self._frames = obj, frames
+        self.rotation_path = ROTATION_PATHS.get(obj.rotation_mode, "rotation_euler")
+        timeline.depsgraph_of(scene)
+        spaces = [outer_space(obj).copy()]
+        if obj.parent and Survey().is_carried(obj):
+            with timeline.excursion(scene) as away:
+                spaces = []
+                for frame in frames.tolist():
+                    away.go_to(frame)
+                    spaces.append(outer_space(obj).copy())
+        self._spaces = spaces
+        matrices = np.array(spaces, dtype=float)
+        linear = np.linalg.pinv(matrices[:, :3, :3])
+        self._inverses = np.concatenate([linear, -linear @ matrices[:, :3, 3:]], axis=2)
+        self.magnification = float(np.linalg.norm(matrices[:, :3, :3], 2, axis=(1, 2)).max()) or 1.0
+        """The most that an error in a location channel grows by in the world."""
+        self.upright_axis = int(np.abs(linear[0, :, 2]).argmax())
 
-def rotations(obj: bpy.types.Object, spaces: Floats, headings: Floats) -> Channels:
-    """The channels of the object's rotation mode that stand it upright at headings in degrees."""
-    mode, angles = obj.rotation_mode, np.radians(headings)
-    if mode == "QUATERNION":
-        path, delta = "rotation_quaternion", obj.delta_rotation_quaternion.normalized()
-    elif mode == "AXIS_ANGLE":
-        path, delta = "rotation_axis_angle", Quaternion()
-    else:
-        path, delta = "rotation_euler", Euler(obj.delta_rotation_euler[:], mode).to_quaternion()
-    undone = [(Matrix(space.tolist()).to_quaternion() @ delta).inverted() for space in spaces]
+    def location(self, points: Motion) -> Motion:
+        """The location channels that put the object at points in scene units."""
+        delta = np.array(self._obj.delta_location)
+        moving = interpolated(self._frames[: len(self._inverses)], self._inverses.reshape(-1, 12))
 
-    if all(abs(turn.x) + abs(turn.y) < 1e-6 for turn in undone):
-        # Upright all through, so the heading goes in as it is, with its whole turns.
-        yaws = np.unwrap([2 * math.atan2(turn.z, turn.w) for turn in undone])
-        rows = _about_z(mode, angles + yaws - math.tau * round(yaws[0] / math.tau))
-    else:
+        def motion(frames: Floats) -> Floats:
+            inverses = moving(frames).reshape(-1, 3, 4) if len(self._spaces) > 1 else self._inverses
+            local = (inverses[:, :, :3] * points(frames)[:, None, :]).sum(axis=2) + inverses[
+                :, :, 3
+            ]
+            return np.asarray(local - delta)
+
+        return motion
+
+    def rotation(self, headings: Motion, ticks: Floats) -> tuple[Motion, float]:
+        """The channels of its rotation mode that stand it upright at headings in degrees.
+
+        Also gives the most that it turns, in radians, for each unit of error in those channels.
+        """
+        obj, mode = self._obj, self._obj.rotation_mode
+        frames = self._frames if len(self._spaces) > 1 else np.union1d(self._frames, ticks)
+        angles = np.radians(headings(frames)[:, 0])
+        delta = Quaternion()
+        if mode == "QUATERNION":
+            delta = obj.delta_rotation_quaternion.normalized()
+        elif mode != "AXIS_ANGLE":
+            delta = Euler(obj.delta_rotation_euler[:], mode).to_quaternion()
+        undone = [(space.to_quaternion() @ delta).inverted() for space in self._spaces]
+
+        if all(abs(turn.x) + abs(turn.y) < 1e-6 for turn in undone):
+            # Upright all through, so the heading goes in as it is, with its whole turns.
+            yaws = np.unwrap([2 * math.atan2(turn.z, turn.w) for turn in undone])
+            rows = _about_z(mode, angles + yaws - math.tau * round(yaws[0] / math.tau))
+            return interpolated(frames, rows), 2.0 if mode == "QUATERNION" else 1.0
         turns = undone if len(undone) > 1 else undone * len(angles)
         local = [
             turn @ Quaternion((0, 0, 1), angle % math.tau)
             for turn, angle in zip(turns, angles, strict=True)
         ]
-        rows = np.array(_continuous(mode, local))
-    return {(path, index): rows[:, index] for index in range(rows.shape[1])}
+        return interpolated(frames, np.array(_continuous(mode, local))), 2.3
 
 
 def _about_z(mode: str, angles: Floats) -> Floats:

@@ -7,11 +7,11 @@ import numpy as np
 from mathutils import Vector
 
 from ..collision.results import Floats
-from . import actions, units
+from . import actions, compat, timeline, units
 from .bounds import GEOMETRY, world_bounds
 from .properties import character_data
 
-Channel = tuple[str, int]
+NEGLIGIBLE = 1e-6
 
 
 def visual_of(root: bpy.types.Object) -> bpy.types.Object | None:
@@ -29,52 +29,72 @@ def visual_of(root: bpy.types.Object) -> bpy.types.Object | None:
 
 @dataclass(frozen=True)
 class Squash:
-    """The channels of a visual, as straight lines in the ratio of the height to the usual one."""
+    """A visual's channels, for any ratio of the capsule's height to its usual one."""
 
     visual: bpy.types.Object
     rest: list[float]
     """Its location and scale when standing."""
-    lines: dict[Channel, tuple[float, float]]
-    """Each channel's value at ratio 1, and its change for each unit of ratio."""
+    axis: int
+    """The one of its own axes that points up."""
+    up: Floats
+    """The change of its location that raises it by one scene unit."""
+    offset: float
+    """The height of its origin over its bottom."""
+    lift: float
+    """How far an offset that the user set shifts it, even at full height."""
+    needs_keys: bool
+    """Even for a take with no crouch: to undo an earlier bake, or to apply the lift."""
+    moves: bool
+    """Whether its location needs keys along with its scale."""
+    has_own_path: bool
 
-    moves_at_rest: bool
-    """Whether an offset that the user set shifts it even at full height."""
+    def scales(self, ratios: Floats) -> Floats:
+        return self.rest[3 + self.axis] * ratios
 
-    def values(self, ratios: Floats) -> dict[Channel, Floats]:
-        return {name: at + slope * (ratios - 1) for name, (at, slope) in self.lines.items()}
+    def locations(self, ratios: Floats, raised: Floats) -> Floats:
+        return np.add(
+            self.rest[:3], np.outer(self.offset * (ratios - 1) + self.lift + raised, self.up)
+        )
 
     def apply(self, ratio: float) -> None:
-        for (path, index), values in self.values(np.array([ratio])).items():
-            getattr(self.visual, path)[index] = values[0]
+        self.visual.scale[self.axis] = self.rest[3 + self.axis] * ratio
+        if self.moves:
+            self.visual.location = Vector(self.locations(np.array([ratio]), np.zeros(1))[0])
 
 
 def squash_of(scene: bpy.types.Scene, root: bpy.types.Object) -> Squash | None:
     visual, data = visual_of(root), character_data(root)
     if visual is None:
         return None
+    timeline.depsgraph_of(scene)
     # Once we have keyed the visual, its present size may be a crouch.
-    rest = list(
-        actions.notes(actions.action_of(visual)).get(
-            "rest", [*visual.location[:], *visual.scale[:]]
-        )
-    )
-    to_root = root.matrix_world.inverted_safe()
+    noted = actions.notes(next(iter(actions.bakes_in_use(visual)), None))
+    rest = list(noted.get("rest", [*visual.location[:], *visual.scale[:]]))
+    to_root, size = root.matrix_world.inverted_safe(), root.matrix_world.to_scale().z or 1.0
     local = to_root @ visual.matrix_world
     axis = max(range(3), key=lambda index: abs(local.col[index].xyz.normalized().z))
     ratio = visual.scale[axis] / rest[3 + axis] if visual.scale[axis] and rest[3 + axis] else 1.0
 
-    offset = (local.translation.z - world_bounds(visual, to_root)[0].z) / ratio
+    offset = (local.translation.z - world_bounds(visual, to_root)[0].z) / ratio * size
     lift = 0.0
     if data.use_visual_offset:
-        offset = (
-            data.visual_offset
-            / units.metres_per_unit(scene)
-            / (root.matrix_world.to_scale().z or 1)
-        )
-        lift = offset - (visual.matrix_parent_inverse @ Vector(rest[:3])).z
-    up = visual.matrix_parent_inverse.inverted_safe().col[2]
-    lines = {("scale", axis): (rest[3 + axis], rest[3 + axis])}
-    for index in range(3):
-        if abs(up[index]) > 1e-6 and (abs(offset) > 1e-6 or abs(lift) > 1e-6):
-            lines["location", index] = (rest[index] + up[index] * lift, up[index] * offset)
-    return Squash(visual, rest, lines, abs(lift) > 1e-6)
+        offset = data.visual_offset / units.metres_per_unit(scene)
+        lift = offset - (visual.matrix_parent_inverse @ Vector(rest[:3])).z * size
+    up = np.array(visual.matrix_parent_inverse.inverted_safe().col[2][:3]) / size
+    action = actions.action_of(visual)
+    is_placed = action and any(
+        curve.data_path == "location" for curve in compat.all_fcurves(action)
+    )
+    moves = bool(noted.get("moves")) or max(abs(offset), abs(lift)) > NEGLIGIBLE
+    needs_keys = bool(noted) or abs(lift) > NEGLIGIBLE
+    return Squash(
+        visual,
+        rest,
+        axis,
+        up,
+        offset,
+        lift,
+        needs_keys,
+        moves,
+        bool(is_placed) and not noted.get("moves"),
+    )

@@ -28,6 +28,11 @@ ACTIONS = {
     "crouch": Action("Crouch", ("C",)),
     "sprint": Action("Sprint", ("LEFT_SHIFT", "RIGHT_SHIFT")),
     "climb": Action("Climb", ("E",)),
+    "rewind": Action("Rewind", ("R",)),
+    "pause": Action("Pause", ("P",)),
+    "tick": Action("One Tick", ("PERIOD",)),
+    "slow_motion": Action("Slow Motion", ("T",)),
+    "restart": Action("Restart", ("BACK_SPACE",)),
     "view": Action("View", ("V",)),
     "faster": Action("Faster Pace", ("WHEELUPMOUSE",)),
     "slower": Action("Slower Pace", ("WHEELDOWNMOUSE",)),
@@ -36,6 +41,7 @@ ACTIONS = {
 BAKE_KEYS, STOP_KEYS = ("RET", "NUMPAD_ENTER"), ("ESC",)
 SHORT_NAMES = {
     "SPACE": "Space",
+    "BACK_SPACE": "Backspace",
     "LEFT_SHIFT": "Shift",
     "LEFT_CTRL": "Ctrl",
     "WHEELUPMOUSE": "Wheel",

@@ -16,8 +16,6 @@ from ..scene.characters import place_of
 DEGREES_A_PIXEL = 0.15
 NEAR_CLIP = 0.05
 """In radii. A further near plane would cut into the walls that the eye keeps clear of."""
-SIDE_YAWS = {"x": 180.0, "y": 270.0}
-"""Looking this way, the axis of travel runs to the right."""
 _OF_REGION = ("view_perspective", "view_location", "view_rotation", "view_distance")
 _OF_SPACE = ("lock_object", "lock_cursor", "clip_start")
 
@@ -39,6 +37,10 @@ class PlayCamera:
         for owner, name, value in self._saved:
             setattr(owner, name, value)
 
+    def take_up(self, view: View) -> None:
+        if view.mode != Mode.SCENE_CAMERA or self._scene.camera:
+            self.view = view
+
     def next_mode(self) -> None:
         modes = [mode for mode in Mode if mode != Mode.SCENE_CAMERA or self._scene.camera]
         later = [mode for mode in modes if mode > self.view.mode]
@@ -47,8 +49,7 @@ class PlayCamera:
     def _enter(self, mode: Mode) -> None:
         settings, heading = self._trace.settings, self._trace.states[-1].heading
         if mode == Mode.SIDE:
-            yaw = SIDE_YAWS.get(settings.lock_axis, 90 * round(heading / 90) + 90)
-            self.view = View(mode, yaw, views.SIDE_PITCH, views.SIDE_DISTANCE * settings.height)
+            self.view = views.side_view(settings, heading)
         elif mode == Mode.FOLLOW:
             self.view = View(mode, heading, views.FOLLOW_PITCH, math.inf)
         else:

@@ -16,6 +16,7 @@ from .session import Session
 from .sketch import Label
 
 FLAG_COLORS = (paint.GREEN, paint.BLUE, paint.PINK, paint.YELLOW, paint.ORANGE)
+TIME_ACTIONS = ("rewind", "pause", "tick", "slow_motion", "restart")
 UNDER_VIEW_TEXT = 64
 """Blender's own text is in the corner; the readout starts this far down, in unscaled pixels."""
 
@@ -99,6 +100,7 @@ def key_hints(session: Session) -> list[tuple[str, str]]:
             (names(action), bindings.ACTIONS[action].label)
             for action in ("jump", "crouch", "sprint", "climb")
         ),
+        *((names(action), bindings.ACTIONS[action].label) for action in TIME_ACTIONS),
         (names("view"), f"View: {mode}"),
         (names("faster", "slower"), f"Pace {session.keyboard.pace:.0%}"),
     ]

@@ -50,6 +50,11 @@ class Keyboard:
         for key in list(self._down_keys):
             self.key(key, False)
 
+    def forget_taps(self) -> None:
+        """Keep only what is held now: a tap made while time went backwards is not for later."""
+        self._changes.clear()
+        self._held = set(filter(self.is_down, HELD_ACTIONS))
+
     def command(self, yaw: float, lock_axis: str, heading: float = 0.0) -> Command:
         """The next tick's command, for a view that looks along the heading `yaw`."""
         held = self._held

@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from ..curves.clock import Clock
 from ..curves.views import pose_at
 from ..errors import TraverseError
 from ..movement.trace import Trace
@@ -12,7 +13,7 @@ from ..scene import takes, timeline, units
 from ..scene.characters import selected_character
 from ..scene.context import Context, current
 from ..scene.properties import TraverseScene, scene_options
-from . import hud, paint
+from . import hud, live, paint
 from .paint import gpu
 from .path import PathDrawing, event_labels
 from .session import Session
@@ -24,6 +25,8 @@ class Moment:
     trace: Trace
     tick: float
     title: str
+    ghost: Trace | None = None
+    """An earlier run of the same inputs."""
 
     @property
     def whole_tick(self) -> int:
@@ -33,7 +36,7 @@ class Moment:
 class Overlay:
     def __init__(self) -> None:
         self._handlers: list[Any] = []
-        self._path = PathDrawing()
+        self._path, self._ghost = PathDrawing(), PathDrawing(is_ghost=True)
         self._labels: list[Label] = []
         """From `draw_scene` to `draw_flat`, which follows it in each redraw of a region."""
 
@@ -45,7 +48,7 @@ class Overlay:
     def detach(self) -> None:
         while self._handlers:
             bpy.types.SpaceView3D.draw_handler_remove(self._handlers.pop(), "WINDOW")
-        self._path = PathDrawing()
+        self._path, self._ghost = PathDrawing(), PathDrawing(is_ghost=True)
 
     def moment(self, context: Context) -> Moment | None:
         """What the viewport should show now."""
@@ -53,22 +56,27 @@ class Overlay:
         if session and session.scene == context.scene:
             if not scene_options(context.scene).show_overlays:
                 return None
-            return Moment(
-                session.trace, session.shown_tick, f"Playing  {session.trace.duration:.1f} s"
-            )
+            head, status = session.transport.head, session.transport.status
+            return Moment(session.trace, head, f"{status}  {head / session.trace.tick_rate:.1f} s")
         root = selected_character(context) if context.space_data.overlay.show_overlays else None
         take = takes.active_take(root) if root else None
         if take is None or not scene_options(context.scene).show_overlays:
             return None
+        preview, older = live.preview_of(context.scene, take), takes.ghost_of(take)
         try:
-            trace = take.shown_trace
+            trace, ghost, title = (
+                take.shown_trace,
+                older.shown_trace if older else None,
+                take.name[:24],
+            )
         except TraverseError:
             return None  # The panel says what is wrong with it.
-        seconds = (timeline.current_frame(context.scene) - trace.frame) / units.frame_rate(
-            context.scene
+        if preview and preview.trace:
+            trace, ghost, title = preview.trace, trace, f"{title} preview"
+        tick = Clock(trace, units.frame_rate(context.scene)).tick_on(
+            timeline.current_frame(context.scene)
         )
-        seconds = min(max(seconds, 0.0), trace.duration)
-        return Moment(trace, seconds * trace.tick_rate, f"{take.name[:24]}  {seconds:.1f} s")
+        return Moment(trace, tick, f"{title}  {tick / trace.tick_rate:.1f} s", ghost)
 
     def draw_scene(self) -> None:
         context = current()
@@ -82,7 +90,9 @@ class Overlay:
             gpu.matrix.scale_uniform(1 / units.metres_per_unit(context.scene))
             if options.show_path:
                 gpu.state.depth_test_set("LESS_EQUAL")
-                self._path.draw(moment.trace, paint.BLUE)
+                if moment.ghost:
+                    self._ghost.draw(moment.ghost)
+                self._path.draw(moment.trace)
             sketch = _sketch(context, moment, options)
             self._labels = sketch.labels
             for stroke in sketch.strokes:

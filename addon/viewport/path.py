@@ -11,6 +11,7 @@ from . import paint, shapes
 from .sketch import Label
 
 CHUNK_TICKS = 512
+DASH_TICKS = 3
 LIFT = 0.1
 """In radii. Keeps the line out of the floor."""
 LABEL_SECONDS = 1.5
@@ -24,16 +25,21 @@ class _Chunk(NamedTuple):
 
 
 class PathDrawing:
-    def __init__(self) -> None:
+    def __init__(self, is_ghost: bool = False) -> None:
+        """A ghost is dashed, and has no marks."""
         self._chunks: dict[int, _Chunk] = {}
+        self._is_ghost = is_ghost
 
-    def draw(self, trace: Trace, color: paint.Color) -> None:
+    def draw(self, trace: Trace) -> None:
         ticks = len(trace.commands)
         chunks = [
             self._chunk(trace, first, min(first + CHUNK_TICKS, ticks))
             for first in range(0, ticks, CHUNK_TICKS)
         ]
-        paint.lines([chunk.line for chunk in chunks if chunk.line], color)
+        paint.lines(
+            [chunk.line for chunk in chunks if chunk.line],
+            paint.GREY if self._is_ghost else paint.BLUE,
+        )
         paint.lines([chunk.marks for chunk in chunks if chunk.marks], paint.WHITE, 1.2)
 
     def _chunk(self, trace: Trace, first: int, last: int) -> _Chunk:
@@ -46,6 +52,8 @@ class PathDrawing:
             events = events_between(trace, first + 1, last)
             cuts = [event.tick - first - 1 for event in events if event.type == "respawn"]
             segments = np.delete(np.stack([points[:-1], points[1:]], axis=1), cuts, axis=0)
+            if self._is_ghost:
+                segments, events = segments[np.arange(len(segments)) // DASH_TICKS % 2 == 0], []
             marks = shapes.diamonds(points[[event.tick - first for event in events]], radius / 7)
             batches = (
                 paint.line_batch(p.reshape(-1, 3)) if len(p) else None for p in (segments, marks)

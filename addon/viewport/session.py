@@ -11,19 +11,23 @@ import bpy
 import numpy as np
 
 from ..collision.results import DOWN
+from ..curves import shots
+from ..curves.clock import Clock
 from ..curves.views import View
 from ..errors import TraverseError
 from ..movement import checks
+from ..movement.commands import Command
 from ..movement.controller import Controller
+from ..movement.editing import part_of
 from ..routes.recording import Recording
-from ..routes.route import LONGEST_ROUTE
-from ..scene import characters, geometry, takes, timeline
+from ..scene import characters, geometry, takes, timeline, units
 from ..scene.context import Context
 from ..scene.puppet import Puppet
 from ..scene.takes import Take
 from . import bindings, upkeep
 from .camera import PlayCamera
 from .keyboard import Keyboard
+from .transport import REWIND_TAP, Transport
 
 LONGEST_CATCH_UP = 1.0
 """Seconds. After a longer stall the rest is not played, since nobody was steering."""
@@ -37,35 +41,48 @@ class Ending(enum.Enum):
 class Session:
     current: ClassVar["Session | None"] = None
 
-    def __init__(self, context: Context, root: bpy.types.Object) -> None:
-        """Get ready to play. Nothing is changed until `begin`."""
+    def __init__(self, context: Context, root: bpy.types.Object, take: Take | None = None) -> None:
+        """Get ready to play, or to go on from this frame of a take. This changes nothing."""
         self.area = viewport_of(context)
         self.root, self.scene, self._window = root, context.scene, context.window
         characters.check_editable(root)
-        settings, frame = characters.settings_of(root), timeline.current_frame(self.scene)
-        world = geometry.load_world(self.scene, frame)
-        with checks.place(f'"{root.name}" cannot start'):
-            start = characters.start_of(self.scene, root, world.at(frame))
-            self.controller = Controller(world, settings, start, frame)
+        self._views: list[View] = []
+        self.controller = self._continue(take) if take else self._start_afresh()
         self.trace = self.controller.trace
         self.keyboard = Keyboard(bindings.current_keys())
         self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
+        self.transport = Transport(self.controller, self._next_command)
         self._builder = upkeep.Builder(self.controller)
         self._builder.build_all()
-        self._views: list[View] = []
         self._undo = ExitStack()
         self._clock = time.perf_counter()
-        self._owed = 0.0
-        """Ticks of real time that have passed and not been run. Under 1 after each update."""
 
-    @property
-    def shown_tick(self) -> float:
-        """Between the last two ticks, so that motion is smooth at any redraw rate."""
-        return max(0.0, len(self.trace.commands) - 1 + self._owed)
+    def _start_afresh(self) -> Controller:
+        settings, frame = characters.settings_of(self.root), timeline.current_frame(self.scene)
+        world = geometry.load_world(self.scene, frame)
+        with checks.place(f'"{self.root.name}" cannot start'):
+            start = characters.start_of(self.scene, self.root, world.at(frame))
+            return Controller(world, settings, start, frame)
+
+    def _continue(self, take: Take) -> Controller:
+        recording, rate = take.recording, units.frame_rate(self.scene)
+        old, world = recording.trace, geometry.load_world(self.scene, recording.trace.frame)
+        tick = round(Clock(old, rate).tick_on(timeline.current_frame(self.scene)))
+        with checks.place(f'"{take.name}" cannot go on from this frame'):
+            controller = Controller.after(world, part_of(old, 0, tick, rate))
+        with timeline.excursion(self.scene):
+            self._views = (
+                shots.views_of(recording.views)[: tick + 1]
+                if recording.views is not None
+                else shots.follow_views(controller.trace, world)
+            )
+        return controller
 
     @property
     def note(self) -> str:
         """What is surprising about the start, if anything."""
+        if self.trace.commands:
+            return ""
         asked, first, body = (
             self.trace.start.position,
             self.trace.states[0],
@@ -92,12 +109,14 @@ class Session:
         self._puppet = Puppet(self._undo.enter_context(timeline.excursion(self.scene)), self.root)
         self._on_end(self._puppet.restore)
         try:
+            if self._views:
+                self.camera.take_up(self._views[-1])
             self._show(0.0)
         except Exception:
             Session.current = None
             self._undo.close()
             raise
-        self._views.append(self.camera.view)
+        self._views = self._views or [self.camera.view]
         self._clock = time.perf_counter()
 
     def _on_end(self, undo: Callable[[], None]) -> None:
@@ -116,38 +135,55 @@ class Session:
             return Ending.BAKE if event.type in bindings.BAKE_KEYS else Ending.STOP
         elif event.value in ("PRESS", "RELEASE") and not event.is_repeat:
             for action in self.keyboard.key(event.type, event.value == "PRESS"):
-                self._start(action)
+                self._act(action)
         return None
 
-    def _start(self, action: str) -> None:
-        if action == "view":
-            self.camera.next_mode()
-        elif action in ("faster", "slower"):
-            self.keyboard.change_pace(1 if action == "faster" else -1)
+    def _act(self, action: str) -> None:
+        transport = self.transport
+        acts: dict[str, Callable[[], None]] = {
+            "view": self.camera.next_mode,
+            "faster": lambda: self.keyboard.change_pace(1),
+            "slower": lambda: self.keyboard.change_pace(-1),
+            "pause": transport.toggle_pause,
+            "tick": transport.single_tick,
+            "slow_motion": transport.next_speed,
+            "rewind": lambda: transport.go_back(REWIND_TAP),
+            "restart": transport.restart,
+        }
+        if action in acts:
+            acts[action]()
+            self._forget_rewound_views()
+
+    def _forget_rewound_views(self) -> None:
+        if len(self._views) > len(self.trace.states):
+            del self._views[len(self.trace.states) :]
+            # Look the way that the player was looking then, so that forward is forward again.
+            if self._views[-1].mode == self.camera.view.mode:
+                self.camera.take_up(self._views[-1])
+
+    def _next_command(self) -> Command:
+        view = self.camera.view
+        self._views.append(view)
+        return self.keyboard.command(
+            view.yaw, self.trace.settings.lock_axis, self.controller.state.heading
+        )
 
     def _advance(self) -> Ending | None:
-        now = time.perf_counter()
+        now, transport = time.perf_counter(), self.transport
         elapsed, self._clock = min(now - self._clock, LONGEST_CATCH_UP), now
-        self._owed += elapsed * self.trace.tick_rate
-        while self._owed >= 1:
-            if self.trace.duration >= LONGEST_ROUTE:
-                return Ending.STOP
-            self._owed -= 1
-            view = self.camera.view
-            self.controller.tick(
-                self.keyboard.command(
-                    view.yaw, self.trace.settings.lock_axis, self.controller.state.heading
-                )
-            )
-            self._views.append(view)
+        transport.is_rewinding = self.keyboard.is_down("rewind")
+        if transport.is_rewinding or transport.pre_roll_left:
+            self.keyboard.forget_taps()
+        transport.advance(elapsed)
+        self._forget_rewound_views()
         self._builder.build_next(now)
         self._show(elapsed)
-        return None
+        return Ending.STOP if transport.is_full else None
 
     def _show(self, elapsed: float) -> None:
         characters.checked_character(self.root)
-        self._puppet.show(self.trace, self.shown_tick)
-        self.camera.show(self.controller.actor.body.level, self.shown_tick, elapsed)
+        self._puppet.show(self.trace, self.transport.head)
+        self.camera.show(self.controller.actor.body.level, self.transport.head, elapsed)
         self._puppet.set_hidden(self.camera.is_inside_character)
         self.area.tag_redraw()
 
@@ -167,11 +203,11 @@ class Session:
             root = characters.checked_character(self.root)
         except TraverseError:
             return None
-        views = np.array(self._views, np.float32)
+        # An error may have come between a view and its tick.
+        views = np.array(self._views[: len(self.trace.states)], np.float32)
         # A view that has only just been entered has not found its distance yet.
         views = np.nan_to_num(views, posinf=self.trace.settings.height)
-        has_views = len(views) == len(self.trace.states)
-        return takes.add_take(root, Recording(self.trace, views if has_views else None))
+        return takes.add_take(root, Recording(self.trace, views))
 
 
 def viewport_of(context: Context) -> bpy.types.Area:

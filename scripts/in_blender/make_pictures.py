@@ -31,15 +31,17 @@ def play(window):
     window.wait("session.controller.state.on_wall")
     window.tap("e")
     window.wait_for("climb_end")
-    # Blender draws a few times a second here, so time is stopped at the moment that is wanted.
+    window.tap("p")
+    window.wait("session.transport.is_paused")
+    # Blender draws a few times a second here, so go back and walk up to the moment that is wanted.
     window.do("""
-        tick = session.controller.tick
-        def tick_until_ledge(command):
-            if session.controller.state.position[0] < 28.7:
-                tick(command)
-        session.controller.tick = tick_until_ledge
+        session.transport.go_back(session.trace.duration - session.trace.events[-1].tick / 60)
+        while session.controller.state.position[0] < 28.6:
+            session.transport.single_tick()
     """)
-    window.wait("session.controller.state.position[0] >= 28.7")
+    window.do(
+        "session.transport.is_paused = False; session.transport.advance = lambda seconds: None"
+    )
     window.do("session.camera.view = session.camera.view._replace(yaw=138, pitch=-7)")
     window.do(
         "from bl_ext.user_default.traverse.addon.curves import views; views.BOOM_LENGTH = 5.6"
@@ -49,7 +51,64 @@ def play(window):
     return area_pixels(window)
 
 
-SHOTS = [play]
+def curves(window):
+    window.do("""
+        root.location, root.rotation_euler.z = (45.5, -0.7, 5.4), 3.1416
+        across, back = {"move": [0, 1]}, {"move": [0, -1]}
+        steps = [
+            {"seconds": 0.2},
+            {"seconds": 0.1, **across},
+            {"seconds": 1, **across, "hold": ["jump"], "until": "apex"},
+            {"ticks": 1, **across},
+            {"seconds": 1, **back, "hold": ["jump"], "until": "wall_contact"},
+            {"ticks": 1},
+            {"seconds": 2, "hold": ["jump"], "until": "wall_contact"},
+            {"seconds": 2, "until": "land"},
+            {"seconds": 0.3},
+        ]
+        take = api.add_take(root, api.simulate({"character": "Runner", "steps": steps}), "Wall Jump")
+        root.delta_location = (45.5, 0, 5.4)
+        for curve in compat.all_fcurves(api.bake(root, take)):
+            curve.hide = curve.data_path != "location" or curve.array_index == 0
+            curve.select = not curve.hide
+        area.ui_type = "FCURVES"
+    """)
+    window.do("space.show_region_ui = False")
+    window.settle()
+    window.do("""
+        region = next(region for region in area.regions if region.type == "WINDOW")
+        with bpy.context.temp_override(region=region):
+            bpy.ops.graph.view_all()
+    """)
+    return area_pixels(window)
+
+
+def run_again(window):
+    window.do("""
+        root.location = (31, 0, 5.4)
+        hop = [(0.75, (1, 0), "sprint"), (1.2, (1, 0), "sprint", "jump"), (0.3, (0, 0))]
+        api.bake(root, scenes.add_take(root, *hop))
+        scenes.add_mesh("Pillar", levels.box(39, 39.8, -0.8, 0.8, 0, 9))
+        api.bake(root, api.resimulate(root, api.takes(root)[0]))
+        scene.frame_set(34)
+        look((38, 0, 5.2), 78, -8, 13)
+    """)
+    return area_pixels(window)
+
+
+SHOTS = [play, curves, run_again]
+PRELUDE = """
+import math, mathutils
+from bl_ext.user_default.traverse.addon.scene import compat
+from support import levels, scenes
+root = bpy.data.objects["Runner"]
+space.show_region_toolbar = space.show_region_tool_header = False
+
+def look(at, tilt, turn, distance):
+    view = space.region_3d
+    view.view_location, view.view_distance = at, distance
+    view.view_rotation = mathutils.Euler((math.radians(tilt), 0, math.radians(turn))).to_quaternion()
+"""
 
 (PROJECT / "docs" / "settings.md").write_text(settings_page(), encoding="utf-8")
 PICTURES.mkdir(exist_ok=True)
@@ -63,9 +122,8 @@ for shot in SHOTS:
                     sys.path += {sys.path[-2:]}
                     bpy.context.preferences.system.viewport_aa = "8"
                     exec(open({str(OPEN_DEMO)!r}).read())
-                    root = bpy.data.objects["Runner"]
-                    space.show_region_toolbar = space.show_region_tool_header = False
                 """)
+                window.do(PRELUDE)
                 save_picture(shot(window), PICTURES / f"{shot.__name__}.png")
             finally:
                 window.close()

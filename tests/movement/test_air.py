@@ -16,7 +16,9 @@ def test_a_jump_is_the_same_parabola_at_every_tick_rate(tick_rate):
     times = np.arange(run.now) / tick_rate
     assert run.path[:-1, 2] == approx(7.5 * times - 10 * times**2, abs=1e-4)
     jump, apex, land = run.trace.events
-    assert (jump.tick, apex.time, land.time, land.speed) == approx((1, 0.375, 0.75, 7.5), abs=1e-4)
+    assert (jump.tick, *map(run.trace.time_of, (apex, land)), land.speed) == approx(
+        (1, 0.375, 0.75, 7.5), abs=1e-4
+    )
 
 
 def test_a_jump_reads_1_2_8_4_1():
@@ -85,7 +87,9 @@ def test_falling_has_its_own_gravity_and_a_limit():
 def test_a_ceiling_ends_the_rise_at_once():
     run = Run(floor(), sheet(-9, 9, -9, 9, 2.5)).until("head_bump", IDLE, "jump").verify()
     assert (run.position[2], run.velocity[2]) == approx((0.7, 0), abs=MM)
-    assert run.trace.events[-1].time == approx((7.5 - math.sqrt(7.5**2 - 40 * 0.7)) / 20, abs=1e-4)
+    assert run.trace.time_of(run.trace.events[-1]) == approx(
+        (7.5 - math.sqrt(7.5**2 - 40 * 0.7)) / 20, abs=1e-4
+    )
     assert run.go(1).events == ["jump", "head_bump", "land"]
 
 
@@ -123,5 +127,7 @@ def test_jump_by_call():
 @pytest.mark.parametrize("changes", [{}, {"fall_gravity_scale": 2.5}, {"terminal_speed": 4}])
 def test_the_panel_s_jump_figures_are_the_real_ones(changes):
     run = Run(floor(), tick_rate=480, **changes).until("land", IDLE, "jump")
-    assert ballistics.jump_time(Settings(**changes)) == approx(run.trace.events[-1].time, abs=1e-4)
+    assert ballistics.jump_time(Settings(**changes)) == approx(
+        run.trace.time_of(run.trace.events[-1]), abs=1e-4
+    )
     assert ballistics.jump_height(Settings(**changes)) == approx(run.path[:, 2].max(), abs=MM)

@@ -192,7 +192,10 @@ def substeps(controller, command):
 
 
 def unrest(trace, feet):
-    """Under an unchanging input a character goes somewhere or stays still. It never shakes."""
+    """Under an unchanging input a character goes somewhere or stays still. It never shakes.
+
+    One reversal is no shake: momentum can run out and turn.
+    """
     moves = np.linalg.norm(np.diff(feet, axis=0), axis=1)
     eventful = {event.tick for event in trace.events}
     first = 0
@@ -205,11 +208,13 @@ def unrest(trace, feet):
             continue
         states = trace.states[window[0] : last + 1]
         steps, net = moves[window[0] : last], math.dist(feet[window[0]], feet[last])
+        ways = np.diff(feet[window[0] : last + 1], axis=0)[steps > 0.1 * MM]
+        reversals = np.count_nonzero((ways[1:] * ways[:-1]).sum(axis=1) < 0)
         is_braking = not any(command.move) and any(any(state.steered) for state in states)
         if all(s.grounded for s in states) and not any(command.move) and not is_braking:
             if steps.max() > 0.1 * MM:
                 yield last, "creeps"
-        elif np.count_nonzero(steps > 0.1 * MM) > REST_TICKS / 2 and net < 0.2 * steps.sum():
+        elif reversals > 1 and net < 0.2 * steps.sum():
             yield last, f"shakes by {steps.max() * 1000:.2f} mm"
         elif all(s.activity == "JUMPING" for s in states) and steps.max() < 0.1 * MM:
             yield last, "hangs in the air"

@@ -1,0 +1,98 @@
+"""Run a trace's inputs again, and say where and why the new run parts from the old."""
+
+import dataclasses
+import math
+from typing import NamedTuple
+
+from ..collision.world import World
+from .body import Body, Surface
+from .commands import Call, Command
+from .controller import Controller
+from .editing import at_rate
+from .settings import DECLARATIONS, Settings
+from .trace import Start, Trace
+
+APART = 1e-3
+
+
+def rerun(
+    trace: Trace, world: World, settings: Settings, commands: list[Command] | None = None
+) -> Trace:
+    """The same start and inputs, or these commands instead, in a world and with some settings."""
+    controller = Controller(world, settings, _start_for(trace, world, settings), trace.frame)
+    for command in at_rate(
+        trace.commands if commands is None else commands, trace.tick_rate, settings.tick_rate
+    ):
+        if command.calls:
+            command = command._replace(
+                calls=tuple(_fitting(call, settings) for call in command.calls)
+            )
+        controller.tick(command)
+    return controller.trace
+
+
+def _fitting(call: Call, settings: Settings) -> Call:
+    if call.name != "set_height":
+        return call
+    return Call(call.name, (max(call.arguments[0], 2 * settings.radius), *call.arguments[1:]))
+
+
+def _start_for(trace: Trace, world: World, settings: Settings) -> Start:
+    """A whole state is no use to a body of another size, or where something now stands."""
+    start, old = trace.start, trace.settings
+    if start.state is None:
+        return start
+    is_same_body = (old.radius, old.height) == (settings.radius, settings.height)
+    body = Body.of(settings, world.at(trace.frame), start.state.height)
+    if is_same_body and body.obstacle(start.position) is None:
+        return start
+    return Start(start.position, start.heading, None, start.state.crouched)
+
+
+class Parting(NamedTuple):
+    tick: int
+    """Of the new run."""
+    cause: str
+    object: str | None = None
+
+
+def parting(old: Trace, new: Trace) -> Parting | None:
+    """The first tick on which two runs are over a millimetre apart."""
+    common = math.gcd(old.tick_rate, new.tick_rate)
+    old_ticks = range(0, len(old.states), old.tick_rate // common)
+    for old_tick, tick in zip(
+        old_ticks, range(0, len(new.states), new.tick_rate // common), strict=False
+    ):
+        if math.dist(old.states[old_tick].position, new.states[tick].position) > APART:
+            return Parting(tick, *_cause(old, old_tick, new, tick))
+    return None
+
+
+def _cause(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str | None]:
+    before, now = _touched(old, old_tick), _touched(new, tick)
+    names = [field.name for field in dataclasses.fields(Settings)]
+    changed = [
+        DECLARATIONS[name].label
+        for name in names
+        if getattr(old.settings, name) != getattr(new.settings, name)
+    ]
+    # With other settings, a contact that comes or goes is as likely an effect as a cause.
+    if met := [
+        touch
+        for touch in now
+        if touch not in before and not (changed and touch[0] == Surface.GROUND)
+    ]:
+        return f'"{met[-1][1]}" is in the way', met[-1][1]
+    if changed:
+        return f"{', '.join(changed)} changed", None
+    if gone := [touch for touch in before if touch not in now]:
+        return f'"{gone[-1][1]}" is no longer there', gone[-1][1]
+    if now:
+        return f'"{now[-1][1]}" has moved or changed', now[-1][1]
+    return "the level has changed", None
+
+
+def _touched(trace: Trace, tick: int) -> list[tuple[Surface, str]]:
+    touches = [(surface, contact.owner.name) for surface, contact in trace.touches[tick]]
+    crushers = [event.object for event in trace.events if event.tick == tick and event.object]
+    return touches + [(Surface.WALL, name) for name in crushers]

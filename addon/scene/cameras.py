@@ -1,0 +1,80 @@
+"""Bake a take's view to a new camera."""
+
+import dataclasses
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..collision.results import Floats
+from ..curves import shots
+from ..curves.fit import fit
+from ..curves.views import Mode
+from ..errors import TraverseError
+from . import actions, compat, geometry, timeline, units
+from .bake import Options, clock_of, named
+from .characters import scene_of
+from .takes import Take
+from .transforms import interpolated
+
+LENS = 25.0
+"""On a 36 mm sensor, this sees what the viewport does with its default lens."""
+NEAR_CLIP = 0.05
+"""In radii."""
+
+
+def bake_camera(
+    take: Take, follow: bool = False, tolerance: float | None = None
+) -> bpy.types.Object:
+    """The view that the take was played with; or a follow view, if asked or if it has none."""
+    scene, recording = scene_of(take.character), take.recording
+    trace, options, scale = (
+        recording.trace,
+        Options.of(scene, tolerance),
+        units.metres_per_unit(scene),
+    )
+    timing = clock_of(scene, trace).timing(np.empty(0), options.whole_frames)
+    with timeline.excursion(scene) as away:
+        if follow or recording.views is None:
+            shot = shots.follow_views(trace, geometry.load_world(scene, trace.frame))
+        else:
+            shot = shots.views_of(recording.views)
+        poses = shots.poses(trace, shot)
+        poses[:, :3] /= scale
+        modes = np.array([view.mode for view in shot])
+        for tick in np.flatnonzero(modes == Mode.SCENE_CAMERA):
+            poses[tick] = _pose_of_scene_camera(away, float(timing.ticks[tick]))
+    poses[:, 3:] = np.unwrap(poses[:, 3:], axis=0)
+
+    cuts = np.union1d(timing.cuts, timing.ticks[1:][modes[1:] != modes[:-1]])
+    timing = dataclasses.replace(timing, cuts=cuts)
+    # Hold the pose up to a cut, rather than swing across it.
+    frames = np.concatenate([timing.ticks, cuts - 1e-4])
+    order = np.argsort(frames, kind="stable")
+    rows = np.concatenate([poses, poses[np.searchsorted(timing.ticks, cuts - 1e-4) - 1]])[order]
+    locations = fit(interpolated(frames[order], rows[:, :3]), timing, options.tolerance / scale)
+    rotations = fit(interpolated(frames[order], rows[:, 3:]), timing, options.angle / 2)
+
+    data: Any = bpy.data.cameras.new(f"{take.name} Camera")
+    data.lens, data.clip_start, data.clip_end = (
+        LENS,
+        NEAR_CLIP * trace.settings.radius / scale,
+        1000 / scale,
+    )
+    camera = bpy.data.objects.new(data.name, data)
+    scene.collection.objects.link(camera)
+    action = bpy.data.actions.new(camera.name)
+    actions.write_curves(
+        action, {**named("location", locations), **named("rotation_euler", rotations)}
+    )
+    compat.assign_action(camera, action)
+    timeline.depsgraph_of(scene)
+    return camera
+
+
+def _pose_of_scene_camera(away: timeline.Excursion, frame: float) -> Floats:
+    away.go_to(frame)
+    if away.scene.camera is None:
+        raise TraverseError("the take was played through the scene's camera, and now there is none")
+    matrix = away.evaluated(away.scene.camera).matrix_world
+    return np.array([*matrix.translation[:], *matrix.to_euler()[:]])

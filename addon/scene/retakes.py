@@ -1,0 +1,103 @@
+"""Make takes from other takes and from routes, and edit a take's inputs."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..curves.clock import Clock
+from ..errors import TraverseError
+from ..movement import checks, editing
+from ..movement.commands import Command
+from ..movement.editing import Span
+from ..movement.rerun import Parting, parting, rerun
+from ..movement.settings import Settings
+from ..movement.trace import Trace
+from ..routes import files
+from ..routes.recording import Recording
+from ..routes.route import LONGEST_ROUTE, read_route
+from ..routes.runner import Outcome, run_route
+from . import characters, geometry, takes, timeline, units
+from .names import SceneNames
+from .takes import Take
+
+
+def _rerun(take: Take, settings: Settings, commands: list[Command] | None = None) -> Recording:
+    old, scene = take.recording, characters.scene_of(take.character)
+    with timeline.excursion(scene), checks.place(f'"{take.name}" cannot be run again'):
+        trace = rerun(old.trace, geometry.load_world(scene, old.trace.frame), settings, commands)
+    if old.views is None:
+        return Recording(trace)
+    ticks = np.arange(len(trace.states)) * old.trace.tick_rate // trace.tick_rate
+    return Recording(trace, old.views[np.minimum(ticks, len(old.views) - 1)])
+
+
+def resimulate(root: bpy.types.Object, take: Take) -> Take:
+    """A new take of the same start and inputs, in today's level and with the root's settings."""
+    recording = _rerun(take, characters.settings_of(root))
+    scene, old = characters.scene_of(root), take.trace
+    note = describe_parting(scene, recording.trace, parting(old, recording.trace), take.name)
+    new = takes.add_take(root, recording)
+    new.item.ghost, new.item.note = take.uid, note
+    return new
+
+
+def describe_parting(
+    scene: bpy.types.Scene, trace: Trace, found: Parting | None, other: str
+) -> str:
+    if found is None:
+        return f"The same path as {other}"
+    frame = trace.frame + found.tick / trace.tick_rate * units.frame_rate(scene)
+    return f"Parts from {other} on frame {math.ceil(frame - 1e-6)}: {found.cause}"
+
+
+def trim(take: Take, first_frame: float, last_frame: float) -> None:
+    """Keep only the part of a take between two frames, on the frames where it is."""
+    old, rate = take.recording, units.frame_rate(characters.scene_of(take.character))
+    clock = Clock(old.trace, rate)
+    first, last = (round(clock.tick_on(checks.frame(frame))) for frame in (first_frame, last_frame))
+    if first >= last:
+        raise TraverseError(
+            f'nothing would be left: "{take.name}" is on frames {clock.first} to {clock.last}'
+        )
+    views = None if old.views is None else old.views[first : last + 1]
+    takes.rewrite(take, Recording(editing.part_of(old.trace, first, last, rate), views))
+
+
+def move_span(take: Take, span: Span, first: int, ticks: int) -> Span:
+    """Shift or resize a span as far as it can go, and run the take again. Gives the new span."""
+    trace = take.trace
+    new = editing.fitted(trace.commands, span, first, ticks, LONGEST_ROUTE * trace.tick_rate)
+    if new != span:
+        _replace_span(take, span, new)
+    return new
+
+
+def delete_span(take: Take, span: Span) -> None:
+    _replace_span(take, span, None)
+
+
+def _replace_span(take: Take, old: Span, new: Span | None) -> None:
+    trace = take.trace
+    if old not in editing.spans_of(trace.commands):
+        raise TraverseError(f'"{take.name}" has no such input')
+    recording = _rerun(take, trace.settings, editing.replaced(trace.commands, old, new))
+    takes.rewrite(take, recording)
+
+
+def import_route(root: bpy.types.Object, path: Path) -> tuple[Take, Outcome]:
+    """Run a route file, and keep it as a take. The character fills in what the route leaves out."""
+    scene = characters.scene_of(root)
+    with checks.place(str(path)), timeline.excursion(scene):
+        data: Any = files.read_json(path)
+        if isinstance(data, dict):
+            data = {"character": root.name, **data}
+        route = read_route(data, SceneNames(scene))
+        outcome = run_route(route, geometry.load_world(scene, route.frame))
+    return takes.add_take(root, Recording(outcome.trace), path.stem), outcome
+
+
+def export_route(take: Take, path: Path) -> None:
+    files.write_all({path: files.json_writer(take.to_route())})

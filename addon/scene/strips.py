@@ -1,0 +1,58 @@
+"""Put a bake in the NLA, over whatever the object did before."""
+
+from typing import Any
+
+import bpy
+
+from . import compat
+
+TRACK_NAME = "Traverse"
+
+
+def strips_of(obj: bpy.types.Object) -> list[tuple[Any, Any]]:
+    """Each strip with its track, from the bottom up."""
+    tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
+    return [(track, strip) for track in tracks for strip in track.strips]
+
+
+def add_on_top(obj: bpy.types.Object, action: bpy.types.Action, name: str, slot: str = "") -> Any:
+    animation: Any = obj.animation_data_create()
+    is_first = not any(not (track.mute or strip.mute) for track, strip in strips_of(obj))
+    track = animation.nla_tracks.new()
+    track.name = name
+    start = action.frame_range[0]
+    strip = track.strips.new(action.name, int(start), action)
+    compat.choose_strip_slot(strip, slot)
+    strip.frame_start_ui = start
+    # A strip that holds backwards would freeze all that comes before it.
+    strip.extrapolation = "HOLD" if is_first else "HOLD_FORWARD"
+    animation.use_nla = True
+    return strip
+
+
+def push_down(obj: bpy.types.Object, action: bpy.types.Action, slot: str) -> None:
+    """Keep the active action playing, as a strip."""
+    animation: Any = obj.animation_data
+    strip = add_on_top(obj, action, action.name, slot)
+    strip.blend_type, strip.extrapolation = (
+        animation.action_blend_type,
+        animation.action_extrapolation,
+    )
+    if animation.action_influence < 1:
+        strip.use_animated_influence, strip.influence = True, animation.action_influence
+
+
+def traits(strip: Any) -> str:
+    """Changes with anything that a user can edit in a strip."""
+    names = "frame_start frame_end scale repeat blend_in blend_out blend_type extrapolation mute"
+    values = [
+        getattr(strip, name) for name in (*names.split(), "use_reverse", "action_frame_start")
+    ]
+    return repr((values, len(strip.modifiers), len(strip.fcurves)))
+
+
+def remove(obj: bpy.types.Object, track: Any, strip: Any) -> None:
+    animation: Any = obj.animation_data
+    track.strips.remove(strip)
+    if not track.strips and track.name.startswith(TRACK_NAME):
+        animation.nla_tracks.remove(track)

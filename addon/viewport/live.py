@@ -1,0 +1,86 @@
+"""Live Update: a preview of the active take in the level as it is now. No take is changed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ..errors import TraverseError
+from ..movement.rerun import Parting, parting, rerun
+from ..movement.trace import Trace
+from ..scene import characters, geometry, takes, timeline
+from ..scene.context import current
+from ..scene.properties import scene_options
+from ..scene.takes import Take
+from .session import Session
+
+
+@dataclass(frozen=True)
+class Preview:
+    take: str
+    causes: object
+    """All that went into it. Most changes to a scene, such as a selection, change none of it."""
+    trace: Trace | None = None
+    parting: Parting | None = None
+    error: str = ""
+
+
+_previews: dict[int, Preview] = {}
+_busy: list[bool] = []
+
+
+def preview_of(scene: bpy.types.Scene, take: Take) -> Preview | None:
+    preview = _previews.get(scene.session_uid) if scene_options(scene).live_update else None
+    return preview if preview and preview.take == take.uid else None
+
+
+def update(scene: bpy.types.Scene, take: Take) -> None:
+    try:
+        old, settings = take.shown_trace, characters.settings_of(take.character)
+        with timeline.excursion(scene):
+            world = geometry.load_world(scene, old.frame, stay_if_still=True)
+            causes = (take.revision, settings, object() if world.movers else world.contents)
+            last = _previews.get(scene.session_uid)
+            if last is None or last.causes != causes:
+                trace = rerun(old, world, settings)
+                _previews[scene.session_uid] = Preview(take.uid, causes, trace, parting(old, trace))
+    except TraverseError as error:
+        _previews[scene.session_uid] = Preview(take.uid, None, error=str(error))
+
+
+def _update_now() -> None:
+    context = current()
+    root = characters.selected_character(context)
+    take = takes.active_take(root) if root else None
+    if take is None or Session.current:
+        return
+    # Visiting other frames makes changes of its own, which must not ask for another update.
+    _busy.append(True)
+    try:
+        update(context.scene, take)
+    finally:
+        _busy.clear()
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+@persistent  # type: ignore[untyped-decorator]
+def _scene_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
+    is_on = scene.is_property_set("traverse") and scene_options(scene).live_update
+    # A handler may not change the scene, and a drag sends many changes for each redraw.
+    if is_on and not (_busy or Session.current or bpy.app.timers.is_registered(_update_now)):
+        bpy.app.timers.register(_update_now)
+
+
+def attach() -> None:
+    bpy.app.handlers.depsgraph_update_post.append(_scene_changed)
+
+
+def detach() -> None:
+    bpy.app.handlers.depsgraph_update_post.remove(_scene_changed)
+    if bpy.app.timers.is_registered(_update_now):
+        bpy.app.timers.unregister(_update_now)
+    _previews.clear()

@@ -1,0 +1,70 @@
+"""Bake the active take, or its view."""
+
+from typing import TYPE_CHECKING, Any
+
+from bpy.props import BoolProperty
+
+from ..addon.scene import actions, bake, cameras
+from ..addon.scene.context import Context
+from ..addon.scene.takes import Take
+from .base import TakeOperator, active_take
+
+
+def bake_and_describe(take: Take) -> str:
+    baked = bake.bake(take.character, take)
+    first, last = baked.action.frame_range[:]
+    return f'Baked "{baked.action.name}" on frames {first:.0f} to {last:.0f}: {baked}'
+
+
+class TRAVERSE_OT_bake(TakeOperator):
+    """Key the active take's motion on the character, as a new action"""
+
+    bl_idname = "traverse.bake"
+    bl_label = "Bake"
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        actions.check_assignable(active_take(context).character)
+
+    def run(self, context: Context) -> str:
+        return bake_and_describe(active_take(context))
+
+
+class TRAVERSE_OT_bake_camera(TakeOperator):
+    """Make a new camera with the view that the active take was played with"""
+
+    bl_idname = "traverse.bake_camera"
+    bl_label = "Bake Camera"
+
+    if TYPE_CHECKING:
+        follow: bool
+    else:
+        follow: BoolProperty(
+            name="Follow View",
+            description="Follow the character from behind, whatever view it was played with",
+            options={"SKIP_SAVE"},
+        )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        follow = "Make a new camera that follows the active take from behind"
+        return follow if properties.follow else cls.__doc__ or ""
+
+    def run(self, context: Context) -> str:
+        camera = cameras.bake_camera(active_take(context), self.follow)
+        context.scene.camera = context.scene.camera or camera
+        return f'Made "{camera.name}"'
+
+
+class TRAVERSE_OT_fit_frame_range(TakeOperator):
+    """Extend the scene's frame range to hold the whole of the active take"""
+
+    bl_idname = "traverse.fit_frame_range"
+    bl_label = "Extend Frame Range"
+
+    def run(self, context: Context) -> None:
+        bake.extend_frame_range(context.scene, active_take(context).trace)
+
+
+CLASSES = (TRAVERSE_OT_bake, TRAVERSE_OT_bake_camera, TRAVERSE_OT_fit_frame_range)

@@ -1,0 +1,40 @@
+"""How a take is baked, and its camera."""
+
+from typing import Any
+
+import bpy
+
+from ..addon.scene.context import Context
+from ..addon.scene.properties import scene_options
+from ..operators.bake import TRAVERSE_OT_bake_camera
+from .base import CharacterPanel, TakePanel, settings_column
+
+
+class TRAVERSE_PT_bake_options(CharacterPanel):
+    bl_label = "Bake Options"
+    bl_parent_id = "TRAVERSE_PT_takes"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        options = scene_options(context.scene)
+        layout.prop(options, "key_spacing", text="")
+        tolerances = settings_column(layout)
+        tolerances.active = options.key_spacing != "EVERY"
+        tolerances.prop(options, "tolerance")
+        tolerances.prop(options, "angle_tolerance")
+        switches = settings_column(layout)
+        for name in ("ease_visual", "in_place", "as_strip", "timeline_markers"):
+            switches.prop(options, name)
+
+
+class TRAVERSE_PT_camera(TakePanel):
+    bl_label = "Camera"
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        column: Any = layout.column(align=True)
+        bake = TRAVERSE_OT_bake_camera.bl_idname
+        column.operator(bake, text="Bake the Played View", icon="VIEW_CAMERA")
+        column.operator(bake, text="Bake a Follow View", icon="CON_CAMERASOLVER").follow = True
+
+
+CLASSES = (TRAVERSE_PT_bake_options, TRAVERSE_PT_camera)

@@ -1,0 +1,66 @@
+"""Storing, baking and previewing takes."""
+
+import json
+
+import numpy as np
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.scene import bake, demo_course, takes
+from bl_ext.user_default.traverse.addon.viewport import live
+from support import performances
+
+from . import add_soup, empty_scene, seconds, stages, table
+
+
+def key_rows():
+    rows = []
+    for name, make in performances.ALL.items():
+        row = [name]
+        for fps in (24, 30):
+            scene = empty_scene()
+            scene.render.fps = fps
+            root, take = make(scene)
+            dense, sparse = bake.bake(root, take, 0).keys, bake.bake(root, take)
+            row.append(
+                f"{sparse.keys:,} of {dense:,} ({sparse.keys / dense:.0%}), {1000 * sparse.worst_error:.1f} mm"
+            )
+        rows.append(row)
+    return rows
+
+
+def long_take_rows():
+    empty_scene()
+    add_soup(stages.blockout())
+    root = api.add_character()
+    trace = api.simulate({"steps": performances.mouse_steps(600)})
+    storing = seconds(lambda: api.add_take(root, trace))
+    [take] = api.takes(root)
+    takes.forget_recordings()
+    baking = seconds(lambda: api.bake(root, take))
+    return [
+        [
+            "Storing ten minutes steered by mouse",
+            f"{storing:.1f} s, {len(take.item['data']) / 1e6:.1f} MB",
+        ],
+        ["Reading and baking them", f"{baking:.1f} s"],
+    ]
+
+
+def live_row():
+    scene = empty_scene()
+    root = demo_course.add_demo_course(scene)
+    route = json.loads(demo_course.ROUTE.read_text())
+    spare = 30 - api.simulate(route).duration
+    route["steps"] += [{"seconds": spare / 20, "move": [0, way]} for way in (0.5, -0.5) * 10]
+    take, times = api.add_take(root, api.simulate(route)), []
+    for step in range(20):
+        scene.objects["High Ledge"].location.z -= 0.005
+        root.traverse.settings.jump_speed = 7.5 + step / 500
+        times.append(seconds(lambda: live.update(scene, take)))
+    label = f"A live update of {take.trace.duration:.0f} s on the demo course"
+    return [label, f"{np.median(times[1:]):.3f} s median, {max(times[1:]):.3f} s worst"]
+
+
+def measure(folder):
+    keys = table(["Location keys and worst error", "24 fps", "30 fps"], key_rows())
+    return [*keys, "", *table(["Measure", "Result"], [*long_take_rows(), live_row()])]
