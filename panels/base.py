@@ -11,9 +11,9 @@ from ..addon.scene.context import Context
 from ..addon.viewport.session import Session
 from ..operators.base import TraverseOperator, active_take
 
-CHARACTER_WIDTH = 6.2
+CHARACTER_WIDTH = 5.8
 """About how wide a letter is, in unscaled pixels."""
-PANEL_MARGINS = 70
+PANEL_MARGINS, ICON_WIDTH = 76, 22
 
 
 class SidebarPanel(bpy.types.Panel):
@@ -60,6 +60,7 @@ def shown_character(context: Context) -> bpy.types.Object | None:
 def paragraph(layout: Any, context: Context, text: str, icon: str = "NONE") -> None:
     """Text wrapped to the sidebar, which would otherwise cut it short."""
     pixels = context.region.width / context.preferences.system.ui_scale - PANEL_MARGINS
+    pixels += ICON_WIDTH * (icon == "NONE")
     column = layout.column(align=True)
     column.scale_y = 0.8
     for index, line in enumerate(textwrap.wrap(text, max(12, int(pixels / CHARACTER_WIDTH)))):

@@ -47,6 +47,8 @@ def write_curves(action: bpy.types.Action, curves: Curves, slot: str = "") -> No
         points.add(len(keys.frames))
         points.foreach_set("co", np.column_stack([keys.frames, keys.values]).astype("f4").ravel())
         points.foreach_set("interpolation", keys.interpolation.astype("i4"))
+        for part in ("control_point", "left_handle", "right_handle"):
+            points.foreach_set(f"select_{part}", np.zeros(len(points), bool))
         if keys.slopes is not None:
             _write_handles(points, keys, keys.slopes)
         curve.update()

@@ -14,6 +14,7 @@ from ..scene.context import current
 from ..scene.properties import scene_options
 from ..scene.takes import Take
 from .session import Session
+from .upkeep import quiet_collector
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def preview_of(scene: bpy.types.Scene, take: Take) -> Preview | None:
 def update(scene: bpy.types.Scene, take: Take) -> None:
     try:
         old, settings = take.shown_trace, characters.settings_of(take.character)
-        with timeline.excursion(scene):
+        with timeline.excursion(scene), quiet_collector():
             world = geometry.load_world(scene, old.frame, stay_if_still=True)
             causes = (take.revision, settings, object() if world.movers else world.contents)
             last = _previews.get(scene.session_uid)

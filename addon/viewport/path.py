@@ -54,12 +54,18 @@ class PathDrawing:
             segments = np.delete(np.stack([points[:-1], points[1:]], axis=1), cuts, axis=0)
             if self._is_ghost:
                 segments, events = segments[np.arange(len(segments)) // DASH_TICKS % 2 == 0], []
-            marks = shapes.diamonds(points[[event.tick - first for event in events]], radius / 7)
+            marks = shapes.diamonds(
+                points[[_tick_of(trace, event) - first for event in events]], radius / 7
+            )
             batches = (
                 paint.line_batch(p.reshape(-1, 3)) if len(p) else None for p in (segments, marks)
             )
             chunk = self._chunks[first] = _Chunk(trace.states[last], *batches)
         return chunk
+
+
+def _tick_of(trace: Trace, event: Event) -> int:
+    return round(trace.time_of(event) * trace.tick_rate)
 
 
 def events_between(trace: Trace, first: float, last: float) -> list[Event]:
@@ -74,6 +80,8 @@ def event_labels(trace: Trace, tick: float) -> list[Label]:
         events_between(trace, tick - reach, tick + reach), key=lambda e: abs(e.tick - tick)
     )
     return [
-        Label(trace.states[event.tick].position, event.type.replace("_", " "), paint.WHITE)
+        Label(
+            trace.states[_tick_of(trace, event)].position, event.type.replace("_", " "), paint.WHITE
+        )
         for event in near[:MOST_LABELS]
     ]

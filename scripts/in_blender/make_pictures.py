@@ -53,27 +53,29 @@ def play(window):
 
 def curves(window):
     window.do("""
-        root.location, root.rotation_euler.z = (45.5, -0.7, 5.4), 3.1416
-        across, back = {"move": [0, 1]}, {"move": [0, -1]}
+        root.location = (45.5, -1.9, 5.4)
+        bpy.data.objects["Shaft Right"].hide_set(True)
+        across = {"move": [0, 1]}
         steps = [
-            {"seconds": 0.2},
-            {"seconds": 0.1, **across},
-            {"seconds": 1, **across, "hold": ["jump"], "until": "apex"},
-            {"ticks": 1, **across},
-            {"seconds": 1, **back, "hold": ["jump"], "until": "wall_contact"},
-            {"ticks": 1},
-            {"seconds": 2, "hold": ["jump"], "until": "wall_contact"},
-            {"seconds": 2, "until": "land"},
-            {"seconds": 0.3},
+            {"seconds": 0.25},
+            {"seconds": 0.5, **across},
+            {"seconds": 1, **across, "hold": ["jump"], "until": "wall_contact"},
+            {"ticks": 4, **across},
+            {"seconds": 2, "hold": ["jump"], "until": "land"},
+            {"seconds": 0.4},
         ]
-        take = api.add_take(root, api.simulate({"character": "Runner", "steps": steps}), "Wall Jump")
+        bpy.data.objects["Far Side"].scale.y = 4
+        route = {"character": "Runner", "steps": steps}
+        take = api.add_take(root, api.simulate(route), "Wall Jump")
         root.delta_location = (45.5, 0, 5.4)
         for curve in compat.all_fcurves(api.bake(root, take)):
             curve.hide = curve.data_path != "location" or curve.array_index == 0
             curve.select = not curve.hide
+            curve.group.show_expanded_graph = not curve.data_path.startswith("[")
         area.ui_type = "FCURVES"
+        bpy.context.preferences.themes[0].graph_editor.vertex_size = 7
     """)
-    window.do("space.show_region_ui = False")
+    window.do("space.show_region_ui = False; space.use_only_selected_keyframe_handles = True")
     window.settle()
     window.do("""
         region = next(region for region in area.regions if region.type == "WINDOW")
@@ -88,10 +90,10 @@ def run_again(window):
         root.location = (31, 0, 5.4)
         hop = [(0.75, (1, 0), "sprint"), (1.2, (1, 0), "sprint", "jump"), (0.3, (0, 0))]
         api.bake(root, scenes.add_take(root, *hop))
-        scenes.add_mesh("Pillar", levels.box(39, 39.8, -0.8, 0.8, 0, 9))
+        scenes.add_mesh("Pillar", levels.box(38.4, 38.8, -0.8, 0.8, 0, 11))
         api.bake(root, api.resimulate(root, api.takes(root)[0]))
-        scene.frame_set(34)
-        look((38, 0, 5.2), 78, -8, 13)
+        scene.frame_set(38)
+        look((38.5, 0, 5.6), 74, 0, 13)
     """)
     return area_pixels(window)
 
@@ -107,7 +109,8 @@ space.show_region_toolbar = space.show_region_tool_header = False
 def look(at, tilt, turn, distance):
     view = space.region_3d
     view.view_location, view.view_distance = at, distance
-    view.view_rotation = mathutils.Euler((math.radians(tilt), 0, math.radians(turn))).to_quaternion()
+    rotation = mathutils.Euler((math.radians(tilt), 0, math.radians(turn)))
+    view.view_rotation = rotation.to_quaternion()
 """
 
 (PROJECT / "docs" / "settings.md").write_text(settings_page(), encoding="utf-8")

@@ -21,9 +21,8 @@ def key_rows():
             scene.render.fps = fps
             root, take = make(scene)
             dense, sparse = bake.bake(root, take, 0).keys, bake.bake(root, take)
-            row.append(
-                f"{sparse.keys:,} of {dense:,} ({sparse.keys / dense:.0%}), {1000 * sparse.worst_error:.1f} mm"
-            )
+            share, error = sparse.keys / dense, 1000 * sparse.worst_error
+            row.append(f"{sparse.keys:,} of {dense:,} ({share:.0%}), {error:.1f} mm")
         rows.append(row)
     return rows
 
