@@ -3,7 +3,9 @@
 Positions are in metres and world space, angles in degrees. Bad input raises `TraverseError`.
 """
 
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -14,14 +16,17 @@ from .movement import checks
 from .movement.character import Character, checked_world
 from .movement.state import Flags, Ledge
 from .movement.trace import Trace
+from .routes import files
 from .routes.recording import Recording
 from .routes.route import read_route
 from .routes.runner import Outcome, run_route
 from .scene import bake as baking
 from .scene import cameras, characters, geometry, retakes, timeline
+from .scene import export as exporting
 from .scene import takes as stored
 from .scene.context import current
 from .scene.names import SceneNames
+from .scene.rigs import binding, mannequin
 from .scene.takes import Take
 
 __all__ = [
@@ -34,17 +39,23 @@ __all__ = [
     "TraverseError",
     "World",
     "add_character",
+    "add_mannequin",
     "add_take",
     "bake",
     "bake_camera",
+    "bind_rig",
     "delete_take",
     "duplicate_take",
+    "export",
+    "fit_capsule",
+    "fit_speeds",
     "load_world",
     "resimulate",
     "run",
     "simulate",
     "takes",
     "trim_take",
+    "unbind_rig",
 ]
 
 
@@ -113,6 +124,40 @@ def bake_camera(
 def resimulate(character: bpy.types.Object, take: Take) -> Take:
     """A new take: the same start and inputs, with today's level and the character's settings."""
     return retakes.resimulate(characters.checked_character(character), _checked_take(take))
+
+
+def bind_rig(
+    character: bpy.types.Object, armature: bpy.types.Object
+) -> dict[str, bpy.types.Action]:
+    """Make an armature the character's body, and give the clip map that was guessed for it."""
+    return binding.bind(characters.checked_character(character), armature)
+
+
+def add_mannequin(character: bpy.types.Object) -> bpy.types.Object:
+    """Give a character the built-in mannequin, and give its armature."""
+    return mannequin.add_mannequin(characters.checked_character(character))
+
+
+def unbind_rig(character: bpy.types.Object) -> None:
+    binding.unbind(characters.checked_character(character))
+
+
+def fit_capsule(character: bpy.types.Object) -> None:
+    """Set the capsule's size, the hand reach and the range of ledges from the rig."""
+    binding.fit_capsule(characters.checked_character(character))
+
+
+def fit_speeds(character: bpy.types.Object) -> None:
+    """Set the walk, sprint and crouch speeds to those of the rig's clips."""
+    binding.fit_speeds(characters.checked_character(character))
+
+
+def export(character: bpy.types.Object, take: Take, path: str | os.PathLike[str]) -> None:
+    """Write a take as a .glb or .fbx with one animation from time 0, and its events beside it."""
+    if not isinstance(path, str | os.PathLike):
+        raise TraverseError(f"path must be a file name, not {checks.shown(path)}")
+    root, target = characters.checked_character(character), Path(bpy.path.abspath(os.fspath(path)))
+    files.write_all(exporting.writers(root, _checked_take(take), target))
 
 
 def duplicate_take(take: Take) -> Take:

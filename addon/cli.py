@@ -15,7 +15,7 @@ from .routes import files, trace_files
 from .routes.recording import Recording
 from .routes.route import Route, read_route
 from .routes.runner import run_route
-from .scene import bake, characters, geometry, level_files, takes, timeline
+from .scene import bake, characters, export, geometry, level_files, takes, timeline
 from .scene.context import current
 from .scene.names import SceneNames
 
@@ -46,11 +46,17 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("route", type=Path, metavar="ROUTE", help="a route file")
     run.add_argument("--trace", type=Path, metavar="OUT.json|.csv", help="write every tick")
     run.add_argument("--save", type=Path, metavar="OUT.blend", help="write the level and the bake")
+    run.add_argument("--export", type=Path, metavar="OUT.glb|.fbx", help="write the animation")
     return parser
 
 
 def _run(options: argparse.Namespace) -> int:
     outputs = [(options.trace, trace_files.SUFFIXES), (options.save, (".blend",))]
+    if options.export:
+        outputs += [
+            (options.export, export.SUFFIXES),
+            (export.events_path(options.export), (".json",)),
+        ]
     _check_outputs(outputs, [options.level, options.route])
     level_files.check_level(options.level)
     with checks.place(str(options.route)):
@@ -67,10 +73,15 @@ def _run(options: argparse.Namespace) -> int:
     writers: dict[Path, files.Writer] = {}
     if options.trace:
         writers[options.trace] = trace_files.trace_writer(outcome.trace, options.trace)
-    if options.save:
+    if options.save or options.export:
         with checks.place(str(options.level)):
-            _bake(scene, route, outcome.trace, options.route.stem)
-        writers[options.save] = level_files.save_copy
+            take = _keep(scene, route, outcome.trace, options.route.stem)
+            if options.export:
+                writers |= export.writers(take.character, take, options.export)
+            if options.save:
+                bake.bake(take.character, take)
+                bake.extend_frame_range(scene, outcome.trace)
+                writers[options.save] = level_files.save_copy
     files.write_all(writers)
 
     print(_summary(outcome.trace))
@@ -100,7 +111,7 @@ def _check_outputs(
         inputs = [*inputs, path]
 
 
-def _bake(scene: bpy.types.Scene, route: Route, trace: Trace, name: str) -> None:
+def _keep(scene: bpy.types.Scene, route: Route, trace: Trace, name: str) -> takes.Take:
     if route.character is None:
         start = trace.states[0]
         root = characters.add_character(
@@ -108,8 +119,7 @@ def _bake(scene: bpy.types.Scene, route: Route, trace: Trace, name: str) -> None
         )
     else:
         root = SceneNames(scene).object(route.character)
-    bake.bake(root, takes.add_take(root, Recording(trace), name))
-    bake.extend_frame_range(scene, trace)
+    return takes.add_take(root, Recording(trace), name)
 
 
 def _summary(trace: Trace) -> str:

@@ -2,13 +2,28 @@
 
 from typing import TYPE_CHECKING, Any
 
-from bpy.props import BoolProperty
+import bpy
+from bpy.props import EnumProperty
 
 from ..addon.movement import checks
 from ..addon.scene import characters, demo_course, units
 from ..addon.scene.context import Context
+from ..addon.scene.rigs import binding, mannequin
 from ..addon.viewport.camera import look_at_character
 from .base import TraverseOperator
+
+BODIES = (
+    ("CAPSULE", "Capsule", "Add a capsule character at the 3D cursor"),
+    ("MANNEQUIN", "Mannequin", "Add a character with the built-in mannequin at the 3D cursor"),
+    ("SELECTED", "Selected Object", "Add a character with the selected object or rig as its body"),
+)
+
+
+def _add_around(context: Context, visual: bpy.types.Object) -> bpy.types.Object:
+    armature = visual if visual.type == "ARMATURE" else visual.find_armature()
+    if armature:
+        return binding.add_character_with(context.scene, armature)
+    return characters.add_character_around(context.scene, visual)
 
 
 class TRAVERSE_OT_add_character(TraverseOperator):
@@ -18,29 +33,25 @@ class TRAVERSE_OT_add_character(TraverseOperator):
     bl_label = "Add Character"
 
     if TYPE_CHECKING:
-        use_selected: bool
+        body: str
     else:
-        use_selected: BoolProperty(
-            name="Selected as Visual",
-            description="Use the selected object as the character's visual, not a new capsule",
-            options={"SKIP_SAVE"},
-        )
+        body: EnumProperty(name="Body", items=BODIES, options={"SKIP_SAVE"})
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        if properties.use_selected:
-            return "Add a character under the selected object, which becomes its visual"
-        return cls.__doc__ or ""
+        return next(words for name, _, words in BODIES if name == properties.body)
 
     def run(self, context: Context) -> None:
         scene = context.scene
-        if self.use_selected:
-            root = characters.add_character_around(scene, characters.selected_visual(context))
+        if self.body == "SELECTED":
+            root = _add_around(context, characters.selected_visual(context))
         else:
             position = checks.point(
                 scene.cursor.location * units.metres_per_unit(scene), "the cursor"
             )
             root = characters.add_character(scene, position, collection=context.collection)
+            if self.body == "MANNEQUIN":
+                mannequin.add_mannequin(root)
         characters.select(context, root)
 
 

@@ -1,11 +1,12 @@
 """The sidebar and the preferences. They only draw."""
 
-from . import bake, level, main, preferences, settings, takes
+from . import bake, level, main, preferences, rig, settings, takes
 
 CLASSES = (
     *main.CLASSES,
     *takes.CLASSES,
     *bake.CLASSES,
+    *rig.CLASSES,
     *settings.CLASSES,
     *level.CLASSES,
     *preferences.CLASSES,

@@ -1,5 +1,7 @@
 """The top of the tab: add a character, and play."""
 
+from typing import Any
+
 import bpy
 
 from ..addon.errors import TraverseError
@@ -18,16 +20,22 @@ class TRAVERSE_PT_main(SidebarPanel):
         root = shown_character(context)
         column = layout.column(align=True)
         column.operator(TRAVERSE_OT_add_character.bl_idname, icon="ADD")
+        mannequin: Any = column.operator(
+            TRAVERSE_OT_add_character.bl_idname,
+            text="Add with Mannequin",
+            icon="OUTLINER_OB_ARMATURE",
+        )
+        mannequin.body = "MANNEQUIN"
         try:
             visual = characters.selected_visual(context)
         except TraverseError:
             pass
         else:
-            text = f'Add with "{visual.name}" as Visual'
+            text = f'Add with "{visual.name}" as Body'
             button = column.operator(
                 TRAVERSE_OT_add_character.bl_idname, text=text, icon="OBJECT_DATA"
             )
-            button.use_selected = True
+            button.body = "SELECTED"
         column.operator(TRAVERSE_OT_add_demo_course.bl_idname, icon="SCENE_DATA")
 
         layout.separator()

@@ -13,7 +13,7 @@ from ..addon.scene.properties import character_data, scene_options
 from ..addon.scene.takes import Take
 from ..addon.viewport import live
 from ..operators import takes as operators
-from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range
+from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_export, TRAVERSE_OT_fit_frame_range
 from ..operators.base import active_take, sentence
 from ..operators.play import TRAVERSE_OT_play
 from .base import CharacterPanel, TakePanel, big_button, paragraph
@@ -88,6 +88,9 @@ class TRAVERSE_PT_takes(CharacterPanel):
         big_button(layout, context, TRAVERSE_OT_bake, "KEYINGSET")
         if take:
             paragraph(layout, context, _bake_status(take))
+            layout.operator(
+                TRAVERSE_OT_export.bl_idname, text="Export glTF or FBX...", icon="EXPORT"
+            )
         if take and last > context.scene.frame_end:
             text = f"Extend Timeline to {last}"
             layout.operator(TRAVERSE_OT_fit_frame_range.bl_idname, text=text, icon="TIME")

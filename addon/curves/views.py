@@ -71,8 +71,8 @@ def pose_at(trace: Trace, tick: float) -> Pose:
     index = min(max(int(tick), 0), len(trace.commands))
     before, after = trace.states[index], trace.states[min(index + 1, len(trace.commands))]
     share = min(max(tick - index, 0.0), 1.0)
-    if before.safe_position == after.position and before.position[2] < after.position[2] - 1:
-        share = 0.0  # A respawn.
+    if before.respawns != after.respawns:
+        share = 0.0
     return Pose(
         blend(before.position, after.position, share),
         before.heading + (after.heading - before.heading) * share,

@@ -50,8 +50,10 @@ class Actor:
         state.position, state.grounded = position, True
         state.ground_normal, state.ground_level = support.normal, support.point[2]
         state.ground_coyote, state.platform = self.settings.coyote_time, support.owner.mover
+        state.is_on_face = support.on_face
         if support.on_face and not (support.owner.mover or self.is_near_mover):
             state.safe_position, state.safe_height = position, state.height
+            state.safe_platform, state.has_safe_ground = "", True
 
     def leave_ground(self) -> None:
         state = self.state

@@ -33,6 +33,11 @@ class Controller:
             actor.state.carried = ORIGIN
         if start.state is None:
             spawn.enter(actor, start.position)
+            if platform := actor.state.platform:
+                moments = cast(Moment, body.level), Moment(world, self._frame_of(1))
+                actor.state.carried = platforms.velocity_at(
+                    actor.state.position, platform, *moments, actor.dt
+                )
             activity.describe(actor)
         elif obstacle := body.obstacle(state.position):
             raise TraverseError(f'the state to start from is inside "{obstacle}"')

@@ -107,8 +107,6 @@ def lose_speed_to(actor: Actor, barriers: tuple[Vec2, ...]) -> None:
     state.steered = clipped(state.steered, barriers)
     state.take_off = clipped(state.take_off, barriers)
     state.impulse = clipped(state.impulse, barriers)
-    state.carried = (*clipped(state.carried[:2], barriers), state.carried[2])
-    actor.drift = (*state.carried[:2], actor.drift[2])
 
 
 def _land(actor: Actor) -> None:

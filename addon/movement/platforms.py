@@ -9,6 +9,8 @@ from ..collision.results import Floats, Vec3
 from ..collision.world import Moment
 from .actor import Actor
 from .locomotion import lose_speed_to
+from .planar import clipped
+from .settings import TOP_SPEED
 from .solver import place
 from .state import ORIGIN, State
 
@@ -42,6 +44,23 @@ def advance(actor: Actor, before: Moment, after: Moment) -> None:
     if is_attached:
         x, y, z = ((now - then) / actor.dt for now, then in zip(state.position, start, strict=True))
         state.carried = (x, y, z) if state.platform else ORIGIN
+    if state.grounded and state.is_on_face and state.platform and not state.has_safe_ground:
+        # Until there is fixed ground to go back to, a place on the platform has to do.
+        matrix = after.matrices[before.world.mover_numbers[state.platform]]
+        x, y, z = (np.linalg.pinv(matrix) @ (*state.position, 1))[:3].tolist()
+        state.safe_position, state.safe_height, state.safe_platform = (
+            (x, y, z),
+            state.height,
+            state.platform,
+        )
+
+
+def velocity_at(position: Vec3, platform: str, now: Moment, soon: Moment, dt: float) -> Vec3:
+    """Of a point that rides a platform, or zero if that is about to jump or vanish."""
+    number = now.world.mover_numbers[platform]
+    change = change_between(now.matrices[number], soon.matrices[number])
+    x, y, z = ORIGIN if change is None else ((change @ (*position, 1))[:3] - position).tolist()
+    return (x / dt, y / dt, z / dt) if math.hypot(x, y, z) <= TOP_SPEED * dt else ORIGIN
 
 
 def _is_near_mover(actor: Actor, moment: Moment) -> bool:
@@ -84,8 +103,14 @@ def _advance(actor: Actor, before: Moment, after: Moment, dt: float, halvings: i
     state.position = placed.position
     if state.grounded:
         state.ground_level += placed.position[2] - start[2]
-    elif placed.barriers and not actor.is_on_ledge:
+    elif placed.barriers and not actor.is_on_ledge and any(state.carried):
         lose_speed_to(actor, placed.barriers)
+        kept = clipped(state.carried[:2], placed.barriers)
+        if any(blocker.owner.mover for blocker in placed.blockers):
+            # A wall that moves too takes only the speed that it did not let through.
+            kept = (placed.position[0] - start[0]) / dt, (placed.position[1] - start[1]) / dt
+        state.carried = (*kept, state.carried[2])
+        actor.drift = (*state.carried[:2], actor.drift[2])
 
 
 def _changes_near(actor: Actor, before: Moment, after: Moment) -> dict[int, Floats | None]:
@@ -141,9 +166,12 @@ def _carry(state: State, change: Floats, radius: float) -> Vec3:
     state.heading += math.degrees(angle)
     state.turning_to, state.wall_normal = turned(*state.turning_to), turned(*state.wall_normal)
     if state.grounded:
-        state.ground_normal = (*turned(*state.ground_normal[:2]), state.ground_normal[2])
-        # By the foot's centre, which keeps its distance from a platform that tilts.
-        return moved(state.position, radius)
+        # By the point that the foot touches, which stays underfoot through a tilt or a stretch.
+        x, y, z = np.add(state.position, (0, 0, radius)) - np.multiply(state.ground_normal, radius)
+        tilted = np.linalg.solve(change[:3, :3].T, state.ground_normal)
+        nx, ny, nz = state.ground_normal = tuple((tilted / np.linalg.norm(tilted)).tolist())
+        x, y, z = moved((float(x), float(y), float(z)))
+        return x + nx * radius, y + ny * radius, z + nz * radius - radius
 
     # An upright body hangs from the lip, however the platform tilts.
     held, lip = state.held, moved(state.held.lip)

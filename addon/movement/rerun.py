@@ -4,6 +4,7 @@ import dataclasses
 import math
 from typing import NamedTuple
 
+from ..collision.results import DOWN
 from ..collision.world import World
 from .body import Body, Surface
 from .commands import Call, Command
@@ -38,13 +39,16 @@ def _fitting(call: Call, settings: Settings) -> Call:
 
 
 def _start_for(trace: Trace, world: World, settings: Settings) -> Start:
-    """A whole state is no use to a body of another size, or where something now stands."""
+    """A state is no use to another size of body, inside something, or on a ledge that is gone."""
     start, old = trace.start, trace.settings
     if start.state is None:
         return start
     is_same_body = (old.radius, old.height) == (settings.radius, settings.height)
     body = Body.of(settings, world.at(trace.frame), start.state.height)
-    if is_same_body and body.obstacle(start.position) is None:
+    held, (x, y, z) = start.state.held, start.state.held.stand
+    top = body.level.ray((x, y, z + APART), DOWN, 2 * APART) if held.clearance else None
+    has_ledge = not held.clearance or (top is not None and top.owner.mover == held.mover)
+    if is_same_body and has_ledge and body.obstacle(start.position) is None:
         return start
     return Start(start.position, start.heading, None, start.state.crouched)
 

@@ -39,6 +39,7 @@ def enter(actor: Actor, position: Vec3) -> None:
     body = actor.body
     free = free_place(body, position)
     actor.state.safe_position, actor.state.safe_height = free, body.height
+    actor.state.safe_platform = ""
     rested = stand_near(body, free, actor.settings.snap_distance)
     arrive(actor, rested or place(body, free, free) or Placement(free, []))
 
@@ -49,7 +50,10 @@ def respawn(actor: Actor, world: World) -> None:
     actor.leave_ground()
     actor.resize(state.safe_height)
     state.activity, state.held, state.on_wall = JUMPING, Ledge(), False
-    safe = state.safe_position
+    safe, state.respawns = state.safe_position, state.respawns + 1
+    if state.safe_platform in world.mover_numbers:
+        matrix = cast(Moment, actor.body.level).matrices[world.mover_numbers[state.safe_platform]]
+        safe = tuple((matrix @ (*safe, 1))[:3].tolist())
     enter(actor, _clear_of_movers(actor.body, safe, world) if world.movers else safe)
     actor.announce("respawn")
 

@@ -63,8 +63,14 @@ class State:
     ground_normal: Vec3 = UP
     ground_level: float = 0.0
     """The height of the point that is stood on, which steps are measured from."""
+    is_on_face: bool = False
+    """And not on an edge, from which a respawn might fall at once."""
     safe_position: Vec3 = ORIGIN
     safe_height: float = 0.0
+    safe_platform: str = ""
+    """The mover that `safe_position` is relative to, if any."""
+    has_safe_ground: bool = False
+    respawns: int = 0
 
     steered: Vec2 = STILL
     take_off: Vec2 = STILL

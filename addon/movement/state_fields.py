@@ -55,7 +55,9 @@ def _like(default: Any, value: Any, name: str) -> Any:
     if isinstance(default, bool):
         return checks.boolean(value, name)
     if isinstance(default, int):
-        return checks.whole_number(value, name, 0, sum(BUTTONS.values()))
+        return checks.whole_number(
+            value, name, 0, sum(BUTTONS.values()) if name == "buttons" else 2**30
+        )
     if isinstance(default, str):
         return checks.text(value, name)
     limit = _LIMITS.get(name, 1000 * checks.FARTHEST)

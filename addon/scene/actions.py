@@ -79,54 +79,66 @@ def bake_in_use(obj: bpy.types.Object, take: str) -> bpy.types.Action | None:
     return next((action for action in bakes_in_use(obj) if notes(action).get("take") == take), None)
 
 
+def keep(action: bpy.types.Action | None) -> None:
+    """Make sure that an action is saved, even if nothing uses it any more."""
+    if action and not (action.library or action.use_fake_user):
+        action.use_fake_user = True
+        if notes(action):
+            action[NOTES]["shelved"] = True
+
+
 def install(
     obj: bpy.types.Object, action: bpy.types.Action, take: Take, as_strip: bool, **more: Any
 ) -> None:
-    """Make a finished bake the object's action, or its top NLA strip.
+    """Make a finished bake the object's action, or an NLA strip over what it did before.
 
     It replaces an earlier bake of the same take that is still as we left it. Any other action that
-    it displaces is kept: under the strip, or by a fake user so that it is saved.
+    it displaces is kept: under the strip, or by a fake user.
     """
-    slot, earlier = compat.slot_of(obj), action_of(obj)
-    for track, strip in strips.strips_of(obj):
-        if _is_untouched(strip.action, obj, take) and notes(strip.action).get(
-            "strip"
-        ) == strips.traits(strip):
-            strips.remove(obj, track, strip)
-    if earlier and as_strip and not _is_untouched(earlier, obj, take):
+    slot = compat.slot_of(obj)
+    remove_untouched(obj, take.uid)
+    if (earlier := action_of(obj)) and as_strip:
         strips.push_down(obj, earlier, slot)
-    elif earlier and not (earlier.library or earlier.use_fake_user):
-        earlier.use_fake_user = True
-        if notes(earlier):
-            earlier[NOTES]["shelved"] = True
-
+    else:
+        keep(earlier)
     compat.assign_action(obj, None if as_strip else action, slot)
     animation: Any = obj.animation_data
     animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
-    for other in list(bpy.data.actions):
-        # A fake user that we did not give, or any real user, means that the user wants it.
-        is_spare = not other.users or (
-            other.users == other.use_fake_user and notes(other).get("shelved")
-        )
-        if other != action and is_spare and _is_untouched(other, obj, take):
-            bpy.data.actions.remove(other)
     action.name, action.use_fake_user = f"{obj.name} {take.name}", False
-    if as_strip:
-        more["strip"] = strips.traits(strips.add_on_top(obj, action, strips.TRACK_NAME))
     noted = {"owner": obj.name, "take": take.uid, "revision": str(take.revision)}
-    action[NOTES] = noted | {"digest": digest(action), **more}
+    action[NOTES] = noted | more
+    if as_strip:
+        strips.add_in_order(obj, action)
+    action[NOTES]["digest"] = digest(action)
 
 
-def _is_untouched(action: bpy.types.Action | None, obj: bpy.types.Object, take: Take) -> bool:
-    noted = notes(action)
-    is_ours = noted.get("take") == take.uid and noted.get("owner") == obj.name
-    return bool(action and is_ours and not action.library and noted.get("digest") == digest(action))
+def remove_untouched(obj: bpy.types.Object, take: str | None) -> None:
+    """Delete an object's bakes of a take, or of any, unless the user edited or reused them."""
+    for action in list(bpy.data.actions):
+        noted = notes(action)
+        is_ours = noted.get("owner") == obj.name and take in (None, noted.get("take"))
+        if not (
+            is_ours
+            and "revision" in noted
+            and not action.library
+            and noted.get("digest") == digest(action)
+        ):
+            continue
+        for track, strip in strips.strips_of(obj):
+            if strip.action == action and strips.is_untouched(track, strip):
+                strips.remove(obj, track, strip)
+        # A fake user that we did not give, or a real user elsewhere, means that it is wanted.
+        if action.users == (action_of(obj) == action) + (
+            action.use_fake_user and bool(noted.get("shelved"))
+        ):
+            bpy.data.actions.remove(action)
 
 
 def digest(action: bpy.types.Action) -> str:
     """Changes with anything that a user can edit in an action."""
     markers = [(marker.name, marker.frame) for marker in action.pose_markers]
-    summary = hashlib.sha256(repr((action.name, markers, action.use_frame_range)).encode())
+    theirs = sorted(key for key in custom(action).keys() if key not in (NOTES, strips.TRAITS))  # noqa: SIM118
+    summary = hashlib.sha256(repr((action.name, markers, action.use_frame_range, theirs)).encode())
     for curve in sorted(compat.all_fcurves(action), key=lambda c: (c.data_path, c.array_index)):
         traits = curve.data_path, curve.array_index, curve.mute, curve.lock, curve.extrapolation
         summary.update(repr((traits, len(curve.modifiers))).encode())

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -17,7 +18,9 @@ from ..movement.trace import EVENT_TYPES, Trace
 from . import actions, compat, markers, units
 from .actions import Curves
 from .characters import add_channels, check_editable, scene_of
-from .properties import scene_options
+from .properties import character_data, scene_options
+from .rigs import binding, layout
+from .rigs.posing import Performance, perform
 from .takes import Take
 from .transforms import LocalSpace
 from .visuals import Squash, squash_of
@@ -77,31 +80,62 @@ def extend_frame_range(scene: bpy.types.Scene, trace: Trace) -> None:
     scene.frame_end = max(scene.frame_end, clock.last)
 
 
-def bake(root: bpy.types.Object, take: Take, tolerance: float | None = None) -> Baked:
-    scene, trace = scene_of(root), take.trace
-    check_editable(root)
-    actions.check_assignable(root)
-    fitter = _Fitter(scene, trace, Options.of(scene, tolerance))
-    space = LocalSpace(scene, root, fitter.timing.frames)
+@dataclass(frozen=True)
+class Plan:
+    """All the keys of a bake. Making one changes nothing."""
+
+    root: Curves
+    location_keys: int
+    worst_error: float
+    squash: Squash | None
+    visual: Curves
+    rig: bpy.types.Object | None
+    performance: Performance | None
+
+
+def plan(root: bpy.types.Object, trace: Trace, options: Options, target: bpy.types.Object) -> Plan:
+    """`target` is the object that is to get the root's keys: the root itself, or a copy."""
+    scene, rig = scene_of(root), binding.rig_of(root)
+    root_bone = character_data(root).rig.root_bone if rig and not options.in_place else ""
+    fitter = _Fitter(scene, trace, options, stays=bool(root_bone))
+    space = LocalSpace(scene, target, fitter.timing.frames)
     locations, worst_error = fitter.location(space)
     curves = {**locations, **fitter.rotation(space), **fitter.properties()}
-    squash = squash_of(scene, root)
-    visual_curves = fitter.visual(squash) if squash else {}
-    if squash and visual_curves:
-        actions.check_assignable(squash.visual)
-    events = [(e.type, round(fitter.clock.frame_at(trace.time_of(e)))) for e in trace.events]
+    squash = None if rig else squash_of(scene, root)
+    visual = (
+        fitter.visual(squash, float(cast(Any, character_data(root).settings).height))
+        if squash
+        else {}
+    )
+    performance = perform(scene, binding.performer_of(root), trace, root_bone) if rig else None
+    count = sum(len(keys.frames) for keys in locations.values())
+    return Plan(curves, count, worst_error, squash, visual, rig, performance)
+
+
+def bake(root: bpy.types.Object, take: Take, tolerance: float | None = None) -> Baked:
+    scene, trace = scene_of(root), take.trace
+    options = Options.of(scene, tolerance)
+    for obj in filter(None, (root, binding.rig_of(root))):
+        check_editable(obj)
+        actions.check_assignable(obj)
+    planned, clock = plan(root, trace, options, root), clock_of(scene, trace)
+    if planned.squash and planned.visual:
+        actions.check_assignable(planned.squash.visual)
+    events = [(event.type, round(clock.frame_at(trace.time_of(event)))) for event in trace.events]
 
     # Everything that can fail is behind us.
     add_channels(root)
     action = bpy.data.actions.new(take.name)
-    actions.write_curves(action, curves)
+    actions.write_curves(action, planned.root)
     for name, frame in events:
         action.pose_markers.new(name).frame = frame
-    baked = Baked(action, sum(len(keys.frames) for keys in locations.values()), worst_error)
-    as_strip = fitter.options.as_strip
-    actions.install(root, action, take, as_strip, report=str(baked))
-    if squash and visual_curves:
-        _bake_visual(squash, visual_curves, take, as_strip)
+    baked = Baked(action, planned.location_keys, planned.worst_error)
+    actions.install(root, action, take, options.as_strip, report=str(baked))
+    if planned.squash and planned.visual:
+        _bake_visual(planned.squash, planned.visual, take, options.as_strip)
+    if planned.rig and planned.performance:
+        write = layout.flatten if character_data(root).rig.flatten else layout.lay_out
+        write(planned.rig, planned.performance, take, options.as_strip)
     markers.replace(scene, root, events if scene_options(scene).timeline_markers else [])
     return baked
 
@@ -111,8 +145,10 @@ def _bake_visual(squash: Squash, curves: Curves, take: Take, as_strip: bool) -> 
     earlier = None if as_strip else actions.action_of(squash.visual)
     action = earlier.copy() if earlier else bpy.data.actions.new(take.name)
     actions.write_curves(action, curves, compat.slot_of(squash.visual))
-    moves = any(path == "location" for path, _ in curves)
-    actions.install(squash.visual, action, take, as_strip, rest=squash.rest, moves=moves)
+    moves = any(path.endswith("location") for path, _ in curves)
+    actions.install(
+        squash.visual, action, take, as_strip, rest=squash.rest, moves=moves, prefix=squash.prefix
+    )
 
 
 def named(path: str, keys: list[Keys]) -> Curves:
@@ -122,7 +158,9 @@ def named(path: str, keys: list[Keys]) -> Curves:
 class _Fitter:
     """Works out a bake's keys. It changes nothing."""
 
-    def __init__(self, scene: bpy.types.Scene, trace: Trace, options: Options) -> None:
+    def __init__(self, scene: bpy.types.Scene, trace: Trace, options: Options, stays: bool) -> None:
+        """If it `stays`, a bone carries the motion and the root keeps its first pose."""
+        self._stays = stays
         self.options, self.clock = options, clock_of(scene, trace)
         self._trace, self._sampler = trace, Sampler(trace)
         self._scale = units.metres_per_unit(scene)
@@ -142,6 +180,8 @@ class _Fitter:
             positions = self._sampler.position(self.clock.times_at(frames))
             if self.options.in_place:
                 positions[:, :2] = self._sampler.positions[0, :2]
+            if self._stays:
+                positions[:] = self._sampler.positions[0]
             return positions / self._scale
 
         motion, to_metres = space.location(points), self._scale * space.magnification
@@ -152,7 +192,8 @@ class _Fitter:
         return named("location", keys), float(np.linalg.norm(errors, axis=1).max()) * to_metres
 
     def rotation(self, space: LocalSpace) -> Curves:
-        motion, leverage = space.rotation(self._column(self._sampler.heading), self.timing.ticks)
+        heading = self._column(lambda times: self._sampler.heading(times * (not self._stays)))
+        motion, leverage = space.rotation(heading, self.timing.ticks)
         return named(space.rotation_path, fit(motion, self.timing, self.options.angle / leverage))
 
     def properties(self) -> Curves:
@@ -167,12 +208,13 @@ class _Fitter:
             ('["height"]', 0): fit(self._column(sampler.height), timing, tolerance)[0],
         }
 
-    def visual(self, squash: Squash) -> Curves:
-        sampler, height = self._sampler, self._trace.settings.height
+    def visual(self, squash: Squash, height: float) -> Curves:
+        """`height` is the setting as it is now, which is the one that the visual is made for."""
+        sampler = self._sampler
         lifts = np.zeros(len(sampler.tick_times))
-        if self.options.ease_visual and not squash.has_own_path:
+        if self.options.ease_visual:
             lifts = step_offsets(self._trace) / self._scale
-        if not (squash.needs_keys or lifts.any() or (sampler.heights != height).any()):
+        if not (squash.needs_keys or lifts.any() or np.abs(sampler.heights - height).max() > 1e-5):
             return {}
 
         def ratios(frames: Floats) -> Floats:
@@ -187,12 +229,14 @@ class _Fitter:
         [scale] = fit(
             lambda frames: squash.scales(ratios(frames))[:, None], self.timing, scale_tolerance
         )
-        curves = {("scale", squash.axis): scale}
+        curves = {(f"{squash.prefix}scale", squash.axis): scale}
         if squash.moves or lifts.any():
             keys = fit(
                 locations, self.timing, tolerance / self._scale * float(np.linalg.norm(squash.up))
             )
             curves |= {
-                ("location", axis): keys[axis] for axis in range(3) if abs(squash.up[axis]) > 1e-6
+                (f"{squash.prefix}location", axis): keys[axis]
+                for axis in range(3)
+                if abs(squash.up[axis]) > 1e-6
             }
         return curves

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
 from . import units
 from .context import custom
@@ -13,6 +14,10 @@ from .context import custom
 SEGMENTS, RINGS = 32, 8
 BODY_COLOR = (0.95, 0.45, 0.12, 1.0)
 VISOR_COLOR = (0.03, 0.04, 0.06, 1.0)
+MODEL_HEIGHT = "traverse_model_height"
+"""Marks the mannequin, which is scaled with the capsule, and holds its height at a scale of 1."""
+MODEL_SHAPE = "traverse_model_shape"
+"""Marks the mannequin's mesh, and holds the checksum that it was made with."""
 MARK = "traverse_capsule"
 """Holds a checksum of the vertices. A capsule that the user has reshaped is no longer resized."""
 
@@ -38,7 +43,7 @@ def new_object(name: str, radius: float, height: float) -> bpy.types.Object:
     mesh.materials.append(material("Traverse Capsule", BODY_COLOR))
     mesh.materials.append(material("Traverse Visor", VISOR_COLOR))
     mesh.polygons.foreach_set("material_index", [int(visor) for visor in is_visor])
-    mesh[MARK] = _checksum(mesh)
+    mesh[MARK] = checksum(mesh)
     return bpy.data.objects.new(name, mesh)
 
 
@@ -58,16 +63,18 @@ def fit(root: bpy.types.Object, radius: float, height: float) -> None:
     """Resize a character's capsule, if it still has ours, to a size in metres."""
     scale = units.metres_per_unit(root.users_scene[0]) if root.users_scene else 1.0
     for child in root.children:
+        if MODEL_HEIGHT in custom(child) and not child.library:
+            child.scale = Vector([height / scale / child[MODEL_HEIGHT]] * 3)
         mesh = child.data
         if not isinstance(mesh, bpy.types.Mesh) or mesh.library or MARK not in custom(mesh):
             continue
-        if mesh[MARK] == _checksum(mesh):
+        if mesh[MARK] == checksum(mesh):
             if mesh.users > 1:
                 mesh = child.data = mesh.copy()
             vertices = _vertices(radius / scale, max(height, 2 * radius) / scale)
             mesh.vertices.foreach_set("co", np.ravel(vertices).astype(np.float32))
             mesh.update()
-            mesh[MARK] = _checksum(mesh)
+            mesh[MARK] = checksum(mesh)
 
 
 def _vertices(radius: float, height: float) -> list[tuple[float, float, float]]:
@@ -83,7 +90,7 @@ def _vertices(radius: float, height: float) -> list[tuple[float, float, float]]:
     return [(0.0, 0.0, 0.0), *rings, (0.0, 0.0, height)]
 
 
-def _checksum(mesh: bpy.types.Mesh) -> str:
+def checksum(mesh: bpy.types.Mesh) -> str:
     coordinates = np.empty(3 * len(mesh.vertices), np.float32)
     mesh.vertices.foreach_get("co", coordinates)
     return f"{zlib.crc32(coordinates.tobytes()):08x}"

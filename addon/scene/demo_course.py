@@ -10,6 +10,7 @@ from mathutils import Vector
 from . import capsule, timeline, units
 from .bounds import GEOMETRY, world_bounds
 from .characters import add_character
+from .rigs.mannequin import add_mannequin
 
 ROUTE = Path(__file__).with_name("demo_route.json")
 CHARACTER_NAME = "Runner"
@@ -77,6 +78,7 @@ def add_demo_course(scene: bpy.types.Scene) -> bpy.types.Object:
     collection = bpy.data.collections.new("Demo Course")
     root = add_character(scene, (0.0, origin.y, 0.0), 90.0, CHARACTER_NAME, collection=collection)
     scene.collection.children.link(collection)
+    add_mannequin(root)
 
     def add(name: str, data: Any, at: tuple[float, float, float], color: str = "") -> Any:
         if color:

@@ -32,7 +32,7 @@ def open_level(path: Path) -> None:
     """Replace what is open. Its scripts run only if Blender has been told to allow it."""
     check_level(path)
     try:
-        with _silence():
+        with silence():
             if path.suffix.lower() == ".blend":
                 bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False)
             else:
@@ -45,8 +45,8 @@ def open_level(path: Path) -> None:
 
 
 @contextmanager
-def _silence() -> Iterator[None]:
-    """Importers print their progress, and a traceback for a bad file, from C as well as Python."""
+def silence() -> Iterator[None]:
+    """Importers and exporters print their progress, and tracebacks, from C as well as Python."""
     streams = {1: sys.stdout, 2: sys.stderr}
     saved = {number: os.dup(number) for number in streams}
     with Path(os.devnull).open("w") as nowhere:
@@ -69,7 +69,7 @@ def save_copy(path: Path) -> None:
         raise OSError(cause_of(error)) from None
 
 
-def cause_of(error: RuntimeError) -> str:
+def cause_of(error: Exception) -> str:
     """The telling line of an operator's failure, which may hold a whole traceback."""
     lines = [line for line in str(error).splitlines() if line and not line.startswith("Location:")]
     return lines[-1].removeprefix("Error: ") if lines else "no reason given"

@@ -17,6 +17,7 @@ from bpy.props import (
 
 from ..movement.checks import LAST_FRAME
 from ..movement.settings import DECLARATIONS, DEFAULTS, Settings, with_values
+from ..movement.state import CLIPS
 from . import capsule
 from .context import Context
 
@@ -102,10 +103,66 @@ class TraverseTake(bpy.types.PropertyGroup):
         note: StringProperty()
 
 
+CLIP_ITEMS = [(clip, clip.replace("_", " ").capitalize(), "") for clip in CLIPS]
+
+
+class TraverseClip(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        clip: str
+        action: bpy.types.Action | None
+        measured: str
+        speed: float
+        contact: float
+    else:
+        clip: EnumProperty(items=CLIP_ITEMS)
+        action: PointerProperty(type=bpy.types.Action, name="Action")
+        measured: StringProperty(description="The action that the speed and the contact are of")
+        speed: FloatProperty()
+        contact: FloatProperty()
+
+
+class TraverseRig(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        armature: bpy.types.Object | None
+        clips: Any
+        active_clip: int
+        height: float
+        facing: float
+        is_humanoid: bool
+        flatten: bool
+        root_bone: str
+        earlier: str
+        earlier_action: bpy.types.Action | None
+        earlier_parent: bpy.types.Object | None
+        replaced: bpy.types.Object | None
+    else:
+        armature: PointerProperty(type=bpy.types.Object)
+        clips: CollectionProperty(type=TraverseClip)
+        active_clip: IntProperty(name="Clip", options=set())
+        height: FloatProperty()
+        facing: FloatProperty()
+        is_humanoid: BoolProperty()
+        flatten: BoolProperty(
+            name="Flatten to One Action",
+            description="Bake one action with a key on every frame, not NLA strips of the clips",
+            options=set(),
+        )
+        root_bone: StringProperty(
+            name="Root Motion",
+            description="The bone that carries the travel. With none, the character's root does",
+        )
+        # How to put things back.
+        earlier: StringProperty()
+        earlier_action: PointerProperty(type=bpy.types.Action)
+        earlier_parent: PointerProperty(type=bpy.types.Object)
+        replaced: PointerProperty(type=bpy.types.Object)
+
+
 class TraverseCharacter(bpy.types.PropertyGroup):
     if TYPE_CHECKING:
         format: int
         settings: TraverseSettings
+        rig: TraverseRig
         takes: Any
         active_take: int
         takes_made: int
@@ -117,6 +174,7 @@ class TraverseCharacter(bpy.types.PropertyGroup):
     else:
         format: IntProperty(description="Zero on an object that is not a character")
         settings: PointerProperty(type=TraverseSettings)
+        rig: PointerProperty(type=TraverseRig)
         takes: CollectionProperty(
             type=TraverseTake, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
         )
@@ -222,7 +280,14 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_path: _switch("Path", "Draw the path, with a mark at each event")
 
 
-CLASSES = (TraverseSettings, TraverseTake, TraverseCharacter, TraverseScene)
+CLASSES = (
+    TraverseSettings,
+    TraverseTake,
+    TraverseClip,
+    TraverseRig,
+    TraverseCharacter,
+    TraverseScene,
+)
 COLLISION_MODES = (
     ("VISIBLE", "When Visible", "Collide when it is shown in the viewport"),
     ("NEVER", "Never", "Let characters pass through"),

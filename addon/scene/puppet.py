@@ -2,16 +2,23 @@
 
 import math
 from contextlib import suppress
+from typing import Any, cast
 
 import bpy
+import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
+from ..collision.world import World
+from ..curves.posing.animator import Animator
+from ..curves.posing.cues import Cue
 from ..curves.views import pose_at
 from ..movement.state import ACTIVITIES
 from ..movement.trace import Trace
 from . import timeline, units
 from .characters import CHANNEL_DESCRIPTIONS
 from .context import custom
+from .properties import character_data
+from .rigs import binding, posing
 from .visuals import squash_of
 
 
@@ -21,12 +28,19 @@ class Puppet:
     So there is nothing to lose if Blender stops in the middle of play.
     """
 
-    def __init__(self, away: timeline.Excursion, root: bpy.types.Object) -> None:
+    def __init__(self, away: timeline.Excursion, root: bpy.types.Object, world: World) -> None:
         self._away, self._scene, self._root = away, away.scene, root
-        self._squash = squash_of(away.scene, root)
-        away.keep_pose(root)
-        if self._squash:
-            away.keep_pose(self._squash.visual)
+        self._rig, self._animator = binding.rig_of(root), None
+        self._squash = None if self._rig else squash_of(away.scene, root)
+        self._height = cast(Any, character_data(root).settings).height
+        for obj in filter(None, (root, self._rig, self._squash.visual if self._squash else None)):
+            away.keep_pose(obj)
+        if self._rig:
+            performer = binding.performer_of(root)
+            self._animator = Animator(
+                performer.skeleton, performer.clips, posing.ground_from(world)
+            )
+        self._shown = (-1.0, np.empty(0))
         self._channels = {name: root[name] for name in CHANNEL_DESCRIPTIONS if name in custom(root)}
         self._world_scale = root.matrix_world.to_scale()
         self._hidden: dict[bpy.types.Object, bool] = {}
@@ -39,8 +53,13 @@ class Puppet:
         rotation = Quaternion((0, 0, 1), math.radians(heading % 360))
         root.matrix_world = Matrix.LocRotScale(location, rotation, self._world_scale)
         if self._squash:
-            self._squash.apply(height / trace.settings.height)
+            self._squash.apply(height / self._height)
         state = trace.states[max(int(tick), 0)]
+        if self._rig and self._animator:
+            if tick != self._shown[0]:  # In a pause the pose is held, with its planted feet.
+                cue = Cue(trace, tick / trace.tick_rate, state, height, position, heading)
+                self._shown = (tick, self._animator.pose(cue))
+            posing.show(self._rig, self._shown[1])
         speed = math.hypot(*state.velocity[:2])
         values = (state.flag_bits, ACTIVITIES.index(state.activity), speed, height)
         for name, value in zip(CHANNEL_DESCRIPTIONS, values, strict=True):

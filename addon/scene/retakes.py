@@ -1,6 +1,7 @@
 """Make takes from other takes and from routes, and edit a take's inputs."""
 
 import math
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +25,10 @@ from .names import SceneNames
 from .takes import Take
 
 
-def _rerun(take: Take, settings: Settings, commands: list[Command] | None = None) -> Recording:
-    old, scene = take.recording, characters.scene_of(take.character)
+def _rerun(
+    take: Take, old: Recording, settings: Settings, commands: list[Command] | None = None
+) -> Recording:
+    scene = characters.scene_of(take.character)
     with timeline.excursion(scene), checks.place(f'"{take.name}" cannot be run again'):
         trace = rerun(old.trace, geometry.load_world(scene, old.trace.frame), settings, commands)
     if old.views is None:
@@ -36,7 +39,7 @@ def _rerun(take: Take, settings: Settings, commands: list[Command] | None = None
 
 def resimulate(root: bpy.types.Object, take: Take) -> Take:
     """A new take of the same start and inputs, in today's level and with the root's settings."""
-    recording = _rerun(take, characters.settings_of(root))
+    recording = _rerun(take, take.recording, characters.settings_of(root))
     scene, old = characters.scene_of(root), take.trace
     note = describe_parting(scene, recording.trace, parting(old, recording.trace), take.name)
     new = takes.add_take(root, recording)
@@ -66,25 +69,45 @@ def trim(take: Take, first_frame: float, last_frame: float) -> None:
     takes.rewrite(take, Recording(editing.part_of(old.trace, first, last, rate), views))
 
 
+@dataclass(frozen=True)
+class _Edit:
+    """A run of edits to one span. Each starts from the original, so a drag loses nothing."""
+
+    original: Recording
+    original_span: Span
+    span: Span
+    revision: tuple[str, int]
+
+
+_edits: dict[str, _Edit] = {}
+
+
 def move_span(take: Take, span: Span, first: int, ticks: int) -> Span:
     """Shift or resize a span as far as it can go, and run the take again. Gives the new span."""
+    edit = _edits.get(take.uid)
+    if edit is None or (edit.span, edit.revision) != (span, take.revision):
+        edit = _Edit(take.recording, span, span, take.revision)
     trace = take.trace
     new = editing.fitted(trace.commands, span, first, ticks, LONGEST_ROUTE * trace.tick_rate)
     if new != span:
-        _replace_span(take, span, new)
+        is_back = new == edit.original_span
+        takes.rewrite(
+            take,
+            edit.original if is_back else _replaced(take, edit.original, edit.original_span, new),
+        )
+        _edits.clear()
+        _edits[take.uid] = _Edit(edit.original, edit.original_span, new, take.revision)
     return new
 
 
 def delete_span(take: Take, span: Span) -> None:
-    _replace_span(take, span, None)
+    takes.rewrite(take, _replaced(take, take.recording, span, None))
 
 
-def _replace_span(take: Take, old: Span, new: Span | None) -> None:
-    trace = take.trace
-    if old not in editing.spans_of(trace.commands):
+def _replaced(take: Take, old: Recording, span: Span, new: Span | None) -> Recording:
+    if span not in editing.spans_of(old.trace.commands):
         raise TraverseError(f'"{take.name}" has no such input')
-    recording = _rerun(take, trace.settings, editing.replaced(trace.commands, old, new))
-    takes.rewrite(take, recording)
+    return _rerun(take, old, old.trace.settings, editing.replaced(old.trace.commands, span, new))
 
 
 def import_route(root: bpy.types.Object, path: Path) -> tuple[Take, Outcome]:

@@ -10,11 +10,17 @@ import bpy
 from .context import current
 
 CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+DELTAS = ("delta_location", "delta_scale")
 Pose = dict[str, list[tuple[float, ...]]]
 
 
 def current_frame(scene: bpy.types.Scene) -> float:
-    return scene.frame_current + scene.frame_subframe
+    """The frame that keys are read on, which Time Stretching makes other than the timeline's."""
+    return (scene.frame_current + scene.frame_subframe) / _stretch(scene)
+
+
+def _stretch(scene: bpy.types.Scene) -> float:
+    return scene.render.frame_map_new / scene.render.frame_map_old
 
 
 def view_layer_of(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
@@ -44,10 +50,7 @@ class Excursion:
 
     def keep_pose(self, obj: bpy.types.Object) -> None:
         if obj.session_uid not in self._poses:
-            self._poses[obj.session_uid] = {
-                name: [getattr(item, channel)[:] for channel in CHANNELS]
-                for name, item in _posable(obj)
-            }
+            self._poses[obj.session_uid] = pose_of(obj)
 
     def go_to(self, frame: float) -> None:
         scene = self.scene
@@ -56,6 +59,7 @@ class Excursion:
             for obj in scene.objects:
                 if obj.animation_data:
                     self.keep_pose(obj)
+        frame *= _stretch(scene)
         whole = math.floor(frame + 1e-9)
         scene.frame_set(whole, subframe=max(0.0, frame - whole))
 
@@ -96,12 +100,28 @@ class Excursion:
         if self._home is not None:
             self.scene.frame_set(self._home[0], subframe=self._home[1])
         for obj in self.scene.objects if self._poses else ():
-            pose = self._poses.get(obj.session_uid)
-            for name, item in _posable(obj) if pose else ():
-                for channel, value in zip(CHANNELS, (pose or {}).get(name, ()), strict=False):
-                    if getattr(item, channel)[:] != value:
-                        setattr(item, channel, value)
+            if pose := self._poses.get(obj.session_uid):
+                set_pose(obj, pose)
         depsgraph_of(self.scene)
+
+
+def pose_of(obj: bpy.types.Object) -> Pose:
+    """The channels of an object, under the empty name, and of each of its bones."""
+    return {
+        name: [getattr(item, channel)[:] for channel in _channels(name)]
+        for name, item in _posable(obj)
+    }
+
+
+def set_pose(obj: bpy.types.Object, pose: Pose) -> None:
+    for name, item in _posable(obj):
+        for channel, value in zip(_channels(name), pose.get(name, ()), strict=False):
+            if getattr(item, channel)[:] != tuple(value):
+                setattr(item, channel, value)
+
+
+def _channels(bone: str) -> tuple[str, ...]:
+    return CHANNELS if bone else (*CHANNELS, *DELTAS)
 
 
 def _posable(obj: bpy.types.Object) -> list[tuple[str, Any]]:

@@ -90,7 +90,7 @@ class LocalSpace:
             turn @ Quaternion((0, 0, 1), angle % math.tau)
             for turn, angle in zip(turns, angles, strict=True)
         ]
-        return interpolated(frames, np.array(_continuous(mode, local))), 2.3
+        return interpolated(frames, np.array(continuous(mode, local))), 2.3
 
 
 def _about_z(mode: str, angles: Floats) -> Floats:
@@ -102,7 +102,7 @@ def _about_z(mode: str, angles: Floats) -> Floats:
     return np.column_stack([zero, zero, angles])
 
 
-def _continuous(mode: Any, turns: list[Quaternion]) -> list[tuple[float, ...]]:
+def continuous(mode: Any, turns: list[Quaternion]) -> list[tuple[float, ...]]:
     """Each rotation in the form that is nearest to the one before, so that no curve flips."""
     rows: list[tuple[float, ...]] = []
     for index, turn in enumerate(turns):

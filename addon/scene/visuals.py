@@ -1,13 +1,15 @@
 """A character's visual, and how a change of height scales it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import bpy
 import numpy as np
 from mathutils import Vector
 
 from ..collision.results import Floats
-from . import actions, compat, timeline, units
+from . import actions, compat, strips, timeline, units
 from .bounds import GEOMETRY, world_bounds
 from .properties import character_data
 
@@ -46,7 +48,8 @@ class Squash:
     """Even for a take with no crouch: to undo an earlier bake, or to apply the lift."""
     moves: bool
     """Whether its location needs keys along with its scale."""
-    has_own_path: bool
+    prefix: str
+    """With "delta_", the delta channels are used, since the user has keyed the plain ones."""
 
     def scales(self, ratios: Floats) -> Floats:
         return self.rest[3 + self.axis] * ratios
@@ -57,9 +60,13 @@ class Squash:
         )
 
     def apply(self, ratio: float) -> None:
-        self.visual.scale[self.axis] = self.rest[3 + self.axis] * ratio
+        getattr(self.visual, f"{self.prefix}scale")[self.axis] = self.rest[3 + self.axis] * ratio
         if self.moves:
-            self.visual.location = Vector(self.locations(np.array([ratio]), np.zeros(1))[0])
+            setattr(
+                self.visual,
+                f"{self.prefix}location",
+                Vector(self.locations(np.array([ratio]), np.zeros(1))[0]),
+            )
 
 
 def squash_of(scene: bpy.types.Scene, root: bpy.types.Object) -> Squash | None:
@@ -69,32 +76,34 @@ def squash_of(scene: bpy.types.Scene, root: bpy.types.Object) -> Squash | None:
     timeline.depsgraph_of(scene)
     # Once we have keyed the visual, its present size may be a crouch.
     noted = actions.notes(next(iter(actions.bakes_in_use(visual)), None))
-    rest = list(noted.get("rest", [*visual.location[:], *visual.scale[:]]))
+    prefix = "delta_" if _is_keyed_by_user(visual, noted) else ""
+    location, scale = (getattr(visual, prefix + name)[:] for name in ("location", "scale"))
+    rest = list(noted["rest"] if noted.get("prefix") == prefix else [*location, *scale])
     to_root, size = root.matrix_world.inverted_safe(), root.matrix_world.to_scale().z or 1.0
     local = to_root @ visual.matrix_world
     axis = max(range(3), key=lambda index: abs(local.col[index].xyz.normalized().z))
-    ratio = visual.scale[axis] / rest[3 + axis] if visual.scale[axis] and rest[3 + axis] else 1.0
+    ratio = scale[axis] / rest[3 + axis] if scale[axis] and rest[3 + axis] else 1.0
 
     offset = (local.translation.z - world_bounds(visual, to_root)[0].z) / ratio * size
     lift = 0.0
     if data.use_visual_offset:
         offset = data.visual_offset / units.metres_per_unit(scene)
-        lift = offset - (visual.matrix_parent_inverse @ Vector(rest[:3])).z * size
+        origin = visual.location if prefix else Vector(rest[:3])
+        lift = offset - (visual.matrix_parent_inverse @ origin).z * size
     up = np.array(visual.matrix_parent_inverse.inverted_safe().col[2][:3]) / size
-    action = actions.action_of(visual)
-    is_placed = action and any(
-        curve.data_path == "location" for curve in compat.all_fcurves(action)
-    )
     moves = bool(noted.get("moves")) or max(abs(offset), abs(lift)) > NEGLIGIBLE
     needs_keys = bool(noted) or abs(lift) > NEGLIGIBLE
-    return Squash(
-        visual,
-        rest,
-        axis,
-        up,
-        offset,
-        lift,
-        needs_keys,
-        moves,
-        bool(is_placed) and not noted.get("moves"),
+    return Squash(visual, rest, axis, up, offset, lift, needs_keys, moves, prefix)
+
+
+def _is_keyed_by_user(visual: bpy.types.Object, noted: Mapping[str, Any]) -> bool:
+    playing = [actions.action_of(visual), *(strip.action for _, strip in strips.strips_of(visual))]
+    curves = (
+        c
+        for action in playing
+        if action and not actions.notes(action)
+        for c in compat.all_fcurves(action)
+    )
+    return bool(noted.get("prefix")) or any(
+        curve.data_path in ("location", "scale") for curve in curves
     )

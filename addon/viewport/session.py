@@ -19,10 +19,12 @@ from ..movement import checks
 from ..movement.commands import Command
 from ..movement.controller import Controller
 from ..movement.editing import part_of
+from ..movement.rerun import parting, rerun
 from ..routes.recording import Recording
 from ..scene import characters, geometry, takes, timeline, units
 from ..scene.context import Context
 from ..scene.puppet import Puppet
+from ..scene.retakes import describe_parting
 from ..scene.takes import Take
 from . import bindings, upkeep
 from .camera import PlayCamera
@@ -47,6 +49,7 @@ class Session:
         self.root, self.scene, self._window = root, context.scene, context.window
         characters.check_editable(root)
         self._views: list[View] = []
+        self._stale = ""
         self.controller = self._continue(take) if take else self._start_afresh()
         self.trace = self.controller.trace
         self.keyboard = Keyboard(bindings.current_keys())
@@ -71,6 +74,10 @@ class Session:
         with checks.place(f'"{take.name}" cannot go on from this frame'):
             controller = Controller.after(world, part_of(old, 0, tick, rate))
         with timeline.excursion(self.scene):
+            kept = controller.trace
+            if found := parting(kept, rerun(kept, world, kept.settings)):
+                said = describe_parting(self.scene, kept, found, "today's level")
+                self._stale = f"The kept part will not replay. {said}"
             self._views = (
                 shots.views_of(recording.views)[: tick + 1]
                 if recording.views is not None
@@ -82,7 +89,7 @@ class Session:
     def note(self) -> str:
         """What is surprising about the start, if anything."""
         if self.trace.commands:
-            return ""
+            return self._stale
         asked, first, body = (
             self.trace.start.position,
             self.trace.states[0],
@@ -106,9 +113,10 @@ class Session:
         self._on_end(self.area.tag_redraw)
         self._undo.enter_context(upkeep.quiet_collector())
         self._on_end(self.camera.restore)
-        self._puppet = Puppet(self._undo.enter_context(timeline.excursion(self.scene)), self.root)
-        self._on_end(self._puppet.restore)
         try:
+            away = self._undo.enter_context(timeline.excursion(self.scene))
+            self._puppet = Puppet(away, self.root, self.controller.world)
+            self._on_end(self._puppet.restore)
             if self._views:
                 self.camera.take_up(self._views[-1])
             self._show(0.0)
@@ -207,7 +215,9 @@ class Session:
         views = np.array(self._views[: len(self.trace.states)], np.float32)
         # A view that has only just been entered has not found its distance yet.
         views = np.nan_to_num(views, posinf=self.trace.settings.height)
-        return takes.add_take(root, Recording(self.trace, views))
+        take = takes.add_take(root, Recording(self.trace, views))
+        take.item.note = self._stale
+        return take
 
 
 def viewport_of(context: Context) -> bpy.types.Area:

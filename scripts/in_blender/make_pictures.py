@@ -98,7 +98,22 @@ def run_again(window):
     return area_pixels(window)
 
 
-SHOTS = [play, curves, run_again]
+def mannequin(window):
+    window.do("""
+        import json, pathlib, tempfile
+        from bl_ext.user_default.traverse.addon.scene import demo_course
+        from support.contact_sheet import contact_sheet
+        trace = api.simulate(json.loads(demo_course.ROUTE.read_text()))
+        api.bake(root, api.add_take(root, trace))
+        # Evenly through the moments when more than plain running goes on, and a few of that too.
+        busy = [n for n, state in enumerate(trace.states) if state.clip != "walk" or n % 4 == 0]
+        busy = [n for n in busy if trace.states[n].clip != "crouch_walk" or n % 4 == 0]
+        frames = [1 + round(busy[n * len(busy) // 50] * 0.4) for n in range(50)]
+    """)
+    return window.get("contact_sheet(root, frames, 10, pathlib.Path(tempfile.gettempdir()))")
+
+
+SHOTS = [play, curves, run_again, mannequin]
 PRELUDE = """
 import math, mathutils
 from bl_ext.user_default.traverse.addon.scene import compat

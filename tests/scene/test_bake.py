@@ -241,3 +241,18 @@ def test_a_refused_bake_changes_nothing(root):
     with pytest.raises(api.TraverseError, match="NLA tweak mode"):
         api.bake(root, take)
     assert snapshot() == before
+
+
+def test_a_crouch_multiplies_the_user_s_own_scale_keys(root):
+    visual = root.children[0]
+    key_linear(visual, "scale", {1: (1, 1, 1), 11: (1, 1, 1.5), 21: (1, 1, 1), 41: (1, 1, 2)})
+    for _ in range(2):
+        api.bake(root, add_take(root, (1, IDLE), (1, IDLE, "crouch")))
+        assert on_frames((11, 41), lambda: visual.matrix_world.to_scale().z) == approx((1.5, 1))
+
+
+def test_the_visual_has_the_take_s_height_after_the_setting_changes(root):
+    take = add_take(root, (1, IDLE))
+    root.traverse.settings.height = 2.5
+    api.bake(root, take)
+    assert on_frames([9], lambda: bottom_and_top(root.children[0]))[0] == approx((0, 1.8), abs=MM)

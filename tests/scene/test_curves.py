@@ -205,3 +205,13 @@ def test_a_strip_that_the_user_moved_is_not_replaced(scene, root):
     root.animation_data.nla_tracks[0].strips[0].frame_start_ui = 50
     api.bake(root, take)
     assert len(strips_of(root)) == 2
+
+
+def test_baking_an_earlier_take_again_does_not_hide_a_later_one(scene, root):
+    scene.traverse.as_strip = True
+    early = add_take(root, (1, EAST), settings=INSTANT)
+    late = add_take(root, (1, NORTH), frame=41, settings=INSTANT)
+    for take in (late, early, early):
+        api.bake(root, take)
+    assert strips_of(root) == ["Character Take 1", "Character Take 2"]
+    assert world_path(root, (13, 53))[:, :2] == approx(np.array([(2, 0), (0, 2)]), abs=5 * MM)

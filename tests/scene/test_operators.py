@@ -32,7 +32,7 @@ def test_a_character_is_added_at_the_cursor_and_leaves_the_selection_alone(scene
 def test_the_selected_object_becomes_the_visual_where_it_is(scene):
     hero = add_mesh("Hero", levels.box(-1, 1, -1, 1, -1, 1), location=(4, 5, 3), scale=(1, 1, 2))
     select(hero)
-    traverse.add_character(use_selected=True)
+    traverse.add_character(body="SELECTED")
     assert hero.parent.location[:] == approx((4, 5, 1))
     assert hero.matrix_world.translation[:] == approx((4, 5, 3))
     assert hero.parent.children == (hero,)

@@ -305,3 +305,35 @@ def test_a_deforming_mesh_collides_as_it_is_at_the_start_and_is_named():
     trace = api.simulate({"start": [0, 0, 1], "frame": 25, "steps": steps((2, NORTH))})
     assert path_of(trace)[:, 2] == approx(1, abs=MM)
     assert geometry.deforming([floor, still], Survey()) == [floor]
+
+
+@pytest.mark.parametrize("wait", [0, 0.5])
+def test_a_jump_at_a_vehicle_s_front_wall_stays_on_the_vehicle(wait):
+    glide(add_mesh("Bus", levels.join(DECK, levels.box(0.3, 0.5, -3, 3, 0, 9))), (8, 0, 0))
+    trace = run((wait, EAST), (1.5, EAST, "jump"))
+    assert path_of(trace)[:, 0] == approx(8 * times_of(trace), abs=0.002)
+
+
+@pytest.mark.parametrize("first_scale", [0, 0.01])
+def test_a_block_that_grows_from_flat_does_not_launch_its_rider(first_scale):
+    add_mesh("Floor", levels.floor() - (0, 0, 1))
+    block = add_mesh("Block", levels.box(-1, 1, -1, 1, -1, 1))
+    key_linear(block, "scale", {1: (1, 1, first_scale), 49: (1, 1, 3)})
+    trace = run((3, IDLE), at=(0, 0, first_scale))
+    assert path_of(trace)[:, 2].max() == approx(3, abs=MM)
+    assert max(state.velocity[2] for state in trace.states) == approx(1.5, abs=0.05)
+
+
+def test_with_no_fixed_ground_the_respawn_is_on_the_platform():
+    glide(add_mesh("Raft", DECK), (5, 0, 0))
+    trace = run((1, NORTH), (4, IDLE))
+    assert events_of(trace) == ["respawn"]
+    assert trace.states[-1].position[0] == approx(25, abs=0.2)
+
+
+def test_a_bake_lines_up_under_time_stretching(scene):
+    lift = glide(add_mesh("Lift", DECK), (2, 0, 0))
+    scene.render.frame_map_new = 200
+    root = api.add_character(world_path(lift, [2])[0])
+    api.bake(root, add_take(root, (2, IDLE)))
+    assert world_path(root, range(2, 98)) == approx(world_path(lift, range(2, 98)), abs=0.005)

@@ -292,7 +292,25 @@ def test_a_follow_camera_keeps_the_character_in_sight(scene):
     take = api.add_take(root, api.simulate(json.loads(demo_course.ROUTE.read_text())))
     ticks = range(0, len(take.trace.states), 5)
     eyes = world_path(api.bake_camera(take), [1 + tick * 0.4 for tick in ticks])
-    for obj in [*root.children, *(obj for obj in scene.objects if obj.type == "FONT")]:
+    for obj in [*root.children_recursive, *(obj for obj in scene.objects if obj.type == "FONT")]:
         bpy.data.objects.remove(obj)
     pivots = [views.pivot_at(take.trace, tick) for tick in ticks]
     assert len(Judge(triangles_on()).crossings(pivots, eyes)) == 0
+
+
+def test_a_drag_that_comes_back_leaves_the_take_as_it_was(root):
+    take = add_take(root, (1, EAST), (1, NORTH, "jump"))
+    before = take.trace.to_dict()
+    for field, values in (("input_length", (50, 10, 200, 60)), ("input_start", (9, 300, 1))):
+        for value in values:
+            setattr(choose(take, "move"), field, value)
+        assert take.trace.to_dict() == before
+
+
+def test_a_take_that_starts_on_a_ledge_drops_once_the_ledge_is_gone(root):
+    block = add_mesh("Block", levels.block(0.5, 3.2))
+    take = add_take(root, (0.5, EAST, "jump"), (2, IDLE))
+    api.trim_take(take, 40, 99)
+    assert take.trace.states[0].activity == "HANGING"
+    bpy.data.objects.remove(block)
+    assert api.resimulate(root, take).trace.states[-1].position[2] == approx(0, abs=MM)

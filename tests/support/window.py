@@ -12,7 +12,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-PATIENCE = 45
+PATIENCE = 90
 """Seconds. Nothing here depends on timing: a test waits for what it needs, up to this long."""
 
 

@@ -238,3 +238,20 @@ def test_quitting_during_play_is_clean(window):
         "bpy.app.timers.register(lambda: bpy.ops.wm.quit_blender() and None, first_interval=0.5)"
     )
     assert window.blender.wait(60) == 0
+
+
+def test_the_rig_moves_during_play_and_is_put_back(window):
+    window.do("""
+        rig = api.add_mannequin(root)
+        def stride():
+            left, right = (rig.pose.bones[name].head.y for name in ("foot.L", "foot.R"))
+            return abs(left - right)
+    """)
+    standing = window.get("stride()")
+    window.play()
+    window.down("w")
+    window.wait("stride() > 0.5")
+    window.down("c")
+    window.wait("rig.pose.bones['head'].head.z < 0.9 and rig.scale.z == rig.scale.x")
+    window.end()
+    assert window.get("stride()") == approx(standing, abs=1e-5)

@@ -1,0 +1,123 @@
+"""Guess which of a rig's actions are which clips, and say what stands in for a missing one."""
+
+import re
+from collections.abc import Collection, Sequence
+
+GAITS = ("walk", "sprint", "crouch_walk")
+POSED = "posed by Traverse"
+FILLER = {
+    "loop",
+    "cycle",
+    "rig",
+    "armature",
+    "mixamo",
+    "com",
+    "fwd",
+    "forward",
+    "in",
+    "place",
+    "inplace",
+    "ip",
+    "layer",
+    "anim",
+    "a",
+    "rm",
+    "take",
+    "f",
+    "mm",
+    "mf",
+    "default",
+    "normal",
+}
+SYNONYMS = {
+    "walking": "walk",
+    "running": "run",
+    "jogging": "jog",
+    "sprinting": "sprint",
+    "jumping": "jump",
+    "falling": "fall",
+    "landing": "land",
+    "crouching": "crouch",
+    "crouched": "crouch",
+    "standing": "stand",
+    "hanging": "hang",
+    "climbing": "climb",
+    "sliding": "slide",
+    "sneaking": "sneak",
+}
+# For each clip, groups of spellings with the best first. Each group gives at most one action.
+SPELLINGS = {
+    "stand": [["idle", "stand idle", "stand", "breathing idle", "unarmed idle"]],
+    "land": [["jump land", "land", "fall land", "fall to land", "jump end", "hard land"]],
+    "walk": [["walk", "standard walk"], ["jog", "run", "slow run", "standard run"]],
+    "sprint": [["sprint", "fast run", "run", "standard run", "jog"]],
+    "crouch": [["crouch idle", "crouch", "idle crouch", "sneak idle"]],
+    "crouch_walk": [["crouch walk", "crouch", "crouch move", "sneak", "sneak walk"]],
+    "jump": [["jump start", "jump up", "jump", "run jump", "jump full short"]],
+    "fall": [["fall", "fall idle", "jump idle", "jump loop", "jump air", "air"]],
+    "wall_slide": [["wall slide", "wallslide"]],
+    "wall_jump": [["wall jump", "walljump", "jump from wall"]],
+    "hang": [["hang idle", "ledge idle", "ledge hang", "hang", "braced hang"]],
+    "climb": [
+        ["ledge climb", "climb up", "climb ledge", "mantle", "braced hang to crouch", "climb"]
+    ],
+}
+STAND_INS = {
+    "land": "stand",
+    "walk": "sprint",
+    "sprint": "walk",
+    "jump": "fall",
+    "fall": "jump",
+    "crouch": "stand",
+    "crouch_walk": "walk",
+    "wall_slide": "fall",
+    "wall_jump": "jump",
+    "hang": "fall",
+    "climb": "jump",
+}
+POSED_IF_MISSING = ("wall_slide", "wall_jump", "hang", "climb")
+
+
+def words_of(name: str, rig: str = "") -> list[str]:
+    name = re.sub(r"\.\d+$", "", name.replace(rig, " ") if rig else name)
+    words = re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())
+    return [SYNONYMS.get(word, word) for word in words]
+
+
+def guess(actions: Sequence[str], rig: str) -> list[tuple[str, str]]:
+    """Pairs of a clip and an action's name. Of equal matches, the earlier action is taken."""
+    spelt = {action: words_of(action, rig) for action in actions}
+    pairs = []
+    for clip, groups in SPELLINGS.items():
+        for group in groups:
+            fits = (action for spelling in group for action in _matches(spelling, clip, spelt))
+            if best := next(fits, None):
+                pairs.append((clip, best))
+    return pairs
+
+
+def _matches(spelling: str, clip: str, spelt: dict[str, list[str]]) -> list[str]:
+    wanted, found = set(spelling.split()), []
+    for action, words in spelt.items():
+        # "Crouch_Fwd" is the walk and "Crouch" the idle; "Jump_Loop" is the fall.
+        says_forward = bool({"fwd", "forward"} & set(words))
+        if spelling == "crouch" and says_forward != (clip == "crouch_walk"):
+            continue
+        if spelling == "jump" and "loop" in words:
+            continue
+        if set(words) - (FILLER - wanted) == wanted:
+            found.append(action)
+    return sorted(found, key=lambda action: "rm" in spelt[action])
+
+
+def source_of(clip: str, mapped: Collection[str], is_humanoid: bool) -> str | None:
+    """The mapped clip that plays for a clip: itself, or a stand-in. Or `POSED`, or None."""
+    if is_humanoid and clip in POSED_IF_MISSING and clip not in mapped:
+        return POSED
+    tried = []
+    while clip not in mapped and clip not in tried:
+        tried.append(clip)
+        clip = STAND_INS.get(clip, clip)
+    if clip in mapped:
+        return clip
+    return POSED if is_humanoid else "stand" if "stand" in mapped else None

@@ -1,0 +1,1 @@
+"""Armatures as a character's body: binding, measuring, baking, and the mannequin."""

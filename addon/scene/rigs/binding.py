@@ -1,0 +1,272 @@
+"""Make an armature a character's body, and give it back as it was."""
+
+import json
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from ...curves.posing import naming
+from ...curves.posing.anatomy import find_anatomy
+from ...curves.posing.gestures import Gestures
+from ...curves.posing.skeleton import Figure
+from ...errors import TraverseError
+from ...movement import checks
+from ...movement.settings import Settings, with_values
+from .. import actions, capsule, characters, compat, timeline, units
+from ..colliders import root_of
+from ..context import Context
+from ..properties import character_data
+from ..strips import strips_of
+from ..transforms import outer_space
+from ..visuals import visual_of
+from .layout import remove_bakes
+from .reading import Performer, read_performer
+
+SQUARE = 20
+"""Degrees. A rig that faces this near to an axis is taken to face along it."""
+NATURAL_SQUAT = 0.7
+LOWEST_HANG, LEAP = 0.7, 1.4
+"""As in the default settings: a share of the hands' height, and metres above them."""
+
+
+def rig_of(root: bpy.types.Object) -> bpy.types.Object | None:
+    armature = character_data(root).rig.armature
+    return armature if armature and armature.parent == root else None
+
+
+def required_rig(root: bpy.types.Object) -> bpy.types.Object:
+    if armature := rig_of(root):
+        return armature
+    raise TraverseError(f'"{root.name}" has no rig')
+
+
+def free_armatures(context: Context) -> list[bpy.types.Object]:
+    """Those that could be bound, with the selected ones first."""
+    found = [
+        obj for obj in context.view_layer.objects if obj.type == "ARMATURE" and not root_of(obj)
+    ]
+    return sorted(found, key=lambda obj: not any(o.select_get() for o in (obj, *obj.children)))
+
+
+def mapped_clips(root: bpy.types.Object) -> list[tuple[str, bpy.types.Action]]:
+    return [(row.clip, row.action) for row in character_data(root).rig.clips if row.action]
+
+
+def performer_of(root: bpy.types.Object) -> Performer:
+    scene, armature = characters.scene_of(root), required_rig(root)
+    timeline.depsgraph_of(scene)
+    # In the root's own frame, but at the size that it has in the world.
+    size = Matrix.Diagonal((*(root.matrix_world.to_scale() * units.metres_per_unit(scene))[:], 1))
+    space = size @ armature.matrix_parent_inverse @ armature.matrix_basis
+    return read_performer(armature, space, mapped_clips(root), units.frame_rate(scene))
+
+
+def check_free(armature: Any, root: bpy.types.Object | None = None) -> None:
+    """Refuse all but an armature that no other character has, and that can be changed."""
+    if not isinstance(armature, bpy.types.Object):
+        raise TraverseError(f"a rig must be an armature, not {checks.shown(armature)}")
+    if not isinstance(armature.data, bpy.types.Armature):
+        raise TraverseError(f'"{armature.name}" is not an armature')
+    characters.check_editable(armature)
+    actions.check_assignable(armature)
+    if (owner := root_of(armature)) and owner != root:
+        raise TraverseError(f'"{armature.name}" is part of the character "{owner.name}"')
+    if armature.mode == "EDIT":
+        raise TraverseError(f'"{armature.name}" is in Edit Mode; leave it first')
+    if not armature.data.bones:
+        raise TraverseError(f'"{armature.name}" has no bones')
+    if root in armature.children_recursive or not armature.users_scene:
+        raise TraverseError(f'"{armature.name}" must be in the scene, and not above the character')
+
+
+def bind(
+    root: bpy.types.Object, armature: bpy.types.Object, guess: bool = True
+) -> dict[str, bpy.types.Action]:
+    """Gives the first action of each clip that was guessed."""
+    characters.check_editable(root)
+    check_free(armature, root)
+    if rig_of(root):
+        unbind(root)
+    scene, rig = characters.scene_of(root), character_data(root).rig
+    timeline.depsgraph_of(scene)
+    candidates = {action.name: action for action in _actions_for(armature)} if guess else {}
+    rig.clips.clear()
+    for clip, name in naming.guess(list(candidates), armature.name):
+        row = rig.clips.add()
+        row.clip, row.action = clip, candidates[name]
+
+    earlier, replaced = actions.action_of(armature), visual_of(root)
+    rig.earlier_action, rig.earlier_parent, rig.replaced = earlier, armature.parent, replaced
+    rig.earlier = json.dumps(
+        {
+            "parenting": [
+                armature.parent_type,
+                armature.parent_bone,
+                np.array(armature.matrix_parent_inverse).tolist(),
+            ],
+            "slot": compat.slot_of(armature),
+            "pose": timeline.pose_of(armature),
+            "hidden": replaced and [replaced.hide_viewport, replaced.hide_render],
+        }
+    )
+    placing, rig.facing = _placing(armature)
+    unscaled = Matrix.Diagonal((*root.matrix_world.to_scale()[:], 1)).inverted_safe()
+    armature.parent, armature.parent_type = root, "OBJECT"
+    armature.matrix_parent_inverse = unscaled @ placing
+    # An active action would override every strip.
+    if earlier:
+        compat.assign_action(armature, None)
+    if replaced:
+        replaced.hide_viewport = replaced.hide_render = True
+    rig.armature = armature
+    measure(root)
+    return dict(reversed(mapped_clips(root)))
+
+
+def add_character_with(scene: bpy.types.Scene, armature: bpy.types.Object) -> bpy.types.Object:
+    """A character where a rig stands, with that rig bound to it."""
+    check_free(armature)
+    timeline.depsgraph_of(scene)
+    position = characters.place_of(scene, armature).position
+    root = characters.add_character(scene, position, _placing(armature)[1])
+    bind(root, armature)
+    return root
+
+
+def _actions_for(armature: Any) -> list[bpy.types.Action]:
+    """Those that move this rig's bones, with the ones that it already holds first."""
+    paths = {bone.path_from_id() for bone in armature.pose.bones}
+    held = {actions.action_of(armature), *(strip.action for _, strip in strips_of(armature))}
+
+    def fits(action: bpy.types.Action) -> bool:
+        keyed = {
+            curve.data_path.rpartition(".")[0]
+            for curve in compat.all_fcurves(action)
+            if curve.data_path.startswith("pose.")
+        }
+        return 2 * len(keyed & paths) > len(keyed) and not actions.notes(action)
+
+    return sorted(filter(fits, bpy.data.actions), key=lambda action: action not in held)
+
+
+def _placing(armature: Any) -> tuple[Matrix, float]:
+    """The matrix that stands a rig on the origin facing -Y, and the heading that it had."""
+    bones = [bone.bone for bone in armature.pose.bones]
+    names = [bone.name for bone in bones]
+    body = find_anatomy(
+        names, [names.index(bone.parent.name) if bone.parent else -1 for bone in bones]
+    )
+    world = armature.matrix_world
+    origin, facing = world.translation.copy(), 0.0
+    if body:
+        left, right = (world @ bones[limb.upper].head_local for limb in body.legs)
+        facing = math.degrees(math.atan2(left.y - right.y, left.x - right.x))
+        own = math.degrees(math.atan2(world[1][0], world[0][0]))
+        square = own + 90 * round((facing - own) / 90)
+        facing = square if abs(facing - square) < SQUARE else facing
+        # Most rigs stand on their origin. For one that does not, the bones say where the feet are.
+        toe, hips = world @ bones[body.legs[0].tip].head_local, (left + right) / 2
+        leg = hips.z - toe.z
+        if not (0 <= toe.z - origin.z < 0.4 * leg and (hips - origin).xy.length < 0.4 * leg):
+            origin = Vector((hips.x, hips.y, toe.z - 0.03 * leg))
+    return Matrix.Rotation(math.radians(-facing), 4, "Z") @ Matrix.Translation(
+        -origin
+    ) @ outer_space(armature), facing
+
+
+def unbind(root: bpy.types.Object) -> None:
+    armature: Any = required_rig(root)
+    actions.check_assignable(armature)
+    rig = character_data(root).rig
+    earlier = json.loads(rig.earlier)
+    remove_bakes(armature)
+    for action in (actions.action_of(armature), *(action for _, action in mapped_clips(root))):
+        if action and action.users == 1 and action != rig.earlier_action:
+            actions.keep(action)
+    if armature.animation_data or rig.earlier_action:
+        compat.assign_action(armature, rig.earlier_action, earlier["slot"])
+    armature.parent = rig.earlier_parent
+    armature.parent_type, armature.parent_bone, inverse = earlier["parenting"]
+    armature.matrix_parent_inverse = Matrix(inverse)
+    timeline.set_pose(armature, earlier["pose"])
+    if rig.replaced and earlier["hidden"]:
+        rig.replaced.hide_viewport, rig.replaced.hide_render = earlier["hidden"]
+    rig.armature = rig.earlier_action = rig.earlier_parent = rig.replaced = None
+    rig.clips.clear()
+    if _is_plain_mannequin(armature):
+        ours = [armature, *armature.children]
+        bpy.data.batch_remove([*ours, *(obj.data for obj in ours if obj.data.users == 1)])
+    timeline.depsgraph_of(characters.scene_of(root))
+
+
+def _is_plain_mannequin(armature: Any) -> bool:
+    """One that the user has not reshaped, dressed or animated can be made again, so it can go."""
+    is_animated = actions.action_of(armature) or strips_of(armature)
+    return bool(capsule.MODEL_HEIGHT in armature and not is_animated) and all(
+        child.type == "MESH" and child.get(capsule.MODEL_SHAPE) == capsule.checksum(child.data)
+        for child in armature.children
+    )
+
+
+def measure(root: bpy.types.Object) -> Performer:
+    """Read the rig and its clips again, and note the results for the panel."""
+    performer, rig = performer_of(root), character_data(root).rig
+    rig.height, rig.is_humanoid = performer.height, performer.skeleton.anatomy is not None
+    clips = {clip.name: clip for group in performer.clips.values() for clip in group}
+    for row in rig.clips:
+        if row.action:
+            clip = clips[row.action.name]
+            row.speed, row.contact, row.measured = clip.speed, clip.contact_share, clip.name
+    return performer
+
+
+def fit_capsule(root: bpy.types.Object) -> None:
+    performer, settings = measure(root), characters.settings_of(root)
+    skeleton, height = performer.skeleton, performer.height
+    values = {
+        "height": height,
+        "radius": height / 6,
+        "crouch_height": height / 2,
+        "hand_reach": height * 10 / 9,
+    }
+    crouches = [
+        clip for name in ("crouch", "crouch_walk") for clip in performer.clips.get(name, ())
+    ]
+    tops = [Figure(skeleton, pose).top() for clip in crouches for pose in clip.poses[::4]]
+    if skeleton.anatomy:
+        gestures, squatting = Gestures(skeleton, skeleton.anatomy), performer.standing
+        gestures.squat(squatting, NATURAL_SQUAT)
+        tops = tops or [squatting.top()]
+        values["hand_reach"] = gestures.shoulder_height + 0.85 * gestures.arm
+    # The range of ledges follows the hands, or a short-armed rig could never hang.
+    values["ledge_min"] = LOWEST_HANG * values["hand_reach"] - height / 2
+    values["ledge_max"] = values["hand_reach"] + LEAP - height / 2
+    values["crouch_height"] = min(
+        height, max([*tops, 2 * values["radius"]]) + 0.02 if tops else height
+    )
+    _write(root, settings, values)
+
+
+def fit_speeds(root: bpy.types.Object) -> None:
+    clips = measure(root).clips
+    speeds = {
+        name: [clip.speed for clip in clips.get(name, ()) if clip.speed] for name in naming.GAITS
+    }
+    if not any(speeds.values()):
+        raise TraverseError("none of the rig's clips walks: no foot in them moves along the ground")
+    settings = characters.settings_of(root)
+    names = {"walk": "walk_speed", "sprint": "sprint_speed", "crouch_walk": "crouch_speed"}
+    values = {names[gait]: max(found) for gait, found in speeds.items() if found}
+    # A rig with one run has it as both gaits. Then its walk is the walk.
+    if speeds["walk"] and values.get("sprint_speed") == values["walk_speed"]:
+        values["walk_speed"] = min(speeds["walk"])
+    _write(root, settings, values)
+
+
+def _write(root: bpy.types.Object, settings: Settings, values: dict[str, float]) -> None:
+    rounded = {name: math.ceil(value * 100 - 1e-6) / 100 for name, value in values.items()}
+    with checks.place("the rig's measures do not fit"):
+        character_data(root).settings.write(with_values(settings, rounded))

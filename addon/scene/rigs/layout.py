@@ -1,0 +1,295 @@
+"""Lay a performance out on a rig: as strips of its own clips, or flattened into one action.
+
+The strips lie on two tracks and cross-fade. A third adds whatever they lack, such as planted feet,
+so muting it leaves the plain clips, and an edit to a clip shows through it.
+"""
+
+import hashlib
+import json
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...collision.results import Floats
+from ...curves.keys import Interpolation
+from .. import actions, compat, strips
+from ..context import custom
+from ..takes import Take
+from ..timeline import CHANNELS
+from .posing import (
+    STILL,
+    Channels,
+    Performance,
+    Spell,
+    channels_of,
+    curves_of,
+    rotation_path,
+    without_flips,
+)
+from .studio import read, studio
+
+NOTES = "traverse_tracks"
+"""The rig's custom property that lists the tracks of each bake, and what they held."""
+
+
+def flatten(armature: Any, performance: Performance, take: Take, as_strip: bool) -> None:
+    remove_bakes(armature, take.uid if as_strip else None, only_layouts=True)
+    action = bpy.data.actions.new(take.name)
+    channels = channels_of(armature, performance.poses)
+    actions.write_curves(action, curves_of(channels, performance.frames, performance.cuts))
+    actions.install(armature, action, take, as_strip)
+
+
+def lay_out(armature: Any, performance: Performance, take: Take, keeps_others: bool) -> None:
+    """With `keeps_others`, the bakes of other takes stay, to play before and after this one."""
+    remove_bakes(armature, take.uid if keeps_others else None)
+    animation = armature.animation_data_create()
+    if earlier := actions.action_of(armature):
+        # An active action would override every strip.
+        if keeps_others:
+            strips.push_down(armature, earlier, compat.slot_of(armature))
+        else:
+            actions.keep(earlier)
+        compat.assign_action(armature, None)
+    holds_back = not (keeps_others and _noted(armature))
+    animation.use_nla = True
+    # A channel that no strip keys keeps its value, and one that is only combined starts from rest.
+    for bone in armature.pose.bones:
+        bone.matrix_basis = Matrix()
+    channels, made = channels_of(armature, performance.poses), []
+
+    def new_action(suffix: str, keyed: Channels, cuts: Floats) -> bpy.types.Action:
+        made.append(bpy.data.actions.new(f"{armature.name} {take.name} {suffix}"))
+        actions.write_curves(made[-1], curves_of(keyed, performance.frames, cuts))
+        return made[-1]
+
+    def new_track(suffix: str) -> Any:
+        track = animation.nla_tracks.new()
+        track.name = f"{strips.TRACK_NAME} {take.name} {suffix}"
+        return track
+
+    spells = performance.spells
+    posed = (
+        new_action("Posed", channels, performance.cuts)
+        if any(s.layer.clip is None for s in spells)
+        else None
+    )
+    tracks = [new_track("A"), new_track("B")]
+    _place_spells(tracks, spells, posed, int(performance.frames[-1]), holds_back)
+    if pins := _object_pins(armature, spells, len(performance.frames)):
+        tracks.append(new_track("Pin"))
+        _add_whole(
+            tracks[-1],
+            new_action("Pin", pins, performance.cuts),
+            performance,
+            "REPLACE",
+            holds_back,
+        )
+    if differences := _differences(armature, channels, performance.frames):
+        tracks.append(new_track("Contacts"))
+        cuts = np.union1d(performance.cuts, _wraps(spells))
+        _add_whole(
+            tracks[-1],
+            new_action("Contacts", differences, cuts),
+            performance,
+            "COMBINE",
+            holds_back,
+        )
+
+    for action in made:
+        action[actions.NOTES] = {
+            "owner": armature.name,
+            "take": take.uid,
+            "digest": actions.digest(action),
+        }
+    for track in [track for track in tracks if not track.strips]:
+        tracks.remove(track)
+        animation.nla_tracks.remove(track)
+    record = {"take": take.uid, "tracks": {track.name: _digest(track) for track in tracks}}
+    armature[NOTES] = json.dumps([*_noted(armature), record])
+
+
+def _place_spells(
+    tracks: list[Any],
+    spells: list[Spell],
+    posed: bpy.types.Action | None,
+    last: int,
+    holds_back: bool,
+) -> None:
+    """The upper strip of each pair fades in or out over the lower."""
+    for index, spell in enumerate(spells):
+        clip, later = spell.layer.clip, spells[index + 1 : index + 3]
+        end = spell.first + len(spell.clip_frames)
+        end = (
+            min([end, *(other.first for other in later[1:])])
+            if later
+            else max(last, spell.first + 1)
+        )
+        action = bpy.data.actions[clip.name] if clip else posed
+        if action is None or end <= spell.first:
+            continue
+        # Made far off and then moved in, since a new strip is as long as its action.
+        track = tracks[index % 2]
+        strip = track.strips.new(spell.layer.name, last + 2, action)
+        compat.choose_strip_slot(strip, "")
+        strip.name, strip.use_sync_length, strip.use_auto_blend = spell.layer.name, False, False
+        if clip is None:
+            strip.action_frame_start, strip.action_frame_end = spell.first, end
+        strip.frame_start, strip.frame_end = spell.first, end
+        strip.extrapolation = (
+            "HOLD"
+            if holds_back and not index
+            else "NOTHING"
+            if later and index % 2
+            else "HOLD_FORWARD"
+        )
+        if index % 2:
+            before = spells[index - 1]
+            strip.blend_in = max(0, min(end, before.first + len(before.clip_frames)) - spell.first)
+            strip.blend_out = (
+                max(0, min(end - later[0].first, end - spell.first - strip.blend_in))
+                if later
+                else 0
+            )
+        _key_time(strip, spell)
+
+
+def _key_time(strip: Any, spell: Spell) -> None:
+    strip.use_animated_time = True
+    points, values = strip.fcurves.find("strip_time").keyframe_points, np.array(spell.clip_frames)
+    points.clear()
+    points.add(len(values))
+    points.foreach_set(
+        "co", np.column_stack([spell.first + np.arange(len(values)), values]).astype("f4").ravel()
+    )
+    kinds = np.where(
+        np.diff(values, append=np.inf) < 0, Interpolation.CONSTANT, Interpolation.LINEAR
+    )
+    points.foreach_set("interpolation", kinds.astype("i4"))
+    strip.fcurves.find("strip_time").update()
+
+
+def _wraps(spells: list[Spell]) -> Floats:
+    """The frames on which a loop starts again."""
+    frames = [spell.first + 1 + np.flatnonzero(np.diff(spell.clip_frames) < 0) for spell in spells]
+    return np.concatenate(frames, dtype=float)
+
+
+def _add_whole(
+    track: Any, action: Any, performance: Performance, blend: str, holds_back: bool
+) -> None:
+    first, last = performance.frames[[0, -1]].tolist()
+    action.use_frame_range, action.frame_start, action.frame_end = True, first, max(last, first + 1)
+    strip = track.strips.new(action.name, int(first), action)
+    compat.choose_strip_slot(strip, "")
+    strip.blend_type, strip.extrapolation = blend, "HOLD" if holds_back else "HOLD_FORWARD"
+
+
+def _object_pins(armature: Any, spells: list[Spell], count: int) -> Channels:
+    """Clips from FBX key the armature object too, which would move it off the character."""
+    used = {bpy.data.actions[spell.layer.clip.name] for spell in spells if spell.layer.clip}
+    keyed = {(c.data_path, c.array_index) for action in used for c in compat.all_fcurves(action)}
+    return {
+        (path, i): np.full(count, getattr(armature, path)[i])
+        for path, i in sorted(keyed)
+        if path in CHANNELS
+    }
+
+
+def _differences(armature: Any, wanted: Channels, frames: Floats) -> Channels:
+    """What a strip that combines must add to what Blender makes of the tracks so far."""
+    widths = {
+        "location": 3,
+        "scale": 3,
+        "rotation_quaternion": 4,
+        "rotation_euler": 3,
+        "rotation_axis_angle": 4,
+    }
+    names = {"location", "scale", *map(rotation_path, armature.pose.bones)}
+    with studio(armature) as room:
+        rows = [
+            {name: read(bones, name, widths[name]) for name in names}
+            for bones in map(room.bones_on, frames.tolist())
+        ]
+    found = {name: np.array([row[name] for row in rows]) for name in names}
+
+    differences: Channels = {}
+    for index, bone in enumerate(armature.pose.bones):
+        for name in ("location", rotation_path(bone), "scale"):
+            path, base = bone.path_from_id(name), found[name][:, index]
+            goal = np.column_stack([wanted[path, axis] for axis in range(widths[name])])
+            change, none = goal - base, np.zeros(1)
+            if name == "scale":
+                change, none = goal / np.where(base == 0, 1, base), np.ones(1)
+            elif name == "rotation_quaternion":
+                change, none = without_flips(_quotient(base, goal)), np.array([1.0, 0, 0, 0])
+            if np.abs(np.abs(change) - none).max() > 10 * STILL:
+                differences |= {(path, axis): column for axis, column in enumerate(change.T)}
+    return differences
+
+
+def _quotient(base: Floats, goal: Floats) -> Floats:
+    """The quaternions by which each `base` is multiplied, on the right, to give its `goal`."""
+    base = base / np.maximum(np.linalg.norm(base, axis=1, keepdims=True), 1e-9)
+    w, vector = base[:, :1], -base[:, 1:]
+    scalar = w * goal[:, :1] - (vector * goal[:, 1:]).sum(axis=1, keepdims=True)
+    return np.hstack(
+        [scalar, w * goal[:, 1:] + goal[:, :1] * vector + np.cross(vector, goal[:, 1:])]
+    )
+
+
+def _noted(armature: Any) -> list[dict[str, Any]]:
+    return list(json.loads(custom(armature).get(NOTES, "[]")))
+
+
+def _digest(track: Any) -> str:
+    summary = hashlib.sha256()
+    for strip in track.strips:
+        noted = actions.notes(strip.action)
+        is_edited = noted and noted.get("digest") != actions.digest(strip.action)
+        times = [point.co[:] for curve in strip.fcurves for point in curve.keyframe_points]
+        summary.update(
+            repr(
+                (
+                    strips.traits(track, strip),
+                    strip.action and strip.action.name,
+                    bool(is_edited),
+                    times,
+                )
+            ).encode()
+        )
+    return summary.hexdigest()
+
+
+def remove_bakes(armature: Any, take: str | None = None, only_layouts: bool = False) -> None:
+    """Take away our output for one take, or for all. What the user has edited is muted and kept."""
+    animation, kept = armature.animation_data, []
+    for record in _noted(armature):
+        if take not in (None, record["take"]):
+            kept.append(record)
+            continue
+        tracks = (
+            [track for track in animation.nla_tracks if track.name in record["tracks"]]
+            if animation
+            else []
+        )
+        is_untouched = all(_digest(track) == record["tracks"][track.name] for track in tracks)
+        ours = {
+            strip.action
+            for track in tracks
+            for strip in track.strips
+            if actions.notes(strip.action)
+        }
+        for track in tracks:
+            if is_untouched:
+                animation.nla_tracks.remove(track)
+            else:
+                track.mute, track.name = True, f"Edited: {track.name}"
+        bpy.data.batch_remove([action for action in ours if not action.users])
+    custom(armature).pop(NOTES, None)
+    if kept:
+        armature[NOTES] = json.dumps(kept)
+    if not only_layouts:
+        actions.remove_untouched(armature, take)

@@ -1,0 +1,186 @@
+"""A take as a rig's poses, and those poses as keys."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Quaternion
+
+from ...collision.results import Floats, Level
+from ...collision.world import World
+from ...curves.clock import Clock
+from ...curves.keys import Interpolation, Keys, interpolations
+from ...curves.posing.animator import Animator, Layer
+from ...curves.posing.contacts import LevelAt
+from ...curves.posing.cues import Cue
+from ...curves.posing.skeleton import LOCATION, ROTATION, SCALE, Figure, Skeleton
+from ...curves.sampler import Sampler
+from ...errors import TraverseError
+from ...movement.trace import Trace
+from .. import geometry, timeline, units
+from ..actions import Curves
+from ..transforms import ROTATION_PATHS, continuous
+from .reading import Performer
+
+STILL = 1e-6
+
+
+@dataclass
+class Spell:
+    """The frames on which one clip shows, and its own frame on each."""
+
+    layer: Layer
+    first: int
+    clip_frames: list[float]
+    is_cut: bool
+    """Whether it begins with no blend."""
+
+
+@dataclass
+class Performance:
+    frames: Floats
+    cuts: Floats
+    poses: Floats
+    spells: list[Spell]
+
+
+def ground_from(world: World | None) -> LevelAt:
+    def level_at(cue: Cue) -> Level | None:
+        if world is None or not cue.state.platform:
+            return world.solid if world else None
+        return world.at(cue.trace.frame + cue.time * world.frame_rate)
+
+    return level_at
+
+
+def perform(
+    scene: bpy.types.Scene, performer: Performer, trace: Trace, root_bone: str = ""
+) -> Performance:
+    """The pose on every frame. With `root_bone`, that bone carries the character's travel."""
+    clock, sampler = Clock(trace, units.frame_rate(scene)), Sampler(trace)
+    frames = np.arange(clock.first, clock.last + 1, dtype=float)
+    times = clock.times_at(frames)
+    columns = (
+        times,
+        sampler.ticks_at(times),
+        sampler.height(times),
+        sampler.position(times),
+        sampler.heading(times),
+    )
+    cues = [
+        Cue(trace, time, trace.states[tick], height, tuple(position), heading)
+        for time, tick, height, position, heading in zip(
+            *(column.tolist() for column in columns), strict=True
+        )
+    ]
+    poses, spells = [], {}
+    with timeline.excursion(scene):
+        animator = Animator(
+            performer.skeleton, performer.clips, ground_from(_world_or_none(scene, trace))
+        )
+        for frame, cue in zip(frames.tolist(), cues, strict=True):
+            poses.append(animator.pose(cue))
+            for layer in animator.layers:
+                if id(layer) not in spells:
+                    spells[id(layer)] = Spell(layer, int(frame), [], not layer.blend_time)
+                at = (
+                    layer.clip.frame_at(animator.clip_time(layer, layer.clip))
+                    if layer.clip
+                    else frame
+                )
+                spells[id(layer)].clip_frames.append(at)
+    if root_bone:
+        poses = [
+            _carried(performer.skeleton, pose, root_bone, cues[0], cue)
+            for pose, cue in zip(poses, cues, strict=True)
+        ]
+    return Performance(frames, clock.frames_of("respawn"), np.array(poses), list(spells.values()))
+
+
+def _world_or_none(scene: bpy.types.Scene, trace: Trace) -> World | None:
+    try:
+        return geometry.load_world(scene, trace.frame)
+    except TraverseError:
+        return None  # A take outlives its level. The feet then take the ground to be flat.
+
+
+def _carried(skeleton: Skeleton, pose: Floats, root_bone: str, start: Cue, cue: Cue) -> Floats:
+    if root_bone not in skeleton.names:
+        raise TraverseError(f'the rig has no bone "{root_bone}" to carry the root motion')
+    chosen, figure = skeleton.names.index(root_bone), Figure(skeleton, pose)
+    if skeleton.is_pinned[chosen] or (
+        skeleton.anatomy and chosen not in skeleton.lineages[skeleton.anatomy.hips]
+    ):
+        raise TraverseError(
+            f'"{root_bone}" cannot carry the root motion: choose the hips or a bone above them'
+        )
+    motion = (
+        Matrix.Translation(start.local(cue.position))
+        @ (start.turn.transposed() @ cue.turn).to_4x4()
+    )
+    # Bones beside the chosen one, such as IK controls, must travel too.
+    above = skeleton.lineages[chosen] - {chosen}
+    for bone, parent in enumerate(skeleton.parents):
+        if bone not in above and (parent < 0 or parent in above):
+            figure.carry(bone, motion)
+    return figure.pose
+
+
+Channels = dict[tuple[str, int], Floats]
+
+
+def channels_of(armature: Any, poses: Floats) -> Channels:
+    """Each bone's channels over time, with its rotation in its own mode."""
+    channels: Channels = {}
+    for index, bone in enumerate(armature.pose.bones):
+        turns = poses[:, index, ROTATION]
+        if bone.rotation_mode == "QUATERNION":
+            turns = without_flips(turns)
+        else:
+            turns = np.array(
+                continuous(bone.rotation_mode, [Quaternion(turn) for turn in turns.tolist()])
+            )
+        parts = {
+            "location": poses[:, index, LOCATION],
+            rotation_path(bone): turns,
+            "scale": poses[:, index, SCALE],
+        }
+        for name, rows in parts.items():
+            channels |= {
+                (bone.path_from_id(name), axis): column for axis, column in enumerate(rows.T)
+            }
+    return channels
+
+
+def rotation_path(bone: Any) -> str:
+    return ROTATION_PATHS.get(bone.rotation_mode, "rotation_euler")
+
+
+def without_flips(turns: Floats) -> Floats:
+    flips = np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1.0, 1.0)
+    return np.asarray(turns * np.concatenate([[1.0], np.cumprod(flips)])[:, None])
+
+
+def curves_of(channels: Channels, frames: Floats, cuts: Floats) -> Curves:
+    """A key on every frame, but only one for a channel that never changes."""
+    linear = interpolations(frames, cuts, Interpolation.LINEAR)
+    counts = {
+        name: len(frames) if np.ptp(values) > STILL else 1 for name, values in channels.items()
+    }
+    return {
+        name: Keys(frames[:count], channels[name][:count], linear[:count])
+        for name, count in counts.items()
+    }
+
+
+def show(armature: Any, pose: Floats) -> None:
+    bones = armature.pose.bones
+    for name, part in (("location", LOCATION), ("rotation_quaternion", ROTATION), ("scale", SCALE)):
+        bones.foreach_set(name, pose[:, part].astype("f4").ravel())
+    for bone, row in zip(bones, pose.tolist(), strict=True):
+        if bone.rotation_mode != "QUATERNION":
+            bone.matrix_basis = Matrix.LocRotScale(
+                row[LOCATION], Quaternion(row[ROTATION]), row[SCALE]
+            )
+    armature.update_tag(refresh={"DATA"})

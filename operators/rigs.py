@@ -1,0 +1,148 @@
+"""Bind a rig, edit its clips, and fit the character to it."""
+
+from typing import TYPE_CHECKING, Any
+
+from bpy.props import EnumProperty, StringProperty
+
+from ..addon.errors import TraverseError, unknown
+from ..addon.scene import actions, characters
+from ..addon.scene.context import Context
+from ..addon.scene.properties import CLIP_ITEMS, character_data
+from ..addon.scene.rigs import binding, mannequin
+from .base import TraverseOperator
+
+
+class UnriggedOperator(TraverseOperator):
+    @classmethod
+    def require(cls, context: Context) -> None:
+        root = characters.active_character(context)
+        characters.check_editable(root)
+        if binding.rig_of(root):
+            raise TraverseError("unbind the present rig first")
+
+
+class RigOperator(TraverseOperator):
+    @classmethod
+    def require(cls, context: Context) -> None:
+        root = characters.active_character(context)
+        characters.check_editable(root)
+        binding.required_rig(root)
+
+
+class TRAVERSE_OT_bind_rig(UnriggedOperator):
+    """Make an armature the character's body, and guess which of its actions are which clips"""
+
+    bl_idname = "traverse.bind_rig"
+    bl_label = "Bind Rig"
+
+    if TYPE_CHECKING:
+        armature: str
+    else:
+        armature: StringProperty(name="Armature", options={"SKIP_SAVE"})
+
+    def run(self, context: Context) -> str:
+        root, free = characters.active_character(context), binding.free_armatures(context)
+        named = [obj for obj in free if self.armature in ("", obj.name)]
+        if not named:
+            raise (
+                unknown("armature", self.armature, (obj.name for obj in free))
+                if free
+                else TraverseError("the scene has no armature to bind")
+            )
+        clips = binding.bind(root, named[0])
+        characters.select(context, root)
+        return f'Bound "{named[0].name}", and found {len(clips)} of its clips'
+
+
+class TRAVERSE_OT_add_mannequin(UnriggedOperator):
+    """Give the character the built-in mannequin as its body"""
+
+    bl_idname = "traverse.add_mannequin"
+    bl_label = "Use the Mannequin"
+
+    def run(self, context: Context) -> None:
+        mannequin.add_mannequin(characters.active_character(context))
+
+
+class TRAVERSE_OT_unbind_rig(RigOperator):
+    """Put the rig back as it was before it was bound. Baked strips that you have edited are kept"""
+
+    bl_idname = "traverse.unbind_rig"
+    bl_label = "Unbind"
+
+    def run(self, context: Context) -> None:
+        binding.unbind(characters.active_character(context))
+
+
+class TRAVERSE_OT_add_clip(RigOperator):
+    """Add a row for a clip. A gait can have several, and the nearest in speed is played"""
+
+    bl_idname = "traverse.add_clip"
+    bl_label = "Add Clip"
+
+    if TYPE_CHECKING:
+        clip: str
+    else:
+        clip: EnumProperty(name="Clip", items=CLIP_ITEMS)
+
+    def run(self, context: Context) -> None:
+        rig: Any = character_data(characters.active_character(context)).rig
+        rig.clips.add().clip = self.clip
+        rig.active_clip = len(rig.clips) - 1
+
+
+class TRAVERSE_OT_remove_clip(RigOperator):
+    """Take the chosen row out of the list. Its action stays in the file"""
+
+    bl_idname = "traverse.remove_clip"
+    bl_label = "Remove Clip"
+
+    def run(self, context: Context) -> None:
+        rig = character_data(characters.active_character(context)).rig
+        if not 0 <= rig.active_clip < len(rig.clips):
+            raise TraverseError("choose a clip in the list")
+        actions.keep(rig.clips[rig.active_clip].action)
+        rig.clips.remove(rig.active_clip)
+        rig.active_clip = max(0, rig.active_clip - 1)
+
+
+class TRAVERSE_OT_measure_rig(RigOperator):
+    """Measure the rig and its clips again, after changing them"""
+
+    bl_idname = "traverse.measure_rig"
+    bl_label = "Measure Again"
+
+    def run(self, context: Context) -> None:
+        binding.measure(characters.active_character(context))
+
+
+class TRAVERSE_OT_fit_capsule(RigOperator):
+    """Set the capsule's size, the hand reach and the range of ledges from the rig"""
+
+    bl_idname = "traverse.fit_capsule"
+    bl_label = "Fit Capsule to Rig"
+
+    def run(self, context: Context) -> None:
+        binding.fit_capsule(characters.active_character(context))
+
+
+class TRAVERSE_OT_fit_speeds(RigOperator):
+    """Set the walk, sprint and crouch speeds to the clips' own"""
+
+    bl_idname = "traverse.fit_speeds"
+    bl_label = "Fit Speeds to Clips"
+
+    def run(self, context: Context) -> None:
+        binding.fit_speeds(characters.active_character(context))
+
+
+CLASSES = (
+    TRAVERSE_OT_bind_rig,
+    TRAVERSE_OT_add_mannequin,
+    TRAVERSE_OT_unbind_rig,
+    TRAVERSE_OT_add_clip,
+    TRAVERSE_OT_remove_clip,
+    TRAVERSE_OT_measure_rig,
+    TRAVERSE_OT_fit_capsule,
+    TRAVERSE_OT_fit_speeds,
+)

@@ -1,0 +1,109 @@
+"""The character's body: binding a rig, and its clips."""
+
+from typing import Any
+
+import bpy
+
+from ..addon.curves.posing.naming import GAITS, POSED, source_of
+from ..addon.movement.state import CLIPS
+from ..addon.scene import characters
+from ..addon.scene.context import Context
+from ..addon.scene.properties import TraverseRig, character_data
+from ..addon.scene.rigs import binding
+from ..operators import rigs as operators
+from .base import CharacterPanel, paragraph
+
+MOST_OFFERED = 5
+
+
+class TRAVERSE_UL_clips(bpy.types.UIList):
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
+    ) -> None:
+        row = layout.split(factor=0.36)
+        row.label(text=_spelt(item.clip))
+        row.label(text=item.action.name if item.action else "Choose an action")
+
+
+class TRAVERSE_PT_rig(CharacterPanel):
+    bl_label = "Rig"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        root = characters.active_character(context)
+        armature, rig = binding.rig_of(root), character_data(root).rig
+        if armature is None:
+            self._offer_rigs(layout, context)
+            return
+        heading = layout.split(factor=0.68)
+        heading.label(text=f"{armature.name}, {rig.height:.2f} m", icon="ARMATURE_DATA")
+        heading.operator(operators.TRAVERSE_OT_unbind_rig.bl_idname)
+        fits = layout.column(align=True)
+        fits.operator(operators.TRAVERSE_OT_fit_capsule.bl_idname)
+        if rig.clips:
+            fits.operator(operators.TRAVERSE_OT_fit_speeds.bl_idname)
+        self._list_clips(layout, context, rig)
+        layout.prop(rig, "flatten")
+        layout.prop_search(rig, "root_bone", armature.data, "bones")
+
+    @staticmethod
+    def _offer_rigs(layout: Any, context: Context) -> None:
+        column, free = layout.column(align=True), binding.free_armatures(context)
+        for armature in free[:MOST_OFFERED]:
+            button = column.operator(
+                operators.TRAVERSE_OT_bind_rig.bl_idname,
+                text=f'Bind "{armature.name}"',
+                icon="ARMATURE_DATA",
+            )
+            button.armature = armature.name
+        column.operator(operators.TRAVERSE_OT_add_mannequin.bl_idname, icon="OUTLINER_OB_ARMATURE")
+        if not free:
+            paragraph(layout, context, "To bind your own rig, import or append it into this scene.")
+
+    @staticmethod
+    def _list_clips(layout: Any, context: Context, rig: TraverseRig) -> None:
+        row = layout.row()
+        row.template_list("TRAVERSE_UL_clips", "", rig, "clips", rig, "active_clip", rows=3)
+        side = row.column(align=True)
+        side.operator_menu_enum(
+            operators.TRAVERSE_OT_add_clip.bl_idname, "clip", text="", icon="ADD"
+        )
+        side.operator(operators.TRAVERSE_OT_remove_clip.bl_idname, text="", icon="REMOVE")
+        side.operator(operators.TRAVERSE_OT_measure_rig.bl_idname, text="", icon="FILE_REFRESH")
+        if 0 <= rig.active_clip < len(rig.clips):
+            chosen = rig.clips[rig.active_clip]
+            layout.prop(chosen, "action", text="")
+            if chosen.clip in GAITS and chosen.action and chosen.measured == chosen.action.name:
+                layout.label(text=f"{chosen.speed:.2f} m/s, each foot down {chosen.contact:.0%}")
+        for line in _stand_ins(rig):
+            paragraph(layout, context, line, "INFO")
+
+
+def _spelt(clip: str) -> str:
+    return clip.replace("_", " ").capitalize()
+
+
+def _stand_ins(rig: TraverseRig) -> list[str]:
+    mapped = {row.clip for row in rig.clips if row.action}
+    if rig.is_humanoid and not mapped:
+        return [f"Every clip is {POSED}"]
+    missing: dict[str, list[str]] = {}
+    for clip in CLIPS:
+        source = source_of(clip, mapped, rig.is_humanoid)
+        if source != clip:
+            is_squatted = rig.is_humanoid and clip.startswith("crouch")
+            said = (
+                POSED
+                if source == POSED or is_squatted
+                else f"uses {_spelt(source or 'the rest pose')}"
+            )
+            missing.setdefault(said, []).append(_spelt(clip))
+    lines = [f"{', '.join(clips)}: {said}" for said, clips in missing.items()]
+    return (
+        lines
+        if rig.is_humanoid
+        else [*lines, "It cannot be posed as a humanoid, so its feet are not planted"]
+    )
+
+
+CLASSES = (TRAVERSE_UL_clips, TRAVERSE_PT_rig)
