@@ -8,7 +8,7 @@ from . import operators, panels
 from .addon import api, cli
 from .addon.collision.cell import BUILT
 from .addon.scene import geometry, inputs, properties, takes
-from .addon.viewport import bindings, live
+from .addon.viewport import bindings, findings, live
 from .addon.viewport.overlay import OVERLAY
 
 __all__ = ["api", "register", "unregister"]
@@ -32,6 +32,7 @@ def register() -> None:
 
 def unregister() -> None:
     operators.play.unregister_play()
+    operators.long_work.stop_work()
     bpy.utils.unregister_cli_command(_commands.pop())
     OVERLAY.detach()
     bindings.remove_defaults()
@@ -43,3 +44,4 @@ def unregister() -> None:
     BUILT.clear()
     geometry.forget_meshes()
     takes.forget_recordings()
+    findings.forget()

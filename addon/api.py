@@ -10,16 +10,21 @@ from typing import Any
 
 import bpy
 
+from .analysis import route_search
+from .analysis.moves import checked_moves
+from .analysis.work import finish
 from .collision.world import World
 from .errors import TraverseError
 from .movement import checks
 from .movement.character import Character, checked_world
+from .movement.settings import DEFAULTS, with_values
 from .movement.state import Flags, Ledge
-from .movement.trace import Trace
+from .movement.trace import Start, Trace
 from .routes import files
 from .routes.recording import Recording
-from .routes.route import read_route
+from .routes.route import read_route, route_of
 from .routes.runner import Outcome, run_route
+from .routes.targets import Point
 from .scene import bake as baking
 from .scene import cameras, characters, geometry, retakes, timeline
 from .scene import export as exporting
@@ -47,6 +52,7 @@ __all__ = [
     "delete_take",
     "duplicate_take",
     "export",
+    "find_route",
     "fit_capsule",
     "fit_speeds",
     "load_world",
@@ -79,6 +85,26 @@ def run(route: Mapping[str, Any], world: World | None = None) -> Outcome:
 def simulate(route: Mapping[str, Any], world: World | None = None) -> Trace:
     """Play a route, and give its trace. The scene is left as it was."""
     return run(route, world).trace
+
+
+def find_route(
+    start: Sequence[float],
+    goal: Sequence[float],
+    settings: Mapping[str, Any] | None = None,
+    world: World | None = None,
+    moves: Sequence[str] | None = None,
+) -> dict[str, Any] | None:
+    """A route that ends standing within 0.5 m of a point, or None if the search found none."""
+    ends = Start(checks.point(start, "start")), Point(checks.point(goal, "goal"))
+    with checks.place("settings"):
+        checked = with_values(DEFAULTS, {} if settings is None else settings)
+    allowed, scene = checked_moves(moves), current().scene
+    with timeline.excursion(scene):
+        world = load_world(scene) if world is None else checked_world(world)
+        found = finish(
+            route_search.find_route(world, checked, *ends, allowed, float(scene.frame_start))
+        )
+    return route_of(found.trace) if found.trace else None
 
 
 def add_character(position: Sequence[float] = (0, 0, 0)) -> bpy.types.Object:

@@ -3,27 +3,46 @@
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import bpy
 
+from .analysis import level_tests, picture, reach, route_search
+from .analysis.moves import MOVES, Moves, checked_moves
+from .analysis.work import finish
+from .collision.results import Vec3
 from .errors import TraverseError
 from .movement import checks
-from .movement.trace import Trace
+from .movement.settings import DEFAULTS, Settings
+from .movement.trace import Start, Trace
 from .routes import files, trace_files
 from .routes.recording import Recording
-from .routes.route import Route, read_route
-from .routes.runner import run_route
-from .scene import bake, characters, export, geometry, level_files, takes, timeline
+from .routes.route import Route, read_route, route_of
+from .routes.runner import Outcome, run_route
+from .routes.targets import Point
+from .scene import (
+    bake,
+    characters,
+    export,
+    geometry,
+    images,
+    level_files,
+    take_tests,
+    takes,
+    timeline,
+    units,
+)
 from .scene.context import current
 from .scene.names import SceneNames
+from .scene.properties import is_character
 
 DONE, FAILED, BAD_INPUT = 0, 1, 2
 
 
 def main(arguments: list[str]) -> int:
-    options = _parser().parse_args(arguments)
+    options = _parser().parse_args(_with_places_joined(arguments))
     try:
         return int(options.command(options))
     except TraverseError as error:
@@ -37,17 +56,51 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="blender --command traverse",
         description="Run a character through a level, with no window.",
-        epilog="Exit codes: 0 done, 1 an expectation failed, 2 bad input.",
+        epilog="Exit codes: 0 done, 1 an expectation failed or no route was found, 2 bad input.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    run = commands.add_parser("run", help="play a route, and write its trace or its bake")
-    run.set_defaults(command=_run)
-    run.add_argument("level", type=Path, metavar="LEVEL", help=".blend, .glb, .gltf, .obj or .fbx")
+
+    def add(name: str, command: Any, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(command=command)
+        sub.add_argument(
+            "level", type=Path, metavar="LEVEL", help=".blend, .glb, .gltf, .obj or .fbx"
+        )
+        return sub
+
+    run = add("run", _run, "play a route, and write its trace or its bake")
     run.add_argument("route", type=Path, metavar="ROUTE", help="a route file")
     run.add_argument("--trace", type=Path, metavar="OUT.json|.csv", help="write every tick")
     run.add_argument("--save", type=Path, metavar="OUT.blend", help="write the level and the bake")
     run.add_argument("--export", type=Path, metavar="OUT.glb|.fbx", help="write the animation")
+
+    check = add("check", _check, "run the level's test takes, and these routes")
+    check.add_argument("routes", type=Path, nargs="*", metavar="ROUTE", help="route files")
+    check.add_argument("--junit", type=Path, metavar="OUT.xml", help="write the results")
+
+    solve = add("solve", _solve, "find a route to a goal")
+    mapping = add("reach", _reach, "map what can be reached, and by which moves")
+    place = "an object's name, or x,y,z"
+    for each in (solve, mapping):
+        each.add_argument("--from", dest="start", required=True, metavar="START", help=place)
+        each.add_argument("--character", metavar="NAME", help="use this character's settings")
+        each.add_argument("--moves", metavar="MOVE,...", help=f"some of {','.join(MOVES)}")
+    solve.add_argument("--to", dest="goal", required=True, metavar="GOAL", help=place)
+    solve.add_argument("--route", type=Path, required=True, metavar="OUT.json", help="write it")
+    mapping.add_argument("--report", type=Path, required=True, metavar="OUT.json", help="write it")
+    mapping.add_argument("--picture", type=Path, metavar="OUT.png", help="draw it from above")
     return parser
+
+
+def _with_places_joined(arguments: list[str]) -> list[str]:
+    """argparse would take the place in `--from -1,2,0` for an option."""
+    joined: list[str] = []
+    for word in arguments:
+        if joined[-1:] in (["--from"], ["--to"]) and not word.startswith("--"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _run(options: argparse.Namespace) -> int:
@@ -58,17 +111,8 @@ def _run(options: argparse.Namespace) -> int:
             (export.events_path(options.export), (".json",)),
         ]
     _check_outputs(outputs, [options.level, options.route])
-    level_files.check_level(options.level)
-    with checks.place(str(options.route)):
-        data = files.read_json(options.route)
-    level_files.open_level(options.level)
+    [(route, outcome)] = _play(options.level, [options.route])
     scene = current().scene
-    with checks.place(str(options.route)):
-        route = read_route(data, SceneNames(scene))
-    with checks.place(str(options.level)):
-        world = geometry.load_world(scene, route.frame)
-    with checks.place(str(options.route)), timeline.excursion(scene):
-        outcome = run_route(route, world)
 
     writers: dict[Path, files.Writer] = {}
     if options.trace:
@@ -87,9 +131,119 @@ def _run(options: argparse.Namespace) -> int:
     print(_summary(outcome.trace))
     for verdict in outcome.verdicts:
         print(verdict)
+    _announce(writers)
+    return DONE if outcome.passed else FAILED
+
+
+def _check(options: argparse.Namespace) -> int:
+    _check_outputs([(options.junit, (".xml",))], [options.level, *options.routes])
+    played = _play(options.level, options.routes)
+    scene = current().scene
+    with checks.place(str(options.level)):
+        cases = finish(take_tests.run_all(scene))
+    for path, (_, outcome) in zip(options.routes, played, strict=True):
+        if not outcome.verdicts:
+            raise TraverseError(f'{path}: nothing to check: it has no "expect" and no "until"')
+        cases += level_tests.cases_of(str(path), outcome, units.frame_rate(scene))
+    if not cases:
+        raise TraverseError(
+            f"{options.level}: nothing to check: no take is marked as a test, and no route is given"
+        )
+    writers = (
+        {options.junit: level_tests.junit_writer(options.level.name, cases)}
+        if options.junit
+        else {}
+    )
+    files.write_all(writers)
+    print(*cases, level_tests.tally(cases), sep="\n")
+    _announce(writers)
+    return DONE if all(case.passed for case in cases) else FAILED
+
+
+def _solve(options: argparse.Namespace) -> int:
+    _check_outputs([(options.route, (".json",))], [options.level])
+    names, settings, start, moves = _question(options)
+    with checks.place("--to"):
+        point = _point(names, options.goal)
+        goal = Point(point) if point else names.bounds(options.goal, names.first_frame)
+    with checks.place(str(options.level)), timeline.excursion(names.scene):
+        world = geometry.load_world(names.scene, names.first_frame)
+        found = finish(
+            route_search.find_route(world, settings, start, goal, moves, names.first_frame)
+        )
+    print(found)
+    if found.trace is None:
+        return FAILED
+    route = route_of(found.trace) | {"expect": [{"reach": point or options.goal}]}
+    writers = {options.route: files.json_writer(route)}
+    files.write_all(writers)
+    _announce(writers)
+    return DONE
+
+
+def _reach(options: argparse.Namespace) -> int:
+    _check_outputs([(options.report, (".json",)), (options.picture, (".png",))], [options.level])
+    names, settings, start, moves = _question(options)
+    with checks.place(str(options.level)), timeline.excursion(names.scene):
+        world = geometry.load_world(names.scene, names.first_frame)
+        found = finish(reach.reach_map(world, settings, start, moves, names.first_frame))
+    writers = {options.report: files.json_writer(found.to_dict())}
+    if options.picture:
+        writers[options.picture] = lambda path: images.save_picture(picture.picture_of(found), path)
+    files.write_all(writers)
+    for kind, area in found.areas().items():
+        print(f"{kind:12}{area:10,.1f} square metres")
+    _announce(writers)
+    return DONE
+
+
+def _play(level: Path, paths: list[Path]) -> list[tuple[Route, Outcome]]:
+    """Open a level and play routes in it. What is quick to refuse is refused first."""
+    level_files.check_level(level)
+    contents, played = [], []
+    for path in paths:
+        with checks.place(str(path)):
+            contents.append(files.read_json(path))
+    level_files.open_level(level)
+    scene = current().scene
+    for path, data in zip(paths, contents, strict=True):
+        with checks.place(str(path)):
+            route = read_route(data, SceneNames(scene))
+        with checks.place(str(level)):
+            world = geometry.load_world(scene, route.frame)
+        with checks.place(str(path)), timeline.excursion(scene):
+            played.append((route, run_route(route, world)))
+    return played
+
+
+def _question(options: argparse.Namespace) -> tuple[SceneNames, Settings, Start, Moves]:
+    """Open the level, and read who sets out, from where, and with which moves."""
+    with checks.place("--moves"):
+        moves = checked_moves(None if options.moves is None else options.moves.split(","))
+    level_files.open_level(options.level)
+    names, character = SceneNames(current().scene), options.character
+    with checks.place("--from"):
+        point = _point(names, options.start)
+        start = Start(point) if point else names.place(options.start, names.first_frame)
+    if not (character or point) and is_character(names.object(options.start)):
+        character = options.start
+    with checks.place("--character"):
+        return names, names.settings(character) if character else DEFAULTS, start, moves
+
+
+def _point(names: SceneNames, text: str) -> Vec3 | None:
+    """None if it is a name."""
+    if text in names.scene.objects or "," not in text:
+        return None
+    try:
+        return checks.point([float(part) for part in text.strip("()[] ").split(",")], "x,y,z")
+    except ValueError:
+        return None
+
+
+def _announce(writers: Iterable[Path]) -> None:
     for path in writers:
         print(f"Wrote {path}")
-    return DONE if outcome.passed else FAILED
 
 
 def _check_outputs(

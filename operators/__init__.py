@@ -1,8 +1,12 @@
 """Blender's operators. Each one polls, calls into `addon`, and reports."""
 
-from . import bake, characters, play, presets, rigs, takes
+from . import analysis, bake, characters, level_tests, long_work, play, presets, rigs, takes
+
+__all__ = ["CLASSES", "long_work", "play"]
 
 CLASSES = (
+    *analysis.CLASSES,
+    *level_tests.CLASSES,
     *bake.CLASSES,
     *characters.CLASSES,
     *play.CLASSES,

@@ -1,6 +1,6 @@
 """The sidebar and the preferences. They only draw."""
 
-from . import bake, level, main, preferences, rig, settings, takes
+from . import analysis, bake, main, preferences, rig, scene, settings, takes
 
 CLASSES = (
     *main.CLASSES,
@@ -8,6 +8,7 @@ CLASSES = (
     *bake.CLASSES,
     *rig.CLASSES,
     *settings.CLASSES,
-    *level.CLASSES,
+    *analysis.CLASSES,
+    *scene.CLASSES,
     *preferences.CLASSES,
 )

@@ -8,7 +8,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
+from typing import IO
 
 from tooling import CACHE, PROJECT, debian, imports, tools
 from tooling.blender import Blender, find_blenders
@@ -40,13 +43,34 @@ def lint() -> list[str]:
     return failed
 
 
-def passes(blender: Blender, pytest_arguments: list[str]) -> bool:
-    print(f"\nTesting in {blender}", flush=True)
+def passes(blender: Blender, pytest_arguments: list[str], output: IO[bytes] | None = None) -> bool:
     with tempfile.TemporaryDirectory(prefix="traverse-test-") as folder:
         profile = Path(folder)
         blender.install(profile)
         runner = PROJECT / "scripts" / "in_blender" / "run_pytest.py"
-        return blender.script(profile, runner, tools.pytest_folder(), *pytest_arguments) == 0
+        arguments = [tools.pytest_folder(), *pytest_arguments]
+        return blender.script(profile, runner, *arguments, output=output) == 0
+
+
+def failures(blenders: list[Blender], pytest_arguments: list[str]) -> list[str]:
+    """Tests them all at once. The first prints as it goes, and the others when it has finished."""
+    tools.pytest_folder()  # Installed before the threads can race for it.
+    failed = []
+    with ExitStack() as stack:
+        logs = [None, *(stack.enter_context(tempfile.TemporaryFile()) for _ in blenders[1:])]
+        pool = stack.enter_context(ThreadPoolExecutor())
+        runs = [
+            (blender, log, pool.submit(passes, blender, pytest_arguments, log))
+            for blender, log in zip(blenders, logs, strict=True)
+        ]
+        for blender, log, run in runs:
+            print(f"\nTesting in {blender}", flush=True)
+            if not run.result():
+                failed.append(str(blender))
+            if log:
+                log.seek(0)
+                shutil.copyfileobj(log, sys.stdout.buffer)
+    return failed
 
 
 def main() -> int:
@@ -57,8 +81,7 @@ def main() -> int:
 
     failed = lint() if options.only in (None, "lint") else []
     if wanted := [suite for part, suite in suites.items() if options.only in (None, part)]:
-        blenders = find_blenders(*wanted)
-        failed += [str(blender) for blender in blenders if not passes(blender, pytest_arguments)]
+        failed += failures(find_blenders(*wanted), pytest_arguments)
     print(f"\nFAILED: {', '.join(failed)}" if failed else "\nAll checks passed.")
     return 1 if failed else 0
 

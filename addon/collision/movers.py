@@ -20,7 +20,7 @@ class Mover:
 
     def __init__(self, pieces: Sequence[Piece], reference: Floats) -> None:
         self.key, self.name = pieces[0].owner.mover, pieces[0].owner.name
-        self._pieces, self._reference = pieces, reference
+        self.pieces, self._reference = pieces, reference
         self.low, self.high = Solid(pieces).grid.bounds()
         self._solid_at = functools.lru_cache(maxsize=3)(self._build)
 
@@ -41,7 +41,7 @@ class Mover:
 
     def _build(self, matrix_bytes: bytes) -> Solid:
         matrix = np.frombuffer(matrix_bytes).reshape(4, 4)
-        return Solid([Piece(p.owner, p.mesh, matrix @ p.matrix) for p in self._pieces])
+        return Solid([Piece(p.owner, p.mesh, matrix @ p.matrix) for p in self.pieces])
 
 
 def change_between(before: Floats, after: Floats) -> Floats | None:

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import TraverseError
 from .mesh import Piece
 from .movers import Mover
-from .results import Contact, Floats, Hit, Level, Vec2, Vec3
+from .results import Contact, Floats, Hit, Level, Owner, Vec2, Vec3
 from .solid import LEVEL_NORMAL, Solid
 
 Poses = Callable[[float], Floats]
@@ -30,7 +30,7 @@ class World:
         self.frame_rate = frame_rate
         self.first_frame = first_frame
         self.solid = Solid(pieces)
-        self._pieces = pieces
+        self.pieces = pieces
         self.lowest = self.solid.grid.lowest_point()
         """Of what stands still."""
         self.poses = poses
@@ -43,10 +43,22 @@ class World:
     @property
     def contents(self) -> list[object]:
         """Equal for worlds in which the same things stand still in the same places."""
-        return [piece.key for piece in self._pieces]
+        return [piece.key for piece in self.pieces]
 
     def at(self, frame: float) -> Level:
         return Moment(self, frame) if self.movers else self.solid
+
+    def frozen(self, frame: float) -> "World":
+        """This world with its movers standing still where they are on a frame."""
+        if not self.movers:
+            return self
+        pairs = zip(self.movers, self.poses(frame), strict=True)
+        stopped = [
+            Piece(Owner(p.owner.name), p.mesh, matrix @ p.matrix)
+            for mover, matrix in pairs
+            for p in mover.pieces
+        ]
+        return World([*self.pieces, *stopped], self.frame_rate, self.first_frame)
 
     def lowest_in(self, level: Level) -> float:
         return level.lowest if isinstance(level, Moment) else self.lowest

@@ -58,13 +58,22 @@ def jump_height(settings: Settings) -> float:
     return settings.jump_speed**2 / (2 * settings.gravity) if settings.gravity else math.inf
 
 
-def jump_time(settings: Settings) -> float:
-    """From take-off to landing at the same height."""
+def time_to_fall(speed: float, rise: float, settings: Settings) -> float | None:
+    """How long until a body in the air comes down through a height. None if it never does."""
     down, fastest = settings.gravity * settings.fall_gravity_scale, settings.terminal_speed
     if not (down and fastest):
-        return math.inf
-    height, up = jump_height(settings), settings.jump_speed / settings.gravity
-    speeding_up = fastest * fastest / (2 * down)
-    if height <= speeding_up:
-        return up + math.sqrt(2 * height / down)
-    return up + fastest / down + (height - speeding_up) / fastest
+        return None
+    time, falling = max(speed, 0.0) / settings.gravity, min(max(-speed, 0.0), fastest)
+    drop = max(speed, 0.0) * time / 2 - rise
+    if drop < 0:
+        return None
+    speeding_up = (fastest * fastest - falling * falling) / (2 * down)
+    if drop <= speeding_up:
+        return time + (math.sqrt(falling * falling + 2 * down * drop) - falling) / down
+    return time + (fastest - falling) / down + (drop - speeding_up) / fastest
+
+
+def jump_time(settings: Settings) -> float:
+    """From take-off to landing at the same height."""
+    time = time_to_fall(settings.jump_speed, 0.0, settings)
+    return math.inf if time is None else time

@@ -10,7 +10,7 @@ from .climb_path import ARRIVED, ClimbPath, blend, eased
 from .commands import CLIMB, CROUCH, JUMP
 from .flight import slide
 from .ground import settle
-from .ledges import Probe, find_ledge, find_lip_near, find_mantle
+from .ledges import Probe, find_ledge, find_mantle, probe_lip
 from .locomotion import arrive
 from .solver import SUBSTEP, Placement
 from .state import CLIMBING, HANGING, JUMPING, ORIGIN, STANDING, STILL, Ledge
@@ -69,7 +69,8 @@ def _is_in_reach(actor: Actor, ledge: Ledge, button: bool) -> bool:
 def _square_on(actor: Actor, position: Vec3, ledge: Ledge) -> Ledge | None:
     """The same ledge, as found by looking straight at its wall from a place."""
     direction = (-ledge.normal[0], -ledge.normal[1])
-    return find_lip_near(actor.body, actor.settings, position, direction, ledge.lip[2])
+    probe = probe_lip(actor.body, actor.settings, position, direction, ledge.lip[2])
+    return probe.ledge if probe else None
 
 
 def _hang_position(actor: Actor, start: Vec3, ledge: Ledge) -> Vec3 | None:

@@ -85,14 +85,13 @@ def find_ledge(
     return _search(body, settings, position, direction, look_ahead, chest, low, high, high)
 
 
-def find_lip_near(
+def probe_lip(
     body: Body, settings: Settings, position: Vec3, direction: Vec2, lip_z: float
-) -> Ledge | None:
+) -> Probe | None:
     """A ledge with its lip at about a height, in the detection range or not, as a hang needs."""
     low, high = lip_z - body.radius / 2, lip_z + body.radius / 2
     look_ahead = max(settings.ledge_look_ahead, 2 * body.radius)
-    probe = _search(body, settings, position, direction, look_ahead, low, low, high, math.inf)
-    return probe.ledge if probe else None
+    return _search(body, settings, position, direction, look_ahead, low, low, high, math.inf)
 
 
 def find_mantle(body: Body, settings: Settings, position: Vec3, direction: Vec2) -> Ledge | None:

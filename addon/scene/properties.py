@@ -1,6 +1,7 @@
 """What Traverse keeps in a .blend, on objects and on scenes."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import bpy
@@ -15,9 +16,11 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..analysis.moves import MOVES
 from ..movement.checks import LAST_FRAME
 from ..movement.settings import DECLARATIONS, DEFAULTS, Settings, with_values
 from ..movement.state import CLIPS
+from ..movement.trace import EVENT_TYPES
 from . import capsule
 from .context import Context
 
@@ -78,6 +81,31 @@ class TraverseSettings(bpy.types.PropertyGroup):
 TraverseSettings.__annotations__ = {name: _setting_property(name) for name in DECLARATIONS}
 
 
+RULES = (
+    ("EVER", "Happens", "At least once"),
+    ("NEVER", "Never", "Not once"),
+    ("EXACTLY", "Exactly", "So many times"),
+)
+
+
+def _named(names: Sequence[str]) -> list[tuple[str, str, str]]:
+    """Blender stores an item's place in the list, so new names go at the end."""
+    return [(name, name.replace("_", " ").capitalize(), "") for name in names]
+
+
+class TraverseExpectation(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        event: str
+        rule: str
+        count: int
+    else:
+        event: EnumProperty(
+            name="Event", items=_named(EVENT_TYPES), default="respawn", options=set()
+        )
+        rule: EnumProperty(name="Rule", items=RULES, default="NEVER", options=set())
+        count: IntProperty(name="Times", default=1, min=0, options=set())
+
+
 class TraverseTake(bpy.types.PropertyGroup):
     """The recording itself is the bytes in `take["data"]`."""
 
@@ -88,6 +116,11 @@ class TraverseTake(bpy.types.PropertyGroup):
         start_frame: int
         ghost: str
         note: str
+        is_test: bool
+        goal: bpy.types.Object | None
+        within: float
+        before: float
+        expected: Any
     else:
         uid: StringProperty()
         seconds: FloatProperty()
@@ -101,9 +134,26 @@ class TraverseTake(bpy.types.PropertyGroup):
         )
         ghost: StringProperty(description="The take that this one was run again from")
         note: StringProperty()
+        is_test: BoolProperty(
+            name="Use as Test",
+            description="Check that this take's inputs still work in the level",
+            options=set(),
+        )
+        goal: PointerProperty(
+            type=bpy.types.Object,
+            name="Goal",
+            description="What it must reach. With none, it must end where the take does",
+        )
+        within: FloatProperty(
+            name="Within (m)", description="How near is enough", default=0.5, min=0, options=set()
+        )
+        before: FloatProperty(
+            name="Before (s)", description="Zero is no time limit", min=0, options=set()
+        )
+        expected: CollectionProperty(type=TraverseExpectation)
 
 
-CLIP_ITEMS = [(clip, clip.replace("_", " ").capitalize(), "") for clip in CLIPS]
+CLIP_ITEMS = _named(CLIPS)
 
 
 class TraverseClip(bpy.types.PropertyGroup):
@@ -252,6 +302,10 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_contacts: bool
         show_ledges: bool
         show_path: bool
+        show_arcs: bool
+        show_refused: bool
+        moves: set[str]
+        goal: bpy.types.Object | None
     else:
         collide_only: _collection("Only", "Collide with this collection and nothing else")
         leave_out: _collection("Leave Out", "Never collide with this collection")
@@ -278,10 +332,25 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_contacts: _switch("Contacts", "Draw what the capsule touches, with normals")
         show_ledges: _switch("Ledges", "Draw the ledge probe, and what it found or why it refused")
         show_path: _switch("Path", "Draw the path, with a mark at each event")
+        show_arcs: _switch("Jump Arcs", "Draw two jumps from where the character stands", False)
+        show_refused: _switch(
+            "Show Refused", "Mark the edges that cannot be grabbed, and say why", False
+        )
+        moves: EnumProperty(
+            name="Moves",
+            description="Allow this move in the reach map and in routes",
+            items=_named(MOVES[1:]),
+            default=set(MOVES[1:]),
+            options={"ENUM_FLAG"},
+        )
+        goal: PointerProperty(
+            type=bpy.types.Object, name="Goal", description="What to find a route to"
+        )
 
 
 CLASSES = (
     TraverseSettings,
+    TraverseExpectation,
     TraverseTake,
     TraverseClip,
     TraverseRig,

@@ -13,6 +13,7 @@ from ..scene import characters, geometry, takes, timeline
 from ..scene.context import current
 from ..scene.properties import scene_options
 from ..scene.takes import Take
+from . import findings
 from .session import Session
 from .upkeep import quiet_collector
 
@@ -52,14 +53,19 @@ def update(scene: bpy.types.Scene, take: Take) -> None:
 
 def _update_now() -> None:
     context = current()
-    root = characters.selected_character(context)
-    take = takes.active_take(root) if root else None
-    if take is None or Session.current:
+    try:
+        root = characters.active_character(context)
+    except TraverseError:
+        return
+    if Session.current:
         return
     # Visiting other frames makes changes of its own, which must not ask for another update.
     _busy.append(True)
     try:
-        update(context.scene, take)
+        if findings.follow_changes(context.scene):
+            findings.refresh(context.scene, root)
+        if scene_options(context.scene).live_update and (take := takes.active_take(root)):
+            update(context.scene, take)
     finally:
         _busy.clear()
     for window in context.window_manager.windows:
@@ -70,7 +76,9 @@ def _update_now() -> None:
 
 @persistent  # type: ignore[untyped-decorator]
 def _scene_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
-    is_on = scene.is_property_set("traverse") and scene_options(scene).live_update
+    is_on = scene.is_property_set("traverse") and (
+        scene_options(scene).live_update or findings.follow_changes(scene)
+    )
     # A handler may not change the scene, and a drag sends many changes for each redraw.
     if is_on and not (_busy or Session.current or bpy.app.timers.is_registered(_update_now)):
         bpy.app.timers.register(_update_now)

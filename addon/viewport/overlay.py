@@ -13,7 +13,8 @@ from ..scene import takes, timeline, units
 from ..scene.characters import selected_character
 from ..scene.context import Context, current
 from ..scene.properties import TraverseScene, scene_options
-from . import hud, live, paint
+from . import findings, hud, live, paint
+from .maps import MapDrawing
 from .paint import gpu
 from .path import PathDrawing, event_labels
 from .session import Session
@@ -37,6 +38,7 @@ class Overlay:
     def __init__(self) -> None:
         self._handlers: list[Any] = []
         self._path, self._ghost = PathDrawing(), PathDrawing(is_ghost=True)
+        self._maps = MapDrawing()
         self._labels: list[Label] = []
         """From `draw_scene` to `draw_flat`, which follows it in each redraw of a region."""
 
@@ -48,6 +50,7 @@ class Overlay:
     def detach(self) -> None:
         while self._handlers:
             bpy.types.SpaceView3D.draw_handler_remove(self._handlers.pop(), "WINDOW")
+        self._maps = MapDrawing()
         self._path, self._ghost = PathDrawing(), PathDrawing(is_ghost=True)
 
     def moment(self, context: Context) -> Moment | None:
@@ -80,47 +83,66 @@ class Overlay:
 
     def draw_scene(self) -> None:
         context = current()
-        moment = self.moment(context)
-        if moment is None:
+        moment, found, self._labels = self.moment(context), _findings(context), []
+        if not (moment or found):
             return
-        options = scene_options(context.scene)
+        options, scale = scene_options(context.scene), units.metres_per_unit(context.scene)
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_mask_set(False)
         with gpu.matrix.push_pop():
-            gpu.matrix.scale_uniform(1 / units.metres_per_unit(context.scene))
-            if options.show_path:
-                gpu.state.depth_test_set("LESS_EQUAL")
-                if moment.ghost:
-                    self._ghost.draw(moment.ghost)
-                self._path.draw(moment.trace)
-            sketch = _sketch(context, moment, options)
-            self._labels = sketch.labels
-            for stroke in sketch.strokes:
-                gpu.state.depth_test_set("LESS_EQUAL" if stroke.hides_behind else "NONE")
-                paint.lines([paint.line_batch(stroke.points)], stroke.color, stroke.width)
+            gpu.matrix.scale_uniform(1 / scale)
+            if found:
+                focus = context.region_data.view_location * scale
+                self._labels += self._maps.draw(found, options, (focus.x, focus.y, focus.z))
+            if moment:
+                self._draw_moment(context, moment, options)
         gpu.state.depth_test_set("NONE")
         gpu.state.blend_set("NONE")
 
+    def _draw_moment(self, context: Context, moment: Moment, options: TraverseScene) -> None:
+        if options.show_path:
+            gpu.state.depth_test_set("LESS_EQUAL")
+            if moment.ghost:
+                self._ghost.draw(moment.ghost)
+            self._path.draw(moment.trace)
+        sketch = _sketch(context, moment, options)
+        self._labels += sketch.labels
+        for stroke in sketch.strokes:
+            gpu.state.depth_test_set("LESS_EQUAL" if stroke.hides_behind else "NONE")
+            paint.lines([paint.line_batch(stroke.points)], stroke.color, stroke.width)
+
     def draw_flat(self) -> None:
         context, session = current(), Session.current
-        moment, is_playing_here = self.moment(context), _is_play_view(context)
-        if not (moment or is_playing_here):
+        moment, found, is_playing_here = (
+            self.moment(context),
+            _findings(context),
+            _is_play_view(context),
+        )
+        if not (moment or found or is_playing_here):
             return
         sheet, free, taken = paint.Sheet(), hud.free_box(context.area, context.region), []
+        labels = list(self._labels)
         if session and is_playing_here:
             taken.append(hud.key_bar(sheet, free, hud.key_hints(session)))
+            free = free._replace(bottom=taken[0].top)
+        if found and _is_main_view(context):
+            taken += self._maps.legend(sheet, free, found)
         if moment:
             options = scene_options(context.scene)
             state = moment.trace.states[moment.whole_tick]
             if (options.show_state or options.show_flags) and _is_main_view(context):
                 shown = options.show_state, options.show_flags
-                above_keys = free._replace(bottom=taken[0].top) if taken else free
-                taken.append(hud.readout(sheet, above_keys, moment.title, state, *shown))
-            labels = list(self._labels)
+                taken.append(hud.readout(sheet, free, moment.title, state, *shown))
             if options.show_path:
                 labels += event_labels(moment.trace, moment.tick)
-            hud.scene_labels(sheet, context, labels, units.metres_per_unit(context.scene), taken)
+        hud.scene_labels(sheet, context, labels, units.metres_per_unit(context.scene), taken)
         sheet.draw()
+
+
+def _findings(context: Context) -> findings.Findings | None:
+    found = findings.of(context.scene)
+    is_any = found.causes or found.arcs or found.miss
+    return found if is_any and scene_options(context.scene).show_overlays else None
 
 
 def _is_main_view(context: Context) -> bool:

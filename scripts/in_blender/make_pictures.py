@@ -8,8 +8,9 @@ PROJECT = Path(__file__).resolve().parents[2]
 pytest_folder, *wanted = sys.argv[sys.argv.index("--") + 1 :]
 sys.path += [str(PROJECT / "tests"), pytest_folder]
 
+from bl_ext.user_default.traverse.addon.scene.images import save_picture  # noqa: E402
 from support.reference import settings_page  # noqa: E402
-from support.window import Window, save_picture  # noqa: E402
+from support.window import Window  # noqa: E402
 
 PICTURES = PROJECT / "docs" / "pictures"
 OPEN_DEMO = Path(__file__).with_name("open_demo.py")
@@ -113,7 +114,24 @@ def mannequin(window):
     return window.get("contact_sheet(root, frames, 10, pathlib.Path(tempfile.gettempdir()))")
 
 
-SHOTS = [play, curves, run_again, mannequin]
+def ledge_map(window):
+    window.do("""
+        root.location = (35.7, 0, 5.4)
+        scenes.add_mesh("Shelf", levels.box(33, 36, -3.3, -2.5, 2.2, 2.4))
+        scenes.add_mesh("Awning", levels.box(33, 36, -3.3, -2.5, 2.9, 3.1))
+        scene.traverse.show_refused = scene.traverse.show_arcs = True
+        bpy.ops.traverse.ledge_map()
+        look((36.5, 0, 3.8), 66, -24, 25)
+    """)
+    return area_pixels(window)
+
+
+def reach_map(window):
+    window.do("bpy.ops.traverse.reach_map(); look((31, 0, 2), 54, -38, 52)")
+    return area_pixels(window)
+
+
+SHOTS = [play, curves, run_again, mannequin, ledge_map, reach_map]
 PRELUDE = """
 import math, mathutils
 from bl_ext.user_default.traverse.addon.scene import compat

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from . import CACHE, PROJECT, debian, tools
 
@@ -30,14 +31,18 @@ class Blender:
             "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode"),
         }
 
-    def run(self, profile: Path, *arguments: str | Path) -> int:
+    def run(self, profile: Path, *arguments: str | Path, output: IO[bytes] | None = None) -> int:
         command = [*self.command, *map(str, arguments)]
-        return subprocess.run(command, env=self.environment(profile)).returncode
+        return subprocess.run(
+            command, env=self.environment(profile), stdout=output, stderr=output
+        ).returncode
 
-    def script(self, profile: Path, script: Path, *arguments: str | Path) -> int:
+    def script(
+        self, profile: Path, script: Path, *arguments: str | Path, output: IO[bytes] | None = None
+    ) -> int:
         """Run a Python file with no window."""
         options = ["--background", "--python-exit-code", "1", "--python"]
-        return self.run(profile, *options, script, "--", *arguments)
+        return self.run(profile, *options, script, "--", *arguments, output=output)
 
     def install(self, profile: Path) -> None:
         """Build the zip in the profile's folder, and install it there."""

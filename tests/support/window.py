@@ -143,14 +143,3 @@ class Window:
         return np.frombuffer(dump, np.uint8, width * height * 4, start).reshape(height, width, 4)[
             ..., 2::-1
         ]
-
-
-def save_picture(pixels, path):
-    height, width, _ = pixels.shape
-    image = bpy.data.images.new("Picture", width, height)
-    image.pixels.foreach_set(
-        np.dstack([pixels[::-1] / 255, np.ones((height, width))]).astype("f4").ravel()
-    )
-    image.filepath_raw, image.file_format = str(path), "PNG"
-    image.save()
-    bpy.data.images.remove(image)

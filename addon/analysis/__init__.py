@@ -1,0 +1,1 @@
+"""Questions about a level, answered by running the real controller in it."""

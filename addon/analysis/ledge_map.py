@@ -1,0 +1,109 @@
+"""Every edge of a level that can be grabbed, and those that are refused, with the reason."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..collision import triangles
+from ..collision.results import DOWN, Floats, Vec3
+from ..collision.world import World
+from ..errors import TraverseError
+from ..movement import ledges
+from ..movement.body import TOUCH, Body
+from ..movement.settings import Settings
+from ..movement.solver import place
+from .work import Work
+
+SPACING = 1.5
+"""In radii."""
+MOST_TRIANGLES = 3_000_000
+NO_ROOM_IN_FRONT = "no room in front of it"
+NOT_LEDGES = (
+    ledges.Refusal.NONE,
+    ledges.Refusal.NO_TOP,
+    ledges.Refusal.BURIED,
+    ledges.Refusal.BEHIND_WALL,
+    ledges.Refusal.TOO_HIGH,
+)
+
+
+class Stretch(NamedTuple):
+    start: Vec3
+    end: Vec3
+    refusal: str
+    """Empty if it can be grabbed."""
+
+
+def ledge_map(world: World, settings: Settings, frame: float) -> Work[list[Stretch]]:
+    still = world.frozen(frame)
+    body, found = Body.of(settings, still.solid, settings.height), {}
+    edges = yield from _outline(still, body)
+    for done, (start, end) in enumerate(edges):
+        count = math.ceil(math.dist(start, end) / (SPACING * settings.radius))
+        points = [tuple(point) for point in np.linspace(start, end, 2 * count + 1).tolist()]
+        run = math.dist(start[:2], end[:2])
+        x, y = (end[1] - start[1]) / run, (start[0] - end[0]) / run
+        for index in range(count):
+            yield f"Looking at edges: {done / len(edges):.0%}"
+            first, middle, last = points[2 * index : 2 * index + 3]
+            for refusal in _verdicts(body, settings, middle, x, y):
+                found[tuple(round(axis, 3) for axis in middle)] = Stretch(first, last, refusal)
+    return list(found.values())
+
+
+def length_of(stretches: list[Stretch]) -> float:
+    """Of those that can be grabbed."""
+    return sum(math.dist(start, end) for start, end, refusal in stretches if not refusal)
+
+
+def _outline(world: World, body: Body) -> Work[list[list[list[float]]]]:
+    """The edges that end a surface as seen from above, and are level enough to hold."""
+    if sum(len(piece.mesh.triangles) for piece in world.pieces) > MOST_TRIANGLES:
+        raise TraverseError(
+            f"a ledge map takes up to {MOST_TRIANGLES:,} triangles; "
+            "limit collision to a part of the level"
+        )
+    found: list[Floats] = [np.empty((0, 2, 3))]
+    for piece in world.pieces:
+        yield "Finding edges"
+        corners = piece.corners(np.arange(len(piece.mesh.run_low)))
+        planes, kept = triangles.planes(corners)
+        # A top ends where it meets anything steep, so the two kinds of face are outlined apart.
+        is_top = np.abs(planes[:, 2]) >= body.ground_z
+        for part in (is_top, ~is_top):
+            if part.any():
+                found.append(triangles.outline(corners[kept][part], planes[part])[0])
+    edges = np.concatenate(found)
+    runs = edges[:, 1] - edges[:, 0]
+    level = edges[np.abs(runs[:, 2]) <= body.max_gradient * np.hypot(runs[:, 0], runs[:, 1])]
+    ordered = {tuple(sorted(map(tuple, edge))) for edge in np.round(level, 5).tolist()}
+    return [[list(start), list(end)] for start, end in sorted(ordered) if start[:2] != end[:2]]
+
+
+def _verdicts(
+    body: Body, settings: Settings, lip: Vec3, normal_x: float, normal_y: float
+) -> Iterator[str]:
+    """For each side of an edge that has a drop on it, what a character hanging there is told."""
+    (x, y, z), radius, level = lip, settings.radius, body.level
+    for nx, ny in ((normal_x, normal_y), (-normal_x, -normal_y)):
+        out_x, out_y = x + nx * (radius + TOUCH), y + ny * (radius + TOUCH)
+        if (
+            level.ray((x - nx * 4 * TOUCH, y - ny * 4 * TOUCH, z + radius / 8), DOWN, radius / 4)
+            is None
+        ):
+            continue
+        ground = level.ray((out_x, out_y, z + radius / 2), DOWN, radius / 2 + settings.hand_reach)
+        feet = (
+            ground.point[2] + radius * (1 / max(ground.normal[2], 0.5) - 1) + TOUCH
+            if ground
+            else z - settings.hand_reach
+        )
+        if z - feet <= settings.step_height:
+            continue
+        placed = place(body, (out_x, out_y, feet), (out_x, out_y, feet))
+        position = placed.position if placed else (out_x, out_y, feet)
+        probe = ledges.probe_lip(body, settings, position, (-nx, -ny), z)
+        if probe and (probe.ledge or probe.refusal not in NOT_LEDGES):
+            yield NO_ROOM_IN_FRONT if body.obstacle(position) else probe.reason

@@ -1,0 +1,82 @@
+"""A level test's results: where each failure happened, what was in the way, and JUnit XML."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+from ..collision.results import Vec3
+from ..movement.body import Surface
+from ..movement.rerun import Parting
+from ..movement.trace import Trace
+from ..routes.files import Writer
+from ..routes.runner import Outcome
+
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Case:
+    """One expectation of one test."""
+
+    test: str
+    name: str
+    passed: bool
+    detail: str
+    frame: int
+    position: Vec3
+    cause: str
+
+    @property
+    def message(self) -> str:
+        if self.passed:
+            return self.detail
+        place = "({:.2f}, {:.2f}, {:.2f})".format(*self.position)
+        return f"{self.detail}. On frame {self.frame} at {place}, {self.cause}"
+
+    def __str__(self) -> str:
+        return f"{'ok    ' if self.passed else 'FAILED'} {self.test}: {self.name}: {self.message}"
+
+
+def cases_of(
+    test: str, outcome: Outcome, frame_rate: float, parting: Parting | None = None
+) -> list[Case]:
+    """A failure is put down to where the run left its earlier path, if it has one."""
+    trace, cases = outcome.trace, []
+    for verdict in outcome.verdicts:
+        tick, cause, _ = parting or _hindrance(trace, verdict.tick)
+        frame = math.ceil(trace.frame + tick / trace.tick_rate * frame_rate - 1e-6)
+        where = frame, trace.states[tick].position, cause
+        cases.append(Case(test, verdict.name, verdict.passed, verdict.detail, *where))
+    return cases
+
+
+def _hindrance(trace: Trace, tick: int) -> Parting:
+    """What the character ran into, within a second of a tick."""
+    ticks = range(max(0, tick - trace.tick_rate), min(len(trace.states), tick + trace.tick_rate))
+    for near in sorted(ticks, key=lambda other: abs(other - tick)):
+        for surface, contact in trace.touches[near]:
+            if surface != Surface.GROUND:
+                return Parting(near, f'"{contact.owner.name}" is in the way', contact.owner.name)
+    return Parting(tick, "nothing is in the way")
+
+
+def tally(cases: Sequence[Case]) -> str:
+    passes = sum(case.passed for case in cases)
+    return f"{passes} passed, {len(cases) - passes} failed"
+
+
+def junit_writer(level: str, cases: Sequence[Case]) -> Writer:
+    def add(parent: ElementTree.Element, tag: str, **texts: object) -> ElementTree.Element:
+        allowed = {key: NOT_IN_XML.sub("\ufffd", str(text)) for key, text in texts.items()}
+        return ElementTree.SubElement(parent, tag, allowed)
+
+    root, failures = ElementTree.Element("testsuites"), sum(not case.passed for case in cases)
+    suite = add(root, "testsuite", name=level, tests=len(cases), failures=failures, errors=0)
+    for case in cases:
+        element = add(suite, "testcase", classname=case.test, name=case.name)
+        if not case.passed:
+            add(element, "failure", message=case.message)
+    ElementTree.indent(root)
+    return lambda path: ElementTree.ElementTree(root).write(path, "utf-8", xml_declaration=True)

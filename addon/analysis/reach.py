@@ -1,0 +1,179 @@
+"""The reach map: every place to stand, by the moves that it takes to get there."""
+
+import itertools
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..collision.results import Vec3
+from ..collision.world import World
+from ..errors import TraverseError
+from ..movement.settings import Settings
+from ..movement.trace import Start
+from .graph import Graph, Place
+from .moves import MOVES, Moves, limited
+from .surfaces import Column
+from .work import Work
+
+FORMAT = 1
+NOT_REACHED = len(MOVES)
+KINDS = (*MOVES, "not_reached")
+MOST_COLUMNS = 2_000_000
+JOBS_A_REPORT = 16
+
+
+class Spot(NamedTuple):
+    position: Vec3
+    column: Column
+    kind: int
+    """The hardest move that it takes, or `NOT_REACHED`."""
+    is_trap: bool = False
+    """It can be got into, but no way back to the start was found."""
+
+
+@dataclass
+class ReachMap:
+    start: Vec3
+    moves: Moves
+    cell: float
+    spots: list[Spot]
+
+    def kind_at(self, position: Vec3) -> int:
+        """Of the plainest spot within a cell and a half."""
+        near = (
+            spot.kind
+            for spot in self.spots
+            if math.dist(spot.position, position) <= 1.5 * self.cell
+        )
+        return min(near, default=NOT_REACHED)
+
+    def areas(self) -> dict[str, float]:
+        """In square metres."""
+        counts = Counter(spot.kind for spot in self.spots)
+        named = {name: counts[kind] for kind, name in enumerate(KINDS)}
+        named["trap"] = sum(spot.is_trap for spot in self.spots)
+        return {name: round(count * self.cell**2, 2) for name, count in named.items()}
+
+    def regions(self) -> list[list[Spot]]:
+        """Neighbouring spots of one kind, the largest group first."""
+        waiting: dict[Column, list[Spot]] = {}
+        for spot in self.spots:
+            waiting.setdefault(spot.column, []).append(spot)
+        regions = []
+        for first in self.spots:
+            if first in waiting[first.column]:
+                waiting[first.column].remove(first)
+                regions.append([first])
+                for spot in regions[-1]:
+                    for dx, dy in itertools.product((-1, 0, 1), repeat=2):
+                        beside = waiting.get((spot.column[0] + dx, spot.column[1] + dy), [])
+                        joined = [
+                            s
+                            for s in beside
+                            if s[2:] == spot[2:]
+                            and abs(s.position[2] - spot.position[2]) < 2 * self.cell
+                        ]
+                        beside[:] = [s for s in beside if s not in joined]
+                        regions[-1] += joined
+        return sorted(regions, key=len, reverse=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "start": list(self.start),
+            "moves": [MOVES[move] for move in sorted(self.moves)],
+            "cell": self.cell,
+            "areas": self.areas(),
+            "places": [self._describe(region) for region in self.regions()],
+        }
+
+    def _describe(self, region: list[Spot]) -> dict[str, Any]:
+        axes = list(zip(*(spot.position for spot in region), strict=True))
+        middle = [sum(axis) / len(region) for axis in axes]
+        inside = min(region, key=lambda spot: math.dist(spot.position, middle))
+        points = {"position": inside.position, "low": map(min, axes), "high": map(max, axes)}
+        facts = {
+            "takes": KINDS[inside.kind],
+            "trap": inside.is_trap,
+            "area": round(len(region) * self.cell**2, 2),
+        }
+        return facts | {
+            name: [round(value, 3) for value in point] for name, point in points.items()
+        }
+
+
+def reach_map(
+    world: World, settings: Settings, start: Start, moves: Moves, frame: float
+) -> Work[ReachMap]:
+    # Everything that a plainer move reaches is found first, and the easiest tries before the rest.
+    graph = Graph(
+        world.frozen(frame),
+        limited(settings, moves),
+        moves,
+        start,
+        lambda move, cost, _, hard: (move, hard, cost),
+    )
+    surfaces = graph.surfaces
+    low, high = surfaces.column_of(*surfaces.low[:2]), surfaces.column_of(*surfaces.high[:2])
+    rows = [range(low[axis], high[axis] + 1) for axis in (0, 1)]
+    if settings.lock_axis != "none":
+        rows[settings.lock_axis == "x"] = range(1)
+    if len(rows[0]) * len(rows[1]) > MOST_COLUMNS:
+        side = math.sqrt(MOST_COLUMNS) * surfaces.cell
+        raise TraverseError(
+            f"the level is too wide to map: the limit is {side:,.0f} m square. "
+            "Limit collision to a part of it"
+        )
+
+    for count, _ in enumerate(graph.explore()):
+        if count % JOBS_A_REPORT == 0:
+            yield f"Exploring: {len(graph.places) * surfaces.cell**2:,.0f} m² reached"
+    home = yield from _places_with_a_way_back(graph)
+    spots = [
+        Spot(p.position, surfaces.column_of(*p.position[:2]), p.move, p not in home)
+        for p in graph.places
+    ]
+    for done, x in enumerate(rows[0]):
+        for y in rows[1]:
+            if y % JOBS_A_REPORT == 0:
+                yield f"Finding what is left: {done / len(rows[0]):.0%}"
+            spots += [
+                Spot(feet, (x, y), NOT_REACHED)
+                for feet in surfaces.at((x, y))
+                if graph.place_at(feet) is None
+            ]
+    return ReachMap(graph.places[0].position, moves, surfaces.cell, spots)
+
+
+def _places_with_a_way_back(graph: Graph) -> Work[set[Place]]:
+    """Exploring never aims for a place that it has, so the ways back are looked for afterwards."""
+    home: set[Place] = set()
+
+    def add(place: Place) -> None:
+        waiting = [place]
+        while waiting:
+            if (each := waiting.pop()) not in home:
+                home.add(each)
+                waiting += each.entries
+
+    add(graph.places[0])
+    graph.planner.is_wanted = lambda feet: graph.place_at(feet) in home
+    graph.tries.clear()
+    size = 0
+    while size < len(home):
+        size = len(home)
+        graph.planner.wall_jumps_tried.clear()
+        for place, brink in graph.brinks:
+            if place in home:
+                continue
+            left = (len(graph.places) - len(home)) * graph.surfaces.cell**2
+            yield f"Looking for ways back: {left:,.0f} m² have none yet"
+            outcomes = (
+                end
+                for attempt in graph.planner.attempts(brink)
+                for _, end, _ in graph.outcomes(attempt)
+            )
+            if any(graph.place_at(end.position) in home for end in outcomes):
+                add(place)
+    return home

@@ -1,0 +1,269 @@
+"""Find inputs that get a character to a goal."""
+
+import math
+from dataclasses import dataclass
+
+from ..collision.results import Vec3
+from ..collision.world import World
+from ..movement.body import Body
+from ..movement.commands import CROUCH
+from ..movement.controller import Controller
+from ..movement.ground import Footing, walk
+from ..movement.rerun import parting, rerun
+from ..movement.settings import Settings
+from ..movement.state import State
+from ..movement.trace import Start, Trace
+from ..routes.route import LONGEST_ROUTE
+from ..routes.targets import Target
+from .graph import Graph, Link, Place
+from .manoeuvres import Manoeuvre
+from .moves import Moves, limited
+from .pilot import EXACT, Pilot
+from .work import Work
+
+WITHIN = 0.5
+BUDGET = 450_000
+"""Ticks, or their worth in queries: about ten seconds."""
+EAGERNESS = 1.5
+"""How much the distance left outweighs the way so far. Walks are counted along the grid's lines."""
+HEIGHT_WEIGHT = 2.0
+MOST_REPLANS = 6
+JOBS_A_REPORT = 16
+
+
+@dataclass(frozen=True)
+class Finding:
+    trace: Trace | None
+    nearest: Vec3
+    short: float
+    """How far from the goal the nearest place that was reached is."""
+    cause: str = ""
+
+    def __str__(self) -> str:
+        if self.trace:
+            return f"Found a route of {self.trace.duration:.1f} s"
+        place = "({:.2f}, {:.2f}, {:.2f})".format(*self.nearest)
+        miss = f"The nearest place reached is {place}, {self.short:.2f} m short"
+        return f"Not found. {self.cause or miss}"
+
+
+def find_route(
+    world: World, settings: Settings, start: Start, goal: Target, moves: Moves, frame: float
+) -> Work[Finding]:
+    """Movers are searched in their pose on `frame`. The result is replayed with them moving."""
+    search = _Search(world.frozen(frame), limited(settings, moves), start, goal, moves, frame)
+    finding = yield from search.run()
+    if finding.trace is None:
+        return finding
+    replayed = rerun(finding.trace, world, finding.trace.settings)
+    if search.is_at_goal(replayed.states[-1], frame + replayed.duration * world.frame_rate):
+        return Finding(replayed, finding.nearest, 0.0)
+    found = parting(finding.trace, replayed)
+    name = f'"{found.object}"' if found and found.object else "the goal"
+    cause = f"A way was found with everything still, but {name} moves and spoils it"
+    return Finding(None, replayed.states[found.tick if found else -1].position, 0.0, cause)
+
+
+class _Search:
+    def __init__(
+        self,
+        world: World,
+        settings: Settings,
+        start: Start,
+        goal: Target,
+        moves: Moves,
+        frame: float,
+    ) -> None:
+        self._world, self._settings, self._start = world, settings, start
+        self._goal, self._moves, self._frame = goal, moves, frame
+        self._aim = self._measure(start.position)[1]
+        self._spent = 0
+
+    def _measure(self, position: Vec3) -> tuple[float, Vec3]:
+        state = State(position, height=self._settings.height)
+        return self._goal.measure(state, self._settings.radius, self._frame)
+
+    def is_at_goal(self, state: State, frame: float) -> bool:
+        return (
+            state.grounded and self._goal.measure(state, self._settings.radius, frame)[0] <= WITHIN
+        )
+
+    def _priority(self, move: int, cost: float, position: Vec3, difficulty: float) -> float:
+        (x, y, z), (to_x, to_y, to_z) = position, self._aim
+        left = math.hypot(to_x - x, to_y - y, HEIGHT_WEIGHT * (to_z - z))
+        return cost + EAGERNESS * left + 10 * self._settings.radius * max(difficulty, 0.0)
+
+    def run(self) -> Work[Finding]:
+        banned: set[Manoeuvre] = set()
+        best = Finding(None, self._start.position, math.inf)
+        for _ in range(MOST_REPLANS):
+            graph = Graph(self._world, self._settings, self._moves, self._start, self._priority)
+            graph.banned, graph.meter.ticks, count = banned, self._spent, len(banned)
+            for jobs, place in enumerate(graph.explore()):
+                if jobs % JOBS_A_REPORT == 0:
+                    spent = graph.meter.ticks / BUDGET
+                    yield f"Searching: {spent:.0%} of the budget, {best.short:.1f} m to go"
+                if graph.meter.ticks > BUDGET:
+                    return best
+                short = self._measure(place.position)[0] if place else math.inf
+                if place and short < best.short:
+                    best = Finding(None, place.position, short)
+                if (
+                    place
+                    and short <= WITHIN + graph.surfaces.cell
+                    and (end := self._last_step(graph, place))
+                ):
+                    if trace := (yield from self._play(graph, end)):
+                        return Finding(trace, end.position, 0.0)
+                    if len(banned) > count:
+                        break
+            else:
+                return best
+            self._spent = graph.meter.ticks
+        return best
+
+    def _last_step(self, graph: Graph, place: Place) -> Place | None:
+        """A walk from a place to as near the goal as it goes, if that is near enough."""
+        pilot = graph.pilot_at(place.footing, place.crouched)
+        pilot.go_to(self._measure(place.position)[1], WITHIN / 10, stop=True)
+        states = [state for state in pilot.trace.states if state.grounded]
+        state = min(states, key=lambda state: round(self._measure(state.position)[0], 2))
+        if self._measure(state.position)[0] > 0.9 * WITHIN:
+            return None
+        footing = Footing(state.position, state.ground_normal, state.ground_level)
+        return Place(footing, place.crouched, came_by=Link(place, None, place.crouched))
+
+    def _play(self, graph: Graph, end: Place) -> Work[Trace | None]:
+        """Turn the chain of places into inputs. A manoeuvre that will not play is banned."""
+        chain = [end]
+        while link := chain[-1].came_by:
+            chain.append(link.source)
+        chain.reverse()
+        pilot = Pilot(
+            Controller(self._world, self._settings, self._start, self._frame), graph.meter
+        )
+        pilot.come_to_rest()
+        driver, first = _Driver(pilot), 0
+        for index, place in enumerate([*chain, None]):
+            manoeuvre = _manoeuvre_to(place)
+            if place is None or manoeuvre:
+                yield "Playing the route"
+                is_done = driver.leg(chain[first:index], place, chain[index + 1 : index + 3])
+                if not is_done:
+                    culprit = manoeuvre or _manoeuvre_to(chain[first])
+                    graph.banned.update([culprit] if culprit else [])
+                    return None
+                first = index
+        pilot.posture = 0
+        for _ in range(pilot.ticks(self._settings.crouch_time) * pilot.state.crouched):
+            pilot.tick()
+        is_good = (
+            self.is_at_goal(pilot.state, self._frame) and pilot.trace.duration <= LONGEST_ROUTE
+        )
+        return pilot.trace if is_good else None
+
+
+def _manoeuvre_to(place: Place | None) -> Manoeuvre | None:
+    return place.came_by.manoeuvre if place and place.came_by else None
+
+
+class _Driver:
+    """Plays a route's legs: first as a player would, and more carefully only if that fails."""
+
+    def __init__(self, pilot: Pilot) -> None:
+        self._pilot, self._settings = pilot, pilot.settings
+
+    def leg(self, walked: list[Place], landing: Place | None, onward: list[Place]) -> bool:
+        """Walk through some places, then make the manoeuvre that leads to `landing`, or stop."""
+        pilot, began = self._pilot, self._pilot.now
+        manoeuvre = _manoeuvre_to(landing)
+        for care in range(3):
+            pilot.controller.rewind(began)
+            end = manoeuvre.start if manoeuvre else walked[-1].position
+            if not self._walk(walked, end, care, stop=care > 0 or not manoeuvre):
+                continue
+            if manoeuvre is None or landing is None:
+                return True
+            pilot.posture = CROUCH * walked[-1].crouched
+            for _ in range(
+                pilot.ticks(self._settings.crouch_time)
+                * (pilot.state.height < self._settings.height)
+            ):
+                pilot.tick()
+            if (
+                manoeuvre.play(pilot)
+                and not pilot.state.respawns
+                and self._can_go_on(landing, onward)
+            ):
+                return True
+        return False
+
+    def _can_go_on(self, landing: Place, onward: list[Place]) -> bool:
+        """Whether it is at the landing, or can walk there, and can pull up without a fall."""
+        pilot, now = self._pilot, self._pilot.now
+        is_near = math.dist(pilot.state.position, landing.position) < self._settings.radius
+        is_near = is_near or any(
+            self._is_straight(self._footing(), p.position, landing.crouched)
+            for p in (landing, *onward)
+        )
+        is_safe = pilot.come_to_rest() and all(state.grounded for state in pilot.trace.states[now:])
+        pilot.controller.rewind(now)
+        return is_near and is_safe
+
+    def _footing(self) -> Footing:
+        state = self._pilot.state
+        return Footing(state.position, state.ground_normal, state.ground_level)
+
+    def _is_straight(self, footing: Footing, end: Vec3, crouched: bool) -> bool:
+        settings, (x, y, _) = self._settings, footing.position
+        body = Body.of(
+            settings,
+            self._pilot.controller.world.solid,
+            settings.crouch_height if crouched else settings.height,
+        )
+        placed, _ = walk(body, footing, end[0] - x, end[1] - y, settings.snap_distance)
+        return placed.support is not None and math.dist(placed.position, end) < settings.radius / 6
+
+    def _walk(self, places: list[Place], end: Vec3, care: int, stop: bool) -> bool:
+        """With the most care it stops at every place; else it heads for the furthest seen."""
+        pilot, radius = self._pilot, self._settings.radius
+        points = [*(place.position for place in places), end]
+        low = [
+            bool(place.came_by and place.came_by.crouched and not place.came_by.manoeuvre)
+            for place in places
+        ]
+        low.append(places[-1].crouched)
+        done = -1
+        while done < len(points) - 1:
+            index = done + 1
+            if care < 2:
+                index = self._furthest(points, low, index)
+            pilot.posture = CROUCH * (
+                low[index] or low[min(done + 2, len(low) - 1)] * (index == done + 1)
+            )
+            while pilot.posture and pilot.state.height > self._settings.crouch_height and care:
+                pilot.tick()
+            is_last = index == len(points) - 1
+            stops = stop if is_last else care > 0
+            within = EXACT if is_last and care and stop else radius / 6 if stops else radius / 2
+            if not pilot.go_to(points[index], within, stops) and (
+                is_last or not pilot.state.grounded or pilot.way_to(points[index])[2] > radius
+            ):
+                return False
+            done = index
+        return abs(pilot.state.position[2] - end[2]) < 2 * radius
+
+    def _furthest(self, points: list[Vec3], low: list[bool], first: int) -> int:
+        """Of the points from `first` in its posture, about the last that is a straight walk."""
+        last = first
+        while (
+            last + 1 < len(points)
+            and low[last + 1] == low[max(first, 1) if first < len(points) - 1 else first]
+        ):
+            last += 1
+        footing, reach = self._footing(), last - first
+        while reach:
+            if self._is_straight(footing, points[first + reach], low[first + reach]):
+                return first + reach
+            reach = reach * 4 // 5
+        return first

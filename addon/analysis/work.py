@@ -1,0 +1,17 @@
+"""Long work as a generator, so that a window can show its progress and stop it."""
+
+from collections.abc import Generator
+from typing import TypeVar
+
+Result = TypeVar("Result")
+Work = Generator[str, None, Result]
+"""Yields what to tell the user every few milliseconds, and returns the result."""
+
+
+def finish(work: Work[Result]) -> Result:
+    try:
+        while True:
+            next(work)
+    except StopIteration as done:
+        result: Result = done.value
+        return result

@@ -1,0 +1,66 @@
+"""Run the takes that are marked as tests, in today's level and with today's settings."""
+
+import math
+
+import bpy
+
+from ..analysis.level_tests import Case, cases_of
+from ..analysis.work import Work
+from ..errors import TraverseError
+from ..movement import checks
+from ..movement.rerun import parting, rerun
+from ..movement.trace import Trace
+from ..routes.expectations import Happens, Reach, Verdict
+from ..routes.runner import Outcome
+from . import characters, geometry, takes, timeline
+from .names import SceneNames
+from .takes import Take
+
+
+def marked_takes(scene: bpy.types.Scene) -> list[Take]:
+    roots = characters.characters_in(scene)
+    return [take for root in roots for take in takes.takes_of(root) if take.item.is_test]
+
+
+def name_of(take: Take) -> str:
+    return f"{take.character.name} / {take.name}"
+
+
+def run_all(scene: bpy.types.Scene) -> Work[list[Case]]:
+    cases = []
+    for take in marked_takes(scene):
+        yield f"Checking {take.name}"
+        cases += _run(scene, take)
+    return cases
+
+
+def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
+    name, old, settings = (
+        name_of(take),
+        take.trace,
+        characters.settings_of(take.character),
+    )
+    with checks.place(f'the test "{name}"'), timeline.excursion(scene):
+        world = geometry.load_world(scene, old.frame)
+        try:
+            trace = rerun(old, world, settings)
+        except TraverseError as error:
+            # A level that has buried the start has failed the test. It is not bad input.
+            where = round(old.frame), old.start.position, str(error)
+            return [Case(name, "start", False, "it cannot start", *where)]
+        verdicts = [_goal_verdict(scene, take, trace, world.frame_rate)]
+        for item in take.item.expected:
+            count = {"EVER": None, "NEVER": 0, "EXACTLY": item.count}[item.rule]
+            verdicts.append(Happens(item.event, count).judge(trace, world.frame_rate))
+    return cases_of(name, Outcome(trace, verdicts), world.frame_rate, parting(old, trace))
+
+
+def _goal_verdict(scene: bpy.types.Scene, take: Take, trace: Trace, frame_rate: float) -> Verdict:
+    item = take.item
+    within, before = round(item.within, 6), round(item.before, 6) or None
+    if item.goal:
+        goal = SceneNames(scene).bounds(item.goal.name, trace.frame)
+        return Reach(goal, within, before).judge(trace, frame_rate)
+    away = math.dist(trace.states[-1].position, take.trace.states[-1].position)
+    name = f"end within {within:g} m of where the take does"
+    return Verdict(name, away <= within, f"ended {away:.2f} m away", len(trace.commands))

@@ -1,0 +1,73 @@
+"""The answers that are on show in each scene. None is saved: the level is their only source."""
+
+from dataclasses import dataclass, field
+
+import bpy
+
+from ..analysis.arcs import Arc, jump_arcs
+from ..analysis.ledge_map import Stretch
+from ..analysis.level_tests import Case
+from ..analysis.metrics import Metrics
+from ..analysis.reach import ReachMap
+from ..analysis.route_search import Finding
+from ..collision.results import Vec3
+from ..collision.world import World
+from ..errors import TraverseError
+from ..movement.settings import Settings
+from ..scene import characters, geometry, timeline
+from ..scene.properties import scene_options
+
+
+@dataclass
+class Findings:
+    metrics: tuple[Settings, Metrics] | None = None
+    ledges: list[Stretch] | None = None
+    reach: ReachMap | None = None
+    miss: tuple[Finding, Vec3] | None = None
+    """A search that found nothing, and its goal."""
+    arcs: list[Arc] = field(default_factory=list)
+    cases: list[Case] = field(default_factory=list)
+    causes: dict[str, object] = field(default_factory=dict)
+    """For each map, the level and the settings that it was made from."""
+    now: object = None
+
+    def note(self, name: str, world: World, settings: Settings) -> None:
+        self.causes[name] = self.now = (world.contents, settings)
+
+    def is_stale(self, name: str) -> bool:
+        return self.causes.get(name) != self.now
+
+    def clear_maps(self) -> None:
+        self.ledges = self.reach = self.miss = None
+        self.causes.clear()
+
+
+_by_scene: dict[int, Findings] = {}
+
+
+def of(scene: bpy.types.Scene) -> Findings:
+    return _by_scene.setdefault(scene.session_uid, Findings())
+
+
+def follow_changes(scene: bpy.types.Scene) -> bool:
+    """Whether there is anything on show that a change to the scene can affect."""
+    return scene_options(scene).show_arcs or bool(of(scene).causes)
+
+
+def refresh(scene: bpy.types.Scene, root: bpy.types.Object) -> None:
+    """Make the arcs again, and see whether the maps still hold."""
+    found, frame = of(scene), timeline.current_frame(scene)
+    found.arcs = []
+    try:
+        with timeline.excursion(scene):
+            settings, start = characters.settings_of(root), characters.place_of(scene, root)
+            world = geometry.load_world(scene, frame, stay_if_still=True)
+            found.now = (world.contents, settings)
+            if scene_options(scene).show_arcs:
+                found.arcs = jump_arcs(world, settings, start, frame)
+    except TraverseError:
+        return  # It is being dragged through a wall, or there is no level yet.
+
+
+def forget() -> None:
+    _by_scene.clear()

@@ -1,0 +1,226 @@
+"""Ask about the level: the character's limits, the maps, and a route to a goal."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import FloatVectorProperty
+from bpy_extras import view3d_utils
+
+from ..addon.analysis import ledge_map, metrics, reach, route_search
+from ..addon.analysis.moves import Moves, checked_moves
+from ..addon.analysis.work import Work
+from ..addon.collision.world import World
+from ..addon.errors import TraverseError
+from ..addon.movement import checks
+from ..addon.movement.settings import Settings
+from ..addon.movement.state import State
+from ..addon.movement.trace import Start
+from ..addon.routes.recording import Recording
+from ..addon.routes.targets import Point, Target
+from ..addon.scene import characters, geometry, gym, takes, timeline, units
+from ..addon.scene.context import Context
+from ..addon.scene.names import SceneNames
+from ..addon.scene.properties import scene_options
+from ..addon.viewport import findings
+from ..addon.viewport.camera import look_at_character
+from .base import Result, TraverseOperator
+from .long_work import NAVIGATION, LongOperator
+
+
+class Question(LongOperator):
+    """About the active character, from where it is on the current frame."""
+
+    bl_options = {"REGISTER"}
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        characters.active_character(context)
+
+
+def _situation(context: Context) -> tuple[World, Settings, Start, float]:
+    scene, root = context.scene, characters.active_character(context)
+    frame = timeline.current_frame(scene)
+    with timeline.excursion(scene):
+        world = geometry.load_world(scene, frame)
+        level = world.at(frame)
+    return world, characters.settings_of(root), characters.start_of(scene, root, level), frame
+
+
+def _moves(context: Context) -> Moves:
+    return checked_moves(sorted(scene_options(context.scene).moves))
+
+
+def _measured(context: Context) -> Work[tuple[Settings, metrics.Metrics]]:
+    settings = characters.settings_of(characters.active_character(context))
+    found = findings.of(context.scene)
+    if found.metrics is None or found.metrics[0] != settings:
+        found.metrics = settings, (yield from metrics.measure(settings))
+    return found.metrics
+
+
+class TRAVERSE_OT_measure(Question):
+    """Find the character's limits by playing ever harder obstacles"""
+
+    bl_idname = "traverse.measure"
+    bl_label = "Measure"
+
+    def work(self, context: Context) -> Work[str]:
+        yield from _measured(context)
+        return "Measured"
+
+
+class TRAVERSE_OT_add_gym(Question):
+    """Add a room with each obstacle just inside the character's limit, and just outside it"""
+
+    bl_idname = "traverse.add_gym"
+    bl_label = "Add Gym"
+    bl_options = {"UNDO"}
+
+    def work(self, context: Context) -> Work[str]:
+        settings, limits = yield from _measured(context)
+        root = gym.add_gym(context.scene, settings, limits)
+        characters.select(context, root)
+        if context.area and context.area.type == "VIEW_3D":
+            look_at_character(context.scene, context.space_data, root)
+        return f'Added a gym, and "{root.name}" to play it with'
+
+
+class TRAVERSE_OT_ledge_map(Question):
+    """Mark every edge that the character can grab"""
+
+    bl_idname = "traverse.ledge_map"
+    bl_label = "Ledge Map"
+
+    def work(self, context: Context) -> Work[str]:
+        world, settings, _, frame = _situation(context)
+        found = findings.of(context.scene)
+        found.ledges = yield from ledge_map.ledge_map(world, settings, frame)
+        found.note("ledges", world, settings)
+        return f"{ledge_map.length_of(found.ledges):,.0f} m of ledge can be grabbed"
+
+
+class TRAVERSE_OT_reach_map(Question):
+    """Colour every place to stand by the moves that it takes from where the character is"""
+
+    bl_idname = "traverse.reach_map"
+    bl_label = "Reach Map"
+
+    def work(self, context: Context) -> Work[str]:
+        world, settings, start, frame = _situation(context)
+        found = findings.of(context.scene)
+        found.reach = yield from reach.reach_map(world, settings, start, _moves(context), frame)
+        found.note("reach", world, settings)
+        return f"{found.reach.areas()['not_reached']:,.0f} m² were not reached"
+
+
+class TRAVERSE_OT_clear_maps(TraverseOperator):
+    """Take the maps out of the viewport"""
+
+    bl_idname = "traverse.clear_maps"
+    bl_label = "Clear Maps"
+    bl_options = {"REGISTER"}
+
+    def run(self, context: Context) -> None:
+        findings.of(context.scene).clear_maps()
+
+
+class TRAVERSE_OT_find_route(Question):
+    """Find inputs that get the character to the goal, and keep them as a take"""
+
+    bl_idname = "traverse.find_route"
+    bl_label = "Find Route"
+    bl_options = {"UNDO"}
+
+    if TYPE_CHECKING:
+        point: Any
+    else:
+        point: FloatVectorProperty(
+            description="A goal in metres, in place of the panel's", options={"SKIP_SAVE"}
+        )
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        characters.check_editable(characters.active_character(context))
+
+    def _goal(self, context: Context, frame: float) -> Target:
+        if self.properties.is_property_set("point"):
+            return Point(checks.point([round(axis, 3) for axis in self.point], "point"))
+        if obj := scene_options(context.scene).goal:
+            return SceneNames(context.scene).bounds(obj.name, frame)
+        raise TraverseError("choose a goal first")
+
+    def work(self, context: Context) -> Work[str]:
+        world, settings, start, frame = _situation(context)
+        goal, shown = self._goal(context, frame), findings.of(context.scene)
+        found = yield from route_search.find_route(
+            world, settings, start, goal, _moves(context), frame
+        )
+        shown.miss = None
+        if found.trace:
+            root = characters.active_character(context)
+            takes.add_take(root, Recording(found.trace), f"To {goal.name}".replace('"', ""))
+        else:
+            there = State(found.nearest, height=settings.height)
+            shown.miss = found, goal.measure(there, settings.radius, frame)[1]
+        return str(found)
+
+
+class TRAVERSE_OT_pick_goal(TraverseOperator):
+    """Click a surface, and get a take that goes there"""
+
+    bl_idname = "traverse.pick_goal"
+    bl_label = "Click a Goal"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        TRAVERSE_OT_find_route.require(context)
+
+    def run(self, context: Context) -> None:
+        raise TraverseError("this needs a window; give find_route a point instead")
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        context.window.cursor_modal_set("EYEDROPPER")
+        context.workspace.status_text_set("Click the surface to go to.   Esc cancels")
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: bpy.types.Event) -> Result:
+        if event.type in ("ESC", "RIGHTMOUSE"):
+            self.cancel(context)
+            return {"CANCELLED"}
+        if (event.type, event.value) == ("LEFTMOUSE", "PRESS") and (
+            point := _surface_under(context, event)
+        ):
+            self.cancel(context)
+            operators: Any = bpy.ops
+            operators.traverse.find_route("INVOKE_DEFAULT", True, point=point)
+            return {"FINISHED"}
+        return {"PASS_THROUGH" if event.type.startswith(NAVIGATION) else "RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        context.window.cursor_modal_restore()
+        context.workspace.status_text_set(None)
+
+
+def _surface_under(context: Any, event: bpy.types.Event) -> Any:
+    for area in context.screen.areas:
+        for region in area.regions if area.type == "VIEW_3D" else ():
+            x, y = event.mouse_x - region.x, event.mouse_y - region.y
+            if region.type == "WINDOW" and 0 <= x < region.width and 0 <= y < region.height:
+                origin = view3d_utils.region_2d_to_origin_3d(region, region.data, (x, y))
+                way = view3d_utils.region_2d_to_vector_3d(region, region.data, (x, y))
+                hit, at, *_ = context.scene.ray_cast(context.evaluated_depsgraph_get(), origin, way)
+                return at * units.metres_per_unit(context.scene) if hit else None
+    return None
+
+
+CLASSES = (
+    TRAVERSE_OT_measure,
+    TRAVERSE_OT_add_gym,
+    TRAVERSE_OT_ledge_map,
+    TRAVERSE_OT_reach_map,
+    TRAVERSE_OT_clear_maps,
+    TRAVERSE_OT_find_route,
+    TRAVERSE_OT_pick_goal,
+)

@@ -1,0 +1,74 @@
+"""An operator whose work is done a slice at a time: the view stays alive, and Esc stops it."""
+
+import time
+from typing import Any, ClassVar
+
+import bpy
+
+from ..addon.analysis.work import Work, finish
+from ..addon.errors import TraverseError
+from ..addon.scene import timeline
+from ..addon.scene.context import Context, current
+from .base import Result, TraverseOperator
+
+SLICE = 0.08
+"""Seconds of work between redraws."""
+NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "WINDOW_DEACTIVATE")
+"""Other events are held back, since an edit or an undo would pull the level from under it."""
+
+
+class LongOperator(TraverseOperator):
+    _timers: ClassVar[list[bpy.types.Timer]] = []
+
+    def work(self, context: Context) -> Work[str]:
+        """Gives the line to report."""
+        raise NotImplementedError
+
+    def run(self, context: Context) -> str:
+        with timeline.excursion(context.scene):
+            return finish(self.work(context))
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        self._work = self.work(current())
+        self._timers.append(context.window_manager.event_timer_add(0.001, window=context.window))
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: bpy.types.Event) -> Result:
+        if event.type == "ESC":
+            stop_work()
+            self.report({"INFO"}, "Stopped")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH" if event.type.startswith(NAVIGATION) else "RUNNING_MODAL"}
+        try:
+            deadline = time.perf_counter() + SLICE
+            with timeline.excursion(context.scene):
+                while (progress := next(self._work)) and time.perf_counter() < deadline:
+                    pass
+        except StopIteration as done:
+            stop_work()
+            self.report({"INFO"}, done.value)
+            return {"FINISHED"}
+        except TraverseError as error:
+            stop_work()
+            return self.refuse(error)
+        except Exception:
+            stop_work()
+            raise
+        context.workspace.status_text_set(f"{progress}.   Esc stops")
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        stop_work()
+
+
+def stop_work() -> None:
+    if LongOperator._timers:
+        manager: Any = current().window_manager
+        manager.event_timer_remove(LongOperator._timers.pop())
+        for window in manager.windows:
+            with bpy.context.temp_override(window=window):
+                window.workspace.status_text_set(None)
+            for area in window.screen.areas:
+                area.tag_redraw()

@@ -1,0 +1,100 @@
+"""The level designer's questions, and the level's tests."""
+
+from typing import Any
+
+import bpy
+
+from ..addon.analysis.level_tests import tally
+from ..addon.analysis.obstacles import OBSTACLES
+from ..addon.errors import TraverseError
+from ..addon.scene import characters, takes
+from ..addon.scene.context import Context
+from ..addon.scene.properties import scene_options
+from ..addon.viewport import findings
+from ..operators.level_tests import TRAVERSE_OT_run_tests
+from .base import CharacterPanel, big_button, paragraph
+
+
+class TRAVERSE_PT_level(CharacterPanel):
+    bl_label = "Level"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        options, found = scene_options(context.scene), findings.of(context.scene)
+        row = layout.row(align=True)
+        row.operator("traverse.ledge_map")
+        row.operator("traverse.reach_map")
+        if found.causes or found.miss:
+            row.operator("traverse.clear_maps", text="", icon="X")
+        row = layout.row()
+        row.prop(options, "show_refused")
+        row.prop(options, "show_arcs")
+        layout.label(text="Moves allowed:")
+        layout.grid_flow(columns=2, row_major=True, align=True).prop(options, "moves")
+        layout.separator()
+        layout.operator("traverse.pick_goal", icon="EYEDROPPER")
+        layout.prop(options, "goal")
+        row = layout.row()
+        row.enabled = options.goal is not None
+        row.operator("traverse.find_route", icon="CON_FOLLOWPATH")
+        if found.miss:
+            paragraph(layout, context, str(found.miss[0]), "INFO")
+
+
+class TRAVERSE_PT_metrics(CharacterPanel):
+    bl_label = "Metrics"
+    bl_parent_id = "TRAVERSE_PT_level"
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        row = layout.row(align=True)
+        row.operator("traverse.measure")
+        row.operator("traverse.add_gym")
+        measured = findings.of(context.scene).metrics
+        try:
+            settings = characters.settings_of(characters.active_character(context))
+        except TraverseError:
+            return
+        if measured and measured[0] == settings:
+            column = layout.column(align=True)
+            for obstacle in OBSTACLES:
+                size, split = measured[1][obstacle.name], column.split(factor=0.72)
+                split.label(text=obstacle.label)
+                split.label(text="none" if size is None else obstacle.shown(size))
+
+
+class TRAVERSE_PT_tests(CharacterPanel):
+    bl_label = "Tests"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        if take := takes.active_take(characters.active_character(context)):
+            layout.prop(take.item, "is_test", text=f"Use {take.name} as a Test", translate=False)
+            if take.item.is_test:
+                _expectations(layout, take.item)
+        big_button(layout, context, TRAVERSE_OT_run_tests, "CHECKMARK")
+        if cases := findings.of(context.scene).cases:
+            layout.label(text=tally(cases))
+        for index, case in enumerate(cases):
+            if not case.passed:
+                box = layout.box()
+                box.operator("traverse.go_to_failure", text=case.test, icon="ERROR").index = index
+                paragraph(box, context, f"{case.name}: {case.message}")
+
+
+def _expectations(layout: Any, item: Any) -> None:
+    layout.prop(item, "goal")
+    column = layout.column(align=True)
+    column.prop(item, "within")
+    if item.goal:
+        column.prop(item, "before")
+    for index, expected in enumerate(item.expected):
+        row = layout.row(align=True)
+        row.prop(expected, "event", text="")
+        row.prop(expected, "rule", text="")
+        if expected.rule == "EXACTLY":
+            row.prop(expected, "count", text="")
+        row.operator("traverse.remove_expectation", text="", icon="X").index = index
+    layout.operator("traverse.add_expectation", icon="ADD")
+
+
+CLASSES = (TRAVERSE_PT_level, TRAVERSE_PT_metrics, TRAVERSE_PT_tests)

@@ -1,0 +1,58 @@
+import math
+
+import bpy
+import pytest
+from pytest import approx
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.analysis import metrics
+from bl_ext.user_default.traverse.addon.analysis.obstacles import OBSTACLES
+from bl_ext.user_default.traverse.addon.analysis.work import finish
+from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS, with_values
+from support import wandering
+
+
+@pytest.mark.parametrize(
+    "values", [{}, {"radius": 0.4, "step_height": 0.25, "max_slope": 35, "jump_speed": 6}]
+)
+def test_the_limits_follow_from_the_settings(values):
+    s = with_values(DEFAULTS, values)
+    found = finish(metrics.measure(s))
+    rise, flight = s.jump_speed**2 / (2 * s.gravity), 2 * s.jump_speed / s.gravity
+    assert found["step"] == approx(s.step_height, abs=0.005)
+    assert found["crawlspace"] == approx(s.crouch_height, abs=0.005)
+    assert found["door"] == approx(2 * s.radius, abs=0.005)
+    assert found["slope"] == approx(s.max_slope, abs=0.1)
+    # The round foot lands on an edge that is a little above the feet, or a little ahead of them.
+    assert rise <= found["jump"] <= rise + s.radius
+    assert found["ledge"] == approx(rise + s.hand_reach, abs=0.01)
+    for name, speed in (("walking_gap", s.walk_speed), ("sprinting_gap", s.sprint_speed)):
+        least = speed * flight
+        assert least < found[name] <= least + speed * s.coyote_time + 2 * s.radius
+
+
+def test_what_the_character_cannot_do_has_no_limit():
+    assert finish(metrics.measure(with_values(DEFAULTS, {"wall_jump": False})))["shaft"] is None
+
+
+@pytest.fixture(scope="module")
+def gym():
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.ops.traverse.add_character()
+    bpy.ops.traverse.add_gym()
+    objects = bpy.context.scene.objects
+    assert objects["Gymnast"] == bpy.context.view_layer.objects.active
+    return {obj.name: tuple(obj.location) for obj in objects if obj.name.startswith("Goal")}
+
+
+@pytest.mark.parametrize("obstacle", OBSTACLES, ids=lambda obstacle: obstacle.name)
+@pytest.mark.parametrize("side", ["inside", "outside"])
+def test_the_gym_is_solved_inside_each_limit_and_not_outside(gym, obstacle, side):
+    goal = gym[f"Goal: {obstacle.label}, {side}"]
+    # The hall is left out, or a search that is bound to fail would try every other lane first.
+    bpy.data.objects["Hall"].traverse_collision = "NEVER"
+    start = (3 * DEFAULTS.height, goal[1], 0)
+    settings = {} if obstacle.sprints else {"sprint_speed": DEFAULTS.walk_speed}
+    trace = wandering.solve(api.load_world(), start, goal, settings=settings, moves=obstacle.moves)
+    assert (trace is not None) == (side == "inside")
+    assert trace is None or max(math.fabs(s.position[1] - goal[1]) for s in trace.states) < 4

@@ -1,0 +1,109 @@
+"""`check`, `solve` and `reach`."""
+
+import json
+import math
+from pathlib import Path
+from xml.etree import ElementTree
+
+import bpy
+import pytest
+from pytest import approx
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon import cli
+from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS
+from bl_ext.user_default.traverse.addon.viewport import findings
+from support.levels import box, sheet
+from support.scenes import add_mesh, add_object, add_take, steps
+
+CRATE = 'Crate <"&\x01>'
+
+
+@pytest.fixture
+def folder(scene, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PWD", str(tmp_path))
+    add_mesh("Floor", sheet(-8, 12, -4, 4, 0))
+    add_object("Door", location=(7, 0, 0))
+    return tmp_path
+
+
+def traverse(command, *arguments):
+    bpy.ops.wm.save_as_mainfile(filepath=str(Path("level.blend").absolute()))
+    return cli.main([command, "level.blend", *arguments])
+
+
+def add_test():
+    item = add_take(api.add_character(), (2, (1, 0))).item
+    item.is_test, item.goal = True, bpy.data.objects["Door"]
+    item.expected.add()
+
+
+def test_a_test_take_passes_until_something_is_put_in_its_way(folder, capsys):
+    add_test()
+    assert traverse("check") == 0
+    assert "2 passed, 0 failed" in capsys.readouterr().out
+    add_mesh(CRATE, box(4, 5, -1, 1, 0, 1))
+    assert traverse("check", "--junit", "out.xml") == 1
+    speed, stop = DEFAULTS.walk_speed, 4 - DEFAULTS.radius
+    frame = math.ceil(1 + 24 * (stop / speed + speed / (2 * DEFAULTS.acceleration)))
+    said = f'On frame {frame} at ({stop:.2f}, 0.00, 0.00), "{CRATE}" is in the way'
+    assert said in capsys.readouterr().out
+    cases = ElementTree.parse("out.xml").findall(".//testcase")
+    assert [case.get("name") for case in cases] == ['reach "Door" within 0.5 m', "never respawn"]
+    assert [len(case) for case in cases] == [1, 0]
+    assert 'Crate <"&' in cases[0][0].get("message")
+
+
+def test_a_take_with_no_goal_must_end_where_it_did_and_a_click_goes_to_the_failure(scene):
+    add_mesh("Floor", sheet(-8, 12, -4, 4, 0))
+    root = api.add_character()
+    add_take(root, (2, (1, 0))).item.is_test = True
+    add_take(root, (1, (0, 1)))
+    add_mesh("Crate", box(4, 5, -1, 1, 0, 1))
+    bpy.ops.traverse.run_tests()
+    [case] = findings.of(scene).cases
+    bpy.ops.traverse.go_to_failure(index=0)
+    assert (case.passed, root.traverse.active_take, scene.frame_current) == (False, 0, case.frame)
+
+
+def test_routes_are_checked_and_name_what_stopped_them(folder, capsys):
+    route = {"steps": steps((2, (1, 0))), "expect": [{"reach": "Door"}]}
+    (folder / "door.json").write_text(json.dumps(route))
+    add_mesh("Crate", box(4, 5, -1, 1, 0, 1))
+    assert traverse("check", "door.json") == 1
+    assert '"Crate" is in the way' in capsys.readouterr().out
+
+
+def test_nothing_to_check_is_an_error(folder, capsys):
+    (folder / "idle.json").write_text('{"steps": []}')
+    assert [traverse("check", "--junit", "out.xml"), traverse("check", "idle.json")] == [2, 2]
+    assert capsys.readouterr().err.count("nothing to check") == 2
+    assert not (folder / "out.xml").exists()
+
+
+@pytest.mark.parametrize("goal", ["Door", "7, -1,0"])
+def test_a_solved_route_passes_its_own_check(folder, goal):
+    add_mesh("Fence", box(2, 2.5, -4, 4, 0, 2))
+    assert traverse("solve", "--from", "-3,-1,0", "--to", goal, "--route", "r.json") == 0
+    assert traverse("check", "r.json") == 0
+
+
+def test_a_search_that_fails_says_how_far_short_and_writes_nothing(folder, capsys):
+    add_mesh("Fence", box(2, 2.5, -5, 5, 0, 2))
+    ends = ["--from", "0,0,0", "--to", "7,0,0", "--route", "r.json"]
+    assert traverse("solve", *ends, "--moves", "walk,crouch") == 1
+    assert "Not found" in capsys.readouterr().out and not (folder / "r.json").exists()
+    assert traverse("solve", *ends[:3], "Dor", *ends[4:]) == 2
+    assert "Door" in capsys.readouterr().err
+
+
+def test_reach_writes_areas_places_and_a_picture(folder):
+    add_mesh("Block", box(0, 4, -2, 2, 0, 2.5))
+    api.add_character((-4, 0, 0)).traverse.settings.jump_speed = 12
+    assert traverse("reach", "--from", "Character", "--report", "r.json", "--picture", "r.png") == 0
+    report = json.loads((folder / "r.json").read_text())
+    assert report["areas"]["jump"] == approx(16, rel=0.25)
+    [top] = [place for place in report["places"] if place["takes"] == "jump"]
+    assert top["position"] == approx([2, 0, 2.5], abs=0.5)
+    assert min(bpy.data.images.load(str(folder / "r.png")).size) > 100

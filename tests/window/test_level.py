@@ -1,0 +1,44 @@
+"""The level designer's tools, with a real pointer and real keys."""
+
+import math
+
+FOUND = """
+from bl_ext.user_default.traverse.addon.viewport import findings
+found = findings.of(scene)
+"""
+
+
+def test_a_click_on_a_surface_gives_a_take_that_goes_there(window):
+    window.do("space.region_3d.view_location = (5, 3, 0)")
+    x, y = window.get("[(r.x + r.width // 2, r.y + r.height // 2) for r in area.regions][-1]")
+    window.point_at(x, window.size[1] - y)
+    window.do("bpy.ops.traverse.pick_goal('INVOKE_DEFAULT')")
+    window.click(x, window.size[1] - y)
+    window.wait("len(api.takes(root)) == 1 and not window.modal_operators")
+    assert math.dist(window.get("api.takes(root)[0].trace.states[-1].position"), (5, 3, 0)) < 0.5
+
+
+def test_esc_stops_long_work(window):
+    window.do(FOUND)
+    window.point_at(260, 300)
+    window.do("bpy.ops.traverse.reach_map('INVOKE_DEFAULT')")
+    window.settle()
+    assert window.get("len(window.modal_operators)") == 1
+    window.end()
+    assert window.get("found.reach") is None
+
+
+def test_arcs_follow_the_character_and_a_map_knows_when_it_is_out_of_date(window):
+    window.do(FOUND)
+    plain = window.pixels().copy()
+    window.do("scene.traverse.show_arcs = True")
+    landing = window.wait("found.arcs and found.arcs[0].mark")
+    assert (window.pixels() != plain).any()
+    window.do("root.location.x += 2")
+    window.wait(f"found.arcs and abs(found.arcs[0].mark[0] - {landing[0] + 2}) < 1e-3")
+    window.do("crate = scenes.add_mesh('Crate', levels.box(-3, -2, 0, 1, 0, 2))")
+    window.do("bpy.ops.traverse.ledge_map(); root.location.y += 1")
+    window.wait("found.arcs and found.arcs[0].mark[1] > 0.9")
+    assert not window.get("found.is_stale('ledges')")
+    window.do("crate.location.z += 1")
+    window.wait("found.is_stale('ledges')")
