@@ -72,6 +72,12 @@ def _range(settings: Settings) -> float:
     )
 
 
+def _gaps(settings: Settings, speed: float) -> tuple[float, float]:
+    """The easy one is still too wide to be run across with no jump."""
+    half_a_jump = min(speed * ballistics.jump_time(settings), _range(settings)) / 2
+    return max(2.2 * settings.radius, half_a_jump), _range(settings)
+
+
 class Sizes:
     """The measures that all of a character's lanes share."""
 
@@ -155,7 +161,7 @@ OBSTACLES = (
         "Widest gap, walking",
         JUMPING,
         Sizes.gap,
-        lambda s: (2.2 * s.radius, _range(s)),
+        lambda s: _gaps(s, s.walk_speed),
         sprints=False,
     ),
     Obstacle(
@@ -163,7 +169,7 @@ OBSTACLES = (
         "Widest gap, sprinting",
         JUMPING,
         Sizes.gap,
-        lambda s: (2.2 * s.radius, _range(s)),
+        lambda s: _gaps(s, s.sprint_speed),
     ),
     Obstacle(
         "crawlspace",

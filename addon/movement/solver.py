@@ -255,6 +255,9 @@ class _Solver:
             return True
         if at[2] < z or math.hypot(at[0] - x, at[1] - y) > limit:
             return False
+        # The plane of an almost sheer edge can ask for more lift than any step or slope gives.
+        if at[2] - z > body.step_height + body.radius + limit / max(body.ground_z, 0.01):
+            return False
         # A step lifts it further than that, so look for anything that the head went through.
         return body.level.ray((at[0], at[1], z + body.height - body.radius), UP, at[2] - z) is None
 

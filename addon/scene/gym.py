@@ -33,7 +33,7 @@ def add_gym(scene: bpy.types.Scene, settings: Settings, metrics: Metrics) -> bpy
     for name, words, color, lane in lanes:
         y, left = left - lane.width / 2, left - lane.width - spacing
         _add_lane(site, name, color, lane, hall, y)
-        site.sign(words, (hall - unit / 3, y, unit / 200), 0, unit / 6)
+        site.sign(words, (hall - unit / 3, y, unit / 200), 0, unit / 4.5)
     timeline.depsgraph_of(scene)
     return site.root
 

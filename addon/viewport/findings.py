@@ -60,8 +60,9 @@ def refresh(scene: bpy.types.Scene, root: bpy.types.Object) -> None:
     found.arcs = []
     try:
         with timeline.excursion(scene):
-            settings, start = characters.settings_of(root), characters.place_of(scene, root)
+            # Loading evaluates the scene, so the root's place is read after it.
             world = geometry.load_world(scene, frame, stay_if_still=True)
+            settings, start = characters.settings_of(root), characters.place_of(scene, root)
             found.now = (world.contents, settings)
             if scene_options(scene).show_arcs:
                 found.arcs = jump_arcs(world, settings, start, frame)

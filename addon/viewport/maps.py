@@ -20,12 +20,13 @@ from .paint import Color, Sheet, gpu
 from .session import Session
 from .sketch import Label
 
-COLORS: list[Color] = [(r / 255, g / 255, b / 255, 1.0) for r, g, b in KIND_COLORS]
+COLORS: list[Color] = [(r / 255, g / 255, b / 255, 1.0) for r, g, b in KIND_COLORS[:-1]]
+COLORS.append(paint.WHITE)  # The picture's grey would be lost on a blockout.
 TILE_SIZES = (0.46, 0.40, 0.34, 0.28, 0.22, 0.14)
 """Half a tile's side, in cells, for each of `KINDS`. The size tells them apart as well."""
 TILE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, -1, 0), (1, 1, 0), (-1, 1, 0)])
 TRAP_MARK = np.array([(-1, -1, 0), (1, 1, 0), (-1, 1, 0), (1, -1, 0)]) * 0.3
-LIFT = np.array([0, 0, 0.02])
+LIFT = np.array([0, 0, 0.04])
 MARK_SIZE = 0.15
 MOST_REASONS = 10
 
@@ -50,7 +51,7 @@ class MapDrawing:
         if found.ledges:
             grabbed, refused, reasons, middles = self._once("ledges", found.ledges, _ledge_batches)
             paint.lines(grabbed, paint.YELLOW, 3.5)
-            if options.show_refused and reasons:
+            if options.show_refused:
                 paint.lines(refused, paint.RED, 2)
                 nearest = np.argsort(np.linalg.norm(middles - focus, axis=1))[:MOST_REASONS]
                 labels += [reasons[index] for index in nearest]
@@ -60,13 +61,13 @@ class MapDrawing:
             feet = np.array([state.position for state in arc.trace.states])
             path = np.repeat(feet, 2, axis=0)[1:-1]
             paint.lines(_batches(path, shapes.ring(arc.mark, arc.trace.settings.radius)), color)
-            labels.append(Label(arc.mark, f"{arc.gait}: {arc.verdict}", color))
+            labels.insert(0, Label(arc.mark, f"{arc.gait}: {arc.verdict}", color))
         if found.miss:
             miss, goal = found.miss
             marks = (shapes.cross(point, MARK_SIZE) for point in (miss.nearest, goal))
             paint.lines(_batches(shapes.dashed(miss.nearest, goal), *marks), paint.RED)
             words = miss.cause or f"Not found: {miss.short:.1f} m short"
-            labels.append(Label(miss.nearest, words, paint.RED))
+            labels.insert(0, Label(miss.nearest, words, paint.RED))
         return labels
 
     def legend(self, sheet: Sheet, free: Box, found: Findings) -> list[Box]:
@@ -114,7 +115,7 @@ def _reach_batches(reach: ReachMap) -> tuple[Any, list[Any]]:
 
 
 def _ledge_batches(stretches: list[Stretch]) -> tuple[list[Any], list[Any], list[Label], Any]:
-    """A refused edge is dashed, and each run of one refusal has one label."""
+    """A refused edge is dashed, and a run of one refusal has a label unless it is a mere corner."""
     ends = np.array([(stretch.start, stretch.end) for stretch in stretches]) + LIFT
     is_refused = np.array([bool(stretch.refusal) for stretch in stretches])
     dashes = (ends + ends.mean(axis=1, keepdims=True))[is_refused] / 2
@@ -125,6 +126,8 @@ def _ledge_batches(stretches: list[Stretch]) -> tuple[list[Any], list[Any], list
             if not (before and goes_on and math.dist(before.end, stretch.start) < 1e-3):
                 runs.append([])
             runs[-1].append(stretch)
-    reasons = [Label(run[len(run) // 2].start, run[0].refusal, paint.RED) for run in runs]
-    middles = np.array([label.point for label in reasons])
+    reasons = [
+        Label(run[len(run) // 2].start, run[0].refusal, paint.RED) for run in runs if len(run) > 1
+    ]
+    middles = np.array([label.point for label in reasons]).reshape(-1, 3)
     return _batches(ends[~is_refused]), _batches(dashes), reasons, middles

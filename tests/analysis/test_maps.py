@@ -21,17 +21,19 @@ def kinds(found, *places):
 
 def test_a_block_can_be_grabbed_all_round_and_not_under_a_low_roof():
     free = finish(ledge_map.ledge_map(world_of(FLOOR, box(0, 3, 0, 2, 0, 2)), DEFAULTS, 1))
-    assert ledge_map.length_of(free) == approx(2 * (3 + 2))
+    assert ledge_map.length_of(free) == approx(2 * (3 + 2) + 4 * 12)  # The floor has a rim too.
     roofed = world_of(FLOOR, box(0, 3, 0, 2, 0, 2), box(0, 3, 0, 2, 2.5, 2.7))
     lips = [s for s in finish(ledge_map.ledge_map(roofed, DEFAULTS, 1)) if s.start[2] == approx(2)]
-    assert lips and all("room" in stretch.refusal for stretch in lips)
+    assert lips
+    assert all("room" in stretch.refusal for stretch in lips)
 
 
 def test_an_arc_gives_its_landing_or_how_far_short_it_falls():
     far = DEFAULTS.walk_speed * FLIGHT + 1
     world = world_of(box(-5, 0.1, -3, 3, -9, 0), box(far, 20, -3, 3, -9, 0))
     walk, sprint = arcs.jump_arcs(world, DEFAULTS, Start((0, 0, 0), 90), 1)
-    assert 1 - DEFAULTS.radius < walk.short <= 1 and "m short" in walk.verdict
+    assert 1 - DEFAULTS.radius < walk.short <= 1
+    assert "m short" in walk.verdict
     assert sprint.short is None
     assert sprint.mark[0] == approx(DEFAULTS.sprint_speed * FLIGHT, abs=0.15)
 
@@ -58,7 +60,8 @@ def test_a_drop_with_no_way_back_is_a_trap():
     for depth, is_trap in ((1, False), (6, True)):
         found = wandering.reach_map(world_of(FLOOR, box(-1, 1, -1, 1, 0, depth)), (0, 0, depth))
         below = [s for s in found.spots if s.position[2] < 0.1 and abs(s.position[0]) > 2]
-        assert below and {spot.is_trap for spot in below} == {is_trap}
+        assert below
+        assert {spot.is_trap for spot in below} == {is_trap}
         assert found.areas()["walk"] == approx(12 * 12, rel=0.12)
 
 
@@ -69,6 +72,7 @@ def test_the_map_of_a_real_level_agrees_with_random_play_and_with_the_search():
     world, start = api.load_world(), REAL_LEVELS["avian_demo.glb"][0]
     found = wandering.reach_map(world, start)
     plain, gained = wandering.places_stood_on(world, start, 20)
-    assert len(gained) >= 6 and wandering.held(found, plain + gained) >= 19
+    assert len(gained) >= 6
+    assert wandering.held(found, plain + gained) >= 19
     goals = wandering.reached_places(found, 10)
     assert sum(wandering.solve(world, start, goal) is not None for goal in goals) >= 9

@@ -25,7 +25,7 @@ def test_the_limits_follow_from_the_settings(values):
     assert found["slope"] == approx(s.max_slope, abs=0.1)
     # The round foot lands on an edge that is a little above the feet, or a little ahead of them.
     assert rise <= found["jump"] <= rise + s.radius
-    assert found["ledge"] == approx(rise + s.hand_reach, abs=0.01)
+    assert found["ledge"] == approx(max(rise + s.hand_reach, s.height / 2 + s.ledge_max), abs=0.01)
     for name, speed in (("walking_gap", s.walk_speed), ("sprinting_gap", s.sprint_speed)):
         least = speed * flight
         assert least < found[name] <= least + speed * s.coyote_time + 2 * s.radius

@@ -49,7 +49,8 @@ def test_a_goal_gives_a_take_or_the_nearest_place(scene):
     scene.traverse.goal = add_object("Flag", location=(4, 4, 0))
     bpy.ops.traverse.find_route()
     [take] = api.takes(root)
-    assert take.name == "To Flag" and math.dist(take.trace.states[-1].position, (4, 4, 0)) < 1
+    assert take.name == "To Flag"
+    assert math.dist(take.trace.states[-1].position, (4, 4, 0)) < 1
     assert findings.of(scene).miss is None
 
 

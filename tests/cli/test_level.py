@@ -93,7 +93,8 @@ def test_a_search_that_fails_says_how_far_short_and_writes_nothing(folder, capsy
     add_mesh("Fence", box(2, 2.5, -5, 5, 0, 2))
     ends = ["--from", "0,0,0", "--to", "7,0,0", "--route", "r.json"]
     assert traverse("solve", *ends, "--moves", "walk,crouch") == 1
-    assert "Not found" in capsys.readouterr().out and not (folder / "r.json").exists()
+    assert "Not found" in capsys.readouterr().out
+    assert not (folder / "r.json").exists()
     assert traverse("solve", *ends[:3], "Dor", *ends[4:]) == 2
     assert "Door" in capsys.readouterr().err
 
@@ -103,7 +104,8 @@ def test_reach_writes_areas_places_and_a_picture(folder):
     api.add_character((-4, 0, 0)).traverse.settings.jump_speed = 12
     assert traverse("reach", "--from", "Character", "--report", "r.json", "--picture", "r.png") == 0
     report = json.loads((folder / "r.json").read_text())
-    assert report["areas"]["jump"] == approx(16, rel=0.25)
+    # Feet can overhang an edge, and the area is counted in whole cells.
+    assert 4**2 <= report["areas"]["jump"] <= (4 + DEFAULTS.radius + report["cell"]) ** 2
     [top] = [place for place in report["places"] if place["takes"] == "jump"]
     assert top["position"] == approx([2, 0, 2.5], abs=0.5)
     assert min(bpy.data.images.load(str(folder / "r.png")).size) > 100

@@ -1,11 +1,18 @@
 """A quick sample of what scripts/soak.py runs at length."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.collision.solid import Solid
+from bl_ext.user_default.traverse.addon.movement import solver
+from bl_ext.user_default.traverse.addon.movement.body import Body
+from bl_ext.user_default.traverse.addon.scene import level_files
 from support import levels, random_play
 from support.judge import Judge
-from support.scenes import REAL_LEVELS, needs_assets
+from support.scenes import ASSETS, REAL_LEVELS, needs_assets
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -34,3 +41,15 @@ def test_a_run_through_a_wall_is_a_fault():
     judge = Judge(levels.join(levels.floor(), levels.wall((2.01, -5), (2.01, 5))))
     found = random_play.faults(trace, world, judge)
     assert np.all([any(word in line for line in found) for word in ("inside", "crossed")])
+
+
+@needs_assets
+def test_an_almost_sheer_edge_never_lifts_the_capsule_far():
+    """The plane of an edge at this place is clear of the capsule only thousands of metres up."""
+    level_files.open_level(ASSETS / "levels" / "zdm2.blend")
+    body = Body.of(random_play.DEFAULTS, api.load_world().solid, 0.9)
+    at = (14.2, 1.73, 4.373148902201712)
+    with mock.patch.object(Solid, "ray", autospec=True, side_effect=Solid.ray) as ray:
+        placed = solver.place(body, at, at, 4.363916327225944)
+    assert placed is None or placed.position[2] < at[2] + body.height
+    assert max((call.args[3] for call in ray.call_args_list), default=0) < 2 * body.height

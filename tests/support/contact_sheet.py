@@ -28,11 +28,13 @@ def contact_sheet(root, frames, columns, folder):
     tiles, level = [], api.load_world().at(1)
     for frame in frames:
         scene.frame_set(frame)
-        turn = Matrix.Rotation(root.rotation_euler.z - math.radians(86), 4, "Z")
-        # As far back as the walls allow.
         middle = tuple(root.location + Vector((0, 0, 0.3 * size)))
-        hit = level.ray(middle, tuple(turn @ Vector((0, -1, 0))), FARTHEST)
-        back = max(0.8, hit.distance - 0.3) if hit else FARTHEST
+        sides = [root.rotation_euler.z - math.radians(angle) for angle in (86, -86, 20)]
+        turns = [Matrix.Rotation(angle, 4, "Z") for angle in sides]
+        hits = [level.ray(middle, tuple(turn @ Vector((0, -1, 0))), FARTHEST) for turn in turns]
+        # From the first side with room, and as far back as the walls allow.
+        rooms = [hit.distance - 0.3 if hit else FARTHEST for hit in hits]
+        back, turn = max(zip(rooms, turns, strict=True), key=lambda pair: min(pair[0], 1.5))
         aim = (
             Matrix.Translation(root.location)
             @ turn

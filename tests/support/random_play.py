@@ -158,7 +158,9 @@ def crossings(trace, world, judge, feet):
     for tick in judge.crossings(feet[:-1] + centre, feet[1:] + centre).tolist():
         if tick + 1 in respawns:
             continue
-        legs = np.array(substeps(resumed(world, trace, tick), trace.commands[tick]))
+        legs = np.array(substeps(resumed(world, trace, tick), trace.commands[tick])).reshape(
+            -1, 2, 3
+        )
         # The foot is lifted onto a step before it goes over, so try that way round as well.
         raised = np.column_stack([legs[:, 0, :2], legs[:, :, 2].max(axis=1)]) + centre
         direct = set(judge.crossings(legs[:, 0] + centre, legs[:, 1] + centre))
