@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..addon.errors import TraverseError
-from ..addon.scene import characters, takes
+from ..addon.scene import characters, takes, undo
 from ..addon.scene.context import Context
 from ..addon.scene.takes import Take
 from ..addon.viewport.session import Session
@@ -57,6 +57,11 @@ class TraverseOperator(bpy.types.Operator):
             message = self.run(context)
         except TraverseError as error:
             return self.refuse(error)
+        return self.conclude(context, message)
+
+    def conclude(self, context: Context, message: str | None) -> Result:
+        if "UNDO" in self.bl_options and undo.is_editing() and not bpy.app.background:
+            undo.push(self.bl_label)
         if message:
             self.report({"INFO"}, message)
         for area in context.screen.areas if context.screen else ():

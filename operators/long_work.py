@@ -48,8 +48,7 @@ class LongOperator(TraverseOperator):
                     pass
         except StopIteration as done:
             stop_work()
-            self.report({"INFO"}, done.value)
-            return {"FINISHED"}
+            return self.conclude(context, done.value)
         except TraverseError as error:
             stop_work()
             return self.refuse(error)

@@ -9,7 +9,7 @@ from bpy.props import EnumProperty, IntProperty
 from ..addon.errors import TraverseError
 from ..addon.movement.commands import BUTTONS
 from ..addon.routes.recording import Recording
-from ..addon.scene import bake, characters, guides, inputs, retakes, takes
+from ..addon.scene import bake, characters, guides, inputs, recovery, retakes, takes
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from .base import FileOperator, Result, TakeOperator, TraverseOperator, active_take
@@ -33,6 +33,39 @@ class TRAVERSE_OT_delete_take(TakeOperator):
 
     def run(self, context: Context) -> None:
         takes.delete(active_take(context))
+
+
+class TRAVERSE_OT_recover_play(TraverseOperator):
+    """Run the inputs of a play that was cut off when Blender closed, and keep them as a take"""
+
+    bl_idname = "traverse.recover_play"
+    bl_label = "Recover Play"
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        characters.check_editable(characters.active_character(context))
+        if not recovery.interrupted():
+            raise TraverseError("no play was cut off")
+
+    def run(self, context: Context) -> str:
+        take = recovery.recover(characters.active_character(context), recovery.interrupted()[0])
+        return f"Recovered {take.trace.duration:.0f} s"
+
+
+class TRAVERSE_OT_discard_play(TraverseOperator):
+    """Delete the inputs of the play that was cut off"""
+
+    bl_idname = "traverse.discard_play"
+    bl_label = "Discard Play"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        manager: bpy.types.WindowManager = context.window_manager
+        return manager.invoke_confirm(self, event)
+
+    def run(self, context: Context) -> None:
+        for path in recovery.interrupted()[:1]:
+            path.unlink()
 
 
 class TRAVERSE_OT_trim_take(TakeOperator):
@@ -168,6 +201,8 @@ class TRAVERSE_OT_add_mark(GuideOperator):
 
 
 CLASSES = (
+    TRAVERSE_OT_recover_play,
+    TRAVERSE_OT_discard_play,
     TRAVERSE_OT_duplicate_take,
     TRAVERSE_OT_delete_take,
     TRAVERSE_OT_trim_take,

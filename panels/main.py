@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..addon.errors import TraverseError
-from ..addon.scene import characters
+from ..addon.scene import characters, recovery
 from ..addon.scene.context import Context
 from ..addon.viewport.session import Session
 from ..operators.characters import TRAVERSE_OT_add_character, TRAVERSE_OT_add_demo_course
@@ -44,6 +44,11 @@ class TRAVERSE_PT_main(SidebarPanel):
         big_button(layout, context, TRAVERSE_OT_play, "PLAY")
         if Session.current:
             layout.label(text="Enter bakes, Esc stops", icon="REC")
+        elif recovery.interrupted():
+            paragraph(layout, context, "Blender closed during a play of this file.", "ERROR")
+            row = layout.row(align=True)
+            row.operator("traverse.recover_play", icon="RECOVER_LAST")
+            row.operator("traverse.discard_play", text="", icon="TRASH")
         if not root and not characters.characters_in(context.scene):
             paragraph(
                 layout,

@@ -1,4 +1,4 @@
-"""Undo steps for changes that do not end with an operator's own."""
+"""Undo steps for changes that an operator's own step would not hold."""
 
 from typing import Any
 
@@ -7,11 +7,15 @@ import bpy
 from .context import current
 
 
+def is_editing() -> bool:
+    return current().mode not in ("OBJECT", "POSE")
+
+
 def push(message: str) -> None:
     """In an editing mode a step holds only what is being edited, so step out to make it."""
     obj = current().view_layer.objects.active
     mode: Any = obj.mode if obj else "OBJECT"
-    steps_out = mode not in ("OBJECT", "POSE")
+    steps_out = is_editing()
     if steps_out:
         bpy.ops.object.mode_set(mode="OBJECT")
     bpy.ops.ed.undo_push(message=message)

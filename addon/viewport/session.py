@@ -24,6 +24,7 @@ from ..routes.recording import Recording
 from ..scene import characters, geometry, takes, timeline, units
 from ..scene.context import Context
 from ..scene.puppet import Puppet
+from ..scene.recovery import Journal
 from ..scene.retakes import describe_parting
 from ..scene.takes import Take
 from . import bindings, upkeep
@@ -57,6 +58,7 @@ class Session:
         self.transport = Transport(self.controller, self._next_command)
         self._builder = upkeep.Builder(self.controller)
         self._builder.build_all()
+        self._journal = Journal(self.trace)
         self._undo = ExitStack()
         self._clock = time.perf_counter()
 
@@ -160,6 +162,7 @@ class Session:
         }
         if action in acts:
             acts[action]()
+            self._journal.keep_up()
             self._forget_rewound_views()
 
     def _forget_rewound_views(self) -> None:
@@ -184,6 +187,7 @@ class Session:
             self.keyboard.forget_taps()
         transport.advance(elapsed)
         self._forget_rewound_views()
+        self._journal.keep_up()
         self._builder.build_next(now)
         self._show(elapsed)
         return Ending.STOP if transport.is_full else None
@@ -202,6 +206,7 @@ class Session:
         Session.current = None
         try:
             take = self._store()
+            self._journal.discard()
         finally:
             self._undo.close()
         return take

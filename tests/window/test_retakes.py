@@ -93,3 +93,23 @@ def test_deleting_a_take_can_be_undone(window):
     window.wait(
         "[t.trace.to_dict() for t in api.takes(bpy.data.objects['Character'])] == [expected]"
     )
+
+
+def test_a_play_is_recovered_after_blender_is_killed(window, tmp_path):
+    window.do(f"bpy.ops.wm.save_as_mainfile(filepath={str(tmp_path / 'level.blend')!r})")
+    window.play()
+    window.down("w")
+    window.wait(f"{TICKS} > 130")
+    window.tap("BackSpace", "space")
+    window.wait_for("land")
+    landed = window.get(TICKS)
+    window.wait(f"{TICKS} > {landed} + 120")
+    path = "[state.position for state in {}.trace.states[:" + str(landed) + "]]"
+    played = window.get(path.format("session"))
+    window.blender.kill()
+    window.blender.wait()
+    window.up("w")
+    window.start_blender(str(tmp_path / "level.blend"))
+    window.do("bpy.ops.traverse.recover_play()")
+    assert window.get(path.format("api.takes(bpy.data.objects['Character'])[0]")) == played
+    assert not window.get("bpy.ops.traverse.recover_play.poll()")

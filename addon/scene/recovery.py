@@ -1,0 +1,92 @@
+"""Keep the inputs of a play on disk as it goes, since Blender does not autosave during one.
+
+A journal is lines of JSON. The first is a route with no steps. Each later one gives the steps from
+some tick on, and replaces any that a rewind has taken back.
+"""
+
+import dataclasses
+import hashlib
+import json
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import bpy
+
+from ..errors import TraverseError
+from ..movement import checks
+from ..movement.commands import Command
+from ..movement.controller import Controller
+from ..movement.trace import Trace
+from ..routes.recording import Recording
+from ..routes.route import read_route, route_of
+from . import characters, geometry, takes, timeline
+from .names import SceneNames
+from .presets import PACKAGE
+
+INTERVAL = 1.0
+"""Seconds of play that can be lost."""
+
+
+class Journal:
+    def __init__(self, trace: Trace) -> None:
+        self._trace, self._kept = trace, 0
+        self._path: Path | None = None
+
+    def keep_up(self) -> None:
+        """Call it after each rewind, and as time passes."""
+        trace = self._trace
+        self._kept = min(self._kept, len(trace.commands))
+        if len(trace.commands) - self._kept < INTERVAL * trace.tick_rate:
+            return
+        route = route_of(dataclasses.replace(trace, commands=trace.commands[self._kept :]))
+        lines = [[self._kept, route["steps"]]]
+        # A full disk is no reason to stop a play, which is still kept when it ends.
+        with suppress(OSError):
+            path = self._path or _folder(create=True) / f"{_file_key()}-{uuid.uuid4().hex}.jsonl"
+            with path.open("a", encoding="utf-8") as file:
+                for line in lines if self._path else [route | {"steps": []}, *lines]:
+                    file.write(json.dumps(line) + "\n")
+            self._path = path
+        self._kept = len(trace.commands) if self._path else 0
+
+    def discard(self) -> None:
+        if self._path:
+            self._path.unlink(missing_ok=True)
+
+
+def interrupted() -> list[Path]:
+    """The journals that plays of the open file have left behind."""
+    return sorted(_folder(create=False).glob(f"{_file_key()}-*.jsonl"))
+
+
+def recover(root: bpy.types.Object, path: Path) -> takes.Take:
+    scene = characters.scene_of(root)
+    with checks.place(f"{path} cannot be recovered"), timeline.excursion(scene):
+        commands: list[Command] = []
+        try:
+            # The last line is empty, or was cut short.
+            head, *parts = map(json.loads, path.read_bytes().split(b"\n")[:-1])
+            route = read_route(head, SceneNames(scene))
+            for first, steps in parts:
+                del commands[first:]
+                for step in read_route(head | {"steps": steps}, SceneNames(scene)).steps:
+                    plain = step.command._replace(calls=())
+                    commands += [step.command, *[plain] * (step.ticks - 1)]
+        except (OSError, TypeError, ValueError):
+            raise TraverseError("it is damaged") from None
+        world = geometry.load_world(scene, route.frame)
+        controller = Controller(world, route.settings, route.start, route.frame)
+        for command in commands:
+            controller.tick(command)
+    take = takes.add_take(root, Recording(controller.trace), "Recovered")
+    path.unlink()
+    return take
+
+
+def _folder(create: bool) -> Path:
+    return Path(bpy.utils.extension_path_user(PACKAGE, path="recovery", create=create))
+
+
+def _file_key() -> str:
+    return hashlib.sha256(bpy.data.filepath.encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,86 @@
+"""Whatever a reader is given, it gives a result or a TraverseError."""
+
+import copy
+import math
+import random
+import zlib
+
+import pytest
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.routes import recording
+from bl_ext.user_default.traverse.addon.scene import presets
+from support.scenes import add_floor, add_object, steps
+
+ODD = [None, True, -1, 0, 0.5, 1e-320, 1e308, 10**400, math.nan, math.inf, "", "x", "Door", "\0"]
+ODD += ["\ud800", [], [[]], [1], [1, 2], [1, 2, 3], ["jump"], [None] * 3, {}, {"": 0}, {"state": 1}]
+
+
+def mutated(data, rng):
+    data = copy.deepcopy(data)
+    holders = [data]
+    for holder in holders:
+        inside = holder.values() if isinstance(holder, dict) else holder
+        holders += [value for value in inside if value and isinstance(value, dict | list)]
+    holder = rng.choice(holders)
+    key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+    if rng.random() < 0.15:
+        del holder[key]
+    else:
+        holder[key] = rng.choice(ODD)
+    return data
+
+
+def refusals(read, inputs):
+    count = 0
+    for each in inputs:
+        try:
+            read(each)
+        except api.TraverseError:
+            count += 1
+    return count
+
+
+@pytest.fixture
+def trace(scene):
+    add_floor()
+    add_object("Door", location=(3, 0, 0))
+    return api.simulate({"steps": steps((0.1, (1, 0)), (0.1, (1, 0), "jump"))})
+
+
+def test_routes(trace):
+    root, rng, world = api.add_character(), random.Random(0), api.load_world()
+    take = api.add_take(root, trace)
+    api.trim_take(take, 4, 5)
+    typed = {
+        "format": 1,
+        "character": root.name,
+        "preset": "action",
+        "frame": 2,
+        "start": {"position": [0, 0, 0], "heading": 9, "crouched": False},
+        "steps": [
+            {"seconds": 0.05, "toward": "Door", "hold": ["jump"], "until": "land", "height": 1},
+            {"ticks": 2, "move": [1, 0], "call": [["wall_jump", 5, 2]]},
+        ],
+        "expect": [{"reach": [1, 0, 0], "within": 1, "before": 2}, {"event": "jump", "count": 1}],
+    }
+    for route in (typed, take.to_route()):
+        api.run(route, world)
+        routes = (mutated(route, rng) for _ in range(1500))
+        assert 0 < refusals(lambda each: api.run(each, world), routes) < 1500
+
+
+def test_presets(trace):
+    preset, rng = {"format": 1, "settings": trace.causes()["settings"]}, random.Random(0)
+    assert 0 < refusals(presets.read_preset, (mutated(preset, rng) for _ in range(1000))) < 1000
+
+
+def test_takes(trace):
+    blob, rng = recording.pack(recording.Recording(trace)), random.Random(0)
+
+    def spoilt(data):
+        at = rng.randrange(len(data))
+        return data[:at] + rng.randbytes(rng.randrange(3)) + data[at + rng.choice([1, 2, 999]) :]
+
+    blobs = [zlib.compress(b"{}"), *(spoilt(blob) for _ in range(1000))]
+    assert refusals(recording.unpack, blobs) > 900
