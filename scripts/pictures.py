@@ -1,8 +1,19 @@
-"""Make the manual's pictures and its settings page again. Arguments pick out pictures."""
+"""Make the manual's pictures and its settings page again. Arguments name single pictures."""
 
+import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
+from tooling import PROJECT
 from tooling.blender import run_installed
 
 if __name__ == "__main__":
-    sys.exit(run_installed("make_pictures.py", *sys.argv[1:]))
+    with tempfile.TemporaryDirectory() as folder:
+        failed = run_installed("make_pictures.py", folder, *sys.argv[1:])
+        # Blender writes no GIF, so ImageMagick joins the frames.
+        if not failed and (stills := sorted(Path(folder).iterdir())):
+            options = ["+dither", "-colors", "48", "-layers", "optimize"]
+            film = PROJECT / "docs" / "pictures" / "route.gif"
+            subprocess.run(["convert", "-delay", "10", *stills, *options, film], check=True)
+    sys.exit(failed)

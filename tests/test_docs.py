@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import bpy
 import pytest
 
 from bl_ext.user_default.traverse import api
@@ -11,6 +12,7 @@ from bl_ext.user_default.traverse.addon.movement.state import ACTIVITIES, CLIPS
 from bl_ext.user_default.traverse.addon.movement.trace import EVENT_TYPES
 from bl_ext.user_default.traverse.addon.routes import route, trace_files
 from bl_ext.user_default.traverse.addon.scene import demo_course
+from bl_ext.user_default.traverse.addon.viewport import findings
 from support.reference import settings_page
 
 PROJECT = Path(__file__).parents[1]
@@ -68,3 +70,30 @@ def test_links_lead_somewhere(path):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_tutorial_s_shot_and_test(scene, tmp_path):
+    bpy.ops.traverse.add_demo_course()
+    root = scene.objects["Runner"]
+    api.bake(root, api.add_take(root, api.simulate({"steps": [{"seconds": 1, "move": [1, 0]}]})))
+    scene.frame_set(1)
+    root.location = (35.7, 0, 5.4)
+    scene.objects["Far Side"].location.x -= 1.5
+    scene.traverse.goal = scene.objects["Finish"]
+    bpy.ops.traverse.find_route()
+    bpy.ops.traverse.bake()
+    bpy.ops.traverse.bake_camera(follow=True)
+    bpy.ops.traverse.export(filepath=str(tmp_path / "shot.glb"))
+    take = api.takes(root)[-1]
+    assert f"Use {take.name} as a Test" in page("tutorial.md")
+    assert take.trace.start.position == pytest.approx((35.7, 0, 5.4))
+    take.item.is_test = True
+    verdicts = []
+    for _ in range(2):
+        bpy.ops.traverse.run_tests()
+        verdicts += findings.of(scene).cases
+        bpy.ops.mesh.primitive_cube_add(location=(42, 0, 6.4))
+    assert [(case.passed, "Cube" in case.message) for case in verdicts] == [
+        (True, False),
+        (False, True),
+    ]

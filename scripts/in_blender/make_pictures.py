@@ -1,11 +1,14 @@
-"""Play in a real window and photograph it. Arguments: pytest's folder, then picture names."""
+"""Play in a real window and photograph it. Arguments: two folders, then picture names.
+
+The first folder is pytest's. The second takes the frames of the moving picture.
+"""
 
 import sys
 import tempfile
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
-pytest_folder, *wanted = sys.argv[sys.argv.index("--") + 1 :]
+pytest_folder, stills, *wanted = sys.argv[sys.argv.index("--") + 1 :]
 sys.path += [str(PROJECT / "tests"), pytest_folder]
 
 from bl_ext.user_default.traverse.addon.scene.images import save_picture  # noqa: E402
@@ -108,7 +111,8 @@ def mannequin(window):
         api.bake(root, api.add_take(root, trace))
         # Evenly through the moments when more than plain running goes on, and a few of that too.
         busy = [n for n, state in enumerate(trace.states) if state.clip != "walk" or n % 4 == 0]
-        busy = [n for n in busy if trace.states[n].clip != "crouch_walk" or n % 4 == 0]
+        slow = ("crouch_walk", "hang")
+        busy = [n for n in busy if trace.states[n].clip not in slow or n % 4 == 0]
         frames = [1 + round(busy[n * len(busy) // 50] * 0.4) for n in range(50)]
     """)
     return window.get("contact_sheet(root, frames, 10, pathlib.Path(tempfile.gettempdir()))")
@@ -131,7 +135,33 @@ def reach_map(window):
     return area_pixels(window)
 
 
-SHOTS = [play, curves, run_again, mannequin, ledge_map, reach_map]
+def route(window):
+    """Gives the frames of a film."""
+    window.do("""
+        import json
+        from bl_ext.user_default.traverse.addon.scene import demo_course
+        trace = api.simulate(json.loads(demo_course.ROUTE.read_text()))
+        api.bake(root, api.add_take(root, trace))
+        space.show_region_ui = space.show_region_header = space.show_gizmo = False
+        space.overlay.show_text = space.overlay.show_floor = space.overlay.show_extras = False
+        space.overlay.show_bones = space.overlay.show_outline_selected = False
+        space.overlay.show_relationship_lines = scene.traverse.show_contacts = False
+        bpy.data.objects["Shaft Right"].display_type = "WIRE"
+        first = next(n for n, state in enumerate(trace.states) if state.position[0] > 22)
+    """)
+    frames = []
+    for tick in window.get("range(first, len(trace.states) - 30, 6)"):
+        window.do(f"""
+            scene.frame_set(1 + round({tick} * 0.4))
+            near = [state.position for state in trace.states[{tick} - 25 : {tick} + 25]]
+            x, y, z = (sum(axis) / len(near) for axis in zip(*near))
+            look((x, 0, z + 1), 78, -28, 10)
+        """)
+        frames.append(area_pixels(window).copy())
+    return frames
+
+
+SHOTS = [route, play, curves, run_again, mannequin, ledge_map, reach_map]
 PRELUDE = """
 import math, mathutils
 from bl_ext.user_default.traverse.addon.scene import compat
@@ -151,7 +181,7 @@ PICTURES.mkdir(exist_ok=True)
 for shot in SHOTS:
     if shot.__name__ in wanted or not wanted:
         with tempfile.TemporaryDirectory() as folder:
-            window = Window(folder, (1500, 900))
+            window = Window(folder, (860, 480) if shot is route else (1500, 900))
             try:
                 window.do(f"""
                     import sys
@@ -160,6 +190,10 @@ for shot in SHOTS:
                     exec(open({str(OPEN_DEMO)!r}).read())
                 """)
                 window.do(PRELUDE)
-                save_picture(shot(window), PICTURES / f"{shot.__name__}.png")
+                if shot is route:
+                    for index, frame in enumerate(shot(window)):
+                        save_picture(frame, Path(stills, f"{index:03}.png"))
+                else:
+                    save_picture(shot(window), PICTURES / f"{shot.__name__}.png")
             finally:
                 window.close()
