@@ -31,6 +31,8 @@ from .surfaces import Column, Surfaces
 
 MOST_PLACES = 600_000
 TRIES_A_TARGET = 3
+STEP_WIDTH = 6
+"""In cells."""
 MOVE_OF_EVENT = {
     "crouch": CROUCH,
     "jump": JUMP,
@@ -91,6 +93,8 @@ class Graph:
         self.brinks: list[tuple[Place, Brink]] = []
         self.tries: Counter[Vec3] = Counter()
         self.banned: set[Manoeuvre] = set()
+        self.stumbles: list[Vec3] = []
+        """Where a walk that works in one stride did not when it was played tick by tick."""
         self._priority, self._order = priority, itertools.count()
         self._queue: list[Any] = []
         locked = self._bodies[0].locked
@@ -162,6 +166,8 @@ class Graph:
             self.meter.ticks += 2
             placed, _ = walk(body, place.footing, to_x - x, to_y - y, self.settings.snap_distance)
             is_low, support = body is not self._bodies[0], placed.support
+            if self.stumbles and self._is_stumble(place.position, placed.position):
+                support = None  # So it is a brink, and a jump is tried.
             if support and self.surfaces.column_of(*placed.position[:2]) == beside:
                 must_crouch = is_low and self._bodies[0].obstacle(placed.position) is not None
                 target = Place(
@@ -187,6 +193,12 @@ class Graph:
                     heapq.heappush(self._queue, (priority, next(self._order), (place, attempt)))
             if support is None:
                 return
+
+    def _is_stumble(self, start: Vec3, end: Vec3) -> bool:
+        """A step that is too high goes on to either side, so it is avoided more widely."""
+        is_step = end[2] - start[2] > self.settings.step_height / 2
+        near = self.surfaces.cell * (STEP_WIDTH if is_step else 0.5)
+        return any(math.dist(end, stumble) < near for stumble in self.stumbles)
 
     def pilot_at(self, footing: Footing, crouched: bool) -> Pilot:
         """A character that stands still there."""

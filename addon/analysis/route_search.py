@@ -95,10 +95,12 @@ class _Search:
 
     def run(self) -> Work[Finding]:
         banned: set[Manoeuvre] = set()
+        stumbles: list[Vec3] = []
         best = Finding(None, self._start.position, math.inf)
         for _ in range(MOST_REPLANS):
             graph = Graph(self._world, self._settings, self._moves, self._start, self._priority)
-            graph.banned, graph.meter.ticks, count = banned, self._spent, len(banned)
+            graph.banned, graph.stumbles, graph.meter.ticks = banned, stumbles, self._spent
+            lessons = len(banned) + len(stumbles)
             for jobs, place in enumerate(graph.explore()):
                 if jobs % JOBS_A_REPORT == 0:
                     spent = graph.meter.ticks / BUDGET
@@ -115,7 +117,7 @@ class _Search:
                 ):
                     if trace := (yield from self._play(graph, end)):
                         return Finding(trace, end.position, 0.0)
-                    if len(banned) > count:
+                    if len(banned) + len(stumbles) > lessons:
                         break
             else:
                 return best
@@ -134,7 +136,7 @@ class _Search:
         return Place(footing, place.crouched, came_by=Link(place, None, place.crouched))
 
     def _play(self, graph: Graph, end: Place) -> Work[Trace | None]:
-        """Turn the chain of places into inputs. A manoeuvre that will not play is banned."""
+        """Turn the chain of places into inputs. What will not play is banned."""
         chain = [end]
         while link := chain[-1].came_by:
             chain.append(link.source)
@@ -150,8 +152,10 @@ class _Search:
                 yield "Playing the route"
                 is_done = driver.leg(chain[first:index], place, chain[index + 1 : index + 3])
                 if not is_done:
-                    culprit = manoeuvre or _manoeuvre_to(chain[first])
-                    graph.banned.update([culprit] if culprit else [])
+                    if driver.stumble:
+                        graph.stumbles.append(driver.stumble)
+                    elif culprit := manoeuvre or _manoeuvre_to(chain[first]):
+                        graph.banned.add(culprit)
                     return None
                 first = index
         pilot.posture = 0
@@ -172,6 +176,8 @@ class _Driver:
 
     def __init__(self, pilot: Pilot) -> None:
         self._pilot, self._settings = pilot, pilot.settings
+        self.stumble: Vec3 | None = None
+        """The place that the last walk could not get to, unless that was near either end."""
 
     def leg(self, walked: list[Place], landing: Place | None, onward: list[Place]) -> bool:
         """Walk through some places, then make the manoeuvre that leads to `landing`, or stop."""
@@ -233,7 +239,7 @@ class _Driver:
             for place in places
         ]
         low.append(places[-1].crouched)
-        done = -1
+        done, self.stumble = -1, None
         while done < len(points) - 1:
             index = done + 1
             if care < 2:
@@ -249,6 +255,7 @@ class _Driver:
             if not pilot.go_to(points[index], within, stops) and (
                 is_last or not pilot.state.grounded or pilot.way_to(points[index])[2] > radius
             ):
+                self.stumble = points[index] if 1 < index < len(points) - 1 else None
                 return False
             done = index
         return abs(pilot.state.position[2] - end[2]) < 2 * radius

@@ -1,4 +1,4 @@
-"""Live Update: a preview of the active take in the level as it is now. No take is changed."""
+"""Follow edits to the scene, with Live Update's preview of the active take and the jump arcs."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -56,6 +56,7 @@ def _update_now() -> None:
     try:
         root = characters.active_character(context)
     except TraverseError:
+        findings.of(context.scene).arcs = []
         return
     if Session.current:
         return

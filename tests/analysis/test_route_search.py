@@ -5,11 +5,11 @@ import bpy
 import pytest
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene import demo_course
+from bl_ext.user_default.traverse.addon.scene import demo_course, level_files
 from bl_ext.user_default.traverse.addon.viewport import findings
 from support import wandering
 from support.levels import box, sheet, world_of
-from support.scenes import add_mesh, add_object, key_linear
+from support.scenes import ASSETS, REAL_LEVELS, add_mesh, add_object, key_linear, needs_assets
 
 FLOOR = sheet(-8, 8, -8, 8, 0)
 
@@ -61,3 +61,9 @@ def test_a_door_that_closes_on_the_route_is_named(scene):
     bpy.ops.traverse.find_route(point=(11, 0, 0))
     assert '"Door"' in str(findings.of(scene).miss[0])
     assert scene.frame_current == 1
+
+
+@needs_assets
+def test_a_step_that_only_a_long_stride_gets_up_is_taken_another_way():
+    level_files.open_level(ASSETS / "levels" / "zdm2.blend")
+    assert wandering.solve(api.load_world(), REAL_LEVELS["zdm2.blend"][0], (6.64, -14.65, -2.02))

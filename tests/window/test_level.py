@@ -42,3 +42,5 @@ def test_arcs_follow_the_character_and_a_map_knows_when_it_is_out_of_date(window
     assert not window.get("found.is_stale('ledges')")
     window.do("crate.location.z += 1")
     window.wait("found.is_stale('ledges')")
+    window.do("bpy.data.objects.remove(root)")
+    window.wait("found.arcs == []")
