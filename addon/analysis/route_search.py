@@ -23,7 +23,7 @@ from .work import Work
 
 WITHIN = 0.5
 BUDGET = 450_000
-"""Ticks, or their worth in queries: about ten seconds."""
+"""Ticks, or their worth in queries: ten to twenty-five seconds, by the level."""
 EAGERNESS = 1.5
 """How much the distance left outweighs the way so far. Walks are counted along the grid's lines."""
 HEIGHT_WEIGHT = 2.0
