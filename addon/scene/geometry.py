@@ -16,6 +16,7 @@ from . import timeline, units
 from .animation import Survey
 from .bounds import GEOMETRY
 from .colliders import Selection
+from .context import current
 from .tracks import Track, Tracks
 
 MOST_TRIANGLES = 200_000_000
@@ -31,7 +32,10 @@ def load_world(scene: bpy.types.Scene, frame: float, stay_if_still: bool = False
 
     With `stay_if_still`, a scene in which nothing is seen to change is read on the frame it is on.
     """
-    selection, survey = Selection(scene, timeline.view_layer_of(scene)), Survey()
+    layer = timeline.view_layer_of(scene)
+    if layer != current().view_layer:
+        layer.update()  # Blender 5 leaves the collections of a scene that is not shown out of date.
+    selection, survey = Selection(scene, layer), Survey()
     objects = [*selection.shown, *selection.hidden_proxies]
     # Read from one frame whatever the start, so that rounding is the same in every run.
     has_movers = any(map(survey.moves, objects))

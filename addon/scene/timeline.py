@@ -24,11 +24,7 @@ def _stretch(scene: bpy.types.Scene) -> float:
 
 
 def view_layer_of(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
-    if scene == current().scene:
-        return current().view_layer
-    layer = scene.view_layers[0]
-    layer.update()  # Blender 5 leaves the collections of a scene that is not shown out of date.
-    return layer
+    return current().view_layer if scene == current().scene else scene.view_layers[0]
 
 
 def depsgraph_of(scene: bpy.types.Scene) -> bpy.types.Depsgraph:
