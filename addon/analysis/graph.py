@@ -164,7 +164,7 @@ class Graph:
         (x, y, _), (to_x, to_y) = place.position, self.surfaces.middle_of(beside)
         for body in self._bodies[-1:] if place.crouched else self._bodies:
             self.meter.ticks += 2
-            placed, _ = walk(body, place.footing, to_x - x, to_y - y, self.settings.snap_distance)
+            placed = walk(body, place.footing, to_x - x, to_y - y, self.settings.snap_distance)
             is_low, support = body is not self._bodies[0], placed.support
             if self.stumbles and self._is_stumble(place.position, placed.position):
                 support = None  # So it is a brink, and a jump is tried.
@@ -242,4 +242,4 @@ class Graph:
 
 
 def _place_of(state: State) -> Place:
-    return Place(Footing(state.position, state.ground_normal, state.ground_level), state.crouched)
+    return Place(Footing.of(state), state.crouched)

@@ -13,7 +13,7 @@ from ..collision.results import Vec2, Vec3
 from ..movement import ballistics
 from ..movement.commands import CLIMB, JUMP, SPRINT
 from ..movement.ground import Footing, walk
-from ..movement.state import CLIMBING, HANGING
+from ..movement.state import CLIMBING, ON_LEDGE
 from .pilot import EXACT, Pilot
 
 LONGEST_FLIGHT = 6.0
@@ -43,7 +43,7 @@ def _finish(
             break
         if state.position[2] < floor or state.respawns != respawns:
             return False
-        if state.activity in (HANGING, CLIMBING):
+        if state.activity in ON_LEDGE:
             pilot.tick(move, CLIMB)
         else:
             # Grab only at the last: a lip that the jump would clear is better cleared.
@@ -163,9 +163,9 @@ class LongJump:
 def run_up(pilot: Pilot, way: Vec2, distance: float) -> Vec3:
     """The place as far back from the character as it can walk, up to a distance."""
     state, body = pilot.state, pilot.controller.actor.body
-    footing = Footing(state.position, state.ground_normal, state.ground_level)
+    footing = Footing.of(state)
     for share in (1, 0.5, 0.25):
-        placed, _ = walk(
+        placed = walk(
             body,
             footing,
             -way[0] * distance * share,
@@ -180,11 +180,11 @@ def run_up(pilot: Pilot, way: Vec2, distance: float) -> Vec3:
 def long_jump_from(pilot: Pilot, way: Vec2, grabs: bool) -> LongJump:
     """With a run-up of just the length that puts the last step on the very brink."""
     state, body, settings = pilot.state, pilot.controller.actor.body, pilot.settings
-    footing = Footing(state.position, state.ground_normal, state.ground_level)
+    footing = Footing.of(state)
     on, off = 0.0, 6 * settings.radius
     for _ in range(12):
         middle = (on + off) / 2
-        placed, _ = walk(body, footing, way[0] * middle, way[1] * middle, settings.snap_distance)
+        placed = walk(body, footing, way[0] * middle, way[1] * middle, settings.snap_distance)
         on, off = (middle, off) if placed.support else (on, middle)
     speed, acceleration = (
         max(settings.walk_speed, settings.sprint_speed),

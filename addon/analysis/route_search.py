@@ -132,7 +132,7 @@ class _Search:
         state = min(states, key=lambda state: round(self._measure(state.position)[0], 2))
         if self._measure(state.position)[0] > 0.9 * WITHIN:
             return None
-        footing = Footing(state.position, state.ground_normal, state.ground_level)
+        footing = Footing.of(state)
         return Place(footing, place.crouched, came_by=Link(place, None, place.crouched))
 
     def _play(self, graph: Graph, end: Place) -> Work[Trace | None]:
@@ -218,7 +218,7 @@ class _Driver:
 
     def _footing(self) -> Footing:
         state = self._pilot.state
-        return Footing(state.position, state.ground_normal, state.ground_level)
+        return Footing.of(state)
 
     def _is_straight(self, footing: Footing, end: Vec3, crouched: bool) -> bool:
         settings, (x, y, _) = self._settings, footing.position
@@ -227,7 +227,7 @@ class _Driver:
             self._pilot.controller.world.solid,
             settings.crouch_height if crouched else settings.height,
         )
-        placed, _ = walk(body, footing, end[0] - x, end[1] - y, settings.snap_distance)
+        placed = walk(body, footing, end[0] - x, end[1] - y, settings.snap_distance)
         return placed.support is not None and math.dist(placed.position, end) < settings.radius / 6
 
     def _walk(self, places: list[Place], end: Vec3, care: int, stop: bool) -> bool:

@@ -45,17 +45,17 @@ class Cell:
         self.edge_low, self.edge_high = math.inf, -math.inf
         # Plain Python copies of what queries have met, since reading an array's row is slow.
         self.curtain_trees: dict[float, Any] = {}
-        self.faces: dict[int, tuple[float, float, float, float, Owner]] = {}
+        self.faces: dict[int, tuple[Vec3, float, Owner]] = {}
         self.rims: dict[int, tuple[float, float, float, float, float, float, Owner]] = {}
 
     def touches(self, x0: float, x1: float, y0: float, y1: float, z0: float, z1: float) -> bool:
         overlaps_in_plan = self.x0 <= x1 and self.x1 >= x0 and self.y0 <= y1 and self.y1 >= y0
         return overlaps_in_plan and self.z0 <= z1 and self.z1 >= z0
 
-    def face(self, index: int) -> tuple[float, float, float, float, Owner]:
+    def face(self, index: int) -> tuple[Vec3, float, Owner]:
         """The plane and the owner of one of the tree's triangles."""
         nx, ny, nz, offset = self.planes[index].tolist()
-        self.faces[index] = (nx, ny, nz, offset, self.sources[self.labels[index]][0].owner)
+        self.faces[index] = ((nx, ny, nz), offset, self.sources[self.labels[index]][0].owner)
         return self.faces[index]
 
     def rim(self, index: int) -> tuple[float, float, float, float, float, float, Owner]:

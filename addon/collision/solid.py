@@ -174,13 +174,15 @@ def _side_contact(
 def _ball_contact(cell: Cell, found: Any, x: float, y: float, z: float, radius: float) -> Contact:
     point, _, index, distance = found
     local_x, local_y, local_z = x - cell.x, y - cell.y, z - cell.z
-    nx, ny, nz, offset, owner = cell.faces.get(index) or cell.face(index)
+    normal, offset, owner = cell.faces.get(index) or cell.face(index)
+    nx, ny, nz = normal
     above = nx * local_x + ny * local_y + nz * local_z - offset
     if above < 0:
-        nx, ny, nz, above = -nx, -ny, -nz, -above
+        nx, ny, nz = normal = (-nx, -ny, -nz)
+        above = -above
     if distance - above < ON_FACE:
         on_plane = (x - nx * above, y - ny * above, z - nz * above)
-        return _new(Contact, (above - radius, (nx, ny, nz), on_plane, True, owner))
+        return _new(Contact, (above - radius, normal, on_plane, True, owner))
     dx, dy, dz = local_x - point[0], local_y - point[1], local_z - point[2]
     distance = math.hypot(dx, dy, dz)
     normal = (dx / distance, dy / distance, dz / distance)
@@ -190,7 +192,7 @@ def _ball_contact(cell: Cell, found: Any, x: float, y: float, z: float, radius: 
 def _hit(cell: Cell, index: int, origin: Vec3, direction: Vec3, distance: float) -> Hit:
     x, y, z = origin
     dx, dy, dz = direction
-    nx, ny, nz, offset, owner = cell.faces.get(index) or cell.face(index)
+    (nx, ny, nz), offset, owner = cell.faces.get(index) or cell.face(index)
     facing = nx * dx + ny * dy + nz * dz
     if abs(facing) > GRAZING:
         distance = (offset - nx * (x - cell.x) - ny * (y - cell.y) - nz * (z - cell.z)) / facing

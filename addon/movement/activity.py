@@ -3,12 +3,12 @@
 from .actor import EXPIRED, Actor
 from .commands import SPRINT
 from .locomotion import is_wall_sliding
-from .state import CLIMBING, CROUCHING, HANGING, JUMPING, STANDING, WALKING
+from .state import CROUCHING, HANGING, JUMPING, ON_LEDGE, STANDING, STILL, WALKING
 
 
 def describe(actor: Actor) -> None:
     state = actor.state
-    if state.activity in (HANGING, CLIMBING):
+    if state.activity in ON_LEDGE:
         state.clip = "hang" if state.activity == HANGING else "climb"
         return
     (x, y), (carried_x, carried_y, carried_z) = state.steered, state.carried
@@ -23,7 +23,7 @@ def describe(actor: Actor) -> None:
 
 def _on_ground(actor: Actor) -> tuple[str, str]:
     state = actor.state
-    is_moving = state.move != (0.0, 0.0) and actor.gait_speed() > 0
+    is_moving = state.move != STILL and actor.gait_speed() > 0
     if state.crouched or state.cramped:
         return CROUCHING, "crouch_walk" if is_moving else "crouch"
     if is_moving:

@@ -7,7 +7,7 @@ from ..collision.results import UP, Contact, Vec3
 from .body import Body, Surface
 from .commands import SPRINT
 from .settings import Settings
-from .state import CLIMBING, HANGING, ORIGIN, STILL, State
+from .state import ON_LEDGE, ORIGIN, STILL, State
 from .trace import Event, Touch
 
 EXPIRED = 1e-9
@@ -34,7 +34,7 @@ class Actor:
 
     @property
     def is_on_ledge(self) -> bool:
-        return self.state.activity in (HANGING, CLIMBING)
+        return self.state.activity in ON_LEDGE
 
     def resize(self, height: float) -> None:
         self.state.height = self.body.height = height

@@ -9,12 +9,14 @@ from .settings import Settings
 def approach(velocity: Vec2, wanted: Vec2, acceleration: float, dt: float) -> tuple[Vec2, Vec2]:
     """The velocity after closing in on another at a steady rate, and the distance covered."""
     (x, y), (to_x, to_y) = velocity, wanted
+    if x == to_x and y == to_y:
+        return wanted, (x * dt, y * dt)
     gap = math.hypot(to_x - x, to_y - y)
     if gap > acceleration * dt:
         share = acceleration * dt / gap
         end_x, end_y = x + (to_x - x) * share, y + (to_y - y) * share
         return (end_x, end_y), ((x + end_x) / 2 * dt, (y + end_y) / 2 * dt)
-    lag = gap / acceleration / 2 if gap else 0.0
+    lag = gap / acceleration / 2
     return wanted, (to_x * dt - (to_x - x) * lag, to_y * dt - (to_y - y) * lag)
 
 

@@ -73,7 +73,7 @@ class Body:
     def obstacle(self, position: Vec3) -> str | None:
         """The name of an object that the capsule would overlap there, if there is one."""
         x, y, z = position
-        for contact in self.level.contacts(x, y, z, self.radius, self.height, 0.0):
+        for contact in self.level.contacts(x, y, z, self.radius, self.height, OVERLAP / 2):
             if contact.gap < OVERLAP:
                 return contact.owner.name
         hit = self.level.ray((x, y, z + self.radius), UP, self.height - 2 * self.radius)

@@ -6,7 +6,7 @@ import math
 
 from ..collision.results import Vec3
 from .body import TOUCH, Body
-from .flight import slide
+from .flight import is_clear, slide
 from .settings import Settings
 from .state import Ledge
 
@@ -47,6 +47,8 @@ class ClimbPath:
         self.duration = self._leap_time + settings.climb_time
 
     def is_open(self, body: Body) -> bool:
+        if is_clear(body, self.points):
+            return True
         position = self.points[0]
         for index, point in enumerate(self.points[1:]):
             position = slide(body, position, point).position

@@ -34,9 +34,9 @@ def input_direction(actor: Actor) -> Vec2 | None:
 
 def detect(actor: Actor, look_ahead: float) -> Probe | None:
     direction = input_direction(actor)
-    if direction is None:
-        return None
-    return find_ledge(actor.body, actor.settings, actor.state.position, direction, look_ahead)
+    return direction and find_ledge(
+        actor.body, actor.settings, actor.state.position, direction, look_ahead
+    )
 
 
 def catch(actor: Actor, probe: Probe | None, button: bool) -> bool:

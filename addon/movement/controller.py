@@ -101,11 +101,15 @@ class Controller:
         return happened
 
     def tick(self, command: Command) -> None:
-        for call in command.calls:
+        move, buttons, calls = command
+        for call in calls:
             self.call(call)
         actor, state = self.actor, self.actor.state
-        pressed = command.buttons & ~state.buttons
-        state.move, state.buttons = actor.body.in_plane(*command.move), command.buttons
+        pressed = buttons & ~state.buttons
+        state.move, state.buttons = (
+            actor.body.in_plane(*move) if actor.body.locked else move,
+            buttons,
+        )
 
         if state.activity == HANGING:
             climbing.on_buttons(actor, pressed)
@@ -114,7 +118,7 @@ class Controller:
         if not self.world.movers or self._move_platforms():
             self._move()
         locomotion.turn(actor)
-        if state.position[2] < self.world.lowest_in(actor.body.level) - spawn.FALL_LIMIT:
+        if not state.grounded and self._has_fallen_out():
             spawn.respawn(actor, self.world)
 
         probe = climbing.detect(actor, actor.settings.ledge_look_ahead)
@@ -153,6 +157,10 @@ class Controller:
             else:
                 locomotion.soar(actor)
             actor.body.wall = None
+
+    def _has_fallen_out(self) -> bool:
+        lowest = self.world.lowest_in(self.actor.body.level)
+        return self.actor.state.position[2] < lowest - spawn.FALL_LIMIT
 
     def _frame_of(self, tick: int) -> float:
         return self.trace.frame + tick / self.trace.tick_rate * self.world.frame_rate

@@ -1,10 +1,11 @@
 """Move the capsule through the air, or along a path, sliding on what it meets."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
 from ..collision.results import Contact, Vec2, Vec3
-from .body import WALL_NORMAL_Z, Body
+from .body import OVERLAP, WALL_NORMAL_Z, Body
 from .ground import settle, wedged
 from .planar import against
 from .solver import SUBSTEP, Placement, place
@@ -78,11 +79,8 @@ def slide(body: Body, start: Vec3, goal: Vec3) -> Placement:
     stride = SUBSTEP * body.radius
     placed = Placement(start, [])
     distance = math.dist(start, goal)
-    if distance > 2 * stride and start[:2] == goal[:2]:
-        # Straight up or down, the whole way is one taller capsule.
-        low = start if start[2] < goal[2] else goal
-        if body.resized(body.height + distance).obstacle(low) is None:
-            return place(body, goal, goal) or placed
+    if distance > 2 * stride and start[:2] == goal[:2] and _is_column_clear(body, start, goal):
+        return place(body, goal, goal) or placed
     for _ in range(2 * math.ceil(distance / stride) + 1):
         x, y, z = at = placed.position
         if distance <= stride:
@@ -97,3 +95,29 @@ def slide(body: Body, start: Vec3, goal: Vec3) -> Placement:
         if distance > before - stride / 8:
             break
     return placed
+
+
+def is_clear(body: Body, points: list[Vec3]) -> bool:
+    """Whether the capsule meets nothing on a way whose two ends are clear. Quicker than `slide`."""
+    stride, unseen = SUBSTEP * body.radius, 0.0
+    for start, goal in itertools.pairwise(points):
+        (x, y, z), (to_x, to_y, to_z), length = start, goal, math.dist(start, goal)
+        if length > 2 * stride and start[:2] == goal[:2]:
+            if not _is_column_clear(body, start, goal):
+                return False
+            unseen = 0.0
+            continue
+        unseen += length
+        while unseen > stride:
+            unseen -= stride
+            back = unseen / length
+            u, v, w = to_x + (x - to_x) * back, to_y + (y - to_y) * back, to_z + (z - to_z) * back
+            if body.level.contacts(u, v, w, body.radius, body.height, OVERLAP):
+                return False
+    return True
+
+
+def _is_column_clear(body: Body, start: Vec3, goal: Vec3) -> bool:
+    """Straight up or down, the whole way is one taller capsule."""
+    low = start if start[2] < goal[2] else goal
+    return body.resized(body.height + abs(goal[2] - start[2])).obstacle(low) is None

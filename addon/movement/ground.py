@@ -7,6 +7,7 @@ from ..collision.results import DOWN, UP, Contact, Vec3
 from .body import HEIGHT_SLACK, OVERLAP, RESTING_GAP, TOUCH, WALL_NORMAL_Z, Body
 from .planar import against
 from .solver import SUBSTEP, Placement, place
+from .state import State
 
 RESTING = 6e-5
 """Ground this near is stood on, with no need to lower the capsule."""
@@ -27,22 +28,37 @@ class Footing:
     level: float
     is_moving: bool = False
 
+    @classmethod
+    def of(cls, state: State) -> "Footing":
+        return cls(state.position, state.ground_normal, state.ground_level, bool(state.platform))
 
-def walk(
+
+def walk(body: Body, footing: Footing, dx: float, dy: float, snap: float) -> Placement:
+    """Where a move in plan ends."""
+    x, y, z = footing.position
+    if footing.normal[2] == 1 and (support := level_step(body, footing.position, dx, dy)):
+        return Placement((x + dx, y + dy, z), [support], support)
+    return walk_in_strides(body, footing, dx, dy, snap)[0]
+
+
+def level_step(body: Body, start: Vec3, dx: float, dy: float) -> Contact | None:
+    """The ground after a short move, if it is level and nothing else is near, as on most ticks."""
+    if body.wall or math.hypot(dx, dy) > SUBSTEP * body.radius:
+        return None
+    x, y, z = start
+    contacts = body.level.contacts(x + dx, y + dy, z, body.radius, body.height, TOUCH)
+    if len(contacts) == 1:
+        [contact] = contacts
+        if contact.normal[2] == 1 and OVERLAP <= contact.gap <= RESTING:
+            return contact
+    return None
+
+
+def walk_in_strides(
     body: Body, footing: Footing, dx: float, dy: float, snap: float
 ) -> tuple[Placement, float]:
     """Where a move in plan ends, and the share of it that is left if it ends in the air."""
     left, distance = 1.0, math.hypot(dx, dy)
-    if footing.normal[2] == 1 and distance <= SUBSTEP * body.radius and body.wall is None:
-        # Most ticks are this one: level ground, and nothing else near.
-        x, y, z = footing.position
-        contacts = body.level.contacts(x + dx, y + dy, z, body.radius, body.height, TOUCH)
-        if (
-            len(contacts) == 1
-            and contacts[0].normal[2] == 1
-            and OVERLAP <= contacts[0].gap <= RESTING
-        ):
-            return Placement((x + dx, y + dy, z), contacts, contacts[0]), 0.0
     barriers: tuple[tuple[float, float], ...] = ()
     while True:
         walkable = footing.normal[2] >= body.ground_z

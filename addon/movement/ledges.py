@@ -263,11 +263,11 @@ class _Search:
             has_room = False
             for height in heights:
                 climber = body.resized(height)
-                rest = place(climber, guess, guess)
-                if rest is None or rest.blockers or climber.obstacle(rest.position):
+                rest = _room_near(climber, guess)
+                if rest is None:
                     continue
                 has_room = True
-                ledge = Ledge(stand.point, lip, normal, rest.position, height, stand.owner.mover)
+                ledge = Ledge(stand.point, lip, normal, rest, height, stand.owner.mover)
                 if ClimbPath(self.position, ledge, self.settings).is_open(climber):
                     return ledge
             self._refuse(Refusal.NO_WAY if has_room else Refusal.NO_ROOM)
@@ -300,3 +300,13 @@ class _Search:
             depth /= 2
             if depth < SHALLOWEST_STAND * beyond / 2:
                 return
+
+
+def _room_near(body: Body, guess: Vec3) -> Vec3 | None:
+    """The place itself, or where rough ground lifts the capsule to."""
+    if body.obstacle(guess) is None:
+        return guess
+    placed = place(body, guess, guess)
+    if placed is None or placed.blockers or body.obstacle(placed.position):
+        return None
+    return placed.position

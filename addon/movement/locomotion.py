@@ -7,7 +7,7 @@ from . import ballistics, walls
 from .actor import Actor
 from .body import TOUCH, Surface
 from .flight import fly
-from .ground import Footing, walk
+from .ground import Footing, level_step, walk, walk_in_strides
 from .planar import clipped
 from .solver import Placement
 from .state import ORIGIN, STILL
@@ -25,17 +25,22 @@ def run(actor: Actor) -> None:
     state.steered, (dx, dy) = ballistics.approach(
         state.steered, wanted, settings.acceleration, actor.dt
     )
-    _walk(actor, dx, dy)
+    if state.ground_normal[2] == 1 and (support := level_step(actor.body, state.position, dx, dy)):
+        x, y, z = state.position
+        actor.stand_on((x + dx, y + dy, z), support)
+        actor.touches = ((Surface.GROUND, support),)
+    else:
+        _walk(actor, dx, dy)
 
 
 def _walk(actor: Actor, dx: float, dy: float) -> None:
     state = actor.state
-    footing = Footing(state.position, state.ground_normal, state.ground_level, bool(state.platform))
-    placed, left = walk(actor.body, footing, dx, dy, actor.settings.snap_distance)
+    footing = Footing.of(state)
+    placed, left = walk_in_strides(actor.body, footing, dx, dy, actor.settings.snap_distance)
     if barriers := placed.barriers:
         state.steered = clipped(state.steered, barriers)
         if _is_rattle(actor, placed):
-            placed = walk(actor.body, footing, 0.0, 0.0, actor.settings.snap_distance)[0]
+            placed = walk(actor.body, footing, 0.0, 0.0, actor.settings.snap_distance)
             state.steered = STILL
     if placed.support is None:
         actor.leave_ground()
@@ -135,6 +140,9 @@ def arrive(actor: Actor, placed: Placement) -> None:
         if not (state.on_wall or placed.blockers) and placed.contacts == [support]:
             actor.touches = ((Surface.GROUND, support),)
             return
+    elif not (placed.contacts or placed.blockers):
+        state.on_wall, actor.touches = False, ()
+        return
     level = state.ground_level if support else None
     touched = walls.touched(body, placed, level)
     if touched and not support:
@@ -156,14 +164,14 @@ def turn(actor: Actor) -> None:
     x, y = state.turning_to
     if not (x or y):
         x, y = state.move
-        if not ((x or y) and (state.grounded or settings.turn_in_air) and not actor.is_on_ledge):
+        if not ((x or y) and (state.grounded or (settings.turn_in_air and not actor.is_on_ledge))):
             return
     # The heading never wraps, so that its curve has no jumps.
     needed = (math.degrees(math.atan2(x, -y)) - state.heading + 180) % 360 - 180
     most = settings.turn_speed * actor.dt
-    if abs(needed) <= most:
+    if -most <= needed <= most:
         state.turning_to = STILL
-        if abs(needed) > 1e-9:
+        if not -1e-9 <= needed <= 1e-9:
             state.heading += needed
     else:
         state.heading += math.copysign(most, needed)

@@ -27,6 +27,7 @@ class Flags(enum.IntFlag):
 # What the player is doing. The order gives the numbers that a bake keys.
 ACTIVITIES = ("STANDING", "WALKING", "CROUCHING", "JUMPING", "HANGING", "CLIMBING")
 STANDING, WALKING, CROUCHING, JUMPING, HANGING, CLIMBING = ACTIVITIES
+ON_LEDGE = (HANGING, CLIMBING)
 CLIPS = (
     *("stand", "land", "walk", "sprint", "crouch", "crouch_walk"),
     *("jump", "fall", "wall_slide", "wall_jump", "hang", "climb"),
@@ -112,7 +113,27 @@ class State:
     """How long the input has pointed at the wall while hanging."""
 
     def copy(self) -> "State":
-        return State(*values_of(self))
+        # Spelt out, it takes a third of the time of `State(*values_of(self))`, on every tick.
+        new = object.__new__(State)
+        new.position, new.velocity, new.heading = self.position, self.velocity, self.heading
+        new.height, new.activity, new.clip = self.height, self.activity, self.clip
+        new.move, new.buttons, new.grounded = self.move, self.buttons, self.grounded
+        new.ground_normal, new.ground_level = self.ground_normal, self.ground_level
+        new.is_on_face, new.safe_position = self.is_on_face, self.safe_position
+        new.safe_height, new.safe_platform = self.safe_height, self.safe_platform
+        new.has_safe_ground, new.respawns = self.has_safe_ground, self.respawns
+        new.steered, new.take_off, new.impulse = self.steered, self.take_off, self.impulse
+        new.vertical_speed, new.can_cut_jump = self.vertical_speed, self.can_cut_jump
+        new.rising_from_wall, new.on_wall = self.rising_from_wall, self.on_wall
+        new.wall_normal, new.turning_to = self.wall_normal, self.turning_to
+        new.platform, new.carried = self.platform, self.carried
+        new.standing_height, new.resize_speed = self.standing_height, self.resize_speed
+        new.crouched, new.cramped = self.crouched, self.cramped
+        new.ground_coyote, new.wall_coyote = self.ground_coyote, self.wall_coyote
+        new.buffered_jump, new.landing, new.no_grab = self.buffered_jump, self.landing, self.no_grab
+        new.held, new.path_start, new.path_time = self.held, self.path_start, self.path_time
+        new.hang_position, new.pushing_time = self.hang_position, self.pushing_time
+        return new
 
     @property
     def flag_bits(self) -> int:

@@ -7,7 +7,7 @@ from ..errors import TraverseError
 from . import checks
 from .commands import BUTTONS
 from .settings import LONGEST, Settings, check_height
-from .state import ACTIVITIES, CLIMBING, CLIPS, FIELDS, HANGING, Ledge, State, values_of
+from .state import ACTIVITIES, CLIPS, FIELDS, ON_LEDGE, Ledge, State, values_of
 
 FASTEST = 100_000.0
 _LIMITS = dict.fromkeys(
@@ -35,7 +35,7 @@ def state_from_dict(data: Any, settings: Settings) -> State:
     state.activity = checks.choice(state.activity, "activity", ACTIVITIES)
     state.clip = checks.choice(state.clip, "clip", CLIPS)
     heights = {name: getattr(state, name) for name in ("height", "standing_height", "safe_height")}
-    if state.activity in (HANGING, CLIMBING):
+    if state.activity in ON_LEDGE:
         heights["clearance"] = state.held.clearance
         way = (state.path_start, state.held.lip, state.held.rest, state.position)
         if max(math.dist(point, state.position) for point in way) > 4 * LONGEST:

@@ -9,7 +9,7 @@ from ..collision.results import Floats, Vec3
 from ..errors import TraverseError
 from ..movement.commands import BUTTONS, CLIMB, JUMP, Command, rounded_move
 from ..movement.controller import Controller
-from ..movement.state import CLIMBING, HANGING
+from ..movement.state import ON_LEDGE
 from .route import LONGEST_ROUTE
 
 SPACING = 0.05
@@ -83,7 +83,7 @@ class Guide:
             for at, mark in self._marks:
                 if mark.button != "jump" and abs(along - at) <= mark.radius:
                     buttons |= BUTTONS[mark.button]
-            if state.activity in (HANGING, CLIMBING):
+            if state.activity in ON_LEDGE:
                 buttons |= CLIMB
             away = math.hypot(x, y) or 1.0
             braking = math.sqrt(settings.acceleration * (self.length - along)) / (

@@ -46,6 +46,10 @@ def run_step(controller: Controller, step: Step) -> bool:
     for call in step.command.calls:
         controller.call(call)
     command = Command(step.command.move, step.command.buttons)
+    if not (step.toward or step.until):
+        for _ in range(step.ticks):
+            controller.tick(command)
+        return False
     events = controller.trace.events
     for _ in range(step.ticks):
         if step.toward:

@@ -9,7 +9,7 @@ import numpy as np
 from mathutils import Quaternion, Vector
 
 from ...collision.results import DOWN, Floats, Level, Vec3
-from ...movement.state import CLIMBING, HANGING
+from ...movement.state import HANGING, ON_LEDGE
 from .anatomy import Limb
 from .cues import Cue
 from .gestures import ELBOW, KNEE, Gestures
@@ -53,7 +53,7 @@ class _Wall(NamedTuple):
 
 def _wall_of(cue: Cue) -> _Wall | None:
     state = cue.state
-    if state.activity in (HANGING, CLIMBING):
+    if state.activity in ON_LEDGE:
         normal, lip = cue.direction(state.held.normal), cue.local(state.held.lip)
         return _Wall(normal, -lip.dot(normal), lip.z) if lip.z > 0.01 else None
     if state.on_wall and any(state.wall_normal):
@@ -235,7 +235,7 @@ class Contacts:
     def _grips(self, cue: Cue) -> list[Vector]:
         """Where the wrists belong, while the lip is in their reach."""
         state = cue.state
-        if state.activity not in (HANGING, CLIMBING):
+        if state.activity not in ON_LEDGE:
             state = cue.later(REACH_AHEAD)
             if state.activity != HANGING or cue.state.grounded:
                 return []
