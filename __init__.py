@@ -7,13 +7,19 @@ import bpy
 from . import operators, panels
 from .addon import api, cli
 from .addon.collision.cell import BUILT
-from .addon.scene import geometry, inputs, properties, takes
+from .addon.scene import geometry, inputs, options, properties, takes
 from .addon.viewport import bindings, findings, live
 from .addon.viewport.overlay import OVERLAY
 
 __all__ = ["api", "register", "unregister"]
 
-_CLASSES = (*properties.CLASSES, *inputs.CLASSES, *operators.CLASSES, *panels.CLASSES)
+_CLASSES = (
+    *properties.CLASSES,
+    *options.CLASSES,
+    *inputs.CLASSES,
+    *operators.CLASSES,
+    *panels.CLASSES,
+)
 _commands: list[Any] = []
 
 
@@ -22,6 +28,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     operators.play.register_play()
     properties.attach()
+    options.attach()
     inputs.attach()
     live.attach()
     bindings.add_defaults()
@@ -38,6 +45,7 @@ def unregister() -> None:
     bindings.remove_defaults()
     live.detach()
     inputs.detach()
+    options.detach()
     properties.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

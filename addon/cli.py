@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +110,7 @@ def _run(options: argparse.Namespace) -> int:
             (options.export, export.SUFFIXES),
             (export.events_path(options.export), (".json",)),
         ]
-    _check_outputs(outputs, [options.level, options.route])
+    files.check_outputs(outputs, [options.level, options.route])
     [(route, outcome)] = _play(options.level, [options.route])
     scene = current().scene
 
@@ -136,7 +136,7 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _check(options: argparse.Namespace) -> int:
-    _check_outputs([(options.junit, (".xml",))], [options.level, *options.routes])
+    files.check_outputs([(options.junit, (".xml",))], [options.level, *options.routes])
     played = _play(options.level, options.routes)
     scene = current().scene
     with checks.place(str(options.level)):
@@ -161,7 +161,7 @@ def _check(options: argparse.Namespace) -> int:
 
 
 def _solve(options: argparse.Namespace) -> int:
-    _check_outputs([(options.route, (".json",))], [options.level])
+    files.check_outputs([(options.route, (".json",))], [options.level])
     names, settings, start, moves = _question(options)
     with checks.place("--to"):
         point = _point(names, options.goal)
@@ -182,7 +182,9 @@ def _solve(options: argparse.Namespace) -> int:
 
 
 def _reach(options: argparse.Namespace) -> int:
-    _check_outputs([(options.report, (".json",)), (options.picture, (".png",))], [options.level])
+    files.check_outputs(
+        [(options.report, (".json",)), (options.picture, (".png",))], [options.level]
+    )
     names, settings, start, moves = _question(options)
     with checks.place(str(options.level)), timeline.excursion(names.scene):
         world = geometry.load_world(names.scene, names.first_frame)
@@ -246,25 +248,6 @@ def _announce(writers: Iterable[Path]) -> None:
         print(f"Wrote {path}")
 
 
-def _check_outputs(
-    outputs: Sequence[tuple[Path | None, Sequence[str]]], inputs: list[Path]
-) -> None:
-    for path, suffixes in outputs:
-        if path is None:
-            continue
-        files.check_writable(path)
-        for other in inputs:
-            if path.resolve() == other.resolve() or (
-                path.exists() and other.exists() and path.samefile(other)
-            ):
-                raise TraverseError(
-                    f"{path}: is the same file as {other}, which is never overwritten"
-                )
-        if path.suffix.lower() not in suffixes:
-            raise TraverseError(f"{path}: the name must end in {' or '.join(suffixes)}")
-        inputs = [*inputs, path]
-
-
 def _keep(scene: bpy.types.Scene, route: Route, trace: Trace, name: str) -> takes.Take:
     if route.character is None:
         start = trace.states[0]
@@ -278,7 +261,7 @@ def _keep(scene: bpy.types.Scene, route: Route, trace: Trace, name: str) -> take
 
 def _summary(trace: Trace) -> str:
     end = trace.states[-1]
-    place = "({:.2f}, {:.2f}, {:.2f})".format(*end.position)
+    place = checks.coordinates(end.position)
     counts = Counter(event.type for event in trace.events)
     events = ", ".join(f"{count} {kind}" for kind, count in counts.items()) or "none"
     lines = [

@@ -1,6 +1,6 @@
 """Blender's operators. Each one polls, calls into `addon`, and reports."""
 
-from . import analysis, bake, characters, level_tests, long_work, play, presets, rigs, takes
+from . import analysis, bake, characters, files, level_tests, long_work, play, presets, rigs, takes
 
 __all__ = ["CLASSES", "long_work", "play"]
 
@@ -9,6 +9,7 @@ CLASSES = (
     *level_tests.CLASSES,
     *bake.CLASSES,
     *characters.CLASSES,
+    *files.CLASSES,
     *play.CLASSES,
     *presets.CLASSES,
     *rigs.CLASSES,

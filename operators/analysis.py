@@ -20,10 +20,10 @@ from ..addon.routes.targets import Point, Target
 from ..addon.scene import characters, geometry, gym, takes, timeline, units
 from ..addon.scene.context import Context
 from ..addon.scene.names import SceneNames
-from ..addon.scene.properties import scene_options
+from ..addon.scene.options import scene_options
 from ..addon.viewport import findings
 from ..addon.viewport.camera import look_at_character
-from .base import Result, TraverseOperator
+from .base import CharacterOperator, Result, TraverseOperator
 from .long_work import NAVIGATION, LongOperator
 
 
@@ -124,7 +124,7 @@ class TRAVERSE_OT_clear_maps(TraverseOperator):
         findings.of(context.scene).clear_maps()
 
 
-class TRAVERSE_OT_find_route(Question):
+class TRAVERSE_OT_find_route(LongOperator, CharacterOperator):
     """Find inputs that get the character to the goal, and keep them as a take"""
 
     bl_idname = "traverse.find_route"
@@ -137,10 +137,6 @@ class TRAVERSE_OT_find_route(Question):
         point: FloatVectorProperty(
             description="A goal in metres, in place of the panel's", options={"SKIP_SAVE"}
         )
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        characters.check_editable(characters.active_character(context))
 
     def _goal(self, context: Context, frame: float) -> Target:
         if self.properties.is_property_set("point"):
@@ -165,16 +161,12 @@ class TRAVERSE_OT_find_route(Question):
         return str(found)
 
 
-class TRAVERSE_OT_pick_goal(TraverseOperator):
+class TRAVERSE_OT_pick_goal(CharacterOperator):
     """Click a surface, and get a take that goes there"""
 
     bl_idname = "traverse.pick_goal"
     bl_label = "Click a Goal"
     bl_options = {"INTERNAL"}
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        TRAVERSE_OT_find_route.require(context)
 
     def run(self, context: Context) -> None:
         raise TraverseError("this needs a window; give find_route a point instead")

@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import BoolProperty
 
-from ..addon.routes import files
-from ..addon.scene import actions, bake, cameras, export
+from ..addon.scene import actions, bake, cameras
 from ..addon.scene.context import Context
 from ..addon.scene.takes import Take
-from .base import FileOperator, TakeOperator, active_take
+from .base import TakeOperator, active_take
 
 
 def bake_and_describe(take: Take) -> str:
@@ -58,27 +57,6 @@ class TRAVERSE_OT_bake_camera(TakeOperator):
         return f'Made "{camera.name}"'
 
 
-class TRAVERSE_OT_export(FileOperator):
-    """Write the active take as .glb or .fbx with one animation, and its events beside it"""
-
-    bl_idname = "traverse.export"
-    bl_label = "Export"
-    bl_options = set()
-    suffixes = export.SUFFIXES
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        active_take(context)
-
-    def suggested_name(self, context: Context) -> str:
-        return active_take(context).name
-
-    def run(self, context: Context) -> str:
-        take, path = active_take(context), self.output_path()
-        files.write_all(export.writers(take.character, take, path))
-        return f"Wrote {path} and {export.events_path(path).name}"
-
-
 class TRAVERSE_OT_fit_frame_range(TakeOperator):
     """Extend the scene's frame range to hold the whole of the active take"""
 
@@ -92,6 +70,5 @@ class TRAVERSE_OT_fit_frame_range(TakeOperator):
 CLASSES = (
     TRAVERSE_OT_bake,
     TRAVERSE_OT_bake_camera,
-    TRAVERSE_OT_export,
     TRAVERSE_OT_fit_frame_range,
 )

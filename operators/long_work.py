@@ -8,7 +8,7 @@ import bpy
 from ..addon.analysis.work import Work, finish
 from ..addon.errors import TraverseError
 from ..addon.scene import timeline
-from ..addon.scene.context import Context, current
+from ..addon.scene.context import Context, current, redraw_everywhere
 from .base import Result, TraverseOperator
 
 SLICE = 0.08
@@ -48,7 +48,7 @@ class LongOperator(TraverseOperator):
                     pass
         except StopIteration as done:
             stop_work()
-            return self.conclude(context, done.value)
+            return self.conclude(done.value)
         except TraverseError as error:
             stop_work()
             return self.refuse(error)
@@ -69,5 +69,4 @@ def stop_work() -> None:
         for window in manager.windows:
             with bpy.context.temp_override(window=window):
                 window.workspace.status_text_set(None)
-            for area in window.screen.areas:
-                area.tag_redraw()
+        redraw_everywhere()

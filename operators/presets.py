@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, StringProperty
 from ..addon.scene import characters, presets
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
-from .base import Result, TraverseOperator
+from .base import CharacterOperator, Result, TraverseOperator
 
 
 class PresetOperator(TraverseOperator):
@@ -18,16 +18,12 @@ class PresetOperator(TraverseOperator):
         preset: StringProperty(name="Name")
 
 
-class TRAVERSE_OT_apply_preset(PresetOperator):
+class TRAVERSE_OT_apply_preset(PresetOperator, CharacterOperator):
     """Give the character all of this preset's settings"""
 
     bl_idname = "traverse.apply_preset"
     bl_label = "Apply Preset"
     bl_options = {"UNDO"}
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        characters.check_editable(characters.active_character(context))
 
     def run(self, context: Context) -> str:
         root = characters.active_character(context)

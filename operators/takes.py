@@ -1,18 +1,18 @@
 """Manage takes, and make new ones from old."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..addon.errors import TraverseError
+from ..addon.movement.checks import coordinates
 from ..addon.movement.commands import BUTTONS
 from ..addon.routes.recording import Recording
 from ..addon.scene import bake, characters, guides, inputs, recovery, retakes, takes
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
-from .base import FileOperator, Result, TakeOperator, TraverseOperator, active_take
+from .base import CharacterOperator, Result, TakeOperator, TraverseOperator, active_take
 
 
 class TRAVERSE_OT_duplicate_take(TakeOperator):
@@ -35,7 +35,7 @@ class TRAVERSE_OT_delete_take(TakeOperator):
         takes.delete(active_take(context))
 
 
-class TRAVERSE_OT_recover_play(TraverseOperator):
+class TRAVERSE_OT_recover_play(CharacterOperator):
     """Run the inputs of a play that was cut off when Blender closed, and keep them as a take"""
 
     bl_idname = "traverse.recover_play"
@@ -43,7 +43,7 @@ class TRAVERSE_OT_recover_play(TraverseOperator):
 
     @classmethod
     def require(cls, context: Context) -> None:
-        characters.check_editable(characters.active_character(context))
+        super().require(context)
         if not recovery.interrupted():
             raise TraverseError("no play was cut off")
 
@@ -119,51 +119,11 @@ class TRAVERSE_OT_resimulate(TakeOperator):
         return retakes.resimulate(take.character, take).item.note
 
 
-class TRAVERSE_OT_export_route(FileOperator):
-    """Write the active take's start, settings and inputs as a route file"""
-
-    bl_idname = "traverse.export_route"
-    bl_label = "Export Route"
-    bl_options = set()
-
+class GuideOperator(CharacterOperator):
     @classmethod
     def require(cls, context: Context) -> None:
-        active_take(context)
-
-    def suggested_name(self, context: Context) -> str:
-        return active_take(context).name
-
-    def run(self, context: Context) -> str:
-        retakes.export_route(active_take(context), self.output_path())
-        return f"Wrote {self.output_path()}"
-
-
-class TRAVERSE_OT_import_route(FileOperator):
-    """Run a route file, and keep it as a take"""
-
-    bl_idname = "traverse.import_route"
-    bl_label = "Import Route"
-    bl_options = {"UNDO"}
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        characters.check_editable(characters.active_character(context))
-
-    def run(self, context: Context) -> str:
-        path = Path(bpy.path.abspath(self.filepath))
-        take, outcome = retakes.import_route(characters.active_character(context), path)
-        for verdict in outcome.verdicts:
-            if not verdict.passed:
-                self.report({"WARNING"}, str(verdict))
-        return f'Imported "{take.name}"' if outcome.passed else ""
-
-
-class GuideOperator(TraverseOperator):
-    @classmethod
-    def require(cls, context: Context) -> None:
-        root = characters.active_character(context)
-        characters.check_editable(root)
-        if character_data(root).guide is None:
+        super().require(context)
+        if character_data(characters.active_character(context)).guide is None:
             raise TraverseError("choose a curve to follow")
 
 
@@ -178,9 +138,8 @@ class TRAVERSE_OT_follow_curve(GuideOperator):
         trace, arrived = guides.follow_curve(root, character_data(root).guide)
         take = takes.add_take(root, Recording(trace))
         if not arrived:
-            take.item.note = "Stuck at ({:.1f}, {:.1f}, {:.1f}), short of the curve's end".format(
-                *trace.states[-1].position
-            )
+            place = coordinates(trace.states[-1].position, ".1f")
+            take.item.note = f"Stuck at {place}, short of the curve's end"
             self.report({"WARNING"}, take.item.note)
 
 
@@ -208,8 +167,6 @@ CLASSES = (
     TRAVERSE_OT_trim_take,
     TRAVERSE_OT_delete_input,
     TRAVERSE_OT_resimulate,
-    TRAVERSE_OT_export_route,
-    TRAVERSE_OT_import_route,
     TRAVERSE_OT_follow_curve,
     TRAVERSE_OT_add_mark,
 )

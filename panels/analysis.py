@@ -9,7 +9,7 @@ from ..addon.analysis.obstacles import OBSTACLES
 from ..addon.errors import TraverseError
 from ..addon.scene import characters, takes
 from ..addon.scene.context import Context
-from ..addon.scene.properties import scene_options
+from ..addon.scene.options import scene_options
 from ..addon.viewport import findings
 from ..operators.level_tests import TRAVERSE_OT_run_tests
 from .base import CharacterPanel, big_button, paragraph

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..addon.scene.context import Context
-from ..addon.scene.properties import scene_options
+from ..addon.scene.options import scene_options
 from ..operators.bake import TRAVERSE_OT_bake_camera
 from .base import CharacterPanel, TakePanel, settings_column
 

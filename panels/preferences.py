@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..addon.scene.presets import PACKAGE
+from ..addon.scene.profile import PACKAGE
 from ..addon.viewport import bindings
 from ..operators.play import TRAVERSE_OT_reset_keys
 

@@ -8,7 +8,7 @@ from ..addon.scene.animation import Survey
 from ..addon.scene.colliders import Selection, root_of
 from ..addon.scene.context import Context
 from ..addon.scene.geometry import deforming
-from ..addon.scene.properties import scene_options
+from ..addon.scene.options import scene_options
 from .base import SidebarPanel, paragraph
 
 MOST_NAMES = 12

@@ -9,12 +9,14 @@ from ..addon.movement.commands import BUTTONS
 from ..addon.movement.editing import MOVE
 from ..addon.scene import actions, bake, characters, inputs, retakes, takes
 from ..addon.scene.context import Context
-from ..addon.scene.properties import character_data, scene_options
+from ..addon.scene.options import scene_options
+from ..addon.scene.properties import character_data
 from ..addon.scene.takes import Take
 from ..addon.viewport import live
 from ..operators import takes as operators
-from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_export, TRAVERSE_OT_fit_frame_range
+from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range
 from ..operators.base import active_take, sentence
+from ..operators.files import TRAVERSE_OT_export, TRAVERSE_OT_export_route, TRAVERSE_OT_import_route
 from ..operators.play import TRAVERSE_OT_play
 from .base import CharacterPanel, TakePanel, big_button, paragraph
 
@@ -52,12 +54,8 @@ class TRAVERSE_MT_take(bpy.types.Menu):
         layout.operator(trim, text=f"Trim After Frame {frame}").last = frame
         layout.operator(trim, text="Trim...")
         layout.separator()
-        layout.operator(
-            operators.TRAVERSE_OT_import_route.bl_idname, text="Import Route...", icon="IMPORT"
-        )
-        layout.operator(
-            operators.TRAVERSE_OT_export_route.bl_idname, text="Export Route...", icon="EXPORT"
-        )
+        layout.operator(TRAVERSE_OT_import_route.bl_idname, text="Import Route...", icon="IMPORT")
+        layout.operator(TRAVERSE_OT_export_route.bl_idname, text="Export Route...", icon="EXPORT")
 
 
 class TRAVERSE_PT_takes(CharacterPanel):

@@ -11,6 +11,7 @@ from ..movement.commands import JUMP, SPRINT, Command, rounded_move
 from ..movement.controller import Controller
 from ..movement.settings import Settings
 from ..movement.trace import Start, Trace
+from ..movement.vectors import facing
 
 LONGEST_ARC = 4.0
 LOOK_BEYOND = 3.0
@@ -27,8 +28,7 @@ class Arc(NamedTuple):
 
 
 def jump_arcs(world: World, settings: Settings, start: Start, frame: float) -> list[Arc]:
-    still, heading = world.frozen(frame), math.radians(start.heading)
-    way = rounded_move(math.sin(heading), -math.cos(heading))
+    still, way = world.frozen(frame), rounded_move(*facing(start.heading))
     standing = Controller(still, settings, start, frame).state
     gaits = (("Walk", settings.walk_speed, 0), ("Sprint", settings.sprint_speed, SPRINT))
     arcs = []
@@ -55,13 +55,9 @@ def _judge(gait: str, controller: Controller, speed: float) -> Arc:
         edge, short = missed
         caught = ", but grabs the ledge" if controller.actor.is_on_ledge else ""
         return Arc(gait, trace, f"{max(short, 0.1):.1f} m short{caught}", edge, short)
-    verdict = (
-        f"lands after {distance:.1f} m"
-        if end.grounded
-        else "grabs the ledge"
-        if controller.actor.is_on_ledge
-        else "finds no ground"
-    )
+    verdict = "grabs the ledge" if controller.actor.is_on_ledge else "finds no ground"
+    if end.grounded:
+        verdict = f"lands after {distance:.1f} m"
     return Arc(gait, trace, verdict, end.position, None)
 
 

@@ -56,12 +56,10 @@ class Planner:
         pilot_at: Callable[[Footing, bool], Pilot],
         is_wanted: Callable[[Vec3], bool],
     ) -> None:
-        self._surfaces, self._settings, self._moves, self._pilot_at = (
-            surfaces,
-            settings,
-            moves,
-            pilot_at,
-        )
+        self._surfaces = surfaces
+        self._settings = settings
+        self._moves = moves
+        self._pilot_at = pilot_at
         self.is_wanted = is_wanted
         self.wall_jumps_tried: set[tuple[int, ...]] = set()
         self._body = Body.of(settings, surfaces.level, settings.height)
@@ -197,10 +195,8 @@ class Planner:
             feet[1] + way[1] * settings.radius / 2,
             feet[2],
         )
-        needed, move = (
-            (away + settings.radius / 2) / time,
-            JUMP if rise <= self._rise + self._lip else CLIMB,
-        )
+        needed = (away + settings.radius / 2) / time
+        move = JUMP if rise <= self._rise + self._lip else CLIMB
 
         def aimed(pilot: Pilot) -> Manoeuvre:
             speed = min(needed, self._speed)

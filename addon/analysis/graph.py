@@ -4,7 +4,6 @@ A walk between neighbours is proved by the mover itself. Where a walk fails, `at
 manoeuvres, and each is proved by playing it.
 """
 
-import dataclasses
 import heapq
 import itertools
 import math
@@ -17,6 +16,7 @@ from ..collision.results import Vec2, Vec3
 from ..collision.world import World
 from ..errors import TraverseError
 from ..movement.body import Body
+from ..movement.checks import coordinates
 from ..movement.commands import CROUCH as CROUCH_BUTTON
 from ..movement.controller import Controller
 from ..movement.ground import Footing, walk
@@ -78,7 +78,7 @@ class Graph:
         first = Controller(world, settings, start, world.first_frame)
         if not Pilot(first, self.meter).come_to_rest() or first.state.respawns:
             raise TraverseError(
-                "there is no ground under the start ({:g}, {:g}, {:g})".format(*start.position)
+                f"there is no ground under the start {coordinates(start.position, 'g')}"
             )
         heights = [settings.height, settings.crouch_height][
             : 1 + (CROUCH in moves and settings.crouch_speed > 0)
@@ -170,19 +170,13 @@ class Graph:
                 support = None  # So it is a brink, and a jump is tried.
             if support and self.surfaces.column_of(*placed.position[:2]) == beside:
                 must_crouch = is_low and self._bodies[0].obstacle(placed.position) is not None
-                target = Place(
-                    Footing(placed.position, support.normal, support.point[2]), must_crouch
-                )
+                target = Place(Footing.on(placed.position, support), must_crouch)
                 cost = math.dist(place.position, placed.position) * (2 if is_low else 1)
                 self._link(place, target, CROUCH * is_low, cost, Link(place, None, is_low))
                 return
             if not is_low or place.crouched:
                 wall = placed.barriers[0] if support and placed.barriers else None
-                at = (
-                    Footing(placed.position, support.normal, support.point[2])
-                    if support
-                    else place.footing
-                )
+                at = Footing.on(placed.position, support) if support else place.footing
                 brink = Brink(at, place.crouched, way, wall)
                 self.brinks.append((place, brink))
                 for attempt in self.planner.attempts(brink):
@@ -205,10 +199,11 @@ class Graph:
         settings = self.settings
         height = settings.crouch_height if crouched else settings.height
         state = State(
-            footing.position, height=height, activity=STANDING, grounded=True, crouched=crouched
-        )
-        state = dataclasses.replace(
-            state,
+            footing.position,
+            height=height,
+            activity=STANDING,
+            grounded=True,
+            crouched=crouched,
             ground_normal=footing.normal,
             ground_level=footing.level,
             standing_height=settings.height,

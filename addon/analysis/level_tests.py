@@ -1,6 +1,5 @@
 """A level test's results: where each failure happened, what was in the way, and JUnit XML."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from xml.etree import ElementTree
 
 from ..collision.results import Vec3
 from ..movement.body import Surface
+from ..movement.checks import coordinates
 from ..movement.rerun import Parting
 from ..movement.trace import Trace
 from ..routes.files import Writer
@@ -32,8 +32,7 @@ class Case:
     def message(self) -> str:
         if self.passed:
             return self.detail
-        place = "({:.2f}, {:.2f}, {:.2f})".format(*self.position)
-        return f"{self.detail}. On frame {self.frame} at {place}, {self.cause}"
+        return f"{self.detail}. On frame {self.frame} at {coordinates(self.position)}, {self.cause}"
 
     def __str__(self) -> str:
         return f"{'ok    ' if self.passed else 'FAILED'} {self.test}: {self.name}: {self.message}"
@@ -46,7 +45,7 @@ def cases_of(
     trace, cases = outcome.trace, []
     for verdict in outcome.verdicts:
         tick, cause, _ = parting or _hindrance(trace, verdict.tick)
-        frame = math.ceil(trace.frame + tick / trace.tick_rate * frame_rate - 1e-6)
+        frame = trace.first_frame_showing(tick, frame_rate)
         where = frame, trace.states[tick].position, cause
         cases.append(Case(test, verdict.name, verdict.passed, verdict.detail, *where))
     return cases

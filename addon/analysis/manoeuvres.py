@@ -186,10 +186,8 @@ def long_jump_from(pilot: Pilot, way: Vec2, grabs: bool) -> LongJump:
         middle = (on + off) / 2
         placed = walk(body, footing, way[0] * middle, way[1] * middle, settings.snap_distance)
         on, off = (middle, off) if placed.support else (on, middle)
-    speed, acceleration = (
-        max(settings.walk_speed, settings.sprint_speed),
-        settings.acceleration or 1,
-    )
+    speed = max(settings.walk_speed, settings.sprint_speed)
+    acceleration = settings.acceleration or 1
     stride, lag = speed / settings.tick_rate or 1, speed * speed / (2 * acceleration)
     strides = math.ceil((max(lag, on) + lag) / stride) + 1
     return LongJump(run_up(pilot, way, strides * stride - lag - on + 4 * EXACT), way, grabs)

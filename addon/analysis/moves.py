@@ -13,13 +13,8 @@ Moves = frozenset[int]
 
 def checked_moves(names: Any) -> Moves:
     """None is all of them. Walking, which takes in sprinting and dropping, is always allowed."""
-    listed = (
-        MOVES
-        if names is None
-        else [names]
-        if isinstance(names, str)
-        else checks.sequence(names, "moves")
-    )
+    names = MOVES if names is None else names
+    listed = [names] if isinstance(names, str) else checks.sequence(names, "moves")
     spelt = (
         checks.text(name, "a move").strip().replace(" ", "_").replace("-", "_") for name in listed
     )
@@ -28,8 +23,6 @@ def checked_moves(names: Any) -> Moves:
 
 def limited(settings: Settings, moves: Moves) -> Settings:
     """The settings of a character that has only these moves, and makes no others by accident."""
-    auto_grab, wall_jump = (
-        settings.auto_grab and CLIMB in moves,
-        settings.wall_jump and WALL_JUMP in moves,
-    )
+    auto_grab = settings.auto_grab and CLIMB in moves
+    wall_jump = settings.wall_jump and WALL_JUMP in moves
     return dataclasses.replace(settings, auto_grab=auto_grab, wall_jump=wall_jump)

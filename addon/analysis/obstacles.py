@@ -125,10 +125,8 @@ class Sizes:
         return self.lane(self.unit, 0, block(self.front, self.front + self.unit, size, self.roof))
 
     def door(self, size: float) -> Lane:
-        jamb, half = (
-            block(self.front, self.front + self.unit / 6, 0, self.roof),
-            0.7 * self.unit + size,
-        )
+        jamb = block(self.front, self.front + self.unit / 6, 0, self.roof)
+        half = 0.7 * self.unit + size
         return self.lane(
             self.unit / 6,
             0,

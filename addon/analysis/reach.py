@@ -14,13 +14,12 @@ from ..movement.trace import Start
 from .graph import Graph, Place
 from .moves import MOVES, Moves, limited
 from .surfaces import Column
-from .work import Work
+from .work import JOBS_A_REPORT, Work
 
 FORMAT = 1
 NOT_REACHED = len(MOVES)
 KINDS = (*MOVES, "not_reached")
 MOST_COLUMNS = 2_000_000
-JOBS_A_REPORT = 16
 
 
 class Spot(NamedTuple):
@@ -38,15 +37,6 @@ class ReachMap:
     moves: Moves
     cell: float
     spots: list[Spot]
-
-    def kind_at(self, position: Vec3) -> int:
-        """Of the plainest spot within a cell and a half."""
-        near = (
-            spot.kind
-            for spot in self.spots
-            if math.dist(spot.position, position) <= 1.5 * self.cell
-        )
-        return min(near, default=NOT_REACHED)
 
     def areas(self) -> dict[str, float]:
         """In square metres."""

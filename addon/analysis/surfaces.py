@@ -22,11 +22,9 @@ class Surfaces:
     ) -> None:
         """One column is centred `through` a point, so that a locked plane is a row of them."""
         self.cell = CELL * settings.radius
-        self._body, self.meter, self._origin = (
-            Body.of(settings, world.solid, height),
-            meter,
-            through,
-        )
+        self._body = Body.of(settings, world.solid, height)
+        self.meter = meter
+        self._origin = through
         self.level = world.solid
         low, high = world.solid.grid.bounds()
         self.low, self.high = low.tolist(), high.tolist()

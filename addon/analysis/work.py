@@ -3,6 +3,9 @@
 from collections.abc import Generator
 from typing import TypeVar
 
+JOBS_A_REPORT = 16
+"""For work whose single jobs are too short to be worth a yield each."""
+
 Result = TypeVar("Result")
 Work = Generator[str, None, Result]
 """Yields what to tell the user every few milliseconds, and returns the result."""

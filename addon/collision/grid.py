@@ -65,10 +65,8 @@ class Grid:
         order = z_order(rows[:, :3] + rows[:, 3:]) if len(rows) > BUNDLE else np.arange(len(rows))
         self._runs = _Runs(order, np.ascontiguousarray(rows[order].T))
         starts, sides = np.arange(0, len(rows), BUNDLE), self._runs.boxes
-        low, high = (
-            np.minimum.reduceat(sides[:3], starts, 1),
-            np.maximum.reduceat(sides[3:], starts, 1),
-        )
+        low = np.minimum.reduceat(sides[:3], starts, 1)
+        high = np.maximum.reduceat(sides[3:], starts, 1)
         self._bundles = _Runs(starts, np.concatenate([low, high]))
         self._recent: deque[tuple[float, float, float, float, float, float, list[Cell]]]
         self._recent = deque(maxlen=RECENT)
@@ -77,9 +75,8 @@ class Grid:
         self._ranges: dict[tuple[int, ...], list[Cell]] = {}
 
     def bounds(self) -> tuple[Floats, Floats]:
-        return self._runs.boxes[:3].min(axis=1) - OVERLAP, self._runs.boxes[3:].max(
-            axis=1
-        ) + OVERLAP
+        low, high = self._runs.boxes[:3], self._runs.boxes[3:]
+        return low.min(axis=1) - OVERLAP, high.max(axis=1) + OVERLAP
 
     def lowest_point(self) -> float:
         """The height of the lowest corner. A tilted run's box only bounds it, so runs are read."""

@@ -21,9 +21,6 @@ class Clock:
     def frame_at(self, time: float) -> float:
         return self._trace.frame + time * self._rate
 
-    def frame_of_tick(self, tick: float) -> float:
-        return self.frame_at(tick / self._trace.tick_rate)
-
     def tick_on(self, frame: float) -> float:
         """The tick at a frame, or the nearer end of the trace."""
         ticks = (frame - self._trace.frame) / self._rate * self._trace.tick_rate

@@ -20,10 +20,8 @@ def step_offsets(trace: Trace) -> Floats:
     ridden = np.cumsum([state.carried for state in states], axis=0) / trace.tick_rate
     x, y, z = (positions - ridden).T
     level = np.array([state.ground_level for state in states]) - ridden[:, 2]
-    rise, run = (
-        np.abs(np.diff(z, prepend=z[0])),
-        np.hypot(np.diff(x, prepend=x[0]), np.diff(y, prepend=y[0])),
-    )
+    rise = np.abs(np.diff(z, prepend=z[0]))
+    run = np.hypot(np.diff(x, prepend=x[0]), np.diff(y, prepend=y[0]))
     # On a step the foot rolls round an edge, or is snapped further than any slope would take it.
     rolls = (rise > NOTICED) & (np.abs(np.diff(level, prepend=level[0])) < NOTICED / 10)
     snaps = rise > run * math.tan(math.radians(settings.max_slope)) + 10 * NOTICED

@@ -224,10 +224,8 @@ class _Spans:
 
     def _passing(self, start: int, end: int) -> tuple[float, float] | None:
         """The slopes with which a span passes its samples, if it can."""
-        (frame, value, _, leaving), (last_frame, last_value, arriving, _) = (
-            self._rows[start],
-            self._rows[end],
-        )
+        frame, value, _, leaving = self._rows[start]
+        last_frame, last_value, arriving, _ = self._rows[end]
         first, last, length = self._firsts[start], self._firsts[end], last_frame - frame
         chord = self._chord(start, end)
         # Over a long steady run, the least error in a slope would bend the curve too far.

@@ -32,11 +32,9 @@ class Keys:
         frames = np.clip(frames, self.frames[0], self.frames[-1])
         span = np.minimum(np.searchsorted(self.frames, frames, "right"), len(self.frames) - 1) - 1
         length = self.frames[span + 1] - self.frames[span]
-        share, start, end = (
-            (frames - self.frames[span]) / length,
-            self.values[span],
-            self.values[span + 1],
-        )
+        share = (frames - self.frames[span]) / length
+        start = self.values[span]
+        end = self.values[span + 1]
         values = start + (end - start) * share
         if self.slopes is not None:
             values = hermite(

@@ -28,7 +28,7 @@ def follow_views(trace: Trace, world: World) -> list[View]:
     headings = np.pad([state.heading for state in trace.states], reach, "edge")
     view, shot = View(Mode.FOLLOW, 0.0, views.FOLLOW_PITCH, math.inf), []
     for tick, yaw in enumerate(smoothed(headings, reach)[reach:-reach].tolist()):
-        level = world.at(trace.frame + tick / trace.tick_rate * world.frame_rate)
+        level = world.at(trace.frame_of(tick, world.frame_rate))
         view, pivot = view._replace(yaw=yaw), views.pivot_at(trace, tick)
         view = view._replace(
             distance=views.boom_length(level, trace, pivot, view, 1 / trace.tick_rate)

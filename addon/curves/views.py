@@ -5,9 +5,9 @@ import math
 from typing import NamedTuple
 
 from ..collision.results import Level, Vec3
-from ..movement.climb_path import blend
 from ..movement.settings import Settings
 from ..movement.trace import Trace
+from ..movement.vectors import blend
 
 BOOM_LENGTH = 3.4
 SIDE_DISTANCE = 7.0
@@ -82,11 +82,9 @@ def pose_at(trace: Trace, tick: float) -> Pose:
 
 def pivot_at(trace: Trace, tick: float) -> Vec3:
     """The point that a view turns about: the eyes, smoothed over steps but inside the capsule."""
-    radius, states, ((x, y, z), _, height) = (
-        trace.settings.radius,
-        trace.states,
-        pose_at(trace, tick),
-    )
+    radius = trace.settings.radius
+    states = trace.states
+    (x, y, z), _, height = pose_at(trace, tick)
     count, last = max(1, round(SMOOTHING_TIME * trace.tick_rate)), len(states) - 1
     index = min(max(int(tick), 0), last)
     share = min(max(tick - index, 0.0), 1.0)

@@ -34,6 +34,10 @@ def shown(value: object) -> str:
     return spelt if len(spelt) <= 40 else spelt[:37] + "..."
 
 
+def coordinates(point: Vec3, form: str = ".2f") -> str:
+    return f"({', '.join(format(axis, form) for axis in point)})"
+
+
 def number(value: Any, name: str, low: float = -1e15, high: float = 1e15) -> float:
     if isinstance(value, bool) or not isinstance(value, _NUMBERS):
         raise TraverseError(f"{name} must be a number, not {shown(value)}")

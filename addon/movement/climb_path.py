@@ -9,6 +9,7 @@ from .body import TOUCH, Body
 from .flight import is_clear, slide
 from .settings import Settings
 from .state import Ledge
+from .vectors import blend, eased
 
 BEND_POINTS = 6
 APPROACH_GRADIENT = 2.0
@@ -86,11 +87,3 @@ class ClimbPath:
                 share = (z - low[2]) / (high[2] - low[2])
                 return lengths[index] + share * (lengths[index + 1] - lengths[index])
         return 0.0
-
-
-def eased(share: float) -> float:
-    return share * share * (3 - 2 * share)
-
-
-def blend(a: Vec3, b: Vec3, share: float) -> Vec3:
-    return a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share, a[2] + (b[2] - a[2]) * share

@@ -6,7 +6,7 @@ from ..collision.results import Vec2, Vec3
 from . import jumps, stance
 from .actor import EXPIRED, Actor
 from .body import TOUCH
-from .climb_path import ARRIVED, ClimbPath, blend, eased
+from .climb_path import ARRIVED, ClimbPath
 from .commands import CLIMB, CROUCH, JUMP
 from .flight import slide
 from .ground import settle
@@ -14,6 +14,7 @@ from .ledges import Probe, find_ledge, find_mantle, probe_lip
 from .locomotion import arrive
 from .solver import SUBSTEP, Placement
 from .state import CLIMBING, HANGING, JUMPING, ORIGIN, STANDING, STILL, Ledge
+from .vectors import blend, eased
 
 SLOWEST_INPUT = 0.1
 """In m/s. A slower input looks for no ledge."""

@@ -47,7 +47,7 @@ class Controller:
     def after(cls, world: World, trace: Trace) -> "Controller":
         """Go on from the end of a trace, and add to it."""
         state = trace.states[-1]
-        frame = trace.frame + trace.duration * world.frame_rate
+        frame = trace.frame_of(len(trace.commands), world.frame_rate)
         controller = cls(world, trace.settings, Start(state.position, state.heading, state), frame)
         controller.trace = trace
         controller.rewind(len(trace.commands))
@@ -60,11 +60,9 @@ class Controller:
         del trace.probes[tick + 1 :], trace.touches[tick + 1 :]
         while trace.events and trace.events[-1].tick > tick:
             trace.events.pop()
-        actor.state, actor.tick, actor.touches = (
-            trace.states[tick].copy(),
-            tick + 1,
-            trace.touches[tick],
-        )
+        actor.state = trace.states[tick].copy()
+        actor.tick = tick + 1
+        actor.touches = trace.touches[tick]
         actor.body.height, actor.body.level = actor.state.height, self.world.at(self.frame)
         actor.events.clear()
         self._calls = ()
@@ -106,10 +104,8 @@ class Controller:
             self.call(call)
         actor, state = self.actor, self.actor.state
         pressed = buttons & ~state.buttons
-        state.move, state.buttons = (
-            actor.body.in_plane(*move) if actor.body.locked else move,
-            buttons,
-        )
+        state.move = actor.body.in_plane(*move) if actor.body.locked else move
+        state.buttons = buttons
 
         if state.activity == HANGING:
             climbing.on_buttons(actor, pressed)
@@ -163,7 +159,7 @@ class Controller:
         return self.actor.state.position[2] < lowest - spawn.FALL_LIMIT
 
     def _frame_of(self, tick: int) -> float:
-        return self.trace.frame + tick / self.trace.tick_rate * self.world.frame_rate
+        return self.trace.frame_of(tick, self.world.frame_rate)
 
     def _record(self, probe: Probe | None) -> None:
         actor, trace = self.actor, self.trace

@@ -105,7 +105,7 @@ def part_of(trace: Trace, first: int, last: int, frame_rate: float) -> Trace:
     """The trace from one tick to another, on the frames where that part was."""
     if not 0 <= first <= last < len(trace.states):
         raise TraverseError("that part is not within the take")
-    state, skipped = trace.states[first], first / trace.tick_rate
+    state = trace.states[first]
     events = [
         event._replace(tick=event.tick - first)
         for event in trace.events
@@ -114,7 +114,7 @@ def part_of(trace: Trace, first: int, last: int, frame_rate: float) -> Trace:
     return dataclasses.replace(
         trace,
         start=Start(state.position, state.heading, state) if first else trace.start,
-        frame=trace.frame + skipped * frame_rate,
+        frame=trace.frame_of(first, frame_rate),
         commands=trace.commands[first:last],
         states=trace.states[first : last + 1],
         events=events,

@@ -16,7 +16,7 @@ PROBE_GROWTH = 8
 EXTRA_PROBES = 12
 SHORTER_TRIES = (0.25, 0.0625)
 LEAST_PROGRESS = 1e-5
-STILL = 1e-4
+UNMOVED = 1e-4
 
 
 @dataclass(slots=True)
@@ -27,6 +27,10 @@ class Footing:
     normal: Vec3
     level: float
     is_moving: bool = False
+
+    @classmethod
+    def on(cls, position: Vec3, support: Contact, is_moving: bool = False) -> "Footing":
+        return cls(position, support.normal, support.point[2], is_moving)
 
     @classmethod
     def of(cls, state: State) -> "Footing":
@@ -70,9 +74,7 @@ def walk_in_strides(
         if left <= 0 or placed.support is None or placed.position == footing.position:
             return placed, left
         barriers = placed.barriers
-        footing = Footing(
-            placed.position, placed.support.normal, placed.support.point[2], footing.is_moving
-        )
+        footing = Footing.on(placed.position, placed.support, footing.is_moving)
 
 
 def _stride(body: Body, footing: Footing, dx: float, dy: float, snap: float) -> Placement:
@@ -114,7 +116,7 @@ def _stay(body: Body, footing: Footing, snap: float) -> Placement:
     """Stand still. Fixed ground that was good enough to stop on stays good, however marginal."""
     start = footing.position
     placed = _attempt(body, footing, 0.0, 0.0, snap, footing.level)
-    if placed and placed.support and math.dist(placed.position, start) < STILL:
+    if placed and placed.support and math.dist(placed.position, start) < UNMOVED:
         placed.position = start
         return placed
     here = place(body, start, start)

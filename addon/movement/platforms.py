@@ -48,11 +48,9 @@ def advance(actor: Actor, before: Moment, after: Moment) -> None:
         # Until there is fixed ground to go back to, a place on the platform has to do.
         matrix = after.matrices[before.world.mover_numbers[state.platform]]
         x, y, z = (np.linalg.pinv(matrix) @ (*state.position, 1))[:3].tolist()
-        state.safe_position, state.safe_height, state.safe_platform = (
-            (x, y, z),
-            state.height,
-            state.platform,
-        )
+        state.safe_position = (x, y, z)
+        state.safe_height = state.height
+        state.safe_platform = state.platform
 
 
 def velocity_at(position: Vec3, platform: str, now: Moment, soon: Moment, dt: float) -> Vec3:

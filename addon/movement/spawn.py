@@ -10,6 +10,7 @@ from ..collision.world import Moment, World
 from ..errors import TraverseError
 from .actor import Actor
 from .body import TOUCH, Body
+from .checks import coordinates
 from .flight import slide
 from .ground import stand_near
 from .locomotion import arrive
@@ -98,9 +99,8 @@ def free_place(body: Body, position: Vec3) -> Vec3:
         return position
     if found := _nearest_free(body, position, body.height, lambda _free: True):
         return found
-    x, y, z = position
     raise TraverseError(
-        f'({x:g}, {y:g}, {z:g}) is inside "{obstacle}", '
+        f'{coordinates(position, "g")} is inside "{obstacle}", '
         f"and there is no free place within {body.height:g} m"
     )
 

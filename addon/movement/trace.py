@@ -1,6 +1,7 @@
 """A run: its causes, and every state that they gave."""
 
 import dataclasses
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -70,6 +71,12 @@ class Trace:
     @property
     def duration(self) -> float:
         return len(self.commands) / self.tick_rate
+
+    def frame_of(self, tick: float, frame_rate: float) -> float:
+        return self.frame + tick / self.tick_rate * frame_rate
+
+    def first_frame_showing(self, tick: int, frame_rate: float) -> int:
+        return math.ceil(self.frame_of(tick, frame_rate) - 1e-6)
 
     def time_of(self, event: Event) -> float:
         """When an event happened. A jump leaves the ground as its tick begins."""

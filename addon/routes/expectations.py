@@ -31,7 +31,7 @@ class Reach:
         nearest, nearest_tick = math.inf, 0
         for tick, state in enumerate(trace.states):
             time = tick / trace.tick_rate
-            frame = trace.frame + time * frame_rate
+            frame = trace.frame_of(tick, frame_rate)
             distance = self.target.measure(state, trace.settings.radius, frame)[0]
             if distance <= self.within:
                 in_time = self.before is None or time <= self.before

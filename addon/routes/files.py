@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -68,6 +68,24 @@ def check_writable(path: Path) -> None:
         tempfile.TemporaryFile(dir=path.parent).close()
     except (OSError, ValueError) as error:
         raise TraverseError(f"{path}: cannot be written: {_cause(error)}") from None
+
+
+def check_outputs(outputs: Sequence[tuple[Path | None, Sequence[str]]], inputs: list[Path]) -> None:
+    """Refuse any that cannot be written, has a wrong suffix, or is another file of the job."""
+    for path, suffixes in outputs:
+        if path is None:
+            continue
+        check_writable(path)
+        for other in inputs:
+            if path.resolve() == other.resolve() or (
+                path.exists() and other.exists() and path.samefile(other)
+            ):
+                raise TraverseError(
+                    f"{path}: is the same file as {other}, which is never overwritten"
+                )
+        if path.suffix.lower() not in suffixes:
+            raise TraverseError(f"{path}: the name must end in {' or '.join(suffixes)}")
+        inputs = [*inputs, path]
 
 
 def write_all(writers: Mapping[Path, Writer]) -> None:

@@ -10,6 +10,7 @@ from ..errors import TraverseError
 from ..movement.commands import BUTTONS, CLIMB, JUMP, Command, rounded_move
 from ..movement.controller import Controller
 from ..movement.state import ON_LEDGE
+from ..movement.vectors import heading_of
 from .route import LONGEST_ROUTE
 
 SPACING = 0.05
@@ -43,7 +44,7 @@ class Guide:
         self._points = np.column_stack([np.interp(self._along, lengths, axis) for axis in points.T])
         self.start: Vec3 = tuple(points[0].tolist())
         x, y, _ = self._points[1] - self._points[0]
-        self.heading = round(math.degrees(math.atan2(x, -y)), 4)
+        self.heading = round(heading_of(x, y), 4)
         nearest = (np.linalg.norm(self._points - mark.position, axis=1).argmin() for mark in marks)
         self._marks = [
             (float(self._along[index]), mark) for index, mark in zip(nearest, marks, strict=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..collision.results import Floats, Vec3
+from ..movement.checks import coordinates
 from ..movement.state import State
 
 PROJECTIONS = 32
@@ -19,7 +20,7 @@ class Point:
 
     @property
     def name(self) -> str:
-        return "({:g}, {:g}, {:g})".format(*self.position)
+        return coordinates(self.position, "g")
 
     def measure(self, state: State, radius: float, frame: float) -> tuple[float, Vec3]:
         """The distance from the feet, and the point to head for."""

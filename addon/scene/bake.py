@@ -18,7 +18,8 @@ from ..movement.trace import EVENT_TYPES, Trace
 from . import actions, compat, markers, units
 from .actions import Curves
 from .characters import add_channels, check_editable, scene_of
-from .properties import character_data, scene_options
+from .options import scene_options
+from .properties import character_data
 from .rigs import binding, layout
 from .rigs.posing import Performance, perform
 from .takes import Take

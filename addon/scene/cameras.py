@@ -28,11 +28,9 @@ def bake_camera(
 ) -> bpy.types.Object:
     """The view that the take was played with; or a follow view, if asked or if it has none."""
     scene, recording = scene_of(take.character), take.recording
-    trace, options, scale = (
-        recording.trace,
-        Options.of(scene, tolerance),
-        units.metres_per_unit(scene),
-    )
+    trace = recording.trace
+    options = Options.of(scene, tolerance)
+    scale = units.metres_per_unit(scene)
     timing = clock_of(scene, trace).timing(np.empty(0), options.whole_frames)
     with timeline.excursion(scene) as away:
         if follow or recording.views is None:
@@ -56,11 +54,9 @@ def bake_camera(
     rotations = fit(interpolated(frames[order], rows[:, 3:]), timing, options.angle / 2)
 
     data: Any = bpy.data.cameras.new(f"{take.name} Camera")
-    data.lens, data.clip_start, data.clip_end = (
-        LENS,
-        NEAR_CLIP * trace.settings.radius / scale,
-        1000 / scale,
-    )
+    data.lens = LENS
+    data.clip_start = NEAR_CLIP * trace.settings.radius / scale
+    data.clip_end = 1000 / scale
     camera = bpy.data.objects.new(data.name, data)
     scene.collection.objects.link(camera)
     action = bpy.data.actions.new(camera.name)

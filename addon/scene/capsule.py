@@ -2,7 +2,6 @@
 
 import math
 import zlib
-from typing import Any
 
 import bpy
 import numpy as np
@@ -10,6 +9,7 @@ from mathutils import Vector
 
 from . import units
 from .context import custom
+from .materials import plain_material
 
 SEGMENTS, RINGS = 32, 8
 BODY_COLOR = (0.95, 0.45, 0.12, 1.0)
@@ -40,23 +40,11 @@ def new_object(name: str, radius: float, height: float) -> bpy.types.Object:
 
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(_vertices(radius, height), [], faces, shade_flat=False)
-    mesh.materials.append(material("Traverse Capsule", BODY_COLOR))
-    mesh.materials.append(material("Traverse Visor", VISOR_COLOR))
+    mesh.materials.append(plain_material("Traverse Capsule", BODY_COLOR))
+    mesh.materials.append(plain_material("Traverse Visor", VISOR_COLOR))
     mesh.polygons.foreach_set("material_index", [int(visor) for visor in is_visor])
     mesh[MARK] = checksum(mesh)
     return bpy.data.objects.new(name, mesh)
-
-
-def material(name: str, color: tuple[float, float, float, float]) -> bpy.types.Material:
-    """A plain colour, shared by all that ask for it."""
-    made: Any = bpy.data.materials.get(name)
-    if made is None:
-        made = bpy.data.materials.new(name)
-        made.diffuse_color, made.roughness = color, 0.7
-        for node in made.node_tree.nodes if made.node_tree else ():
-            if node.type == "BSDF_PRINCIPLED":
-                node.inputs["Base Color"].default_value = color
-    return made  # type: ignore[no-any-return]
 
 
 def fit(root: bpy.types.Object, radius: float, height: float) -> None:

@@ -17,7 +17,8 @@ from . import capsule, properties, timeline, units
 from .bounds import world_bounds
 from .colliders import root_of
 from .context import Context, current, custom
-from .properties import character_data, is_character, scene_options
+from .options import scene_options
+from .properties import character_data, is_character
 
 CHANNEL_DESCRIPTIONS = {
     "flags": "1 grounded, 2 jumping, 4 falling, 8 in air, plus 16 for wall contact",

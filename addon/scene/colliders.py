@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import bpy
 
-from .properties import collision_mode, is_character, scene_options
+from .options import collision_mode, scene_options
+from .properties import is_character
 
 Objects = set[bpy.types.Object]
 

@@ -25,6 +25,12 @@ def current() -> Context:
     return cast(Context, bpy.context)
 
 
+def redraw_everywhere() -> None:
+    for window in current().window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+
+
 def custom(data: bpy.types.bpy_struct) -> Any:
     """A block of data as the dictionary of its custom properties, which the stubs do not know."""
     return data

@@ -16,8 +16,9 @@ from ..routes import files
 from . import actions, bake, compat, timeline, units
 from .actions import Curves
 from .characters import scene_of
+from .chatter import cause_of, silence
 from .context import current
-from .level_files import cause_of, silence
+from .copies import aim_at_copies
 from .rigs import posing
 from .takes import Take
 
@@ -101,19 +102,7 @@ def _copy_family(root: bpy.types.Object, stage: bpy.types.Scene, undo: ExitStack
         if copy.parent:
             copy.parent_type, copy.parent_bone = bone
             copy.matrix_parent_inverse = inverse
-        bones = copy.pose.bones if copy.pose else ()
-        for holder in (
-            *copy.modifiers,
-            *copy.constraints,
-            *(c for bone in bones for c in bone.constraints),
-        ):
-            for part in (holder, *getattr(holder, "targets", ())):
-                for name in ("object", "target", "pole_target"):
-                    if (
-                        isinstance(other := getattr(part, name, None), bpy.types.Object)
-                        and other in copies
-                    ):
-                        setattr(part, name, copies[other])
+        aim_at_copies(copy, copies)
         stage.collection.objects.link(copy)
     copies[root].matrix_parent_inverse = Matrix()
     copies[root].scale = root.matrix_world.to_scale()

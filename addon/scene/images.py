@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ..analysis.picture import Pixels
-from .level_files import cause_of
+from .chatter import cause_of
 
 
 def save_picture(pixels: Pixels, path: Path) -> None:

@@ -1,9 +1,5 @@
 """Open a level file in this Blender, and save what is open."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -11,6 +7,7 @@ import bpy
 from ..errors import TraverseError
 from ..movement import checks
 from ..routes import files
+from .chatter import cause_of, silence
 from .context import current
 
 IMPORTERS = {
@@ -44,32 +41,8 @@ def open_level(path: Path) -> None:
         raise TraverseError(f"{path}: Blender cannot read it: {cause_of(error)}") from None
 
 
-@contextmanager
-def silence() -> Iterator[None]:
-    """Importers and exporters print their progress, and tracebacks, from C as well as Python."""
-    streams = {1: sys.stdout, 2: sys.stderr}
-    saved = {number: os.dup(number) for number in streams}
-    with Path(os.devnull).open("w") as nowhere:
-        try:
-            for number, stream in streams.items():
-                stream.flush()
-                os.dup2(nowhere.fileno(), number)
-            yield
-        finally:
-            for number, stream in streams.items():
-                stream.flush()
-                os.dup2(saved[number], number)
-                os.close(saved[number])
-
-
 def save_copy(path: Path) -> None:
     try:
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
     except RuntimeError as error:
         raise OSError(cause_of(error)) from None
-
-
-def cause_of(error: Exception) -> str:
-    """The telling line of an operator's failure, which may hold a whole traceback."""
-    lines = [line for line in str(error).splitlines() if line and not line.startswith("Location:")]
-    return lines[-1].removeprefix("Error: ") if lines else "no reason given"

@@ -4,21 +4,20 @@ import dataclasses
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-import bpy
-
 from ..errors import TraverseError
 from ..movement import checks
 from ..movement.presets import PRESETS
 from ..movement.settings import DEFAULTS, Settings, with_values
 from ..routes import files
+from .profile import user_folder
 
 FORMAT = 1
+FOLDER = "presets"
 LONGEST_NAME = 40
-PACKAGE = (__package__ or "").removesuffix(".addon.scene")
 
 
 def user_presets() -> dict[str, Path]:
-    paths = sorted(_folder().glob("*.json"))
+    paths = sorted(user_folder(FOLDER).glob("*.json"))
     return {unquote(path.stem): path for path in paths if unquote(path.stem) not in PRESETS}
 
 
@@ -52,7 +51,7 @@ def save(name: str, settings: Settings, replace: bool = False) -> None:
         )
     # Letters of any script stay as they are. All else is escaped, so a name is never a path.
     stem = "".join(c if c.isalnum() else quote(c, safe=" ").replace(".", "%2E") for c in name)
-    path = existing[0] if existing else _folder(create=True) / f"{stem}.json"
+    path = existing[0] if existing else user_folder(FOLDER, create=True) / f"{stem}.json"
     preset = {"format": FORMAT, "settings": dataclasses.asdict(settings)}
     files.write_all({path: files.json_writer(preset)})
 
@@ -60,7 +59,3 @@ def save(name: str, settings: Settings, replace: bool = False) -> None:
 def remove(name: str) -> None:
     saved = user_presets()
     saved[checks.choice(name, "saved preset", saved)].unlink()
-
-
-def _folder(create: bool = False) -> Path:
-    return Path(bpy.utils.extension_path_user(PACKAGE, path="presets", create=create))

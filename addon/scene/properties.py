@@ -1,11 +1,10 @@
-"""What Traverse keeps in a .blend, on objects and on scenes."""
+"""What a character keeps in a .blend: its settings, its takes and its rig."""
 
 import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import bpy
-import numpy as np
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -16,19 +15,19 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..analysis.moves import MOVES
 from ..movement.checks import LAST_FRAME
 from ..movement.settings import DECLARATIONS, DEFAULTS, Settings, with_values
 from ..movement.state import CLIPS
 from ..movement.trace import EVENT_TYPES
 from . import capsule
 from .context import Context
+from .units import as_typed
 
 FORMAT = 1
 """The version of the properties on a character. Each take's data has a version of its own."""
 
 
-def _announce(group: Any, _context: Any) -> None:
+def announce_change(group: Any, _context: Any) -> None:
     """Live Update listens for changes, and one made by a script is otherwise silent."""
     group.id_data.update_tag(
         refresh={"OBJECT"} if isinstance(group.id_data, bpy.types.Object) else set()
@@ -52,7 +51,7 @@ def _setting_property(name: str) -> Any:
         "options": set(),
         "override": {"LIBRARY_OVERRIDABLE"},
     }
-    common["update"] = _resized if name in ("radius", "height") else _announce
+    common["update"] = _resized if name in ("radius", "height") else announce_change
     if declared.choices:
         return EnumProperty(items=[(c, c.capitalize(), "") for c in declared.choices], **common)
     if isinstance(default, bool):
@@ -69,7 +68,7 @@ class TraverseSettings(bpy.types.PropertyGroup):
     def read(self) -> Settings:
         """The checked settings. Each is the number that was typed, not its float32 neighbour."""
         values = {name: getattr(self, name) for name in DECLARATIONS}
-        typed = {n: float(str(np.float32(v))) for n, v in values.items() if isinstance(v, float)}
+        typed = {n: as_typed(v) for n, v in values.items() if isinstance(v, float)}
         return with_values(DEFAULTS, values | typed)
 
     def write(self, settings: Settings) -> None:
@@ -88,7 +87,7 @@ RULES = (
 )
 
 
-def _named(names: Sequence[str]) -> list[tuple[str, str, str]]:
+def enum_items(names: Sequence[str]) -> list[tuple[str, str, str]]:
     """Blender stores an item's place in the list, so new names go at the end."""
     return [(name, name.replace("_", " ").capitalize(), "") for name in names]
 
@@ -100,7 +99,7 @@ class TraverseExpectation(bpy.types.PropertyGroup):
         count: int
     else:
         event: EnumProperty(
-            name="Event", items=_named(EVENT_TYPES), default="respawn", options=set()
+            name="Event", items=enum_items(EVENT_TYPES), default="respawn", options=set()
         )
         rule: EnumProperty(name="Rule", items=RULES, default="NEVER", options=set())
         count: IntProperty(name="Times", default=1, min=0, options=set())
@@ -153,7 +152,7 @@ class TraverseTake(bpy.types.PropertyGroup):
         expected: CollectionProperty(type=TraverseExpectation)
 
 
-CLIP_ITEMS = _named(CLIPS)
+CLIP_ITEMS = enum_items(CLIPS)
 
 
 class TraverseClip(bpy.types.PropertyGroup):
@@ -229,7 +228,10 @@ class TraverseCharacter(bpy.types.PropertyGroup):
             type=TraverseTake, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
         )
         active_take: IntProperty(
-            name="Active Take", update=_announce, options=set(), override={"LIBRARY_OVERRIDABLE"}
+            name="Active Take",
+            update=announce_change,
+            options=set(),
+            override={"LIBRARY_OVERRIDABLE"},
         )
         takes_made: IntProperty(override={"LIBRARY_OVERRIDABLE"})
         markers: StringProperty(description="The timeline markers that the last bake added")
@@ -257,97 +259,6 @@ class TraverseCharacter(bpy.types.PropertyGroup):
         )
 
 
-def _switch(name: str, description: str, default: bool = True) -> Any:
-    return BoolProperty(
-        name=name, description=description, default=default, options=set(), update=_announce
-    )
-
-
-def _collection(name: str, description: str) -> Any:
-    return PointerProperty(type=bpy.types.Collection, name=name, description=description)
-
-
-def _tolerance(name: str, description: str, default: float, most: float) -> Any:
-    limits = {"min": default / 500, "max": most, "soft_max": 10 * default, "step": 10}
-    return cast(Any, FloatProperty)(
-        name=name, description=description, default=default, options=set(), **limits
-    )
-
-
-KEY_SPACINGS = (
-    ("SPARSE", "Few Keys", "Keys at the true times of events, and as few between as will do"),
-    ("WHOLE", "Few Keys, on Whole Frames", "The same, but never between two frames"),
-    ("EVERY", "Every Frame", "A key on every frame"),
-)
-
-
-class TraverseScene(bpy.types.PropertyGroup):
-    if TYPE_CHECKING:
-        collide_only: bpy.types.Collection | None
-        leave_out: bpy.types.Collection | None
-        proxies: bpy.types.Collection | None
-        last_character: str
-        key_spacing: str
-        tolerance: float
-        angle_tolerance: float
-        ease_visual: bool
-        in_place: bool
-        as_strip: bool
-        timeline_markers: bool
-        live_update: bool
-        show_overlays: bool
-        show_capsule: bool
-        show_flags: bool
-        show_state: bool
-        show_contacts: bool
-        show_ledges: bool
-        show_path: bool
-        show_arcs: bool
-        show_refused: bool
-        moves: set[str]
-        goal: bpy.types.Object | None
-    else:
-        collide_only: _collection("Only", "Collide with this collection and nothing else")
-        leave_out: _collection("Leave Out", "Never collide with this collection")
-        proxies: _collection("Proxies", "Collide with this collection even where it is hidden")
-        last_character: StringProperty()
-        key_spacing: EnumProperty(name="Keys", items=KEY_SPACINGS, options=set())
-        tolerance: _tolerance("Tolerance (mm)", "How far the root may be from the take", 5, 1000)
-        angle_tolerance: _tolerance("Angle (°)", "How far its heading may be off", 0.5, 45)
-        ease_visual: _switch("Ease Over Steps", "Glide the visual over steps. The root stays exact")
-        in_place: _switch("In Place", "Leave out the root's horizontal travel", False)
-        as_strip: _switch("As NLA Strip", "Add the bake as a strip, over earlier animation", False)
-        live_update: _switch(
-            "Live Update",
-            "Preview the active take's inputs as the level and the settings change",
-            False,
-        )
-        timeline_markers: _switch(
-            "Timeline Markers", "Mark the baked events on the timeline as well as in the action"
-        )
-        show_overlays: _switch("Overlays", "Draw the active take in the viewport")
-        show_capsule: _switch("Capsule", "Draw the capsule and the way that it faces")
-        show_flags: _switch("Flags", "Show the five flags and their value")
-        show_state: _switch("State", "Show the state, the clip and the speed")
-        show_contacts: _switch("Contacts", "Draw what the capsule touches, with normals")
-        show_ledges: _switch("Ledges", "Draw the ledge probe, and what it found or why it refused")
-        show_path: _switch("Path", "Draw the path, with a mark at each event")
-        show_arcs: _switch("Jump Arcs", "Draw two jumps from where the character stands", False)
-        show_refused: _switch(
-            "Show Refused", "Mark the edges that cannot be grabbed, and say why", False
-        )
-        moves: EnumProperty(
-            name="Moves",
-            description="Allow this move in the reach map and in routes",
-            items=_named(MOVES[1:]),
-            default=set(MOVES[1:]),
-            options={"ENUM_FLAG"},
-        )
-        goal: PointerProperty(
-            type=bpy.types.Object, name="Goal", description="What to find a route to"
-        )
-
-
 CLASSES = (
     TraverseSettings,
     TraverseExpectation,
@@ -355,12 +266,6 @@ CLASSES = (
     TraverseClip,
     TraverseRig,
     TraverseCharacter,
-    TraverseScene,
-)
-COLLISION_MODES = (
-    ("VISIBLE", "When Visible", "Collide when it is shown in the viewport"),
-    ("NEVER", "Never", "Let characters pass through"),
-    ("ALWAYS", "Always", "Collide even when hidden, as a proxy"),
 )
 
 
@@ -373,27 +278,11 @@ def is_character(obj: bpy.types.Object) -> bool:
     return obj.is_property_set("traverse") and character_data(obj).format > 0
 
 
-def scene_options(scene: bpy.types.Scene) -> TraverseScene:
-    return cast(TraverseScene, cast(Any, scene).traverse)
-
-
-def collision_mode(obj: bpy.types.Object) -> str:
-    return str(cast(Any, obj).traverse_collision)
-
-
 def attach() -> None:
-    objects, scenes, props = (
-        cast(Any, it) for it in (bpy.types.Object, bpy.types.Scene, bpy.props)
-    )
-    objects.traverse = props.PointerProperty(
+    cast(Any, bpy.types.Object).traverse = cast(Any, PointerProperty)(
         type=TraverseCharacter, override={"LIBRARY_OVERRIDABLE"}
     )
-    objects.traverse_collision = props.EnumProperty(
-        name="Collides", description="When it collides", items=COLLISION_MODES, options=set()
-    )
-    scenes.traverse = props.PointerProperty(type=TraverseScene)
 
 
 def detach() -> None:
-    objects, scenes = cast(Any, bpy.types.Object), cast(Any, bpy.types.Scene)
-    del objects.traverse, objects.traverse_collision, scenes.traverse
+    del cast(Any, bpy.types.Object).traverse

@@ -47,7 +47,7 @@ class Puppet:
 
     def show(self, trace: Trace, tick: float) -> None:
         scene, root = self._scene, self._root
-        self._away.go_to(trace.frame + max(tick, 0) / trace.tick_rate * units.frame_rate(scene))
+        self._away.go_to(trace.frame_of(max(tick, 0), units.frame_rate(scene)))
         position, heading, height = pose_at(trace, tick)
         location = Vector(position) / units.metres_per_unit(scene)
         rotation = Quaternion((0, 0, 1), math.radians(heading % 360))

@@ -22,8 +22,9 @@ from ..routes.recording import Recording
 from ..routes.route import read_route, route_of
 from . import characters, geometry, takes, timeline
 from .names import SceneNames
-from .presets import PACKAGE
+from .profile import user_folder
 
+FOLDER = "recovery"
 INTERVAL = 1.0
 """Seconds of play that can be lost."""
 
@@ -43,7 +44,9 @@ class Journal:
         lines = [[self._kept, route["steps"]]]
         # A full disk is no reason to stop a play, which is still kept when it ends.
         with suppress(OSError):
-            path = self._path or _folder(create=True) / f"{_file_key()}-{uuid.uuid4().hex}.jsonl"
+            path = (
+                self._path or user_folder(FOLDER, True) / f"{_file_key()}-{uuid.uuid4().hex}.jsonl"
+            )
             with path.open("a", encoding="utf-8") as file:
                 for line in lines if self._path else [route | {"steps": []}, *lines]:
                     file.write(json.dumps(line) + "\n")
@@ -57,7 +60,7 @@ class Journal:
 
 def interrupted() -> list[Path]:
     """The journals that plays of the open file have left behind."""
-    return sorted(_folder(create=False).glob(f"{_file_key()}-*.jsonl"))
+    return sorted(user_folder(FOLDER).glob(f"{_file_key()}-*.jsonl"))
 
 
 def recover(root: bpy.types.Object, path: Path) -> takes.Take:
@@ -82,10 +85,6 @@ def recover(root: bpy.types.Object, path: Path) -> takes.Take:
     take = takes.add_take(root, Recording(controller.trace), "Recovered")
     path.unlink()
     return take
-
-
-def _folder(create: bool) -> Path:
-    return Path(bpy.utils.extension_path_user(PACKAGE, path="recovery", create=create))
 
 
 def _file_key() -> str:

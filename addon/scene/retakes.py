@@ -1,6 +1,5 @@
 """Make takes from other takes and from routes, and edit a take's inputs."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,8 +51,8 @@ def describe_parting(
 ) -> str:
     if found is None:
         return f"The same path as {other}"
-    frame = trace.frame + found.tick / trace.tick_rate * units.frame_rate(scene)
-    return f"Parts from {other} on frame {math.ceil(frame - 1e-6)}: {found.cause}"
+    frame = trace.first_frame_showing(found.tick, units.frame_rate(scene))
+    return f"Parts from {other} on frame {frame}: {found.cause}"
 
 
 def trim(take: Take, first_frame: float, last_frame: float) -> None:

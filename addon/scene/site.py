@@ -9,9 +9,10 @@ from mathutils import Vector
 from ..analysis.obstacles import Profile
 from ..collision.results import Vec3
 from ..movement.settings import DEFAULTS, Settings
-from . import capsule, timeline, units
+from . import timeline, units
 from .bounds import GEOMETRY, world_bounds
 from .characters import add_character
+from .materials import plain_material
 
 COLORS = {
     "Ground": (0.30, 0.33, 0.37, 1.0),
@@ -49,7 +50,7 @@ class Site:
 
     def _add(self, name: str, data: Any, at: Vec3, color: str = "") -> Any:
         if color:
-            data.materials.append(capsule.material(f"Traverse {color}", COLORS[color]))
+            data.materials.append(plain_material(f"Traverse {color}", COLORS[color]))
         obj = bpy.data.objects.new(name, data)
         obj.location = (self._origin + Vector(at)) / self._scale
         self._collection.objects.link(obj)

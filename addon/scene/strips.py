@@ -63,10 +63,8 @@ def push_down(obj: bpy.types.Object, action: bpy.types.Action, slot: str) -> Non
     """Keep the active action playing, as a strip."""
     animation: Any = obj.animation_data
     _, strip = _add(obj, action, action.name, slot)
-    strip.blend_type, strip.extrapolation = (
-        animation.action_blend_type,
-        animation.action_extrapolation,
-    )
+    strip.blend_type = animation.action_blend_type
+    strip.extrapolation = animation.action_extrapolation
     if animation.action_influence < 1:
         strip.use_animated_influence, strip.influence = True, animation.action_influence
 

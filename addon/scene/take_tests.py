@@ -15,6 +15,7 @@ from ..routes.runner import Outcome
 from . import characters, geometry, takes, timeline
 from .names import SceneNames
 from .takes import Take
+from .units import as_typed
 
 
 def marked_takes(scene: bpy.types.Scene) -> list[Take]:
@@ -35,11 +36,9 @@ def run_all(scene: bpy.types.Scene) -> Work[list[Case]]:
 
 
 def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
-    name, old, settings = (
-        name_of(take),
-        take.trace,
-        characters.settings_of(take.character),
-    )
+    name = name_of(take)
+    old = take.trace
+    settings = characters.settings_of(take.character)
     with checks.place(f'the test "{name}"'), timeline.excursion(scene):
         world = geometry.load_world(scene, old.frame)
         try:
@@ -57,7 +56,7 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
 
 def _goal_verdict(scene: bpy.types.Scene, take: Take, trace: Trace, frame_rate: float) -> Verdict:
     item = take.item
-    within, before = round(item.within, 6), round(item.before, 6) or None
+    within, before = as_typed(item.within), as_typed(item.before) or None
     if item.goal:
         goal = SceneNames(scene).bounds(item.goal.name, trace.frame)
         return Reach(goal, within, before).judge(trace, frame_rate)

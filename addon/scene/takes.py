@@ -170,10 +170,8 @@ def duplicate(take: Take) -> Take:
 
 def delete(take: Take) -> None:
     check_editable(take.character)
-    data, index = (
-        character_data(take.character),
-        takes_of(take.character).index(Take(take.character, take.item.uid)),
-    )
+    data = character_data(take.character)
+    index = takes_of(take.character).index(Take(take.character, take.item.uid))
     data.takes.remove(index)
     data.active_take = max(
         0, min(data.active_take - (index < data.active_take), len(data.takes) - 1)

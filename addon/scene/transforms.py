@@ -58,9 +58,8 @@ class LocalSpace:
 
         def motion(frames: Floats) -> Floats:
             inverses = moving(frames).reshape(-1, 3, 4) if len(self._spaces) > 1 else self._inverses
-            local = (inverses[:, :, :3] * points(frames)[:, None, :]).sum(axis=2) + inverses[
-                :, :, 3
-            ]
+            linear, shift = inverses[:, :, :3], inverses[:, :, 3]
+            local = (linear * points(frames)[:, None, :]).sum(axis=2) + shift
             return np.asarray(local - delta)
 
         return motion

@@ -8,13 +8,17 @@ import numpy as np
 from ..collision.results import Floats
 
 
+def as_typed(value: float) -> float:
+    """A float32 property by its shortest spelling, or a centimetre would be 0.00999999978 m."""
+    return float(str(np.float32(value)))
+
+
 def metres_per_unit(scene: bpy.types.Scene) -> float:
-    # By way of its shortest spelling, or a centimetre would be 0.00999999978 m.
-    return float(str(np.float32(scene.unit_settings.scale_length)))
+    return as_typed(scene.unit_settings.scale_length)
 
 
 def frame_rate(scene: bpy.types.Scene) -> float:
-    return scene.render.fps / float(str(np.float32(scene.render.fps_base)))
+    return scene.render.fps / as_typed(scene.render.fps_base)
 
 
 def in_metres(matrix: Any, scale: float) -> Floats:

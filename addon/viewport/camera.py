@@ -97,11 +97,9 @@ class PlayCamera:
 def look_at_character(scene: bpy.types.Scene, space: Any, root: bpy.types.Object) -> None:
     """Turn a viewport to see a character and what lies ahead of it."""
     position, heading, *_ = place_of(scene, root)
-    view, scale, region = (
-        View(Mode.FOLLOW, heading + 30, -22.0, 16.0),
-        units.metres_per_unit(scene),
-        space.region_3d,
-    )
+    view = View(Mode.FOLLOW, heading + 30, -22.0, 16.0)
+    scale = units.metres_per_unit(scene)
+    region = space.region_3d
     ahead = View(Mode.FOLLOW, heading, 10.0, -7.0).eye(position)
     region.view_perspective, region.view_rotation = "PERSP", Euler(view.euler).to_quaternion()
     region.view_location, region.view_distance = Vector(ahead) / scale, view.distance / scale

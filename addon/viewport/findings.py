@@ -15,7 +15,7 @@ from ..collision.world import World
 from ..errors import TraverseError
 from ..movement.settings import Settings
 from ..scene import characters, geometry, timeline
-from ..scene.properties import scene_options
+from ..scene.options import scene_options
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 
 from ..movement.commands import BUTTONS, CLIMB, CROUCH, JUMP, Command, rounded_move
+from ..movement.vectors import facing
 
 PACES = (0.15, 0.25, 0.35, 0.5, 0.65, 0.8, 1.0)
 """The lengths of input that the wheel steps through. At 4 m/s, 0.35 is a real walk."""
@@ -73,9 +74,5 @@ class Keyboard:
         scale = self.pace / (math.hypot(x, y) or 1)
         if buttons & CLIMB and not (x or y):
             # Ledges are looked for along the input, so climbing on the spot leans the way it faces.
-            x, y, scale = (
-                math.sin(math.radians(heading)),
-                -math.cos(math.radians(heading)),
-                PACES[0],
-            )
+            (x, y), scale = facing(heading), PACES[0]
         return Command(rounded_move(x * scale, y * scale), buttons)

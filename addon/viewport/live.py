@@ -11,7 +11,7 @@ from ..movement.rerun import Parting, parting, rerun
 from ..movement.trace import Trace
 from ..scene import characters, geometry, takes, timeline
 from ..scene.context import current
-from ..scene.properties import scene_options
+from ..scene.options import scene_options
 from ..scene.takes import Take
 from . import findings
 from .session import Session

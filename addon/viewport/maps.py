@@ -12,7 +12,7 @@ from ..analysis.ledge_map import Stretch
 from ..analysis.picture import KIND_COLORS
 from ..analysis.reach import KINDS, ReachMap
 from ..collision.results import Vec3
-from ..scene.properties import TraverseScene
+from ..scene.options import TraverseScene
 from . import paint, shapes
 from .findings import Findings
 from .hud import Box
@@ -59,7 +59,7 @@ class MapDrawing:
         for arc in found.arcs if options.show_arcs and not Session.current else ():
             color = paint.GREEN if arc.trace.states[-1].grounded and not arc.short else paint.ORANGE
             feet = np.array([state.position for state in arc.trace.states])
-            path = np.repeat(feet, 2, axis=0)[1:-1]
+            path = shapes.segments(feet)
             paint.lines(_batches(path, shapes.ring(arc.mark, arc.trace.settings.radius)), color)
             labels.insert(0, Label(arc.mark, f"{arc.gait}: {arc.verdict}", color))
         if found.miss:

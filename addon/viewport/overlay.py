@@ -12,7 +12,7 @@ from ..movement.trace import Trace
 from ..scene import takes, timeline, units
 from ..scene.characters import selected_character
 from ..scene.context import Context, current
-from ..scene.properties import TraverseScene, scene_options
+from ..scene.options import TraverseScene, scene_options
 from . import findings, hud, live, paint
 from .maps import MapDrawing
 from .paint import gpu
@@ -67,11 +67,9 @@ class Overlay:
             return None
         preview, older = live.preview_of(context.scene, take), takes.ghost_of(take)
         try:
-            trace, ghost, title = (
-                take.shown_trace,
-                older.shown_trace if older else None,
-                take.name[:24],
-            )
+            trace = take.shown_trace
+            ghost = older.shown_trace if older else None
+            title = take.name[:24]
         except TraverseError:
             return None  # The panel says what is wrong with it.
         if preview and preview.trace:
@@ -113,11 +111,9 @@ class Overlay:
 
     def draw_flat(self) -> None:
         context, session = current(), Session.current
-        moment, found, is_playing_here = (
-            self.moment(context),
-            _findings(context),
-            _is_play_view(context),
-        )
+        moment = self.moment(context)
+        found = _findings(context)
+        is_playing_here = _is_play_view(context)
         if not (moment or found or is_playing_here):
             return
         sheet, free, taken = paint.Sheet(), hud.free_box(context.area, context.region), []

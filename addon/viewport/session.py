@@ -92,11 +92,9 @@ class Session:
         """What is surprising about the start, if anything."""
         if self.trace.commands:
             return self._stale
-        asked, first, body = (
-            self.trace.start.position,
-            self.trace.states[0],
-            self.controller.actor.body,
-        )
+        asked = self.trace.start.position
+        first = self.trace.states[0]
+        body = self.controller.actor.body
         moved, obstacle = math.dist(asked, first.position), body.obstacle(asked)
         if obstacle and moved > body.radius:
             return f'Started {moved:.1f} m away: the character was inside "{obstacle}"'

@@ -12,7 +12,7 @@ CIRCLE_SEGMENTS = 32
 DASHES = 9
 
 
-def _segments(points: Floats) -> Floats:
+def segments(points: Floats) -> Floats:
     return np.repeat(points, 2, axis=0)[1:-1]
 
 
@@ -23,7 +23,7 @@ def _circle() -> Floats:
 
 
 def ring(centre: Vec3, radius: float) -> Floats:
-    return _segments(_circle() * radius + centre)
+    return segments(_circle() * radius + centre)
 
 
 @functools.lru_cache(maxsize=8)
@@ -37,7 +37,7 @@ def capsule(radius: float, height: float) -> Floats:
     across, up = np.concatenate([outline, outline[:1]]).T
     zero = np.zeros_like(up)
     profiles = [
-        _segments(np.column_stack(axes)) for axes in ((across, zero, up), (zero, across, up))
+        segments(np.column_stack(axes)) for axes in ((across, zero, up), (zero, across, up))
     ]
     return np.concatenate(
         [*profiles, ring((0, 0, radius), radius), ring((0, 0, height - radius), radius)]
@@ -66,16 +66,7 @@ def dashed(start: Vec3, end: Vec3) -> Floats:
 
 
 def cross(centre: Vec3, size: float) -> Floats:
-    corners = [
-        (1, 1, 1),
-        (-1, -1, -1),
-        (1, -1, 1),
-        (-1, 1, -1),
-        (1, 1, -1),
-        (-1, -1, 1),
-        (1, -1, -1),
-        (-1, 1, 1),
-    ]
+    corners = [(x * end, y * end, end) for x in (1, -1) for y in (1, -1) for end in (1, -1)]
     return np.add(centre, np.multiply(corners, size))
 
 

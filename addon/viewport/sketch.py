@@ -13,6 +13,7 @@ from ..movement.ledges import BEYOND, Probe, chest_height
 from ..movement.settings import Settings
 from ..movement.state import Ledge, State
 from ..movement.trace import Touch
+from ..movement.vectors import facing
 from . import paint, shapes
 from .paint import Color
 
@@ -55,11 +56,10 @@ class Sketch:
             [x, y, z - proud]
         )
         self.strokes.append(Stroke(wire, paint.WHITE, 1.2, hides_behind=True))
-        heading = math.radians(self.pose.heading)
-        dx, dy = math.sin(heading), -math.cos(heading)
+        dx, dy = facing(self.pose.heading)
         start = (x + dx * radius, y + dy * radius, z + radius)
-        facing = shapes.arrow(start, (dx, dy, 0), 2.5 * radius, 0.8 * radius)
-        self.strokes.append(Stroke(facing, paint.WHITE, hides_behind=True))
+        arrow = shapes.arrow(start, (dx, dy, 0), 2.5 * radius, 0.8 * radius)
+        self.strokes.append(Stroke(arrow, paint.WHITE, hides_behind=True))
 
     def plumb_line(self, level: Level) -> None:
         """Mark the ground under a character in the air. With no shadow, a jump is hard to aim."""

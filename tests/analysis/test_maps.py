@@ -10,13 +10,14 @@ from bl_ext.user_default.traverse.addon.scene import demo_course, level_files
 from support import wandering
 from support.levels import box, sheet, world_of
 from support.scenes import ASSETS, REAL_LEVELS, needs_assets
+from support.wandering import kind_at
 
 FLOOR = sheet(-6, 6, -6, 6, 0)
 FLIGHT = 2 * DEFAULTS.jump_speed / DEFAULTS.gravity
 
 
 def kinds(found, *places):
-    return [KINDS[found.kind_at(place)] for place in places]
+    return [KINDS[kind_at(found, place)] for place in places]
 
 
 def test_a_block_can_be_grabbed_all_round_and_not_under_a_low_roof():

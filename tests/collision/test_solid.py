@@ -91,10 +91,8 @@ def test_the_lowest_point_is_a_real_corner():
 
 
 def test_loading_again_builds_only_the_cells_of_what_moved():
-    ground, crate = (
-        piece(terrain(40, 1, lambda x, y: 0 * x)),
-        piece(box(10, 11, 0.5, 1, 0, 1), "Crate"),
-    )
+    ground = piece(terrain(40, 1, lambda x, y: 0 * x))
+    crate = piece(box(10, 11, 0.5, 1, 0, 1), "Crate")
 
     def cells_built_by_a_walk():
         before = cell.BUILT.builds

@@ -112,10 +112,8 @@ def test_few_keys_and_always_within_tolerance(scene, make, most, fps):
 @pytest.mark.parametrize("seed", range(10))
 def test_random_play_stays_within_any_tolerance(scene, seed):
     rng = np.random.default_rng(seed)
-    scene.render.fps, scene.render.fps_base = (
-        int(rng.choice([12, 24, 30, 120])),
-        rng.choice([1, 1.001]),
-    )
+    scene.render.fps = int(rng.choice([12, 24, 30, 120]))
+    scene.render.fps_base = rng.choice([1, 1.001])
     scene.traverse.key_spacing = str(rng.choice(["SPARSE", "SPARSE", "WHOLE"]))
     root, tolerance = api.add_character(), rng.choice([0.0005, 0.005, 0.05])
     root.rotation_mode = str(rng.choice(["XYZ", "QUATERNION", "AXIS_ANGLE"]))

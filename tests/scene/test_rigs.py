@@ -285,11 +285,9 @@ def test_the_user_s_clips_are_intact_and_unbinding_restores_the_rig(name):
 @pytest.mark.parametrize("name", rigs.ALL)
 def test_strips_one_action_and_a_root_bone_all_give_the_same_poses(name):
     body = on_a_floor(name)
-    take, bones, rig = (
-        add_take(body.root, *MIXED),
-        [body.hips, *body.toes, *body.hands],
-        body.root.traverse.rig,
-    )
+    take = add_take(body.root, *MIXED)
+    bones = [body.hips, *body.toes, *body.hands]
+    rig = body.root.traverse.rig
     api.bake(body.root, take, 0)
     from_strips = body.paths(bones, MIXED_FRAMES)
     rig.flatten = True

@@ -1,5 +1,7 @@
 """Hold the reach map and the route search against random play."""
 
+import math
+
 import numpy as np
 
 from bl_ext.user_default.traverse import api
@@ -38,7 +40,7 @@ def places_stood_on(world, start, count, seed=0):
 
 
 def held(found, places):
-    return sum(found.kind_at(place) != reach.NOT_REACHED for place in places)
+    return sum(kind_at(found, place) != reach.NOT_REACHED for place in places)
 
 
 def reached_places(found, count, seed=0):
@@ -55,3 +57,9 @@ def solve(world, start, goal, **options):
     assert trace.states[-1].grounded
     assert np.linalg.norm(np.subtract(trace.states[-1].position, goal)) <= 0.5
     return trace
+
+
+def kind_at(found, position):
+    """Of the plainest spot of a reach map within a cell and a half."""
+    near = (s.kind for s in found.spots if math.dist(s.position, position) <= 1.5 * found.cell)
+    return min(near, default=reach.NOT_REACHED)

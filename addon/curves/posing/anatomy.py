@@ -42,7 +42,7 @@ def split_name(name: str) -> tuple[str, int]:
     """A bone's name as plain letters, and its side or 0."""
     plain = _PREFIX.sub("", name.lower())
     found = _SIDE.search(plain)
-    side = 0 if found is None else 1 if (found[1] or found[2])[0] == "l" else -1
+    side = {"l": 1, "r": -1}[(found[1] or found[2])[0]] if found else 0
     return re.sub(r"[^a-z]", "", _SIDE.sub("", plain)), side
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...collision.results import Floats
+from ...movement.vectors import eased
 from .clips import Clip
 from .contacts import Contacts, LevelAt
 from .cues import Cue
@@ -47,8 +48,7 @@ class Layer:
     shape: Shape | None = None
 
     def weight(self, now: float) -> float:
-        share = min(1.0, (now - self.began) / self.blend_time) if self.blend_time else 1.0
-        return share * share * (3 - 2 * share)
+        return eased((now - self.began) / self.blend_time) if self.blend_time else 1.0
 
 
 class Animator:
@@ -128,7 +128,8 @@ class Animator:
             # The legs go by what the body does: braking is still walking, and a wall stops it.
             is_moving, is_low = cue.speed > SLOWEST_STEP, name.startswith("crouch")
             if is_moving and (name != "land" or cue.speed > 10 * SLOWEST_STEP):
-                name = "crouch_walk" if is_low else "sprint" if name == "sprint" else "walk"
+                upright = "sprint" if name == "sprint" else "walk"
+                name = "crouch_walk" if is_low else upright
             elif name != "land":
                 name = "crouch" if is_low else "stand"
         source = source_of(name, self._clips, self._gestures is not None)
@@ -148,15 +149,10 @@ class Animator:
     def _enter(self, name: str, clip: Clip | None, cue: Cue, dt: float, top: Layer | None) -> Layer:
         was_grounded = top is not None and top.name in (*GAITS, "stand", "land", "crouch")
         is_quick = was_grounded != cue.state.grounded or name == "wall_jump"
-        blend_time = 0.0 if top is None else QUICK_BLEND_TIME if is_quick else BLEND_TIME
+        blend_time = (QUICK_BLEND_TIME if is_quick else BLEND_TIME) if top else 0.0
         layer = Layer(name, clip, cue.time - min(dt, blend_time / 2), blend_time)
-        layer.lead = (
-            top.lead
-            if top and not was_grounded
-            else 1
-            if self._ends[0, 1] < self._ends[1, 1]
-            else -1
-        )
+        foot_ahead = 1 if self._ends[0, 1] < self._ends[1, 1] else -1
+        layer.lead = top.lead if top and not was_grounded else foot_ahead
         if name in GAITS and (top is None or top.name not in GAITS):
             # Come in on the foot that is ahead: just landed if from the air, else under the body.
             self._phase = (0.0 if layer.lead > 0 else 0.5) + (0.15 if was_grounded else 0.0)

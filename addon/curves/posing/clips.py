@@ -49,11 +49,9 @@ class Clip:
                 figure = Figure(skeleton, self.poses[index])
                 figure.shift(body_bone, -Vector(back))
                 self.poses[index] = figure.pose
-            self.hips, self.toes, self.ends = (
-                self.hips - drifts,
-                self.toes - drifts[:, None],
-                self.ends - drifts[:, None],
-            )
+            self.hips = self.hips - drifts
+            self.toes = self.toes - drifts[:, None]
+            self.ends = self.ends - drifts[:, None]
 
         self.planted = np.ones((count, 2), bool)
         speeds = np.full(count - 1, own_speed)

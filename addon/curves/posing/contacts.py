@@ -159,11 +159,9 @@ class Contacts:
     ) -> tuple[Vector, Quaternion, Quaternion, float]:
         """Where a toe goes, how the foot and the toe are turned, and the height of its ground."""
         limb, leg = foot.limb, self._gestures.leg
-        toe, turn, toe_turn = (
-            figure.at(limb.tip),
-            figure.turn_of(limb.end),
-            figure.turn_of(limb.tip),
-        )
+        toe = figure.at(limb.tip)
+        turn = figure.turn_of(limb.end)
+        toe_turn = figure.turn_of(limb.tip)
         sole, clearance = self._skeleton.rest_at(limb.tip).z, SWING_CLEARANCE * max(1.0, leg / 0.85)
         lift = max(0.0, toe.z - sole)
         if not cue.state.grounded:
@@ -239,10 +237,8 @@ class Contacts:
             state = cue.later(REACH_AHEAD)
             if state.activity != HANGING or cue.state.grounded:
                 return []
-        lip, facing = (
-            cue.local(state.held.lip),
-            Quaternion(UPWARD, math.radians(cue.yaw_towards(state.held.normal))),
-        )
+        lip = cue.local(state.held.lip)
+        facing = Quaternion(UPWARD, math.radians(cue.yaw_towards(state.held.normal)))
         ahead = facing.inverted() @ lip
         width = self._skeleton.rest_at(self._body.arms[0].upper).x + 0.12 * self._gestures.arm
         # In a shimmy the hands take turns, so each all but stands still while the other moves.

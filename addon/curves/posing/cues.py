@@ -9,6 +9,7 @@ from ...collision.results import Vec3
 from ...movement.commands import SPRINT
 from ...movement.state import State
 from ...movement.trace import Trace
+from ...movement.vectors import heading_of
 
 
 @dataclass
@@ -56,4 +57,4 @@ class Cue:
     def yaw_towards(self, outward: Vec3) -> float:
         """The turn in degrees that faces a wall with this normal."""
         inward = -self.direction(outward)
-        return math.degrees(math.atan2(inward.x, -inward.y))
+        return heading_of(inward.x, inward.y)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from mathutils import Quaternion, Vector
 
+from ...movement.vectors import eased
 from .anatomy import Anatomy, Limb
 from .skeleton import FORWARD, SIDEWAYS, UPWARD, Figure, Pose, Skeleton
 
@@ -62,11 +63,6 @@ def _mix(low: float, high: float, share: float) -> float:
     return low + (high - low) * share
 
 
-def _smooth(share: float) -> float:
-    share = min(max(share, 0.0), 1.0)
-    return share * share * (3 - 2 * share)
-
-
 class Gestures:
     def __init__(self, skeleton: Skeleton, anatomy: Anatomy) -> None:
         self.skeleton, self.anatomy = skeleton, anatomy
@@ -92,7 +88,7 @@ class Gestures:
                 + Vector((limb.side * foot.out, -foot.ahead, foot.up)) * self.leg
             )
             pole = facing @ Vector((0.15 * limb.side, -1, 0.35))
-            curl = foot.pitch * _smooth(foot.up / 0.15) if foot.pitch > 0 else foot.pitch
+            curl = foot.pitch * eased(foot.up / 0.15) if foot.pitch > 0 else foot.pitch
             self.put_foot(figure, limb, facing @ toe, facing @ _pitch(foot.pitch), pole)
             if limb.tip != limb.end:
                 figure.set_turn(limb.tip, facing @ _pitch(curl))
@@ -100,8 +96,8 @@ class Gestures:
             way = facing @ Vector((limb.side * hand.out, -hand.ahead, hand.up)) * self.arm
             pole = facing @ Vector(
                 (
-                    limb.side * _mix(0.25, 1.2, _smooth(hand.up + 0.5)),
-                    1 - _smooth(hand.up + 0.3),
+                    limb.side * _mix(0.25, 1.2, eased(hand.up + 0.5)),
+                    1 - eased(hand.up + 0.3),
                     -0.6,
                 )
             )
@@ -120,7 +116,7 @@ class Gestures:
         body = self.anatomy
         hips = figure.at(body.hips)
         room = max(0.0, hips.z - self.skeleton.rest_at(body.hips).z + 0.62 * self.leg)
-        figure.shift(body.hips, Vector((0, 0.22 * self.leg * depth, -room * _smooth(depth * 1.1))))
+        figure.shift(body.hips, Vector((0, 0.22 * self.leg * depth, -room * eased(depth * 1.1))))
         back = figure.at(body.head) - hips
         bow = max(0.0, 78 - math.degrees(math.atan2(-back.y, back.z))) * depth**1.5
         figure.turn(body.hips, _pitch(0.6 * bow))
@@ -148,9 +144,7 @@ class Gestures:
         if is_crouched:
             return Gait(size * min(1.2, 0.6 + 0.3 * effort), 0.55, 0.0, min(effort, 1.0))
         stride = size * (0.72 + 0.45 * effort)
-        return Gait(
-            stride, min(0.6, 0.92 * self.leg / stride), _smooth((effort - 1.8) / 1.4), effort
-        )
+        return Gait(stride, min(0.6, 0.92 * self.leg / stride), eased((effort - 1.8) / 1.4), effort)
 
     def stepping(self, gait: Gait, phase: float) -> Shape:
         travel, run = gait.stride * gait.stance / self.leg, gait.run
@@ -184,7 +178,7 @@ class Gestures:
         push_off = _mix(48, 58, gait.run) * min(1.0, vigour + 0.1)
         if phase < gait.stance:
             share = phase / gait.stance
-            return Foot(front - travel * share, 0.0, push_off * _smooth((share - 0.45) / 0.65), 0.0)
+            return Foot(front - travel * share, 0.0, push_off * eased((share - 0.45) / 0.65), 0.0)
         share = (phase - gait.stance) / (1 - gait.stance)
         overshoot = _mix(0.04, 0.26, gait.run) * vigour * -math.sin(math.tau * share)
         up = (
@@ -195,7 +189,7 @@ class Gestures:
         pitch = float(
             np.interp(share, (0, 0.25, 0.8, 1), (0.93 * push_off, push_off + 25 * gait.run, -8, 0))
         )
-        return Foot(front - travel * (1 - _smooth(share)) + overshoot, up, pitch, 0.0)
+        return Foot(front - travel * (1 - eased(share)) + overshoot, up, pitch, 0.0)
 
     def airborne(self, rise: float, lead: int, stride: float, time: float) -> Shape:
         """From the push of a jump, through a tuck at its top, to reaching for the ground.
@@ -254,7 +248,7 @@ class Gestures:
             )
             return float(np.interp(lip, heights, values))
 
-        rising = _smooth(left / 0.7)
+        rising = eased(left / 0.7)
         toes = (
             max(wall, 0.0) + self.skeleton.rest_at(self.anatomy.legs[0].tip).y
         ) / self.leg - 0.12

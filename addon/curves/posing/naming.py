@@ -6,28 +6,9 @@ from collections.abc import Collection, Sequence
 GAITS = ("walk", "sprint", "crouch_walk")
 POSED = "posed by Traverse"
 FILLER = {
-    "loop",
-    "cycle",
-    "rig",
-    "armature",
-    "mixamo",
-    "com",
-    "fwd",
-    "forward",
-    "in",
-    "place",
-    "inplace",
-    "ip",
-    "layer",
-    "anim",
-    "a",
-    "rm",
-    "take",
-    "f",
-    "mm",
-    "mf",
-    "default",
-    "normal",
+    *("loop", "cycle", "rig", "armature", "mixamo", "com", "layer", "anim", "take"),
+    *("fwd", "forward", "in", "place", "inplace", "ip", "rm"),
+    *("a", "f", "mm", "mf", "default", "normal"),
 }
 SYNONYMS = {
     "walking": "walk",
@@ -120,4 +101,6 @@ def source_of(clip: str, mapped: Collection[str], is_humanoid: bool) -> str | No
         clip = STAND_INS.get(clip, clip)
     if clip in mapped:
         return clip
-    return POSED if is_humanoid else "stand" if "stand" in mapped else None
+    if is_humanoid:
+        return POSED
+    return "stand" if "stand" in mapped else None

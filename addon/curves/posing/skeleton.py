@@ -12,11 +12,9 @@ from .anatomy import Anatomy, Limb, lineage
 Pose = Floats
 """A row for each bone: its own location, rotation as a quaternion, and scale."""
 LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
-SIDEWAYS, FORWARD, UPWARD = (
-    Vector((1, 0, 0)).freeze(),
-    Vector((0, -1, 0)).freeze(),
-    Vector((0, 0, 1)).freeze(),
-)
+SIDEWAYS = Vector((1, 0, 0)).freeze()
+FORWARD = Vector((0, -1, 0)).freeze()
+UPWARD = Vector((0, 0, 1)).freeze()
 FULL_STRETCH = 0.9995
 CLEAR_BEND = 0.04
 """In limb lengths. A joint any nearer to straight does not show which way it bends."""

@@ -172,9 +172,8 @@ def _placing(armature: Any) -> tuple[Matrix, float]:
         leg = hips.z - toe.z
         if not (0 <= toe.z - origin.z < 0.4 * leg and (hips - origin).xy.length < 0.4 * leg):
             origin = Vector((hips.x, hips.y, toe.z - 0.03 * leg))
-    return Matrix.Rotation(math.radians(-facing), 4, "Z") @ Matrix.Translation(
-        -origin
-    ) @ outer_space(armature), facing
+    unturned = Matrix.Rotation(math.radians(-facing), 4, "Z")
+    return unturned @ Matrix.Translation(-origin) @ outer_space(armature), facing
 
 
 def unbind(root: bpy.types.Object) -> None:

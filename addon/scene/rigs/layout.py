@@ -138,13 +138,9 @@ def _place_spells(
         if clip is None:
             strip.action_frame_start, strip.action_frame_end = spell.first, end
         strip.frame_start, strip.frame_end = spell.first, end
-        strip.extrapolation = (
-            "HOLD"
-            if holds_back and not index
-            else "NOTHING"
-            if later and index % 2
-            else "HOLD_FORWARD"
-        )
+        strip.extrapolation = "NOTHING" if later and index % 2 else "HOLD_FORWARD"
+        if holds_back and not index:
+            strip.extrapolation = "HOLD"
         if index % 2:
             before = spells[index - 1]
             strip.blend_in = max(0, min(end, before.first + len(before.clip_frames)) - spell.first)

@@ -13,6 +13,7 @@ from ...collision.results import Vec3
 from ...curves.posing.gestures import Gestures
 from .. import capsule, characters, timeline, units
 from ..context import current
+from ..materials import plain_material
 from ..properties import character_data
 from . import binding, posing
 
@@ -183,8 +184,8 @@ def _shape(body: Any) -> None:
             faces += [face[::side] for face in made]
             materials += [part.material] * len(made)
     body.data.from_pydata(vertices, [], faces, shade_flat=False)
-    body.data.materials.append(capsule.material("Traverse Capsule", capsule.BODY_COLOR))
-    body.data.materials.append(capsule.material("Traverse Joint", JOINT_COLOR))
+    body.data.materials.append(plain_material("Traverse Capsule", capsule.BODY_COLOR))
+    body.data.materials.append(plain_material("Traverse Joint", JOINT_COLOR))
     body.data.polygons.foreach_set("material_index", materials)
     for bone, indices in members:
         (body.vertex_groups.get(bone) or body.vertex_groups.new(name=bone)).add(

@@ -33,8 +33,6 @@ class Spell:
     layer: Layer
     first: int
     clip_frames: list[float]
-    is_cut: bool
-    """Whether it begins with no blend."""
 
 
 @dataclass
@@ -83,7 +81,7 @@ def perform(
             poses.append(animator.pose(cue))
             for layer in animator.layers:
                 if id(layer) not in spells:
-                    spells[id(layer)] = Spell(layer, int(frame), [], not layer.blend_time)
+                    spells[id(layer)] = Spell(layer, int(frame), [])
                 at = (
                     layer.clip.frame_at(animator.clip_time(layer, layer.clip))
                     if layer.clip

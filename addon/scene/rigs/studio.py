@@ -12,25 +12,26 @@ from mathutils import Matrix
 
 from ...collision.results import Floats
 from .. import compat, timeline
+from ..copies import aim_at_copies
 
 
 class Studio:
     def __init__(self, scene: bpy.types.Scene, double: Any) -> None:
-        self._scene, self.double = scene, double
+        self._scene, self._double = scene, double
 
     def play(self, action: bpy.types.Action | None) -> None:
         """Have the double play one action and nothing else, from its rest pose."""
-        self.double.animation_data_create().use_nla = False
-        compat.assign_action(self.double, action)
-        self.double.animation_data.action_influence = 1.0
-        self.double.animation_data.action_blend_type = "REPLACE"
-        for bone in self.double.pose.bones:
+        self._double.animation_data_create().use_nla = False
+        compat.assign_action(self._double, action)
+        self._double.animation_data.action_influence = 1.0
+        self._double.animation_data.action_blend_type = "REPLACE"
+        for bone in self._double.pose.bones:
             bone.matrix_basis = Matrix()
 
     def bones_on(self, frame: float) -> Any:
         whole = math.floor(frame)
         self._scene.frame_set(whole, subframe=frame - whole)
-        return self.double.evaluated_get(self._depsgraph).pose.bones
+        return self._double.evaluated_get(self._depsgraph).pose.bones
 
     @functools.cached_property
     def _depsgraph(self) -> bpy.types.Depsgraph:
@@ -44,15 +45,7 @@ def studio(armature: bpy.types.Object) -> Iterator[Studio]:
         double.parent, double.hide_viewport = None, False
         double.animation_data_create().use_tweak_mode = False
         scene.collection.objects.link(double)
-        # Its constraints must aim at its own bones, not at the original's.
-        bone: Any
-        for bone in double.pose.bones if double.pose else ():
-            for holder in (
-                part for c in bone.constraints for part in (c, *getattr(c, "targets", ()))
-            ):
-                for name in ("target", "pole_target", "space_object"):
-                    if getattr(holder, name, None) == armature:
-                        setattr(holder, name, double)
+        aim_at_copies(double, {armature: double})
         yield Studio(scene, double)
     finally:
         bpy.data.objects.remove(double)

@@ -1,0 +1,23 @@
+"""Small sums on points and headings. A heading is in degrees, and at 0 it faces -Y."""
+
+import math
+
+from ..collision.results import Vec2, Vec3
+
+
+def facing(heading: float) -> Vec2:
+    return math.sin(math.radians(heading)), -math.cos(math.radians(heading))
+
+
+def heading_of(x: float, y: float) -> float:
+    return math.degrees(math.atan2(x, -y))
+
+
+def eased(share: float) -> float:
+    """From 0 to 1 with a gentle start and end."""
+    share = min(max(share, 0.0), 1.0)
+    return share * share * (3 - 2 * share)
+
+
+def blend(a: Vec3, b: Vec3, share: float) -> Vec3:
+    return a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share, a[2] + (b[2] - a[2]) * share

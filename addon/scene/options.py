@@ -1,0 +1,128 @@
+"""What a scene keeps in a .blend: what collides, how takes are baked, and what is drawn."""
+
+from typing import TYPE_CHECKING, Any, cast
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
+
+from ..analysis.moves import MOVES
+from .properties import announce_change, enum_items
+
+COLLISION_MODES = (
+    ("VISIBLE", "When Visible", "Collide when it is shown in the viewport"),
+    ("NEVER", "Never", "Let characters pass through"),
+    ("ALWAYS", "Always", "Collide even when hidden, as a proxy"),
+)
+
+
+def _switch(name: str, description: str, default: bool = True) -> Any:
+    return BoolProperty(
+        name=name, description=description, default=default, options=set(), update=announce_change
+    )
+
+
+def _collection(name: str, description: str) -> Any:
+    return PointerProperty(type=bpy.types.Collection, name=name, description=description)
+
+
+def _tolerance(name: str, description: str, default: float, most: float) -> Any:
+    limits = {"min": default / 500, "max": most, "soft_max": 10 * default, "step": 10}
+    return cast(Any, FloatProperty)(
+        name=name, description=description, default=default, options=set(), **limits
+    )
+
+
+KEY_SPACINGS = (
+    ("SPARSE", "Few Keys", "Keys at the true times of events, and as few between as will do"),
+    ("WHOLE", "Few Keys, on Whole Frames", "The same, but never between two frames"),
+    ("EVERY", "Every Frame", "A key on every frame"),
+)
+
+
+class TraverseScene(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        collide_only: bpy.types.Collection | None
+        leave_out: bpy.types.Collection | None
+        proxies: bpy.types.Collection | None
+        last_character: str
+        key_spacing: str
+        tolerance: float
+        angle_tolerance: float
+        ease_visual: bool
+        in_place: bool
+        as_strip: bool
+        timeline_markers: bool
+        live_update: bool
+        show_overlays: bool
+        show_capsule: bool
+        show_flags: bool
+        show_state: bool
+        show_contacts: bool
+        show_ledges: bool
+        show_path: bool
+        show_arcs: bool
+        show_refused: bool
+        moves: set[str]
+        goal: bpy.types.Object | None
+    else:
+        collide_only: _collection("Only", "Collide with this collection and nothing else")
+        leave_out: _collection("Leave Out", "Never collide with this collection")
+        proxies: _collection("Proxies", "Collide with this collection even where it is hidden")
+        last_character: StringProperty()
+        key_spacing: EnumProperty(name="Keys", items=KEY_SPACINGS, options=set())
+        tolerance: _tolerance("Tolerance (mm)", "How far the root may be from the take", 5, 1000)
+        angle_tolerance: _tolerance("Angle (°)", "How far its heading may be off", 0.5, 45)
+        ease_visual: _switch("Ease Over Steps", "Glide the visual over steps. The root stays exact")
+        in_place: _switch("In Place", "Leave out the root's horizontal travel", False)
+        as_strip: _switch("As NLA Strip", "Add the bake as a strip, over earlier animation", False)
+        live_update: _switch(
+            "Live Update",
+            "Preview the active take's inputs as the level and the settings change",
+            False,
+        )
+        timeline_markers: _switch(
+            "Timeline Markers", "Mark the baked events on the timeline as well as in the action"
+        )
+        show_overlays: _switch("Overlays", "Draw the active take in the viewport")
+        show_capsule: _switch("Capsule", "Draw the capsule and the way that it faces")
+        show_flags: _switch("Flags", "Show the five flags and their value")
+        show_state: _switch("State", "Show the state, the clip and the speed")
+        show_contacts: _switch("Contacts", "Draw what the capsule touches, with normals")
+        show_ledges: _switch("Ledges", "Draw the ledge probe, and what it found or why it refused")
+        show_path: _switch("Path", "Draw the path, with a mark at each event")
+        show_arcs: _switch("Jump Arcs", "Draw two jumps from where the character stands", False)
+        show_refused: _switch(
+            "Show Refused", "Mark the edges that cannot be grabbed, and say why", False
+        )
+        moves: EnumProperty(
+            name="Moves",
+            description="Allow this move in the reach map and in routes",
+            items=enum_items(MOVES[1:]),
+            default=set(MOVES[1:]),
+            options={"ENUM_FLAG"},
+        )
+        goal: PointerProperty(
+            type=bpy.types.Object, name="Goal", description="What to find a route to"
+        )
+
+
+CLASSES = (TraverseScene,)
+
+
+def scene_options(scene: bpy.types.Scene) -> TraverseScene:
+    return cast(TraverseScene, cast(Any, scene).traverse)
+
+
+def collision_mode(obj: bpy.types.Object) -> str:
+    return str(cast(Any, obj).traverse_collision)
+
+
+def attach() -> None:
+    cast(Any, bpy.types.Scene).traverse = cast(Any, PointerProperty)(type=TraverseScene)
+    cast(Any, bpy.types.Object).traverse_collision = cast(Any, EnumProperty)(
+        name="Collides", description="When it collides", items=COLLISION_MODES, options=set()
+    )
+
+
+def detach() -> None:
+    del cast(Any, bpy.types.Scene).traverse, cast(Any, bpy.types.Object).traverse_collision

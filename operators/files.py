@@ -1,0 +1,105 @@
+"""Bring a route in, and write a take out."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+
+from ..addon.errors import TraverseError
+from ..addon.routes import files
+from ..addon.scene import characters, export, retakes
+from ..addon.scene.context import Context
+from .base import CharacterOperator, Result, TraverseOperator, active_take
+
+
+class FileOperator(TraverseOperator):
+    """Asks for a file first."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".json",)
+
+    if TYPE_CHECKING:
+        filepath: str
+        check_existing: bool
+        filter_glob: str
+    else:
+        filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+        check_existing: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+        filter_glob: StringProperty(options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        self.filter_glob = ";".join(f"*{suffix}" for suffix in self.suffixes)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
+class ExportOperator(FileOperator):
+    """Writes the active take to a file."""
+
+    bl_options = set()
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        active_take(context)
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        self.filepath = bpy.path.clean_name(active_take(context).name) + self.suffixes[0]
+        self.check_existing = True
+        return super().invoke(context, event)
+
+    def check(self, context: Any) -> bool:
+        """Add the suffix in the browser, so that it warns about the real file."""
+        typed = self.filepath
+        if self.check_existing and Path(typed).name:
+            self.filepath = str(self.output_path())
+        return self.filepath != typed
+
+    def output_path(self) -> Path:
+        path = Path(bpy.path.abspath(self.filepath))
+        if not self.filepath or not path.name:
+            raise TraverseError("give a file name")
+        has_suffix = path.suffix.lower() in self.suffixes
+        return path if has_suffix else path.with_name(path.name + self.suffixes[0])
+
+
+class TRAVERSE_OT_export(ExportOperator):
+    """Write the active take as .glb or .fbx with one animation, and its events beside it"""
+
+    bl_idname = "traverse.export"
+    bl_label = "Export"
+    suffixes = export.SUFFIXES
+
+    def run(self, context: Context) -> str:
+        take, path = active_take(context), self.output_path()
+        files.write_all(export.writers(take.character, take, path))
+        return f"Wrote {path} and {export.events_path(path).name}"
+
+
+class TRAVERSE_OT_export_route(ExportOperator):
+    """Write the active take's start, settings and inputs as a route file"""
+
+    bl_idname = "traverse.export_route"
+    bl_label = "Export Route"
+
+    def run(self, context: Context) -> str:
+        retakes.export_route(active_take(context), self.output_path())
+        return f"Wrote {self.output_path()}"
+
+
+class TRAVERSE_OT_import_route(FileOperator, CharacterOperator):
+    """Run a route file, and keep it as a take"""
+
+    bl_idname = "traverse.import_route"
+    bl_label = "Import Route"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Context) -> str:
+        path = Path(bpy.path.abspath(self.filepath))
+        take, outcome = retakes.import_route(characters.active_character(context), path)
+        for verdict in outcome.verdicts:
+            if not verdict.passed:
+                self.report({"WARNING"}, str(verdict))
+        return f'Imported "{take.name}"' if outcome.passed else ""
+
+
+CLASSES = (TRAVERSE_OT_export, TRAVERSE_OT_export_route, TRAVERSE_OT_import_route)
