@@ -3,6 +3,7 @@
 from typing import Any
 
 import bpy
+from bpy.app.handlers import persistent
 
 from . import operators, panels
 from .addon import api, cli
@@ -23,6 +24,15 @@ _CLASSES = (
 _commands: list[Any] = []
 
 
+@persistent  # type: ignore[untyped-decorator]
+def _forget_the_file(*_: object) -> None:
+    BUILT.clear()
+    geometry.forget_meshes()
+    takes.forget_recordings()
+    findings.forget()
+    live.forget()
+
+
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
@@ -33,6 +43,7 @@ def register() -> None:
     live.attach()
     bindings.add_defaults()
     OVERLAY.attach()
+    bpy.app.handlers.load_post.append(_forget_the_file)
     register_command: Any = bpy.utils.register_cli_command  # Its stub returns None.
     _commands.append(register_command("traverse", cli.main))
 
@@ -49,7 +60,5 @@ def unregister() -> None:
     properties.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
-    BUILT.clear()
-    geometry.forget_meshes()
-    takes.forget_recordings()
-    findings.forget()
+    bpy.app.handlers.load_post.remove(_forget_the_file)
+    _forget_the_file()

@@ -22,7 +22,7 @@ from .movement.state import Flags, Ledge
 from .movement.trace import Start, Trace
 from .routes import files
 from .routes.recording import Recording
-from .routes.route import read_route, route_of
+from .routes.route import LONGEST_ROUTE, read_route, route_of
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
 from .scene import bake as baking
@@ -119,6 +119,8 @@ def add_take(character: bpy.types.Object, trace: Trace, name: str = "") -> Take:
         raise TraverseError(
             f"trace must come from simulate() or a Character, not be {checks.shown(trace)}"
         )
+    if trace.duration > LONGEST_ROUTE:
+        raise TraverseError(f"the trace lasts {trace.duration:,.0f} s; a take's limit is an hour")
     return stored.add_take(root, Recording(trace), checks.text(name, "name"))
 
 

@@ -112,6 +112,7 @@ def _run(options: argparse.Namespace) -> int:
         ]
     files.check_outputs(outputs, [options.level, options.route])
     [(route, outcome)] = _play(options.level, [options.route])
+    files.check_outputs(outputs, level_files.libraries())
     scene = current().scene
 
     writers: dict[Path, files.Writer] = {}

@@ -142,6 +142,7 @@ class TRAVERSE_OT_find_route(LongOperator, CharacterOperator):
         if self.properties.is_property_set("point"):
             return Point(checks.point([round(axis, 3) for axis in self.point], "point"))
         if obj := scene_options(context.scene).goal:
+            characters.check_in_scene(obj)
             return SceneNames(context.scene).bounds(obj.name, frame)
         raise TraverseError("choose a goal first")
 

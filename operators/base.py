@@ -1,6 +1,6 @@
 """What the operators share: a refusal becomes a disabled button or a report, never a traceback."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
@@ -25,6 +25,8 @@ def sentence(error: Exception) -> str:
 
 class TraverseOperator(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
+    work_timers: ClassVar[list[bpy.types.Timer]] = []
+    """Holds one while long work is under way, which another window must not disturb."""
 
     @classmethod
     def require(cls, context: Context) -> None:
@@ -39,6 +41,10 @@ class TraverseOperator(bpy.types.Operator):
         try:
             if Session.current:
                 raise TraverseError("stop playing first")
+            if cls.work_timers:
+                raise TraverseError("wait for the work under way, or stop it with Esc")
+            if "UNDO" in cls.bl_options:
+                characters.check_scene(context.scene)
             cls.require(context)
         except TraverseError as error:
             return sentence(error)
@@ -83,8 +89,24 @@ class CharacterOperator(TraverseOperator):
 
 
 class TakeOperator(TraverseOperator):
-    """Changes the active take, or makes something of it."""
+    """Makes something of the active take."""
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        active_take(context)
+
+
+class RetakeOperator(TraverseOperator):
+    """Makes something of the active take, and keeps it on the character."""
 
     @classmethod
     def require(cls, context: Context) -> None:
         characters.check_editable(active_take(context).character)
+
+
+class TakeEditOperator(TraverseOperator):
+    """Changes the active take."""
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        takes.check_changeable(active_take(context))

@@ -10,7 +10,7 @@ from ..addon.errors import TraverseError
 from ..addon.routes import files
 from ..addon.scene import characters, export, retakes
 from ..addon.scene.context import Context
-from .base import CharacterOperator, Result, TraverseOperator, active_take
+from .base import CharacterOperator, Result, TakeOperator, TraverseOperator, active_take
 
 
 class FileOperator(TraverseOperator):
@@ -33,14 +33,10 @@ class FileOperator(TraverseOperator):
         return {"RUNNING_MODAL"}
 
 
-class ExportOperator(FileOperator):
+class ExportOperator(FileOperator, TakeOperator):
     """Writes the active take to a file."""
 
     bl_options = set()
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        active_take(context)
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Result:
         self.filepath = bpy.path.clean_name(active_take(context).name) + self.suffixes[0]

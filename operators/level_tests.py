@@ -12,14 +12,14 @@ from ..addon.scene import characters, take_tests, takes, units
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.viewport import findings
-from .base import TakeOperator, TraverseOperator, active_take
+from .base import TakeEditOperator, TraverseOperator, active_take
 from .long_work import LongOperator
 
 VIEW_DISTANCE = 8
 """Metres."""
 
 
-class TRAVERSE_OT_add_expectation(TakeOperator):
+class TRAVERSE_OT_add_expectation(TakeEditOperator):
     """Expect an event to happen in this take, or not to"""
 
     bl_idname = "traverse.add_expectation"
@@ -29,7 +29,7 @@ class TRAVERSE_OT_add_expectation(TakeOperator):
         active_take(context).item.expected.add()
 
 
-class TRAVERSE_OT_remove_expectation(TakeOperator):
+class TRAVERSE_OT_remove_expectation(TakeEditOperator):
     """Remove this expectation"""
 
     bl_idname = "traverse.remove_expectation"
@@ -41,7 +41,10 @@ class TRAVERSE_OT_remove_expectation(TakeOperator):
         index: IntProperty(options={"HIDDEN"})
 
     def run(self, context: Context) -> None:
-        active_take(context).item.expected.remove(self.index)
+        expected = active_take(context).item.expected
+        if not 0 <= self.index < len(expected):
+            raise TraverseError("there is no such expectation")
+        expected.remove(self.index)
 
 
 class TRAVERSE_OT_run_tests(LongOperator):

@@ -1,7 +1,7 @@
 """An operator whose work is done a slice at a time: the view stays alive, and Esc stops it."""
 
 import time
-from typing import Any, ClassVar
+from typing import Any
 
 import bpy
 
@@ -18,8 +18,6 @@ NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "WINDOW_D
 
 
 class LongOperator(TraverseOperator):
-    _timers: ClassVar[list[bpy.types.Timer]] = []
-
     def work(self, context: Context) -> Work[str]:
         """Gives the line to report."""
         raise NotImplementedError
@@ -30,7 +28,9 @@ class LongOperator(TraverseOperator):
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Result:
         self._work = self.work(current())
-        self._timers.append(context.window_manager.event_timer_add(0.001, window=context.window))
+        self.work_timers.append(
+            context.window_manager.event_timer_add(0.001, window=context.window)
+        )
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -63,9 +63,9 @@ class LongOperator(TraverseOperator):
 
 
 def stop_work() -> None:
-    if LongOperator._timers:
+    if LongOperator.work_timers:
         manager: Any = current().window_manager
-        manager.event_timer_remove(LongOperator._timers.pop())
+        manager.event_timer_remove(LongOperator.work_timers.pop())
         for window in manager.windows:
             with bpy.context.temp_override(window=window):
                 window.workspace.status_text_set(None)

@@ -78,7 +78,7 @@ class TRAVERSE_OT_play(TraverseOperator):
 
     def cancel(self, context: Any) -> None:
         self._remove_timer()
-        self._session.end()
+        self._session.end(may_lose_file=True)
 
     @classmethod
     def _remove_timer(cls) -> None:

@@ -9,24 +9,30 @@ from ..addon.scene import actions, characters
 from ..addon.scene.context import Context
 from ..addon.scene.properties import CLIP_ITEMS, character_data
 from ..addon.scene.rigs import binding, mannequin
-from .base import TraverseOperator
+from .base import CharacterOperator, TraverseOperator
 
 
 class UnriggedOperator(TraverseOperator):
     @classmethod
     def require(cls, context: Context) -> None:
         root = characters.active_character(context)
-        characters.check_editable(root)
+        characters.check_local(root)
         if binding.rig_of(root):
             raise TraverseError("unbind the present rig first")
 
 
-class RigOperator(TraverseOperator):
+class RigOperator(CharacterOperator):
     @classmethod
     def require(cls, context: Context) -> None:
-        root = characters.active_character(context)
-        characters.check_editable(root)
-        binding.required_rig(root)
+        super().require(context)
+        binding.required_rig(characters.active_character(context))
+
+
+class ClipListOperator(RigOperator):
+    @classmethod
+    def require(cls, context: Context) -> None:
+        characters.check_local(characters.active_character(context))
+        super().require(context)
 
 
 class TRAVERSE_OT_bind_rig(UnriggedOperator):
@@ -43,12 +49,10 @@ class TRAVERSE_OT_bind_rig(UnriggedOperator):
     def run(self, context: Context) -> str:
         root, free = characters.active_character(context), binding.free_armatures(context)
         named = [obj for obj in free if self.armature in ("", obj.name)]
+        if not free:
+            raise TraverseError("the scene has no armature to bind")
         if not named:
-            raise (
-                unknown("armature", self.armature, (obj.name for obj in free))
-                if free
-                else TraverseError("the scene has no armature to bind")
-            )
+            raise unknown("armature", self.armature, (obj.name for obj in free))
         clips = binding.bind(root, named[0])
         characters.select(context, root)
         return f'Bound "{named[0].name}", and found {len(clips)} of its clips'
@@ -64,17 +68,24 @@ class TRAVERSE_OT_add_mannequin(UnriggedOperator):
         mannequin.add_mannequin(characters.active_character(context))
 
 
-class TRAVERSE_OT_unbind_rig(RigOperator):
+class TRAVERSE_OT_unbind_rig(TraverseOperator):
     """Put the rig back as it was before it was bound. Baked strips that you have edited are kept"""
 
     bl_idname = "traverse.unbind_rig"
     bl_label = "Unbind"
 
+    @classmethod
+    def require(cls, context: Context) -> None:
+        root = characters.active_character(context)
+        characters.check_local(root)
+        if not binding.is_bound(root):
+            binding.required_rig(root)
+
     def run(self, context: Context) -> None:
         binding.unbind(characters.active_character(context))
 
 
-class TRAVERSE_OT_add_clip(RigOperator):
+class TRAVERSE_OT_add_clip(ClipListOperator):
     """Add a row for a clip. A gait can have several, and the nearest in speed is played"""
 
     bl_idname = "traverse.add_clip"
@@ -91,7 +102,7 @@ class TRAVERSE_OT_add_clip(RigOperator):
         rig.active_clip = len(rig.clips) - 1
 
 
-class TRAVERSE_OT_remove_clip(RigOperator):
+class TRAVERSE_OT_remove_clip(ClipListOperator):
     """Take the chosen row out of the list. Its action stays in the file"""
 
     bl_idname = "traverse.remove_clip"

@@ -12,10 +12,17 @@ from ..addon.routes.recording import Recording
 from ..addon.scene import bake, characters, guides, inputs, recovery, retakes, takes
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
-from .base import CharacterOperator, Result, TakeOperator, TraverseOperator, active_take
+from .base import (
+    CharacterOperator,
+    Result,
+    RetakeOperator,
+    TakeEditOperator,
+    TraverseOperator,
+    active_take,
+)
 
 
-class TRAVERSE_OT_duplicate_take(TakeOperator):
+class TRAVERSE_OT_duplicate_take(RetakeOperator):
     """Copy the active take"""
 
     bl_idname = "traverse.duplicate_take"
@@ -25,7 +32,7 @@ class TRAVERSE_OT_duplicate_take(TakeOperator):
         takes.duplicate(active_take(context))
 
 
-class TRAVERSE_OT_delete_take(TakeOperator):
+class TRAVERSE_OT_delete_take(TakeEditOperator):
     """Delete the active take. Its bake stays"""
 
     bl_idname = "traverse.delete_take"
@@ -36,7 +43,7 @@ class TRAVERSE_OT_delete_take(TakeOperator):
 
 
 class TRAVERSE_OT_recover_play(CharacterOperator):
-    """Run the inputs of a play that was cut off when Blender closed, and keep them as a take"""
+    """Run the inputs of a play that was cut off, and keep them as a take of this character"""
 
     bl_idname = "traverse.recover_play"
     bl_label = "Recover Play"
@@ -68,7 +75,7 @@ class TRAVERSE_OT_discard_play(TraverseOperator):
             path.unlink()
 
 
-class TRAVERSE_OT_trim_take(TakeOperator):
+class TRAVERSE_OT_trim_take(TakeEditOperator):
     """Keep only the part of the active take that is between two frames"""
 
     bl_idname = "traverse.trim_take"
@@ -97,7 +104,7 @@ class TRAVERSE_OT_trim_take(TakeOperator):
         retakes.trim(active_take(context), self.first, self.last)
 
 
-class TRAVERSE_OT_delete_input(TakeOperator):
+class TRAVERSE_OT_delete_input(TakeEditOperator):
     """Delete the chosen input, and run the take again without it"""
 
     bl_idname = "traverse.delete_input"
@@ -108,7 +115,7 @@ class TRAVERSE_OT_delete_input(TakeOperator):
         retakes.delete_span(take, inputs.chosen_span(take))
 
 
-class TRAVERSE_OT_resimulate(TakeOperator):
+class TRAVERSE_OT_resimulate(RetakeOperator):
     """Run the active take's inputs again with today's level and settings, as a new take"""
 
     bl_idname = "traverse.resimulate"

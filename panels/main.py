@@ -45,7 +45,7 @@ class TRAVERSE_PT_main(SidebarPanel):
         if Session.current:
             layout.label(text="Enter bakes, Esc stops", icon="REC")
         elif recovery.interrupted():
-            paragraph(layout, context, "Blender closed during a play of this file.", "ERROR")
+            paragraph(layout, context, "A play of this file was cut off.", "ERROR")
             row = layout.row(align=True)
             row.operator("traverse.recover_play", icon="RECOVER_LAST")
             row.operator("traverse.discard_play", text="", icon="TRASH")

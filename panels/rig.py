@@ -33,6 +33,9 @@ class TRAVERSE_PT_rig(CharacterPanel):
         root = characters.active_character(context)
         armature, rig = binding.rig_of(root), character_data(root).rig
         if armature is None:
+            if binding.is_bound(root):
+                paragraph(layout, context, "Its rig has been deleted or unparented.", "ERROR")
+                layout.operator(operators.TRAVERSE_OT_unbind_rig.bl_idname)
             self._offer_rigs(layout, context)
             return
         heading = layout.split(factor=0.68)

@@ -36,6 +36,8 @@ def jump(actor: Actor, speed: float) -> bool:
 
 def wall_jump(actor: Actor, speed: float, push: float) -> bool:
     state, body = actor.state, actor.body
+    if any(event.type == "wall_jump" for event in actor.events):
+        return False  # It has left the wall, though no tick has shown that yet.
     if state.activity == HANGING:
         away = state.held.normal[:2]
     elif not state.on_wall or actor.is_on_ledge:

@@ -11,6 +11,7 @@ from .commands import Call, Command
 from .controller import Controller
 from .editing import at_rate
 from .settings import DECLARATIONS, Settings
+from .state import State
 from .trace import Start, Trace
 
 APART = 1e-3
@@ -45,12 +46,29 @@ def _start_for(trace: Trace, world: World, settings: Settings) -> Start:
         return start
     is_same_body = (old.radius, old.height) == (settings.radius, settings.height)
     body = Body.of(settings, world.at(trace.frame), start.state.height)
-    held, (x, y, z) = start.state.held, start.state.held.stand
+    state = _with_movers_found(start.state, body, world)
+    held, (x, y, z) = state.held, state.held.stand
     top = body.level.ray((x, y, z + APART), DOWN, 2 * APART) if held.clearance else None
     has_ledge = not held.clearance or (top is not None and top.owner.mover == held.mover)
     if is_same_body and has_ledge and body.obstacle(start.position) is None:
-        return start
-    return Start(start.position, start.heading, None, start.state.crouched)
+        return start._replace(state=state)
+    return Start(start.position, start.heading, None, state.crouched)
+
+
+def _with_movers_found(state: State, body: Body, world: World) -> State:
+    """A state knows its platform by name. If that has been changed, find it by its place."""
+    if not state.platform or state.platform in world.mover_numbers:
+        return state
+    x, y, z = state.held.stand if state.held.clearance else state.position
+    height = 2 * body.radius if state.held.clearance else body.height
+    contacts = body.level.contacts(x, y, z, body.radius, height, APART)
+    mover = contacts[-1].owner.mover if contacts else ""
+    return dataclasses.replace(
+        state,
+        platform=mover,
+        held=state.held._replace(mover=mover) if state.held.clearance else state.held,
+        safe_platform=mover if state.safe_platform == state.platform else state.safe_platform,
+    )
 
 
 class Parting(NamedTuple):

@@ -58,7 +58,8 @@ class _Table:
             return [sample if row == sample else Ledge(*row) for row in zip(*parts, strict=True)]
         column = self.columns[name]
         width = len(sample) if isinstance(sample, tuple) else 1
-        if column.shape[1] != width or not np.isfinite(column).all():
+        kind = "i" if isinstance(sample, str | int) else "f"
+        if (column.shape[1], column.dtype.kind) != (width, kind) or not np.isfinite(column).all():
             raise ValueError(name)
         if isinstance(sample, tuple):
             return list(zip(*column.T.tolist(), strict=True))

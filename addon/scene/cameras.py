@@ -13,7 +13,7 @@ from ..curves.views import Mode
 from ..errors import TraverseError
 from . import actions, compat, geometry, timeline, units
 from .bake import Options, clock_of, named
-from .characters import scene_of
+from .characters import check_scene, scene_of
 from .takes import Take
 from .transforms import interpolated
 
@@ -28,6 +28,7 @@ def bake_camera(
 ) -> bpy.types.Object:
     """The view that the take was played with; or a follow view, if asked or if it has none."""
     scene, recording = scene_of(take.character), take.recording
+    check_scene(scene)
     trace = recording.trace
     options = Options.of(scene, tolerance)
     scale = units.metres_per_unit(scene)

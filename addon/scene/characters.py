@@ -55,7 +55,7 @@ def add_character_around(scene: bpy.types.Scene, visual: bpy.types.Object) -> bp
     scale = units.metres_per_unit(scene)
     x, y, z = (low.x + high.x) / 2 * scale, (low.y + high.y) / 2 * scale, low.z * scale
     heading = place_of(scene, visual).heading
-    collections = [found for found in visual.users_collection if _is_editable(found)]
+    collections = [found for found in visual.users_collection if _is_local(found)]
     root = _new_root(
         scene, (x, y, z), heading, "Character", DEFAULTS, next(iter(collections), None)
     )
@@ -74,14 +74,14 @@ def selected_visual(context: Context) -> bpy.types.Object:
         raise TraverseError("select the object that is to be the character's visual")
     if root := root_of(visual):
         raise TraverseError(f'"{visual.name}" is already part of the character "{root.name}"')
-    if not _is_editable(visual):
+    if not _is_local(visual):
         raise TraverseError(
             f'"{visual.name}" is linked from another file, so it cannot be parented'
         )
     return visual
 
 
-def _is_editable(data: bpy.types.ID) -> bool:
+def _is_local(data: bpy.types.ID) -> bool:
     return data.library is None and data.override_library is None
 
 
@@ -93,14 +93,13 @@ def _new_root(
     settings: Settings,
     collection: bpy.types.Collection | None,
 ) -> bpy.types.Object:
-    if scene.library:
-        raise TraverseError(f'the scene "{scene.name}" is linked from another file')
+    check_scene(scene)
     scale = units.metres_per_unit(scene)
     root = bpy.data.objects.new(name, None)
     root.empty_display_size = 1.5 * settings.radius / scale
     root.location = Vector([axis / scale for axis in position])
     root.rotation_euler.z = math.radians(heading)
-    (collection if collection and _is_editable(collection) else scene.collection).objects.link(root)
+    (collection if collection and _is_local(collection) else scene.collection).objects.link(root)
     character_data(root).format = properties.FORMAT
     character_data(root).settings.write(settings)
     add_channels(root)
@@ -140,6 +139,25 @@ def check_editable(root: bpy.types.Object) -> None:
         raise TraverseError(
             f'"{root.name}" is linked from another file; make it local or override it'
         )
+
+
+def check_scene(scene: bpy.types.Scene) -> None:
+    if not _is_local(scene):
+        raise TraverseError(f'the scene "{scene.name}" is linked from another file')
+
+
+def check_local(root: bpy.types.Object) -> None:
+    """For changes that Blender does not let a library override keep."""
+    if not _is_local(root):
+        raise TraverseError(
+            f'"{root.name}" is from another file; change its body there, or make it local'
+        )
+
+
+def check_in_scene(obj: bpy.types.Object) -> None:
+    """An object that was deleted lives on for as long as one of our properties points to it."""
+    if not obj.users_scene:
+        raise TraverseError(f'"{obj.name}" has been deleted')
 
 
 def characters_in(scene: bpy.types.Scene) -> list[bpy.types.Object]:

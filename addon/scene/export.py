@@ -91,7 +91,8 @@ def _new_stage(scene: bpy.types.Scene, name: str, undo: ExitStack) -> bpy.types.
 
 def _copy_family(root: bpy.types.Object, stage: bpy.types.Scene, undo: ExitStack) -> dict[Any, Any]:
     timeline.depsgraph_of(scene_of(root))
-    family = [obj for obj in root.children_recursive if not obj.hide_render or obj.children]
+    parts = [obj for obj in root.children_recursive if obj.users_scene]
+    family = [obj for obj in parts if not obj.hide_render or obj.children]
     copies: dict[Any, Any] = {obj: obj.copy() for obj in (root, *family)}
     undo.callback(bpy.data.batch_remove, list(copies.values()))
     for obj, copy in copies.items():

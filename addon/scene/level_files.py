@@ -41,6 +41,11 @@ def open_level(path: Path) -> None:
         raise TraverseError(f"{path}: Blender cannot read it: {cause_of(error)}") from None
 
 
+def libraries() -> list[Path]:
+    """The files that the open level links from."""
+    return [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries]
+
+
 def save_copy(path: Path) -> None:
     try:
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)

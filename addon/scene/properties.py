@@ -41,6 +41,15 @@ def _resized(group: Any, _context: Context) -> None:
     capsule.fit(group.id_data, group.radius, group.height)
 
 
+def _stored(kind: Any, **keywords: Any) -> Any:
+    """A property that cannot be keyed. Unless it is overridable, a library override forgets it."""
+    override = {"LIBRARY_OVERRIDABLE"}
+    if kind is CollectionProperty:
+        # By place and not by name, since two takes may share a name.
+        override |= {"USE_INSERTION", "NO_PROPERTY_NAME"}
+    return kind(options=set(), override=override, **keywords)
+
+
 def _setting_property(name: str) -> Any:
     declared, default = DECLARATIONS[name], getattr(DEFAULTS, name)
     # The unit is in the label. Blender's own units would show metres times the scene's scale.
@@ -48,19 +57,19 @@ def _setting_property(name: str) -> Any:
         "name": f"{declared.label} ({declared.unit})" if declared.unit else declared.label,
         "description": declared.description,
         "default": default,
-        "options": set(),
-        "override": {"LIBRARY_OVERRIDABLE"},
     }
     common["update"] = _resized if name in ("radius", "height") else announce_change
     if declared.choices:
-        return EnumProperty(items=[(c, c.capitalize(), "") for c in declared.choices], **common)
+        return _stored(
+            EnumProperty, items=[(c, c.capitalize(), "") for c in declared.choices], **common
+        )
     if isinstance(default, bool):
-        return BoolProperty(**common)
+        return _stored(BoolProperty, **common)
     if isinstance(default, int):
-        return IntProperty(min=int(declared.low), max=int(declared.high), **common)
+        return _stored(IntProperty, min=int(declared.low), max=int(declared.high), **common)
     step, soft_max = max(1, round(default)), min(declared.high, max(1.0, 5 * default))
-    return FloatProperty(
-        min=declared.low, max=declared.high, soft_max=soft_max, step=step, **common
+    return _stored(
+        FloatProperty, min=declared.low, max=declared.high, soft_max=soft_max, step=step, **common
     )
 
 
@@ -98,11 +107,9 @@ class TraverseExpectation(bpy.types.PropertyGroup):
         rule: str
         count: int
     else:
-        event: EnumProperty(
-            name="Event", items=enum_items(EVENT_TYPES), default="respawn", options=set()
-        )
-        rule: EnumProperty(name="Rule", items=RULES, default="NEVER", options=set())
-        count: IntProperty(name="Times", default=1, min=0, options=set())
+        event: _stored(EnumProperty, name="Event", items=enum_items(EVENT_TYPES), default="respawn")
+        rule: _stored(EnumProperty, name="Rule", items=RULES, default="NEVER")
+        count: _stored(IntProperty, name="Times", default=1, min=0)
 
 
 class TraverseTake(bpy.types.PropertyGroup):
@@ -121,35 +128,36 @@ class TraverseTake(bpy.types.PropertyGroup):
         before: float
         expected: Any
     else:
-        uid: StringProperty()
-        seconds: FloatProperty()
-        checksum: StringProperty()
-        start_frame: IntProperty(
+        uid: _stored(StringProperty)
+        seconds: _stored(FloatProperty)
+        checksum: _stored(StringProperty)
+        start_frame: _stored(
+            IntProperty,
             name="Start Frame",
             description="The frame on which the take begins",
             min=-LAST_FRAME,
             max=LAST_FRAME,
-            options=set(),
         )
-        ghost: StringProperty(description="The take that this one was run again from")
-        note: StringProperty()
-        is_test: BoolProperty(
+        ghost: _stored(StringProperty, description="The take that this one was run again from")
+        note: _stored(StringProperty)
+        is_test: _stored(
+            BoolProperty,
             name="Use as Test",
             description="Check that this take's inputs still work in the level",
-            options=set(),
         )
-        goal: PointerProperty(
+        goal: _stored(
+            PointerProperty,
             type=bpy.types.Object,
             name="Goal",
             description="What it must reach. With none, it must end where the take does",
         )
-        within: FloatProperty(
-            name="Within (m)", description="How near is enough", default=0.5, min=0, options=set()
+        within: _stored(
+            FloatProperty, name="Within (m)", description="How near is enough", default=0.5, min=0
         )
-        before: FloatProperty(
-            name="Before (s)", description="Zero is no time limit", min=0, options=set()
+        before: _stored(
+            FloatProperty, name="Before (s)", description="Zero is no time limit", min=0
         )
-        expected: CollectionProperty(type=TraverseExpectation)
+        expected: _stored(CollectionProperty, type=TraverseExpectation)
 
 
 CLIP_ITEMS = enum_items(CLIPS)
@@ -163,11 +171,13 @@ class TraverseClip(bpy.types.PropertyGroup):
         speed: float
         contact: float
     else:
-        clip: EnumProperty(items=CLIP_ITEMS)
-        action: PointerProperty(type=bpy.types.Action, name="Action")
-        measured: StringProperty(description="The action that the speed and the contact are of")
-        speed: FloatProperty()
-        contact: FloatProperty()
+        clip: _stored(EnumProperty, items=CLIP_ITEMS)
+        action: _stored(PointerProperty, type=bpy.types.Action, name="Action")
+        measured: _stored(
+            StringProperty, description="The action that the speed and the contact are of"
+        )
+        speed: _stored(FloatProperty)
+        contact: _stored(FloatProperty)
 
 
 class TraverseRig(bpy.types.PropertyGroup):
@@ -180,31 +190,34 @@ class TraverseRig(bpy.types.PropertyGroup):
         is_humanoid: bool
         flatten: bool
         root_bone: str
+        tracks: str
         earlier: str
         earlier_action: bpy.types.Action | None
         earlier_parent: bpy.types.Object | None
         replaced: bpy.types.Object | None
     else:
-        armature: PointerProperty(type=bpy.types.Object)
-        clips: CollectionProperty(type=TraverseClip)
-        active_clip: IntProperty(name="Clip", options=set())
-        height: FloatProperty()
-        facing: FloatProperty()
-        is_humanoid: BoolProperty()
-        flatten: BoolProperty(
+        armature: _stored(PointerProperty, type=bpy.types.Object)
+        clips: _stored(CollectionProperty, type=TraverseClip)
+        active_clip: _stored(IntProperty, name="Clip")
+        height: _stored(FloatProperty)
+        facing: _stored(FloatProperty)
+        is_humanoid: _stored(BoolProperty)
+        flatten: _stored(
+            BoolProperty,
             name="Flatten to One Action",
             description="Bake one action with a key on every frame, not NLA strips of the clips",
-            options=set(),
         )
-        root_bone: StringProperty(
+        root_bone: _stored(
+            StringProperty,
             name="Root Motion",
             description="The bone that carries the travel. With none, the character's root does",
         )
+        tracks: _stored(StringProperty, description="The tracks of each bake, and what they held")
         # How to put things back.
-        earlier: StringProperty()
-        earlier_action: PointerProperty(type=bpy.types.Action)
-        earlier_parent: PointerProperty(type=bpy.types.Object)
-        replaced: PointerProperty(type=bpy.types.Object)
+        earlier: _stored(StringProperty)
+        earlier_action: _stored(PointerProperty, type=bpy.types.Action)
+        earlier_parent: _stored(PointerProperty, type=bpy.types.Object)
+        replaced: _stored(PointerProperty, type=bpy.types.Object)
 
 
 class TraverseCharacter(bpy.types.PropertyGroup):
@@ -221,41 +234,42 @@ class TraverseCharacter(bpy.types.PropertyGroup):
         use_visual_offset: bool
         visual_offset: float
     else:
-        format: IntProperty(description="Zero on an object that is not a character")
-        settings: PointerProperty(type=TraverseSettings)
-        rig: PointerProperty(type=TraverseRig)
-        takes: CollectionProperty(
-            type=TraverseTake, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}
-        )
-        active_take: IntProperty(
+        format: _stored(IntProperty, description="Zero on an object that is not a character")
+        settings: _stored(PointerProperty, type=TraverseSettings)
+        rig: _stored(PointerProperty, type=TraverseRig)
+        takes: _stored(CollectionProperty, type=TraverseTake)
+        active_take: _stored(
+            IntProperty,
             name="Active Take",
             update=announce_change,
-            options=set(),
-            override={"LIBRARY_OVERRIDABLE"},
         )
-        takes_made: IntProperty(override={"LIBRARY_OVERRIDABLE"})
-        markers: StringProperty(description="The timeline markers that the last bake added")
-        guide: PointerProperty(
+        takes_made: _stored(IntProperty)
+        markers: _stored(
+            StringProperty, description="The timeline markers that the last bake added"
+        )
+        guide: _stored(
+            PointerProperty,
             type=bpy.types.Object,
             name="Curve",
             description="A curve for the character to follow",
             poll=lambda self, obj: obj.type == "CURVE",
         )
-        visual: PointerProperty(
+        visual: _stored(
+            PointerProperty,
             type=bpy.types.Object,
             name="Visual",
             description="The child that a crouch scales. By default, the first one with geometry",
             poll=lambda self, obj: obj.parent == self.id_data,
         )
-        use_visual_offset: BoolProperty(
+        use_visual_offset: _stored(
+            BoolProperty,
             name="Set Visual Offset",
             description="Give the height of the visual's origin over its bottom, not measure it",
-            options=set(),
         )
-        visual_offset: FloatProperty(
+        visual_offset: _stored(
+            FloatProperty,
             name="Visual Offset (m)",
             description="The height of the visual's origin over its bottom",
-            options=set(),
         )
 
 
@@ -279,9 +293,7 @@ def is_character(obj: bpy.types.Object) -> bool:
 
 
 def attach() -> None:
-    cast(Any, bpy.types.Object).traverse = cast(Any, PointerProperty)(
-        type=TraverseCharacter, override={"LIBRARY_OVERRIDABLE"}
-    )
+    cast(Any, bpy.types.Object).traverse = _stored(PointerProperty, type=TraverseCharacter)
 
 
 def detach() -> None:

@@ -31,31 +31,34 @@ INTERVAL = 1.0
 
 class Journal:
     def __init__(self, trace: Trace) -> None:
-        self._trace, self._kept = trace, 0
-        self._path: Path | None = None
+        self._trace = trace
+        self._kept = self._last_try = 0
+        self._path = user_folder(FOLDER) / f"{_file_key()}-{uuid.uuid4().hex}.jsonl"
 
     def keep_up(self) -> None:
         """Call it after each rewind, and as time passes."""
-        trace = self._trace
-        self._kept = min(self._kept, len(trace.commands))
-        if len(trace.commands) - self._kept < INTERVAL * trace.tick_rate:
-            return
-        route = route_of(dataclasses.replace(trace, commands=trace.commands[self._kept :]))
-        lines = [[self._kept, route["steps"]]]
+        ticks = len(self._trace.commands)
+        self._kept, self._last_try = min(self._kept, ticks), min(self._last_try, ticks)
+        if ticks - self._last_try >= INTERVAL * self._trace.tick_rate:
+            self.write()
+
+    def write(self) -> None:
+        # Another Blender with the same file open may have taken the journal for a lost one.
+        is_new = not self._path.exists()
+        first, trace = 0 if is_new else self._kept, self._trace
+        route = route_of(dataclasses.replace(trace, commands=trace.commands[first:]))
+        lines = [route | {"steps": []}, [first, route["steps"]]][0 if is_new else 1 :]
+        self._last_try = len(trace.commands)
         # A full disk is no reason to stop a play, which is still kept when it ends.
         with suppress(OSError):
-            path = (
-                self._path or user_folder(FOLDER, True) / f"{_file_key()}-{uuid.uuid4().hex}.jsonl"
-            )
-            with path.open("a", encoding="utf-8") as file:
-                for line in lines if self._path else [route | {"steps": []}, *lines]:
-                    file.write(json.dumps(line) + "\n")
-            self._path = path
-        self._kept = len(trace.commands) if self._path else 0
+            user_folder(FOLDER, create=True)
+            with self._path.open("a", encoding="utf-8") as file:
+                file.writelines(json.dumps(line) + "\n" for line in lines)
+            self._kept = len(trace.commands)
 
     def discard(self) -> None:
-        if self._path:
-            self._path.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._path.unlink()
 
 
 def interrupted() -> list[Path]:

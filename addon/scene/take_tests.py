@@ -14,8 +14,9 @@ from ..routes.expectations import Happens, Reach, Verdict
 from ..routes.runner import Outcome
 from . import characters, geometry, takes, timeline
 from .names import SceneNames
+from .properties import TraverseTake
 from .takes import Take
-from .units import as_typed
+from .units import as_typed, frame_rate
 
 
 def marked_takes(scene: bpy.types.Scene) -> list[Take]:
@@ -42,24 +43,25 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
     with checks.place(f'the test "{name}"'), timeline.excursion(scene):
         world = geometry.load_world(scene, old.frame)
         try:
+            if take.item.goal:
+                characters.check_in_scene(take.item.goal)
             trace = rerun(old, world, settings)
         except TraverseError as error:
-            # A level that has buried the start has failed the test. It is not bad input.
+            # A level that has buried the start or lost the goal has failed. It is not bad input.
             where = round(old.frame), old.start.position, str(error)
             return [Case(name, "start", False, "it cannot start", *where)]
-        verdicts = [_goal_verdict(scene, take, trace, world.frame_rate)]
+        verdicts = [_goal_verdict(scene, take.item, old, trace)]
         for item in take.item.expected:
             count = {"EVER": None, "NEVER": 0, "EXACTLY": item.count}[item.rule]
             verdicts.append(Happens(item.event, count).judge(trace, world.frame_rate))
     return cases_of(name, Outcome(trace, verdicts), world.frame_rate, parting(old, trace))
 
 
-def _goal_verdict(scene: bpy.types.Scene, take: Take, trace: Trace, frame_rate: float) -> Verdict:
-    item = take.item
+def _goal_verdict(scene: bpy.types.Scene, item: TraverseTake, old: Trace, trace: Trace) -> Verdict:
     within, before = as_typed(item.within), as_typed(item.before) or None
     if item.goal:
         goal = SceneNames(scene).bounds(item.goal.name, trace.frame)
-        return Reach(goal, within, before).judge(trace, frame_rate)
-    away = math.dist(trace.states[-1].position, take.trace.states[-1].position)
+        return Reach(goal, within, before).judge(trace, frame_rate(scene))
+    away = math.dist(trace.states[-1].position, old.states[-1].position)
     name = f"end within {within:g} m of where the take does"
     return Verdict(name, away <= within, f"ended {away:.2f} m away", len(trace.commands))

@@ -151,8 +151,16 @@ def add_take(root: bpy.types.Object, recording: Recording, name: str = "") -> Ta
     return Take(root, item.uid)
 
 
-def rewrite(take: Take, recording: Recording) -> None:
+def check_changeable(take: Take) -> None:
+    """A library override keeps the takes that are added to it, but no change to the library's."""
     check_editable(take.character)
+    override: Any = take.character.override_library
+    if override and any(item.uid == take.uid for item in character_data(override.reference).takes):
+        raise TraverseError(f'"{take.name}" is from another file; duplicate it to change it')
+
+
+def rewrite(take: Take, recording: Recording) -> None:
+    check_changeable(take)
     _write(take.item, pack(recording), recording.trace)
     take.item.ghost = take.item.note = ""
 
@@ -165,11 +173,18 @@ def _write(item: TraverseTake, blob: bytes, trace: Trace) -> None:
 
 
 def duplicate(take: Take) -> Take:
-    return add_take(take.character, take.recording, f"{take.name} Copy")
+    copy = add_take(take.character, take.recording, f"{take.name} Copy")
+    item, original = copy.item, take.item
+    for name in ("is_test", "goal", "within", "before"):
+        setattr(item, name, getattr(original, name))
+    for expected in original.expected:
+        added = item.expected.add()
+        added.event, added.rule, added.count = expected.event, expected.rule, expected.count
+    return copy
 
 
 def delete(take: Take) -> None:
-    check_editable(take.character)
+    check_changeable(take)
     data = character_data(take.character)
     index = takes_of(take.character).index(Take(take.character, take.item.uid))
     data.takes.remove(index)

@@ -18,9 +18,8 @@ NEGLIGIBLE = 1e-6
 
 def visual_of(root: bpy.types.Object) -> bpy.types.Object | None:
     """The child that a crouch scales. A rig is posed instead, so it is never one."""
-    chosen = character_data(root).visual
-    candidates = [chosen] if chosen and chosen.parent == root else root.children
-    for child in candidates:
+    chosen, children = character_data(root).visual, [c for c in root.children if c.users_scene]
+    for child in [chosen] if chosen and chosen in children else children:
         family = [child, *child.children_recursive]
         is_rig = any(obj.type == "ARMATURE" or obj.find_armature() for obj in family)
         has_shape = any(obj.type in GEOMETRY or obj.instance_collection for obj in family)

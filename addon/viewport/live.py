@@ -93,4 +93,7 @@ def detach() -> None:
     bpy.app.handlers.depsgraph_update_post.remove(_scene_changed)
     if bpy.app.timers.is_registered(_update_now):
         bpy.app.timers.unregister(_update_now)
+
+
+def forget() -> None:
     _previews.clear()

@@ -48,6 +48,7 @@ class Session:
         """Get ready to play, or to go on from this frame of a take. This changes nothing."""
         self.area = viewport_of(context)
         self.root, self.scene, self._window = root, context.scene, context.window
+        self._root_uid = root.session_uid
         characters.check_editable(root)
         self._views: list[View] = []
         self._stale = ""
@@ -197,22 +198,27 @@ class Session:
         self._puppet.set_hidden(self.camera.is_inside_character)
         self.area.tag_redraw()
 
-    def end(self) -> Take | None:
-        """Put everything back, and store what was played. Doing so twice does nothing more."""
+    def end(self, may_lose_file: bool = False) -> Take | None:
+        """Put everything back, and store what was played. Doing so twice does nothing more.
+
+        The journal stays if the take has nowhere to go, or its file may be about to close.
+        """
         if Session.current is not self:
             return None
         Session.current = None
         try:
+            self._journal.write()
             take = self._store()
-            self._journal.discard()
+            if (take and not may_lose_file) or not self.trace.commands:
+                self._journal.discard()
         finally:
             self._undo.close()
         return take
 
     def _store(self) -> Take | None:
-        try:
-            root = characters.checked_character(self.root)
-        except TraverseError:
+        # An undo in another window leaves the character, but no reference to it.
+        root = next((obj for obj in bpy.data.objects if obj.session_uid == self._root_uid), None)
+        if root is None or not root.users_scene:
             return None
         # An error may have come between a view and its tick.
         views = np.array(self._views[: len(self.trace.states)], np.float32)

@@ -125,7 +125,16 @@ def linked(folder):
     (folder / "link.blend").symlink_to("level.blend")
 
 
+def with_a_library(folder):
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "out.blend"), copy=True)
+    with bpy.data.libraries.load(str(folder / "out.blend"), link=True, relative=True) as (_, kit):
+        kit.objects = ["Floor"]
+    bpy.context.scene.collection.objects.link(kit.objects[0])
+    bpy.ops.wm.save_mainfile()
+
+
 BAD_INPUT = [
+    (with_a_library, "", "never overwritten"),
     (None, "gone.blend route.json", "gone.blend: no such file"),
     (None, "level.blend gone.json", "gone.json: no such file"),
     (None, "route.json route.json", "a level must be a .blend"),

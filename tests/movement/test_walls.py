@@ -110,3 +110,9 @@ def test_pressing_into_a_wall_slows_the_fall(move, setting, speed, clip):
 def test_a_leaning_wall_stays_touched_at_rest():
     run = Run(floor(), ramp([(1, 0), (3, 6)])).go(1, EAST).go(1).verify()
     assert run.column("on_wall")[-90:].all()
+
+
+def test_one_touch_of_a_wall_gives_one_wall_jump():
+    character = in_the_air(EAST_WALL).character
+    assert [character.wall_jump(10, 5), character.wall_jump(10, 5)] == [True, False]
+    assert character.velocity == approx((-5, 0, 10))

@@ -5,10 +5,12 @@ import math
 import random
 import zlib
 
+import numpy as np
 import pytest
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.routes import recording
+from bl_ext.user_default.traverse.addon.movement.commands import Call
+from bl_ext.user_default.traverse.addon.routes import columns, recording
 from bl_ext.user_default.traverse.addon.scene import presets
 from support.scenes import add_floor, add_object, steps
 
@@ -84,3 +86,22 @@ def test_takes(trace):
 
     blobs = [zlib.compress(b"{}"), *(spoilt(blob) for _ in range(1000))]
     assert refusals(recording.unpack, blobs) > 900
+
+
+def test_takes_whose_insides_are_wrong(trace):
+    """Such bytes pass the checksum, as those from a faulty writer would."""
+    views = np.zeros((len(trace.states), recording.VIEW_WIDTH), "f4")
+    trace.commands[1] = trace.commands[1]._replace(calls=(Call("jump", (2.0,)),))
+    blob, rng = recording.pack(recording.Recording(trace, views)), random.Random(0)
+    header, arrays = columns.from_blob(blob, recording.FORMAT)
+
+    def spoilt():
+        if rng.random() < 0.5:
+            return columns.to_blob(recording.FORMAT, mutated(header, rng), arrays)
+        name = rng.choice(list(arrays))
+        array = arrays[name]
+        odd = [array[1:], array[:, :1], np.hstack([array] * 2), array.astype("<f4"), -array - 9]
+        odd += [np.full(array.shape, value) for value in (math.nan, 1e300)]
+        return columns.to_blob(recording.FORMAT, header, arrays | {name: rng.choice(odd)})
+
+    assert 0 < refusals(recording.unpack, (spoilt() for _ in range(2000))) < 2000

@@ -337,3 +337,14 @@ def test_a_bake_lines_up_under_time_stretching(scene):
     root = api.add_character(world_path(lift, [2])[0])
     api.bake(root, add_take(root, (2, IDLE)))
     assert world_path(root, range(2, 98)) == approx(world_path(lift, range(2, 98)), abs=0.005)
+
+
+@pytest.mark.parametrize("height", [0, 3])
+def test_a_take_that_starts_on_a_mover_or_its_ledge_outlives_a_new_name(height):
+    deck = glide(add_mesh("Deck", levels.box(1, 9, -9, 9, height - 0.2, height)), (0, 1, 0))
+    root = api.add_character((0.6, 0, 1.1) if height else (2, 0, 0))
+    take = add_take(root, (0.15, EAST), (2, IDLE))
+    api.trim_take(take, 24, 48)
+    assert take.trace.states[0].platform == "Deck"
+    deck.name = "Ferry"
+    assert path_of(api.resimulate(root, take).trace) == approx(path_of(take.trace), abs=1e-9)

@@ -102,3 +102,20 @@ def test_an_unreadable_take_is_refused_by_name_and_kept(root, damage, message):
     ):
         api.bake(root, take)
     assert take.item["data"] == broken
+
+
+def test_a_copy_of_a_take_is_the_same_test(root):
+    item = add_take(root, (0.1, EAST)).item
+    item.is_test, item.goal, item.within, item.before = True, bpy.data.objects["Finish"], 2, 9
+    item.expected.add().event = "grab"
+    copy = api.duplicate_take(api.takes(root)[0]).item
+    assert (copy.is_test, copy.goal.name, copy.within, copy.before) == (True, "Finish", 2, 9)
+    assert [(row.event, row.rule) for row in copy.expected] == [("grab", "NEVER")]
+
+
+def test_a_trace_of_over_an_hour_is_refused(root):
+    character = api.Character(api.load_world(), (0, 0, 0), {"tick_rate": 10})
+    for _ in range(36_010):
+        character.tick()
+    with pytest.raises(api.TraverseError, match="lasts 3,601 s; a take's limit is an hour"):
+        api.add_take(root, character.trace)

@@ -1,62 +1,59 @@
-"""Each operator that changes the file can be undone and redone, in any mode."""
+"""Each operator that changes the file is one undo step, in any mode. None changes the mode."""
 
 import pytest
 
+from support import operator_calls as calls
+
 STAGE = """
-from support import scenes
-flag = scenes.add_object("Flag", location=(3, 0, 0))
-scene.traverse.goal = flag
-scenes.add_take(root, (1, (1, 0), "jump")).item.expected.add()
-active = {active}
-for obj in scene.objects:
-    obj.select_set(obj == active)
-bpy.context.view_layer.objects.active = active
+from support import operator_calls as calls
+bpy.data.batch_remove(list(bpy.data.objects))
+calls.add_level()
+calls.add_cast({is_rigged})
+bpy.context.view_layer.objects.active = active = bpy.data.objects.get({active!r})
+if active:
+    active.select_set(True)
 bpy.ops.ed.undo_push()
 if {mode!r} != "OBJECT":
     bpy.ops.object.mode_set("EXEC_DEFAULT", True, mode={mode!r})
+
+def mode():
+    return getattr(bpy.context.view_layer.objects.active, "mode", "OBJECT")
 """
-STATE = """(
-    sorted((o.name, o.parent and o.parent.name) for o in bpy.data.objects),
-    [action.name for action in bpy.data.actions],
+# An editing mode has a step of its own, on top of ours.
+STEP = "for _ in range(2 if {mode!r} == 'EDIT' else 1): bpy.ops.ed.{step}()"
+
+
+@pytest.mark.parametrize(
+    ("mode", "active", "is_rigged"),
     [
-        (take.name, take.seconds, len(take.expected))
-        for take in bpy.data.objects["Character"].traverse.takes
+        ("OBJECT", "", False),
+        ("OBJECT", "", True),
+        ("EDIT", "Floor", False),
+        ("EDIT", "Floor", True),
+        ("POSE", "Spare Rig", False),
+        ("POSE", "Rig", True),
     ],
-)"""
-CALLS = {
-    "add_character": "",
-    "add_demo_course": "",
-    "add_mannequin": "",
-    "bake": "",
-    "bake_camera": "follow=True",
-    "duplicate_take": "",
-    "delete_take": "",
-    "trim_take": "first=3, last=9",
-    "find_route": "",
-    "add_expectation": "",
-    "remove_expectation": "index=0",
-}
-ACTIVE = {
-    "OBJECT": "None",
-    "EDIT": "next(o for o in scene.objects if o.type == 'MESH' and not o.parent)",
-    "POSE": "scenes.add_object('Prop', bpy.data.armatures.new('Prop'))",
-}
+)
+def test_undo_and_redo(window, tmp_path, mode, active, is_rigged):
+    window.do(STAGE.format(mode=mode, active=active, is_rigged=is_rigged))
+    before = window.get("calls.contents()")
+    for name in calls.CHANGE_THE_RIG if is_rigged else calls.CHANGE_THE_FILE:
+        window.do(f"calls.call({name!r}, {str(tmp_path)!r}, 'EXEC_DEFAULT', True)")
+        after, mode_after = window.get("calls.contents(), mode()")
+        assert (after != before, mode_after) == (True, mode), name
+        for step, contents in (("undo", before), ("redo", after), ("undo", before)):
+            window.do(STEP.format(mode=mode, step=step))
+            assert window.get("calls.contents(), mode()") == (contents, mode), (name, step)
+    for name in calls.CHANGE_NOTHING:
+        window.do(f"calls.call({name!r}, {str(tmp_path)!r})")
+        assert window.get("calls.contents(), mode()") == (before, mode), name
 
 
-@pytest.mark.parametrize("mode", ACTIVE)
-def test_undo_and_redo(window, mode):
-    window.do(STAGE.format(active=ACTIVE[mode], mode=mode))
-    before = window.get(STATE)
-    for name, arguments in CALLS.items():
-        window.do(f"bpy.ops.traverse.{name}('EXEC_DEFAULT', True, {arguments})")
-        after = window.get(STATE)
-        assert after != before, name
-        # An editing mode has a step of its own, on top of ours.
-        count = 2 if mode == "EDIT" else 1
-        for step, state in (("undo", before), ("redo", after), ("undo", before)):
-            for _ in range(count):
-                window.do(f"bpy.ops.ed.{step}()")
-            assert window.get(STATE) == state, (name, step)
-        assert (
-            window.get("getattr(bpy.context.view_layer.objects.active, 'mode', 'OBJECT')") == mode
-        )
+def test_a_rig_whose_bones_are_being_edited_is_left_alone(window, tmp_path):
+    window.do(STAGE.format(mode="EDIT", active="Rig", is_rigged=True))
+    before = window.get("calls.contents()")
+    for name in ("bake", "export", "unbind_rig", "fit_capsule", "play"):
+        call = f"calls.call({name!r}, {str(tmp_path)!r})"
+        with pytest.raises(AssertionError, match="is in Edit Mode; leave it first"):
+            window.do("bpy.ops.traverse.play()" if name == "play" else call)
+        assert window.get("calls.contents(), mode(), Session.current") == (before, "EDIT", None)

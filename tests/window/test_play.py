@@ -199,21 +199,21 @@ def count_timer_events(window):
 
 EXTENSION = "module='bl_ext.user_default.traverse'"
 INTERRUPTIONS = {
-    "error": ("session.controller.tick = lambda command: 1 / 0", 1),
-    "file load": ("bpy.ops.wm.revert_mainfile()", 0),
-    "deletion": ("bpy.data.objects.remove(root)", None),
-    "disabling": (f"bpy.ops.preferences.addon_disable({EXTENSION})", 1),
+    "error": ("session.controller.tick = lambda command: 1 / 0", False),
+    "file load": ("bpy.ops.wm.revert_mainfile()", True),
+    "deletion": ("bpy.data.objects.remove(root)", True),
+    "disabling": (f"bpy.ops.preferences.addon_disable({EXTENSION})", False),
 }
 
 
 @pytest.mark.parametrize("name", INTERRUPTIONS)
-def test_an_interruption_leaves_nothing_running(window, tmp_path, name):
-    source, takes_kept = INTERRUPTIONS[name]
+def test_an_interruption_leaves_nothing_running_and_loses_nothing(window, tmp_path, name):
+    source, needs_recovery = INTERRUPTIONS[name]
     window.do(f"bpy.ops.wm.save_as_mainfile(filepath={str(tmp_path / 'level.blend')!r})")
     view = window.get(VIEW)
     window.play()
     assert window.is_pointer_grabbed()
-    window.do(source)
+    window.do(f"played = session.trace\n{source}")
     window.wait("session is None and not window.modal_operators")
     window.settle()
     assert not window.is_pointer_grabbed()
@@ -224,10 +224,16 @@ def test_an_interruption_leaves_nothing_running(window, tmp_path, name):
     if name == "disabling":
         assert window.get("dir(bpy.ops.traverse)") == []
         window.do(f"bpy.ops.preferences.addon_enable({EXTENSION})")
-    if takes_kept is None:
+    if name == "deletion":
+        window.do("bpy.data.objects.remove(bpy.data.objects['Character Capsule'])")
         window.do("bpy.ops.traverse.add_character()")
-    else:
-        assert window.get("len(api.takes(bpy.data.objects['Character']))") == takes_kept
+    if needs_recovery:
+        window.do("bpy.ops.traverse.recover_play()")
+    assert not window.get("bpy.ops.traverse.recover_play.poll()")
+    kept = "[take.trace.states for take in api.takes(bpy.data.objects['Character'])]"
+    assert window.get(f"[[s.position for s in t] for t in {kept}]") == window.get(
+        "[[s.position for s in played.states]]"
+    )
     window.play()
     window.end()
 

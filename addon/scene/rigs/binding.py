@@ -18,7 +18,7 @@ from ...movement.settings import Settings, with_values
 from .. import actions, capsule, characters, compat, timeline, units
 from ..colliders import root_of
 from ..context import Context
-from ..properties import character_data
+from ..properties import TraverseRig, character_data
 from ..strips import strips_of
 from ..transforms import outer_space
 from ..visuals import visual_of
@@ -34,7 +34,13 @@ LOWEST_HANG, LEAP = 0.7, 1.4
 
 def rig_of(root: bpy.types.Object) -> bpy.types.Object | None:
     armature = character_data(root).rig.armature
-    return armature if armature and armature.parent == root else None
+    return armature if armature and armature.parent == root and armature.users_scene else None
+
+
+def is_bound(root: bpy.types.Object) -> bool:
+    """Also while its rig has been deleted or unparented, until it is unbound."""
+    rig = character_data(root).rig
+    return bool(rig.armature or rig.replaced)
 
 
 def required_rig(root: bpy.types.Object) -> bpy.types.Object:
@@ -57,6 +63,7 @@ def mapped_clips(root: bpy.types.Object) -> list[tuple[str, bpy.types.Action]]:
 
 def performer_of(root: bpy.types.Object) -> Performer:
     scene, armature = characters.scene_of(root), required_rig(root)
+    _check_out_of_edit_mode(armature)
     timeline.depsgraph_of(scene)
     # In the root's own frame, but at the size that it has in the world.
     size = Matrix.Diagonal((*(root.matrix_world.to_scale() * units.metres_per_unit(scene))[:], 1))
@@ -74,21 +81,26 @@ def check_free(armature: Any, root: bpy.types.Object | None = None) -> None:
     actions.check_assignable(armature)
     if (owner := root_of(armature)) and owner != root:
         raise TraverseError(f'"{armature.name}" is part of the character "{owner.name}"')
-    if armature.mode == "EDIT":
-        raise TraverseError(f'"{armature.name}" is in Edit Mode; leave it first')
+    _check_out_of_edit_mode(armature)
     if not armature.data.bones:
         raise TraverseError(f'"{armature.name}" has no bones')
     if root in armature.children_recursive or not armature.users_scene:
         raise TraverseError(f'"{armature.name}" must be in the scene, and not above the character')
 
 
+def _check_out_of_edit_mode(armature: bpy.types.Object) -> None:
+    """Blender has no pose for an armature whose bones are being edited."""
+    if armature.mode == "EDIT":
+        raise TraverseError(f'"{armature.name}" is in Edit Mode; leave it first')
+
+
 def bind(
     root: bpy.types.Object, armature: bpy.types.Object, guess: bool = True
 ) -> dict[str, bpy.types.Action]:
     """Gives the first action of each clip that was guessed."""
-    characters.check_editable(root)
+    characters.check_local(root)
     check_free(armature, root)
-    if rig_of(root):
+    if is_bound(root):
         unbind(root)
     scene, rig = characters.scene_of(root), character_data(root).rig
     timeline.depsgraph_of(scene)
@@ -177,28 +189,44 @@ def _placing(armature: Any) -> tuple[Matrix, float]:
 
 
 def unbind(root: bpy.types.Object) -> None:
-    armature: Any = required_rig(root)
-    actions.check_assignable(armature)
+    characters.check_local(root)
+    if not is_bound(root):
+        raise TraverseError(f'"{root.name}" has no rig')
     rig = character_data(root).rig
     earlier = json.loads(rig.earlier)
-    remove_bakes(armature)
-    for action in (actions.action_of(armature), *(action for _, action in mapped_clips(root))):
-        if action and action.users == 1 and action != rig.earlier_action:
+    armature = rig.armature if rig.armature and rig.armature.parent == root else None
+    if armature:
+        _give_back(armature, rig, earlier)
+    for action in (rig.earlier_action, *(action for _, action in mapped_clips(root))):
+        if action and action.users == _uses_by(rig, action):
             actions.keep(action)
+    if rig.replaced and rig.replaced.parent == root:
+        rig.replaced.hide_viewport, rig.replaced.hide_render = earlier["hidden"]
+    rig.armature = rig.earlier_action = rig.earlier_parent = rig.replaced = None
+    rig.clips.clear()
+    rig.tracks = rig.root_bone = ""
+    if armature and _is_plain_mannequin(armature):
+        ours: list[Any] = [armature, *armature.children]
+        bpy.data.batch_remove([*ours, *(obj.data for obj in ours if obj.data.users == 1)])
+    timeline.depsgraph_of(characters.scene_of(root))
+
+
+def _uses_by(rig: TraverseRig, action: bpy.types.Action) -> int:
+    return [rig.earlier_action, *(row.action for row in rig.clips)].count(action)
+
+
+def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None:
+    actions.check_assignable(armature)
+    _check_out_of_edit_mode(armature)
+    remove_bakes(armature)
+    if (playing := actions.action_of(armature)) != rig.earlier_action:
+        actions.keep(playing)
     if armature.animation_data or rig.earlier_action:
         compat.assign_action(armature, rig.earlier_action, earlier["slot"])
     armature.parent = rig.earlier_parent
     armature.parent_type, armature.parent_bone, inverse = earlier["parenting"]
     armature.matrix_parent_inverse = Matrix(inverse)
     timeline.set_pose(armature, earlier["pose"])
-    if rig.replaced and earlier["hidden"]:
-        rig.replaced.hide_viewport, rig.replaced.hide_render = earlier["hidden"]
-    rig.armature = rig.earlier_action = rig.earlier_parent = rig.replaced = None
-    rig.clips.clear()
-    if _is_plain_mannequin(armature):
-        ours = [armature, *armature.children]
-        bpy.data.batch_remove([*ours, *(obj.data for obj in ours if obj.data.users == 1)])
-    timeline.depsgraph_of(characters.scene_of(root))
 
 
 def _is_plain_mannequin(armature: Any) -> bool:

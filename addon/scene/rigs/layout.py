@@ -15,7 +15,7 @@ from mathutils import Matrix
 from ...collision.results import Floats
 from ...curves.keys import Interpolation
 from .. import actions, compat, strips
-from ..context import custom
+from ..properties import character_data
 from ..takes import Take
 from ..timeline import CHANNELS
 from .posing import (
@@ -29,9 +29,6 @@ from .posing import (
     without_flips,
 )
 from .studio import read, studio
-
-NOTES = "traverse_tracks"
-"""The rig's custom property that lists the tracks of each bake, and what they held."""
 
 
 def flatten(armature: Any, performance: Performance, take: Take, as_strip: bool) -> None:
@@ -108,7 +105,7 @@ def lay_out(armature: Any, performance: Performance, take: Take, keeps_others: b
         tracks.remove(track)
         animation.nla_tracks.remove(track)
     record = {"take": take.uid, "tracks": {track.name: _digest(track) for track in tracks}}
-    armature[NOTES] = json.dumps([*_noted(armature), record])
+    _note(armature, [*_noted(armature), record])
 
 
 def _place_spells(
@@ -237,7 +234,12 @@ def _quotient(base: Floats, goal: Floats) -> Floats:
 
 
 def _noted(armature: Any) -> list[dict[str, Any]]:
-    return list(json.loads(custom(armature).get(NOTES, "[]")))
+    return list(json.loads(character_data(armature.parent).rig.tracks or "[]"))
+
+
+def _note(armature: Any, records: list[dict[str, Any]]) -> None:
+    # On the root, since a rig that is a library override would forget a new custom property.
+    character_data(armature.parent).rig.tracks = json.dumps(records) if records else ""
 
 
 def _digest(track: Any) -> str:
@@ -284,8 +286,6 @@ def remove_bakes(armature: Any, take: str | None = None, only_layouts: bool = Fa
             else:
                 track.mute, track.name = True, f"Edited: {track.name}"
         bpy.data.batch_remove([action for action in ours if not action.users])
-    custom(armature).pop(NOTES, None)
-    if kept:
-        armature[NOTES] = json.dumps(kept)
+    _note(armature, kept)
     if not only_layouts:
         actions.remove_untouched(armature, take)

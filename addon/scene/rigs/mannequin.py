@@ -94,6 +94,7 @@ PARTS = [
 
 def add_mannequin(root: bpy.types.Object) -> bpy.types.Object:
     """Give a character the mannequin as its rig, at its capsule's height."""
+    characters.check_local(root)
     scene = characters.scene_of(root)
     armature = bpy.data.objects.new(f"{root.name} Rig", _armature())
     body: Any = bpy.data.objects.new(f"{root.name} Body", bpy.data.meshes.new("Mannequin"))

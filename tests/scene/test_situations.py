@@ -1,0 +1,207 @@
+"""In any file, an operator does its work for good, or says why not and changes nothing."""
+
+import bpy
+import pytest
+
+from bl_ext.user_default.traverse import api, operators
+from bl_ext.user_default.traverse.addon.viewport import findings
+from support import operator_calls as calls
+from support.scenes import (
+    add_collection,
+    add_floor,
+    add_take,
+    key_linear,
+    on_frames,
+    save_and_reopen,
+    snapshot,
+)
+
+
+def local(folder, is_rigged):
+    calls.add_level()
+    calls.add_cast(is_rigged)
+
+
+def in_tweak_mode(folder, is_rigged):
+    local(folder, is_rigged)
+    for obj in (bpy.data.objects["Character"], *bpy.data.objects["Character"].children):
+        key_linear(obj, "color", {1: (1, 1, 1, 1), 9: (0, 0, 0, 1)})
+        animation = obj.animation_data
+        track = animation.nla_tracks.active = animation.nla_tracks.new()
+        track.strips.new("Fade", 1, animation.action).select = True
+        animation.action = None
+        animation.use_tweak_mode = True
+        assert animation.use_tweak_mode
+
+
+def in_two_scenes(folder, is_rigged):
+    local(folder, is_rigged)
+    bpy.ops.scene.new(type="LINK_COPY")
+    bpy.context.scene.render.fps = 50
+
+
+def link_from(folder, kind, name):
+    """Save what is open as a library, and link part of it into an empty file."""
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.data.libraries.load(str(folder / "library.blend"), link=True) as (_, wanted):
+        setattr(wanted, kind, [name])
+    return getattr(wanted, kind)[0]
+
+
+def linked(folder, is_rigged):
+    local(folder, is_rigged)
+    cast = link_from(folder, "collections", "Cast")
+    calls.add_level()
+    bpy.context.scene.collection.children.link(cast)
+    return cast
+
+
+def in_a_linked_scene(folder, is_rigged):
+    local(folder, is_rigged)
+    bpy.context.window.scene = link_from(folder, "scenes", "Scene")
+
+
+def overridden(folder, is_rigged, fully=True):
+    cast, context = linked(folder, is_rigged), bpy.context
+    cast.override_hierarchy_create(context.scene, context.view_layer, do_fully_editable=fully)
+    context.scene.collection.children.unlink(cast)
+    context.scene.objects["Character"].override_library.is_system_override = False
+
+
+def with_its_parts_deleted(folder, is_rigged):
+    local(folder, is_rigged)
+    root = bpy.data.objects["Character"]
+    api.takes(root)[0].item.goal = bpy.data.objects["Flag"]
+    for obj in (*root.children_recursive, root.traverse.guide, bpy.data.objects["Flag"]):
+        obj.hide_viewport = False
+        obj.select_set(True)
+    bpy.ops.object.delete()
+
+
+OF_THE_BODY = {"add_mannequin", "bind_rig", "unbind_rig", "add_clip", "remove_clip"}
+OF_A_TAKE = {"delete_take", "trim_take", "delete_input", "add_expectation", "remove_expectation"}
+OF_THE_SCENE = {"add_character", "add_demo_course", "add_gym", "bake_camera", "fit_frame_range"}
+OF_THE_RIG = {"add_clip", "remove_clip", "measure_rig", "fit_capsule", "fit_speeds"}
+CHANGES = {*calls.CHANGE_THE_FILE, *calls.CHANGE_THE_RIG}
+REFUSALS = {
+    local: (set(), ""),
+    in_tweak_mode: ({"bake", "unbind_rig"}, "tweak mode"),
+    in_two_scenes: (set(), ""),
+    linked: (CHANGES - OF_THE_SCENE, "another file"),
+    in_a_linked_scene: (CHANGES, "another file"),
+    overridden: (OF_THE_BODY | OF_A_TAKE, "another file"),
+    with_its_parts_deleted: (
+        OF_THE_RIG | {"follow_curve", "add_mark", "find_route"},
+        "has been deleted|has no rig",
+    ),
+}
+SLOW = {"measure", "add_gym"}
+
+
+def test_every_operator_is_tried():
+    assert {*dir(bpy.ops.traverse)} == {*CHANGES, *calls.CHANGE_NOTHING, *calls.TESTED_ELSEWHERE}
+    undone = {c.bl_idname.split(".")[1] for c in operators.CLASSES if "UNDO" in c.bl_options}
+    assert undone == CHANGES
+
+
+@pytest.mark.parametrize("situation", REFUSALS)
+@pytest.mark.parametrize("is_rigged", [False, True])
+def test_an_operator_lasts_or_is_refused(scene, tmp_path, situation, is_rigged):
+    situation(tmp_path, is_rigged)
+    save_and_reopen(tmp_path / "start.blend")
+    refused, reason = REFUSALS[situation]
+    names = [*calls.CHANGE_THE_RIG, "export"]
+    if not is_rigged:
+        names = [*calls.CHANGE_THE_FILE, *calls.CHANGE_NOTHING]
+    for name in names:
+        if name in SLOW - refused and situation is not local:
+            continue
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "start.blend"))
+        before = calls.contents(), snapshot()
+        if name in refused:
+            with pytest.raises(RuntimeError, match=f"(?s)^(?!.*Traceback).*({reason})"):
+                calls.call(name, tmp_path)
+        else:
+            assert calls.call(name, tmp_path) == {"FINISHED"}
+        if name in CHANGES - refused:
+            after = calls.contents()
+            assert after != before[0], name
+            save_and_reopen(tmp_path / "end.blend")
+            assert calls.contents() == after, name
+        else:
+            assert (calls.contents(), snapshot()) == before, name
+
+
+def test_an_override_keeps_its_own_takes_while_the_library_gains_others(scene, tmp_path):
+    overridden(tmp_path, is_rigged=False, fully=False)
+    root = bpy.context.scene.objects["Character"]
+    takes = [add_take(root, (seconds, (1, 0))) for seconds in (0.1, 0.2, 0.3, 0.4)]
+    for take in takes:
+        take.name = "Twin"
+    bpy.ops.traverse.add_expectation()
+    save_and_reopen(tmp_path / "shot.blend")
+    inherited, _, second, third, _ = api.takes(bpy.context.scene.objects["Character"])
+    inherited.start_frame = 7
+    api.delete_take(second)
+    api.trim_take(third, 1, 1 + 0.25 * 24)
+    save_and_reopen(tmp_path / "shot.blend")
+
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "library.blend"))
+    add_take(bpy.data.objects["Character"], (2, (0, 0)))
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    takes = api.takes(bpy.context.scene.objects["Character"])
+    found = sorted((t.trace.duration, t.start_frame, len(t.item.expected)) for t in takes)
+    assert found == [(0.1, 1, 0), (0.25, 1, 0), (0.4, 1, 1), (1, 7, 1), (2, 1, 0)]
+
+
+def test_a_rig_that_is_an_override_is_bound_baked_again_and_given_back(scene, tmp_path):
+    rig, cast = calls.add_walker("Rig"), add_collection("Cast")
+    for obj in (rig, *rig.children):
+        cast.objects.link(obj)
+    cast = link_from(tmp_path, "collections", "Cast")
+    cast.override_hierarchy_create(
+        bpy.context.scene, bpy.context.view_layer, do_fully_editable=True
+    )
+    add_floor()
+    root = api.add_character((1, 2, 0))
+    api.bind_rig(root, bpy.context.scene.objects["Rig"])
+    add_take(root, (1, (1, 0)))
+    seen = []
+    for _ in range(2):
+        bpy.ops.traverse.bake()
+        rig = save_and_reopen(tmp_path / "shot.blend").objects["Rig"]
+        foot = on_frames([5, 20], lambda rig=rig: rig.matrix_world @ rig.pose.bones["foot.L"].head)
+        seen.append((rig.animation_data.nla_tracks.keys(), foot.round(4).tolist()))
+    assert seen[0] == seen[1]
+    assert foot[1, 0] - foot[0, 0] == pytest.approx(4 * 15 / 24, abs=0.6)
+    bpy.ops.traverse.unbind_rig()
+    rig = save_and_reopen(tmp_path / "shot.blend").objects["Rig"]
+    assert (rig.parent, rig.animation_data.action.name) == (None, "Walk")
+    assert not rig.animation_data.nla_tracks
+
+
+@pytest.mark.parametrize("loss", ["deleted", "removed", "unparented"])
+def test_a_character_that_has_lost_its_rig_gets_its_capsule_back(scene, tmp_path, loss):
+    root = api.add_character()
+    [capsule], rig = root.children, calls.add_walker("Rig")
+    api.bind_rig(root, rig)
+    if loss == "deleted":
+        scene.collection.objects.unlink(rig)
+    elif loss == "removed":
+        bpy.data.objects.remove(rig)
+    else:
+        rig.parent = None
+    api.unbind_rig(root)
+    assert (capsule.hide_viewport, capsule.hide_render) == (False, False)
+    save_and_reopen(tmp_path / "shot.blend")
+    assert "Walk" in bpy.data.actions
+
+
+def test_a_test_whose_goal_was_deleted_fails_and_the_others_run(scene, tmp_path):
+    with_its_parts_deleted(tmp_path, is_rigged=False)
+    add_take(bpy.data.objects["Character"], (0.1, (1, 0))).item.is_test = True
+    bpy.ops.traverse.run_tests()
+    lost, other = findings.of(scene).cases
+    assert (lost.passed, lost.cause, other.passed) == (False, '"Flag" has been deleted', True)

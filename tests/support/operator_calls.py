@@ -1,0 +1,143 @@
+"""A call for every operator, a file in which each has work to do, and all that they can change."""
+
+import json
+from pathlib import Path
+
+import bpy
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.movement.controller import Controller
+from bl_ext.user_default.traverse.addon.scene import recovery
+
+from . import scenes
+
+CHANGE_THE_FILE = {
+    "add_character": {},
+    "add_demo_course": {},
+    "add_gym": {},
+    "apply_preset": {"preset": "Human"},
+    "add_mannequin": {},
+    "bind_rig": {},
+    "bake": {},
+    "bake_camera": {"follow": True},
+    "fit_frame_range": {},
+    "duplicate_take": {},
+    "delete_take": {},
+    "trim_take": {"first": 3, "last": 9},
+    "delete_input": {},
+    "resimulate": {},
+    "import_route": {"filepath": "typed.json"},
+    "recover_play": {},
+    "follow_curve": {},
+    "add_mark": {},
+    "find_route": {},
+    "add_expectation": {},
+    "remove_expectation": {},
+}
+CHANGE_THE_RIG = {
+    "bake": {},
+    "unbind_rig": {},
+    "add_clip": {},
+    "remove_clip": {},
+    "measure_rig": {},
+    "fit_capsule": {},
+    "fit_speeds": {},
+}
+CHANGE_NOTHING = {
+    "export": {"filepath": "shot.glb"},
+    "export_route": {"filepath": "route.json"},
+    "measure": {},
+    "ledge_map": {},
+    "reach_map": {},
+    "clear_maps": {},
+    "run_tests": {},
+    "save_preset": {"preset": "Trial", "replace": True},
+    "remove_preset": {"preset": "Trial"},
+    "discard_play": {},
+}
+TESTED_ELSEWHERE = ("play", "pick_goal", "go_to_failure", "key", "reset_keys")
+
+
+def call(name, folder, *how):
+    arguments = (CHANGE_THE_FILE | CHANGE_THE_RIG | CHANGE_NOTHING)[name]
+    if "filepath" in arguments:
+        arguments = {"filepath": str(Path(folder, arguments["filepath"]))}
+        Path(folder, "typed.json").write_text(json.dumps({"steps": [{"ticks": 5}]}))
+    if name == "recover_play" and not recovery.interrupted():
+        _cut_a_play_off()
+    return getattr(bpy.ops.traverse, name)(*how, **arguments)
+
+
+def _cut_a_play_off():
+    trace = api.simulate({"steps": [{"seconds": 1.5}]})
+    recovery.Journal(Controller.after(api.load_world(), trace).trace).keep_up()
+
+
+def add_level():
+    scenes.add_mesh("Floor", scenes.levels.box(-4, 4, -2, 2, -1, 0))
+    bpy.context.scene.traverse.goal = scenes.add_object("Flag", location=(3, 0, 0))
+    bpy.context.scene.frame_end = 5
+    add_walker("Spare Rig")
+
+
+def add_walker(name):
+    """An armature whose one action carries it along."""
+    root = api.add_character()
+    rig = api.add_mannequin(root)
+    rig.name, rig.pose.bones["root"].rotation_mode = name, "XYZ"
+    for frame, y in ((1, 0), (25, -2)):
+        rig.pose.bones["root"].location.y = y
+        rig.keyframe_insert('pose.bones["root"].location', frame=frame)
+    rig.animation_data.action.name = "Walk"
+    bpy.data.batch_remove([root, *(child for child in root.children if child != rig)])
+    return rig
+
+
+def add_cast(is_rigged):
+    """A collection with a character that has a take, a test and a curve to follow."""
+    root, cast = api.add_character(), scenes.add_collection("Cast")
+    line = bpy.data.curves.new("Guide", "CURVE")
+    points = line.splines.new("POLY").points
+    points.add(1)
+    points[1].co = (1, 0, 0, 1)
+    root.traverse.guide = guide = scenes.add_object("Guide", line)
+    take = scenes.add_take(root, (0.3, (1, 0), "crouch"), (0.7, (1, 0), "jump"))
+    take.item.is_test = True
+    take.item.expected.add()
+    if is_rigged:
+        api.bind_rig(root, add_walker("Rig")).clear()
+        root.traverse.rig.height = 0
+    for obj in (root, guide, *root.children_recursive):
+        obj.users_collection[0].objects.unlink(obj)
+        cast.objects.link(obj)
+    return cast
+
+
+def contents():
+    """What the scenes hold, down to the bytes of each take."""
+    used = {obj for scene in bpy.data.scenes for obj in scene.objects}
+    objects = {obj.name_full: _object(obj) for obj in used}
+    times = [(s.frame_end, s.frame_current, s.timeline_markers.keys()) for s in bpy.data.scenes]
+    return objects, times
+
+
+def _object(obj):
+    animation = obj.animation_data
+    return {
+        "parent": obj.parent and obj.parent.name,
+        "hidden": obj.hide_viewport,
+        "action": animation and animation.action and animation.action.name,
+        "tracks": [track.strips.keys() for track in animation.nla_tracks] if animation else [],
+        "ours": _values(obj.traverse) if obj.type == "EMPTY" and obj.traverse.format else None,
+    }
+
+
+def _values(value):
+    if isinstance(value, bpy.types.ID):
+        return value.name
+    if isinstance(value, bpy.types.bpy_prop_collection):
+        return [_values(item) for item in value]
+    if not isinstance(value, bpy.types.PropertyGroup):
+        return value
+    names = set(value.bl_rna.properties.keys()) - {"rna_type", "input_start", "input_length"}
+    return {name: _values(getattr(value, name)) for name in names} | {"data": value.get("data")}
