@@ -180,12 +180,19 @@ def fit_speeds(character: bpy.types.Object) -> None:
     binding.fit_speeds(characters.checked_character(character))
 
 
-def export(character: bpy.types.Object, take: Take, path: str | os.PathLike[str]) -> None:
+def export(
+    character: bpy.types.Object,
+    take: Take,
+    path: str | os.PathLike[str],
+    camera: bpy.types.Object | None = None,
+) -> None:
     """Write a take as a .glb or .fbx with one animation from time 0, and its events beside it."""
     if not isinstance(path, str | os.PathLike):
         raise TraverseError(f"path must be a file name, not {checks.shown(path)}")
+    if camera is not None and not isinstance(getattr(camera, "data", None), bpy.types.Camera):
+        raise TraverseError(f"camera must be a camera object, not {checks.shown(camera)}")
     root, target = characters.checked_character(character), Path(bpy.path.abspath(os.fspath(path)))
-    files.write_all(exporting.writers(root, _checked_take(take), target))
+    files.write_all(exporting.writers(root, _checked_take(take), target, camera))
 
 
 def duplicate_take(take: Take) -> Take:

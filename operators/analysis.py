@@ -16,7 +16,7 @@ from ..addon.movement.settings import Settings
 from ..addon.movement.state import State
 from ..addon.movement.trace import Start
 from ..addon.routes.recording import Recording
-from ..addon.routes.targets import Point, Target
+from ..addon.routes.targets import Bounds, Point, Target
 from ..addon.scene import characters, geometry, gym, takes, timeline, units
 from ..addon.scene.context import Context
 from ..addon.scene.names import SceneNames
@@ -155,7 +155,10 @@ class TRAVERSE_OT_find_route(LongOperator, CharacterOperator):
         shown.miss = None
         if found.trace:
             root = characters.active_character(context)
-            takes.add_take(root, Recording(found.trace), f"To {goal.name}".replace('"', ""))
+            name = goal.object_name if isinstance(goal, Bounds) else goal.name
+            take = takes.add_take(root, Recording(found.trace), f"To {name}")
+            if isinstance(goal, Bounds):
+                take.item.goal = scene_options(context.scene).goal
         else:
             there = State(found.nearest, height=settings.height)
             shown.miss = found, goal.measure(there, settings.radius, frame)[1]

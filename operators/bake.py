@@ -53,8 +53,10 @@ class TRAVERSE_OT_bake_camera(TakeOperator):
 
     def run(self, context: Context) -> str:
         camera = cameras.bake_camera(active_take(context), self.follow)
-        context.scene.camera = context.scene.camera or camera
-        return f'Made "{camera.name}"'
+        if context.scene.camera and not cameras.is_baked(context.scene.camera):
+            return f'Made "{camera.name}". The scene keeps its own camera'
+        context.scene.camera = camera
+        return f'Made "{camera.name}". Numpad 0 looks through it'
 
 
 class TRAVERSE_OT_fit_frame_range(TakeOperator):

@@ -18,8 +18,8 @@ else:
     Result = set
 
 
-def sentence(error: Exception) -> str:
-    message = str(error)
+def sentence(words: object) -> str:
+    message = str(words)
     return message[:1].upper() + message[1:]
 
 

@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty
 
+from ..addon.errors import TraverseError
 from ..addon.movement import checks
-from ..addon.scene import characters, demo_course, units
+from ..addon.scene import characters, demo_course, placing, units
+from ..addon.scene.chatter import cause_of
 from ..addon.scene.context import Context
 from ..addon.scene.rigs import binding, mannequin
 from ..addon.viewport.camera import look_at_character
+from ..addon.viewport.session import viewport_of
 from .base import TraverseOperator
 
 BODIES = (
@@ -41,18 +44,39 @@ class TRAVERSE_OT_add_character(TraverseOperator):
     def description(cls, context: Any, properties: Any) -> str:
         return next(words for name, _, words in BODIES if name == properties.body)
 
-    def run(self, context: Context) -> None:
-        scene = context.scene
+    def run(self, context: Context) -> str:
+        scene, note = context.scene, ""
         if self.body == "SELECTED":
             root = _add_around(context, characters.selected_visual(context))
         else:
-            position = checks.point(
-                scene.cursor.location * units.metres_per_unit(scene), "the cursor"
-            )
+            place, note = placing.new_place(context)
+            position = checks.point(place * units.metres_per_unit(scene), "the cursor")
             root = characters.add_character(scene, position, collection=context.collection)
             if self.body == "MANNEQUIN":
                 mannequin.add_mannequin(root)
         characters.select(context, root)
+        return note
+
+
+class TRAVERSE_OT_add_and_play(TraverseOperator):
+    """Add a capsule character at the 3D cursor, and run it from the keyboard"""
+
+    bl_idname = "traverse.add_and_play"
+    bl_label = "Add Character and Play"
+    bl_options = set()  # Each of its two parts makes its own undo steps.
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        characters.check_scene(context.scene)
+        viewport_of(context)
+
+    def run(self, context: Context) -> None:
+        operators: Any = bpy.ops
+        try:
+            operators.traverse.add_character("EXEC_DEFAULT", True)
+            operators.traverse.play("INVOKE_DEFAULT")
+        except RuntimeError as error:
+            raise TraverseError(cause_of(error)) from None
 
 
 class TRAVERSE_OT_add_demo_course(TraverseOperator):
@@ -68,4 +92,4 @@ class TRAVERSE_OT_add_demo_course(TraverseOperator):
             look_at_character(context.scene, context.space_data, root)
 
 
-CLASSES = (TRAVERSE_OT_add_character, TRAVERSE_OT_add_demo_course)
+CLASSES = (TRAVERSE_OT_add_character, TRAVERSE_OT_add_and_play, TRAVERSE_OT_add_demo_course)

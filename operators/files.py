@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..addon.errors import TraverseError
 from ..addon.routes import files
-from ..addon.scene import characters, export, retakes
+from ..addon.scene import cameras, characters, export, retakes
 from ..addon.scene.context import Context
 from .base import CharacterOperator, Result, TakeOperator, TraverseOperator, active_take
 
@@ -37,11 +37,21 @@ class ExportOperator(FileOperator, TakeOperator):
     """Writes the active take to a file."""
 
     bl_options = set()
+    _last_folder: ClassVar[Path] = Path()
+
+    @property
+    def suffix(self) -> str:
+        """The one that a name with none is given."""
+        return self.suffixes[0]
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Result:
-        self.filepath = bpy.path.clean_name(active_take(context).name) + self.suffixes[0]
-        self.check_existing = True
+        name = bpy.path.clean_name(active_take(context).name) + self.suffix
+        self.filepath, self.check_existing = str(self._last_folder / name), True
         return super().invoke(context, event)
+
+    def execute(self, context: Any) -> Result:
+        ExportOperator._last_folder = Path(self.filepath).parent
+        return super().execute(context)
 
     def check(self, context: Any) -> bool:
         """Add the suffix in the browser, so that it warns about the real file."""
@@ -55,7 +65,7 @@ class ExportOperator(FileOperator, TakeOperator):
         if not self.filepath or not path.name:
             raise TraverseError("give a file name")
         has_suffix = path.suffix.lower() in self.suffixes
-        return path if has_suffix else path.with_name(path.name + self.suffixes[0])
+        return path if has_suffix else path.with_name(path.name + self.suffix)
 
 
 class TRAVERSE_OT_export(ExportOperator):
@@ -64,10 +74,49 @@ class TRAVERSE_OT_export(ExportOperator):
     bl_idname = "traverse.export"
     bl_label = "Export"
     suffixes = export.SUFFIXES
+    if TYPE_CHECKING:
+        file_format: str
+        with_camera: bool
+    else:
+        file_format: EnumProperty(
+            name="Format", items=[(".glb", "glTF", "Binary glTF"), (".fbx", "FBX", "Binary FBX")]
+        )
+        with_camera: BoolProperty(
+            name="Baked Camera",
+            description="Include the camera that was baked from this take, if there is one",
+            default=True,
+        )
+
+    @property
+    def suffix(self) -> str:
+        return self.file_format
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        self._shown_format = self.file_format
+        return super().invoke(context, event)
+
+    def check(self, context: Any) -> bool:
+        """The format and the name's suffix follow whichever of them was changed."""
+        typed, path = self.filepath, Path(self.filepath)
+        if path.suffix.lower() in self.suffixes:
+            if self.file_format == self._shown_format:
+                self.file_format = path.suffix.lower()
+            else:
+                self.filepath = str(path.with_suffix(self.file_format))
+        self._shown_format = self.file_format
+        return super().check(context) or self.filepath != typed
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.row().prop(self, "file_format", expand=True)
+        row = layout.row()
+        row.active = cameras.camera_of(active_take(context)) is not None
+        row.prop(self, "with_camera")
 
     def run(self, context: Context) -> str:
         take, path = active_take(context), self.output_path()
-        files.write_all(export.writers(take.character, take, path))
+        camera = cameras.camera_of(take) if self.with_camera else None
+        files.write_all(export.writers(take.character, take, path, camera))
         return f"Wrote {path} and {export.events_path(path).name}"
 
 

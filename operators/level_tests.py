@@ -12,7 +12,7 @@ from ..addon.scene import characters, take_tests, takes, units
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.viewport import findings
-from .base import TakeEditOperator, TraverseOperator, active_take
+from .base import TakeEditOperator, TraverseOperator, active_take, sentence
 from .long_work import LongOperator
 
 VIEW_DISTANCE = 8
@@ -60,7 +60,8 @@ class TRAVERSE_OT_run_tests(LongOperator):
             raise TraverseError("no take is marked as a test")
 
     def work(self, context: Context) -> Work[str]:
-        cases = findings.of(context.scene).cases = yield from take_tests.run_all(context.scene)
+        cases = yield from take_tests.run_all(context.scene)
+        findings.show_cases(context.scene, cases)
         return tally(cases)
 
 
@@ -91,7 +92,7 @@ class TRAVERSE_OT_go_to_failure(TraverseOperator):
             view, scale = context.space_data.region_3d, units.metres_per_unit(scene)
             view.view_location = Vector(case.position) / scale
             view.view_distance = VIEW_DISTANCE / scale
-        return case.message
+        return sentence(case.message)
 
 
 CLASSES = (

@@ -133,8 +133,13 @@ class TRAVERSE_OT_fit_capsule(RigOperator):
     bl_idname = "traverse.fit_capsule"
     bl_label = "Fit Capsule to Rig"
 
-    def run(self, context: Context) -> None:
-        binding.fit_capsule(characters.active_character(context))
+    def run(self, context: Context) -> str:
+        root = characters.active_character(context)
+        binding.fit_capsule(root)
+        settings = characters.settings_of(root)
+        return (
+            f"The capsule is {settings.height:.2f} m tall, with a radius of {settings.radius:.2f} m"
+        )
 
 
 class TRAVERSE_OT_fit_speeds(RigOperator):
@@ -143,8 +148,11 @@ class TRAVERSE_OT_fit_speeds(RigOperator):
     bl_idname = "traverse.fit_speeds"
     bl_label = "Fit Speeds to Clips"
 
-    def run(self, context: Context) -> None:
-        binding.fit_speeds(characters.active_character(context))
+    def run(self, context: Context) -> str:
+        root = characters.active_character(context)
+        binding.fit_speeds(root)
+        settings = characters.settings_of(root)
+        return f"It walks at {settings.walk_speed:g} m/s, and sprints at {settings.sprint_speed:g}"
 
 
 CLASSES = (

@@ -11,6 +11,7 @@ from ..addon.scene import characters, takes
 from ..addon.scene.context import Context
 from ..addon.scene.options import scene_options
 from ..addon.viewport import findings
+from ..operators.base import sentence
 from ..operators.level_tests import TRAVERSE_OT_run_tests
 from .base import CharacterPanel, big_button, paragraph
 
@@ -72,13 +73,17 @@ class TRAVERSE_PT_tests(CharacterPanel):
             if take.item.is_test:
                 _expectations(layout, take.item)
         big_button(layout, context, TRAVERSE_OT_run_tests, "CHECKMARK")
-        if cases := findings.of(context.scene).cases:
-            layout.label(text=tally(cases))
-        for index, case in enumerate(cases):
+        found = findings.of(context.scene)
+        if found.cases and found.tested:
+            layout.label(text=tally(found.cases))
+        elif found.cases:
+            layout.label(text=f"Out of date: {tally(found.cases)}", icon="ERROR")
+        for index, case in enumerate(found.cases):
             if not case.passed:
                 box = layout.box()
                 box.operator("traverse.go_to_failure", text=case.test, icon="ERROR").index = index
-                paragraph(box, context, f"{case.name}: {case.message}")
+                paragraph(box, context, f"Expected: {case.name}")
+                paragraph(box, context, sentence(case.message))
 
 
 def _expectations(layout: Any, item: Any) -> None:

@@ -47,7 +47,9 @@ class TRAVERSE_PT_rig(CharacterPanel):
             fits.operator(operators.TRAVERSE_OT_fit_speeds.bl_idname)
         self._list_clips(layout, context, rig)
         layout.prop(rig, "flatten")
-        layout.prop_search(rig, "root_bone", armature.data, "bones")
+        row = layout.split(factor=0.45)
+        row.label(text="Root Motion")
+        row.prop_search(rig, "root_bone", armature.data, "bones", text="")
 
     @staticmethod
     def _offer_rigs(layout: Any, context: Context) -> None:

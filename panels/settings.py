@@ -44,6 +44,7 @@ class TRAVERSE_MT_presets(bpy.types.Menu):
 
 class TRAVERSE_PT_settings(CharacterPanel):
     bl_label = "Movement"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         settings = _valid_settings(context)

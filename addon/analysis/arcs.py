@@ -69,7 +69,8 @@ def _missed_edge(controller: Controller, speed: float) -> tuple[Vec3, float] | N
     bottom = max(controller.state.position[2], z - 2 * settings.height) + settings.radius / 10
     step = settings.radius / 6
     furthest = (
-        speed * min(ballistics.jump_time(settings), LONGEST_ARC) + LOOK_BEYOND * settings.height
+        max(speed, settings.sprint_speed) * min(ballistics.jump_time(settings), LONGEST_ARC)
+        + LOOK_BEYOND * settings.height
     )
     was_over_floor = True
     for index in range(math.ceil(furthest / step)):

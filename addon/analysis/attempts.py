@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..collision.results import Level, Vec2, Vec3
+from ..collision.results import Vec2, Vec3, is_blocked
 from ..movement import ballistics, ledges
 from ..movement.body import Body
 from ..movement.ground import Footing
@@ -179,7 +179,7 @@ class Planner:
                 (*feet[:2], feet[2] + radius),
             ]
             self._surfaces.meter.ticks += 1
-            if not any(_is_blocked(level, a, b) for a, b in itertools.pairwise(path)):
+            if not any(is_blocked(level, a, b) for a, b in itertools.pairwise(path)):
                 return True
         return False
 
@@ -280,9 +280,3 @@ class Planner:
 
 def _is_along(way: Vec2, other: Vec2) -> bool:
     return way[0] * other[0] + way[1] * other[1] > 0.99
-
-
-def _is_blocked(level: Level, start: Vec3, end: Vec3) -> bool:
-    length = math.dist(start, end)
-    x, y, z = ((b - a) / (length or 1) for a, b in zip(start, end, strict=True))
-    return level.ray(start, (x, y, z), length) is not None

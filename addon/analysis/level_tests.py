@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from ..collision.results import Vec3
 from ..movement.body import Surface
 from ..movement.checks import coordinates
-from ..movement.rerun import Parting
+from ..movement.parting import Parting
 from ..movement.trace import Trace
 from ..routes.files import Writer
 from ..routes.runner import Outcome
@@ -27,6 +27,7 @@ class Case:
     frame: int
     position: Vec3
     cause: str
+    trace: Trace | None = None
 
     @property
     def message(self) -> str:
@@ -46,7 +47,7 @@ def cases_of(
     for verdict in outcome.verdicts:
         tick, cause, _ = parting or _hindrance(trace, verdict.tick)
         frame = trace.first_frame_showing(tick, frame_rate)
-        where = frame, trace.states[tick].position, cause
+        where = frame, trace.states[tick].position, cause, trace
         cases.append(Case(test, verdict.name, verdict.passed, verdict.detail, *where))
     return cases
 

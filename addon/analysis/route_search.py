@@ -8,7 +8,8 @@ from ..collision.world import World
 from ..movement.checks import coordinates
 from ..movement.controller import Controller
 from ..movement.ground import Footing
-from ..movement.rerun import parting, rerun
+from ..movement.parting import parting
+from ..movement.rerun import rerun
 from ..movement.settings import Settings
 from ..movement.state import State
 from ..movement.trace import Start, Trace

@@ -1,5 +1,6 @@
 """What collision queries take and give. Everything is in world space, in metres."""
 
+import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -65,3 +66,9 @@ class Level(Protocol):
 
         That distance is inf if there is none. The two are asked together on most ticks.
         """
+
+
+def is_blocked(level: Level, start: Vec3, end: Vec3) -> bool:
+    length = math.dist(start, end)
+    x, y, z = ((b - a) / (length or 1) for a, b in zip(start, end, strict=True))
+    return level.ray(start, (x, y, z), length) is not None

@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ..collision.results import Floats
+from ..collision.results import Floats, is_blocked
 from ..collision.world import World
 from ..movement.trace import Trace
 from . import views
@@ -14,6 +15,12 @@ from .views import Mode, View
 
 TURN_TIME = 0.7
 """Seconds to each side over which a follow view takes a turn."""
+LOOK_AHEAD = 0.6
+"""Seconds to each side over which it comes closer, or rises, to keep clear of the level."""
+PITCHES = (views.FOLLOW_PITCH, -30.0, -45.0, -60.0)
+ROOMY = 1.8
+"""In standing heights: far enough back to see the whole body."""
+SHORTER = (1.0, 0.8, 0.6, 0.4)
 
 
 def views_of(rows: NDArray[np.float32]) -> list[View]:
@@ -26,15 +33,41 @@ def follow_views(trace: Trace, world: World) -> list[View]:
         return [views.side_view(trace.settings, 0.0)] * len(trace.states)
     reach = round(TURN_TIME * trace.tick_rate)
     headings = np.pad([state.heading for state in trace.states], reach, "edge")
-    view, shot = View(Mode.FOLLOW, 0.0, views.FOLLOW_PITCH, math.inf), []
-    for tick, yaw in enumerate(smoothed(headings, reach)[reach:-reach].tolist()):
-        level = world.at(trace.frame_of(tick, world.frame_rate))
-        view, pivot = view._replace(yaw=yaw), views.pivot_at(trace, tick)
-        view = view._replace(
-            distance=views.boom_length(level, trace, pivot, view, 1 / trace.tick_rate)
-        )
-        shot.append(view)
-    return shot
+    yaws = smoothed(headings, reach)[reach:-reach].tolist()
+    pitches = _anticipated([_roomy_pitch(trace, world, *row) for row in enumerate(yaws)], trace)
+    shot = [View(Mode.FOLLOW, *angles, math.inf) for angles in zip(yaws, pitches, strict=True)]
+    distances = _anticipated([_room(trace, world, *row) for row in enumerate(shot)], trace)
+    return [view._replace(distance=d) for view, d in zip(shot, distances, strict=True)]
+
+
+def _roomy_pitch(trace: Trace, world: World, tick: int, yaw: float) -> float:
+    """With a wall at its back, the view rises to look down, sooner than come too close."""
+    enough, rooms = ROOMY * trace.settings.height, {}
+    for pitch in PITCHES:
+        rooms[pitch] = _room(trace, world, tick, View(Mode.FOLLOW, yaw, pitch, math.inf))
+        if rooms[pitch] >= enough:
+            break
+    return max(rooms, key=rooms.__getitem__)
+
+
+def _room(trace: Trace, world: World, tick: int, view: View) -> float:
+    """How far back the eye can be and still see the head, and the hips if it can at all."""
+    level, pivot = world.at(trace.frame_of(tick, world.frame_rate)), views.pivot_at(trace, tick)
+    longest = views.boom_length(level, trace, pivot, view, 0.0)
+    (x, y, z), height = trace.states[tick].position, trace.states[tick].height
+    hips = (x, y, z + height / 2)
+    for share in SHORTER:
+        if not is_blocked(level, hips, view._replace(distance=share * longest).eye(pivot)):
+            break
+    return share * longest
+
+
+def _anticipated(limits: list[float], trace: Trace) -> list[float]:
+    """A smooth curve that is never over its limits. Unlike play, a bake knows what is coming."""
+    reach = round(LOOK_AHEAD * trace.tick_rate)
+    windows = sliding_window_view(np.pad(limits, 2 * reach, "edge"), 2 * reach + 1)
+    values: list[float] = smoothed(windows.min(axis=1), reach)[reach:-reach].tolist()
+    return values
 
 
 def poses(trace: Trace, shot: list[View]) -> Floats:

@@ -1,20 +1,16 @@
-"""Run a trace's inputs again, and say where and why the new run parts from the old."""
+"""Run a trace's inputs again, in a level or with settings that may have changed."""
 
 import dataclasses
-import math
-from typing import NamedTuple
 
 from ..collision.results import DOWN
 from ..collision.world import World
-from .body import Body, Surface
+from .body import TOUCH, Body
 from .commands import Call, Command
 from .controller import Controller
 from .editing import at_rate
-from .settings import DECLARATIONS, Settings
+from .settings import Settings
 from .state import State
 from .trace import Start, Trace
-
-APART = 1e-3
 
 
 def rerun(
@@ -48,7 +44,7 @@ def _start_for(trace: Trace, world: World, settings: Settings) -> Start:
     body = Body.of(settings, world.at(trace.frame), start.state.height)
     state = _with_movers_found(start.state, body, world)
     held, (x, y, z) = state.held, state.held.stand
-    top = body.level.ray((x, y, z + APART), DOWN, 2 * APART) if held.clearance else None
+    top = body.level.ray((x, y, z + TOUCH), DOWN, 2 * TOUCH) if held.clearance else None
     has_ledge = not held.clearance or (top is not None and top.owner.mover == held.mover)
     if is_same_body and has_ledge and body.obstacle(start.position) is None:
         return start._replace(state=state)
@@ -61,7 +57,7 @@ def _with_movers_found(state: State, body: Body, world: World) -> State:
         return state
     x, y, z = state.held.stand if state.held.clearance else state.position
     height = 2 * body.radius if state.held.clearance else body.height
-    contacts = body.level.contacts(x, y, z, body.radius, height, APART)
+    contacts = body.level.contacts(x, y, z, body.radius, height, TOUCH)
     mover = contacts[-1].owner.mover if contacts else ""
     return dataclasses.replace(
         state,
@@ -69,52 +65,3 @@ def _with_movers_found(state: State, body: Body, world: World) -> State:
         held=state.held._replace(mover=mover) if state.held.clearance else state.held,
         safe_platform=mover if state.safe_platform == state.platform else state.safe_platform,
     )
-
-
-class Parting(NamedTuple):
-    tick: int
-    """Of the new run."""
-    cause: str
-    object: str | None = None
-
-
-def parting(old: Trace, new: Trace) -> Parting | None:
-    """The first tick on which two runs are over a millimetre apart."""
-    common = math.gcd(old.tick_rate, new.tick_rate)
-    old_ticks = range(0, len(old.states), old.tick_rate // common)
-    for old_tick, tick in zip(
-        old_ticks, range(0, len(new.states), new.tick_rate // common), strict=False
-    ):
-        if math.dist(old.states[old_tick].position, new.states[tick].position) > APART:
-            return Parting(tick, *_cause(old, old_tick, new, tick))
-    return None
-
-
-def _cause(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str | None]:
-    before, now = _touched(old, old_tick), _touched(new, tick)
-    names = [field.name for field in dataclasses.fields(Settings)]
-    changed = [
-        DECLARATIONS[name].label
-        for name in names
-        if getattr(old.settings, name) != getattr(new.settings, name)
-    ]
-    # With other settings, a contact that comes or goes is as likely an effect as a cause.
-    if met := [
-        touch
-        for touch in now
-        if touch not in before and not (changed and touch[0] == Surface.GROUND)
-    ]:
-        return f'"{met[-1][1]}" is in the way', met[-1][1]
-    if changed:
-        return f"{', '.join(changed)} changed", None
-    if gone := [touch for touch in before if touch not in now]:
-        return f'"{gone[-1][1]}" is no longer there', gone[-1][1]
-    if now:
-        return f'"{now[-1][1]}" has moved or changed', now[-1][1]
-    return "the level has changed", None
-
-
-def _touched(trace: Trace, tick: int) -> list[tuple[Surface, str]]:
-    touches = [(surface, contact.owner.name) for surface, contact in trace.touches[tick]]
-    crushers = [event.object for event in trace.events if event.tick == tick and event.object]
-    return touches + [(Surface.WALL, name) for name in crushers]

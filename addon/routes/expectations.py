@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from ..movement.body import Surface
 from ..movement.trace import Trace
 from .targets import Target
 
@@ -26,20 +27,42 @@ class Reach:
     before: float | None
 
     def judge(self, trace: Trace, frame_rate: float) -> Verdict:
-        name = f"reach {self.target.name} within {self.within:g} m"
-        name += "" if self.before is None else f" before {self.before:g} s"
+        name = f"reach {self.target.name} within {self.within:g} m{_deadline(self.before)}"
         nearest, nearest_tick = math.inf, 0
         for tick, state in enumerate(trace.states):
-            time = tick / trace.tick_rate
             frame = trace.frame_of(tick, frame_rate)
             distance = self.target.measure(state, trace.settings.radius, frame)[0]
             if distance <= self.within:
-                in_time = self.before is None or time <= self.before
-                return Verdict(name, in_time, f"reached at {time:.2f} s", tick)
+                return _reached(name, tick, trace, self.before)
             if distance < nearest - 1e-6:
                 nearest, nearest_tick = distance, tick
         detail = f"came no nearer than {nearest:.2f} m, at {nearest_tick / trace.tick_rate:.2f} s"
         return Verdict(name, False, detail, nearest_tick)
+
+
+@dataclass(frozen=True)
+class StandOn:
+    """For a goal that is a platform, which a fall past its side would otherwise reach."""
+
+    name: str
+    parts: frozenset[str]
+    before: float | None
+
+    def judge(self, trace: Trace, frame_rate: float) -> Verdict:
+        name = f'stand on "{self.name}"{_deadline(self.before)}'
+        for tick, touches in enumerate(trace.touches):
+            if any(kind == Surface.GROUND and c.owner.name in self.parts for kind, c in touches):
+                return _reached(name, tick, trace, self.before)
+        return Verdict(name, False, "it never did", len(trace.commands))
+
+
+def _deadline(before: float | None) -> str:
+    return "" if before is None else f" before {before:g} s"
+
+
+def _reached(name: str, tick: int, trace: Trace, before: float | None) -> Verdict:
+    time = tick / trace.tick_rate
+    return Verdict(name, before is None or time <= before, f"reached at {time:.2f} s", tick)
 
 
 @dataclass(frozen=True)

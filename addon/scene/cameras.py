@@ -14,6 +14,7 @@ from ..errors import TraverseError
 from . import actions, compat, geometry, timeline, units
 from .bake import Options, clock_of, named
 from .characters import check_scene, scene_of
+from .context import custom
 from .takes import Take
 from .transforms import interpolated
 
@@ -21,6 +22,19 @@ LENS = 25.0
 """On a 36 mm sensor, this sees what the viewport does with its default lens."""
 NEAR_CLIP = 0.05
 """In radii."""
+TAKE = "traverse_take"
+"""The custom property of a baked camera that says which take it is of."""
+
+
+def is_baked(camera: bpy.types.Object) -> bool:
+    return TAKE in custom(camera)
+
+
+def camera_of(take: Take) -> bpy.types.Object | None:
+    """One that was baked from a take: the scene's own camera if it is one, or else the last."""
+    scene = scene_of(take.character)
+    cameras = [obj for obj in scene.objects if custom(obj).get(TAKE) == take.uid]
+    return scene.camera if scene.camera in cameras else next(reversed(cameras), None)
 
 
 def bake_camera(
@@ -33,16 +47,22 @@ def bake_camera(
     options = Options.of(scene, tolerance)
     scale = units.metres_per_unit(scene)
     timing = clock_of(scene, trace).timing(np.empty(0), options.whole_frames)
-    with timeline.excursion(scene) as away:
+    with timeline.excursion(scene):
         if follow or recording.views is None:
+            kind = "Follow"
             shot = shots.follow_views(trace, geometry.load_world(scene, trace.frame))
         else:
+            kind = "Played"
             shot = shots.views_of(recording.views)
         poses = shots.poses(trace, shot)
         poses[:, :3] /= scale
         modes = np.array([view.mode for view in shot])
-        for tick in np.flatnonzero(modes == Mode.SCENE_CAMERA):
-            poses[tick] = _pose_of_scene_camera(away, float(timing.ticks[tick]))
+        if (borrowed := modes == Mode.SCENE_CAMERA).any():
+            if scene.camera is None:
+                raise TraverseError(
+                    "the take was played through the scene's camera, and now there is none"
+                )
+            poses[borrowed] = world_poses(scene, scene.camera, timing.ticks[borrowed])
     poses[:, 3:] = np.unwrap(poses[:, 3:], axis=0)
 
     cuts = np.union1d(timing.cuts, timing.ticks[1:][modes[1:] != modes[:-1]])
@@ -54,7 +74,7 @@ def bake_camera(
     locations = fit(interpolated(frames[order], rows[:, :3]), timing, options.tolerance / scale)
     rotations = fit(interpolated(frames[order], rows[:, 3:]), timing, options.angle / 2)
 
-    data: Any = bpy.data.cameras.new(f"{take.name} Camera")
+    data: Any = bpy.data.cameras.new(f"{take.name} {kind} Camera")
     data.lens = LENS
     data.clip_start = NEAR_CLIP * trace.settings.radius / scale
     data.clip_end = 1000 / scale
@@ -65,13 +85,17 @@ def bake_camera(
         action, {**named("location", locations), **named("rotation_euler", rotations)}
     )
     compat.assign_action(camera, action)
+    camera[TAKE] = take.uid
     timeline.depsgraph_of(scene)
     return camera
 
 
-def _pose_of_scene_camera(away: timeline.Excursion, frame: float) -> Floats:
-    away.go_to(frame)
-    if away.scene.camera is None:
-        raise TraverseError("the take was played through the scene's camera, and now there is none")
-    matrix = away.evaluated(away.scene.camera).matrix_world
-    return np.array([*matrix.translation[:], *matrix.to_euler()[:]])
+def world_poses(scene: bpy.types.Scene, camera: bpy.types.Object, frames: Floats) -> Floats:
+    """For each frame, a camera's position and its XYZ Euler rotation."""
+    poses = []
+    with timeline.excursion(scene) as away:
+        for frame in frames.tolist():
+            away.go_to(frame)
+            matrix = away.evaluated(camera).matrix_world
+            poses.append((*matrix.translation[:], *matrix.to_euler()[:]))
+    return np.array(poses)

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 from mathutils import Matrix
 
+from ..curves.clock import Clock
 from ..errors import TraverseError
 from ..movement.trace import Trace
 from ..routes import files
-from . import actions, bake, compat, timeline, units
+from . import actions, bake, cameras, compat, timeline, units
 from .actions import Curves
 from .characters import scene_of
 from .chatter import cause_of, silence
@@ -30,7 +32,9 @@ def events_path(path: Path) -> Path:
     return path.with_suffix(".events.json")
 
 
-def writers(root: bpy.types.Object, take: Take, path: Path) -> dict[Path, files.Writer]:
+def writers(
+    root: bpy.types.Object, take: Take, path: Path, camera: bpy.types.Object | None = None
+) -> dict[Path, files.Writer]:
     """For the animation, and for its events beside it."""
     if path.suffix.lower() not in SUFFIXES:
         raise TraverseError(f"{path}: the name must end in {' or '.join(SUFFIXES)}")
@@ -48,12 +52,14 @@ def writers(root: bpy.types.Object, take: Take, path: Path) -> dict[Path, files.
         "events": events,
     }
     return {
-        path: functools.partial(_write, root, trace, take.name),
+        path: functools.partial(_write, root, camera, trace, take.name),
         events_path(path): files.json_writer(listing),
     }
 
 
-def _write(root: bpy.types.Object, trace: Trace, name: str, path: Path) -> None:
+def _write(
+    root: bpy.types.Object, camera: bpy.types.Object | None, trace: Trace, name: str, path: Path
+) -> None:
     scene, is_gltf = scene_of(root), path.suffix.lower() == ".glb"
     options = dataclasses.replace(bake.Options.of(scene, 0), as_strip=False)
     with ExitStack() as undo:
@@ -76,6 +82,9 @@ def _write(root: bpy.types.Object, trace: Trace, name: str, path: Path) -> None:
         for obj, curves in keyed.items():
             if curves and obj in copies:
                 _animate(copies[obj], curves, clock.first, scale if obj == root else 1.0, undo)
+        if camera and camera not in copies:
+            copies[camera] = stage.camera = _add_camera(camera, stage, undo)
+            _animate(copies[camera], _flight(scene, camera, clock), clock.first, scale, undo)
         _lend_names(copies, undo)
         with _shown(stage):
             _run_exporter(path, is_gltf)
@@ -109,6 +118,22 @@ def _copy_family(root: bpy.types.Object, stage: bpy.types.Scene, undo: ExitStack
     copies[root].scale = root.matrix_world.to_scale()
     copies[root].delta_scale, copies[root].delta_location = (1, 1, 1), (0, 0, 0)
     return copies
+
+
+def _add_camera(camera: Any, stage: bpy.types.Scene, undo: ExitStack) -> bpy.types.Object:
+    copy = bpy.data.objects.new(camera.name, camera.data)
+    undo.callback(bpy.data.objects.remove, copy)
+    stage.collection.objects.link(copy)
+    return copy
+
+
+def _flight(scene: bpy.types.Scene, camera: bpy.types.Object, clock: Clock) -> Curves:
+    """A camera's path through the world, whatever moves it."""
+    frames = np.arange(clock.first, clock.last + 1, dtype=float)
+    poses = cameras.world_poses(scene, camera, frames)
+    poses[:, 3:] = np.unwrap(poses[:, 3:], axis=0)
+    names = [(path, axis) for path in ("location", "rotation_euler") for axis in range(3)]
+    return posing.curves_of(dict(zip(names, poses.T, strict=True)), frames, np.empty(0))
 
 
 def _animate(
@@ -146,12 +171,18 @@ def _shown(stage: bpy.types.Scene) -> Iterator[None]:
     """The exporters work on the window's scene."""
     window = current().window or current().window_manager.windows[0]
     scene, layer = window.scene, window.view_layer
+    # A change of scene takes each viewport out of its camera.
+    areas = [area for each in current().window_manager.windows for area in each.screen.areas]
+    spaces: list[Any] = [area.spaces.active for area in areas if area.type == "VIEW_3D"]
+    looks = [(space, space.camera, space.region_3d.view_perspective) for space in spaces]
     window.scene = stage
     try:
         with bpy.context.temp_override(window=window):
             yield
     finally:
         window.scene, window.view_layer = scene, layer
+        for space, camera, perspective in looks:
+            space.camera, space.region_3d.view_perspective = camera, perspective
 
 
 def _run_exporter(path: Path, is_gltf: bool) -> None:
@@ -165,6 +196,7 @@ def _run_exporter(path: Path, is_gltf: bool) -> None:
                     export_format="GLB",
                     use_active_scene=True,
                     export_apply=True,
+                    export_cameras=True,
                     export_animation_mode="SCENE",
                     export_anim_scene_split_object=False,
                 )
@@ -172,6 +204,8 @@ def _run_exporter(path: Path, is_gltf: bool) -> None:
                 exporters.fbx(
                     filepath=str(path),
                     add_leaf_bones=False,
+                    path_mode="COPY",
+                    embed_textures=True,
                     bake_anim_use_all_actions=False,
                     bake_anim_use_nla_strips=False,
                     bake_anim_simplify_factor=0,

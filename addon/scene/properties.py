@@ -112,6 +112,11 @@ class TraverseExpectation(bpy.types.PropertyGroup):
         count: _stored(IntProperty, name="Times", default=1, min=0)
 
 
+def _note_goal(take: Any, _context: Any) -> None:
+    """Deleting an object in the Outliner empties the field unheard. The name then tells of it."""
+    take.goal_name = take.goal.name if take.goal else ""
+
+
 class TraverseTake(bpy.types.PropertyGroup):
     """The recording itself is the bytes in `take["data"]`."""
 
@@ -124,6 +129,7 @@ class TraverseTake(bpy.types.PropertyGroup):
         note: str
         is_test: bool
         goal: bpy.types.Object | None
+        goal_name: str
         within: float
         before: float
         expected: Any
@@ -150,7 +156,9 @@ class TraverseTake(bpy.types.PropertyGroup):
             type=bpy.types.Object,
             name="Goal",
             description="What it must reach. With none, it must end where the take does",
+            update=_note_goal,
         )
+        goal_name: _stored(StringProperty)
         within: _stored(
             FloatProperty, name="Within (m)", description="How near is enough", default=0.5, min=0
         )

@@ -12,7 +12,8 @@ from ..errors import TraverseError
 from ..movement import checks, editing
 from ..movement.commands import Command
 from ..movement.editing import Span
-from ..movement.rerun import Parting, parting, rerun
+from ..movement.parting import Parting, parting
+from ..movement.rerun import rerun
 from ..movement.settings import Settings
 from ..movement.trace import Trace
 from ..routes import files
@@ -52,7 +53,7 @@ def describe_parting(
     if found is None:
         return f"The same path as {other}"
     frame = trace.first_frame_showing(found.tick, units.frame_rate(scene))
-    return f"Parts from {other} on frame {frame}: {found.cause}"
+    return f"Leaves the path of {other} on frame {frame}: {found.cause}"
 
 
 def trim(take: Take, first_frame: float, last_frame: float) -> None:

@@ -8,9 +8,10 @@ from ..analysis.level_tests import Case, cases_of
 from ..analysis.work import Work
 from ..errors import TraverseError
 from ..movement import checks
-from ..movement.rerun import parting, rerun
+from ..movement.parting import parting
+from ..movement.rerun import rerun
 from ..movement.trace import Trace
-from ..routes.expectations import Happens, Reach, Verdict
+from ..routes.expectations import Happens, Reach, StandOn, Verdict
 from ..routes.runner import Outcome
 from . import characters, geometry, takes, timeline
 from .names import SceneNames
@@ -45,6 +46,8 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
         try:
             if take.item.goal:
                 characters.check_in_scene(take.item.goal)
+            elif take.item.goal_name:
+                raise TraverseError(f'"{take.item.goal_name}" has been deleted')
             trace = rerun(old, world, settings)
         except TraverseError as error:
             # A level that has buried the start or lost the goal has failed. It is not bad input.
@@ -60,6 +63,9 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
 def _goal_verdict(scene: bpy.types.Scene, item: TraverseTake, old: Trace, trace: Trace) -> Verdict:
     within, before = as_typed(item.within), as_typed(item.before) or None
     if item.goal:
+        parts = frozenset(obj.name for obj in (item.goal, *item.goal.children_recursive))
+        if StandOn(item.goal.name, parts, None).judge(old, frame_rate(scene)).passed:
+            return StandOn(item.goal.name, parts, before).judge(trace, frame_rate(scene))
         goal = SceneNames(scene).bounds(item.goal.name, trace.frame)
         return Reach(goal, within, before).judge(trace, frame_rate(scene))
     away = math.dist(trace.states[-1].position, old.states[-1].position)

@@ -175,7 +175,7 @@ def _write(item: TraverseTake, blob: bytes, trace: Trace) -> None:
 def duplicate(take: Take) -> Take:
     copy = add_take(take.character, take.recording, f"{take.name} Copy")
     item, original = copy.item, take.item
-    for name in ("is_test", "goal", "within", "before"):
+    for name in ("is_test", "goal", "goal_name", "within", "before"):
         setattr(item, name, getattr(original, name))
     for expected in original.expected:
         added = item.expected.add()

@@ -7,7 +7,8 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..errors import TraverseError
-from ..movement.rerun import Parting, parting, rerun
+from ..movement.parting import Parting, parting
+from ..movement.rerun import rerun
 from ..movement.trace import Trace
 from ..scene import characters, geometry, takes, timeline
 from ..scene.context import current

@@ -74,6 +74,8 @@ class Overlay:
             return None  # The panel says what is wrong with it.
         if preview and preview.trace:
             trace, ghost, title = preview.trace, trace, f"{title} preview"
+        elif failed := findings.of(context.scene).failed_run(take):
+            trace, ghost, title = failed, trace, f"{title} test run"
         tick = Clock(trace, units.frame_rate(context.scene)).tick_on(
             timeline.current_frame(context.scene)
         )

@@ -19,7 +19,8 @@ from ..movement import checks
 from ..movement.commands import Command
 from ..movement.controller import Controller
 from ..movement.editing import part_of
-from ..movement.rerun import parting, rerun
+from ..movement.parting import parting
+from ..movement.rerun import rerun
 from ..routes.recording import Recording
 from ..scene import characters, geometry, takes, timeline, units
 from ..scene.context import Context
@@ -79,7 +80,7 @@ class Session:
         with timeline.excursion(self.scene):
             kept = controller.trace
             if found := parting(kept, rerun(kept, world, kept.settings)):
-                said = describe_parting(self.scene, kept, found, "today's level")
+                said = describe_parting(self.scene, kept, found, "a run in today's level")
                 self._stale = f"The kept part will not replay. {said}"
             self._views = (
                 shots.views_of(recording.views)[: tick + 1]

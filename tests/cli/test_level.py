@@ -109,3 +109,28 @@ def test_reach_writes_areas_places_and_a_picture(folder):
     [top] = [place for place in report["places"] if place["takes"] == "jump"]
     assert top["position"] == approx([2, 0, 2.5], abs=0.5)
     assert min(bpy.data.images.load(str(folder / "r.png")).size) > 100
+
+
+def test_a_fall_past_a_goal_that_the_take_stands_on_is_a_failure(scene):
+    add_mesh("Start", box(-9, 1, -2, 2, -9, 0))
+    landing = add_mesh("Landing", box(3, 9, -2, 2, -9, 0))
+    item = add_take(api.add_character(), (0.3, (1, 0)), (1.5, (1, 0), "jump")).item
+    item.is_test, item.goal = True, landing
+    verdicts = []
+    for landing.location.x in (0, 3):
+        bpy.ops.traverse.run_tests()
+        verdicts += [(case.name, case.passed) for case in findings.of(scene).cases]
+    assert verdicts == [('stand on "Landing"', True), ('stand on "Landing"', False)]
+
+
+def test_a_found_route_is_a_test_of_its_goal_even_once_that_is_gone(folder, capsys):
+    root, door = api.add_character(), bpy.data.objects["Door"]
+    bpy.context.scene.traverse.goal = door
+    bpy.ops.traverse.find_route()
+    api.takes(root)[0].item.is_test = True
+    assert traverse("check") == 0
+    bpy.data.objects["Door"].location.z = 20
+    assert traverse("check") == 1
+    bpy.data.objects.remove(bpy.data.objects["Door"])
+    assert traverse("check") == 1
+    assert '"Door" has been deleted' in capsys.readouterr().out

@@ -110,3 +110,18 @@ def test_a_user_s_preset_is_saved_applied_and_deleted(scene, name):
 def test_every_button_has_a_tooltip():
     assert all(cls.__doc__ for cls in operators.CLASSES)
     assert {getattr(cls, "bl_category", "Traverse") for cls in panels.CLASSES} == {"Traverse"}
+
+
+def test_a_cursor_that_was_never_placed_does_not_bury_the_character(scene):
+    for z in (0, 2):
+        bpy.ops.mesh.primitive_cube_add(location=(0, 0, z * 0.9))
+    for _ in range(2):
+        traverse.add_character()
+        assert bpy.context.active_object.location[:] == approx((0, 0, 2.8))
+
+
+def test_a_room_round_the_origin_is_no_burial(scene):
+    add_floor()
+    bpy.ops.mesh.primitive_plane_add(location=(0, 0, 3))
+    traverse.add_character()
+    assert bpy.context.active_object.location[:] == (0, 0, 0)

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.curves import views
+from bl_ext.user_default.traverse.addon.curves import shots, views
 from bl_ext.user_default.traverse.addon.movement.editing import Span
 from bl_ext.user_default.traverse.addon.routes.recording import Recording
 from bl_ext.user_default.traverse.addon.scene import demo_course, inputs, takes
@@ -193,10 +193,10 @@ def test_resimulating_names_the_frame_and_the_object_in_the_way(root):
     crate = add_mesh("Crate", levels.block(2.35, 9))
     blocked = api.resimulate(root, take)
     # It touches at 2.05 m, after 0.5125 s, which is in the tick that ends on frame 16.5.
-    assert blocked.item.note == 'Parts from Take 1 on frame 17: "Crate" is in the way'
+    assert blocked.item.note == 'Leaves the path of Take 1 on frame 17: "Crate" is in the way'
     assert take.trace.to_dict() == before
     bpy.data.objects.remove(crate)
-    assert api.resimulate(root, blocked).item.note.endswith('17: "Crate" is no longer there')
+    assert api.resimulate(root, blocked).item.note.endswith('17: it no longer meets "Crate"')
 
 
 def test_resimulating_uses_the_character_s_settings(root, take):
@@ -276,7 +276,7 @@ def test_the_played_view_is_baked_to_a_new_camera_with_its_cuts(scene, root, tak
     played = takes.add_take(root, Recording(trace, np.array(shot)))
     scene.camera = theirs = add_object("Theirs", bpy.data.cameras.new("Theirs"))
     traverse.bake_camera()
-    camera = bpy.data.objects[f"{played.name} Camera"]
+    camera = bpy.data.objects[f"{played.name} Played Camera"]
     matrices = on_frames(range(1, 122), lambda: camera.matrix_world)
     eyes = [view.eye(views.pivot_at(trace, tick)) for tick, view in enumerate(shot)]
     assert np.linalg.norm(matrices[:, :3, 3] - eyes[::2], axis=1).max() <= 5 * MM
@@ -314,3 +314,18 @@ def test_a_take_that_starts_on_a_ledge_drops_once_the_ledge_is_gone(root):
     assert take.trace.states[0].activity == "HANGING"
     bpy.data.objects.remove(block)
     assert api.resimulate(root, take).trace.states[-1].position[2] == approx(0, abs=MM)
+
+
+def test_a_follow_camera_comes_in_ahead_of_a_pillar_and_never_jumps(scene, root):
+    add_mesh("Lintel", levels.box(8, 8.5, -9, 9, 2, 9))
+    take = add_take(root, (6, EAST))
+    frames = range(1, 145)
+    eyes = world_path(api.bake_camera(take), frames)
+    pivots = [views.pivot_at(take.trace, (frame - 1) * 2.5) for frame in frames]
+    booms = np.linalg.norm(eyes - pivots, axis=1)
+    assert booms.min() < booms.max() / 2
+    # The steepest part of a bell-shaped change from the full boom to none.
+    fastest = views.BOOM_LENGTH * 1.8 / shots.LOOK_AHEAD
+    assert np.abs(np.diff(booms)).max() <= fastest / 24
+    bpy.data.objects.remove(root.children[0])
+    assert len(Judge(triangles_on()).crossings(pivots, eyes)) == 0

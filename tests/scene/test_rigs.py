@@ -383,6 +383,38 @@ def test_an_export_has_one_animation_that_matches_the_bake(tmp_path, name, suffi
     assert np.linalg.norm(bone_paths(imported, [body.hips], frames) - baked, axis=2).max() < 0.01
 
 
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+@pytest.mark.parametrize("unit", [1, 0.01])
+def test_the_baked_camera_is_exported_with_the_take(scene, tmp_path, suffix, unit):
+    scene.unit_settings.scale_length = unit
+    add_mesh("Floor", levels.floor() / unit)
+    take = add_take(api.add_character(), (1, EAST), (1, (0, 1), "jump"), frame=11)
+    camera, path = api.bake_camera(take), tmp_path / f"shot{suffix}"
+
+    def looks(obj, frames, scale):
+        matrices = on_frames(frames, lambda: obj.matrix_world)
+        ahead = matrices[:, :3, 2] / np.linalg.norm(matrices[:, :3, 2], axis=1, keepdims=True)
+        return np.hstack([matrices[:, :3, 3] * scale, ahead])
+
+    baked, name, before = looks(camera, range(11, 60), unit), camera.name, snapshot()
+    bpy.ops.traverse.export(filepath=str(path))
+    assert snapshot() == before
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
+        getattr(bpy.ops.import_scene, "fbx" if suffix == ".fbx" else "gltf")(filepath=str(path))
+    frames = np.arange(49) + (suffix == ".fbx")
+    assert bpy.data.objects[name].type == "CAMERA"
+    assert looks(bpy.data.objects[name], frames, 1) == approx(baked, abs=1e-3)
+
+
+@needs_assets
+def test_a_packed_texture_goes_into_an_fbx(tmp_path):
+    body = on_a_floor("KayKit")
+    api.export(body.root, add_take(body.root, (0.1, EAST)), tmp_path / "shot.fbx")
+    [image] = bpy.data.images
+    assert image.packed_file.data in (tmp_path / "shot.fbx").read_bytes()
+
+
 def test_a_capsule_in_a_centimetre_scene_exports_in_metres(scene, tmp_path):
     scene.unit_settings.scale_length = 0.01
     add_mesh("Floor", levels.floor() * 100)
@@ -403,6 +435,7 @@ def test_the_baked_file_plays_without_the_extension(tmp_path, name):
     expected = body.paths([body.toes[0]], range(1, 146, 6))[:, 0]
     script = f"""
 import bpy, json
+from support.scenes import needs_assets
 rig, path = bpy.data.objects[{body.armature.name!r}], []
 for frame in range(1, 146, 6):
     bpy.context.scene.frame_set(frame)

@@ -55,7 +55,7 @@ CHANGE_NOTHING = {
     "remove_preset": {"preset": "Trial"},
     "discard_play": {},
 }
-TESTED_ELSEWHERE = ("play", "pick_goal", "go_to_failure", "key", "reset_keys")
+TESTED_ELSEWHERE = ("play", "add_and_play", "pick_goal", "go_to_failure", "key", "reset_keys")
 
 
 def call(name, folder, *how):

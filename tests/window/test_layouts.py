@@ -61,3 +61,15 @@ def test_play_leaves_another_window_s_scene_alone_and_shuts_out_its_operators(wi
     assert window.get("other.scene.frame_current, len(other.scene.objects)") == (40, 0)
     assert window.get("scene.frame_current, api.takes(root)[0].trace.frame") == approx((1, 1))
     window.do("with bpy.context.temp_override(window=other): bpy.ops.wm.window_close()")
+
+
+def test_an_export_leaves_the_viewport_in_its_camera(window, tmp_path):
+    window.do(f"""
+        scenes.add_take(root, (0.2, (1, 0)))
+        bpy.ops.traverse.bake_camera()
+        space.region_3d.view_perspective = "CAMERA"
+        bpy.ops.traverse.export(filepath={str(tmp_path / "shot.glb")!r}, with_camera=False)
+    """)
+    window.settle()
+    looks = window.get("space.region_3d.view_perspective, space.camera.name")
+    assert looks == ("CAMERA", "Take 1 Follow Camera")

@@ -44,3 +44,23 @@ def test_arcs_follow_the_character_and_a_map_knows_when_it_is_out_of_date(window
     window.wait("found.is_stale('ledges')")
     window.do("bpy.data.objects.remove(root)")
     window.wait("found.arcs == []")
+
+
+def test_a_failed_run_is_shown_until_the_level_changes(window):
+    window.do(FOUND)
+    window.do("""
+        from bl_ext.user_default.traverse.addon.viewport.overlay import OVERLAY
+        scenes.add_take(root, (1, (1, 0))).item.is_test = True
+        crate = scenes.add_mesh("Crate", levels.box(2, 3, -1, 1, 0, 1))
+        bpy.ops.traverse.run_tests()
+        bpy.ops.traverse.go_to_failure(index=0)
+        crate.select_set(True)
+    """)
+    shown = "end = OVERLAY.moment(bpy.context).trace.states[-1].position[0]"
+    window.settle()
+    window.do(shown)
+    assert window.get("round(end, 2)") == 2 - 0.3
+    window.do("crate.location.y = 5")
+    window.wait("found.tested is None")
+    window.do(shown)
+    assert window.get("round(end, 2)") == 4 - 4**2 / (2 * 40)

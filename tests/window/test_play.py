@@ -261,3 +261,19 @@ def test_the_rig_moves_during_play_and_is_put_back(window):
     window.wait("rig.pose.bones['head'].head.z < 0.9 and rig.scale.z == rig.scale.x")
     window.end()
     assert window.get("stride()") == approx(standing, abs=1e-5)
+
+
+def test_one_button_adds_a_character_where_the_level_is_and_plays(window):
+    window.do("""
+        bpy.data.batch_remove(list(bpy.data.objects))
+        scenes.add_mesh("Island", levels.box(490, 510, -10, 10, 0, 3))
+        space.region_3d.view_location = (500, 0, 3)
+    """)
+    window.point_at(260, 300)
+    window.do("bpy.ops.traverse.add_and_play('INVOKE_DEFAULT')")
+    window.wait("session.trace.commands != []")
+    assert window.is_pointer_grabbed()
+    window.end("Return")
+    root = "bpy.data.objects['Character']"
+    assert window.get(f"{root}.location[:]") == approx((500, 0, 3), abs=0.01)
+    assert window.get(f"{root}.animation_data.action.name") == "Character Take 1"

@@ -1,0 +1,77 @@
+"""Where a new run of the same inputs leaves the path of the old one, and why."""
+
+import math
+from typing import NamedTuple
+
+from .body import Surface
+from .settings import DECLARATIONS
+from .state import ON_LEDGE
+from .trace import Trace
+
+APART = 1e-3
+
+
+class Parting(NamedTuple):
+    tick: int
+    """Of the new run."""
+    cause: str
+    object: str | None = None
+
+
+def parting(old: Trace, new: Trace) -> Parting | None:
+    """The first tick on which two runs are over a millimetre apart."""
+    common = math.gcd(old.tick_rate, new.tick_rate)
+    old_ticks, ticks = (range(0, len(run.states), run.tick_rate // common) for run in (old, new))
+    for old_tick, tick in zip(old_ticks, ticks, strict=False):
+        if math.dist(old.states[old_tick].position, new.states[tick].position) > APART:
+            cause, name = _cause(old, old_tick, new, tick)
+            return Parting(tick, cause.replace("{}", f'"{name}"'), name)
+    return None
+
+
+def _cause(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str | None]:
+    """Words that say what differs between the runs, and the object that goes in their gap."""
+    before, now = _touched(old, old_tick), _touched(new, tick)
+    met = [touch for touch in now if touch not in before]
+    gone = [touch for touch in before if touch not in now]
+    if blockers := [name for surface, name in met if surface != Surface.GROUND]:
+        return "{} is in the way", blockers[-1]
+    # With other settings, any other difference is as likely an effect as a cause.
+    if changed := [
+        declared.label
+        for name, declared in DECLARATIONS.items()
+        if getattr(old.settings, name) != getattr(new.settings, name)
+    ]:
+        return f"{', '.join(changed)} changed", None
+    old_ledge, ledge = _ledge_taken(old, old_tick), _ledge_taken(new, tick)
+    if ledge:
+        return "{} has moved or changed" if ledge == old_ledge else "it now climbs {}", ledge
+    if old_ledge:
+        return "it no longer climbs {}", old_ledge
+    if met:
+        return f"it now {_meeting(new, tick)} {{}}", met[-1][1]
+    if gone:
+        surface, name = gone[-1]
+        verb = _meeting(old, old_tick) if surface == Surface.GROUND else "meets"
+        return f"it no longer {verb} {{}}", name
+    return ("{} has moved or changed", now[-1][1]) if now else ("the level has changed", None)
+
+
+def _meeting(trace: Trace, tick: int) -> str:
+    return "stands on" if trace.states[max(tick - 1, 0)].grounded else "lands on"
+
+
+def _ledge_taken(trace: Trace, tick: int) -> str | None:
+    """If it is on a ledge, the first thing that it touches before it is off again."""
+    for later in range(tick, len(trace.states)) if trace.states[tick].activity in ON_LEDGE else ():
+        if touches := _touched(trace, later):
+            return touches[0][1]
+        if trace.states[later].activity not in ON_LEDGE:
+            break
+    return None
+
+
+def _touched(trace: Trace, tick: int) -> list[tuple[Surface, str]]:
+    touches = [(surface, contact.owner.name) for surface, contact in trace.touches[tick]]
+    crushers = [event.object for event in trace.events if event.tick == tick and event.object]
+    return touches + [(Surface.WALL, name) for name in crushers]
