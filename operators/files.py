@@ -110,7 +110,7 @@ class TRAVERSE_OT_export(ExportOperator):
         layout: Any = self.layout
         layout.row().prop(self, "file_format", expand=True)
         row = layout.row()
-        row.active = cameras.camera_of(active_take(context)) is not None
+        row.active = not self.refusal(context) and bool(cameras.camera_of(active_take(context)))
         row.prop(self, "with_camera")
 
     def run(self, context: Context) -> str:
