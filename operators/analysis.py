@@ -23,7 +23,11 @@ from ..addon.scene.names import SceneNames
 from ..addon.scene.options import scene_options
 from ..addon.viewport import findings
 from ..addon.viewport.camera import look_at_character
-from .base import CharacterOperator, Result, TraverseOperator
+from .base import (
+    LocalCharacterOperator,
+    Result,
+    TraverseOperator,
+)
 from .long_work import NAVIGATION, LongOperator
 
 
@@ -95,7 +99,7 @@ class TRAVERSE_OT_ledge_map(Question):
         world, settings, _, frame = _situation(context)
         found = findings.of(context.scene)
         found.ledges = yield from ledge_map.ledge_map(world, settings, frame)
-        found.note("ledges", world, settings)
+        found.note(findings.LEDGE_MAP, findings.map_causes(world, settings))
         return f"{ledge_map.length_of(found.ledges):,.0f} m of ledge can be grabbed"
 
 
@@ -109,7 +113,7 @@ class TRAVERSE_OT_reach_map(Question):
         world, settings, start, frame = _situation(context)
         found = findings.of(context.scene)
         found.reach = yield from reach.reach_map(world, settings, start, _moves(context), frame)
-        found.note("reach", world, settings)
+        found.note(findings.REACH_MAP, findings.map_causes(world, settings))
         return f"{found.reach.areas()['not_reached']:,.0f} m² were not reached"
 
 
@@ -124,7 +128,7 @@ class TRAVERSE_OT_clear_maps(TraverseOperator):
         findings.of(context.scene).clear_maps()
 
 
-class TRAVERSE_OT_find_route(LongOperator, CharacterOperator):
+class TRAVERSE_OT_find_route(LongOperator, LocalCharacterOperator):
     """Find inputs that get the character to the goal, and keep them as a take"""
 
     bl_idname = "traverse.find_route"
@@ -142,7 +146,7 @@ class TRAVERSE_OT_find_route(LongOperator, CharacterOperator):
         if self.properties.is_property_set("point"):
             return Point(checks.point([round(axis, 3) for axis in self.point], "point"))
         if obj := scene_options(context.scene).goal:
-            characters.check_in_scene(obj)
+            characters.check_in_scene(context.scene, obj)
             return SceneNames(context.scene).bounds(obj.name, frame)
         raise TraverseError("choose a goal first")
 
@@ -165,7 +169,7 @@ class TRAVERSE_OT_find_route(LongOperator, CharacterOperator):
         return str(found)
 
 
-class TRAVERSE_OT_pick_goal(CharacterOperator):
+class TRAVERSE_OT_pick_goal(LocalCharacterOperator):
     """Click a surface, and get a take that goes there"""
 
     bl_idname = "traverse.pick_goal"

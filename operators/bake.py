@@ -7,7 +7,7 @@ from bpy.props import BoolProperty
 from ..addon.scene import actions, bake, cameras
 from ..addon.scene.context import Context
 from ..addon.scene.takes import Take
-from .base import RetakeOperator, TakeOperator, active_take
+from .base import CharacterOperator, TakeOperator, active_take
 
 
 def bake_and_describe(take: Take) -> str:
@@ -16,7 +16,7 @@ def bake_and_describe(take: Take) -> str:
     return f'Baked "{baked.action.name}" on frames {first:.0f} to {last:.0f}: {baked}'
 
 
-class TRAVERSE_OT_bake(RetakeOperator):
+class TRAVERSE_OT_bake(TakeOperator, CharacterOperator):
     """Key the active take's motion on the character, as a new action"""
 
     bl_idname = "traverse.bake"

@@ -44,7 +44,7 @@ class TraverseOperator(bpy.types.Operator):
             if cls.work_timers:
                 raise TraverseError("wait for the work under way, or stop it with Esc")
             if "UNDO" in cls.bl_options:
-                characters.check_scene(context.scene)
+                characters.check_local_scene(context.scene)
             cls.require(context)
         except TraverseError as error:
             return sentence(error)
@@ -81,32 +81,27 @@ def active_take(context: Context) -> Take:
 
 
 class CharacterOperator(TraverseOperator):
-    """Changes the active character."""
+    """Changes the active character's settings or animation."""
 
     @classmethod
     def require(cls, context: Context) -> None:
-        characters.check_editable(characters.active_character(context))
+        super().require(context)
+        characters.check_not_linked(characters.active_character(context))
+
+
+class LocalCharacterOperator(TraverseOperator):
+    """Changes the active character's takes or its body."""
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        characters.check_local(characters.active_character(context))
 
 
 class TakeOperator(TraverseOperator):
-    """Makes something of the active take."""
+    """Needs an active take."""
 
     @classmethod
     def require(cls, context: Context) -> None:
+        super().require(context)
         active_take(context)
-
-
-class RetakeOperator(TraverseOperator):
-    """Makes something of the active take, and keeps it on the character."""
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        characters.check_editable(active_take(context).character)
-
-
-class TakeEditOperator(TraverseOperator):
-    """Changes the active take."""
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        takes.check_changeable(active_take(context))

@@ -67,7 +67,7 @@ class TRAVERSE_OT_add_and_play(TraverseOperator):
 
     @classmethod
     def require(cls, context: Context) -> None:
-        characters.check_scene(context.scene)
+        characters.check_local_scene(context.scene)
         viewport_of(context)
 
     def run(self, context: Context) -> None:

@@ -10,7 +10,13 @@ from ..addon.errors import TraverseError
 from ..addon.routes import files
 from ..addon.scene import cameras, characters, export, retakes
 from ..addon.scene.context import Context
-from .base import CharacterOperator, Result, TakeOperator, TraverseOperator, active_take
+from .base import (
+    LocalCharacterOperator,
+    Result,
+    TakeOperator,
+    TraverseOperator,
+    active_take,
+)
 
 
 class FileOperator(TraverseOperator):
@@ -83,7 +89,7 @@ class TRAVERSE_OT_export(ExportOperator):
         )
         with_camera: BoolProperty(
             name="Baked Camera",
-            description="Include the camera that was baked from this take, if there is one",
+            description="Include the camera baked from this take, if that has not changed since",
             default=True,
         )
 
@@ -131,7 +137,7 @@ class TRAVERSE_OT_export_route(ExportOperator):
         return f"Wrote {self.output_path()}"
 
 
-class TRAVERSE_OT_import_route(FileOperator, CharacterOperator):
+class TRAVERSE_OT_import_route(FileOperator, LocalCharacterOperator):
     """Run a route file, and keep it as a take"""
 
     bl_idname = "traverse.import_route"

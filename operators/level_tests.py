@@ -12,14 +12,20 @@ from ..addon.scene import characters, take_tests, takes, units
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.viewport import findings
-from .base import TakeEditOperator, TraverseOperator, active_take, sentence
+from .base import (
+    LocalCharacterOperator,
+    TakeOperator,
+    TraverseOperator,
+    active_take,
+    sentence,
+)
 from .long_work import LongOperator
 
 VIEW_DISTANCE = 8
 """Metres."""
 
 
-class TRAVERSE_OT_add_expectation(TakeEditOperator):
+class TRAVERSE_OT_add_expectation(TakeOperator, LocalCharacterOperator):
     """Expect an event to happen in this take, or not to"""
 
     bl_idname = "traverse.add_expectation"
@@ -29,7 +35,7 @@ class TRAVERSE_OT_add_expectation(TakeEditOperator):
         active_take(context).item.expected.add()
 
 
-class TRAVERSE_OT_remove_expectation(TakeEditOperator):
+class TRAVERSE_OT_remove_expectation(TakeOperator, LocalCharacterOperator):
     """Remove this expectation"""
 
     bl_idname = "traverse.remove_expectation"
@@ -83,7 +89,7 @@ class TRAVERSE_OT_go_to_failure(TraverseOperator):
             raise TraverseError("run the tests first")
         case = cases[self.index]
         for take in take_tests.marked_takes(scene):
-            if take_tests.name_of(take) == case.test:
+            if take.key == case.take:
                 characters.select(context, take.character)
                 index = takes.takes_of(take.character).index(take)
                 character_data(take.character).active_take = index

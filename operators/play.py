@@ -41,7 +41,7 @@ class TRAVERSE_OT_play(TraverseOperator):
     @classmethod
     def require(cls, context: Context) -> None:
         root = characters.active_character(context)
-        characters.check_editable(root)
+        characters.check_local(root)
         characters.settings_of(root)
         viewport_of(context)
 

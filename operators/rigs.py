@@ -9,15 +9,14 @@ from ..addon.scene import actions, characters
 from ..addon.scene.context import Context
 from ..addon.scene.properties import CLIP_ITEMS, character_data
 from ..addon.scene.rigs import binding, mannequin
-from .base import CharacterOperator, TraverseOperator
+from .base import CharacterOperator, LocalCharacterOperator
 
 
-class UnriggedOperator(TraverseOperator):
+class UnriggedOperator(LocalCharacterOperator):
     @classmethod
     def require(cls, context: Context) -> None:
-        root = characters.active_character(context)
-        characters.check_local(root)
-        if binding.rig_of(root):
+        super().require(context)
+        if binding.rig_of(characters.active_character(context)):
             raise TraverseError("unbind the present rig first")
 
 
@@ -26,13 +25,6 @@ class RigOperator(CharacterOperator):
     def require(cls, context: Context) -> None:
         super().require(context)
         binding.required_rig(characters.active_character(context))
-
-
-class ClipListOperator(RigOperator):
-    @classmethod
-    def require(cls, context: Context) -> None:
-        characters.check_local(characters.active_character(context))
-        super().require(context)
 
 
 class TRAVERSE_OT_bind_rig(UnriggedOperator):
@@ -68,7 +60,7 @@ class TRAVERSE_OT_add_mannequin(UnriggedOperator):
         mannequin.add_mannequin(characters.active_character(context))
 
 
-class TRAVERSE_OT_unbind_rig(TraverseOperator):
+class TRAVERSE_OT_unbind_rig(LocalCharacterOperator):
     """Put the rig back as it was before it was bound. Baked strips that you have edited are kept"""
 
     bl_idname = "traverse.unbind_rig"
@@ -76,16 +68,14 @@ class TRAVERSE_OT_unbind_rig(TraverseOperator):
 
     @classmethod
     def require(cls, context: Context) -> None:
-        root = characters.active_character(context)
-        characters.check_local(root)
-        if not binding.is_bound(root):
-            binding.required_rig(root)
+        super().require(context)
+        binding.check_bound(characters.active_character(context))
 
     def run(self, context: Context) -> None:
         binding.unbind(characters.active_character(context))
 
 
-class TRAVERSE_OT_add_clip(ClipListOperator):
+class TRAVERSE_OT_add_clip(RigOperator, LocalCharacterOperator):
     """Add a row for a clip. A gait can have several, and the nearest in speed is played"""
 
     bl_idname = "traverse.add_clip"
@@ -102,7 +92,7 @@ class TRAVERSE_OT_add_clip(ClipListOperator):
         rig.active_clip = len(rig.clips) - 1
 
 
-class TRAVERSE_OT_remove_clip(ClipListOperator):
+class TRAVERSE_OT_remove_clip(RigOperator, LocalCharacterOperator):
     """Take the chosen row out of the list. Its action stays in the file"""
 
     bl_idname = "traverse.remove_clip"

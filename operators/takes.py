@@ -13,16 +13,15 @@ from ..addon.scene import bake, characters, guides, inputs, recovery, retakes, t
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from .base import (
-    CharacterOperator,
+    LocalCharacterOperator,
     Result,
-    RetakeOperator,
-    TakeEditOperator,
+    TakeOperator,
     TraverseOperator,
     active_take,
 )
 
 
-class TRAVERSE_OT_duplicate_take(RetakeOperator):
+class TRAVERSE_OT_duplicate_take(TakeOperator, LocalCharacterOperator):
     """Copy the active take"""
 
     bl_idname = "traverse.duplicate_take"
@@ -32,7 +31,7 @@ class TRAVERSE_OT_duplicate_take(RetakeOperator):
         takes.duplicate(active_take(context))
 
 
-class TRAVERSE_OT_delete_take(TakeEditOperator):
+class TRAVERSE_OT_delete_take(TakeOperator, LocalCharacterOperator):
     """Delete the active take. Its bake stays"""
 
     bl_idname = "traverse.delete_take"
@@ -42,7 +41,7 @@ class TRAVERSE_OT_delete_take(TakeEditOperator):
         takes.delete(active_take(context))
 
 
-class TRAVERSE_OT_recover_play(CharacterOperator):
+class TRAVERSE_OT_recover_play(LocalCharacterOperator):
     """Run the inputs of a play that was cut off, and keep them as a take of this character"""
 
     bl_idname = "traverse.recover_play"
@@ -56,6 +55,8 @@ class TRAVERSE_OT_recover_play(CharacterOperator):
 
     def run(self, context: Context) -> str:
         take = recovery.recover(characters.active_character(context), recovery.interrupted()[0])
+        if take.item.note:
+            self.report({"WARNING"}, take.item.note)
         return f"Recovered {take.trace.duration:.0f} s"
 
 
@@ -75,7 +76,7 @@ class TRAVERSE_OT_discard_play(TraverseOperator):
             path.unlink()
 
 
-class TRAVERSE_OT_trim_take(TakeEditOperator):
+class TRAVERSE_OT_trim_take(TakeOperator, LocalCharacterOperator):
     """Keep only the part of the active take that is between two frames"""
 
     bl_idname = "traverse.trim_take"
@@ -104,7 +105,7 @@ class TRAVERSE_OT_trim_take(TakeEditOperator):
         retakes.trim(active_take(context), self.first, self.last)
 
 
-class TRAVERSE_OT_delete_input(TakeEditOperator):
+class TRAVERSE_OT_delete_input(TakeOperator, LocalCharacterOperator):
     """Delete the chosen input, and run the take again without it"""
 
     bl_idname = "traverse.delete_input"
@@ -115,7 +116,7 @@ class TRAVERSE_OT_delete_input(TakeEditOperator):
         retakes.delete_span(take, inputs.chosen_span(take))
 
 
-class TRAVERSE_OT_resimulate(RetakeOperator):
+class TRAVERSE_OT_resimulate(TakeOperator, LocalCharacterOperator):
     """Run the active take's inputs again with today's level and settings, as a new take"""
 
     bl_idname = "traverse.resimulate"
@@ -126,7 +127,7 @@ class TRAVERSE_OT_resimulate(RetakeOperator):
         return retakes.resimulate(take.character, take).item.note
 
 
-class GuideOperator(CharacterOperator):
+class GuideOperator(LocalCharacterOperator):
     @classmethod
     def require(cls, context: Context) -> None:
         super().require(context)

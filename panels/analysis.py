@@ -25,7 +25,7 @@ class TRAVERSE_PT_level(CharacterPanel):
         row = layout.row(align=True)
         row.operator("traverse.ledge_map")
         row.operator("traverse.reach_map")
-        if found.causes or found.miss:
+        if found.has_maps:
             row.operator("traverse.clear_maps", text="", icon="X")
         row = layout.row()
         row.prop(options, "show_refused")
@@ -71,10 +71,10 @@ class TRAVERSE_PT_tests(CharacterPanel):
         if take := takes.active_take(characters.active_character(context)):
             layout.prop(take.item, "is_test", text=f"Use {take.name} as a Test", translate=False)
             if take.item.is_test:
-                _expectations(layout, take.item)
+                _expectations(layout, context, take.item)
         big_button(layout, context, TRAVERSE_OT_run_tests, "CHECKMARK")
         found = findings.of(context.scene)
-        if found.cases and found.tested:
+        if found.cases and findings.TESTS not in found.stale:
             layout.label(text=tally(found.cases))
         elif found.cases:
             layout.label(text=f"Out of date: {tally(found.cases)}", icon="ERROR")
@@ -86,8 +86,11 @@ class TRAVERSE_PT_tests(CharacterPanel):
                 paragraph(box, context, sentence(case.message))
 
 
-def _expectations(layout: Any, item: Any) -> None:
+def _expectations(layout: Any, context: Context, item: Any) -> None:
     layout.prop(item, "goal")
+    if item.goal_name and not item.goal:
+        said = f'"{item.goal_name}" is gone. Choose another goal, or untick the test to forget it.'
+        paragraph(layout, context, said, "ERROR")
     column = layout.column(align=True)
     column.prop(item, "within")
     if item.goal:

@@ -28,6 +28,8 @@ class Case:
     position: Vec3
     cause: str
     trace: Trace | None = None
+    take: object = None
+    """The key of the take that it is a test of, if it is not a route's."""
 
     @property
     def message(self) -> str:

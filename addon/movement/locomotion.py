@@ -11,6 +11,7 @@ from .ground import Footing, level_step, walk, walk_in_strides
 from .planar import clipped
 from .solver import Placement
 from .state import ORIGIN, STILL
+from .vectors import heading_of
 
 RATTLE = 0.02
 """In radii."""
@@ -167,7 +168,7 @@ def turn(actor: Actor) -> None:
         if not ((x or y) and (state.grounded or (settings.turn_in_air and not actor.is_on_ledge))):
             return
     # The heading never wraps, so that its curve has no jumps.
-    needed = (math.degrees(math.atan2(x, -y)) - state.heading + 180) % 360 - 180
+    needed = (heading_of(x, y) - state.heading + 180) % 360 - 180
     most = settings.turn_speed * actor.dt
     if -most <= needed <= most:
         state.turning_to = STILL

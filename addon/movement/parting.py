@@ -24,28 +24,36 @@ def parting(old: Trace, new: Trace) -> Parting | None:
     old_ticks, ticks = (range(0, len(run.states), run.tick_rate // common) for run in (old, new))
     for old_tick, tick in zip(old_ticks, ticks, strict=False):
         if math.dist(old.states[old_tick].position, new.states[tick].position) > APART:
-            cause, name = _cause(old, old_tick, new, tick)
-            return Parting(tick, cause.replace("{}", f'"{name}"'), name)
+            return Parting(tick, *_cause(old, old_tick, new, tick))
     return None
 
 
 def _cause(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str | None]:
-    """Words that say what differs between the runs, and the object that goes in their gap."""
+    changed = ", ".join(
+        declared.label
+        for name, declared in DECLARATIONS.items()
+        if getattr(old.settings, name) != getattr(new.settings, name)
+    )
+    if difference := _difference(old, old_tick, new, tick):
+        words, name = difference
+        said = words.replace("{}", f'"{name}"')
+        return f"{said}, and {changed} changed" if changed else said, name
+    if changed:
+        return f"{changed} changed", None
+    name = _ledge_taken(new, tick) or next((name for _, name in _touched(new, tick)[::-1]), "")
+    return (f'"{name}" has moved or changed', name) if name else ("the level has changed", None)
+
+
+def _difference(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str] | None:
+    """What one run meets and the other does not: words with a gap, and the object for it."""
     before, now = _touched(old, old_tick), _touched(new, tick)
     met = [touch for touch in now if touch not in before]
     gone = [touch for touch in before if touch not in now]
     if blockers := [name for surface, name in met if surface != Surface.GROUND]:
         return "{} is in the way", blockers[-1]
-    # With other settings, any other difference is as likely an effect as a cause.
-    if changed := [
-        declared.label
-        for name, declared in DECLARATIONS.items()
-        if getattr(old.settings, name) != getattr(new.settings, name)
-    ]:
-        return f"{', '.join(changed)} changed", None
     old_ledge, ledge = _ledge_taken(old, old_tick), _ledge_taken(new, tick)
     if ledge:
-        return "{} has moved or changed" if ledge == old_ledge else "it now climbs {}", ledge
+        return None if ledge == old_ledge else ("it now climbs {}", ledge)
     if old_ledge:
         return "it no longer climbs {}", old_ledge
     if met:
@@ -54,7 +62,7 @@ def _cause(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str |
         surface, name = gone[-1]
         verb = _meeting(old, old_tick) if surface == Surface.GROUND else "meets"
         return f"it no longer {verb} {{}}", name
-    return ("{} has moved or changed", now[-1][1]) if now else ("the level has changed", None)
+    return None
 
 
 def _meeting(trace: Trace, tick: int) -> str:

@@ -17,7 +17,7 @@ from ..curves.sampler import Sampler
 from ..movement.trace import EVENT_TYPES, Trace
 from . import actions, compat, markers, units
 from .actions import Curves
-from .characters import add_channels, check_editable, scene_of
+from .characters import add_channels, check_not_linked, scene_of
 from .options import scene_options
 from .properties import character_data
 from .rigs import binding, layout
@@ -117,7 +117,7 @@ def bake(root: bpy.types.Object, take: Take, tolerance: float | None = None) -> 
     scene, trace = scene_of(root), take.trace
     options = Options.of(scene, tolerance)
     for obj in filter(None, (root, binding.rig_of(root))):
-        check_editable(obj)
+        check_not_linked(obj)
         actions.check_assignable(obj)
     planned, clock = plan(root, trace, options, root), clock_of(scene, trace)
     if planned.squash and planned.visual:

@@ -13,7 +13,7 @@ from ..curves.views import Mode
 from ..errors import TraverseError
 from . import actions, compat, geometry, timeline, units
 from .bake import Options, clock_of, named
-from .characters import check_scene, scene_of
+from .characters import check_local_scene, scene_of
 from .context import custom
 from .takes import Take
 from .transforms import interpolated
@@ -23,7 +23,11 @@ LENS = 25.0
 NEAR_CLIP = 0.05
 """In radii."""
 TAKE = "traverse_take"
-"""The custom property of a baked camera that says which take it is of."""
+"""The custom property of a baked camera that says which take it is of, as that was then."""
+
+
+def _stamp(take: Take) -> str:
+    return f"{take.uid} {take.revision}"
 
 
 def is_baked(camera: bpy.types.Object) -> bool:
@@ -31,9 +35,11 @@ def is_baked(camera: bpy.types.Object) -> bool:
 
 
 def camera_of(take: Take) -> bpy.types.Object | None:
-    """One that was baked from a take: the scene's own camera if it is one, or else the last."""
+    """One that still fits a take: the scene's own camera if that does, or else the last."""
     scene = scene_of(take.character)
-    cameras = [obj for obj in scene.objects if custom(obj).get(TAKE) == take.uid]
+    if Options.of(scene).in_place:
+        return None
+    cameras = [obj for obj in scene.objects if custom(obj).get(TAKE) == _stamp(take)]
     return scene.camera if scene.camera in cameras else next(reversed(cameras), None)
 
 
@@ -42,7 +48,7 @@ def bake_camera(
 ) -> bpy.types.Object:
     """The view that the take was played with; or a follow view, if asked or if it has none."""
     scene, recording = scene_of(take.character), take.recording
-    check_scene(scene)
+    check_local_scene(scene)
     trace = recording.trace
     options = Options.of(scene, tolerance)
     scale = units.metres_per_unit(scene)
@@ -85,7 +91,7 @@ def bake_camera(
         action, {**named("location", locations), **named("rotation_euler", rotations)}
     )
     compat.assign_action(camera, action)
-    camera[TAKE] = take.uid
+    camera[TAKE] = _stamp(take)
     timeline.depsgraph_of(scene)
     return camera
 

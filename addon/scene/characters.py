@@ -93,7 +93,7 @@ def _new_root(
     settings: Settings,
     collection: bpy.types.Collection | None,
 ) -> bpy.types.Object:
-    check_scene(scene)
+    check_local_scene(scene)
     scale = units.metres_per_unit(scene)
     root = bpy.data.objects.new(name, None)
     root.empty_display_size = 1.5 * settings.radius / scale
@@ -134,30 +134,30 @@ def checked_character(obj: Any) -> bpy.types.Object:
     return obj
 
 
-def check_editable(root: bpy.types.Object) -> None:
+def check_not_linked(root: bpy.types.Object) -> None:
     if root.library or (root.override_library and root.override_library.is_system_override):
         raise TraverseError(
             f'"{root.name}" is linked from another file; make it local or override it'
         )
 
 
-def check_scene(scene: bpy.types.Scene) -> None:
+def check_local_scene(scene: bpy.types.Scene) -> None:
     if not _is_local(scene):
         raise TraverseError(f'the scene "{scene.name}" is linked from another file')
 
 
 def check_local(root: bpy.types.Object) -> None:
-    """For changes that Blender does not let a library override keep."""
+    """For a change to its takes or its body, which even a library override cannot keep safely."""
     if not _is_local(root):
         raise TraverseError(
-            f'"{root.name}" is from another file; change its body there, or make it local'
+            f'"{root.name}" is from another file; make it local to change its takes or its body'
         )
 
 
-def check_in_scene(obj: bpy.types.Object) -> None:
+def check_in_scene(scene: bpy.types.Scene, obj: bpy.types.Object) -> None:
     """An object that was deleted lives on for as long as one of our properties points to it."""
-    if not obj.users_scene:
-        raise TraverseError(f'"{obj.name}" has been deleted')
+    if scene not in obj.users_scene:
+        raise TraverseError(f'"{obj.name}" is no longer in the scene')
 
 
 def characters_in(scene: bpy.types.Scene) -> list[bpy.types.Object]:

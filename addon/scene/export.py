@@ -21,7 +21,7 @@ from .characters import scene_of
 from .chatter import cause_of, silence
 from .context import current
 from .copies import aim_at_copies
-from .rigs import posing
+from .rigs import binding, posing
 from .takes import Take
 
 FORMAT = 1
@@ -38,6 +38,8 @@ def writers(
     """For the animation, and for its events beside it."""
     if path.suffix.lower() not in SUFFIXES:
         raise TraverseError(f"{path}: the name must end in {' or '.join(SUFFIXES)}")
+    if binding.is_bound(root):
+        binding.required_rig(root)  # Or the file would have no body in it.
     trace, scene = take.trace, scene_of(root)
     clock, rate = bake.clock_of(scene, trace), units.frame_rate(scene)
     lead_in = (trace.frame - clock.first) / rate

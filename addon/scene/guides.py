@@ -24,8 +24,8 @@ def follow_curve(root: bpy.types.Object, curve: Any) -> tuple[Trace, bool]:
     """The character's run along a curve, and whether it got to the end."""
     if not isinstance(curve, bpy.types.Object) or curve.type != "CURVE":
         raise TraverseError("choose a curve to follow")
-    characters.check_in_scene(curve)
     scene, settings = characters.scene_of(root), characters.settings_of(root)
+    characters.check_in_scene(scene, curve)
     frame = timeline.current_frame(scene)
     with timeline.excursion(scene), checks.place(f'"{curve.name}"'):
         points = _points(curve, scene)
@@ -83,7 +83,7 @@ def _distance(line: Floats, point: Floats) -> float:
 
 def add_mark(scene: bpy.types.Scene, curve: bpy.types.Object, button: str) -> bpy.types.Object:
     """An empty at the 3D cursor that belongs to a curve."""
-    characters.check_in_scene(curve)
+    characters.check_in_scene(scene, curve)
     mark = bpy.data.objects.new(button.capitalize(), None)
     mark.empty_display_type = "SINGLE_ARROW" if button == "jump" else "SPHERE"
     mark.empty_display_size, mark.show_name = MARK_SIZE / units.metres_per_unit(scene), True

@@ -12,6 +12,8 @@ UP = Vector((0, 0, 1)).freeze()
 SIDES = [Vector(side) for side in ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0))]
 SKIN = 0.01
 """In metres: how far off a face a ray starts."""
+ROOMY = 2.0
+"""In metres, to a wall."""
 MOST_FACES = 32
 
 
@@ -44,7 +46,8 @@ class _Rays:
     def __init__(self, context: Context) -> None:
         self._scene: Any = context.scene
         self._selection = Selection(context.scene, context.view_layer)
-        self.skin = SKIN / units.metres_per_unit(context.scene)
+        scale = units.metres_per_unit(context.scene)
+        self.skin, self._roomy = SKIN / scale, ROOMY / scale
 
     def cast(self, origin: Vector, direction: Vector, backs_only: bool = False) -> _Face | None:
         depsgraph = timeline.depsgraph_of(self._scene)
@@ -53,16 +56,24 @@ class _Rays:
             if not is_hit:
                 break
             is_back = normal.dot(direction) > 0
-            if self._selection.allows(obj.original) and (is_back or not backs_only):
+            if self._collides(obj.original) and (is_back or not backs_only):
                 return _Face(point, is_back)
             origin = point + direction * self.skin
         return None
 
+    def _collides(self, obj: Any) -> bool:
+        is_instanced = not obj.visible_get()
+        return obj in self._selection.shown or (is_instanced and self._selection.allows(obj))
+
     def top_if_buried(self, place: Vector) -> Vector | None:
         """The next top above a place that is inside a solid, or under the only ground there is."""
         origin = place + UP * self.skin
-        is_inside = all((face := self.cast(origin, side)) and face.is_back for side in SIDES)
-        if not is_inside and self.cast(origin, -UP):
+        walls = [face for side in SIDES if (face := self.cast(origin, side)) and face.is_back]
+        floor, is_inside = self.cast(origin, -UP), len(walls) == len(SIDES)
+        # A cube is a room if it is roomy and has been given a floor.
+        is_room = is_inside and floor and not floor.is_back
+        is_room = is_room and any((wall.point - origin).length > self._roomy for wall in walls)
+        if floor and (is_room or not is_inside):
             return None
         top = self.cast(origin, UP, backs_only=True)
         return top.point if top else None

@@ -41,13 +41,12 @@ def _resized(group: Any, _context: Context) -> None:
     capsule.fit(group.id_data, group.radius, group.height)
 
 
-def _stored(kind: Any, **keywords: Any) -> Any:
-    """A property that cannot be keyed. Unless it is overridable, a library override forgets it."""
-    override = {"LIBRARY_OVERRIDABLE"}
-    if kind is CollectionProperty:
-        # By place and not by name, since two takes may share a name.
-        override |= {"USE_INSERTION", "NO_PROPERTY_NAME"}
-    return kind(options=set(), override=override, **keywords)
+def _overridable(kind: Any, **keywords: Any) -> Any:
+    """A property that a library override remembers. None of ours can be keyed.
+
+    Lists take no new items there: Blender mixes those up with the library's when it changes.
+    """
+    return kind(options=set(), override={"LIBRARY_OVERRIDABLE"}, **keywords)
 
 
 def _setting_property(name: str) -> Any:
@@ -60,15 +59,15 @@ def _setting_property(name: str) -> Any:
     }
     common["update"] = _resized if name in ("radius", "height") else announce_change
     if declared.choices:
-        return _stored(
+        return _overridable(
             EnumProperty, items=[(c, c.capitalize(), "") for c in declared.choices], **common
         )
     if isinstance(default, bool):
-        return _stored(BoolProperty, **common)
+        return _overridable(BoolProperty, **common)
     if isinstance(default, int):
-        return _stored(IntProperty, min=int(declared.low), max=int(declared.high), **common)
+        return _overridable(IntProperty, min=int(declared.low), max=int(declared.high), **common)
     step, soft_max = max(1, round(default)), min(declared.high, max(1.0, 5 * default))
-    return _stored(
+    return _overridable(
         FloatProperty, min=declared.low, max=declared.high, soft_max=soft_max, step=step, **common
     )
 
@@ -107,14 +106,21 @@ class TraverseExpectation(bpy.types.PropertyGroup):
         rule: str
         count: int
     else:
-        event: _stored(EnumProperty, name="Event", items=enum_items(EVENT_TYPES), default="respawn")
-        rule: _stored(EnumProperty, name="Rule", items=RULES, default="NEVER")
-        count: _stored(IntProperty, name="Times", default=1, min=0)
+        event: _overridable(
+            EnumProperty, name="Event", items=enum_items(EVENT_TYPES), default="respawn"
+        )
+        rule: _overridable(EnumProperty, name="Rule", items=RULES, default="NEVER")
+        count: _overridable(IntProperty, name="Times", default=1, min=0)
 
 
 def _note_goal(take: Any, _context: Any) -> None:
     """Deleting an object in the Outliner empties the field unheard. The name then tells of it."""
     take.goal_name = take.goal.name if take.goal else ""
+
+
+def _forget_deleted_goal(take: Any, _context: Any) -> None:
+    if take.goal is None:
+        take.goal_name = ""
 
 
 class TraverseTake(bpy.types.PropertyGroup):
@@ -134,38 +140,39 @@ class TraverseTake(bpy.types.PropertyGroup):
         before: float
         expected: Any
     else:
-        uid: _stored(StringProperty)
-        seconds: _stored(FloatProperty)
-        checksum: _stored(StringProperty)
-        start_frame: _stored(
+        uid: _overridable(StringProperty)
+        seconds: _overridable(FloatProperty)
+        checksum: _overridable(StringProperty)
+        start_frame: _overridable(
             IntProperty,
             name="Start Frame",
             description="The frame on which the take begins",
             min=-LAST_FRAME,
             max=LAST_FRAME,
         )
-        ghost: _stored(StringProperty, description="The take that this one was run again from")
-        note: _stored(StringProperty)
-        is_test: _stored(
+        ghost: _overridable(StringProperty, description="The take that this one was run again from")
+        note: _overridable(StringProperty)
+        is_test: _overridable(
             BoolProperty,
             name="Use as Test",
             description="Check that this take's inputs still work in the level",
+            update=_forget_deleted_goal,
         )
-        goal: _stored(
+        goal: _overridable(
             PointerProperty,
             type=bpy.types.Object,
             name="Goal",
             description="What it must reach. With none, it must end where the take does",
             update=_note_goal,
         )
-        goal_name: _stored(StringProperty)
-        within: _stored(
+        goal_name: _overridable(StringProperty)
+        within: _overridable(
             FloatProperty, name="Within (m)", description="How near is enough", default=0.5, min=0
         )
-        before: _stored(
+        before: _overridable(
             FloatProperty, name="Before (s)", description="Zero is no time limit", min=0
         )
-        expected: _stored(CollectionProperty, type=TraverseExpectation)
+        expected: _overridable(CollectionProperty, type=TraverseExpectation)
 
 
 CLIP_ITEMS = enum_items(CLIPS)
@@ -179,13 +186,13 @@ class TraverseClip(bpy.types.PropertyGroup):
         speed: float
         contact: float
     else:
-        clip: _stored(EnumProperty, items=CLIP_ITEMS)
-        action: _stored(PointerProperty, type=bpy.types.Action, name="Action")
-        measured: _stored(
+        clip: _overridable(EnumProperty, items=CLIP_ITEMS)
+        action: _overridable(PointerProperty, type=bpy.types.Action, name="Action")
+        measured: _overridable(
             StringProperty, description="The action that the speed and the contact are of"
         )
-        speed: _stored(FloatProperty)
-        contact: _stored(FloatProperty)
+        speed: _overridable(FloatProperty)
+        contact: _overridable(FloatProperty)
 
 
 class TraverseRig(bpy.types.PropertyGroup):
@@ -204,28 +211,30 @@ class TraverseRig(bpy.types.PropertyGroup):
         earlier_parent: bpy.types.Object | None
         replaced: bpy.types.Object | None
     else:
-        armature: _stored(PointerProperty, type=bpy.types.Object)
-        clips: _stored(CollectionProperty, type=TraverseClip)
-        active_clip: _stored(IntProperty, name="Clip")
-        height: _stored(FloatProperty)
-        facing: _stored(FloatProperty)
-        is_humanoid: _stored(BoolProperty)
-        flatten: _stored(
+        armature: _overridable(PointerProperty, type=bpy.types.Object)
+        clips: _overridable(CollectionProperty, type=TraverseClip)
+        active_clip: _overridable(IntProperty, name="Clip")
+        height: _overridable(FloatProperty)
+        facing: _overridable(FloatProperty)
+        is_humanoid: _overridable(BoolProperty)
+        flatten: _overridable(
             BoolProperty,
             name="Flatten to One Action",
             description="Bake one action with a key on every frame, not NLA strips of the clips",
         )
-        root_bone: _stored(
+        root_bone: _overridable(
             StringProperty,
             name="Root Motion",
             description="The bone that carries the travel. With none, the character's root does",
         )
-        tracks: _stored(StringProperty, description="The tracks of each bake, and what they held")
+        tracks: _overridable(
+            StringProperty, description="The tracks of each bake, and what they held"
+        )
         # How to put things back.
-        earlier: _stored(StringProperty)
-        earlier_action: _stored(PointerProperty, type=bpy.types.Action)
-        earlier_parent: _stored(PointerProperty, type=bpy.types.Object)
-        replaced: _stored(PointerProperty, type=bpy.types.Object)
+        earlier: _overridable(StringProperty)
+        earlier_action: _overridable(PointerProperty, type=bpy.types.Action)
+        earlier_parent: _overridable(PointerProperty, type=bpy.types.Object)
+        replaced: _overridable(PointerProperty, type=bpy.types.Object)
 
 
 class TraverseCharacter(bpy.types.PropertyGroup):
@@ -242,39 +251,39 @@ class TraverseCharacter(bpy.types.PropertyGroup):
         use_visual_offset: bool
         visual_offset: float
     else:
-        format: _stored(IntProperty, description="Zero on an object that is not a character")
-        settings: _stored(PointerProperty, type=TraverseSettings)
-        rig: _stored(PointerProperty, type=TraverseRig)
-        takes: _stored(CollectionProperty, type=TraverseTake)
-        active_take: _stored(
+        format: _overridable(IntProperty, description="Zero on an object that is not a character")
+        settings: _overridable(PointerProperty, type=TraverseSettings)
+        rig: _overridable(PointerProperty, type=TraverseRig)
+        takes: _overridable(CollectionProperty, type=TraverseTake)
+        active_take: _overridable(
             IntProperty,
             name="Active Take",
             update=announce_change,
         )
-        takes_made: _stored(IntProperty)
-        markers: _stored(
+        takes_made: _overridable(IntProperty)
+        markers: _overridable(
             StringProperty, description="The timeline markers that the last bake added"
         )
-        guide: _stored(
+        guide: _overridable(
             PointerProperty,
             type=bpy.types.Object,
             name="Curve",
             description="A curve for the character to follow",
             poll=lambda self, obj: obj.type == "CURVE",
         )
-        visual: _stored(
+        visual: _overridable(
             PointerProperty,
             type=bpy.types.Object,
             name="Visual",
             description="The child that a crouch scales. By default, the first one with geometry",
             poll=lambda self, obj: obj.parent == self.id_data,
         )
-        use_visual_offset: _stored(
+        use_visual_offset: _overridable(
             BoolProperty,
             name="Set Visual Offset",
             description="Give the height of the visual's origin over its bottom, not measure it",
         )
-        visual_offset: _stored(
+        visual_offset: _overridable(
             FloatProperty,
             name="Visual Offset (m)",
             description="The height of the visual's origin over its bottom",
@@ -301,7 +310,7 @@ def is_character(obj: bpy.types.Object) -> bool:
 
 
 def attach() -> None:
-    cast(Any, bpy.types.Object).traverse = _stored(PointerProperty, type=TraverseCharacter)
+    cast(Any, bpy.types.Object).traverse = _overridable(PointerProperty, type=TraverseCharacter)
 
 
 def detach() -> None:

@@ -1,12 +1,13 @@
 """Keep the inputs of a play on disk as it goes, since Blender does not autosave during one.
 
 A journal is lines of JSON. The first is a route with no steps. Each later one gives the steps from
-some tick on, and replaces any that a rewind has taken back.
+some tick on, replacing any that a rewind has taken back, and the place that they led to.
 """
 
 import dataclasses
 import hashlib
 import json
+import math
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from ..errors import TraverseError
 from ..movement import checks
 from ..movement.commands import Command
 from ..movement.controller import Controller
+from ..movement.parting import APART
 from ..movement.trace import Trace
 from ..routes.recording import Recording
 from ..routes.route import read_route, route_of
@@ -47,7 +49,9 @@ class Journal:
         is_new = not self._path.exists()
         first, trace = 0 if is_new else self._kept, self._trace
         route = route_of(dataclasses.replace(trace, commands=trace.commands[first:]))
-        lines = [route | {"steps": []}, [first, route["steps"]]][0 if is_new else 1 :]
+        lines = [route | {"steps": []}, [first, route["steps"], trace.states[-1].position]][
+            0 if is_new else 1 :
+        ]
         self._last_try = len(trace.commands)
         # A full disk is no reason to stop a play, which is still kept when it ends.
         with suppress(OSError):
@@ -70,11 +74,13 @@ def recover(root: bpy.types.Object, path: Path) -> takes.Take:
     scene = characters.scene_of(root)
     with checks.place(f"{path} cannot be recovered"), timeline.excursion(scene):
         commands: list[Command] = []
+        end = None
         try:
             # The last line is empty, or was cut short.
             head, *parts = map(json.loads, path.read_bytes().split(b"\n")[:-1])
             route = read_route(head, SceneNames(scene))
-            for first, steps in parts:
+            for first, steps, *place in parts:
+                end = checks.point(place[0], "its end") if place else None
                 del commands[first:]
                 for step in read_route(head | {"steps": steps}, SceneNames(scene)).steps:
                     plain = step.command._replace(calls=())
@@ -86,6 +92,11 @@ def recover(root: bpy.types.Object, path: Path) -> takes.Take:
         for command in commands:
             controller.tick(command)
     take = takes.add_take(root, Recording(controller.trace), "Recovered")
+    if end and math.dist(end, controller.state.position) > APART:
+        take.item.note = (
+            f"The level is not as it was: the play ended at {checks.coordinates(end)}. "
+            "Put back any edits that were lost, then use Run Again"
+        )
     path.unlink()
     return take
 

@@ -1,11 +1,14 @@
 """Run the takes that are marked as tests, in today's level and with today's settings."""
 
+import dataclasses
 import math
 
 import bpy
+import numpy as np
 
 from ..analysis.level_tests import Case, cases_of
 from ..analysis.work import Work
+from ..collision.world import World
 from ..errors import TraverseError
 from ..movement import checks
 from ..movement.parting import parting
@@ -25,29 +28,39 @@ def marked_takes(scene: bpy.types.Scene) -> list[Take]:
     return [take for root in roots for take in takes.takes_of(root) if take.item.is_test]
 
 
-def name_of(take: Take) -> str:
-    return f"{take.character.name} / {take.name}"
+def causes(scene: bpy.types.Scene, world: World) -> object:
+    """Equal while the tests would give the same results."""
+    level = world.contents, world.poses(world.first_frame).tobytes()
+    return level, [_causes_of(scene, take) for take in marked_takes(scene)]
+
+
+def _causes_of(scene: bpy.types.Scene, take: Take) -> object:
+    item, goal = take.item, take.item.goal
+    place = np.array(goal.matrix_world).tolist() if goal and scene in goal.users_scene else None
+    expected = [(row.event, row.rule, row.count) for row in item.expected]
+    terms = item.goal_name, place, item.within, item.before, expected
+    return take.revision, characters.settings_of(take.character), terms
 
 
 def run_all(scene: bpy.types.Scene) -> Work[list[Case]]:
     cases = []
     for take in marked_takes(scene):
         yield f"Checking {take.name}"
-        cases += _run(scene, take)
+        cases += [dataclasses.replace(case, take=take.key) for case in _run(scene, take)]
     return cases
 
 
 def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
-    name = name_of(take)
+    name = f"{take.character.name} / {take.name}"
     old = take.trace
     settings = characters.settings_of(take.character)
     with checks.place(f'the test "{name}"'), timeline.excursion(scene):
         world = geometry.load_world(scene, old.frame)
         try:
             if take.item.goal:
-                characters.check_in_scene(take.item.goal)
+                characters.check_in_scene(scene, take.item.goal)
             elif take.item.goal_name:
-                raise TraverseError(f'"{take.item.goal_name}" has been deleted')
+                raise TraverseError(f'"{take.item.goal_name}" is no longer in the scene')
             trace = rerun(old, world, settings)
         except TraverseError as error:
             # A level that has buried the start or lost the goal has failed. It is not bad input.
@@ -64,7 +77,12 @@ def _goal_verdict(scene: bpy.types.Scene, item: TraverseTake, old: Trace, trace:
     within, before = as_typed(item.within), as_typed(item.before) or None
     if item.goal:
         parts = frozenset(obj.name for obj in (item.goal, *item.goal.children_recursive))
-        if StandOn(item.goal.name, parts, None).judge(old, frame_rate(scene)).passed:
+        # The take knows what it stood on by the name that it had then.
+        if (
+            StandOn(item.goal.name, parts | {item.goal_name}, None)
+            .judge(old, frame_rate(scene))
+            .passed
+        ):
             return StandOn(item.goal.name, parts, before).judge(trace, frame_rate(scene))
         goal = SceneNames(scene).bounds(item.goal.name, trace.frame)
         return Reach(goal, within, before).judge(trace, frame_rate(scene))

@@ -14,7 +14,7 @@ from ..movement import checks
 from ..movement.trace import Trace
 from ..routes.recording import Recording, pack, unpack
 from ..routes.route import route_of
-from .characters import check_editable, checked_character, remember
+from .characters import check_local, checked_character, remember
 from .context import custom
 from .properties import TraverseTake, character_data
 
@@ -39,6 +39,11 @@ class Take:
 
     def __hash__(self) -> int:
         return hash(self.uid)
+
+    @property
+    def key(self) -> tuple[int, str]:
+        """Tells takes apart, and unlike the handle it outlives an undo."""
+        return self.character.session_uid, self.uid
 
     @property
     def item(self) -> TraverseTake:
@@ -139,7 +144,7 @@ def ghost_of(take: Take) -> Take | None:
 
 def add_take(root: bpy.types.Object, recording: Recording, name: str = "") -> Take:
     """Store a take, and make it the active one."""
-    check_editable(root)
+    check_local(root)
     blob = pack(recording)
     data = character_data(root)
     data.takes_made += 1
@@ -151,16 +156,8 @@ def add_take(root: bpy.types.Object, recording: Recording, name: str = "") -> Ta
     return Take(root, item.uid)
 
 
-def check_changeable(take: Take) -> None:
-    """A library override keeps the takes that are added to it, but no change to the library's."""
-    check_editable(take.character)
-    override: Any = take.character.override_library
-    if override and any(item.uid == take.uid for item in character_data(override.reference).takes):
-        raise TraverseError(f'"{take.name}" is from another file; duplicate it to change it')
-
-
 def rewrite(take: Take, recording: Recording) -> None:
-    check_changeable(take)
+    check_local(take.character)
     _write(take.item, pack(recording), recording.trace)
     take.item.ghost = take.item.note = ""
 
@@ -184,7 +181,7 @@ def duplicate(take: Take) -> Take:
 
 
 def delete(take: Take) -> None:
-    check_changeable(take)
+    check_local(take.character)
     data = character_data(take.character)
     index = takes_of(take.character).index(Take(take.character, take.item.uid))
     data.takes.remove(index)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 import bpy
-import numpy as np
 
 from ..analysis.arcs import Arc, jump_arcs
 from ..analysis.ledge_map import Stretch
@@ -20,6 +19,9 @@ from ..scene import characters, geometry, take_tests, timeline
 from ..scene.options import scene_options
 from ..scene.takes import Take
 
+MAPS = LEDGE_MAP, REACH_MAP = "ledge map", "reach map"
+TESTS = "tests"
+
 
 @dataclass
 class Findings:
@@ -31,24 +33,29 @@ class Findings:
     arcs: list[Arc] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
     causes: dict[str, object] = field(default_factory=dict)
-    """For each map, the level and the settings that it was made from."""
-    now: object = None
-    tested: object = None
-    """The level, the takes and the settings that `cases` came from, while they are unchanged."""
+    """What went into each of `MAPS` and `TESTS` that is on show."""
+    stale: set[str] = field(default_factory=set)
 
-    def note(self, name: str, world: World, settings: Settings) -> None:
-        self.causes[name] = self.now = (world.contents, settings)
+    def note(self, name: str, causes: object) -> None:
+        self.causes[name] = causes
+        self.stale.discard(name)
 
-    def is_stale(self, name: str) -> bool:
-        return self.causes.get(name) != self.now
+    @property
+    def has_maps(self) -> bool:
+        return bool(self.miss or self.causes.keys() & MAPS)
 
     def clear_maps(self) -> None:
         self.ledges = self.reach = self.miss = None
-        self.causes.clear()
+        self.causes = {name: each for name, each in self.causes.items() if name not in MAPS}
+        self.stale -= {*MAPS}
 
     def failed_run(self, take: Take) -> Trace | None:
-        name = take_tests.name_of(take) if self.tested else None
-        return next((c.trace for c in self.cases if c.test == name and not c.passed), None)
+        cases = () if TESTS in self.stale else self.cases
+        return next((c.trace for c in cases if c.take == take.key and not c.passed), None)
+
+
+def map_causes(world: World, settings: Settings) -> object:
+    return world.contents, settings
 
 
 _by_scene: dict[int, Findings] = {}
@@ -60,26 +67,17 @@ def of(scene: bpy.types.Scene) -> Findings:
 
 def follow_changes(scene: bpy.types.Scene) -> bool:
     """Whether there is anything on show that a change to the scene can affect."""
-    return scene_options(scene).show_arcs or bool(of(scene).causes or of(scene).tested)
+    return scene_options(scene).show_arcs or bool(of(scene).causes)
 
 
 def show_cases(scene: bpy.types.Scene, cases: list[Case]) -> None:
     world = geometry.load_world(scene, timeline.current_frame(scene), stay_if_still=True)
-    of(scene).cases, of(scene).tested = cases, _test_causes(scene, world)
-
-
-def _test_causes(scene: bpy.types.Scene, world: World) -> object:
-    marked = take_tests.marked_takes(scene)
-    goals = [np.array(t.item.goal.matrix_basis).tolist() for t in marked if t.item.goal]
-    return (
-        world.contents,
-        goals,
-        [(t.revision, characters.settings_of(t.character)) for t in marked],
-    )
+    of(scene).cases = cases
+    of(scene).note(TESTS, take_tests.causes(scene, world))
 
 
 def refresh(scene: bpy.types.Scene, root: bpy.types.Object) -> None:
-    """Make the arcs again, and see whether the maps still hold."""
+    """Make the arcs again, and see whether the maps and the results still hold."""
     found, frame = of(scene), timeline.current_frame(scene)
     found.arcs = []
     try:
@@ -87,9 +85,9 @@ def refresh(scene: bpy.types.Scene, root: bpy.types.Object) -> None:
             # Loading evaluates the scene, so the root's place is read after it.
             world = geometry.load_world(scene, frame, stay_if_still=True)
             settings, start = characters.settings_of(root), characters.place_of(scene, root)
-            found.now = (world.contents, settings)
-            if found.tested and found.tested != _test_causes(scene, world):
-                found.tested = None
+            today = dict.fromkeys(MAPS, map_causes(world, settings))
+            today[TESTS] = take_tests.causes(scene, world) if found.cases else None
+            found.stale = {name for name, then in found.causes.items() if then != today[name]}
             if scene_options(scene).show_arcs:
                 found.arcs = jump_arcs(world, settings, start, frame)
     except TraverseError:

@@ -14,7 +14,7 @@ from ..analysis.reach import KINDS, ReachMap
 from ..collision.results import Vec3
 from ..scene.options import TraverseScene
 from . import paint, shapes
-from .findings import Findings
+from .findings import MAPS, Findings
 from .hud import Box
 from .paint import Color, Sheet, gpu
 from .session import Session
@@ -88,9 +88,9 @@ class MapDrawing:
         return [Box(left, bottom, left + width, bottom + len(rows) * sheet.row)]
 
     def _legend_rows(self, found: Findings) -> Iterator[tuple[str, int | None]]:
-        for name, title in (("ledges", "ledge map"), ("reach", "reach map")):
-            if name in found.causes and found.is_stale(name):
-                yield f"The {title} is out of date", None
+        for name in MAPS:
+            if name in found.stale:
+                yield f"The {name} is out of date", None
         if found.reach:
             areas = self._once("areas", found.reach, ReachMap.areas)
             for kind, name in enumerate(KINDS):

@@ -139,7 +139,7 @@ class Overlay:
 
 def _findings(context: Context) -> findings.Findings | None:
     found = findings.of(context.scene)
-    is_any = found.causes or found.arcs or found.miss
+    is_any = found.has_maps or found.arcs
     return found if is_any and scene_options(context.scene).show_overlays else None
 
 

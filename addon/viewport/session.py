@@ -50,7 +50,7 @@ class Session:
         self.area = viewport_of(context)
         self.root, self.scene, self._window = root, context.scene, context.window
         self._root_uid = root.session_uid
-        characters.check_editable(root)
+        characters.check_local(root)
         self._views: list[View] = []
         self._stale = ""
         self.controller = self._continue(take) if take else self._start_afresh()

@@ -121,6 +121,9 @@ def test_a_fall_past_a_goal_that_the_take_stands_on_is_a_failure(scene):
         bpy.ops.traverse.run_tests()
         verdicts += [(case.name, case.passed) for case in findings.of(scene).cases]
     assert verdicts == [('stand on "Landing"', True), ('stand on "Landing"', False)]
+    landing.name = "Exit"
+    bpy.ops.traverse.run_tests()
+    assert [(c.name, c.passed) for c in findings.of(scene).cases] == [('stand on "Exit"', False)]
 
 
 def test_a_found_route_is_a_test_of_its_goal_even_once_that_is_gone(folder, capsys):
@@ -133,4 +136,41 @@ def test_a_found_route_is_a_test_of_its_goal_even_once_that_is_gone(folder, caps
     assert traverse("check") == 1
     bpy.data.objects.remove(bpy.data.objects["Door"])
     assert traverse("check") == 1
-    assert '"Door" has been deleted' in capsys.readouterr().out
+    assert '"Door" is no longer in the scene' in capsys.readouterr().out
+    item = api.takes(bpy.data.objects["Character"])[0].item
+    item.is_test = False
+    item.is_test = True
+    assert traverse("check") == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda item: setattr(item, "before", 0.1),
+        lambda item: item.expected.add(),
+        lambda item: setattr(item.goal, "parent", add_object("Frame", location=(0, 9, 0))),
+        lambda item: bpy.context.scene.collection.objects.unlink(item.goal),
+        lambda item: setattr(item.id_data.traverse.settings, "walk_speed", 1),
+    ],
+)
+def test_results_go_out_of_date_with_anything_that_they_came_from(folder, change):
+    add_test()
+    scene, root = bpy.context.scene, bpy.data.objects["Character"]
+    bpy.ops.traverse.run_tests()
+    findings.refresh(scene, root)
+    assert findings.of(scene).stale == set()
+    change(api.takes(root)[0].item)
+    findings.refresh(scene, root)
+    assert findings.of(scene).stale == {findings.TESTS}
+
+
+def test_a_failure_leads_to_its_own_take_of_two_with_one_name(folder):
+    root = api.add_character()
+    for move in ((1, 0), (-1, 0)):
+        take = add_take(root, (1, move))
+        take.name, take.item.is_test = "Twin", True
+    add_mesh("Crate", box(2, 3, -1, 1, 0, 1))
+    bpy.ops.traverse.run_tests()
+    bpy.ops.traverse.go_to_failure(index=0)
+    assert root.traverse.active_take == 0
+    assert findings.of(bpy.context.scene).failed_run(take) is None

@@ -15,9 +15,9 @@ FLOOR = {"Floor": box(-9, 99, -9, 9, -1, 0)}
 CUBE = {"Cube": box(3, 5, -1, 1, 0, 1.5)}
 
 
-def run(parts, *hold):
+def run(parts, *hold, **settings):
     world = World([piece(np.array(triangles), name) for name, triangles in parts.items()])
-    character = api.Character(world, (0, 0, 0))
+    character = api.Character(world, (0, 0, 0), settings)
     for tick in range(120):
         character.tick(EAST, hold if tick > 15 else ())
     return character.trace
@@ -38,3 +38,8 @@ def run(parts, *hold):
 )
 def test_the_cause(before, after, hold, cause):
     assert parting(run(before, hold), run(after, hold)).cause.startswith(cause)
+
+
+def test_a_changed_setting_does_not_hide_a_changed_level():
+    found = parting(run(FLOOR), run(NEAR, crouch_speed=1))
+    assert found.cause == 'it no longer stands on "Floor", and Crouch Speed changed'

@@ -8,7 +8,7 @@ from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS, Setti
 from bl_ext.user_default.traverse.addon.scene import presets
 from support import levels
 from support.runs import EAST
-from support.scenes import add_floor, add_mesh, add_take
+from support.scenes import add_collection, add_floor, add_mesh, add_take
 
 traverse = bpy.ops.traverse
 
@@ -122,6 +122,14 @@ def test_a_cursor_that_was_never_placed_does_not_bury_the_character(scene):
 
 def test_a_room_round_the_origin_is_no_burial(scene):
     add_floor()
-    bpy.ops.mesh.primitive_plane_add(location=(0, 0, 3))
+    bpy.ops.mesh.primitive_cube_add(scale=(10, 10, 3))
+    traverse.add_character()
+    assert bpy.context.active_object.location[:] == (0, 0, 0)
+
+
+def test_what_does_not_collide_buries_nobody(scene):
+    scene.traverse.collide_only = add_collection("Level")
+    add_mesh("Floor", levels.floor(), scene.traverse.collide_only)
+    bpy.ops.mesh.primitive_cube_add()
     traverse.add_character()
     assert bpy.context.active_object.location[:] == (0, 0, 0)

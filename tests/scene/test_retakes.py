@@ -11,7 +11,7 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.curves import shots, views
 from bl_ext.user_default.traverse.addon.movement.editing import Span
 from bl_ext.user_default.traverse.addon.routes.recording import Recording
-from bl_ext.user_default.traverse.addon.scene import demo_course, inputs, takes
+from bl_ext.user_default.traverse.addon.scene import cameras, demo_course, inputs, recovery, takes
 from bl_ext.user_default.traverse.addon.viewport import live
 from support import levels
 from support.judge import Judge
@@ -329,3 +329,25 @@ def test_a_follow_camera_comes_in_ahead_of_a_pillar_and_never_jumps(scene, root)
     assert np.abs(np.diff(booms)).max() <= fastest / 24
     bpy.data.objects.remove(root.children[0])
     assert len(Judge(triangles_on()).crossings(pivots, eyes)) == 0
+
+
+def test_a_camera_belongs_to_its_take_only_while_it_fits(scene, take):
+    camera = api.bake_camera(take)
+    assert cameras.camera_of(take) == camera
+    take.start_frame += 9
+    assert cameras.camera_of(take) is None
+    take.start_frame -= 9
+    scene.traverse.in_place = True
+    assert cameras.camera_of(take) is None
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_recovered_play_says_if_the_level_is_not_as_it_was(root, is_edited):
+    trace = api.simulate({"steps": [{"seconds": 2, "move": EAST}]})
+    recovery.Journal(trace).keep_up()
+    if is_edited:
+        add_mesh("Wall", levels.block(3, 9))
+    traverse.recover_play()
+    take = api.takes(root)[-1]
+    assert take.trace.commands == trace.commands
+    assert ("the play ended at (7.80, 0.00, 0.00)" in take.item.note) == is_edited

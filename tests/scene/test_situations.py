@@ -80,7 +80,11 @@ def with_its_parts_deleted(folder, is_rigged):
 
 
 OF_THE_BODY = {"add_mannequin", "bind_rig", "unbind_rig", "add_clip", "remove_clip"}
-OF_A_TAKE = {"delete_take", "trim_take", "delete_input", "add_expectation", "remove_expectation"}
+OF_THE_TAKES = {
+    *("duplicate_take", "delete_take", "trim_take", "delete_input", "resimulate", "import_route"),
+    *("recover_play", "follow_curve", "add_mark", "find_route"),
+    *("add_expectation", "remove_expectation"),
+}
 OF_THE_SCENE = {"add_character", "add_demo_course", "add_gym", "bake_camera", "fit_frame_range"}
 OF_THE_RIG = {"add_clip", "remove_clip", "measure_rig", "fit_capsule", "fit_speeds"}
 CHANGES = {*calls.CHANGE_THE_FILE, *calls.CHANGE_THE_RIG}
@@ -90,10 +94,10 @@ REFUSALS = {
     in_two_scenes: (set(), ""),
     linked: (CHANGES - OF_THE_SCENE, "another file"),
     in_a_linked_scene: (CHANGES, "another file"),
-    overridden: (OF_THE_BODY | OF_A_TAKE, "another file"),
+    overridden: (OF_THE_BODY | OF_THE_TAKES, "another file"),
     with_its_parts_deleted: (
         OF_THE_RIG | {"follow_curve", "add_mark", "find_route"},
-        "has been deleted|has no rig",
+        "no longer in the scene|deleted or unparented",
     ),
 }
 SLOW = {"measure", "add_gym"}
@@ -112,6 +116,8 @@ def test_an_operator_lasts_or_is_refused(scene, tmp_path, situation, is_rigged):
     save_and_reopen(tmp_path / "start.blend")
     refused, reason = REFUSALS[situation]
     names = [*calls.CHANGE_THE_RIG, "export"]
+    if is_rigged and situation is with_its_parts_deleted:
+        refused = refused | {"export"}
     if not is_rigged:
         names = [*calls.CHANGE_THE_FILE, *calls.CHANGE_NOTHING]
     for name in names:
@@ -133,27 +139,28 @@ def test_an_operator_lasts_or_is_refused(scene, tmp_path, situation, is_rigged):
             assert (calls.contents(), snapshot()) == before, name
 
 
-def test_an_override_keeps_its_own_takes_while_the_library_gains_others(scene, tmp_path):
+def test_an_override_keeps_its_changes_while_the_library_s_takes_come_and_go(scene, tmp_path):
     overridden(tmp_path, is_rigged=False, fully=False)
     root = bpy.context.scene.objects["Character"]
-    takes = [add_take(root, (seconds, (1, 0))) for seconds in (0.1, 0.2, 0.3, 0.4)]
-    for take in takes:
-        take.name = "Twin"
-    bpy.ops.traverse.add_expectation()
-    save_and_reopen(tmp_path / "shot.blend")
-    inherited, _, second, third, _ = api.takes(bpy.context.scene.objects["Character"])
-    inherited.start_frame = 7
-    api.delete_take(second)
-    api.trim_take(third, 1, 1 + 0.25 * 24)
+    api.takes(root)[0].start_frame, root.traverse.settings.gravity = 7, 5
+    with pytest.raises(api.TraverseError, match="make it local"):
+        add_take(root, (0.1, (1, 0)))
     save_and_reopen(tmp_path / "shot.blend")
 
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "library.blend"))
     add_take(bpy.data.objects["Character"], (2, (0, 0)))
     bpy.ops.wm.save_mainfile()
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
-    takes = api.takes(bpy.context.scene.objects["Character"])
-    found = sorted((t.trace.duration, t.start_frame, len(t.item.expected)) for t in takes)
-    assert found == [(0.1, 1, 0), (0.25, 1, 0), (0.4, 1, 1), (1, 7, 1), (2, 1, 0)]
+    root = save_and_reopen(tmp_path / "shot.blend").objects["Character"]
+    assert [(take.trace.duration, take.start_frame) for take in api.takes(root)] == [(1, 7), (2, 1)]
+    assert root.traverse.settings.gravity == 5
+
+
+def test_the_mannequin_can_be_bound_again(scene):
+    root = api.add_character()
+    rig = api.add_mannequin(root)
+    api.bind_rig(root, rig)
+    assert rig.parent == root
 
 
 def test_a_rig_that_is_an_override_is_bound_baked_again_and_given_back(scene, tmp_path):
@@ -204,4 +211,8 @@ def test_a_test_whose_goal_was_deleted_fails_and_the_others_run(scene, tmp_path)
     add_take(bpy.data.objects["Character"], (0.1, (1, 0))).item.is_test = True
     bpy.ops.traverse.run_tests()
     lost, other = findings.of(scene).cases
-    assert (lost.passed, lost.cause, other.passed) == (False, '"Flag" has been deleted', True)
+    assert (lost.passed, lost.cause, other.passed) == (
+        False,
+        '"Flag" is no longer in the scene',
+        True,
+    )

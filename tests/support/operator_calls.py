@@ -6,7 +6,6 @@ from pathlib import Path
 import bpy
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.movement.controller import Controller
 from bl_ext.user_default.traverse.addon.scene import recovery
 
 from . import scenes
@@ -70,7 +69,7 @@ def call(name, folder, *how):
 
 def _cut_a_play_off():
     trace = api.simulate({"steps": [{"seconds": 1.5}]})
-    recovery.Journal(Controller.after(api.load_world(), trace).trace).keep_up()
+    recovery.Journal(trace).keep_up()
 
 
 def add_level():

@@ -39,9 +39,9 @@ def test_arcs_follow_the_character_and_a_map_knows_when_it_is_out_of_date(window
     window.do("crate = scenes.add_mesh('Crate', levels.box(-3, -2, 0, 1, 0, 2))")
     window.do("bpy.ops.traverse.ledge_map(); root.location.y += 1")
     window.wait("found.arcs and found.arcs[0].mark[1] > 0.9")
-    assert not window.get("found.is_stale('ledges')")
+    assert not window.get("found.stale")
     window.do("crate.location.z += 1")
-    window.wait("found.is_stale('ledges')")
+    window.wait("found.stale == {'ledge map'}")
     window.do("bpy.data.objects.remove(root)")
     window.wait("found.arcs == []")
 
@@ -61,6 +61,6 @@ def test_a_failed_run_is_shown_until_the_level_changes(window):
     window.do(shown)
     assert window.get("round(end, 2)") == 2 - 0.3
     window.do("crate.location.y = 5")
-    window.wait("found.tested is None")
+    window.wait("found.stale == {'tests'}")
     window.do(shown)
     assert window.get("round(end, 2)") == 4 - 4**2 / (2 * 40)

@@ -43,10 +43,16 @@ def is_bound(root: bpy.types.Object) -> bool:
     return bool(rig.armature or rig.replaced)
 
 
+def check_bound(root: bpy.types.Object) -> None:
+    if not is_bound(root):
+        raise TraverseError(f'"{root.name}" has no rig')
+
+
 def required_rig(root: bpy.types.Object) -> bpy.types.Object:
     if armature := rig_of(root):
         return armature
-    raise TraverseError(f'"{root.name}" has no rig')
+    check_bound(root)
+    raise TraverseError(f'the rig of "{root.name}" has been deleted or unparented; unbind it')
 
 
 def free_armatures(context: Context) -> list[bpy.types.Object]:
@@ -77,7 +83,7 @@ def check_free(armature: Any, root: bpy.types.Object | None = None) -> None:
         raise TraverseError(f"a rig must be an armature, not {checks.shown(armature)}")
     if not isinstance(armature.data, bpy.types.Armature):
         raise TraverseError(f'"{armature.name}" is not an armature')
-    characters.check_editable(armature)
+    characters.check_not_linked(armature)
     actions.check_assignable(armature)
     if (owner := root_of(armature)) and owner != root:
         raise TraverseError(f'"{armature.name}" is part of the character "{owner.name}"')
@@ -101,7 +107,7 @@ def bind(
     characters.check_local(root)
     check_free(armature, root)
     if is_bound(root):
-        unbind(root)
+        unbind(root, keep_mannequin=armature == rig_of(root))
     scene, rig = characters.scene_of(root), character_data(root).rig
     timeline.depsgraph_of(scene)
     candidates = {action.name: action for action in _actions_for(armature)} if guess else {}
@@ -188,10 +194,9 @@ def _placing(armature: Any) -> tuple[Matrix, float]:
     return unturned @ Matrix.Translation(-origin) @ outer_space(armature), facing
 
 
-def unbind(root: bpy.types.Object) -> None:
+def unbind(root: bpy.types.Object, keep_mannequin: bool = False) -> None:
     characters.check_local(root)
-    if not is_bound(root):
-        raise TraverseError(f'"{root.name}" has no rig')
+    check_bound(root)
     rig = character_data(root).rig
     earlier = json.loads(rig.earlier)
     armature = rig.armature if rig.armature and rig.armature.parent == root else None
@@ -205,7 +210,7 @@ def unbind(root: bpy.types.Object) -> None:
     rig.armature = rig.earlier_action = rig.earlier_parent = rig.replaced = None
     rig.clips.clear()
     rig.tracks = rig.root_bone = ""
-    if armature and _is_plain_mannequin(armature):
+    if armature and not keep_mannequin and _is_plain_mannequin(armature):
         ours: list[Any] = [armature, *armature.children]
         bpy.data.batch_remove([*ours, *(obj.data for obj in ours if obj.data.users == 1)])
     timeline.depsgraph_of(characters.scene_of(root))
