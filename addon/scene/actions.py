@@ -16,8 +16,6 @@ from .takes import Take
 
 NOTES = "traverse"
 """The custom property that marks an action as a bake: whose it is, and what it held."""
-FREE, ALIGNED = 0, 3
-"""Blender's numbers for these kinds of handle."""
 _POINTS = ("co", "handle_left", "handle_right")
 Curves = Mapping[tuple[str, int], Keys]
 
@@ -58,12 +56,12 @@ def _write_handles(points: Any, keys: Keys, slopes: Floats) -> None:
     """A third of the way along each span, which makes the Bézier a plain cubic in time."""
     thirds = np.diff(keys.frames) / 3
     reaches = -np.concatenate([thirds[:1], thirds]), np.concatenate([thirds, thirds[-1:]])
-    kinds = np.where(np.isclose(slopes[:, 0], slopes[:, 1], 1e-9, 1e-12), ALIGNED, FREE).astype(
-        "i4"
-    )
+    smooth = np.isclose(slopes[:, 0], slopes[:, 1], 1e-9, 1e-12).tolist()
+    # One by one, since older Blenders silently ignore a `foreach_set` of these two properties.
+    for point, is_smooth in zip(points, smooth, strict=True):
+        point.handle_left_type = point.handle_right_type = "ALIGNED" if is_smooth else "FREE"
     for side, reach, slope in zip(("left", "right"), reaches, slopes.T, strict=True):
         handles = np.column_stack([keys.frames + reach, keys.values + reach * slope])
-        points.foreach_set(f"handle_{side}_type", kinds)
         points.foreach_set(f"handle_{side}", handles.astype("f4").ravel())
 
 
@@ -144,7 +142,7 @@ def digest(action: bpy.types.Action) -> str:
         summary.update(repr((traits, len(curve.modifiers))).encode())
         points = curve.keyframe_points
         for name in (*_POINTS, "interpolation", "handle_left_type", "handle_right_type", "type"):
-            values = np.empty(
+            values = np.zeros(
                 (1 + (name in _POINTS)) * len(points), "f4" if name in _POINTS else "i4"
             )
             points.foreach_get(name, values)

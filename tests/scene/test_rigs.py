@@ -436,6 +436,7 @@ def test_the_baked_file_plays_without_the_extension(tmp_path, name):
     script = f"""
 import bpy, json
 from support.scenes import needs_assets
+from bl_ext.user_default.traverse.addon.scene import actions
 rig, path = bpy.data.objects[{body.armature.name!r}], []
 for frame in range(1, 146, 6):
     bpy.context.scene.frame_set(frame)
@@ -444,3 +445,13 @@ print("PATH", json.dumps(path))"""
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     done = blender("--factory-startup", "-b", tmp_path / "shot.blend", "--python-expr", script)
     assert json.loads(done.stdout.split("PATH")[1].splitlines()[0]) == approx(expected, abs=1e-4)
+
+
+def test_a_bake_reads_each_action_a_few_times_however_many_strips_it_has(monkeypatch):
+    body, read, digest = on_a_floor("Mannequin"), [], actions.digest
+    take = add_take(body.root, *[(0.5, EAST), (0.5, IDLE)] * 8)
+    monkeypatch.setattr(actions, "digest", lambda action: read.append(action) or digest(action))
+    api.bake(body.root, take)
+    tracks = body.armature.animation_data.nla_tracks
+    assert len(tracks[0].strips) >= 8
+    assert max(map(read.count, read)) <= 1 + len(tracks)

@@ -244,21 +244,19 @@ def _note(armature: Any, records: list[dict[str, Any]]) -> None:
 
 def _digest(track: Any) -> str:
     summary = hashlib.sha256()
+    # Once for each action: a long take has hundreds of strips of the same long one.
+    edited = {action for action in {strip.action for strip in track.strips} if _is_edited(action)}
     for strip in track.strips:
-        noted = actions.notes(strip.action)
-        is_edited = noted and noted.get("digest") != actions.digest(strip.action)
         times = [point.co[:] for curve in strip.fcurves for point in curve.keyframe_points]
-        summary.update(
-            repr(
-                (
-                    strips.traits(track, strip),
-                    strip.action and strip.action.name,
-                    bool(is_edited),
-                    times,
-                )
-            ).encode()
-        )
+        action = strip.action and strip.action.name
+        facts = strips.traits(track, strip), action, strip.action in edited, times
+        summary.update(repr(facts).encode())
     return summary.hexdigest()
+
+
+def _is_edited(action: Any) -> bool:
+    noted = actions.notes(action)
+    return bool(noted) and noted.get("digest") != actions.digest(action)
 
 
 def remove_bakes(armature: Any, take: str | None = None, only_layouts: bool = False) -> None:

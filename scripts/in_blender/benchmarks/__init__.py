@@ -2,8 +2,10 @@
 
 import dataclasses
 import json
+import re
 import time
 import uuid
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -73,6 +75,10 @@ def seconds(work, clock=time.perf_counter):
     before = clock()
     work()
     return clock() - before
+
+
+def megabytes(field="VmRSS"):
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def table(header, rows):

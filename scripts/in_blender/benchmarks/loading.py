@@ -1,9 +1,7 @@
 """Starting on a large level, the worst tick on it, and what it costs in memory. Linux only."""
 
 import math
-import os
 import time
-from pathlib import Path
 
 import numpy as np
 from mathutils.bvhtree import BVHTree
@@ -19,12 +17,7 @@ from bl_ext.user_default.traverse.addon.viewport import upkeep
 from support import levels
 from support.scenes import add_object
 
-from . import add_soup, empty_scene, seconds, stages, table
-
-
-def megabytes():
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+from . import add_soup, empty_scene, megabytes, seconds, stages, table
 
 
 class Play:
