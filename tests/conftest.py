@@ -1,7 +1,17 @@
 import bpy
 import pytest
 
+from bl_ext.user_default.traverse.addon.scene import recovery
+from bl_ext.user_default.traverse.addon.scene.profile import user_folder
+
 pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(autouse=True)
+def _no_play_to_recover():
+    """A test that cuts a play off leaves its journal in the profile, which all tests share."""
+    for journal in user_folder(recovery.FOLDER).glob("*"):
+        journal.unlink()
 
 
 @pytest.fixture

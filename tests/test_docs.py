@@ -7,12 +7,14 @@ from pathlib import Path
 import bpy
 import pytest
 
+from bl_ext.user_default import traverse
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon import cli
 from bl_ext.user_default.traverse.addon.movement.state import ACTIVITIES, CLIPS
 from bl_ext.user_default.traverse.addon.movement.trace import EVENT_TYPES
 from bl_ext.user_default.traverse.addon.routes import route, trace_files
 from bl_ext.user_default.traverse.addon.scene import demo_course
-from bl_ext.user_default.traverse.addon.viewport import findings
+from bl_ext.user_default.traverse.addon.viewport import bindings, findings
 from support.reference import settings_page
 
 PROJECT = Path(__file__).parents[1]
@@ -70,6 +72,31 @@ def test_links_lead_somewhere(path):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_keys_page_has_every_key():
+    rows = page("playing.md").split("| Key | Action |")[1].split("\n\n")[0].splitlines()[2:]
+    listed = {word for row in rows for word in re.split("[ ,]+", row.split("|")[1].strip())}
+    keys = {bindings.key_name(action.keys[0]) for action in bindings.ACTIONS.values()}
+    assert listed - {"or", "the", "arrows", "held", "Mouse"} == keys | {"Enter", "Esc"}
+
+
+def test_every_option_of_the_command_is_in_the_manual(capsys):
+    for command in ("run", "check", "solve", "reach"):
+        with pytest.raises(SystemExit):
+            cli.main([command, "--help"])
+    options = set(re.findall(r"--\w+", capsys.readouterr().out)) - {"--help"}
+    assert options == set(re.findall(r"--\w+", page("command-line.md")))
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_every_button_that_the_manual_names_exists(path):
+    source = "".join(
+        file.read_text("utf-8") for file in Path(traverse.__file__).parent.rglob("*.py")
+    )
+    names = re.findall(r"\*\*([A-Z][^*]{3,})\*\*", path.read_text("utf-8"))
+    words = [" ".join(name.split()) for name in names if "…" not in name]
+    assert [name for name in words if name not in source and not name.startswith("Use To")] == []
 
 
 def test_the_tutorial_s_shot_and_test(scene, tmp_path):

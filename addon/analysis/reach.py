@@ -131,7 +131,7 @@ def reach_map(
             spots += [
                 Spot(feet, (x, y), NOT_REACHED)
                 for feet in surfaces.at((x, y))
-                if graph.place_at(feet) is None
+                if graph.place_at(feet) is None and not surfaces.is_buried(feet)
             ]
     return ReachMap(graph.places[0].position, moves, surfaces.cell, spots)
 

@@ -54,8 +54,11 @@ class Cell:
 
     def face(self, index: int) -> tuple[Vec3, float, Owner]:
         """The plane and the owner of one of the tree's triangles."""
+        piece = self.sources[self.labels[index]][0]
         nx, ny, nz, offset = self.planes[index].tolist()
-        self.faces[index] = ((nx, ny, nz), offset, self.sources[self.labels[index]][0].owner)
+        if piece.is_mirrored:
+            nx, ny, nz, offset = -nx, -ny, -nz, -offset
+        self.faces[index] = ((nx, ny, nz), offset, piece.owner)
         return self.faces[index]
 
     def rim(self, index: int) -> tuple[float, float, float, float, float, float, Owner]:

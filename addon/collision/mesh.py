@@ -1,5 +1,6 @@
 """Triangle meshes, sorted so that the part near a place can be found without reading the rest."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,7 +49,7 @@ class Mesh:
         return np.asarray(self.vertices.take(triangles, axis=0), dtype=float)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Piece:
     """A mesh placed in the world by a 4×4 matrix."""
 
@@ -60,6 +61,10 @@ class Piece:
     def key(self) -> tuple[object, ...]:
         """Equal for pieces that collide alike."""
         return self.owner, self.mesh.identity, self.matrix.tobytes()
+
+    @functools.cached_property
+    def is_mirrored(self) -> bool:
+        return bool(np.linalg.det(self.matrix) < 0)
 
     def corners(self, runs: Integers) -> Floats:
         # By axis and term by term, so that a vertex has the same bits in every triangle.

@@ -92,7 +92,7 @@ class _Turned:
         return self._hit_out(hit), edge
 
     def _hit_out(self, hit: Hit | None) -> Hit | None:
-        return hit and Hit(hit.distance, self._out(hit.point), self._turn(hit.normal, 1), hit.owner)
+        return hit and hit._replace(point=self._out(hit.point), normal=self._turn(hit.normal, 1))
 
     def _turn(self, vector: Vec3, sign: int) -> Vec3:
         x, y, z = vector

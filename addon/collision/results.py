@@ -13,6 +13,7 @@ Integers = NDArray[np.intp]
 
 UP: Vec3 = (0.0, 0.0, 1.0)
 DOWN: Vec3 = (0.0, 0.0, -1.0)
+SIDES: tuple[Vec3, ...] = ((1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, -1.0, 0.0))
 
 
 class Owner(NamedTuple):
@@ -42,6 +43,8 @@ class Hit(NamedTuple):
     normal: Vec3
     """Faces the ray's origin, since both sides of a face collide."""
     owner: Owner
+    is_back: bool
+    """By the face's winding, which no rule of movement heeds."""
 
 
 class Level(Protocol):

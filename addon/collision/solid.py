@@ -198,4 +198,4 @@ def _hit(cell: Cell, index: int, origin: Vec3, direction: Vec3, distance: float)
         distance = (offset - nx * (x - cell.x) - ny * (y - cell.y) - nz * (z - cell.z)) / facing
     point = (x + dx * distance, y + dy * distance, z + dz * distance)
     normal = (nx, ny, nz) if facing < 0 else (-nx, -ny, -nz)
-    return _new(Hit, (distance, point, normal, owner))
+    return _new(Hit, (distance, point, normal, owner, facing > 0))

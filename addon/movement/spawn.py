@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from typing import cast
 
-from ..collision.results import UP, Owner, Vec3
+from ..collision.results import SIDES, UP, Owner, Vec3
 from ..collision.world import Moment, World
 from ..errors import TraverseError
 from .actor import Actor
@@ -25,7 +25,6 @@ RESPAWN_REACH, MOVER_SIZE, PROP_SIZE = 4, 20, 2
 """In heights."""
 BOXED_IN_COST = 1.5
 """The inside of a crate is a free place too, but seldom the one that was meant."""
-SIDES = [(1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, -1.0, 0.0), UP]
 MOST_LIFTS = 200
 # Upwards first, so that of equally near places the one on top of the obstacle wins.
 DIRECTIONS = [
@@ -88,7 +87,7 @@ def _clear_of_movers(body: Body, position: Vec3, world: World) -> Vec3:
 def _boxed_in_by(body: Body, position: Vec3, reach: float) -> Owner | None:
     """The one object that is above a place and on all its sides, within a reach in heights."""
     centre = (position[0], position[1], position[2] + body.height / 2)
-    hits = [body.level.ray(centre, side, reach * body.height) for side in SIDES]
+    hits = [body.level.ray(centre, side, reach * body.height) for side in (*SIDES, UP)]
     owners = {hit and hit.owner for hit in hits}
     return owners.pop() if len(owners) == 1 else None
 

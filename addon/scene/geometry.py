@@ -21,6 +21,9 @@ from .tracks import Track, Tracks
 
 MOST_TRIANGLES = 200_000_000
 """Instances included. The index of that many takes about half a gigabyte."""
+MOST_DISTINCT = 50_000_000
+"""Counting each mesh once. Sorting one mesh of that many takes about 13 GB."""
+
 UNUSED_ID = 2**31 - 1
 
 _last_meshes: dict[bytes, Mesh] = {}
@@ -77,18 +80,12 @@ def _read_pieces(
     by_address: dict[int, Mesh] = {}
     by_content: dict[bytes, Mesh] = {}
     groups: dict[Track | None, list[Piece]] = {}
-    triangles = 0
+    _check_size(instance.object.data for _, instance in _colliding_instances(away, selection))
     for source, instance in _colliding_instances(away, selection):
         address = instance.object.data.as_pointer()
         if address not in by_address:
             by_address[address] = _read_mesh(instance.object, by_content)
         mesh = by_address[address]
-        triangles += len(mesh.triangles)
-        if triangles > MOST_TRIANGLES:
-            raise TraverseError(
-                f"the scene has over {MOST_TRIANGLES:,} triangles to collide with; "
-                "leave some out, or collide with proxies"
-            )
         track = _track_of(source, instance, survey)
         if track is None:
             owner, matrix = Owner(source.name), units.in_metres(instance.matrix_world, scale)
@@ -105,6 +102,20 @@ def _read_pieces(
     # Blender's order of objects changes with the file's history; a run must not.
     groups.get(None, []).sort(key=lambda piece: piece.owner.name)
     return groups
+
+
+def _check_size(meshes: Iterable[Any]) -> None:
+    """Counted before any is read, so that a refusal comes at once."""
+    sizes = [(mesh.as_pointer(), len(mesh.loops) - 2 * len(mesh.polygons)) for mesh in meshes]
+    for count, most, kind in (
+        (sum(dict(sizes).values()), MOST_DISTINCT, "that are not instances"),
+        (sum(size for _, size in sizes), MOST_TRIANGLES, "with its instances"),
+    ):
+        if count > most:
+            raise TraverseError(
+                f"the scene has {count:,} triangles {kind}, and the limit is {most:,}; "
+                "leave some out, or collide with proxies"
+            )
 
 
 def _track_of(source: bpy.types.Object, instance: Any, survey: Survey) -> Track | None:

@@ -195,5 +195,6 @@ for shot in SHOTS:
                         save_picture(frame, Path(stills, f"{index:03}.png"))
                 else:
                     save_picture(shot(window), PICTURES / f"{shot.__name__}.png")
+                window.do("session and session.end()")  # Or the next would offer to recover it.
             finally:
                 window.close()

@@ -1,14 +1,16 @@
+import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.analysis import arcs, ledge_map
 from bl_ext.user_default.traverse.addon.analysis.reach import KINDS
 from bl_ext.user_default.traverse.addon.analysis.work import finish
+from bl_ext.user_default.traverse.addon.collision.world import World
 from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS
 from bl_ext.user_default.traverse.addon.movement.trace import Start
 from bl_ext.user_default.traverse.addon.scene import demo_course, level_files
 from support import wandering
-from support.levels import box, sheet, world_of
+from support.levels import box, join, piece, sheet, world_of
 from support.scenes import ASSETS, REAL_LEVELS, needs_assets
 from support.wandering import kind_at
 
@@ -77,3 +79,13 @@ def test_the_map_of_a_real_level_agrees_with_random_play_and_with_the_search():
     assert wandering.held(found, plain + gained) >= 19
     goals = wandering.reached_places(found, 10)
     assert sum(wandering.solve(world, start, goal) is not None for goal in goals) >= 9
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_floor_inside_a_block_is_left_out_but_a_sealed_room_s_is_not_reached(mirror):
+    block, room = box(2, 5, -1, 1, 0, 9), box(-5, -2, -1, 1, 0, 9)[:, ::-1]
+    placed = piece(join(FLOOR, block, room))
+    placed.matrix[1, 1] = mirror
+    found = wandering.reach_map(World([placed]), (0, 0, 0), ["walk"])
+    sides = {s.position[0] > 0 for s in found.spots if s.kind and s.position[2] < 1}
+    assert sides == {False}

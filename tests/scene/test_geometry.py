@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.scene import geometry
 from support import levels
 from support.runs import EAST, MM
 from support.scenes import (
@@ -207,3 +208,17 @@ def test_a_run_leaves_the_frame_and_unkeyed_poses_alone(scene):
     before = snapshot()
     walked(frame=5)
     assert snapshot() == before
+
+
+def test_too_many_triangles_are_refused_before_any_is_read(scene, monkeypatch):
+    bpy.data.batch_remove(list(scene.objects))
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=500, y_subdivisions=500)
+    mesh = bpy.context.active_object.data
+    for _ in range(400):
+        add_object("Tile", mesh)
+    monkeypatch.setattr(geometry, "_read_mesh", None)
+    with pytest.raises(api.TraverseError, match=f"has {401 * 500_000:,} triangles with its inst"):
+        api.load_world()
+    monkeypatch.setattr(geometry, "MOST_DISTINCT", 499_999)
+    with pytest.raises(api.TraverseError, match="has 500,000 triangles that are not instances"):
+        api.load_world()

@@ -10,7 +10,7 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.curves.posing import anatomy, naming
-from bl_ext.user_default.traverse.addon.scene import compat, demo_course
+from bl_ext.user_default.traverse.addon.scene import actions, compat, demo_course
 from support import levels, rigs
 from support.rigs import Body, bone_paths
 from support.runs import EAST, IDLE, NORTH
