@@ -435,8 +435,6 @@ def test_the_baked_file_plays_without_the_extension(tmp_path, name):
     expected = body.paths([body.toes[0]], range(1, 146, 6))[:, 0]
     script = f"""
 import bpy, json
-from support.scenes import needs_assets
-from bl_ext.user_default.traverse.addon.scene import actions
 rig, path = bpy.data.objects[{body.armature.name!r}], []
 for frame in range(1, 146, 6):
     bpy.context.scene.frame_set(frame)
