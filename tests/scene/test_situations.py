@@ -156,6 +156,13 @@ def test_an_override_keeps_its_changes_while_the_library_s_takes_come_and_go(sce
     assert root.traverse.settings.gravity == 5
 
 
+@pytest.mark.parametrize("situation", [linked, overridden])
+def test_play_is_refused_before_it_starts_if_its_take_could_not_be_kept(scene, tmp_path, situation):
+    situation(tmp_path, is_rigged=False)
+    with pytest.raises(RuntimeError, match="make it local"):
+        bpy.ops.traverse.play()
+
+
 def test_the_mannequin_can_be_bound_again(scene):
     root = api.add_character()
     rig = api.add_mannequin(root)

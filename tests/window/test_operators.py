@@ -57,3 +57,29 @@ def test_a_rig_whose_bones_are_being_edited_is_left_alone(window, tmp_path):
         with pytest.raises(AssertionError, match="is in Edit Mode; leave it first"):
             window.do("bpy.ops.traverse.play()" if name == "play" else call)
         assert window.get("calls.contents(), mode(), Session.current") == (before, "EDIT", None)
+
+
+def test_play_in_tweak_mode_keeps_the_take_and_the_strip(window):
+    window.do("""
+        scenes.key_linear(root, "location", {1: (0, 0, 0), 21: (0, 2, 0)})
+        animation = root.animation_data
+        track = animation.nla_tracks.active = animation.nla_tracks.new()
+        track.strips.new("Theirs", 1, animation.action).select = True
+        animation.action = None
+        animation.use_tweak_mode = True
+    """)
+    before = window.get("scenes.snapshot()")
+    window.play()
+    window.end("Return")
+    assert window.get("scenes.snapshot(), animation.use_tweak_mode") == (before, True)
+    assert window.get("len(api.takes(root))") == 1
+
+
+def test_play_with_its_own_rig_in_pose_mode_bakes_and_stays_in_it(window):
+    window.do("""
+        bpy.context.view_layer.objects.active = rig = api.add_mannequin(root)
+        bpy.ops.object.mode_set(mode="POSE")
+    """)
+    window.play()
+    window.end("Return")
+    assert window.get("rig.mode, bool(rig.animation_data.nla_tracks)") == ("POSE", True)
