@@ -84,8 +84,7 @@ class TRAVERSE_OT_add_gym(Question):
         settings, limits = yield from _measured(context)
         root = gym.add_gym(context.scene, settings, limits)
         characters.select(context, root)
-        if context.area and context.area.type == "VIEW_3D":
-            look_at_character(context.scene, context.space_data, root)
+        look_at_character(context, root)
         return f'Added a gym, and "{root.name}" to play it with'
 
 

@@ -52,11 +52,15 @@ class TRAVERSE_OT_bake_camera(TakeOperator):
         return follow if properties.follow else cls.__doc__ or ""
 
     def run(self, context: Context) -> str:
-        camera = cameras.bake_camera(active_take(context), self.follow)
+        take = active_take(context)
+        camera = cameras.bake_camera(take, self.follow)
+        made = f'Made "{camera.name}"'
+        if not self.follow and take.recording.views is None:
+            made += ", since the take was not played by hand"
         if context.scene.camera and not cameras.is_baked(context.scene.camera):
-            return f'Made "{camera.name}". The scene keeps its own camera'
+            return f"{made}. Select it, and Ctrl Numpad 0 looks through it"
         context.scene.camera = camera
-        return f'Made "{camera.name}". Numpad 0 looks through it'
+        return f"{made}. Numpad 0 looks through it"
 
 
 class TRAVERSE_OT_fit_frame_range(TakeOperator):

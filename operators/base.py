@@ -41,8 +41,6 @@ class TraverseOperator(bpy.types.Operator):
         try:
             if Session.current:
                 raise TraverseError("stop playing first")
-            if cls.work_timers:
-                raise TraverseError("wait for the work under way, or stop it with Esc")
             if "UNDO" in cls.bl_options:
                 characters.check_local_scene(context.scene)
             cls.require(context)
@@ -58,10 +56,16 @@ class TraverseOperator(bpy.types.Operator):
 
     def execute(self, context: Any) -> Result:
         try:
+            self.check_idle()
             message = self.run(context)
         except TraverseError as error:
             return self.refuse(error)
         return self.conclude(message)
+
+    def check_idle(self) -> None:
+        """Not part of `poll`, since Blender 4.3 leaves a button under the pointer greyed out."""
+        if self.work_timers:
+            raise TraverseError("wait for the work under way, or stop it with Esc")
 
     def conclude(self, message: str | None) -> Result:
         if "UNDO" in self.bl_options and undo.is_editing() and not bpy.app.background:

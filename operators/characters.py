@@ -1,25 +1,43 @@
 """Add a character, or the demo course."""
 
+import math
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import EnumProperty
 
+from ..addon.analysis.start_place import start_place
+from ..addon.collision.results import Vec3
 from ..addon.errors import TraverseError
 from ..addon.movement import checks
-from ..addon.scene import characters, demo_course, placing, units
+from ..addon.movement.settings import DEFAULTS
+from ..addon.movement.state import ORIGIN
+from ..addon.scene import characters, demo_course, geometry, timeline, units
 from ..addon.scene.chatter import cause_of
 from ..addon.scene.context import Context
 from ..addon.scene.rigs import binding, mannequin
 from ..addon.viewport.camera import look_at_character
-from ..addon.viewport.session import viewport_of
+from ..addon.viewport.session import Session, viewport_of
 from .base import TraverseOperator
+
+OUT_OF_SIGHT = 10.0
+"""In metres. The view follows a character that is put further than this from the cursor."""
 
 BODIES = (
     ("CAPSULE", "Capsule", "Add a capsule character at the 3D cursor"),
     ("MANNEQUIN", "Mannequin", "Add a character with the built-in mannequin at the 3D cursor"),
     ("SELECTED", "Selected Object", "Add a character with the selected object or rig as its body"),
 )
+
+
+def _start_for_a_cursor_never_placed(scene: bpy.types.Scene) -> Vec3:
+    frame = timeline.current_frame(scene)
+    with suppress(TraverseError), timeline.excursion(scene):  # There may be no level yet.
+        place = start_place(geometry.load_world(scene, frame, stay_if_still=True), frame)
+        x, y, z = (round(axis, 6) + 0.0 for axis in place)
+        return x, y, z
+    return ORIGIN
 
 
 def _add_around(context: Context, visual: bpy.types.Object) -> bpy.types.Object:
@@ -49,11 +67,17 @@ class TRAVERSE_OT_add_character(TraverseOperator):
         if self.body == "SELECTED":
             root = _add_around(context, characters.selected_visual(context))
         else:
-            place, note = placing.new_place(context)
-            position = checks.point(place * units.metres_per_unit(scene), "the cursor")
+            cursor = checks.point(
+                scene.cursor.location * units.metres_per_unit(scene), "the cursor"
+            )
+            position = cursor if any(cursor) else _start_for_a_cursor_never_placed(scene)
+            if math.dist(position, cursor) > DEFAULTS.step_height:
+                note = f"The 3D cursor is on no floor: added at {checks.coordinates(position)}"
             root = characters.add_character(scene, position, collection=context.collection)
             if self.body == "MANNEQUIN":
                 mannequin.add_mannequin(root)
+            if math.dist(position, cursor) > OUT_OF_SIGHT:
+                look_at_character(context, root)
         characters.select(context, root)
         return note
 
@@ -77,6 +101,9 @@ class TRAVERSE_OT_add_and_play(TraverseOperator):
             operators.traverse.play("INVOKE_DEFAULT")
         except RuntimeError as error:
             raise TraverseError(cause_of(error)) from None
+        # Blender shows no report of an operator that another one called.
+        if Session.current and (note := Session.current.note):
+            self.report({"WARNING"}, note)
 
 
 class TRAVERSE_OT_add_demo_course(TraverseOperator):
@@ -88,8 +115,7 @@ class TRAVERSE_OT_add_demo_course(TraverseOperator):
     def run(self, context: Context) -> None:
         root = demo_course.add_demo_course(context.scene)
         characters.select(context, root)
-        if context.area and context.area.type == "VIEW_3D":
-            look_at_character(context.scene, context.space_data, root)
+        look_at_character(context, root)
 
 
 CLASSES = (TRAVERSE_OT_add_character, TRAVERSE_OT_add_and_play, TRAVERSE_OT_add_demo_course)

@@ -27,6 +27,10 @@ class LongOperator(TraverseOperator):
             return finish(self.work(context))
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        try:
+            self.check_idle()
+        except TraverseError as error:
+            return self.refuse(error)
         self._work = self.work(current())
         self.work_timers.append(
             context.window_manager.event_timer_add(0.001, window=context.window)

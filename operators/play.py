@@ -47,6 +47,7 @@ class TRAVERSE_OT_play(TraverseOperator):
 
     def execute(self, context: Any) -> Result:
         try:
+            self.check_idle()
             root = characters.active_character(context)
             self._session = Session(
                 context, root, takes.required_take(root) if self.from_frame else None

@@ -12,6 +12,7 @@ from ..movement.controller import Controller
 from ..movement.settings import Settings
 from ..movement.trace import Start, Trace
 from ..movement.vectors import facing
+from .pilot import Meter, Pilot
 
 LONGEST_ARC = 4.0
 LOOK_BEYOND = 3.0
@@ -29,7 +30,9 @@ class Arc(NamedTuple):
 
 def jump_arcs(world: World, settings: Settings, start: Start, frame: float) -> list[Arc]:
     still, way = world.frozen(frame), rounded_move(*facing(start.heading))
-    standing = Controller(still, settings, start, frame).state
+    dropping = Pilot(Controller(still, settings, start, frame), Meter())
+    dropping.come_to_rest()
+    standing = dropping.state
     gaits = (("Walk", settings.walk_speed, 0), ("Sprint", settings.sprint_speed, SPRINT))
     arcs = []
     for gait, speed, buttons in gaits if standing.grounded else ():

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from ..collision.results import Vec3
 from ..movement.body import Surface
 from ..movement.checks import coordinates
-from ..movement.parting import Parting
+from ..movement.parting import Parting, parting
 from ..movement.trace import Trace
 from ..routes.files import Writer
 from ..routes.runner import Outcome
@@ -42,12 +42,16 @@ class Case:
 
 
 def cases_of(
-    test: str, outcome: Outcome, frame_rate: float, parting: Parting | None = None
+    test: str, outcome: Outcome, frame_rate: float, take: Trace | None = None
 ) -> list[Case]:
-    """A failure is put down to where the run left its earlier path, if it has one."""
+    """A failure is put down to where the run left the path of its take, if it has one."""
     trace, cases = outcome.trace, []
+    left = take and parting(take, trace)
     for verdict in outcome.verdicts:
-        tick, cause, _ = parting or _hindrance(trace, verdict.tick)
+        if take:
+            tick, cause, _ = left or Parting(verdict.tick, "it is still on the take's own path")
+        else:
+            tick, cause, _ = _hindrance(trace, verdict.tick)
         frame = trace.first_frame_showing(tick, frame_rate)
         where = frame, trace.states[tick].position, cause, trace
         cases.append(Case(test, verdict.name, verdict.passed, verdict.detail, *where))

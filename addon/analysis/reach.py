@@ -11,6 +11,7 @@ from ..collision.world import World
 from ..errors import TraverseError
 from ..movement.settings import Settings
 from ..movement.trace import Start
+from .burial import walls_round
 from .graph import Graph, Place
 from .moves import MOVES, Moves, limited
 from .surfaces import Column
@@ -131,7 +132,7 @@ def reach_map(
             spots += [
                 Spot(feet, (x, y), NOT_REACHED)
                 for feet in surfaces.at((x, y))
-                if graph.place_at(feet) is None and not surfaces.is_buried(feet)
+                if graph.place_at(feet) is None and not walls_round(surfaces.level, feet, settings)
             ]
     return ReachMap(graph.places[0].position, moves, surfaces.cell, spots)
 

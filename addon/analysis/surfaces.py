@@ -2,7 +2,7 @@
 
 import math
 
-from ..collision.results import DOWN, SIDES, UP, Vec3
+from ..collision.results import DOWN, Vec3
 from ..collision.world import World
 from ..movement.body import TOUCH, Body
 from ..movement.settings import Settings
@@ -12,7 +12,6 @@ from .pilot import Meter
 CELL = 1.4
 """In radii. Two capsules in one cell then overlap, so no wall can be between them."""
 MOST_LAYERS = 24
-LARGEST_BLOCK = 100.0
 
 Column = tuple[int, int]
 
@@ -42,19 +41,6 @@ class Surfaces:
         if column not in self._columns:
             self._columns[column] = self._find(*self.middle_of(column))
         return self._columns[column]
-
-    def is_buried(self, feet: Vec3) -> bool:
-        """Whether a floor runs on inside a block: shut in, and mostly by the backs of faces.
-
-        Where two blocks touch, a ray may meet the face of either.
-        """
-        centre, backs = (feet[0], feet[1], feet[2] + self._body.radius), 0
-        for way in (UP, *SIDES):
-            hit = self.level.ray(centre, way, LARGEST_BLOCK)
-            if hit is None:
-                return False
-            backs += hit.is_back
-        return backs >= 3
 
     def _find(self, x: float, y: float) -> list[Vec3]:
         body, found, z = self._body, [], self.high[2]

@@ -36,7 +36,7 @@ def _cause(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str |
     )
     if difference := _difference(old, old_tick, new, tick):
         words, name = difference
-        said = words.replace("{}", f'"{name}"')
+        said = words.replace("{}", f'"{name}"', 1)
         return f"{said}, and {changed} changed" if changed else said, name
     if changed:
         return f"{changed} changed", None
@@ -57,7 +57,8 @@ def _difference(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, 
     if old_ledge:
         return "it no longer climbs {}", old_ledge
     if met:
-        return f"it now {_meeting(new, tick)} {{}}", met[-1][1]
+        instead = "".join(f', not "{name}"' for surface, name in gone if surface == Surface.GROUND)
+        return f"it now {_meeting(new, tick)} {{}}{instead}", met[-1][1]
     if gone:
         surface, name = gone[-1]
         verb = _meeting(old, old_tick) if surface == Surface.GROUND else "meets"
@@ -70,13 +71,16 @@ def _meeting(trace: Trace, tick: int) -> str:
 
 
 def _ledge_taken(trace: Trace, tick: int) -> str | None:
-    """If it is on a ledge, the first thing that it touches before it is off again."""
+    """If it is on a ledge: what it climbs onto, or else the first thing that it touches."""
+    names = []
     for later in range(tick, len(trace.states)) if trace.states[tick].activity in ON_LEDGE else ():
-        if touches := _touched(trace, later):
-            return touches[0][1]
+        touched = [name for _, name in _touched(trace, later)]
+        if trace.states[later].grounded and touched:
+            return touched[0]
         if trace.states[later].activity not in ON_LEDGE:
             break
-    return None
+        names += touched
+    return names[0] if names else None
 
 
 def _touched(trace: Trace, tick: int) -> list[tuple[Surface, str]]:

@@ -11,7 +11,6 @@ from ..analysis.work import Work
 from ..collision.world import World
 from ..errors import TraverseError
 from ..movement import checks
-from ..movement.parting import parting
 from ..movement.rerun import rerun
 from ..movement.trace import Trace
 from ..routes.expectations import Happens, Reach, StandOn, Verdict
@@ -70,7 +69,7 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
         for item in take.item.expected:
             count = {"EVER": None, "NEVER": 0, "EXACTLY": item.count}[item.rule]
             verdicts.append(Happens(item.event, count).judge(trace, world.frame_rate))
-    return cases_of(name, Outcome(trace, verdicts), world.frame_rate, parting(old, trace))
+    return cases_of(name, Outcome(trace, verdicts), world.frame_rate, old)
 
 
 def _goal_verdict(scene: bpy.types.Scene, item: TraverseTake, old: Trace, trace: Trace) -> Verdict:

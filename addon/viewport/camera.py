@@ -12,6 +12,7 @@ from ..curves.views import Mode, View
 from ..movement.trace import Trace
 from ..scene import units
 from ..scene.characters import place_of
+from ..scene.context import Context
 
 DEGREES_A_PIXEL = 0.15
 NEAR_CLIP = 0.05
@@ -94,8 +95,11 @@ class PlayCamera:
         return is_ours and self.view.distance < 1.5 * self._trace.settings.radius
 
 
-def look_at_character(scene: bpy.types.Scene, space: Any, root: bpy.types.Object) -> None:
-    """Turn a viewport to see a character and what lies ahead of it."""
+def look_at_character(context: Context, root: bpy.types.Object) -> None:
+    """In a viewport, turn it to see a character and what lies ahead of it."""
+    if not (context.area and context.area.type == "VIEW_3D"):
+        return
+    scene, space = context.scene, context.space_data
     position, heading, *_ = place_of(scene, root)
     view = View(Mode.FOLLOW, heading + 30, -22.0, 16.0)
     scale = units.metres_per_unit(scene)

@@ -54,6 +54,10 @@ def update(scene: bpy.types.Scene, take: Take) -> None:
 
 def _update_now() -> None:
     context = current()
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
     try:
         root = characters.active_character(context)
     except TraverseError:
@@ -70,10 +74,6 @@ def _update_now() -> None:
             update(context.scene, take)
     finally:
         _busy.clear()
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
 
 
 @persistent  # type: ignore[untyped-decorator]
@@ -86,12 +86,39 @@ def _scene_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
         bpy.app.timers.register(_update_now)
 
 
+@persistent  # type: ignore[untyped-decorator]
+def _frame_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
+    """The arcs start where the character is now. They would slow playback, so they sit it out."""
+    if scene.is_property_set("traverse") and scene_options(scene).show_arcs and not _busy:
+        if any(window.screen.is_animation_playing for window in current().window_manager.windows):
+            findings.of(scene).arcs = []
+        else:
+            _scene_changed(scene)
+
+
+@persistent  # type: ignore[untyped-decorator]
+def _file_loaded(*_: object) -> None:
+    _scene_changed(current().scene)
+
+
+def _handlers() -> list[tuple[Any, Any]]:
+    handlers = bpy.app.handlers
+    return [
+        (handlers.depsgraph_update_post, _scene_changed),
+        (handlers.frame_change_post, _frame_changed),
+        (handlers.animation_playback_post, _scene_changed),
+        (handlers.load_post, _file_loaded),
+    ]
+
+
 def attach() -> None:
-    bpy.app.handlers.depsgraph_update_post.append(_scene_changed)
+    for listeners, handler in _handlers():
+        listeners.append(handler)
 
 
 def detach() -> None:
-    bpy.app.handlers.depsgraph_update_post.remove(_scene_changed)
+    for listeners, handler in _handlers():
+        listeners.remove(handler)
     if bpy.app.timers.is_registered(_update_now):
         bpy.app.timers.unregister(_update_now)
 

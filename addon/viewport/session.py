@@ -10,6 +10,7 @@ from typing import ClassVar
 import bpy
 import numpy as np
 
+from ..analysis.burial import burier
 from ..collision.results import DOWN
 from ..curves import shots
 from ..curves.clock import Clock
@@ -100,6 +101,8 @@ class Session:
         moved, obstacle = math.dist(asked, first.position), body.obstacle(asked)
         if obstacle and moved > body.radius:
             return f'Started {moved:.1f} m away: the character was inside "{obstacle}"'
+        if block := burier(body.level, first.position, self.trace.settings):
+            return f'The character is inside "{block}". Move it out, unless that is a room'
         depth = first.position[2] - self.controller.world.lowest_in(body.level) + body.radius
         if not first.grounded and body.level.ray(first.position, DOWN, depth) is None:
             return "There is no ground under the character"

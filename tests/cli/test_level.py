@@ -134,6 +134,7 @@ def test_a_found_route_is_a_test_of_its_goal_even_once_that_is_gone(folder, caps
     assert traverse("check") == 0
     bpy.data.objects["Door"].location.z = 20
     assert traverse("check") == 1
+    assert "it is still on the take's own path" in capsys.readouterr().out
     bpy.data.objects.remove(bpy.data.objects["Door"])
     assert traverse("check") == 1
     assert '"Door" is no longer in the scene' in capsys.readouterr().out

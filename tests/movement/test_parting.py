@@ -6,12 +6,14 @@ import pytest
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.collision.world import World
 from bl_ext.user_default.traverse.addon.movement.parting import parting
-from support.levels import box, piece
+from support.levels import box, piece, ramp
 from support.runs import EAST
 
 NEAR = {"Near": box(-9, 1, -9, 9, -1, 0)}
 FAR = {"Far": box(2.5, 99, -9, 9, -1, 0)}
 FLOOR = {"Floor": box(-9, 99, -9, 9, -1, 0)}
+RAMP = {"Ramp": ramp([(2, 0), (9, 2)])}
+RAIL = {"Rail": box(0, 2.8, 0.3, 1, 0, 9)}
 CUBE = {"Cube": box(3, 5, -1, 1, 0, 1.5)}
 
 
@@ -29,6 +31,8 @@ def run(parts, *hold, **settings):
         (NEAR, NEAR | FAR, "jump", 'it now lands on "Far"'),
         (NEAR | FAR, NEAR, "jump", 'it no longer lands on "Far"'),
         (FLOOR, NEAR, "sprint", 'it no longer stands on "Floor"'),
+        (FLOOR | RAMP, FLOOR, "sprint", 'it now stands on "Floor", not "Ramp"'),
+        (FLOOR | RAIL | CUBE, FLOOR | RAIL, "climb", 'it no longer climbs "Cube"'),
         (FLOOR, FLOOR | CUBE, "sprint", '"Cube" is in the way'),
         (FLOOR | CUBE, FLOOR, "sprint", 'it no longer meets "Cube"'),
         (FLOOR, FLOOR | CUBE, "climb", 'it now climbs "Cube"'),

@@ -1,3 +1,5 @@
+import math
+
 import bpy
 import pytest
 from pytest import approx
@@ -5,10 +7,19 @@ from pytest import approx
 from bl_ext.user_default.traverse import api, operators, panels
 from bl_ext.user_default.traverse.addon.movement.presets import PRESETS
 from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS, Settings
-from bl_ext.user_default.traverse.addon.scene import presets
+from bl_ext.user_default.traverse.addon.scene import level_files, presets
 from support import levels
-from support.runs import EAST
-from support.scenes import add_collection, add_floor, add_mesh, add_take
+from support.runs import EAST, towards
+from support.scenes import (
+    ASSETS,
+    REAL_LEVELS,
+    add_collection,
+    add_floor,
+    add_mesh,
+    add_take,
+    needs_assets,
+    steps,
+)
 
 traverse = bpy.ops.traverse
 
@@ -133,3 +144,18 @@ def test_what_does_not_collide_buries_nobody(scene):
     bpy.ops.mesh.primitive_cube_add()
     traverse.add_character()
     assert bpy.context.active_object.location[:] == (0, 0, 0)
+
+
+@needs_assets
+@pytest.mark.parametrize("name", REAL_LEVELS)
+def test_with_the_cursor_untouched_a_character_stands_in_the_open_on_a_real_level(name):
+    level_files.open_level(ASSETS / "levels" / name)
+    bpy.context.scene.cursor.location = (0, 0, 0)
+    traverse.add_character()
+    start, ends = bpy.data.objects["Character"].location[:], []
+    for degrees in range(0, 360, 45):
+        trace = api.simulate({"start": start, "steps": steps((2, towards(degrees)))})
+        assert trace.states[0].grounded
+        assert trace.states[0].position == approx(start, abs=0.01)
+        ends.append(trace.states[-1].position)
+    assert max(math.dist(start[:2], end[:2]) for end in ends) > 6

@@ -1,5 +1,6 @@
 """Play with quad view, a second window and a second scene."""
 
+import pytest
 from pytest import approx
 
 VIEWS = """[
@@ -56,8 +57,9 @@ def test_play_leaves_another_window_s_scene_alone_and_shuts_out_its_operators(wi
     window.do("session.end()")
     window.wait("not window.modal_operators")
     window.do("bpy.ops.traverse.bake(); bpy.ops.traverse.add_gym('INVOKE_DEFAULT')")
-    assert not window.get("can_add()")
-    window.wait("can_add()")
+    with pytest.raises(AssertionError, match="Wait for the work under way"):
+        window.do("with bpy.context.temp_override(window=other): bpy.ops.traverse.add_character()")
+    window.wait("not window.modal_operators")
     assert window.get("other.scene.frame_current, len(other.scene.objects)") == (40, 0)
     assert window.get("scene.frame_current, api.takes(root)[0].trace.frame") == approx((1, 1))
     window.do("with bpy.context.temp_override(window=other): bpy.ops.wm.window_close()")

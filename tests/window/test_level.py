@@ -64,3 +64,19 @@ def test_a_failed_run_is_shown_until_the_level_changes(window):
     window.wait("found.stale == {'tests'}")
     window.do(shown)
     assert window.get("round(end, 2)") == 4 - 4**2 / (2 * 40)
+
+
+def test_arcs_follow_the_frame_start_on_the_ground_and_come_back_with_the_file(window, tmp_path):
+    window.do("""
+        scenes.key_linear(root, "location", {1: (0, 0, 0), 11: (5, 0, 2)})
+        scene.traverse.show_arcs = True
+    """)
+    start = "[tuple(round(axis, 3) for axis in arc.trace.start.position) for arc in found.arcs]"
+    window.do(FOUND)
+    window.wait(f"{start} == [(0, 0, 0)] * 2")
+    window.do("scene.frame_set(11)")
+    window.wait(f"{start} == [(5, 0, 0)] * 2")
+    window.do(f"bpy.ops.wm.save_as_mainfile(filepath={str(tmp_path / 'level.blend')!r})")
+    window.do("bpy.ops.wm.revert_mainfile()")
+    window.do(FOUND)
+    window.wait(f"{start} == [(5, 0, 0)] * 2")

@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.analysis.surfaces import CELL
 
 STATE = "session.controller.state"
 VIEW = """(
@@ -267,7 +268,6 @@ def test_one_button_adds_a_character_where_the_level_is_and_plays(window):
     window.do("""
         bpy.data.batch_remove(list(bpy.data.objects))
         scenes.add_mesh("Island", levels.box(490, 510, -10, 10, 0, 3))
-        space.region_3d.view_location = (500, 0, 3)
     """)
     window.point_at(260, 300)
     window.do("bpy.ops.traverse.add_and_play('INVOKE_DEFAULT')")
@@ -275,5 +275,14 @@ def test_one_button_adds_a_character_where_the_level_is_and_plays(window):
     assert window.is_pointer_grabbed()
     window.end("Return")
     root = "bpy.data.objects['Character']"
-    assert window.get(f"{root}.location[:]") == approx((500, 0, 3), abs=0.01)
+    assert window.get(f"{root}.location[:]") == approx((500, 0, 3), abs=CELL * 0.3 / 2 + 1e-3)
+    assert window.get("space.region_3d.view_location.x") > 480
     assert window.get(f"{root}.animation_data.action.name") == "Character Take 1"
+
+
+def test_play_from_inside_a_block_says_so(window):
+    window.do('scenes.add_mesh("Pillar", levels.box(-1, 1, -1, 1, -1, 9))')
+    window.play()
+    window.do("session.transport.restart(); note = session.note")
+    assert window.get("note").startswith('The character is inside "Pillar"')
+    window.end()

@@ -1,0 +1,53 @@
+"""Somewhere to put a character in a level that nobody has chosen a start in."""
+
+import itertools
+import math
+
+import numpy as np
+
+from ..collision.results import DOWN, SIDES, Vec3
+from ..collision.world import World
+from ..movement.settings import DEFAULTS
+from ..movement.state import ORIGIN
+from .burial import burier
+from .pilot import Meter
+from .surfaces import Surfaces
+
+SAMPLES = 21
+"""Along each side of the level."""
+ELBOW_ROOM = 1.0
+
+
+def start_place(world: World, frame: float) -> Vec3:
+    """The floor under the origin, or else over it, or else the nearest open one."""
+    still = world.frozen(frame)
+    surfaces = Surfaces(still, DEFAULTS, DEFAULTS.height, Meter(), ORIGIN)
+
+    def floors(x: float, y: float) -> list[Vec3]:
+        found = surfaces.at(surfaces.column_of(x, y))
+        free = [feet for feet in found if not burier(still.solid, feet, DEFAULTS)]
+        return sorted(free, key=lambda feet: (feet[2] > DEFAULTS.step_height, abs(feet[2])))
+
+    if here := floors(0, 0):
+        return here[0]
+    axes = [
+        np.linspace(*ends, SAMPLES)[1:-1].tolist()
+        for ends in zip(surfaces.low[:2], surfaces.high[:2], strict=True)
+    ]
+    is_off_the_level = not all(axis[0] <= 0 <= axis[-1] for axis in axes)
+    middle = [axis[len(axis) // 2] * is_off_the_level for axis in axes]
+    columns = sorted(itertools.product(*axes), key=lambda column: math.dist(column, middle))
+    places = (feet for x, y in columns for feet in floors(x, y))
+    return next((feet for feet in places if _is_open(still, feet)), ORIGIN)
+
+
+def _is_open(world: World, feet: Vec3) -> bool:
+    """Whether the floor goes on to every side."""
+    (x, y, z), step, level = feet, DEFAULTS.step_height, world.solid
+    return all(
+        level.ray((x, y, z + step), side, ELBOW_ROOM) is None
+        and level.ray(
+            (x + side[0] * ELBOW_ROOM, y + side[1] * ELBOW_ROOM, z + step), DOWN, 2 * step
+        )
+        for side in SIDES
+    )
