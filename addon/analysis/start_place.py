@@ -15,11 +15,13 @@ from .surfaces import Surfaces
 
 SAMPLES = 21
 """Along each side of the level."""
+NEAR, RIVALS = 5.0, 16
+"""A floor further up or down than this, in metres, is weighed against so many others."""
 ELBOW_ROOM = 1.0
 
 
 def start_place(world: World, frame: float) -> Vec3:
-    """The floor under the origin, or else over it, or else the nearest open one."""
+    """The floor just under or over the origin, or else an open one near it."""
     still = world.frozen(frame)
     surfaces = Surfaces(still, DEFAULTS, DEFAULTS.height, Meter(), ORIGIN)
 
@@ -28,7 +30,8 @@ def start_place(world: World, frame: float) -> Vec3:
         free = [feet for feet in found if not burier(still.solid, feet, DEFAULTS)]
         return sorted(free, key=lambda feet: (feet[2] > DEFAULTS.step_height, abs(feet[2])))
 
-    if here := floors(0, 0):
+    here = floors(0, 0)[:1]
+    if here and abs(here[0][2]) < NEAR:
         return here[0]
     axes = [
         np.linspace(*ends, SAMPLES)[1:-1].tolist()
@@ -38,7 +41,8 @@ def start_place(world: World, frame: float) -> Vec3:
     middle = [axis[len(axis) // 2] * is_off_the_level for axis in axes]
     columns = sorted(itertools.product(*axes), key=lambda column: math.dist(column, middle))
     places = (feet for x, y in columns for feet in floors(x, y))
-    return next((feet for feet in places if _is_open(still, feet)), ORIGIN)
+    rivals = itertools.islice((feet for feet in places if _is_open(still, feet)), RIVALS)
+    return min([*here, *rivals], key=lambda feet: math.hypot(*feet), default=ORIGIN)
 
 
 def _is_open(world: World, feet: Vec3) -> bool:

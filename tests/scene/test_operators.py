@@ -159,3 +159,12 @@ def test_with_the_cursor_untouched_a_character_stands_in_the_open_on_a_real_leve
         assert trace.states[0].position == approx(start, abs=0.01)
         ends.append(trace.states[-1].position)
     assert max(math.dist(start[:2], end[:2]) for end in ends) > 6
+
+
+def test_beside_a_tall_pillar_is_better_than_on_it(scene):
+    add_mesh("Floor", levels.sheet(-20, 20, -20, 20, 0))
+    add_mesh("Pillar", levels.box(-1, 1, -1, 1, -1, 15))
+    traverse.add_character()
+    x, y, z = bpy.context.active_object.location
+    assert 1 < max(abs(x), abs(y)) < 5
+    assert z == 0
