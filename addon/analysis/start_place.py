@@ -15,8 +15,9 @@ from .surfaces import Surfaces
 
 SAMPLES = 21
 """Along each side of the level."""
-NEAR, RIVALS = 5.0, 16
-"""A floor further up or down than this, in metres, is weighed against so many others."""
+NEAR = 5.0
+"""In metres. A floor further over or under the origin is weighed against its `RIVALS`."""
+RIVALS = 16
 ELBOW_ROOM = 1.0
 
 

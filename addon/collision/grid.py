@@ -24,8 +24,9 @@ SHIFT_XY, SHIFT_Z = 0.4173, 0.0719
 CROWDED_RUNS = 1536 // RUN_LENGTH
 """A cell with more is split in eight, so that building one takes a couple of milliseconds."""
 SMALLEST_HALF = CELL_SIZE / 64
-PAD, RECENT = 0.45, 3
-"""The cells this near to each of the last few queries serve the next ones too. In a dense cave
+RECENT = 3
+PAD = 0.45
+"""The cells this near to each of the `RECENT` queries serve the next ones too. In a dense cave
 that takes a third off the cost of finding cells."""
 
 REMEMBERED = 4096

@@ -49,9 +49,8 @@ class Journal:
         is_new = not self._path.exists()
         first, trace = 0 if is_new else self._kept, self._trace
         route = route_of(dataclasses.replace(trace, commands=trace.commands[first:]))
-        lines = [route | {"steps": []}, [first, route["steps"], trace.states[-1].position]][
-            0 if is_new else 1 :
-        ]
+        lines: list[object] = [route | {"steps": []}] if is_new else []
+        lines.append([first, route["steps"], trace.states[-1].position])
         self._last_try = len(trace.commands)
         # A full disk is no reason to stop a play, which is still kept when it ends.
         with suppress(OSError):

@@ -75,16 +75,14 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
 def _goal_verdict(scene: bpy.types.Scene, item: TraverseTake, old: Trace, trace: Trace) -> Verdict:
     within, before = as_typed(item.within), as_typed(item.before) or None
     if item.goal:
+        rate = frame_rate(scene)
         parts = frozenset(obj.name for obj in (item.goal, *item.goal.children_recursive))
         # The take knows what it stood on by the name that it had then.
-        if (
-            StandOn(item.goal.name, parts | {item.goal_name}, None)
-            .judge(old, frame_rate(scene))
-            .passed
-        ):
-            return StandOn(item.goal.name, parts, before).judge(trace, frame_rate(scene))
+        stood = StandOn(item.goal.name, parts | {item.goal_name}, None).judge(old, rate)
+        if stood.passed:
+            return StandOn(item.goal.name, parts, before).judge(trace, rate)
         goal = SceneNames(scene).bounds(item.goal.name, trace.frame)
-        return Reach(goal, within, before).judge(trace, frame_rate(scene))
+        return Reach(goal, within, before).judge(trace, rate)
     away = math.dist(trace.states[-1].position, old.states[-1].position)
     name = f"end within {within:g} m of where the take does"
     return Verdict(name, away <= within, f"ended {away:.2f} m away", len(trace.commands))
