@@ -22,7 +22,7 @@ ELBOW_ROOM = 1.0
 
 
 def start_place(world: World, frame: float) -> Vec3:
-    """The floor just under or over the origin, or else an open one near it."""
+    """The floor just under or over the origin, or else an open one near it or the level's middle."""
     still = world.frozen(frame)
     surfaces = Surfaces(still, DEFAULTS, DEFAULTS.height, Meter(), ORIGIN)
 
@@ -43,7 +43,7 @@ def start_place(world: World, frame: float) -> Vec3:
     columns = sorted(itertools.product(*axes), key=lambda column: math.dist(column, middle))
     places = (feet for x, y in columns for feet in floors(x, y))
     rivals = itertools.islice((feet for feet in places if _is_open(still, feet)), RIVALS)
-    return min([*here, *rivals], key=lambda feet: math.hypot(*feet), default=ORIGIN)
+    return min([*here, *rivals], key=lambda feet: math.dist(feet, (*middle, 0)), default=ORIGIN)
 
 
 def _is_open(world: World, feet: Vec3) -> bool:
