@@ -22,7 +22,7 @@ ELBOW_ROOM = 1.0
 
 
 def start_place(world: World, frame: float) -> Vec3:
-    """The floor just under or over the origin, or else an open one near it or the level's middle."""
+    """The floor just under or over the origin, or an open one near it or the level's middle."""
     still = world.frozen(frame)
     surfaces = Surfaces(still, DEFAULTS, DEFAULTS.height, Meter(), ORIGIN)
 
