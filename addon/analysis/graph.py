@@ -231,7 +231,7 @@ class Graph:
                 return
             self.tries[attempt.target] += 1
         for manoeuvre, pilot in attempt.play():
-            used = {MOVE_OF_EVENT.get(event, WALK) for event in pilot.events_since(0)}
+            used = {MOVE_OF_EVENT.get(event.type, WALK) for event in pilot.trace.events}
             if used <= self.moves and manoeuvre not in self.banned and not pilot.state.respawns:
                 yield manoeuvre, _place_of(pilot.state), max(used, default=WALK)
 

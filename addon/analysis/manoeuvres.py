@@ -37,9 +37,7 @@ def _finish(
     floor, respawns = pilot.controller.world.lowest - pilot.settings.height, pilot.state.respawns
     for _ in range(pilot.ticks(LONGEST_FLIGHT + pilot.settings.climb_time)):
         state = pilot.state
-        if state.grounded or (
-            until_wall and state.on_wall and not pilot.controller.actor.is_on_ledge
-        ):
+        if state.grounded or (until_wall and state.on_wall and state.activity not in ON_LEDGE):
             break
         if state.position[2] < floor or state.respawns != respawns:
             return False

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .reach import KINDS, ReachMap, Spot
+from .reach import KINDS, NOT_REACHED, ReachMap, Spot
 
 KIND_COLORS = (
     (86, 180, 233),
@@ -34,15 +34,13 @@ def picture_of(reach: ReachMap) -> Pixels:
     """Rows from the top, of red, green and blue. +Y is up, and higher ground is lighter."""
     stacks: dict[tuple[int, int], list[Spot]] = {}
     # What is reached matters most, so it is never the one that is pushed under.
-    for spot in sorted(
-        reach.spots, key=lambda spot: (spot.kind == len(KINDS) - 1, -spot.position[2])
-    ):
+    for spot in sorted(reach.spots, key=lambda spot: (spot.kind == NOT_REACHED, -spot.position[2])):
         stacks.setdefault(spot.column, []).append(spot)
     columns = np.array(list(stacks))
     low, size = columns.min(axis=0), np.ptp(columns, axis=0) + 1
     count = min(
         MOST_PANELS,
-        max(1, *(sum(s.kind < len(KINDS) - 1 for s in stack) for stack in stacks.values())),
+        max(1, *(sum(s.kind != NOT_REACHED for s in stack) for stack in stacks.values())),
     )
     is_wide = size[0] > 1.5 * size[1]
     scale = int(np.clip(WIDTH // max(size[0] * (1 if is_wide else count), size[1]), 1, 24))

@@ -41,9 +41,6 @@ class Pilot:
         self.controller.tick(Command(rounded_move(*move), buttons | self.posture))
         return self.controller.state
 
-    def events_since(self, tick: int) -> set[str]:
-        return {event.type for event in self.trace.events if event.tick > tick}
-
     def top_speed(self, buttons: int) -> float:
         if self.state.crouched and self.state.grounded:
             return self.settings.crouch_speed

@@ -56,7 +56,9 @@ def find_route(
     if finding.trace is None:
         return finding
     replayed = rerun(finding.trace, world, finding.trace.settings)
-    if search.is_at_goal(replayed.states[-1], frame + replayed.duration * world.frame_rate):
+    if search.is_at_goal(
+        replayed.states[-1], replayed.frame_of(len(replayed.commands), world.frame_rate)
+    ):
         return Finding(replayed, finding.nearest, 0.0)
     found = parting(finding.trace, replayed)
     name = f'"{found.object}"' if found and found.object else "the goal"

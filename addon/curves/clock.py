@@ -18,6 +18,10 @@ class Clock:
         self.last = max(self.first, math.ceil(self.frame_at(trace.duration) - 1e-6))
         """With `first`, the whole frames that hold the trace."""
 
+    @property
+    def frames(self) -> Floats:
+        return np.arange(self.first, self.last + 1, dtype=float)
+
     def frame_at(self, time: float) -> float:
         return self._trace.frame + time * self._rate
 
@@ -41,5 +45,4 @@ class Clock:
         if max(self.last, -self.first) > LAST_FRAME:
             raise TraverseError(f"the take runs past Blender's last frame, {LAST_FRAME:,}")
         ticks = self.frames_at(np.arange(len(self._trace.states)) / self._trace.tick_rate)
-        frames = np.arange(self.first, self.last + 1, dtype=float)
-        return Timing(frames, ticks, events, self.frames_of("respawn"), whole_frames)
+        return Timing(self.frames, ticks, events, self.frames_of("respawn"), whole_frames)

@@ -16,6 +16,8 @@ BOOM_RETURN = 4.0
 """How fast a shortened boom grows back, as a rate a second. It shortens at once."""
 WALL_MARGIN = 0.5
 """In radii: how far the eye keeps from what it would otherwise be behind."""
+NEAR_CLIP = 0.05
+"""In radii. A further near plane would cut into the walls that the eye keeps clear of."""
 SMOOTHING_TIME = 0.15
 FOLLOW_PITCH = -15.0
 SIDE_PITCH = -6.0

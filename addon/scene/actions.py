@@ -115,12 +115,7 @@ def remove_untouched(obj: bpy.types.Object, take: str | None) -> None:
     for action in list(bpy.data.actions):
         noted = notes(action)
         is_ours = noted.get("owner") == obj.name and take in (None, noted.get("take"))
-        if not (
-            is_ours
-            and "revision" in noted
-            and not action.library
-            and noted.get("digest") == digest(action)
-        ):
+        if not (is_ours and "revision" in noted) or action.library or is_edited(action):
             continue
         for track, strip in strips.strips_of(obj):
             if strip.action == action and strips.is_untouched(track, strip):
@@ -130,6 +125,12 @@ def remove_untouched(obj: bpy.types.Object, take: str | None) -> None:
             action.use_fake_user and bool(noted.get("shelved"))
         ):
             bpy.data.actions.remove(action)
+
+
+def is_edited(action: bpy.types.Action) -> bool:
+    """Whether it is one of ours, and has been changed since we made it."""
+    noted = notes(action)
+    return bool(noted) and noted.get("digest") != digest(action)
 
 
 def digest(action: bpy.types.Action) -> str:

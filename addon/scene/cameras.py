@@ -9,7 +9,7 @@ import numpy as np
 from ..collision.results import Floats
 from ..curves import shots
 from ..curves.fit import fit
-from ..curves.views import Mode
+from ..curves.views import NEAR_CLIP, Mode
 from ..errors import TraverseError
 from . import actions, compat, geometry, timeline, units
 from .bake import Options, clock_of, named
@@ -20,8 +20,6 @@ from .transforms import interpolated
 
 LENS = 25.0
 """On a 36 mm sensor, this sees what the viewport does with its default lens."""
-NEAR_CLIP = 0.05
-"""In radii."""
 TAKE = "traverse_take"
 """The custom property of a baked camera that says which take it is of, as that was then."""
 
@@ -39,7 +37,8 @@ def camera_of(take: Take) -> bpy.types.Object | None:
     scene = scene_of(take.character)
     if Options.of(scene).in_place:
         return None
-    cameras = [obj for obj in scene.objects if custom(obj).get(TAKE) == _stamp(take)]
+    stamp = _stamp(take)
+    cameras = [obj for obj in scene.objects if custom(obj).get(TAKE) == stamp]
     return scene.camera if scene.camera in cameras else next(reversed(cameras), None)
 
 

@@ -25,6 +25,11 @@ def current() -> Context:
     return cast(Context, bpy.context)
 
 
+def any_window() -> bpy.types.Window:
+    """The context's own. Timers and the command line have none, so there it is the first."""
+    return current().window or current().window_manager.windows[0]
+
+
 def redraw_everywhere() -> None:
     for window in current().window_manager.windows:
         for area in window.screen.areas:

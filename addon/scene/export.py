@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..curves.clock import Clock
+from ..collision.results import Floats
 from ..errors import TraverseError
 from ..movement.trace import Trace
 from ..routes import files
@@ -19,7 +19,7 @@ from . import actions, bake, cameras, compat, timeline, units
 from .actions import Curves
 from .characters import scene_of
 from .chatter import cause_of, silence
-from .context import current
+from .context import any_window, current
 from .copies import aim_at_copies
 from .rigs import binding, posing
 from .takes import Take
@@ -86,7 +86,7 @@ def _write(
                 _animate(copies[obj], curves, clock.first, scale if obj == root else 1.0, undo)
         if camera and camera not in copies:
             copies[camera] = stage.camera = _add_camera(camera, stage, undo)
-            _animate(copies[camera], _flight(scene, camera, clock), clock.first, scale, undo)
+            _animate(copies[camera], _flight(scene, camera, clock.frames), clock.first, scale, undo)
         _lend_names(copies, undo)
         with _shown(stage):
             _run_exporter(path, is_gltf)
@@ -129,9 +129,8 @@ def _add_camera(camera: Any, stage: bpy.types.Scene, undo: ExitStack) -> bpy.typ
     return copy
 
 
-def _flight(scene: bpy.types.Scene, camera: bpy.types.Object, clock: Clock) -> Curves:
+def _flight(scene: bpy.types.Scene, camera: bpy.types.Object, frames: Floats) -> Curves:
     """A camera's path through the world, whatever moves it."""
-    frames = np.arange(clock.first, clock.last + 1, dtype=float)
     poses = cameras.world_poses(scene, camera, frames)
     poses[:, 3:] = np.unwrap(poses[:, 3:], axis=0)
     names = [(path, axis) for path in ("location", "rotation_euler") for axis in range(3)]
@@ -171,7 +170,7 @@ def _lend_names(copies: dict[Any, Any], undo: ExitStack) -> None:
 @contextmanager
 def _shown(stage: bpy.types.Scene) -> Iterator[None]:
     """The exporters work on the window's scene."""
-    window = current().window or current().window_manager.windows[0]
+    window = any_window()
     scene, layer = window.scene, window.view_layer
     # A change of scene takes each viewport out of its camera.
     areas = [area for each in current().window_manager.windows for area in each.screen.areas]

@@ -39,9 +39,9 @@ def _rerun(
 
 def resimulate(root: bpy.types.Object, take: Take) -> Take:
     """A new take of the same start and inputs, in today's level and with the root's settings."""
-    recording = _rerun(take, take.recording, characters.settings_of(root))
-    scene, old = characters.scene_of(root), take.trace
-    note = describe_parting(scene, recording.trace, parting(old, recording.trace), take.name)
+    scene, old = characters.scene_of(root), take.recording
+    recording = _rerun(take, old, characters.settings_of(root))
+    note = describe_parting(scene, recording.trace, parting(old.trace, recording.trace), take.name)
     new = takes.add_take(root, recording)
     new.item.ghost, new.item.note = take.uid, note
     return new

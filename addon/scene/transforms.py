@@ -15,6 +15,10 @@ from .animation import Survey
 ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 
 
+def rotation_path(owner: bpy.types.Object | bpy.types.PoseBone) -> str:
+    return ROTATION_PATHS.get(owner.rotation_mode, "rotation_euler")
+
+
 def outer_space(obj: bpy.types.Object) -> Matrix:
     """The matrix from an object's own channels to the world, as it is now."""
     if obj.parent is None:
@@ -34,7 +38,7 @@ class LocalSpace:
 
     def __init__(self, scene: bpy.types.Scene, obj: bpy.types.Object, frames: Floats) -> None:
         self._obj, self._frames = obj, frames
-        self.rotation_path = ROTATION_PATHS.get(obj.rotation_mode, "rotation_euler")
+        self.rotation_path = rotation_path(obj)
         timeline.depsgraph_of(scene)
         spaces = [outer_space(obj).copy()]
         if obj.parent and Survey().is_carried(obj):

@@ -15,8 +15,6 @@ from ..scene.characters import place_of
 from ..scene.context import Context
 
 DEGREES_A_PIXEL = 0.15
-NEAR_CLIP = 0.05
-"""In radii. A further near plane would cut into the walls that the eye keeps clear of."""
 _OF_REGION = ("view_perspective", "view_location", "view_rotation", "view_distance")
 _OF_SPACE = ("lock_object", "lock_cursor", "clip_start")
 
@@ -76,7 +74,7 @@ class PlayCamera:
         if self.view.mode == Mode.FOLLOW:
             distance = views.boom_length(level, self._trace, pivot, self.view, elapsed)
             self.view = self.view._replace(distance=distance)
-        near_clip = NEAR_CLIP * self._trace.settings.radius / self._scale
+        near_clip = views.NEAR_CLIP * self._trace.settings.radius / self._scale
         if space.lock_object or space.lock_cursor or space.clip_start > 1.001 * near_clip:
             space.lock_object, space.lock_cursor = None, False
             space.clip_start = min(space.clip_start, near_clip)

@@ -18,6 +18,7 @@ from .. import actions, compat, strips
 from ..properties import character_data
 from ..takes import Take
 from ..timeline import CHANNELS
+from ..transforms import rotation_path
 from .posing import (
     STILL,
     Channels,
@@ -25,7 +26,6 @@ from .posing import (
     Spell,
     channels_of,
     curves_of,
-    rotation_path,
     without_flips,
 )
 from .studio import read, studio
@@ -245,18 +245,13 @@ def _note(armature: Any, records: list[dict[str, Any]]) -> None:
 def _digest(track: Any) -> str:
     summary = hashlib.sha256()
     # Once for each action: a long take has hundreds of strips of the same long one.
-    edited = {action for action in {strip.action for strip in track.strips} if _is_edited(action)}
+    edited = set(filter(actions.is_edited, {strip.action for strip in track.strips}))
     for strip in track.strips:
         times = [point.co[:] for curve in strip.fcurves for point in curve.keyframe_points]
         action = strip.action and strip.action.name
         facts = strips.traits(track, strip), action, strip.action in edited, times
         summary.update(repr(facts).encode())
     return summary.hexdigest()
-
-
-def _is_edited(action: Any) -> bool:
-    noted = actions.notes(action)
-    return bool(noted) and noted.get("digest") != actions.digest(action)
 
 
 def remove_bakes(armature: Any, take: str | None = None, only_layouts: bool = False) -> None:

@@ -12,7 +12,7 @@ from mathutils import Vector
 from ...collision.results import Vec3
 from ...curves.posing.gestures import Gestures
 from .. import capsule, characters, timeline, units
-from ..context import current
+from ..context import any_window, current
 from ..materials import plain_material
 from ..properties import character_data
 from . import binding, posing
@@ -148,7 +148,7 @@ def _editing(data: bpy.types.Armature) -> Iterator[None]:
     active, selected = objects.active, list(objects.selected)
     mode: Any = active.mode if active else "OBJECT"
     with ExitStack() as undo:
-        window = context.window or context.window_manager.windows[0]
+        window = any_window()
         undo.enter_context(bpy.context.temp_override(window=window))
         if mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")

@@ -20,7 +20,7 @@ from ...errors import TraverseError
 from ...movement.trace import Trace
 from .. import geometry, timeline, units
 from ..actions import Curves
-from ..transforms import ROTATION_PATHS, continuous
+from ..transforms import continuous, rotation_path
 from .reading import Performer
 
 STILL = 1e-6
@@ -57,7 +57,7 @@ def perform(
 ) -> Performance:
     """The pose on every frame. With `root_bone`, that bone carries the character's travel."""
     clock, sampler = Clock(trace, units.frame_rate(scene)), Sampler(trace)
-    frames = np.arange(clock.first, clock.last + 1, dtype=float)
+    frames = clock.frames
     times = clock.times_at(frames)
     columns = (
         times,
@@ -149,10 +149,6 @@ def channels_of(armature: Any, poses: Floats) -> Channels:
                 (bone.path_from_id(name), axis): column for axis, column in enumerate(rows.T)
             }
     return channels
-
-
-def rotation_path(bone: Any) -> str:
-    return ROTATION_PATHS.get(bone.rotation_mode, "rotation_euler")
 
 
 def without_flips(turns: Floats) -> Floats:
