@@ -44,12 +44,12 @@ class Blender:
         options = ["--background", "--python-exit-code", "1", "--python"]
         return self.run(profile, *options, script, "--", *arguments, output=output)
 
-    def install(self, profile: Path) -> None:
+    def install(self, profile: Path, source: Path = PROJECT) -> None:
         """Build the zip in the profile's folder, and install it there."""
         profile.mkdir(parents=True, exist_ok=True)
         archive = profile / "traverse.zip"
         for arguments in (
-            ["extension", "build", "--source-dir", PROJECT, "--output-filepath", archive],
+            ["extension", "build", "--source-dir", source, "--output-filepath", archive],
             ["extension", "validate", archive],
             ["extension", "install-file", "--repo", "user_default", "--enable", archive],
             ["traverse", "--help"],  # install-file can fail and still exit with 0.
