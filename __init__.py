@@ -8,7 +8,8 @@ from bpy.app.handlers import persistent
 from . import operators, panels
 from .addon import api, cli
 from .addon.collision.cell import BUILT
-from .addon.scene import geometry, inputs, options, properties, takes
+from .addon.scene import inputs, options, properties, takes
+from .addon.scene.level import loading
 from .addon.viewport import bindings, findings, live
 from .addon.viewport.overlay import OVERLAY
 
@@ -27,7 +28,7 @@ _commands: list[Any] = []
 @persistent  # type: ignore[untyped-decorator]
 def _forget_the_file(*_: object) -> None:
     BUILT.clear()
-    geometry.forget_meshes()
+    loading.forget_meshes()
     takes.forget_recordings()
     findings.forget()
     live.forget()

@@ -26,10 +26,11 @@ from .routes.route import LONGEST_ROUTE, read_route, route_of
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
 from .scene import bake as baking
-from .scene import cameras, characters, geometry, retakes, timeline
+from .scene import cameras, characters, retakes, timeline
 from .scene import export as exporting
 from .scene import takes as stored
 from .scene.context import current
+from .scene.level import loading
 from .scene.names import SceneNames
 from .scene.rigs import binding, mannequin
 from .scene.takes import Take
@@ -70,7 +71,7 @@ def load_world(scene: bpy.types.Scene | None = None) -> World:
     scene = current().scene if scene is None else scene
     if not isinstance(scene, bpy.types.Scene):
         raise TraverseError(f"scene must be a Blender scene, not {checks.shown(scene)}")
-    return geometry.load_world(scene, scene.frame_start)
+    return loading.load_world(scene)
 
 
 def run(route: Mapping[str, Any], world: World | None = None) -> Outcome:
@@ -78,7 +79,7 @@ def run(route: Mapping[str, Any], world: World | None = None) -> Outcome:
     scene = current().scene
     with timeline.excursion(scene):
         checked = read_route(route, SceneNames(scene))
-        world = geometry.load_world(scene, checked.frame) if world is None else checked_world(world)
+        world = loading.load_world(scene) if world is None else checked_world(world)
         return run_route(checked, world)
 
 

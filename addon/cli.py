@@ -22,19 +22,9 @@ from .routes.recording import Recording
 from .routes.route import Route, read_route, route_of
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
-from .scene import (
-    bake,
-    characters,
-    export,
-    geometry,
-    images,
-    level_files,
-    take_tests,
-    takes,
-    timeline,
-    units,
-)
+from .scene import bake, characters, export, images, level_files, take_tests, takes, timeline, units
 from .scene.context import current
+from .scene.level import loading
 from .scene.names import SceneNames
 from .scene.properties import is_character
 
@@ -166,9 +156,9 @@ def _solve(options: argparse.Namespace) -> int:
     names, settings, start, moves = _question(options)
     with checks.place("--to"):
         point = _point(names, options.goal)
-        goal = Point(point) if point else names.bounds(options.goal, names.first_frame)
+        goal = Point(point) if point else names.bounds(options.goal)
     with checks.place(str(options.level)), timeline.excursion(names.scene):
-        world = geometry.load_world(names.scene, names.first_frame)
+        world = loading.load_world(names.scene)
         found = finish(
             route_search.find_route(world, settings, start, goal, moves, names.first_frame)
         )
@@ -188,7 +178,7 @@ def _reach(options: argparse.Namespace) -> int:
     )
     names, settings, start, moves = _question(options)
     with checks.place(str(options.level)), timeline.excursion(names.scene):
-        world = geometry.load_world(names.scene, names.first_frame)
+        world = loading.load_world(names.scene)
         found = finish(reach.reach_map(world, settings, start, moves, names.first_frame))
     writers = {options.report: files.json_writer(found.to_dict())}
     if options.picture:
@@ -213,7 +203,7 @@ def _play(level: Path, paths: list[Path]) -> list[tuple[Route, Outcome]]:
         with checks.place(str(path)):
             route = read_route(data, SceneNames(scene))
         with checks.place(str(level)):
-            world = geometry.load_world(scene, route.frame)
+            world = loading.load_world(scene)
         with checks.place(str(path)), timeline.excursion(scene):
             played.append((route, run_route(route, world)))
     return played

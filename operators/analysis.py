@@ -17,8 +17,9 @@ from ..addon.movement.state import State
 from ..addon.movement.trace import Start
 from ..addon.routes.recording import Recording
 from ..addon.routes.targets import Bounds, Point, Target
-from ..addon.scene import characters, geometry, gym, takes, timeline, units
+from ..addon.scene import characters, gym, takes, timeline, units
 from ..addon.scene.context import Context
+from ..addon.scene.level import loading
 from ..addon.scene.names import SceneNames
 from ..addon.scene.options import scene_options
 from ..addon.viewport import findings
@@ -45,7 +46,7 @@ def _situation(context: Context) -> tuple[World, Settings, Start, float]:
     scene, root = context.scene, characters.active_character(context)
     frame = timeline.current_frame(scene)
     with timeline.excursion(scene):
-        world = geometry.load_world(scene, frame)
+        world = loading.load_world(scene)
         level = world.at(frame)
     return world, characters.settings_of(root), characters.start_of(scene, root, level), frame
 
@@ -141,17 +142,17 @@ class TRAVERSE_OT_find_route(LongOperator, LocalCharacterOperator):
             description="A goal in metres, in place of the panel's", options={"SKIP_SAVE"}
         )
 
-    def _goal(self, context: Context, frame: float) -> Target:
+    def _goal(self, context: Context) -> Target:
         if self.properties.is_property_set("point"):
             return Point(checks.point([round(axis, 3) for axis in self.point], "point"))
         if obj := scene_options(context.scene).goal:
             characters.check_in_scene(context.scene, obj)
-            return SceneNames(context.scene).bounds(obj.name, frame)
+            return SceneNames(context.scene).bounds(obj.name)
         raise TraverseError("choose a goal first")
 
     def work(self, context: Context) -> Work[str]:
         world, settings, start, frame = _situation(context)
-        goal, shown = self._goal(context, frame), findings.of(context.scene)
+        goal, shown = self._goal(context), findings.of(context.scene)
         found = yield from route_search.find_route(
             world, settings, start, goal, _moves(context), frame
         )

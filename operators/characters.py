@@ -13,9 +13,10 @@ from ..addon.errors import TraverseError
 from ..addon.movement import checks
 from ..addon.movement.settings import DEFAULTS
 from ..addon.movement.state import ORIGIN
-from ..addon.scene import characters, demo_course, geometry, timeline, units
+from ..addon.scene import characters, demo_course, timeline, units
 from ..addon.scene.chatter import cause_of
 from ..addon.scene.context import Context
+from ..addon.scene.level import loading
 from ..addon.scene.rigs import binding, mannequin
 from ..addon.viewport.camera import look_at_character
 from ..addon.viewport.session import Session, viewport_of
@@ -34,7 +35,7 @@ BODIES = (
 def _start_for_a_cursor_never_placed(scene: bpy.types.Scene) -> Vec3:
     frame = timeline.current_frame(scene)
     with suppress(TraverseError), timeline.excursion(scene):  # There may be no level yet.
-        place = start_place(geometry.load_world(scene, frame, stay_if_still=True), frame)
+        place = start_place(loading.load_world(scene), frame)
         x, y, z = (round(axis, 6) + 0.0 for axis in place)
         return x, y, z
     return ORIGIN

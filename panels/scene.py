@@ -4,14 +4,11 @@ from typing import Any
 
 import bpy
 
-from ..addon.scene.animation import Survey
-from ..addon.scene.colliders import Selection, root_of
 from ..addon.scene.context import Context
-from ..addon.scene.geometry import deforming
+from ..addon.scene.followers import root_of
 from ..addon.scene.options import scene_options
 from .base import SidebarPanel, paragraph
 
-MOST_NAMES = 12
 LAYERS = ("capsule", "flags", "state", "contacts", "ledges", "path")
 
 
@@ -24,19 +21,10 @@ class TRAVERSE_PT_collision(SidebarPanel):
         layout.use_property_split, layout.use_property_decorate = True, False
         for name in ("collide_only", "leave_out", "proxies"):
             layout.prop(scene_options(context.scene), name)
-        selection = Selection(context.scene, context.view_layer)
-        if changing := deforming([*selection.shown, *selection.hidden_proxies], Survey()):
-            paragraph(layout, context, deforming_note([obj.name for obj in changing]), "INFO")
         obj = context.view_layer.objects.active
         if obj and root_of(obj) is None:
             layout.label(text=obj.name, icon="OBJECT_DATA")
             layout.prop(obj, "traverse_collision")
-
-
-def deforming_note(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
-    listed = ", ".join(names[:MOST_NAMES])
-    return f"These change shape, and collide as they are at the start: {listed}{more}"
 
 
 class TRAVERSE_PT_overlays(SidebarPanel):

@@ -14,7 +14,7 @@ from pathlib import Path
 from tooling import CACHE, PROJECT
 from tooling.blender import run_installed
 
-PARTS = ("ticks", "agreement", "loading", "overlays", "takes", "analysis", "sizes")
+PARTS = ("ticks", "agreement", "loading", "crowds", "overlays", "takes", "analysis", "sizes")
 NEED_JOLT = {"ticks", "agreement"}
 
 

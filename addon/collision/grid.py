@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .affine import placed_boxes
 from .cell import BUILT, OVERLAP, Cell
-from .mesh import RUN_LENGTH, Mesh, Piece, placed_boxes, z_order
+from .mesh import RUN_LENGTH, Mesh, Piece, z_order
 from .results import Floats, Integers, Vec3
 
 CELL_SIZE = 2.0
@@ -56,12 +57,12 @@ class Grid:
         for piece in pieces:
             by_mesh.setdefault(piece.mesh, []).append(piece)
         self._pieces = [piece for group in by_mesh.values() for piece in group]
-        self._first_runs = np.cumsum([0, *(len(piece.mesh.run_low) for piece in self._pieces)])
+        self._first_runs = np.cumsum([0, *(len(piece.mesh.runs.low) for piece in self._pieces)])
         boxes = [np.empty((0, 6))]
         for mesh, group in by_mesh.items():
             matrices = np.array([piece.matrix for piece in group])
-            bounds = placed_boxes(mesh.run_low, mesh.run_high, matrices)
-            boxes.append(np.concatenate(bounds, axis=2).reshape(-1, 6))
+            placed = placed_boxes(mesh.runs.low, mesh.runs.high, matrices[:, None])
+            boxes.append(placed.reshape(-1, 6))
         rows = np.concatenate(boxes)
         order = z_order(rows[:, :3] + rows[:, 3:]) if len(rows) > BUNDLE else np.arange(len(rows))
         self._runs = _Runs(order, np.ascontiguousarray(rows[order].T))
@@ -82,7 +83,7 @@ class Grid:
     def lowest_point(self) -> float:
         """The height of the lowest corner. A tilted run's box only bounds it, so runs are read."""
         lowest = math.inf
-        for number in np.argsort(self._runs.boxes[2]):
+        for number in np.argsort(self._runs.boxes[2], kind="stable"):
             if self._runs.boxes[2, number] >= lowest - OVERLAP:
                 break
             [(piece, runs)] = self._sources(self._runs.numbers[number : number + 1])

@@ -2,11 +2,12 @@
 
 import functools
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import affine
 from .results import Floats, Integers, Owner
 
 RUN_LENGTH = 32
@@ -21,31 +22,51 @@ _SPREAD_STEPS = (
 )
 
 
+class Runs(NamedTuple):
+    """A mesh's triangles in order, and the bounds of each run of them."""
+
+    triangles: NDArray[Any]
+    low: Floats
+    high: Floats
+
+
 class Mesh:
     """Triangles in an object's own space. Any number of pieces can share one."""
 
-    def __init__(self, vertices: NDArray[Any], triangles: NDArray[Any]) -> None:
+    def __init__(
+        self, vertices: NDArray[Any], triangles: NDArray[Any], topology: object = None
+    ) -> None:
+        """`topology` is equal for two shapes of one mesh, whose vertices go by the same numbers."""
         finite = np.isfinite(vertices)
         if not finite.all():
             triangles = triangles[finite.all(axis=1)[triangles].all(axis=1)]
-        a, b, c = (vertices.take(triangles[:, corner], axis=0) for corner in range(3))
+            vertices, topology = np.where(finite, vertices, 0), None
+        self.vertices, self.triangles, self.topology = vertices, triangles, topology
+        self.identity = object()
+        """Stands for the mesh in cache keys, which must not keep its arrays alive."""
+
+    @functools.cached_property
+    def bounds(self) -> Floats:
+        axes = np.ascontiguousarray(self.vertices.T)
+        return np.concatenate([axes.min(axis=1), axes.max(axis=1)], dtype=float)
+
+    @functools.cached_property
+    def runs(self) -> Runs:
+        """Sorted when first needed, since most shapes of a deforming mesh are never touched."""
+        triangles = self.triangles
+        a, b, c = (self.vertices.take(triangles[:, corner], axis=0) for corner in range(3))
         low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
         if len(triangles) > RUN_LENGTH:
             order = z_order(low / 2 + high / 2)
             triangles, low, high = (rows.take(order, axis=0) for rows in (triangles, low, high))
-
-        self.vertices = vertices
-        self.triangles = triangles
         starts = np.arange(0, len(triangles), RUN_LENGTH)
-        self.run_low: Floats = np.minimum.reduceat(low, starts).astype(float)
-        self.run_high: Floats = np.maximum.reduceat(high, starts).astype(float)
-        self.identity = object()
-        """Stands for the mesh in cache keys, which must not keep its arrays alive."""
+        low, high = np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)
+        return Runs(triangles, low.astype(float), high.astype(float))
 
     def corners(self, runs: Integers) -> Floats:
         """The triangles of some runs, as an array of triangle, corner and axis."""
         rows = (runs[:, None] * RUN_LENGTH + np.arange(RUN_LENGTH)).ravel()
-        triangles = self.triangles.take(rows[rows < len(self.triangles)], axis=0)
+        triangles = self.runs.triangles.take(rows[rows < len(self.triangles)], axis=0)
         return np.asarray(self.vertices.take(triangles, axis=0), dtype=float)
 
 
@@ -64,21 +85,11 @@ class Piece:
 
     @functools.cached_property
     def is_mirrored(self) -> bool:
-        return bool(np.linalg.det(self.matrix) < 0)
+        return affine.determinant(affine.from_array(self.matrix)) < 0
 
     def corners(self, runs: Integers) -> Floats:
-        # By axis and term by term, so that a vertex has the same bits in every triangle.
-        x, y, z = np.ascontiguousarray(self.mesh.corners(runs).reshape(-1, 3).T)
-        rows = [x * a + y * b + z * c + d for a, b, c, d in self.matrix[:3].tolist()]
-        return np.asarray(np.stack(rows, axis=1).reshape(-1, 3, 3), dtype=float)
-
-
-def placed_boxes(low: Floats, high: Floats, matrices: Floats) -> tuple[Floats, Floats]:
-    """The bounds of boxes under matrices, as arrays of matrix, box and axis."""
-    linear = matrices[:, :3, :3].transpose(0, 2, 1)
-    centres = (low + high) / 2 @ linear + matrices[:, None, :3, 3]
-    extents = (high - low) / 2 @ np.abs(linear)
-    return centres - extents, centres + extents
+        points = self.mesh.corners(runs).reshape(-1, 3)
+        return affine.apply_to_all(affine.from_array(self.matrix), points).reshape(-1, 3, 3)
 
 
 def z_order(points: NDArray[Any]) -> Integers:
@@ -89,4 +100,5 @@ def z_order(points: NDArray[Any]) -> Integers:
     for shift, mask in _SPREAD_STEPS:
         bits |= bits << shift
         bits &= mask
-    return np.argsort(bits[0] | bits[1] << 1 | bits[2] << 2)
+    # NumPy's default sort leaves ties in an order that depends on the processor.
+    return np.argsort(bits[0] | bits[1] << 1 | bits[2] << 2, kind="stable")

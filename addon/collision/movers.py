@@ -1,75 +1,97 @@
-"""Queries against geometry that moves as a whole."""
+"""Things that move or change shape, each as it is on one frame, and queries against them."""
 
 import functools
 import math
 from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from . import affine
+from .affine import Affine
+from .cell import OVERLAP
 from .mesh import Piece
-from .results import Contact, Floats, Hit, Level, Vec2, Vec3
+from .results import Box, Contact, Floats, Hit, Level, Vec2, Vec3
 from .solid import Solid
 
 UPRIGHT = 1e-6
 """A matrix this near to a turn about Z is one: float32 rounding is a tenth of it."""
-SINGULAR = 1e-18
 
 
-class Mover:
+class Shape:
     """Pieces that share one motion. Their matrices are relative to the mover's."""
 
-    def __init__(self, pieces: Sequence[Piece], reference: Floats) -> None:
-        self.key, self.name = pieces[0].owner.mover, pieces[0].owner.name
+    def __init__(self, pieces: Sequence[Piece], reference: Affine) -> None:
+        """Its trees are built for the pose `reference`."""
         self.pieces, self._reference = pieces, reference
-        self.low, self.high = Solid(pieces).grid.bounds()
-        self._solid_at = functools.lru_cache(maxsize=3)(self._build)
+        self.bounds = bounds_of(pieces)
+        self._solid_at = functools.lru_cache(maxsize=3)(functools.partial(_solid, pieces))
 
-    def posed(self, matrix: Floats) -> Level:
+    def posed(self, matrix: Affine) -> Level:
         """Trees serve as long as the mover only travels and turns about Z.
 
         Tilting or scaling changes which edges the capsule's side can meet, so then the few cells
         near the capsule are built again for each pose.
         """
-        change = change_between(self._reference, matrix)
-        if change is not None:
-            (a, b, c), (d, e, f), (g, h, i) = change[:3, :3].tolist()
+        if change := affine.change_between(self._reference, matrix):
+            a, b, c, _, d, e, f, _, g, h, i, _ = change
             if max(map(abs, (a - e, b + d, a * a + d * d - 1, c, f, g, h, i - 1))) < UPRIGHT:
                 # Turn about the mover's own origin, so that rounding does not grow with distance.
-                pivots = self._reference[:3, 3].tolist(), matrix[:3, 3].tolist()
-                return _Turned(self._solid_at(self._reference.tobytes()), math.atan2(d, a), *pivots)
-        return self._solid_at(matrix.tobytes())
-
-    def _build(self, matrix_bytes: bytes) -> Solid:
-        matrix = np.frombuffer(matrix_bytes).reshape(4, 4)
-        return Solid([Piece(p.owner, p.mesh, matrix @ p.matrix) for p in self.pieces])
+                pivots = affine.origin_of(self._reference), affine.origin_of(matrix)
+                length = math.hypot(a, d)
+                return _Turned(self._solid_at(self._reference), a / length, d / length, *pivots)
+        return self._solid_at(matrix)
 
 
-def change_between(before: Floats, after: Floats) -> Floats | None:
-    """The matrix that takes each point of a mover from one pose to another, if there is one."""
-    before, after = _with_three_axes(before), _with_three_axes(after)
-    if min(abs(np.linalg.det(before)), abs(np.linalg.det(after))) < SINGULAR:
-        return None
-    change: Floats = after @ np.linalg.inv(before)
-    return change
+class Mover(NamedTuple):
+    key: str
+    """The same on every frame."""
+    name: str
+    shape: Shape
+    matrix: Affine
+    box: Box
 
 
-def _with_three_axes(matrix: Floats) -> Floats:
-    """A plane that was flattened by a scale of zero still has a well-defined motion."""
-    for axis, length in enumerate(np.abs(matrix[:3, :3]).sum(axis=0).tolist()):
-        if not length:
-            matrix = matrix.copy()
-            matrix[:3, axis] = np.cross(matrix[:3, (axis + 1) % 3], matrix[:3, (axis + 2) % 3])
-    return matrix
+class Movers(Protocol):
+    """All that moves in a level. A frame's answer never depends on what was asked before."""
+
+    def within(self, frame: float, box: Box) -> list[Mover]:
+        """Those whose boxes touch a box, in order of their keys."""
+
+    def find(self, frame: float, key: str) -> Mover | None:
+        """One, wherever it is, unless it is not there on that frame."""
+
+    def prefetch(self, frames: Sequence[float], box: Box) -> None:
+        """Get ready for questions that are about to come one at a time."""
+
+    def fingerprint(self) -> object:
+        """Changes when their animation is edited."""
+
+
+def bounds_of(pieces: Sequence[Piece]) -> Floats:
+    """The low and high corners, side by side, of the box round some pieces."""
+    own = np.array([piece.mesh.bounds for piece in pieces])
+    boxes = affine.placed_boxes(own[:, :3], own[:, 3:], np.array([p.matrix for p in pieces]))
+    return np.concatenate([boxes[:, :3].min(axis=0) - OVERLAP, boxes[:, 3:].max(axis=0) + OVERLAP])
+
+
+def placed(pieces: Sequence[Piece], matrix: Affine) -> list[Piece]:
+    return [
+        Piece(p.owner, p.mesh, affine.to_array(affine.product(matrix, affine.from_array(p.matrix))))
+        for p in pieces
+    ]
+
+
+def _solid(pieces: Sequence[Piece], matrix: Affine) -> Solid:
+    return Solid(placed(pieces, matrix))
 
 
 class _Turned:
     """A solid that has been turned about Z and moved."""
 
-    def __init__(
-        self, solid: Solid, angle: float, source: list[float], target: list[float]
-    ) -> None:
+    def __init__(self, solid: Solid, cos: float, sin: float, source: Vec3, target: Vec3) -> None:
         self._solid, self._source, self._target = solid, source, target
-        self._cos, self._sin = math.cos(angle), math.sin(angle)
+        self._cos, self._sin = cos, sin
 
     def contacts(
         self, x: float, y: float, z: float, radius: float, height: float, margin: float
@@ -104,6 +126,6 @@ class _Turned:
     def _out(self, point: Vec3) -> Vec3:
         return self._carry(point, self._source, 1, self._target)
 
-    def _carry(self, point: Vec3, old: list[float], sign: int, new: list[float]) -> Vec3:
+    def _carry(self, point: Vec3, old: Vec3, sign: int, new: Vec3) -> Vec3:
         x, y, z = self._turn((point[0] - old[0], point[1] - old[1], point[2] - old[2]), sign)
         return x + new[0], y + new[1], z + new[2]

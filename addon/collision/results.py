@@ -8,12 +8,15 @@ from numpy.typing import NDArray
 
 Vec2 = tuple[float, float]
 Vec3 = tuple[float, float, float]
+Box = tuple[float, ...]
+"""The low corner, then the high one."""
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 
 UP: Vec3 = (0.0, 0.0, 1.0)
 DOWN: Vec3 = (0.0, 0.0, -1.0)
 SIDES: tuple[Vec3, ...] = ((1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, -1.0, 0.0))
+EVERYWHERE: Box = (-math.inf,) * 3 + (math.inf,) * 3
 
 
 class Owner(NamedTuple):
@@ -69,6 +72,11 @@ class Level(Protocol):
 
         That distance is inf if there is none. The two are asked together on most ticks.
         """
+
+
+def box_around(point: Vec3, reach: float) -> Box:
+    x, y, z = point
+    return x - reach, y - reach, z - reach, x + reach, y + reach, z + reach
 
 
 def is_blocked(level: Level, start: Vec3, end: Vec3) -> bool:

@@ -82,7 +82,7 @@ def outline(triangles: Floats, normals: Floats) -> tuple[Floats, Integers]:
     side_in_plan = 1 + ((nz > 0) ^ (start_keys < end_keys))
     side_in_wall = 4 + 4 * (nx * dy - ny * dx > 0)
     sides = np.where(np.abs(nz) < VERTICAL_NORMAL_Z, side_in_wall, side_in_plan).ravel()
-    order = np.argsort(keys)
+    order = np.argsort(keys, kind="stable")
     keys = keys[order]
     firsts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
     seen = np.bitwise_or.reduceat(sides[order], firsts)

@@ -1,17 +1,18 @@
 """Everything that collides: what stands still, and what moves."""
 
-from collections.abc import Callable, Iterator, Sequence
-
-import numpy as np
+import math
+from collections.abc import Iterator, Sequence
 
 from ..errors import TraverseError
+from . import affine
+from .deformation import change_at
 from .mesh import Piece
-from .movers import Mover
-from .results import Contact, Floats, Hit, Level, Owner, Vec2, Vec3
+from .movers import Mover, Movers, placed
+from .results import EVERYWHERE, Box, Contact, Hit, Level, Owner, Vec2, Vec3
 from .solid import LEVEL_NORMAL, Solid
 
-Poses = Callable[[float], Floats]
-"""The matrix of each mover on a scene frame."""
+FOCUS = 6.5
+"""In metres. The movers this near to a query are fetched with it, to serve the rest of a tick."""
 
 
 class World:
@@ -22,66 +23,102 @@ class World:
         pieces: Sequence[Piece],
         frame_rate: float = 24.0,
         first_frame: float = 1.0,
-        moving: Sequence[Sequence[Piece]] = (),
-        poses: Poses = lambda _frame: np.empty((0, 4, 4)),
+        movers: Movers | None = None,
+        unit_scale: float = 1.0,
     ) -> None:
-        if not (moving or any(len(piece.mesh.triangles) for piece in pieces)):
+        if not (movers or any(len(piece.mesh.triangles) for piece in pieces)):
             raise TraverseError("there is nothing to collide with: the scene has no visible faces")
-        self.frame_rate = frame_rate
-        self.first_frame = first_frame
+        self.frame_rate, self.first_frame, self.unit_scale = frame_rate, first_frame, unit_scale
         self.solid = Solid(pieces)
-        self.pieces = pieces
+        self.pieces, self.movers = pieces, movers
         self.lowest = self.solid.grid.lowest_point()
         """Of what stands still."""
-        self.poses = poses
-        self.movers = [Mover(*pair) for pair in zip(moving, poses(first_frame), strict=True)]
-        self.mover_numbers = {mover.key: number for number, mover in enumerate(self.movers)}
-        bounds = np.array([(mover.low, mover.high) for mover in self.movers]).reshape(-1, 2, 3, 1)
-        self.mover_centres = bounds.mean(axis=1)
-        self.mover_extents = (bounds[:, 1] - bounds[:, 0]) / 2
+        self.omissions: list[str] = []
+        """What should be part of it and is not, in words for the user."""
 
     @property
-    def contents(self) -> list[object]:
-        """Equal for worlds in which the same things stand still in the same places."""
-        return [piece.key for piece in self.pieces]
+    def contents(self) -> object:
+        """Equal for worlds in which the same things are in the same places, and move alike."""
+        return [piece.key for piece in self.pieces], self.movers and self.movers.fingerprint()
+
+    def check_whole(self) -> None:
+        if self.omissions:
+            raise TraverseError(f"the level is not all there: {'; '.join(self.omissions)}")
 
     def at(self, frame: float) -> Level:
-        return Moment(self, frame) if self.movers else self.solid
+        return Moment(self.solid, self.movers, frame) if self.movers else self.solid
 
     def frozen(self, frame: float) -> "World":
         """This world with its movers standing still where they are on a frame."""
         if not self.movers:
             return self
-        pairs = zip(self.movers, self.poses(frame), strict=True)
         stopped = [
-            Piece(Owner(p.owner.name), p.mesh, matrix @ p.matrix)
-            for mover, matrix in pairs
-            for p in mover.pieces
+            Piece(Owner(mover.name), piece.mesh, piece.matrix)
+            for mover in self.movers.within(frame, EVERYWHERE)
+            for piece in placed(mover.shape.pieces, mover.matrix)
         ]
-        return World([*self.pieces, *stopped], self.frame_rate, self.first_frame)
+        pieces = [*self.pieces, *stopped]
+        return World(pieces, self.frame_rate, self.first_frame, unit_scale=self.unit_scale)
 
     def lowest_in(self, level: Level) -> float:
-        return level.lowest if isinstance(level, Moment) else self.lowest
+        movers = level.movers_in(EVERYWHERE) if isinstance(level, Moment) else ()
+        return min([self.lowest, *(mover.box[2] for mover in movers)])
+
+    def is_all_above(self, level: Level, z: float) -> bool:
+        """As `z < lowest_in(level)`, but it looks at distant movers only when it must."""
+        if z >= self.lowest:
+            return False
+        if isinstance(level, Moment) and any(mover.box[2] <= z for mover in level.in_focus):
+            return False
+        return z < self.lowest_in(level)
 
 
 class Moment:
     """The `Level` of a world with movers, on one frame."""
 
-    def __init__(self, world: World, frame: float) -> None:
-        self.world, self.frame = world, frame
-        self.matrices = world.poses(frame)
-        linear = self.matrices[:, :3, :3]
-        centres = (linear @ world.mover_centres)[:, :, 0] + self.matrices[:, :3, 3]
-        extents = (np.abs(linear) @ world.mover_extents)[:, :, 0]
-        self.boxes: list[list[float]] = np.hstack([centres - extents, centres + extents]).tolist()
-        """The low and high corners of each mover."""
-        self.lowest = min(world.lowest, *(box[2] for box in self.boxes))
-        self._posed: dict[int, Level] = {}
+    def __init__(self, solid: Solid, movers: Movers, frame: float) -> None:
+        self._solid, self._movers, self.frame = solid, movers, frame
+        self._focus: Box = (math.inf,) * 6
+        self.in_focus: list[Mover] = []
+        self._posed: dict[str, Level] = {}
+
+    def on(self, frame: float) -> "Moment":
+        return Moment(self._solid, self._movers, frame)
+
+    def find(self, key: str) -> Mover | None:
+        for mover in self.in_focus:
+            if mover.key == key:
+                return mover
+        return self._movers.find(self.frame, key) if key else None
+
+    def movers_in(self, box: Box) -> list[Mover]:
+        (x0, y0, z0, x1, y1, z1), (u0, v0, w0, u1, v1, w1) = box, self._focus
+        if not (u0 <= x0 and v0 <= y0 and w0 <= z0 and x1 <= u1 and y1 <= v1 and z1 <= w1):
+            self._focus = (x0 - FOCUS, y0 - FOCUS, z0 - FOCUS, x1 + FOCUS, y1 + FOCUS, z1 + FOCUS)
+            self.in_focus = self._movers.within(self.frame, self._focus)
+        found = []
+        for mover in self.in_focus:
+            u0, v0, w0, u1, v1, w1 = mover.box
+            if u0 <= x1 and u1 >= x0 and v0 <= y1 and v1 >= y0 and w0 <= z1 and w1 >= z0:
+                found.append(mover)
+        return found
+
+    def velocity_at(self, point: Vec3, key: str, other: "Moment", dt: float) -> Vec3:
+        """Of a point of a mover, on its way to another moment. Zero if it vanishes."""
+        now, then = self.find(key), other.find(key)
+        change = change_at(now, then, point) if now and then else None
+        moved = affine.apply(change, point) if change else point
+        return (moved[0] - point[0]) / dt, (moved[1] - point[1]) / dt, (moved[2] - point[2]) / dt
+
+    def level_of(self, mover: Mover) -> Level:
+        if mover.key not in self._posed:
+            self._posed[mover.key] = mover.shape.posed(mover.matrix)
+        return self._posed[mover.key]
 
     def contacts(
         self, x: float, y: float, z: float, radius: float, height: float, margin: float
     ) -> list[Contact]:
-        found = self.world.solid.contacts(x, y, z, radius, height, margin)
+        found = self._solid.contacts(x, y, z, radius, height, margin)
         reach = radius + margin
         corners = (x - reach, y - reach, z - margin), (x + reach, y + reach, z + height + margin)
         for level in self._between(*corners):
@@ -90,7 +127,7 @@ class Moment:
         return found
 
     def ray(self, origin: Vec3, direction: Vec3, length: float) -> Hit | None:
-        nearest = self.world.solid.ray(origin, direction, length)
+        nearest = self._solid.ray(origin, direction, length)
         x, y, z = (at + along * length for at, along in zip(origin, direction, strict=True))
         for level in self._between(origin, (x, y, z)):
             nearest = (
@@ -102,7 +139,7 @@ class Moment:
         self, origin: Vec3, direction: Vec2, length: float, low: float, high: float
     ) -> tuple[Hit | None, float]:
         (x, y, z), (dx, dy) = origin, direction
-        wall, edge = self.world.solid.look_ahead(origin, direction, length, low, high)
+        wall, edge = self._solid.look_ahead(origin, direction, length, low, high)
         for level in self._between(
             (x, y, min(z, low)), (x + dx * length, y + dy * length, max(z, high))
         ):
@@ -114,11 +151,7 @@ class Moment:
     def _between(self, a: Vec3, b: Vec3) -> Iterator[Level]:
         """The movers whose boxes touch the box between two corners."""
         (x0, x1), (y0, y1), (z0, z1) = map(sorted, zip(a, b, strict=True))
-        for number, (u0, v0, w0, u1, v1, w1) in enumerate(self.boxes):
-            if u0 <= x1 and u1 >= x0 and v0 <= y1 and v1 >= y0 and w0 <= z1 and w1 >= z0:
-                if number not in self._posed:
-                    self._posed[number] = self.world.movers[number].posed(self.matrices[number])
-                yield self._posed[number]
+        return map(self.level_of, self.movers_in((x0, y0, z0, x1, y1, z1)))
 
 
 def _head_first(contact: Contact) -> tuple[bool, float]:

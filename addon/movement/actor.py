@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..collision.results import UP, Contact, Vec3
+from ..collision.world import Moment
 from .body import Body, Surface
 from .commands import SPRINT
 from .settings import Settings
@@ -27,6 +28,8 @@ class Actor:
     drift: Vec3 = ORIGIN
     """The part of this tick's velocity that was spent while the platforms moved."""
     is_near_mover: bool = False
+    earlier: tuple[Moment, Vec3] | None = None
+    """In a world with movers: the level and the feet as this tick began."""
 
     def announce(self, kind: str, share: float | None = None, speed: float | None = None) -> None:
         """Record an event. With `share`, it happened that far through the tick."""

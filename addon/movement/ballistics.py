@@ -1,5 +1,7 @@
 """Speeds and distances over a stretch of time, integrated exactly so that no tick rate shows."""
 
+import decimal
+import functools
 import math
 
 from ..collision.results import Vec2
@@ -51,9 +53,13 @@ def time_of_rise(
     return late
 
 
+@functools.lru_cache(maxsize=16)
 def decay(rate: float, dt: float) -> tuple[float, float]:
     """The share of an impulse that is left after a time, and its distance per unit of speed."""
-    return math.exp(-rate * dt), -math.expm1(-rate * dt) / rate if rate else dt
+    # Unlike `math.exp`, this rounds alike on every system.
+    context = decimal.Context(prec=50)
+    left = context.exp(decimal.Decimal(-rate * dt))
+    return float(left), float(context.subtract(1, left)) / rate if rate * dt > 1e-30 else dt
 
 
 def jump_height(settings: Settings) -> float:

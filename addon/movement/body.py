@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..collision.results import DOWN, UP, Contact, Level, Vec2, Vec3
 from .settings import Settings
+from .vectors import portable
 
 WALL_NORMAL_Z = 0.5
 """Within 30 degrees of vertical, leaning either way."""
@@ -48,7 +49,7 @@ class Body:
     @classmethod
     def of(cls, settings: Settings, level: Level, height: float) -> "Body":
         slope = math.radians(settings.max_slope)
-        ground_z, gradient = math.cos(slope) - SLOPE_SLACK, math.tan(slope)
+        ground_z, gradient = portable(math.cos(slope)) - SLOPE_SLACK, portable(math.tan(slope))
         locked = {"none": None, "x": (0.0, 1.0), "y": (1.0, 0.0)}[settings.lock_axis]
         return cls(level, settings.radius, height, ground_z, gradient, settings.step_height, locked)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..collision.results import Vec3
+from ..collision.results import Vec3, box_around
 from ..collision.world import World
 from ..errors import TraverseError
 from . import checks, climbing
@@ -13,6 +13,9 @@ from .ground import stand_near
 from .settings import DEFAULTS, LONGEST, with_values
 from .state import Flags, Ledge
 from .trace import Start, Trace
+
+TICKS_AHEAD, PREFETCH_REACH = 60, 15.0
+"""Setting out to sample the movers costs far more than a sample, so do many ticks at once."""
 
 
 class Character:
@@ -33,7 +36,13 @@ class Character:
 
     def tick(self, move: Sequence[float] = (0, 0), hold: Iterable[str] = ()) -> None:
         """Run one tick, with a world XY input and the names of the buttons that are down."""
-        self._controller.tick(Command(checked_move(move), checked_buttons(hold)))
+        command, controller = Command(checked_move(move), checked_buttons(hold)), self._controller
+        world, now = controller.world, len(controller.trace.commands)
+        if world.movers and now % TICKS_AHEAD == 0:
+            ticks = range(now + 1, now + TICKS_AHEAD + 1)
+            frames = [controller.trace.frame_of(tick, world.frame_rate) for tick in ticks]
+            world.movers.prefetch(frames, box_around(self.position, PREFETCH_REACH))
+        controller.tick(command)
 
     @property
     def position(self) -> Vec3:

@@ -33,7 +33,7 @@ class ClimbPath:
         for index in range(BEND_POINTS):
             # A parabola round the corner stays outside the foot's circle round the lip.
             share = index / (BEND_POINTS - 1)
-            inward, rise = share * share, 1 - (1 - share) ** 2
+            inward, rise = share * share, 1 - (1 - share) * (1 - share)
             point = (
                 x + (lip_x - x) * inward,
                 y + (lip_y - y) * inward,
@@ -78,7 +78,8 @@ class ClimbPath:
             else 0
         )
         if time < self._leap_time:
-            return leap * (1 - (1 - time / self._leap_time) ** 2)
+            left = 1 - time / self._leap_time
+            return leap * (1 - left * left)
         return leap + (lengths[-1] - leap) * eased((time - self._leap_time) / self._climb_time)
 
     def _length_to_height(self, z: float, lengths: list[float]) -> float:

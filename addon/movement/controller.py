@@ -1,8 +1,6 @@
 """The tick. Play, replay, checks and search all go through it."""
 
-from typing import cast
-
-from ..collision.world import Moment, World
+from ..collision.world import World
 from ..errors import TraverseError
 from . import activity, climbing, jumps, locomotion, platforms, spawn, stance
 from .actor import Actor
@@ -33,11 +31,8 @@ class Controller:
             actor.state.carried = ORIGIN
         if start.state is None:
             spawn.enter(actor, start.position)
-            if platform := actor.state.platform:
-                moments = cast(Moment, body.level), Moment(world, self._frame_of(1))
-                actor.state.carried = platforms.velocity_at(
-                    actor.state.position, platform, *moments, actor.dt
-                )
+            if actor.state.platform:
+                platforms.board(actor, self._frame_of(1))
             activity.describe(actor)
         elif obstacle := body.obstacle(state.position):
             raise TraverseError(f'the state to start from is inside "{obstacle}"')
@@ -129,9 +124,9 @@ class Controller:
 
     def _move_platforms(self) -> bool:
         """Bring the level to this tick's time. False if that crushed the character."""
-        actor, after = self.actor, Moment(self.world, self._frame_of(self.actor.tick))
+        actor = self.actor
         try:
-            platforms.advance(actor, cast(Moment, actor.body.level), after)
+            platforms.advance(actor, self._frame_of(actor.tick))
         except platforms.Crushed as crushed:
             actor.events.append(Event(actor.tick, "crush", object=str(crushed)))
             spawn.respawn(actor, self.world)
@@ -155,8 +150,8 @@ class Controller:
             actor.body.wall = None
 
     def _has_fallen_out(self) -> bool:
-        lowest = self.world.lowest_in(self.actor.body.level)
-        return self.actor.state.position[2] < lowest - spawn.FALL_LIMIT
+        body, z = self.actor.body, self.actor.state.position[2]
+        return self.world.is_all_above(body.level, z + spawn.FALL_LIMIT)
 
     def _frame_of(self, tick: int) -> float:
         return self.trace.frame_of(tick, self.world.frame_rate)

@@ -4,8 +4,7 @@ import itertools
 import math
 from typing import NamedTuple
 
-import numpy as np
-
+from ..collision import affine
 from ..collision.results import Contact
 
 FLAT_PAIR = 1e-9
@@ -36,9 +35,9 @@ def crease_between(new: Plane, others: list[Plane], ground_z: float) -> Plane | 
                 return ground
     for pair in itertools.combinations(others, 2):
         planes = [new, *pair]
-        normals = np.array([plane[:3] for plane in planes]).T
-        if abs(np.linalg.det(normals)) > FLAT_PAIR:
-            weights = np.linalg.solve(normals, (0.0, 0.0, 1.0)).tolist()
+        normals = affine.from_axes(new[:3], pair[0][:3], pair[1][:3], (0.0, 0.0, 0.0))
+        if abs(affine.determinant(normals)) > FLAT_PAIR and (undone := affine.inverse(normals)):
+            weights = list(affine.apply(undone, (0.0, 0.0, 1.0)))
             if ground := _mix(planes, weights, ground_z):
                 return ground
     return None
@@ -48,7 +47,7 @@ def _mix(planes: list[Plane], weights: list[float], ground_z: float) -> Plane | 
     if min(weights) <= 0:
         return None
     nx, ny, nz, offset = (
-        sum(weight * value for weight, value in zip(weights, column, strict=True))
+        math.fsum(weight * value for weight, value in zip(weights, column, strict=True))
         for column in zip(*(plane[:4] for plane in planes), strict=True)
     )
     length = math.hypot(nx, ny, nz)

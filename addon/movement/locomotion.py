@@ -2,7 +2,8 @@
 
 import math
 
-from ..collision.results import Vec2
+from ..collision.results import Contact, Vec2
+from ..collision.world import Moment
 from . import ballistics, walls
 from .actor import Actor
 from .body import TOUCH, Surface
@@ -87,11 +88,22 @@ def soar(actor: Actor) -> None:
         time = (
             ballistics.time_of_rise(speed, rise, dt, settings, fastest, True) if from_above else dt
         )
-        impact = -ballistics.fall(speed, time, settings, fastest)[0]
+        impact = _impact(actor, placed.support, speed, time, fastest)
         actor.announce("land", time / dt, max(0.0, impact))
         _land(actor)
         if flight.left and (dx or dy):
             _walk(actor, dx * flight.left, dy * flight.left)
+
+
+def _impact(actor: Actor, ground: Contact, speed: float, time: float, fastest: float) -> float:
+    """How fast the feet and the ground met. On ground that stands still, that was at `time`."""
+    rising, level = 0.0, actor.body.level
+    if ground.owner.mover and actor.earlier and isinstance(level, Moment):
+        before, (_, _, z) = actor.earlier
+        rising = -level.velocity_at(ground.point, ground.owner.mover, before, actor.dt)[2]
+        gap, closing = z - actor.state.position[2] + rising * actor.dt, rising - speed
+        time = min(max(gap / closing, 0.0), actor.dt) if rising and closing > 0 else time
+    return rising - ballistics.fall(speed, time, actor.settings, fastest)[0]
 
 
 def _steer(actor: Actor) -> Vec2:

@@ -1,11 +1,12 @@
 """Bring the level on by a tick: moving objects carry, turn and push the character."""
 
 import math
+from typing import NamedTuple, cast
 
-import numpy as np
-
-from ..collision.movers import change_between
-from ..collision.results import Floats, Vec3
+from ..collision import affine, deformation
+from ..collision.affine import Affine
+from ..collision.movers import Mover
+from ..collision.results import Box, Vec3
 from ..collision.world import Moment
 from .actor import Actor
 from .locomotion import lose_speed_to
@@ -13,30 +14,45 @@ from .planar import clipped
 from .settings import TOP_SPEED
 from .solver import place
 from .state import ORIGIN, State
+from .vectors import blend, portable
 
 LONGEST_SHIFT = 0.4
 """In radii. A ride and a pusher that close in on each other this much each still cross no axis."""
 MOST_HALVINGS = 8
 """Motion that is still too long after this many is a cut in the animation, not a movement."""
-NEAR = 1.0
-"""In metres. No place this near to a mover, or under one, counts as safe."""
+NEAR, OVERHEAD = 1.0, 20.0
+"""In metres. No place this near to a mover, or this far under one, counts as safe."""
 
 
 class Crushed(Exception):  # noqa: N818
     """Holds the name of the object that left the capsule no room."""
 
 
-def advance(actor: Actor, before: Moment, after: Moment) -> None:
-    """Ride and be pushed from one moment to the next. Raises `Crushed`."""
-    state = actor.state
-    start = state.position
-    if state.platform not in before.world.mover_numbers:
+class _Change(NamedTuple):
+    name: str
+    reach: float
+    """The furthest that it moves anything about the capsule."""
+
+
+def board(actor: Actor, next_frame: float) -> None:
+    """Take on the velocity of the platform at the start, unless that is about to jump."""
+    state, now = actor.state, cast(Moment, actor.body.level)
+    velocity = now.velocity_at(state.position, state.platform, now.on(next_frame), actor.dt)
+    state.carried = velocity if math.hypot(*velocity) <= TOP_SPEED else ORIGIN
+
+
+def advance(actor: Actor, frame: float) -> None:
+    """Ride and be pushed until a frame. Raises `Crushed`."""
+    state, before = actor.state, cast(Moment, actor.body.level)
+    start, after = state.position, before.on(frame)
+    actor.earlier = before, start
+    actor.is_near_mover = _is_near_mover(actor, after)
+    if state.platform and not before.find(state.platform):
         state.platform = ""
     is_attached = state.grounded or actor.is_on_ledge
     # A jump's share of its platform's speed is spent here, or the platform would run into it.
     rise = min(max(state.vertical_speed, 0.0), max(state.carried[2], 0.0))
     actor.drift = ORIGIN if is_attached else (*state.carried[:2], rise)
-    actor.is_near_mover = _is_near_mover(actor, after)
     try:
         _advance(actor, before, after, actor.dt, 0)
     finally:
@@ -44,60 +60,47 @@ def advance(actor: Actor, before: Moment, after: Moment) -> None:
     if is_attached:
         x, y, z = ((now - then) / actor.dt for now, then in zip(state.position, start, strict=True))
         state.carried = (x, y, z) if state.platform else ORIGIN
-    if state.grounded and state.is_on_face and state.platform and not state.has_safe_ground:
+    if state.grounded and state.is_on_face and not state.has_safe_ground:
         # Until there is fixed ground to go back to, a place on the platform has to do.
-        matrix = after.matrices[before.world.mover_numbers[state.platform]]
-        x, y, z = (np.linalg.pinv(matrix) @ (*state.position, 1))[:3].tolist()
-        state.safe_position = (x, y, z)
-        state.safe_height = state.height
-        state.safe_platform = state.platform
-
-
-def velocity_at(position: Vec3, platform: str, now: Moment, soon: Moment, dt: float) -> Vec3:
-    """Of a point that rides a platform, or zero if that is about to jump or vanish."""
-    number = now.world.mover_numbers[platform]
-    change = change_between(now.matrices[number], soon.matrices[number])
-    x, y, z = ORIGIN if change is None else ((change @ (*position, 1))[:3] - position).tolist()
-    return (x / dt, y / dt, z / dt) if math.hypot(x, y, z) <= TOP_SPEED * dt else ORIGIN
+        platform = after.find(state.platform)
+        if platform and (undone := affine.inverse(affine.with_three_axes(platform.matrix))):
+            state.safe_position = affine.apply(undone, state.position)
+            state.safe_height, state.safe_platform = state.height, state.platform
 
 
 def _is_near_mover(actor: Actor, moment: Moment) -> bool:
     (x, y, z), reach = actor.state.position, actor.body.radius + NEAR
-    return any(
-        x0 < x + reach and x1 > x - reach and y0 < y + reach and y1 > y - reach and z1 > z
-        for x0, y0, _, x1, y1, z1 in moment.boxes
-    )
+    return bool(moment.movers_in((x - reach, y - reach, z, x + reach, y + reach, z + OVERHEAD)))
 
 
 def _advance(actor: Actor, before: Moment, after: Moment, dt: float, halvings: int) -> None:
     state, body = actor.state, actor.body
-    changes = _changes_near(actor, before, after)
+    ride = _ride(actor, before, after)
+    changes = _changes_near(actor, before, after, ride)
     drift = math.hypot(*actor.drift) * dt
     if not (changes or drift):
         return
     limit = LONGEST_SHIFT * body.radius
-    too_far = {number for number, change in changes.items() if _reach(actor, change) > limit}
+    too_far = {key for key, change in changes.items() if change.reach > limit}
     if (too_far or drift > limit) and (halvings < MOST_HALVINGS or drift > limit):
-        middle = Moment(before.world, (before.frame + after.frame) / 2)
+        middle = before.on((before.frame + after.frame) / 2)
         _advance(actor, before, middle, dt / 2, halvings + 1)
         _advance(actor, middle, after, dt / 2, halvings + 1)
         return
 
     body.level, start = after, state.position
     x, y, z = (at + speed * dt for at, speed in zip(start, actor.drift, strict=True))
-    ridden = before.world.mover_numbers.get(state.platform, -1)
-    change = changes.get(ridden)
-    if ridden in too_far:
+    if state.platform in too_far:
         state.platform = ""
-    elif change is not None:
-        x, y, z = _carry(state, change, body.radius)
+    elif ride:
+        x, y, z = _carry(state, ride, body.radius)
     if body.locked:
         x, y = (start[0], y) if body.locked[0] else (x, start[1])
 
     level = state.ground_level + z - start[2] if state.grounded else None
     placed = place(body, start, (x, y, z), level)
     if placed is None or (too_far and body.obstacle(placed.position)):
-        raise Crushed(_crusher(actor, after, (x, y, z), list(changes)))
+        raise Crushed(_crusher(actor, after, (x, y, z), list(changes.values())))
     state.position = placed.position
     if state.grounded:
         state.ground_level += placed.position[2] - start[2]
@@ -111,64 +114,113 @@ def _advance(actor: Actor, before: Moment, after: Moment, dt: float, halvings: i
         actor.drift = (*state.carried[:2], actor.drift[2])
 
 
-def _changes_near(actor: Actor, before: Moment, after: Moment) -> dict[int, Floats | None]:
-    """The motion of each mover that may meet the capsule, or that carries it."""
-    state, body = actor.state, actor.body
-    x, y, z = state.position
-    ridden = before.world.mover_numbers.get(state.platform, -1)
-    own = math.hypot(*actor.drift) * actor.dt + body.radius
-    if ridden >= 0:
-        own += _travel(before, after, ridden)
+def _is_same(old: Mover, new: Mover) -> bool:
+    return old.matrix == new.matrix and not deformation.is_reshaped(old, new)
+
+
+def _ride(actor: Actor, before: Moment, after: Moment) -> Affine | None:
+    """The motion of the place that is stood on or held."""
+    state = actor.state
+    old, new = before.find(state.platform), after.find(state.platform)
+    if not (old and new) or _is_same(old, new):
+        return None
+    point = _underfoot(state, actor.body.radius) if state.grounded else state.held.lip
+    return deformation.change_at(old, new, point)
+
+
+def _changes_near(
+    actor: Actor, before: Moment, after: Moment, ride: Affine | None
+) -> dict[str, _Change]:
+    """What each mover does that may meet the capsule, or that carries it."""
+    state = actor.state
+    own = math.hypot(*actor.drift) * actor.dt + actor.body.radius
+    # A longer ride is halved, or is a cut, whatever else is near.
+    own += min(_reach(actor, ride), actor.body.radius) if ride else 0.0
+    around = _box_about(actor, own + TOP_SPEED * actor.dt)
+    olds, news = ({m.key: m for m in moment.movers_in(around)} for moment in (before, after))
     changes = {}
-    for number in np.flatnonzero((before.matrices != after.matrices).any(axis=(1, 2))).tolist():
-        x0, y0, z0, x1, y1, z1 = before.boxes[number]
-        outside = max(x0 - x, x - x1, y0 - y, y - y1, z0 - z - body.height, z - z1)
-        if number == ridden or outside < own + _travel(before, after, number):
-            changes[number] = change_between(before.matrices[number], after.matrices[number])
+    for key, mover in (olds | news).items():
+        old, new = olds.get(key) or before.find(key), news.get(key) or after.find(key)
+        if not (old and new):
+            if _distance(actor, mover.box) < own or key == state.platform:
+                changes[key] = _Change(mover.name, math.inf)
+        elif not _is_same(old, new):
+            if deformation.is_deformed(old, new):
+                reach = deformation.furthest_move_through(old, new, _box_about(actor, own))
+            elif deformation.is_reshaped(old, new):
+                reach = _remeshed_reach(actor, before, after, old, new)
+            else:
+                reach = _rigid_reach(actor, old, new, own)
+            if key == state.platform and reach is None:
+                reach = _reach(actor, ride) if ride else math.inf
+            if reach is not None:
+                changes[key] = _Change(mover.name, reach)
     return changes
 
 
-def _travel(before: Moment, after: Moment, number: int) -> float:
-    """No point of a mover goes further than this between two moments."""
-    shift = after.matrices[number, :3] - before.matrices[number, :3]
-    centre, extent = before.world.mover_centres[number], before.world.mover_extents[number]
-    along_axes = np.abs(shift[:, :3] @ centre + shift[:, 3:]) + np.abs(shift[:, :3]) @ extent
-    return math.hypot(*along_axes[:, 0].tolist())
+def _box_about(actor: Actor, reach: float) -> Box:
+    x, y, z = actor.state.position
+    return x - reach, y - reach, z - reach, x + reach, y + reach, z + actor.body.height + reach
 
 
-def _reach(actor: Actor, change: Floats | None) -> float:
+def _distance(actor: Actor, box: Box) -> float:
+    """From the capsule's axis, along whichever of X, Y and Z it is furthest."""
+    (x, y, z), (x0, y0, z0, x1, y1, z1) = actor.state.position, box
+    return max(x0 - x, x - x1, y0 - y, y - y1, z0 - z - actor.body.height, z - z1)
+
+
+def _rigid_reach(actor: Actor, old: Mover, new: Mover, own: float) -> float | None:
+    x0, y0, z0, x1, y1, z1 = old.shape.bounds.tolist()
+    centre = blend((x0, y0, z0), (x1, y1, z1), 0.5)
+    extent = (x1 - x0) / 2, (y1 - y0) / 2, (z1 - z0) / 2
+    travel = affine.furthest_move(old.matrix, new.matrix, centre, extent)
+    if _distance(actor, old.box) >= own + travel:
+        return None
+    change = affine.change_between(old.matrix, new.matrix)
+    return _reach(actor, change) if change else math.inf
+
+
+def _remeshed_reach(actor: Actor, before: Moment, after: Moment, old: Mover, new: Mover) -> float:
+    """With no vertices to follow, go by how much nearer or further its surface is."""
+    body, gaps = actor.body, []
+    for level in (before.level_of(old), after.level_of(new)):
+        found = level.contacts(*actor.state.position, body.radius, body.height, body.radius)
+        gaps.append(min((contact.gap for contact in found), default=body.radius))
+    change = affine.change_between(old.matrix, new.matrix)
+    return max(abs(gaps[1] - gaps[0]), _reach(actor, change) if change else math.inf)
+
+
+def _reach(actor: Actor, change: Affine) -> float:
     """The furthest that a change moves any point in the capsule's box."""
-    if change is None:
-        return math.inf
     (x, y, z), radius, half = actor.state.position, actor.body.radius, actor.body.height / 2
-    shift = change[:3] - np.eye(3, 4)
-    along_axes = np.abs(shift @ (x, y, z + half, 1)) + np.abs(shift[:, :3]) @ (radius, radius, half)
-    return math.hypot(*along_axes.tolist())
+    return affine.furthest_move(affine.IDENTITY, change, (x, y, z + half), (radius, radius, half))
 
 
-def _carry(state: State, change: Floats, radius: float) -> Vec3:
+def _underfoot(state: State, radius: float) -> Vec3:
+    (x, y, z), (nx, ny, nz) = state.position, state.ground_normal
+    return x - nx * radius, y - ny * radius, z + radius - nz * radius
+
+
+def _carry(state: State, change: Affine, radius: float) -> Vec3:
     """Turn the character and what it holds with its platform, and give where its feet go."""
-    rows = change[:3].tolist()
 
     def moved(point: Vec3, above: float = 0.0) -> Vec3:
-        px, py, pz = point
-        x, y, z = (a * px + b * py + c * (pz + above) + d for a, b, c, d in rows)
+        x, y, z = affine.apply(change, (point[0], point[1], point[2] + above))
         return x, y, z - above
 
-    angle = math.atan2(rows[1][0] - rows[0][1], rows[0][0] + rows[1][1])
-    cosine, sine = math.cos(angle), math.sin(angle)
+    sine, cosine = change[4] - change[1], change[0] + change[5]
+    length = math.hypot(sine, cosine)
+    sine, cosine = (sine / length, cosine / length) if length else (0.0, 1.0)
 
     def turned(x: float, y: float) -> tuple[float, float]:
         return x * cosine - y * sine, y * cosine + x * sine
 
-    state.heading += math.degrees(angle)
+    state.heading += portable(math.degrees(math.atan2(sine, cosine)))
     state.turning_to, state.wall_normal = turned(*state.turning_to), turned(*state.wall_normal)
     if state.grounded:
         # By the point that the foot touches, which stays underfoot through a tilt or a stretch.
-        x, y, z = np.add(state.position, (0, 0, radius)) - np.multiply(state.ground_normal, radius)
-        tilted = np.linalg.solve(change[:3, :3].T, state.ground_normal)
-        nx, ny, nz = state.ground_normal = tuple((tilted / np.linalg.norm(tilted)).tolist())
-        x, y, z = moved((float(x), float(y), float(z)))
+        x, y, z = moved(_underfoot(state, radius))
+        nx, ny, nz = state.ground_normal = affine.apply_to_normal(change, state.ground_normal)
         return x + nx * radius, y + ny * radius, z + nz * radius - radius
 
     # An upright body hangs from the lip, however the platform tilts.
@@ -186,10 +238,10 @@ def _carry(state: State, change: Floats, radius: float) -> Vec3:
     return hung(state.position)
 
 
-def _crusher(actor: Actor, moment: Moment, position: Vec3, near: list[int]) -> str:
+def _crusher(actor: Actor, moment: Moment, position: Vec3, near: list[_Change]) -> str:
     body = actor.body
     contacts = moment.contacts(*position, body.radius, body.height, body.radius)
     moving = [contact for contact in contacts if contact.owner.mover]
     if moving:
         return min(moving, key=lambda contact: contact.gap).owner.name
-    return moment.world.movers[near[0]].name if near else ""
+    return near[0].name if near else ""

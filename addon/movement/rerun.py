@@ -3,7 +3,7 @@
 import dataclasses
 
 from ..collision.results import DOWN
-from ..collision.world import World
+from ..collision.world import Moment, World
 from .body import TOUCH, Body
 from .commands import Call, Command
 from .controller import Controller
@@ -42,7 +42,7 @@ def _start_for(trace: Trace, world: World, settings: Settings) -> Start:
         return start
     is_same_body = (old.radius, old.height) == (settings.radius, settings.height)
     body = Body.of(settings, world.at(trace.frame), start.state.height)
-    state = _with_movers_found(start.state, body, world)
+    state = _with_movers_found(start.state, body)
     held, (x, y, z) = state.held, state.held.stand
     top = body.level.ray((x, y, z + TOUCH), DOWN, 2 * TOUCH) if held.clearance else None
     has_ledge = not held.clearance or (top is not None and top.owner.mover == held.mover)
@@ -51,9 +51,9 @@ def _start_for(trace: Trace, world: World, settings: Settings) -> Start:
     return Start(start.position, start.heading, None, state.crouched)
 
 
-def _with_movers_found(state: State, body: Body, world: World) -> State:
+def _with_movers_found(state: State, body: Body) -> State:
     """A state knows its platform by name. If that has been changed, find it by its place."""
-    if not state.platform or state.platform in world.mover_numbers:
+    if not state.platform or (isinstance(body.level, Moment) and body.level.find(state.platform)):
         return state
     x, y, z = state.held.stand if state.held.clearance else state.position
     height = 2 * body.radius if state.held.clearance else body.height

@@ -222,10 +222,11 @@ class _Solver:
                     z, highest, normal = height, lift, lift.normal
             elif lift.contact is not None:
                 px, py, pz = lift.contact.point
-                rise = math.sqrt(max(0.0, reach * reach - (x - px) ** 2 - (y - py) ** 2))
+                dx, dy = x - px, y - py
+                rise = math.sqrt(max(0.0, reach * reach - dx * dx - dy * dy))
                 if rise and (height := pz + rise - self.body.radius) >= z:
                     z, highest = height, lift
-                    normal = ((x - px) / reach, (y - py) / reach, rise / reach)
+                    normal = (dx / reach, dy / reach, rise / reach)
         return z, highest, normal
 
     def _barriers(self, x: float, y: float, z: float, ground: Vec3) -> list[Barrier]:

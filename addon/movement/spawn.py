@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from typing import cast
 
+from ..collision import affine
 from ..collision.results import SIDES, UP, Owner, Vec3
 from ..collision.world import Moment, World
 from ..errors import TraverseError
@@ -51,9 +52,9 @@ def respawn(actor: Actor, world: World) -> None:
     actor.resize(state.safe_height)
     state.activity, state.held, state.on_wall = JUMPING, Ledge(), False
     safe, state.respawns = state.safe_position, state.respawns + 1
-    if state.safe_platform in world.mover_numbers:
-        matrix = cast(Moment, actor.body.level).matrices[world.mover_numbers[state.safe_platform]]
-        safe = tuple((matrix @ (*safe, 1))[:3].tolist())
+    level = actor.body.level
+    if isinstance(level, Moment) and (platform := level.find(state.safe_platform)):
+        safe = affine.apply(affine.with_three_axes(platform.matrix), safe)
     enter(actor, _clear_of_movers(actor.body, safe, world) if world.movers else safe)
     actor.announce("respawn")
 
@@ -76,7 +77,8 @@ def _clear_of_movers(body: Body, position: Vec3, world: World) -> Vec3:
     found = _nearest_free(body, position, RESPAWN_REACH * body.height, is_good)
     if found is None:
         # Nothing near will do, so drop from above whatever is there.
-        top = max(box[5] for box in cast(Moment, body.level).boxes)
+        column = (x - body.radius, y - body.radius, z, x + body.radius, y + body.radius, math.inf)
+        top = max((mover.box[5] for mover in cast(Moment, body.level).movers_in(column)), default=z)
         for step in range(MOST_LIFTS):
             found = (x, y, max(z, top) + step * step * body.height / 4)
             if body.obstacle(found) is None:

@@ -4,13 +4,20 @@ import math
 
 from ..collision.results import Vec2, Vec3
 
+_COARSE = 1.5 * 2.0**23
+
+
+def portable(value: float) -> float:
+    """A sine or an angle, rounded to 2⁻²⁹. Its last bits differ from one C library to another."""
+    return value + _COARSE - _COARSE
+
 
 def facing(heading: float) -> Vec2:
     return math.sin(math.radians(heading)), -math.cos(math.radians(heading))
 
 
 def heading_of(x: float, y: float) -> float:
-    return math.degrees(math.atan2(x, -y))
+    return math.degrees(math.atan2(x, -y)) + _COARSE - _COARSE  # `portable`, on every tick.
 
 
 def eased(share: float) -> float:

@@ -34,7 +34,7 @@ class Names(Protocol):
     @property
     def first_frame(self) -> float: ...
     def place(self, name: str, frame: float) -> Start: ...
-    def bounds(self, name: str, frame: float) -> Bounds: ...
+    def bounds(self, name: str) -> Bounds: ...
     def settings(self, character: str) -> Settings: ...
     def preset(self, name: str) -> Settings: ...
 
@@ -84,11 +84,7 @@ def read_route(data: Any, names: Names) -> Route:
             start = _start(route["start"], start, settings, lambda name: names.place(name, frame))
 
     def target(value: Any, key: str) -> Target:
-        return (
-            names.bounds(value, frame)
-            if isinstance(value, str)
-            else Point(checks.point(value, key))
-        )
+        return names.bounds(value) if isinstance(value, str) else Point(checks.point(value, key))
 
     steps = _each(route["steps"], "steps", MOST_STEPS, lambda step: _step(step, settings, target))
     seconds = sum(step.ticks for step in steps) / settings.tick_rate

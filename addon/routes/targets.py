@@ -3,12 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from ..collision import affine
 from ..collision.results import Floats, Vec3
 from ..movement.checks import coordinates
 from ..movement.state import State
+from ..movement.vectors import blend
 
 PROJECTIONS = 32
 SETTLED = 1e-6
@@ -27,14 +30,20 @@ class Point:
         return math.dist(state.position, self.position), self.position
 
 
+class PlacedBox(NamedTuple):
+    low: Vec3
+    high: Vec3
+    matrix: Floats
+
+
 @dataclass(frozen=True)
 class Bounds:
     """An object's bounding box, which turns and moves with it. An empty's has no size."""
 
     object_name: str
-    low: Vec3
-    high: Vec3
-    matrix_at: Callable[[float], Floats]
+    parts: frozenset[str]
+    """The names of the object and of its children."""
+    box_on: Callable[[float], PlacedBox]
 
     @property
     def name(self) -> str:
@@ -42,12 +51,11 @@ class Bounds:
 
     def measure(self, state: State, radius: float, frame: float) -> tuple[float, Vec3]:
         """The distance from the capsule, and the point to head for."""
-        matrix = self.matrix_at(frame)
-        centre = matrix[:3, :3] @ np.add(self.low, self.high) / 2 + matrix[:3, 3]
-        reaches = (matrix[:3, :3] * np.subtract(self.high, self.low) / 2).T.tolist()
+        low, high, matrix = self.box_on(frame)
+        reaches = (matrix[:3, :3] * np.subtract(high, low) / 2).T.tolist()
         x, y, z = state.position
         foot, head = z + radius, z + state.height - radius
-        nearest = cx, cy, cz = centre.tolist()
+        nearest = cx, cy, cz = affine.apply(affine.from_array(matrix), blend(low, high, 0.5))
         # Go back and forth between the box and the axis. An upright box needs one round.
         height = min(max(cz, foot), head)
         for _ in range(PROJECTIONS):

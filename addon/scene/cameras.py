@@ -11,10 +11,12 @@ from ..curves import shots
 from ..curves.fit import fit
 from ..curves.views import NEAR_CLIP, Mode
 from ..errors import TraverseError
-from . import actions, compat, geometry, timeline, units
+from . import actions, compat, timeline, units
 from .bake import Options, clock_of, named
 from .characters import check_local_scene, scene_of
 from .context import custom
+from .evaluation import evaluator_of
+from .level import loading
 from .takes import Take
 from .transforms import interpolated
 
@@ -55,7 +57,7 @@ def bake_camera(
     with timeline.excursion(scene):
         if follow or recording.views is None:
             kind = "Follow"
-            shot = shots.follow_views(trace, geometry.load_world(scene, trace.frame))
+            shot = shots.follow_views(trace, loading.load_world(scene))
         else:
             kind = "Played"
             shot = shots.views_of(recording.views)
@@ -98,9 +100,8 @@ def bake_camera(
 def world_poses(scene: bpy.types.Scene, camera: bpy.types.Object, frames: Floats) -> Floats:
     """For each frame, a camera's position and its XYZ Euler rotation."""
     poses = []
-    with timeline.excursion(scene) as away:
+    with evaluator_of(scene, [camera]) as evaluator:
         for frame in frames.tolist():
-            away.go_to(frame)
-            matrix = away.evaluated(camera).matrix_world
+            matrix = evaluator.evaluated(camera, evaluator.go_to(frame)).matrix_world
             poses.append((*matrix.translation[:], *matrix.to_euler()[:]))
     return np.array(poses)

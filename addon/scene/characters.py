@@ -15,8 +15,8 @@ from ..movement.state import ACTIVITIES, JUMPING, Flags
 from ..movement.trace import Start
 from . import capsule, properties, timeline, units
 from .bounds import world_bounds
-from .colliders import root_of
 from .context import Context, current, custom
+from .followers import root_of
 from .options import scene_options
 from .properties import character_data, is_character
 

@@ -6,11 +6,31 @@ import bpy
 
 
 def assign_action(owner: bpy.types.ID, action: bpy.types.Action | None, slot: str = "") -> None:
-    """Make an action the owner's, by the named slot or else by its first."""
+    """Make an action the owner's, by the named slot or else by the one that suits it."""
     animation: Any = owner.animation_data_create()
     animation.action = action
-    if slots := getattr(action, "slots", None):
-        animation.action_slot = slots.get(slot) or slots[0]
+    if chosen := slot_for(action, owner, slot):
+        animation.action_slot = chosen
+
+
+def choose_strip_slot(strip: Any, slot: str = "") -> None:
+    if chosen := slot_for(strip.action, strip.id_data, slot):
+        strip.action_slot = chosen
+
+
+def slot_for(action: Any, owner: Any, name: str = "") -> Any:
+    """The named slot, or else the one with most curves for the owner's bones, then its own."""
+    kinds = (owner.id_type, "UNSPECIFIED")
+    slots = [slot for slot in getattr(action, "slots", ()) if slot.target_id_type in kinds]
+    pose = getattr(owner, "pose", None) if len(slots) > 1 else None
+    bones = {bone.path_from_id() for bone in pose.bones} if pose else set()
+
+    def fit(slot: Any) -> tuple[bool, int, bool]:
+        curves = _slot_fcurves(action, slot) if bones else ()
+        keyed = sum(curve.data_path.rpartition(".")[0] in bones for curve in curves)
+        return slot.identifier == name, keyed, slot.name_display == owner.name
+
+    return max(slots, key=fit, default=None)
 
 
 def slot_of(owner: Any) -> str:
@@ -37,12 +57,26 @@ def all_fcurves(action: Any) -> list[Any]:
     return [curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves]
 
 
+def fcurves_for(action: Any, owner: Any) -> list[Any]:
+    """The curves that an action would play on an owner."""
+    return _slot_fcurves(action, slot_for(action, owner))
+
+
+def played_fcurves(player: Any) -> list[Any]:
+    """The curves that some animation data or a strip plays."""
+    action = player.action
+    return _slot_fcurves(action, getattr(player, "action_slot", None)) if action else []
+
+
+def _slot_fcurves(action: Any, slot: Any) -> list[Any]:
+    if not hasattr(action, "slots"):
+        return list(action.fcurves)
+    strips = (strip for layer in action.layers for strip in layer.strips) if slot else ()
+    bags = (strip.channelbag(slot) for strip in strips)
+    return [curve for bag in bags if bag for curve in bag.fcurves]
+
+
 def new_fcurve(fcurves: Any, path: str, index: int, group: str) -> Any:
     parameters = fcurves.bl_rna.functions["new"].parameters
     keywords = {name: group for name in ("action_group", "group_name") if name in parameters}
     return fcurves.new(path, index=index, **keywords)
-
-
-def choose_strip_slot(strip: Any, slot: str) -> None:
-    if slots := getattr(strip.action, "slots", None):
-        strip.action_slot = slots.get(slot) or slots[0]

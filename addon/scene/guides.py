@@ -13,7 +13,9 @@ from ..movement.commands import BUTTONS
 from ..movement.controller import Controller
 from ..movement.trace import Start, Trace
 from ..routes.guide import Guide, Mark
-from . import characters, geometry, timeline, units
+from . import characters, timeline, units
+from .evaluation import evaluator_of
+from .level import loading
 
 NEAR_CURVE = 2.0
 """In metres. An empty with no parent marks any curve that passes this near."""
@@ -31,7 +33,7 @@ def follow_curve(root: bpy.types.Object, curve: Any) -> tuple[Trace, bool]:
         points = _points(curve, scene)
         guide = Guide(points, _marks(curve, scene, points))
         start = Start(checks.point(guide.start, "its start"), guide.heading)
-        controller = Controller(geometry.load_world(scene, frame), settings, start, frame)
+        controller = Controller(loading.load_world(scene), settings, start, frame)
         return controller.trace, guide.follow(controller)
 
 
@@ -52,8 +54,8 @@ def _points(curve: Any, scene: bpy.types.Scene) -> Floats:
         )
     if len(data.splines) != 1:
         raise TraverseError(f"a curve to follow must be one line, not {len(data.splines)}")
-    with timeline.excursion(scene) as away:
-        shown = away.evaluated(curve)
+    with evaluator_of(scene, [curve]) as evaluator:
+        shown = evaluator.evaluated(curve, evaluator.go_to(timeline.current_frame(scene)))
         mesh: Any = shown.to_mesh()
         local = [vertex.co[:] for vertex in mesh.vertices] if mesh else []
         matrix = units.in_metres(shown.matrix_world, units.metres_per_unit(scene))

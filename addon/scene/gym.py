@@ -1,6 +1,7 @@
 """A room with each obstacle just inside a character's limit, and just outside it."""
 
 import math
+from typing import Any, cast
 
 import bpy
 
@@ -45,4 +46,5 @@ def _add_lane(site: Site, name: str, color: str, lane: Lane, x: float, y: float)
         obj = site.prism(name, "Walk" if is_floor else color, moved, (near + y, far + y))
         if is_cage:
             obj.name, obj.display_type, obj.hide_render = f"Cage: {name}", "WIRE", True
+            cast(Any, obj).traverse_collision = "ALWAYS"
     site.goal(f"Goal: {name}", (lane.goal[0] + x, y, lane.goal[2]))

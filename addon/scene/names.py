@@ -1,17 +1,21 @@
 """Look up the objects, characters and presets that a route names."""
 
+import functools
 import unicodedata
 
 import bpy
 
-from ..errors import unknown
+from ..errors import TraverseError, unknown
 from ..movement.settings import Settings
 from ..movement.trace import Start
-from ..routes.targets import Bounds
+from ..routes.targets import Bounds, PlacedBox
 from . import characters, presets, timeline, units
-from .animation import Survey
 from .bounds import own_bounds
-from .tracks import Track, Tracks
+from .evaluation import evaluator_of
+from .level.motion_detection import stays_put
+from .level.selection import with_backgrounds
+
+REMEMBERED_FRAMES = 100_000
 
 
 class SceneNames:
@@ -21,36 +25,61 @@ class SceneNames:
         self._bounds: dict[str, Bounds] = {}
 
     def object(self, name: str) -> bpy.types.Object:
+        scenes = with_backgrounds(self.scene)
+        for scene in scenes:
+            if found := scene.objects.get(name):
+                return found
         # An accent can be typed as one character or as two.
-        spelt = {unicodedata.normalize("NFC", obj.name): obj for obj in self.scene.objects}
-        exact = [obj for obj in self.scene.objects if obj.name == name]
-        found = exact[0] if exact else spelt.get(unicodedata.normalize("NFC", name))
-        if found is None:
-            raise unknown("object", name, spelt)
-        return found
+        spelt = {unicodedata.normalize("NFC", o.name): o for each in scenes for o in each.objects}
+        if found := spelt.get(unicodedata.normalize("NFC", name)):
+            return found
+        raise unknown("object", name, spelt)
 
     def place(self, name: str, frame: float) -> Start:
+        """On the frame on screen, that is where it has been put, keyed or not."""
         obj = self.object(name)
-        with timeline.excursion(self.scene) as away:
-            away.be_on(frame)
-            return characters.place_of(self.scene, away.evaluated(obj))
+        if (frame == timeline.current_frame(self.scene) or _never_changes(obj)) and (
+            shown := self._shown(obj)
+        ):
+            return characters.place_of(self.scene, shown)
+        with evaluator_of(self.scene, [obj]) as evaluator:
+            return characters.place_of(self.scene, evaluator.evaluated(obj, evaluator.go_to(frame)))
 
-    def bounds(self, name: str, frame: float) -> Bounds:
+    def bounds(self, name: str) -> Bounds:
         if name not in self._bounds:
             obj = self.object(name)
-            with timeline.excursion(self.scene) as away:
-                away.be_on(frame)
-                shown = away.evaluated(obj)
-                matrix = units.in_metres(shown.matrix_world, units.metres_per_unit(self.scene))
-                low, high = own_bounds(shown)
-            track = Tracks(self.scene, [Track(obj)]) if Survey().moves(obj) else None
-            self._bounds[name] = Bounds(
-                obj.name, low, high, lambda frame: track.at(frame)[0] if track else matrix
-            )
+            if _never_changes(obj) and (shown := self._shown(obj)):
+                box = self._box_of(shown)
+                box_on = lambda _frame: box  # noqa: E731
+            else:
+                box_on = functools.lru_cache(REMEMBERED_FRAMES)(functools.partial(self._box, obj))
+            parts = frozenset(each.name for each in (obj, *obj.children_recursive))
+            self._bounds[name] = Bounds(obj.name, parts, box_on)
         return self._bounds[name]
+
+    def _shown(self, obj: bpy.types.Object) -> bpy.types.Object | None:
+        shown = obj.evaluated_get(timeline.depsgraph_of(self.scene))
+        return shown if shown.is_evaluated and not obj.hide_viewport else None
+
+    def _box(self, obj: bpy.types.Object, frame: float) -> PlacedBox:
+        try:
+            with evaluator_of(self.scene, [obj]) as evaluator:
+                return self._box_of(evaluator.evaluated(obj, evaluator.go_to(frame)))
+        except ReferenceError:
+            raise TraverseError("the goal has been deleted") from None
+
+    def _box_of(self, shown: bpy.types.Object) -> PlacedBox:
+        matrix = units.in_metres(shown.matrix_world, units.metres_per_unit(self.scene))
+        return PlacedBox(*own_bounds(shown), matrix)
 
     def settings(self, character: str) -> Settings:
         return characters.settings_of(characters.checked_character(self.object(character)))
 
     def preset(self, name: str) -> Settings:
         return presets.load(name)
+
+
+def _never_changes(obj: bpy.types.Object) -> bool:
+    """Whether that is plain to see. Anything else is looked at on each frame."""
+    has_shape_keys = getattr(obj.data, "shape_keys", None)
+    return stays_put(obj) and not (obj.animation_data or obj.modifiers or has_shape_keys)

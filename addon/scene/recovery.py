@@ -22,7 +22,8 @@ from ..movement.parting import APART
 from ..movement.trace import Trace
 from ..routes.recording import Recording
 from ..routes.route import read_route, route_of
-from . import characters, geometry, takes, timeline
+from . import characters, takes, timeline
+from .level import loading
 from .names import SceneNames
 from .profile import user_folder
 
@@ -86,7 +87,7 @@ def recover(root: bpy.types.Object, path: Path) -> takes.Take:
                     commands += [step.command, *[plain] * (step.ticks - 1)]
         except (OSError, TypeError, ValueError):
             raise TraverseError("it is damaged") from None
-        world = geometry.load_world(scene, route.frame)
+        world = loading.load_world(scene)
         controller = Controller(world, route.settings, route.start, route.frame)
         for command in commands:
             controller.tick(command)

@@ -20,7 +20,8 @@ from ..routes import files
 from ..routes.recording import Recording
 from ..routes.route import LONGEST_ROUTE, read_route
 from ..routes.runner import Outcome, run_route
-from . import characters, geometry, takes, timeline, units
+from . import characters, takes, timeline, units
+from .level import loading
 from .names import SceneNames
 from .takes import Take
 
@@ -30,7 +31,7 @@ def _rerun(
 ) -> Recording:
     scene = characters.scene_of(take.character)
     with timeline.excursion(scene), checks.place(f'"{take.name}" cannot be run again'):
-        trace = rerun(old.trace, geometry.load_world(scene, old.trace.frame), settings, commands)
+        trace = rerun(old.trace, loading.load_world(scene), settings, commands)
     if old.views is None:
         return Recording(trace)
     ticks = np.arange(len(trace.states)) * old.trace.tick_rate // trace.tick_rate
@@ -118,7 +119,7 @@ def import_route(root: bpy.types.Object, path: Path) -> tuple[Take, Outcome]:
         if isinstance(data, dict):
             data = {"character": root.name, **data}
         route = read_route(data, SceneNames(scene))
-        outcome = run_route(route, geometry.load_world(scene, route.frame))
+        outcome = run_route(route, loading.load_world(scene))
     return takes.add_take(root, Recording(outcome.trace), path.stem), outcome
 
 

@@ -15,7 +15,8 @@ from ..movement.rerun import rerun
 from ..movement.trace import Trace
 from ..routes.expectations import Happens, Reach, StandOn, Verdict
 from ..routes.runner import Outcome
-from . import characters, geometry, takes, timeline
+from . import characters, takes, timeline
+from .level import loading
 from .names import SceneNames
 from .properties import TraverseTake
 from .takes import Take
@@ -29,8 +30,7 @@ def marked_takes(scene: bpy.types.Scene) -> list[Take]:
 
 def causes(scene: bpy.types.Scene, world: World) -> object:
     """Equal while the tests would give the same results."""
-    level = world.contents, world.poses(world.first_frame).tobytes()
-    return level, [_causes_of(scene, take) for take in marked_takes(scene)]
+    return world.contents, [_causes_of(scene, take) for take in marked_takes(scene)]
 
 
 def _causes_of(scene: bpy.types.Scene, take: Take) -> object:
@@ -54,7 +54,7 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
     old = take.trace
     settings = characters.settings_of(take.character)
     with checks.place(f'the test "{name}"'), timeline.excursion(scene):
-        world = geometry.load_world(scene, old.frame)
+        world = loading.load_world(scene)
         try:
             if take.item.goal:
                 characters.check_in_scene(scene, take.item.goal)
@@ -81,7 +81,7 @@ def _goal_verdict(scene: bpy.types.Scene, item: TraverseTake, old: Trace, trace:
         stood = StandOn(item.goal.name, parts | {item.goal_name}, None).judge(old, rate)
         if stood.passed:
             return StandOn(item.goal.name, parts, before).judge(trace, rate)
-        goal = SceneNames(scene).bounds(item.goal.name, trace.frame)
+        goal = SceneNames(scene).bounds(item.goal.name)
         return Reach(goal, within, before).judge(trace, rate)
     away = math.dist(trace.states[-1].position, old.states[-1].position)
     name = f"end within {within:g} m of where the take does"

@@ -1,13 +1,17 @@
 """Visit other frames of a scene, and leave no sign of it."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TypeVar
 
 import bpy
 
+from .animated_values import AnimatedValues
 from .context import current
+from .profile import PACKAGE
+
+Kept = TypeVar("Kept")
 
 CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 DELTAS = ("delta_location", "delta_scale")
@@ -16,10 +20,11 @@ Pose = dict[str, list[tuple[float, ...]]]
 
 def current_frame(scene: bpy.types.Scene) -> float:
     """The frame that keys are read on, which Time Stretching makes other than the timeline's."""
-    return (scene.frame_current + scene.frame_subframe) / _stretch(scene)
+    return (scene.frame_current + scene.frame_subframe) / stretch(scene)
 
 
-def _stretch(scene: bpy.types.Scene) -> float:
+def stretch(scene: bpy.types.Scene) -> float:
+    """The timeline's frames for each frame of the keys."""
     return scene.render.frame_map_new / scene.render.frame_map_old
 
 
@@ -35,74 +40,76 @@ def depsgraph_of(scene: bpy.types.Scene) -> bpy.types.Depsgraph:
         return bpy.context.evaluated_depsgraph_get()
 
 
-class Excursion:
-    """A spell away from the scene's frame, which ends with the scene as it was.
+@contextmanager
+def without_frame_handlers() -> Iterator[bool]:
+    """Gives whether any of them is someone else's."""
+    lists: Any = bpy.app.handlers.frame_change_pre, bpy.app.handlers.frame_change_post
+    saved = [list(handlers) for handlers in lists]
+    for handlers in lists:
+        handlers.clear()
+    try:
+        modules = (getattr(each, "__module__", None) or "" for its in saved for each in its)
+        yield not all(module.startswith(f"{PACKAGE}.") for module in modules)
+    finally:
+        for handlers, kept in zip(lists, saved, strict=True):
+            handlers[:0] = kept
 
-    That includes poses: an animated object that was moved but not yet keyed would otherwise snap
-    back at the first change of frame.
-    """
+
+class Excursion:
+    """A spell of work on other frames of a scene, which ends with the file as it was."""
 
     def __init__(self, scene: bpy.types.Scene) -> None:
         self.scene = scene
-        self._home: tuple[int, float] | None = None
+        self.home = scene.frame_current + scene.frame_subframe
+        self._before: tuple[int, float, int] | None = None
+        self._values: AnimatedValues | None = None
         self._poses: dict[int, Pose] = {}
-        self._stand_ins: dict[bpy.types.Object, bpy.types.Object] = {}
+        self._kept: dict[Hashable, Any] = {}
+        self._endings = ExitStack()
 
     def keep_pose(self, obj: bpy.types.Object) -> None:
         if obj.session_uid not in self._poses:
             self._poses[obj.session_uid] = pose_of(obj)
 
+    def keep_values(self) -> None:
+        """Call it before Blender evaluates animation in any active graph."""
+        self._values = self._values or AnimatedValues()
+
+    def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """Something that is made once for the whole excursion."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]  # type: ignore[no-any-return]
+
+    def on_end(self, undo: Callable[[], object]) -> None:
+        self._endings.callback(undo)
+
     def go_to(self, frame: float) -> None:
+        """Change the scene's own frame. An `Evaluator` is cheaper, if nobody is to see it."""
         scene = self.scene
-        if self._home is None:
-            self._home = scene.frame_current, scene.frame_subframe
-            for obj in scene.objects:
-                if obj.animation_data:
-                    self.keep_pose(obj)
-        frame *= _stretch(scene)
+        if self._before is None:
+            self.keep_values()
+            camera = scene.camera.session_uid if scene.camera else 0  # A marker may switch it.
+            self._before = scene.frame_current, scene.frame_subframe, camera
+        frame *= stretch(scene)
         whole = math.floor(frame + 1e-9)
         scene.frame_set(whole, subframe=max(0.0, frame - whole))
 
-    def be_on(self, frame: float) -> None:
-        """Go to a frame, unless it is the one on screen, which is then left just as it is."""
-        if frame != current_frame(self.scene):
-            self.go_to(frame)
-
-    def stand_in(self, obj: bpy.types.Object) -> bpy.types.Object:
-        """A copy of an object that Blender evaluates, as it does not one that is switched off."""
-        if obj not in self._stand_ins:
-            copy = self._stand_ins[obj] = obj.copy()
-            copy.hide_viewport = False
-            self.scene.collection.objects.link(copy)
-        return self._stand_ins[obj]
-
-    def shown(self, obj: bpy.types.Object) -> bpy.types.Object:
-        """An object if it is in view, or else its stand-in. Only those have instances."""
-        return obj if obj.visible_get(view_layer=view_layer_of(self.scene)) else self.stand_in(obj)
-
-    def drop_stand_ins(self) -> None:
-        copies, self._stand_ins = list(self._stand_ins.values()), {}
-        if copies:
-            bpy.data.batch_remove(copies)
-
-    def evaluated(self, obj: bpy.types.Object, depsgraph: Any = None) -> bpy.types.Object:
-        """An object as it is on this frame, whether or not it is switched on."""
-        found = self._stand_ins.get(obj, obj).evaluated_get(depsgraph or depsgraph_of(self.scene))
-        if found.is_evaluated:
-            return found
-        copy = self.stand_in(obj)
-        depsgraph_of(self.scene)
-        copy.hide_set(True, view_layer=view_layer_of(self.scene))
-        return copy.evaluated_get(depsgraph_of(self.scene))
-
     def end(self) -> None:
-        self.drop_stand_ins()
-        if self._home is not None:
-            self.scene.frame_set(self._home[0], subframe=self._home[1])
-        for obj in self.scene.objects if self._poses else ():
+        self._endings.close()
+        scene = self.scene
+        if self._before:
+            frame, subframe, camera = self._before
+            scene.frame_set(frame, subframe=subframe)
+            if (scene.camera.session_uid if scene.camera else 0) != camera:
+                scene.camera = next((o for o in bpy.data.objects if o.session_uid == camera), None)
+        if self._values:
+            self._values.restore()
+        for obj in scene.objects if self._poses else ():
             if pose := self._poses.get(obj.session_uid):
                 set_pose(obj, pose)
-        depsgraph_of(self.scene)
+        if self._values or self._poses:
+            depsgraph_of(scene)
 
 
 def pose_of(obj: bpy.types.Object) -> Pose:
@@ -133,7 +140,7 @@ _under_way: dict[int, Excursion] = {}
 
 @contextmanager
 def excursion(scene: bpy.types.Scene) -> Iterator[Excursion]:
-    """Join the excursion that is under way, or make one. Coming back costs a change of frame."""
+    """Join the excursion that is under way, or make one. Setting out is what costs."""
     key = scene.session_uid
     if key in _under_way:
         yield _under_way[key]

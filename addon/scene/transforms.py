@@ -10,7 +10,8 @@ from mathutils import Euler, Matrix, Quaternion
 from ..collision.results import Floats
 from ..curves.fit import Motion
 from . import timeline
-from .animation import Survey
+from .evaluation import evaluator_of
+from .level.motion_detection import is_carried
 
 ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 
@@ -41,12 +42,10 @@ class LocalSpace:
         self.rotation_path = rotation_path(obj)
         timeline.depsgraph_of(scene)
         spaces = [outer_space(obj).copy()]
-        if obj.parent and Survey().is_carried(obj):
-            with timeline.excursion(scene) as away:
-                spaces = []
-                for frame in frames.tolist():
-                    away.go_to(frame)
-                    spaces.append(outer_space(obj).copy())
+        if is_carried(obj):
+            with evaluator_of(scene, [obj]) as evaluator:
+                shown = (evaluator.evaluated(obj, evaluator.go_to(at)) for at in frames.tolist())
+                spaces = [outer_space(each).copy() for each in shown]
         self._spaces = spaces
         matrices = np.array(spaces, dtype=float)
         linear = np.linalg.pinv(matrices[:, :3, :3])

@@ -15,7 +15,8 @@ from ..collision.world import World
 from ..errors import TraverseError
 from ..movement.settings import Settings
 from ..movement.trace import Trace
-from ..scene import characters, geometry, take_tests, timeline
+from ..scene import characters, take_tests, timeline
+from ..scene.level import loading
 from ..scene.options import scene_options
 from ..scene.takes import Take
 
@@ -71,7 +72,7 @@ def follow_changes(scene: bpy.types.Scene) -> bool:
 
 
 def show_cases(scene: bpy.types.Scene, cases: list[Case]) -> None:
-    world = geometry.load_world(scene, timeline.current_frame(scene), stay_if_still=True)
+    world = loading.load_world(scene)
     of(scene).cases = cases
     of(scene).note(TESTS, take_tests.causes(scene, world))
 
@@ -83,7 +84,7 @@ def refresh(scene: bpy.types.Scene, root: bpy.types.Object) -> None:
     try:
         with timeline.excursion(scene):
             # Loading evaluates the scene, so the root's place is read after it.
-            world = geometry.load_world(scene, frame, stay_if_still=True)
+            world = loading.load_world(scene)
             settings, start = characters.settings_of(root), characters.place_of(scene, root)
             today = dict.fromkeys(MAPS, map_causes(world, settings))
             today[TESTS] = take_tests.causes(scene, world) if found.cases else None

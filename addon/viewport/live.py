@@ -10,8 +10,9 @@ from ..errors import TraverseError
 from ..movement.parting import Parting, parting
 from ..movement.rerun import rerun
 from ..movement.trace import Trace
-from ..scene import characters, geometry, takes, timeline
+from ..scene import characters, takes, timeline
 from ..scene.context import current
+from ..scene.level import loading
 from ..scene.options import scene_options
 from ..scene.takes import Take
 from . import findings
@@ -42,7 +43,7 @@ def update(scene: bpy.types.Scene, take: Take) -> None:
     try:
         old, settings = take.shown_trace, characters.settings_of(take.character)
         with timeline.excursion(scene), quiet_collector():
-            world = geometry.load_world(scene, old.frame, stay_if_still=True)
+            world = loading.load_world(scene)
             causes = (take.revision, settings, object() if world.movers else world.contents)
             last = _previews.get(scene.session_uid)
             if last is None or last.causes != causes:

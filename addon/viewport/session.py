@@ -23,8 +23,9 @@ from ..movement.editing import part_of
 from ..movement.parting import parting
 from ..movement.rerun import rerun
 from ..routes.recording import Recording
-from ..scene import characters, geometry, takes, timeline, units
+from ..scene import characters, takes, timeline, units
 from ..scene.context import Context
+from ..scene.level import loading
 from ..scene.puppet import Puppet
 from ..scene.recovery import Journal
 from ..scene.retakes import describe_parting
@@ -67,14 +68,14 @@ class Session:
 
     def _start_afresh(self) -> Controller:
         settings, frame = characters.settings_of(self.root), timeline.current_frame(self.scene)
-        world = geometry.load_world(self.scene, frame)
+        world = loading.load_world(self.scene)
         with checks.place(f'"{self.root.name}" cannot start'):
             start = characters.start_of(self.scene, self.root, world.at(frame))
             return Controller(world, settings, start, frame)
 
     def _continue(self, take: Take) -> Controller:
         recording, rate = take.recording, units.frame_rate(self.scene)
-        old, world = recording.trace, geometry.load_world(self.scene, recording.trace.frame)
+        old, world = recording.trace, loading.load_world(self.scene)
         tick = round(Clock(old, rate).tick_on(timeline.current_frame(self.scene)))
         with checks.place(f'"{take.name}" cannot go on from this frame'):
             controller = Controller.after(world, part_of(old, 0, tick, rate))

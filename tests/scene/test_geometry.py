@@ -8,15 +8,17 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene import geometry
+from bl_ext.user_default.traverse.addon.scene.level import loading
 from support import levels
 from support.runs import EAST, MM
 from support.scenes import (
+    add_bone_rig,
     add_collection,
     add_floor,
     add_mesh,
     add_object,
     key_linear,
+    skin,
     snapshot,
     steps,
 )
@@ -186,6 +188,120 @@ def test_collision_can_be_limited_to_a_collection(scene, ground):
     assert walked() == approx(FREE)
 
 
+@pytest.mark.parametrize("drawn", ["WIRE", "BOUNDS"])
+@pytest.mark.parametrize("operand", ["OBJECT", "COLLECTION"])
+def test_a_doorway_is_not_plugged_by_its_cutter(drawn, operand):
+    cutters = add_collection("Cutters")
+    cutter = add_mesh("Cutter", levels.box(2.5, 4.5, -1, 1, -1, 2.2), cutters, display_type=drawn)
+    boolean = add_mesh("Wall", WALL).modifiers.new("Door", "BOOLEAN")
+    boolean.operand_type, boolean.object, boolean.collection = operand, cutter, cutters
+    assert walked() == approx(FREE)
+    assert walked(start=[0, 3, 0]) == approx(STOPPED, abs=MM)
+
+
+def test_wire_is_passed_through_unless_it_is_chosen_and_bounds_are_not(scene):
+    group = add_collection("Group")
+    trigger = add_mesh("Trigger", WALL, group, display_type="BOUNDS")
+    assert walked() == approx(STOPPED, abs=MM)
+    trigger.display_type = "WIRE"
+    assert walked() == approx(FREE)
+    scene.traverse.proxies = group
+    assert walked() == approx(STOPPED, abs=MM)
+    scene.traverse.proxies, trigger.traverse_collision = None, "ALWAYS"
+    assert walked() == approx(STOPPED, abs=MM)
+
+
+def test_a_collection_of_wire_shapes_collides_if_it_is_the_only_one(scene, ground):
+    scene.traverse.collide_only = shapes = add_collection("Shapes")
+    add_mesh("Room", levels.join(levels.floor(), WALL), shapes, display_type="WIRE")
+    assert walked() == approx(STOPPED, abs=MM)
+
+
+PROXY_NAMES = [
+    *(f"{prefix}_Statue_00" for prefix in ("UCX", "UBX", "USP", "UCP")),
+    *("UCX_Statue", "UCX_Statue_01.001", "Statue-colonly", "Statue-convcolonly.002"),
+]
+
+
+@pytest.mark.parametrize("hiding", [*HIDINGS, "wire"])
+@pytest.mark.parametrize("name", PROXY_NAMES)
+def test_an_engine_s_proxy_collides_hidden_and_replaces_its_mesh(name, hiding):
+    group = add_collection("Collision")
+    statue, proxy = add_mesh("Statue", WALL - (1, 0, 0)), add_mesh(name, WALL, group)
+    if hiding == "wire":
+        proxy.display_type = "WIRE"
+    else:
+        HIDINGS[hiding](proxy, group)
+    assert walked() == approx(STOPPED, abs=MM)
+    proxy.traverse_collision = "NEVER"
+    assert walked() == approx(STOPPED - 1, abs=MM)
+    proxy.traverse_collision, statue.traverse_collision = "VISIBLE", "ALWAYS"
+    assert walked() == approx(STOPPED - 1, abs=MM)
+
+
+@pytest.mark.parametrize("is_disabled", [False, True])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_kit_s_proxy_collides_where_the_kit_is_instanced(is_disabled, is_nested):
+    kit = add_collection("Kit")
+    add_mesh("Statue", WALL - (2, 0, 0), kit)
+    add_mesh("UCX_Statue_00", WALL - (1, 0, 0), kit, display_type="WIRE", hide_viewport=is_disabled)
+    layer_of(kit).exclude = True
+    if is_nested:
+        kit, inner = add_collection("Outer", linked=False), kit
+        add_object("Inner", None, kit, instance_type="COLLECTION", instance_collection=inner)
+    add_object("Instance", instance_type="COLLECTION", instance_collection=kit, location=(1, 0, 0))
+    before = snapshot()
+    assert walked() == approx(STOPPED, abs=MM)
+    assert snapshot() == before
+
+
+def held_by(kind):
+    def hold(obj, root):
+        constraint = obj.constraints.new(kind)
+        (constraint.targets.new() if kind == "ARMATURE" else constraint).target = add_bone_rig(
+            "Rig", parent=root
+        )
+
+    return hold
+
+
+@pytest.mark.parametrize(
+    "follow",
+    [
+        *map(held_by, ("CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS", "ARMATURE")),
+        lambda obj, root: skin(obj, add_bone_rig("Rig", parent=root)),
+        lambda obj, root: (
+            setattr(obj, "parent", add_object("Grip")) or held_by("CHILD_OF")(obj.parent, root)
+        ),
+    ],
+)
+def test_what_follows_a_character_is_part_of_it(follow):
+    sword = add_mesh("Sword", WALL)
+    follow(sword, api.add_character())
+    assert walked() == approx(FREE)
+    sword.traverse_collision = "ALWAYS"
+    assert walked() == approx(STOPPED, abs=MM)
+
+
+def test_what_only_aims_at_a_character_is_part_of_the_level():
+    turret = add_mesh("Turret", WALL)
+    aim = turret.constraints.new("DAMPED_TRACK")
+    aim.target, aim.track_axis = api.add_character((-5, 0, 0)), "TRACK_NEGATIVE_X"
+    assert walked() == approx(STOPPED, abs=MM)
+
+
+def test_the_background_scene_collides_and_its_objects_can_be_named(scene):
+    scene.background_set = near = bpy.data.scenes.new("Set")
+    near.background_set = far = bpy.data.scenes.new("Further Set")
+    wall = add_mesh("Wall", WALL, far.collection)
+    assert walked() == approx(STOPPED, abs=MM)
+    assert api.run({"steps": steps((2, EAST)), "expect": [{"reach": "Wall"}]}).passed
+    key_linear(wall, "location", {1: (0, 0, 0), 5: (1, 0, 0)})
+    assert walked() == approx(STOPPED + 1, abs=MM)
+    wall.hide_viewport = True
+    assert walked() == approx(FREE)
+
+
 def test_another_scene_can_be_loaded():
     other = bpy.data.scenes.new("Other")
     add_mesh("Room", levels.join(levels.floor(), WALL), other.collection)
@@ -216,9 +332,9 @@ def test_too_many_triangles_are_refused_before_any_is_read(scene, monkeypatch):
     mesh = bpy.context.active_object.data
     for _ in range(400):
         add_object("Tile", mesh)
-    monkeypatch.setattr(geometry, "_read_mesh", None)
+    monkeypatch.setattr(loading.MeshReader, "read", None)
     with pytest.raises(api.TraverseError, match=f"has {401 * 500_000:,} triangles with its inst"):
         api.load_world()
-    monkeypatch.setattr(geometry, "MOST_DISTINCT", 499_999)
+    monkeypatch.setattr(loading, "MOST_DISTINCT", 499_999)
     with pytest.raises(api.TraverseError, match="has 500,000 triangles that are not instances"):
         api.load_world()

@@ -8,8 +8,6 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene import geometry
-from bl_ext.user_default.traverse.addon.scene.animation import Survey
 from support import levels
 from support.judge import Judge
 from support.runs import EAST, IDLE, INSTANT, MM, NORTH, check_states
@@ -148,7 +146,7 @@ def test_keys_that_move_nothing_make_no_mover():
     floor = add_floor()
     key_linear(floor, "location", {1: (0, 0, 0), 9: (0, 0, 0)})
     key_linear(floor, "color", {1: (0, 0, 0, 1), 9: (1, 1, 1, 1)})
-    assert api.load_world().movers == []
+    assert api.load_world().movers is None
 
 
 def test_time_in_the_take_is_scene_time_even_past_the_last_frame(scene):
@@ -292,19 +290,6 @@ def test_a_route_can_head_for_a_moving_object():
     outcome = api.run(route)
     assert outcome.passed
     assert outcome.trace.states[-1].position[0] == approx(2 * outcome.trace.duration, abs=0.4)
-
-
-def test_a_deforming_mesh_collides_as_it_is_at_the_start_and_is_named():
-    floor = add_floor()
-    floor.shape_key_add()
-    raised = floor.shape_key_add()
-    for point in raised.data:
-        point.co.z = 4
-    raised.driver_add("value").driver.expression = "frame / 100"
-    still = add_mesh("Still", DECK + (50, 0, 0))
-    trace = api.simulate({"start": [0, 0, 1], "frame": 25, "steps": steps((2, NORTH))})
-    assert path_of(trace)[:, 2] == approx(1, abs=MM)
-    assert geometry.deforming([floor, still], Survey()) == [floor]
 
 
 @pytest.mark.parametrize("wait", [0, 0.5])

@@ -58,9 +58,77 @@ def key_linear(obj, path, values_by_frame):
     for frame, value in values_by_frame.items():
         setattr(obj, path, value)
         obj.keyframe_insert(path, frame=frame)
-    for curve in compat.all_fcurves(obj.animation_data.action):
+    for curve in compat.all_fcurves(obj.id_data.animation_data.action):
         for point in curve.keyframe_points:
             point.interpolation = "LINEAR"
+
+
+def add_bone_rig(name, **attributes):
+    """An armature with one bone, "Bone", whose axes are the world's."""
+    rig = add_object(name, bpy.data.armatures.new(name), **attributes)
+    bpy.context.view_layer.objects.active = rig
+    bpy.ops.object.mode_set(mode="EDIT")
+    rig.data.edit_bones.new("Bone").tail = (0, 1, 0)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return rig
+
+
+def skin(obj, rig, bone="Bone"):
+    obj.vertex_groups.new(name=bone).add(range(len(obj.data.vertices)), 1, "REPLACE")
+    obj.modifiers.new("Armature", "ARMATURE").object = rig
+    return obj
+
+
+def add_shape_key(obj, reshape, values_by_frame):
+    """`reshape` takes the vertices as an array, and gives them at a value of 1."""
+    if not obj.data.shape_keys:
+        obj.shape_key_add(name="Basis")
+    key = obj.shape_key_add(name="Key", from_mix=False)
+    key.data.foreach_set("co", np.ravel(reshape(np.array([point.co for point in key.data]))))
+    key_linear(key, "value", values_by_frame)
+    return key
+
+
+class Nodes:
+    """A Geometry Nodes modifier, built a node at a time."""
+
+    def __init__(self, obj):
+        self.tree = bpy.data.node_groups.new("Nodes", "GeometryNodeTree")
+        for side in ("INPUT", "OUTPUT"):
+            self.tree.interface.new_socket(
+                "Geometry", in_out=side, socket_type="NodeSocketGeometry"
+            )
+        self.input = self.tree.nodes.new("NodeGroupInput")
+        self.modifier = obj.modifiers.new("Nodes", "NODES")
+        self.modifier.node_group = self.tree
+
+    def add(self, kind, inputs=(), **attributes):
+        node = self.tree.nodes.new(kind if "Node" in kind else f"GeometryNode{kind}")
+        for name, value in attributes.items():
+            setattr(node, name, value)
+        self.feed(node, inputs)
+        return node
+
+    def feed(self, node, inputs):
+        for name, value in dict(inputs).items():
+            if isinstance(value, bpy.types.Node | bpy.types.NodeSocket):
+                socket = value.outputs[0] if isinstance(value, bpy.types.Node) else value
+                self.tree.links.new(socket, node.inputs[name])
+            else:
+                node.inputs[name].default_value = value
+
+    def times_seconds(self, vector):
+        inputs = {0: vector, "Scale": self.add("InputSceneTime")}
+        return self.add("ShaderNodeVectorMath", inputs, operation="SCALE")
+
+    def give(self, geometry):
+        self.add("NodeGroupOutput", {0: geometry})
+
+    def set_input(self, socket, value):
+        if hasattr(self.modifier, "properties"):
+            getattr(self.modifier.properties.inputs, socket.identifier).value = value
+        else:
+            self.modifier[socket.identifier] = value
 
 
 def steps(*rows):

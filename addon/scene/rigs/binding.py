@@ -16,8 +16,8 @@ from ...errors import TraverseError
 from ...movement import checks
 from ...movement.settings import Settings, with_values
 from .. import actions, capsule, characters, compat, timeline, units
-from ..colliders import root_of
 from ..context import Context
+from ..followers import root_of
 from ..properties import TraverseRig, character_data
 from ..strips import strips_of
 from ..transforms import outer_space

@@ -18,8 +18,9 @@ from ...curves.posing.skeleton import LOCATION, ROTATION, SCALE, Figure, Skeleto
 from ...curves.sampler import Sampler
 from ...errors import TraverseError
 from ...movement.trace import Trace
-from .. import geometry, timeline, units
+from .. import timeline, units
 from ..actions import Curves
+from ..level import loading
 from ..transforms import continuous, rotation_path
 from .reading import Performer
 
@@ -98,7 +99,7 @@ def perform(
 
 def _world_or_none(scene: bpy.types.Scene, trace: Trace) -> World | None:
     try:
-        return geometry.load_world(scene, trace.frame)
+        return loading.load_world(scene)
     except TraverseError:
         return None  # A take outlives its level. The feet then take the ground to be flat.
 

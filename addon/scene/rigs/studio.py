@@ -1,7 +1,5 @@
 """Evaluate a rig on its own, in a scratch scene, where a frame costs next to nothing."""
 
-import functools
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,8 +9,9 @@ import numpy as np
 from mathutils import Matrix
 
 from ...collision.results import Floats
-from .. import compat, timeline
+from .. import compat
 from ..copies import aim_at_copies
+from ..evaluation import SCRATCH_NAME, set_scratch_frame, switch_on
 
 
 class Studio:
@@ -29,20 +28,15 @@ class Studio:
             bone.matrix_basis = Matrix()
 
     def bones_on(self, frame: float) -> Any:
-        whole = math.floor(frame)
-        self._scene.frame_set(whole, subframe=frame - whole)
-        return self._double.evaluated_get(self._depsgraph).pose.bones
-
-    @functools.cached_property
-    def _depsgraph(self) -> bpy.types.Depsgraph:
-        return timeline.depsgraph_of(self._scene)
+        return self._double.evaluated_get(set_scratch_frame(self._scene, frame)).pose.bones
 
 
 @contextmanager
 def studio(armature: bpy.types.Object) -> Iterator[Studio]:
-    scene, double = bpy.data.scenes.new("Traverse Studio"), armature.copy()
+    scene, double = bpy.data.scenes.new(SCRATCH_NAME), armature.copy()
     try:
-        double.parent, double.hide_viewport = None, False
+        double.parent = None
+        switch_on(double)
         double.animation_data_create().use_tweak_mode = False
         scene.collection.objects.link(double)
         aim_at_copies(double, {armature: double})

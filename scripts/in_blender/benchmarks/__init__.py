@@ -12,7 +12,7 @@ import numpy as np
 
 from bl_ext.user_default.traverse.addon.collision.cell import BUILT
 from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS, with_values
-from bl_ext.user_default.traverse.addon.scene import geometry
+from bl_ext.user_default.traverse.addon.scene.level import loading
 from support.scenes import add_object
 
 
@@ -52,7 +52,7 @@ def jolt_results(folder):
 def empty_scene():
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     BUILT.clear()
-    geometry.forget_meshes()
+    loading.forget_meshes()
     return bpy.context.scene
 
 

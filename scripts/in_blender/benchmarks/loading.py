@@ -12,7 +12,7 @@ from bl_ext.user_default.traverse.addon.movement.commands import SPRINT, Command
 from bl_ext.user_default.traverse.addon.movement.controller import Controller
 from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS
 from bl_ext.user_default.traverse.addon.movement.trace import Start
-from bl_ext.user_default.traverse.addon.scene import geometry
+from bl_ext.user_default.traverse.addon.scene.level import loading
 from bl_ext.user_default.traverse.addon.viewport import upkeep
 from support import levels
 from support.scenes import add_object
@@ -25,7 +25,7 @@ class Play:
 
     def __init__(self, scene, position, heading=0):
         before = time.perf_counter()
-        self.controller = Controller(geometry.load_world(scene, 1), DEFAULTS, Start(position), 1)
+        self.controller = Controller(loading.load_world(scene), DEFAULTS, Start(position), 1)
         self.view = views.View(views.Mode.FOLLOW, heading, views.FOLLOW_PITCH, math.inf)
         self.builder = upkeep.Builder(self.controller)
         self.builder.build_all()

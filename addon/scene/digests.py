@@ -1,0 +1,109 @@
+"""Short strings that change when some of Blender's data is edited, in whatever way."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .animated_values import drivers_of, keyed_curves_of, points_of
+
+_NOT_EDITS = ("rna_type", "select", "active", "is_active", "show_expanded", "is_valid", "hide")
+_BY_ARRAY = {"BOOLEAN": bool, "INT": np.int32, "FLOAT": np.float32}
+LONG_LIST = 16
+"""A longer list is read a property at a time, which is far quicker."""
+
+
+def of_settings(parts: Iterable[Any], skipped: Collection[str] = ()) -> str:
+    """Of all that can be set in some structs, and in those inside them, less some properties.
+
+    Only what differs from its default counts, so a property that a later Blender adds does not.
+    """
+    summary, seen = hashlib.sha256(), set[Any]()
+    for part in parts:
+        for fact in _facts(part, skipped, seen):
+            summary.update(fact if isinstance(fact, bytes) else repr(fact).encode())
+    return summary.hexdigest()
+
+
+def of_animation(blocks: Iterable[Any]) -> str:
+    """Of the keys, strips and drivers of some blocks."""
+    summary = hashlib.sha256()
+    for block in sorted(blocks, key=lambda block: (block.id_type, block.name_full)):
+        if animation := getattr(block, "animation_data", None):
+            parts = [*animation.nla_tracks, *drivers_of(block)]
+            for curve in keyed_curves_of(block):
+                ways = [point.interpolation for point in curve.keyframe_points[:LONG_LIST]]
+                traits = curve.data_path, curve.array_index, curve.mute, curve.extrapolation, ways
+                summary.update(repr(traits).encode() + points_of(curve).tobytes())
+                parts += curve.modifiers
+            # These two are what a strip works out for the frame on screen.
+            summary.update(of_settings(parts, ("influence", "strip_time")).encode())
+    return summary.hexdigest()
+
+
+def _declared(struct: Any, skipped: Collection[str]) -> Iterator[Any]:
+    for declared in struct.bl_rna.properties:
+        name = declared.identifier
+        is_nested = declared.type in ("POINTER", "COLLECTION")
+        is_an_edit = (
+            name not in skipped and not name.startswith("select") and name not in _NOT_EDITS
+        )
+        if is_an_edit and (is_nested or not declared.is_readonly):
+            yield declared
+
+
+def _facts(struct: Any, skipped: Collection[str], seen: set[Any]) -> Iterator[object]:
+    address = struct.as_pointer(), struct.bl_rna.identifier
+    if address in seen:
+        return
+    seen.add(address)
+    for declared in _declared(struct, skipped):
+        name = declared.identifier
+        value = getattr(struct, name)
+        if isinstance(value, bpy.types.ID):
+            yield from [(name, value.name)] * (not declared.is_readonly)
+        elif declared.type == "POINTER":
+            yield from _facts(value, skipped, seen) if value else ()
+        elif declared.type == "COLLECTION":
+            yield from _list_facts(name, value, skipped, seen)
+        elif (plain := _plain(value)) != _default(declared):
+            yield name, plain
+    if isinstance(struct, bpy.types.ID | bpy.types.PoseBone | bpy.types.Bone):
+        custom: Any = struct
+        yield [(key, _plain(custom[key])) for key in custom.keys() if key not in skipped]  # noqa: SIM118
+
+
+def _list_facts(
+    name: str, items: Any, skipped: Collection[str], seen: set[Any]
+) -> Iterator[object]:
+    yield from [(name, len(items))] * bool(items)
+    declarations = list(_declared(items[0], skipped)) if len(items) > LONG_LIST else []
+    if not declarations or any(each.type not in (*_BY_ARRAY, "ENUM") for each in declarations):
+        for item in items:
+            is_block = isinstance(item, bpy.types.ID) or item is None
+            yield from [item and item.name] if is_block else _facts(item, skipped, seen)
+        return
+    for declared in declarations:
+        width = max(declared.array_length, 1) if declared.type in _BY_ARRAY else 1
+        values = np.zeros((len(items), width), _BY_ARRAY.get(declared.type, np.int32))
+        items.foreach_get(declared.identifier, values.ravel())
+        if values.any():
+            yield declared.identifier.encode() + values.tobytes()
+
+
+def _plain(value: Any) -> object:
+    if hasattr(value, "to_dict"):
+        return value.to_dict()
+    if isinstance(value, bpy.types.ID):
+        return value.name
+    if isinstance(value, set):
+        return sorted(value)
+    return value if isinstance(value, int | float | str | bytes) else np.ravel(value).tolist()
+
+
+def _default(declared: Any) -> object:
+    if getattr(declared, "is_array", False):
+        return list(declared.default_array)
+    return sorted(declared.default_flag) if declared.is_enum_flag else declared.default

@@ -1,0 +1,154 @@
+"""A scene's evaluated meshes as a collision world."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import bpy
+
+from ...collision.mesh import Piece
+from ...collision.results import Owner
+from ...collision.world import World
+from ...errors import TraverseError
+from .. import timeline, units
+from ..animated_values import AnimatedValues
+from ..bounds import GEOMETRY
+from ..context import current
+from ..evaluation import Evaluator
+from .meshes import MeshReader, mesh_instances
+from .motion_detection import Changes, changes_in
+from .mover_reading import Source
+from .mover_sampler import MoverSampler
+from .omissions import omissions
+from .selection import Selection, has_keyed_visibility, with_backgrounds
+
+MOST_TRIANGLES = 200_000_000
+"""Instances included. The index of that many takes about half a gigabyte."""
+MOST_DISTINCT = 50_000_000
+"""Counting each mesh once. Sorting one mesh of that many takes about 13 GB."""
+
+_last_pieces: list[Piece] = []
+"""Keeps the last load's meshes alive, so that loading again sorts and builds only what changed."""
+
+StandIns = Mapping[bpy.types.Object, bpy.types.Object]
+"""From what is evaluated to the scene's object that it stands for."""
+
+
+def load_world(scene: bpy.types.Scene) -> World:
+    """The scene's world, which is the same wherever the playhead is."""
+    for each in with_backgrounds(scene):
+        for layer in each.view_layers if each != current().scene else ():
+            layer.update()  # Blender 5 leaves the collections of a scene not shown out of date.
+    selection = Selection(scene)
+    with timeline.excursion(scene) as away:
+        still, sources = _read_shown(scene, selection)
+        if selection.hidden:
+            more = _read_hidden(away, selection)
+            still, sources = still + more[0], sources + more[1]
+        # Blender's order of objects changes with the file's history; a run must not.
+        still.sort(key=lambda piece: piece.owner.name)
+        sources.sort(key=lambda source: source.key)
+        movers = MoverSampler(away, selection, sources) if sources else None
+    _last_pieces[:] = still
+    left_out = omissions(scene, selection)
+    if not (still or movers):
+        causes = left_out or [
+            f'the scene "{scene.name}" is empty, '
+            "or its meshes are all hidden, drawn as wire, left out, or part of a character"
+        ]
+        raise TraverseError(f"there is nothing to collide with: {'; '.join(causes)}")
+    scale = units.metres_per_unit(scene)
+    world = World(still, units.frame_rate(scene), scene.frame_start, movers, scale)
+    world.omissions = left_out
+    return world
+
+
+def load_whole_world(scene: bpy.types.Scene) -> World:
+    """For an answer that someone will rely on."""
+    world = load_world(scene)
+    world.check_whole()
+    return world
+
+
+def forget_meshes() -> None:
+    _last_pieces.clear()
+
+
+def _read_shown(scene: bpy.types.Scene, selection: Selection) -> tuple[list[Piece], list[Source]]:
+    values = AnimatedValues()
+    try:
+        changes, objects = changes_in(scene), {obj: obj for obj in selection.shown}
+        return _read(scene, selection, timeline.depsgraph_of(scene), changes, objects)
+    finally:
+        values.restore()
+        timeline.depsgraph_of(scene)
+
+
+def _read_hidden(
+    away: timeline.Excursion, selection: Selection
+) -> tuple[list[Piece], list[Source]]:
+    scene, evaluator, changes = away.scene, Evaluator(away), Changes()
+    try:
+        for obj in sorted(selection.hidden, key=lambda obj: obj.name_full):
+            evaluator.reveal(obj, selection.is_hidden_proxy, selection.must_show(obj))
+        depsgraph = evaluator.go_to(scene.frame_start)
+        changes.watch_scratch(evaluator.scene, scene.frame_start)
+        objects = {evaluator.shown[obj]: obj for obj in selection.hidden}
+        return _read(scene, selection, depsgraph, changes, objects)
+    finally:
+        evaluator.close()
+
+
+def _read(
+    scene: bpy.types.Scene,
+    selection: Selection,
+    depsgraph: bpy.types.Depsgraph,
+    changes: Changes,
+    objects: StandIns,
+) -> tuple[list[Piece], list[Source]]:
+    """The pieces that stand still, and the sources of all the others."""
+    _check_size(instance.object.data for _, instance in mesh_instances(depsgraph, objects))
+    sources = {}
+    for shown, obj in objects.items():
+        if source := _source_of(shown, obj, changes):
+            sources[obj] = source
+    scale, meshes, pieces = units.metres_per_unit(scene), MeshReader(), []
+    for obj, instance in mesh_instances(depsgraph, objects):
+        source = sources.get(obj)
+        if source and (source.parts is None or instance.object.original in source.parts):
+            continue
+        if selection.admits(obj, instance) and (mesh := meshes.read(instance.object)):
+            matrix = units.in_metres(instance.matrix_world, scale)
+            if math.isfinite(matrix.sum()):
+                pieces.append(Piece(Owner(obj.name), mesh, matrix))
+    return pieces, list(sources.values())
+
+
+def _source_of(shown: bpy.types.Object, obj: bpy.types.Object, changes: Changes) -> Source | None:
+    """None for what never changes, or has no surface to change."""
+    if not (shown.type in GEOMETRY or shown.instance_collection or shown.modifiers):
+        return None
+    parts, is_scripted = changes.changing_parts(shown), shown in changes.scripted
+    if shown in changes.reshaped or has_keyed_visibility(shown):
+        return Source(obj, is_scripted)
+    if changes.moves(shown):
+        return Source(obj, is_scripted, is_rigid=not parts)
+    if not parts:
+        return None
+    # An instance says which object it is of, but not which others it was instanced through.
+    is_plain = shown == obj and all(part.type == "MESH" and not part.is_instancer for part in parts)
+    return Source(obj, not changes.scripted.isdisjoint(parts), parts if is_plain else None)
+
+
+def _check_size(meshes: Iterable[Any]) -> None:
+    """Counted before any is read, so that a refusal comes at once."""
+    sizes = [(mesh.as_pointer(), len(mesh.loops) - 2 * len(mesh.polygons)) for mesh in meshes]
+    for count, most, kind in (
+        (sum(dict(sizes).values()), MOST_DISTINCT, "that are not instances"),
+        (sum(size for _, size in sizes), MOST_TRIANGLES, "with its instances"),
+    ):
+        if count > most:
+            raise TraverseError(
+                f"the scene has {count:,} triangles {kind}, and the limit is {most:,}; "
+                "leave some out, or collide with proxies"
+            )

@@ -1,0 +1,142 @@
+"""The movers of a scene on any frame, read as they are asked for."""
+
+import operator
+from collections import OrderedDict
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+
+from ...collision import affine
+from ...collision.affine import Affine
+from ...collision.mesh import Piece
+from ...collision.movers import Mover, Shape
+from ...collision.results import Box, Owner
+from .. import digests, timeline
+from ..evaluation import dependencies
+from .mover_reading import Reader, Reading, Row, Source, touching
+from .selection import Selection
+from .simulations import Playback, simulated
+from .survey import Survey
+
+REMEMBERED_ROWS = 200_000
+"""About 60 MB, so that a second run in the same world need not read anything."""
+FINGERPRINT_FRAMES = 5
+
+
+class _Group:
+    """Sources that are read in the same way."""
+
+    def __init__(
+        self, scene: bpy.types.Scene, selection: Selection, sources: list[Source], in_scene: bool
+    ) -> None:
+        self._reader = Reader(scene, selection, in_scene)
+        self._readings: OrderedDict[float, Reading] = OrderedDict()
+        self._weight = 0
+        self._reader.read_shapes(scene.frame_start, sources)
+        self.first = self._reader.read(scene.frame_start, sources)
+        self.survey = Survey(scene, self.first, Reader(scene, selection, in_scene, reveals=True))
+
+    def near(self, frame: float, box: Box) -> frozenset[Source]:
+        return self.survey.near(frame, box)
+
+    def reading(self, frame: float, sources: frozenset[Source]) -> Reading:
+        known = self._readings.get(frame)
+        if known and sources <= known.sources:
+            return known
+        reading = self._reader.read(frame, sources | known.sources if known else sources)
+        self._readings[frame] = reading
+        self._weight += reading.weight - (known.weight if known else 0)
+        while self._weight > REMEMBERED_ROWS and len(self._readings) > 2:
+            self._weight -= self._readings.popitem(last=False)[1].weight
+        return reading
+
+
+class MoverSampler:
+    def __init__(
+        self, away: timeline.Excursion, selection: Selection, sources: list[Source]
+    ) -> None:
+        self._scene, uses = away.scene, dependencies(away)
+        self._sources = {source.key: source for source in sources}
+        self._upstream = uses.upstream(source.obj for source in sources)
+        simulations = [block for block in self._upstream if simulated(block, away.scene)]
+        stepped, by_way = uses.downstream(simulations), dict[str, list[Source]]()
+        for source in sources:
+            is_tied = source.obj in uses.tied_to_scene or source.is_scripted
+            way = "playback" if source.obj in stepped else "scene" if is_tied else "scratch"
+            by_way.setdefault(way, []).append(source)
+
+        self._groups: dict[_Group | Playback, list[Source]] = {}
+        for way, members in by_way.items():
+            if way == "playback":
+                self._groups[Playback(away.scene, selection, members, simulations)] = members
+            else:
+                self._groups[_Group(away.scene, selection, members, way == "scene")] = members
+        self._group_of = {each: group for group, its in self._groups.items() for each in its}
+        self._firsts = [group.first for group in self._groups if isinstance(group, _Group)]
+        self._shapes: dict[str, Shape] = {}
+
+    def within(self, frame: float, box: Box) -> list[Mover]:
+        found = []
+        for group in self._groups:
+            if sources := group.near(frame, box):
+                reading = group.reading(frame, sources)
+                for number in touching(reading.boxes, box).tolist():
+                    if reading.rows[number].source in sources:
+                        found.append(self._mover(reading, number))
+        return sorted(found, key=operator.attrgetter("key"))
+
+    def find(self, frame: float, key: str) -> Mover | None:
+        name = key
+        while name and name not in self._sources:
+            name = name.rpartition(" / ")[0]
+        if not name:
+            return None
+        source = self._sources[name]
+        reading = self._group_of[source].reading(frame, frozenset([source]))
+        return self._mover(reading, reading.numbers[key]) if key in reading.numbers else None
+
+    def prefetch(self, frames: Sequence[float], box: Box) -> None:
+        with timeline.excursion(self._scene):
+            for frame in frames:
+                for group in self._groups:
+                    if sources := group.near(frame, box):
+                        group.reading(frame, sources)
+
+    def fingerprint(self) -> object:
+        scene, readings = self._scene, list(self._firsts)
+        frames = np.linspace(scene.frame_start, scene.frame_end, FINGERPRINT_FRAMES)[1:].tolist()
+        with timeline.excursion(scene):
+            for group in self._groups:
+                if isinstance(group, _Group) and group.survey.watched:
+                    readings += [group.reading(frame, group.survey.watched) for frame in frames]
+        looks = [
+            {
+                row.key: (_contents(row), matrix.tobytes())
+                for row, matrix in zip(reading.rows, reading.matrices, strict=True)
+            }
+            for reading in readings
+        ]
+        return looks, sorted(self._sources), digests.of_animation(self._upstream)
+
+    def _mover(self, reading: Reading, number: int) -> Mover:
+        source, key, mesh = reading.rows[number]
+        shape = source.shape or self._shapes.get(key)
+        if mesh and (shape is None or shape.pieces[0].mesh is not mesh):
+            piece = Piece(Owner(source.name, key), mesh)
+            shape = self._shapes[key] = Shape([piece], self._first_pose(key))
+        assert shape
+        matrix, box = affine.from_array(reading.matrices[number]), reading.boxes[number].tolist()
+        return Mover(key, source.name, shape, matrix, tuple(box))
+
+    def _first_pose(self, key: str) -> Affine:
+        for first in self._firsts:
+            if key in first.numbers:
+                return affine.from_array(first.matrices[first.numbers[key]])
+        return affine.IDENTITY
+
+
+def _contents(row: Row) -> object:
+    """The meshes themselves: while they live, equal ones are read as these."""
+    pieces = row.source.shape.pieces if row.source.shape else ()
+    return row.mesh or [(piece.mesh, piece.matrix.tobytes()) for piece in pieces]

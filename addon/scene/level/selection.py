@@ -1,0 +1,185 @@
+"""Which of a scene's objects collide."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import bpy
+
+from .. import timeline
+from ..animated_values import curves_of
+from ..bounds import GEOMETRY
+from ..evaluation import is_switched_off, kit_of
+from ..followers import Followers
+from ..options import collision_mode, scene_options
+
+Objects = set[bpy.types.Object]
+
+ENGINE_PROXY = re.compile(
+    r"(?:U(?:CX|BX|SP|CP)_(?P<unreal>.+?)|(?P<godot>.+?)[-_$](?i:(?:conv)?colonly))(?P<copy>\.\d+)?"
+)
+_SWITCHES = ("hide_viewport", "display_type", "instance_", "show_instancer_for_viewport")
+
+
+class Selection:
+    """What is seen collides, and so do proxies. The user's own choice outranks every other rule."""
+
+    def __init__(self, scene: bpy.types.Scene) -> None:
+        self.scenes = with_backgrounds(scene)
+        self._followers = Followers()
+        self._replaced: dict[bpy.types.Collection, Objects] = {}
+        self._hiding_proxies: dict[bpy.types.Collection, bool] = {}
+        chosen = [scene_options(each) for each in self.scenes if each.is_property_set("traverse")]
+        self._left_out = _members(options.leave_out for options in chosen)
+        self._proxies = _members(options.proxies for options in chosen)
+        objects = {obj for each in self.scenes for obj in each.objects}
+        shown = {obj for each in self.scenes for obj in _shown(each, each == scene)}
+
+        proxies = self._proxies | {obj for obj in objects if collision_mode(obj) == "ALWAYS"}
+        # A kit's own copy of a proxy is put away with the kit, and acts only through instances.
+        engine = {o for o in objects if ENGINE_PROXY.fullmatch(o.name) and o.type in GEOMETRY}
+        if engine - shown:
+            kits = {obj.instance_collection for obj in bpy.data.objects}
+            engine -= _members(kit for kit in kits if kit and shown.isdisjoint(kit.all_objects))
+        only = scene_options(scene).collide_only if scene.is_property_set("traverse") else None
+        if only:
+            kept = _members([only])
+            shown, engine = shown & (kept | proxies), engine & kept
+            if all(obj.display_type == "WIRE" for obj in kept if obj.type in GEOMETRY):
+                self._proxies |= {obj for obj in shown if obj.type in GEOMETRY}
+        engine = set(filter(self._allows, engine))
+        sources = set(filter(self._allows, shown | proxies | engine))
+        sources -= self._replaced_by(engine, objects)
+
+        always = {obj for obj in sources & (proxies | engine) if is_switched_off(obj)}
+        self.hidden = (sources - shown) | always | set(filter(self._hides_a_proxy, sources))
+        """Those that Blender does not show whole, though all of them collides."""
+        self.shown = sources - self.hidden
+        self._always = proxies | engine
+
+        layers = (layer for each in self.scenes for layer in shown_layers(each, each == scene))
+        used = _tree([only]) if only else {layer.collection for layer in layers}
+        self.collections = used | _tree(options.proxies for options in chosen)
+        """Those whose objects are let in."""
+        self.collections -= _tree(options.leave_out for options in chosen)
+
+    def is_proxy(self, obj: bpy.types.Object) -> bool:
+        """Whether it collides however it is drawn, or if it is not."""
+        is_named = obj.type in GEOMETRY and ENGINE_PROXY.fullmatch(obj.name)
+        return bool(is_named) or self._is_chosen(obj)
+
+    def must_show(self, source: bpy.types.Object) -> bool:
+        return source in self._always
+
+    def is_hidden_proxy(self, member: bpy.types.Object) -> bool:
+        """Of an object in an instanced collection."""
+        if not (self.is_proxy(member) and self._allows(member)):
+            return False
+        return is_switched_off(member) or any(c.hide_viewport for c in member.users_collection)
+
+    def admits(self, source: bpy.types.Object, instance: Any) -> bool:
+        """Whether a mesh that a colliding object is, or instances, collides on this frame."""
+        drawn, obj = instance.object.display_type, instance.object.original
+        if obj != source:
+            kit = source.instance_collection
+            if not self._allows(obj) or (kit and obj in self._replaced_in(source)):
+                return False
+        is_helper = drawn == "WIRE" or (drawn == "BOUNDS" and obj in self._cutters)
+        return not is_helper or self.is_proxy(source) or self.is_proxy(obj)
+
+    def _is_chosen(self, obj: bpy.types.Object) -> bool:
+        return obj in self._proxies or collision_mode(obj) == "ALWAYS"
+
+    def _allows(self, obj: bpy.types.Object) -> bool:
+        mode = collision_mode(obj)
+        if mode == "NEVER" or obj in self._left_out:
+            return False
+        return mode == "ALWAYS" or self._followers.leader_of(obj) is None
+
+    def _hides_a_proxy(self, source: bpy.types.Object) -> bool:
+        kit = source.instance_collection
+        if kit and kit not in self._hiding_proxies:
+            self._hiding_proxies[kit] = any(map(self.is_hidden_proxy, kit_of(source)))
+        return bool(kit and self._hiding_proxies[kit])
+
+    def _replaced_in(self, source: Any) -> Objects:
+        if source.instance_collection not in self._replaced:
+            members = set(kit_of(source))
+            proxies = [obj for obj in members if obj.type in GEOMETRY and self._allows(obj)]
+            self._replaced[source.instance_collection] = self._replaced_by(proxies, members)
+        return self._replaced[source.instance_collection]
+
+    def _replaced_by(self, proxies: Iterable[bpy.types.Object], objects: Objects) -> Objects:
+        """The meshes that an engine's proxies are named for."""
+        wanted = [(obj.library, names) for obj in proxies if (names := _named_for(obj.name))]
+        by_name = {(obj.library, obj.name): obj for obj in objects} if wanted else {}
+        found = (
+            next((by_name[library, name] for name in names if (library, name) in by_name), None)
+            for library, names in wanted
+        )
+        return {obj for obj in found if obj and obj.type in GEOMETRY and not self._is_chosen(obj)}
+
+    @functools.cached_property
+    def _cutters(self) -> Objects:
+        modifiers: Iterable[Any] = (each for obj in bpy.data.objects for each in obj.modifiers)
+        booleans = [modifier for modifier in modifiers if modifier.type == "BOOLEAN"]
+        groups = (each.collection for each in booleans if each.operand_type == "COLLECTION")
+        return _members(groups) | {each.object for each in booleans if each.object}
+
+
+def with_backgrounds(scene: bpy.types.Scene) -> list[bpy.types.Scene]:
+    scenes = [scene]
+    while (background := scenes[-1].background_set) and background not in scenes:
+        scenes.append(background)
+    return scenes
+
+
+def has_keyed_visibility(obj: bpy.types.Object) -> bool:
+    return any(curve.data_path.startswith(_SWITCHES) for curve in curves_of(obj))
+
+
+def shown_layers(scene: bpy.types.Scene, is_main: bool) -> Iterator[bpy.types.LayerCollection]:
+    layers = [_view_layer(scene, is_main).layer_collection]
+    for layer in layers:
+        if not (layer.hide_viewport or layer.collection.hide_viewport):
+            layers += layer.children
+            if not layer.exclude:
+                yield layer
+
+
+def _view_layer(scene: bpy.types.Scene, is_main: bool) -> bpy.types.ViewLayer:
+    if is_main:
+        return timeline.view_layer_of(scene)
+    return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
+
+
+def _shown(scene: bpy.types.Scene, is_main: bool) -> Iterator[bpy.types.Object]:
+    """On some frame. Not by `visible_get`, which follows local view."""
+    view_layer = _view_layer(scene, is_main)
+    for layer in shown_layers(scene, is_main):
+        for obj in layer.collection.objects:
+            is_on = not obj.hide_viewport or any(
+                curve.data_path == "hide_viewport" for curve in curves_of(obj)
+            )
+            if is_on and not obj.hide_get(view_layer=view_layer):
+                yield obj
+
+
+def _named_for(name: str) -> list[str]:
+    """The names that the mesh of an engine's proxy may have, the likeliest first."""
+    match = ENGINE_PROXY.fullmatch(name)
+    if match is None:
+        return []
+    stems = [match["godot"] or match["unreal"]]
+    if match["unreal"]:
+        stems.append(re.sub(r"_\d+$", "", match["unreal"]))
+    return [stem + copy for copy in (match["copy"] or "", "") for stem in stems]
+
+
+def _members(collections: Iterable[bpy.types.Collection | None]) -> Objects:
+    return {obj for collection in collections if collection for obj in collection.all_objects}
+
+
+def _tree(collections: Iterable[bpy.types.Collection | None]) -> set[bpy.types.Collection]:
+    return {each for top in collections if top for each in (top, *top.children_recursive)}

@@ -1,0 +1,108 @@
+"""Tell which movers can be near a place, without reading them all on every tick.
+
+A few cheap ones are watched all the time. The rest are read every few frames, and are taken to stay
+about the boxes that they have on those two, give or take how far their keys can take them between.
+"""
+
+import functools
+import math
+from collections import Counter
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...collision.results import EVERYWHERE, Box, Floats
+from .. import timeline, units
+from ..animated_values import drivers_of, keyed_curves_of, points_of
+from ..evaluation import dependencies
+from .mover_reading import Reader, Reading, Source, touching
+
+# Costs are counted, not timed, so that every machine decides alike. One is a keyed object's: 20 µs.
+WATCHED_COST, COST_A_FRAME = 30, 250
+VERTICES_A_COST, STILL_OBJECTS_A_COST = 120, 10
+LONGEST_STRIDE = 48
+MARGIN = 4.0
+"""In metres."""
+OVERSHOOT = 1.5
+"""An eased span's top speed, over its mean."""
+
+
+class Survey:
+    def __init__(self, scene: bpy.types.Scene, first: Reading, reader: Reader) -> None:
+        self._scene, self._reader = scene, reader
+        costs = Counter(row.source for row in first.rows)
+        for source, mesh in {(row.source, row.mesh) for row in first.rows if row.mesh}:
+            costs[source] += len(mesh.vertices) // VERTICES_A_COST
+        spent = len(scene.objects) // STILL_OBJECTS_A_COST if reader.in_scene else 0
+
+        # A driver gives no hint of where it will go, so those come first.
+        order = sorted(first.sources, key=lambda s: (not drivers_of(s.obj), costs[s], s.key))
+        watched = set()
+        for source in order:
+            if spent + max(costs[source], 1) <= WATCHED_COST:
+                spent += max(costs[source], 1)
+                watched.add(source)
+        self.watched = frozenset(watched)
+        self._sources = [source for source in order if source not in watched]
+        self._numbers = {source: number for number, source in enumerate(self._sources)}
+        total = spent + sum(max(costs[source], 1) for source in self._sources)
+        self.stride = min(math.ceil(total / COST_A_FRAME), LONGEST_STRIDE)
+        """In frames."""
+        self._detours = self._find_detours()
+        self._look = functools.lru_cache(maxsize=2)(self._read)
+        self._swept = functools.lru_cache(maxsize=200_000 // total + 2)(self._sweep)
+
+    def near(self, frame: float, box: Box) -> frozenset[Source]:
+        if not self._sources:
+            return self.watched
+        if box == EVERYWHERE:
+            return self.watched.union(self._sources)
+        boxes, owners, whole = self._swept(math.floor(frame / self.stride))
+        if not len(touching(whole, box)):
+            return self.watched
+        return self.watched.union(self._sources[i] for i in set(owners[touching(boxes, box)]))
+
+    def _read(self, step: int) -> Reading:
+        return self._reader.read(step * self.stride, self._sources)
+
+    def _sweep(self, step: int) -> tuple[Floats, Any, Floats]:
+        """Boxes that hold the sources until the next step, whose each is, and one round all."""
+        with timeline.excursion(self._scene):
+            early, late = self._look(step), self._look(step + 1)
+        others = np.array([late.numbers.get(row.key, -1) for row in early.rows], dtype=np.intp)
+        starts = np.concatenate([early.boxes, late.boxes])
+        ends, paired = starts.copy(), np.flatnonzero(others >= 0)
+        ends[paired] = late.boxes[others[paired]]
+        owners = [self._numbers[row.source] for row in (*early.rows, *late.rows)]
+        room = MARGIN + self._detours[owners] + np.abs(ends - starts).max(axis=1, initial=0) / 2
+        low, high = np.minimum(starts, ends)[:, :3], np.maximum(starts, ends)[:, 3:]
+        boxes = np.hstack([low - room[:, None], high + room[:, None]])
+        # Of what is not there on either frame, nothing is known.
+        unseen = sorted(set(range(len(self._sources))).difference(owners))
+        boxes = np.concatenate([boxes, np.tile(EVERYWHERE, (len(unseen), 1))])
+        whole = np.hstack([boxes[:, :3].min(axis=0), boxes[:, 3:].max(axis=0)])
+        return boxes, np.array([*owners, *unseen]), whole[None]
+
+    def _find_detours(self) -> Floats:
+        """How far each source's keys can take it and bring it back, between two steps."""
+        scale = units.metres_per_unit(self._scene)
+        detour_of = functools.cache(lambda block: _detour(block, self.stride))
+        with timeline.excursion(self._scene) as away:
+            upstreams = (dependencies(away).upstream([source.obj]) for source in self._sources)
+            return np.array([scale * math.fsum(map(detour_of, blocks)) for blocks in upstreams])
+
+
+def _detour(block: Any, frames: int) -> float:
+    if block.id_type != "OBJECT":
+        return 0.0
+    furthest = 0.0
+    for curve in keyed_curves_of(block):
+        if curve.data_path.endswith("location") and len(curve.keyframe_points) > 1:
+            points = points_of(curve)
+            spans, rises = np.abs(np.diff(points[0], axis=0)).T
+            fastest = OVERSHOOT * (rises / np.maximum(spans, 1e-3)).max()
+            space = block if curve.data_path.startswith("pose.") else block.parent
+            size = max(map(abs, space.matrix_world.to_scale())) if space else 1.0
+            furthest = max(furthest, size * min(np.ptp(points[..., 1]), fastest * frames))
+    return furthest
