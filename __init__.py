@@ -44,6 +44,7 @@ def register() -> None:
     live.attach()
     bindings.add_defaults()
     OVERLAY.attach()
+    panels.menus.attach()
     bpy.app.handlers.load_post.append(_forget_the_file)
     register_command: Any = bpy.utils.register_cli_command  # Its stub returns None.
     _commands.append(register_command("traverse", cli.main))
@@ -53,6 +54,7 @@ def unregister() -> None:
     operators.play.unregister_play()
     operators.long_work.stop_work()
     bpy.utils.unregister_cli_command(_commands.pop())
+    panels.menus.detach()
     OVERLAY.detach()
     bindings.remove_defaults()
     live.detach()

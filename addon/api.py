@@ -27,9 +27,9 @@ from .routes.runner import Outcome, run_route
 from .routes.targets import Point
 from .scene import bake as baking
 from .scene import cameras, characters, retakes, timeline
-from .scene import export as exporting
 from .scene import takes as stored
 from .scene.context import current
+from .scene.export import writing as exporting
 from .scene.level import loading
 from .scene.names import SceneNames
 from .scene.rigs import binding, mannequin
@@ -76,16 +76,22 @@ def load_world(scene: bpy.types.Scene | None = None) -> World:
 
 def run(route: Mapping[str, Any], world: World | None = None) -> Outcome:
     """Play a route, and give its trace with the verdict on each of its expectations."""
-    scene = current().scene
-    with timeline.excursion(scene):
-        checked = read_route(route, SceneNames(scene))
-        world = loading.load_world(scene) if world is None else checked_world(world)
-        return run_route(checked, world)
+    return _run(route, world, is_judged=True)
 
 
 def simulate(route: Mapping[str, Any], world: World | None = None) -> Trace:
     """Play a route, and give its trace. The scene is left as it was."""
-    return run(route, world).trace
+    return _run(route, world, is_judged=False).trace
+
+
+def _run(route: Mapping[str, Any], world: World | None, is_judged: bool) -> Outcome:
+    scene = current().scene
+    with timeline.excursion(scene):
+        checked = read_route(route, SceneNames(scene))
+        world = loading.load_world(scene) if world is None else checked_world(world)
+        if is_judged:
+            world.check_whole()
+        return run_route(checked, world)
 
 
 def find_route(
@@ -102,6 +108,7 @@ def find_route(
     allowed, scene = checked_moves(moves), current().scene
     with timeline.excursion(scene):
         world = load_world(scene) if world is None else checked_world(world)
+        world.check_whole()
         found = finish(
             route_search.find_route(world, checked, *ends, allowed, float(scene.frame_start))
         )

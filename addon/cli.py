@@ -1,11 +1,12 @@
 """`blender --command traverse`."""
 
 import argparse
+import dataclasses
 import sys
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 
@@ -22,8 +23,9 @@ from .routes.recording import Recording
 from .routes.route import Route, read_route, route_of
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
-from .scene import bake, characters, export, images, level_files, take_tests, takes, timeline, units
+from .scene import bake, characters, images, level_files, take_tests, takes, timeline, units
 from .scene.context import current
+from .scene.export import writing as export
 from .scene.level import loading
 from .scene.names import SceneNames
 from .scene.properties import is_character
@@ -131,11 +133,12 @@ def _check(options: argparse.Namespace) -> int:
     played = _play(options.level, options.routes)
     scene = current().scene
     with checks.place(str(options.level)):
-        cases = finish(take_tests.run_all(scene))
-    for path, (_, outcome) in zip(options.routes, played, strict=True):
+        cases = _take_tests()
+    for path, (route, outcome) in zip(options.routes, played, strict=True):
         if not outcome.verdicts:
             raise TraverseError(f'{path}: nothing to check: it has no "expect" and no "until"')
-        cases += level_tests.cases_of(str(path), outcome, units.frame_rate(scene))
+        name = f"{route.character} / {path}" if route.character else str(path)
+        cases += level_tests.cases_of(name, outcome, units.frame_rate(scene))
     if not cases:
         raise TraverseError(
             f"{options.level}: nothing to check: no take is marked as a test, and no route is given"
@@ -151,6 +154,17 @@ def _check(options: argparse.Namespace) -> int:
     return DONE if all(case.passed for case in cases) else FAILED
 
 
+def _take_tests() -> list[level_tests.Case]:
+    """Those of every scene, each under its scene's name if there are several."""
+    scenes, cases = [each for each in bpy.data.scenes if take_tests.marked_takes(each)], []
+    for scene in scenes:
+        with bpy.context.temp_override(scene=scene, view_layer=timeline.view_layer_of(scene)):
+            found = finish(take_tests.run_all(scene))
+        prefix = f"{scene.name} / " if scenes != [current().scene] else ""
+        cases += [dataclasses.replace(case, test=prefix + case.test) for case in found]
+    return cases
+
+
 def _solve(options: argparse.Namespace) -> int:
     files.check_outputs([(options.route, (".json",))], [options.level])
     names, settings, start, moves = _question(options)
@@ -158,14 +172,21 @@ def _solve(options: argparse.Namespace) -> int:
         point = _point(names, options.goal)
         goal = Point(point) if point else names.bounds(options.goal)
     with checks.place(str(options.level)), timeline.excursion(names.scene):
-        world = loading.load_world(names.scene)
+        world = loading.load_whole_world(names.scene)
         found = finish(
             route_search.find_route(world, settings, start, goal, moves, names.first_frame)
         )
     print(found)
     if found.trace is None:
         return FAILED
-    route = route_of(found.trace) | {"expect": [{"reach": point or options.goal}]}
+    route: dict[str, Any] = route_of(found.trace) | {"expect": [{"reach": point or options.goal}]}
+    # By name where it can, so that a later check is of the character and start as they then are.
+    if _point(names, options.start) is None:
+        route["start"] = options.start
+    if character := _character(names, options):
+        own = dataclasses.asdict(settings)
+        changed = {name: value for name, value in route["settings"].items() if value != own[name]}
+        route = {"format": route["format"], "character": character} | route | {"settings": changed}
     writers = {options.route: files.json_writer(route)}
     files.write_all(writers)
     _announce(writers)
@@ -178,7 +199,7 @@ def _reach(options: argparse.Namespace) -> int:
     )
     names, settings, start, moves = _question(options)
     with checks.place(str(options.level)), timeline.excursion(names.scene):
-        world = loading.load_world(names.scene)
+        world = loading.load_whole_world(names.scene)
         found = finish(reach.reach_map(world, settings, start, moves, names.first_frame))
     writers = {options.report: files.json_writer(found.to_dict())}
     if options.picture:
@@ -203,7 +224,7 @@ def _play(level: Path, paths: list[Path]) -> list[tuple[Route, Outcome]]:
         with checks.place(str(path)):
             route = read_route(data, SceneNames(scene))
         with checks.place(str(level)):
-            world = loading.load_world(scene)
+            world = loading.load_whole_world(scene)
         with checks.place(str(path)), timeline.excursion(scene):
             played.append((route, run_route(route, world)))
     return played
@@ -214,14 +235,19 @@ def _question(options: argparse.Namespace) -> tuple[SceneNames, Settings, Start,
     with checks.place("--moves"):
         moves = checked_moves(None if options.moves is None else options.moves.split(","))
     level_files.open_level(options.level)
-    names, character = SceneNames(current().scene), options.character
+    names = SceneNames(current().scene)
     with checks.place("--from"):
         point = _point(names, options.start)
         start = Start(point) if point else names.place(options.start, names.first_frame)
-    if not (character or point) and is_character(names.object(options.start)):
-        character = options.start
+    character = _character(names, options)
     with checks.place("--character"):
         return names, names.settings(character) if character else DEFAULTS, start, moves
+
+
+def _character(names: SceneNames, options: argparse.Namespace) -> str | None:
+    if options.character or _point(names, options.start):
+        return cast(str | None, options.character)
+    return str(options.start) if is_character(names.object(options.start)) else None
 
 
 def _point(names: SceneNames, text: str) -> Vec3 | None:

@@ -1,6 +1,18 @@
 """Blender's operators. Each one polls, calls into `addon`, and reports."""
 
-from . import analysis, bake, characters, files, level_tests, long_work, play, presets, rigs, takes
+from . import (
+    analysis,
+    bake,
+    characters,
+    files,
+    level_tests,
+    long_work,
+    manual,
+    play,
+    presets,
+    rigs,
+    takes,
+)
 
 __all__ = ["CLASSES", "long_work", "play"]
 
@@ -10,6 +22,7 @@ CLASSES = (
     *bake.CLASSES,
     *characters.CLASSES,
     *files.CLASSES,
+    *manual.CLASSES,
     *play.CLASSES,
     *presets.CLASSES,
     *rigs.CLASSES,

@@ -29,7 +29,7 @@ from .base import (
     Result,
     TraverseOperator,
 )
-from .long_work import NAVIGATION, LongOperator
+from .long_work import LongOperator, is_navigation
 
 
 class Question(LongOperator):
@@ -46,9 +46,9 @@ def _situation(context: Context) -> tuple[World, Settings, Start, float]:
     scene, root = context.scene, characters.active_character(context)
     frame = timeline.current_frame(scene)
     with timeline.excursion(scene):
-        world = loading.load_world(scene)
-        level = world.at(frame)
-    return world, characters.settings_of(root), characters.start_of(scene, root, level), frame
+        world = loading.load_whole_world(scene)
+        start = characters.start_of(scene, root, world.at(frame))
+    return world, characters.settings_of(root), start, frame
 
 
 def _moves(context: Context) -> Moves:
@@ -99,7 +99,7 @@ class TRAVERSE_OT_ledge_map(Question):
         world, settings, _, frame = _situation(context)
         found = findings.of(context.scene)
         found.ledges = yield from ledge_map.ledge_map(world, settings, frame)
-        found.note(findings.LEDGE_MAP, findings.map_causes(world, settings))
+        found.note(findings.LEDGE_MAP, findings.map_causes(world.contents, settings))
         return f"{ledge_map.length_of(found.ledges):,.0f} m of ledge can be grabbed"
 
 
@@ -113,7 +113,7 @@ class TRAVERSE_OT_reach_map(Question):
         world, settings, start, frame = _situation(context)
         found = findings.of(context.scene)
         found.reach = yield from reach.reach_map(world, settings, start, _moves(context), frame)
-        found.note(findings.REACH_MAP, findings.map_causes(world, settings))
+        found.note(findings.REACH_MAP, findings.map_causes(world.contents, settings))
         return f"{found.reach.areas()['not_reached']:,.0f} m² were not reached"
 
 
@@ -186,9 +186,11 @@ class TRAVERSE_OT_pick_goal(LocalCharacterOperator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: bpy.types.Event) -> Result:
-        if event.type in ("ESC", "RIGHTMOUSE"):
+        if event.type == "ESC" or (event.type == "RIGHTMOUSE" and not is_navigation(event)):
             self.cancel(context)
             return {"CANCELLED"}
+        if is_navigation(event):
+            return {"PASS_THROUGH"}
         if (event.type, event.value) == ("LEFTMOUSE", "PRESS") and (
             point := _surface_under(context, event)
         ):
@@ -196,7 +198,7 @@ class TRAVERSE_OT_pick_goal(LocalCharacterOperator):
             operators: Any = bpy.ops
             operators.traverse.find_route("INVOKE_DEFAULT", True, point=point)
             return {"FINISHED"}
-        return {"PASS_THROUGH" if event.type.startswith(NAVIGATION) else "RUNNING_MODAL"}
+        return {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
         context.window.cursor_modal_restore()

@@ -8,8 +8,9 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..addon.errors import TraverseError
 from ..addon.routes import files
-from ..addon.scene import cameras, characters, export, retakes
+from ..addon.scene import cameras, characters, recovery, retakes
 from ..addon.scene.context import Context
+from ..addon.scene.export import writing as export
 from .base import (
     LocalCharacterOperator,
     Result,
@@ -153,4 +154,35 @@ class TRAVERSE_OT_import_route(FileOperator, LocalCharacterOperator):
         return f'Imported "{take.name}"' if outcome.passed else ""
 
 
-CLASSES = (TRAVERSE_OT_export, TRAVERSE_OT_export_route, TRAVERSE_OT_import_route)
+class TRAVERSE_OT_recover_other_play(FileOperator, LocalCharacterOperator):
+    """Choose a play that was cut off in any file, and run its inputs as a take of this character"""
+
+    bl_idname = "traverse.recover_other_play"
+    bl_label = "Recover Another Play"
+    bl_options = {"UNDO"}
+    suffixes = (".jsonl",)
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        if not recovery.left_behind():
+            raise TraverseError("no play was cut off")
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        self.filepath = str(max(recovery.left_behind(), key=lambda path: path.stat().st_mtime))
+        return super().invoke(context, event)
+
+    def run(self, context: Context) -> str:
+        path = Path(bpy.path.abspath(self.filepath))
+        if path.name not in (each.name for each in recovery.left_behind()):
+            raise TraverseError(f"{path} is not a play that was cut off")
+        take = recovery.recover(characters.active_character(context), path)
+        return take.item.note or f"Recovered {take.trace.duration:.0f} s"
+
+
+CLASSES = (
+    TRAVERSE_OT_export,
+    TRAVERSE_OT_export_route,
+    TRAVERSE_OT_import_route,
+    TRAVERSE_OT_recover_other_play,
+)

@@ -8,7 +8,7 @@ from mathutils import Vector
 from ..addon.analysis.level_tests import tally
 from ..addon.analysis.work import Work
 from ..addon.errors import TraverseError
-from ..addon.scene import characters, take_tests, takes, units
+from ..addon.scene import characters, take_tests, takes, timeline, units
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.viewport import findings
@@ -93,7 +93,7 @@ class TRAVERSE_OT_go_to_failure(TraverseOperator):
                 characters.select(context, take.character)
                 index = takes.takes_of(take.character).index(take)
                 character_data(take.character).active_take = index
-        scene.frame_set(case.frame)
+        scene.frame_set(round(case.frame * timeline.stretch(scene)))
         if context.area and context.area.type == "VIEW_3D":
             view, scale = context.space_data.region_3d, units.metres_per_unit(scene)
             view.view_location = Vector(case.position) / scale

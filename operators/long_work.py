@@ -15,6 +15,21 @@ SLICE = 0.08
 """Seconds of work between redraws."""
 NAVIGATION = ("MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "WINDOW_DEACTIVATE")
 """Other events are held back, since an edit or an undo would pull the level from under it."""
+VIEW_MOVES = ("view3d.rotate", "view3d.move", "view3d.zoom")
+
+
+def is_navigation(event: bpy.types.Event) -> bool:
+    """Alt with a button moves the view in the Industry Compatible keymap, or with no middle one."""
+    is_button = event.type in ("LEFTMOUSE", "RIGHTMOUSE")
+    if not (is_button and event.alt):
+        return event.type.startswith(NAVIGATION)
+    if event.type == "LEFTMOUSE" and current().preferences.inputs.use_mouse_emulate_3_button:
+        return True
+    keymap: Any = current().window_manager.keyconfigs.user
+    return any(
+        item.active and item.alt and item.type == event.type and item.idname in VIEW_MOVES
+        for item in keymap.keymaps["3D View"].keymap_items
+    )
 
 
 class LongOperator(TraverseOperator):
@@ -44,7 +59,7 @@ class LongOperator(TraverseOperator):
             self.report({"INFO"}, "Stopped")
             return {"CANCELLED"}
         if event.type != "TIMER":
-            return {"PASS_THROUGH" if event.type.startswith(NAVIGATION) else "RUNNING_MODAL"}
+            return {"PASS_THROUGH" if is_navigation(event) else "RUNNING_MODAL"}
         try:
             deadline = time.perf_counter() + SLICE
             with timeline.excursion(context.scene):

@@ -59,6 +59,7 @@ class TRAVERSE_OT_play(TraverseOperator):
             TIMER_STEP, window=context.window
         )
         context.window_manager.modal_handler_add(self)
+        _wrap_the_pointer(context.preferences)
         if note := self._session.note:
             self.report({"WARNING"}, note)
         return {"RUNNING_MODAL"}
@@ -103,6 +104,17 @@ class TRAVERSE_OT_play(TraverseOperator):
         else:
             undo.push(f"Bake {take.name}")
         return {"FINISHED"}
+
+
+def _wrap_the_pointer(preferences: Any) -> None:
+    """Blender reads Continuous Grab once, as it takes the pointer. Off, mouse look stops."""
+    if not preferences.inputs.use_mouse_continuous:
+        was_dirty, preferences.inputs.use_mouse_continuous = preferences.is_dirty, True
+
+        def put_back() -> None:
+            preferences.inputs.use_mouse_continuous, preferences.is_dirty = False, was_dirty
+
+        bpy.app.timers.register(put_back, persistent=True)
 
 
 class TRAVERSE_OT_key(bpy.types.Operator):

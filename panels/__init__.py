@@ -1,9 +1,12 @@
 """The sidebar and the preferences. They only draw."""
 
-from . import analysis, bake, main, preferences, rig, scene, settings, takes
+from . import analysis, bake, main, menus, preferences, rig, scene, settings, takes
+
+__all__ = ["CLASSES", "menus"]
 
 CLASSES = (
     *main.CLASSES,
+    *menus.CLASSES,
     *takes.CLASSES,
     *bake.CLASSES,
     *rig.CLASSES,

@@ -11,6 +11,7 @@ from ..addon.scene.capsule import MODEL_HEIGHT
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.scene.rigs import binding
+from ..addon.viewport import findings
 from ..addon.viewport.session import Session
 from ..operators.characters import (
     TRAVERSE_OT_add_and_play,
@@ -53,6 +54,10 @@ class TRAVERSE_PT_main(SidebarPanel):
             row = layout.row(align=True)
             row.operator("traverse.recover_play", icon="RECOVER_LAST")
             row.operator("traverse.discard_play", text="", icon="TRASH")
+        if root and (omissions := findings.omissions_of(context.scene)):
+            paragraph(
+                layout, context, f"The level is not all there: {'; '.join(omissions)}", "ERROR"
+            )
         if root and binding.rig_of(root):
             _misfit(layout, context, character_data(root))
 

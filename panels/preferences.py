@@ -7,6 +7,7 @@ import bpy
 
 from ..addon.scene.profile import PACKAGE
 from ..addon.viewport import bindings
+from ..operators.manual import TRAVERSE_OT_open_manual
 from ..operators.play import TRAVERSE_OT_reset_keys
 
 
@@ -15,6 +16,7 @@ class TraversePreferences(bpy.types.AddonPreferences):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
+        layout.operator(TRAVERSE_OT_open_manual.bl_idname, icon="HELP")
         layout.label(
             text="Keys during play. Click one, then press its new key. Enter and Esc are fixed."
         )

@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 
 from ..addon.scene.context import Context
-from ..addon.scene.followers import root_of
 from ..addon.scene.options import scene_options
+from ..addon.scene.properties import is_character
 from .base import SidebarPanel, paragraph
 
 LAYERS = ("capsule", "flags", "state", "contacts", "ledges", "path")
@@ -17,12 +17,13 @@ class TRAVERSE_PT_collision(SidebarPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
-        paragraph(layout, context, "All that is visible collides, except characters.")
+        paragraph(layout, context, "What is visible collides, but not wire, or characters.")
+        layout.prop(scene_options(context.scene), "show_colliders")
         layout.use_property_split, layout.use_property_decorate = True, False
         for name in ("collide_only", "leave_out", "proxies"):
             layout.prop(scene_options(context.scene), name)
         obj = context.view_layer.objects.active
-        if obj and root_of(obj) is None:
+        if obj and not is_character(obj):
             layout.label(text=obj.name, icon="OBJECT_DATA")
             layout.prop(obj, "traverse_collision")
 

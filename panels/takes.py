@@ -7,7 +7,7 @@ import bpy
 from ..addon.errors import TraverseError
 from ..addon.movement.commands import BUTTONS
 from ..addon.movement.editing import MOVE
-from ..addon.scene import actions, bake, characters, inputs, retakes, takes
+from ..addon.scene import actions, bake, characters, inputs, retakes, takes, timeline
 from ..addon.scene.context import Context
 from ..addon.scene.options import scene_options
 from ..addon.scene.properties import character_data
@@ -50,12 +50,14 @@ class TRAVERSE_MT_take(bpy.types.Menu):
         layout: Any = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
         trim, frame = operators.TRAVERSE_OT_trim_take.bl_idname, context.scene.frame_current
-        layout.operator(trim, text=f"Trim Before Frame {frame}").first = frame
-        layout.operator(trim, text=f"Trim After Frame {frame}").last = frame
+        of_keys = round(timeline.current_frame(context.scene))
+        layout.operator(trim, text=f"Trim Before Frame {frame}").first = of_keys
+        layout.operator(trim, text=f"Trim After Frame {frame}").last = of_keys
         layout.operator(trim, text="Trim...")
         layout.separator()
         layout.operator(TRAVERSE_OT_import_route.bl_idname, text="Import Route...", icon="IMPORT")
         layout.operator(TRAVERSE_OT_export_route.bl_idname, text="Export Route...", icon="EXPORT")
+        layout.operator("traverse.recover_other_play", text="Recover Another Play...")
 
 
 class TRAVERSE_PT_takes(CharacterPanel):
@@ -71,7 +73,7 @@ class TRAVERSE_PT_takes(CharacterPanel):
         side.operator(operators.TRAVERSE_OT_delete_take.bl_idname, text="", icon="REMOVE")
         side.menu("TRAVERSE_MT_take", text="", icon="DOWNARROW_HLT")
         try:
-            last = bake.clock_of(context.scene, take.shown_trace).last if take else 0
+            last = bake.timeline_range(context.scene, take.shown_trace)[1] if take else 0
         except TraverseError as error:
             paragraph(layout, context, sentence(error), "ERROR")
             return

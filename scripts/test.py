@@ -3,6 +3,8 @@
 Other arguments go to pytest, so `scripts/test.py -k ledge -x` works.
 """
 
+from __future__ import annotations  # macOS comes with Python 3.9.
+
 import argparse
 import shutil
 import subprocess
@@ -61,7 +63,7 @@ def failures(blenders: list[Blender], pytest_arguments: list[str]) -> list[str]:
         pool = stack.enter_context(ThreadPoolExecutor())
         runs = [
             (blender, log, pool.submit(passes, blender, pytest_arguments, log))
-            for blender, log in zip(blenders, logs, strict=True)
+            for blender, log in zip(blenders, logs)
         ]
         for blender, log, run in runs:
             print(f"\nTesting in {blender}", flush=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 import bpy
 
 from bl_ext.user_default import traverse
+from bl_ext.user_default.traverse.operators import manual
 from support.scenes import add_floor, blender
 
 CYCLES = """
@@ -33,10 +34,10 @@ print("left", off[1:], "of", min(first) > 0)
 """
 
 
-def test_the_package_holds_only_what_runs():
+def test_the_package_holds_only_what_runs_and_its_manual():
     folder = Path(traverse.__file__).parent
     files = [p for p in folder.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
-    assert {path.name for path in files if path.suffix != ".py"} == {
+    assert {path.name for path in files if path.suffix != ".py" and "docs" not in path.parts} == {
         "LICENSE",
         "blender_manifest.toml",
         "demo_route.json",
@@ -47,6 +48,7 @@ def test_the_package_holds_only_what_runs():
         "operators",
         "panels",
     }
+    assert (manual.MANUAL / "tutorial.md").is_file()
 
 
 def test_enabling_and_disabling_leaves_nothing_behind():

@@ -83,6 +83,7 @@ def junit_writer(level: str, cases: Sequence[Case]) -> Writer:
     for case in cases:
         element = add(suite, "testcase", classname=case.test, name=case.name)
         if not case.passed:
-            add(element, "failure", message=case.message)
+            failure = add(element, "failure", message=case.message)
+            failure.text = failure.get("message")  # Some readers show only one of the two.
     ElementTree.indent(root)
     return lambda path: ElementTree.ElementTree(root).write(path, "utf-8", xml_declaration=True)

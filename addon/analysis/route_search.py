@@ -14,7 +14,7 @@ from ..movement.settings import Settings
 from ..movement.state import State
 from ..movement.trace import Start, Trace
 from ..routes.route import LONGEST_ROUTE
-from ..routes.targets import Target
+from ..routes.targets import Target, barrier
 from .driver import Driver, manoeuvre_to
 from .graph import Graph, Link, Place
 from .manoeuvres import Manoeuvre
@@ -57,7 +57,7 @@ def find_route(
         return finding
     replayed = rerun(finding.trace, world, finding.trace.settings)
     if search.is_at_goal(
-        replayed.states[-1], replayed.frame_of(len(replayed.commands), world.frame_rate)
+        replayed.states[-1], replayed.frame_of(len(replayed.commands), world.frame_rate), world
     ):
         return Finding(replayed, finding.nearest, 0.0)
     found = parting(finding.trace, replayed)
@@ -85,10 +85,10 @@ class _Search:
         state = State(position, height=self._settings.height)
         return self._goal.measure(state, self._settings.radius, self._frame)
 
-    def is_at_goal(self, state: State, frame: float) -> bool:
-        return (
-            state.grounded and self._goal.measure(state, self._settings.radius, frame)[0] <= WITHIN
-        )
+    def is_at_goal(self, state: State, frame: float, world: World, within: float = WITHIN) -> bool:
+        radius = self._settings.radius
+        is_near = state.grounded and self._goal.measure(state, radius, frame)[0] <= within
+        return is_near and barrier(world.at(frame), self._goal, state, radius, frame) is None
 
     def _priority(self, move: int, cost: float, position: Vec3, difficulty: float) -> float:
         (x, y, z), (to_x, to_y, to_z) = position, self._aim
@@ -132,7 +132,7 @@ class _Search:
         pilot.go_to(self._measure(place.position)[1], WITHIN / 10, stop=True)
         states = [state for state in pilot.trace.states if state.grounded]
         state = min(states, key=lambda state: round(self._measure(state.position)[0], 2))
-        if self._measure(state.position)[0] > 0.9 * WITHIN:
+        if not self.is_at_goal(state, self._frame, self._world, 0.9 * WITHIN):
             return None
         footing = Footing.of(state)
         return Place(footing, place.crouched, came_by=Link(place, None, place.crouched))
@@ -164,6 +164,7 @@ class _Search:
         for _ in range(pilot.ticks(self._settings.crouch_time) * pilot.state.crouched):
             pilot.tick()
         is_good = (
-            self.is_at_goal(pilot.state, self._frame) and pilot.trace.duration <= LONGEST_ROUTE
+            self.is_at_goal(pilot.state, self._frame, self._world)
+            and pilot.trace.duration <= LONGEST_ROUTE
         )
         return pilot.trace if is_good else None

@@ -11,7 +11,7 @@ from . import affine
 from .affine import Affine
 from .cell import OVERLAP
 from .mesh import Piece
-from .results import Box, Contact, Floats, Hit, Level, Vec2, Vec3
+from .results import Box, Contact, Floats, Hit, Level, Owner, Vec2, Vec3
 from .solid import Solid
 
 UPRIGHT = 1e-6
@@ -75,7 +75,16 @@ def bounds_of(pieces: Sequence[Piece]) -> Floats:
     return np.concatenate([boxes[:, :3].min(axis=0) - OVERLAP, boxes[:, 3:].max(axis=0) + OVERLAP])
 
 
-def placed(pieces: Sequence[Piece], matrix: Affine) -> list[Piece]:
+def stopped(movers: Sequence[Mover]) -> list[Piece]:
+    """Their pieces in the world, as things that stand still."""
+    return [
+        Piece(Owner(mover.name), piece.mesh, piece.matrix)
+        for mover in movers
+        for piece in _placed(mover.shape.pieces, mover.matrix)
+    ]
+
+
+def _placed(pieces: Sequence[Piece], matrix: Affine) -> list[Piece]:
     return [
         Piece(p.owner, p.mesh, affine.to_array(affine.product(matrix, affine.from_array(p.matrix))))
         for p in pieces
@@ -83,7 +92,7 @@ def placed(pieces: Sequence[Piece], matrix: Affine) -> list[Piece]:
 
 
 def _solid(pieces: Sequence[Piece], matrix: Affine) -> Solid:
-    return Solid(placed(pieces, matrix))
+    return Solid(_placed(pieces, matrix))
 
 
 class _Turned:

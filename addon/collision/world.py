@@ -7,8 +7,8 @@ from ..errors import TraverseError
 from . import affine
 from .deformation import change_at
 from .mesh import Piece
-from .movers import Mover, Movers, placed
-from .results import EVERYWHERE, Box, Contact, Hit, Level, Owner, Vec2, Vec3
+from .movers import Mover, Movers, stopped
+from .results import EVERYWHERE, Box, Contact, Hit, Level, Vec2, Vec3
 from .solid import LEVEL_NORMAL, Solid
 
 FOCUS = 6.5
@@ -52,12 +52,7 @@ class World:
         """This world with its movers standing still where they are on a frame."""
         if not self.movers:
             return self
-        stopped = [
-            Piece(Owner(mover.name), piece.mesh, piece.matrix)
-            for mover in self.movers.within(frame, EVERYWHERE)
-            for piece in placed(mover.shape.pieces, mover.matrix)
-        ]
-        pieces = [*self.pieces, *stopped]
+        pieces = [*self.pieces, *stopped(self.movers.within(frame, EVERYWHERE))]
         return World(pieces, self.frame_rate, self.first_frame, unit_scale=self.unit_scale)
 
     def lowest_in(self, level: Level) -> float:

@@ -17,7 +17,10 @@ TURN_TIME = 0.7
 """Seconds to each side over which a follow view takes a turn."""
 LOOK_AHEAD = 0.6
 """Seconds to each side over which it comes closer, or rises, to keep clear of the level."""
-PITCHES = (views.FOLLOW_PITCH, -30.0, -45.0, -60.0)
+PITCHES = (views.FOLLOW_PITCH, -30.0, -45.0, -60.0, 0.0)
+"""In order of preference. The last looks along a crawlspace."""
+NEAREST = 1.25
+"""In radii, from the capsule's axis. Even inside a wall, the eye comes no nearer."""
 ROOMY = 1.8
 """In standing heights: far enough back to see the whole body."""
 SHORTER = (1.0, 0.8, 0.6, 0.4)
@@ -34,14 +37,31 @@ def follow_views(trace: Trace, world: World) -> list[View]:
     reach = round(TURN_TIME * trace.tick_rate)
     headings = np.pad([state.heading for state in trace.states], reach, "edge")
     yaws = smoothed(headings, reach)[reach:-reach].tolist()
-    pitches = _anticipated([_roomy_pitch(trace, world, *row) for row in enumerate(yaws)], trace)
+    wanted = np.array([_roomy_pitch(trace, world, *row) for row in enumerate(yaws)])
+    steep = _anticipated(np.minimum(wanted, views.FOLLOW_PITCH).tolist(), trace)
+    headroom = _anticipated((wanted != 0).astype(float).tolist(), trace)
+    pitches = np.multiply(steep, headroom).tolist()
     shot = [View(Mode.FOLLOW, *angles, math.inf) for angles in zip(yaws, pitches, strict=True)]
     distances = _anticipated([_room(trace, world, *row) for row in enumerate(shot)], trace)
-    return [view._replace(distance=d) for view, d in zip(shot, distances, strict=True)]
+    return [
+        view._replace(distance=max(distances[tick], _out_of_the_capsule(trace, tick, view.pitch)))
+        for tick, view in enumerate(shot)
+    ]
+
+
+def _out_of_the_capsule(trace: Trace, tick: int, pitch: float) -> float:
+    """The shortest boom that puts the eye outside, through the side or through the top."""
+    state, reach = trace.states[tick], NEAREST * trace.settings.radius
+    top = state.position[2] + state.height - trace.settings.radius
+    above, rise = views.pivot_at(trace, tick)[2] - top, -math.sin(math.radians(pitch))
+    sideways = reach / math.cos(math.radians(pitch))
+    if above + sideways * rise <= 0:
+        return sideways
+    return math.sqrt(reach * reach - above * above * (1 - rise * rise)) - above * rise
 
 
 def _roomy_pitch(trace: Trace, world: World, tick: int, yaw: float) -> float:
-    """With a wall at its back, the view rises to look down, sooner than come too close."""
+    """Sooner than come too close, the view rises over a wall at its back, or sinks under a roof."""
     enough, rooms = ROOMY * trace.settings.height, {}
     for pitch in PITCHES:
         rooms[pitch] = _room(trace, world, tick, View(Mode.FOLLOW, yaw, pitch, math.inf))

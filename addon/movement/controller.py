@@ -17,7 +17,9 @@ class Controller:
 
     def __init__(self, world: World, settings: Settings, start: Start, frame: float) -> None:
         self.world = world
-        self.trace = Trace(start, settings, frame)
+        self.trace = Trace(
+            start, settings, frame, frame_rate=world.frame_rate, unit_scale=world.unit_scale
+        )
         self._calls: tuple[Call, ...] = ()
         state = start.state or State(
             heading=start.heading,
@@ -44,7 +46,11 @@ class Controller:
         state = trace.states[-1]
         frame = trace.frame_of(len(trace.commands), world.frame_rate)
         controller = cls(world, trace.settings, Start(state.position, state.heading, state), frame)
-        controller.trace = trace
+        controller.trace, trace.frame_rate, trace.unit_scale = (
+            trace,
+            world.frame_rate,
+            world.unit_scale,
+        )
         controller.rewind(len(trace.commands))
         return controller
 

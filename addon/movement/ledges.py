@@ -82,7 +82,14 @@ def find_ledge(
     centre = position[2] + body.height / 2
     low, high = centre + settings.ledge_min - TOUCH, centre + settings.ledge_max + TOUCH
     chest = position[2] + chest_height(body.height, body.radius)
-    return _search(body, settings, position, direction, look_ahead, chest, low, high, high)
+    probe = _search(body, settings, position, direction, look_ahead, chest, low, high, high)
+    if low < chest and not (probe and probe.ledge):
+        # A lip under the chest is on no outline if its wall leans back, however slightly.
+        under = min(max(low, position[2] + settings.step_height), chest)
+        other = _search(body, settings, position, direction, look_ahead, under, low, high, high)
+        if other and (other.ledge or (other.refusal and not probe)):
+            return other
+    return probe
 
 
 def probe_lip(

@@ -60,6 +60,9 @@ class Trace:
     events: list[Event] = field(default_factory=list)
     probes: list[Probe | None] = field(default_factory=list)
     touches: list[tuple[Touch, ...]] = field(default_factory=list)
+    frame_rate: float | None = None
+    unit_scale: float | None = None
+    """With `frame_rate`, the scene's when it was run, if that is known."""
 
     def __repr__(self) -> str:
         return f"<Trace of {self.duration:g} s with {len(self.events)} events>"

@@ -1,7 +1,6 @@
 """Named arrays and a JSON header as one compact, versioned blob."""
 
 import json
-import math
 import struct
 import zlib
 from collections.abc import Mapping
@@ -14,7 +13,8 @@ from ..errors import TraverseError
 from ..movement import checks
 
 MAGIC = b"TRVS"
-LARGEST_UNPACKED = 2**31
+LARGEST_HEADER, LARGEST_UNPACKED = 2**26, 5 * 2**28
+"""An hour at the highest tick rate, with a ledge in sight on every tick, is about 1.1 GB."""
 _PREFIX = struct.Struct("<4sI")
 _LENGTH = struct.Struct("<I")
 _TYPES = ("<f8", "<f4", "<i4")
@@ -25,6 +25,8 @@ Columns = dict[str, NDArray[Any]]
 def to_blob(version: int, header: Mapping[str, Any], columns: Columns) -> bytes:
     layout = {name: [array.dtype.str, array.shape] for name, array in columns.items()}
     text = json.dumps({**header, "columns": layout}).encode()
+    _check_size(len(text), LARGEST_HEADER)
+    _check_size(sum(array.nbytes for array in columns.values()))
     # Byte by byte down each column: the high bytes of a smooth value repeat, and compress away.
     planes = (np.ascontiguousarray(array).view(np.uint8).T.tobytes() for array in columns.values())
     body = b"".join([_LENGTH.pack(len(text)), text, *planes])
@@ -38,16 +40,30 @@ def from_blob(blob: bytes, newest: int) -> tuple[dict[str, Any], Columns]:
         raise TraverseError("its data is damaged")
     checks.format_version(version, newest)
     inflater = zlib.decompressobj()
-    body = inflater.decompress(blob[_PREFIX.size :], LARGEST_UNPACKED)
-    if not inflater.eof:
-        raise TraverseError("its data is damaged")
-    offset = _LENGTH.size + _LENGTH.unpack_from(body)[0]
-    header = json.loads(body[_LENGTH.size : offset])
+
+    def inflate(size: int) -> bytes:
+        """No more is unpacked than the header has promised, and that is checked first."""
+        return inflater.decompress(inflater.unconsumed_tail, size) if size > 0 else b""
+
+    [length] = _LENGTH.unpack(inflater.decompress(blob[_PREFIX.size :], _LENGTH.size))
+    _check_size(length, LARGEST_HEADER)
+    header = json.loads(inflate(length))
+    layout = {
+        name: (np.dtype(_TYPES[_TYPES.index(type_name)]), rows, width)
+        for name, (type_name, (rows, width)) in header.pop("columns").items()
+    }
+    _check_size(sum(abs(kind.itemsize * rows * width) for kind, rows, width in layout.values()))
     columns = {}
-    for name, (type_name, (rows, width)) in header.pop("columns").items():
-        dtype = np.dtype(_TYPES[_TYPES.index(type_name)])
-        shape = (width * dtype.itemsize, rows)
-        planes = np.frombuffer(body, np.uint8, math.prod(shape), offset).reshape(shape)
-        columns[name] = planes.T.copy().view(dtype)
-        offset += planes.size
+    for name, (dtype, rows, width) in layout.items():
+        planes = np.frombuffer(inflate(dtype.itemsize * rows * width), np.uint8)
+        columns[name] = planes.reshape(width * dtype.itemsize, rows).T.copy().view(dtype)
+    if inflate(1) or not inflater.eof:
+        raise TraverseError("its data is damaged")
     return header, columns
+
+
+def _check_size(size: int, most: int = LARGEST_UNPACKED) -> None:
+    if size > most:
+        raise TraverseError(
+            f"its data would take {size // 2**20:,} MB unpacked, and the limit is {most // 2**20:,}"
+        )

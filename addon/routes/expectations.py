@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 
+from ..collision.results import Vec3
+from ..collision.world import World
 from ..movement.body import Surface
 from ..movement.trace import Trace
-from .targets import Target
+from .targets import Point, Target, barrier
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,42 @@ class Reach:
     within: float
     before: float | None
 
-    def judge(self, trace: Trace, frame_rate: float) -> Verdict:
+    def judge(self, trace: Trace, world: World) -> Verdict:
         name = f"reach {self.target.name} within {self.within:g} m{_deadline(self.before)}"
-        nearest, nearest_tick = math.inf, 0
+        nearest, nearest_tick, wall, radius = math.inf, 0, None, trace.settings.radius
         for tick, state in enumerate(trace.states):
-            frame = trace.frame_of(tick, frame_rate)
-            distance = self.target.measure(state, trace.settings.radius, frame)[0]
+            frame, found = trace.frame_of(tick, world.frame_rate), None
+            distance = self.target.measure(state, radius, frame)[0]
             if distance <= self.within:
-                return _reached(name, tick, trace, self.before)
+                found = barrier(world.at(frame), self.target, state, radius, frame)
+                if found is None:
+                    return _reached(name, tick, trace, self.before)
             if distance < nearest - 1e-6:
-                nearest, nearest_tick = distance, tick
+                nearest, nearest_tick, wall = distance, tick, found
         detail = f"came no nearer than {nearest:.2f} m, at {nearest_tick / trace.tick_rate:.2f} s"
-        return Verdict(name, False, detail, nearest_tick)
+        return Verdict(name, False, detail + _behind(wall), nearest_tick)
+
+
+@dataclass(frozen=True)
+class EndAt:
+    """For a take with no goal: where it ended itself."""
+
+    position: Vec3
+    within: float
+
+    def judge(self, trace: Trace, world: World) -> Verdict:
+        tick, state, (x, y, z) = len(trace.commands), trace.states[-1], self.position
+        away, radius, wall = math.dist(state.position, self.position), trace.settings.radius, None
+        if away <= self.within:
+            frame = trace.frame_of(tick, world.frame_rate)
+            wall = barrier(world.at(frame), Point((x, y, z + radius)), state, radius, frame)
+        name = f"end within {self.within:g} m of where the take does"
+        detail = f"ended {away:.2f} m away{_behind(wall)}"
+        return Verdict(name, away <= self.within and wall is None, detail, tick)
+
+
+def _behind(wall: str | None) -> str:
+    return "" if wall is None else f', with "{wall}" between'
 
 
 @dataclass(frozen=True)
@@ -48,7 +74,7 @@ class StandOn:
     parts: frozenset[str]
     before: float | None
 
-    def judge(self, trace: Trace, frame_rate: float) -> Verdict:
+    def judge(self, trace: Trace, world: World) -> Verdict:
         name = f'stand on "{self.name}"{_deadline(self.before)}'
         for tick, touches in enumerate(trace.touches):
             if any(kind == Surface.GROUND and c.owner.name in self.parts for kind, c in touches):
@@ -71,7 +97,7 @@ class Happens:
     count: int | None
     """Exactly this many times. None is at least once."""
 
-    def judge(self, trace: Trace, frame_rate: float) -> Verdict:
+    def judge(self, trace: Trace, world: World) -> Verdict:
         ticks = [event.tick for event in trace.events if event.type == self.event]
         if self.count is None:
             name, passed = f"event {self.event}", bool(ticks)

@@ -3,9 +3,9 @@
 import json
 import os
 import shutil
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +65,10 @@ def check_writable(path: Path) -> None:
             raise TraverseError(f"{path}: the folder {path.parent} does not exist")
         if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             raise TraverseError(f"{path}: cannot be written: it is read-only, or not a plain file")
-        tempfile.TemporaryFile(dir=path.parent).close()
+        # Not by `tempfile`, which on Windows takes "access denied" for a name in use, and retries.
+        probe = _name_beside(path)
+        probe.touch(exist_ok=False)
+        probe.unlink()
     except (OSError, ValueError) as error:
         raise TraverseError(f"{path}: cannot be written: {_cause(error)}") from None
 
@@ -88,28 +91,55 @@ def check_outputs(outputs: Sequence[tuple[Path | None, Sequence[str]]], inputs: 
         inputs = [*inputs, path]
 
 
+def _name_beside(path: Path) -> Path:
+    return path.with_name(f".traverse-{uuid.uuid4().hex[:12]}{path.suffix}")
+
+
 def write_all(writers: Mapping[Path, Writer]) -> None:
-    """Have each writer make its file beside the real one, and replace none until all are made."""
+    """Have each writer make its file beside the real one, and then replace all of those or none.
+
+    A writer raises `OSError` unless its file is whole.
+    """
     for path in writers:
         check_writable(path)
     with ExitStack() as drafts:
         made = {}
-        try:
-            for path, write in writers.items():
-                target = path.resolve()
-                handle, name = tempfile.mkstemp(path.suffix, ".traverse-", target.parent)
-                os.close(handle)
-                # Only the name is wanted: the writer's own file gets the usual permissions.
-                draft = made[target] = Path(name)
-                draft.unlink()
-                drafts.callback(draft.unlink, missing_ok=True)
+        for path, write in writers.items():
+            draft = made[path] = _name_beside(path.resolve())
+            drafts.callback(draft.unlink, missing_ok=True)
+            with _writing(path):
                 write(draft)
-            for path, draft in made.items():
+                with draft.open("r+b") as file:
+                    os.fsync(file)  # A full disk or a lost share may show only now.
                 if path.exists():
                     shutil.copymode(path, draft)
-                draft.replace(path)
-        except OSError as error:
-            raise TraverseError(f"{path}: cannot be written: {_cause(error)}") from None
+        _replace_all(made)
+
+
+def _replace_all(drafts: Mapping[Path, Path]) -> None:
+    """One can still be refused, as a file is that another program has open on Windows."""
+    old_files = []
+    with ExitStack() as undo:
+        for left, (path, draft) in zip(range(len(drafts), 0, -1), drafts.items(), strict=True):
+            target = path.resolve()
+            with _writing(path):
+                if left > 1 and target.exists():
+                    old_files.append(target.replace(_name_beside(target)))
+                    undo.callback(old_files[-1].replace, target)
+                draft.replace(target)
+                undo.callback(target.unlink)
+        undo.pop_all()
+    for old in old_files:
+        with suppress(OSError):
+            old.unlink()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TraverseError(f"{path}: cannot be written: {_cause(error)}") from None
 
 
 def json_writer(data: Mapping[str, Any]) -> Writer:

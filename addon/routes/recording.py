@@ -89,6 +89,8 @@ def pack(recording: Recording) -> bytes:
     header = {
         "start": trace.start.to_dict(),
         "frame": trace.frame,
+        "frame_rate": trace.frame_rate,
+        "unit_scale": trace.unit_scale,
         "settings": dataclasses.asdict(trace.settings),
         "events": trace.events,
         "calls": [[tick, c.calls] for tick, c in enumerate(trace.commands) if c.calls],
@@ -113,6 +115,9 @@ def _recording(header: dict[str, Any], table: _Table) -> Recording:
         position, checks.number(given["heading"], "heading"), state, bool(given.get("crouched"))
     )
     trace = Trace(start, settings, checks.frame(header["frame"]))
+    trace.frame_rate, trace.unit_scale = (
+        header.get(key) and checks.number(header[key], key) for key in ("frame_rate", "unit_scale")
+    )
 
     _swap_safe_positions(table.columns)
     fields = [table.get(*field) for field in zip(FIELDS, values_of(State()), strict=True)]

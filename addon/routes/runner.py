@@ -37,7 +37,7 @@ def run_route(route: Route, world: World) -> Outcome:
             detail = f"{'came at' if came else 'had not come by'} {trace.duration:.2f} s"
             name = f"steps[{index}] until {step.until}"
             verdicts.append(Verdict(name, came, detail, len(trace.commands)))
-    verdicts += [expected.judge(trace, world.frame_rate) for expected in route.expectations]
+    verdicts += [expected.judge(trace, world) for expected in route.expectations]
     return Outcome(trace, verdicts)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import bpy
@@ -10,12 +11,12 @@ import numpy as np
 from ..collision.results import Floats
 from ..curves.keys import Keys
 from ..errors import TraverseError
-from . import compat, strips
+from . import compat, digests, strips
+from .animated_values import drivers_of
 from .context import custom
+from .strips import NOTES
 from .takes import Take
 
-NOTES = "traverse"
-"""The custom property that marks an action as a bake: whose it is, and what it held."""
 _POINTS = ("co", "handle_left", "handle_right")
 Curves = Mapping[tuple[str, int], Keys]
 
@@ -32,6 +33,24 @@ def notes(action: bpy.types.Action | None) -> Mapping[str, Any]:
 def check_assignable(obj: bpy.types.Object) -> None:
     if obj.animation_data and obj.animation_data.use_tweak_mode:
         raise TraverseError(f'"{obj.name}" is in NLA tweak mode; leave it (Tab in the NLA editor)')
+
+
+def check_playable(obj: bpy.types.Object, curves: Curves) -> None:
+    """Refuse a bake that would not be seen."""
+    check_assignable(obj)
+    tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
+    if starred := next((track for track in tracks if track.is_solo), None):
+        raise TraverseError(
+            f'only the starred NLA track "{starred.name}" of "{obj.name}" plays; take its star off'
+        )
+    if getattr(obj.data, "pose_position", "") == "REST":
+        raise TraverseError(f'"{obj.name}" is held in its Rest Position; choose Pose Position')
+    for driver in drivers_of(obj):
+        if (driver.data_path, driver.array_index) in curves and driver.data_path[0] != "[":
+            raise TraverseError(
+                f'a driver on {driver.data_path} of "{obj.name}" would override the bake; '
+                "mute or delete it"
+            )
 
 
 def write_curves(action: bpy.types.Action, curves: Curves, slot: str = "") -> None:
@@ -91,23 +110,33 @@ def install(
     """Make a finished bake the object's action, or an NLA strip over what it did before.
 
     It replaces an earlier bake of the same take that is still as we left it. Any other action that
-    it displaces is kept: under the strip, or by a fake user.
+    it displaces is kept: under the strip, or by a fake user. The user's layers stay over it.
     """
-    slot = compat.slot_of(obj)
-    remove_untouched(obj, take.uid)
-    if (earlier := action_of(obj)) and as_strip:
-        strips.push_down(obj, earlier, slot)
-    else:
-        keep(earlier)
-    compat.assign_action(obj, None if as_strip else action, slot)
-    animation: Any = obj.animation_data
-    animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
-    action.name, action.use_fake_user = f"{obj.name} {take.name}", False
-    noted = {"owner": obj.name, "take": take.uid, "revision": str(take.revision)}
-    action[NOTES] = noted | more
-    if as_strip:
-        strips.add_in_order(obj, action)
-    action[NOTES]["digest"] = digest(action)
+    slot, is_strip = compat.slot_of(obj), as_strip or strips.has_layers(obj)
+    action[NOTES] = {"owner": obj.name, "take": take.uid} | more
+    with strips.place_for_a_bake(obj) if is_strip else nullcontext() as marker:
+        remove_untouched(obj, take.uid)
+        after = make_way(obj, marker, as_strip)
+        action.name, action.use_fake_user = f"{obj.name} {take.name}", False
+        if is_strip:
+            strips.add_in_order(obj, after, action, covers_all=not as_strip)
+        else:
+            compat.assign_action(obj, action, slot)
+            animation: Any = obj.animation_data
+            animation.action_blend_type, animation.action_influence = "REPLACE", 1.0
+    action[NOTES]["revision"] = str(take.revision)
+    seal(action)
+
+
+def make_way(obj: bpy.types.Object, after: Any, plays_on: bool) -> Any:
+    """Take off an active action that would override a bake, and give the track to go after."""
+    if (earlier := action_of(obj)) and not strips.is_action_a_layer(obj.animation_data):
+        if plays_on:
+            after = strips.push_down(obj, after)
+        else:
+            keep(earlier)
+        compat.assign_action(obj, None)
+    return after
 
 
 def remove_untouched(obj: bpy.types.Object, take: str | None) -> None:
@@ -127,14 +156,30 @@ def remove_untouched(obj: bpy.types.Object, take: str | None) -> None:
             bpy.data.actions.remove(action)
 
 
+def seal(action: bpy.types.Action) -> None:
+    """Note what a finished bake holds, so that an edit of it can be told."""
+    action[NOTES]["digest"], action[NOTES]["settings"] = digest(action), _settings_digest(action)
+
+
 def is_edited(action: bpy.types.Action) -> bool:
     """Whether it is one of ours, and has been changed since we made it."""
     noted = notes(action)
-    return bool(noted) and noted.get("digest") != digest(action)
+    if not noted:
+        return False
+    if action.asset_data or noted.get("digest") != digest(action):
+        return True
+    return "settings" in noted and noted["settings"] != _settings_digest(action)
+
+
+def _settings_digest(action: bpy.types.Action) -> str:
+    """Of all that `digest` leaves out. Bakes by release 0.1.0 have only that."""
+    # Blender fills in the first three by itself, and `digest` has the keys' places.
+    skipped = ("id_root", "color", "frame_range", *_POINTS, NOTES, strips.TRAITS)
+    return digests.of_settings([action], skipped)
 
 
 def digest(action: bpy.types.Action) -> str:
-    """Changes with anything that a user can edit in an action."""
+    """Of its name, markers and keys."""
     markers = [(marker.name, marker.frame) for marker in action.pose_markers]
     theirs = sorted(key for key in custom(action).keys() if key not in (NOTES, strips.TRAITS))  # noqa: SIM118
     summary = hashlib.sha256(repr((action.name, markers, action.use_frame_range, theirs)).encode())

@@ -15,13 +15,14 @@ from ..curves.fit import Motion, Timing, fit
 from ..curves.keys import Keys, on_change
 from ..curves.sampler import Sampler
 from ..movement.trace import EVENT_TYPES, Trace
-from . import actions, compat, markers, units
+from . import actions, compat, markers, strips, timeline, units
 from .actions import Curves
 from .characters import add_channels, check_not_linked, scene_of
 from .options import scene_options
 from .properties import character_data
 from .rigs import binding, layout
 from .rigs.posing import Performance, perform
+from .take_fit import check_fits
 from .takes import Take
 from .transforms import LocalSpace
 from .visuals import Squash, squash_of
@@ -75,10 +76,15 @@ def clock_of(scene: bpy.types.Scene, trace: Trace) -> Clock:
     return Clock(trace, units.frame_rate(scene))
 
 
+def timeline_range(scene: bpy.types.Scene, trace: Trace) -> tuple[int, int]:
+    """The frames of the timeline that hold a trace."""
+    clock, stretch = clock_of(scene, trace), timeline.stretch(scene)
+    return math.floor(clock.first * stretch), math.ceil(clock.last * stretch)
+
+
 def extend_frame_range(scene: bpy.types.Scene, trace: Trace) -> None:
-    clock = clock_of(scene, trace)
-    scene.frame_start = min(scene.frame_start, clock.first)
-    scene.frame_end = max(scene.frame_end, clock.last)
+    first, last = timeline_range(scene, trace)
+    scene.frame_start, scene.frame_end = min(scene.frame_start, first), max(scene.frame_end, last)
 
 
 @dataclass(frozen=True)
@@ -94,12 +100,11 @@ class Plan:
     performance: Performance | None
 
 
-def plan(root: bpy.types.Object, trace: Trace, options: Options, target: bpy.types.Object) -> Plan:
-    """`target` is the object that is to get the root's keys: the root itself, or a copy."""
+def plan(root: bpy.types.Object, trace: Trace, options: Options) -> Plan:
     scene, rig = scene_of(root), binding.rig_of(root)
     root_bone = character_data(root).rig.root_bone if rig and not options.in_place else ""
     fitter = _Fitter(scene, trace, options, stays=bool(root_bone))
-    space = LocalSpace(scene, target, fitter.timing.frames)
+    space = LocalSpace(scene, root, fitter.timing.frames)
     locations, worst_error = fitter.location(space)
     curves = {**locations, **fitter.rotation(space), **fitter.properties()}
     squash = None if rig else squash_of(scene, root)
@@ -119,32 +124,66 @@ def bake(root: bpy.types.Object, take: Take, tolerance: float | None = None) -> 
     for obj in filter(None, (root, binding.rig_of(root))):
         check_not_linked(obj)
         actions.check_assignable(obj)
-    planned, clock = plan(root, trace, options, root), clock_of(scene, trace)
+    check_fits(scene, trace, take.name)
+    with timeline.excursion(scene):
+        planned = plan(root, trace, options)
+    actions.check_playable(root, planned.root)
+    if planned.rig:
+        actions.check_playable(planned.rig, {})
     if planned.squash and planned.visual:
-        actions.check_assignable(planned.squash.visual)
-    events = [(event.type, round(clock.frame_at(trace.time_of(event)))) for event in trace.events]
+        actions.check_playable(planned.squash.visual, planned.visual)
+    clock = clock_of(scene, trace)
+    events = [(event.type, clock.frame_at(trace.time_of(event))) for event in trace.events]
 
     # Everything that can fail is behind us.
-    add_channels(root)
-    action = bpy.data.actions.new(take.name)
-    actions.write_curves(action, planned.root)
+    baked = _write(root, planned, take, options)
     for name, frame in events:
-        action.pose_markers.new(name).frame = frame
-    baked = Baked(action, planned.location_keys, planned.worst_error)
-    actions.install(root, action, take, options.as_strip, report=str(baked))
-    if planned.squash and planned.visual:
-        _bake_visual(planned.squash, planned.visual, take, options.as_strip)
-    if planned.rig and planned.performance:
-        write = layout.flatten if character_data(root).rig.flatten else layout.lay_out
-        write(planned.rig, planned.performance, take, options.as_strip)
+        baked.action.pose_markers.new(name).frame = round(frame)
+    actions.seal(baked.action)
     markers.replace(scene, root, events if scene_options(scene).timeline_markers else [])
     return baked
 
 
+def _write(root: bpy.types.Object, planned: Plan, take: Take, options: Options) -> Baked:
+    add_channels(root)
+    action = bpy.data.actions.new(take.name)
+    actions.write_curves(action, planned.root)
+    baked = Baked(action, planned.location_keys, planned.worst_error)
+    noted = {"report": str(baked), "travel": _travel_of(root, options)}
+    actions.install(root, action, take, options.as_strip, **noted)
+    if planned.squash and planned.visual:
+        _bake_visual(planned.squash, planned.visual, take, options.as_strip)
+    if planned.rig and planned.performance:
+        lay = layout.flatten if character_data(root).rig.flatten else layout.lay_out
+        lay(planned.rig, planned.performance, take, options.as_strip)
+    return baked
+
+
+def is_playing(root: bpy.types.Object, take: Take, options: Options) -> bool:
+    """Whether the scene plays a bake that is still what these options would make of a take."""
+    top, active = next(iter(actions.bakes_in_use(root)), None), actions.action_of(root)
+    if active not in (None, top) and not strips.is_action_a_layer(root.animation_data):
+        return False
+    # Among strips, each take's is heard on its own frames.
+    noted = actions.notes(actions.bake_in_use(root, take.uid) if options.as_strip else top)
+    made_of = noted.get("take"), noted.get("revision"), noted.get("travel")
+    rig = binding.rig_of(root)
+    is_posed = not rig or actions.bake_in_use(rig, take.uid) or layout.is_laid_out(rig, take.uid)
+    return bool(is_posed) and made_of == (take.uid, str(take.revision), _travel_of(root, options))
+
+
+def _travel_of(root: bpy.types.Object, options: Options) -> str:
+    """Differs between two bakes of a take that are not the same motion of the same body."""
+    rig, rate = binding.rig_of(root), units.frame_rate(scene_of(root))
+    return repr((options.in_place, bool(rig), character_data(root).rig.root_bone, rate))
+
+
 def _bake_visual(squash: Squash, curves: Curves, take: Take, as_strip: bool) -> None:
     # A copy, so that whatever else the user has keyed on the visual goes on playing.
-    earlier = None if as_strip else actions.action_of(squash.visual)
+    is_strip = as_strip or strips.has_layers(squash.visual)
+    earlier = None if is_strip else actions.action_of(squash.visual)
     action = earlier.copy() if earlier else bpy.data.actions.new(take.name)
+    action.asset_clear()
     actions.write_curves(action, curves, compat.slot_of(squash.visual))
     moves = any(path.endswith("location") for path, _ in curves)
     actions.install(

@@ -17,6 +17,7 @@ from .characters import check_local_scene, scene_of
 from .context import custom
 from .evaluation import evaluator_of
 from .level import loading
+from .take_fit import check_fits
 from .takes import Take
 from .transforms import interpolated
 
@@ -51,6 +52,7 @@ def bake_camera(
     scene, recording = scene_of(take.character), take.recording
     check_local_scene(scene)
     trace = recording.trace
+    check_fits(scene, trace, take.name)
     options = Options.of(scene, tolerance)
     scale = units.metres_per_unit(scene)
     timing = clock_of(scene, trace).timing(np.empty(0), options.whole_frames)

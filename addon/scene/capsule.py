@@ -16,8 +16,8 @@ BODY_COLOR = (0.95, 0.45, 0.12, 1.0)
 VISOR_COLOR = (0.03, 0.04, 0.06, 1.0)
 MODEL_HEIGHT = "traverse_model_height"
 """Marks the mannequin, which is scaled with the capsule, and holds its height at a scale of 1."""
-MODEL_SHAPE = "traverse_model_shape"
-"""Marks the mannequin's mesh, and holds the checksum that it was made with."""
+MODEL_DIGEST = "traverse_model_digest"
+"""Holds the digest that the mannequin was made with."""
 MARK = "traverse_capsule"
 """Holds a checksum of the vertices. A capsule that the user has reshaped is no longer resized."""
 

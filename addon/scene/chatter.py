@@ -3,26 +3,28 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
 
 @contextmanager
 def silence() -> Iterator[None]:
     """Importers and exporters print their progress, and tracebacks, from C as well as Python."""
-    streams = {1: sys.stdout, 2: sys.stderr}
-    saved = {number: os.dup(number) for number in streams}
-    with Path(os.devnull).open("w") as nowhere:
-        try:
-            for number, stream in streams.items():
-                stream.flush()
+    streams = sys.stdout, sys.stderr
+    with Path(os.devnull).open("w", encoding="utf-8") as nowhere, ExitStack() as undo:
+        # Python's own streams first: on Windows they write to the console, not to a descriptor,
+        # and raise once that has been pointed elsewhere.
+        for stream in filter(None, streams):
+            stream.flush()
+        undo.enter_context(redirect_stdout(nowhere))
+        undo.enter_context(redirect_stderr(nowhere))
+        for number in (1, 2):
+            with suppress(OSError):  # A Blender with no console has none.
+                saved = os.dup(number)
+                undo.callback(os.close, saved)
+                undo.callback(os.dup2, saved, number)
                 os.dup2(nowhere.fileno(), number)
-            yield
-        finally:
-            for number, stream in streams.items():
-                stream.flush()
-                os.dup2(saved[number], number)
-                os.close(saved[number])
+        yield
 
 
 def cause_of(error: Exception) -> str:

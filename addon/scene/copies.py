@@ -5,15 +5,33 @@ from typing import Any
 
 import bpy
 
-TARGETS = ("object", "target", "pole_target", "space_object")
-
 
 def aim_at_copies(copy: Any, copies: Mapping[Any, Any]) -> None:
-    """Point a copy's modifiers and constraints, its bones' too, at copies of their targets."""
-    bones = copy.pose.bones if copy.pose else ()
-    for holder in (*copy.modifiers, *copy.constraints, *(c for b in bones for c in b.constraints)):
-        for part in (holder, *getattr(holder, "targets", ())):
-            for name in TARGETS:
-                target = getattr(part, name, None)
-                if isinstance(target, bpy.types.Object) and target in copies:
-                    setattr(part, name, copies[target])
+    """Point a copy's modifiers, constraints and drivers at the copies of their targets."""
+    parts: list[Any] = [*getattr(copy, "modifiers", ()), *getattr(copy, "constraints", ())]
+    if pose := getattr(copy, "pose", None):
+        parts += [constraint for bone in pose.bones for constraint in bone.constraints]
+    if animation := copy.animation_data:
+        variables = (each for curve in animation.drivers for each in curve.driver.variables)
+        parts += [target for variable in variables for target in variable.targets]
+    seen = set(parts)
+    for part in parts:
+        for declared in part.bl_rna.properties:
+            name = declared.identifier
+            if declared.type not in ("POINTER", "COLLECTION") or name == "rna_type":
+                continue
+            value = getattr(part, name)
+            if isinstance(value, bpy.types.ID):
+                if value in copies and not declared.is_readonly:
+                    setattr(part, name, copies[value])
+            elif name in ("targets", "properties", "inputs") or part.rna_type.name.endswith(
+                "Inputs"
+            ):
+                inner = set(value if declared.type == "COLLECTION" else [value]) - seen - {None}
+                parts += inner
+                seen |= inner
+        if isinstance(part, bpy.types.NodesModifier) and not hasattr(part, "properties"):
+            inputs: Any = part  # Before Blender 5.2 they are its custom properties.
+            for key, value in inputs.items():
+                if isinstance(value, bpy.types.ID) and value in copies:
+                    inputs[key] = copies[value]

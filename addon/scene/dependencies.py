@@ -26,6 +26,9 @@ class Dependencies:
                     self._users[used].append(user)
                     self._uses[user].append(used)
 
+    def users_of(self, blocks: Iterable[Any]) -> set[Any]:
+        return {user for block in blocks for user in self._blocks[block] if user.id_type != "SCENE"}
+
     def upstream(self, blocks: Iterable[Any]) -> set[Any]:
         """These, and all that they use."""
         return _closure(blocks, self._uses)

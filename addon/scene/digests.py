@@ -9,7 +9,10 @@ import numpy as np
 
 from .animated_values import drivers_of, keyed_curves_of, points_of
 
-_NOT_EDITS = ("rna_type", "select", "active", "is_active", "show_expanded", "is_valid", "hide")
+_NOT_EDITS = {
+    *("rna_type", "original", "preview", "tag", "is_valid", "use_fake_user", "use_extra_user"),
+    *("active", "is_active", "show_expanded", "use_pin", "hide"),
+}
 _BY_ARRAY = {"BOOLEAN": bool, "INT": np.int32, "FLOAT": np.float32}
 LONG_LIST = 16
 """A longer list is read a property at a time, which is far quicker."""
@@ -50,7 +53,10 @@ def _declared(struct: Any, skipped: Collection[str]) -> Iterator[Any]:
         is_an_edit = (
             name not in skipped and not name.startswith("select") and name not in _NOT_EDITS
         )
-        if is_an_edit and (is_nested or not declared.is_readonly):
+        # Reading an add-on's group would make it.
+        is_there = not declared.is_runtime or struct.is_property_set(name)
+        is_there &= not getattr(declared, "is_deprecated", False)
+        if is_an_edit and is_there and (is_nested or not declared.is_readonly):
             yield declared
 
 
@@ -63,7 +69,7 @@ def _facts(struct: Any, skipped: Collection[str], seen: set[Any]) -> Iterator[ob
         name = declared.identifier
         value = getattr(struct, name)
         if isinstance(value, bpy.types.ID):
-            yield from [(name, value.name)] * (not declared.is_readonly)
+            yield name, value.name
         elif declared.type == "POINTER":
             yield from _facts(value, skipped, seen) if value else ()
         elif declared.type == "COLLECTION":
@@ -72,7 +78,8 @@ def _facts(struct: Any, skipped: Collection[str], seen: set[Any]) -> Iterator[ob
             yield name, plain
     if isinstance(struct, bpy.types.ID | bpy.types.PoseBone | bpy.types.Bone):
         custom: Any = struct
-        yield [(key, _plain(custom[key])) for key in custom.keys() if key not in skipped]  # noqa: SIM118
+        keys = set(custom.keys()).difference(skipped, struct.bl_rna.properties.keys())
+        yield from ((key, _plain(custom[key])) for key in sorted(keys))
 
 
 def _list_facts(
@@ -106,4 +113,8 @@ def _plain(value: Any) -> object:
 def _default(declared: Any) -> object:
     if getattr(declared, "is_array", False):
         return list(declared.default_array)
-    return sorted(declared.default_flag) if declared.is_enum_flag else declared.default
+    return (
+        sorted(declared.default_flag)
+        if getattr(declared, "is_enum_flag", False)
+        else declared.default
+    )

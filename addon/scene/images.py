@@ -9,6 +9,8 @@ import numpy as np
 from ..analysis.picture import Pixels
 from .chatter import cause_of
 
+PNG_END = b"IEND\xaeB`\x82"
+
 
 def save_picture(pixels: Pixels, path: Path) -> None:
     height, width, _ = pixels.shape
@@ -22,3 +24,5 @@ def save_picture(pixels: Pixels, path: Path) -> None:
         raise OSError(cause_of(error)) from None
     finally:
         bpy.data.images.remove(image)
+    if not path.read_bytes().endswith(PNG_END):
+        raise OSError("Blender wrote only part of it; is the disk full?")

@@ -1,6 +1,7 @@
 """Open a level file in this Blender, and save what is open."""
 
 from pathlib import Path
+from typing import Any, cast
 
 import bpy
 
@@ -51,3 +52,13 @@ def save_copy(path: Path) -> None:
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
     except RuntimeError as error:
         raise OSError(cause_of(error)) from None
+    # Blender can run out of disk and still report success. A file's index is at its very end.
+    try:
+        with (
+            silence(),
+            cast(Any, bpy.data).temp_data() as scratch,
+            scratch.libraries.load(str(path)),
+        ):
+            pass
+    except (OSError, RuntimeError):
+        raise OSError("Blender wrote only part of it; is the disk full?") from None

@@ -5,18 +5,32 @@ from collections import Counter
 
 import bpy
 
+from . import timeline
+from .characters import characters_in
 from .properties import character_data
 
 
-def replace(scene: bpy.types.Scene, root: bpy.types.Object, markers: list[tuple[str, int]]) -> None:
+def replace(
+    scene: bpy.types.Scene, root: bpy.types.Object, events: list[tuple[str, float]]
+) -> None:
     """Replace the markers of the last bake. One that the user moved or renamed is theirs."""
-    data = character_data(root)
-    counts = Counter((name, frame) for name, frame in json.loads(data.markers or "[]"))
-    for marker in list(scene.timeline_markers):
-        key = (marker.name, marker.frame)
-        if counts[key] and marker.camera is None:
-            counts[key] -= 1
+    plain = [marker for marker in scene.timeline_markers if marker.camera is None]
+    # A duplicate of a character lays claim to the same markers, which its original still needs.
+    spare = Counter((marker.name, marker.frame) for marker in plain)
+    for other in characters_in(scene):
+        spare -= _claimed_by(other) if other != root else Counter()
+    spare &= _claimed_by(root)
+    for marker in plain:
+        if spare[marker.name, marker.frame]:
+            spare[marker.name, marker.frame] -= 1
             scene.timeline_markers.remove(marker)
+    markers = [(name, round(frame * timeline.stretch(scene))) for name, frame in events]
     for name, frame in markers:
         scene.timeline_markers.new(name, frame=frame).select = False
-    data.markers = json.dumps(markers)
+    character_data(root).markers = json.dumps(markers)
+
+
+def _claimed_by(root: bpy.types.Object) -> Counter[tuple[str, int]]:
+    return Counter(
+        (name, frame) for name, frame in json.loads(character_data(root).markers or "[]")
+    )

@@ -9,9 +9,13 @@ from ..analysis.moves import MOVES
 from .properties import announce_change, enum_items
 
 COLLISION_MODES = (
-    ("VISIBLE", "When Visible", "Collide when it is shown in the viewport"),
+    (
+        "VISIBLE",
+        "When Visible",
+        "Collide when it is shown, and not as wire; or if named as a proxy",
+    ),
     ("NEVER", "Never", "Let characters pass through"),
-    ("ALWAYS", "Always", "Collide even when hidden, as a proxy"),
+    ("ALWAYS", "Always", "Collide even when hidden or drawn as wire"),
 )
 
 
@@ -22,7 +26,9 @@ def _switch(name: str, description: str, default: bool = True) -> Any:
 
 
 def _collection(name: str, description: str) -> Any:
-    return PointerProperty(type=bpy.types.Collection, name=name, description=description)
+    return PointerProperty(
+        type=bpy.types.Collection, name=name, description=description, update=announce_change
+    )
 
 
 def _tolerance(name: str, description: str, default: float, most: float) -> Any:
@@ -62,6 +68,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_path: bool
         show_arcs: bool
         show_refused: bool
+        show_colliders: bool
         moves: set[str]
         goal: bpy.types.Object | None
     else:
@@ -93,6 +100,9 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_arcs: _switch("Jump Arcs", "Draw two jumps from where the character stands", False)
         show_refused: _switch(
             "Show Refused", "Mark the edges that cannot be grabbed, and say why", False
+        )
+        show_colliders: _switch(
+            "Show Colliders", "Tint all that collides: green if it is still, orange if not", False
         )
         moves: EnumProperty(
             name="Moves",

@@ -30,6 +30,7 @@ class Puppet:
 
     def __init__(self, away: timeline.Excursion, root: bpy.types.Object, world: World) -> None:
         self._away, self._scene, self._root = away, away.scene, root
+        self.world = world
         self._rig, self._animator = binding.rig_of(root), None
         self._squash = None if self._rig else squash_of(away.scene, root)
         self._height = cast(Any, character_data(root).settings).height
@@ -38,7 +39,7 @@ class Puppet:
         if self._rig:
             performer = binding.performer_of(root)
             self._animator = Animator(
-                performer.skeleton, performer.clips, posing.ground_from(world)
+                performer.skeleton, performer.clips, lambda cue: posing.ground_from(self.world)(cue)
             )
         self._shown = (-1.0, np.empty(0))
         self._channels = {name: root[name] for name in CHANNEL_DESCRIPTIONS if name in custom(root)}

@@ -1,16 +1,19 @@
 """Keep the inputs of a play on disk as it goes, since Blender does not autosave during one.
 
 A journal is lines of JSON. The first is a route with no steps. Each later one gives the steps from
-some tick on, replacing any that a rewind has taken back, and the place that they led to.
+some tick on, replacing any that a rewind has taken back, and the place that they led to. Its name
+says which file it is of, and it is held open and locked for as long as its play goes on.
 """
 
 import dataclasses
 import hashlib
 import json
 import math
+import sys
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from typing import IO, Any
 
 import bpy
 
@@ -23,20 +26,31 @@ from ..movement.trace import Trace
 from ..routes.recording import Recording
 from ..routes.route import read_route, route_of
 from . import characters, takes, timeline
+from .context import current
+from .followers import root_of
 from .level import loading
 from .names import SceneNames
 from .profile import user_folder
 
+if sys.platform != "win32":
+    import fcntl
+
 FOLDER = "recovery"
 INTERVAL = 1.0
 """Seconds of play that can be lost."""
+UNSAVED = "unsaved"
+_PROCESS = uuid.uuid4().hex
 
 
 class Journal:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self._kept = self._last_try = 0
-        self._path = user_folder(FOLDER) / f"{_file_key()}-{uuid.uuid4().hex}.jsonl"
+        key = (
+            _key(bpy.data.filepath) if bpy.data.filepath else "-".join([UNSAVED, *_unsaved_keys()])
+        )
+        self._path = user_folder(FOLDER) / f"{key}-{uuid.uuid4().hex}.jsonl"
+        self._file: IO[str] | None = None
 
     def keep_up(self) -> None:
         """Call it after each rewind, and as time passes."""
@@ -46,28 +60,61 @@ class Journal:
             self.write()
 
     def write(self) -> None:
-        # Another Blender with the same file open may have taken the journal for a lost one.
-        is_new = not self._path.exists()
-        first, trace = 0 if is_new else self._kept, self._trace
-        route = route_of(dataclasses.replace(trace, commands=trace.commands[first:]))
-        lines: list[object] = [route | {"steps": []}] if is_new else []
-        lines.append([first, route["steps"], trace.states[-1].position])
+        trace = self._trace
+        route = route_of(dataclasses.replace(trace, commands=trace.commands[self._kept :]))
         self._last_try = len(trace.commands)
         # A full disk is no reason to stop a play, which is still kept when it ends.
         with suppress(OSError):
-            user_folder(FOLDER, create=True)
-            with self._path.open("a", encoding="utf-8") as file:
-                file.writelines(json.dumps(line) + "\n" for line in lines)
+            if self._file is None:
+                user_folder(FOLDER, create=True)
+                self._file = self._path.open("a", encoding="utf-8")
+                print(json.dumps(route | {"steps": []}), file=self._file)
+                _lock(self._file)
+            line = [self._kept, route["steps"], trace.states[-1].position]
+            print(json.dumps(line), file=self._file, flush=True)
             self._kept = len(trace.commands)
 
+    def close(self) -> None:
+        """Leave it to be recovered."""
+        with suppress(OSError):
+            if self._file:
+                self._file.close()
+
     def discard(self) -> None:
+        self.close()
         with suppress(OSError):
             self._path.unlink()
 
 
 def interrupted() -> list[Path]:
     """The journals that plays of the open file have left behind."""
-    return sorted(user_folder(FOLDER).glob(f"{_file_key()}-*.jsonl"))
+    journals, own = left_behind(), _key(bpy.data.filepath)
+    if any(path.name.startswith(UNSAVED) for path in journals):
+        return [path for path in journals if {own, *_unsaved_keys()} & {*path.name.split("-")}]
+    return [path for path in journals if path.name.startswith(own)]
+
+
+def left_behind() -> list[Path]:
+    """Those of any file, but not of a play that is still going on in another Blender."""
+    return [path for path in sorted(user_folder(FOLDER).glob("*.jsonl")) if not _is_in_use(path)]
+
+
+def _lock(file: IO[Any]) -> None:
+    if sys.platform != "win32":
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _is_in_use(path: Path) -> bool:
+    try:
+        if sys.platform == "win32":
+            path.rename(path)  # Refused for any file that is open.
+        with path.open("rb") as file:
+            _lock(file)
+    except (BlockingIOError, PermissionError, FileNotFoundError):
+        return True
+    except OSError:
+        pass  # A file system with no locks.
+    return False
 
 
 def recover(root: bpy.types.Object, path: Path) -> takes.Take:
@@ -79,8 +126,8 @@ def recover(root: bpy.types.Object, path: Path) -> takes.Take:
             # The last line is empty, or was cut short.
             head, *parts = map(json.loads, path.read_bytes().split(b"\n")[:-1])
             route = read_route(head, SceneNames(scene))
-            for first, steps, *place in parts:
-                end = checks.point(place[0], "its end") if place else None
+            for first, steps, place in parts:
+                end = checks.point(place, "its end")
                 del commands[first:]
                 for step in read_route(head | {"steps": steps}, SceneNames(scene)).steps:
                     plain = step.command._replace(calls=())
@@ -101,5 +148,21 @@ def recover(root: bpy.types.Object, path: Path) -> takes.Take:
     return take
 
 
-def _file_key() -> str:
-    return hashlib.sha256(bpy.data.filepath.encode(errors="replace")).hexdigest()[:16]
+def _unsaved_keys() -> tuple[str, str]:
+    """An unsaved file is known by its scene until it closes, and after that by its level."""
+    scene = current().scene
+    meshes = (obj for obj in scene.objects if obj.type == "MESH" and not root_of(obj))
+    level = sorted(
+        (obj.name, len(getattr(obj.data, "vertices", ())), _place(obj)) for obj in meshes
+    )
+    return _key(f"{_PROCESS} {scene.session_uid}"), _key(repr(level))
+
+
+def _place(obj: bpy.types.Object) -> list[float]:
+    return (
+        [] if obj.animation_data else [round(each, 3) for each in (*obj.location[:], *obj.scale[:])]
+    )
+
+
+def _key(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -1,14 +1,23 @@
-"""Put a bake in the NLA, over whatever the object did before."""
+"""Put a bake in the NLA: over whatever the object did before, and under the user's layers."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
 
-from . import compat
+from . import compat, digests
 
 TRACK_NAME = "Traverse"
+NOTES = "traverse"
+"""The custom property that marks an action as a bake: whose it is, and what it held."""
 TRAITS = "traverse_strip"
 """The custom property of an action that says how we left its strip."""
+_OF_A_STRIP = (
+    *("name", "action_frame_start", "action_frame_end", "scale", "repeat", "frame_start_ui"),
+    *("blend_type", "extrapolation", "blend_in", "blend_out", "use_auto_blend", "use_reverse"),
+    *("use_sync_length", "mute"),
+)
 
 
 def strips_of(obj: bpy.types.Object) -> list[tuple[Any, Any]]:
@@ -17,41 +26,103 @@ def strips_of(obj: bpy.types.Object) -> list[tuple[Any, Any]]:
     return [(track, strip) for track in tracks for strip in track.strips]
 
 
+def is_action_a_layer(animation: Any) -> bool:
+    """Whether the active action adds to what is under it, and does not replace it."""
+    is_blended = animation.action_blend_type != "REPLACE" or animation.action_influence < 1
+    return bool(animation.action and is_blended and NOTES not in animation.action)
+
+
+def _is_a_layer(track: Any) -> bool:
+    return bool(track.strips) and not any(
+        strip.blend_type == "REPLACE" or (strip.action and NOTES in strip.action)
+        for strip in track.strips
+        if strip.type != "TRANSITION"
+    )
+
+
+def has_layers(obj: bpy.types.Object) -> bool:
+    """Whether the uppermost thing that plays is a layer of the user's."""
+    animation: Any = obj.animation_data
+    if animation is None or animation.action:
+        return animation is not None and is_action_a_layer(animation)
+    playing = [track for track in animation.nla_tracks if track.strips and not track.mute]
+    return bool(animation.use_nla and playing and _is_a_layer(playing[-1]))
+
+
+@contextmanager
+def place_for_a_bake(obj: bpy.types.Object, replaced: Sequence[Any] = ()) -> Iterator[Any]:
+    """An empty track for new ones to go after: where `replaced` are, or else under the layers."""
+    tracks: Any = obj.animation_data_create().nla_tracks
+    stack = list(tracks)
+    if replaced:
+        place = max(map(stack.index, replaced)) + 1
+    else:
+        solid = [n for n, track in enumerate(stack) if not (track.mute or _is_a_layer(track))]
+        above = range(max(solid, default=-1) + 1, len(stack))
+        place = next((number for number in above if _is_a_layer(stack[number])), len(stack))
+    marker = (
+        _free_the_lowest(obj) if stack and not place else tracks.new(prev=[None, *stack][place])
+    )
+    try:
+        yield marker
+    finally:
+        tracks.remove(marker)
+
+
+def _free_the_lowest(obj: bpy.types.Object) -> Any:
+    """Blender adds no track under the lowest. So that one's strips move up, if they are plain."""
+    animation: Any = obj.animation_data
+    lowest = animation.nla_tracks[0]
+    new = animation.nla_tracks.new(prev=lowest)
+    if obj.override_library or any(
+        s.type != "CLIP" or s.fcurves or s.modifiers for s in lowest.strips
+    ):
+        return new
+    for old in reversed(list(lowest.strips)):
+        strip = new.strips.new(old.name, -1_000_000, old.action)
+        compat.choose_strip_slot(
+            strip, getattr(getattr(old, "action_slot", None), "identifier", "")
+        )
+        values = {name: getattr(old, name) for name in _OF_A_STRIP}
+        lowest.strips.remove(old)
+        for name, value in values.items():
+            setattr(strip, name, value)
+    name, lowest.name = lowest.name, ""
+    new.name, new.mute, new.lock = name, lowest.mute, lowest.lock
+    return lowest
+
+
 def _add(
-    obj: bpy.types.Object, action: bpy.types.Action, name: str, slot: str = ""
+    obj: Any, after: Any, action: bpy.types.Action, name: str, slot: str = ""
 ) -> tuple[Any, Any]:
-    animation: Any = obj.animation_data_create()
-    track = animation.nla_tracks.new()
+    track = obj.animation_data.nla_tracks.new(prev=after)
     track.name = name
     start = action.frame_range[0]
     strip = track.strips.new(action.name, int(start), action)
     compat.choose_strip_slot(strip, slot)
     strip.frame_start_ui = start
-    animation.use_nla = True
+    obj.animation_data.use_nla = True
     return track, strip
 
 
-def add_in_order(obj: bpy.types.Object, action: bpy.types.Action) -> None:
-    """Over the user's tracks, and among ours in order of time: each holds its last pose."""
-    animation: Any = obj.animation_data_create()
+def add_in_order(obj: Any, after: Any, action: bpy.types.Action, covers_all: bool) -> None:
+    """After a track, but before those of ours that start later: each holds its last pose."""
     start, lifted = action.frame_range[0], []
+    tracks = list(obj.animation_data.nla_tracks)
+    below = [track for track in tracks[: tracks.index(after) + 1] if track.strips]
     # Tracks cannot be reordered, so ours that come later are taken off and put back on top.
-    while tracks := list(animation.nla_tracks):
-        top = tracks[-1]
-        if (
-            len(top.strips) != 1
-            or top.strips[0].frame_start <= start
-            or not is_untouched(top, top.strips[0])
-        ):
+    while below and not covers_all and len((top := below[-1]).strips) == 1:
+        if top.strips[0].frame_start <= start or not is_untouched(top, top.strips[0]):
             break
         lifted.append(top.strips[0].action)
-        animation.nla_tracks.remove(top)
+        after = after if top != after else tracks[tracks.index(top) - 1]
+        obj.animation_data.nla_tracks.remove(below.pop())
+    is_first = all(track.mute or strip.mute for track in below for strip in track.strips)
     for each in (action, *reversed(lifted)):
-        is_first = not any(not (track.mute or strip.mute) for track, strip in strips_of(obj))
-        track, strip = _add(obj, each, TRACK_NAME)
+        after, strip = _add(obj, after, each, TRACK_NAME)
         # A strip that holds backwards would freeze all that comes before it.
-        strip.extrapolation = "HOLD" if is_first else "HOLD_FORWARD"
-        each[TRAITS] = traits(track, strip)
+        strip.extrapolation = "HOLD" if covers_all or is_first else "HOLD_FORWARD"
+        each[TRAITS], is_first = traits(after, strip), False
 
 
 def is_untouched(track: Any, strip: Any) -> bool:
@@ -59,18 +130,19 @@ def is_untouched(track: Any, strip: Any) -> bool:
     return bool(strip.action and strip.action.get(TRAITS) == traits(track, strip))
 
 
-def push_down(obj: bpy.types.Object, action: bpy.types.Action, slot: str) -> None:
-    """Keep the active action playing, as a strip."""
+def push_down(obj: bpy.types.Object, after: Any) -> Any:
+    """Have a new track, after another, play the active action. Gives that track."""
     animation: Any = obj.animation_data
-    _, strip = _add(obj, action, action.name, slot)
+    track, strip = _add(obj, after, animation.action, animation.action.name, compat.slot_of(obj))
     strip.blend_type = animation.action_blend_type
     strip.extrapolation = animation.action_extrapolation
     if animation.action_influence < 1:
         strip.use_animated_influence, strip.influence = True, animation.action_influence
+    return track
 
 
 def traits(track: Any, strip: Any) -> str:
-    """Changes with anything that a user can edit in a strip."""
+    """Changes when a strip is moved, blended, or given curves or modifiers of its own."""
     names = "frame_start frame_end scale repeat blend_in blend_out blend_type extrapolation mute"
     values = [
         getattr(strip, name) for name in (*names.split(), "use_reverse", "action_frame_start")
@@ -78,6 +150,11 @@ def traits(track: Any, strip: Any) -> str:
     return repr(
         (values, strip.name, track.mute, track.lock, len(strip.modifiers), len(strip.fcurves))
     )
+
+
+def settings_digest(track: Any) -> str:
+    # The last two are what a strip works out for the frame on screen.
+    return digests.of_settings([track], ("is_solo", "influence", "strip_time"))
 
 
 def remove(obj: bpy.types.Object, track: Any, strip: Any) -> None:

@@ -1,10 +1,8 @@
 """Run the takes that are marked as tests, in today's level and with today's settings."""
 
 import dataclasses
-import math
 
 import bpy
-import numpy as np
 
 from ..analysis.level_tests import Case, cases_of
 from ..analysis.work import Work
@@ -13,14 +11,17 @@ from ..errors import TraverseError
 from ..movement import checks
 from ..movement.rerun import rerun
 from ..movement.trace import Trace
-from ..routes.expectations import Happens, Reach, StandOn, Verdict
+from ..routes.expectations import EndAt, Happens, Reach, StandOn
 from ..routes.runner import Outcome
-from . import characters, takes, timeline
+from . import characters, digests, takes, timeline
+from .evaluation import dependencies
 from .level import loading
+from .level.motion_detection import stays_put
+from .level.selection import with_backgrounds
 from .names import SceneNames
 from .properties import TraverseTake
 from .takes import Take
-from .units import as_typed, frame_rate
+from .units import as_typed
 
 
 def marked_takes(scene: bpy.types.Scene) -> list[Take]:
@@ -28,17 +29,27 @@ def marked_takes(scene: bpy.types.Scene) -> list[Take]:
     return [take for root in roots for take in takes.takes_of(root) if take.item.is_test]
 
 
-def causes(scene: bpy.types.Scene, world: World) -> object:
-    """Equal while the tests would give the same results."""
-    return world.contents, [_causes_of(scene, take) for take in marked_takes(scene)]
+def causes(scene: bpy.types.Scene, contents: object) -> object:
+    """Equal while the tests would give the same results, in a world with those contents."""
+    return contents, [_causes_of(scene, take) for take in marked_takes(scene)]
 
 
 def _causes_of(scene: bpy.types.Scene, take: Take) -> object:
-    item, goal = take.item, take.item.goal
-    place = np.array(goal.matrix_world).tolist() if goal and scene in goal.users_scene else None
+    item, goal, place = take.item, take.item.goal, None
+    if goal and _is_in_level(scene, goal):
+        with timeline.excursion(scene) as away:
+            low, high, matrix = SceneNames(scene).bounds(goal.name).box_on(item.start_frame)
+            moves = not stays_put(goal) and digests.of_animation(
+                dependencies(away).upstream([goal])
+            )
+        place = low, high, matrix.tobytes(), moves
     expected = [(row.event, row.rule, row.count) for row in item.expected]
     terms = item.goal_name, place, item.within, item.before, expected
     return take.revision, characters.settings_of(take.character), terms
+
+
+def _is_in_level(scene: bpy.types.Scene, obj: bpy.types.Object) -> bool:
+    return not set(obj.users_scene).isdisjoint(with_backgrounds(scene))
 
 
 def run_all(scene: bpy.types.Scene) -> Work[list[Case]]:
@@ -54,35 +65,32 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
     old = take.trace
     settings = characters.settings_of(take.character)
     with checks.place(f'the test "{name}"'), timeline.excursion(scene):
-        world = loading.load_world(scene)
+        world = loading.load_whole_world(scene)
         try:
-            if take.item.goal:
-                characters.check_in_scene(scene, take.item.goal)
-            elif take.item.goal_name:
-                raise TraverseError(f'"{take.item.goal_name}" is no longer in the scene')
+            goal = take.item.goal
+            if (goal or take.item.goal_name) and not (goal and _is_in_level(scene, goal)):
+                lost = goal.name if goal else take.item.goal_name
+                raise TraverseError(f'"{lost}" is no longer in the scene')
             trace = rerun(old, world, settings)
         except TraverseError as error:
             # A level that has buried the start or lost the goal has failed. It is not bad input.
             where = round(old.frame), old.start.position, str(error)
             return [Case(name, "start", False, "it cannot start", *where)]
-        verdicts = [_goal_verdict(scene, take.item, old, trace)]
+        verdicts = [_goal_of(scene, take.item, old, world).judge(trace, world)]
         for item in take.item.expected:
             count = {"EVER": None, "NEVER": 0, "EXACTLY": item.count}[item.rule]
-            verdicts.append(Happens(item.event, count).judge(trace, world.frame_rate))
+            verdicts.append(Happens(item.event, count).judge(trace, world))
     return cases_of(name, Outcome(trace, verdicts), world.frame_rate, old)
 
 
-def _goal_verdict(scene: bpy.types.Scene, item: TraverseTake, old: Trace, trace: Trace) -> Verdict:
+def _goal_of(
+    scene: bpy.types.Scene, item: TraverseTake, old: Trace, world: World
+) -> EndAt | StandOn | Reach:
     within, before = as_typed(item.within), as_typed(item.before) or None
-    if item.goal:
-        rate = frame_rate(scene)
-        parts = frozenset(obj.name for obj in (item.goal, *item.goal.children_recursive))
-        # The take knows what it stood on by the name that it had then.
-        stood = StandOn(item.goal.name, parts | {item.goal_name}, None).judge(old, rate)
-        if stood.passed:
-            return StandOn(item.goal.name, parts, before).judge(trace, rate)
-        goal = SceneNames(scene).bounds(item.goal.name)
-        return Reach(goal, within, before).judge(trace, rate)
-    away = math.dist(trace.states[-1].position, old.states[-1].position)
-    name = f"end within {within:g} m of where the take does"
-    return Verdict(name, away <= within, f"ended {away:.2f} m away", len(trace.commands))
+    if item.goal is None:
+        return EndAt(old.states[-1].position, within)
+    goal = SceneNames(scene).bounds(item.goal.name)
+    # The take knows what it stood on by the name that it had then.
+    if StandOn(goal.object_name, goal.parts | {item.goal_name}, None).judge(old, world).passed:
+        return StandOn(goal.object_name, goal.parts, before)
+    return Reach(goal, within, before)

@@ -36,6 +36,7 @@ ACTIONS = {
     "view": Action("View", ("V",)),
     "faster": Action("Faster Pace", ("WHEELUPMOUSE",)),
     "slower": Action("Slower Pace", ("WHEELDOWNMOUSE",)),
+    "leave_out": Action("Leave Out", ("X",)),
 }
 # Not in the keymap: no rebinding may take away the way out.
 BAKE_KEYS, STOP_KEYS = ("RET", "NUMPAD_ENTER"), ("ESC",)

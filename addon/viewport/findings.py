@@ -1,5 +1,9 @@
 """The answers that are on show in each scene. None is saved: the level is their only source."""
 
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import bpy
@@ -10,18 +14,22 @@ from ..analysis.level_tests import Case
 from ..analysis.metrics import Metrics
 from ..analysis.reach import ReachMap
 from ..analysis.route_search import Finding
-from ..collision.results import Vec3
-from ..collision.world import World
+from ..collision.mesh import Piece
+from ..collision.movers import stopped
+from ..collision.results import EVERYWHERE, Vec3
 from ..errors import TraverseError
 from ..movement.settings import Settings
 from ..movement.trace import Trace
 from ..scene import characters, take_tests, timeline
 from ..scene.level import loading
+from ..scene.level.omissions import omissions
 from ..scene.options import scene_options
 from ..scene.takes import Take
 
 MAPS = LEDGE_MAP, REACH_MAP = "ledge map", "reach map"
 TESTS = "tests"
+OMISSIONS_LAST = 3.0
+"""Seconds."""
 
 
 @dataclass
@@ -32,7 +40,11 @@ class Findings:
     miss: tuple[Finding, Vec3] | None = None
     """A search that found nothing, and its goal."""
     arcs: list[Arc] = field(default_factory=list)
+    colliders: Sequence[Piece] = ()
+    moving_colliders: Sequence[Piece] = ()
     cases: list[Case] = field(default_factory=list)
+    omissions: tuple[float, list[str]] = (-math.inf, [])
+    """When it was last asked what the level lacks, and the answer."""
     causes: dict[str, object] = field(default_factory=dict)
     """What went into each of `MAPS` and `TESTS` that is on show."""
     stale: set[str] = field(default_factory=set)
@@ -55,8 +67,8 @@ class Findings:
         return next((c.trace for c in cases if c.take == take.key and not c.passed), None)
 
 
-def map_causes(world: World, settings: Settings) -> object:
-    return world.contents, settings
+def map_causes(contents: object, settings: Settings) -> object:
+    return contents, settings
 
 
 _by_scene: dict[int, Findings] = {}
@@ -68,31 +80,47 @@ def of(scene: bpy.types.Scene) -> Findings:
 
 def follow_changes(scene: bpy.types.Scene) -> bool:
     """Whether there is anything on show that a change to the scene can affect."""
-    return scene_options(scene).show_arcs or bool(of(scene).causes)
+    return follow_frames(scene) or bool(of(scene).causes)
+
+
+def follow_frames(scene: bpy.types.Scene) -> bool:
+    return scene_options(scene).show_arcs or scene_options(scene).show_colliders
+
+
+def omissions_of(scene: bpy.types.Scene) -> list[str]:
+    """For a panel, which is drawn far too often to look each time."""
+    found = of(scene)
+    if time.monotonic() > found.omissions[0] + OMISSIONS_LAST:
+        found.omissions = time.monotonic(), omissions(scene)
+    return found.omissions[1]
 
 
 def show_cases(scene: bpy.types.Scene, cases: list[Case]) -> None:
-    world = loading.load_world(scene)
     of(scene).cases = cases
-    of(scene).note(TESTS, take_tests.causes(scene, world))
+    with timeline.excursion(scene):
+        of(scene).note(TESTS, take_tests.causes(scene, loading.load_world(scene).contents))
 
 
-def refresh(scene: bpy.types.Scene, root: bpy.types.Object) -> None:
-    """Make the arcs again, and see whether the maps and the results still hold."""
-    found, frame = of(scene), timeline.current_frame(scene)
-    found.arcs = []
-    try:
-        with timeline.excursion(scene):
-            # Loading evaluates the scene, so the root's place is read after it.
-            world = loading.load_world(scene)
-            settings, start = characters.settings_of(root), characters.place_of(scene, root)
-            today = dict.fromkeys(MAPS, map_causes(world, settings))
-            today[TESTS] = take_tests.causes(scene, world) if found.cases else None
-            found.stale = {name for name, then in found.causes.items() if then != today[name]}
-            if scene_options(scene).show_arcs:
-                found.arcs = jump_arcs(world, settings, start, frame)
-    except TraverseError:
-        return  # It is being dragged through a wall, or there is no level yet.
+def refresh(scene: bpy.types.Scene, root: bpy.types.Object | None) -> None:
+    """Make the tint and the arcs again, and see whether the maps and the results still hold."""
+    found, frame, options = of(scene), timeline.current_frame(scene), scene_options(scene)
+    found.arcs, found.colliders, found.moving_colliders = [], (), ()
+    # It may be being dragged through a wall, or there may be no level yet.
+    with suppress(TraverseError), timeline.excursion(scene):
+        # Loading evaluates the scene, so the root's place is read after it.
+        world = loading.load_world(scene)
+        if options.show_colliders:
+            movers = world.movers.within(frame, EVERYWHERE) if world.movers else []
+            found.colliders, found.moving_colliders = world.pieces, stopped(movers)
+        if root is None:
+            return
+        settings, start = characters.settings_of(root), characters.place_of(scene, root)
+        contents = world.contents if found.causes else None
+        today = dict.fromkeys(MAPS, map_causes(contents, settings))
+        today[TESTS] = take_tests.causes(scene, contents) if found.cases else None
+        found.stale = {name for name, then in found.causes.items() if then != today[name]}
+        if options.show_arcs:
+            found.arcs = jump_arcs(world, settings, start, frame)
 
 
 def forget() -> None:

@@ -101,6 +101,7 @@ def key_hints(session: Session) -> list[tuple[str, str]]:
             for action in ("jump", "crouch", "sprint", "climb")
         ),
         *((names(action), bindings.ACTIONS[action].label) for action in TIME_ACTIONS),
+        (names("leave_out"), bindings.ACTIONS["leave_out"].label),
         (names("view"), f"View: {mode}"),
         (names("faster", "slower"), f"Pace {session.keyboard.pace:.0%}"),
     ]
@@ -133,6 +134,14 @@ def key_bar(sheet: Sheet, free: Box, hints: Sequence[tuple[str, str]]) -> Box:
             )
             x += width
     return bar
+
+
+def notice(sheet: Sheet, free: Box, words: str) -> Box:
+    """One line in the middle, at the bottom."""
+    width, bottom = sheet.chip_width(words), free.bottom + sheet.pad
+    left = (free.left + free.right - width) / 2
+    sheet.chip(left, bottom, words, paint.INK, paint.YELLOW)
+    return Box(left, bottom, left + width, bottom + sheet.row)
 
 
 def scene_labels(

@@ -9,6 +9,8 @@ from ..movement.vectors import facing
 
 PACES = (0.15, 0.25, 0.35, 0.5, 0.65, 0.8, 1.0)
 """The lengths of input that the wheel steps through. At 4 m/s, 0.35 is a real walk."""
+SWIPE_A_NOTCH = 40
+"""Pixels of scrolling on a trackpad that count as one notch of a wheel."""
 HELD_ACTIONS = ("forward", "left", "back", "right", *BUTTONS)
 
 
@@ -17,6 +19,7 @@ class Keyboard:
         self.keys = keys
         self._pace = len(PACES) - 1
         self._down_keys: set[str] = set()
+        self._swiped = 0.0
         self._held: set[str] = set()
         # A tick takes one change from each queue, so a tap lasts a tick however fast it came.
         self._changes: defaultdict[str, deque[bool]] = defaultdict(deque)
@@ -46,6 +49,14 @@ class Keyboard:
             elif action in HELD_ACTIONS and is_down and not before[action]:
                 self._changes[action] += (True, False)
         return [action for action in actions if is_down and not before[action]]
+
+    def swipe(self, pixels: float) -> list[str]:
+        """Take a trackpad's scrolling as the wheel's, and give the actions that it starts."""
+        self._swiped += pixels
+        notches = int(self._swiped / SWIPE_A_NOTCH)
+        self._swiped -= notches * SWIPE_A_NOTCH
+        key = "WHEELUPMOUSE" if notches > 0 else "WHEELDOWNMOUSE"
+        return [action for _ in range(abs(notches)) for action in self.key(key, True)]
 
     def release_all(self) -> None:
         for key in list(self._down_keys):

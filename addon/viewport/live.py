@@ -1,5 +1,6 @@
 """Follow edits to the scene, with Live Update's preview of the active take and the jump arcs."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,11 +60,9 @@ def _update_now() -> None:
         for area in window.screen.areas:
             if area.type == "VIEW_3D":
                 area.tag_redraw()
-    try:
+    root = None
+    with suppress(TraverseError):
         root = characters.active_character(context)
-    except TraverseError:
-        findings.of(context.scene).arcs = []
-        return
     if Session.current:
         return
     # Visiting other frames makes changes of its own, which must not ask for another update.
@@ -71,9 +70,10 @@ def _update_now() -> None:
     try:
         if findings.follow_changes(context.scene):
             findings.refresh(context.scene, root)
-        if scene_options(context.scene).live_update and (take := takes.active_take(root)):
+        if scene_options(context.scene).live_update and root and (take := takes.active_take(root)):
             update(context.scene, take)
     finally:
+        timeline.depsgraph_of(context.scene)
         _busy.clear()
 
 
@@ -89,10 +89,10 @@ def _scene_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
 
 @persistent  # type: ignore[untyped-decorator]
 def _frame_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
-    """The arcs start where the character is now. They would slow playback, so they sit it out."""
-    if scene.is_property_set("traverse") and scene_options(scene).show_arcs and not _busy:
+    """The arcs and the movers' tint are of one frame. They would slow playback, so sit it out."""
+    if scene.is_property_set("traverse") and findings.follow_frames(scene) and not _busy:
         if any(window.screen.is_animation_playing for window in current().window_manager.windows):
-            findings.of(scene).arcs = []
+            findings.of(scene).arcs, findings.of(scene).moving_colliders = [], ()
         else:
             _scene_changed(scene)
 
@@ -119,7 +119,8 @@ def attach() -> None:
 
 def detach() -> None:
     for listeners, handler in _handlers():
-        listeners.remove(handler)
+        if handler in listeners:  # Scripts often clear these lists.
+            listeners.remove(handler)
     if bpy.app.timers.is_registered(_update_now):
         bpy.app.timers.unregister(_update_now)
 

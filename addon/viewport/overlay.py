@@ -1,10 +1,14 @@
 """The draw handlers: show the run that is being played, or else the active take on this frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
 
+from ..collision import world
+from ..collision.mesh import Piece
+from ..collision.movers import stopped
 from ..curves.clock import Clock
 from ..curves.views import pose_at
 from ..errors import TraverseError
@@ -13,12 +17,13 @@ from ..scene import takes, timeline, units
 from ..scene.characters import selected_character
 from ..scene.context import Context, current
 from ..scene.options import TraverseScene, scene_options
-from . import findings, hud, live, paint
+from . import findings, hud, live, paint, tint
 from .maps import MapDrawing
 from .paint import gpu
 from .path import PathDrawing, event_labels
 from .session import Session
 from .sketch import Label, Sketch
+from .tint import Tint
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Overlay:
         self._handlers: list[Any] = []
         self._path, self._ghost = PathDrawing(), PathDrawing(is_ghost=True)
         self._maps = MapDrawing()
+        self._tints = Tint(tint.STILL), Tint(tint.MOVING)
         self._labels: list[Label] = []
         """From `draw_scene` to `draw_flat`, which follows it in each redraw of a region."""
 
@@ -50,7 +56,7 @@ class Overlay:
     def detach(self) -> None:
         while self._handlers:
             bpy.types.SpaceView3D.draw_handler_remove(self._handlers.pop(), "WINDOW")
-        self._maps = MapDrawing()
+        self._maps, self._tints = MapDrawing(), (Tint(tint.STILL), Tint(tint.MOVING))
         self._path, self._ghost = PathDrawing(), PathDrawing(is_ghost=True)
 
     def moment(self, context: Context) -> Moment | None:
@@ -84,13 +90,16 @@ class Overlay:
     def draw_scene(self) -> None:
         context = current()
         moment, found, self._labels = self.moment(context), _findings(context), []
-        if not (moment or found):
+        colliders = _colliders(context)
+        if not (moment or found or colliders):
             return
         options, scale = scene_options(context.scene), units.metres_per_unit(context.scene)
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_mask_set(False)
         with gpu.matrix.push_pop():
             gpu.matrix.scale_uniform(1 / scale)
+            for drawing, pieces in zip(self._tints, colliders, strict=False):
+                drawing.draw(pieces)
             if found:
                 focus = context.region_data.view_location * scale
                 self._labels += self._maps.draw(found, options, (focus.x, focus.y, focus.z))
@@ -116,13 +125,18 @@ class Overlay:
         moment = self.moment(context)
         found = _findings(context)
         is_playing_here = _is_play_view(context)
-        if not (moment or found or is_playing_here):
+        is_cut_short = _colliders(context) and any(each.is_cut_short for each in self._tints)
+        if not (moment or found or is_playing_here or is_cut_short):
             return
         sheet, free, taken = paint.Sheet(), hud.free_box(context.area, context.region), []
         labels = list(self._labels)
         if session and is_playing_here:
             taken.append(hud.key_bar(sheet, free, hud.key_hints(session)))
             free = free._replace(bottom=taken[0].top)
+        notice = session.notice if session and is_playing_here else ""
+        if notice or is_cut_short:
+            words = notice or f"Only {tint.MOST_TRIANGLES:,} triangles are tinted"
+            taken.append(hud.notice(sheet, free, words))
         if found and _is_main_view(context):
             taken += self._maps.legend(sheet, free, found)
         if moment:
@@ -141,6 +155,18 @@ def _findings(context: Context) -> findings.Findings | None:
     found = findings.of(context.scene)
     is_any = found.has_maps or found.arcs
     return found if is_any and scene_options(context.scene).show_overlays else None
+
+
+def _colliders(context: Context) -> tuple[Sequence[Piece], ...]:
+    """Those that stand still and those that move, if they are to be tinted."""
+    scene, session = context.scene, Session.current
+    if not (scene.is_property_set("traverse") and scene_options(scene).show_colliders):
+        return ()
+    if session and session.scene == scene:
+        level = session.controller.actor.body.level
+        movers = level.in_focus if isinstance(level, world.Moment) else []
+        return session.controller.world.pieces, stopped(movers)
+    return findings.of(scene).colliders, findings.of(scene).moving_colliders
 
 
 def _is_main_view(context: Context) -> bool:

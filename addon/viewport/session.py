@@ -25,10 +25,11 @@ from ..movement.rerun import rerun
 from ..routes.recording import Recording
 from ..scene import characters, takes, timeline, units
 from ..scene.context import Context
-from ..scene.level import loading
+from ..scene.level import leaving_out, loading
 from ..scene.puppet import Puppet
 from ..scene.recovery import Journal
 from ..scene.retakes import describe_parting
+from ..scene.take_fit import check_fits
 from ..scene.takes import Take
 from . import bindings, upkeep
 from .camera import PlayCamera
@@ -37,6 +38,7 @@ from .transport import REWIND_TAP, Transport
 
 LONGEST_CATCH_UP = 1.0
 """Seconds. After a longer stall the rest is not played, since nobody was steering."""
+NOTICE_TIME, STEP_BACK = 4.0, 0.05
 
 
 class Ending(enum.Enum):
@@ -54,8 +56,10 @@ class Session:
         self._root_uid = root.session_uid
         characters.check_local(root)
         self._views: list[View] = []
-        self._stale = ""
-        self.controller = self._continue(take) if take else self._start_afresh()
+        self._stale, self._notice = "", ("", -math.inf)
+        self._pointer: tuple[int, int] | None = None
+        with timeline.excursion(self.scene):
+            self.controller = self._continue(take) if take else self._start_afresh()
         self.trace = self.controller.trace
         self.keyboard = Keyboard(bindings.current_keys())
         self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
@@ -75,6 +79,7 @@ class Session:
 
     def _continue(self, take: Take) -> Controller:
         recording, rate = take.recording, units.frame_rate(self.scene)
+        check_fits(self.scene, recording.trace, take.name)
         old, world = recording.trace, loading.load_world(self.scene)
         tick = round(Clock(old, rate).tick_on(timeline.current_frame(self.scene)))
         with checks.place(f'"{take.name}" cannot go on from this frame'):
@@ -94,6 +99,8 @@ class Session:
     @property
     def note(self) -> str:
         """What is surprising about the start, if anything."""
+        if omissions := self.controller.world.omissions:
+            return f"The level is not all there: {'; '.join(omissions)}"
         if self.trace.commands:
             return self._stale
         asked = self.trace.start.position
@@ -108,6 +115,12 @@ class Session:
         if not first.grounded and body.level.ray(first.position, DOWN, depth) is None:
             return "There is no ground under the character"
         return ""
+
+    @property
+    def notice(self) -> str:
+        """What to say over the viewport just now."""
+        words, since = self._notice
+        return words if time.perf_counter() < since + NOTICE_TIME else ""
 
     def begin(self, context: Context) -> None:
         if context.screen.is_animation_playing:
@@ -142,8 +155,15 @@ class Session:
             return self._advance()
         if event.type == "WINDOW_DEACTIVATE":
             self.keyboard.release_all()  # Their releases will go to another window.
+            self._pointer = None
         elif event.type in ("MOUSEMOVE", "INBETWEEN_MOUSEMOVE"):
-            self.camera.look(event.mouse_x - event.mouse_prev_x, event.mouse_y - event.mouse_prev_y)
+            # Not from the event's own previous place, which a trackpad's events upset.
+            x, y = self._pointer or (event.mouse_prev_x, event.mouse_prev_y)
+            self._pointer = event.mouse_x, event.mouse_y
+            self.camera.look(event.mouse_x - x, event.mouse_y - y)
+        elif event.type == "TRACKPADPAN":
+            for action in self.keyboard.swipe(event.mouse_y - event.mouse_prev_y):
+                self._act(action)
         elif event.value == "PRESS" and event.type in (*bindings.BAKE_KEYS, *bindings.STOP_KEYS):
             self._advance()
             return Ending.BAKE if event.type in bindings.BAKE_KEYS else Ending.STOP
@@ -163,11 +183,29 @@ class Session:
             "slow_motion": transport.next_speed,
             "rewind": lambda: transport.go_back(REWIND_TAP),
             "restart": transport.restart,
+            "leave_out": self._leave_out,
         }
         if action in acts:
             acts[action]()
             self._journal.keep_up()
             self._forget_rewound_views()
+
+    def _leave_out(self) -> None:
+        """Take away what is in the way, and go back to before it was met, so the take replays."""
+        trace = self.trace
+        try:
+            name, met = leaving_out.obstacle_of(trace)
+            leaving_out.leave_out(self.scene, name)
+        except TraverseError as error:
+            self._notice = str(error)[:1].upper() + str(error)[1:], time.perf_counter()
+            return
+        self.controller.world = self._puppet.world = world = loading.load_world(self.scene)
+        self.transport.go_back(max(0.0, (self.transport.head - met) / trace.tick_rate + STEP_BACK))
+        if found := parting(trace, rerun(trace, world, trace.settings)):
+            said = describe_parting(self.scene, trace, found, "a run in today's level")
+            self._stale = f'It met "{name}" before that was left out, so will not replay. {said}'
+        self._notice = f'Left out "{name}". The Collision panel brings it back', time.perf_counter()
+        self._clock = time.perf_counter()
 
     def _forget_rewound_views(self) -> None:
         if len(self._views) > len(self.trace.states):
@@ -217,6 +255,7 @@ class Session:
             if (take and not may_lose_file) or not self.trace.commands:
                 self._journal.discard()
         finally:
+            self._journal.close()
             self._undo.close()
         return take
 

@@ -84,7 +84,9 @@ class Sketch:
             self.strokes.append(
                 Stroke(shapes.arrow((x, y, z), contact.normal, 1.5 * radius, radius / 3), color, 3)
             )
-            self.labels.append(Label((x, y, z), surface.name.lower(), color))
+            self.labels.append(
+                Label((x, y, z), f"{surface.name.lower()}: {contact.owner.name}", color)
+            )
 
     def ledge_probe(self, state: State, probe: Probe | None) -> None:
         length, settings = math.hypot(*state.move), self.settings

@@ -1,5 +1,7 @@
 """Find a Blender, and install the extension into a scratch profile of it."""
 
+from __future__ import annotations  # macOS comes with Python 3.9.
+
 import os
 import re
 import shutil

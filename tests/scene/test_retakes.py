@@ -11,10 +11,11 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.curves import shots, views
 from bl_ext.user_default.traverse.addon.movement.editing import Span
 from bl_ext.user_default.traverse.addon.routes.recording import Recording
-from bl_ext.user_default.traverse.addon.scene import cameras, demo_course, inputs, recovery, takes
+from bl_ext.user_default.traverse.addon.scene import cameras, demo_course, inputs, takes
 from bl_ext.user_default.traverse.addon.viewport import live
 from support import levels
 from support.judge import Judge
+from support.operator_calls import cut_a_play_off
 from support.runs import EAST, IDLE, INSTANT, MM, NORTH, towards
 from support.scenes import (
     add_mesh,
@@ -344,7 +345,7 @@ def test_a_camera_belongs_to_its_take_only_while_it_fits(scene, take):
 @pytest.mark.parametrize("is_edited", [False, True])
 def test_a_recovered_play_says_if_the_level_is_not_as_it_was(root, is_edited):
     trace = api.simulate({"steps": [{"seconds": 2, "move": EAST}]})
-    recovery.Journal(trace).keep_up()
+    cut_a_play_off(trace)
     if is_edited:
         add_mesh("Wall", levels.block(3, 9))
     traverse.recover_play()

@@ -82,7 +82,7 @@ def with_its_parts_deleted(folder, is_rigged):
 OF_THE_BODY = {"add_mannequin", "bind_rig", "unbind_rig", "add_clip", "remove_clip"}
 OF_THE_TAKES = {
     *("duplicate_take", "delete_take", "trim_take", "delete_input", "resimulate", "import_route"),
-    *("recover_play", "follow_curve", "add_mark", "find_route"),
+    *("recover_play", "recover_other_play", "follow_curve", "add_mark", "find_route"),
     *("add_expectation", "remove_expectation"),
 }
 OF_THE_SCENE = {"add_character", "add_demo_course", "add_gym", "bake_camera", "fit_frame_range"}

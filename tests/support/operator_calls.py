@@ -27,6 +27,7 @@ CHANGE_THE_FILE = {
     "resimulate": {},
     "import_route": {"filepath": "typed.json"},
     "recover_play": {},
+    "recover_other_play": {},
     "follow_curve": {},
     "add_mark": {},
     "find_route": {},
@@ -54,7 +55,15 @@ CHANGE_NOTHING = {
     "remove_preset": {"preset": "Trial"},
     "discard_play": {},
 }
-TESTED_ELSEWHERE = ("play", "add_and_play", "pick_goal", "go_to_failure", "key", "reset_keys")
+TESTED_ELSEWHERE = (
+    "play",
+    "add_and_play",
+    "pick_goal",
+    "go_to_failure",
+    "key",
+    "reset_keys",
+    "open_manual",
+)
 
 
 def call(name, folder, *how):
@@ -62,14 +71,17 @@ def call(name, folder, *how):
     if "filepath" in arguments:
         arguments = {"filepath": str(Path(folder, arguments["filepath"]))}
         Path(folder, "typed.json").write_text(json.dumps({"steps": [{"ticks": 5}]}))
-    if name == "recover_play" and not recovery.interrupted():
-        _cut_a_play_off()
+    if name.startswith("recover") and not recovery.interrupted():
+        cut_a_play_off(api.simulate({"steps": [{"seconds": 1.5}]}))
+    if name == "recover_other_play":
+        arguments = {"filepath": str(recovery.left_behind()[0])}
     return getattr(bpy.ops.traverse, name)(*how, **arguments)
 
 
-def _cut_a_play_off():
-    trace = api.simulate({"steps": [{"seconds": 1.5}]})
-    recovery.Journal(trace).keep_up()
+def cut_a_play_off(trace):
+    journal = recovery.Journal(trace)
+    journal.keep_up()
+    journal.close()
 
 
 def add_level():

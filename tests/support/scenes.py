@@ -58,7 +58,7 @@ def key_linear(obj, path, values_by_frame):
     for frame, value in values_by_frame.items():
         setattr(obj, path, value)
         obj.keyframe_insert(path, frame=frame)
-    for curve in compat.all_fcurves(obj.id_data.animation_data.action):
+    for curve in compat.all_fcurves(obj.id_data.animation_data.action) if values_by_frame else ():
         for point in curve.keyframe_points:
             point.interpolation = "LINEAR"
 

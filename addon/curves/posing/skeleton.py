@@ -39,9 +39,11 @@ class Skeleton:
             for matrix, parent in zip(self.rest, self.parents, strict=True)
         ]
         self.lineages = [frozenset(lineage(self.parents, bone)) for bone in range(len(self.names))]
+        self.base: Pose = np.tile([0.0, 0, 0, 1, 0, 0, 0, 1, 1, 1], (len(self.names), 1))
+        """The rest pose, but for what the user has set and nothing animates."""
 
     def rest_pose(self) -> Pose:
-        return np.tile([0.0, 0, 0, 1, 0, 0, 0, 1, 1, 1], (len(self.names), 1))
+        return self.base.copy()
 
     def rest_at(self, bone: int) -> Vector:
         return self.rest[bone].translation

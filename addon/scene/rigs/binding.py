@@ -2,6 +2,7 @@
 
 import json
 import math
+import zlib
 from typing import Any
 
 import bpy
@@ -9,20 +10,21 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ...curves.posing import naming
-from ...curves.posing.anatomy import find_anatomy
 from ...curves.posing.gestures import Gestures
 from ...curves.posing.skeleton import Figure
 from ...errors import TraverseError
 from ...movement import checks
 from ...movement.settings import Settings, with_values
-from .. import actions, capsule, characters, compat, timeline, units
+from .. import actions, capsule, characters, compat, digests, timeline, units
 from ..context import Context
+from ..dependencies import Dependencies
 from ..followers import root_of
 from ..properties import TraverseRig, character_data
 from ..strips import strips_of
 from ..transforms import outer_space
 from ..visuals import visual_of
 from .layout import remove_bakes
+from .own_pose import hierarchy_of, own_paths
 from .reading import Performer, read_performer
 
 SQUARE = 20
@@ -30,6 +32,19 @@ SQUARE = 20
 NATURAL_SQUAT = 0.7
 LOWEST_HANG, LEAP = 0.7, 1.4
 """As in the default settings: a share of the hands' height, and metres above them."""
+_WORKED_OUT = ("matrix_world", "matrix_local", "matrix_basis", "dimensions", "pose_position")
+_IN_ATTRIBUTES = (
+    "vertices",
+    "edges",
+    "loops",
+    "polygons",
+    "loop_triangles",
+    "corner_normals",
+    "loop_triangle_polygons",
+    "vertex_normals",
+    "polygon_normals",
+)
+_POSED = (*timeline.CHANNELS, "matrix", "parent", "matrix_parent_inverse", "animation_data")
 
 
 def rig_of(root: bpy.types.Object) -> bpy.types.Object | None:
@@ -140,7 +155,11 @@ def bind(
     if replaced:
         replaced.hide_viewport = replaced.hide_render = True
     rig.armature = armature
-    measure(root)
+    try:
+        measure(root)
+    except Exception:
+        unbind(root, keep_mannequin=True)
+        raise
     return dict(reversed(mapped_clips(root)))
 
 
@@ -162,7 +181,7 @@ def _actions_for(armature: Any) -> list[bpy.types.Action]:
     def fits(action: bpy.types.Action) -> bool:
         keyed = {
             curve.data_path.rpartition(".")[0]
-            for curve in compat.all_fcurves(action)
+            for curve in compat.fcurves_for(action, armature)
             if curve.data_path.startswith("pose.")
         }
         return 2 * len(keyed & paths) > len(keyed) and not actions.notes(action)
@@ -173,10 +192,7 @@ def _actions_for(armature: Any) -> list[bpy.types.Action]:
 def _placing(armature: Any) -> tuple[Matrix, float]:
     """The matrix that stands a rig on the origin facing -Y, and the heading that it had."""
     bones = [bone.bone for bone in armature.pose.bones]
-    names = [bone.name for bone in bones]
-    body = find_anatomy(
-        names, [names.index(bone.parent.name) if bone.parent else -1 for bone in bones]
-    )
+    body = hierarchy_of(armature)[2]
     world = armature.matrix_world
     origin, facing = world.translation.copy(), 0.0
     if body:
@@ -223,6 +239,8 @@ def _uses_by(rig: TraverseRig, action: bpy.types.Action) -> int:
 def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None:
     actions.check_assignable(armature)
     _check_out_of_edit_mode(armature)
+    kept = own_paths(armature, (row.action for row in rig.clips if row.action))
+    own = {path: armature.path_resolve(path)[:] for path in kept}
     remove_bakes(armature)
     if (playing := actions.action_of(armature)) != rig.earlier_action:
         actions.keep(playing)
@@ -232,14 +250,37 @@ def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None
     armature.parent_type, armature.parent_bone, inverse = earlier["parenting"]
     armature.matrix_parent_inverse = Matrix(inverse)
     timeline.set_pose(armature, earlier["pose"])
+    for path, values in own.items():
+        armature.path_resolve(path)[:] = values
+
+
+def mannequin_digest(armature: Any) -> str:
+    """Changes with any edit to a mannequin, but not as it is bound, posed or resized."""
+    bodies = [child for child in armature.children if child.type == "MESH"]
+    paints = [paint for body in bodies for paint in body.data.materials if paint]
+    parts = [armature.data, *armature.children, *(body.data for body in bodies), *paints]
+    parts += [paint.node_tree for paint in paints if paint.node_tree]
+    weights = [[(g.group, g.weight) for g in v.groups] for b in bodies for v in b.data.vertices]
+    sizes = [bone.scale[:] for bone in armature.pose.bones]
+    return "".join(
+        [
+            digests.of_settings(parts, (*_WORKED_OUT, *_IN_ATTRIBUTES)),
+            digests.of_settings([armature], (*_WORKED_OUT, *_POSED, capsule.MODEL_DIGEST)),
+            f"{zlib.crc32(repr((weights, sizes)).encode()):08x}",
+        ]
+    )
 
 
 def _is_plain_mannequin(armature: Any) -> bool:
-    """One that the user has not reshaped, dressed or animated can be made again, so it can go."""
-    is_animated = actions.action_of(armature) or strips_of(armature)
-    return bool(capsule.MODEL_HEIGHT in armature and not is_animated) and all(
-        child.type == "MESH" and child.get(capsule.MODEL_SHAPE) == capsule.checksum(child.data)
-        for child in armature.children
+    """One that the user has not changed, animated or used can be made again, so it can go."""
+    animation = armature.animation_data
+    if animation and (animation.action or animation.nla_tracks or animation.drivers):
+        return False
+    family = {armature, *armature.children}
+    return bool(
+        capsule.MODEL_DIGEST in armature
+        and armature[capsule.MODEL_DIGEST] == mannequin_digest(armature)
+        and all(user.id_type == "COLLECTION" for user in Dependencies().users_of(family) - family)
     )
 
 
@@ -295,6 +336,11 @@ def fit_speeds(root: bpy.types.Object) -> None:
     # A rig with one run has it as both gaits. Then its walk is the walk.
     if speeds["walk"] and values.get("sprint_speed") == values["walk_speed"]:
         values["walk_speed"] = min(speeds["walk"])
+    # Whatever its clips are called, the sprint is the faster gait.
+    found = [values[name] for name in ("walk_speed", "sprint_speed") if name in values]
+    walk = values.get("walk_speed", settings.walk_speed)
+    if found and values.get("sprint_speed", settings.sprint_speed) < walk:
+        values["walk_speed"], values["sprint_speed"] = min(found), max(found)
     _write(root, settings, values)
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
 
 from ...collision.results import Floats
 from ...curves.keys import Interpolation
@@ -19,6 +18,7 @@ from ..properties import character_data
 from ..takes import Take
 from ..timeline import CHANNELS
 from ..transforms import rotation_path
+from .own_pose import put_at_rest
 from .posing import (
     STILL,
     Channels,
@@ -32,30 +32,32 @@ from .studio import read, studio
 
 
 def flatten(armature: Any, performance: Performance, take: Take, as_strip: bool) -> None:
-    remove_bakes(armature, take.uid if as_strip else None, only_layouts=True)
     action = bpy.data.actions.new(take.name)
-    channels = channels_of(armature, performance.poses)
+    channels = channels_of(armature, performance)
     actions.write_curves(action, curves_of(channels, performance.frames, performance.cuts))
+    remove_bakes(armature, take.uid if as_strip else None, only_layouts=True)
     actions.install(armature, action, take, as_strip)
 
 
 def lay_out(armature: Any, performance: Performance, take: Take, keeps_others: bool) -> None:
     """With `keeps_others`, the bakes of other takes stay, to play before and after this one."""
-    remove_bakes(armature, take.uid if keeps_others else None)
-    animation = armature.animation_data_create()
-    if earlier := actions.action_of(armature):
-        # An active action would override every strip.
-        if keeps_others:
-            strips.push_down(armature, earlier, compat.slot_of(armature))
-        else:
-            actions.keep(earlier)
-        compat.assign_action(armature, None)
-    holds_back = not (keeps_others and _noted(armature))
+    replaced = take.uid if keeps_others else None
+    with strips.place_for_a_bake(armature, _tracks_of(armature, replaced)) as marker:
+        remove_bakes(armature, replaced)
+        after = actions.make_way(armature, marker, keeps_others)
+        _lay_out(armature, performance, take, after, keeps_others)
+
+
+def _lay_out(
+    armature: Any, performance: Performance, take: Take, after: Any, keeps_others: bool
+) -> None:
+    animation, lower = armature.animation_data, list(armature.animation_data.nla_tracks)
+    others = _tracks_of(armature, None) if keeps_others else []
+    holds_back = not any(track in others for track in lower[: lower.index(after)])
     animation.use_nla = True
+    channels, made, tracks = channels_of(armature, performance), [], [after]
     # A channel that no strip keys keeps its value, and one that is only combined starts from rest.
-    for bone in armature.pose.bones:
-        bone.matrix_basis = Matrix()
-    channels, made = channels_of(armature, performance.poses), []
+    put_at_rest(armature, lambda path: (path, 0) in channels)
 
     def new_action(suffix: str, keyed: Channels, cuts: Floats) -> bpy.types.Action:
         made.append(bpy.data.actions.new(f"{armature.name} {take.name} {suffix}"))
@@ -63,9 +65,9 @@ def lay_out(armature: Any, performance: Performance, take: Take, keeps_others: b
         return made[-1]
 
     def new_track(suffix: str) -> Any:
-        track = animation.nla_tracks.new()
-        track.name = f"{strips.TRACK_NAME} {take.name} {suffix}"
-        return track
+        tracks.append(animation.nla_tracks.new(prev=tracks[-1]))
+        tracks[-1].name = f"{strips.TRACK_NAME} {take.name} {suffix}"
+        return tracks[-1]
 
     spells = performance.spells
     posed = (
@@ -73,22 +75,21 @@ def lay_out(armature: Any, performance: Performance, take: Take, keeps_others: b
         if any(s.layer.clip is None for s in spells)
         else None
     )
-    tracks = [new_track("A"), new_track("B")]
-    _place_spells(tracks, spells, posed, int(performance.frames[-1]), holds_back)
+    _place_spells(
+        [new_track("A"), new_track("B")], spells, posed, int(performance.frames[-1]), holds_back
+    )
     if pins := _object_pins(armature, spells, len(performance.frames)):
-        tracks.append(new_track("Pin"))
         _add_whole(
-            tracks[-1],
+            new_track("Pin"),
             new_action("Pin", pins, performance.cuts),
             performance,
             "REPLACE",
             holds_back,
         )
-    if differences := _differences(armature, channels, performance.frames):
-        tracks.append(new_track("Contacts"))
+    if differences := _differences(armature, tracks[-1], channels, performance.frames):
         cuts = np.union1d(performance.cuts, _wraps(spells))
         _add_whole(
-            tracks[-1],
+            new_track("Contacts"),
             new_action("Contacts", differences, cuts),
             performance,
             "COMBINE",
@@ -96,15 +97,17 @@ def lay_out(armature: Any, performance: Performance, take: Take, keeps_others: b
         )
 
     for action in made:
-        action[actions.NOTES] = {
-            "owner": armature.name,
-            "take": take.uid,
-            "digest": actions.digest(action),
-        }
+        action[strips.NOTES] = {"owner": armature.name, "take": take.uid}
+        actions.seal(action)
+    del tracks[0]
     for track in [track for track in tracks if not track.strips]:
         tracks.remove(track)
         animation.nla_tracks.remove(track)
-    record = {"take": take.uid, "tracks": {track.name: _digest(track) for track in tracks}}
+    record = {
+        "take": take.uid,
+        "tracks": {track.name: _digest(track, set()) for track in tracks},
+        "settings": {track.name: strips.settings_digest(track) for track in tracks},
+    }
     _note(armature, [*_noted(armature), record])
 
 
@@ -130,7 +133,7 @@ def _place_spells(
         # Made far off and then moved in, since a new strip is as long as its action.
         track = tracks[index % 2]
         strip = track.strips.new(spell.layer.name, last + 2, action)
-        compat.choose_strip_slot(strip, "")
+        compat.choose_strip_slot(strip)
         strip.name, strip.use_sync_length, strip.use_auto_blend = spell.layer.name, False, False
         if clip is None:
             strip.action_frame_start, strip.action_frame_end = spell.first, end
@@ -176,14 +179,16 @@ def _add_whole(
     first, last = performance.frames[[0, -1]].tolist()
     action.use_frame_range, action.frame_start, action.frame_end = True, first, max(last, first + 1)
     strip = track.strips.new(action.name, int(first), action)
-    compat.choose_strip_slot(strip, "")
+    compat.choose_strip_slot(strip)
     strip.blend_type, strip.extrapolation = blend, "HOLD" if holds_back else "HOLD_FORWARD"
 
 
 def _object_pins(armature: Any, spells: list[Spell], count: int) -> Channels:
     """Clips from FBX key the armature object too, which would move it off the character."""
     used = {bpy.data.actions[spell.layer.clip.name] for spell in spells if spell.layer.clip}
-    keyed = {(c.data_path, c.array_index) for action in used for c in compat.all_fcurves(action)}
+    keyed = {
+        (c.data_path, c.array_index) for each in used for c in compat.fcurves_for(each, armature)
+    }
     return {
         (path, i): np.full(count, getattr(armature, path)[i])
         for path, i in sorted(keyed)
@@ -191,8 +196,8 @@ def _object_pins(armature: Any, spells: list[Spell], count: int) -> Channels:
     }
 
 
-def _differences(armature: Any, wanted: Channels, frames: Floats) -> Channels:
-    """What a strip that combines must add to what Blender makes of the tracks so far."""
+def _differences(armature: Any, top: Any, wanted: Channels, frames: Floats) -> Channels:
+    """What a strip that combines must add to what Blender makes of the tracks up to one."""
     widths = {
         "location": 3,
         "scale": 3,
@@ -202,6 +207,7 @@ def _differences(armature: Any, wanted: Channels, frames: Floats) -> Channels:
     }
     names = {"location", "scale", *map(rotation_path, armature.pose.bones)}
     with studio(armature) as room:
+        room.play_tracks(list(armature.animation_data.nla_tracks).index(top) + 1)
         rows = [
             {name: read(bones, name, widths[name]) for name in names}
             for bones in map(room.bones_on, frames.tolist())
@@ -212,6 +218,8 @@ def _differences(armature: Any, wanted: Channels, frames: Floats) -> Channels:
     for index, bone in enumerate(armature.pose.bones):
         for name in ("location", rotation_path(bone), "scale"):
             path, base = bone.path_from_id(name), found[name][:, index]
+            if (path, 0) not in wanted:
+                continue
             goal = np.column_stack([wanted[path, axis] for axis in range(widths[name])])
             change, none = goal - base, np.zeros(1)
             if name == "scale":
@@ -242,10 +250,32 @@ def _note(armature: Any, records: list[dict[str, Any]]) -> None:
     character_data(armature.parent).rig.tracks = json.dumps(records) if records else ""
 
 
-def _digest(track: Any) -> str:
-    summary = hashlib.sha256()
+def _tracks_of(armature: Any, take: str | None) -> list[Any]:
+    """Those that the layouts of one take, or of all, are on."""
+    names = {
+        name for each in _noted(armature) if take in (None, each["take"]) for name in each["tracks"]
+    }
+    tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
+    return [track for track in tracks if track.name in names]
+
+
+def is_laid_out(armature: Any, take: str) -> bool:
+    return any(not track.mute for track in _tracks_of(armature, take))
+
+
+def _is_untouched(tracks: list[Any], record: dict[str, Any]) -> bool:
     # Once for each action: a long take has hundreds of strips of the same long one.
-    edited = set(filter(actions.is_edited, {strip.action for strip in track.strips}))
+    used = {strip.action for track in tracks for strip in track.strips}
+    edited, settings = set(filter(actions.is_edited, used)), record.get("settings")
+    return all(
+        _digest(track, edited) == record["tracks"][track.name]
+        and (settings is None or settings[track.name] == strips.settings_digest(track))
+        for track in tracks
+    )
+
+
+def _digest(track: Any, edited: set[bpy.types.Action]) -> str:
+    summary = hashlib.sha256()
     for strip in track.strips:
         times = [point.co[:] for curve in strip.fcurves for point in curve.keyframe_points]
         action = strip.action and strip.action.name
@@ -261,12 +291,8 @@ def remove_bakes(armature: Any, take: str | None = None, only_layouts: bool = Fa
         if take not in (None, record["take"]):
             kept.append(record)
             continue
-        tracks = (
-            [track for track in animation.nla_tracks if track.name in record["tracks"]]
-            if animation
-            else []
-        )
-        is_untouched = all(_digest(track) == record["tracks"][track.name] for track in tracks)
+        tracks = [each for each in _tracks_of(armature, take) if each.name in record["tracks"]]
+        is_untouched = _is_untouched(tracks, record)
         ours = {
             strip.action
             for track in tracks

@@ -1,8 +1,6 @@
 """The built-in mannequin: a wooden-doll figure, 1.8 m tall before it is scaled, in a T-pose."""
 
 import math
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple, cast
 
 import bpy
@@ -12,10 +10,10 @@ from mathutils import Vector
 from ...collision.results import Vec3
 from ...curves.posing.gestures import Gestures
 from .. import capsule, characters, timeline, units
-from ..context import any_window, current
 from ..materials import plain_material
 from ..properties import character_data
 from . import binding, posing
+from .editing import editing
 
 HEIGHT = 1.8
 SIDES = 16
@@ -100,7 +98,6 @@ def add_mannequin(root: bpy.types.Object) -> bpy.types.Object:
     body: Any = bpy.data.objects.new(f"{root.name} Body", bpy.data.meshes.new("Mannequin"))
     body.parent = armature
     _shape(body)
-    body[capsule.MODEL_SHAPE] = capsule.checksum(body.data)
     modifier: Any = body.modifiers.new("Armature", "ARMATURE")
     modifier.object = armature
     for obj in (armature, body):
@@ -111,6 +108,7 @@ def add_mannequin(root: bpy.types.Object) -> bpy.types.Object:
     timeline.depsgraph_of(scene)
     binding.bind(root, armature, guess=False)
     _stand(root, armature)
+    armature[capsule.MODEL_DIGEST] = binding.mannequin_digest(armature)
     return armature
 
 
@@ -128,7 +126,7 @@ def _mirrored(name: str) -> list[tuple[int, str]]:
 def _armature() -> bpy.types.Armature:
     data: Any = bpy.data.armatures.new("Mannequin")
     data.display_type = "STICK"
-    with _editing(data):
+    with editing(data):
         for bone in BONES:
             for side, name in _mirrored(bone.name):
                 made = data.edit_bones.new(name)
@@ -138,31 +136,6 @@ def _armature() -> bpy.types.Armature:
                 )
                 made.use_deform = name != "root"
     return cast(bpy.types.Armature, data)
-
-
-@contextmanager
-def _editing(data: bpy.types.Armature) -> Iterator[None]:
-    """Bones can be made only in Edit Mode, which Blender enters with all that is selected."""
-    context, holder = current(), bpy.data.objects.new("Holder", data)
-    objects = context.view_layer.objects
-    active, selected = objects.active, list(objects.selected)
-    mode: Any = active.mode if active else "OBJECT"
-    with ExitStack() as undo:
-        window = any_window()
-        undo.enter_context(bpy.context.temp_override(window=window))
-        if mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
-            undo.callback(bpy.ops.object.mode_set, mode=mode)
-        undo.callback(setattr, objects, "active", active)
-        for obj in selected:
-            obj.select_set(False)
-            undo.callback(obj.select_set, True)
-        undo.callback(bpy.data.objects.remove, holder)
-        context.scene.collection.objects.link(holder)
-        objects.active = holder
-        bpy.ops.object.mode_set(mode="EDIT")
-        undo.callback(bpy.ops.object.mode_set, mode="OBJECT")
-        yield
 
 
 def _shape(body: Any) -> None:

@@ -21,8 +21,8 @@ from ...movement.trace import Trace
 from .. import timeline, units
 from ..actions import Curves
 from ..level import loading
-from ..transforms import continuous, rotation_path
-from .reading import Performer
+from ..transforms import continuous
+from .reading import Performer, parts_of
 
 STILL = 1e-6
 
@@ -42,6 +42,7 @@ class Performance:
     cuts: Floats
     poses: Floats
     spells: list[Spell]
+    performer: Performer
 
 
 def ground_from(world: World | None) -> LevelAt:
@@ -94,7 +95,8 @@ def perform(
             _carried(performer.skeleton, pose, root_bone, cues[0], cue)
             for pose, cue in zip(poses, cues, strict=True)
         ]
-    return Performance(frames, clock.frames_of("respawn"), np.array(poses), list(spells.values()))
+    cuts = clock.frames_of("respawn")
+    return Performance(frames, cuts, np.array(poses), list(spells.values()), performer)
 
 
 def _world_or_none(scene: bpy.types.Scene, trace: Trace) -> World | None:
@@ -129,26 +131,21 @@ def _carried(skeleton: Skeleton, pose: Floats, root_bone: str, start: Cue, cue: 
 Channels = dict[tuple[str, int], Floats]
 
 
-def channels_of(armature: Any, poses: Floats) -> Channels:
-    """Each bone's channels over time, with its rotation in its own mode."""
+def channels_of(armature: Any, performance: Performance) -> Channels:
+    """Each bone's channels over time, with its rotation in its own mode, less the user's own."""
     channels: Channels = {}
+    kept, base = performance.performer.own_paths, performance.performer.skeleton.base
     for index, bone in enumerate(armature.pose.bones):
-        turns = poses[:, index, ROTATION]
-        if bone.rotation_mode == "QUATERNION":
-            turns = without_flips(turns)
-        else:
-            turns = np.array(
-                continuous(bone.rotation_mode, [Quaternion(turn) for turn in turns.tolist()])
-            )
-        parts = {
-            "location": poses[:, index, LOCATION],
-            rotation_path(bone): turns,
-            "scale": poses[:, index, SCALE],
-        }
-        for name, rows in parts.items():
-            channels |= {
-                (bone.path_from_id(name), axis): column for axis, column in enumerate(rows.T)
-            }
+        for name, part in parts_of(bone).items():
+            path, rows = bone.path_from_id(name), performance.poses[:, index, part]
+            if path in kept and np.abs(np.abs(rows) - np.abs(base[index, part])).max() < 10 * STILL:
+                continue
+            if name == "rotation_quaternion":
+                rows = without_flips(rows)
+            elif part == ROTATION:
+                turns = [Quaternion(turn) for turn in rows.tolist()]
+                rows = np.array(continuous(bone.rotation_mode, turns))
+            channels |= {(path, axis): column for axis, column in enumerate(rows.T)}
     return channels
 
 

@@ -11,10 +11,12 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ...collision.results import Floats
-from ...curves.posing.anatomy import find_anatomy, find_feet, lineage
+from ...curves.posing.anatomy import find_feet, lineage
 from ...curves.posing.clips import Clip
-from ...curves.posing.skeleton import ROTATION, Figure, Pose, Skeleton
+from ...curves.posing.skeleton import LOCATION, ROTATION, SCALE, Figure, Pose, Skeleton
 from ...errors import TraverseError
+from ..transforms import rotation_path
+from .own_pose import hierarchy_of, own_paths
 from .studio import Studio, read, studio
 
 SAMPLES_A_FRAME = 4
@@ -33,6 +35,8 @@ class Performer:
     skeleton: Skeleton
     clips: dict[str, list[Clip]]
     height: float
+    own_paths: set[str]
+    """Those of the pose that are the user's."""
 
     @property
     def standing(self) -> Figure:
@@ -49,11 +53,15 @@ def read_performer(
     bones = [bone.bone for bone in armature.pose.bones]
     if not bones:
         raise TraverseError(f'"{armature.name}" has no bones')
-    names = [bone.name for bone in bones]
-    parents = [names.index(bone.parent.name) if bone.parent else -1 for bone in bones]
+    names, parents, anatomy = hierarchy_of(armature)
     rest = [space @ bone.matrix_local for bone in bones]
     pinned = [bone.use_connect and bone.parent is not None for bone in bones]
-    skeleton = Skeleton(names, parents, rest, pinned, find_anatomy(names, parents))
+    skeleton = Skeleton(names, parents, rest, pinned, anatomy)
+    kept, now = own_paths(armature, (action for _, action in mapped)), pose_of(armature.pose.bones)
+    for number, bone in enumerate(armature.pose.bones):
+        for name, part in parts_of(bone).items():
+            if bone.path_from_id(name) in kept:
+                skeleton.base[number, part] = now[number, part]
     skeleton.crown = _crown(armature, skeleton, space)
     size = max(Figure(skeleton, skeleton.rest_pose()).top(), 1e-3)
 
@@ -61,11 +69,12 @@ def read_performer(
     with studio(armature) as room:
         for _, action in mapped:
             if action not in sampled:
+                room.play(action, kept)
                 sampled[action] = _sample(room, action, skeleton, space, frame_rate, size)
     clips: dict[str, list[Clip]] = {}
     for name, action in mapped:
         clips.setdefault(name, []).append(sampled[action])
-    performer = Performer(skeleton, clips, size)
+    performer = Performer(skeleton, clips, size, kept)
     performer.height = performer.standing.top()
     return performer
 
@@ -78,7 +87,6 @@ def _sample(
     frame_rate: float,
     size: float,
 ) -> Clip:
-    room.play(action)
     first, last = action.frame_range[:]
     count = min(MOST_SAMPLES, math.ceil((last - first) * SAMPLES_A_FRAME)) + 1
     poses, places = [], []
@@ -126,6 +134,11 @@ def _main_bone(skeleton: Skeleton, heads: Floats) -> int:
         range(len(moves)),
         key=lambda bone: (moves[bone], sum(bone in line for line in skeleton.lineages)),
     )
+
+
+def parts_of(bone: Any) -> dict[str, slice]:
+    """A pose bone's properties, and their places in its row of a pose."""
+    return {"location": LOCATION, rotation_path(bone): ROTATION, "scale": SCALE}
 
 
 def pose_of(bones: Any) -> Pose:

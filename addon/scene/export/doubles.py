@@ -1,0 +1,85 @@
+"""Copies of a character and of all that follows it, which perform a take."""
+
+from typing import Any
+
+import bpy
+
+from .. import actions, bake, compat, strips, timeline
+from ..actions import Curves
+from ..animated_values import drivers_of
+from ..copies import aim_at_copies
+from ..followers import Followers
+from ..rigs import posing
+from ..take_fit import check_fits
+from ..takes import Take
+
+
+class Doubles:
+    """They last as the excursion does."""
+
+    def __init__(self, away: timeline.Excursion, root: bpy.types.Object) -> None:
+        self._root, self._scene, self._made = root, away.scene, list[Any]()
+        away.on_end(lambda: bpy.data.batch_remove(self._made))
+        followers = Followers()
+        self.family = [obj for obj in away.scene.objects if followers.leader_of(obj) == root]
+        self.of: dict[Any, Any] = {}
+        """Each original, object or data, and its copy."""
+        for obj in self.family:
+            copy = self.of[obj] = self.owned(obj.copy())
+            keys = getattr(obj.data, "shape_keys", None)
+            if obj.type == "ARMATURE" or drivers_of(obj.data) or drivers_of(keys):
+                self.of[obj.data] = self.with_own_data(copy).data
+                self.of |= {keys: copy.data.shape_keys} if keys else {}
+        for obj in self.family:
+            if obj.parent in self.of:
+                _set_parent(self.of[obj], self.of[obj.parent])
+        for copy in self.of.values():
+            aim_at_copies(copy, self.of)
+
+    def owned(self, block: Any) -> Any:
+        self._made.append(block)
+        return block
+
+    def with_own_data(self, copy: Any) -> Any:
+        copy.data = self.owned(copy.data.copy())
+        return copy
+
+    def perform(self, take: Take) -> None:
+        """As the scene does, if it plays this take's bake. Otherwise, as it would after a bake."""
+        options, trace = bake.Options.of(self._scene, 0), take.trace
+        check_fits(self._scene, trace, take.name)
+        if bake.is_playing(self._root, take, options):
+            return
+        plan = bake.plan(self._root, trace, options)
+        self._play(self._root, plan.root)
+        if plan.squash and plan.visual:
+            self._play(plan.squash.visual, plan.visual, keeps_own_keys=True)
+        if plan.rig and plan.performance:
+            channels = posing.channels_of(plan.rig, plan.performance)
+            frames, cuts = plan.performance.frames, plan.performance.cuts
+            self._play(plan.rig, posing.curves_of(channels, frames, cuts))
+            self.of[plan.rig].data.pose_position = "POSE"
+
+    def _play(self, obj: bpy.types.Object, curves: Curves, keeps_own_keys: bool = False) -> None:
+        copy, action = self.of[obj], self.owned(bpy.data.actions.new("Double"))
+        actions.write_curves(action, curves)
+        animation = copy.animation_data_create()
+        animation.use_tweak_mode = False
+        for track in animation.nla_tracks:
+            track.is_solo = False
+        for driver in drivers_of(copy):
+            driver.mute = (driver.data_path, driver.array_index) in curves
+        with strips.place_for_a_bake(copy) as after:
+            if animation.action and not strips.is_action_a_layer(animation):
+                after = strips.push_down(copy, after) if keeps_own_keys else after
+                compat.assign_action(copy, None)
+            strips.add_in_order(copy, after, action, covers_all=True)
+
+
+def _set_parent(copy: Any, parent: bpy.types.Object) -> None:
+    kept = {name: getattr(copy, name) for name in ("parent_type", "parent_bone")}
+    inverse = copy.matrix_parent_inverse.copy()
+    copy.parent = parent
+    for name, value in kept.items():
+        setattr(copy, name, value)
+    copy.matrix_parent_inverse = inverse

@@ -1,0 +1,186 @@
+"""What a character shows on each frame, in the world: its objects, its bones and its meshes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...collision.results import Floats
+from ...errors import TraverseError
+from .. import timeline, units
+from ..animated_values import curves_of
+from ..evaluation import Evaluator, dependencies, switch_on
+from ..level.meshes import MeshReader, mesh_instances
+from ..rigs.studio import read
+from .doubles import Doubles
+from .morphs import Morphs, vertices_of
+
+SHEARED = 1e-4
+
+
+@dataclass(eq=False)
+class Part:
+    """One mesh that an object is or instances."""
+
+    owner: bpy.types.Object
+    is_instance: bool
+    mesh: Any
+    morphs: Morphs
+    matrices: Floats
+    """With no shear. On the frames that do not show it, it has no size."""
+
+
+@dataclass
+class Recording:
+    matrices: dict[bpy.types.Object, Floats] = field(default_factory=dict)
+    bones: dict[bpy.types.Object, Floats] = field(default_factory=dict)
+    """For each armature, an array of frame, bone and matrix in its own space."""
+    rigs: dict[bpy.types.Object, bpy.types.Object] = field(default_factory=dict)
+    """For each skinned mesh, its armature. Its part has the shape that it has before skinning."""
+    parts: list[Part] = field(default_factory=list)
+    rendered: set[bpy.types.Object] = field(default_factory=set)
+
+
+class Recorder:
+    def __init__(
+        self, away: timeline.Excursion, doubles: Doubles, camera: bpy.types.Object | None
+    ) -> None:
+        self._doubles, self._scale = doubles, units.metres_per_unit(away.scene)
+        self._objects = {obj: doubles.of[obj] for obj in doubles.family}
+        is_tied = not dependencies(away).tied_to_scene.isdisjoint([*self._objects, camera])
+        self._evaluator = Evaluator(away, is_tied)
+        away.on_end(self._evaluator.close)
+        self._recording, self._parts = Recording(), dict[object, Part]()
+        self._sources: dict[bpy.types.Object, bpy.types.Object] = {}
+        for obj, copy in self._objects.items():
+            # One that is only put out of the way in the viewport is still in the shot.
+            copy.hide_viewport &= any(c.data_path == "hide_viewport" for c in curves_of(copy))
+            self._evaluator.add(copy, copy)
+            self._sources[self._unskinned(obj, copy)] = obj
+        if camera and camera not in self._objects:
+            self._evaluator.reveal(camera)
+            self._objects[camera] = camera
+
+    def _unskinned(self, obj: bpy.types.Object, copy: Any) -> Any:
+        rigs = {self._objects[each]: each for each in self._objects if each.type == "ARMATURE"}
+        skins = [each for each in copy.modifiers if each.type == "ARMATURE" and each.show_viewport]
+        if obj.type != "MESH" or len(skins) != 1 or skins[0].object not in rigs:
+            return copy
+        if not skins[0].use_vertex_groups:
+            return copy
+        self._recording.rigs[obj] = rigs[skins[0].object]
+        bare = self._doubles.owned(copy.copy())
+        bare.modifiers.remove(bare.modifiers[skins[0].name])
+        self._evaluator.add(bare, bare)
+        return bare
+
+    def record(self, frames: list[float]) -> Recording:
+        recording, count = self._recording, len(frames)
+        for source, obj in self._sources.items():
+            if obj.type == "MESH" and getattr(source.data, "shape_keys", None):
+                self._read_shape_keys(source, obj, frames[0], count)
+        for obj in self._objects:
+            recording.matrices[obj] = np.empty((count, 4, 4))
+            if obj.pose:
+                recording.bones[obj] = np.empty((count, len(obj.pose.bones), 4, 4))
+        for index, frame in enumerate(frames):
+            depsgraph = self._evaluator.go_to(frame)
+            for obj, copy in self._objects.items():
+                shown = self._evaluator.evaluated(copy, depsgraph)
+                recording.matrices[obj][index] = shown.matrix_world
+                if obj in recording.bones:
+                    columns = read(shown.pose.bones, "matrix", 16).reshape(-1, 4, 4)
+                    recording.bones[obj][index] = columns.transpose(0, 2, 1)
+                if not shown.hide_render:
+                    recording.rendered.add(obj)
+            self._record_meshes(depsgraph, index, count)
+        recording.parts = [part for part in self._parts.values() if part.matrices[:, :3, :3].any()]
+        for part in recording.parts:
+            absent = ~part.matrices[:, :3, :3].any(axis=(1, 2))
+            part.matrices[absent, :, 3] = recording.matrices[part.owner][absent, :, 3]
+        return recording
+
+    def _record_meshes(self, depsgraph: bpy.types.Depsgraph, index: int, count: int) -> None:
+        meshes, sources = MeshReader(), {source: source for source in self._sources}
+        for source, instance in mesh_instances(depsgraph, sources):
+            obj, mesh = self._sources[source], meshes.read(instance.object)
+            if (
+                not mesh
+                or source.evaluated_get(depsgraph).hide_render
+                or instance.object.hide_render
+            ):
+                continue
+            ids = instance.persistent_id[:] if instance.is_instance else None
+            key = obj, ids, len(mesh.vertices), len(mesh.triangles)
+            matrix, shape = np.array(instance.matrix_world), mesh.vertices.astype(float)
+            if ids or obj not in self._recording.rigs:
+                matrix, shape = _without_shear(matrix, shape)
+            if key not in self._parts:
+                self._add_part(key, instance.object, depsgraph, shape, count)
+            values = {} if ids else _shape_key_values(source, depsgraph)
+            size = self._scale * float(np.linalg.norm(matrix[:3, :3], axis=0).max())
+            self._parts[key].morphs.record(index, shape, values, size)
+            self._parts[key].matrices[index] = matrix
+
+    def _add_part(
+        self, key: tuple[Any, ...], shown: Any, depsgraph: Any, basis: Floats, count: int
+    ) -> Part:
+        obj, is_instance = key[0], key[1] is not None
+        has_one = any(p.owner == obj and not p.is_instance for p in self._parts.values())
+        if has_one and not is_instance and obj in self._recording.rigs:
+            raise TraverseError(
+                f'"{obj.name}" is skinned, and its number of vertices changes during the take, '
+                "which no engine can play; apply or turn off the modifier that changes it"
+            )
+        mesh = bpy.data.meshes.new_from_object(
+            shown, preserve_all_data_layers=not is_instance, depsgraph=depsgraph
+        )
+        self._doubles.owned(mesh)
+        for number, slot in enumerate(shown.material_slots[: len(mesh.materials)]):
+            mesh.materials[number] = slot.material and slot.material.original
+        morphs = Morphs(obj.name, basis, count)
+        self._parts[key] = Part(obj, is_instance, mesh, morphs, np.zeros((count, 4, 4)))
+        return self._parts[key]
+
+    def _read_shape_keys(self, source: Any, obj: Any, frame: float, count: int) -> None:
+        """Each through the modifiers, by evaluating a copy with only that one on."""
+        probe = self._doubles.with_own_data(self._doubles.owned(source.copy()))
+        keys = probe.data.shape_keys
+        keys.animation_data_clear()
+        switch_on(probe)
+        probe.show_only_shape_key = False
+        self._evaluator.add(probe, probe)
+        blocks = list(keys.key_blocks)[1:] if keys.use_relative else []
+        for block in blocks:
+            block.slider_min, block.slider_max, block.value, block.mute = 0, 1, 0, False
+
+        def shape_now() -> tuple[Any, Any, Floats]:
+            depsgraph = self._evaluator.go_to(frame)
+            shown = probe.evaluated_get(depsgraph)
+            return shown, depsgraph, vertices_of(shown.data)
+
+        shown, depsgraph, basis = shape_now()
+        key = obj, None, len(basis), len(shown.data.loop_triangles)
+        morphs = self._add_part(key, shown, depsgraph, basis, count).morphs
+        for block in blocks:
+            block.value = 1
+            if len(shape := shape_now()[2]) == len(basis):
+                morphs.add(block.name, shape - basis)
+            block.value = 0
+        probe.hide_viewport = True
+
+
+def _shape_key_values(source: Any, depsgraph: bpy.types.Depsgraph) -> dict[str, float]:
+    keys = getattr(source.data, "shape_keys", None)
+    blocks = keys.evaluated_get(depsgraph).key_blocks if keys else ()
+    return {block.name: block.value for block in blocks if not block.mute}
+
+
+def _without_shear(matrix: Floats, vertices: Floats) -> tuple[Floats, Floats]:
+    """Neither format has shear, so it goes into the mesh."""
+    plain = np.array(Matrix.LocRotScale(*Matrix(matrix.tolist()).decompose()))
+    if np.abs(plain - matrix).max() <= SHEARED * np.abs(matrix[:3, :3]).max():
+        return matrix, vertices
+    return plain, vertices @ (np.linalg.pinv(plain[:3, :3]) @ matrix[:3, :3]).T

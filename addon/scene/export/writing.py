@@ -1,0 +1,148 @@
+"""Write a take as glTF or FBX, and its events beside it. The open scene is untouched."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...errors import TraverseError
+from ...routes import files
+from .. import bake, timeline, units
+from ..characters import scene_of
+from ..chatter import cause_of, silence
+from ..context import any_window, current
+from ..rigs import binding
+from ..takes import Take
+from .doubles import Doubles
+from .recording import Recorder
+from .stage import Stage
+
+FORMAT = 1
+SUFFIXES = (".glb", ".fbx")
+FBX_ARMATURE = "Armature"
+"""Under any other name, Unreal takes an armature's own node for the root bone."""
+
+
+def events_path(path: Path) -> Path:
+    return path.with_suffix(".events.json")
+
+
+def writers(
+    root: bpy.types.Object, take: Take, path: Path, camera: bpy.types.Object | None = None
+) -> dict[Path, files.Writer]:
+    """For the animation, and for its events beside it."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise TraverseError(f"{path}: the name must end in {' or '.join(SUFFIXES)}")
+    if binding.is_bound(root):
+        binding.required_rig(root)  # Or the file would have no body in it.
+    trace, scene = take.trace, scene_of(root)
+    clock, rate = bake.clock_of(scene, trace), units.frame_rate(scene)
+    lead_in = (trace.frame - clock.first) / rate
+    events = [
+        trace.event_to_dict(event) | {"time": lead_in + trace.time_of(event)}
+        for event in trace.events
+    ]
+    listing = {
+        "format": FORMAT,
+        "name": take.name,
+        "duration": (clock.last - clock.first) / rate,
+        "events": events,
+    }
+    return {
+        path: functools.partial(_write, root, camera, take),
+        events_path(path): files.json_writer(listing),
+    }
+
+
+def _write(root: bpy.types.Object, camera: bpy.types.Object | None, take: Take, path: Path) -> None:
+    scene, is_gltf = scene_of(root), path.suffix.lower() == ".glb"
+    frames = bake.clock_of(scene, take.trace).frames.tolist()
+    # glTF is always in metres, and its exporter takes no notice of the scene's unit scale.
+    scale = units.metres_per_unit(scene) if is_gltf else 1.0
+    with timeline.excursion(scene) as away, ExitStack() as undo:
+        away.keep_values()
+        doubles = Doubles(away, root)
+        doubles.perform(take)
+        recording = Recorder(away, doubles, camera).record(frames)
+
+        staging = bpy.data.scenes.new(take.name)
+        undo.callback(bpy.data.scenes.remove, staging)
+        staging.render.fps, staging.render.fps_base = scene.render.fps, scene.render.fps_base
+        staging.unit_settings.scale_length = scene.unit_settings.scale_length / scale
+        staging.frame_start, staging.frame_end = 0, max(1, len(frames) - 1)
+        staging.frame_current = 0
+        undo.enter_context(_shown(staging))
+        undo.enter_context(timeline.without_frame_handlers())
+        stage = Stage(staging, recording, scale, doubles.owned)
+        body = stage.build(root, binding.rig_of(root))
+        if body and is_gltf:
+            stage.gather_under(root.name)
+        elif body:
+            stage.names[body] = FBX_ARMATURE
+        for obj, name in stage.names.items():
+            _borrow_name(obj, name, undo)
+        _run_exporter(path, is_gltf)
+
+
+def _borrow_name(obj: bpy.types.Object, name: str, undo: ExitStack) -> None:
+    """Engines find things by name, so the copies go out under the originals' names."""
+    objects: Any = bpy.data.objects
+    spare, holder = obj.name, objects.get((name, None))
+    if holder and holder != obj:
+        holder.name = f"{spare} lent"
+        undo.callback(setattr, holder, "name", name)
+    obj.name = name
+    undo.callback(setattr, obj, "name", spare)
+
+
+@contextmanager
+def _shown(stage: bpy.types.Scene) -> Iterator[None]:
+    """The exporters work on the window's scene."""
+    window = any_window()
+    scene, layer = window.scene, window.view_layer
+    # A change of scene takes each viewport out of its camera.
+    areas = [area for each in current().window_manager.windows for area in each.screen.areas]
+    spaces: list[Any] = [area.spaces.active for area in areas if area.type == "VIEW_3D"]
+    looks = [(space, space.camera, space.region_3d.view_perspective) for space in spaces]
+    window.scene = stage
+    try:
+        with bpy.context.temp_override(window=window):
+            yield
+    finally:
+        window.scene, window.view_layer = scene, layer
+        for space, camera, perspective in looks:
+            space.camera, space.region_3d.view_perspective = camera, perspective
+
+
+def _run_exporter(path: Path, is_gltf: bool) -> None:
+    exporters: Any = bpy.ops.export_scene
+    try:
+        with silence():
+            if is_gltf:
+                # Any other mode writes an animation for every action that could fit the rig.
+                exporters.gltf(
+                    filepath=str(path),
+                    export_format="GLB",
+                    use_active_scene=True,
+                    export_all_influences=True,
+                    export_cameras=True,
+                    export_animation_mode="SCENE",
+                    export_anim_scene_split_object=False,
+                )
+            else:
+                exporters.fbx(
+                    filepath=str(path),
+                    apply_scale_options="FBX_SCALE_ALL",
+                    use_mesh_modifiers=False,
+                    add_leaf_bones=False,
+                    path_mode="COPY",
+                    embed_textures=True,
+                    bake_anim_use_all_actions=False,
+                    bake_anim_use_nla_strips=False,
+                    bake_anim_simplify_factor=0,
+                )
+    except (AttributeError, RuntimeError) as error:
+        raise OSError(f"Blender's exporter failed, or is switched off: {cause_of(error)}") from None

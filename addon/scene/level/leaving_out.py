@@ -1,0 +1,47 @@
+"""Leave an object out of the level in the middle of a run."""
+
+import bpy
+
+from ...errors import TraverseError
+from ...movement.body import Surface
+from ...movement.trace import Trace
+from ..options import scene_options
+from .selection import with_backgrounds
+
+RECENT = 1.0
+"""Seconds. A touch this long ago is still the same meeting."""
+
+
+def obstacle_of(trace: Trace) -> tuple[str, int]:
+    """The name of what is in the way, and the tick on which this meeting with it began."""
+    last, gap = len(trace.commands), round(RECENT * trace.tick_rate)
+
+    def touched(tick: int) -> list[str]:
+        return [c.owner.name for surface, c in trace.touches[tick] if surface != Surface.GROUND]
+
+    began = next((tick for tick in range(last, max(last - gap, -1), -1) if touched(tick)), None)
+    if began is None:
+        raise TraverseError("nothing is in the way: run into it first")
+    name = touched(began)[0]
+    if any(s == Surface.GROUND and c.owner.name == name for s, c in trace.touches[last]):
+        raise TraverseError(f'"{name}" is also the floor, so it stays')
+    for tick in range(began, -1, -1):
+        if began - tick > gap:
+            break
+        began = tick if name in touched(tick) else began
+    return name, began
+
+
+def leave_out(scene: bpy.types.Scene, name: str) -> None:
+    objects = (obj for each in with_backgrounds(scene) for obj in each.objects)
+    obj = next((obj for obj in objects if obj.name == name), None)
+    if obj and not (obj.library or obj.override_library):
+        obj.traverse_collision = "NEVER"  # type: ignore[attr-defined]
+        return
+    # A change to a linked object would not be saved.
+    options = scene_options(scene)
+    group = options.leave_out or bpy.data.collections.new("Left Out")
+    if obj is None or group.library:
+        raise TraverseError(f'"{name}" is from another file; add it to the Leave Out collection')
+    group.objects.link(obj)
+    options.leave_out = group

@@ -1,0 +1,38 @@
+"""Whether a take's motion still belongs in its scene, whose units and frame rate can change."""
+
+import bpy
+
+from ..errors import TraverseError
+from ..movement.parting import parting
+from ..movement.rerun import rerun
+from ..movement.trace import Trace
+from . import timeline, units
+from .level import loading
+
+
+def check_fits(scene: bpy.types.Scene, trace: Trace, name: str) -> None:
+    """A take from release 0.1.0 does not say what either was, and is taken on trust."""
+    scale, rate = units.metres_per_unit(scene), units.frame_rate(scene)
+    cure = "Set that back, or use Run Again to make the take anew"
+    if trace.unit_scale not in (None, scale):
+        raise TraverseError(
+            f'"{name}" was made at a Unit Scale of {trace.unit_scale:g}, and the scene\'s is now '
+            f"{scale:g}. {cure}"
+        )
+    if trace.frame_rate not in (None, rate) and _is_spoilt_by_movers(scene, trace):
+        raise TraverseError(
+            f'"{name}" was made at {trace.frame_rate:g} fps, and at {rate:g} the moving objects '
+            f"are no longer where it met them. {cure}"
+        )
+
+
+def _is_spoilt_by_movers(scene: bpy.types.Scene, trace: Trace) -> bool:
+    with timeline.excursion(scene):
+        try:
+            world = loading.load_world(scene)
+        except TraverseError:
+            return False  # A take outlives its level.
+        try:
+            return bool(world.movers and parting(trace, rerun(trace, world, trace.settings)))
+        except TraverseError:
+            return True

@@ -1,0 +1,183 @@
+"""An export is the scene: each is imported again, and compared vertex by vertex."""
+
+import json
+import math
+
+import bpy
+import numpy as np
+import pytest
+from mathutils.kdtree import KDTree
+from pytest import approx
+
+from bl_ext.user_default.traverse import api
+from support import awkward, levels, rigs
+from support.runs import EAST, NORTH
+from support.scenes import add_floor, add_mesh, add_take, on_frames
+
+pytestmark = pytest.mark.usefixtures("scene")
+RUN = ((0.4, EAST), (0.4, NORTH, "jump"), (0.7, NORTH, "crouch"))
+FRAMES = np.arange(0, 37, 3)
+CM = 0.01
+
+
+def surface(is_wanted):
+    """The corners of the faces that are shown, in metres."""
+    points, scale = [], bpy.context.scene.unit_settings.scale_length
+    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+        obj = instance.object
+        owner = (instance.parent if instance.is_instance else obj).original
+        matrix = np.array(instance.matrix_world)
+        if obj.type == "MESH" and is_wanted(owner) and np.abs(matrix[:3, :3]).max() > 1e-5:
+            local = np.empty(3 * len(obj.data.vertices), np.float32)
+            obj.data.vertices.foreach_get("co", local)
+            points.append((local.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]) * scale)
+    return np.concatenate(points)
+
+
+def surfaces(frames, is_wanted):
+    found = []
+    for frame in frames.tolist():
+        bpy.context.scene.frame_set(frame)
+        found.append(surface(is_wanted))
+    return found
+
+
+def apart(first, second):
+    """The furthest that a point of either is from the other. An import splits and sorts them."""
+    worst = 0
+    for points, others in ((first, second), (second, first)):
+        tree = KDTree(len(others))
+        for index, point in enumerate(others.tolist()):
+            tree.insert(point, index)
+        tree.balance()
+        some = points[:: 1 + len(points) // 2000].tolist()
+        worst = max(worst, *(tree.find(point)[2] for point in some))
+    return worst
+
+
+def open_export(path):
+    """Gives the frame on which it starts."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
+        if path.suffix == ".fbx":
+            bpy.ops.import_scene.fbx(filepath=str(path))
+        else:
+            bpy.ops.import_scene.gltf(filepath=str(path), bone_heuristic="TEMPERANCE")
+    return int(path.suffix == ".fbx")
+
+
+def assert_exported_as_shown(root, take, path, is_baked_first=True):
+    if is_baked_first:
+        api.bake(root, take)
+    api.export(root, take, path)
+    if not is_baked_first:
+        api.bake(root, take)
+    shown = surfaces(FRAMES + take.start_frame, lambda o: o.name != "Floor" and not o.hide_render)
+    imported = surfaces(FRAMES + open_export(path), lambda obj: True)
+    assert max(map(apart, shown, imported)) < CM
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+@pytest.mark.parametrize(
+    ("make", "first", "is_baked"),
+    [
+        (awkward.rigged, 1, True),
+        (awkward.rigged, 21, False),
+        (awkward.rigged, 101, True),
+        (awkward.unrigged, 1, False),
+        (awkward.unrigged, 101, True),
+    ],
+)
+def test_an_export_shows_what_the_character_does(tmp_path, suffix, make, first, is_baked):
+    add_floor()
+    root = make(first)
+    take = add_take(root, *RUN, frame=first)
+    assert_exported_as_shown(root, take, tmp_path / f"shot{suffix}", is_baked)
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+@pytest.mark.parametrize("name", rigs.ALL)
+def test_a_rig_in_a_centimetre_scene_is_exported_as_shown(scene, tmp_path, suffix, name):
+    scene.unit_settings.scale_length = CM
+    add_mesh("Floor", levels.floor() / CM)
+    root, armature = api.add_character((1, 2, 0)), None
+    if name != "Mannequin":
+        armature = rigs.import_rig(name)
+        bpy.data.batch_remove([o for o in bpy.data.objects if o.name.startswith("Icosphere")])
+    rigs.Body(name, root, armature)
+    assert_exported_as_shown(root, add_take(root, *RUN), tmp_path / f"shot{suffix}")
+
+
+def test_the_user_s_edit_of_the_bake_is_exported(tmp_path):
+    add_floor()
+    root = api.add_character()
+    take = add_take(root, *RUN)
+    api.bake(root, take)
+    root.location.z = 3
+    root.keyframe_insert("location", index=2, frame=4)
+    api.export(root, take, tmp_path / "shot.glb")
+    open_export(tmp_path / "shot.glb")
+    assert on_frames([3], lambda: bpy.data.objects["Character"].location.z)[0] == approx(3)
+
+
+def document_of(path):
+    data = path.read_bytes()
+    return json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
+
+
+def test_a_shape_key_under_modifiers_stays_a_named_morph_target(tmp_path):
+    add_floor()
+    root = awkward.rigged(21)
+    api.export(root, add_take(root, *RUN, frame=21), tmp_path / "shot.glb")
+    document = document_of(tmp_path / "shot.glb")
+    [face] = [node for node in document["nodes"] if node["name"] == "Face"]
+    assert document["meshes"][face["mesh"]]["extras"]["targetNames"] == ["Blink", "Frown"]
+    assert len(document["animations"]) == 1
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+@pytest.mark.parametrize("has_root_bone", [True, False])
+def test_the_travel_is_on_the_top_bone_and_nothing_over_it_moves(tmp_path, suffix, has_root_bone):
+    add_floor()
+    root = api.add_character((1, 2, 0))
+    rig = api.add_mannequin(root)
+    if not has_root_bone:
+        bpy.context.view_layer.objects.active = rig
+        bpy.ops.object.mode_set(mode="EDIT")
+        rig.data.edit_bones.remove(rig.data.edit_bones["root"])
+        bpy.ops.object.mode_set(mode="OBJECT")
+    take, path = add_take(root, *RUN), tmp_path / f"shot{suffix}"
+    feet = np.array([state.position for state in take.trace.states[::15]])
+    api.export(root, take, path)
+    frames = np.arange(len(feet)) * 6 + open_export(path)
+    [rig] = [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]
+    [top] = [bone.name for bone in rig.data.bones if not bone.parent]
+    assert rigs.bone_paths(rig, [top], frames)[:, 0] == approx(feet, abs=1e-3)
+    assert np.ptp(on_frames(frames, lambda: rig.matrix_world), axis=0) == approx(0, abs=1e-6)
+    if suffix == ".fbx":
+        assert (rig.name, rig.parent) == ("Armature", None)
+
+
+def test_no_node_of_an_fbx_is_scaled(tmp_path):
+    from io_scene_fbx import parse_fbx
+
+    add_floor()
+    take = add_take(api.add_character(), (1, EAST))
+    api.export(take.character, take, tmp_path / "shot.fbx", api.bake_camera(take))
+    [objects] = [
+        e for e in parse_fbx.parse(str(tmp_path / "shot.fbx"))[0].elems if e.id == b"Objects"
+    ]
+    models = [each for each in objects.elems if each.id == b"Model"]
+    rows = [row.props for model in models for part in model.elems for row in part.elems]
+    scales = [value for row in rows if row[0] == b"Lcl Scaling" for value in row[4:]]
+    assert (len(models), all(math.isclose(each, 1, abs_tol=1e-5) for each in scales)) == (3, True)
+
+
+def test_a_skinned_mesh_that_changes_its_vertices_is_refused_by_name(tmp_path):
+    add_floor()
+    root = api.add_character()
+    [body] = api.add_mannequin(root).children
+    body.modifiers.new("Build", "BUILD").frame_start = -20
+    with pytest.raises(api.TraverseError, match='"Character Body" is skinned'):
+        api.export(root, add_take(root, *RUN), tmp_path / "shot.glb")
+    assert (list(tmp_path.iterdir()), len(bpy.data.scenes)) == ([], 1)
