@@ -31,7 +31,7 @@ def run_jolt(folder: Path) -> None:
         (folder / "job.json").write_text(json.dumps([job]))
         subprocess.run(["node", peer / "peer.js", folder / "job.json", folder / "out"], check=True)
         results += json.loads((folder / "out").read_text())
-    (folder / "jolt.json").write_text(json.dumps(dict(zip(jobs, results, strict=True))))
+    (folder / "jolt.json").write_text(json.dumps(dict(zip(jobs, results))))
 
 
 def main() -> int:

@@ -25,12 +25,11 @@ class SceneNames:
         self._bounds: dict[str, Bounds] = {}
 
     def object(self, name: str) -> bpy.types.Object:
-        scenes = with_backgrounds(self.scene)
-        for scene in scenes:
-            if found := scene.objects.get(name):
-                return found
+        named = {obj.name: obj for scene in with_backgrounds(self.scene) for obj in scene.objects}
+        if name in named:
+            return named[name]
         # An accent can be typed as one character or as two.
-        spelt = {unicodedata.normalize("NFC", o.name): o for each in scenes for o in each.objects}
+        spelt = {unicodedata.normalize("NFC", each): obj for each, obj in named.items()}
         if found := spelt.get(unicodedata.normalize("NFC", name)):
             return found
         raise unknown("object", name, spelt)

@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.scene import level_files
 from support.levels import block, box, floor, lattice, plane, ramp, sheet, stairs, wall
 from support.runs import EAST, IDLE, MM, NORTH, VARIANTS, WEST, Run, towards, without_repeats
+from support.scenes import ASSETS, needs_assets, steps
 
 FIXTURE = {
     "gravity": 10,
@@ -256,3 +259,12 @@ def test_no_climb_through_a_gap_too_small(start):
     free = start(*level, at=(1.68, 0, 0)).until("climb_end", EAST, "climb")
     assert free.position == approx((2.6, 0, 2.4), abs=MM)
     assert free.character.is_grounded
+
+
+@needs_assets
+def test_a_real_wall_s_lip_under_the_chest_is_grabbed():
+    level_files.open_level(ASSETS / "levels" / "recast_nav_test.obj")
+    settings = {"height": 2.46, "radius": 0.41, "hand_reach": 1.6, "jump_speed": 9}
+    settings |= {"ledge_min": -0.1, "ledge_max": 1.77}
+    route = {"start": [0.5, 18, -2.366], "steps": steps((0.3, EAST), (1, EAST, "jump"))}
+    assert api.run(route | {"settings": settings, "expect": [{"event": "grab"}]}).passed

@@ -28,6 +28,14 @@ def test_the_three_rays_on_a_plain_block():
     assert run.character.find_ledge(0.79) is None
 
 
+@pytest.mark.parametrize("lean", [1e-7, 0.1])
+def test_a_lip_under_the_chest_is_found_on_a_wall_that_leans_back(lean):
+    top = ramp([(FACE - lean, 0), (FACE, 1), (5, 1)])
+    assert facing(top, ledge_min=-0.1).character.find_ledge(1).lip == approx(
+        (FACE, 0, 1), abs=0.005
+    )
+
+
 def test_the_rays_follow_the_input():
     ledge = facing(block(FACE, 2.4), move=towards(30)).character.find_ledge(1)
     assert ledge.stand == approx(

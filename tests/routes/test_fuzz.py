@@ -1,8 +1,10 @@
 """Whatever a reader is given, it gives a result or a TraverseError."""
 
 import copy
+import json
 import math
 import random
+import tracemalloc
 import zlib
 
 import numpy as np
@@ -105,3 +107,21 @@ def test_takes_whose_insides_are_wrong(trace):
         return columns.to_blob(recording.FORMAT, header, arrays | {name: rng.choice(odd)})
 
     assert 0 < refusals(recording.unpack, (spoilt() for _ in range(2000))) < 2000
+
+
+@pytest.mark.parametrize("where", ["header", "columns", "after"])
+def test_a_take_that_inflates_hugely_is_refused_before_it_is_unpacked(trace, where):
+    honest = zlib.decompress(recording.pack(recording.Recording(trace))[8:])
+    promise = json.dumps({"columns": {"huge": ["<f8", [2**28, 1]]}}).encode()
+    start = {
+        "header": (2**31).to_bytes(4, "little"),
+        "columns": len(promise).to_bytes(4, "little") + promise,
+        "after": honest,
+    }
+    blob = columns.MAGIC + (1).to_bytes(4, "little") + zlib.compress(start[where] + bytes(2**26), 1)
+    tracemalloc.start()
+    with pytest.raises(api.TraverseError, match="damaged" if where == "after" else "limit is"):
+        recording.unpack(blob)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**22

@@ -44,3 +44,8 @@ def test_an_action_lasts_while_either_of_its_keys_is_down(keyboard):
     for key, is_down in (("LEFT_SHIFT", True), ("RIGHT_SHIFT", True), ("LEFT_SHIFT", False)):
         keyboard.key(key, is_down)
     assert [keyboard.command(0, "none").buttons for _ in range(3)] == [SPRINT] * 3
+
+
+def test_scrolling_on_a_trackpad_acts_as_the_wheel(keyboard):
+    slower = [action for _ in range(20) for action in keyboard.swipe(-5)]
+    assert (slower, keyboard.swipe(60)) == (["slower"] * 2, ["faster"])

@@ -1,0 +1,203 @@
+"""A broken level never passes."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import bpy
+import pytest
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon import cli
+from bl_ext.user_default.traverse.addon.viewport import findings
+from support.levels import block, box, sheet
+from support.runs import EAST
+from support.scenes import (
+    add_collection,
+    add_mesh,
+    add_object,
+    add_take,
+    blender,
+    curves_of,
+    key_linear,
+    save_and_reopen,
+    steps,
+)
+
+WALL = block(3, 9, depth=1)
+
+
+@pytest.fixture(autouse=True)
+def folder(scene, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PWD", str(tmp_path))
+    add_mesh("Floor", sheet(-8, 12, -4, 4, 0))
+    add_object("Door", location=(7, 0, 0))
+    return tmp_path
+
+
+def add_test():
+    item = add_take(api.add_character(), (2, EAST)).item
+    item.is_test, item.goal = True, bpy.data.objects["Door"]
+    return item
+
+
+def save():
+    bpy.ops.wm.save_as_mainfile(filepath=str(Path("level.blend").absolute()))
+
+
+def link(folder, block):
+    """Move a block of data to a library, and give it as linked from there."""
+    kind, name = {"OBJECT": "objects", "MESH": "meshes"}.get(block.id_type), block.name
+    kind = kind or f"{block.id_type.lower()}s"
+    bpy.data.libraries.write(str(folder / "kit.blend"), {block})
+    bpy.data.batch_remove([block, *getattr(block, "objects", ())])
+    with bpy.data.libraries.load(str(folder / "kit.blend"), link=True) as (_, wanted):
+        setattr(wanted, kind, [name])
+    return getattr(wanted, kind)[0]
+
+
+def wall_collection(folder):
+    add_mesh("Wall", WALL, kit := add_collection("Kit"))
+    return link(folder, kit)
+
+
+WAYS_TO_LINK = {
+    "object": lambda at: bpy.context.scene.collection.objects.link(
+        link(at, add_mesh("Wall", WALL))
+    ),
+    "mesh": lambda at: add_object("Linked", link(at, add_mesh("Wall", WALL).data)),
+    "collection": lambda at: bpy.context.scene.collection.children.link(wall_collection(at)),
+    "instance": lambda at: add_object(
+        "Instance", instance_type="COLLECTION", instance_collection=wall_collection(at)
+    ),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_LINK)
+def test_a_missing_library_is_bad_input(folder, capsys, way):
+    add_test()
+    WAYS_TO_LINK[way](folder)
+    save()
+    assert cli.main(["check", "level.blend"]) == 1
+    (folder / "kit.blend").unlink()
+    (folder / "route.json").write_text(json.dumps({"steps": []}))
+    question = "level.blend", "--from", "0,0,0"
+    for command in (
+        ["check", "level.blend"],
+        ["run", "level.blend", "route.json"],
+        ["solve", *question, "--to", "Door", "--route", "out.json"],
+        ["reach", *question, "--report", "out.json"],
+    ):
+        capsys.readouterr()
+        assert cli.main(command) == 2
+        assert "kit.blend is missing" in capsys.readouterr().err
+    with pytest.raises(api.TraverseError, match=r"kit\.blend is missing"):
+        api.run({"steps": [], "expect": [{"never": "jump"}]})
+    with pytest.raises(RuntimeError, match=r"kit\.blend is missing"):
+        bpy.ops.traverse.run_tests()
+    assert "kit.blend" in findings.omissions_of(bpy.context.scene)[0]
+    assert api.simulate({"steps": steps((1, EAST))}).duration == 1
+
+
+def test_a_missing_material_is_no_part_of_the_level(folder):
+    add_test()
+    bpy.data.meshes["Floor"].materials.append(link(folder, bpy.data.materials.new("Paint")))
+    save()
+    (folder / "kit.blend").unlink()
+    assert cli.main(["check", "level.blend"]) == 0
+
+
+def test_a_driver_that_may_not_run_is_bad_input():
+    add_test()
+    door = add_mesh("Gate", WALL, location=(0, 0, 20))
+    door.driver_add("location", 2).driver.expression = "__import__('math').floor(frame / 1000)"
+    save()
+    blocked = blender("--disable-autoexec", "--command", "traverse", "check", "level.blend")
+    assert blocked.returncode == 2
+    assert 'driver on location of "Gate"' in blocked.stderr
+    assert "-y" in blocked.stderr
+    assert blender("-y", "--command", "traverse", "check", "level.blend").returncode == 1
+
+
+def test_every_scene_s_tests_run(scene, capsys):
+    add_test()
+    bpy.ops.scene.new(type="FULL_COPY")
+    bpy.context.scene.name = "Cellar"
+    add_mesh("Wall", WALL)
+    bpy.context.window.scene = scene
+    save()
+    assert cli.main(["check", "level.blend", "--junit", "out.xml"]) == 1
+    said = capsys.readouterr().out
+    assert ("1 passed, 1 failed" in said, "FAILED Cellar / " in said) == (True, True)
+    [failure] = ElementTree.parse("out.xml").iter("failure")
+    assert '"Wall"' in failure.text
+    assert failure.text == failure.get("message")
+
+
+@pytest.mark.parametrize("goal", ["Door", "Chest", [7, 0, 0]])
+@pytest.mark.parametrize("thickness", [0.1, 2])
+def test_near_is_not_reached_through_a_wall(goal, thickness):
+    add_mesh("Chest", box(7, 8, -1, 1, 0, 1))
+    route = {"steps": steps((2, EAST)), "expect": [{"reach": goal, "within": 0.6}]}
+    assert api.run(route).passed
+    add_mesh("Seal", block(6.8, 9, depth=thickness))
+    [verdict] = api.run(route).verdicts
+    assert (verdict.passed, '"Seal" between' in verdict.detail) == (False, True)
+
+
+@pytest.mark.parametrize("has_goal", [True, False])
+def test_a_take_s_test_fails_at_a_wall_just_before_its_end(has_goal):
+    item = add_test()
+    item.goal, item.within = item.goal if has_goal else None, 1.5
+    add_mesh("Seal", block(6.8, 9, depth=0.1))
+    save()
+    assert cli.main(["check", "level.blend"]) == 1
+
+
+def test_no_route_is_found_through_a_wall():
+    add_mesh("Seal", block(6.9, 30, depth=0.05))
+    assert api.find_route((5, 0, 0), (7, 0, 0), moves=[]) is None
+
+
+@pytest.mark.parametrize("goal", [[7, 0, -0.2], [7, 0, 0.4], [7.3, 0, 0.3]])
+def test_a_goal_that_is_sunk_in_the_floor_or_on_a_wall_is_reached(goal):
+    add_mesh("Wall", block(7.3, 9))
+    assert api.run({"steps": steps((2, EAST)), "expect": [{"reach": goal}]}).passed
+
+
+def test_a_solved_route_is_checked_with_the_character_as_it_now_is(folder, capsys):
+    add_mesh("Cliff", block(3, 4.2))
+    bpy.data.objects["Door"].location.z = 4.2
+    hero = api.add_character()
+    hero.name, hero.traverse.settings.jump_speed = "Hero", 9.6
+    save()
+    question = "--from", "Hero", "--to", "Door", "--route", "way.json"
+    assert cli.main(["solve", "level.blend", *question]) == 0
+    assert cli.main(["check", "level.blend", "way.json"]) == 0
+    bpy.data.objects["Hero"].traverse.settings.jump_speed = 3
+    save()
+    capsys.readouterr()
+    assert cli.main(["check", "level.blend", "way.json"]) == 1
+    assert "FAILED Hero" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("edited", ["Lift", "Door", "Crane"])
+def test_results_go_out_of_date_when_a_later_key_is_edited(scene, folder, edited):
+    add_test()
+    add_mesh("Lift", box(0, 1, 2, 3, 0, 1), parent=add_object("Crane"))
+    for name in ("Lift", "Door", "Crane"):
+        obj = bpy.data.objects[name]
+        here = obj.location[:]
+        key_linear(obj, "location", {1: here, 20: (*here[:2], 0.1), 25: here})
+    scene = save_and_reopen(folder / "level.blend")
+    root, found = scene.objects["Character"], findings.of(scene)
+    bpy.ops.traverse.run_tests()
+    scene.frame_set(12)
+    findings.refresh(scene, root)
+    assert found.stale == set()
+    curves_of(scene.objects[edited].animation_data.action)["location", 2].keyframe_points[
+        1
+    ].co.y = 2
+    findings.refresh(scene, root)
+    assert found.stale == {findings.TESTS}
