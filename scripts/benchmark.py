@@ -5,25 +5,20 @@ Prints the tables of docs/performance.md. The Jolt parts need Node, and install 
 
 import argparse
 import json
-import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from tooling import CACHE, PROJECT
 from tooling.blender import run_installed
+from tooling.tools import node_package
 
 PARTS = ("ticks", "agreement", "loading", "crowds", "overlays", "takes", "analysis", "sizes")
 NEED_JOLT = {"ticks", "agreement"}
 
 
 def run_jolt(folder: Path) -> None:
-    if not (npm := shutil.which("npm")):
-        sys.exit("The comparison with Jolt needs Node.js 20 or later, with npm, on PATH.")
-    peer = CACHE / "jolt"
-    shutil.copytree(PROJECT / "scripts" / "jolt", peer, dirs_exist_ok=True)
-    subprocess.run([npm, "install", "--silent", "--ignore-scripts"], cwd=peer, check=True)
+    peer = node_package("jolt")
     jobs = json.loads((folder / "jobs.json").read_text())
     results = []
     # A process for each, since Jolt's heap is fixed and a large mesh fills it.

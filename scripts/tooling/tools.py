@@ -34,6 +34,15 @@ def pytest_folder() -> Path:
     return folder
 
 
+def node_package(name: str) -> Path:
+    """A copy of one of the scripts' folders, with what its package.json asks for installed."""
+    if not (npm := shutil.which("npm")):
+        sys.exit("This needs Node.js 20 or later, with npm, on PATH.")
+    shutil.copytree(PROJECT / "scripts" / name, CACHE / name, dirs_exist_ok=True)
+    subprocess.run([npm, "install", "--silent", "--ignore-scripts"], cwd=CACHE / name, check=True)
+    return CACHE / name
+
+
 def _place(purpose: str) -> tuple[Path, Path]:
     requirements = PROJECT / "scripts" / f"requirements-{purpose}.txt"
     digest = hashlib.sha256(requirements.read_bytes()).hexdigest()[:12]
