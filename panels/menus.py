@@ -21,7 +21,8 @@ class TRAVERSE_MT_object(bpy.types.Menu):
         layout.operator(play.bl_idname, icon="PLAY")
         layout.menu("TRAVERSE_MT_add")
         layout.separator()
-        layout.prop(context.space_data, "show_region_ui", text="Sidebar")
+        if context.space_data:
+            layout.prop(context.space_data, "show_region_ui", text="Sidebar")
         layout.operator(TRAVERSE_OT_open_manual.bl_idname, icon="HELP")
 
 

@@ -55,6 +55,8 @@ class Mover(NamedTuple):
 class Movers(Protocol):
     """All that moves in a level. A frame's answer never depends on what was asked before."""
 
+    names: frozenset[str]
+
     def within(self, frame: float, box: Box) -> list[Mover]:
         """Those whose boxes touch a box, in order of their keys."""
 

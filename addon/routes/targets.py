@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ..collision import affine
-from ..collision.results import Floats, Level, Vec3
+from ..collision.results import UP, Floats, Level, Vec3
 from ..movement.checks import coordinates
 from ..movement.state import State
 from ..movement.vectors import blend
@@ -19,13 +19,15 @@ ON_SURFACE = 0.01
 """In metres. A goal no further than this inside a wall is on it."""
 SUNK = 0.5
 """In metres. A goal may be this far inside the ground, as an object's origin often is."""
-FLOOR_NORMAL_Z = 0.5
+TALLEST = 10.0
+"""In metres. The top of what a goal is inside is looked for this far over it."""
 
 
 @dataclass(frozen=True)
 class Point:
     position: Vec3
-    parts: ClassVar[frozenset[str]] = frozenset()
+    object_name: ClassVar[str] = ""
+    children: ClassVar[frozenset[str]] = frozenset()
 
     @property
     def name(self) -> str:
@@ -47,8 +49,7 @@ class Bounds:
     """An object's bounding box, which turns and moves with it. An empty's has no size."""
 
     object_name: str
-    parts: frozenset[str]
-    """The names of the object and of its children."""
+    children: frozenset[str]
     box_on: Callable[[float], PlacedBox]
 
     @property
@@ -82,25 +83,22 @@ Target = Point | Bounds
 
 def barrier(level: Level, target: Target, state: State, radius: float, frame: float) -> str | None:
     """The name of what shuts a target off from the whole of the capsule, if anything does."""
-    (x, y, z), goal, names = state.position, target.measure(state, radius, frame)[1], []
-    for height in (radius, state.height / 2, state.height - radius):
-        names.append(_between(level, (x, y, z + height), goal, target.parts))
-        if names[-1] is None:
-            return None
-    return names[0]
+    (x, y, z), goal = state.position, target.measure(state, radius, frame)[1]
+    goals, own = [goal], {target.object_name}
+    if over := level.ray((goal[0], goal[1], goal[2] + ON_SURFACE), UP, TALLEST):
+        own |= {over.owner.name} & target.children  # One that it is inside, as a flag's base.
+        if over.distance <= SUNK:
+            goals.append((goal[0], goal[1], over.point[2] + ON_SURFACE))
+    eyes = [(x, y, z + height) for height in (radius, state.height / 2, state.height - radius)]
+    names = [_between(level, eye, each, own) for each in goals for eye in eyes]
+    return None if None in names else names[-len(eyes)]
 
 
-def _between(level: Level, eye: Vec3, goal: Vec3, parts: frozenset[str]) -> str | None:
-    """The first thing in the way, unless that is the goal itself, or ground that it is sunk in."""
+def _between(level: Level, eye: Vec3, goal: Vec3, own: set[str]) -> str | None:
+    """The first thing in the way, unless that is the goal itself."""
     length = math.dist(eye, goal)
     if length <= ON_SURFACE:
         return None
     x, y, z = ((there - here) / length for here, there in zip(eye, goal, strict=True))
     hit = level.ray(eye, (x, y, z), length - ON_SURFACE)
-    if hit is None or hit.owner.name in parts:
-        return None
-    if hit.normal[2] >= FLOOR_NORMAL_Z and hit.point[2] - goal[2] <= SUNK:
-        left = length - hit.distance - 2 * ON_SURFACE
-        inside = blend(eye, goal, (hit.distance + ON_SURFACE) / length)
-        hit = level.ray(inside, (x, y, z), left)
-    return hit.owner.name if hit and hit.owner.name not in parts else None
+    return hit.owner.name if hit and hit.owner.name not in own else None

@@ -38,6 +38,7 @@ def check_assignable(obj: bpy.types.Object) -> None:
 def check_playable(obj: bpy.types.Object, curves: Curves) -> None:
     """Refuse a bake that would not be seen."""
     check_assignable(obj)
+    strips.check_has_room(obj)
     tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
     if starred := next((track for track in tracks if track.is_solo), None):
         raise TraverseError(

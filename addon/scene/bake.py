@@ -159,17 +159,18 @@ def _write(root: bpy.types.Object, planned: Plan, take: Take, options: Options) 
     return baked
 
 
-def is_playing(root: bpy.types.Object, take: Take, options: Options) -> bool:
-    """Whether the scene plays a bake that is still what these options would make of a take."""
+def playing_bake(root: bpy.types.Object, take: Take, options: Options) -> bpy.types.Action | None:
+    """The root's action, if the scene plays the bake that these options would make of a take."""
     top, active = next(iter(actions.bakes_in_use(root)), None), actions.action_of(root)
     if active not in (None, top) and not strips.is_action_a_layer(root.animation_data):
-        return False
+        return None
     # Among strips, each take's is heard on its own frames.
-    noted = actions.notes(actions.bake_in_use(root, take.uid) if options.as_strip else top)
-    made_of = noted.get("take"), noted.get("revision"), noted.get("travel")
+    action = actions.bake_in_use(root, take.uid) if options.as_strip else top
+    made_of = tuple(map(actions.notes(action).get, ("take", "revision", "travel")))
     rig = binding.rig_of(root)
     is_posed = not rig or actions.bake_in_use(rig, take.uid) or layout.is_laid_out(rig, take.uid)
-    return bool(is_posed) and made_of == (take.uid, str(take.revision), _travel_of(root, options))
+    is_current = made_of == (take.uid, str(take.revision), _travel_of(root, options))
+    return action if is_posed and is_current else None
 
 
 def _travel_of(root: bpy.types.Object, options: Options) -> str:

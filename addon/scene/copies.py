@@ -35,3 +35,13 @@ def aim_at_copies(copy: Any, copies: Mapping[Any, Any]) -> None:
             for key, value in inputs.items():
                 if isinstance(value, bpy.types.ID) and value in copies:
                     inputs[key] = copies[value]
+
+
+def set_parent(copy: Any, parent: bpy.types.Object) -> None:
+    """In the same way as to its original's parent."""
+    kept = {name: getattr(copy, name) for name in ("parent_type", "parent_bone")}
+    inverse = copy.matrix_parent_inverse.copy()
+    copy.parent = parent
+    for name, value in kept.items():
+        setattr(copy, name, value)
+    copy.matrix_parent_inverse = inverse

@@ -13,13 +13,13 @@ import bpy
 
 from . import timeline
 from .animated_values import curves_of
+from .copies import set_parent
 from .dependencies import Dependencies
+from .frame_handlers import without_frame_handlers
 
 SCRATCH_NAME = ".Traverse"
 _OF_SCENE = ("frame_start", "frame_end", "camera")
 _OF_RENDER = ("fps", "fps_base", "use_simplify", "simplify_subdivision", "simplify_child_particles")
-
-Objects = Iterable[bpy.types.Object]
 
 
 class Evaluator:
@@ -61,6 +61,10 @@ class Evaluator:
         self._made.append(copy)
         if itself:
             switch_on(copy)
+        for child in instanced_children(obj):
+            self._made.append(child.copy())
+            set_parent(self._made[-1], copy)
+            self.scene.collection.objects.link(self._made[-1])
         if any(map(members, kit_of(obj))):
             kit, copy.instance_collection = obj.instance_collection, bpy.data.collections.new("Kit")
             self._made.append(copy.instance_collection)
@@ -104,7 +108,7 @@ def scratch_scene(like: bpy.types.Scene) -> bpy.types.Scene:
 def set_scratch_frame(scratch: bpy.types.Scene, frame: float) -> bpy.types.Depsgraph:
     """Gives its graph. Asking the context or the view layer for that would make it active."""
     whole = math.floor(frame + 1e-9)
-    with timeline.without_frame_handlers():
+    with without_frame_handlers():
         scratch.frame_set(whole, subframe=max(0.0, frame - whole))
     return cast(bpy.types.Depsgraph, scratch.view_layers[0].depsgraph)
 
@@ -114,13 +118,16 @@ def dependencies(away: timeline.Excursion) -> Dependencies:
 
 
 @contextmanager
-def evaluator_of(scene: bpy.types.Scene, objects: Objects) -> Iterator[Evaluator]:
+def evaluator_of(
+    scene: bpy.types.Scene, objects: Iterable[bpy.types.Object], is_scripted: bool = False
+) -> Iterator[Evaluator]:
     """For some objects, whether or not they are switched on. It lasts as the excursion does."""
     wanted = tuple(objects)
     with timeline.excursion(scene) as away:
 
         def make() -> Evaluator:
-            evaluator = Evaluator(away, not dependencies(away).tied_to_scene.isdisjoint(wanted))
+            is_tied = is_scripted or not dependencies(away).tied_to_scene.isdisjoint(wanted)
+            evaluator = Evaluator(away, is_tied)
             away.on_end(evaluator.close)
             for obj in wanted:
                 evaluator.reveal(obj)
@@ -131,18 +138,22 @@ def evaluator_of(scene: bpy.types.Scene, objects: Objects) -> Iterator[Evaluator
 
 def is_switched_off(obj: bpy.types.Object) -> bool:
     """Now, or on some other frame."""
-    return obj.hide_viewport or any(c.data_path == "hide_viewport" for c in curves_of(obj))
+    return obj.hide_viewport or has_keyed_switch(obj)
+
+
+def has_keyed_switch(obj: bpy.types.Object) -> bool:
+    return any(curve.data_path == "hide_viewport" for curve in curves_of(obj))
 
 
 def switch_on(copy: Any) -> None:
     """For good: a driver outranks any keys."""
-    if any(curve.data_path == "hide_viewport" for curve in curves_of(copy)):
+    if has_keyed_switch(copy):
         copy.driver_remove("hide_viewport")
         copy.driver_add("hide_viewport").driver.expression = "0"
     copy.hide_viewport = False
 
 
-def instanced_children(obj: bpy.types.Object) -> Objects:
+def instanced_children(obj: bpy.types.Object) -> Iterable[bpy.types.Object]:
     return obj.children if obj.instance_type in ("VERTS", "FACES") else ()
 
 

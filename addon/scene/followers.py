@@ -1,6 +1,6 @@
 """What is part of a character: its children, and all else that goes where it goes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
@@ -20,38 +20,48 @@ def root_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     return obj
 
 
+def acts_now(constraint: Any) -> bool:
+    return bool(constraint.enabled and constraint.influence)
+
+
+def acts_ever(constraint: Any) -> bool:
+    return acts_now(constraint) or _is_animated(constraint)
+
+
+def acts_always(constraint: Any) -> bool:
+    return acts_now(constraint) and not _is_animated(constraint)
+
+
+def _is_animated(constraint: Any) -> bool:
+    path = constraint.path_from_id()
+    return any(curve.data_path.startswith(path) for curve in curves_of(constraint.id_data))
+
+
 class Followers:
     """Remembers its answers, so make a new one after the scene changes."""
 
-    def __init__(self) -> None:
+    def __init__(self, acts: Callable[[Any], bool] = acts_ever) -> None:
+        self._acts = acts
         self._leaders: dict[bpy.types.Object, bpy.types.Object | None] = {}
 
     def leader_of(self, obj: bpy.types.Object) -> bpy.types.Object | None:
         """The character that an object is, is under, or follows."""
         if obj not in self._leaders:
             leader = self._leaders[obj] = root_of(obj)  # Set first, to end a loop of constraints.
-            for carrier in () if leader else _carriers(obj):
+            for carrier in () if leader else _carriers(obj, self._acts):
                 if carrier and (leader := self.leader_of(carrier)):
                     self._leaders[obj] = leader
                     break
         return self._leaders[obj]
 
 
-def _carriers(obj: Any) -> Iterator[bpy.types.Object | None]:
+def _carriers(obj: Any, acts: Callable[[Any], bool]) -> Iterator[bpy.types.Object | None]:
     yield obj.parent
     top_bones = [bone for bone in obj.pose.bones if not bone.parent] if obj.pose else []
     for owner in (obj, *top_bones):
         for constraint in owner.constraints:
-            if constraint.type in CARRYING_CONSTRAINTS and _can_act(constraint):
+            if constraint.type in CARRYING_CONSTRAINTS and acts(constraint):
                 yield from (each.target for each in getattr(constraint, "targets", [constraint]))
     for modifier in obj.modifiers:
         if modifier.type in CARRYING_MODIFIERS and modifier.show_viewport:
             yield getattr(modifier, CARRYING_MODIFIERS[modifier.type])
-
-
-def _can_act(constraint: Any) -> bool:
-    """On any frame, so that the playhead makes no difference."""
-    if constraint.enabled and constraint.influence:
-        return True
-    path = constraint.path_from_id()
-    return any(curve.data_path.startswith(path) for curve in curves_of(constraint.id_data))

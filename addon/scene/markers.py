@@ -15,17 +15,16 @@ def replace(
 ) -> None:
     """Replace the markers of the last bake. One that the user moved or renamed is theirs."""
     plain = [marker for marker in scene.timeline_markers if marker.camera is None]
-    # A duplicate of a character lays claim to the same markers, which its original still needs.
-    spare = Counter((marker.name, marker.frame) for marker in plain)
-    for other in characters_in(scene):
-        spare -= _claimed_by(other) if other != root else Counter()
-    spare &= _claimed_by(root)
+    # A duplicate of a character lays claim to its original's markers, so the two share them.
+    others = (_claimed_by(other) for other in characters_in(scene) if other != root)
+    shared = Counter((marker.name, marker.frame) for marker in plain) & sum(others, Counter())
+    spare = (Counter((marker.name, marker.frame) for marker in plain) - shared) & _claimed_by(root)
     for marker in plain:
         if spare[marker.name, marker.frame]:
             spare[marker.name, marker.frame] -= 1
             scene.timeline_markers.remove(marker)
     markers = [(name, round(frame * timeline.stretch(scene))) for name, frame in events]
-    for name, frame in markers:
+    for name, frame in (Counter(markers) - shared).elements():
         scene.timeline_markers.new(name, frame=frame).select = False
     character_data(root).markers = json.dumps(markers)
 

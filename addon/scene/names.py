@@ -12,7 +12,8 @@ from ..routes.targets import Bounds, PlacedBox
 from . import characters, presets, timeline, units
 from .bounds import own_bounds
 from .evaluation import evaluator_of
-from .level.motion_detection import stays_put
+from .frame_handlers import has_scripts
+from .level.motion_detection import changes_in, stays_put
 from .level.selection import with_backgrounds
 
 REMEMBERED_FRAMES = 100_000
@@ -37,24 +38,34 @@ class SceneNames:
     def place(self, name: str, frame: float) -> Start:
         """On the frame on screen, that is where it has been put, keyed or not."""
         obj = self.object(name)
-        if (frame == timeline.current_frame(self.scene) or _never_changes(obj)) and (
+        if (frame == timeline.current_frame(self.scene) or self._never_changes(obj)) and (
             shown := self._shown(obj)
         ):
             return characters.place_of(self.scene, shown)
-        with evaluator_of(self.scene, [obj]) as evaluator:
+        with evaluator_of(self.scene, [obj], obj in self._scripted) as evaluator:
             return characters.place_of(self.scene, evaluator.evaluated(obj, evaluator.go_to(frame)))
 
     def bounds(self, name: str) -> Bounds:
         if name not in self._bounds:
             obj = self.object(name)
-            if _never_changes(obj) and (shown := self._shown(obj)):
+            if self._never_changes(obj) and (shown := self._shown(obj)):
                 box = self._box_of(shown)
                 box_on = lambda _frame: box  # noqa: E731
             else:
                 box_on = functools.lru_cache(REMEMBERED_FRAMES)(functools.partial(self._box, obj))
-            parts = frozenset(each.name for each in (obj, *obj.children_recursive))
-            self._bounds[name] = Bounds(obj.name, parts, box_on)
+            children = frozenset(each.name for each in obj.children_recursive)
+            self._bounds[name] = Bounds(obj.name, children, box_on)
         return self._bounds[name]
+
+    @functools.cached_property
+    def _scripted(self) -> set[bpy.types.Object]:
+        with timeline.short_excursion(self.scene) as away:
+            return changes_in(away).scripted if has_scripts() else set()
+
+    def _never_changes(self, obj: bpy.types.Object) -> bool:
+        """Whether that is plain to see. Anything else is looked at on each frame."""
+        may_change = obj.animation_data or obj.modifiers or getattr(obj.data, "shape_keys", None)
+        return stays_put(obj) and not may_change and obj not in self._scripted
 
     def _shown(self, obj: bpy.types.Object) -> bpy.types.Object | None:
         shown = obj.evaluated_get(timeline.depsgraph_of(self.scene))
@@ -62,7 +73,7 @@ class SceneNames:
 
     def _box(self, obj: bpy.types.Object, frame: float) -> PlacedBox:
         try:
-            with evaluator_of(self.scene, [obj]) as evaluator:
+            with evaluator_of(self.scene, [obj], obj in self._scripted) as evaluator:
                 return self._box_of(evaluator.evaluated(obj, evaluator.go_to(frame)))
         except ReferenceError:
             raise TraverseError("the goal has been deleted") from None
@@ -76,9 +87,3 @@ class SceneNames:
 
     def preset(self, name: str) -> Settings:
         return presets.load(name)
-
-
-def _never_changes(obj: bpy.types.Object) -> bool:
-    """Whether that is plain to see. Anything else is looked at on each frame."""
-    has_shape_keys = getattr(obj.data, "shape_keys", None)
-    return stays_put(obj) and not (obj.animation_data or obj.modifiers or has_shape_keys)

@@ -130,7 +130,11 @@ def collision_mode(obj: bpy.types.Object) -> str:
 def attach() -> None:
     cast(Any, bpy.types.Scene).traverse = cast(Any, PointerProperty)(type=TraverseScene)
     cast(Any, bpy.types.Object).traverse_collision = cast(Any, EnumProperty)(
-        name="Collides", description="When it collides", items=COLLISION_MODES, options=set()
+        name="Collides",
+        description="When it collides",
+        items=COLLISION_MODES,
+        options=set(),
+        update=lambda obj, _context: obj.update_tag(refresh={"OBJECT"}),  # For what is on screen.
     )
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
 import bpy
 
+from ..errors import TraverseError
 from . import compat, digests
 
 TRACK_NAME = "Traverse"
@@ -16,7 +18,12 @@ TRAITS = "traverse_strip"
 _OF_A_STRIP = (
     *("name", "action_frame_start", "action_frame_end", "scale", "repeat", "frame_start_ui"),
     *("blend_type", "extrapolation", "blend_in", "blend_out", "use_auto_blend", "use_reverse"),
-    *("use_sync_length", "mute"),
+    *("use_sync_length", "mute", "use_animated_influence", "use_animated_time"),
+    *("use_animated_time_cyclic", "influence", "strip_time"),
+)
+_OF_A_KEY = (
+    *("co", "interpolation", "easing", "back", "amplitude", "period", "type"),
+    *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
 )
 
 
@@ -49,17 +56,31 @@ def has_layers(obj: bpy.types.Object) -> bool:
     return bool(animation.use_nla and playing and _is_a_layer(playing[-1]))
 
 
+def _place_for_a_bake(stack: list[Any]) -> int:
+    solid = [n for n, track in enumerate(stack) if not (track.mute or _is_a_layer(track))]
+    above = range(max(solid, default=-1) + 1, len(stack))
+    return next((number for number in above if _is_a_layer(stack[number])), len(stack))
+
+
+def check_has_room(obj: bpy.types.Object) -> None:
+    """Blender adds no track under the lowest, and only plain strips can be moved up."""
+    stack = list(obj.animation_data.nla_tracks) if obj.animation_data else []
+    if stack and not (_place_for_a_bake(stack) or obj.override_library):
+        for strip in stack[0].strips:
+            if strip.type != "CLIP" or any(each.modifiers for each in (strip, *strip.fcurves)):
+                raise TraverseError(
+                    f'the bake must go under the layer "{stack[0].name}" of "{obj.name}"; '
+                    "add an empty NLA track, and move it to the bottom"
+                )
+
+
 @contextmanager
 def place_for_a_bake(obj: bpy.types.Object, replaced: Sequence[Any] = ()) -> Iterator[Any]:
     """An empty track for new ones to go after: where `replaced` are, or else under the layers."""
+    check_has_room(obj)
     tracks: Any = obj.animation_data_create().nla_tracks
     stack = list(tracks)
-    if replaced:
-        place = max(map(stack.index, replaced)) + 1
-    else:
-        solid = [n for n, track in enumerate(stack) if not (track.mute or _is_a_layer(track))]
-        above = range(max(solid, default=-1) + 1, len(stack))
-        place = next((number for number in above if _is_a_layer(stack[number])), len(stack))
+    place = max(map(stack.index, replaced)) + 1 if replaced else _place_for_a_bake(stack)
     marker = (
         _free_the_lowest(obj) if stack and not place else tracks.new(prev=[None, *stack][place])
     )
@@ -70,13 +91,11 @@ def place_for_a_bake(obj: bpy.types.Object, replaced: Sequence[Any] = ()) -> Ite
 
 
 def _free_the_lowest(obj: bpy.types.Object) -> Any:
-    """Blender adds no track under the lowest. So that one's strips move up, if they are plain."""
+    """Move its strips to a new track over it. A library's cannot be moved."""
     animation: Any = obj.animation_data
     lowest = animation.nla_tracks[0]
     new = animation.nla_tracks.new(prev=lowest)
-    if obj.override_library or any(
-        s.type != "CLIP" or s.fcurves or s.modifiers for s in lowest.strips
-    ):
+    if obj.override_library:
         return new
     for old in reversed(list(lowest.strips)):
         strip = new.strips.new(old.name, -1_000_000, old.action)
@@ -84,12 +103,29 @@ def _free_the_lowest(obj: bpy.types.Object) -> Any:
             strip, getattr(getattr(old, "action_slot", None), "identifier", "")
         )
         values = {name: getattr(old, name) for name in _OF_A_STRIP}
+        keys = {
+            curve.data_path: [
+                [copy(getattr(key, n)) for n in _OF_A_KEY] for key in curve.keyframe_points
+            ]
+            for curve in old.fcurves
+        }
         lowest.strips.remove(old)
         for name, value in values.items():
             setattr(strip, name, value)
+        for curve in strip.fcurves:
+            _write_keys(curve, keys.get(curve.data_path, []))
     name, lowest.name = lowest.name, ""
     new.name, new.mute, new.lock = name, lowest.mute, lowest.lock
     return lowest
+
+
+def _write_keys(curve: Any, keys: list[list[Any]]) -> None:
+    curve.keyframe_points.clear()
+    curve.keyframe_points.add(len(keys))
+    for key, values in zip(curve.keyframe_points, keys, strict=True):
+        for name, value in zip(_OF_A_KEY, values, strict=True):
+            setattr(key, name, value)
+    curve.update()
 
 
 def _add(

@@ -33,6 +33,12 @@ def _is_spoilt_by_movers(scene: bpy.types.Scene, trace: Trace) -> bool:
         except TraverseError:
             return False  # A take outlives its level.
         try:
-            return bool(world.movers and parting(trace, rerun(trace, world, trace.settings)))
+            new = rerun(trace, world, trace.settings) if world.movers else trace
         except TraverseError:
             return True
+    if not (found := parting(trace, new)):
+        return False
+    # An edit to what stands still is no reason: a take keeps its motion through those.
+    touches = (*trace.touches[: found.tick + 1], *new.touches[: found.tick + 1])
+    met = {found.object, *(contact.owner.name for each in touches for _, contact in each)}
+    return bool(world.movers and not met.isdisjoint(world.movers.names))

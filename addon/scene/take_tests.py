@@ -90,7 +90,8 @@ def _goal_of(
     if item.goal is None:
         return EndAt(old.states[-1].position, within)
     goal = SceneNames(scene).bounds(item.goal.name)
+    parts = goal.children | {goal.object_name}
     # The take knows what it stood on by the name that it had then.
-    if StandOn(goal.object_name, goal.parts | {item.goal_name}, None).judge(old, world).passed:
-        return StandOn(goal.object_name, goal.parts, before)
+    if StandOn(goal.object_name, parts | {item.goal_name}, None).judge(old, world).passed:
+        return StandOn(goal.object_name, parts, before)
     return Reach(goal, within, before)

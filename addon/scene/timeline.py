@@ -9,13 +9,10 @@ import bpy
 
 from .animated_values import AnimatedValues
 from .context import current
-from .profile import PACKAGE
+from .frame_handlers import has_scripts
+from .poses import Pose, pose_of, set_pose
 
 Kept = TypeVar("Kept")
-
-CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
-DELTAS = ("delta_location", "delta_scale")
-Pose = dict[str, list[tuple[float, ...]]]
 
 
 def current_frame(scene: bpy.types.Scene) -> float:
@@ -40,21 +37,6 @@ def depsgraph_of(scene: bpy.types.Scene) -> bpy.types.Depsgraph:
         return bpy.context.evaluated_depsgraph_get()
 
 
-@contextmanager
-def without_frame_handlers() -> Iterator[bool]:
-    """Gives whether any of them is someone else's."""
-    lists: Any = bpy.app.handlers.frame_change_pre, bpy.app.handlers.frame_change_post
-    saved = [list(handlers) for handlers in lists]
-    for handlers in lists:
-        handlers.clear()
-    try:
-        modules = (getattr(each, "__module__", None) or "" for its in saved for each in its)
-        yield not all(module.startswith(f"{PACKAGE}.") for module in modules)
-    finally:
-        for handlers, kept in zip(lists, saved, strict=True):
-            handlers[:0] = kept
-
-
 class Excursion:
     """A spell of work on other frames of a scene, which ends with the file as it was."""
 
@@ -64,6 +46,7 @@ class Excursion:
         self._before: tuple[int, float, int] | None = None
         self._values: AnimatedValues | None = None
         self._poses: dict[int, Pose] = {}
+        self._hidden: dict[int, bool] = {}
         self._kept: dict[Hashable, Any] = {}
         self._endings = ExitStack()
 
@@ -73,7 +56,11 @@ class Excursion:
 
     def keep_values(self) -> None:
         """Call it before Blender evaluates animation in any active graph."""
-        self._values = self._values or AnimatedValues()
+        if self._values is None:
+            self._values = AnimatedValues()
+            for obj in self.scene.objects if has_scripts() else ():  # A script may write to any.
+                self.keep_pose(obj)
+                self._hidden[obj.session_uid] = obj.hide_viewport
 
     def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         """Something that is made once for the whole excursion."""
@@ -96,7 +83,12 @@ class Excursion:
         scene.frame_set(whole, subframe=max(0.0, frame - whole))
 
     def end(self) -> None:
-        self._endings.close()
+        try:
+            self._endings.close()
+        finally:
+            self._go_home()
+
+    def _go_home(self) -> None:
         scene = self.scene
         if self._before:
             frame, subframe, camera = self._before
@@ -108,31 +100,10 @@ class Excursion:
         for obj in scene.objects if self._poses else ():
             if pose := self._poses.get(obj.session_uid):
                 set_pose(obj, pose)
+            if self._hidden.get(obj.session_uid, obj.hide_viewport) != obj.hide_viewport:
+                obj.hide_viewport = not obj.hide_viewport
         if self._values or self._poses:
             depsgraph_of(scene)
-
-
-def pose_of(obj: bpy.types.Object) -> Pose:
-    """The channels of an object, under the empty name, and of each of its bones."""
-    return {
-        name: [getattr(item, channel)[:] for channel in _channels(name)]
-        for name, item in _posable(obj)
-    }
-
-
-def set_pose(obj: bpy.types.Object, pose: Pose) -> None:
-    for name, item in _posable(obj):
-        for channel, value in zip(_channels(name), pose.get(name, ()), strict=False):
-            if getattr(item, channel)[:] != tuple(value):
-                setattr(item, channel, value)
-
-
-def _channels(bone: str) -> tuple[str, ...]:
-    return CHANNELS if bone else (*CHANNELS, *DELTAS)
-
-
-def _posable(obj: bpy.types.Object) -> list[tuple[str, Any]]:
-    return [("", obj), *(obj.pose.bones.items() if obj.pose else ())]
 
 
 _under_way: dict[int, Excursion] = {}
@@ -145,9 +116,19 @@ def excursion(scene: bpy.types.Scene) -> Iterator[Excursion]:
     if key in _under_way:
         yield _under_way[key]
         return
-    _under_way[key] = Excursion(scene)
+    with short_excursion(scene) as _under_way[key]:
+        try:
+            yield _under_way[key]
+        finally:
+            del _under_way[key]
+
+
+@contextmanager
+def short_excursion(scene: bpy.types.Scene) -> Iterator[Excursion]:
+    """One that is over when this is, even if another is under way."""
+    away = Excursion(scene)
     try:
-        yield _under_way[key]
+        yield away
     finally:
         with suppress(ReferenceError):  # The file was closed on the way.
-            _under_way.pop(key).end()
+            away.end()

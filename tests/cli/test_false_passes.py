@@ -13,6 +13,7 @@ from bl_ext.user_default.traverse.addon.viewport import findings
 from support.levels import block, box, sheet
 from support.runs import EAST
 from support.scenes import (
+    Nodes,
     add_collection,
     add_mesh,
     add_object,
@@ -120,6 +121,42 @@ def test_a_driver_that_may_not_run_is_bad_input():
     assert blender("-y", "--command", "traverse", "check", "level.blend").returncode == 1
 
 
+@pytest.mark.parametrize("words", ["frame_change_pre.append(print)", "driver_namespace"])
+def test_a_script_that_may_not_run_is_bad_input_if_it_acts_on_each_frame(words):
+    add_test()
+    text = bpy.data.texts.new("gate.py")
+    text.write(f"import bpy\nbpy.app.{'handlers.' * ('frame' in words)}{words}")
+    text.use_module = True
+    save()
+    done = blender("--disable-autoexec", "--command", "traverse", "check", "level.blend")
+    assert (done.returncode, "gate.py" in done.stderr) == (
+        (2, True) if "frame" in words else (0, False)
+    )
+
+
+def test_a_driver_that_fails_is_bad_input():
+    add_test()
+    add_mesh("Gate", WALL).driver_add("location", 2).driver.expression = "gate_height(frame)"
+    save()
+    done = blender("-y", "--command", "traverse", "check", "level.blend")
+    assert (done.returncode, '"Gate" fails' in done.stderr) == (2, True)
+
+
+def test_a_missing_image_is_bad_input_if_it_shapes_the_level(folder, capsys):
+    add_test()
+    image = bpy.data.images.new("Heights", 1, 1)
+    image.source, image.filepath = "FILE", str(folder / "heights.png")
+    add_object("Reference", empty_display_type="IMAGE").data = image
+    save()
+    assert cli.main(["check", "level.blend"]) == 0
+    nodes = Nodes(bpy.data.objects["Floor"])
+    heights = nodes.add("ImageTexture", {"Image": bpy.data.images["Heights"]})
+    nodes.give(nodes.add("SetPosition", {"Geometry": nodes.input, "Offset": heights}))
+    save()
+    assert cli.main(["check", "level.blend"]) == 2
+    assert "heights.png" in capsys.readouterr().err
+
+
 def test_every_scene_s_tests_run(scene, capsys):
     add_test()
     bpy.ops.scene.new(type="FULL_COPY")
@@ -144,6 +181,20 @@ def test_near_is_not_reached_through_a_wall(goal, thickness):
     add_mesh("Seal", block(6.8, 9, depth=thickness))
     [verdict] = api.run(route).verdicts
     assert (verdict.passed, '"Seal" between' in verdict.detail) == (False, True)
+
+
+@pytest.mark.parametrize("depth", [0, 0.2, 0.3])
+def test_a_thin_wall_shuts_off_a_goal_that_is_sunk_or_is_its_parent(depth):
+    door = bpy.data.objects["Door"]
+    door.location.z = -depth
+    add_mesh("Seal", block(6.85, 9, depth=0.05) - door.location, parent=door)
+    [verdict] = api.run({"steps": steps((2, EAST)), "expect": [{"reach": "Door"}]}).verdicts
+    assert (verdict.passed, '"Seal" between' in verdict.detail) == (False, True)
+
+
+def test_a_goal_inside_its_own_child_is_reached():
+    add_mesh("Plinth", box(-0.2, 0.2, -9, 9, 0, 2), parent=bpy.data.objects["Door"])
+    assert api.run({"steps": steps((2, EAST)), "expect": [{"reach": "Door"}]}).passed
 
 
 @pytest.mark.parametrize("has_goal", [True, False])
@@ -201,3 +252,16 @@ def test_results_go_out_of_date_when_a_later_key_is_edited(scene, folder, edited
     ].co.y = 2
     findings.refresh(scene, root)
     assert found.stale == {findings.TESTS}
+
+
+@pytest.mark.parametrize("kind", ["simulated", "seldom shown"])
+def test_results_go_out_of_date_when_a_mover_is_put_elsewhere(kind):
+    crate = bpy.context.view_layer.objects.active = add_mesh("Crate", box(0, 1, 2, 3, 0, 1))
+    if kind == "simulated":
+        bpy.ops.rigidbody.object_add()
+    for frame, crate.hide_viewport in ((1, True), (5, False), (9, True)) * (kind != "simulated"):
+        crate.keyframe_insert("hide_viewport", frame=frame)
+    before = api.load_world().contents
+    assert api.load_world().contents == before
+    crate.location.y = 1
+    assert api.load_world().contents != before

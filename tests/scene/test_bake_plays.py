@@ -48,6 +48,7 @@ def test_a_take_that_met_no_mover_keeps_its_speed_at_another_frame_rate(scene):
     root = api.add_character()
     take = add_take(root, (1, EAST), settings=INSTANT)
     scene.render.fps = 30
+    add_mesh("Later", levels.block(1, 3))
     api.bake(root, take)
     assert world_path(root, [16])[0] == approx((2, 0, 0), abs=0.005)
 

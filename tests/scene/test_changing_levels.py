@@ -3,10 +3,11 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene.level import mover_reading
+from bl_ext.user_default.traverse.addon.scene.level import leaving_out, mover_reading
 from support import crowds, levels
 from support.judge import Judge
 from support.runs import EAST, IDLE, INSTANT, MM
@@ -302,6 +303,81 @@ def test_a_rigid_body_falls_as_in_playback(scene, is_baked):
     assert trace.states[5].platform == ""
 
 
+def test_physics_that_start_before_the_scene_have_settled(scene):
+    add_mesh("Step", levels.box(-20, 20, -20, 20, -1, 0))
+    add_mesh("Crate", levels.box(-1, 1, -1, 1, -1, 1), location=(6, 0, 9))
+    for name, kind in (("Step", "PASSIVE"), ("Crate", "ACTIVE")):
+        bpy.context.view_layer.objects.active = bpy.data.objects[name]
+        bpy.ops.rigidbody.object_add(type=kind)
+    scene.frame_start = 100
+    assert end_of(run((2, EAST)))[0] == approx(4.7, abs=0.1)
+
+
+def move_if_need_be(gate, is_open):
+    if gate.location.z != 20 * is_open:
+        gate.location.z = 20 * is_open
+
+
+def move_one_with_a_key(gate, is_open):
+    if not gate.animation_data:
+        gate.keyframe_insert("scale", frame=1)
+    gate.location.z = 20 * is_open
+
+
+def hide(gate, is_open):
+    gate.hide_viewport = is_open
+
+
+@pytest.mark.parametrize("is_open_at_first", [False, True])
+@pytest.mark.parametrize("act", [move_if_need_be, move_one_with_a_key, hide])
+def test_a_gate_that_a_script_works_acts_at_its_time(act, is_open_at_first):
+    add_floor()
+    gate = add_mesh("Gate", GATE)
+    bpy.app.handlers.frame_change_pre.append(
+        lambda scene, _: act(gate, (scene.frame_current >= 90) != is_open_at_first)
+    )
+    ends = [end_of(run((2, EAST), frame=frame))[0] for frame in (1, 95)]
+    assert ends == approx([8, 2.7] if is_open_at_first else [2.7, 8], abs=MM)
+
+
+def test_a_goal_that_a_script_moves_is_judged_at_its_time_and_keeps_a_hand_edit(scene):
+    add_floor()
+    goal = add_object("Goal", location=(5, 0, 0))
+    bpy.app.handlers.frame_change_pre.append(
+        lambda scene, _: setattr(goal.location, "y", 30 * (scene.frame_current < 90))
+    )
+    for playhead in (1, 100):
+        scene.frame_set(playhead)
+        goal.location.y, route = 7, {"steps": steps((2, EAST)), "expect": [{"reach": "Goal"}]}
+        assert [api.run(route | {"frame": frame}).passed for frame in (1, 95)] == [False, True]
+        assert goal.location.y == 7
+
+
+def test_a_crate_collides_until_a_character_picks_it_up():
+    add_floor()
+    held = add_mesh("Crate", GATE).constraints.new("CHILD_OF")
+    held.target = api.add_character()
+    for frame, held.influence in ((89, 0), (90, 1)):
+        held.keyframe_insert("influence", frame=frame)
+    assert [end_of(run((2, EAST), frame=frame))[0] for frame in (1, 95)] == approx([2.7, 8], abs=MM)
+
+
+def test_a_hidden_proxy_keeps_what_it_instances_on_its_vertices():
+    add_floor()
+    points = bpy.data.meshes.new("Points")
+    points.from_pydata([(0, -40, 0)], [], [])
+    scatter = add_object("Scatter", points, instance_type="VERTS", traverse_collision="ALWAYS")
+    add_mesh("Gate", GATE * (1, 0.1, 1), parent=scatter, location=(0, 40, 0))
+    scatter.hide_viewport = True
+    assert end_of(run((2, EAST)))[0] == approx(2.7, abs=MM)
+
+
+def test_a_level_of_one_mesh_is_not_left_out_even_in_the_air():
+    add_mesh("Level", levels.join(levels.floor(), GATE))
+    with pytest.raises(api.TraverseError, match="also the floor"):
+        leaving_out.obstacle_of(run((1.5, EAST), (0.2, EAST, "jump")))
+
+
 def test_an_unkeyed_move_of_a_keyed_object_is_not_the_level():
     add_floor()
     gate = add_mesh("Gate", GATE)
@@ -361,7 +437,7 @@ def test_the_scene_s_own_frame_never_changes_for_a_tick(scene):
     assert seen == []
 
 
-@pytest.mark.parametrize("way", ["keys", "driver", "visibility"])
+@pytest.mark.parametrize("way", ["keys", "scale", "shape key", "driver", "visibility"])
 def test_in_a_crowd_a_thing_that_comes_from_afar_for_two_frames_is_met(way):
     add_floor()
     crowds.animated_props(1500)
@@ -370,6 +446,12 @@ def test_in_a_crowd_a_thing_that_comes_from_afar_for_two_frames_is_met(way):
         key_linear(
             gate, "location", {1.9: (0, 300, 0), 2: (0, 0, 0), 4: (0, 0, 0), 4.1: (0, 300, 0)}
         )
+    elif way == "scale":
+        gate.data.transform(Matrix.Translation((0, 0, 100)))
+        gate.location.z = -100
+        key_linear(gate, "scale", {1.9: (1, 1, 0.1), 2: (1, 1, 1), 4: (1, 1, 1), 4.1: (1, 1, 0.1)})
+    elif way == "shape key":
+        add_shape_key(gate, lambda points: points + (0, 300, 0), {1.9: 1, 2: 0, 4: 0, 4.1: 1})
     elif way == "driver":
         gate.driver_add("location", 1).driver.expression = "0 if 2 <= frame <= 4 else 300"
     else:

@@ -12,7 +12,7 @@ from pytest import approx
 from bl_ext.user_default.traverse import api
 from support import awkward, levels, rigs
 from support.runs import EAST, NORTH
-from support.scenes import add_floor, add_mesh, add_take, on_frames
+from support.scenes import add_floor, add_mesh, add_take, curves_of, on_frames
 
 pytestmark = pytest.mark.usefixtures("scene")
 RUN = ((0.4, EAST), (0.4, NORTH, "jump"), (0.7, NORTH, "crouch"))
@@ -123,6 +123,30 @@ def test_the_user_s_edit_of_the_bake_is_exported(tmp_path):
 def document_of(path):
     data = path.read_bytes()
     return json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
+
+
+@pytest.mark.parametrize("as_strip", [False, True])
+@pytest.mark.parametrize("slowing", [1, 2])
+def test_a_bake_that_was_moved_in_time_is_exported_there(scene, tmp_path, as_strip, slowing):
+    add_floor()
+    root, scene.traverse.as_strip = api.add_character(), as_strip
+    take = add_take(root, *RUN)
+    action = api.bake(root, take)
+    if as_strip:
+        [strip] = root.animation_data.nla_tracks[0].strips
+        strip.frame_start_ui, strip.scale = 101, slowing
+    for curve in () if as_strip else curves_of(action).values():
+        for key in curve.keyframe_points:
+            for point in (key.co, key.handle_left, key.handle_right):
+                point.x = 101 + (point.x - 1) * slowing
+    times = [slowing * take.trace.time_of(event) for event in take.trace.events]
+    api.export(root, take, path := tmp_path / "shot.glb")
+    listing = json.loads(path.with_suffix(".events.json").read_text())
+    assert [event["time"] for event in listing["events"]] == approx(times, abs=1e-4)
+    assert listing["duration"] == approx(1.5 * slowing)
+    shown = surfaces(101 + slowing * FRAMES, lambda obj: obj.name != "Floor")
+    imported = surfaces(open_export(path) + slowing * FRAMES, lambda obj: True)
+    assert max(map(apart, shown, imported)) < CM
 
 
 def test_a_shape_key_under_modifiers_stays_a_named_morph_target(tmp_path):

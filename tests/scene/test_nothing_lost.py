@@ -226,6 +226,7 @@ MANNEQUIN_EDITS = {
     "modifier": lambda rig, body: body.modifiers.new("Smooth", "SUBSURF"),
     "constraint": lambda rig, body: rig.pose.bones["head"].constraints.new("DAMPED_TRACK"),
     "bone's scale": lambda rig, body: setattr(rig.pose.bones["head"], "scale", (2, 2, 2)),
+    "pose": lambda rig, body: setattr(rig.pose.bones["head"], "location", (0, 0.1, 0)),
     "property": lambda rig, body: rig.__setitem__("note", "mine"),
     "name": lambda rig, body: setattr(body, "name", "Hero"),
     "child": lambda rig, body: add_object("Hat", parent=body),
@@ -307,6 +308,23 @@ def test_a_layer_stays_over_a_rig_s_bake(rigged, is_pushed_down, is_flat, is_bak
     assert len(rig.animation_data.nla_tracks) == (1 if is_flat else 2) + is_pushed_down
 
 
+def test_the_lowest_layer_keeps_its_keyed_influence_or_else_the_bake_is_refused():
+    add_floor()
+    root = api.add_character()
+    take = add_take(root, (1, IDLE))
+    add_layer(root, root, "location", (0, 0, 2), is_pushed_down=True)
+    [strip] = root.animation_data.nla_tracks[0].strips
+    strip.use_animated_influence = True
+    for frame, strip.influence in ((1, 0), (21, 1)):
+        strip.keyframe_insert("influence", frame=frame)
+    strip.frame_end_ui, noise = 30, strip.modifiers.new("NOISE")
+    with pytest.raises(api.TraverseError, match="add an empty NLA track"):
+        api.bake(root, take)
+    strip.modifiers.remove(noise)
+    api.bake(root, take)
+    assert world_path(root, [1, 11, 21])[:, 2] == approx([0, 1, 2], abs=0.005)
+
+
 @pytest.mark.parametrize("is_pushed_down", [True, False])
 def test_a_layer_stays_over_the_root_s_bake(is_pushed_down):
     add_floor()
@@ -349,6 +367,7 @@ def test_baking_a_duplicate_leaves_the_original_s_markers(scene):
     api.bake(root, add_take(root, (1, IDLE, "jump")))
     first, copy = [marker.frame for marker in scene.timeline_markers], root.copy()
     scene.collection.objects.link(copy)
+    api.bake(root, api.takes(root)[0])
     for _ in range(2):
         api.bake(copy, add_take(copy, (1, IDLE), (1, IDLE, "jump")))
     assert [marker.frame for marker in scene.timeline_markers] == first + [f + 24 for f in first]

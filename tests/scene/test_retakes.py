@@ -322,12 +322,12 @@ def test_a_follow_camera_comes_in_ahead_of_a_pillar_and_never_jumps(scene, root)
     take = add_take(root, (6, EAST))
     frames = range(1, 145)
     eyes = world_path(api.bake_camera(take), frames)
-    pivots = [views.pivot_at(take.trace, (frame - 1) * 2.5) for frame in frames]
+    pivots = [views.pivot_at(take.trace, (frame - 1) * 2) for frame in frames]
     booms = np.linalg.norm(eyes - pivots, axis=1)
     assert booms.min() < booms.max() / 2
     # The steepest part of a bell-shaped change from the full boom to none.
     fastest = views.BOOM_LENGTH * 1.8 / shots.LOOK_AHEAD
-    assert np.abs(np.diff(booms)).max() <= fastest / 24
+    assert np.abs(np.diff(booms)).max() <= fastest / 30
     bpy.data.objects.remove(root.children[0])
     assert len(Judge(triangles_on()).crossings(pivots, eyes)) == 0
 

@@ -90,6 +90,19 @@ def rigged(first):
     held.target, held.subtarget, held.set_inverse_pending = rig, "hand.R", False
     add_mesh("Badge", BLOCK, parent=rig, parent_type="BONE", parent_bone="chest")
 
+    # Plain skinning gives none of these three.
+    cap = skin(add_mesh("Cap", BLOCK + (0, 0, 1.9), parent=rig), rig, "head")
+    key_linear(cap, "location", {first: (0, 0, 0), first + 36: (0, 0, 1)})
+    for name in ("Trouser", "Boot"):
+        leg = add_mesh(name, levels.box(0, 0.2, -0.1, 0.1, 0.1, 0.9), parent=rig)
+        skin(leg, rig, "thigh.L")
+        leg.vertex_groups.new(name="shin.L").add(
+            [v.index for v in leg.data.vertices if v.co.z < 0.5], 1, "REPLACE"
+        )
+    leg.modifiers[0].use_deform_preserve_volume = True
+    bpy.data.objects["Trouser"].modifiers.new("Subdivision", "SUBSURF")
+    drive(bones["upper_arm.R"], "rotation_quaternion", root, '["speed"]', "var / 9", 1)
+
     face = add_mesh("Face", levels.box(0.02, 0.1, -0.2, -0.1, 1.6, 1.75), parent=rig)
     blink = {first + 9: 0, first + 12: 1, first + 15: 0}
     add_shape_key(face, lambda points: points * (1, 2, 1), blink).name = "Blink"

@@ -18,6 +18,24 @@ def test_a_click_on_a_surface_gives_a_take_that_goes_there(window):
     assert math.dist(window.get("api.takes(root)[0].trace.states[-1].position"), (5, 3, 0)) < 0.5
 
 
+def test_alt_drag_turns_the_view_and_picks_no_goal_in_the_industry_compatible_keymap(window):
+    choose = "bpy.utils.keyconfig_set(bpy.utils.preset_find({!r}, 'keyconfig'))".format
+    window.do(choose("Industry_Compatible"))
+    window.point_at(260, 300)
+    window.do("bpy.ops.traverse.pick_goal('INVOKE_DEFAULT')")
+    before = window.get("space.region_3d.view_rotation[:]")
+    window.xdotool("keydown", "alt", "mousedown", 1)
+    for x in (290, 320):
+        window.point_at(x, 300)
+    window.xdotool("mouseup", 1, "keyup", "alt")
+    window.settle()
+    found = window.get("len(window.modal_operators), space.region_3d.view_rotation[:]")
+    window.end()
+    window.do(choose("Blender"))
+    assert (found[0], window.get("api.takes(root)")) == (1, [])
+    assert found[1] != before
+
+
 def test_esc_stops_long_work(window):
     window.do(FOUND)
     window.point_at(260, 300)

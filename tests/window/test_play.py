@@ -125,6 +125,28 @@ def test_the_mouse_steers_and_the_wheel_sets_the_pace(window):
     window.end()
 
 
+def test_the_mouse_looks_all_the_way_round_with_continuous_grab_off(window):
+    inputs = "bpy.context.preferences.inputs"
+    window.do(f"{inputs}.use_mouse_continuous = False")
+    window.play()
+    for _ in range(15):
+        window.xdotool("mousemove_relative", 100, 0)
+        window.settle()
+    assert window.get("session.camera.view.yaw") < 90 - 0.15 * window.size[0] * 1.5
+    window.end()
+    assert not window.get(f"{inputs}.use_mouse_continuous")
+    window.do(f"{inputs}.use_mouse_continuous = True")
+
+
+def test_play_starts_from_the_object_menu(window):
+    window.point_at(260, 300)
+    window.do("bpy.ops.wm.call_menu(name='TRAVERSE_MT_object')")
+    window.settle()
+    window.tap("p")
+    window.wait("session is not None and session.trace.commands != []")
+    window.end()
+
+
 def test_the_views_take_turns_and_never_move_the_camera(window):
     window.do("""
         scenes.add_mesh("Wall", levels.box(-3, -2, -9, 9, 0, 9))

@@ -7,7 +7,7 @@ import bpy
 from .. import actions, bake, compat, strips, timeline
 from ..actions import Curves
 from ..animated_values import drivers_of
-from ..copies import aim_at_copies
+from ..copies import aim_at_copies, set_parent
 from ..followers import Followers
 from ..rigs import posing
 from ..take_fit import check_fits
@@ -32,7 +32,7 @@ class Doubles:
                 self.of |= {keys: copy.data.shape_keys} if keys else {}
         for obj in self.family:
             if obj.parent in self.of:
-                _set_parent(self.of[obj], self.of[obj.parent])
+                set_parent(self.of[obj], self.of[obj.parent])
         for copy in self.of.values():
             aim_at_copies(copy, self.of)
 
@@ -48,7 +48,7 @@ class Doubles:
         """As the scene does, if it plays this take's bake. Otherwise, as it would after a bake."""
         options, trace = bake.Options.of(self._scene, 0), take.trace
         check_fits(self._scene, trace, take.name)
-        if bake.is_playing(self._root, take, options):
+        if bake.playing_bake(self._root, take, options):
             return
         plan = bake.plan(self._root, trace, options)
         self._play(self._root, plan.root)
@@ -67,19 +67,10 @@ class Doubles:
         animation.use_tweak_mode = False
         for track in animation.nla_tracks:
             track.is_solo = False
-        for driver in drivers_of(copy):
+        for driver in drivers_of(copy) if not copy.pose else ():  # A rig's own go on working.
             driver.mute = (driver.data_path, driver.array_index) in curves
         with strips.place_for_a_bake(copy) as after:
             if animation.action and not strips.is_action_a_layer(animation):
                 after = strips.push_down(copy, after) if keeps_own_keys else after
                 compat.assign_action(copy, None)
             strips.add_in_order(copy, after, action, covers_all=True)
-
-
-def _set_parent(copy: Any, parent: bpy.types.Object) -> None:
-    kept = {name: getattr(copy, name) for name in ("parent_type", "parent_bone")}
-    inverse = copy.matrix_parent_inverse.copy()
-    copy.parent = parent
-    for name, value in kept.items():
-        setattr(copy, name, value)
-    copy.matrix_parent_inverse = inverse

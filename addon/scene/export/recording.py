@@ -10,12 +10,12 @@ from mathutils import Matrix
 from ...collision.results import Floats
 from ...errors import TraverseError
 from .. import timeline, units
-from ..animated_values import curves_of
-from ..evaluation import Evaluator, dependencies, switch_on
+from ..evaluation import Evaluator, dependencies, has_keyed_switch, switch_on
 from ..level.meshes import MeshReader, mesh_instances
 from ..rigs.studio import read
 from .doubles import Doubles
-from .morphs import Morphs, vertices_of
+from .morphs import MOST_VERTICES, Morphs, vertices_of
+from .skinning import Skin
 
 SHEARED = 1e-4
 
@@ -53,10 +53,11 @@ class Recorder:
         self._evaluator = Evaluator(away, is_tied)
         away.on_end(self._evaluator.close)
         self._recording, self._parts = Recording(), dict[object, Part]()
+        self._skins: dict[bpy.types.Object, Skin] = {}
         self._sources: dict[bpy.types.Object, bpy.types.Object] = {}
         for obj, copy in self._objects.items():
             # One that is only put out of the way in the viewport is still in the shot.
-            copy.hide_viewport &= any(c.data_path == "hide_viewport" for c in curves_of(copy))
+            copy.hide_viewport &= has_keyed_switch(copy)
             self._evaluator.add(copy, copy)
             self._sources[self._unskinned(obj, copy)] = obj
         if camera and camera not in self._objects:
@@ -119,10 +120,26 @@ class Recorder:
                 matrix, shape = _without_shear(matrix, shape)
             if key not in self._parts:
                 self._add_part(key, instance.object, depsgraph, shape, count)
+            if not ids and obj in self._recording.rigs and len(shape) * count <= MOST_VERTICES // 2:
+                shape = self._as_skinned(self._parts[key], shape, depsgraph, index)
             values = {} if ids else _shape_key_values(source, depsgraph)
             size = self._scale * float(np.linalg.norm(matrix[:3, :3], axis=0).max())
             self._parts[key].morphs.record(index, shape, values, size)
             self._parts[key].matrices[index] = matrix
+
+    def _as_skinned(self, part: Part, shape: Floats, depsgraph: Any, index: int) -> Floats:
+        """With all that plain skinning misses: later modifiers, bendy bones, and its own keys."""
+        obj, matrices = part.owner, self._recording.matrices
+        rig = self._recording.rigs[obj]
+        if obj not in self._skins:
+            relative = np.linalg.pinv(matrices[rig][0]) @ matrices[obj][0]
+            self._skins[obj] = Skin(obj, part.mesh, rig, relative)
+        shown = vertices_of(self._evaluator.evaluated(self._objects[obj], depsgraph).data)
+        if len(shown) != len(shape):
+            return shape
+        wanted = shown @ matrices[obj][index, :3, :3].T + matrices[obj][index, :3, 3]
+        bones = matrices[rig][index] @ [*self._recording.bones[rig][index], np.eye(4)]
+        return self._skins[obj].corrected(shape, bones, wanted, self._scale)
 
     def _add_part(
         self, key: tuple[Any, ...], shown: Any, depsgraph: Any, basis: Floats, count: int

@@ -10,14 +10,16 @@ import bpy
 
 from ...errors import TraverseError
 from ...routes import files
-from .. import bake, timeline, units
+from .. import timeline, units
 from ..characters import scene_of
 from ..chatter import cause_of, silence
 from ..context import any_window, current
+from ..frame_handlers import without_frame_handlers
 from ..rigs import binding
 from ..takes import Take
 from .doubles import Doubles
 from .recording import Recorder
+from .span import span_of
 from .stage import Stage
 
 FORMAT = 1
@@ -38,17 +40,16 @@ def writers(
         raise TraverseError(f"{path}: the name must end in {' or '.join(SUFFIXES)}")
     if binding.is_bound(root):
         binding.required_rig(root)  # Or the file would have no body in it.
-    trace, scene = take.trace, scene_of(root)
-    clock, rate = bake.clock_of(scene, trace), units.frame_rate(scene)
-    lead_in = (trace.frame - clock.first) / rate
+    trace, rate, span = take.trace, units.frame_rate(scene_of(root)), span_of(root, take)
     events = [
-        trace.event_to_dict(event) | {"time": lead_in + trace.time_of(event)}
+        trace.event_to_dict(event)
+        | {"time": (span.frame_at(trace.time_of(event)) - span.frames[0]) / rate}
         for event in trace.events
     ]
     listing = {
         "format": FORMAT,
         "name": take.name,
-        "duration": (clock.last - clock.first) / rate,
+        "duration": (len(span.frames) - 1) / rate,
         "events": events,
     }
     return {
@@ -59,14 +60,14 @@ def writers(
 
 def _write(root: bpy.types.Object, camera: bpy.types.Object | None, take: Take, path: Path) -> None:
     scene, is_gltf = scene_of(root), path.suffix.lower() == ".glb"
-    frames = bake.clock_of(scene, take.trace).frames.tolist()
+    frames = span_of(root, take).frames
     # glTF is always in metres, and its exporter takes no notice of the scene's unit scale.
     scale = units.metres_per_unit(scene) if is_gltf else 1.0
     with timeline.excursion(scene) as away, ExitStack() as undo:
         away.keep_values()
         doubles = Doubles(away, root)
         doubles.perform(take)
-        recording = Recorder(away, doubles, camera).record(frames)
+        recording = Recorder(away, doubles, camera).record(list(frames))
 
         staging = bpy.data.scenes.new(take.name)
         undo.callback(bpy.data.scenes.remove, staging)
@@ -75,7 +76,7 @@ def _write(root: bpy.types.Object, camera: bpy.types.Object | None, take: Take, 
         staging.frame_start, staging.frame_end = 0, max(1, len(frames) - 1)
         staging.frame_current = 0
         undo.enter_context(_shown(staging))
-        undo.enter_context(timeline.without_frame_handlers())
+        undo.enter_context(without_frame_handlers())
         stage = Stage(staging, recording, scale, doubles.owned)
         body = stage.build(root, binding.rig_of(root))
         if body and is_gltf:

@@ -23,7 +23,10 @@ def obstacle_of(trace: Trace) -> tuple[str, int]:
     if began is None:
         raise TraverseError("nothing is in the way: run into it first")
     name = touched(began)[0]
-    if any(s == Surface.GROUND and c.owner.name == name for s, c in trace.touches[last]):
+    floors = (
+        [c.owner.name for s, c in each if s == Surface.GROUND] for each in trace.touches[::-1]
+    )
+    if name in next(filter(None, floors), [name]):
         raise TraverseError(f'"{name}" is also the floor, so it stays')
     for tick in range(began, -1, -1):
         if began - tick > gap:

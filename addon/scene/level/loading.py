@@ -11,7 +11,6 @@ from ...collision.results import Owner
 from ...collision.world import World
 from ...errors import TraverseError
 from .. import timeline, units
-from ..animated_values import AnimatedValues
 from ..bounds import GEOMETRY
 from ..context import current
 from ..evaluation import Evaluator
@@ -39,9 +38,8 @@ def load_world(scene: bpy.types.Scene) -> World:
     for each in with_backgrounds(scene):
         for layer in each.view_layers if each != current().scene else ():
             layer.update()  # Blender 5 leaves the collections of a scene not shown out of date.
-    selection = Selection(scene)
     with timeline.excursion(scene) as away:
-        still, sources = _read_shown(scene, selection)
+        selection, still, sources = _read_shown(scene)
         if selection.hidden:
             more = _read_hidden(away, selection)
             still, sources = still + more[0], sources + more[1]
@@ -74,14 +72,12 @@ def forget_meshes() -> None:
     _last_pieces.clear()
 
 
-def _read_shown(scene: bpy.types.Scene, selection: Selection) -> tuple[list[Piece], list[Source]]:
-    values = AnimatedValues()
-    try:
-        changes, objects = changes_in(scene), {obj: obj for obj in selection.shown}
-        return _read(scene, selection, timeline.depsgraph_of(scene), changes, objects)
-    finally:
-        values.restore()
-        timeline.depsgraph_of(scene)
+def _read_shown(scene: bpy.types.Scene) -> tuple[Selection, list[Piece], list[Source]]:
+    with timeline.short_excursion(scene) as away:
+        changes = changes_in(away)
+        selection = Selection(scene, changes.scripted)
+        objects = {obj: obj for obj in selection.shown}
+        return selection, *_read(scene, selection, timeline.depsgraph_of(scene), changes, objects)
 
 
 def _read_hidden(
@@ -110,7 +106,7 @@ def _read(
     _check_size(instance.object.data for _, instance in mesh_instances(depsgraph, objects))
     sources = {}
     for shown, obj in objects.items():
-        if source := _source_of(shown, obj, changes):
+        if source := _source_of(shown, obj, changes, selection):
             sources[obj] = source
     scale, meshes, pieces = units.metres_per_unit(scene), MeshReader(), []
     for obj, instance in mesh_instances(depsgraph, objects):
@@ -124,15 +120,17 @@ def _read(
     return pieces, list(sources.values())
 
 
-def _source_of(shown: bpy.types.Object, obj: bpy.types.Object, changes: Changes) -> Source | None:
+def _source_of(
+    shown: bpy.types.Object, obj: bpy.types.Object, changes: Changes, selection: Selection
+) -> Source | None:
     """None for what never changes, or has no surface to change."""
     if not (shown.type in GEOMETRY or shown.instance_collection or shown.modifiers):
         return None
     parts, is_scripted = changes.changing_parts(shown), shown in changes.scripted
-    if shown in changes.reshaped or has_keyed_visibility(shown):
+    if is_scripted or shown in changes.reshaped or has_keyed_visibility(shown):
         return Source(obj, is_scripted)
     if changes.moves(shown):
-        return Source(obj, is_scripted, is_rigid=not parts)
+        return Source(obj, is_scripted, is_rigid=not (parts or selection.follows_at_times(obj)))
     if not parts:
         return None
     # An instance says which object it is of, but not which others it was instanced through.

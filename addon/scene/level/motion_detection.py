@@ -1,6 +1,7 @@
 """Find what can change as the frames pass, by what Blender evaluates again on a change of frame."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +10,13 @@ import numpy as np
 
 from .. import timeline
 from ..animated_values import drivers_of, keyed_curves_of, points_of
-from ..evaluation import instanced_children, kit_of
+from ..evaluation import dependencies, instanced_children, kit_of
+from ..frame_handlers import has_scripts, objects_written, without_frame_handlers
 from .selection import Objects, has_keyed_visibility
 
 TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
+SCRIPT_FRAMES = 9
+"""On how many frames, from the last to the first, scripts are seen at work."""
 
 
 @dataclass
@@ -23,8 +27,9 @@ class Changes:
     """Changed by a script that runs on each change of frame."""
     _parts: dict[Any, Objects] = field(default_factory=dict)
 
-    def watch(self, view_layer: bpy.types.ViewLayer, set_frame: Callable[[], object]) -> None:
-        """Add what is evaluated again by a change of frame, in a graph that is up to date."""
+    @contextmanager
+    def watching(self, view_layer: bpy.types.ViewLayer) -> Iterator[None]:
+        """Add what is evaluated again by each change of frame, in a graph that is up to date."""
 
         def listen(_scene: bpy.types.Scene, depsgraph: Any) -> None:
             for update in depsgraph.updates if depsgraph.view_layer.name == view_layer.name else ():
@@ -38,13 +43,13 @@ class Changes:
         handlers: Any = bpy.app.handlers.frame_change_post
         handlers.append(listen)
         try:
-            set_frame()
+            yield
         finally:
             handlers.remove(listen)
 
     def watch_scratch(self, scratch: bpy.types.Scene, frame: int) -> None:
-        with timeline.without_frame_handlers():
-            self.watch(scratch.view_layers[0], lambda: scratch.frame_set(frame))
+        with without_frame_handlers(), self.watching(scratch.view_layers[0]):
+            scratch.frame_set(frame)
 
     def moves(self, obj: bpy.types.Object) -> bool:
         return obj in self.scripted or (obj in self.moved and not stays_put(obj))
@@ -67,25 +72,25 @@ class Changes:
         return self._parts[key]
 
 
-def changes_in(scene: bpy.types.Scene) -> Changes:
-    """Of what the scene shows. This puts every animated value on its keys."""
-    layer, changes, by_scripts = timeline.view_layer_of(scene), Changes(), Changes()
+def changes_in(away: timeline.Excursion) -> Changes:
+    """Of what the scene shows. This leaves values on their keys, and scripts on the first frame."""
+    scene, changes = away.scene, Changes()
+    layer = timeline.view_layer_of(scene)
     timeline.depsgraph_of(scene)
-
-    def set_frame() -> None:
-        camera = scene.camera  # A marker may switch it.
+    away.keep_values()
+    camera = scene.camera  # A marker may switch it.
+    with without_frame_handlers(), changes.watching(layer):
         scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-        if scene.camera != camera:
-            scene.camera = camera
-
-    with timeline.without_frame_handlers() as scripts:
-        changes.watch(layer, set_frame)
-    if scripts:
-        by_scripts.watch(layer, set_frame)
-        changes.scripted = by_scripts.moved - changes.moved
-        changes.scripted |= by_scripts.reshaped - changes.reshaped
-        changes.scripted |= {each for obj in changes.scripted for each in obj.children_recursive}
-        changes.reshaped |= by_scripts.reshaped
+    if scene.camera != camera:
+        scene.camera = camera
+    if has_scripts():
+        seen, frames = Changes(), np.linspace(scene.frame_end, scene.frame_start, SCRIPT_FRAMES)
+        away.go_to(scene.frame_start)
+        with objects_written() as written, seen.watching(layer):
+            for frame in frames.round().tolist():
+                away.go_to(frame)
+        written |= (seen.moved - changes.moved) | (seen.reshaped - changes.reshaped)
+        changes.scripted = dependencies(away).downstream(written) if written else set()
     return changes
 
 

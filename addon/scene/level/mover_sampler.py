@@ -16,7 +16,7 @@ from .. import digests, timeline
 from ..evaluation import dependencies
 from .mover_reading import Reader, Reading, Row, Source, touching
 from .selection import Selection
-from .simulations import Playback, simulated
+from .simulations import Playback, first_frame_of, simulated
 from .survey import Survey
 
 REMEMBERED_ROWS = 200_000
@@ -35,7 +35,9 @@ class _Group:
         self._weight = 0
         self._reader.read_shapes(scene.frame_start, sources)
         self.first = self._reader.read(scene.frame_start, sources)
-        self.survey = Survey(scene, self.first, Reader(scene, selection, in_scene, reveals=True))
+        self.survey = Survey(
+            scene, self.first, lambda: Reader(scene, selection, in_scene, reveals=True)
+        )
 
     def near(self, frame: float, box: Box) -> frozenset[Source]:
         return self.survey.near(frame, box)
@@ -56,10 +58,12 @@ class MoverSampler:
     def __init__(
         self, away: timeline.Excursion, selection: Selection, sources: list[Source]
     ) -> None:
-        self._scene, uses = away.scene, dependencies(away)
+        self._scene, self._selection, uses = away.scene, selection, dependencies(away)
         self._sources = {source.key: source for source in sources}
+        self.names = frozenset(source.name for source in sources)
         self._upstream = uses.upstream(source.obj for source in sources)
         simulations = [block for block in self._upstream if simulated(block, away.scene)]
+        self._earliest = first_frame_of(simulations, away.scene)
         stepped, by_way = uses.downstream(simulations), dict[str, list[Source]]()
         for source in sources:
             is_tied = source.obj in uses.tied_to_scene or source.is_scripted
@@ -105,8 +109,13 @@ class MoverSampler:
 
     def fingerprint(self) -> object:
         scene, readings = self._scene, list(self._firsts)
+        seen = {row.source for first in self._firsts for row in first.rows}
         frames = np.linspace(scene.frame_start, scene.frame_end, FINGERPRINT_FRAMES)[1:].tolist()
         with timeline.excursion(scene):
+            # Those that are simulated, or hidden at first.
+            if unseen := [source for source in self._sources.values() if source not in seen]:
+                reader = Reader(scene, self._selection, in_scene=True, reveals=True)
+                readings.append(reader.read(self._earliest, unseen))
             for group in self._groups:
                 if isinstance(group, _Group) and group.survey.watched:
                     readings += [group.reading(frame, group.survey.watched) for frame in frames]

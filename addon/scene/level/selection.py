@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -10,8 +10,8 @@ import bpy
 from .. import timeline
 from ..animated_values import curves_of
 from ..bounds import GEOMETRY
-from ..evaluation import is_switched_off, kit_of
-from ..followers import Followers
+from ..evaluation import has_keyed_switch, is_switched_off, kit_of
+from ..followers import Followers, acts_always, acts_now
 from ..options import collision_mode, scene_options
 
 Objects = set[bpy.types.Object]
@@ -25,16 +25,17 @@ _SWITCHES = ("hide_viewport", "display_type", "instance_", "show_instancer_for_v
 class Selection:
     """What is seen collides, and so do proxies. The user's own choice outranks every other rule."""
 
-    def __init__(self, scene: bpy.types.Scene) -> None:
+    def __init__(self, scene: bpy.types.Scene, scripted: Container[bpy.types.Object] = ()) -> None:
+        """Those that are `scripted` may be shown on any frame."""
         self.scenes = with_backgrounds(scene)
-        self._followers = Followers()
+        self._followers, self._at_times = Followers(acts_always), Followers()
         self._replaced: dict[bpy.types.Collection, Objects] = {}
         self._hiding_proxies: dict[bpy.types.Collection, bool] = {}
         chosen = [scene_options(each) for each in self.scenes if each.is_property_set("traverse")]
         self._left_out = _members(options.leave_out for options in chosen)
         self._proxies = _members(options.proxies for options in chosen)
         objects = {obj for each in self.scenes for obj in each.objects}
-        shown = {obj for each in self.scenes for obj in _shown(each, each == scene)}
+        shown = {obj for each in self.scenes for obj in _shown(each, each == scene, scripted)}
 
         proxies = self._proxies | {obj for obj in objects if collision_mode(obj) == "ALWAYS"}
         # A kit's own copy of a proxy is put away with the kit, and acts only through instances.
@@ -72,6 +73,10 @@ class Selection:
     def must_show(self, source: bpy.types.Object) -> bool:
         return source in self._always
 
+    def follows_at_times(self, obj: bpy.types.Object) -> bool:
+        """As a crate does that a character picks up."""
+        return collision_mode(obj) != "ALWAYS" and self._at_times.leader_of(obj) is not None
+
     def is_hidden_proxy(self, member: bpy.types.Object) -> bool:
         """Of an object in an instanced collection."""
         if not (self.is_proxy(member) and self._allows(member)):
@@ -85,6 +90,8 @@ class Selection:
             kit = source.instance_collection
             if not self._allows(obj) or (kit and obj in self._replaced_in(source)):
                 return False
+        elif self.follows_at_times(obj) and Followers(acts_now).leader_of(instance.object):
+            return False
         is_helper = drawn == "WIRE" or (drawn == "BOUNDS" and obj in self._cutters)
         return not is_helper or self.is_proxy(source) or self.is_proxy(obj)
 
@@ -154,14 +161,14 @@ def _view_layer(scene: bpy.types.Scene, is_main: bool) -> bpy.types.ViewLayer:
     return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
 
 
-def _shown(scene: bpy.types.Scene, is_main: bool) -> Iterator[bpy.types.Object]:
+def _shown(
+    scene: bpy.types.Scene, is_main: bool, scripted: Container[bpy.types.Object]
+) -> Iterator[bpy.types.Object]:
     """On some frame. Not by `visible_get`, which follows local view."""
     view_layer = _view_layer(scene, is_main)
     for layer in shown_layers(scene, is_main):
         for obj in layer.collection.objects:
-            is_on = not obj.hide_viewport or any(
-                curve.data_path == "hide_viewport" for curve in curves_of(obj)
-            )
+            is_on = not obj.hide_viewport or obj in scripted or has_keyed_switch(obj)
             if is_on and not obj.hide_get(view_layer=view_layer):
                 yield obj
 

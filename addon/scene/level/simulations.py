@@ -20,16 +20,25 @@ SHORTEST_PASS, LONGEST_PASS = 48, 100_000
 
 def simulated(block: Any, scene: bpy.types.Scene) -> bool:
     """Whether it is an object with physics that are not baked, or with a Simulation Zone."""
-    if block.id_type != "OBJECT":
-        return False
-    caches = [each.point_cache for each in block.modifiers if hasattr(each, "point_cache")]
-    for system in block.particle_systems:
+    is_object = block.id_type == "OBJECT"
+    return is_object and (_has_zone(block) or not all(c.is_baked for c in _caches(block, scene)))
+
+
+def first_frame_of(simulations: list[bpy.types.Object], scene: bpy.types.Scene) -> int:
+    """Physics may start before the scene does, to settle."""
+    caches = (cache for obj in simulations for cache in _caches(obj, scene))
+    return min([scene.frame_start, *(cache.frame_start for cache in caches)])
+
+
+def _caches(obj: Any, scene: bpy.types.Scene) -> list[Any]:
+    caches = [each.point_cache for each in obj.modifiers if hasattr(each, "point_cache")]
+    for system in obj.particle_systems:
         if system.settings.type != "HAIR" or system.use_hair_dynamics:
             caches.append(system.point_cache)
-    body, world = block.rigid_body, scene.rigidbody_world
+    body, world = obj.rigid_body, scene.rigidbody_world
     if body and world and body.type == "ACTIVE" and not body.kinematic:
         caches.append(world.point_cache)
-    return _has_zone(block) or not all(cache.is_baked for cache in caches)
+    return caches
 
 
 def _has_zone(obj: Any) -> bool:
@@ -38,7 +47,7 @@ def _has_zone(obj: Any) -> bool:
 
 
 class Playback:
-    """Steps through the scene's frames from its first, and blends between two of them."""
+    """Steps through the scene's frames from the first, and blends between two of them."""
 
     def __init__(
         self,
@@ -50,7 +59,7 @@ class Playback:
         self._scene, self._sources = scene, frozenset(sources)
         self._reader = Reader(scene, selection, in_scene=True)
         self._zones = list(filter(_has_zone, simulations))
-        self._first, self._stretch = scene.frame_start, timeline.stretch(scene)
+        self._first, self._stretch = first_frame_of(simulations, scene), timeline.stretch(scene)
         self._readings: list[Reading] = []
         self._blends: dict[float, Reading] = {}
 

@@ -1,12 +1,13 @@
 """Tell which movers can be near a place, without reading them all on every tick.
 
 A few cheap ones are watched all the time. The rest are read every few frames, and are taken to stay
-about the boxes that they have on those two, give or take how far their keys can take them between.
+near the boxes that they have on those, and on any key between at which they turn back.
 """
 
 import functools
 import math
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -29,18 +30,21 @@ OVERSHOOT = 1.5
 
 
 class Survey:
-    def __init__(self, scene: bpy.types.Scene, first: Reading, reader: Reader) -> None:
-        self._scene, self._reader = scene, reader
+    def __init__(
+        self, scene: bpy.types.Scene, first: Reading, new_reader: Callable[[], Reader]
+    ) -> None:
+        # Two, since each evaluates all that it was lately asked for.
+        self._scene, self._reader, self._turn_reader = scene, new_reader(), new_reader()
         costs = Counter(row.source for row in first.rows)
         for source, mesh in {(row.source, row.mesh) for row in first.rows if row.mesh}:
             costs[source] += len(mesh.vertices) // VERTICES_A_COST
-        spent = len(scene.objects) // STILL_OBJECTS_A_COST if reader.in_scene else 0
+        spent = len(scene.objects) // STILL_OBJECTS_A_COST if self._reader.in_scene else 0
 
         # A driver gives no hint of where it will go, so those come first.
         order = sorted(first.sources, key=lambda s: (not drivers_of(s.obj), costs[s], s.key))
         watched = set()
         for source in order:
-            if spent + max(costs[source], 1) <= WATCHED_COST:
+            if spent + max(costs[source], 1) <= WATCHED_COST or source.is_scripted:
                 spent += max(costs[source], 1)
                 watched.add(source)
         self.watched = frozenset(watched)
@@ -49,7 +53,7 @@ class Survey:
         total = spent + sum(max(costs[source], 1) for source in self._sources)
         self.stride = min(math.ceil(total / COST_A_FRAME), LONGEST_STRIDE)
         """In frames."""
-        self._detours = self._find_detours()
+        self._detours, self._turns = self._read_keys(first)
         self._look = functools.lru_cache(maxsize=2)(self._read)
         self._swept = functools.lru_cache(maxsize=200_000 // total + 2)(self._sweep)
 
@@ -70,11 +74,14 @@ class Survey:
         """Boxes that hold the sources until the next step, whose each is, and one round all."""
         with timeline.excursion(self._scene):
             early, late = self._look(step), self._look(step + 1)
+            between = [self._turn_reader.read(*each) for each in self._turns.get(step, {}).items()]
         others = np.array([late.numbers.get(row.key, -1) for row in early.rows], dtype=np.intp)
-        starts = np.concatenate([early.boxes, late.boxes])
+        starts = np.concatenate([each.boxes for each in (early, late, *between)])
         ends, paired = starts.copy(), np.flatnonzero(others >= 0)
         ends[paired] = late.boxes[others[paired]]
-        owners = [self._numbers[row.source] for row in (*early.rows, *late.rows)]
+        owners = [
+            self._numbers[row.source] for each in (early, late, *between) for row in each.rows
+        ]
         room = MARGIN + self._detours[owners] + np.abs(ends - starts).max(axis=1, initial=0) / 2
         low, high = np.minimum(starts, ends)[:, :3], np.maximum(starts, ends)[:, 3:]
         boxes = np.hstack([low - room[:, None], high + room[:, None]])
@@ -84,13 +91,36 @@ class Survey:
         whole = np.hstack([boxes[:, :3].min(axis=0), boxes[:, 3:].max(axis=0)])
         return boxes, np.array([*owners, *unseen]), whole[None]
 
-    def _find_detours(self) -> Floats:
-        """How far each source's keys can take it and bring it back, between two steps."""
-        scale = units.metres_per_unit(self._scene)
+    def _read_keys(self, first: Reading) -> tuple[Floats, dict[int, dict[float, list[Source]]]]:
+        """How far keys of location can take each between steps, and who turns back within each."""
+        scale, detours = units.metres_per_unit(self._scene), []
+        sizes = np.linalg.norm(first.boxes[:, 3:] - first.boxes[:, :3], axis=1)
+        large = {first.rows[index].source for index in np.flatnonzero(sizes > MARGIN)}
         detour_of = functools.cache(lambda block: _detour(block, self.stride))
+        turns_of, turns = functools.cache(_turning_frames), dict[int, dict[float, list[Source]]]()
         with timeline.excursion(self._scene) as away:
-            upstreams = (dependencies(away).upstream([source.obj]) for source in self._sources)
-            return np.array([scale * math.fsum(map(detour_of, blocks)) for blocks in upstreams])
+            for source in self._sources:
+                blocks = dependencies(away).upstream([source.obj])
+                detours.append(scale * math.fsum(map(detour_of, blocks)))
+                frames = {frame for each in blocks for frame in turns_of(each, source in large)}
+                for frame in sorted(frame for frame in frames if frame % self.stride):
+                    step = turns.setdefault(math.floor(frame / self.stride), {})
+                    step.setdefault(frame, []).append(source)
+        return np.array(detours), turns
+
+
+def _turning_frames(block: Any, is_large: bool) -> set[float]:
+    """The bones of a small figure cannot swing it out of its margin, and turn on every frame."""
+    frames = set[float]()
+    for curve in keyed_curves_of(block):
+        path = curve.data_path
+        is_of_a_joint = path.startswith("pose.") and "rotation_" in path
+        is_bounded = path.endswith("location") or (is_of_a_joint and not is_large)
+        if len(curve.keyframe_points) > 2 and not is_bounded:
+            times, values = points_of(curve)[0].T
+            ways = np.sign(np.diff(values).round(4))
+            frames.update(times[1:-1][ways[1:] != ways[:-1]].round().tolist())
+    return frames
 
 
 def _detour(block: Any, frames: int) -> float:

@@ -15,7 +15,8 @@ from ...curves.posing.skeleton import Figure
 from ...errors import TraverseError
 from ...movement import checks
 from ...movement.settings import Settings, with_values
-from .. import actions, capsule, characters, compat, digests, timeline, units
+from .. import actions, capsule, characters, compat, digests, poses, timeline, units
+from ..animated_values import keyed_curves_of
 from ..context import Context
 from ..dependencies import Dependencies
 from ..followers import root_of
@@ -44,7 +45,7 @@ _IN_ATTRIBUTES = (
     "vertex_normals",
     "polygon_normals",
 )
-_POSED = (*timeline.CHANNELS, "matrix", "parent", "matrix_parent_inverse", "animation_data")
+_POSED = (*poses.CHANNELS, "matrix", "parent", "matrix_parent_inverse", "animation_data")
 
 
 def rig_of(root: bpy.types.Object) -> bpy.types.Object | None:
@@ -141,7 +142,7 @@ def bind(
                 np.array(armature.matrix_parent_inverse).tolist(),
             ],
             "slot": compat.slot_of(armature),
-            "pose": timeline.pose_of(armature),
+            "pose": poses.pose_of(armature),
             "hidden": replaced and [replaced.hide_viewport, replaced.hide_render],
         }
     )
@@ -241,6 +242,8 @@ def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None
     _check_out_of_edit_mode(armature)
     kept = own_paths(armature, (row.action for row in rig.clips if row.action))
     own = {path: armature.path_resolve(path)[:] for path in kept}
+    # With nothing playing, the bones are as the user put them.
+    pose = earlier["pose"] | ({} if keyed_curves_of(armature) else poses.pose_of(armature))
     remove_bakes(armature)
     if (playing := actions.action_of(armature)) != rig.earlier_action:
         actions.keep(playing)
@@ -249,7 +252,7 @@ def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None
     armature.parent = rig.earlier_parent
     armature.parent_type, armature.parent_bone, inverse = earlier["parenting"]
     armature.matrix_parent_inverse = Matrix(inverse)
-    timeline.set_pose(armature, earlier["pose"])
+    poses.set_pose(armature, pose | {"": earlier["pose"][""]})
     for path, values in own.items():
         armature.path_resolve(path)[:] = values
 
@@ -279,6 +282,7 @@ def _is_plain_mannequin(armature: Any) -> bool:
     family = {armature, *armature.children}
     return bool(
         capsule.MODEL_DIGEST in armature
+        and all(bone.matrix_basis.is_identity for bone in armature.pose.bones)
         and armature[capsule.MODEL_DIGEST] == mannequin_digest(armature)
         and all(user.id_type == "COLLECTION" for user in Dependencies().users_of(family) - family)
     )

@@ -14,9 +14,9 @@ import numpy as np
 from ...collision.results import Floats
 from ...curves.keys import Interpolation
 from .. import actions, compat, strips
+from ..poses import CHANNELS
 from ..properties import character_data
 from ..takes import Take
-from ..timeline import CHANNELS
 from ..transforms import rotation_path
 from .own_pose import put_at_rest
 from .posing import (

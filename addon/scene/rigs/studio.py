@@ -31,6 +31,8 @@ class Studio:
         self._double.animation_data.action = None
         for track in self._double.animation_data.nla_tracks[count:]:
             track.mute = True
+        for driver in self._double.animation_data.drivers:
+            driver.mute = True
 
     def bones_on(self, frame: float) -> Any:
         return self._double.evaluated_get(set_scratch_frame(self._scene, frame)).pose.bones
