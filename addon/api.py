@@ -109,9 +109,8 @@ def find_route(
     with timeline.excursion(scene):
         world = load_world(scene) if world is None else checked_world(world)
         world.check_whole()
-        found = finish(
-            route_search.find_route(world, checked, *ends, allowed, float(scene.frame_start))
-        )
+        first, _ = timeline.frame_range(scene)
+        found = finish(route_search.find_route(world, checked, *ends, allowed, first))
     return route_of(found.trace) if found.trace else None
 
 

@@ -12,8 +12,8 @@ from ..collision.results import Floats
 from ..curves.keys import Keys
 from ..errors import TraverseError
 from . import compat, digests, strips
-from .animated_values import drivers_of
 from .context import custom
+from .fcurves import drivers_of
 from .strips import NOTES
 from .takes import Take
 

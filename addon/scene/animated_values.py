@@ -11,8 +11,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..collision.results import Floats
-from . import compat
+from .fcurves import curves_of, players_of
 
 _CUSTOM = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 _GONE = (AttributeError, LookupError, TypeError, ValueError)
@@ -25,7 +24,7 @@ class AnimatedValues:
         self._saved: dict[tuple[int, bool], dict[str, Any]] = {}
         for key, block in _animated_blocks():
             values = self._saved[key] = {}
-            for path in {curve.data_path for curve in curves_of(block)}:
+            for path in _animated_paths(block):
                 with suppress(*_GONE):
                     values[path] = _read(block, path)
 
@@ -35,37 +34,6 @@ class AnimatedValues:
                 with suppress(*_GONE):
                     if _read(block, path) != value:
                         _write(block, path, value)
-
-
-def keyed_curves_of(block: Any) -> list[Any]:
-    """Of its action, and of the strips that play."""
-    animation = getattr(block, "animation_data", None)
-    if animation is None:
-        return []
-    tracks = [track for track in animation.nla_tracks if track.is_solo or not track.mute]
-    players = [animation, *(strip for track in tracks for strip in track.strips)]
-    for player in players:
-        players += getattr(player, "strips", ())  # Those inside a meta strip.
-    once = {(each.action, getattr(each, "action_slot_handle", 0)): each for each in players}
-    return [curve for player in once.values() for curve in compat.played_fcurves(player)]
-
-
-def drivers_of(block: Any) -> list[Any]:
-    animation = getattr(block, "animation_data", None)
-    return [curve for curve in animation.drivers if not curve.mute] if animation else []
-
-
-def curves_of(block: Any) -> list[Any]:
-    return [*keyed_curves_of(block), *drivers_of(block)]
-
-
-def points_of(curve: Any) -> Floats:
-    """An array of part, key, and frame or value. The parts are the key and its two handles."""
-    points = curve.keyframe_points
-    values = np.empty((3, 2 * len(points)), np.float32)
-    for row, name in zip(values, ("co", "handle_left", "handle_right"), strict=True):
-        points.foreach_get(name, row)
-    return values.reshape(3, -1, 2).astype(float)
 
 
 def all_blocks() -> Iterator[Any]:
@@ -81,6 +49,15 @@ def _animated_blocks() -> Iterator[tuple[tuple[int, bool], Any]]:
         tree = getattr(block, "node_tree", None)  # Embedded, so in none of the file's lists.
         if tree and tree.animation_data:
             yield (block.session_uid, True), tree
+
+
+def _animated_paths(block: Any) -> set[str]:
+    paths = {curve.data_path for curve in curves_of(block)}
+    for player in players_of(block):
+        paths.update(
+            f"{player.path_from_id()}.{c.data_path}" for c in getattr(player, "fcurves", ())
+        )
+    return paths
 
 
 def _read(block: Any, path: str) -> Any:

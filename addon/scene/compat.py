@@ -1,4 +1,4 @@
-"""What differs between Blender versions: actions have slots and layers from 4.4 on."""
+"""What differs between Blender versions. Most of all, actions have slots from 4.4 on."""
 
 from typing import Any
 
@@ -80,3 +80,10 @@ def new_fcurve(fcurves: Any, path: str, index: int, group: str) -> Any:
     parameters = fcurves.bl_rna.functions["new"].parameters
     keywords = {name: group for name in ("action_group", "group_name") if name in parameters}
     return fcurves.new(path, index=index, **keywords)
+
+
+def modifier_input(modifier: Any, identifier: str) -> Any:
+    """Of a Geometry Nodes modifier. Before Blender 5.2 they are its custom properties."""
+    if hasattr(modifier, "properties"):
+        return getattr(modifier.properties.inputs, identifier).value
+    return modifier.get(identifier)

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import bpy
 
-from .animated_values import drivers_of
+from .fcurves import drivers_of
 
 _LOOKS_ONLY = {"MATERIAL", "WORLD", "LIGHT", "CAMERA", "SPEAKER", "SOUND", "LIGHT_PROBE"}
 _CONTAINERS = {"SCENE", "WINDOWMANAGER", "WORKSPACE", "SCREEN"}

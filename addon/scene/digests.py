@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .animated_values import drivers_of, keyed_curves_of, points_of
+from .fcurves import drivers_of, keyed_curves_of, points_of
 
 _NOT_EDITS = {
     *("rna_type", "original", "preview", "tag", "is_valid", "use_fake_user", "use_extra_user"),

@@ -12,9 +12,9 @@ from typing import Any, cast
 import bpy
 
 from . import timeline
-from .animated_values import curves_of
 from .copies import set_parent
 from .dependencies import Dependencies
+from .fcurves import curves_of
 from .frame_handlers import without_frame_handlers
 
 SCRATCH_NAME = ".Traverse"

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .animated_values import curves_of
+from .fcurves import curves_of
 from .properties import is_character
 
 CARRYING_CONSTRAINTS = {"CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS", "ARMATURE"}

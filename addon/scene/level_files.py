@@ -32,7 +32,8 @@ def open_level(path: Path) -> None:
     try:
         with silence():
             if path.suffix.lower() == ".blend":
-                bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=False)
+                # It is the file's window that knows which view layer was shown.
+                bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), load_ui=True)
             else:
                 bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
                 group, name = IMPORTERS[path.suffix.lower()].split(".")

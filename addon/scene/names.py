@@ -22,7 +22,7 @@ REMEMBERED_FRAMES = 100_000
 class SceneNames:
     def __init__(self, scene: bpy.types.Scene) -> None:
         self.scene = scene
-        self.first_frame = float(scene.frame_start)
+        self.first_frame, _ = timeline.frame_range(scene)
         self._bounds: dict[str, Bounds] = {}
 
     def object(self, name: str) -> bpy.types.Object:

@@ -25,8 +25,18 @@ def stretch(scene: bpy.types.Scene) -> float:
     return scene.render.frame_map_new / scene.render.frame_map_old
 
 
+def frame_range(scene: bpy.types.Scene) -> tuple[float, float]:
+    """The scene's first and last, as frames of the keys."""
+    return scene.frame_start / stretch(scene), scene.frame_end / stretch(scene)
+
+
 def view_layer_of(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
-    return current().view_layer if scene == current().scene else scene.view_layers[0]
+    """The one that the window shows, or would on changing to that scene."""
+    return scene.view_layers.get(current().view_layer.name) or default_view_layer(scene)
+
+
+def default_view_layer(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
+    return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
 
 
 def depsgraph_of(scene: bpy.types.Scene) -> bpy.types.Depsgraph:
@@ -49,6 +59,8 @@ class Excursion:
         self._hidden: dict[int, bool] = {}
         self._kept: dict[Hashable, Any] = {}
         self._endings = ExitStack()
+        if scene != current().scene:
+            self.keep_values()  # Its graph may be out of date, and be evaluated at any moment.
 
     def keep_pose(self, obj: bpy.types.Object) -> None:
         if obj.session_uid not in self._poses:

@@ -157,6 +157,54 @@ def test_a_missing_image_is_bad_input_if_it_shapes_the_level(folder, capsys):
     assert "heights.png" in capsys.readouterr().err
 
 
+def read_by_a_mesh_cache(obj, path):
+    obj.modifiers.new("Cache", "MESH_CACHE").filepath = path
+
+
+def read_by_an_import_node(obj, path, is_an_input=False):
+    if bpy.app.version < (4, 5):
+        pytest.skip("there are no Import nodes before Blender 4.5")
+    nodes = Nodes(obj)
+    if is_an_input:
+        socket = nodes.tree.interface.new_socket("File", socket_type="NodeSocketString")
+        socket.subtype = "FILE_PATH"
+        nodes.set_input(socket, path)
+    nodes.give(nodes.add("ImportOBJ", {"Path": nodes.input.outputs[1] if is_an_input else path}))
+
+
+def read_by_a_modifier_s_input(obj, path):
+    read_by_an_import_node(obj, path, is_an_input=True)
+
+
+@pytest.mark.parametrize(
+    "read", [read_by_a_mesh_cache, read_by_an_import_node, read_by_a_modifier_s_input]
+)
+def test_a_missing_file_of_shapes_is_bad_input(folder, capsys, read):
+    add_test()
+    read(add_mesh("Gate", WALL + (0, 20, 0)), str(folder / "gate.obj"))
+    save()
+    assert cli.main(["check", "level.blend"]) == 2
+    assert "gate.obj is missing" in capsys.readouterr().err
+    (folder / "gate.obj").touch()
+    assert cli.main(["check", "level.blend"]) == 0
+
+
+def test_a_file_is_checked_on_the_view_layer_that_it_was_saved_on(scene):
+    add_test()
+    add_mesh("Wall", WALL, add_collection("Walls"))
+    bpy.context.view_layer.layer_collection.children["Walls"].exclude = True
+    bpy.context.window.view_layer = scene.view_layers.new("Whole")
+    save()
+    assert blender("--command", "traverse", "check", "level.blend").returncode == 1
+
+
+def test_a_route_starts_on_the_scene_s_first_frame_under_time_stretching(scene):
+    scene.frame_start, scene.render.frame_map_new = 200, 200
+    key_linear(add_mesh("Gate", WALL), "location", {150: (0, 0, 0), 151: (0, 0, 50)})
+    outcome = api.run({"steps": steps((2, EAST)), "expect": [{"reach": "Door"}]})
+    assert (outcome.trace.frame, outcome.passed) == (100, False)
+
+
 def test_every_scene_s_tests_run(scene, capsys):
     add_test()
     bpy.ops.scene.new(type="FULL_COPY")

@@ -437,24 +437,34 @@ def test_the_scene_s_own_frame_never_changes_for_a_tick(scene):
     assert seen == []
 
 
-@pytest.mark.parametrize("way", ["keys", "scale", "shape key", "driver", "visibility"])
+@pytest.mark.parametrize(
+    "way", ["keys", "scale", "shape key", "driver", "visibility", "keys strip", "scale strip"]
+)
 def test_in_a_crowd_a_thing_that_comes_from_afar_for_two_frames_is_met(way):
     add_floor()
     crowds.animated_props(1500)
     gate = add_mesh("Zone Gate", GATE + (-2.5, 0, 0))
-    if way == "keys":
+    slowing = 5000 if way.endswith("strip") else 1
+    frames = slowing * np.array([1.9, 2, 4, 4.1])
+    if way.startswith("keys"):
         key_linear(
-            gate, "location", {1.9: (0, 300, 0), 2: (0, 0, 0), 4: (0, 0, 0), 4.1: (0, 300, 0)}
+            gate, "location", dict(zip(frames, np.outer([1, 0, 0, 1], (0, 300, 0)), strict=True))
         )
-    elif way == "scale":
+    elif way.startswith("scale"):
         gate.data.transform(Matrix.Translation((0, 0, 100)))
         gate.location.z = -100
-        key_linear(gate, "scale", {1.9: (1, 1, 0.1), 2: (1, 1, 1), 4: (1, 1, 1), 4.1: (1, 1, 0.1)})
+        key_linear(
+            gate, "scale", dict(zip(frames, [(1, 1, z) for z in (0.1, 1, 1, 0.1)], strict=True))
+        )
     elif way == "shape key":
         add_shape_key(gate, lambda points: points + (0, 300, 0), {1.9: 1, 2: 0, 4: 0, 4.1: 1})
     elif way == "driver":
         gate.driver_add("location", 1).driver.expression = "0 if 2 <= frame <= 4 else 300"
     else:
         key_a_switch(gate, "hide_viewport", {-9: True, 2: False, 4: True})
+    if slowing > 1:
+        animation = gate.animation_data
+        strip = animation.nla_tracks.new().strips.new("Rush", 1, animation.action)
+        animation.action, strip.scale, strip.frame_start_ui = None, 1 / slowing, 1.9
     trace = api.simulate({"settings": INSTANT, "steps": steps((0.1, EAST))})
     assert end_of(trace)[0] == approx(0.2, abs=MM)

@@ -12,7 +12,18 @@ from pytest import approx
 from bl_ext.user_default.traverse import api
 from support import awkward, levels, rigs
 from support.runs import EAST, NORTH
-from support.scenes import add_floor, add_mesh, add_take, curves_of, on_frames
+from support.scenes import (
+    Nodes,
+    add_collection,
+    add_floor,
+    add_mesh,
+    add_object,
+    add_take,
+    curves_of,
+    key_linear,
+    on_frames,
+    skin,
+)
 
 pytestmark = pytest.mark.usefixtures("scene")
 RUN = ((0.4, EAST), (0.4, NORTH, "jump"), (0.7, NORTH, "crouch"))
@@ -205,3 +216,101 @@ def test_a_skinned_mesh_that_changes_its_vertices_is_refused_by_name(tmp_path):
     with pytest.raises(api.TraverseError, match='"Character Body" is skinned'):
         api.export(root, add_take(root, *RUN), tmp_path / "shot.glb")
     assert (list(tmp_path.iterdir()), len(bpy.data.scenes)) == ([], 1)
+
+
+@pytest.mark.parametrize("switch", ["exclude", "hide_render", "hide_viewport"])
+def test_a_costume_is_exported_only_if_its_collection_is_rendered(tmp_path, switch):
+    add_floor()
+    root, wardrobe = api.add_character(), add_collection("Wardrobe")
+    add_mesh("Hat", awkward.BLOCK, wardrobe, parent=root)
+    layer = bpy.context.view_layer.layer_collection.children["Wardrobe"]
+    setattr(layer if switch == "exclude" else wardrobe, switch, True)
+    api.export(root, add_take(root, (0.2, EAST)), tmp_path / "shot.glb")
+    names = {node["name"] for node in document_of(tmp_path / "shot.glb")["nodes"]}
+    assert ("Hat" in names) == (switch == "hide_viewport")
+
+
+def add_cape(rig):
+    cape = add_mesh("Cape", levels.terrain(1, 0.25, lambda x, y: 0 * x) + (0, 0.7, 1.5), parent=rig)
+    cloth = skin(cape, rig, "chest").modifiers.new("Cloth", "CLOTH")
+    collar = [vertex.index for vertex in cape.data.vertices if vertex.co.y < 0.3]
+    cape.vertex_groups.new(name="Pins").add(collar, 1, "REPLACE")
+    cloth.settings.vertex_group_mass = "Pins"
+    bpy.ops.object.effector_add(type="WIND", rotation=(0, 1.5, 0))
+    bpy.context.object.field.strength = 300
+    rig.children[-1].modifiers.new("Collision", "COLLISION")
+    brooch = add_mesh("Brooch", awkward.BLOCK, parent=cape, parent_type="VERTEX")
+    brooch.parent_vertices[0] = len(cape.data.vertices) - 1
+
+
+def add_balloon(rig):
+    nodes = Nodes(add_mesh("Balloon", awkward.BLOCK, parent=rig))
+    first, last = nodes.add("SimulationInput"), nodes.add("SimulationOutput")
+    first.pair_with_output(last)
+    nodes.feed(first, {"Geometry": nodes.input})
+    inputs = {"Geometry": first.outputs["Geometry"], "Translation": (0, 0, 0.05)}
+    nodes.feed(last, {"Geometry": nodes.add("Transform", inputs)})
+    nodes.give(last)
+
+
+@pytest.mark.parametrize(
+    ("add", "is_cached"), [(add_cape, True), (add_cape, False), (add_balloon, False)]
+)
+def test_a_simulation_is_exported_as_the_scene_plays_it(scene, tmp_path, add, is_cached):
+    add_floor()
+    root, scene.frame_end = api.add_character(), 50
+    add(api.add_mannequin(root))
+    take, path = add_take(root, *RUN, frame=11), tmp_path / "shot.glb"
+    with pytest.raises(api.TraverseError, match=r"is simulated.*bake this take first"):
+        api.export(root, take, path)
+    api.bake(root, take)
+    if is_cached:
+        bpy.ops.ptcache.bake_all()
+    shown = surfaces(np.arange(1, 48), lambda obj: obj.name != "Floor")[10::3]
+    scene.frame_set(30)
+    api.export(root, take, path)
+    assert max(map(apart, shown, surfaces(FRAMES + open_export(path), lambda obj: True))) < CM
+
+
+@pytest.mark.parametrize("is_baked", [True, False])
+def test_a_camera_that_tracks_the_character_does_so_in_the_file(scene, tmp_path, is_baked):
+    add_floor()
+    root, mark = api.add_character(), add_object("Mark")
+    camera = add_object("Camera", bpy.data.cameras.new("Camera"), location=(0, -5, 0))
+    mark.constraints.new("COPY_LOCATION").target = root
+    mark.constraints[0].use_z, camera.constraints.new("TRACK_TO").target = False, mark
+    take = add_take(root, (1, EAST))
+    x = take.trace.states[-1].position[0]
+    if is_baked:
+        api.bake(root, take)
+    api.export(root, take, tmp_path / "shot.glb", camera)
+    open_export(tmp_path / "shot.glb")
+    [back] = on_frames([24], lambda: bpy.data.objects["Camera"].matrix_world.col[2].xyz)
+    assert -back == approx(np.array((x, 5, 0)) / math.hypot(x, 5), abs=0.002)
+
+
+@pytest.mark.parametrize(("suffix", "last_lens"), [(".glb", 30), (".fbx", 54)])
+def test_a_zoom_starts_as_on_the_take_s_first_frame(scene, tmp_path, suffix, last_lens):
+    add_floor()
+    root, camera = api.add_character(), add_object("Camera", bpy.data.cameras.new("Camera"))
+    key_linear(camera.data, "lens", {0: 20, 100: 120})
+    scene.frame_set(90)
+    api.export(root, add_take(root, (1, EAST), frame=10), path := tmp_path / f"a{suffix}", camera)
+    first = open_export(path)
+    angles = on_frames([first, first + 24], lambda: bpy.data.objects["Camera"].data.angle_x)
+    if suffix == ".glb":  # It holds the upright angle, and no zoom.
+        angles = 2 * np.arctan(np.tan(bpy.data.cameras[0].angle_y / 2) * np.array([16 / 9] * 2))
+    assert 18 / np.tan(angles / 2) == approx([30, last_lens], abs=0.05)
+
+
+def test_time_stretching_slows_an_export_as_it_does_the_scene(scene, tmp_path):
+    add_floor()
+    root, scene.render.frame_map_new = api.add_character(), 200
+    take, path = add_take(root, *RUN, frame=10), tmp_path / "shot.glb"
+    api.bake(root, take)
+    api.export(root, take, path)
+    [event, *_] = json.loads(path.with_suffix(".events.json").read_text())["events"]
+    assert event["time"] == approx(2 * take.trace.time_of(take.trace.events[0]))
+    shown = surfaces(20 + 2 * FRAMES, lambda obj: obj.name != "Floor")
+    imported = surfaces(open_export(path) + 2 * FRAMES, lambda obj: True)
+    assert max(map(apart, shown, imported)) < CM

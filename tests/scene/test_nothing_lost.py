@@ -26,6 +26,7 @@ from support.scenes import (
     add_shape_key,
     add_take,
     curves_of,
+    key_linear,
     on_frames,
     save_and_reopen,
     steps,
@@ -89,8 +90,9 @@ def fill_with_unkeyed_edits(scene):
     extra = add_bone_rig("Extra")
     animate(extra.pose.bones[0], "scale", (1, 1, 1), (2, 2, 2), (5, 5, 5))
     animation = extra.animation_data
-    animation.nla_tracks.new().strips.new("Grow", 1, animation.action)
-    animation.action = None
+    strip = animation.nla_tracks.new().strips.new("Grow", 1, animation.action)
+    animation.action, strip.use_animated_influence = None, True
+    animate(strip, "influence", 0.2, 0.4, 0.9)
 
     # One mover that only the scene's own change of frame can show.
     driver = add_mesh("Clock", CRATE).driver_add("location", 2).driver
@@ -208,6 +210,19 @@ def test_the_comparison_sees_an_unkeyed_edit_go(scene):
     assert [word for word in lost.split() if word not in changed] == []
 
 
+@pytest.mark.parametrize("is_background", [False, True])
+def test_reading_another_scene_keeps_an_unkeyed_edit_of_what_they_share(scene, is_background):
+    crate, other = add_mesh("Crate", CRATE), bpy.data.scenes.new("Other")
+    other.collection.objects.link(crate)
+    other.frame_current = 10
+    key_linear(crate, "location", {1: (0, 0, 0), 20: (0, 0, 2)})
+    scene.background_set = other if is_background else None
+    bpy.context.view_layer.update()
+    crate.location.x = 3
+    api.load_world(scene if is_background else other)
+    assert crate.location.x == 3
+
+
 def add_a_bone(rig):
     bpy.context.view_layer.objects.active = rig
     bpy.ops.object.mode_set(mode="EDIT")
@@ -317,10 +332,10 @@ def test_the_lowest_layer_keeps_its_keyed_influence_or_else_the_bake_is_refused(
     strip.use_animated_influence = True
     for frame, strip.influence in ((1, 0), (21, 1)):
         strip.keyframe_insert("influence", frame=frame)
-    strip.frame_end_ui, noise = 30, strip.modifiers.new("NOISE")
+    strip.frame_end_ui, noise = 30, strip.fcurves[0].modifiers.new("NOISE")
     with pytest.raises(api.TraverseError, match="add an empty NLA track"):
         api.bake(root, take)
-    strip.modifiers.remove(noise)
+    strip.fcurves[0].modifiers.remove(noise)
     api.bake(root, take)
     assert world_path(root, [1, 11, 21])[:, 2] == approx([0, 1, 2], abs=0.005)
 

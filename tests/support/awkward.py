@@ -90,6 +90,10 @@ def rigged(first):
     held.target, held.subtarget, held.set_inverse_pending = rig, "hand.R", False
     add_mesh("Badge", BLOCK, parent=rig, parent_type="BONE", parent_bone="chest")
 
+    dagger = skin(add_mesh("Dagger", BLOCK + (0.6, 0, 1), parent=rig), rig, "hips")
+    for frame, dagger.hide_render in ((first, False), (first + 14, True)):
+        dagger.keyframe_insert("hide_render", frame=frame)
+
     # Plain skinning gives none of these three.
     cap = skin(add_mesh("Cap", BLOCK + (0, 0, 1.9), parent=rig), rig, "head")
     key_linear(cap, "location", {first: (0, 0, 0), first + 36: (0, 0, 1)})

@@ -4,12 +4,15 @@ from typing import Any
 
 import bpy
 
+from ...errors import TraverseError
 from .. import actions, bake, compat, strips, timeline
 from ..actions import Curves
-from ..animated_values import drivers_of
 from ..copies import aim_at_copies, set_parent
+from ..evaluation import dependencies
+from ..fcurves import drivers_of
 from ..followers import Followers
 from ..rigs import posing
+from ..simulations import is_simulated
 from ..take_fit import check_fits
 from ..takes import Take
 
@@ -17,24 +20,47 @@ from ..takes import Take
 class Doubles:
     """They last as the excursion does."""
 
-    def __init__(self, away: timeline.Excursion, root: bpy.types.Object) -> None:
+    def __init__(
+        self, away: timeline.Excursion, root: bpy.types.Object, camera: bpy.types.Object | None
+    ) -> None:
         self._root, self._scene, self._made = root, away.scene, list[Any]()
         away.on_end(lambda: bpy.data.batch_remove(self._made))
-        followers = Followers()
-        self.family = [obj for obj in away.scene.objects if followers.leader_of(obj) == root]
+        followers, uses = Followers(), dependencies(away)
+        self.exported = [obj for obj in away.scene.objects if followers.leader_of(obj) == root]
+        self.exported += [camera] if camera and camera not in self.exported else []
+        needed, followers_of_root = uses.upstream(self.exported), uses.downstream([root])
+        self.is_tied_to_scene = not uses.tied_to_scene.isdisjoint(self.exported)
+        self.simulations = [block for block in needed if is_simulated(block, away.scene)]
+        self.originals = uses.downstream(self.simulations).intersection(self.exported)
+        """Those that are read in the scene, since a copy has no simulation's cache."""
+
         self.of: dict[Any, Any] = {}
         """Each original, object or data, and its copy."""
-        for obj in self.family:
-            copy = self.of[obj] = self.owned(obj.copy())
+        # Such as an empty that follows the character, and that the camera aims at.
+        between = [block for block in needed & followers_of_root if block.id_type == "OBJECT"]
+        objects, rendered = {*self.exported, *between}, _in_rendered_collections(away.scene)
+        for obj in objects:
+            copy = self.of[obj] = self.copy_of(obj)
             keys = getattr(obj.data, "shape_keys", None)
             if obj.type == "ARMATURE" or drivers_of(obj.data) or drivers_of(keys):
                 self.of[obj.data] = self.with_own_data(copy).data
                 self.of |= {keys: copy.data.shape_keys} if keys else {}
-        for obj in self.family:
+        for obj in objects:
             if obj.parent in self.of:
                 set_parent(self.of[obj], self.of[obj.parent])
         for copy in self.of.values():
             aim_at_copies(copy, self.of)
+        self.unrendered = set(self.exported) - rendered - {camera}
+        """Those whose collections keep them out of renders."""
+
+    def copy_of(self, obj: Any) -> Any:
+        """One that takes no part in the scene's physics."""
+        copy = self.owned(obj.copy())
+        for modifier in [each for each in copy.modifiers if each.type == "COLLISION"]:
+            copy.modifiers.remove(modifier)
+        if copy.field:
+            copy.field.strength = 0
+        return copy
 
     def owned(self, block: Any) -> Any:
         self._made.append(block)
@@ -50,6 +76,11 @@ class Doubles:
         check_fits(self._scene, trace, take.name)
         if bake.playing_bake(self._root, take, options):
             return
+        if self.simulations:
+            raise TraverseError(
+                f'"{min(obj.name for obj in self.simulations)}" is simulated, and so can only be '
+                "exported as the scene plays it; bake this take first"
+            )
         plan = bake.plan(self._root, trace, options)
         self._play(self._root, plan.root)
         if plan.squash and plan.visual:
@@ -74,3 +105,12 @@ class Doubles:
                 after = strips.push_down(copy, after) if keeps_own_keys else after
                 compat.assign_action(copy, None)
             strips.add_in_order(copy, after, action, covers_all=True)
+
+
+def _in_rendered_collections(scene: bpy.types.Scene) -> set[bpy.types.Object]:
+    layers, found = [timeline.view_layer_of(scene).layer_collection], set[bpy.types.Object]()
+    for layer in layers:
+        if not layer.collection.hide_render:
+            layers += layer.children
+            found.update(() if layer.exclude else layer.collection.objects)
+    return found

@@ -6,14 +6,18 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from .. import actions, bake, compat, strips
+from ...collision.results import Floats
+from .. import actions, bake, compat, strips, timeline
 from ..characters import scene_of
+from ..fcurves import scene_frames
 from ..takes import Take
 
 ROUNDING = 1e-3
 
 
 class Span(NamedTuple):
+    """In frames of the timeline, so that Time Stretching slows an export as it does the scene."""
+
     frames: range
     start: float
     """The frame of the take's time 0."""
@@ -27,22 +31,23 @@ class Span(NamedTuple):
 def span_of(root: bpy.types.Object, take: Take) -> Span:
     scene = scene_of(root)
     clock = bake.clock_of(scene, take.trace)
-    whole = marked = float(clock.first), float(clock.last)
+    whole = marked = np.array([clock.first, clock.last], dtype=float)
     if action := bake.playing_bake(root, take, bake.Options.of(scene)):
         # Keys that are added to lengthen a shot leave these where they were. A retime moves them.
         own = [c.range()[:] for c in compat.all_fcurves(action) if c.data_path.startswith("[")]
-        marked = _played(root, action, np.min(own), np.max(own)) if own else marked
-        whole = _played(root, action, *action.curve_frame_range[:])
-    stretch = (marked[1] - marked[0]) / (clock.last - clock.first or 1) or 1.0
-    frames = range(math.floor(whole[0] + ROUNDING), math.ceil(whole[1] - ROUNDING) + 1)
-    start = marked[0] + (clock.frame_at(0) - clock.first) * stretch
-    return Span(frames, start, (clock.frame_at(1) - clock.frame_at(0)) * stretch)
+        marked = _played(root, action, np.array([np.min(own), np.max(own)])) if own else marked
+        whole = _played(root, action, np.array(action.curve_frame_range))
+    whole, marked = whole * timeline.stretch(scene), marked * timeline.stretch(scene)
+    pace = (marked[1] - marked[0]) / (clock.last - clock.first or 1) or 1.0
+    frames = range(math.floor(whole.min() + ROUNDING), math.ceil(whole.max() - ROUNDING) + 1)
+    start = marked[0] + (clock.frame_at(0) - clock.first) * pace
+    return Span(frames, float(start), float((clock.frame_at(1) - clock.frame_at(0)) * pace))
 
 
-def _played(root: bpy.types.Object, action: Any, first: float, last: float) -> tuple[float, float]:
-    """Two frames of an action, as frames of the scene."""
+def _played(root: bpy.types.Object, action: Any, frames: Floats) -> Floats:
     strip = next((each for _, each in strips.strips_of(root) if each.action == action), None)
-    if strip is None or actions.action_of(root) == action:
-        return first, last
-    offset = strip.frame_start - strip.action_frame_start * strip.scale
-    return offset + first * strip.scale, offset + last * strip.scale
+    return (
+        frames
+        if strip is None or actions.action_of(root) == action
+        else scene_frames(strip, frames)
+    )

@@ -1,4 +1,4 @@
-"""Make a recording again in a scene of its own, from nothing but plain objects and keys.
+"""Make what was sampled again in a scene of its own, from nothing but plain objects and keys.
 
 Each armature stands still at the origin with a scale of 1, and its top bone carries its travel.
 """
@@ -17,7 +17,7 @@ from ..rigs import posing
 from ..rigs.editing import editing
 from ..rigs.own_pose import hierarchy_of
 from ..rigs.posing import Channels
-from .recording import Part, Recording
+from .sampling import Part, Samples
 
 ROOT_BONE = "root"
 EXACT = 1e-3
@@ -46,12 +46,12 @@ class Stage:
     def __init__(
         self,
         scene: bpy.types.Scene,
-        recording: Recording,
+        samples: Samples,
         scale: float,
         owned: Callable[[Any], Any],
     ) -> None:
-        """`scale` takes the recording's units to the scene's. `owned` is told of new data."""
-        self._scene, self._recording, self._owned = scene, recording, owned
+        """`scale` takes the samples' units to the scene's. `owned` is told of new data."""
+        self._scene, self._samples, self._owned = scene, samples, owned
         self._size = np.diag([scale, scale, scale, 1.0])
         self._mounts: dict[bpy.types.Object, Mount] = {}
         self._rigs: dict[bpy.types.Object, _Rig] = {}
@@ -60,19 +60,19 @@ class Stage:
 
     def build(self, root: bpy.types.Object, body: bpy.types.Object | None) -> Any:
         """Gives the armature that stands for `body`, the character's rig."""
-        recording = self._recording
-        for armature in recording.bones:
+        samples = self._samples
+        for armature in samples.bones:
             if armature.pose and armature.pose.bones:
                 rig = self._rigs[armature] = self._add_rig(armature, root, armature == body)
                 self._mounts[armature] = rig.mounts[rig.top]
         if body in self._rigs:
             self._mounts[root] = self._mounts[body]
-        for obj in sorted(recording.matrices, key=lambda obj: (obj != root, _depth(obj), obj.name)):
-            parts = [part for part in recording.parts if part.owner == obj]
+        for obj in sorted(samples.matrices, key=lambda obj: (obj != root, _depth(obj), obj.name)):
+            parts = [part for part in samples.parts if part.owner == obj]
             has_mesh = any(not part.is_instance for part in parts)
-            if not (obj in self._mounts or has_mesh) and (obj in recording.rendered or obj == root):
+            if not (obj in self._mounts or has_mesh) and (obj in samples.rendered or obj == root):
                 node = self._add(obj.name, self._lens_of(obj))
-                self._mounts[obj] = self._place(node, recording.matrices[obj], obj, root)
+                self._mounts[obj] = self._place(node, samples.matrices[obj], obj, root)
             for part in sorted(parts, key=lambda part: part.is_instance):
                 self._add_part(part, root)
         return self._rigs[body].obj if body in self._rigs else None
@@ -95,16 +95,20 @@ class Stage:
             return None
         data = self._owned(obj.data.copy())
         data.animation_data_clear()
+        channels = dict(self._samples.settings[obj])
         if obj.type == "CAMERA":
             data.dof.focus_object = None
-            data.clip_start *= self._size[0, 0]
-            data.clip_end *= self._size[0, 0]
+            for name in ("clip_start", "clip_end"):
+                values = channels.pop((name, 0), [getattr(data, name)])
+                setattr(data, name, values[0] * self._size[0, 0])
+        if channels:
+            self._animate(data, channels)
         return data
 
     def _add_rig(self, armature: Any, root: bpy.types.Object, is_body: bool) -> _Rig:
-        worlds = self._size @ self._recording.matrices[armature]
+        worlds = self._size @ self._samples.matrices[armature]
         travel = (
-            _unscaled(self._size @ self._recording.matrices[root]) if is_body else _unscaled(worlds)
+            _unscaled(self._size @ self._samples.matrices[root]) if is_body else _unscaled(worlds)
         )
         space = np.linalg.inv(travel[0]) @ worlds[0]
         names, parents, anatomy = hierarchy_of(armature)
@@ -117,9 +121,7 @@ class Stage:
         wanted = {top: travel @ rests[top]}
         for number, name in enumerate(names):
             undone = np.linalg.pinv(space @ np.array(armature.data.bones[name].matrix_local))
-            wanted[name] = (
-                worlds @ self._recording.bones[armature][:, number] @ undone @ rests[name]
-            )
+            wanted[name] = worlds @ self._samples.bones[armature][:, number] @ undone @ rests[name]
         channels: Channels = {}
         placed, mounts = dict[str, Floats](), dict[str, Mount]()
         for bone in obj.data.bones:  # Parents come first.
@@ -135,15 +137,13 @@ class Stage:
         return _Rig(obj, space, mounts, top)
 
     def _add_part(self, part: Part, root: bpy.types.Object) -> None:
-        owner, recording = part.owner, self._recording
+        owner, samples = part.owner, self._samples
         is_first = owner not in self._mounts and not part.is_instance
         obj = self._add(owner.name if is_first else f"{owner.name} {len(self.names)}", part.mesh)
-        armature = None if part.is_instance else recording.rigs.get(owner)
+        armature = None if part.is_instance else samples.rigs.get(owner)
         if armature:
             rig = self._rigs[armature]
-            relative = (
-                np.linalg.pinv(recording.matrices[armature][0]) @ recording.matrices[owner][0]
-            )
+            relative = np.linalg.pinv(samples.matrices[armature][0]) @ samples.matrices[owner][0]
             self._shape(obj, part, rig.space @ relative)
             _skin(obj, rig, armature)
             mount = rig.mounts[rig.top]

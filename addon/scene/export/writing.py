@@ -18,7 +18,7 @@ from ..frame_handlers import without_frame_handlers
 from ..rigs import binding
 from ..takes import Take
 from .doubles import Doubles
-from .recording import Recorder
+from .sampling import Sampler
 from .span import span_of
 from .stage import Stage
 
@@ -65,9 +65,9 @@ def _write(root: bpy.types.Object, camera: bpy.types.Object | None, take: Take, 
     scale = units.metres_per_unit(scene) if is_gltf else 1.0
     with timeline.excursion(scene) as away, ExitStack() as undo:
         away.keep_values()
-        doubles = Doubles(away, root)
+        doubles = Doubles(away, root, camera)
         doubles.perform(take)
-        recording = Recorder(away, doubles, camera).record(list(frames))
+        samples = Sampler(away, doubles, frames).sample()
 
         staging = bpy.data.scenes.new(take.name)
         undo.callback(bpy.data.scenes.remove, staging)
@@ -77,7 +77,7 @@ def _write(root: bpy.types.Object, camera: bpy.types.Object | None, take: Take, 
         staging.frame_current = 0
         undo.enter_context(_shown(staging))
         undo.enter_context(without_frame_handlers())
-        stage = Stage(staging, recording, scale, doubles.owned)
+        stage = Stage(staging, samples, scale, doubles.owned)
         body = stage.build(root, binding.rig_of(root))
         if body and is_gltf:
             stage.gather_under(root.name)

@@ -36,8 +36,10 @@ StandIns = Mapping[bpy.types.Object, bpy.types.Object]
 def load_world(scene: bpy.types.Scene) -> World:
     """The scene's world, which is the same wherever the playhead is."""
     for each in with_backgrounds(scene):
-        for layer in each.view_layers if each != current().scene else ():
-            layer.update()  # Blender 5 leaves the collections of a scene not shown out of date.
+        with timeline.short_excursion(each):
+            # Blender 5 leaves the collections of a scene that is not shown out of date.
+            for layer in each.view_layers if each != current().scene else ():
+                layer.update()
     with timeline.excursion(scene) as away:
         selection, still, sources = _read_shown(scene)
         if selection.hidden:
@@ -55,8 +57,8 @@ def load_world(scene: bpy.types.Scene) -> World:
             "or its meshes are all hidden, drawn as wire, left out, or part of a character"
         ]
         raise TraverseError(f"there is nothing to collide with: {'; '.join(causes)}")
-    scale = units.metres_per_unit(scene)
-    world = World(still, units.frame_rate(scene), scene.frame_start, movers, scale)
+    scale, (first, _) = units.metres_per_unit(scene), timeline.frame_range(scene)
+    world = World(still, units.frame_rate(scene), first, movers, scale)
     world.omissions = left_out
     return world
 
@@ -87,8 +89,8 @@ def _read_hidden(
     try:
         for obj in sorted(selection.hidden, key=lambda obj: obj.name_full):
             evaluator.reveal(obj, selection.is_hidden_proxy, selection.must_show(obj))
-        depsgraph = evaluator.go_to(scene.frame_start)
-        changes.watch_scratch(evaluator.scene, scene.frame_start)
+        depsgraph = evaluator.go_to(timeline.frame_range(scene)[0])
+        changes.watch_again(evaluator.scene, evaluator.scene.view_layers[0])
         objects = {evaluator.shown[obj]: obj for obj in selection.hidden}
         return _read(scene, selection, depsgraph, changes, objects)
     finally:

@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 
 from .. import timeline
-from ..animated_values import drivers_of, keyed_curves_of, points_of
 from ..evaluation import dependencies, instanced_children, kit_of
+from ..fcurves import drivers_of, keyed_curves_of, points_of
 from ..frame_handlers import has_scripts, objects_written, without_frame_handlers
 from .selection import Objects, has_keyed_visibility
 
@@ -47,9 +47,10 @@ class Changes:
         finally:
             handlers.remove(listen)
 
-    def watch_scratch(self, scratch: bpy.types.Scene, frame: int) -> None:
-        with without_frame_handlers(), self.watching(scratch.view_layers[0]):
-            scratch.frame_set(frame)
+    def watch_again(self, scene: bpy.types.Scene, view_layer: bpy.types.ViewLayer) -> None:
+        """Go to the frame that it is on. That evaluates all that depends on time."""
+        with without_frame_handlers(), self.watching(view_layer):
+            scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
 
     def moves(self, obj: bpy.types.Object) -> bool:
         return obj in self.scripted or (obj in self.moved and not stays_put(obj))
@@ -76,18 +77,18 @@ def changes_in(away: timeline.Excursion) -> Changes:
     """Of what the scene shows. This leaves values on their keys, and scripts on the first frame."""
     scene, changes = away.scene, Changes()
     layer = timeline.view_layer_of(scene)
-    timeline.depsgraph_of(scene)
     away.keep_values()
+    timeline.depsgraph_of(scene)
     camera = scene.camera  # A marker may switch it.
-    with without_frame_handlers(), changes.watching(layer):
-        scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    changes.watch_again(scene, layer)
     if scene.camera != camera:
         scene.camera = camera
     if has_scripts():
         seen, frames = Changes(), np.linspace(scene.frame_end, scene.frame_start, SCRIPT_FRAMES)
-        away.go_to(scene.frame_start)
+        frames = frames.round() / timeline.stretch(scene)
+        away.go_to(frames[-1])
         with objects_written() as written, seen.watching(layer):
-            for frame in frames.round().tolist():
+            for frame in frames.tolist():
                 away.go_to(frame)
         written |= (seen.moved - changes.moved) | (seen.reshaped - changes.reshaped)
         changes.scripted = dependencies(away).downstream(written) if written else set()

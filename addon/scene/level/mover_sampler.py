@@ -14,9 +14,10 @@ from ...collision.movers import Mover, Shape
 from ...collision.results import Box, Owner
 from .. import digests, timeline
 from ..evaluation import dependencies
+from ..simulations import first_frame_of, needs_playback
 from .mover_reading import Reader, Reading, Row, Source, touching
+from .playback import Playback
 from .selection import Selection
-from .simulations import Playback, first_frame_of, simulated
 from .survey import Survey
 
 REMEMBERED_ROWS = 200_000
@@ -33,8 +34,9 @@ class _Group:
         self._reader = Reader(scene, selection, in_scene)
         self._readings: OrderedDict[float, Reading] = OrderedDict()
         self._weight = 0
-        self._reader.read_shapes(scene.frame_start, sources)
-        self.first = self._reader.read(scene.frame_start, sources)
+        first, _ = timeline.frame_range(scene)
+        self._reader.read_shapes(first, sources)
+        self.first = self._reader.read(first, sources)
         self.survey = Survey(
             scene, self.first, lambda: Reader(scene, selection, in_scene, reveals=True)
         )
@@ -62,8 +64,8 @@ class MoverSampler:
         self._sources = {source.key: source for source in sources}
         self.names = frozenset(source.name for source in sources)
         self._upstream = uses.upstream(source.obj for source in sources)
-        simulations = [block for block in self._upstream if simulated(block, away.scene)]
-        self._earliest = first_frame_of(simulations, away.scene)
+        simulations = [block for block in self._upstream if needs_playback(block, away.scene)]
+        self._earliest = first_frame_of(simulations, away.scene) / timeline.stretch(away.scene)
         stepped, by_way = uses.downstream(simulations), dict[str, list[Source]]()
         for source in sources:
             is_tied = source.obj in uses.tied_to_scene or source.is_scripted
@@ -110,7 +112,7 @@ class MoverSampler:
     def fingerprint(self) -> object:
         scene, readings = self._scene, list(self._firsts)
         seen = {row.source for first in self._firsts for row in first.rows}
-        frames = np.linspace(scene.frame_start, scene.frame_end, FINGERPRINT_FRAMES)[1:].tolist()
+        frames = np.linspace(*timeline.frame_range(scene), FINGERPRINT_FRAMES)[1:].tolist()
         with timeline.excursion(scene):
             # Those that are simulated, or hidden at first.
             if unseen := [source for source in self._sources.values() if source not in seen]:

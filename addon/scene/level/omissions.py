@@ -7,9 +7,11 @@ from typing import Any
 
 import bpy
 
-from ..animated_values import all_blocks, drivers_of
+from .. import compat
+from ..animated_values import all_blocks
 from ..bounds import GEOMETRY
 from ..dependencies import Dependencies, is_python
+from ..fcurves import drivers_of
 from .selection import Objects, Selection
 
 MOST_LISTED = 3
@@ -53,16 +55,37 @@ def _blocked_scripts() -> Iterator[str]:
 def _lost_blocks() -> Iterator[tuple[Any, str]]:
     for block in all_blocks() if bpy.data.libraries else ():
         if block.is_missing and (library := block.library):
-            if _exists(library):
+            if _exists(library.filepath, library):
                 yield block, f'"{block.name}" is no longer in the library {library.filepath}'
             else:
                 yield block, f"the library {library.filepath} is missing"
-    on_disk: list[Any] = [i for i in bpy.data.images if i.source == "FILE" and not i.packed_file]
-    caches = [cache for cache in bpy.data.cache_files if not cache.is_sequence]
-    for block in (*on_disk, *caches):
-        if not _exists(block):
-            yield block, f"the file {block.filepath} is missing"
+    for block, path in _files_read():
+        if path and not _exists(path, block):
+            yield block, f"the file {path} is missing"
 
 
-def _exists(block: Any) -> bool:
-    return Path(bpy.path.abspath(block.filepath, library=block.library)).exists()
+def _files_read() -> Iterator[tuple[Any, str]]:
+    """Those that can give a shape. The path of a sequence is of no one file."""
+    data: Any = bpy.data
+    images = [image for image in data.images if image.source == "FILE"]
+    fonts = [font for font in data.fonts if font.filepath != "<builtin>"]
+    for block in (*images, *fonts, *data.cache_files, *data.volumes):
+        if not (getattr(block, "packed_file", None) or getattr(block, "is_sequence", False)):
+            yield block, block.filepath
+    for obj in data.objects:
+        for modifier in (each for each in obj.modifiers if each.show_viewport):
+            if modifier.type == "MESH_CACHE":
+                yield obj, modifier.filepath
+            elif modifier.type == "NODES" and modifier.node_group:
+                for item in modifier.node_group.interface.items_tree:
+                    if getattr(item, "subtype", "") == "FILE_PATH" and item.in_out == "INPUT":
+                        yield obj, compat.modifier_input(modifier, item.identifier)
+    for tree in data.node_groups:
+        for node in (each for each in tree.nodes if not each.mute):
+            for socket in node.inputs if any(each.is_linked for each in node.outputs) else ():
+                if socket.bl_idname == "NodeSocketStringFilePath" and not socket.is_linked:
+                    yield tree, socket.default_value
+
+
+def _exists(path: str, block: Any) -> bool:
+    return Path(bpy.path.abspath(path, library=block.library)).exists()

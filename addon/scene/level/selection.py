@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 
 from .. import timeline
-from ..animated_values import curves_of
 from ..bounds import GEOMETRY
 from ..evaluation import has_keyed_switch, is_switched_off, kit_of
+from ..fcurves import curves_of
 from ..followers import Followers, acts_always, acts_now
 from ..options import collision_mode, scene_options
 
@@ -156,9 +156,7 @@ def shown_layers(scene: bpy.types.Scene, is_main: bool) -> Iterator[bpy.types.La
 
 
 def _view_layer(scene: bpy.types.Scene, is_main: bool) -> bpy.types.ViewLayer:
-    if is_main:
-        return timeline.view_layer_of(scene)
-    return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
+    return timeline.view_layer_of(scene) if is_main else timeline.default_view_layer(scene)
 
 
 def _shown(

@@ -7,16 +7,16 @@ near the boxes that they have on those, and on any key between at which they tur
 import functools
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...collision.results import EVERYWHERE, Box, Floats
-from .. import timeline, units
-from ..animated_values import drivers_of, keyed_curves_of, points_of
+from .. import compat, timeline, units
 from ..evaluation import dependencies
+from ..fcurves import drivers_of, players_of, points_of, scene_frames
 from .mover_reading import Reader, Reading, Source, touching
 
 # Costs are counted, not timed, so that every machine decides alike. One is a keyed object's: 20 µs.
@@ -109,30 +109,37 @@ class Survey:
         return np.array(detours), turns
 
 
+def _keys_of(block: Any) -> Iterator[tuple[Any, str, Floats]]:
+    """For each curve with several keys: what plays it, its path, and its points."""
+    for player in players_of(block):
+        for curve in compat.played_fcurves(player):
+            if len(curve.keyframe_points) > 1:
+                yield player, curve.data_path, points_of(curve)
+
+
 def _turning_frames(block: Any, is_large: bool) -> set[float]:
     """The bones of a small figure cannot swing it out of its margin, and turn on every frame."""
     frames = set[float]()
-    for curve in keyed_curves_of(block):
-        path = curve.data_path
+    for player, path, points in _keys_of(block):
         is_of_a_joint = path.startswith("pose.") and "rotation_" in path
-        is_bounded = path.endswith("location") or (is_of_a_joint and not is_large)
-        if len(curve.keyframe_points) > 2 and not is_bounded:
-            times, values = points_of(curve)[0].T
+        if not (path.endswith("location") or (is_of_a_joint and not is_large)):
+            times, values = points[0].T
             ways = np.sign(np.diff(values).round(4))
-            frames.update(times[1:-1][ways[1:] != ways[:-1]].round().tolist())
+            frames.update(scene_frames(player, times[1:-1][ways[1:] != ways[:-1]]).round().tolist())
     return frames
 
 
 def _detour(block: Any, frames: int) -> float:
-    if block.id_type != "OBJECT":
-        return 0.0
     furthest = 0.0
-    for curve in keyed_curves_of(block):
-        if curve.data_path.endswith("location") and len(curve.keyframe_points) > 1:
-            points = points_of(curve)
+    for player, path, points in _keys_of(block) if block.id_type == "OBJECT" else ():
+        if path.endswith("location"):
             spans, rises = np.abs(np.diff(points[0], axis=0)).T
-            fastest = OVERSHOOT * (rises / np.maximum(spans, 1e-3)).max()
-            space = block if curve.data_path.startswith("pose.") else block.parent
+            # Keys on a strip's time can play it at any speed.
+            scale = (
+                0 if getattr(player, "use_animated_time", False) else getattr(player, "scale", 1)
+            )
+            fastest = OVERSHOOT * (rises / np.maximum(spans * scale, 1e-3)).max()
+            space = block if path.startswith("pose.") else block.parent
             size = max(map(abs, space.matrix_world.to_scale())) if space else 1.0
             furthest = max(furthest, size * min(np.ptp(points[..., 1]), fastest * frames))
     return furthest

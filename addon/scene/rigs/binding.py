@@ -16,9 +16,9 @@ from ...errors import TraverseError
 from ...movement import checks
 from ...movement.settings import Settings, with_values
 from .. import actions, capsule, characters, compat, digests, poses, timeline, units
-from ..animated_values import keyed_curves_of
 from ..context import Context
 from ..dependencies import Dependencies
+from ..fcurves import keyed_curves_of
 from ..followers import root_of
 from ..properties import TraverseRig, character_data
 from ..strips import strips_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...curves.posing.anatomy import Anatomy, find_anatomy, lineage
 from .. import compat
-from ..animated_values import keyed_curves_of, points_of
+from ..fcurves import keyed_curves_of, points_of
 from ..transforms import rotation_path
 
 _AT_REST = {

@@ -1,7 +1,6 @@
-"""What is simulated from frame to frame, and so can only be read as it is in playback."""
+"""Read simulated movers as they are in playback."""
 
 import math
-from typing import Any
 
 import bpy
 import numpy as np
@@ -11,39 +10,12 @@ from ...collision.mesh import Mesh
 from ...collision.results import Box
 from ...errors import TraverseError
 from .. import timeline
+from ..simulations import first_frame_of, rewind
 from .mover_reading import Reader, Reading, Row, Source
 from .selection import Selection
 
 SHORTEST_PASS, LONGEST_PASS = 48, 100_000
 """In frames."""
-
-
-def simulated(block: Any, scene: bpy.types.Scene) -> bool:
-    """Whether it is an object with physics that are not baked, or with a Simulation Zone."""
-    is_object = block.id_type == "OBJECT"
-    return is_object and (_has_zone(block) or not all(c.is_baked for c in _caches(block, scene)))
-
-
-def first_frame_of(simulations: list[bpy.types.Object], scene: bpy.types.Scene) -> int:
-    """Physics may start before the scene does, to settle."""
-    caches = (cache for obj in simulations for cache in _caches(obj, scene))
-    return min([scene.frame_start, *(cache.frame_start for cache in caches)])
-
-
-def _caches(obj: Any, scene: bpy.types.Scene) -> list[Any]:
-    caches = [each.point_cache for each in obj.modifiers if hasattr(each, "point_cache")]
-    for system in obj.particle_systems:
-        if system.settings.type != "HAIR" or system.use_hair_dynamics:
-            caches.append(system.point_cache)
-    body, world = obj.rigid_body, scene.rigidbody_world
-    if body and world and body.type == "ACTIVE" and not body.kinematic:
-        caches.append(world.point_cache)
-    return caches
-
-
-def _has_zone(obj: Any) -> bool:
-    nodes = (bake.node for each in obj.modifiers for bake in getattr(each, "bakes", ()))
-    return any(node and node.type == "SIMULATION_OUTPUT" for node in nodes)
 
 
 class Playback:
@@ -58,7 +30,7 @@ class Playback:
     ) -> None:
         self._scene, self._sources = scene, frozenset(sources)
         self._reader = Reader(scene, selection, in_scene=True)
-        self._zones = list(filter(_has_zone, simulations))
+        self._simulations = simulations
         self._first, self._stretch = first_frame_of(simulations, scene), timeline.stretch(scene)
         self._readings: list[Reading] = []
         self._blends: dict[float, Reading] = {}
@@ -86,9 +58,7 @@ class Playback:
         with timeline.excursion(self._scene) as away:
             # As far as the playhead at least, so that the cache is left with the frame on screen.
             last = max(2 * index, SHORTEST_PASS, math.ceil(away.home - self._first))
-            away.go_to(self._first / self._stretch)
-            for obj in self._zones:
-                obj.update_tag(refresh={"DATA"})  # A jump of the playhead spoils a zone's cache.
+            rewind(away, self._simulations)
             self._readings = [
                 self._reader.read((self._first + step) / self._stretch, self._sources)
                 for step in range(min(last, LONGEST_PASS) + 1)

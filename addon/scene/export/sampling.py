@@ -10,9 +10,13 @@ from mathutils import Matrix
 from ...collision.results import Floats
 from ...errors import TraverseError
 from .. import timeline, units
-from ..evaluation import Evaluator, dependencies, has_keyed_switch, switch_on
+from ..bounds import GEOMETRY
+from ..evaluation import Evaluator, has_keyed_switch, switch_on
+from ..fcurves import curves_of
 from ..level.meshes import MeshReader, mesh_instances
+from ..rigs.posing import Channels
 from ..rigs.studio import read
+from ..simulations import rewind
 from .doubles import Doubles
 from .morphs import MOST_VERTICES, Morphs, vertices_of
 from .skinning import Skin
@@ -33,7 +37,7 @@ class Part:
 
 
 @dataclass
-class Recording:
+class Samples:
     matrices: dict[bpy.types.Object, Floats] = field(default_factory=dict)
     bones: dict[bpy.types.Object, Floats] = field(default_factory=dict)
     """For each armature, an array of frame, bone and matrix in its own space."""
@@ -41,67 +45,115 @@ class Recording:
     """For each skinned mesh, its armature. Its part has the shape that it has before skinning."""
     parts: list[Part] = field(default_factory=list)
     rendered: set[bpy.types.Object] = field(default_factory=set)
+    settings: dict[bpy.types.Object, Channels] = field(default_factory=dict)
+    """For each camera and light, the animated numbers of its data, such as a zoom."""
 
 
-class Recorder:
-    def __init__(
-        self, away: timeline.Excursion, doubles: Doubles, camera: bpy.types.Object | None
-    ) -> None:
-        self._doubles, self._scale = doubles, units.metres_per_unit(away.scene)
-        self._objects = {obj: doubles.of[obj] for obj in doubles.family}
-        is_tied = not dependencies(away).tied_to_scene.isdisjoint([*self._objects, camera])
-        self._evaluator = Evaluator(away, is_tied)
+class Sampler:
+    def __init__(self, away: timeline.Excursion, doubles: Doubles, frames: range) -> None:
+        """The frames are the timeline's."""
+        self._away, self._doubles, self._scale = away, doubles, units.metres_per_unit(away.scene)
+        self._frames = [frame / timeline.stretch(away.scene) for frame in frames]
+        self._evaluator = Evaluator(away, doubles.is_tied_to_scene or bool(doubles.simulations))
         away.on_end(self._evaluator.close)
-        self._recording, self._parts = Recording(), dict[object, Part]()
+        self._samples, self._parts = Samples(), dict[object, Part]()
         self._skins: dict[bpy.types.Object, Skin] = {}
-        self._sources: dict[bpy.types.Object, bpy.types.Object] = {}
-        for obj, copy in self._objects.items():
+        self._objects = {obj: self._stand_in(obj) for obj in doubles.exported}
+        rendered = [obj for obj in self._objects if obj not in doubles.unrendered]
+        self._sources = {self._unskinned(obj): obj for obj in rendered}
+
+    def _stand_in(self, obj: bpy.types.Object) -> Any:
+        if obj not in self._doubles.originals:
+            copy = self._doubles.of[obj]
             # One that is only put out of the way in the viewport is still in the shot.
             copy.hide_viewport &= has_keyed_switch(copy)
             self._evaluator.add(copy, copy)
-            self._sources[self._unskinned(obj, copy)] = obj
-        if camera and camera not in self._objects:
-            self._evaluator.reveal(camera)
-            self._objects[camera] = camera
+            return copy
+        is_rendered = not (obj.hide_render or obj in self._doubles.unrendered)
+        if (
+            is_rendered
+            and obj.type in GEOMETRY
+            and not (obj.visible_get() or has_keyed_switch(obj))
+        ):
+            raise TraverseError(
+                f'"{obj.name}" is moved by a simulation, and so can only be exported as the '
+                "viewport plays it; show it there, or hide it from renders"
+            )
+        self._evaluator.add(obj)
+        return obj
 
-    def _unskinned(self, obj: bpy.types.Object, copy: Any) -> Any:
-        rigs = {self._objects[each]: each for each in self._objects if each.type == "ARMATURE"}
-        skins = [each for each in copy.modifiers if each.type == "ARMATURE" and each.show_viewport]
+    def _unskinned(self, obj: bpy.types.Object) -> Any:
+        """What gives its shape before an engine skins it."""
+        shown, copies = self._objects[obj], self._doubles.of
+        rigs = {key: o for o in self._objects if o.type == "ARMATURE" for key in (o, copies[o])}
+        skins = [each for each in shown.modifiers if each.type == "ARMATURE" and each.show_viewport]
         if obj.type != "MESH" or len(skins) != 1 or skins[0].object not in rigs:
-            return copy
-        if not skins[0].use_vertex_groups:
-            return copy
-        self._recording.rigs[obj] = rigs[skins[0].object]
-        bare = self._doubles.owned(copy.copy())
+            return shown
+        if (
+            not skins[0].use_vertex_groups
+            or obj in self._doubles.simulations
+            or self._vanishes(obj)
+        ):
+            return shown
+        self._samples.rigs[obj] = rigs[skins[0].object]
+        bare = self._doubles.copy_of(shown)
         bare.modifiers.remove(bare.modifiers[skins[0].name])
         self._evaluator.add(bare, bare)
         return bare
 
-    def record(self, frames: list[float]) -> Recording:
-        recording, count = self._recording, len(frames)
+    def _vanishes(self, obj: bpy.types.Object) -> bool:
+        """Whether it is shown on only some frames. A skinned mesh cannot be scaled to nothing."""
+        if not any(curve.data_path.startswith("hide_") for curve in curves_of(obj)):
+            return False
+        each = (self._objects[obj].evaluated_get(self._evaluator.go_to(f)) for f in self._frames)
+        return len({shown.hide_render or shown.hide_viewport for shown in each}) > 1
+
+    def sample(self) -> Samples:
+        samples, count = self._samples, len(self._frames)
         for source, obj in self._sources.items():
-            if obj.type == "MESH" and getattr(source.data, "shape_keys", None):
-                self._read_shape_keys(source, obj, frames[0], count)
+            has_keys = obj.type == "MESH" and getattr(source.data, "shape_keys", None)
+            if has_keys and obj not in self._doubles.simulations:
+                self._read_shape_keys(source, obj, self._frames[0], count)
         for obj in self._objects:
-            recording.matrices[obj] = np.empty((count, 4, 4))
+            samples.matrices[obj] = np.empty((count, 4, 4))
             if obj.pose:
-                recording.bones[obj] = np.empty((count, len(obj.pose.bones), 4, 4))
-        for index, frame in enumerate(frames):
+                samples.bones[obj] = np.empty((count, len(obj.pose.bones), 4, 4))
+            if obj.type in ("CAMERA", "LIGHT"):
+                keyed = {(curve.data_path, curve.array_index) for curve in curves_of(obj.data)}
+                samples.settings[obj] = {
+                    key: np.empty(count) for key in keyed if _number(obj.data, *key) is not None
+                }
+        self._run_simulations_up()
+        for index, frame in enumerate(self._frames):
             depsgraph = self._evaluator.go_to(frame)
-            for obj, copy in self._objects.items():
-                shown = self._evaluator.evaluated(copy, depsgraph)
-                recording.matrices[obj][index] = shown.matrix_world
-                if obj in recording.bones:
-                    columns = read(shown.pose.bones, "matrix", 16).reshape(-1, 4, 4)
-                    recording.bones[obj][index] = columns.transpose(0, 2, 1)
-                if not shown.hide_render:
-                    recording.rendered.add(obj)
+            self._record_objects(depsgraph, index)
             self._record_meshes(depsgraph, index, count)
-        recording.parts = [part for part in self._parts.values() if part.matrices[:, :3, :3].any()]
-        for part in recording.parts:
+        samples.parts = [part for part in self._parts.values() if part.matrices[:, :3, :3].any()]
+        for part in samples.parts:
             absent = ~part.matrices[:, :3, :3].any(axis=(1, 2))
-            part.matrices[absent, :, 3] = recording.matrices[part.owner][absent, :, 3]
-        return recording
+            part.matrices[absent, :, 3] = samples.matrices[part.owner][absent, :, 3]
+        return samples
+
+    def _run_simulations_up(self) -> None:
+        """To the frame before the first."""
+        if self._doubles.simulations:
+            stretch = timeline.stretch(self._away.scene)
+            first = rewind(self._away, self._doubles.simulations)
+            for frame in range(first, round(self._frames[0] * stretch)):
+                self._away.go_to(frame / stretch)
+
+    def _record_objects(self, depsgraph: bpy.types.Depsgraph, index: int) -> None:
+        samples = self._samples
+        for obj, stand_in in self._objects.items():
+            shown = stand_in.evaluated_get(depsgraph)
+            samples.matrices[obj][index] = shown.matrix_world
+            if obj in samples.bones:
+                columns = read(shown.pose.bones, "matrix", 16).reshape(-1, 4, 4)
+                samples.bones[obj][index] = columns.transpose(0, 2, 1)
+            for key, values in samples.settings.get(obj, {}).items():
+                values[index] = _number(shown.data, *key)
+            if not (shown.hide_render or obj in self._doubles.unrendered):
+                samples.rendered.add(obj)
 
     def _record_meshes(self, depsgraph: bpy.types.Depsgraph, index: int, count: int) -> None:
         meshes, sources = MeshReader(), {source: source for source in self._sources}
@@ -116,11 +168,11 @@ class Recorder:
             ids = instance.persistent_id[:] if instance.is_instance else None
             key = obj, ids, len(mesh.vertices), len(mesh.triangles)
             matrix, shape = np.array(instance.matrix_world), mesh.vertices.astype(float)
-            if ids or obj not in self._recording.rigs:
+            if ids or obj not in self._samples.rigs:
                 matrix, shape = _without_shear(matrix, shape)
             if key not in self._parts:
                 self._add_part(key, instance.object, depsgraph, shape, count)
-            if not ids and obj in self._recording.rigs and len(shape) * count <= MOST_VERTICES // 2:
+            if not ids and obj in self._samples.rigs and len(shape) * count <= MOST_VERTICES // 2:
                 shape = self._as_skinned(self._parts[key], shape, depsgraph, index)
             values = {} if ids else _shape_key_values(source, depsgraph)
             size = self._scale * float(np.linalg.norm(matrix[:3, :3], axis=0).max())
@@ -129,16 +181,16 @@ class Recorder:
 
     def _as_skinned(self, part: Part, shape: Floats, depsgraph: Any, index: int) -> Floats:
         """With all that plain skinning misses: later modifiers, bendy bones, and its own keys."""
-        obj, matrices = part.owner, self._recording.matrices
-        rig = self._recording.rigs[obj]
+        obj, matrices = part.owner, self._samples.matrices
+        rig = self._samples.rigs[obj]
         if obj not in self._skins:
             relative = np.linalg.pinv(matrices[rig][0]) @ matrices[obj][0]
             self._skins[obj] = Skin(obj, part.mesh, rig, relative)
-        shown = vertices_of(self._evaluator.evaluated(self._objects[obj], depsgraph).data)
+        shown = vertices_of(self._objects[obj].evaluated_get(depsgraph).data)
         if len(shown) != len(shape):
             return shape
         wanted = shown @ matrices[obj][index, :3, :3].T + matrices[obj][index, :3, 3]
-        bones = matrices[rig][index] @ [*self._recording.bones[rig][index], np.eye(4)]
+        bones = matrices[rig][index] @ [*self._samples.bones[rig][index], np.eye(4)]
         return self._skins[obj].corrected(shape, bones, wanted, self._scale)
 
     def _add_part(
@@ -146,7 +198,7 @@ class Recorder:
     ) -> Part:
         obj, is_instance = key[0], key[1] is not None
         has_one = any(p.owner == obj and not p.is_instance for p in self._parts.values())
-        if has_one and not is_instance and obj in self._recording.rigs:
+        if has_one and not is_instance and obj in self._samples.rigs:
             raise TraverseError(
                 f'"{obj.name}" is skinned, and its number of vertices changes during the take, '
                 "which no engine can play; apply or turn off the modifier that changes it"
@@ -163,7 +215,7 @@ class Recorder:
 
     def _read_shape_keys(self, source: Any, obj: Any, frame: float, count: int) -> None:
         """Each through the modifiers, by evaluating a copy with only that one on."""
-        probe = self._doubles.with_own_data(self._doubles.owned(source.copy()))
+        probe = self._doubles.with_own_data(self._doubles.copy_of(source))
         keys = probe.data.shape_keys
         keys.animation_data_clear()
         switch_on(probe)
@@ -187,6 +239,15 @@ class Recorder:
                 morphs.add(block.name, shape - basis)
             block.value = 0
         probe.hide_viewport = True
+
+
+def _number(data: Any, path: str, index: int) -> float | None:
+    try:
+        value = data.path_resolve(path)
+    except ValueError:
+        return None
+    value = value[index] if hasattr(value, "__len__") and not isinstance(value, str) else value
+    return value if isinstance(value, float) else None
 
 
 def _shape_key_values(source: Any, depsgraph: bpy.types.Depsgraph) -> dict[str, float]:
