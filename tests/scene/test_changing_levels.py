@@ -7,6 +7,7 @@ from mathutils import Matrix
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.scene import compat
 from bl_ext.user_default.traverse.addon.scene.level import leaving_out, mover_reading
 from support import crowds, levels
 from support.judge import Judge
@@ -273,13 +274,7 @@ def test_a_floor_that_vanishes_drops_its_rider():
 @pytest.mark.parametrize("is_cached", [True, False])
 def test_a_simulation_zone_is_stepped_as_in_playback(is_cached):
     deck = add_mesh("Deck", DECK, use_simulation_cache=is_cached)
-    nodes = Nodes(deck)
-    first, last = nodes.add("SimulationInput"), nodes.add("SimulationOutput")
-    first.pair_with_output(last)
-    nodes.feed(first, {"Geometry": nodes.input})
-    inputs = {"Geometry": first.outputs["Geometry"], "Translation": (0, 0, 0.05)}
-    nodes.feed(last, {"Geometry": nodes.add("Transform", inputs)})
-    nodes.give(last)
+    Nodes(deck).simulate_a_rise(0.05)
     tops = on_frames(range(1, 122), lambda: triangles_on()[..., 2].max())
     assert tops[-1] - tops[0] == approx(6, abs=MM)
     assert path_of(run((5, IDLE), start=[0, 0, 0.1]))[::5, 2] == approx(tops[::2], abs=MM)
@@ -427,6 +422,19 @@ def test_a_distant_crowd_is_read_now_and_then_and_a_near_lift_on_every_tick(crow
     trace = api.simulate({"steps": steps((2, IDLE))})
     assert path_of(trace)[:, 2] == approx(np.arange(121) / 30, abs=MM)
     assert sum(rows_read) < 1000 * 120 / 6
+
+
+def test_objects_that_share_an_action_each_read_only_their_own_curves(monkeypatch):
+    counts, played = [], compat.played_fcurves
+
+    def counting(player):
+        counts.append(len(curves := played(player)))
+        return curves
+
+    monkeypatch.setattr(compat, "played_fcurves", counting)
+    crowds.props_that_share_an_action(100)
+    assert len(api.load_world().movers.names) == 100
+    assert (max(counts), len(counts) < 100 * 20) == (1, True)
 
 
 def test_the_scene_s_own_frame_never_changes_for_a_tick(scene):

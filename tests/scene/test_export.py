@@ -244,13 +244,7 @@ def add_cape(rig):
 
 
 def add_balloon(rig):
-    nodes = Nodes(add_mesh("Balloon", awkward.BLOCK, parent=rig))
-    first, last = nodes.add("SimulationInput"), nodes.add("SimulationOutput")
-    first.pair_with_output(last)
-    nodes.feed(first, {"Geometry": nodes.input})
-    inputs = {"Geometry": first.outputs["Geometry"], "Translation": (0, 0, 0.05)}
-    nodes.feed(last, {"Geometry": nodes.add("Transform", inputs)})
-    nodes.give(last)
+    Nodes(add_mesh("Balloon", awkward.BLOCK, parent=rig)).simulate_a_rise(0.05)
 
 
 @pytest.mark.parametrize(

@@ -121,6 +121,14 @@ class Nodes:
         inputs = {0: vector, "Scale": self.add("InputSceneTime")}
         return self.add("ShaderNodeVectorMath", inputs, operation="SCALE")
 
+    def simulate_a_rise(self, each_frame):
+        first, last = self.add("SimulationInput"), self.add("SimulationOutput")
+        first.pair_with_output(last)
+        self.feed(first, {"Geometry": self.input})
+        inputs = {"Geometry": first.outputs["Geometry"], "Translation": (0, 0, each_frame)}
+        self.feed(last, {"Geometry": self.add("Transform", inputs)})
+        self.give(last)
+
     def give(self, geometry):
         self.add("NodeGroupOutput", {0: geometry})
 
