@@ -8,10 +8,12 @@ from bpy.app.handlers import persistent
 from . import operators, panels
 from .addon import api, cli
 from .addon.collision.cell import BUILT
-from .addon.scene import inputs, options, properties, takes
+from .addon.overlay import findings, live
+from .addon.overlay.handlers import OVERLAY
+from .addon.play import bindings
+from .addon.scene import options, properties
 from .addon.scene.level import loading
-from .addon.viewport import bindings, findings, live
-from .addon.viewport.overlay import OVERLAY
+from .addon.scene.takes import inputs, store
 
 __all__ = ["api", "register", "unregister"]
 
@@ -29,7 +31,7 @@ _commands: list[Any] = []
 def _forget_the_file(*_: object) -> None:
     BUILT.clear()
     loading.forget_meshes()
-    takes.forget_recordings()
+    store.forget_recordings()
     findings.forget()
     live.forget()
 

@@ -10,30 +10,32 @@ from typing import Any
 
 import bpy
 
-from .analysis import route_search
-from .analysis.moves import checked_moves
-from .analysis.work import finish
 from .collision.world import World
-from .errors import TraverseError
-from .movement import checks
-from .movement.character import Character, checked_world
-from .movement.settings import DEFAULTS, with_values
-from .movement.state import Flags, Ledge
-from .movement.trace import Start, Trace
-from .routes import files
-from .routes.recording import Recording
+from .core import checks, files
+from .core.errors import TraverseError
+from .core.work import finish
+from .formats.takes import Recording
+from .kinematics.climb_path import Ledge
+from .navigation import route_search
+from .navigation.moves import checked_moves
 from .routes.route import LONGEST_ROUTE, read_route, route_of
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
-from .scene import bake as baking
-from .scene import cameras, characters, retakes, timeline
-from .scene import takes as stored
+from .scene.bake import baking, cameras
+from .scene.character import characters
 from .scene.context import current
 from .scene.export import writing as exporting
+from .scene.frames import timeline
 from .scene.level import loading
-from .scene.names import SceneNames
+from .scene.level.names import SceneNames
 from .scene.rigs import binding, mannequin
-from .scene.takes import Take
+from .scene.takes import retakes
+from .scene.takes import store as stored
+from .scene.takes.store import Take
+from .simulation.character import Character, checked_world
+from .simulation.settings import DEFAULTS, with_values
+from .simulation.state import Flags
+from .simulation.trace import Start, Trace
 
 __all__ = [
     "Character",
@@ -86,7 +88,7 @@ def simulate(route: Mapping[str, Any], world: World | None = None) -> Trace:
 
 def _run(route: Mapping[str, Any], world: World | None, is_judged: bool) -> Outcome:
     scene = current().scene
-    with timeline.excursion(scene):
+    with timeline.preserve_frame(scene):
         checked = read_route(route, SceneNames(scene))
         world = loading.load_world(scene) if world is None else checked_world(world)
         if is_judged:
@@ -103,10 +105,10 @@ def find_route(
 ) -> dict[str, Any] | None:
     """A route that ends standing within 0.5 m of a point, or None if the search found none."""
     ends = Start(checks.point(start, "start")), Point(checks.point(goal, "goal"))
-    with checks.place("settings"):
+    with checks.error_context("settings"):
         checked = with_values(DEFAULTS, {} if settings is None else settings)
     allowed, scene = checked_moves(moves), current().scene
-    with timeline.excursion(scene):
+    with timeline.preserve_frame(scene):
         world = load_world(scene) if world is None else checked_world(world)
         world.check_whole()
         first, _ = timeline.frame_range(scene)

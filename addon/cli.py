@@ -10,25 +10,31 @@ from typing import Any, cast
 
 import bpy
 
-from .analysis import level_tests, picture, reach, route_search
-from .analysis.moves import MOVES, Moves, checked_moves
-from .analysis.work import finish
-from .collision.results import Vec3
-from .errors import TraverseError
-from .movement import checks
-from .movement.settings import DEFAULTS, Settings
-from .movement.trace import Start, Trace
-from .routes import files, trace_files
-from .routes.recording import Recording
+from .analysis import picture, reach
+from .core import checks, files
+from .core.errors import TraverseError
+from .core.vectors import Vec3
+from .core.work import finish
+from .formats import traces
+from .formats.takes import Recording
+from .navigation import route_search
+from .navigation.moves import MOVES, Moves, checked_moves
+from .routes import level_tests
 from .routes.route import Route, read_route, route_of
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
-from .scene import bake, characters, images, level_files, take_tests, takes, timeline, units
+from .scene import images, units
+from .scene.bake import baking
+from .scene.character import characters
 from .scene.context import current
 from .scene.export import writing as export
-from .scene.level import loading
-from .scene.names import SceneNames
+from .scene.frames import timeline
+from .scene.level import level_files, loading
+from .scene.level.names import SceneNames
 from .scene.properties import is_character
+from .scene.takes import store, take_tests
+from .simulation.settings import DEFAULTS, Settings
+from .simulation.trace import Start, Trace
 
 DONE, FAILED, BAD_INPUT = 0, 1, 2
 
@@ -96,7 +102,7 @@ def _with_places_joined(arguments: list[str]) -> list[str]:
 
 
 def _run(options: argparse.Namespace) -> int:
-    outputs = [(options.trace, trace_files.SUFFIXES), (options.save, (".blend",))]
+    outputs = [(options.trace, traces.SUFFIXES), (options.save, (".blend",))]
     if options.export:
         outputs += [
             (options.export, export.SUFFIXES),
@@ -109,15 +115,15 @@ def _run(options: argparse.Namespace) -> int:
 
     writers: dict[Path, files.Writer] = {}
     if options.trace:
-        writers[options.trace] = trace_files.trace_writer(outcome.trace, options.trace)
+        writers[options.trace] = traces.trace_writer(outcome.trace, options.trace)
     if options.save or options.export:
-        with checks.place(str(options.level)):
+        with checks.error_context(str(options.level)):
             take = _keep(scene, route, outcome.trace, options.route.stem)
             if options.export:
                 writers |= export.writers(take.character, take, options.export)
             if options.save:
-                bake.bake(take.character, take)
-                bake.extend_frame_range(scene, outcome.trace)
+                baking.bake(take.character, take)
+                baking.extend_frame_range(scene, outcome.trace)
                 writers[options.save] = level_files.save_copy
     files.write_all(writers)
 
@@ -132,7 +138,7 @@ def _check(options: argparse.Namespace) -> int:
     files.check_outputs([(options.junit, (".xml",))], [options.level, *options.routes])
     played = _play(options.level, options.routes)
     scene = current().scene
-    with checks.place(str(options.level)):
+    with checks.error_context(str(options.level)):
         cases = _take_tests()
     for path, (route, outcome) in zip(options.routes, played, strict=True):
         if not outcome.verdicts:
@@ -168,10 +174,10 @@ def _take_tests() -> list[level_tests.Case]:
 def _solve(options: argparse.Namespace) -> int:
     files.check_outputs([(options.route, (".json",))], [options.level])
     names, settings, start, moves = _question(options)
-    with checks.place("--to"):
+    with checks.error_context("--to"):
         point = _point(names, options.goal)
         goal = Point(point) if point else names.bounds(options.goal)
-    with checks.place(str(options.level)), timeline.excursion(names.scene):
+    with checks.error_context(str(options.level)), timeline.preserve_frame(names.scene):
         world = loading.load_whole_world(names.scene)
         found = finish(
             route_search.find_route(world, settings, start, goal, moves, names.first_frame)
@@ -198,7 +204,7 @@ def _reach(options: argparse.Namespace) -> int:
         [(options.report, (".json",)), (options.picture, (".png",))], [options.level]
     )
     names, settings, start, moves = _question(options)
-    with checks.place(str(options.level)), timeline.excursion(names.scene):
+    with checks.error_context(str(options.level)), timeline.preserve_frame(names.scene):
         world = loading.load_whole_world(names.scene)
         found = finish(reach.reach_map(world, settings, start, moves, names.first_frame))
     writers = {options.report: files.json_writer(found.to_dict())}
@@ -216,31 +222,31 @@ def _play(level: Path, paths: list[Path]) -> list[tuple[Route, Outcome]]:
     level_files.check_level(level)
     contents, played = [], []
     for path in paths:
-        with checks.place(str(path)):
+        with checks.error_context(str(path)):
             contents.append(files.read_json(path))
     level_files.open_level(level)
     scene = current().scene
     for path, data in zip(paths, contents, strict=True):
-        with checks.place(str(path)):
+        with checks.error_context(str(path)):
             route = read_route(data, SceneNames(scene))
-        with checks.place(str(level)):
+        with checks.error_context(str(level)):
             world = loading.load_whole_world(scene)
-        with checks.place(str(path)), timeline.excursion(scene):
+        with checks.error_context(str(path)), timeline.preserve_frame(scene):
             played.append((route, run_route(route, world)))
     return played
 
 
 def _question(options: argparse.Namespace) -> tuple[SceneNames, Settings, Start, Moves]:
     """Open the level, and read who sets out, from where, and with which moves."""
-    with checks.place("--moves"):
+    with checks.error_context("--moves"):
         moves = checked_moves(None if options.moves is None else options.moves.split(","))
     level_files.open_level(options.level)
     names = SceneNames(current().scene)
-    with checks.place("--from"):
+    with checks.error_context("--from"):
         point = _point(names, options.start)
-        start = Start(point) if point else names.place(options.start, names.first_frame)
+        start = Start(point) if point else names.start_of(options.start, names.first_frame)
     character = _character(names, options)
-    with checks.place("--character"):
+    with checks.error_context("--character"):
         return names, names.settings(character) if character else DEFAULTS, start, moves
 
 
@@ -265,7 +271,7 @@ def _announce(writers: Iterable[Path]) -> None:
         print(f"Wrote {path}")
 
 
-def _keep(scene: bpy.types.Scene, route: Route, trace: Trace, name: str) -> takes.Take:
+def _keep(scene: bpy.types.Scene, route: Route, trace: Trace, name: str) -> store.Take:
     if route.character is None:
         start = trace.states[0]
         root = characters.add_character(
@@ -273,7 +279,7 @@ def _keep(scene: bpy.types.Scene, route: Route, trace: Trace, name: str) -> take
         )
     else:
         root = SceneNames(scene).object(route.character)
-    return takes.add_take(root, Recording(trace), name)
+    return store.add_take(root, Recording(trace), name)
 
 
 def _summary(trace: Trace) -> str:

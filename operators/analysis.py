@@ -6,29 +6,30 @@ import bpy
 from bpy.props import FloatVectorProperty
 from bpy_extras import view3d_utils
 
-from ..addon.analysis import ledge_map, metrics, reach, route_search
-from ..addon.analysis.moves import Moves, checked_moves
-from ..addon.analysis.work import Work
+from ..addon.analysis import ledge_map, metrics, reach
 from ..addon.collision.world import World
-from ..addon.errors import TraverseError
-from ..addon.movement import checks
-from ..addon.movement.settings import Settings
-from ..addon.movement.state import State
-from ..addon.movement.trace import Start
-from ..addon.routes.recording import Recording
+from ..addon.core import checks
+from ..addon.core.errors import TraverseError
+from ..addon.core.work import Work
+from ..addon.formats.takes import Recording
+from ..addon.navigation import route_search
+from ..addon.navigation.moves import Moves, checked_moves
+from ..addon.overlay import findings
+from ..addon.play.camera import look_at_character
 from ..addon.routes.targets import Bounds, Point, Target
-from ..addon.scene import characters, gym, takes, timeline, units
+from ..addon.scene import units
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.scene.frames import timeline
 from ..addon.scene.level import loading
-from ..addon.scene.names import SceneNames
+from ..addon.scene.level.names import SceneNames
 from ..addon.scene.options import scene_options
-from ..addon.viewport import findings
-from ..addon.viewport.camera import look_at_character
-from .base import (
-    LocalCharacterOperator,
-    Result,
-    TraverseOperator,
-)
+from ..addon.scene.samples import gym
+from ..addon.scene.takes import store
+from ..addon.simulation.settings import Settings
+from ..addon.simulation.state import State
+from ..addon.simulation.trace import Start
+from .base import LocalCharacterOperator, Result, TraverseOperator
 from .long_work import LongOperator, is_navigation
 
 
@@ -45,7 +46,7 @@ class Question(LongOperator):
 def _situation(context: Context) -> tuple[World, Settings, Start, float]:
     scene, root = context.scene, characters.active_character(context)
     frame = timeline.current_frame(scene)
-    with timeline.excursion(scene):
+    with timeline.preserve_frame(scene):
         world = loading.load_whole_world(scene)
         start = characters.start_of(scene, root, world.at(frame))
     return world, characters.settings_of(root), start, frame
@@ -160,7 +161,7 @@ class TRAVERSE_OT_find_route(LongOperator, LocalCharacterOperator):
         if found.trace:
             root = characters.active_character(context)
             name = goal.object_name if isinstance(goal, Bounds) else goal.name
-            take = takes.add_take(root, Recording(found.trace), f"To {name}")
+            take = store.add_take(root, Recording(found.trace), f"To {name}")
             if isinstance(goal, Bounds):
                 take.item.goal = scene_options(context.scene).goal
         else:

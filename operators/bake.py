@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import BoolProperty
 
-from ..addon.scene import actions, bake, cameras
+from ..addon.scene.bake import actions, baking, cameras
 from ..addon.scene.context import Context
-from ..addon.scene.takes import Take
+from ..addon.scene.takes.store import Take
 from .base import CharacterOperator, TakeOperator, active_take
 
 
 def bake_and_describe(take: Take) -> str:
-    baked = bake.bake(take.character, take)
+    baked = baking.bake(take.character, take)
     first, last = baked.action.frame_range[:]
     return f'Baked "{baked.action.name}" on frames {first:.0f} to {last:.0f}: {baked}'
 
@@ -70,7 +70,7 @@ class TRAVERSE_OT_fit_frame_range(TakeOperator):
     bl_label = "Extend Frame Range"
 
     def run(self, context: Context) -> None:
-        bake.extend_frame_range(context.scene, active_take(context).trace)
+        baking.extend_frame_range(context.scene, active_take(context).trace)
 
 
 CLASSES = (

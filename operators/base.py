@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
-from ..addon.errors import TraverseError
-from ..addon.scene import characters, takes, undo
+from ..addon.core.errors import TraverseError
+from ..addon.play.session import Session
+from ..addon.scene import undo
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context, redraw_everywhere
-from ..addon.scene.takes import Take
-from ..addon.viewport.session import Session
+from ..addon.scene.takes import store
+from ..addon.scene.takes.store import Take
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -81,7 +83,7 @@ class TraverseOperator(bpy.types.Operator):
 
 
 def active_take(context: Context) -> Take:
-    return takes.required_take(characters.active_character(context))
+    return store.required_take(characters.active_character(context))
 
 
 class CharacterOperator(TraverseOperator):

@@ -8,18 +8,20 @@ import bpy
 from bpy.props import EnumProperty
 
 from ..addon.analysis.start_place import start_place
-from ..addon.collision.results import Vec3
-from ..addon.errors import TraverseError
-from ..addon.movement import checks
-from ..addon.movement.settings import DEFAULTS
-from ..addon.movement.state import ORIGIN
-from ..addon.scene import characters, demo_course, timeline, units
-from ..addon.scene.chatter import cause_of
+from ..addon.core import checks
+from ..addon.core.errors import TraverseError
+from ..addon.core.vectors import ORIGIN, Vec3
+from ..addon.play.camera import look_at_character
+from ..addon.play.session import Session, viewport_of
+from ..addon.scene import units
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.scene.frames import timeline
 from ..addon.scene.level import loading
+from ..addon.scene.quiet import cause_of
 from ..addon.scene.rigs import binding, mannequin
-from ..addon.viewport.camera import look_at_character
-from ..addon.viewport.session import Session, viewport_of
+from ..addon.scene.samples import demo_course
+from ..addon.simulation.settings import DEFAULTS
 from .base import TraverseOperator
 
 OUT_OF_SIGHT = 10.0
@@ -34,7 +36,7 @@ BODIES = (
 
 def _start_for_a_cursor_never_placed(scene: bpy.types.Scene) -> Vec3:
     frame = timeline.current_frame(scene)
-    with suppress(TraverseError), timeline.excursion(scene):  # There may be no level yet.
+    with suppress(TraverseError), timeline.preserve_frame(scene):  # There may be no level yet.
         place = start_place(loading.load_world(scene), frame)
         x, y, z = (round(axis, 6) + 0.0 for axis in place)
         return x, y, z

@@ -6,18 +6,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ..addon.errors import TraverseError
-from ..addon.routes import files
-from ..addon.scene import cameras, characters, recovery, retakes
+from ..addon.core import files
+from ..addon.core.errors import TraverseError
+from ..addon.scene.bake import cameras
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.export import writing as export
-from .base import (
-    LocalCharacterOperator,
-    Result,
-    TakeOperator,
-    TraverseOperator,
-    active_take,
-)
+from ..addon.scene.takes import recovery, retakes
+from .base import LocalCharacterOperator, Result, TakeOperator, TraverseOperator, active_take
 
 
 class FileOperator(TraverseOperator):

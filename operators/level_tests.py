@@ -5,20 +5,17 @@ from typing import TYPE_CHECKING
 from bpy.props import IntProperty
 from mathutils import Vector
 
-from ..addon.analysis.level_tests import tally
-from ..addon.analysis.work import Work
-from ..addon.errors import TraverseError
-from ..addon.scene import characters, take_tests, takes, timeline, units
+from ..addon.core.errors import TraverseError
+from ..addon.core.work import Work
+from ..addon.overlay import findings
+from ..addon.routes.level_tests import tally
+from ..addon.scene import units
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.scene.frames import timeline
 from ..addon.scene.properties import character_data
-from ..addon.viewport import findings
-from .base import (
-    LocalCharacterOperator,
-    TakeOperator,
-    TraverseOperator,
-    active_take,
-    sentence,
-)
+from ..addon.scene.takes import store, take_tests
+from .base import LocalCharacterOperator, TakeOperator, TraverseOperator, active_take, sentence
 from .long_work import LongOperator
 
 VIEW_DISTANCE = 8
@@ -91,7 +88,7 @@ class TRAVERSE_OT_go_to_failure(TraverseOperator):
         for take in take_tests.marked_takes(scene):
             if take.key == case.take:
                 characters.select(context, take.character)
-                index = takes.takes_of(take.character).index(take)
+                index = store.takes_of(take.character).index(take)
                 character_data(take.character).active_take = index
         scene.frame_set(round(case.frame * timeline.stretch(scene)))
         if context.area and context.area.type == "VIEW_3D":

@@ -5,10 +5,10 @@ from typing import Any
 
 import bpy
 
-from ..addon.analysis.work import Work, finish
-from ..addon.errors import TraverseError
-from ..addon.scene import timeline
+from ..addon.core.errors import TraverseError
+from ..addon.core.work import Work, finish
 from ..addon.scene.context import Context, current, redraw_everywhere
+from ..addon.scene.frames import timeline
 from .base import Result, TraverseOperator
 
 SLICE = 0.08
@@ -38,7 +38,7 @@ class LongOperator(TraverseOperator):
         raise NotImplementedError
 
     def run(self, context: Context) -> str:
-        with timeline.excursion(context.scene):
+        with timeline.preserve_frame(context.scene):
             return finish(self.work(context))
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Result:
@@ -62,7 +62,7 @@ class LongOperator(TraverseOperator):
             return {"PASS_THROUGH" if is_navigation(event) else "RUNNING_MODAL"}
         try:
             deadline = time.perf_counter() + SLICE
-            with timeline.excursion(context.scene):
+            with timeline.preserve_frame(context.scene):
                 while (progress := next(self._work)) and time.perf_counter() < deadline:
                     pass
         except StopIteration as done:

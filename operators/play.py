@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty
 
-from ..addon.errors import TraverseError
-from ..addon.scene import characters, takes, undo
+from ..addon.core.errors import TraverseError
+from ..addon.play import bindings
+from ..addon.play.session import Ending, Session, end_play, viewport_of
+from ..addon.scene import undo
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context, current
-from ..addon.viewport import bindings
-from ..addon.viewport.session import Ending, Session, end_play, viewport_of
+from ..addon.scene.takes import store
 from .bake import bake_and_describe
 from .base import Result, TraverseOperator, sentence
 
@@ -50,7 +52,7 @@ class TRAVERSE_OT_play(TraverseOperator):
             self.check_idle()
             root = characters.active_character(context)
             self._session = Session(
-                context, root, takes.required_take(root) if self.from_frame else None
+                context, root, store.required_take(root) if self.from_frame else None
             )
             self._session.begin(context)
         except TraverseError as error:

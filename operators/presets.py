@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..addon.scene import characters, presets
+from ..addon.scene.character import characters, presets
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from .base import CharacterOperator, Result, TraverseOperator

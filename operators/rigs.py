@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import EnumProperty, StringProperty
 
-from ..addon.errors import TraverseError, unknown
-from ..addon.scene import actions, characters
+from ..addon.core.errors import TraverseError, unknown
+from ..addon.scene.bake import actions
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.properties import CLIP_ITEMS, character_data
 from ..addon.scene.rigs import binding, mannequin

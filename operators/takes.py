@@ -5,20 +5,16 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..addon.errors import TraverseError
-from ..addon.movement.checks import coordinates
-from ..addon.movement.commands import BUTTONS
-from ..addon.routes.recording import Recording
-from ..addon.scene import bake, characters, guides, inputs, recovery, retakes, takes
+from ..addon.core.checks import coordinates
+from ..addon.core.errors import TraverseError
+from ..addon.formats.takes import Recording
+from ..addon.scene.bake import baking
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
-from .base import (
-    LocalCharacterOperator,
-    Result,
-    TakeOperator,
-    TraverseOperator,
-    active_take,
-)
+from ..addon.scene.takes import guides, inputs, recovery, retakes, store
+from ..addon.simulation.commands import BUTTONS
+from .base import LocalCharacterOperator, Result, TakeOperator, TraverseOperator, active_take
 
 
 class TRAVERSE_OT_duplicate_take(TakeOperator, LocalCharacterOperator):
@@ -28,7 +24,7 @@ class TRAVERSE_OT_duplicate_take(TakeOperator, LocalCharacterOperator):
     bl_label = "Duplicate Take"
 
     def run(self, context: Context) -> None:
-        takes.duplicate(active_take(context))
+        store.duplicate(active_take(context))
 
 
 class TRAVERSE_OT_delete_take(TakeOperator, LocalCharacterOperator):
@@ -38,7 +34,7 @@ class TRAVERSE_OT_delete_take(TakeOperator, LocalCharacterOperator):
     bl_label = "Delete Take"
 
     def run(self, context: Context) -> None:
-        takes.delete(active_take(context))
+        store.delete(active_take(context))
 
 
 class TRAVERSE_OT_recover_play(LocalCharacterOperator):
@@ -94,7 +90,7 @@ class TRAVERSE_OT_trim_take(TakeOperator, LocalCharacterOperator):
         if self.properties.is_property_set("first") or self.properties.is_property_set("last"):
             return self.execute(context)
         try:
-            clock = bake.clock_of(context.scene, active_take(context).shown_trace)
+            clock = baking.clock_of(context.scene, active_take(context).shown_trace)
         except TraverseError as error:
             return self.refuse(error)
         self.first, self.last = clock.first, clock.last
@@ -144,7 +140,7 @@ class TRAVERSE_OT_follow_curve(GuideOperator):
     def run(self, context: Context) -> None:
         root = characters.active_character(context)
         trace, arrived = guides.follow_curve(root, character_data(root).guide)
-        take = takes.add_take(root, Recording(trace))
+        take = store.add_take(root, Recording(trace))
         if not arrived:
             place = coordinates(trace.states[-1].position, ".1f")
             take.item.note = f"Stuck at {place}, short of the curve's end"

@@ -4,13 +4,14 @@ from typing import Any
 
 import bpy
 
-from ..addon.analysis.level_tests import tally
 from ..addon.analysis.obstacles import OBSTACLES
-from ..addon.errors import TraverseError
-from ..addon.scene import characters, takes
+from ..addon.core.errors import TraverseError
+from ..addon.overlay import findings
+from ..addon.routes.level_tests import tally
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.options import scene_options
-from ..addon.viewport import findings
+from ..addon.scene.takes import store
 from ..operators.base import sentence
 from ..operators.level_tests import TRAVERSE_OT_run_tests
 from .base import CharacterPanel, big_button, paragraph
@@ -68,7 +69,7 @@ class TRAVERSE_PT_tests(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
-        if take := takes.active_take(characters.active_character(context)):
+        if take := store.active_take(characters.active_character(context)):
             layout.prop(take.item, "is_test", text=f"Use {take.name} as a Test", translate=False)
             if take.item.is_test:
                 _expectations(layout, context, take.item)

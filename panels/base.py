@@ -5,10 +5,10 @@ from typing import Any, cast
 
 import bpy
 
-from ..addon.errors import TraverseError
-from ..addon.scene import characters
+from ..addon.core.errors import TraverseError
+from ..addon.play.session import Session
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context
-from ..addon.viewport.session import Session
 from ..operators.base import TraverseOperator, active_take
 
 CHARACTER_WIDTH = 5.8

@@ -5,14 +5,15 @@ from typing import Any
 
 import bpy
 
-from ..addon.errors import TraverseError
-from ..addon.scene import characters, recovery
-from ..addon.scene.capsule import MODEL_HEIGHT
+from ..addon.core.errors import TraverseError
+from ..addon.overlay import findings
+from ..addon.play.session import Session
+from ..addon.scene.character import characters
+from ..addon.scene.character.capsule_mesh import MODEL_HEIGHT
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.scene.rigs import binding
-from ..addon.viewport import findings
-from ..addon.viewport.session import Session
+from ..addon.scene.takes import recovery
 from ..operators.characters import (
     TRAVERSE_OT_add_and_play,
     TRAVERSE_OT_add_character,

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..addon.scene import characters
+from ..addon.scene.character import characters
 from ..operators.characters import TRAVERSE_OT_add_and_play
 from ..operators.manual import TRAVERSE_OT_open_manual
 from ..operators.play import TRAVERSE_OT_play

@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
+from ..addon.play import bindings
 from ..addon.scene.profile import PACKAGE
-from ..addon.viewport import bindings
 from ..operators.manual import TRAVERSE_OT_open_manual
 from ..operators.play import TRAVERSE_OT_reset_keys
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import bpy
 
-from ..addon.curves.posing.naming import GAITS, POSED, source_of
-from ..addon.movement.state import CLIPS
-from ..addon.scene import characters
+from ..addon.animation.naming import GAITS, POSED, source_of
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.properties import TraverseRig, character_data
 from ..addon.scene.rigs import binding
+from ..addon.simulation.state import CLIPS
 from ..operators import rigs as operators
 from .base import CharacterPanel, paragraph
 

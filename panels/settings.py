@@ -5,13 +5,13 @@ from typing import Any
 
 import bpy
 
-from ..addon.errors import TraverseError
-from ..addon.movement import ballistics
-from ..addon.movement.presets import PRESETS
-from ..addon.movement.settings import DECLARATIONS, Settings
-from ..addon.scene import characters, presets
+from ..addon.core.errors import TraverseError
+from ..addon.kinematics import ballistics
+from ..addon.scene.character import characters, presets
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
+from ..addon.simulation.presets import PRESETS
+from ..addon.simulation.settings import DECLARATIONS, Settings
 from ..operators.presets import (
     TRAVERSE_OT_apply_preset,
     TRAVERSE_OT_remove_preset,

@@ -4,15 +4,18 @@ from typing import Any
 
 import bpy
 
-from ..addon.errors import TraverseError
-from ..addon.movement.commands import BUTTONS
-from ..addon.movement.editing import MOVE
-from ..addon.scene import actions, bake, characters, inputs, retakes, takes, timeline
+from ..addon.core.errors import TraverseError
+from ..addon.overlay import live
+from ..addon.replay.editing import MOVE
+from ..addon.scene.bake import actions, baking
+from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.scene.frames import timeline
 from ..addon.scene.options import scene_options
 from ..addon.scene.properties import character_data
-from ..addon.scene.takes import Take
-from ..addon.viewport import live
+from ..addon.scene.takes import inputs, retakes, store
+from ..addon.scene.takes.store import Take
+from ..addon.simulation.commands import BUTTONS
 from ..operators import takes as operators
 from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range
 from ..operators.base import active_take, sentence
@@ -65,7 +68,7 @@ class TRAVERSE_PT_takes(CharacterPanel):
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         root = characters.active_character(context)
-        data, take = character_data(root), takes.active_take(root)
+        data, take = character_data(root), store.active_take(root)
         row = layout.row()
         row.template_list("TRAVERSE_UL_takes", "", data, "takes", data, "active_take", rows=3)
         side = row.column(align=True)
@@ -73,7 +76,7 @@ class TRAVERSE_PT_takes(CharacterPanel):
         side.operator(operators.TRAVERSE_OT_delete_take.bl_idname, text="", icon="REMOVE")
         side.menu("TRAVERSE_MT_take", text="", icon="DOWNARROW_HLT")
         try:
-            last = bake.timeline_range(context.scene, take.shown_trace)[1] if take else 0
+            last = baking.timeline_range(context.scene, take.shown_trace)[1] if take else 0
         except TraverseError as error:
             paragraph(layout, context, sentence(error), "ERROR")
             return
@@ -148,8 +151,8 @@ class TRAVERSE_PT_rerun(TakePanel):
         )
         layout.prop(scene_options(context.scene), "live_update")
         if preview := live.preview_of(context.scene, take):
-            said = preview.trace and retakes.describe_parting(
-                context.scene, preview.trace, preview.parting, take.name
+            said = preview.trace and retakes.describe_divergence(
+                context.scene, preview.trace, preview.divergence, take.name
             )
             paragraph(layout, context, said or preview.error, "INFO" if said else "ERROR")
 

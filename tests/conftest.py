@@ -1,8 +1,8 @@
 import bpy
 import pytest
 
-from bl_ext.user_default.traverse.addon.scene import recovery
 from bl_ext.user_default.traverse.addon.scene.profile import user_folder
+from bl_ext.user_default.traverse.addon.scene.takes import recovery
 
 pytest.register_assert_rewrite("support")
 

@@ -10,11 +10,13 @@ import pytest
 from bl_ext.user_default import traverse
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
-from bl_ext.user_default.traverse.addon.movement.state import ACTIVITIES, CLIPS
-from bl_ext.user_default.traverse.addon.movement.trace import EVENT_TYPES
-from bl_ext.user_default.traverse.addon.routes import route, trace_files
-from bl_ext.user_default.traverse.addon.scene import demo_course
-from bl_ext.user_default.traverse.addon.viewport import bindings, findings
+from bl_ext.user_default.traverse.addon.formats import traces
+from bl_ext.user_default.traverse.addon.overlay import findings
+from bl_ext.user_default.traverse.addon.play import bindings
+from bl_ext.user_default.traverse.addon.routes import route
+from bl_ext.user_default.traverse.addon.scene.samples import demo_course
+from bl_ext.user_default.traverse.addon.simulation.state import ACTIVITIES, CLIPS
+from bl_ext.user_default.traverse.addon.simulation.trace import EVENT_TYPES
 from support.reference import settings_page
 
 PROJECT = Path(__file__).parents[1]
@@ -56,7 +58,7 @@ def public(cls):
     ("name", "words"),
     [
         ("api.md", [*(name for name in api.__all__ if name != "World"), *public(api.Character)]),
-        ("files.md", [*route.ROUTE_KEYS, *route.STEP_KEYS, *EVENT_TYPES, *trace_files.CSV_COLUMNS]),
+        ("files.md", [*route.ROUTE_KEYS, *route.STEP_KEYS, *EVENT_TYPES, *traces.CSV_COLUMNS]),
         ("movement.md", [*ACTIVITIES, *CLIPS, *api.Flags.__members__]),
     ],
 )

@@ -6,10 +6,10 @@ from tooling.imports import violations
 @pytest.mark.parametrize(
     ("module", "source", "is_allowed"),
     [
-        ("addon/movement/a.py", "from ..collision.solid import Solid\nimport math, numpy", True),
+        ("addon/simulation/a.py", "from ..collision.solid import Solid\nimport math, numpy", True),
         ("addon/scene/a.py", "import bpy\nfrom ..routes import route", True),
-        ("addon/movement/a.py", "def late():\n    import bpy", False),
-        ("addon/collision/a.py", "from .. import movement", False),
+        ("addon/simulation/a.py", "def late():\n    import bpy", False),
+        ("addon/collision/a.py", "from .. import simulation", False),
         ("addon/scene/a.py", "from ...operators import play", False),
         ("addon/scene/a.py", "import gpu", False),
         ("addon/routes/a.py", "import scipy", False),

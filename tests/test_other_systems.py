@@ -11,8 +11,8 @@ import bpy
 import pytest
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.routes import files
-from bl_ext.user_default.traverse.addon.scene import level_files
+from bl_ext.user_default.traverse.addon.core import files
+from bl_ext.user_default.traverse.addon.scene.level import level_files
 from support.runs import EAST
 from support.scenes import add_floor, add_take
 

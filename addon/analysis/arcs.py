@@ -4,15 +4,14 @@ import dataclasses
 import math
 from typing import NamedTuple
 
-from ..collision.results import DOWN, Vec3
 from ..collision.world import World
-from ..movement import ballistics
-from ..movement.commands import JUMP, SPRINT, Command, rounded_move
-from ..movement.controller import Controller
-from ..movement.settings import Settings
-from ..movement.trace import Start, Trace
-from ..movement.vectors import facing
-from .pilot import Meter, Pilot
+from ..core.vectors import DOWN, Vec3, facing
+from ..kinematics import ballistics
+from ..routes.steering import Meter, Steering
+from ..simulation.commands import JUMP, SPRINT, Command, rounded_move
+from ..simulation.controller import Controller
+from ..simulation.settings import Settings
+from ..simulation.trace import Start, Trace
 
 LONGEST_ARC = 4.0
 LOOK_BEYOND = 3.0
@@ -30,7 +29,7 @@ class Arc(NamedTuple):
 
 def jump_arcs(world: World, settings: Settings, start: Start, frame: float) -> list[Arc]:
     still, way = world.frozen(frame), rounded_move(*facing(start.heading))
-    dropping = Pilot(Controller(still, settings, start, frame), Meter())
+    dropping = Steering(Controller(still, settings, start, frame), Meter())
     dropping.come_to_rest()
     standing = dropping.state
     gaits = (("Walk", settings.walk_speed, 0), ("Sprint", settings.sprint_speed, SPRINT))
@@ -43,7 +42,7 @@ def jump_arcs(world: World, settings: Settings, start: Start, frame: float) -> l
         for _ in range(round(LONGEST_ARC * settings.tick_rate)):
             controller.tick(Command(way, buttons | JUMP))
             state = controller.state
-            if state.grounded or controller.actor.is_on_ledge or state.position[2] < still.lowest:
+            if state.grounded or controller.context.is_on_ledge or state.position[2] < still.lowest:
                 break
         arcs.append(_judge(gait, controller, speed))
     return arcs
@@ -56,9 +55,9 @@ def _judge(gait: str, controller: Controller, speed: float) -> Arc:
     has_fallen = end.position[2] < start[2] - trace.settings.snap_distance or not end.grounded
     if has_fallen and (missed := _missed_edge(controller, speed)):
         edge, short = missed
-        caught = ", but grabs the ledge" if controller.actor.is_on_ledge else ""
+        caught = ", but grabs the ledge" if controller.context.is_on_ledge else ""
         return Arc(gait, trace, f"{max(short, 0.1):.1f} m short{caught}", edge, short)
-    verdict = "grabs the ledge" if controller.actor.is_on_ledge else "finds no ground"
+    verdict = "grabs the ledge" if controller.context.is_on_ledge else "finds no ground"
     if end.grounded:
         verdict = f"lands after {distance:.1f} m"
     return Arc(gait, trace, verdict, end.position, None)
@@ -66,7 +65,7 @@ def _judge(gait: str, controller: Controller, speed: float) -> Arc:
 
 def _missed_edge(controller: Controller, speed: float) -> tuple[Vec3, float] | None:
     """The near edge of the first floor ahead that is above where the jump ended, and the miss."""
-    trace, body = controller.trace, controller.actor.body
+    trace, capsule = controller.trace, controller.context.capsule
     settings, (x, y, z), (dx, dy) = trace.settings, trace.states[0].position, trace.commands[0].move
     top = z + min(ballistics.jump_height(settings), 100.0)
     bottom = max(controller.state.position[2], z - 2 * settings.height) + settings.radius / 10
@@ -77,10 +76,10 @@ def _missed_edge(controller: Controller, speed: float) -> tuple[Vec3, float] | N
     )
     was_over_floor = True
     for index in range(math.ceil(furthest / step)):
-        hit = body.level.ray(
+        hit = capsule.level.ray(
             (x + dx * index * step, y + dy * index * step, top), DOWN, top - bottom
         )
-        is_over_floor = hit is not None and hit.normal[2] >= body.ground_z
+        is_over_floor = hit is not None and hit.normal[2] >= capsule.ground_z
         if hit and is_over_floor and not was_over_floor:
             time = ballistics.time_to_fall(settings.jump_speed, hit.point[2] - z, settings) or 0.0
             # The round foot lands on an edge from this far before it.

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..collision import triangles
-from ..collision.results import DOWN, Floats, Vec3
 from ..collision.world import World
-from ..errors import TraverseError
-from ..movement import ledges
-from ..movement.body import TOUCH, Body
-from ..movement.settings import Settings
-from ..movement.solver import place
-from .work import Work
+from ..core.errors import TraverseError
+from ..core.vectors import DOWN, Floats, Vec3
+from ..core.work import Work
+from ..kinematics import ledges
+from ..kinematics.capsule import TOUCH, Capsule
+from ..kinematics.depenetration import resolve_penetration
+from ..simulation.settings import Settings
 
 SPACING = 1.5
 """In radii."""
@@ -38,8 +38,8 @@ class Stretch(NamedTuple):
 
 def ledge_map(world: World, settings: Settings, frame: float) -> Work[list[Stretch]]:
     still = world.frozen(frame)
-    body, found = Body.of(settings, still.solid, settings.height), {}
-    edges = yield from _outline(still, body)
+    capsule, found = Capsule.of(settings, still.solid, settings.height), {}
+    edges = yield from _outline(still, capsule)
     for done, (start, end) in enumerate(edges):
         count = math.ceil(math.dist(start, end) / (SPACING * settings.radius))
         points = [tuple(point) for point in np.linspace(start, end, 2 * count + 1).tolist()]
@@ -48,7 +48,7 @@ def ledge_map(world: World, settings: Settings, frame: float) -> Work[list[Stret
         for index in range(count):
             yield f"Looking at edges: {done / len(edges):.0%}"
             first, middle, last = points[2 * index : 2 * index + 3]
-            for refusal in _verdicts(body, settings, middle, x, y):
+            for refusal in _verdicts(capsule, settings, middle, x, y):
                 found[tuple(round(axis, 3) for axis in middle)] = Stretch(first, last, refusal)
     return list(found.values())
 
@@ -58,7 +58,7 @@ def length_of(stretches: list[Stretch]) -> float:
     return sum(math.dist(start, end) for start, end, refusal in stretches if not refusal)
 
 
-def _outline(world: World, body: Body) -> Work[list[list[list[float]]]]:
+def _outline(world: World, capsule: Capsule) -> Work[list[list[list[float]]]]:
     """The edges that end a surface as seen from above, and are level enough to hold."""
     if sum(len(piece.mesh.triangles) for piece in world.pieces) > MOST_TRIANGLES:
         raise TraverseError(
@@ -71,22 +71,22 @@ def _outline(world: World, body: Body) -> Work[list[list[list[float]]]]:
         corners = piece.corners(np.arange(len(piece.mesh.runs.low)))
         planes, kept = triangles.planes(corners)
         # A top ends where it meets anything steep, so the two kinds of face are outlined apart.
-        is_top = np.abs(planes[:, 2]) >= body.ground_z
+        is_top = np.abs(planes[:, 2]) >= capsule.ground_z
         for part in (is_top, ~is_top):
             if part.any():
                 found.append(triangles.outline(corners[kept][part], planes[part])[0])
     edges = np.concatenate(found)
     runs = edges[:, 1] - edges[:, 0]
-    level = edges[np.abs(runs[:, 2]) <= body.max_gradient * np.hypot(runs[:, 0], runs[:, 1])]
+    level = edges[np.abs(runs[:, 2]) <= capsule.max_gradient * np.hypot(runs[:, 0], runs[:, 1])]
     ordered = {tuple(sorted(map(tuple, edge))) for edge in np.round(level, 5).tolist()}
     return [[list(start), list(end)] for start, end in sorted(ordered) if start[:2] != end[:2]]
 
 
 def _verdicts(
-    body: Body, settings: Settings, lip: Vec3, normal_x: float, normal_y: float
+    capsule: Capsule, settings: Settings, lip: Vec3, normal_x: float, normal_y: float
 ) -> Iterator[str]:
     """For each side of an edge that has a drop on it, what a character hanging there is told."""
-    (x, y, z), radius, level = lip, settings.radius, body.level
+    (x, y, z), radius, level = lip, settings.radius, capsule.level
     for nx, ny in ((normal_x, normal_y), (-normal_x, -normal_y)):
         out_x, out_y = x + nx * (radius + TOUCH), y + ny * (radius + TOUCH)
         if (
@@ -102,8 +102,8 @@ def _verdicts(
         )
         if z - feet <= settings.step_height:
             continue
-        placed = place(body, (out_x, out_y, feet), (out_x, out_y, feet))
+        placed = resolve_penetration(capsule, (out_x, out_y, feet), (out_x, out_y, feet))
         position = placed.position if placed else (out_x, out_y, feet)
-        probe = ledges.probe_lip(body, settings, position, (-nx, -ny), z)
+        probe = ledges.probe_lip(capsule, settings, position, (-nx, -ny), z)
         if probe and (probe.ledge or probe.refusal not in NOT_LEDGES):
-            yield NO_ROOM_IN_FRONT if body.obstacle(position) else probe.reason
+            yield NO_ROOM_IN_FRONT if capsule.obstacle(position) else probe.reason

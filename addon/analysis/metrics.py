@@ -1,4 +1,4 @@
-"""A character's limits, found by playing ever harder obstacles with the search's own manoeuvres."""
+"""A character's limits, found by playing ever harder obstacles with the search's own links."""
 
 import dataclasses
 import math
@@ -7,17 +7,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..collision.mesh import Mesh, Piece
-from ..collision.results import Owner, Vec3
+from ..collision.results import Owner
 from ..collision.world import World
-from ..movement.commands import CROUCH
-from ..movement.controller import Controller
-from ..movement.settings import Settings
-from ..movement.trace import Start
-from .manoeuvres import Climb, Jump, Manoeuvre, WallJumps, long_jump_from, wall_jumps
-from .moves import checked_moves, limited
+from ..core.vectors import Vec3
+from ..core.work import Work
+from ..navigation.links import Climb, Jump, OffMeshLink, WallJumps, long_jump_from, wall_jumps
+from ..navigation.moves import checked_moves, limited
+from ..routes.steering import EXACT, Meter, Steering
+from ..simulation.commands import CROUCH
+from ..simulation.controller import Controller
+from ..simulation.settings import Settings
+from ..simulation.trace import Start
 from .obstacles import OBSTACLES, Lane, Obstacle, Sizes
-from .pilot import EXACT, Meter, Pilot
-from .work import Work
 
 PRECISION = 0.05
 """As a share of an obstacle's margin."""
@@ -52,42 +53,44 @@ def settings_for(obstacle: Obstacle, settings: Settings) -> Settings:
 def passes(obstacle: Obstacle, settings: Settings, size: float) -> bool:
     lane = obstacle.shape(Sizes(settings), size)
     start = Start((lane.front - 1.5 * settings.radius, 0.0, 0.0), 90.0)
-    pilot = Pilot(Controller(world_of(lane), settings_for(obstacle, settings), start, 1.0), Meter())
-    for _ in _tries(obstacle, pilot, lane):
-        pilot.posture = CROUCH * ("crouch" in obstacle.moves and settings.crouch_speed > 0)
+    steering = Steering(
+        Controller(world_of(lane), settings_for(obstacle, settings), start, 1.0), Meter()
+    )
+    for _ in _tries(obstacle, steering, lane):
+        steering.posture = CROUCH * ("crouch" in obstacle.moves and settings.crouch_speed > 0)
         if (
-            pilot.go_to(lane.goal, settings.radius, stop=False)
-            and abs(pilot.state.position[2] - lane.goal[2]) < settings.radius / 2
+            steering.go_to(lane.goal, settings.radius, stop=False)
+            and abs(steering.state.position[2] - lane.goal[2]) < settings.radius / 2
         ):
             return True
     return False
 
 
-def _tries(obstacle: Obstacle, pilot: Pilot, lane: Lane) -> Iterator[None]:
-    """Yields each time that the pilot stands somewhere from which it may walk to the goal."""
-    radius, ahead, grabs = pilot.settings.radius, (1.0, 0.0), "climb" in obstacle.moves
+def _tries(obstacle: Obstacle, steering: Steering, lane: Lane) -> Iterator[None]:
+    """Yields each time that the character stands somewhere from which it may walk to the goal."""
+    radius, ahead, grabs = steering.settings.radius, (1.0, 0.0), "climb" in obstacle.moves
     if "jump" not in obstacle.moves:
         yield
     elif obstacle.name.endswith("gap"):
-        jump = long_jump_from(pilot, ahead, grabs)
-        if pilot.go_to(jump.start, EXACT, stop=True) and jump.play(pilot):
+        jump = long_jump_from(steering, ahead, grabs)
+        if steering.go_to(jump.start, EXACT, stop=True) and jump.play(steering):
             yield
     elif obstacle.name == "shaft":
         # Near enough to the end wall to catch its ledge, and then across to the side.
-        pilot.go_to((lane.front - 1.5 * radius, lane.width, 0.0), EXACT, stop=False)
-        for count in wall_jumps(pilot, (0.0, 1.0)):
-            if WallJumps(pilot.state.position, (0.0, 1.0), count, ahead, grabs).leave(pilot):
+        steering.go_to((lane.front - 1.5 * radius, lane.width, 0.0), EXACT, stop=False)
+        for count in wall_jumps(steering, (0.0, 1.0)):
+            if WallJumps(steering.state.position, (0.0, 1.0), count, ahead, grabs).leave(steering):
                 yield
     else:
-        pilot.go_to(lane.goal, EXACT, stop=False)
-        here, now = pilot.state.position, pilot.now
+        steering.go_to(lane.goal, EXACT, stop=False)
+        here, now = steering.state.position, steering.now
         target: Vec3 = (lane.front + radius, 0.0, lane.goal[2])
         if math.dist(here, lane.goal) < radius:
             yield
-        manoeuvres: list[Manoeuvre] = [Jump(here, here, target, 0.0, grabs)]
-        for manoeuvre in manoeuvres + [Climb(here, ahead)] * grabs:
-            pilot.controller.rewind(now)
-            if manoeuvre.play(pilot):
+        links: list[OffMeshLink] = [Jump(here, here, target, 0.0, grabs)]
+        for link in links + [Climb(here, ahead)] * grabs:
+            steering.controller.rewind(now)
+            if link.play(steering):
                 yield
 
 

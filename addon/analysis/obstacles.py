@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..collision.results import Vec3
-from ..movement import ballistics
-from ..movement.settings import Settings
+from ..core.vectors import Vec3
+from ..kinematics import ballistics
+from ..simulation.settings import Settings
 
 Profile = list[tuple[float, float]]
 

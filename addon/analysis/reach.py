@@ -6,16 +6,16 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..collision.results import Vec3
 from ..collision.world import World
-from ..errors import TraverseError
-from ..movement.settings import Settings
-from ..movement.trace import Start
-from .burial import walls_round
-from .graph import Graph, Place
-from .moves import MOVES, Moves, limited
-from .surfaces import Column
-from .work import JOBS_A_REPORT, Work
+from ..core.errors import TraverseError
+from ..core.vectors import Vec3
+from ..core.work import JOBS_A_REPORT, Work
+from ..kinematics.inside_solid import walls_round
+from ..navigation.graph import Graph, NavNode
+from ..navigation.moves import MOVES, Moves, limited
+from ..navigation.surfaces import Column
+from ..simulation.settings import Settings
+from ..simulation.trace import Start
 
 FORMAT = 1
 NOT_REACHED = len(MOVES)
@@ -119,11 +119,11 @@ def reach_map(
 
     for count, _ in enumerate(graph.explore()):
         if count % JOBS_A_REPORT == 0:
-            yield f"Exploring: {len(graph.places) * surfaces.cell**2:,.0f} m² reached"
+            yield f"Exploring: {len(graph.nodes) * surfaces.cell**2:,.0f} m² reached"
     home = yield from _places_with_a_way_back(graph)
     spots = [
         Spot(p.position, surfaces.column_of(*p.position[:2]), p.move, p not in home)
-        for p in graph.places
+        for p in graph.nodes
     ]
     for done, x in enumerate(rows[0]):
         for y in rows[1]:
@@ -132,39 +132,39 @@ def reach_map(
             spots += [
                 Spot(feet, (x, y), NOT_REACHED)
                 for feet in surfaces.at((x, y))
-                if graph.place_at(feet) is None and not walls_round(surfaces.level, feet, settings)
+                if graph.node_at(feet) is None and not walls_round(surfaces.level, feet, settings)
             ]
-    return ReachMap(graph.places[0].position, moves, surfaces.cell, spots)
+    return ReachMap(graph.nodes[0].position, moves, surfaces.cell, spots)
 
 
-def _places_with_a_way_back(graph: Graph) -> Work[set[Place]]:
+def _places_with_a_way_back(graph: Graph) -> Work[set[NavNode]]:
     """Exploring never aims for a place that it has, so the ways back are looked for afterwards."""
-    home: set[Place] = set()
+    home: set[NavNode] = set()
 
-    def add(place: Place) -> None:
-        waiting = [place]
+    def add(node: NavNode) -> None:
+        waiting = [node]
         while waiting:
             if (each := waiting.pop()) not in home:
                 home.add(each)
                 waiting += each.entries
 
-    add(graph.places[0])
-    graph.planner.is_wanted = lambda feet: graph.place_at(feet) in home
+    add(graph.nodes[0])
+    graph.planner.is_wanted = lambda feet: graph.node_at(feet) in home
     graph.tries.clear()
     size = 0
     while size < len(home):
         size = len(home)
         graph.planner.wall_jumps_tried.clear()
-        for place, brink in graph.brinks:
-            if place in home:
+        for node, boundary in graph.boundaries:
+            if node in home:
                 continue
-            left = (len(graph.places) - len(home)) * graph.surfaces.cell**2
+            left = (len(graph.nodes) - len(home)) * graph.surfaces.cell**2
             yield f"Looking for ways back: {left:,.0f} m² have none yet"
             outcomes = (
                 end
-                for attempt in graph.planner.attempts(brink)
-                for _, end, _ in graph.outcomes(attempt)
+                for candidate in graph.planner.candidates(boundary)
+                for _, end, _ in graph.outcomes(candidate)
             )
-            if any(graph.place_at(end.position) in home for end in outcomes):
-                add(place)
+            if any(graph.node_at(end.position) in home for end in outcomes):
+                add(node)
     return home

@@ -5,13 +5,12 @@ import math
 
 import numpy as np
 
-from ..collision.results import DOWN, SIDES, Vec3
 from ..collision.world import World
-from ..movement.settings import DEFAULTS
-from ..movement.state import ORIGIN
-from .burial import burier
-from .pilot import Meter
-from .surfaces import Surfaces
+from ..core.vectors import DOWN, ORIGIN, SIDES, Vec3
+from ..kinematics.inside_solid import enclosing_solid
+from ..navigation.surfaces import Surfaces
+from ..routes.steering import Meter
+from ..simulation.settings import DEFAULTS
 
 SAMPLES = 21
 """Along each side of the level."""
@@ -28,7 +27,7 @@ def start_place(world: World, frame: float) -> Vec3:
 
     def floors(x: float, y: float) -> list[Vec3]:
         found = surfaces.at(surfaces.column_of(x, y))
-        free = [feet for feet in found if not burier(still.solid, feet, DEFAULTS)]
+        free = [feet for feet in found if not enclosing_solid(still.solid, feet, DEFAULTS)]
         return sorted(free, key=lambda feet: (feet[2] > DEFAULTS.step_height, abs(feet[2])))
 
     here = floors(0, 0)[:1]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .results import Floats, Vec3
+from ..core.vectors import Floats, Vec3
 
 Affine = tuple[float, ...]
 """Twelve numbers, row by row."""

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
+from ..core.vectors import Floats, Integers, Vec3
 from . import triangles
 from .mesh import Piece
-from .results import Floats, Integers, Owner, Vec3
+from .results import Owner
 
 OVERLAP = 1e-3
 """Neighbouring cells share this much, so that no ray slips between them."""

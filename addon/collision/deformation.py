@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from ..core.vectors import Floats, Vec3
 from . import affine
 from .affine import Affine
 from .movers import Mover
-from .results import Box, Floats, Vec3
+from .results import Box
 
 THINNEST = 1e-4
 """A triangle's width over its length. In a thinner one, rounding hides which way it turns."""

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.vectors import Floats, Integers, Vec3
 from .affine import placed_boxes
 from .cell import BUILT, OVERLAP, Cell
 from .mesh import RUN_LENGTH, Mesh, Piece, z_order
-from .results import Floats, Integers, Vec3
 
 CELL_SIZE = 2.0
 """At this size float32 distances to the thinnest triangles are good to 0.1 mm."""

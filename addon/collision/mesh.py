@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.vectors import Floats, Integers
 from . import affine
-from .results import Floats, Integers, Owner
+from .results import Owner
 
 RUN_LENGTH = 32
 """Triangles that share one bounding box. Fewer would tighten the boxes, but multiply them."""

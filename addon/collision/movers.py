@@ -7,11 +7,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from ..core.vectors import Floats, Vec2, Vec3
 from . import affine
 from .affine import Affine
 from .cell import OVERLAP
 from .mesh import Piece
-from .results import Box, Contact, Floats, Hit, Level, Owner, Vec2, Vec3
+from .results import Box, Contact, Hit, Level, Owner
 from .solid import Solid
 
 UPRIGHT = 1e-6

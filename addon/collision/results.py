@@ -3,19 +3,10 @@
 import math
 from typing import NamedTuple, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
+from ..core.vectors import Vec2, Vec3
 
-Vec2 = tuple[float, float]
-Vec3 = tuple[float, float, float]
 Box = tuple[float, ...]
 """The low corner, then the high one."""
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
-
-UP: Vec3 = (0.0, 0.0, 1.0)
-DOWN: Vec3 = (0.0, 0.0, -1.0)
-SIDES: tuple[Vec3, ...] = ((1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, -1.0, 0.0))
 EVERYWHERE: Box = (-math.inf,) * 3 + (math.inf,) * 3
 
 

@@ -9,10 +9,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from ..core.vectors import Vec2, Vec3
 from .cell import Cell
 from .grid import CELL_SIZE, Grid
 from .mesh import Piece
-from .results import Contact, Hit, Vec2, Vec3
+from .results import Contact, Hit
 
 ON_FACE = 1e-5
 """A point no further than this beyond its triangle's plane is taken to be inside the face."""

@@ -5,7 +5,7 @@ Triangles are arrays of triangle, corner and axis.
 
 import numpy as np
 
-from .results import Floats, Integers
+from ..core.vectors import Floats, Integers
 
 DEGENERATE_AREA = 1e-13
 """Twice the area, in m², under which a triangle has no usable normal."""

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from ..errors import TraverseError
+from ..core.errors import TraverseError
+from ..core.vectors import Vec2, Vec3
 from . import affine
 from .deformation import change_at
 from .mesh import Piece
 from .movers import Mover, Movers, stopped
-from .results import EVERYWHERE, Box, Contact, Hit, Level, Vec2, Vec3
+from .results import EVERYWHERE, Box, Contact, Hit, Level
 from .solid import LEVEL_NORMAL, Solid
 
 FOCUS = 6.5

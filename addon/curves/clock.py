@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..collision.results import Floats
-from ..errors import TraverseError
-from ..movement.checks import LAST_FRAME
-from ..movement.trace import Trace
+from ..core.checks import LAST_FRAME
+from ..core.errors import TraverseError
+from ..core.vectors import Floats
+from ..simulation.trace import Trace
 from .fit import Timing
 
 

@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from ..collision.results import Floats
-from ..movement.trace import Trace
+from ..core.vectors import Floats
+from ..simulation.trace import Trace
 
 EASE_TIME = 0.15
 """Seconds to each side of a step."""

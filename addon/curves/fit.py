@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ..collision.results import Floats
+from ..core.vectors import Floats
 from .keys import Interpolation, Keys, hermite, interpolations
 
 CLOSEST_KEYS = 0.03

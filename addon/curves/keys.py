@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..collision.results import Floats, Integers
+from ..core.vectors import Floats, Integers
 
 
 class Interpolation(enum.IntEnum):

@@ -1,1 +1,1 @@
-"""Routes and traces as files, and the expectations that a route holds."""
+"""Scripted runs and their verdicts."""

@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from ..collision.results import Vec3
 from ..collision.world import World
-from ..movement.body import Surface
-from ..movement.trace import Trace
+from ..core.vectors import Vec3
+from ..kinematics.capsule import Surface
+from ..simulation.trace import Trace
 from .targets import Point, Target, barrier
 
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..collision.results import Floats, Vec3
-from ..errors import TraverseError
-from ..movement.commands import BUTTONS, CLIMB, JUMP, Command, rounded_move
-from ..movement.controller import Controller
-from ..movement.state import ON_LEDGE
-from ..movement.vectors import heading_of
+from ..core.errors import TraverseError
+from ..core.vectors import Floats, Vec3, heading_of
+from ..simulation.commands import BUTTONS, CLIMB, JUMP, Command, rounded_move
+from ..simulation.controller import Controller
+from ..simulation.state import ON_LEDGE
 from .route import LONGEST_ROUTE
 
 SPACING = 0.05

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from ..errors import TraverseError
-from ..movement import checks
-from ..movement.commands import Call, Command, checked_buttons, checked_call, checked_move
-from ..movement.settings import DEFAULTS, Settings, with_values
-from ..movement.state import ORIGIN, Flags
-from ..movement.state_fields import state_from_dict
-from ..movement.trace import EVENT_TYPES, Start, Trace
+from ..core import checks
+from ..core.errors import TraverseError
+from ..core.vectors import ORIGIN
+from ..simulation.commands import Call, Command, checked_buttons, checked_call, checked_move
+from ..simulation.settings import DEFAULTS, Settings, with_values
+from ..simulation.state import Flags
+from ..simulation.state_fields import state_from_dict
+from ..simulation.trace import EVENT_TYPES, Start, Trace
 from .expectations import Expectation, Happens, Reach
 from .targets import Bounds, Point, Target
 
@@ -33,7 +34,7 @@ class Names(Protocol):
 
     @property
     def first_frame(self) -> float: ...
-    def place(self, name: str, frame: float) -> Start: ...
+    def start_of(self, name: str, frame: float) -> Start: ...
     def bounds(self, name: str) -> Bounds: ...
     def settings(self, character: str) -> Settings: ...
     def preset(self, name: str) -> Settings: ...
@@ -73,15 +74,17 @@ def read_route(data: Any, names: Names) -> Route:
     character, settings, start = None, DEFAULTS, Start(ORIGIN)
     if "character" in route:
         character = checks.text(route["character"], "character")
-        with checks.place("character"):
-            settings, start = names.settings(character), names.place(character, frame)
+        with checks.error_context("character"):
+            settings, start = names.settings(character), names.start_of(character, frame)
     if "preset" in route:
         settings = names.preset(checks.text(route["preset"], "preset"))
-    with checks.place("settings"):
+    with checks.error_context("settings"):
         settings = with_values(settings, route.get("settings", {}))
     if "start" in route:
-        with checks.place("start"):
-            start = _start(route["start"], start, settings, lambda name: names.place(name, frame))
+        with checks.error_context("start"):
+            start = _start(
+                route["start"], start, settings, lambda name: names.start_of(name, frame)
+            )
 
     def target(value: Any, key: str) -> Target:
         return names.bounds(value) if isinstance(value, str) else Point(checks.point(value, key))
@@ -124,7 +127,7 @@ def _start(value: Any, default: Start, settings: Settings, place: Callable[[str]
         return Start(
             position, heading, None, checks.boolean(given.get("crouched", False), "crouched")
         )
-    with checks.place("state"):
+    with checks.error_context("state"):
         state = state_from_dict(given["state"], settings)
     position = checks.point(given.get("position", state.position), "position")
     heading = checks.number(given.get("heading", state.heading), "heading")

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 from ..collision.world import World
-from ..movement import checks
-from ..movement.commands import SPRINT, Command, rounded_move
-from ..movement.controller import Controller
-from ..movement.state import STILL
-from ..movement.trace import Trace
+from ..core import checks
+from ..core.vectors import STILL
+from ..simulation.commands import SPRINT, Command, rounded_move
+from ..simulation.controller import Controller
+from ..simulation.trace import Trace
 from .expectations import Verdict
 from .route import FLAG_BITS, Route, Step
 from .targets import Bounds, Target
@@ -28,7 +28,7 @@ class Outcome:
 
 
 def run_route(route: Route, world: World) -> Outcome:
-    with checks.place("start"):
+    with checks.error_context("start"):
         controller = Controller(world, route.settings, route.start, route.frame)
     trace, verdicts = controller.trace, []
     for index, step in enumerate(route.steps):

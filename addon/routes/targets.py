@@ -8,10 +8,10 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ..collision import affine
-from ..collision.results import UP, Floats, Level, Vec3
-from ..movement.checks import coordinates
-from ..movement.state import State
-from ..movement.vectors import blend
+from ..collision.results import Level
+from ..core.checks import coordinates
+from ..core.vectors import UP, Floats, Vec3, blend
+from ..simulation.state import State
 
 PROJECTIONS = 32
 SETTLED = 1e-6

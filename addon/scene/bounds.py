@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ..collision.results import Vec3
+from ..core.vectors import Vec3
 
 GEOMETRY = ("MESH", "CURVE", "SURFACE", "META", "FONT")
 

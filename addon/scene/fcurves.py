@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..collision.results import Floats
+from ..core.vectors import Floats
 from . import compat
 
 

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ..analysis.picture import Pixels
-from .chatter import cause_of
+from .quiet import cause_of
 
 PNG_END = b"IEND\xaeB`\x82"
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 
-from ..analysis.moves import MOVES
+from ..navigation.moves import MOVES
 from .properties import announce_change, enum_items
 
 COLLISION_MODES = (

@@ -15,11 +15,11 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..movement.checks import LAST_FRAME
-from ..movement.settings import DECLARATIONS, DEFAULTS, Settings, with_values
-from ..movement.state import CLIPS
-from ..movement.trace import EVENT_TYPES
-from . import capsule
+from ..core.checks import LAST_FRAME
+from ..simulation.settings import DECLARATIONS, DEFAULTS, Settings, with_values
+from ..simulation.state import CLIPS
+from ..simulation.trace import EVENT_TYPES
+from .character import capsule_mesh
 from .context import Context
 from .units import as_typed
 
@@ -38,7 +38,7 @@ def _resized(group: Any, _context: Context) -> None:
     fitted = min(max(group.crouch_height, 2 * group.radius), group.height)
     if fitted != group.crouch_height:
         group.crouch_height = fitted
-    capsule.fit(group.id_data, group.radius, group.height)
+    capsule_mesh.fit(group.id_data, group.radius, group.height)
 
 
 def _overridable(kind: Any, **keywords: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..collision.results import Floats
+from ..core.vectors import Floats
 
 
 def as_typed(value: float) -> float:

@@ -48,7 +48,7 @@ def play(window):
     )
     window.do("session.camera.view = session.camera.view._replace(yaw=138, pitch=-7)")
     window.do(
-        "from bl_ext.user_default.traverse.addon.curves import views; views.BOOM_LENGTH = 5.6"
+        "from bl_ext.user_default.traverse.addon.camera import views; views.BOOM_LENGTH = 5.6"
     )
     for _ in range(3):
         window.settle()
@@ -105,7 +105,7 @@ def run_again(window):
 def mannequin(window):
     window.do("""
         import json, pathlib, tempfile
-        from bl_ext.user_default.traverse.addon.scene import demo_course
+        from bl_ext.user_default.traverse.addon.scene.samples import demo_course
         from support.contact_sheet import contact_sheet
         trace = api.simulate(json.loads(demo_course.ROUTE.read_text()))
         api.bake(root, api.add_take(root, trace))
@@ -139,7 +139,7 @@ def route(window):
     """Gives the frames of a film."""
     window.do("""
         import json
-        from bl_ext.user_default.traverse.addon.scene import demo_course
+        from bl_ext.user_default.traverse.addon.scene.samples import demo_course
         trace = api.simulate(json.loads(demo_course.ROUTE.read_text()))
         api.bake(root, api.add_take(root, trace))
         space.show_region_ui = space.show_region_header = space.show_gizmo = False

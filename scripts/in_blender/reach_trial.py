@@ -8,7 +8,7 @@ pytest_folder, count, *wanted = sys.argv[sys.argv.index("--") + 1 :]
 sys.path += [str(Path(__file__).resolve().parents[2] / "tests"), pytest_folder]
 
 from bl_ext.user_default.traverse import api  # noqa: E402
-from bl_ext.user_default.traverse.addon.scene import level_files  # noqa: E402
+from bl_ext.user_default.traverse.addon.scene.level import level_files  # noqa: E402
 from support import wandering  # noqa: E402
 from support.scenes import ASSETS, REAL_LEVELS  # noqa: E402
 

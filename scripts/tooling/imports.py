@@ -5,16 +5,19 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-CORE = ["errors", "collision", "movement", "routes", "curves", "analysis"]
-LAYERS = [*CORE, "scene", "viewport", "api", "cli", "operators", "panels"]
+LAYERS = [
+    *("core", "collision", "kinematics", "simulation", "replay", "routes"),
+    *("curves", "camera", "animation", "navigation", "analysis", "formats"),
+    *("scene", "play", "overlay", "api", "cli", "operators", "panels"),
+]
 FIRST_LAYER_TO_USE = {
-    "numpy": "collision",
+    "numpy": "core",
     "mathutils": "collision",
     "bpy": "scene",
     "bpy_extras": "scene",
-    "gpu": "viewport",
-    "gpu_extras": "viewport",
-    "blf": "viewport",
+    "gpu": "overlay",
+    "gpu_extras": "overlay",
+    "blf": "overlay",
 }
 
 

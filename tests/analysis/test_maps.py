@@ -4,11 +4,12 @@ from pytest import approx
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.analysis import arcs, ledge_map
 from bl_ext.user_default.traverse.addon.analysis.reach import KINDS
-from bl_ext.user_default.traverse.addon.analysis.work import finish
 from bl_ext.user_default.traverse.addon.collision.world import World
-from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS
-from bl_ext.user_default.traverse.addon.movement.trace import Start
-from bl_ext.user_default.traverse.addon.scene import demo_course, level_files
+from bl_ext.user_default.traverse.addon.core.work import finish
+from bl_ext.user_default.traverse.addon.scene.level import level_files
+from bl_ext.user_default.traverse.addon.scene.samples import demo_course
+from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS
+from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support import wandering
 from support.levels import box, join, piece, sheet, world_of
 from support.scenes import ASSETS, REAL_LEVELS, needs_assets

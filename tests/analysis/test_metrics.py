@@ -7,8 +7,8 @@ from pytest import approx
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.analysis import metrics
 from bl_ext.user_default.traverse.addon.analysis.obstacles import OBSTACLES
-from bl_ext.user_default.traverse.addon.analysis.work import finish
-from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS, with_values
+from bl_ext.user_default.traverse.addon.core.work import finish
+from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS, with_values
 from support import wandering
 
 

@@ -11,8 +11,8 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
-from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS
-from bl_ext.user_default.traverse.addon.viewport import findings
+from bl_ext.user_default.traverse.addon.overlay import findings
+from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS
 from support.levels import box, sheet
 from support.scenes import add_mesh, add_object, add_take, steps
 

@@ -13,8 +13,9 @@ from released import reading
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
-from bl_ext.user_default.traverse.addon.scene import presets, recovery
+from bl_ext.user_default.traverse.addon.scene.character import presets
 from bl_ext.user_default.traverse.addon.scene.profile import user_folder
+from bl_ext.user_default.traverse.addon.scene.takes import recovery
 from support.rigs import bone_paths
 from support.scenes import add_floor, world_path
 

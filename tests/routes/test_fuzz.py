@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.movement.commands import Call
-from bl_ext.user_default.traverse.addon.routes import columns, recording
-from bl_ext.user_default.traverse.addon.scene import presets
+from bl_ext.user_default.traverse.addon.formats import columns, takes
+from bl_ext.user_default.traverse.addon.scene.character import presets
+from bl_ext.user_default.traverse.addon.simulation.commands import Call
 from support.scenes import add_floor, add_object, steps
 
 ODD = [None, True, -1, 0, 0.5, 1e-320, 1e308, 10**400, math.nan, math.inf, "", "x", "Door", "\0"]
@@ -80,38 +80,38 @@ def test_presets(trace):
 
 
 def test_takes(trace):
-    blob, rng = recording.pack(recording.Recording(trace)), random.Random(0)
+    blob, rng = takes.pack(takes.Recording(trace)), random.Random(0)
 
     def spoilt(data):
         at = rng.randrange(len(data))
         return data[:at] + rng.randbytes(rng.randrange(3)) + data[at + rng.choice([1, 2, 999]) :]
 
     blobs = [zlib.compress(b"{}"), *(spoilt(blob) for _ in range(1000))]
-    assert refusals(recording.unpack, blobs) > 900
+    assert refusals(takes.unpack, blobs) > 900
 
 
 def test_takes_whose_insides_are_wrong(trace):
     """Such bytes pass the checksum, as those from a faulty writer would."""
-    views = np.zeros((len(trace.states), recording.VIEW_WIDTH), "f4")
+    views = np.zeros((len(trace.states), takes.VIEW_WIDTH), "f4")
     trace.commands[1] = trace.commands[1]._replace(calls=(Call("jump", (2.0,)),))
-    blob, rng = recording.pack(recording.Recording(trace, views)), random.Random(0)
-    header, arrays = columns.from_blob(blob, recording.FORMAT)
+    blob, rng = takes.pack(takes.Recording(trace, views)), random.Random(0)
+    header, arrays = columns.from_blob(blob, takes.FORMAT)
 
     def spoilt():
         if rng.random() < 0.5:
-            return columns.to_blob(recording.FORMAT, mutated(header, rng), arrays)
+            return columns.to_blob(takes.FORMAT, mutated(header, rng), arrays)
         name = rng.choice(list(arrays))
         array = arrays[name]
         odd = [array[1:], array[:, :1], np.hstack([array] * 2), array.astype("<f4"), -array - 9]
         odd += [np.full(array.shape, value) for value in (math.nan, 1e300)]
-        return columns.to_blob(recording.FORMAT, header, arrays | {name: rng.choice(odd)})
+        return columns.to_blob(takes.FORMAT, header, arrays | {name: rng.choice(odd)})
 
-    assert 0 < refusals(recording.unpack, (spoilt() for _ in range(2000))) < 2000
+    assert 0 < refusals(takes.unpack, (spoilt() for _ in range(2000))) < 2000
 
 
 @pytest.mark.parametrize("where", ["header", "columns", "after"])
 def test_a_take_that_inflates_hugely_is_refused_before_it_is_unpacked(trace, where):
-    honest = zlib.decompress(recording.pack(recording.Recording(trace))[8:])
+    honest = zlib.decompress(takes.pack(takes.Recording(trace))[8:])
     promise = json.dumps({"columns": {"huge": ["<f8", [2**28, 1]]}}).encode()
     start = {
         "header": (2**31).to_bytes(4, "little"),
@@ -121,7 +121,7 @@ def test_a_take_that_inflates_hugely_is_refused_before_it_is_unpacked(trace, whe
     blob = columns.MAGIC + (1).to_bytes(4, "little") + zlib.compress(start[where] + bytes(2**26), 1)
     tracemalloc.start()
     with pytest.raises(api.TraverseError, match="damaged" if where == "after" else "limit is"):
-        recording.unpack(blob)
+        takes.unpack(blob)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2**22

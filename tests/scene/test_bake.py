@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene import characters
+from bl_ext.user_default.traverse.addon.scene.character import characters
 from support import levels
 from support.runs import EAST, IDLE, INSTANT, MM, towards
 from support.scenes import (

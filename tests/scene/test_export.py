@@ -115,7 +115,7 @@ def test_a_rig_in_a_centimetre_scene_is_exported_as_shown(scene, tmp_path, suffi
     if name != "Mannequin":
         armature = rigs.import_rig(name)
         bpy.data.batch_remove([o for o in bpy.data.objects if o.name.startswith("Icosphere")])
-    rigs.Body(name, root, armature)
+    rigs.Capsule(name, root, armature)
     assert_exported_as_shown(root, add_take(root, *RUN), tmp_path / f"shot{suffix}")
 
 

@@ -11,8 +11,8 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene import recovery
-from bl_ext.user_default.traverse.addon.viewport import live
+from bl_ext.user_default.traverse.addon.overlay import live
+from bl_ext.user_default.traverse.addon.scene.takes import recovery
 from support import levels
 from support import operator_calls as calls
 from support.file_state import changes, file_state

@@ -5,9 +5,10 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api, operators, panels
-from bl_ext.user_default.traverse.addon.movement.presets import PRESETS
-from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS, Settings
-from bl_ext.user_default.traverse.addon.scene import level_files, presets
+from bl_ext.user_default.traverse.addon.scene.character import presets
+from bl_ext.user_default.traverse.addon.scene.level import level_files
+from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
+from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS, Settings
 from support import levels
 from support.runs import EAST, towards
 from support.scenes import (

@@ -8,11 +8,13 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.curves import shots, views
-from bl_ext.user_default.traverse.addon.movement.editing import Span
-from bl_ext.user_default.traverse.addon.routes.recording import Recording
-from bl_ext.user_default.traverse.addon.scene import cameras, demo_course, inputs, takes
-from bl_ext.user_default.traverse.addon.viewport import live
+from bl_ext.user_default.traverse.addon.camera import shots, views
+from bl_ext.user_default.traverse.addon.formats.takes import Recording
+from bl_ext.user_default.traverse.addon.overlay import live
+from bl_ext.user_default.traverse.addon.replay.editing import Span
+from bl_ext.user_default.traverse.addon.scene.bake import cameras
+from bl_ext.user_default.traverse.addon.scene.samples import demo_course
+from bl_ext.user_default.traverse.addon.scene.takes import inputs, store
 from support import levels
 from support.judge import Judge
 from support.operator_calls import cut_a_play_off
@@ -116,7 +118,7 @@ def test_takes_survive_duplication_append_and_a_save_with_the_extension_off(root
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     with bpy.data.libraries.load(str(path)) as (_, appended):
         appended.objects = [name]
-    takes.forget_recordings()
+    store.forget_recordings()
     assert api.takes(appended.objects[0])[0].trace.to_dict() == expected
 
 
@@ -135,7 +137,7 @@ def test_ten_minutes_by_mouse_on_hills_is_under_5_mb(scene):
     for tick, yaw in enumerate(yaws[1:].tolist()):
         character.tick(towards(yaw), ["jump"] * (tick % 200 == 0))
     seen = np.column_stack([0 * yaws, yaws, rng.normal(size=(2, 36_001)).T])
-    take = takes.add_take(api.add_character(), Recording(character.trace, seen))
+    take = store.add_take(api.add_character(), Recording(character.trace, seen))
     assert len(take.item["data"]) < 5_000_000
 
 
@@ -184,7 +186,7 @@ def test_a_span_stops_short_of_the_next_of_its_kind(take):
 def test_resimulating_an_unchanged_level_gives_the_same_take(root, take):
     again = api.resimulate(root, take)
     assert again.trace.to_dict() == take.trace.to_dict()
-    assert (again.item.note, takes.ghost_of(again)) == ("The same path as Take 1", take)
+    assert (again.item.note, store.ghost_of(again)) == ("The same path as Take 1", take)
 
 
 def test_resimulating_names_the_frame_and_the_object_in_the_way(root):
@@ -274,7 +276,7 @@ def test_the_played_view_is_baked_to_a_new_camera_with_its_cuts(scene, root, tak
     trace, Mode = take.trace, views.Mode  # noqa: N806
     shot = [views.View(Mode.FOLLOW, 90 + tick / 2, -15, 5) for tick in range(101)]
     shot += [views.View(Mode.FIRST_PERSON, 0, 10, 0)] * (len(trace.states) - 101)
-    played = takes.add_take(root, Recording(trace, np.array(shot)))
+    played = store.add_take(root, Recording(trace, np.array(shot)))
     scene.camera = theirs = add_object("Theirs", bpy.data.cameras.new("Theirs"))
     traverse.bake_camera()
     camera = bpy.data.objects[f"{played.name} Played Camera"]

@@ -9,10 +9,12 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.curves.posing import anatomy, naming
-from bl_ext.user_default.traverse.addon.scene import actions, compat, demo_course
+from bl_ext.user_default.traverse.addon.animation import humanoid_map, naming
+from bl_ext.user_default.traverse.addon.scene import compat
+from bl_ext.user_default.traverse.addon.scene.bake import actions
+from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import levels, rigs
-from support.rigs import Body, bone_paths
+from support.rigs import Capsule, bone_paths
 from support.runs import EAST, IDLE, NORTH
 from support.scenes import (
     add_floor,
@@ -40,7 +42,7 @@ MIXED_FRAMES = range(1, 146)
 
 def on_a_floor(name):
     add_floor()
-    return Body(name)
+    return Capsule(name)
 
 
 @pytest.mark.parametrize("speed", [1.4, 4, 7])
@@ -98,7 +100,7 @@ def test_hanging_hands_hold_the_lip(name, fitted):
 
 def demo_body(name):
     root = demo_course.add_demo_course(bpy.context.scene)
-    body = Body(name, root)
+    body = Capsule(name, root)
     take = api.add_take(root, api.simulate(json.loads(demo_course.ROUTE.read_text())))
     api.bake(root, take)
     return body, take
@@ -189,7 +191,7 @@ def test_the_mannequin_s_feet_are_on_the_stairs_and_the_slope():
     ],
 )
 def test_a_real_rig_s_clips_are_guessed_and_measured(name, guessed, speeds, height):
-    body = Body(name)
+    body = Capsule(name)
     rig = body.root.traverse.rig
     assert [row.action.name.removesuffix("_Rig") for row in rig.clips] == guessed.split()
     assert body.clips["stand"] == rig.clips[0].action
@@ -229,7 +231,7 @@ def test_mixamo_s_names_are_understood():
         ):
             parents += [top, *range(len(names), len(names) + 4)]
             names += [f"mixamorig:{side}{bone}" for bone in chain.split()]
-    body = anatomy.find_anatomy(names, parents)
+    body = humanoid_map.find_anatomy(names, parents)
     found = [
         names[i][10:]
         for i in (body.hips, body.head, *vars(body.legs[1]).values(), body.arms[0].upper)
@@ -258,7 +260,7 @@ def test_the_user_s_clips_are_intact_and_unbinding_restores_the_rig(name):
     armature, root = rigs.import_rig(name), api.add_character((3, 1, 0))
     armature.location, armature.rotation_quaternion = (-4, 2, 0), (0.6, 0, 0, 0.8)
     (objects, actions, *_), tracks = snapshot(), tracks_of(armature)
-    body = Body(name, root, armature)
+    body = Capsule(name, root, armature)
     assert bone_paths(armature, body.feet, [1], space=root)[0, :, 0].tolist() == approx(
         [0.15, -0.15], abs=0.12
     )
@@ -339,7 +341,7 @@ def test_an_fbx_rig_at_a_hundredth_scale_with_no_root_bone_and_root_motion(tmp_p
     armature = rigs.import_file(tmp_path / "rig.fbx")
     armature.delta_scale = (0.01,) * 3
     add_floor()
-    body = Body("Quaternius", armature=armature)
+    body = Capsule("Quaternius", armature=armature)
     assert body.root.traverse.rig.height == approx(1.78, abs=0.06)
     api.bake(body.root, add_take(body.root, (5, EAST)))
     assert body.slide(range(25, 120)) < 0.03

@@ -4,10 +4,10 @@ import bpy
 import pytest
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.movement.controller import Controller
-from bl_ext.user_default.traverse.addon.movement.trace import Start
 from bl_ext.user_default.traverse.addon.routes.route import route_of
-from bl_ext.user_default.traverse.addon.scene import demo_course
+from bl_ext.user_default.traverse.addon.scene.samples import demo_course
+from bl_ext.user_default.traverse.addon.simulation.controller import Controller
+from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support.runs import EAST, towards
 from support.scenes import add_take, save_and_reopen
 

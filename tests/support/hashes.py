@@ -17,7 +17,7 @@ from bl_ext.user_default.traverse.addon.collision.cell import BUILT
 from . import levels
 from .scenes import add_mesh, add_shape_key, key_linear
 
-STORED = Path(__file__).parents[1] / "movement" / "hashes.json"
+STORED = Path(__file__).parents[1] / "simulation" / "hashes.json"
 SEEDS = range(24)
 FIRST_WITH_MOVERS = 18
 TURNS = [(1, 0), (0.8, 0.6), (0.6, -0.8), (0.28, 0.96)]

@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene import recovery
+from bl_ext.user_default.traverse.addon.scene.takes import recovery
 
 from . import scenes
 

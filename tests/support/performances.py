@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene import demo_course
+from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 
 from .runs import EAST, NORTH, WEST, towards
 from .scenes import add_floor, add_take, steps

@@ -8,12 +8,12 @@ from unittest import mock
 import numpy as np
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.movement import flight, ground, solver
-from bl_ext.user_default.traverse.addon.movement.commands import CROUCH, Command, rounded_move
-from bl_ext.user_default.traverse.addon.movement.controller import Controller
-from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS, with_values
-from bl_ext.user_default.traverse.addon.movement.trace import Start
-from bl_ext.user_default.traverse.addon.scene import level_files
+from bl_ext.user_default.traverse.addon.kinematics import depenetration, ground, sweep
+from bl_ext.user_default.traverse.addon.scene.level import level_files
+from bl_ext.user_default.traverse.addon.simulation.commands import CROUCH, Command, rounded_move
+from bl_ext.user_default.traverse.addon.simulation.controller import Controller
+from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS, with_values
+from bl_ext.user_default.traverse.addon.simulation.trace import Start
 
 from . import levels
 from .judge import Judge
@@ -183,12 +183,15 @@ def substeps(controller, command):
     legs = []
 
     def watched(body, start, *arguments):
-        placed = solver.place(body, start, *arguments)
+        placed = depenetration.resolve_penetration(body, start, *arguments)
         if placed:
             legs.append((start, placed.position))
         return placed
 
-    with mock.patch.multiple(ground, place=watched), mock.patch.multiple(flight, place=watched):
+    with (
+        mock.patch.multiple(ground, resolve_penetration=watched),
+        mock.patch.multiple(sweep, resolve_penetration=watched),
+    ):
         controller.tick(command)
     return legs
 

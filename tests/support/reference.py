@@ -3,8 +3,8 @@
 import dataclasses
 import json
 
-from bl_ext.user_default.traverse.addon.movement.presets import PRESETS
-from bl_ext.user_default.traverse.addon.movement.settings import DECLARATIONS, DEFAULTS
+from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
+from bl_ext.user_default.traverse.addon.simulation.settings import DECLARATIONS, DEFAULTS
 
 INTRODUCTION = """# Settings
 
@@ -12,7 +12,7 @@ Routes and the API use the names; the sidebar shows the labels. Lengths are in m
 scene's unit scale. `crouch_height` must lie between twice the radius and `height`; a route that
 changes only `radius` or `height` has it fitted to that range.
 
-`python3 scripts/pictures.py` writes this page from `addon/movement/settings.py`.
+`python3 scripts/pictures.py` writes this page from `addon/simulation/settings.py`.
 """
 
 

@@ -7,7 +7,7 @@ from multiprocessing.connection import Connection
 import bpy
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.viewport.session import Session
+from bl_ext.user_default.traverse.addon.play.session import Session
 
 connection = Connection(int(sys.argv[-1]))
 names = {"bpy": bpy, "api": api, "Session": Session}

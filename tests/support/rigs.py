@@ -31,7 +31,7 @@ def import_rig(name):
     return import_file(ASSETS / "characters" / FILES[name])
 
 
-class Body:
+class Capsule:
     def __init__(self, name, root=None, armature=None):
         self.root = root or api.add_character()
         self.hips, self.head, *paired, sides = BONES[name]

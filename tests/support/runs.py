@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.movement.controller import Controller
+from bl_ext.user_default.traverse.addon.simulation.controller import Controller
 
 from .judge import Judge
 from .levels import join, turn_z, world_of

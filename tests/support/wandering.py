@@ -6,10 +6,10 @@ import numpy as np
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.analysis import reach
-from bl_ext.user_default.traverse.addon.analysis.moves import checked_moves
-from bl_ext.user_default.traverse.addon.analysis.work import finish
-from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS
-from bl_ext.user_default.traverse.addon.movement.trace import Start
+from bl_ext.user_default.traverse.addon.core.work import finish
+from bl_ext.user_default.traverse.addon.navigation.moves import checked_moves
+from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS
+from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support.random_play import play, random_commands
 
 MOST_RUNS = 400

@@ -3,7 +3,7 @@
 import math
 
 FOUND = """
-from bl_ext.user_default.traverse.addon.viewport import findings
+from bl_ext.user_default.traverse.addon.overlay import findings
 found = findings.of(scene)
 """
 
@@ -67,7 +67,7 @@ def test_arcs_follow_the_character_and_a_map_knows_when_it_is_out_of_date(window
 def test_a_failed_run_is_shown_until_the_level_changes(window):
     window.do(FOUND)
     window.do("""
-        from bl_ext.user_default.traverse.addon.viewport.overlay import OVERLAY
+        from bl_ext.user_default.traverse.addon.overlay.handlers import OVERLAY
         scenes.add_take(root, (1, (1, 0))).item.is_test = True
         crate = scenes.add_mesh("Crate", levels.box(2, 3, -1, 1, 0, 1))
         bpy.ops.traverse.run_tests()

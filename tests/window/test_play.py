@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.analysis.surfaces import CELL
+from bl_ext.user_default.traverse.addon.navigation.surfaces import CELL
 
 STATE = "session.controller.state"
 VIEW = """(
@@ -171,7 +171,7 @@ def test_the_views_take_turns_and_never_move_the_camera(window):
 
 def test_a_key_can_be_rebound(window):
     window.do("""
-        from bl_ext.user_default.traverse.addon.viewport import bindings
+        from bl_ext.user_default.traverse.addon.play import bindings
         bindings.user_items()["jump"][0].type = "J"
     """)
     window.play()

@@ -59,7 +59,7 @@ def test_play_from_this_frame_goes_on_mid_jump_while_another_bake_plays_along(wi
 
 def test_live_update_redraws_the_path_during_a_drag(window):
     window.do("""
-        from bl_ext.user_default.traverse.addon.viewport import live
+        from bl_ext.user_default.traverse.addon.overlay import live
         take = scenes.add_take(root, (1, (1, 0)), (2, (1, 0), "jump"))
         crate = scenes.add_mesh("Crate", levels.block(30, 9))
         root.select_set(False)

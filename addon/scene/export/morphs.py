@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...collision.results import Floats
-from ...errors import TraverseError
+from ...core.errors import TraverseError
+from ...core.vectors import Floats
 
 TOLERANCE = 0.002
 """In metres."""

@@ -7,17 +7,18 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...collision.results import Floats
-from ...errors import TraverseError
-from .. import timeline, units
+from ...core.errors import TraverseError
+from ...core.vectors import Floats
+from .. import units
 from ..bounds import GEOMETRY
-from ..evaluation import Evaluator, has_keyed_switch, switch_on
 from ..fcurves import curves_of
+from ..frames import timeline
+from ..frames.evaluation import Evaluator, has_keyed_switch, switch_on
+from ..frames.simulations import rewind
 from ..level.meshes import MeshReader, mesh_instances
 from ..rigs.posing import Channels
-from ..rigs.studio import read
-from ..simulations import rewind
-from .doubles import Doubles
+from ..rigs.scratch_scene import read
+from .character_copy import CharacterCopy
 from .morphs import MOST_VERTICES, Morphs, vertices_of
 from .skinning import Skin
 
@@ -50,26 +51,32 @@ class Samples:
 
 
 class Sampler:
-    def __init__(self, away: timeline.Excursion, doubles: Doubles, frames: range) -> None:
+    def __init__(self, guard: timeline.FrameGuard, character: CharacterCopy, frames: range) -> None:
         """The frames are the timeline's."""
-        self._away, self._doubles, self._scale = away, doubles, units.metres_per_unit(away.scene)
-        self._frames = [frame / timeline.stretch(away.scene) for frame in frames]
-        self._evaluator = Evaluator(away, doubles.is_tied_to_scene or bool(doubles.simulations))
-        away.on_end(self._evaluator.close)
+        self._guard, self._character, self._scale = (
+            guard,
+            character,
+            units.metres_per_unit(guard.scene),
+        )
+        self._frames = [frame / timeline.stretch(guard.scene) for frame in frames]
+        self._evaluator = Evaluator(
+            guard, character.is_tied_to_scene or bool(character.simulations)
+        )
+        guard.on_end(self._evaluator.close)
         self._samples, self._parts = Samples(), dict[object, Part]()
         self._skins: dict[bpy.types.Object, Skin] = {}
-        self._objects = {obj: self._stand_in(obj) for obj in doubles.exported}
-        rendered = [obj for obj in self._objects if obj not in doubles.unrendered]
+        self._objects = {obj: self._stand_in(obj) for obj in character.exported}
+        rendered = [obj for obj in self._objects if obj not in character.unrendered]
         self._sources = {self._unskinned(obj): obj for obj in rendered}
 
     def _stand_in(self, obj: bpy.types.Object) -> Any:
-        if obj not in self._doubles.originals:
-            copy = self._doubles.of[obj]
+        if obj not in self._character.originals:
+            copy = self._character.of[obj]
             # One that is only put out of the way in the viewport is still in the shot.
             copy.hide_viewport &= has_keyed_switch(copy)
             self._evaluator.add(copy, copy)
             return copy
-        is_rendered = not (obj.hide_render or obj in self._doubles.unrendered)
+        is_rendered = not (obj.hide_render or obj in self._character.unrendered)
         if (
             is_rendered
             and obj.type in GEOMETRY
@@ -84,19 +91,19 @@ class Sampler:
 
     def _unskinned(self, obj: bpy.types.Object) -> Any:
         """What gives its shape before an engine skins it."""
-        shown, copies = self._objects[obj], self._doubles.of
+        shown, copies = self._objects[obj], self._character.of
         rigs = {key: o for o in self._objects if o.type == "ARMATURE" for key in (o, copies[o])}
         skins = [each for each in shown.modifiers if each.type == "ARMATURE" and each.show_viewport]
         if obj.type != "MESH" or len(skins) != 1 or skins[0].object not in rigs:
             return shown
         if (
             not skins[0].use_vertex_groups
-            or obj in self._doubles.simulations
+            or obj in self._character.simulations
             or self._vanishes(obj)
         ):
             return shown
         self._samples.rigs[obj] = rigs[skins[0].object]
-        bare = self._doubles.copy_of(shown)
+        bare = self._character.copy_of(shown)
         bare.modifiers.remove(bare.modifiers[skins[0].name])
         self._evaluator.add(bare, bare)
         return bare
@@ -112,7 +119,7 @@ class Sampler:
         samples, count = self._samples, len(self._frames)
         for source, obj in self._sources.items():
             has_keys = obj.type == "MESH" and getattr(source.data, "shape_keys", None)
-            if has_keys and obj not in self._doubles.simulations:
+            if has_keys and obj not in self._character.simulations:
                 self._read_shape_keys(source, obj, self._frames[0], count)
         for obj in self._objects:
             samples.matrices[obj] = np.empty((count, 4, 4))
@@ -136,11 +143,11 @@ class Sampler:
 
     def _run_simulations_up(self) -> None:
         """To the frame before the first."""
-        if self._doubles.simulations:
-            stretch = timeline.stretch(self._away.scene)
-            first = rewind(self._away, self._doubles.simulations)
+        if self._character.simulations:
+            stretch = timeline.stretch(self._guard.scene)
+            first = rewind(self._guard, self._character.simulations)
             for frame in range(first, round(self._frames[0] * stretch)):
-                self._away.go_to(frame / stretch)
+                self._guard.go_to(frame / stretch)
 
     def _record_objects(self, depsgraph: bpy.types.Depsgraph, index: int) -> None:
         samples = self._samples
@@ -152,7 +159,7 @@ class Sampler:
                 samples.bones[obj][index] = columns.transpose(0, 2, 1)
             for key, values in samples.settings.get(obj, {}).items():
                 values[index] = _number(shown.data, *key)
-            if not (shown.hide_render or obj in self._doubles.unrendered):
+            if not (shown.hide_render or obj in self._character.unrendered):
                 samples.rendered.add(obj)
 
     def _record_meshes(self, depsgraph: bpy.types.Depsgraph, index: int, count: int) -> None:
@@ -206,7 +213,7 @@ class Sampler:
         mesh = bpy.data.meshes.new_from_object(
             shown, preserve_all_data_layers=not is_instance, depsgraph=depsgraph
         )
-        self._doubles.owned(mesh)
+        self._character.owned(mesh)
         for number, slot in enumerate(shown.material_slots[: len(mesh.materials)]):
             mesh.materials[number] = slot.material and slot.material.original
         morphs = Morphs(obj.name, basis, count)
@@ -215,7 +222,7 @@ class Sampler:
 
     def _read_shape_keys(self, source: Any, obj: Any, frame: float, count: int) -> None:
         """Each through the modifiers, by evaluating a copy with only that one on."""
-        probe = self._doubles.with_own_data(self._doubles.copy_of(source))
+        probe = self._character.with_own_data(self._character.copy_of(source))
         keys = probe.data.shape_keys
         keys.animation_data_clear()
         switch_on(probe)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...collision.results import Floats
+from ...core.vectors import Floats
 
 TOLERANCE = 0.006
 """In metres. With that of the morph targets, it comes to under a centimetre."""

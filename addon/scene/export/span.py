@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...collision.results import Floats
-from .. import actions, bake, compat, strips, timeline
-from ..characters import scene_of
+from ...core.vectors import Floats
+from .. import compat
+from ..bake import actions, baking, strips
+from ..character.characters import scene_of
 from ..fcurves import scene_frames
-from ..takes import Take
+from ..frames import timeline
+from ..takes.store import Take
 
 ROUNDING = 1e-3
 
@@ -30,9 +32,9 @@ class Span(NamedTuple):
 
 def span_of(root: bpy.types.Object, take: Take) -> Span:
     scene = scene_of(root)
-    clock = bake.clock_of(scene, take.trace)
+    clock = baking.clock_of(scene, take.trace)
     whole = marked = np.array([clock.first, clock.last], dtype=float)
-    if action := bake.playing_bake(root, take, bake.Options.of(scene)):
+    if action := baking.playing_bake(root, take, baking.Options.of(scene)):
         # Keys that are added to lengthen a shot leave these where they were. A retime moves them.
         own = [c.range()[:] for c in compat.all_fcurves(action) if c.data_path.startswith("[")]
         marked = _played(root, action, np.array([np.min(own), np.max(own)])) if own else marked

@@ -8,19 +8,20 @@ from typing import Any
 
 import bpy
 
-from ...errors import TraverseError
-from ...routes import files
-from .. import timeline, units
-from ..characters import scene_of
-from ..chatter import cause_of, silence
+from ...core import files
+from ...core.errors import TraverseError
+from .. import units
+from ..character.characters import scene_of
 from ..context import any_window, current
-from ..frame_handlers import without_frame_handlers
+from ..frames import timeline
+from ..frames.frame_handlers import without_frame_handlers
+from ..quiet import cause_of, silence
 from ..rigs import binding
-from ..takes import Take
-from .doubles import Doubles
+from ..takes.store import Take
+from .character_copy import CharacterCopy
+from .export_scene import ExportScene
 from .sampling import Sampler
 from .span import span_of
-from .stage import Stage
 
 FORMAT = 1
 SUFFIXES = (".glb", ".fbx")
@@ -63,11 +64,11 @@ def _write(root: bpy.types.Object, camera: bpy.types.Object | None, take: Take, 
     frames = span_of(root, take).frames
     # glTF is always in metres, and its exporter takes no notice of the scene's unit scale.
     scale = units.metres_per_unit(scene) if is_gltf else 1.0
-    with timeline.excursion(scene) as away, ExitStack() as undo:
-        away.keep_values()
-        doubles = Doubles(away, root, camera)
-        doubles.perform(take)
-        samples = Sampler(away, doubles, frames).sample()
+    with timeline.preserve_frame(scene) as guard, ExitStack() as undo:
+        guard.keep_values()
+        character = CharacterCopy(guard, root, camera)
+        character.perform(take)
+        samples = Sampler(guard, character, frames).sample()
 
         staging = bpy.data.scenes.new(take.name)
         undo.callback(bpy.data.scenes.remove, staging)
@@ -77,7 +78,7 @@ def _write(root: bpy.types.Object, camera: bpy.types.Object | None, take: Take, 
         staging.frame_current = 0
         undo.enter_context(_shown(staging))
         undo.enter_context(without_frame_handlers())
-        stage = Stage(staging, samples, scale, doubles.owned)
+        stage = ExportScene(staging, samples, scale, character.owned)
         body = stage.build(root, binding.rig_of(root))
         if body and is_gltf:
             stage.gather_under(root.name)

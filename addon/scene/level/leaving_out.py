@@ -2,9 +2,9 @@
 
 import bpy
 
-from ...errors import TraverseError
-from ...movement.body import Surface
-from ...movement.trace import Trace
+from ...core.errors import TraverseError
+from ...kinematics.capsule import Surface
+from ...simulation.trace import Trace
 from ..options import scene_options
 from .selection import with_backgrounds
 

@@ -9,11 +9,12 @@ import bpy
 from ...collision.mesh import Piece
 from ...collision.results import Owner
 from ...collision.world import World
-from ...errors import TraverseError
-from .. import timeline, units
+from ...core.errors import TraverseError
+from .. import units
 from ..bounds import GEOMETRY
 from ..context import current
-from ..evaluation import Evaluator
+from ..frames import timeline
+from ..frames.evaluation import Evaluator
 from .meshes import MeshReader, mesh_instances
 from .motion_detection import Changes, changes_in
 from .mover_reading import Source
@@ -36,19 +37,19 @@ StandIns = Mapping[bpy.types.Object, bpy.types.Object]
 def load_world(scene: bpy.types.Scene) -> World:
     """The scene's world, which is the same wherever the playhead is."""
     for each in with_backgrounds(scene):
-        with timeline.short_excursion(each):
+        with timeline.preserve_frame_within(each):
             # Blender 5 leaves the collections of a scene that is not shown out of date.
             for layer in each.view_layers if each != current().scene else ():
                 layer.update()
-    with timeline.excursion(scene) as away:
+    with timeline.preserve_frame(scene) as guard:
         selection, still, sources = _read_shown(scene)
         if selection.hidden:
-            more = _read_hidden(away, selection)
+            more = _read_hidden(guard, selection)
             still, sources = still + more[0], sources + more[1]
         # Blender's order of objects changes with the file's history; a run must not.
         still.sort(key=lambda piece: piece.owner.name)
         sources.sort(key=lambda source: source.key)
-        movers = MoverSampler(away, selection, sources) if sources else None
+        movers = MoverSampler(guard, selection, sources) if sources else None
     _last_pieces[:] = still
     left_out = omissions(scene, selection)
     if not (still or movers):
@@ -75,17 +76,17 @@ def forget_meshes() -> None:
 
 
 def _read_shown(scene: bpy.types.Scene) -> tuple[Selection, list[Piece], list[Source]]:
-    with timeline.short_excursion(scene) as away:
-        changes = changes_in(away)
+    with timeline.preserve_frame_within(scene) as guard:
+        changes = changes_in(guard)
         selection = Selection(scene, changes.scripted)
         objects = {obj: obj for obj in selection.shown}
         return selection, *_read(scene, selection, timeline.depsgraph_of(scene), changes, objects)
 
 
 def _read_hidden(
-    away: timeline.Excursion, selection: Selection
+    guard: timeline.FrameGuard, selection: Selection
 ) -> tuple[list[Piece], list[Source]]:
-    scene, evaluator, changes = away.scene, Evaluator(away), Changes()
+    scene, evaluator, changes = guard.scene, Evaluator(guard), Changes()
     try:
         for obj in sorted(selection.hidden, key=lambda obj: obj.name_full):
             evaluator.reveal(obj, selection.is_hidden_proxy, selection.must_show(obj))

@@ -8,10 +8,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import timeline
-from ..evaluation import dependencies, instanced_children, kit_of
 from ..fcurves import drivers_of, keyed_curves_of, points_of
-from ..frame_handlers import has_scripts, objects_written, without_frame_handlers
+from ..frames import timeline
+from ..frames.evaluation import dependencies, instanced_children, kit_of
+from ..frames.frame_handlers import has_scripts, objects_written, without_frame_handlers
 from .selection import Objects, has_keyed_visibility
 
 TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
@@ -73,11 +73,11 @@ class Changes:
         return self._parts[key]
 
 
-def changes_in(away: timeline.Excursion) -> Changes:
+def changes_in(guard: timeline.FrameGuard) -> Changes:
     """Of what the scene shows. This leaves values on their keys, and scripts on the first frame."""
-    scene, changes = away.scene, Changes()
+    scene, changes = guard.scene, Changes()
     layer = timeline.view_layer_of(scene)
-    away.keep_values()
+    guard.keep_values()
     timeline.depsgraph_of(scene)
     camera = scene.camera  # A marker may switch it.
     changes.watch_again(scene, layer)
@@ -86,12 +86,12 @@ def changes_in(away: timeline.Excursion) -> Changes:
     if has_scripts():
         seen, frames = Changes(), np.linspace(scene.frame_end, scene.frame_start, SCRIPT_FRAMES)
         frames = frames.round() / timeline.stretch(scene)
-        away.go_to(frames[-1])
+        guard.go_to(frames[-1])
         with objects_written() as written, seen.watching(layer):
             for frame in frames.tolist():
-                away.go_to(frame)
+                guard.go_to(frame)
         written |= (seen.moved - changes.moved) | (seen.reshaped - changes.reshaped)
-        changes.scripted = dependencies(away).downstream(written) if written else set()
+        changes.scripted = dependencies(guard).downstream(written) if written else set()
     return changes
 
 

@@ -12,10 +12,12 @@ from ...collision import affine
 from ...collision.cell import OVERLAP
 from ...collision.mesh import Mesh, Piece
 from ...collision.movers import Shape
-from ...collision.results import Box, Floats, Integers, Owner
-from ...errors import TraverseError
-from .. import timeline, units
-from ..evaluation import Evaluator
+from ...collision.results import Box, Owner
+from ...core.errors import TraverseError
+from ...core.vectors import Floats, Integers
+from .. import units
+from ..frames import timeline
+from ..frames.evaluation import Evaluator
 from .meshes import MeshReader, mesh_instances
 from .selection import Objects, Selection
 
@@ -96,8 +98,8 @@ class Reader:
 
     def read(self, frame: float, sources: Collection[Source]) -> Reading:
         try:
-            with timeline.excursion(self._scene) as away:
-                evaluator = self._evaluator_for(away, sources)
+            with timeline.preserve_frame(self._scene) as guard:
+                evaluator = self._evaluator_for(guard, sources)
                 rows, matrices = self._rows(evaluator, evaluator.go_to(frame), sources)
         except ReferenceError:
             raise TraverseError("a moving object was deleted since the world was loaded") from None
@@ -105,12 +107,12 @@ class Reader:
         placed[:, :3] *= self._scale
         return Reading(sources, rows, placed)
 
-    def _evaluator_for(self, away: timeline.Excursion, sources: Collection[Source]) -> Evaluator:
+    def _evaluator_for(self, guard: timeline.FrameGuard, sources: Collection[Source]) -> Evaluator:
         if self._evaluator and len(self._evaluator.shown) > 4 * len(sources) + SPARE_OBJECTS:
             self._close()
         if self._evaluator is None:
-            self._evaluator = Evaluator(away, self.in_scene)
-            away.on_end(self._close)
+            self._evaluator = Evaluator(guard, self.in_scene)
+            guard.on_end(self._close)
         for source in sources:
             if source.obj not in self._evaluator.shown:
                 if self._reveals or source.obj in self._selection.hidden:
@@ -150,8 +152,8 @@ class Reader:
     def read_shapes(self, frame: float, sources: Collection[Source]) -> None:
         """Give each rigid source its shape, from one frame so that rounding is always the same."""
         rigid = [source for source in sources if source.is_rigid]
-        with timeline.excursion(self._scene) as away:
-            reading, evaluator = self.read(frame, rigid), self._evaluator_for(away, rigid)
+        with timeline.preserve_frame(self._scene) as guard:
+            reading, evaluator = self.read(frame, rigid), self._evaluator_for(guard, rigid)
             depsgraph, poses = evaluator.go_to(frame), {}
             for source in rigid:
                 matrix = evaluator.evaluated(source.obj, depsgraph).matrix_world

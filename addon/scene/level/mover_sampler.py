@@ -12,9 +12,10 @@ from ...collision.affine import Affine
 from ...collision.mesh import Piece
 from ...collision.movers import Mover, Shape
 from ...collision.results import Box, Owner
-from .. import digests, timeline
-from ..evaluation import dependencies
-from ..simulations import first_frame_of, needs_playback
+from .. import digests
+from ..frames import timeline
+from ..frames.evaluation import dependencies
+from ..frames.simulations import first_frame_of, needs_playback
 from .mover_reading import Reader, Reading, Row, Source, touching
 from .playback import Playback
 from .selection import Selection
@@ -58,14 +59,14 @@ class _Group:
 
 class MoverSampler:
     def __init__(
-        self, away: timeline.Excursion, selection: Selection, sources: list[Source]
+        self, guard: timeline.FrameGuard, selection: Selection, sources: list[Source]
     ) -> None:
-        self._scene, self._selection, uses = away.scene, selection, dependencies(away)
+        self._scene, self._selection, uses = guard.scene, selection, dependencies(guard)
         self._sources = {source.key: source for source in sources}
         self.names = frozenset(source.name for source in sources)
         self._upstream = uses.upstream(source.obj for source in sources)
-        simulations = [block for block in self._upstream if needs_playback(block, away.scene)]
-        self._earliest = first_frame_of(simulations, away.scene) / timeline.stretch(away.scene)
+        simulations = [block for block in self._upstream if needs_playback(block, guard.scene)]
+        self._earliest = first_frame_of(simulations, guard.scene) / timeline.stretch(guard.scene)
         stepped, by_way = uses.downstream(simulations), dict[str, list[Source]]()
         for source in sources:
             is_tied = source.obj in uses.tied_to_scene or source.is_scripted
@@ -75,9 +76,9 @@ class MoverSampler:
         self._groups: dict[_Group | Playback, list[Source]] = {}
         for way, members in by_way.items():
             if way == "playback":
-                self._groups[Playback(away.scene, selection, members, simulations)] = members
+                self._groups[Playback(guard.scene, selection, members, simulations)] = members
             else:
-                self._groups[_Group(away.scene, selection, members, way == "scene")] = members
+                self._groups[_Group(guard.scene, selection, members, way == "scene")] = members
         self._group_of = {each: group for group, its in self._groups.items() for each in its}
         self._firsts = [group.first for group in self._groups if isinstance(group, _Group)]
         self._shapes: dict[str, Shape] = {}
@@ -103,7 +104,7 @@ class MoverSampler:
         return self._mover(reading, reading.numbers[key]) if key in reading.numbers else None
 
     def prefetch(self, frames: Sequence[float], box: Box) -> None:
-        with timeline.excursion(self._scene):
+        with timeline.preserve_frame(self._scene):
             for frame in frames:
                 for group in self._groups:
                     if sources := group.near(frame, box):
@@ -113,7 +114,7 @@ class MoverSampler:
         scene, readings = self._scene, list(self._firsts)
         seen = {row.source for first in self._firsts for row in first.rows}
         frames = np.linspace(*timeline.frame_range(scene), FINGERPRINT_FRAMES)[1:].tolist()
-        with timeline.excursion(scene):
+        with timeline.preserve_frame(scene):
             # Those that are simulated, or hidden at first.
             if unseen := [source for source in self._sources.values() if source not in seen]:
                 reader = Reader(scene, self._selection, in_scene=True, reveals=True)

@@ -8,10 +8,10 @@ from typing import Any
 import bpy
 
 from .. import compat
-from ..animated_values import all_blocks
 from ..bounds import GEOMETRY
-from ..dependencies import Dependencies, is_python
 from ..fcurves import drivers_of
+from ..frames.animated_values import all_blocks
+from ..frames.dependencies import Dependencies, is_python
 from .selection import Objects, Selection
 
 MOST_LISTED = 3

@@ -8,9 +8,9 @@ from mathutils import Matrix
 
 from ...collision.mesh import Mesh
 from ...collision.results import Box
-from ...errors import TraverseError
-from .. import timeline
-from ..simulations import first_frame_of, rewind
+from ...core.errors import TraverseError
+from ..frames import timeline
+from ..frames.simulations import first_frame_of, rewind
 from .mover_reading import Reader, Reading, Row, Source
 from .selection import Selection
 
@@ -55,10 +55,10 @@ class Playback:
             raise TraverseError(
                 f'"{name}" is simulated, and that frame is over {LONGEST_PASS:,} from the first'
             )
-        with timeline.excursion(self._scene) as away:
+        with timeline.preserve_frame(self._scene) as guard:
             # As far as the playhead at least, so that the cache is left with the frame on screen.
-            last = max(2 * index, SHORTEST_PASS, math.ceil(away.home - self._first))
-            rewind(away, self._simulations)
+            last = max(2 * index, SHORTEST_PASS, math.ceil(guard.home - self._first))
+            rewind(guard, self._simulations)
             self._readings = [
                 self._reader.read((self._first + step) / self._stretch, self._sources)
                 for step in range(min(last, LONGEST_PASS) + 1)

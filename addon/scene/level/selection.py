@@ -7,11 +7,11 @@ from typing import Any
 
 import bpy
 
-from .. import timeline
 from ..bounds import GEOMETRY
-from ..evaluation import has_keyed_switch, is_switched_off, kit_of
+from ..character.followers import Followers, acts_always, acts_now
 from ..fcurves import curves_of
-from ..followers import Followers, acts_always, acts_now
+from ..frames import timeline
+from ..frames.evaluation import has_keyed_switch, is_switched_off, kit_of
 from ..options import collision_mode, scene_options
 
 Objects = set[bpy.types.Object]

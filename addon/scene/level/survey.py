@@ -13,10 +13,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...collision.results import EVERYWHERE, Box, Floats
-from .. import compat, timeline, units
-from ..evaluation import dependencies
+from ...collision.results import EVERYWHERE, Box
+from ...core.vectors import Floats
+from .. import compat, units
 from ..fcurves import drivers_of, players_of, points_of, scene_frames
+from ..frames import timeline
+from ..frames.evaluation import dependencies
 from .mover_reading import Reader, Reading, Source, touching
 
 # Costs are counted, not timed, so that every machine decides alike. One is a keyed object's: 20 µs.
@@ -72,7 +74,7 @@ class Survey:
 
     def _sweep(self, step: int) -> tuple[Floats, Any, Floats]:
         """Boxes that hold the sources until the next step, whose each is, and one round all."""
-        with timeline.excursion(self._scene):
+        with timeline.preserve_frame(self._scene):
             early, late = self._look(step), self._look(step + 1)
             between = [self._turn_reader.read(*each) for each in self._turns.get(step, {}).items()]
         others = np.array([late.numbers.get(row.key, -1) for row in early.rows], dtype=np.intp)
@@ -98,9 +100,9 @@ class Survey:
         large = {first.rows[index].source for index in np.flatnonzero(sizes > MARGIN)}
         detour_of = functools.cache(lambda block: _detour(block, self.stride))
         turns_of, turns = functools.cache(_turning_frames), dict[int, dict[float, list[Source]]]()
-        with timeline.excursion(self._scene) as away:
+        with timeline.preserve_frame(self._scene) as guard:
             for source in self._sources:
-                blocks = dependencies(away).upstream([source.obj])
+                blocks = dependencies(guard).upstream([source.obj])
                 detours.append(scale * math.fsum(map(detour_of, blocks)))
                 frames = {frame for each in blocks for frame in turns_of(each, source in large)}
                 for frame in sorted(frame for frame in frames if frame % self.stride):

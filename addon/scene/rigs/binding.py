@@ -9,22 +9,25 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ...curves.posing import naming
-from ...curves.posing.gestures import Gestures
-from ...curves.posing.skeleton import Figure
-from ...errors import TraverseError
-from ...movement import checks
-from ...movement.settings import Settings, with_values
-from .. import actions, capsule, characters, compat, digests, poses, timeline, units
+from ...animation import naming
+from ...animation.procedural_poses import ProceduralPoses
+from ...animation.skeleton import PoseBuffer
+from ...core import checks
+from ...core.errors import TraverseError
+from ...simulation.settings import Settings, with_values
+from .. import compat, digests, units
+from ..bake import actions
+from ..bake.strips import strips_of
+from ..bake.transforms import outer_space
+from ..character import capsule_mesh, characters
+from ..character.followers import root_of
+from ..character.visuals import visual_of
 from ..context import Context
-from ..dependencies import Dependencies
 from ..fcurves import keyed_curves_of
-from ..followers import root_of
+from ..frames import poses, timeline
+from ..frames.dependencies import Dependencies
 from ..properties import TraverseRig, character_data
-from ..strips import strips_of
-from ..transforms import outer_space
-from ..visuals import visual_of
-from .layout import remove_bakes
+from .nla_bake import remove_bakes
 from .own_pose import hierarchy_of, own_paths
 from .reading import Performer, read_performer
 
@@ -268,7 +271,7 @@ def mannequin_digest(armature: Any) -> str:
     return "".join(
         [
             digests.of_settings(parts, (*_WORKED_OUT, *_IN_ATTRIBUTES)),
-            digests.of_settings([armature], (*_WORKED_OUT, *_POSED, capsule.MODEL_DIGEST)),
+            digests.of_settings([armature], (*_WORKED_OUT, *_POSED, capsule_mesh.MODEL_DIGEST)),
             f"{zlib.crc32(repr((weights, sizes)).encode()):08x}",
         ]
     )
@@ -281,9 +284,9 @@ def _is_plain_mannequin(armature: Any) -> bool:
         return False
     family = {armature, *armature.children}
     return bool(
-        capsule.MODEL_DIGEST in armature
+        capsule_mesh.MODEL_DIGEST in armature
         and all(bone.matrix_basis.is_identity for bone in armature.pose.bones)
-        and armature[capsule.MODEL_DIGEST] == mannequin_digest(armature)
+        and armature[capsule_mesh.MODEL_DIGEST] == mannequin_digest(armature)
         and all(user.id_type == "COLLECTION" for user in Dependencies().users_of(family) - family)
     )
 
@@ -291,7 +294,7 @@ def _is_plain_mannequin(armature: Any) -> bool:
 def measure(root: bpy.types.Object) -> Performer:
     """Read the rig and its clips again, and note the results for the panel."""
     performer, rig = performer_of(root), character_data(root).rig
-    rig.height, rig.is_humanoid = performer.height, performer.skeleton.anatomy is not None
+    rig.height, rig.is_humanoid = performer.height, performer.skeleton.humanoid is not None
     clips = {clip.name: clip for group in performer.clips.values() for clip in group}
     for row in rig.clips:
         if row.action:
@@ -312,12 +315,12 @@ def fit_capsule(root: bpy.types.Object) -> None:
     crouches = [
         clip for name in ("crouch", "crouch_walk") for clip in performer.clips.get(name, ())
     ]
-    tops = [Figure(skeleton, pose).top() for clip in crouches for pose in clip.poses[::4]]
-    if skeleton.anatomy:
-        gestures, squatting = Gestures(skeleton, skeleton.anatomy), performer.standing
-        gestures.squat(squatting, NATURAL_SQUAT)
+    tops = [PoseBuffer(skeleton, pose).top() for clip in crouches for pose in clip.poses[::4]]
+    if skeleton.humanoid:
+        poses, squatting = ProceduralPoses(skeleton, skeleton.humanoid), performer.standing
+        poses.squat(squatting, NATURAL_SQUAT)
         tops = tops or [squatting.top()]
-        values["hand_reach"] = gestures.shoulder_height + 0.85 * gestures.arm
+        values["hand_reach"] = poses.shoulder_height + 0.85 * poses.arm
     # The range of ledges follows the hands, or a short-armed rig could never hang.
     values["ledge_min"] = LOWEST_HANG * values["hand_reach"] - height / 2
     values["ledge_max"] = values["hand_reach"] + LEAP - height / 2
@@ -350,5 +353,5 @@ def fit_speeds(root: bpy.types.Object) -> None:
 
 def _write(root: bpy.types.Object, settings: Settings, values: dict[str, float]) -> None:
     rounded = {name: math.ceil(value * 100 - 1e-6) / 100 for name, value in values.items()}
-    with checks.place("the rig's measures do not fit"):
+    with checks.error_context("the rig's measures do not fit"):
         character_data(root).settings.write(with_values(settings, rounded))

@@ -7,9 +7,11 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ...collision.results import Vec3
-from ...curves.posing.gestures import Gestures
-from .. import capsule, characters, timeline, units
+from ...animation.procedural_poses import ProceduralPoses
+from ...core.vectors import Vec3
+from .. import units
+from ..character import capsule_mesh, characters
+from ..frames import timeline
 from ..materials import plain_material
 from ..properties import character_data
 from . import binding, posing
@@ -102,21 +104,21 @@ def add_mannequin(root: bpy.types.Object) -> bpy.types.Object:
     modifier.object = armature
     for obj in (armature, body):
         root.users_collection[0].objects.link(obj)
-    armature[capsule.MODEL_HEIGHT] = HEIGHT
+    armature[capsule_mesh.MODEL_HEIGHT] = HEIGHT
     size = character_data(root).settings.read().height / HEIGHT / units.metres_per_unit(scene)
     armature.scale = Vector((size, size, size))
     timeline.depsgraph_of(scene)
     binding.bind(root, armature, guess=False)
     _stand(root, armature)
-    armature[capsule.MODEL_DIGEST] = binding.mannequin_digest(armature)
+    armature[capsule_mesh.MODEL_DIGEST] = binding.mannequin_digest(armature)
     return armature
 
 
 def _stand(root: bpy.types.Object, armature: bpy.types.Object) -> None:
     skeleton = binding.performer_of(root).skeleton
-    if skeleton.anatomy:
-        gestures = Gestures(skeleton, skeleton.anatomy)
-        posing.show(armature, gestures.pose(gestures.stand(0.0)))
+    if skeleton.humanoid:
+        poses = ProceduralPoses(skeleton, skeleton.humanoid)
+        posing.show(armature, poses.pose(poses.stand(0.0)))
 
 
 def _mirrored(name: str) -> list[tuple[int, str]]:
@@ -158,7 +160,7 @@ def _shape(body: Any) -> None:
             faces += [face[::side] for face in made]
             materials += [part.material] * len(made)
     body.data.from_pydata(vertices, [], faces, shade_flat=False)
-    body.data.materials.append(plain_material("Traverse Capsule", capsule.BODY_COLOR))
+    body.data.materials.append(plain_material("Traverse Capsule", capsule_mesh.BODY_COLOR))
     body.data.materials.append(plain_material("Traverse Joint", JOINT_COLOR))
     body.data.polygons.foreach_set("material_index", materials)
     for bone, indices in members:

@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...curves.posing.anatomy import Anatomy, find_anatomy, lineage
+from ...animation.humanoid_map import HumanoidMap, find_anatomy, lineage
 from .. import compat
+from ..bake.transforms import rotation_path
 from ..fcurves import keyed_curves_of, points_of
-from ..transforms import rotation_path
 
 _AT_REST = {
     "location": (0, 0, 0),
@@ -28,7 +28,7 @@ def put_at_rest(armature: Any, is_wanted: Callable[[str], bool]) -> None:
                 setattr(bone, name, _AT_REST[name])
 
 
-def hierarchy_of(armature: Any) -> tuple[list[str], list[int], Anatomy | None]:
+def hierarchy_of(armature: Any) -> tuple[list[str], list[int], HumanoidMap | None]:
     """The bones' names, the number of each one's parent or -1, and the humanoid among them."""
     numbers = {bone.name: number for number, bone in enumerate(armature.pose.bones)}
     parents = [numbers[bone.parent.name] if bone.parent else -1 for bone in armature.pose.bones]

@@ -7,28 +7,30 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion
 
-from ...collision.results import Floats, Level
+from ...animation.animator import Animator, Layer
+from ...animation.contacts import LevelAt
+from ...animation.motion_samples import MotionSample
+from ...animation.skeleton import LOCATION, ROTATION, SCALE, PoseBuffer, Skeleton
+from ...collision.results import Level
 from ...collision.world import World
+from ...core.errors import TraverseError
+from ...core.vectors import Floats
 from ...curves.clock import Clock
 from ...curves.keys import Interpolation, Keys, interpolations
-from ...curves.posing.animator import Animator, Layer
-from ...curves.posing.contacts import LevelAt
-from ...curves.posing.cues import Cue
-from ...curves.posing.skeleton import LOCATION, ROTATION, SCALE, Figure, Skeleton
-from ...curves.sampler import Sampler
-from ...errors import TraverseError
-from ...movement.trace import Trace
-from .. import timeline, units
-from ..actions import Curves
+from ...replay.sampler import Sampler
+from ...simulation.trace import Trace
+from .. import units
+from ..bake.actions import Curves
+from ..bake.transforms import continuous
+from ..frames import timeline
 from ..level import loading
-from ..transforms import continuous
 from .reading import Performer, parts_of
 
 STILL = 1e-6
 
 
 @dataclass
-class Spell:
+class ClipSegment:
     """The frames on which one clip shows, and its own frame on each."""
 
     layer: Layer
@@ -41,15 +43,15 @@ class Performance:
     frames: Floats
     cuts: Floats
     poses: Floats
-    spells: list[Spell]
+    segments: list[ClipSegment]
     performer: Performer
 
 
 def ground_from(world: World | None) -> LevelAt:
-    def level_at(cue: Cue) -> Level | None:
-        if world is None or not cue.state.platform:
+    def level_at(sample: MotionSample) -> Level | None:
+        if world is None or not sample.state.platform:
             return world.solid if world else None
-        return world.at(cue.trace.frame + cue.time * world.frame_rate)
+        return world.at(sample.trace.frame + sample.time * world.frame_rate)
 
     return level_at
 
@@ -68,35 +70,35 @@ def perform(
         sampler.position(times),
         sampler.heading(times),
     )
-    cues = [
-        Cue(trace, time, trace.states[tick], height, tuple(position), heading)
+    samples = [
+        MotionSample(trace, time, trace.states[tick], height, tuple(position), heading)
         for time, tick, height, position, heading in zip(
             *(column.tolist() for column in columns), strict=True
         )
     ]
-    poses, spells = [], {}
-    with timeline.excursion(scene):
+    poses, segments = [], {}
+    with timeline.preserve_frame(scene):
         animator = Animator(
             performer.skeleton, performer.clips, ground_from(_world_or_none(scene, trace))
         )
-        for frame, cue in zip(frames.tolist(), cues, strict=True):
-            poses.append(animator.pose(cue))
+        for frame, sample in zip(frames.tolist(), samples, strict=True):
+            poses.append(animator.pose(sample))
             for layer in animator.layers:
-                if id(layer) not in spells:
-                    spells[id(layer)] = Spell(layer, int(frame), [])
+                if id(layer) not in segments:
+                    segments[id(layer)] = ClipSegment(layer, int(frame), [])
                 at = (
                     layer.clip.frame_at(animator.clip_time(layer, layer.clip))
                     if layer.clip
                     else frame
                 )
-                spells[id(layer)].clip_frames.append(at)
+                segments[id(layer)].clip_frames.append(at)
     if root_bone:
         poses = [
-            _carried(performer.skeleton, pose, root_bone, cues[0], cue)
-            for pose, cue in zip(poses, cues, strict=True)
+            _carried(performer.skeleton, pose, root_bone, samples[0], sample)
+            for pose, sample in zip(poses, samples, strict=True)
         ]
     cuts = clock.frames_of("respawn")
-    return Performance(frames, cuts, np.array(poses), list(spells.values()), performer)
+    return Performance(frames, cuts, np.array(poses), list(segments.values()), performer)
 
 
 def _world_or_none(scene: bpy.types.Scene, trace: Trace) -> World | None:
@@ -106,26 +108,28 @@ def _world_or_none(scene: bpy.types.Scene, trace: Trace) -> World | None:
         return None  # A take outlives its level. The feet then take the ground to be flat.
 
 
-def _carried(skeleton: Skeleton, pose: Floats, root_bone: str, start: Cue, cue: Cue) -> Floats:
+def _carried(
+    skeleton: Skeleton, pose: Floats, root_bone: str, start: MotionSample, sample: MotionSample
+) -> Floats:
     if root_bone not in skeleton.names:
         raise TraverseError(f'the rig has no bone "{root_bone}" to carry the root motion')
-    chosen, figure = skeleton.names.index(root_bone), Figure(skeleton, pose)
+    chosen, buffer = skeleton.names.index(root_bone), PoseBuffer(skeleton, pose)
     if skeleton.is_pinned[chosen] or (
-        skeleton.anatomy and chosen not in skeleton.lineages[skeleton.anatomy.hips]
+        skeleton.humanoid and chosen not in skeleton.lineages[skeleton.humanoid.hips]
     ):
         raise TraverseError(
             f'"{root_bone}" cannot carry the root motion: choose the hips or a bone above them'
         )
     motion = (
-        Matrix.Translation(start.local(cue.position))
-        @ (start.turn.transposed() @ cue.turn).to_4x4()
+        Matrix.Translation(start.local(sample.position))
+        @ (start.turn.transposed() @ sample.turn).to_4x4()
     )
     # Bones beside the chosen one, such as IK controls, must travel too.
     above = skeleton.lineages[chosen] - {chosen}
     for bone, parent in enumerate(skeleton.parents):
         if bone not in above and (parent < 0 or parent in above):
-            figure.carry(bone, motion)
-    return figure.pose
+            buffer.carry(bone, motion)
+    return buffer.pose
 
 
 Channels = dict[tuple[str, int], Floats]

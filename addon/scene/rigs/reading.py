@@ -10,14 +10,14 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ...collision.results import Floats
-from ...curves.posing.anatomy import find_feet, lineage
-from ...curves.posing.clips import Clip
-from ...curves.posing.skeleton import LOCATION, ROTATION, SCALE, Figure, Pose, Skeleton
-from ...errors import TraverseError
-from ..transforms import rotation_path
+from ...animation.clips import Clip
+from ...animation.humanoid_map import find_feet, lineage
+from ...animation.skeleton import LOCATION, ROTATION, SCALE, Pose, PoseBuffer, Skeleton
+from ...core.errors import TraverseError
+from ...core.vectors import Floats
+from ..bake.transforms import rotation_path
 from .own_pose import hierarchy_of, own_paths
-from .studio import Studio, read, studio
+from .scratch_scene import ScratchScene, read, scratch
 
 SAMPLES_A_FRAME = 4
 MOST_SAMPLES = 400
@@ -39,11 +39,11 @@ class Performer:
     """Those of the pose that are the user's."""
 
     @property
-    def standing(self) -> Figure:
+    def standing(self) -> PoseBuffer:
         pose = (
             self.clips["stand"][0].poses[0] if "stand" in self.clips else self.skeleton.rest_pose()
         )
-        return Figure(self.skeleton, pose)
+        return PoseBuffer(self.skeleton, pose)
 
 
 def read_performer(
@@ -53,20 +53,20 @@ def read_performer(
     bones = [bone.bone for bone in armature.pose.bones]
     if not bones:
         raise TraverseError(f'"{armature.name}" has no bones')
-    names, parents, anatomy = hierarchy_of(armature)
+    names, parents, humanoid = hierarchy_of(armature)
     rest = [space @ bone.matrix_local for bone in bones]
     pinned = [bone.use_connect and bone.parent is not None for bone in bones]
-    skeleton = Skeleton(names, parents, rest, pinned, anatomy)
+    skeleton = Skeleton(names, parents, rest, pinned, humanoid)
     kept, now = own_paths(armature, (action for _, action in mapped)), pose_of(armature.pose.bones)
     for number, bone in enumerate(armature.pose.bones):
         for name, part in parts_of(bone).items():
             if bone.path_from_id(name) in kept:
                 skeleton.base[number, part] = now[number, part]
     skeleton.crown = _crown(armature, skeleton, space)
-    size = max(Figure(skeleton, skeleton.rest_pose()).top(), 1e-3)
+    size = max(PoseBuffer(skeleton, skeleton.rest_pose()).top(), 1e-3)
 
     sampled: dict[bpy.types.Action, Clip] = {}
-    with studio(armature) as room:
+    with scratch(armature) as room:
         for _, action in mapped:
             if action not in sampled:
                 room.play(action, kept)
@@ -80,7 +80,7 @@ def read_performer(
 
 
 def _sample(
-    room: Studio,
+    room: ScratchScene,
     action: bpy.types.Action,
     skeleton: Skeleton,
     space: Matrix,
@@ -96,14 +96,14 @@ def _sample(
         places.append(read(bones, "head", 3))
     heads = np.array(places) @ np.array(space)[:3, :3].T + np.array(space)[:3, 3]
 
-    body = skeleton.anatomy
+    body = skeleton.humanoid
     limbs = [*body.legs, *body.arms] if body else []
-    middle = Figure(skeleton, poses[count // 2])
+    middle = PoseBuffer(skeleton, poses[count // 2])
     if any(
         (middle.at(limb.tip) - Vector(heads[count // 2, limb.tip])).length > POSABLE * size
         for limb in limbs
     ):
-        skeleton.anatomy = None
+        skeleton.humanoid = None
     feet = [limb.tip for limb in body.legs] if body else find_feet(skeleton.names)
     hips = body.hips if body else _main_bone(skeleton, heads)
     ends = heads[:, [limb.end for limb in limbs]]
@@ -154,7 +154,7 @@ def pose_of(bones: Any) -> Pose:
 
 def _crown(armature: Any, skeleton: Skeleton, space: Matrix) -> dict[int, list[Vector]]:
     """The outermost vertices of the head and the trunk; or of every bone, if it is no humanoid."""
-    body, numbers = skeleton.anatomy, {name: index for index, name in enumerate(skeleton.names)}
+    body, numbers = skeleton.humanoid, {name: index for index, name in enumerate(skeleton.names)}
     points: dict[int, list[Vector]] = {}
     to_space = space @ armature.matrix_world.inverted_safe()
     for obj in bpy.data.objects:

@@ -11,8 +11,8 @@ import bpy
 import numpy as np
 
 from bl_ext.user_default.traverse.addon.collision.cell import BUILT
-from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS, with_values
 from bl_ext.user_default.traverse.addon.scene.level import loading
+from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS, with_values
 from support.scenes import add_object
 
 

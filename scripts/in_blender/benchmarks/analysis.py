@@ -3,7 +3,8 @@
 import numpy as np
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene import demo_course, level_files
+from bl_ext.user_default.traverse.addon.scene.level import level_files
+from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import wandering
 from support.scenes import ASSETS, REAL_LEVELS
 

@@ -6,14 +6,14 @@ import time
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
+from bl_ext.user_default.traverse.addon.camera import views
 from bl_ext.user_default.traverse.addon.collision.cell import BUILT
-from bl_ext.user_default.traverse.addon.curves import views
-from bl_ext.user_default.traverse.addon.movement.commands import SPRINT, Command, rounded_move
-from bl_ext.user_default.traverse.addon.movement.controller import Controller
-from bl_ext.user_default.traverse.addon.movement.settings import DEFAULTS
-from bl_ext.user_default.traverse.addon.movement.trace import Start
+from bl_ext.user_default.traverse.addon.play import prefetch
 from bl_ext.user_default.traverse.addon.scene.level import loading
-from bl_ext.user_default.traverse.addon.viewport import upkeep
+from bl_ext.user_default.traverse.addon.simulation.commands import SPRINT, Command, rounded_move
+from bl_ext.user_default.traverse.addon.simulation.controller import Controller
+from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS
+from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support import levels
 from support.scenes import add_object
 
@@ -27,7 +27,7 @@ class Play:
         before = time.perf_counter()
         self.controller = Controller(loading.load_world(scene), DEFAULTS, Start(position), 1)
         self.view = views.View(views.Mode.FOLLOW, heading, views.FOLLOW_PITCH, math.inf)
-        self.builder = upkeep.Builder(self.controller)
+        self.builder = prefetch.Prefetcher(self.controller)
         self.builder.build_all()
         self.tick(0, 0, False)
         self.start_up = time.perf_counter() - before
@@ -37,12 +37,14 @@ class Play:
         controller, trace = self.controller, self.controller.trace
         controller.tick(Command(rounded_move(x, y), SPRINT + jump))
         pivot = views.pivot_at(trace, len(trace.commands))
-        distance = views.boom_length(controller.actor.body.level, trace, pivot, self.view, 1 / 60)
+        distance = views.boom_length(
+            controller.context.capsule.level, trace, pivot, self.view, 1 / 60
+        )
         self.view = self.view._replace(yaw=controller.state.heading, distance=distance)
         self.builder.build_next(began)
 
     def worst_tick(self, inputs):
-        with upkeep.quiet_collector():
+        with prefetch.quiet_collector():
             return max(
                 seconds(lambda each=each: self.tick(*each), time.process_time) for each in inputs
             )

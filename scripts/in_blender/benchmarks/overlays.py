@@ -11,7 +11,7 @@ STAGE = """
     import sys, time, statistics
     sys.path += {paths}
     from benchmarks import Job, add_soup, stages
-    from bl_ext.user_default.traverse.addon.viewport.overlay import OVERLAY
+    from bl_ext.user_default.traverse.addon.overlay.handlers import OVERLAY
 
     bpy.data.batch_remove(list(bpy.data.objects))
     job = Job(stages.blockout(), (0, 0, 0), stages.wandering(600))
@@ -34,7 +34,7 @@ STAGE = """
     OVERLAY.attach()
 """
 NO_DRAWING = """
-    from bl_ext.user_default.traverse.addon.viewport import paint
+    from bl_ext.user_default.traverse.addon.overlay import paint
     class Undrawn:
         def draw(self, shader): pass
     make = paint.batch_for_shader

@@ -5,8 +5,10 @@ import json
 import numpy as np
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene import bake, demo_course, takes
-from bl_ext.user_default.traverse.addon.viewport import live
+from bl_ext.user_default.traverse.addon.overlay import live
+from bl_ext.user_default.traverse.addon.scene.bake import baking
+from bl_ext.user_default.traverse.addon.scene.samples import demo_course
+from bl_ext.user_default.traverse.addon.scene.takes import store
 from support import performances
 
 from . import add_soup, empty_scene, seconds, stages, table
@@ -20,7 +22,7 @@ def key_rows():
             scene = empty_scene()
             scene.render.fps = fps
             root, take = make(scene)
-            dense, sparse = bake.bake(root, take, 0).keys, bake.bake(root, take)
+            dense, sparse = baking.bake(root, take, 0).keys, baking.bake(root, take)
             share, error = sparse.keys / dense, 1000 * sparse.worst_error
             row.append(f"{sparse.keys:,} of {dense:,} ({share:.0%}), {error:.1f} mm")
         rows.append(row)
@@ -34,7 +36,7 @@ def long_take_rows():
     trace = api.simulate({"steps": performances.mouse_steps(600)})
     storing = seconds(lambda: api.add_take(root, trace))
     [take] = api.takes(root)
-    takes.forget_recordings()
+    store.forget_recordings()
     baking = seconds(lambda: api.bake(root, take))
     return [
         [

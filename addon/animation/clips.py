@@ -1,0 +1,149 @@
+"""A user's clip as samples, and what can be measured from them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from mathutils import Vector
+from numpy.typing import NDArray
+
+from ..core.vectors import Floats
+from .skeleton import Pose, PoseBuffer, Skeleton, blended
+
+FLAT_HEIGHT, CONTACT_HEIGHT = 0.008, 0.027
+"""In rig heights over a toe's lowest. Speed is read within the first; it is planted within both."""
+ROOT_MOTION = 0.05
+"""In rig heights. Hips that end further than this from where they began are travelling."""
+SLOWEST_GAIT = 0.05
+"""In rig heights a second."""
+
+
+@dataclass
+class Clip:
+    name: str
+    first_frame: float
+    last_frame: float
+    seconds: float
+    poses: Floats
+    """Evenly spaced, with both ends."""
+    toes: Floats
+    """Sample, side and axis. Empty if no feet were found."""
+    ends: Floats
+    """The same for the hands and feet."""
+    hips: Floats
+    speed: float = 0.0
+    """Of the ground under a planted foot, in m/s."""
+    planted: NDArray[np.bool_] = field(default_factory=lambda: np.empty((0, 2), bool))
+    _travel: Floats = field(default_factory=lambda: np.empty(0))
+    _strides: int = 1
+    _left_down: float = 0.0
+
+    def measure(self, skeleton: Skeleton, body_bone: int, height: float) -> None:
+        """Take out any root motion, then find the contacts and the speed."""
+        count, step = len(self.poses), self.seconds / max(1, len(self.poses) - 1)
+        drift = (self.hips[-1] - self.hips[0]) * (1, 1, 0)
+        own_speed = 0.0
+        if np.linalg.norm(drift) > ROOT_MOTION * height:
+            own_speed = float(np.linalg.norm(drift)) / self.seconds
+            drifts = np.outer(np.linspace(0, 1, count), drift)
+            for index, back in enumerate(drifts):
+                buffer = PoseBuffer(skeleton, self.poses[index])
+                buffer.shift(body_bone, -Vector(back))
+                self.poses[index] = buffer.pose
+            self.hips = self.hips - drifts
+            self.toes = self.toes - drifts[:, None]
+            self.ends = self.ends - drifts[:, None]
+
+        self.planted = np.ones((count, 2), bool)
+        speeds = np.full(count - 1, own_speed)
+        if self.toes.size and count > 2:
+            backwards = np.diff(self.toes[:, :, 1], axis=0) / step
+            heights = (self.toes[:, :, 2] - self.toes[:, :, 2].min(axis=0)) / height
+            self.planted = heights < CONTACT_HEIGHT
+            flat = (heights[1:] + heights[:-1] < 2 * FLAT_HEIGHT) & (backwards > 0)
+            usual = float(np.median(backwards[flat])) if flat.any() else 0.0
+            if usual > SLOWEST_GAIT * height:
+                # A foot that skims forwards, or is still slowing down, is not planted however low.
+                flat &= np.abs(backwards - usual) < 0.5 * usual
+                feet = flat.sum(axis=1)
+                own = (backwards * flat).sum(axis=1) / np.maximum(feet, 1)
+                speeds = np.where(feet > 0, own, backwards[flat].mean())
+                self.planted &= np.concatenate([backwards, backwards[:1]]) > 0.1 * usual
+        self._travel = np.concatenate([[0], np.cumsum(speeds * step)])
+        self.speed = float(self._travel[-1]) / self.seconds if self.seconds else 0.0
+        if self.speed:
+            self._find_strides()
+
+    def _find_strides(self) -> None:
+        """A stride starts where the left foot lands after the right has had its turn."""
+        left, right = self.planted[:-1].T
+        alone = np.flatnonzero(left != right)
+        starts = alone[left[alone] & ~np.roll(left[alone], 1)]
+        self._strides = max(1, len(starts))
+        self._left_down = float(self._travel[starts[0]]) if len(starts) else 0.0
+
+    @property
+    def stride(self) -> float:
+        return float(self._travel[-1]) / self._strides
+
+    @property
+    def contact_share(self) -> float:
+        """The share of the time for which a foot is planted."""
+        return float(self.planted.mean())
+
+    def time_at_phase(self, phase: float) -> float:
+        """The time that is so many strides on, by the planted foot's own travel."""
+        distance = (self._left_down + phase * self.stride) % self._travel[-1]
+        return float(
+            np.interp(distance, self._travel, np.linspace(0, self.seconds, len(self._travel)))
+        )
+
+    def _index(self, time: float) -> float:
+        return (
+            min(max(time / self.seconds, 0.0), 1.0) * (len(self.poses) - 1) if self.seconds else 0.0
+        )
+
+    def frame_at(self, time: float) -> float:
+        share = self._index(time) / max(1, len(self.poses) - 1)
+        return self.first_frame + (self.last_frame - self.first_frame) * share
+
+    def pose_at(self, time: float) -> Pose:
+        index = self._index(time)
+        after = min(int(index) + 1, len(self.poses) - 1)
+        return blended(self.poses[int(index)], self.poses[after], index - int(index))
+
+    def planted_at(self, time: float) -> tuple[bool, bool]:
+        left, right = self.planted[int(self._index(time))].tolist()
+        return left, right
+
+    def best_entry(self, ends: Floats, earliest: float, latest: float) -> float:
+        """The time between two at which the hands and feet are nearest to where they are now."""
+        first, last = int(self._index(earliest)), int(self._index(latest))
+        if not self.ends.size or last <= first:
+            return earliest
+        gaps = np.linalg.norm(self.ends[first : last + 1] - ends, axis=2).max(axis=1)
+        return self._time_of(first + int(gaps.argmin()))
+
+    def _time_of(self, index: int) -> float:
+        return self.seconds * index / max(1, len(self.poses) - 1)
+
+    def flight(self) -> tuple[float, float]:
+        """The part of a jump from where the legs have pushed off, to its top or its end."""
+        heights = self.hips[:, 2]
+        is_whole_jump = heights[-1] < heights.max() - 0.15 * heights.max()
+        top = int(heights.argmax()) if is_whole_jump else len(heights) - 1
+        squat = int(heights[: top + 1].argmin())
+        risen = np.flatnonzero(
+            heights[squat : top + 1]
+            >= heights[squat] + 0.6 * (heights[squat : top + 1].max() - heights[squat])
+        )
+        return self._time_of(squat + int(risen[0])), self._time_of(top)
+
+    def impact(self) -> float:
+        """The time of a landing's deepest squat."""
+        return self._time_of(int(self.hips[:, 2].argmin()))
+
+    def fastest_ends(self) -> Floats:
+        """The top speed of each hand and foot, over the span of a frame."""
+        span = max(1, round((len(self.poses) - 1) / max(1.0, self.last_frame - self.first_frame)))
+        moves = np.linalg.norm(self.ends[span:] - self.ends[:-span], axis=2)
+        return np.asarray(moves.max(axis=0) / self._time_of(span))

@@ -1,0 +1,360 @@
+"""Fit a blended pose to the world: feet on the ground, hands on the lip, head under the roof."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from mathutils import Quaternion, Vector
+
+from ..collision.results import Level
+from ..core.vectors import DOWN, Floats, Vec3
+from ..simulation.state import HANGING, ON_LEDGE
+from .humanoid_map import Limb
+from .motion_samples import MotionSample
+from .procedural_poses import ELBOW, KNEE, ProceduralPoses
+from .skeleton import UPWARD, PoseBuffer, blended
+
+SWING_CLEARANCE = 0.04
+"""In metres at human size. A foot that is not planted is kept this far up, or it would skate."""
+LONGEST_DRAG = 0.45
+SHUFFLE = 0.09
+"""In leg lengths: how far a planted foot may be left from its pose, on the move and standing."""
+SHUFFLE_TIME = 0.16
+CATCH_UP = 14.0
+"""How fast a lifted foot gets back to its pose, as a rate a second."""
+GLIDE = 16.0
+"""How fast the body's height follows the ground, as a rate a second."""
+USUAL_STRETCH = 0.985
+HEADROOM = 0.015
+DUCK_AHEAD, REACH_AHEAD = 0.2, 0.3
+"""Seconds. A body ducks and reaches more slowly than the rules do, so a bake starts sooner."""
+TRUNK_SHARE = 0.8
+TOES, KNEECAP, FINGERS = 0.2, 0.06, 0.25
+"""How far each reaches past its joint, in the length of its limb."""
+SQUAT_ROUNDS = 7
+GRIP = Vector((0.0, 0.022, 0.012))
+"""From the lip to the wrist."""
+
+LevelAt = Callable[[MotionSample], Level | None]
+
+
+class _Wall(NamedTuple):
+    normal: Vector
+    distance: float
+    top: float
+
+    def outside(self, point: Vector, margin: float) -> Vector:
+        depth = margin - self.distance - point.dot(self.normal)
+        # Fading out over the top lets a limb go round a lip, and not jump.
+        depth *= min(1.0, max(0.0, 1 + (self.top - point.z) / margin))
+        return point + self.normal * depth if depth > 0 else point
+
+
+def _wall_of(sample: MotionSample) -> _Wall | None:
+    state = sample.state
+    if state.activity in ON_LEDGE:
+        normal, lip = sample.direction(state.held.normal), sample.local(state.held.lip)
+        return _Wall(normal, -lip.dot(normal), lip.z) if lip.z > 0.01 else None
+    if state.on_wall and any(state.wall_normal):
+        return _Wall(
+            sample.direction((*state.wall_normal, 0.0)), sample.trace.settings.radius, math.inf
+        )
+    return None
+
+
+@dataclass
+class _Foot:
+    limb: Limb
+    anchor: Vec3 | None = None
+    normal: Vec3 = (0.0, 0.0, 1.0)
+    heading: float = 0.0
+    lag: Vector | None = None
+    shuffle: float = 0.0
+
+
+class Contacts:
+    def __init__(self, poses: ProceduralPoses, level_at: LevelAt, limits: Floats) -> None:
+        """`limits` are the top speeds of the feet and then the hands, while a pose changes."""
+        self._poses, self._body, self._skeleton = poses, poses.humanoid, poses.skeleton
+        self._level_at, self._limits = level_at, limits.tolist()
+        self._feet = [_Foot(limb) for limb in self._body.legs]
+        self._ends: list[Vector | None] = [None] * 4
+        self._glide: tuple[float, float] | None = None
+        self._offset = Vector()
+        self._trunk: PoseBuffer | None = None
+
+    def apply(
+        self,
+        buffer: PoseBuffer,
+        sample: MotionSample,
+        dt: float,
+        planted: tuple[bool, bool],
+        is_changing: bool,
+    ) -> PoseBuffer:
+        """With `dt` zero there is no history: it is the first frame, or comes after a cut."""
+        if dt <= 0:
+            self._feet = [_Foot(limb) for limb in self._body.legs]
+            self._ends, self._glide = [None] * 4, None
+        level = self._level_at(sample) if sample.state.grounded else None
+        steps = [
+            self._step(buffer, foot, sample, dt, down, level)
+            for foot, down in zip(self._feet, planted, strict=True)
+        ]
+        grips = self._grips(sample)
+        self._move_body(buffer, sample, dt, [ground for _, _, _, ground in steps], grips)
+        self._duck(buffer, sample)
+        buffer = self._unhurried(buffer, dt, is_changing)
+        wall = _wall_of(sample)
+
+        ankles = []
+        for index, (foot, (toe, turn, _, _)) in enumerate(zip(self._feet, steps, strict=True)):
+            toe = toe if sample.state.grounded else toe + self._offset
+            ankle = toe - turn @ (
+                self._skeleton.rest_at(foot.limb.tip) - self._skeleton.rest_at(foot.limb.end)
+            )
+            if wall and foot.anchor is None:
+                ankle = wall.outside(ankle, TOES * self._poses.leg)
+            ankles.append(
+                self._limited(index, ankle, dt, is_changing, sample.speed * sample.state.grounded)
+            )
+        self._let_legs_reach(buffer, ankles)
+        for foot, ankle, (_, turn, toe_turn, _) in zip(self._feet, ankles, steps, strict=True):
+            buffer.reach(foot.limb, ankle, KNEE)
+            if wall:
+                self._splay(buffer, foot.limb, ankle, wall)
+            buffer.set_turn(foot.limb.end, turn)
+            if foot.limb.tip != foot.limb.end:
+                buffer.set_turn(foot.limb.tip, toe_turn)
+        for index, limb in enumerate(self._body.arms):
+            self._place_hand(
+                buffer, sample, limb, 2 + index, grips[index] if grips else None, dt, is_changing
+            )
+        self._ends = [buffer.at(limb.end) for limb in (*self._body.legs, *self._body.arms)]
+        return buffer
+
+    def _unhurried(self, buffer: PoseBuffer, dt: float, is_changing: bool) -> PoseBuffer:
+        """Hold the trunk back if it would carry the hands along faster than they may go."""
+        before, shoulders = self._trunk, [limb.upper for limb in self._body.arms]
+        if before and is_changing and dt > 0:
+            furthest = max((buffer.at(bone) - before.at(bone)).length for bone in shoulders)
+            if furthest > (most := TRUNK_SHARE * min(self._limits[2:]) * dt):
+                buffer = PoseBuffer(
+                    self._skeleton, blended(before.pose, buffer.pose, most / furthest)
+                )
+        self._trunk = PoseBuffer(self._skeleton, buffer.pose)
+        return buffer
+
+    def _splay(self, buffer: PoseBuffer, limb: Limb, ankle: Vector, wall: _Wall) -> None:
+        """Turn a knee out to the side, as far as it takes to keep it out of a wall."""
+        hip, knee = buffer.at(limb.upper), buffer.at(limb.lower)
+        if (wall.outside(knee, KNEECAP * self._poses.leg) - knee).length:
+            line = (ankle - hip).normalized()
+            bend = (knee - hip) - (knee - hip).project(line)
+            inside = (wall.outside(knee, KNEECAP * self._poses.leg) - knee).length
+            angle = math.acos(max(0.4, 1 - inside / max(bend.length, 1e-6)))
+            buffer.reach(limb, ankle, KNEE, Quaternion(line, -angle * limb.side) @ bend)
+
+    def _limited(
+        self, index: int, target: Vector, dt: float, is_changing: bool, ground_speed: float = 0.0
+    ) -> Vector:
+        before, most = self._ends[index], max(self._limits[index], 1.001 * ground_speed) * dt
+        if before is None or not is_changing or (target - before).length <= most:
+            return target
+        return before.lerp(target, most / (target - before).length)
+
+    def _step(
+        self,
+        buffer: PoseBuffer,
+        foot: _Foot,
+        sample: MotionSample,
+        dt: float,
+        is_down: bool,
+        level: Level | None,
+    ) -> tuple[Vector, Quaternion, Quaternion, float]:
+        """Where a toe goes, how the foot and the toe are turned, and the height of its ground."""
+        limb, leg = foot.limb, self._poses.leg
+        toe = buffer.at(limb.tip)
+        turn = buffer.turn_of(limb.end)
+        toe_turn = buffer.turn_of(limb.tip)
+        sole, clearance = self._skeleton.rest_at(limb.tip).z, SWING_CLEARANCE * max(1.0, leg / 0.85)
+        lift = max(0.0, toe.z - sole)
+        if not sample.state.grounded:
+            foot.anchor, foot.lag, foot.shuffle = None, None, 0.0
+            return Vector((toe.x, toe.y, sole + lift)), turn, toe_turn, 0.0
+
+        posed, is_still = Vector((toe.x, toe.y, 0.0)), sample.speed < 0.1
+        foot.shuffle = max(0.0, foot.shuffle - dt)
+        if foot.anchor:
+            x, y, z = (
+                at + speed * dt for at, speed in zip(foot.anchor, sample.state.carried, strict=True)
+            )
+            foot.anchor, held = (x, y, z), sample.local((x, y, z))
+            foot.lag = Vector((held.x, held.y, 0.0)) - posed
+            other_is_down = all(each.anchor for each in self._feet)
+            is_twisted = abs(sample.heading - foot.heading) > 50
+            if (
+                foot.lag.length > (SHUFFLE if is_still and other_is_down else LONGEST_DRAG) * leg
+            ) or is_twisted:
+                foot.shuffle = SHUFFLE_TIME
+        if foot.shuffle or not is_down:
+            foot.anchor, lift = None, max(lift, clearance)
+        if foot.anchor is None:
+            foot.lag = (foot.lag or Vector()) * math.exp(
+                -CATCH_UP * dt * (2 if foot.shuffle else 1)
+            )
+            spot = posed + foot.lag
+            spot.z, foot.normal = self._ground(buffer, limb, sample, spot, level)
+            foot.heading = sample.heading
+            if is_down and not foot.shuffle:
+                foot.anchor = sample.world(spot)
+        if foot.anchor:
+            spot, lift = sample.local(foot.anchor), 0.0
+
+        # Near the ground the toes lie along it, and a planted foot does not turn with the body.
+        length = (
+            self._skeleton.rest_at(limb.tip) - self._skeleton.rest_at(limb.end)
+        ).length or leg / 6
+        nearness = float(np.interp(lift - clearance, (0.3 * length, 1.3 * length), (1, 0)))
+        slope = UPWARD.rotation_difference(sample.direction(foot.normal))
+        laid = Quaternion().slerp(slope, nearness) @ Quaternion(
+            UPWARD, math.radians(foot.heading - sample.heading)
+        )
+        flat = Quaternion((toe_turn.w, 0, 0, toe_turn.z)).normalized()
+        return (
+            spot + UPWARD * (sole + lift),
+            laid @ turn,
+            laid @ toe_turn.slerp(flat, nearness),
+            spot.z,
+        )
+
+    def _ground(
+        self, buffer: PoseBuffer, limb: Limb, sample: MotionSample, toe: Vector, level: Level | None
+    ) -> tuple[float, Vec3]:
+        """The height and normal under a toe. On stairs, the highest tread under any of the foot."""
+        settings, leg = sample.trace.settings, self._poses.leg
+        reach, ground_z = 0.65 * leg, math.cos(math.radians(settings.max_slope)) - 1e-3
+        sole = buffer.at(limb.end) - buffer.at(limb.tip)
+        found = []
+        for along in (0.0, 1.2, -0.6) if level else ():
+            spot = toe + Vector((sole.x * along, sole.y * along, reach))
+            hit = level.ray(sample.world(spot), DOWN, 2 * reach) if level else None
+            if hit and hit.normal[2] >= ground_z:
+                found.append((hit.point[2] - sample.position[2], hit.normal))
+                if not along and hit.normal[2] < 0.999:
+                    break
+        return max(found, default=(0.0, (0.0, 0.0, 1.0)))
+
+    def _grips(self, sample: MotionSample) -> list[Vector]:
+        """Where the wrists belong, while the lip is in their reach."""
+        state = sample.state
+        if state.activity not in ON_LEDGE:
+            state = sample.later(REACH_AHEAD)
+            if state.activity != HANGING or sample.state.grounded:
+                return []
+        lip = sample.local(state.held.lip)
+        facing = Quaternion(UPWARD, math.radians(sample.yaw_towards(state.held.normal)))
+        ahead = facing.inverted() @ lip
+        width = self._skeleton.rest_at(self._body.arms[0].upper).x + 0.12 * self._poses.arm
+        # In a shimmy the hands take turns, so each all but stands still while the other moves.
+        along = state.position[0] * state.held.normal[1] - state.position[1] * state.held.normal[0]
+        pace = 0.16 * self._poses.arm
+        reach = pace * math.sin(along / pace) * (state.activity == HANGING and any(state.move))
+        return [
+            facing @ (Vector((side * (width + 0.6 * reach), ahead.y, ahead.z)) + GRIP)
+            for side in (1, -1)
+        ]
+
+    def _move_body(
+        self,
+        buffer: PoseBuffer,
+        sample: MotionSample,
+        dt: float,
+        grounds: list[float],
+        grips: list[Vector],
+    ) -> None:
+        """Glide at the height of the feet's ground, or hang from the hands."""
+        state, ease = sample.state, 1 - math.exp(-GLIDE * dt) if dt > 0 else 1.0
+        if state.grounded:
+            wanted = sample.position[2] + sum(grounds) / 2
+            z, speed = self._glide or (sample.position[2] + self._offset.z * (dt > 0), 0.0)
+            z += (speed + state.carried[2]) * dt
+            self._glide = (
+                z + (wanted - z) * ease,
+                speed + (wanted - z) * ease * ease / (2 * dt) if dt > 0 else 0.0,
+            )
+            limit = 0.5 * self._poses.leg
+            self._offset *= 1 - ease
+            self._offset.z = min(max(self._glide[0] - sample.position[2], -limit), limit)
+        else:
+            self._glide, pull = None, Vector()
+            if state.activity == HANGING and grips:
+                arms = list(zip(self._body.arms, grips, strict=True))
+                way = sum((grip - buffer.at(limb.upper) for limb, grip in arms), Vector()) / 2
+                ahead = Vector((way.x, way.y, 0))
+                near = ahead.normalized() * min(ahead.length, 0.5 * self._poses.arm)
+                pull = (
+                    way
+                    - near
+                    - UPWARD * math.sqrt((0.9 * self._poses.arm) ** 2 - near.length_squared)
+                )
+            self._offset = self._offset.lerp(pull, ease)
+        buffer.shift(self._body.hips, self._offset)
+
+    def _duck(self, buffer: PoseBuffer, sample: MotionSample) -> None:
+        """Squat just enough to fit a capsule that is shorter than usual."""
+        height = min(sample.height, sample.later(DUCK_AHEAD).height)
+        room = height - HEADROOM
+        if height >= sample.trace.settings.height - 1e-6 or buffer.top() <= room:
+            return
+        shallow, deep = 0.0, 1.0
+        for _ in range(SQUAT_ROUNDS):
+            trial, depth = PoseBuffer(self._skeleton, buffer.pose), (shallow + deep) / 2
+            self._poses.squat(trial, depth)
+            shallow, deep = (depth, deep) if trial.top() > room else (shallow, depth)
+        self._poses.squat(buffer, deep)
+
+    def _let_legs_reach(self, buffer: PoseBuffer, ankles: list[Vector]) -> None:
+        drop, longest = 0.0, USUAL_STRETCH * self._poses.leg
+        for foot, ankle in zip(self._feet, ankles, strict=True):
+            way = buffer.at(foot.limb.upper) - ankle
+            level = way.x * way.x + way.y * way.y
+            if foot.anchor and level < 0.8 * longest * longest:
+                drop = max(drop, way.z - math.sqrt(longest * longest - level))
+        if drop > 0:
+            buffer.shift(self._body.hips, UPWARD * -drop)
+
+    def _place_hand(
+        self,
+        buffer: PoseBuffer,
+        sample: MotionSample,
+        limb: Limb,
+        index: int,
+        grip: Vector | None,
+        dt: float,
+        is_changing: bool,
+    ) -> None:
+        posed, hold = buffer.at(limb.end), 0.0
+        target = posed.copy()
+        if grip is not None:
+            # The hold fades as a climb takes the shoulder out of reach of the lip.
+            stretch = (grip - buffer.at(limb.upper)).length / self._poses.arm
+            is_above = grip.z > buffer.at(limb.upper).z
+            hold = 1.0 if is_above else float(np.interp(stretch, (1.0, 1.5), (1, 0)))
+            target = posed.lerp(grip, hold)
+        elif sample.state.grounded:
+            target.z = max(target.z, self._offset.z + 0.5 * self._poses.arm)
+        if wall := _wall_of(sample):
+            target = wall.outside(target, FINGERS * self._poses.arm).lerp(target, hold)
+        target = self._limited(index, target, dt, is_changing)
+        if (target - posed).length > 1e-5:
+            buffer.reach(limb, target, ELBOW)
+        if hold and grip is not None and sample.state.held.clearance:
+            # Lay the hand over the lip, palm down, once it is nearly there.
+            hold *= max(0.0, 1 - (buffer.at(limb.end) - grip).length / (0.4 * self._poses.arm))
+            forearm = self._skeleton.rest_at(limb.end) - self._skeleton.rest_at(limb.lower)
+            laid = forearm.rotation_difference(
+                -sample.direction(sample.state.held.normal) + UPWARD * 0.15
+            )
+            buffer.set_turn(limb.end, buffer.turn_of(limb.end).slerp(laid, hold))

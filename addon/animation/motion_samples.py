@@ -1,0 +1,59 @@
+"""What a body needs to know about one moment of a trace."""
+
+import math
+from dataclasses import dataclass
+
+from mathutils import Matrix, Vector
+
+from ..core.vectors import Vec3, heading_of
+from ..simulation.commands import SPRINT
+from ..simulation.state import State
+from ..simulation.trace import Trace
+
+
+@dataclass
+class MotionSample:
+    trace: Trace
+    time: float
+    state: State
+    height: float
+    position: Vec3
+    heading: float
+
+    def __post_init__(self) -> None:
+        self.turn = Matrix.Rotation(math.radians(self.heading % 360), 3, "Z")
+        self._unturn = self.turn.transposed()
+
+    def local(self, point: Vec3) -> Vector:
+        # Subtract in doubles first: a Vector is float32, and a level may be far from the origin.
+        return self.direction([a - b for a, b in zip(point, self.position, strict=True)])
+
+    def direction(self, vector: Vec3 | list[float]) -> Vector:
+        return self._unturn @ Vector(vector)
+
+    def world(self, point: Vector) -> Vec3:
+        x, y, z = (self.turn @ point)[:]
+        return self.position[0] + x, self.position[1] + y, self.position[2] + z
+
+    @property
+    def speed(self) -> float:
+        """Over the ground that it stands on."""
+        return math.hypot(*self.state.steered)
+
+    @property
+    def wanted_speed(self) -> float:
+        """What it is speeding up to, so that a start does not flick through every gait."""
+        state, settings = self.state, self.trace.settings
+        gait = settings.sprint_speed if state.buttons & SPRINT else settings.walk_speed
+        wanted = math.hypot(*state.move) * (settings.crouch_speed if state.crouched else gait)
+        return self.speed if state.on_wall else max(self.speed, wanted)
+
+    def later(self, seconds: float) -> State:
+        """A state that is yet to come, or the last that the trace has."""
+        tick = round((self.time + seconds) * self.trace.tick_rate)
+        return self.trace.states[min(max(tick, 0), len(self.trace.states) - 1)]
+
+    def yaw_towards(self, outward: Vec3) -> float:
+        """The turn in degrees that faces a wall with this normal."""
+        inward = -self.direction(outward)
+        return heading_of(inward.x, inward.y)

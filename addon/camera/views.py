@@ -1,0 +1,108 @@
+"""Where the eye is in each of the play views. Play and the camera bake share this."""
+
+import enum
+import math
+from typing import NamedTuple
+
+from ..collision.results import Level
+from ..core.vectors import Vec3, blend
+from ..simulation.settings import Settings
+from ..simulation.trace import Trace
+
+BOOM_LENGTH = 3.4
+SIDE_DISTANCE = 7.0
+"""Both in standing heights."""
+BOOM_RETURN = 4.0
+"""How fast a shortened boom grows back, as a rate a second. It shortens at once."""
+WALL_MARGIN = 0.5
+"""In radii: how far the eye keeps from what it would otherwise be behind."""
+NEAR_CLIP = 0.05
+"""In radii. A further near plane would cut into the walls that the eye keeps clear of."""
+SMOOTHING_TIME = 0.15
+FOLLOW_PITCH = -15.0
+SIDE_PITCH = -6.0
+STEEPEST_PITCH = 85.0
+
+
+class Mode(enum.IntEnum):
+    FOLLOW = 0
+    FIRST_PERSON = 1
+    SIDE = 2
+    SCENE_CAMERA = 3
+
+
+class View(NamedTuple):
+    mode: int
+    yaw: float
+    """Degrees, as a heading: at 0 the eye looks along -Y."""
+    pitch: float
+    distance: float
+    """From the pivot back to the eye."""
+
+    @property
+    def forward(self) -> Vec3:
+        yaw, pitch = math.radians(self.yaw), math.radians(self.pitch)
+        return math.sin(yaw) * math.cos(pitch), -math.cos(yaw) * math.cos(pitch), math.sin(pitch)
+
+    @property
+    def euler(self) -> Vec3:
+        """The XYZ rotation of a Blender camera with this view, in radians."""
+        return math.radians(90 + self.pitch), 0.0, math.radians(self.yaw - 180)
+
+    def eye(self, pivot: Vec3) -> Vec3:
+        x, y, z = (
+            at - along * self.distance for at, along in zip(pivot, self.forward, strict=True)
+        )
+        return x, y, z
+
+
+def side_view(settings: Settings, heading: float) -> View:
+    """From the side, so that the way of travel runs to the right."""
+    yaw = {"x": 180.0, "y": 270.0}.get(settings.lock_axis, 90.0 * round(heading / 90) + 90)
+    return View(Mode.SIDE, yaw, SIDE_PITCH, SIDE_DISTANCE * settings.height)
+
+
+class Pose(NamedTuple):
+    position: Vec3
+    heading: float
+    height: float
+
+
+def pose_at(trace: Trace, tick: float) -> Pose:
+    """The capsule part of the way from one tick to the next."""
+    index = min(max(int(tick), 0), len(trace.commands))
+    before, after = trace.states[index], trace.states[min(index + 1, len(trace.commands))]
+    share = min(max(tick - index, 0.0), 1.0)
+    if before.respawns != after.respawns:
+        share = 0.0
+    return Pose(
+        blend(before.position, after.position, share),
+        before.heading + (after.heading - before.heading) * share,
+        before.height + (after.height - before.height) * share,
+    )
+
+
+def pivot_at(trace: Trace, tick: float) -> Vec3:
+    """The point that a view turns about: the eyes, smoothed over steps but inside the capsule."""
+    radius = trace.settings.radius
+    states = trace.states
+    (x, y, z), _, height = pose_at(trace, tick)
+    count, last = max(1, round(SMOOTHING_TIME * trace.tick_rate)), len(states) - 1
+    index = min(max(int(tick), 0), last)
+    share = min(max(tick - index, 0.0), 1.0)
+    tops = [states[min(max(at, 0), last)] for at in range(index - count + 1, index + 2)]
+    heights = [state.position[2] + state.height for state in tops]
+    eyes = (sum(heights) - share * heights[0] - (1 - share) * heights[-1]) / count - radius
+    return x, y, min(max(eyes, z + radius / 2), z + height - radius / 2)
+
+
+def boom_length(level: Level, trace: Trace, pivot: Vec3, view: View, elapsed: float) -> float:
+    """How far back the follow view can be, given how far it was `elapsed` seconds ago."""
+    full, margin = BOOM_LENGTH * trace.settings.height, WALL_MARGIN * trace.settings.radius
+    length = full + (min(view.distance, full) - full) * math.exp(-BOOM_RETURN * elapsed)
+    x, y, z = view.forward
+    hit = level.ray(pivot, (-x, -y, -z), length + 4 * margin)
+    if hit is None:
+        return length
+    facing = hit.normal[0] * x + hit.normal[1] * y + hit.normal[2] * z
+    return max(0.0, min(length, hit.distance - margin / max(facing, 0.25)))

@@ -1,0 +1,41 @@
+"""Points, directions and headings. A heading is in degrees, and at 0 it faces -Y."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vec2 = tuple[float, float]
+Vec3 = tuple[float, float, float]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+
+STILL: Vec2 = (0.0, 0.0)
+ORIGIN: Vec3 = (0.0, 0.0, 0.0)
+UP: Vec3 = (0.0, 0.0, 1.0)
+DOWN: Vec3 = (0.0, 0.0, -1.0)
+SIDES: tuple[Vec3, ...] = ((1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, -1.0, 0.0))
+_COARSE = 1.5 * 2.0**23
+
+
+def portable(value: float) -> float:
+    """A sine or an angle, rounded to 2⁻²⁹. Its last bits differ from one C library to another."""
+    return value + _COARSE - _COARSE
+
+
+def facing(heading: float) -> Vec2:
+    return math.sin(math.radians(heading)), -math.cos(math.radians(heading))
+
+
+def heading_of(x: float, y: float) -> float:
+    return math.degrees(math.atan2(x, -y)) + _COARSE - _COARSE  # `portable`, on every tick.
+
+
+def eased(share: float) -> float:
+    """From 0 to 1 with a gentle start and end."""
+    share = min(max(share, 0.0), 1.0)
+    return share * share * (3 - 2 * share)
+
+
+def blend(a: Vec3, b: Vec3, share: float) -> Vec3:
+    return a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share, a[2] + (b[2] - a[2]) * share

@@ -1,0 +1,1 @@
+"""All that is stored, with its migrations."""

@@ -1,1 +1,0 @@
-"""The rules of movement: one command in, one tick of motion out."""

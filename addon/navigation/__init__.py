@@ -1,0 +1,1 @@
+"""The graph of places to stand, and the search through it."""

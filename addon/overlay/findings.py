@@ -1,0 +1,130 @@
+"""The answers that are on show in each scene. None is saved: the level is their only source."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import bpy
+
+from ..analysis.arcs import Arc, jump_arcs
+from ..analysis.ledge_map import Stretch
+from ..analysis.metrics import Metrics
+from ..analysis.reach import ReachMap
+from ..collision.mesh import Piece
+from ..collision.movers import stopped
+from ..collision.results import EVERYWHERE
+from ..core.errors import TraverseError
+from ..core.vectors import Vec3
+from ..navigation.route_search import Finding
+from ..routes.level_tests import Case
+from ..scene.character import characters
+from ..scene.frames import timeline
+from ..scene.level import loading
+from ..scene.level.omissions import omissions
+from ..scene.options import scene_options
+from ..scene.takes import take_tests
+from ..scene.takes.store import Take
+from ..simulation.settings import Settings
+from ..simulation.trace import Trace
+
+MAPS = LEDGE_MAP, REACH_MAP = "ledge map", "reach map"
+TESTS = "tests"
+OMISSIONS_LAST = 3.0
+"""Seconds."""
+
+
+@dataclass
+class Findings:
+    metrics: tuple[Settings, Metrics] | None = None
+    ledges: list[Stretch] | None = None
+    reach: ReachMap | None = None
+    miss: tuple[Finding, Vec3] | None = None
+    """A search that found nothing, and its goal."""
+    arcs: list[Arc] = field(default_factory=list)
+    colliders: Sequence[Piece] = ()
+    moving_colliders: Sequence[Piece] = ()
+    cases: list[Case] = field(default_factory=list)
+    omissions: tuple[float, list[str]] = (-math.inf, [])
+    """When it was last asked what the level lacks, and the answer."""
+    causes: dict[str, object] = field(default_factory=dict)
+    """What went into each of `MAPS` and `TESTS` that is on show."""
+    stale: set[str] = field(default_factory=set)
+
+    def note(self, name: str, causes: object) -> None:
+        self.causes[name] = causes
+        self.stale.discard(name)
+
+    @property
+    def has_maps(self) -> bool:
+        return bool(self.miss or self.causes.keys() & MAPS)
+
+    def clear_maps(self) -> None:
+        self.ledges = self.reach = self.miss = None
+        self.causes = {name: each for name, each in self.causes.items() if name not in MAPS}
+        self.stale -= {*MAPS}
+
+    def failed_run(self, take: Take) -> Trace | None:
+        cases = () if TESTS in self.stale else self.cases
+        return next((c.trace for c in cases if c.take == take.key and not c.passed), None)
+
+
+def map_causes(contents: object, settings: Settings) -> object:
+    return contents, settings
+
+
+_by_scene: dict[int, Findings] = {}
+
+
+def of(scene: bpy.types.Scene) -> Findings:
+    return _by_scene.setdefault(scene.session_uid, Findings())
+
+
+def follow_changes(scene: bpy.types.Scene) -> bool:
+    """Whether there is anything on show that a change to the scene can affect."""
+    return follow_frames(scene) or bool(of(scene).causes)
+
+
+def follow_frames(scene: bpy.types.Scene) -> bool:
+    return scene_options(scene).show_arcs or scene_options(scene).show_colliders
+
+
+def omissions_of(scene: bpy.types.Scene) -> list[str]:
+    """For a panel, which is drawn far too often to look each time."""
+    found = of(scene)
+    if time.monotonic() > found.omissions[0] + OMISSIONS_LAST:
+        found.omissions = time.monotonic(), omissions(scene)
+    return found.omissions[1]
+
+
+def show_cases(scene: bpy.types.Scene, cases: list[Case]) -> None:
+    of(scene).cases = cases
+    with timeline.preserve_frame(scene):
+        of(scene).note(TESTS, take_tests.causes(scene, loading.load_world(scene).contents))
+
+
+def refresh(scene: bpy.types.Scene, root: bpy.types.Object | None) -> None:
+    """Make the tint and the arcs again, and see whether the maps and the results still hold."""
+    found, frame, options = of(scene), timeline.current_frame(scene), scene_options(scene)
+    found.arcs, found.colliders, found.moving_colliders = [], (), ()
+    # It may be being dragged through a wall, or there may be no level yet.
+    with suppress(TraverseError), timeline.preserve_frame(scene):
+        # Loading evaluates the scene, so the root's place is read after it.
+        world = loading.load_world(scene)
+        if options.show_colliders:
+            movers = world.movers.within(frame, EVERYWHERE) if world.movers else []
+            found.colliders, found.moving_colliders = world.pieces, stopped(movers)
+        if root is None:
+            return
+        settings, start = characters.settings_of(root), characters.place_of(scene, root)
+        contents = world.contents if found.causes else None
+        today = dict.fromkeys(MAPS, map_causes(contents, settings))
+        today[TESTS] = take_tests.causes(scene, contents) if found.cases else None
+        found.stale = {name for name, then in found.causes.items() if then != today[name]}
+        if options.show_arcs:
+            found.arcs = jump_arcs(world, settings, start, frame)
+
+
+def forget() -> None:
+    _by_scene.clear()

@@ -1,0 +1,168 @@
+"""What is drawn flat on the viewport: the flags, the state, the keys, and labels on the scene."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import bpy
+from mathutils import Vector
+
+from ..camera.views import Mode
+from ..play import bindings
+from ..play.session import Session
+from ..scene.context import Context
+from ..simulation.state import Flags, State
+from . import paint
+from .paint import Color, Sheet
+from .sketch import Label
+
+FLAG_COLORS = (paint.GREEN, paint.BLUE, paint.PINK, paint.YELLOW, paint.ORANGE)
+TIME_ACTIONS = ("rewind", "pause", "tick", "slow_motion", "restart")
+UNDER_VIEW_TEXT = 64
+"""Blender's own text is in the corner; the readout starts this far down, in unscaled pixels."""
+
+
+class Box(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+    def overlaps(self, other: "Box") -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.bottom < other.top and other.bottom < self.top
+
+
+def free_box(area: bpy.types.Area, region: bpy.types.Region) -> Box:
+    """The part of a region that no toolbar, sidebar or header lies over."""
+    left, bottom, right, top = 0, 0, region.width, region.height
+    for other in area.regions:
+        x, y = other.x - region.x, other.y - region.y
+        if other.type in ("WINDOW", "HUD") or min(other.width, other.height) <= 1:
+            continue
+        if Box(x, y, x + other.width, y + other.height).overlaps(
+            Box(0, 0, region.width, region.height)
+        ):
+            left = max(left, x + other.width) if other.alignment == "LEFT" else left
+            right = min(right, x) if other.alignment == "RIGHT" else right
+            top = min(top, y) if other.alignment == "TOP" else top
+            bottom = max(bottom, y + other.height) if other.alignment == "BOTTOM" else bottom
+    return Box(left, bottom, right, top)
+
+
+def readout(
+    sheet: Sheet, free: Box, title: str, state: State, show_state: bool, show_flags: bool
+) -> Box:
+    """A column of the state and the flags. A flag that is set is filled and ticked."""
+    rows: list[tuple[str, str, Color, Color | None]] = [(title, "", paint.GREY, None)]
+    if show_state:
+        speed = math.hypot(*state.velocity[:2])
+        rows.append((state.activity, state.clip, paint.WHITE, None))
+        rows.append((f"{speed:.1f} m/s", f"up {state.velocity[2]:+.1f}", paint.WHITE, None))
+    if show_flags:
+        for (name, flag), color in zip(Flags.__members__.items(), FLAG_COLORS, strict=True):
+            if state.flag_bits & flag:
+                rows.append((f"● {name}", str(int(flag)), paint.INK, color))
+            else:
+                rows.append((f"○ {name}", str(int(flag)), paint.GREY, paint.UNLIT))
+        rows.append(("flags", str(state.flag_bits), paint.WHITE, None))
+
+    width = max(sheet.chip_width("CROUCHING    crouch_walk"), sheet.chip_width(title))
+    step, margin = sheet.row + 2 * sheet.scale, sheet.pad / 2
+    height = len(rows) * step + 2 * margin
+    x = free.left + 2 * sheet.pad
+    top = min(free.top, max(free.top - UNDER_VIEW_TEXT * sheet.scale, free.bottom + height))
+    sheet.box(x - margin, top - height, width + 2 * margin, height, paint.GROUND)
+    for index, (name, value, color, ground) in enumerate(rows, 1):
+        y = top - margin - index * step + sheet.scale
+        if ground:
+            sheet.box(x, y, width, sheet.row, ground)
+        sheet.words(x + sheet.pad, y, name, color)
+        sheet.words(x + width - sheet.pad - paint.text_width(value), y, value, color)
+    return Box(x - margin, top - height, x + width + margin, top)
+
+
+def key_hints(session: Session) -> list[tuple[str, str]]:
+    keys, is_locked = session.keyboard.keys, session.trace.settings.lock_axis != "none"
+
+    def names(*actions: str) -> str:
+        firsts = [
+            bindings.key_name(keys[action][0]) if keys[action] else "none" for action in actions
+        ]
+        return " ".join(dict.fromkeys(firsts))
+
+    moves = ("left", "right") if is_locked else ("forward", "left", "back", "right")
+    mode = Mode(session.camera.view.mode).name.lower().replace("_", " ")
+    return [
+        ("Enter", "Bake"),
+        ("Esc", "Stop"),
+        (names(*moves), "Move"),
+        *(
+            (names(action), bindings.ACTIONS[action].label)
+            for action in ("jump", "crouch", "sprint", "climb")
+        ),
+        *((names(action), bindings.ACTIONS[action].label) for action in TIME_ACTIONS),
+        (names("leave_out"), bindings.ACTIONS["leave_out"].label),
+        (names("view"), f"View: {mode}"),
+        (names("faster", "slower"), f"Pace {session.keyboard.pace:.0%}"),
+    ]
+
+
+def key_bar(sheet: Sheet, free: Box, hints: Sequence[tuple[str, str]]) -> Box:
+    """The keys along the bottom, on as many lines as the width needs."""
+    room = free.right - free.left - 4 * sheet.pad
+    lines: list[list[tuple[str, str, float]]] = [[]]
+    for key, label in hints:
+        width = sheet.chip_width(key) + sheet.chip_width(label) + sheet.pad
+        if lines[-1] and sum(hint[2] for hint in lines[-1]) + width > room:
+            lines.append([])
+        lines[-1].append((key, label, width))
+    widest = max(sum(hint[2] for hint in line) for line in lines)
+    left, step = (free.left + free.right - widest) / 2, sheet.row + sheet.pad / 2
+    bar = Box(
+        left - sheet.pad / 2,
+        free.bottom + sheet.pad,
+        left + widest,
+        free.bottom + 1.5 * sheet.pad + len(lines) * step,
+    )
+    sheet.box(bar.left, bar.bottom, bar.right - bar.left, bar.top - bar.bottom, paint.GROUND)
+    for index, line in enumerate(lines, 1):
+        x, y = left, bar.top - index * step
+        for key, label, width in line:
+            cap = paint.YELLOW if key in ("Enter", "Esc") else (0.85, 0.86, 0.88, 1.0)
+            sheet.words(
+                x + sheet.chip(x, y, key, paint.INK, cap) + sheet.pad, y, label, paint.WHITE
+            )
+            x += width
+    return bar
+
+
+def notice(sheet: Sheet, free: Box, words: str) -> Box:
+    """One line in the middle, at the bottom."""
+    width, bottom = sheet.chip_width(words), free.bottom + sheet.pad
+    left = (free.left + free.right - width) / 2
+    sheet.chip(left, bottom, words, paint.INK, paint.YELLOW)
+    return Box(left, bottom, left + width, bottom + sheet.row)
+
+
+def scene_labels(
+    sheet: Sheet, context: Context, labels: Iterable[Label], scale: float, taken: list[Box]
+) -> None:
+    """Labels beside their points. Each takes the first free place, or is left out."""
+    region, matrix = context.region, context.region_data.perspective_matrix
+    for point, words, color in labels:
+        clip = matrix @ Vector((point[0] / scale, point[1] / scale, point[2] / scale, 1.0))
+        if clip.w <= 0 or max(abs(clip.x), abs(clip.y)) > clip.w:
+            continue
+        x, y = (1 + clip.x / clip.w) * region.width / 2, (1 + clip.y / clip.w) * region.height / 2
+        width, gap = sheet.chip_width(words), 2 * sheet.pad
+        for left, bottom in (
+            (x + gap, y - sheet.row - gap / 2),
+            (x - gap - width, y - sheet.row - gap / 2),
+            (x + gap, y + gap / 2),
+        ):
+            box = Box(left, bottom, left + width, bottom + sheet.row)
+            if not any(map(box.overlaps, taken)):
+                taken.append(box)
+                sheet.chip(left, bottom, words, color, paint.GROUND)
+                break

@@ -1,0 +1,133 @@
+"""Draw the ledge map, the reach map, the jump arcs, and how far a search fell short."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ..analysis.ledge_map import Stretch
+from ..analysis.picture import KIND_COLORS
+from ..analysis.reach import KINDS, ReachMap
+from ..core.vectors import Vec3
+from ..play.session import Session
+from ..scene.options import TraverseScene
+from . import paint, shapes
+from .findings import MAPS, Findings
+from .hud import Box
+from .paint import Color, Sheet, gpu
+from .sketch import Label
+
+COLORS: list[Color] = [(r / 255, g / 255, b / 255, 1.0) for r, g, b in KIND_COLORS[:-1]]
+COLORS.append(paint.WHITE)  # The picture's grey would be lost on a blockout.
+TILE_SIZES = (0.46, 0.40, 0.34, 0.28, 0.22, 0.14)
+"""Half a tile's side, in cells, for each of `KINDS`. The size tells them apart as well."""
+TILE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+TRAP_MARK = np.array([(-1, -1, 0), (1, 1, 0), (-1, 1, 0), (1, -1, 0)]) * 0.3
+LIFT = np.array([0, 0, 0.04])
+MARK_SIZE = 0.15
+MOST_REASONS = 10
+
+
+class MapDrawing:
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[object, Any]] = {}
+
+    def _once(self, name: str, source: Any, make: Callable[[Any], Any]) -> Any:
+        if name not in self._kept or self._kept[name][0] is not source:
+            self._kept[name] = source, make(source)
+        return self._kept[name][1]
+
+    def draw(self, found: Findings, options: TraverseScene, focus: Vec3) -> list[Label]:
+        """Gives the labels that go with it. Reasons are given for the ledges nearest `focus`."""
+        labels = []
+        gpu.state.depth_test_set("LESS_EQUAL")
+        if found.reach:
+            tiles, traps = self._once("reach", found.reach, _reach_batches)
+            tiles.draw(gpu.shader.from_builtin("FLAT_COLOR"))
+            paint.lines(traps, paint.RED, 1.2)
+        if found.ledges:
+            grabbed, refused, reasons, middles = self._once("ledges", found.ledges, _ledge_batches)
+            paint.lines(grabbed, paint.YELLOW, 3.5)
+            if options.show_refused:
+                paint.lines(refused, paint.RED, 2)
+                nearest = np.argsort(np.linalg.norm(middles - focus, axis=1))[:MOST_REASONS]
+                labels += [reasons[index] for index in nearest]
+        gpu.state.depth_test_set("NONE")
+        for arc in found.arcs if options.show_arcs and not Session.current else ():
+            color = paint.GREEN if arc.trace.states[-1].grounded and not arc.short else paint.ORANGE
+            feet = np.array([state.position for state in arc.trace.states])
+            path = shapes.segments(feet)
+            paint.lines(_batches(path, shapes.ring(arc.mark, arc.trace.settings.radius)), color)
+            labels.insert(0, Label(arc.mark, f"{arc.gait}: {arc.verdict}", color))
+        if found.miss:
+            miss, goal = found.miss
+            marks = (shapes.cross(point, MARK_SIZE) for point in (miss.nearest, goal))
+            paint.lines(_batches(shapes.dashed(miss.nearest, goal), *marks), paint.RED)
+            words = miss.cause or f"Not found: {miss.short:.1f} m short"
+            labels.insert(0, Label(miss.nearest, words, paint.RED))
+        return labels
+
+    def legend(self, sheet: Sheet, free: Box, found: Findings) -> list[Box]:
+        rows = list(self._legend_rows(found))
+        if not rows:
+            return []
+        width = max(sheet.chip_width(words) for words, _ in rows) + sheet.row
+        left, bottom = free.left + 2 * sheet.pad, free.bottom + 2 * sheet.pad
+        sheet.box(left, bottom, width, len(rows) * sheet.row, paint.GROUND)
+        for index, (words, kind) in enumerate(reversed(rows)):
+            y = bottom + index * sheet.row
+            if kind is not None:
+                half = TILE_SIZES[kind] * sheet.row * 0.8
+                corner = left + sheet.row * 0.6 - half, y + sheet.row / 2 - half
+                sheet.box(*corner, 2 * half, 2 * half, COLORS[kind])
+            x = left + (sheet.pad if kind is None else 1.2 * sheet.row)
+            sheet.words(x, y, words, paint.RED if kind is None else paint.WHITE)
+        return [Box(left, bottom, left + width, bottom + len(rows) * sheet.row)]
+
+    def _legend_rows(self, found: Findings) -> Iterator[tuple[str, int | None]]:
+        for name in MAPS:
+            if name in found.stale:
+                yield f"The {name} is out of date", None
+        if found.reach:
+            areas = self._once("areas", found.reach, ReachMap.areas)
+            for kind, name in enumerate(KINDS):
+                yield f"{name.replace('_', ' ').capitalize()}: {areas[name]:,.0f} m²", kind
+            yield f"X   No way back: {areas['trap']:,.0f} m²", None
+
+
+def _batches(*point_lists: Any) -> list[Any]:
+    return [paint.line_batch(np.reshape(points, (-1, 3))) for points in point_lists if len(points)]
+
+
+def _reach_batches(reach: ReachMap) -> tuple[Any, list[Any]]:
+    feet = np.array([spot.position for spot in reach.spots]) + LIFT
+    kinds = np.array([spot.kind for spot in reach.spots])
+    corners = feet[:, None] + TILE * (np.array(TILE_SIZES)[kinds] * reach.cell)[:, None, None]
+    content: Any = {
+        "pos": corners.reshape(-1, 3).astype(np.float32),
+        "color": np.repeat(np.array(COLORS, np.float32)[kinds], len(TILE), axis=0),
+    }
+    traps = feet[[spot.is_trap for spot in reach.spots]][:, None] + TRAP_MARK * reach.cell + LIFT
+    return batch_for_shader(gpu.shader.from_builtin("FLAT_COLOR"), "TRIS", content), _batches(traps)
+
+
+def _ledge_batches(stretches: list[Stretch]) -> tuple[list[Any], list[Any], list[Label], Any]:
+    """A refused edge is dashed, and a run of one refusal has a label unless it is a mere corner."""
+    ends = np.array([(stretch.start, stretch.end) for stretch in stretches]) + LIFT
+    is_refused = np.array([bool(stretch.refusal) for stretch in stretches])
+    dashes = (ends + ends.mean(axis=1, keepdims=True))[is_refused] / 2
+    runs: list[list[Stretch]] = []
+    for before, stretch in itertools.pairwise([None, *stretches]):
+        if stretch and stretch.refusal:
+            goes_on = before and before.refusal == stretch.refusal
+            if not (before and goes_on and math.dist(before.end, stretch.start) < 1e-3):
+                runs.append([])
+            runs[-1].append(stretch)
+    reasons = [
+        Label(run[len(run) // 2].start, run[0].refusal, paint.RED) for run in runs if len(run) > 1
+    ]
+    middles = np.array([label.point for label in reasons]).reshape(-1, 3)
+    return _batches(ends[~is_refused]), _batches(dashes), reasons, middles

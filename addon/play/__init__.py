@@ -1,0 +1,1 @@
+"""The play loop, its keys and its view."""

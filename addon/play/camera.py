@@ -1,0 +1,107 @@
+"""Borrow a viewport for play, and give it back as it was. No camera object is ever moved."""
+
+import math
+from typing import Any
+
+import bpy
+from mathutils import Euler, Vector
+
+from ..camera import views
+from ..camera.views import Mode, View
+from ..collision.results import Level
+from ..scene import units
+from ..scene.character.characters import place_of
+from ..scene.context import Context
+from ..simulation.trace import Trace
+
+DEGREES_A_PIXEL = 0.15
+_OF_REGION = ("view_perspective", "view_location", "view_rotation", "view_distance")
+_OF_SPACE = ("lock_object", "lock_cursor", "clip_start")
+
+
+class PlayCamera:
+    def __init__(self, scene: bpy.types.Scene, space: Any, trace: Trace) -> None:
+        self._scene, self._space, self._trace = scene, space, trace
+        self._saved = [
+            (owner, name, value.copy() if hasattr(value, "freeze") else value)
+            for owner, names in ((space, _OF_SPACE), (space.region_3d, _OF_REGION))
+            for name, value in ((name, getattr(owner, name)) for name in names)
+        ]
+        self._scale = units.metres_per_unit(scene)
+        self.view = View(Mode.FOLLOW, trace.states[-1].heading, views.FOLLOW_PITCH, math.inf)
+        if trace.settings.lock_axis != "none":
+            self._enter(Mode.SIDE)
+
+    def restore(self) -> None:
+        for owner, name, value in self._saved:
+            setattr(owner, name, value)
+
+    def take_up(self, view: View) -> None:
+        if view.mode != Mode.SCENE_CAMERA or self._scene.camera:
+            self.view = view
+
+    def next_mode(self) -> None:
+        modes = [mode for mode in Mode if mode != Mode.SCENE_CAMERA or self._scene.camera]
+        later = [mode for mode in modes if mode > self.view.mode]
+        self._enter(later[0] if later else modes[0])
+
+    def _enter(self, mode: Mode) -> None:
+        settings, heading = self._trace.settings, self._trace.states[-1].heading
+        if mode == Mode.SIDE:
+            self.view = views.side_view(settings, heading)
+        elif mode == Mode.FOLLOW:
+            self.view = View(mode, heading, views.FOLLOW_PITCH, math.inf)
+        else:
+            self.view = View(mode, self.view.yaw, 0.0, 0.0)
+
+    def look(self, dx: float, dy: float) -> None:
+        """Turn by a move of the mouse, in pixels."""
+        if self.view.mode in (Mode.FOLLOW, Mode.FIRST_PERSON):
+            pitch = self.view.pitch + dy * DEGREES_A_PIXEL
+            pitch = min(max(pitch, -views.STEEPEST_PITCH), views.STEEPEST_PITCH)
+            self.view = self.view._replace(yaw=self.view.yaw - dx * DEGREES_A_PIXEL, pitch=pitch)
+
+    def show(self, level: Level, tick: float, elapsed: float) -> None:
+        space, region = self._space, self._space.region_3d
+        camera = self._scene.camera
+        if self.view.mode == Mode.SCENE_CAMERA and camera:
+            region.view_perspective = "CAMERA"
+            # By its right-hand side, which is level even when it looks straight down.
+            right = camera.matrix_world.col[0]
+            self.view = self.view._replace(yaw=math.degrees(math.atan2(-right.y, -right.x)))
+            return
+        pivot = views.pivot_at(self._trace, tick)
+        if self.view.mode == Mode.FOLLOW:
+            distance = views.boom_length(level, self._trace, pivot, self.view, elapsed)
+            self.view = self.view._replace(distance=distance)
+        near_clip = views.NEAR_CLIP * self._trace.settings.radius / self._scale
+        if space.lock_object or space.lock_cursor or space.clip_start > 1.001 * near_clip:
+            space.lock_object, space.lock_cursor = None, False
+            space.clip_start = min(space.clip_start, near_clip)
+        # The viewport orbits a point ahead of the eye, which may not be the eye itself.
+        ahead = max(self.view.distance, self._trace.settings.radius)
+        region.view_perspective = "PERSP"
+        region.view_rotation = Euler(self.view.euler).to_quaternion()
+        region.view_distance = ahead / self._scale
+        region.view_location = (
+            Vector(self.view.eye(pivot)) + Vector(self.view.forward) * ahead
+        ) / self._scale
+
+    @property
+    def is_inside_character(self) -> bool:
+        is_ours = self.view.mode != Mode.SCENE_CAMERA
+        return is_ours and self.view.distance < 1.5 * self._trace.settings.radius
+
+
+def look_at_character(context: Context, root: bpy.types.Object) -> None:
+    """In a viewport, turn it to see a character and what lies ahead of it."""
+    if not (context.area and context.area.type == "VIEW_3D"):
+        return
+    scene, space = context.scene, context.space_data
+    position, heading, *_ = place_of(scene, root)
+    view = View(Mode.FOLLOW, heading + 30, -22.0, 16.0)
+    scale = units.metres_per_unit(scene)
+    region = space.region_3d
+    ahead = View(Mode.FOLLOW, heading, 10.0, -7.0).eye(position)
+    region.view_perspective, region.view_rotation = "PERSP", Euler(view.euler).to_quaternion()
+    region.view_location, region.view_distance = Vector(ahead) / scale, view.distance / scale

@@ -1,0 +1,292 @@
+"""One session of play, from the button to the stored take."""
+
+import enum
+import math
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import ClassVar
+
+import bpy
+import numpy as np
+
+from ..camera import shots
+from ..camera.views import View
+from ..core import checks
+from ..core.errors import TraverseError
+from ..core.vectors import DOWN
+from ..curves.clock import Clock
+from ..formats.takes import Recording
+from ..kinematics.inside_solid import enclosing_solid
+from ..replay.divergence import divergence
+from ..replay.editing import part_of
+from ..replay.rerun import rerun
+from ..scene import units
+from ..scene.character import characters
+from ..scene.character.play_preview import PlayPreview
+from ..scene.context import Context
+from ..scene.frames import timeline
+from ..scene.level import leaving_out, loading
+from ..scene.takes import store
+from ..scene.takes.recovery import Journal
+from ..scene.takes.retakes import describe_divergence
+from ..scene.takes.store import Take
+from ..scene.takes.take_fit import check_fits
+from ..simulation.commands import Command
+from ..simulation.controller import Controller
+from . import bindings, prefetch
+from .camera import PlayCamera
+from .keyboard import Keyboard
+from .transport import REWIND_TAP, Transport
+
+LONGEST_CATCH_UP = 1.0
+"""Seconds. After a longer stall the rest is not played, since nobody was steering."""
+NOTICE_TIME, STEP_BACK = 4.0, 0.05
+
+
+class Ending(enum.Enum):
+    STOP = enum.auto()
+    BAKE = enum.auto()
+
+
+class Session:
+    current: ClassVar["Session | None"] = None
+
+    def __init__(self, context: Context, root: bpy.types.Object, take: Take | None = None) -> None:
+        """Get ready to play, or to go on from this frame of a take. This changes nothing."""
+        self.area = viewport_of(context)
+        self.root, self.scene, self._window = root, context.scene, context.window
+        self._root_uid = root.session_uid
+        characters.check_local(root)
+        self._views: list[View] = []
+        self._stale, self._notice = "", ("", -math.inf)
+        self._pointer: tuple[int, int] | None = None
+        with timeline.preserve_frame(self.scene):
+            self.controller = self._continue(take) if take else self._start_afresh()
+        self.trace = self.controller.trace
+        self.keyboard = Keyboard(bindings.current_keys())
+        self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
+        self.transport = Transport(self.controller, self._next_command)
+        self._prefetcher = prefetch.Prefetcher(self.controller)
+        self._prefetcher.build_all()
+        self._journal = Journal(self.trace)
+        self._undo = ExitStack()
+        self._clock = time.perf_counter()
+
+    def _start_afresh(self) -> Controller:
+        settings, frame = characters.settings_of(self.root), timeline.current_frame(self.scene)
+        world = loading.load_world(self.scene)
+        with checks.error_context(f'"{self.root.name}" cannot start'):
+            start = characters.start_of(self.scene, self.root, world.at(frame))
+            return Controller(world, settings, start, frame)
+
+    def _continue(self, take: Take) -> Controller:
+        recording, rate = take.recording, units.frame_rate(self.scene)
+        check_fits(self.scene, recording.trace, take.name)
+        old, world = recording.trace, loading.load_world(self.scene)
+        tick = round(Clock(old, rate).tick_on(timeline.current_frame(self.scene)))
+        with checks.error_context(f'"{take.name}" cannot go on from this frame'):
+            controller = Controller.after(world, part_of(old, 0, tick, rate))
+        with timeline.preserve_frame(self.scene):
+            kept = controller.trace
+            if found := divergence(kept, rerun(kept, world, kept.settings)):
+                said = describe_divergence(self.scene, kept, found, "a run in today's level")
+                self._stale = f"The kept part will not replay. {said}"
+            self._views = (
+                shots.views_of(recording.views)[: tick + 1]
+                if recording.views is not None
+                else shots.follow_views(controller.trace, world)
+            )
+        return controller
+
+    @property
+    def note(self) -> str:
+        """What is surprising about the start, if anything."""
+        if omissions := self.controller.world.omissions:
+            return f"The level is not all there: {'; '.join(omissions)}"
+        if self.trace.commands:
+            return self._stale
+        asked = self.trace.start.position
+        first = self.trace.states[0]
+        capsule = self.controller.context.capsule
+        moved, obstacle = math.dist(asked, first.position), capsule.obstacle(asked)
+        if obstacle and moved > capsule.radius:
+            return f'Started {moved:.1f} m away: the character was inside "{obstacle}"'
+        if block := enclosing_solid(capsule.level, first.position, self.trace.settings):
+            return f'The character is inside "{block}". Move it out, unless that is a room'
+        depth = first.position[2] - self.controller.world.lowest_in(capsule.level) + capsule.radius
+        if not first.grounded and capsule.level.ray(first.position, DOWN, depth) is None:
+            return "There is no ground under the character"
+        return ""
+
+    @property
+    def notice(self) -> str:
+        """What to say over the viewport just now."""
+        words, since = self._notice
+        return words if time.perf_counter() < since + NOTICE_TIME else ""
+
+    def begin(self, context: Context) -> None:
+        if context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        Session.current = self
+        self._window.cursor_modal_set("NONE")
+        # Each is undone whether or not the others can be: the window or the scene may be gone.
+        self._on_end(self._window.cursor_modal_restore)
+        self._on_end(self.area.tag_redraw)
+        self._undo.enter_context(prefetch.quiet_collector())
+        self._on_end(self.camera.restore)
+        try:
+            guard = self._undo.enter_context(timeline.preserve_frame(self.scene))
+            self._preview = PlayPreview(guard, self.root, self.controller.world)
+            self._on_end(self._preview.restore)
+            if self._views:
+                self.camera.take_up(self._views[-1])
+            self._show(0.0)
+        except Exception:
+            Session.current = None
+            self._undo.close()
+            raise
+        self._views = self._views or [self.camera.view]
+        self._clock = time.perf_counter()
+
+    def _on_end(self, undo: Callable[[], None]) -> None:
+        self._undo.enter_context(suppress(ReferenceError))
+        self._undo.callback(undo)
+
+    def handle(self, event: bpy.types.Event) -> Ending | None:
+        if event.type == "TIMER":
+            return self._advance()
+        if event.type == "WINDOW_DEACTIVATE":
+            self.keyboard.release_all()  # Their releases will go to another window.
+            self._pointer = None
+        elif event.type in ("MOUSEMOVE", "INBETWEEN_MOUSEMOVE"):
+            # Not from the event's own previous place, which a trackpad's events upset.
+            x, y = self._pointer or (event.mouse_prev_x, event.mouse_prev_y)
+            self._pointer = event.mouse_x, event.mouse_y
+            self.camera.look(event.mouse_x - x, event.mouse_y - y)
+        elif event.type == "TRACKPADPAN":
+            for action in self.keyboard.swipe(event.mouse_y - event.mouse_prev_y):
+                self._act(action)
+        elif event.value == "PRESS" and event.type in (*bindings.BAKE_KEYS, *bindings.STOP_KEYS):
+            self._advance()
+            return Ending.BAKE if event.type in bindings.BAKE_KEYS else Ending.STOP
+        elif event.value in ("PRESS", "RELEASE") and not event.is_repeat:
+            for action in self.keyboard.key(event.type, event.value == "PRESS"):
+                self._act(action)
+        return None
+
+    def _act(self, action: str) -> None:
+        transport = self.transport
+        acts: dict[str, Callable[[], None]] = {
+            "view": self.camera.next_mode,
+            "faster": lambda: self.keyboard.change_pace(1),
+            "slower": lambda: self.keyboard.change_pace(-1),
+            "pause": transport.toggle_pause,
+            "tick": transport.single_tick,
+            "slow_motion": transport.next_speed,
+            "rewind": lambda: transport.go_back(REWIND_TAP),
+            "restart": transport.restart,
+            "leave_out": self._leave_out,
+        }
+        if action in acts:
+            acts[action]()
+            self._journal.keep_up()
+            self._forget_rewound_views()
+
+    def _leave_out(self) -> None:
+        """Take away what is in the way, and go back to before it was met, so the take replays."""
+        trace = self.trace
+        try:
+            name, met = leaving_out.obstacle_of(trace)
+            leaving_out.leave_out(self.scene, name)
+        except TraverseError as error:
+            self._notice = str(error)[:1].upper() + str(error)[1:], time.perf_counter()
+            return
+        self.controller.world = self._preview.world = world = loading.load_world(self.scene)
+        self.transport.go_back(max(0.0, (self.transport.head - met) / trace.tick_rate + STEP_BACK))
+        if found := divergence(trace, rerun(trace, world, trace.settings)):
+            said = describe_divergence(self.scene, trace, found, "a run in today's level")
+            self._stale = f'It met "{name}" before that was left out, so will not replay. {said}'
+        self._notice = f'Left out "{name}". The Collision panel brings it back', time.perf_counter()
+        self._clock = time.perf_counter()
+
+    def _forget_rewound_views(self) -> None:
+        if len(self._views) > len(self.trace.states):
+            del self._views[len(self.trace.states) :]
+            # Look the way that the player was looking then, so that forward is forward again.
+            if self._views[-1].mode == self.camera.view.mode:
+                self.camera.take_up(self._views[-1])
+
+    def _next_command(self) -> Command:
+        view = self.camera.view
+        self._views.append(view)
+        return self.keyboard.command(
+            view.yaw, self.trace.settings.lock_axis, self.controller.state.heading
+        )
+
+    def _advance(self) -> Ending | None:
+        now, transport = time.perf_counter(), self.transport
+        elapsed, self._clock = min(now - self._clock, LONGEST_CATCH_UP), now
+        transport.is_rewinding = self.keyboard.is_down("rewind")
+        if transport.is_rewinding or transport.pre_roll_left:
+            self.keyboard.forget_taps()
+        transport.advance(elapsed)
+        self._forget_rewound_views()
+        self._journal.keep_up()
+        self._prefetcher.build_next(now)
+        self._show(elapsed)
+        return Ending.STOP if transport.is_full else None
+
+    def _show(self, elapsed: float) -> None:
+        characters.checked_character(self.root)
+        self._preview.show(self.trace, self.transport.head)
+        self.camera.show(self.controller.context.capsule.level, self.transport.head, elapsed)
+        self._preview.set_hidden(self.camera.is_inside_character)
+        self.area.tag_redraw()
+
+    def end(self, may_lose_file: bool = False) -> Take | None:
+        """Put everything back, and store what was played. Doing so twice does nothing more.
+
+        The journal stays if the take has nowhere to go, or its file may be about to close.
+        """
+        if Session.current is not self:
+            return None
+        Session.current = None
+        try:
+            self._journal.write()
+            take = self._store()
+            if (take and not may_lose_file) or not self.trace.commands:
+                self._journal.discard()
+        finally:
+            self._journal.close()
+            self._undo.close()
+        return take
+
+    def _store(self) -> Take | None:
+        # An undo in another window leaves the character, but no reference to it.
+        root = next((obj for obj in bpy.data.objects if obj.session_uid == self._root_uid), None)
+        if root is None or not root.users_scene:
+            return None
+        # An error may have come between a view and its tick.
+        views = np.array(self._views[: len(self.trace.states)], np.float32)
+        # A view that has only just been entered has not found its distance yet.
+        views = np.nan_to_num(views, posinf=self.trace.settings.height)
+        take = store.add_take(root, Recording(self.trace, views))
+        take.item.note = self._stale
+        return take
+
+
+def viewport_of(context: Context) -> bpy.types.Area:
+    """The 3D viewport that the context is in, or else the window's largest."""
+    if context.area and context.area.type == "VIEW_3D":
+        return context.area
+    areas = [] if bpy.app.background or not context.screen else list(context.screen.areas)
+    viewports = [area for area in areas if area.type == "VIEW_3D"]
+    if not viewports:
+        raise TraverseError("Play needs a 3D viewport. With no window, run a route instead")
+    return max(viewports, key=lambda area: area.width * area.height)
+
+
+def end_play() -> None:
+    if Session.current:
+        Session.current.end()

@@ -1,0 +1,89 @@
+"""Where a new run of the same inputs leaves the path of the old one, and why."""
+
+import math
+from typing import NamedTuple
+
+from ..kinematics.capsule import Surface
+from ..simulation.settings import DECLARATIONS
+from ..simulation.state import ON_LEDGE
+from ..simulation.trace import Trace
+
+APART = 1e-3
+
+
+class Divergence(NamedTuple):
+    tick: int
+    """Of the new run."""
+    cause: str
+    object: str | None = None
+
+
+def divergence(old: Trace, new: Trace) -> Divergence | None:
+    """The first tick on which two runs are over a millimetre apart."""
+    common = math.gcd(old.tick_rate, new.tick_rate)
+    old_ticks, ticks = (range(0, len(run.states), run.tick_rate // common) for run in (old, new))
+    for old_tick, tick in zip(old_ticks, ticks, strict=False):
+        if math.dist(old.states[old_tick].position, new.states[tick].position) > APART:
+            return Divergence(tick, *_cause(old, old_tick, new, tick))
+    return None
+
+
+def _cause(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str | None]:
+    changed = ", ".join(
+        declared.label
+        for name, declared in DECLARATIONS.items()
+        if getattr(old.settings, name) != getattr(new.settings, name)
+    )
+    if difference := _difference(old, old_tick, new, tick):
+        words, name = difference
+        said = words.replace("{}", f'"{name}"', 1)
+        return f"{said}, and {changed} changed" if changed else said, name
+    if changed:
+        return f"{changed} changed", None
+    name = _ledge_taken(new, tick) or next((name for _, name in _touched(new, tick)[::-1]), "")
+    return (f'"{name}" has moved or changed', name) if name else ("the level has changed", None)
+
+
+def _difference(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str] | None:
+    """What one run meets and the other does not: words with a gap, and the object for it."""
+    before, now = _touched(old, old_tick), _touched(new, tick)
+    met = [touch for touch in now if touch not in before]
+    gone = [touch for touch in before if touch not in now]
+    if blockers := [name for surface, name in met if surface != Surface.GROUND]:
+        return "{} is in the way", blockers[-1]
+    old_ledge, ledge = _ledge_taken(old, old_tick), _ledge_taken(new, tick)
+    if ledge:
+        return None if ledge == old_ledge else ("it now climbs {}", ledge)
+    if old_ledge:
+        return "it no longer climbs {}", old_ledge
+    if met:
+        instead = "".join(f', not "{name}"' for surface, name in gone if surface == Surface.GROUND)
+        return f"it now {_meeting(new, tick)} {{}}{instead}", met[-1][1]
+    if gone:
+        surface, name = gone[-1]
+        verb = _meeting(old, old_tick) if surface == Surface.GROUND else "meets"
+        return f"it no longer {verb} {{}}", name
+    return None
+
+
+def _meeting(trace: Trace, tick: int) -> str:
+    return "stands on" if trace.states[max(tick - 1, 0)].grounded else "lands on"
+
+
+def _ledge_taken(trace: Trace, tick: int) -> str | None:
+    """If it is on a ledge: what it climbs onto, or else the first thing that it touches."""
+    names = []
+    for later in range(tick, len(trace.states)) if trace.states[tick].activity in ON_LEDGE else ():
+        touched = [name for _, name in _touched(trace, later)]
+        if trace.states[later].grounded and touched:
+            return touched[0]
+        if trace.states[later].activity not in ON_LEDGE:
+            break
+        names += touched
+    return names[0] if names else None
+
+
+def _touched(trace: Trace, tick: int) -> list[tuple[Surface, str]]:
+    touches = [(surface, contact.owner.name) for surface, contact in trace.touches[tick]]
+    crushers = [event.object for event in trace.events if event.tick == tick and event.object]
+    return touches + [(Surface.WALL, name) for name in crushers]

@@ -1,0 +1,81 @@
+"""Steer a controller, and count the ticks that it takes."""
+
+import math
+
+from ..core.vectors import STILL, Vec2, Vec3
+from ..simulation.commands import SPRINT, Command, rounded_move
+from ..simulation.controller import Controller
+from ..simulation.state import State
+
+EXACT = 5e-4
+STUCK_TIME = 0.4
+
+
+class Meter:
+    """Work done, in ticks. Unlike seconds, they give a budget that is the same each time."""
+
+    def __init__(self) -> None:
+        self.ticks = 0
+
+
+class Steering:
+    def __init__(self, controller: Controller, meter: Meter) -> None:
+        self.controller, self._meter = controller, meter
+        self.trace, self.settings = controller.trace, controller.trace.settings
+        self.posture = 0
+        """Buttons that are held along with every other input."""
+
+    @property
+    def state(self) -> State:
+        return self.controller.state
+
+    @property
+    def now(self) -> int:
+        return len(self.trace.commands)
+
+    def ticks(self, seconds: float) -> int:
+        return math.ceil(seconds * self.settings.tick_rate)
+
+    def tick(self, move: Vec2 = STILL, buttons: int = 0) -> State:
+        self._meter.ticks += 1
+        self.controller.tick(Command(rounded_move(*move), buttons | self.posture))
+        return self.controller.state
+
+    def top_speed(self, buttons: int) -> float:
+        if self.state.crouched and self.state.grounded:
+            return self.settings.crouch_speed
+        return self.settings.sprint_speed if buttons & SPRINT else self.settings.walk_speed
+
+    def way_to(self, point: Vec3) -> tuple[float, float, float]:
+        """The direction in plan to a point, and the distance."""
+        dx, dy = point[0] - self.state.position[0], point[1] - self.state.position[1]
+        away = math.hypot(dx, dy)
+        return (dx / away, dy / away, away) if away else (0.0, 0.0, 0.0)
+
+    def come_to_rest(self) -> bool:
+        for _ in range(self.ticks(5)):
+            if self.state.grounded and not any(self.state.steered):
+                return True
+            self.tick()
+        return False
+
+    def go_to(self, point: Vec3, within: float, stop: bool) -> bool:
+        """Walk to a place in plan. False if the way is blocked, or leads off an edge."""
+        settings, nearest, waited = self.settings, math.inf, 0
+        patience = self.ticks(STUCK_TIME + 2 * settings.sprint_speed / (settings.acceleration or 1))
+        while waited < patience and self.state.grounded:
+            x, y, away = self.way_to(point)
+            speed = math.hypot(*self.state.steered)
+            if away <= (within if stop else max(within, 0.6 * speed / settings.tick_rate)):
+                if not (stop and speed):
+                    return True
+                self.tick()
+                continue
+            nearest, waited = (away, 0) if away < nearest - EXACT / 4 else (nearest, waited + 1)
+            wanted = top = self.top_speed(0) or 1.0
+            if stop:
+                wanted = min(
+                    top, math.sqrt(settings.acceleration * away), away * settings.tick_rate / 2
+                )
+            self.tick((x * wanted / top, y * wanted / top))
+        return False

@@ -1,0 +1,1 @@
+"""A take as actions, strips, markers and cameras."""

@@ -1,0 +1,200 @@
+"""Put a bake in the NLA: over whatever the object did before, and under the user's layers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from typing import Any
+
+import bpy
+
+from ...core.errors import TraverseError
+from .. import compat, digests
+
+TRACK_NAME = "Traverse"
+NOTES = "traverse"
+"""The custom property that marks an action as a bake: whose it is, and what it held."""
+TRAITS = "traverse_strip"
+"""The custom property of an action that says how we left its strip."""
+_OF_A_STRIP = (
+    *("name", "action_frame_start", "action_frame_end", "scale", "repeat", "frame_start_ui"),
+    *("blend_type", "extrapolation", "blend_in", "blend_out", "use_auto_blend", "use_reverse"),
+    *("use_sync_length", "mute", "use_animated_influence", "use_animated_time"),
+    *("use_animated_time_cyclic", "influence", "strip_time"),
+)
+_OF_A_KEY = (
+    *("co", "interpolation", "easing", "back", "amplitude", "period", "type"),
+    *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
+)
+
+
+def strips_of(obj: bpy.types.Object) -> list[tuple[Any, Any]]:
+    """Each strip with its track, from the bottom up."""
+    tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
+    return [(track, strip) for track in tracks for strip in track.strips]
+
+
+def is_action_a_layer(animation: Any) -> bool:
+    """Whether the active action adds to what is under it, and does not replace it."""
+    is_blended = animation.action_blend_type != "REPLACE" or animation.action_influence < 1
+    return bool(animation.action and is_blended and NOTES not in animation.action)
+
+
+def _is_a_layer(track: Any) -> bool:
+    return bool(track.strips) and not any(
+        strip.blend_type == "REPLACE" or (strip.action and NOTES in strip.action)
+        for strip in track.strips
+        if strip.type != "TRANSITION"
+    )
+
+
+def has_layers(obj: bpy.types.Object) -> bool:
+    """Whether the uppermost thing that plays is a layer of the user's."""
+    animation: Any = obj.animation_data
+    if animation is None or animation.action:
+        return animation is not None and is_action_a_layer(animation)
+    playing = [track for track in animation.nla_tracks if track.strips and not track.mute]
+    return bool(animation.use_nla and playing and _is_a_layer(playing[-1]))
+
+
+def _place_for_a_bake(stack: list[Any]) -> int:
+    solid = [n for n, track in enumerate(stack) if not (track.mute or _is_a_layer(track))]
+    above = range(max(solid, default=-1) + 1, len(stack))
+    return next((number for number in above if _is_a_layer(stack[number])), len(stack))
+
+
+def check_has_room(obj: bpy.types.Object) -> None:
+    """Blender adds no track under the lowest, and only plain strips can be moved up."""
+    stack = list(obj.animation_data.nla_tracks) if obj.animation_data else []
+    if stack and not (_place_for_a_bake(stack) or obj.override_library):
+        for strip in stack[0].strips:
+            if strip.type != "CLIP" or any(each.modifiers for each in (strip, *strip.fcurves)):
+                raise TraverseError(
+                    f'the bake must go under the layer "{stack[0].name}" of "{obj.name}"; '
+                    "add an empty NLA track, and move it to the bottom"
+                )
+
+
+@contextmanager
+def place_for_a_bake(obj: bpy.types.Object, replaced: Sequence[Any] = ()) -> Iterator[Any]:
+    """An empty track for new ones to go after: where `replaced` are, or else under the layers."""
+    check_has_room(obj)
+    tracks: Any = obj.animation_data_create().nla_tracks
+    stack = list(tracks)
+    place = max(map(stack.index, replaced)) + 1 if replaced else _place_for_a_bake(stack)
+    marker = (
+        _free_the_lowest(obj) if stack and not place else tracks.new(prev=[None, *stack][place])
+    )
+    try:
+        yield marker
+    finally:
+        tracks.remove(marker)
+
+
+def _free_the_lowest(obj: bpy.types.Object) -> Any:
+    """Move its strips to a new track over it. A library's cannot be moved."""
+    animation: Any = obj.animation_data
+    lowest = animation.nla_tracks[0]
+    new = animation.nla_tracks.new(prev=lowest)
+    if obj.override_library:
+        return new
+    for old in reversed(list(lowest.strips)):
+        strip = new.strips.new(old.name, -1_000_000, old.action)
+        compat.choose_strip_slot(
+            strip, getattr(getattr(old, "action_slot", None), "identifier", "")
+        )
+        values = {name: getattr(old, name) for name in _OF_A_STRIP}
+        keys = {
+            curve.data_path: [
+                [copy(getattr(key, n)) for n in _OF_A_KEY] for key in curve.keyframe_points
+            ]
+            for curve in old.fcurves
+        }
+        lowest.strips.remove(old)
+        for name, value in values.items():
+            setattr(strip, name, value)
+        for curve in strip.fcurves:
+            _write_keys(curve, keys.get(curve.data_path, []))
+    name, lowest.name = lowest.name, ""
+    new.name, new.mute, new.lock = name, lowest.mute, lowest.lock
+    return lowest
+
+
+def _write_keys(curve: Any, keys: list[list[Any]]) -> None:
+    curve.keyframe_points.clear()
+    curve.keyframe_points.add(len(keys))
+    for key, values in zip(curve.keyframe_points, keys, strict=True):
+        for name, value in zip(_OF_A_KEY, values, strict=True):
+            setattr(key, name, value)
+    curve.update()
+
+
+def _add(
+    obj: Any, after: Any, action: bpy.types.Action, name: str, slot: str = ""
+) -> tuple[Any, Any]:
+    track = obj.animation_data.nla_tracks.new(prev=after)
+    track.name = name
+    start = action.frame_range[0]
+    strip = track.strips.new(action.name, int(start), action)
+    compat.choose_strip_slot(strip, slot)
+    strip.frame_start_ui = start
+    obj.animation_data.use_nla = True
+    return track, strip
+
+
+def add_in_order(obj: Any, after: Any, action: bpy.types.Action, covers_all: bool) -> None:
+    """After a track, but before those of ours that start later: each holds its last pose."""
+    start, lifted = action.frame_range[0], []
+    tracks = list(obj.animation_data.nla_tracks)
+    below = [track for track in tracks[: tracks.index(after) + 1] if track.strips]
+    # Tracks cannot be reordered, so ours that come later are taken off and put back on top.
+    while below and not covers_all and len((top := below[-1]).strips) == 1:
+        if top.strips[0].frame_start <= start or not is_untouched(top, top.strips[0]):
+            break
+        lifted.append(top.strips[0].action)
+        after = after if top != after else tracks[tracks.index(top) - 1]
+        obj.animation_data.nla_tracks.remove(below.pop())
+    is_first = all(track.mute or strip.mute for track in below for strip in track.strips)
+    for each in (action, *reversed(lifted)):
+        after, strip = _add(obj, after, each, TRACK_NAME)
+        # A strip that holds backwards would freeze all that comes before it.
+        strip.extrapolation = "HOLD" if covers_all or is_first else "HOLD_FORWARD"
+        each[TRAITS], is_first = traits(after, strip), False
+
+
+def is_untouched(track: Any, strip: Any) -> bool:
+    """Whether a strip is one of ours, and as we left it."""
+    return bool(strip.action and strip.action.get(TRAITS) == traits(track, strip))
+
+
+def push_down(obj: bpy.types.Object, after: Any) -> Any:
+    """Have a new track, after another, play the active action. Gives that track."""
+    animation: Any = obj.animation_data
+    track, strip = _add(obj, after, animation.action, animation.action.name, compat.slot_of(obj))
+    strip.blend_type = animation.action_blend_type
+    strip.extrapolation = animation.action_extrapolation
+    if animation.action_influence < 1:
+        strip.use_animated_influence, strip.influence = True, animation.action_influence
+    return track
+
+
+def traits(track: Any, strip: Any) -> str:
+    """Changes when a strip is moved, blended, or given curves or modifiers of its own."""
+    names = "frame_start frame_end scale repeat blend_in blend_out blend_type extrapolation mute"
+    values = [
+        getattr(strip, name) for name in (*names.split(), "use_reverse", "action_frame_start")
+    ]
+    return repr(
+        (values, strip.name, track.mute, track.lock, len(strip.modifiers), len(strip.fcurves))
+    )
+
+
+def settings_digest(track: Any) -> str:
+    # The last two are what a strip works out for the frame on screen.
+    return digests.of_settings([track], ("is_solo", "influence", "strip_time"))
+
+
+def remove(obj: bpy.types.Object, track: Any, strip: Any) -> None:
+    animation: Any = obj.animation_data
+    track.strips.remove(strip)
+    if not track.strips and track.name.startswith(TRACK_NAME):
+        animation.nla_tracks.remove(track)

@@ -1,0 +1,118 @@
+"""Copies of a character and of all that follows it, which perform a take."""
+
+from typing import Any
+
+import bpy
+
+from ...core.errors import TraverseError
+from .. import compat
+from ..bake import actions, baking, strips
+from ..bake.actions import Curves
+from ..character.followers import Followers
+from ..fcurves import drivers_of
+from ..frames import timeline
+from ..frames.copies import aim_at_copies, set_parent
+from ..frames.evaluation import dependencies
+from ..frames.simulations import is_simulated
+from ..rigs import posing
+from ..takes.store import Take
+from ..takes.take_fit import check_fits
+
+
+class CharacterCopy:
+    """They last as the frame's guard does."""
+
+    def __init__(
+        self, guard: timeline.FrameGuard, root: bpy.types.Object, camera: bpy.types.Object | None
+    ) -> None:
+        self._root, self._scene, self._made = root, guard.scene, list[Any]()
+        guard.on_end(lambda: bpy.data.batch_remove(self._made))
+        followers, uses = Followers(), dependencies(guard)
+        self.exported = [obj for obj in guard.scene.objects if followers.leader_of(obj) == root]
+        self.exported += [camera] if camera and camera not in self.exported else []
+        needed, followers_of_root = uses.upstream(self.exported), uses.downstream([root])
+        self.is_tied_to_scene = not uses.tied_to_scene.isdisjoint(self.exported)
+        self.simulations = [block for block in needed if is_simulated(block, guard.scene)]
+        self.originals = uses.downstream(self.simulations).intersection(self.exported)
+        """Those that are read in the scene, since a copy has no simulation's cache."""
+
+        self.of: dict[Any, Any] = {}
+        """Each original, object or data, and its copy."""
+        # Such as an empty that follows the character, and that the camera aims at.
+        between = [block for block in needed & followers_of_root if block.id_type == "OBJECT"]
+        objects, rendered = {*self.exported, *between}, _in_rendered_collections(guard.scene)
+        for obj in objects:
+            copy = self.of[obj] = self.copy_of(obj)
+            keys = getattr(obj.data, "shape_keys", None)
+            if obj.type == "ARMATURE" or drivers_of(obj.data) or drivers_of(keys):
+                self.of[obj.data] = self.with_own_data(copy).data
+                self.of |= {keys: copy.data.shape_keys} if keys else {}
+        for obj in objects:
+            if obj.parent in self.of:
+                set_parent(self.of[obj], self.of[obj.parent])
+        for copy in self.of.values():
+            aim_at_copies(copy, self.of)
+        self.unrendered = set(self.exported) - rendered - {camera}
+        """Those whose collections keep them out of renders."""
+
+    def copy_of(self, obj: Any) -> Any:
+        """One that takes no part in the scene's physics."""
+        copy = self.owned(obj.copy())
+        for modifier in [each for each in copy.modifiers if each.type == "COLLISION"]:
+            copy.modifiers.remove(modifier)
+        if copy.field:
+            copy.field.strength = 0
+        return copy
+
+    def owned(self, block: Any) -> Any:
+        self._made.append(block)
+        return block
+
+    def with_own_data(self, copy: Any) -> Any:
+        copy.data = self.owned(copy.data.copy())
+        return copy
+
+    def perform(self, take: Take) -> None:
+        """As the scene does, if it plays this take's bake. Otherwise, as it would after a bake."""
+        options, trace = baking.Options.of(self._scene, 0), take.trace
+        check_fits(self._scene, trace, take.name)
+        if baking.playing_bake(self._root, take, options):
+            return
+        if self.simulations:
+            raise TraverseError(
+                f'"{min(obj.name for obj in self.simulations)}" is simulated, and so can only be '
+                "exported as the scene plays it; bake this take first"
+            )
+        plan = baking.plan(self._root, trace, options)
+        self._play(self._root, plan.root)
+        if plan.squash and plan.visual:
+            self._play(plan.squash.visual, plan.visual, keeps_own_keys=True)
+        if plan.rig and plan.performance:
+            channels = posing.channels_of(plan.rig, plan.performance)
+            frames, cuts = plan.performance.frames, plan.performance.cuts
+            self._play(plan.rig, posing.curves_of(channels, frames, cuts))
+            self.of[plan.rig].data.pose_position = "POSE"
+
+    def _play(self, obj: bpy.types.Object, curves: Curves, keeps_own_keys: bool = False) -> None:
+        copy, action = self.of[obj], self.owned(bpy.data.actions.new("Double"))
+        actions.write_curves(action, curves)
+        animation = copy.animation_data_create()
+        animation.use_tweak_mode = False
+        for track in animation.nla_tracks:
+            track.is_solo = False
+        for driver in drivers_of(copy) if not copy.pose else ():  # A rig's own go on working.
+            driver.mute = (driver.data_path, driver.array_index) in curves
+        with strips.place_for_a_bake(copy) as after:
+            if animation.action and not strips.is_action_a_layer(animation):
+                after = strips.push_down(copy, after) if keeps_own_keys else after
+                compat.assign_action(copy, None)
+            strips.add_in_order(copy, after, action, covers_all=True)
+
+
+def _in_rendered_collections(scene: bpy.types.Scene) -> set[bpy.types.Object]:
+    layers, found = [timeline.view_layer_of(scene).layer_collection], set[bpy.types.Object]()
+    for layer in layers:
+        if not layer.collection.hide_render:
+            layers += layer.children
+            found.update(() if layer.exclude else layer.collection.objects)
+    return found

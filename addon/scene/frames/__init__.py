@@ -1,0 +1,1 @@
+"""Evaluating a scene on other frames, and leaving it as it was."""

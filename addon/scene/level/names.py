@@ -1,0 +1,91 @@
+"""Look up the objects, characters and presets that a route names."""
+
+import functools
+import unicodedata
+
+import bpy
+
+from ...core.errors import TraverseError, unknown
+from ...routes.targets import Bounds, PlacedBox
+from ...simulation.settings import Settings
+from ...simulation.trace import Start
+from .. import units
+from ..bounds import own_bounds
+from ..character import characters, presets
+from ..frames import timeline
+from ..frames.evaluation import evaluator_of
+from ..frames.frame_handlers import has_scripts
+from .motion_detection import changes_in, stays_put
+from .selection import with_backgrounds
+
+REMEMBERED_FRAMES = 100_000
+
+
+class SceneNames:
+    def __init__(self, scene: bpy.types.Scene) -> None:
+        self.scene = scene
+        self.first_frame, _ = timeline.frame_range(scene)
+        self._bounds: dict[str, Bounds] = {}
+
+    def object(self, name: str) -> bpy.types.Object:
+        named = {obj.name: obj for scene in with_backgrounds(self.scene) for obj in scene.objects}
+        if name in named:
+            return named[name]
+        # An accent can be typed as one character or as two.
+        spelt = {unicodedata.normalize("NFC", each): obj for each, obj in named.items()}
+        if found := spelt.get(unicodedata.normalize("NFC", name)):
+            return found
+        raise unknown("object", name, spelt)
+
+    def start_of(self, name: str, frame: float) -> Start:
+        """On the frame on screen, that is where it has been put, keyed or not."""
+        obj = self.object(name)
+        if (frame == timeline.current_frame(self.scene) or self._never_changes(obj)) and (
+            shown := self._shown(obj)
+        ):
+            return characters.place_of(self.scene, shown)
+        with evaluator_of(self.scene, [obj], obj in self._scripted) as evaluator:
+            return characters.place_of(self.scene, evaluator.evaluated(obj, evaluator.go_to(frame)))
+
+    def bounds(self, name: str) -> Bounds:
+        if name not in self._bounds:
+            obj = self.object(name)
+            if self._never_changes(obj) and (shown := self._shown(obj)):
+                box = self._box_of(shown)
+                box_on = lambda _frame: box  # noqa: E731
+            else:
+                box_on = functools.lru_cache(REMEMBERED_FRAMES)(functools.partial(self._box, obj))
+            children = frozenset(each.name for each in obj.children_recursive)
+            self._bounds[name] = Bounds(obj.name, children, box_on)
+        return self._bounds[name]
+
+    @functools.cached_property
+    def _scripted(self) -> set[bpy.types.Object]:
+        with timeline.preserve_frame_within(self.scene) as guard:
+            return changes_in(guard).scripted if has_scripts() else set()
+
+    def _never_changes(self, obj: bpy.types.Object) -> bool:
+        """Whether that is plain to see. Anything else is looked at on each frame."""
+        may_change = obj.animation_data or obj.modifiers or getattr(obj.data, "shape_keys", None)
+        return stays_put(obj) and not may_change and obj not in self._scripted
+
+    def _shown(self, obj: bpy.types.Object) -> bpy.types.Object | None:
+        shown = obj.evaluated_get(timeline.depsgraph_of(self.scene))
+        return shown if shown.is_evaluated and not obj.hide_viewport else None
+
+    def _box(self, obj: bpy.types.Object, frame: float) -> PlacedBox:
+        try:
+            with evaluator_of(self.scene, [obj], obj in self._scripted) as evaluator:
+                return self._box_of(evaluator.evaluated(obj, evaluator.go_to(frame)))
+        except ReferenceError:
+            raise TraverseError("the goal has been deleted") from None
+
+    def _box_of(self, shown: bpy.types.Object) -> PlacedBox:
+        matrix = units.in_metres(shown.matrix_world, units.metres_per_unit(self.scene))
+        return PlacedBox(*own_bounds(shown), matrix)
+
+    def settings(self, character: str) -> Settings:
+        return characters.settings_of(characters.checked_character(self.object(character)))
+
+    def preset(self, name: str) -> Settings:
+        return presets.load(name)

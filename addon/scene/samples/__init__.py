@@ -1,0 +1,1 @@
+"""Levels that Traverse builds: the demo course and the gym."""

@@ -1,0 +1,1 @@
+"""The takes on a character: storing, editing, testing and recovering them."""

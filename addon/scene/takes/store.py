@@ -1,0 +1,197 @@
+"""The takes that are stored on a character."""
+
+import dataclasses
+import functools
+import uuid
+import zlib
+from collections import OrderedDict
+from typing import Any
+
+import bpy
+
+from ...core import checks
+from ...core.errors import TraverseError
+from ...formats.takes import Recording, pack, unpack
+from ...routes.route import route_of
+from ...simulation.trace import Trace
+from ..character.characters import check_local, checked_character, remember
+from ..context import custom
+from ..properties import TraverseTake, character_data
+
+KEPT_UNPACKED = 4
+
+_unpack = functools.lru_cache(maxsize=KEPT_UNPACKED)(unpack)
+_shown: OrderedDict[tuple[str, int], Trace | str] = OrderedDict()
+
+
+class Take:
+    """A handle on a stored take. It stays valid while other takes come and go."""
+
+    def __init__(self, character: bpy.types.Object, uid: str) -> None:
+        self.character = character
+        self.uid = uid
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Take) and (self.character, self.uid) == (
+            other.character,
+            other.uid,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.uid)
+
+    @property
+    def key(self) -> tuple[int, str]:
+        """Tells takes apart, and unlike the handle it outlives an undo."""
+        return self.character.session_uid, self.uid
+
+    @property
+    def item(self) -> TraverseTake:
+        items: list[TraverseTake] = character_data(checked_character(self.character)).takes
+        for item in items:
+            if item.uid == self.uid:
+                return item
+        raise TraverseError("the take has been deleted")
+
+    @property
+    def name(self) -> str:
+        return self.item.name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self.item.name = checks.text(name, "a take's name")
+
+    @property
+    def start_frame(self) -> int:
+        return self.item.start_frame
+
+    @start_frame.setter
+    def start_frame(self, frame: int) -> None:
+        self.item.start_frame = checks.whole_number(
+            frame, "the start frame", -checks.LAST_FRAME, checks.LAST_FRAME
+        )
+
+    @property
+    def revision(self) -> tuple[str, int]:
+        """Changes whenever the motion or its place in time does."""
+        item = self.item
+        return item.checksum, item.start_frame
+
+    @property
+    def recording(self) -> Recording:
+        item = self.item
+        blob = custom(item).get("data")
+        with checks.error_context(
+            f'the take "{item.name}" of "{self.character.name}" cannot be read'
+        ):
+            stored = _unpack(blob if isinstance(blob, bytes) else b"")
+        # The start frame is a property of its own, so that dragging it rewrites no data.
+        shift = item.start_frame - round(stored.trace.frame)
+        return Recording(
+            dataclasses.replace(stored.trace, frame=stored.trace.frame + shift), stored.views
+        )
+
+    @property
+    def trace(self) -> Trace:
+        return self.recording.trace
+
+    @property
+    def shown_trace(self) -> Trace:
+        """The trace for drawing, which cannot afford to read the bytes on each redraw."""
+        key = self.revision
+        if key not in _shown:
+            if len(_shown) >= KEPT_UNPACKED:
+                _shown.popitem(last=False)
+            try:
+                _shown[key] = self.trace
+            except TraverseError as error:
+                _shown[key] = str(error)
+        _shown.move_to_end(key)
+        found = _shown[key]
+        if isinstance(found, str):
+            raise TraverseError(found)
+        return found
+
+    def to_route(self) -> dict[str, Any]:
+        """A route that gives this take's trace again."""
+        return route_of(self.trace)
+
+
+def takes_of(root: bpy.types.Object) -> list[Take]:
+    return [Take(root, item.uid) for item in character_data(root).takes]
+
+
+def active_take(root: bpy.types.Object) -> Take | None:
+    data = character_data(root)
+    count = len(data.takes)
+    return Take(root, data.takes[min(max(data.active_take, 0), count - 1)].uid) if count else None
+
+
+def required_take(root: bpy.types.Object) -> Take:
+    take = active_take(root)
+    if take is None:
+        raise TraverseError(f'"{root.name}" has no take yet: press Play')
+    return take
+
+
+def ghost_of(take: Take) -> Take | None:
+    """The take that this one was run again from, while that is still there."""
+    ghost = take.item.ghost
+    return (
+        next((other for other in takes_of(take.character) if other.uid == ghost), None)
+        if ghost
+        else None
+    )
+
+
+def add_take(root: bpy.types.Object, recording: Recording, name: str = "") -> Take:
+    """Store a take, and make it the active one."""
+    check_local(root)
+    blob = pack(recording)
+    data = character_data(root)
+    data.takes_made += 1
+    item = data.takes.add()
+    item.name, item.uid = name or f"Take {data.takes_made}", uuid.uuid4().hex
+    _write(item, blob, recording.trace)
+    data.active_take = len(data.takes) - 1
+    remember(root)
+    return Take(root, item.uid)
+
+
+def rewrite(take: Take, recording: Recording) -> None:
+    check_local(take.character)
+    _write(take.item, pack(recording), recording.trace)
+    take.item.ghost = take.item.note = ""
+
+
+def _write(item: TraverseTake, blob: bytes, trace: Trace) -> None:
+    # Blender 4.3 cuts bytes at their first zero when they replace other bytes.
+    custom(item).pop("data", None)
+    item["data"], item.checksum = blob, f"{zlib.crc32(blob):08x}{len(blob):x}"
+    item.seconds, item.start_frame = trace.duration, round(trace.frame)
+
+
+def duplicate(take: Take) -> Take:
+    copy = add_take(take.character, take.recording, f"{take.name} Copy")
+    item, original = copy.item, take.item
+    for name in ("is_test", "goal", "goal_name", "within", "before"):
+        setattr(item, name, getattr(original, name))
+    for expected in original.expected:
+        added = item.expected.add()
+        added.event, added.rule, added.count = expected.event, expected.rule, expected.count
+    return copy
+
+
+def delete(take: Take) -> None:
+    check_local(take.character)
+    data = character_data(take.character)
+    index = takes_of(take.character).index(Take(take.character, take.item.uid))
+    data.takes.remove(index)
+    data.active_take = max(
+        0, min(data.active_take - (index < data.active_take), len(data.takes) - 1)
+    )
+
+
+def forget_recordings() -> None:
+    _unpack.cache_clear()
+    _shown.clear()

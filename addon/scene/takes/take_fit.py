@@ -1,0 +1,45 @@
+"""Whether a take's motion still belongs in its scene, whose units and frame rate can change."""
+
+import bpy
+
+from ...core.errors import TraverseError
+from ...replay.divergence import divergence
+from ...replay.rerun import rerun
+from ...simulation.trace import Trace
+from .. import units
+from ..frames import timeline
+from ..level import loading
+
+
+def check_fits(scene: bpy.types.Scene, trace: Trace, name: str) -> None:
+    """A take from release 0.1.0 does not say what either was, and is taken on trust."""
+    scale, rate = units.metres_per_unit(scene), units.frame_rate(scene)
+    cure = "Set that back, or use Run Again to make the take anew"
+    if trace.unit_scale not in (None, scale):
+        raise TraverseError(
+            f'"{name}" was made at a Unit Scale of {trace.unit_scale:g}, and the scene\'s is now '
+            f"{scale:g}. {cure}"
+        )
+    if trace.frame_rate not in (None, rate) and _is_spoilt_by_movers(scene, trace):
+        raise TraverseError(
+            f'"{name}" was made at {trace.frame_rate:g} fps, and at {rate:g} the moving objects '
+            f"are no longer where it met them. {cure}"
+        )
+
+
+def _is_spoilt_by_movers(scene: bpy.types.Scene, trace: Trace) -> bool:
+    with timeline.preserve_frame(scene):
+        try:
+            world = loading.load_world(scene)
+        except TraverseError:
+            return False  # A take outlives its level.
+        try:
+            new = rerun(trace, world, trace.settings) if world.movers else trace
+        except TraverseError:
+            return True
+    if not (found := divergence(trace, new)):
+        return False
+    # An edit to what stands still is no reason: a take keeps its motion through those.
+    touches = (*trace.touches[: found.tick + 1], *new.touches[: found.tick + 1])
+    met = {found.object, *(contact.owner.name for each in touches for _, contact in each)}
+    return bool(world.movers and not met.isdisjoint(world.movers.names))

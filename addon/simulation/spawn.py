@@ -1,0 +1,145 @@
+"""Put a character into the level: at the start, and again after it falls out."""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import cast
+
+from ..collision import affine
+from ..collision.results import Owner
+from ..collision.world import Moment, World
+from ..core.checks import coordinates
+from ..core.errors import TraverseError
+from ..core.vectors import SIDES, UP, Vec3
+from ..kinematics.capsule import TOUCH, Capsule
+from ..kinematics.climb_path import Ledge
+from ..kinematics.depenetration import Placement, resolve_penetration
+from ..kinematics.ground import stand_near
+from ..kinematics.sweep import move_and_slide
+from .context import TickContext
+from .locomotion import arrive
+from .state import JUMPING
+
+FALL_LIMIT = 20.0
+"""How far below the level's lowest point a character respawns."""
+RINGS = 24
+"""How many distances are tried in the search for a free place."""
+RESPAWN_REACH, MOVER_SIZE, PROP_SIZE = 4, 20, 2
+"""In heights."""
+BOXED_IN_COST = 1.5
+"""The inside of a crate is a free place too, but seldom the one that was meant."""
+MOST_LIFTS = 200
+# Upwards first, so that of equally near places the one on top of the obstacle wins.
+DIRECTIONS = [
+    (x / math.hypot(x, y, z), y / math.hypot(x, y, z), z / math.hypot(x, y, z))
+    for z, x, y in itertools.product((1, 0, -1), (0, 1, -1), (0, 1, -1))
+    if x or y or z
+]
+
+
+def enter(context: TickContext, position: Vec3) -> None:
+    """Stand on the ground at the nearest free place, or start to fall from there."""
+    capsule = context.capsule
+    free = free_place(capsule, position)
+    context.state.safe_position, context.state.safe_height = free, capsule.height
+    context.state.safe_platform = ""
+    rested = stand_near(capsule, free, context.settings.snap_distance)
+    arrive(context, rested or resolve_penetration(capsule, free, free) or Placement(free, []))
+
+
+def respawn(context: TickContext, world: World) -> None:
+    state = context.state
+    context.stop()
+    context.leave_ground()
+    context.resize(state.safe_height)
+    state.activity, state.held, state.on_wall = JUMPING, Ledge(), False
+    safe, state.respawns = state.safe_position, state.respawns + 1
+    level = context.capsule.level
+    if isinstance(level, Moment) and (platform := level.find(state.safe_platform)):
+        safe = affine.apply(affine.with_three_axes(platform.matrix), safe)
+    enter(context, _clear_of_movers(context.capsule, safe, world) if world.movers else safe)
+    context.emit("respawn")
+
+
+def _clear_of_movers(capsule: Capsule, position: Vec3, world: World) -> Vec3:
+    """A mover may have come to the safe place. Then step aside, but never through a fixed wall."""
+    x, y, z = position
+    centre = (x, y, z + capsule.height / 2)
+
+    def is_good(free: Vec3) -> bool:
+        distance = math.dist(free, position)
+        u, v, w = (
+            (there - here) / (distance or 1) for there, here in zip(free, position, strict=True)
+        )
+        owner = _boxed_in_by(capsule, free, MOVER_SIZE)
+        return not (world.solid.ray(centre, (u, v, w), distance) or (owner and owner.mover))
+
+    if capsule.obstacle(position) is None and is_good(position):
+        return position
+    found = _nearest_free(capsule, position, RESPAWN_REACH * capsule.height, is_good)
+    if found is None:
+        # Nothing near will do, so drop from above whatever is there.
+        column = (
+            x - capsule.radius,
+            y - capsule.radius,
+            z,
+            x + capsule.radius,
+            y + capsule.radius,
+            math.inf,
+        )
+        top = max(
+            (mover.box[5] for mover in cast(Moment, capsule.level).movers_in(column)), default=z
+        )
+        for step in range(MOST_LIFTS):
+            found = (x, y, max(z, top) + step * step * capsule.height / 4)
+            if capsule.obstacle(found) is None:
+                break
+    return found or position
+
+
+def _boxed_in_by(capsule: Capsule, position: Vec3, reach: float) -> Owner | None:
+    """The one object that is above a place and on all its sides, within a reach in heights."""
+    centre = (position[0], position[1], position[2] + capsule.height / 2)
+    hits = [capsule.level.ray(centre, side, reach * capsule.height) for side in (*SIDES, UP)]
+    owners = {hit and hit.owner for hit in hits}
+    return owners.pop() if len(owners) == 1 else None
+
+
+def free_place(capsule: Capsule, position: Vec3) -> Vec3:
+    obstacle = capsule.obstacle(position)
+    if obstacle is None:
+        return position
+    if found := _nearest_free(capsule, position, capsule.height, lambda _free: True):
+        return found
+    raise TraverseError(
+        f'{coordinates(position, "g")} is inside "{obstacle}", '
+        f"and there is no free place within {capsule.height:g} m"
+    )
+
+
+def _nearest_free(
+    capsule: Capsule, position: Vec3, reach: float, is_good: Callable[[Vec3], bool]
+) -> Vec3 | None:
+    x, y, z = position
+    nearest, least = None, math.inf
+    for ring in range(1, RINGS + 1):
+        distance = reach * ring / RINGS
+        for dx, dy, dz in DIRECTIONS:
+            dx, dy = capsule.in_plane(dx, dy)
+            candidate = _freed(capsule, (x + dx * distance, y + dy * distance, z + dz * distance))
+            free = candidate and move_and_slide(capsule, candidate, position).position
+            if free and math.dist(free, position) < least - TOUCH and is_good(free):
+                cost = math.dist(free, position) * (
+                    BOXED_IN_COST if _boxed_in_by(capsule, free, PROP_SIZE) else 1
+                )
+                if cost < least - TOUCH:
+                    nearest, least = free, cost
+        if least <= distance:
+            break
+    return nearest
+
+
+def _freed(capsule: Capsule, position: Vec3) -> Vec3 | None:
+    """A place itself if it is clear, or where a shallow overlap pushes it to."""
+    placed = resolve_penetration(capsule, position, position)
+    return placed.position if placed and capsule.obstacle(placed.position) is None else None
