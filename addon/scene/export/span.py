@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...core.vectors import Floats
-from .. import compat
+from .. import compat, units
 from ..bake import actions, baking, strips
 from ..character.characters import scene_of
 from ..fcurves import scene_frames
@@ -21,13 +21,13 @@ class Span(NamedTuple):
     """In frames of the timeline, so that Time Stretching slows an export as it does the scene."""
 
     frames: range
-    start: float
-    """The frame of the take's time 0."""
-    rate: float
-    """Frames for each second of the take."""
+    lead: float
+    """Seconds from the first frame to the take's time 0."""
+    pace: float
+    """Seconds for each second of the take."""
 
-    def frame_at(self, time: float) -> float:
-        return self.start + time * self.rate
+    def time_at(self, take_time: float) -> float:
+        return self.lead + take_time * self.pace
 
 
 def span_of(root: bpy.types.Object, take: Take) -> Span:
@@ -43,7 +43,7 @@ def span_of(root: bpy.types.Object, take: Take) -> Span:
     pace = (marked[1] - marked[0]) / (clock.last - clock.first or 1) or 1.0
     frames = range(math.floor(whole.min() + ROUNDING), math.ceil(whole.max() - ROUNDING) + 1)
     start = marked[0] + (clock.frame_at(0) - clock.first) * pace
-    return Span(frames, float(start), float((clock.frame_at(1) - clock.frame_at(0)) * pace))
+    return Span(frames, float(start - frames[0]) / units.frame_rate(scene), float(pace))
 
 
 def _played(root: bpy.types.Object, action: Any, frames: Floats) -> Floats:

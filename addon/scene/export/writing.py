@@ -43,8 +43,7 @@ def writers(
         binding.required_rig(root)  # Or the file would have no body in it.
     trace, rate, span = take.trace, units.frame_rate(scene_of(root)), span_of(root, take)
     events = [
-        trace.event_to_dict(event)
-        | {"time": (span.frame_at(trace.time_of(event)) - span.frames[0]) / rate}
+        trace.event_to_dict(event) | {"time": span.time_at(trace.time_of(event))}
         for event in trace.events
     ]
     listing = {
