@@ -26,8 +26,8 @@ def stretch(scene: bpy.types.Scene) -> float:
 
 
 def frame_range(scene: bpy.types.Scene) -> tuple[float, float]:
-    """The scene's first and last, as frames of the keys."""
-    return scene.frame_start / stretch(scene), scene.frame_end / stretch(scene)
+    """The scene's first and last, as frames of the keys. The first is a whole one."""
+    return float(math.ceil(scene.frame_start / stretch(scene))), scene.frame_end / stretch(scene)
 
 
 def view_layer_of(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
