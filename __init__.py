@@ -7,13 +7,14 @@ from bpy.app.handlers import persistent
 
 from . import operators, panels
 from .addon import api, cli
-from .addon.collision.cell import BUILT
-from .addon.overlay import findings, live
+from .addon.abilities import BUILT_IN
+from .addon.core import caches
+from .addon.overlay import live
 from .addon.overlay.handlers import OVERLAY
 from .addon.play import bindings
-from .addon.scene import options, properties
-from .addon.scene.level import loading
-from .addon.scene.takes import inputs, store
+from .addon.scene import options, properties, setting_properties
+from .addon.scene.takes import inputs
+from .addon.simulation import registry
 
 __all__ = ["api", "register", "unregister"]
 
@@ -24,16 +25,16 @@ _CLASSES = (
     *operators.CLASSES,
     *panels.CLASSES,
 )
+_FOLLOWERS = (caches.clear_all, setting_properties.follow_registry, bindings.follow_registry)
 _commands: list[Any] = []
+
+# Now, since another add-on may register an ability before this one is enabled.
+registry.install(*BUILT_IN)
 
 
 @persistent  # type: ignore[untyped-decorator]
 def _forget_the_file(*_: object) -> None:
-    BUILT.clear()
-    loading.forget_meshes()
-    store.forget_recordings()
-    findings.forget()
-    live.forget()
+    caches.clear_all()
 
 
 def register() -> None:
@@ -44,7 +45,9 @@ def register() -> None:
     options.attach()
     inputs.attach()
     live.attach()
-    bindings.add_defaults()
+    for follow in _FOLLOWERS:
+        follow()
+    registry.listeners[:] = _FOLLOWERS
     OVERLAY.attach()
     panels.menus.attach()
     bpy.app.handlers.load_post.append(_forget_the_file)
@@ -58,7 +61,9 @@ def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
     panels.menus.detach()
     OVERLAY.detach()
+    registry.listeners.clear()
     bindings.remove_defaults()
+    setting_properties.detach()
     live.detach()
     inputs.detach()
     options.detach()

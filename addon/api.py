@@ -10,15 +10,17 @@ from typing import Any
 
 import bpy
 
+from .character import Character, checked_world
 from .collision.world import World
 from .core import checks, files
 from .core.errors import TraverseError
 from .core.work import finish
+from .formats.routes import read_route, route_of
 from .formats.takes import Recording
 from .kinematics.climb_path import Ledge
 from .navigation import route_search
 from .navigation.moves import checked_moves
-from .routes.route import LONGEST_ROUTE, read_route, route_of
+from .routes.route import LONGEST_ROUTE
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
 from .scene.bake import baking, cameras
@@ -32,8 +34,7 @@ from .scene.rigs import binding, mannequin
 from .scene.takes import retakes
 from .scene.takes import store as stored
 from .scene.takes.store import Take
-from .simulation.character import Character, checked_world
-from .simulation.settings import DEFAULTS, with_values
+from .simulation.settings import Settings, with_values
 from .simulation.state import Flags
 from .simulation.trace import Start, Trace
 
@@ -106,7 +107,7 @@ def find_route(
     """A route that ends standing within 0.5 m of a point, or None if the search found none."""
     ends = Start(checks.point(start, "start")), Point(checks.point(goal, "goal"))
     with checks.error_context("settings"):
-        checked = with_values(DEFAULTS, {} if settings is None else settings)
+        checked = with_values(Settings(), {} if settings is None else settings)
     allowed, scene = checked_moves(moves), current().scene
     with timeline.preserve_frame(scene):
         world = load_world(scene) if world is None else checked_world(world)

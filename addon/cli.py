@@ -15,12 +15,13 @@ from .core import checks, files
 from .core.errors import TraverseError
 from .core.vectors import Vec3
 from .core.work import finish
-from .formats import traces
+from .formats import reports, traces
+from .formats.routes import read_route, route_of
 from .formats.takes import Recording
 from .navigation import route_search
-from .navigation.moves import MOVES, Moves, checked_moves
+from .navigation.moves import Moves, all_moves, checked_moves
 from .routes import level_tests
-from .routes.route import Route, read_route, route_of
+from .routes.route import Route
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
 from .scene import images, units
@@ -33,7 +34,7 @@ from .scene.level import level_files, loading
 from .scene.level.names import SceneNames
 from .scene.properties import is_character
 from .scene.takes import store, take_tests
-from .simulation.settings import DEFAULTS, Settings
+from .simulation.settings import Settings
 from .simulation.trace import Start, Trace
 
 DONE, FAILED, BAD_INPUT = 0, 1, 2
@@ -78,11 +79,12 @@ def _parser() -> argparse.ArgumentParser:
 
     solve = add("solve", _solve, "find a route to a goal")
     mapping = add("reach", _reach, "map what can be reached, and by which moves")
+    moves = ",".join(move.name for move in all_moves())
     place = "an object's name, or x,y,z"
     for each in (solve, mapping):
         each.add_argument("--from", dest="start", required=True, metavar="START", help=place)
         each.add_argument("--character", metavar="NAME", help="use this character's settings")
-        each.add_argument("--moves", metavar="MOVE,...", help=f"some of {','.join(MOVES)}")
+        each.add_argument("--moves", metavar="MOVE,...", help=f"some of {moves}")
     solve.add_argument("--to", dest="goal", required=True, metavar="GOAL", help=place)
     solve.add_argument("--route", type=Path, required=True, metavar="OUT.json", help="write it")
     mapping.add_argument("--report", type=Path, required=True, metavar="OUT.json", help="write it")
@@ -150,9 +152,7 @@ def _check(options: argparse.Namespace) -> int:
             f"{options.level}: nothing to check: no take is marked as a test, and no route is given"
         )
     writers = (
-        {options.junit: level_tests.junit_writer(options.level.name, cases)}
-        if options.junit
-        else {}
+        {options.junit: reports.junit_writer(options.level.name, cases)} if options.junit else {}
     )
     files.write_all(writers)
     print(*cases, level_tests.tally(cases), sep="\n")
@@ -190,8 +190,9 @@ def _solve(options: argparse.Namespace) -> int:
     if _point(names, options.start) is None:
         route["start"] = options.start
     if character := _character(names, options):
-        own = dataclasses.asdict(settings)
-        changed = {name: value for name, value in route["settings"].items() if value != own[name]}
+        used, own = found.trace.settings, settings.to_dict()
+        changed = {name: getattr(used, name) for name in own if getattr(used, name) != own[name]}
+        del route["abilities"]
         route = {"format": route["format"], "character": character} | route | {"settings": changed}
     writers = {options.route: files.json_writer(route)}
     files.write_all(writers)
@@ -207,12 +208,15 @@ def _reach(options: argparse.Namespace) -> int:
     with checks.error_context(str(options.level)), timeline.preserve_frame(names.scene):
         world = loading.load_whole_world(names.scene)
         found = finish(reach.reach_map(world, settings, start, moves, names.first_frame))
-    writers = {options.report: files.json_writer(found.to_dict())}
+    writers = {options.report: files.json_writer(reports.reach_to_dict(found))}
     if options.picture:
-        writers[options.picture] = lambda path: images.save_picture(picture.picture_of(found), path)
+        pixels = picture.picture_of(found, images.lettering)
+        writers[options.picture] = lambda path: images.save_picture(pixels, path)
     files.write_all(writers)
     for kind, area in found.areas().items():
         print(f"{kind:12}{area:10,.1f} square metres")
+    if found.untried:
+        print(found.untried)
     _announce(writers)
     return DONE
 
@@ -247,7 +251,7 @@ def _question(options: argparse.Namespace) -> tuple[SceneNames, Settings, Start,
         start = Start(point) if point else names.start_of(options.start, names.first_frame)
     character = _character(names, options)
     with checks.error_context("--character"):
-        return names, names.settings(character) if character else DEFAULTS, start, moves
+        return names, names.settings(character) if character else Settings(), start, moves
 
 
 def _character(names: SceneNames, options: argparse.Namespace) -> str | None:

@@ -26,6 +26,7 @@ from ..addon.scene.level.names import SceneNames
 from ..addon.scene.options import scene_options
 from ..addon.scene.samples import gym
 from ..addon.scene.takes import store
+from ..addon.simulation import registry
 from ..addon.simulation.settings import Settings
 from ..addon.simulation.state import State
 from ..addon.simulation.trace import Start
@@ -40,7 +41,8 @@ class Question(LongOperator):
 
     @classmethod
     def require(cls, context: Context) -> None:
-        characters.active_character(context)
+        settings = characters.settings_of(characters.active_character(context))
+        registry.check_installed(settings.abilities)
 
 
 def _situation(context: Context) -> tuple[World, Settings, Start, float]:

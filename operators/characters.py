@@ -21,7 +21,7 @@ from ..addon.scene.level import loading
 from ..addon.scene.quiet import cause_of
 from ..addon.scene.rigs import binding, mannequin
 from ..addon.scene.samples import demo_course
-from ..addon.simulation.settings import DEFAULTS
+from ..addon.simulation.settings import Settings
 from .base import TraverseOperator
 
 OUT_OF_SIGHT = 10.0
@@ -74,7 +74,7 @@ class TRAVERSE_OT_add_character(TraverseOperator):
                 scene.cursor.location * units.metres_per_unit(scene), "the cursor"
             )
             position = cursor if any(cursor) else _start_for_a_cursor_never_placed(scene)
-            if math.dist(position, cursor) > DEFAULTS.step_height:
+            if math.dist(position, cursor) > Settings().step_height:
                 note = f"The 3D cursor is on no floor: added at {checks.coordinates(position)}"
             root = characters.add_character(scene, position, collection=context.collection)
             if self.body == "MANNEQUIN":

@@ -8,12 +8,15 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty
 
 from ..addon.core.errors import TraverseError
+from ..addon.formats import blend
 from ..addon.play import bindings
 from ..addon.play.session import Ending, Session, end_play, viewport_of
 from ..addon.scene import undo
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context, current
+from ..addon.scene.enums import live_items
 from ..addon.scene.takes import store
+from ..addon.simulation import registry
 from .bake import bake_and_describe
 from .base import Result, TraverseOperator, sentence
 
@@ -44,7 +47,7 @@ class TRAVERSE_OT_play(TraverseOperator):
     def require(cls, context: Context) -> None:
         root = characters.active_character(context)
         characters.check_local(root)
-        characters.settings_of(root)
+        registry.check_installed(characters.settings_of(root).abilities)
         viewport_of(context)
 
     def execute(self, context: Any) -> Result:
@@ -130,9 +133,7 @@ class TRAVERSE_OT_key(bpy.types.Operator):
         action: str
         slot: int
     else:
-        action: EnumProperty(
-            name="Action", items=[(name, a.label, "") for name, a in bindings.ACTIONS.items()]
-        )
+        action: EnumProperty(name="Action", items=live_items(bindings.actions, blend.KEY_ACTIONS))
         slot: IntProperty(options={"HIDDEN"})
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Apply, save and remove presets."""
+"""Change many settings at once: apply, save and remove presets, and drop an ability."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -77,4 +77,26 @@ class TRAVERSE_OT_remove_preset(PresetOperator):
         return f'Deleted the preset "{self.preset}"'
 
 
-CLASSES = (TRAVERSE_OT_apply_preset, TRAVERSE_OT_save_preset, TRAVERSE_OT_remove_preset)
+class TRAVERSE_OT_drop_ability(CharacterOperator):
+    """Go on without this ability. Takes that were made with it keep their motion"""
+
+    bl_idname = "traverse.drop_ability"
+    bl_label = "Turn Off"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    if TYPE_CHECKING:
+        ability: str
+    else:
+        ability: StringProperty(options={"HIDDEN"})
+
+    def run(self, context: Context) -> None:
+        settings = character_data(characters.active_character(context)).settings
+        settings.set_ability(self.ability, False)
+
+
+CLASSES = (
+    TRAVERSE_OT_drop_ability,
+    TRAVERSE_OT_apply_preset,
+    TRAVERSE_OT_save_preset,
+    TRAVERSE_OT_remove_preset,
+)

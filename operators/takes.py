@@ -7,13 +7,16 @@ from bpy.props import EnumProperty, IntProperty
 
 from ..addon.core.checks import coordinates
 from ..addon.core.errors import TraverseError
+from ..addon.formats import blend
 from ..addon.formats.takes import Recording
 from ..addon.scene.bake import baking
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.scene.enums import live_items
 from ..addon.scene.properties import character_data
 from ..addon.scene.takes import guides, inputs, recovery, retakes, store
-from ..addon.simulation.commands import BUTTONS
+from ..addon.simulation import registry
+from ..addon.simulation.ability import Button
 from .base import LocalCharacterOperator, Result, TakeOperator, TraverseOperator, active_take
 
 
@@ -156,7 +159,11 @@ class TRAVERSE_OT_add_mark(GuideOperator):
     if TYPE_CHECKING:
         button: str
     else:
-        button: EnumProperty(name="Button", items=[(b, b.capitalize(), "") for b in BUTTONS])
+        button: EnumProperty(
+            name="Button",
+            items=live_items(lambda: registry.declared(Button)),
+            default=blend.number_of("jump"),
+        )
 
     def run(self, context: Context) -> None:
         if curve := character_data(characters.active_character(context)).guide:

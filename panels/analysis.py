@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..addon.analysis.obstacles import OBSTACLES
-from ..addon.core.errors import TraverseError
+from ..addon.analysis.obstacles import obstacles_of
+from ..addon.navigation.moves import WALK, all_moves, untried
 from ..addon.overlay import findings
 from ..addon.routes.level_tests import tally
 from ..addon.scene.character import characters
@@ -14,7 +14,7 @@ from ..addon.scene.options import scene_options
 from ..addon.scene.takes import store
 from ..operators.base import sentence
 from ..operators.level_tests import TRAVERSE_OT_run_tests
-from .base import CharacterPanel, big_button, paragraph
+from .base import CharacterPanel, big_button, paragraph, shown_settings
 
 
 class TRAVERSE_PT_level(CharacterPanel):
@@ -32,7 +32,13 @@ class TRAVERSE_PT_level(CharacterPanel):
         row.prop(options, "show_refused")
         row.prop(options, "show_arcs")
         layout.label(text="Moves allowed:")
-        layout.grid_flow(columns=2, row_major=True, align=True).prop(options, "moves")
+        grid = layout.grid_flow(columns=2, row_major=True, even_columns=True, align=True)
+        settings = shown_settings(context)
+        for move in all_moves(settings):
+            if move.name != WALK:
+                grid.prop_enum(options, "moves", move.name)
+        if settings and untried(settings):
+            paragraph(layout, context, untried(settings), "INFO")
         layout.separator()
         layout.operator("traverse.pick_goal", icon="EYEDROPPER")
         layout.prop(options, "goal")
@@ -52,13 +58,9 @@ class TRAVERSE_PT_metrics(CharacterPanel):
         row.operator("traverse.measure")
         row.operator("traverse.add_gym")
         measured = findings.of(context.scene).metrics
-        try:
-            settings = characters.settings_of(characters.active_character(context))
-        except TraverseError:
-            return
-        if measured and measured[0] == settings:
+        if measured and measured[0] == shown_settings(context):
             column = layout.column(align=True)
-            for obstacle in OBSTACLES:
+            for obstacle in obstacles_of(measured[0]):
                 size, split = measured[1][obstacle.name], column.split(factor=0.72)
                 split.label(text=obstacle.label)
                 split.label(text="none" if size is None else obstacle.shown(size))

@@ -9,6 +9,7 @@ from ..addon.core.errors import TraverseError
 from ..addon.play.session import Session
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.simulation.settings import Settings
 from ..operators.base import TraverseOperator, active_take
 
 CHARACTER_WIDTH = 5.8
@@ -53,6 +54,14 @@ class TakePanel(SidebarPanel):
 def shown_character(context: Context) -> bpy.types.Object | None:
     try:
         return characters.active_character(context)
+    except TraverseError:
+        return None
+
+
+def shown_settings(context: Context) -> Settings | None:
+    """None if they do not go together."""
+    try:
+        return characters.settings_of(characters.active_character(context))
     except TraverseError:
         return None
 

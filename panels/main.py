@@ -14,6 +14,7 @@ from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.scene.rigs import binding
 from ..addon.scene.takes import recovery
+from ..addon.simulation import registry
 from ..operators.characters import (
     TRAVERSE_OT_add_and_play,
     TRAVERSE_OT_add_character,
@@ -48,6 +49,10 @@ class TRAVERSE_PT_main(SidebarPanel):
             row = layout.split(factor=0.65)
             row.label(text=root.name if root else "", icon="OUTLINER_OB_ARMATURE", translate=False)
             row.menu("TRAVERSE_MT_add")
+        own = character_data(root).settings.abilities.split() if root else []
+        for ability in registry.missing(own):
+            button: Any = layout.operator("traverse.drop_ability", text=f'Turn Off "{ability}"')
+            button.ability = ability
         if Session.current:
             layout.label(text="Enter bakes, Esc stops", icon="REC")
         elif recovery.interrupted():

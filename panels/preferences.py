@@ -24,7 +24,7 @@ class TraversePreferences(bpy.types.AddonPreferences):
         uses = Counter(key for keys in bindings.current_keys().values() for key in set(keys))
         for name, items in bindings.user_items().items():
             row = column.split(factor=0.3)
-            row.label(text=bindings.ACTIONS[name].label)
+            row.label(text=bindings.actions()[name].label)
             keys = row.row(align=True)
             for item in items:
                 cell = keys.row(align=True)

@@ -4,14 +4,17 @@ from typing import Any
 
 import bpy
 
+from ..addon.animation.clip_types import ClipType
 from ..addon.animation.naming import GAITS, POSED, source_of
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.scene.enums import title_of
 from ..addon.scene.properties import TraverseRig, character_data
 from ..addon.scene.rigs import binding
-from ..addon.simulation.state import CLIPS
+from ..addon.simulation import registry
+from ..addon.simulation.settings import Settings
 from ..operators import rigs as operators
-from .base import CharacterPanel, paragraph
+from .base import CharacterPanel, paragraph, shown_settings
 
 MOST_OFFERED = 5
 
@@ -21,7 +24,7 @@ class TRAVERSE_UL_clips(bpy.types.UIList):
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
     ) -> None:
         row = layout.split(factor=0.36)
-        row.label(text=_spelt(item.clip))
+        row.label(text=title_of(item.clip or "not installed"))
         row.label(text=item.action.name if item.action else "Choose an action")
 
 
@@ -80,29 +83,25 @@ class TRAVERSE_PT_rig(CharacterPanel):
             layout.prop(chosen, "action", text="")
             if chosen.clip in GAITS and chosen.action and chosen.measured == chosen.action.name:
                 layout.label(text=f"{chosen.speed:.2f} m/s, each foot down {chosen.contact:.0%}")
-        for line in _stand_ins(rig):
+        for line in _stand_ins(rig, shown_settings(context)):
             paragraph(layout, context, line, "INFO")
 
 
-def _spelt(clip: str) -> str:
-    return clip.replace("_", " ").capitalize()
-
-
-def _stand_ins(rig: TraverseRig) -> list[str]:
+def _stand_ins(rig: TraverseRig, settings: Settings | None) -> list[str]:
     mapped = {row.clip for row in rig.clips if row.action}
     if rig.is_humanoid and not mapped:
         return [f"Every clip is {POSED}"]
     missing: dict[str, list[str]] = {}
-    for clip in CLIPS:
+    for clip in registry.declared(ClipType, settings.abilities if settings else None):
         source = source_of(clip, mapped, rig.is_humanoid)
         if source != clip:
             is_squatted = rig.is_humanoid and clip.startswith("crouch")
             said = (
                 POSED
                 if source == POSED or is_squatted
-                else f"uses {_spelt(source or 'the rest pose')}"
+                else f"uses {title_of(source or 'the rest pose')}"
             )
-            missing.setdefault(said, []).append(_spelt(clip))
+            missing.setdefault(said, []).append(title_of(clip))
     lines = [f"{', '.join(clips)}: {said}" for said, clips in missing.items()]
     return (
         lines

@@ -1,29 +1,25 @@
-"""A character's settings: presets, then one sub-panel for each group."""
+"""A character's settings: presets, then a section for each ability."""
 
-import math
 from typing import Any
 
 import bpy
 
+from ..addon.abilities.basics import BODY
 from ..addon.core.errors import TraverseError
-from ..addon.kinematics import ballistics
 from ..addon.scene.character import characters, presets
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
+from ..addon.simulation import registry
+from ..addon.simulation.ability import Ability, Setting
 from ..addon.simulation.presets import PRESETS
-from ..addon.simulation.settings import DECLARATIONS, Settings
+from ..addon.simulation.settings import Settings
+from ..operators.base import sentence
 from ..operators.presets import (
     TRAVERSE_OT_apply_preset,
     TRAVERSE_OT_remove_preset,
     TRAVERSE_OT_save_preset,
 )
-from .base import CharacterPanel, paragraph, settings_column
-
-NEEDS = {
-    "wall_slide_speed": "wall_slide",
-    "wall_jump_speed": "wall_jump",
-    "wall_jump_push": "wall_jump",
-}
+from .base import CharacterPanel, paragraph, settings_column, shown_settings
 
 
 class TRAVERSE_MT_presets(bpy.types.Menu):
@@ -47,55 +43,46 @@ class TRAVERSE_PT_settings(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
-        settings = _valid_settings(context)
-        matching = [name for name, preset in PRESETS.items() if preset == settings]
+        settings = shown_settings(context)
+        matching = [name for name, preset in PRESETS.items() if Settings(**preset) == settings]
         layout.menu("TRAVERSE_MT_presets", text=f"Preset: {matching[0] if matching else 'Custom'}")
         if settings is None:
             paragraph(layout, context, TRAVERSE_OT_save_preset.refusal(context), "ERROR")
-
-
-class GroupPanel(CharacterPanel):
-    bl_parent_id = "TRAVERSE_PT_settings"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         data = character_data(characters.active_character(context))
-        column = settings_column(layout)
-        for name, declared in DECLARATIONS.items():
-            if declared.group == self.bl_label:
-                row = column.row(align=True)
-                row.active = name not in NEEDS or getattr(data.settings, NEEDS[name])
-                row.prop(data.settings, name)
-                if name == "jump_speed" and (settings := _valid_settings(context)):
-                    lines = column.box().column(align=True)
-                    for line in jump_summary(settings):
-                        lines.label(text=line)
-        if self.bl_label == "Body":
-            column.separator()
-            column.prop(data, "visual")
-            column.prop(data, "use_visual_offset")
-            if data.use_visual_offset:
-                column.prop(data, "visual_offset")
+        for ability in registry.installed.values():
+            if registry.parts_of(ability, Setting):
+                _section(layout, context, ability, data, settings)
 
 
-def jump_summary(settings: Settings) -> list[str]:
-    height, time = ballistics.jump_height(settings), ballistics.jump_time(settings)
-    if math.isinf(time):
-        return ["It never comes down"]
-    walking, sprinting = settings.walk_speed * time, settings.sprint_speed * time
-    return [f"{height:.2f} m high, {walking:.2f} m far", f"{sprinting:.2f} m far at a sprint"]
-
-
-def _valid_settings(context: Context) -> Settings | None:
+def _section(
+    layout: Any, context: Context, ability: Ability, data: Any, settings: Settings | None
+) -> None:
+    header, body = layout.panel(f"traverse.{ability.id}", default_closed=True)
+    switch = getattr(data.settings, ability.switch) if ability.switch else None
+    if isinstance(switch, bool):
+        header.prop(data.settings, ability.switch, text="")
+    header.label(text=ability.label)
+    if body is None:
+        return
+    column, is_on = settings_column(body), switch is None or bool(switch)
+    for setting in registry.parts_of(ability, Setting):
+        if setting.name != ability.switch or not isinstance(switch, bool):
+            row = column.row(align=True)
+            row.active = is_on or setting.name == ability.switch
+            row.prop(data.settings, setting.name)
     try:
-        return characters.settings_of(characters.active_character(context))
-    except TraverseError:
-        return None
+        lines = ability.summary(settings) if ability.summary and settings and is_on else []
+    except TraverseError as error:
+        lines = [sentence(error)]
+    box = column.box() if lines else None
+    for line in lines:
+        paragraph(box, context, line)
+    if ability is BODY:
+        column.separator()
+        column.prop(data, "visual")
+        column.prop(data, "use_visual_offset")
+        if data.use_visual_offset:
+            column.prop(data, "visual_offset")
 
 
-GROUPS = dict.fromkeys(declared.group for declared in DECLARATIONS.values())
-CLASSES = (
-    TRAVERSE_MT_presets,
-    TRAVERSE_PT_settings,
-    *(type(f"TRAVERSE_PT_{group.lower()}", (GroupPanel,), {"bl_label": group}) for group in GROUPS),
-)
+CLASSES = (TRAVERSE_MT_presets, TRAVERSE_PT_settings)

@@ -10,26 +10,26 @@ from ..addon.replay.editing import MOVE
 from ..addon.scene.bake import actions, baking
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.scene.enums import title_of
 from ..addon.scene.frames import timeline
 from ..addon.scene.options import scene_options
 from ..addon.scene.properties import character_data
 from ..addon.scene.takes import inputs, retakes, store
 from ..addon.scene.takes.store import Take
-from ..addon.simulation.commands import BUTTONS
+from ..addon.simulation import registry
+from ..addon.simulation.ability import Button
+from ..addon.simulation.commands import button_names
 from ..operators import takes as operators
 from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range
 from ..operators.base import active_take, sentence
 from ..operators.files import TRAVERSE_OT_export, TRAVERSE_OT_export_route, TRAVERSE_OT_import_route
 from ..operators.play import TRAVERSE_OT_play
-from .base import CharacterPanel, TakePanel, big_button, paragraph
+from .base import CharacterPanel, TakePanel, big_button, paragraph, shown_settings
 
-INPUT_ICONS: dict[str, Any] = {
-    MOVE: "CON_FOLLOWPATH",
-    "jump": "TRIA_UP",
-    "crouch": "TRIA_DOWN",
-    "sprint": "FF",
-    "climb": "TRIA_UP_BAR",
-}
+
+def _icon_of(kind: str) -> Any:
+    button = registry.declared(Button).get(kind)
+    return button.icon if button else "CON_FOLLOWPATH" if kind == MOVE else "QUESTION"
 
 
 class TRAVERSE_UL_takes(bpy.types.UIList):
@@ -86,6 +86,10 @@ class TRAVERSE_PT_takes(CharacterPanel):
             text = f"Play From Frame {context.scene.frame_current}"
             punch_in: Any = column.operator(TRAVERSE_OT_play.bl_idname, text=text, icon="REC")
             punch_in.from_frame = True
+            if take.needs:
+                names = " and ".join(f'"{each}"' for each in take.needs)
+                said = f"It scrubs, bakes and exports. To run again, it needs the ability {names}."
+                paragraph(layout, context, said, "ERROR")
             if take.item.note:
                 paragraph(layout, context, take.item.note, "INFO")
         big_button(layout, context, TRAVERSE_OT_bake, "KEYINGSET")
@@ -116,7 +120,7 @@ class TRAVERSE_UL_inputs(bpy.types.UIList):
     ) -> None:
         first, length = inputs.frames_of(active_take(context), item.first, item.ticks)
         row = layout.split(factor=0.45)
-        row.label(text=item.name.capitalize(), icon=INPUT_ICONS[item.name])
+        row.label(text=title_of(item.name), icon=_icon_of(item.name))
         frames = row.row()
         frames.alignment = "RIGHT"
         frames.label(text=f"{first:.0f} to {first + length:.0f}")
@@ -166,11 +170,14 @@ class TRAVERSE_PT_guide(CharacterPanel):
         layout.prop(character_data(characters.active_character(context)), "guide", text="")
         layout.label(text="Mark at the 3D cursor:")
         marks = layout.grid_flow(columns=2, align=True, row_major=True)
-        for button in BUTTONS:
+        settings = shown_settings(context)
+        for button in button_names(
+            registry.declared(Button, settings.abilities if settings else None)
+        ):
             mark: Any = marks.operator(
                 operators.TRAVERSE_OT_add_mark.bl_idname,
-                text=button.capitalize(),
-                icon=INPUT_ICONS[button],
+                text=title_of(button),
+                icon=_icon_of(button),
             )
             mark.button = button
         big_button(layout, context, operators.TRAVERSE_OT_follow_curve, "CURVE_PATH")

@@ -1,4 +1,4 @@
-"""Make the manual's pictures and its settings page again. Arguments name single pictures."""
+"""Make the manual's pictures and its pages of names again. Arguments name single pictures."""
 
 import subprocess
 import sys

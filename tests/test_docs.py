@@ -10,14 +10,11 @@ import pytest
 from bl_ext.user_default import traverse
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
-from bl_ext.user_default.traverse.addon.formats import traces
+from bl_ext.user_default.traverse.addon.formats import routes, traces
 from bl_ext.user_default.traverse.addon.overlay import findings
 from bl_ext.user_default.traverse.addon.play import bindings
-from bl_ext.user_default.traverse.addon.routes import route
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
-from bl_ext.user_default.traverse.addon.simulation.state import ACTIVITIES, CLIPS
-from bl_ext.user_default.traverse.addon.simulation.trace import EVENT_TYPES
-from support.reference import settings_page
+from support import reference
 
 PROJECT = Path(__file__).parents[1]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
@@ -31,8 +28,9 @@ def examples(name, language):
     return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
 
 
-def test_the_settings_page_is_up_to_date():
-    assert page("settings.md") == settings_page(), "run scripts/pictures.py"
+@pytest.mark.parametrize("name", reference.PAGES)
+def test_a_page_that_is_written_from_the_abilities_is_up_to_date(name):
+    assert page(name) == reference.PAGES[name](), "run scripts/pictures.py"
 
 
 def test_the_python_examples_run(scene):
@@ -58,8 +56,8 @@ def public(cls):
     ("name", "words"),
     [
         ("api.md", [*(name for name in api.__all__ if name != "World"), *public(api.Character)]),
-        ("files.md", [*route.ROUTE_KEYS, *route.STEP_KEYS, *EVENT_TYPES, *traces.CSV_COLUMNS]),
-        ("movement.md", [*ACTIVITIES, *CLIPS, *api.Flags.__members__]),
+        ("files.md", [*routes.ROUTE_KEYS, *routes.STEP_KEYS, *traces.CSV_COLUMNS]),
+        ("movement.md", list(api.Flags.__members__)),
     ],
 )
 def test_every_public_name_is_in_the_manual(name, words):
@@ -79,7 +77,10 @@ def test_links_lead_somewhere(path):
 def test_the_keys_page_has_every_key():
     rows = page("playing.md").split("| Key | Action |")[1].split("\n\n")[0].splitlines()[2:]
     listed = {word for row in rows for word in re.split("[ ,]+", row.split("|")[1].strip())}
-    keys = {bindings.key_name(action.keys[0]) for action in bindings.ACTIONS.values()}
+    keys = {
+        bindings.key_name(action.keys[0])
+        for action in (bindings.STEERING | bindings.CONTROLS).values()
+    }
     assert listed - {"or", "the", "arrows", "held", "Mouse"} == keys | {"Enter", "Esc"}
 
 

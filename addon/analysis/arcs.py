@@ -8,7 +8,7 @@ from ..collision.world import World
 from ..core.vectors import DOWN, Vec3, facing
 from ..kinematics import ballistics
 from ..routes.steering import Meter, Steering
-from ..simulation.commands import JUMP, SPRINT, Command, rounded_move
+from ..simulation.commands import Command, rounded_move
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
 from ..simulation.trace import Start, Trace
@@ -32,17 +32,18 @@ def jump_arcs(world: World, settings: Settings, start: Start, frame: float) -> l
     dropping = Steering(Controller(still, settings, start, frame), Meter())
     dropping.come_to_rest()
     standing = dropping.state
-    gaits = (("Walk", settings.walk_speed, 0), ("Sprint", settings.sprint_speed, SPRINT))
+    gaits = (("Walk", frozenset(["jump"])), ("Sprint", frozenset(["jump", "sprint"])))
     arcs = []
-    for gait, speed, buttons in gaits if standing.grounded else ():
-        running = dataclasses.replace(standing, steered=(way[0] * speed, way[1] * speed))
+    for gait, buttons in gaits if standing.grounded else ():
+        speed = settings.gait_speed(buttons)
+        running = dataclasses.replace(standing, input_velocity=(way[0] * speed, way[1] * speed))
         controller = Controller(
             still, settings, Start(running.position, running.heading, running), frame
         )
         for _ in range(round(LONGEST_ARC * settings.tick_rate)):
-            controller.tick(Command(way, buttons | JUMP))
+            controller.tick(Command(way, buttons))
             state = controller.state
-            if state.grounded or controller.context.is_on_ledge or state.position[2] < still.lowest:
+            if state.grounded or state.ledge or state.position[2] < still.lowest:
                 break
         arcs.append(_judge(gait, controller, speed))
     return arcs
@@ -55,9 +56,9 @@ def _judge(gait: str, controller: Controller, speed: float) -> Arc:
     has_fallen = end.position[2] < start[2] - trace.settings.snap_distance or not end.grounded
     if has_fallen and (missed := _missed_edge(controller, speed)):
         edge, short = missed
-        caught = ", but grabs the ledge" if controller.context.is_on_ledge else ""
+        caught = ", but grabs the ledge" if end.ledge else ""
         return Arc(gait, trace, f"{max(short, 0.1):.1f} m short{caught}", edge, short)
-    verdict = "grabs the ledge" if controller.context.is_on_ledge else "finds no ground"
+    verdict = "grabs the ledge" if end.ledge else "finds no ground"
     if end.grounded:
         verdict = f"lands after {distance:.1f} m"
     return Arc(gait, trace, verdict, end.position, None)
@@ -66,7 +67,11 @@ def _judge(gait: str, controller: Controller, speed: float) -> Arc:
 def _missed_edge(controller: Controller, speed: float) -> tuple[Vec3, float] | None:
     """The near edge of the first floor ahead that is above where the jump ended, and the miss."""
     trace, capsule = controller.trace, controller.context.capsule
-    settings, (x, y, z), (dx, dy) = trace.settings, trace.states[0].position, trace.commands[0].move
+    settings, (x, y, z), (dx, dy) = (
+        trace.settings,
+        trace.states[0].position,
+        trace.commands[0].wish_direction,
+    )
     top = z + min(ballistics.jump_height(settings), 100.0)
     bottom = max(controller.state.position[2], z - 2 * settings.height) + settings.radius / 10
     step = settings.radius / 6

@@ -37,6 +37,8 @@ class Stretch(NamedTuple):
 
 
 def ledge_map(world: World, settings: Settings, frame: float) -> Work[list[Stretch]]:
+    if not settings.climb:
+        raise TraverseError("the character grabs no ledge, since its Climb setting is off")
     still = world.frozen(frame)
     capsule, found = Capsule.of(settings, still.solid, settings.height), {}
     edges = yield from _outline(still, capsule)

@@ -1,24 +1,17 @@
 """A character's limits, found by playing ever harder obstacles with the search's own links."""
 
-import dataclasses
-import math
-from collections.abc import Iterator
-
 import numpy as np
 
 from ..collision.mesh import Mesh, Piece
 from ..collision.results import Owner
 from ..collision.world import World
-from ..core.vectors import Vec3
 from ..core.work import Work
-from ..navigation.links import Climb, Jump, OffMeshLink, WallJumps, long_jump_from, wall_jumps
-from ..navigation.moves import checked_moves, limited
-from ..routes.steering import EXACT, Meter, Steering
-from ..simulation.commands import CROUCH
+from ..routes.steering import Meter, Steering
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
 from ..simulation.trace import Start
-from .obstacles import OBSTACLES, Lane, Obstacle, Sizes
+from .lanes import Lane
+from .obstacles import Obstacle, obstacles_of
 
 PRECISION = 0.05
 """As a share of an obstacle's margin."""
@@ -29,8 +22,8 @@ Metrics = dict[str, float | None]
 
 def measure(settings: Settings) -> Work[Metrics]:
     metrics: Metrics = {}
-    for obstacle in OBSTACLES:
-        easy, hard = obstacle.sizes(settings)
+    for obstacle in obstacles_of(settings):
+        easy, hard = obstacle.sizes(obstacle.lanes(settings))
         metrics[obstacle.name] = None
         if passes(obstacle, settings, easy):
             while abs(hard - easy) > PRECISION * obstacle.margin:
@@ -43,55 +36,15 @@ def measure(settings: Settings) -> Work[Metrics]:
     return metrics
 
 
-def settings_for(obstacle: Obstacle, settings: Settings) -> Settings:
-    """Those of a character that has only the moves which the obstacle is about."""
-    sprint_speed = settings.sprint_speed if obstacle.sprints else settings.walk_speed
-    settings = dataclasses.replace(settings, sprint_speed=sprint_speed, lock_axis="none")
-    return limited(settings, checked_moves(obstacle.moves))
-
-
 def passes(obstacle: Obstacle, settings: Settings, size: float) -> bool:
-    lane = obstacle.shape(Sizes(settings), size)
-    start = Start((lane.front - 1.5 * settings.radius, 0.0, 0.0), 90.0)
-    steering = Steering(
-        Controller(world_of(lane), settings_for(obstacle, settings), start, 1.0), Meter()
+    lane, radius = obstacle.shape(obstacle.lanes(settings), size), settings.radius
+    start, own = Start((lane.front - 1.5 * radius, 0.0, 0.0), 90.0), obstacle.settings_for(settings)
+    steering = Steering(Controller(world_of(lane), own, start, 1.0, is_traced=False), Meter())
+    return any(
+        steering.go_to(lane.goal, radius, stop=False)
+        and abs(steering.state.position[2] - lane.goal[2]) < radius / 2
+        for _ in obstacle.tries(steering, lane, obstacle.moves)
     )
-    for _ in _tries(obstacle, steering, lane):
-        steering.posture = CROUCH * ("crouch" in obstacle.moves and settings.crouch_speed > 0)
-        if (
-            steering.go_to(lane.goal, settings.radius, stop=False)
-            and abs(steering.state.position[2] - lane.goal[2]) < settings.radius / 2
-        ):
-            return True
-    return False
-
-
-def _tries(obstacle: Obstacle, steering: Steering, lane: Lane) -> Iterator[None]:
-    """Yields each time that the character stands somewhere from which it may walk to the goal."""
-    radius, ahead, grabs = steering.settings.radius, (1.0, 0.0), "climb" in obstacle.moves
-    if "jump" not in obstacle.moves:
-        yield
-    elif obstacle.name.endswith("gap"):
-        jump = long_jump_from(steering, ahead, grabs)
-        if steering.go_to(jump.start, EXACT, stop=True) and jump.play(steering):
-            yield
-    elif obstacle.name == "shaft":
-        # Near enough to the end wall to catch its ledge, and then across to the side.
-        steering.go_to((lane.front - 1.5 * radius, lane.width, 0.0), EXACT, stop=False)
-        for count in wall_jumps(steering, (0.0, 1.0)):
-            if WallJumps(steering.state.position, (0.0, 1.0), count, ahead, grabs).leave(steering):
-                yield
-    else:
-        steering.go_to(lane.goal, EXACT, stop=False)
-        here, now = steering.state.position, steering.now
-        target: Vec3 = (lane.front + radius, 0.0, lane.goal[2])
-        if math.dist(here, lane.goal) < radius:
-            yield
-        links: list[OffMeshLink] = [Jump(here, here, target, 0.0, grabs)]
-        for link in links + [Climb(here, ahead)] * grabs:
-            steering.controller.rewind(now)
-            if link.play(steering):
-                yield
 
 
 def world_of(lane: Lane) -> World:

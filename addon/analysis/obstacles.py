@@ -1,42 +1,34 @@
-"""The obstacles that a character is measured on, each of any size. The gym is built of the same."""
+"""An obstacle that a character is measured on, and the usual ways to get over one."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from ..core.vectors import Vec3
 from ..kinematics import ballistics
+from ..navigation.air_moves import AHEAD, Flight, air_moves_of, flights_of
+from ..navigation.jump_links import Jump, long_jump_from
+from ..navigation.moves import limited
+from ..routes.steering import EXACT, Steering
+from ..simulation import registry
+from ..simulation.ability import Part
 from ..simulation.settings import Settings
+from .lanes import Lane, Lanes
 
-Profile = list[tuple[float, float]]
-
-
-class Prism(NamedTuple):
-    """An anticlockwise outline in X and Z, drawn from one Y to another."""
-
-    profile: Profile
-    across: tuple[float, float]
-    is_cage: bool = False
-    """It only keeps the character in its lane, so it is drawn as wire."""
-
-
-class Lane(NamedTuple):
-    """Runs along +X from the origin. Its obstacle begins at `front`."""
-
-    prisms: list[Prism]
-    width: float
-    front: float
-    goal: Vec3
+FINE_TIMINGS = 40
+BEST_FLIGHTS = 3
 
 
 @dataclass(frozen=True)
-class Obstacle:
-    name: str
+class Obstacle(Part):
+    """Measure finds the hardest that can be passed, and the gym builds it on both sides of that."""
+
     label: str
     moves: tuple[str, ...]
-    shape: Callable[["Sizes", float], Lane]
-    sizes: Callable[[Settings], tuple[float, float]]
+    """Those that may be used on it, beside walking."""
+    shape: Callable[[Lanes, float], Lane]
+    tries: Callable[[Steering, Lane, tuple[str, ...]], Iterator[None]]
+    """Yields each time that the character stands somewhere from which it may walk to the goal."""
+    sizes: Callable[[Lanes], tuple[float, float]]
     """One size that is sure to be easy, and one that is sure to be too hard."""
     unit: str = "m"
     sprints: bool = True
@@ -49,140 +41,68 @@ class Obstacle:
     def shown(self, size: float) -> str:
         return f"{size:.0f}°" if self.unit == "°" else f"{size:.2f} m"
 
+    def lanes(self, settings: Settings) -> Lanes:
+        flights = _flights(settings, self.moves)
+        rise = max((flight.peak for flight in flights), default=0.0)
+        return Lanes(settings, rise, max((flight.range_to(0) for flight in flights), default=0.0))
 
-def block(x0: float, x1: float, z0: float, z1: float) -> Profile:
-    return [(x0, z0), (x1, z0), (x1, z1), (x0, z1)]
-
-
-def _rise(settings: Settings) -> float:
-    return min(ballistics.jump_height(settings), 50 * settings.height)
-
-
-def _reach(settings: Settings) -> float:
-    """Higher than any ledge that can be taken without a wall jump."""
-    grabs = _rise(settings) + settings.hand_reach, settings.height / 2 + settings.ledge_max
-    return max(*grabs, _rise(settings) + settings.radius, settings.step_height) + settings.radius
+    def settings_for(self, settings: Settings) -> Settings:
+        """Those of a character that has only the moves which the obstacle is about."""
+        sprint_speed = settings.sprint_speed if self.sprints else settings.walk_speed
+        return limited(settings.replace(sprint_speed=sprint_speed, lock_axis="none"), self.moves)
 
 
-def _range(settings: Settings) -> float:
-    speed = max(settings.walk_speed, settings.sprint_speed, settings.wall_jump_push)
-    return (
-        min(speed * (ballistics.jump_time(settings) + settings.coyote_time + 0.2), 500)
-        + 3 * settings.radius
+def obstacles_of(settings: Settings) -> list[Obstacle]:
+    return list(registry.declared(Obstacle, settings.abilities).values())
+
+
+def gap_obstacle(name: str, label: str, moves: tuple[str, ...], sprints: bool = True) -> Obstacle:
+    """The widest gap, by a jump and any air moves among `moves`."""
+
+    def sizes(lanes: Lanes) -> tuple[float, float]:
+        """The easy one is still too wide to be run across with no jump."""
+        settings = lanes.settings
+        speed = settings.sprint_speed if sprints else settings.walk_speed
+        half_a_jump = min(speed * ballistics.jump_time(settings), lanes.longest_jump) / 2
+        return max(2.2 * settings.radius, half_a_jump), lanes.longest_jump
+
+    return Obstacle(name, label, moves, Lanes.gap, jump_across, sizes, sprints=sprints)
+
+
+def wall_obstacle(name: str, label: str, moves: tuple[str, ...]) -> Obstacle:
+    """The highest block, by the same."""
+    return Obstacle(
+        name, label, moves, Lanes.raised, jump_onto, lambda lanes: (1e-3, lanes.out_of_reach)
     )
 
 
-def _gaps(settings: Settings, speed: float) -> tuple[float, float]:
-    """The easy one is still too wide to be run across with no jump."""
-    half_a_jump = min(speed * ballistics.jump_time(settings), _range(settings)) / 2
-    return max(2.2 * settings.radius, half_a_jump), _range(settings)
+def _flights(settings: Settings, moves: tuple[str, ...]) -> list[Flight]:
+    air_moves = air_moves_of(settings, moves)
+    return flights_of(settings, air_moves, True, FINE_TIMINGS) if air_moves else []
 
 
-class Sizes:
-    """The measures that all of a character's lanes share."""
-
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.unit = settings, settings.height
-        speed = max(settings.walk_speed, settings.sprint_speed)
-        self.front = min(speed * speed / (settings.acceleration or 1), 100) + 1.5 * self.unit
-        self.shaft = _reach(settings) + 1.5 * self.unit
-        self.roof = self.shaft + _rise(settings) + 1.5 * self.unit
-
-    def lane(
-        self,
-        length: float,
-        top: float,
-        *parts: Prism | Profile,
-        width: float = 0.0,
-        gap: float = 0.0,
-    ) -> Lane:
-        half, thick = (width or 1.4 * self.unit) / 2, self.unit / 6
-        end, across = self.front + length + 1.2 * self.unit, (-half, half)
-        floors = [block(0, self.front, -thick, 0), block(self.front + gap, end, -thick, 0)]
-        shapes = [
-            part if isinstance(part, Prism) else Prism(part, across) for part in (*floors, *parts)
-        ]
-        side = block(0, end, -thick, self.roof)
-        cage = [
-            (side, (half, half + thick)),
-            (side, (-half - thick, -half)),
-            (block(end, end + thick, -thick, self.roof), across),
-            (block(0, end, self.roof, self.roof + thick), across),
-        ]
-        shapes += [Prism(profile, span, True) for profile, span in cage]
-        return Lane(shapes, 2 * (half + thick), self.front, (end - 0.5 * self.unit, 0.0, top))
-
-    def raised(self, top: float, width: float = 0.0) -> Lane:
-        return self.lane(
-            0, top, block(self.front, self.front + 1.2 * self.unit, 0, top), width=width
-        )
-
-    def gap(self, size: float) -> Lane:
-        # However narrow it is, the longest jump has to come down inside the lane.
-        return self.lane(max(size, _range(self.settings)), 0, gap=size)
-
-    def crawlspace(self, size: float) -> Lane:
-        return self.lane(self.unit, 0, block(self.front, self.front + self.unit, size, self.roof))
-
-    def door(self, size: float) -> Lane:
-        jamb = block(self.front, self.front + self.unit / 6, 0, self.roof)
-        half = 0.7 * self.unit + size
-        return self.lane(
-            self.unit / 6,
-            0,
-            Prism(jamb, (size / 2, half)),
-            Prism(jamb, (-half, -size / 2)),
-            width=2 * half,
-        )
-
-    def slope(self, degrees: float) -> Lane:
-        top = self.unit + self.settings.step_height
-        run = top / math.tan(math.radians(degrees))
-        end = self.front + run + 1.2 * self.unit
-        return self.lane(run, top, [(self.front, 0), (end, 0), (end, top), (self.front + run, top)])
-
-    def shaft_of(self, width: float) -> Lane:
-        return self.raised(self.shaft, width)
+def walk_through(_steering: Steering, _lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
+    yield
 
 
-WALKING, JUMPING = ("walk",), ("walk", "jump")
-OBSTACLES = (
-    Obstacle(
-        "step", "Highest step", WALKING, Sizes.raised, lambda s: (1e-3, s.step_height + s.height)
-    ),
-    Obstacle("jump", "Highest jump", JUMPING, Sizes.raised, lambda s: (1e-3, _reach(s))),
-    Obstacle(
-        "ledge", "Highest ledge", (*JUMPING, "climb"), Sizes.raised, lambda s: (1e-3, _reach(s))
-    ),
-    Obstacle(
-        "walking_gap",
-        "Widest gap, walking",
-        JUMPING,
-        Sizes.gap,
-        lambda s: _gaps(s, s.walk_speed),
-        sprints=False,
-    ),
-    Obstacle(
-        "sprinting_gap",
-        "Widest gap, sprinting",
-        JUMPING,
-        Sizes.gap,
-        lambda s: _gaps(s, s.sprint_speed),
-    ),
-    Obstacle(
-        "crawlspace",
-        "Lowest crawlspace",
-        ("walk", "crouch"),
-        Sizes.crawlspace,
-        lambda s: (1.1 * s.height, s.radius),
-    ),
-    Obstacle("door", "Narrowest door", WALKING, Sizes.door, lambda s: (3 * s.radius, s.radius)),
-    Obstacle("slope", "Steepest slope", WALKING, Sizes.slope, lambda s: (1.5, 90 - 1e-3), "°"),
-    Obstacle(
-        "shaft",
-        "Widest wall-jump shaft",
-        (*JUMPING, "climb", "wall_jump"),
-        Sizes.shaft_of,
-        lambda s: (4 * s.radius, 2 * _range(s)),
-    ),
-)
+def jump_across(steering: Steering, _lane: Lane, moves: tuple[str, ...]) -> Iterator[None]:
+    flights = sorted(_flights(steering.settings, moves), key=lambda flight: -flight.range_to(0))
+    began = steering.checkpoint()
+    for plan in [*(flight.plan for flight in flights[:BEST_FLIGHTS]), None]:
+        steering.restore(began)
+        jump = long_jump_from(steering, AHEAD, plan)
+        if steering.go_to(jump.start, EXACT, stop=True) and jump.play(steering):
+            yield
+
+
+def jump_onto(steering: Steering, lane: Lane, moves: tuple[str, ...]) -> Iterator[None]:
+    radius = steering.settings.radius
+    steering.go_to(lane.goal, EXACT, stop=False)
+    here, at_the_wall = steering.state.position, steering.checkpoint()
+    if math.dist(here, lane.goal) < radius:
+        yield
+    highest = sorted(_flights(steering.settings, moves), key=lambda f: (-round(f.peak, 3), f.speed))
+    for plan in [None, *(flight.plan for flight in highest[:1])]:
+        steering.restore(at_the_wall)
+        if Jump(here, here, (lane.front + radius, 0.0, lane.goal[2]), 0.0, plan).play(steering):
+            yield

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..collision.world import World
 from ..core.errors import TraverseError
@@ -12,21 +12,19 @@ from ..core.vectors import Vec3
 from ..core.work import JOBS_A_REPORT, Work
 from ..kinematics.inside_solid import walls_round
 from ..navigation.graph import Graph, NavNode
-from ..navigation.moves import MOVES, Moves, limited
+from ..navigation.moves import Move, Moves, all_moves, limited, untried
 from ..navigation.surfaces import Column
 from ..simulation.settings import Settings
 from ..simulation.trace import Start
 
-FORMAT = 1
-NOT_REACHED = len(MOVES)
-KINDS = (*MOVES, "not_reached")
+NOT_REACHED = "not_reached"
 MOST_COLUMNS = 2_000_000
 
 
 class Spot(NamedTuple):
     position: Vec3
     column: Column
-    kind: int
+    kind: str
     """The hardest move that it takes, or `NOT_REACHED`."""
     is_trap: bool = False
     """It can be got into, but no way back to the start was found."""
@@ -35,14 +33,17 @@ class Spot(NamedTuple):
 @dataclass
 class ReachMap:
     start: Vec3
-    moves: Moves
+    moves: list[Move]
+    """Those that were tried, the plainest first."""
     cell: float
     spots: list[Spot]
+    untried: str
+    """Words about the moves that the search knows nothing of."""
 
     def areas(self) -> dict[str, float]:
         """In square metres."""
         counts = Counter(spot.kind for spot in self.spots)
-        named = {name: counts[kind] for kind, name in enumerate(KINDS)}
+        named = {name: counts[name] for name in (*(move.name for move in all_moves()), NOT_REACHED)}
         named["trap"] = sum(spot.is_trap for spot in self.spots)
         return {name: round(count * self.cell**2, 2) for name, count in named.items()}
 
@@ -69,30 +70,6 @@ class ReachMap:
                         regions[-1] += joined
         return sorted(regions, key=len, reverse=True)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "start": list(self.start),
-            "moves": [MOVES[move] for move in sorted(self.moves)],
-            "cell": self.cell,
-            "areas": self.areas(),
-            "places": [self._describe(region) for region in self.regions()],
-        }
-
-    def _describe(self, region: list[Spot]) -> dict[str, Any]:
-        axes = list(zip(*(spot.position for spot in region), strict=True))
-        middle = [sum(axis) / len(region) for axis in axes]
-        inside = min(region, key=lambda spot: math.dist(spot.position, middle))
-        points = {"position": inside.position, "low": map(min, axes), "high": map(max, axes)}
-        facts = {
-            "takes": KINDS[inside.kind],
-            "trap": inside.is_trap,
-            "area": round(len(region) * self.cell**2, 2),
-        }
-        return facts | {
-            name: [round(value, 3) for value in point] for name, point in points.items()
-        }
-
 
 def reach_map(
     world: World, settings: Settings, start: Start, moves: Moves, frame: float
@@ -103,13 +80,13 @@ def reach_map(
         limited(settings, moves),
         moves,
         start,
-        lambda move, cost, _, hard: (move, hard, cost),
+        lambda rank, cost, _, difficulty: (rank, difficulty, cost),
     )
     surfaces = graph.surfaces
     low, high = surfaces.column_of(*surfaces.low[:2]), surfaces.column_of(*surfaces.high[:2])
     rows = [range(low[axis], high[axis] + 1) for axis in (0, 1)]
     if settings.lock_axis != "none":
-        rows[settings.lock_axis == "x"] = range(1)
+        rows[{"x": 1, "y": 0}[settings.lock_axis]] = range(1)
     if len(rows[0]) * len(rows[1]) > MOST_COLUMNS:
         side = math.sqrt(MOST_COLUMNS) * surfaces.cell
         raise TraverseError(
@@ -122,7 +99,7 @@ def reach_map(
             yield f"Exploring: {len(graph.nodes) * surfaces.cell**2:,.0f} m² reached"
     home = yield from _places_with_a_way_back(graph)
     spots = [
-        Spot(p.position, surfaces.column_of(*p.position[:2]), p.move, p not in home)
+        Spot(p.position, surfaces.column_of(*p.position[:2]), p.move.name, p not in home)
         for p in graph.nodes
     ]
     for done, x in enumerate(rows[0]):
@@ -134,7 +111,8 @@ def reach_map(
                 for feet in surfaces.at((x, y))
                 if graph.node_at(feet) is None and not walls_round(surfaces.level, feet, settings)
             ]
-    return ReachMap(graph.nodes[0].position, moves, surfaces.cell, spots)
+    tried = list(graph.moves.values())
+    return ReachMap(graph.nodes[0].position, tried, surfaces.cell, spots, untried(settings))
 
 
 def _places_with_a_way_back(graph: Graph) -> Work[set[NavNode]]:
@@ -149,12 +127,11 @@ def _places_with_a_way_back(graph: Graph) -> Work[set[NavNode]]:
                 waiting += each.entries
 
     add(graph.nodes[0])
-    graph.planner.is_wanted = lambda feet: graph.node_at(feet) in home
-    graph.tries.clear()
+    planner = graph.planner_for(lambda feet: graph.node_at(feet) in home)
     size = 0
     while size < len(home):
         size = len(home)
-        graph.planner.wall_jumps_tried.clear()
+        planner.tried.clear()
         for node, boundary in graph.boundaries:
             if node in home:
                 continue
@@ -162,8 +139,8 @@ def _places_with_a_way_back(graph: Graph) -> Work[set[NavNode]]:
             yield f"Looking for ways back: {left:,.0f} m² have none yet"
             outcomes = (
                 end
-                for candidate in graph.planner.candidates(boundary)
-                for _, end, _ in graph.outcomes(candidate)
+                for candidate in planner.candidates(boundary)
+                for _, end in graph.outcomes(planner, candidate)
             )
             if any(graph.node_at(end.position) in home for end in outcomes):
                 add(node)

@@ -10,7 +10,7 @@ from ..core.vectors import DOWN, ORIGIN, SIDES, Vec3
 from ..kinematics.inside_solid import enclosing_solid
 from ..navigation.surfaces import Surfaces
 from ..routes.steering import Meter
-from ..simulation.settings import DEFAULTS
+from ..simulation.settings import Settings
 
 SAMPLES = 21
 """Along each side of the level."""
@@ -22,13 +22,13 @@ ELBOW_ROOM = 1.0
 
 def start_place(world: World, frame: float) -> Vec3:
     """The floor just under or over the origin, or an open one near it or the level's middle."""
-    still = world.frozen(frame)
-    surfaces = Surfaces(still, DEFAULTS, DEFAULTS.height, Meter(), ORIGIN)
+    still, settings = world.frozen(frame), Settings()
+    surfaces = Surfaces(still, settings, settings.height, Meter(), ORIGIN)
 
     def floors(x: float, y: float) -> list[Vec3]:
         found = surfaces.at(surfaces.column_of(x, y))
-        free = [feet for feet in found if not enclosing_solid(still.solid, feet, DEFAULTS)]
-        return sorted(free, key=lambda feet: (feet[2] > DEFAULTS.step_height, abs(feet[2])))
+        free = [feet for feet in found if not enclosing_solid(still.solid, feet, settings)]
+        return sorted(free, key=lambda feet: (feet[2] > settings.step_height, abs(feet[2])))
 
     here = floors(0, 0)[:1]
     if here and abs(here[0][2]) < NEAR:
@@ -40,14 +40,15 @@ def start_place(world: World, frame: float) -> Vec3:
     is_off_the_level = not all(axis[0] <= 0 <= axis[-1] for axis in axes)
     middle = [axis[len(axis) // 2] * is_off_the_level for axis in axes]
     columns = sorted(itertools.product(*axes), key=lambda column: math.dist(column, middle))
+    step = settings.step_height
     places = (feet for x, y in columns for feet in floors(x, y))
-    rivals = itertools.islice((feet for feet in places if _is_open(still, feet)), RIVALS)
+    rivals = itertools.islice((feet for feet in places if _is_open(still, feet, step)), RIVALS)
     return min([*here, *rivals], key=lambda feet: math.dist(feet, (*middle, 0)), default=ORIGIN)
 
 
-def _is_open(world: World, feet: Vec3) -> bool:
+def _is_open(world: World, feet: Vec3, step: float) -> bool:
     """Whether the floor goes on to every side."""
-    (x, y, z), step, level = feet, DEFAULTS.step_height, world.solid
+    (x, y, z), level = feet, world.solid
     return all(
         level.ray((x, y, z + step), side, ELBOW_ROOM) is None
         and level.ray(

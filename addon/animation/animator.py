@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.vectors import Floats, eased
+from .clip_types import ClipType, Playing, clip_types
 from .clips import Clip
 from .contacts import Contacts, LevelAt
 from .motion_samples import MotionSample
@@ -29,7 +30,7 @@ RUNNING_SPEED = 5.0
 """In m/s at human size. The clip that is nearest to it is the run."""
 POSED_TOP_SPEEDS = (6.5, 6.5, 3.4, 3.4)
 """Of the feet and the hands, in m/s at human size, when the run is made by code."""
-LOOPS = ("stand", "crouch", "fall", "wall_slide", "hang")
+ON_FOOT = (*GAITS, "stand", "land", "crouch")
 
 
 @dataclass
@@ -45,6 +46,10 @@ class Layer:
     latest: float = math.inf
     lead: int = 1
     shape: Shape | None = None
+
+    @property
+    def type(self) -> ClipType:
+        return clip_types()[self.name]
 
     def weight(self, now: float) -> float:
         return eased((now - self.began) / self.blend_time) if self.blend_time else 1.0
@@ -121,7 +126,9 @@ class Animator:
 
     def _choose(self, sample: MotionSample) -> tuple[str, Clip | None]:
         state, name = sample.state, sample.state.clip
-        if state.grounded:
+        if name not in clip_types():  # Its ability is not installed.
+            name = "stand" if state.grounded else "jump" if state.velocity[2] > 0 else "fall"
+        if state.grounded and name in ON_FOOT:
             # The legs go by what the body does: braking is still walking, and a wall stops it.
             is_moving, is_low = sample.speed > SLOWEST_STEP, name.startswith("crouch")
             if is_moving and (name != "land" or sample.speed > 10 * SLOWEST_STEP):
@@ -146,8 +153,8 @@ class Animator:
     def _enter(
         self, name: str, clip: Clip | None, sample: MotionSample, dt: float, top: Layer | None
     ) -> Layer:
-        was_grounded = top is not None and top.name in (*GAITS, "stand", "land", "crouch")
-        is_quick = was_grounded != sample.state.grounded or name == "wall_jump"
+        was_grounded = top is not None and top.name in ON_FOOT
+        is_quick = was_grounded != sample.state.grounded or clip_types()[name].is_quick
         blend_time = (QUICK_BLEND_TIME if is_quick else BLEND_TIME) if top else 0.0
         layer = Layer(name, clip, sample.time - min(dt, blend_time / 2), blend_time)
         foot_ahead = 1 if self._ends[0, 1] < self._ends[1, 1] else -1
@@ -155,7 +162,7 @@ class Animator:
         if name in GAITS and (top is None or top.name not in GAITS):
             # Come in on the foot that is ahead: just landed if from the air, else under the body.
             self._phase = (0.0 if layer.lead > 0 else 0.5) + (0.15 if was_grounded else 0.0)
-        if clip and name in ("jump", "wall_jump"):
+        if clip and layer.type.is_take_off:
             earliest, layer.latest = clip.flight()
             layer.time = clip.best_entry(self._ends, earliest, (earliest + layer.latest) / 2)
         elif clip and name == "land":
@@ -169,7 +176,7 @@ class Animator:
             x, y, _ = (
                 now - then - ride * dt
                 for now, then, ride in zip(
-                    sample.position, before.position, sample.state.carried, strict=True
+                    sample.position, before.position, sample.state.base_velocity, strict=True
                 )
             )
             stride = self._stride(gaits[0])
@@ -178,8 +185,8 @@ class Animator:
             self._phase += math.hypot(x, y) / stride
         for layer in self.layers:
             pace = 1.0
-            if layer.clip and layer.name == "climb":
-                pace = layer.clip.seconds / max(sample.trace.settings.climb_time, dt)
+            if layer.clip and (lasts := layer.type.lasts):
+                pace = layer.clip.seconds / max(getattr(sample.trace.settings, lasts), dt)
             layer.time = min(layer.time + dt * pace, layer.latest)
 
     def _stride(self, layer: Layer) -> float:
@@ -192,45 +199,24 @@ class Animator:
     def clip_time(self, layer: Layer, clip: Clip) -> float:
         if layer.name in GAITS and clip.speed:
             return clip.time_at_phase(self._phase)
-        loops = layer.name in (*LOOPS, *GAITS) and clip.seconds
+        loops = layer.type.loops and clip.seconds
         return layer.time % clip.seconds if loops else min(layer.time, clip.seconds)
 
     def _sample(self, layer: Layer, sample: MotionSample) -> tuple[Pose, tuple[bool, bool]]:
         """A layer's pose, and which feet it has planted."""
+        # A mode that skims the ground, as a dash does, plants no foot.
+        both = (self.layers[-1].name in ON_FOOT or not sample.state.grounded,) * 2
         if layer.clip:
             time = self.clip_time(layer, layer.clip)
-            planted = layer.clip.planted_at(time) if layer.name in GAITS else (True, True)
+            planted = layer.clip.planted_at(time) if layer.name in GAITS else both
             return layer.clip.pose_at(time), planted
         if self._poses is None:
-            return self._skeleton.rest_pose(), (True, True)
+            return self._skeleton.rest_pose(), both
         if layer.name in GAITS:
             gait = self._poses.gait(self._pace, layer.name == "crouch_walk")
             planted = self._phase % 1 < gait.stance, (self._phase + 0.5) % 1 < gait.stance
             return self._poses.pose(self._poses.stepping(gait, self._phase)), planted
         # A pose that is fading out keeps its last shape, since the state has moved on.
         if layer is self.layers[-1] or layer.shape is None:
-            layer.shape = _shape(self._poses, layer, sample)
-        return self._poses.pose(layer.shape), (True, True)
-
-
-def _shape(poses: ProceduralPoses, layer: Layer, sample: MotionSample) -> Shape:
-    state, settings = sample.state, sample.trace.settings
-    if layer.name in ("stand", "crouch"):
-        return poses.stand(sample.time)
-    if layer.name == "land":
-        return poses.land(layer.time)
-    if layer.name == "wall_slide":
-        return poses.at_wall(
-            settings.radius, sample.yaw_towards((*state.wall_normal, 0.0)), layer.time
-        )
-    if layer.name in ("hang", "climb"):
-        held, lip = state.held, sample.local(state.held.lip)
-        wall = -lip.dot(sample.direction(held.normal))
-        left = math.dist(sample.position, held.rest) / max(
-            math.dist(held.lip, held.rest), settings.radius
-        )
-        sway = math.sin(9 * layer.time) * (layer.name == "hang" and any(state.move))
-        return poses.on_ledge(wall, lip.z, left, sample.yaw_towards(held.normal), sway)
-    rise = min(max(state.velocity[2] / max(settings.jump_speed, 1.0), -1.0), 1.0)
-    stride = 1.0 if layer.name == "wall_jump" else min(1.0, math.hypot(*state.velocity[:2]) / 3)
-    return poses.airborne(rise, layer.lead, stride, layer.time)
+            layer.shape = layer.type.pose(self._poses, Playing(sample, layer.time, layer.lead))
+        return self._poses.pose(layer.shape), both

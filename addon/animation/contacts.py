@@ -10,7 +10,7 @@ from mathutils import Quaternion, Vector
 
 from ..collision.results import Level
 from ..core.vectors import DOWN, Floats, Vec3
-from ..simulation.state import HANGING, ON_LEDGE
+from ..simulation.state import HANGING
 from .humanoid_map import Limb
 from .motion_samples import MotionSample
 from .procedural_poses import ELBOW, KNEE, ProceduralPoses
@@ -54,8 +54,8 @@ class _Wall(NamedTuple):
 
 def _wall_of(sample: MotionSample) -> _Wall | None:
     state = sample.state
-    if state.activity in ON_LEDGE:
-        normal, lip = sample.direction(state.held.normal), sample.local(state.held.lip)
+    if state.ledge:
+        normal, lip = sample.direction(state.ledge.normal), sample.local(state.ledge.lip)
         return _Wall(normal, -lip.dot(normal), lip.z) if lip.z > 0.01 else None
     if state.on_wall and any(state.wall_normal):
         return _Wall(
@@ -188,7 +188,8 @@ class Contacts:
         foot.shuffle = max(0.0, foot.shuffle - dt)
         if foot.anchor:
             x, y, z = (
-                at + speed * dt for at, speed in zip(foot.anchor, sample.state.carried, strict=True)
+                at + speed * dt
+                for at, speed in zip(foot.anchor, sample.state.base_velocity, strict=True)
             )
             foot.anchor, held = (x, y, z), sample.local((x, y, z))
             foot.lag = Vector((held.x, held.y, 0.0)) - posed
@@ -249,18 +250,24 @@ class Contacts:
     def _grips(self, sample: MotionSample) -> list[Vector]:
         """Where the wrists belong, while the lip is in their reach."""
         state = sample.state
-        if state.activity not in ON_LEDGE:
+        if state.ledge is None:
             state = sample.later(REACH_AHEAD)
-            if state.activity != HANGING or sample.state.grounded:
+            if state.ledge is None or state.activity != HANGING or sample.state.grounded:
                 return []
-        lip = sample.local(state.held.lip)
-        facing = Quaternion(UPWARD, math.radians(sample.yaw_towards(state.held.normal)))
+        lip = sample.local(state.ledge.lip)
+        facing = Quaternion(UPWARD, math.radians(sample.yaw_towards(state.ledge.normal)))
         ahead = facing.inverted() @ lip
         width = self._skeleton.rest_at(self._body.arms[0].upper).x + 0.12 * self._poses.arm
         # In a shimmy the hands take turns, so each all but stands still while the other moves.
-        along = state.position[0] * state.held.normal[1] - state.position[1] * state.held.normal[0]
+        along = (
+            state.position[0] * state.ledge.normal[1] - state.position[1] * state.ledge.normal[0]
+        )
         pace = 0.16 * self._poses.arm
-        reach = pace * math.sin(along / pace) * (state.activity == HANGING and any(state.move))
+        reach = (
+            pace
+            * math.sin(along / pace)
+            * (state.activity == HANGING and any(state.wish_direction))
+        )
         return [
             facing @ (Vector((side * (width + 0.6 * reach), ahead.y, ahead.z)) + GRIP)
             for side in (1, -1)
@@ -279,7 +286,7 @@ class Contacts:
         if state.grounded:
             wanted = sample.position[2] + sum(grounds) / 2
             z, speed = self._glide or (sample.position[2] + self._offset.z * (dt > 0), 0.0)
-            z += (speed + state.carried[2]) * dt
+            z += (speed + state.base_velocity[2]) * dt
             self._glide = (
                 z + (wanted - z) * ease,
                 speed + (wanted - z) * ease * ease / (2 * dt) if dt > 0 else 0.0,
@@ -350,11 +357,11 @@ class Contacts:
         target = self._limited(index, target, dt, is_changing)
         if (target - posed).length > 1e-5:
             buffer.reach(limb, target, ELBOW)
-        if hold and grip is not None and sample.state.held.clearance:
+        if hold and grip is not None and sample.state.ledge:
             # Lay the hand over the lip, palm down, once it is nearly there.
             hold *= max(0.0, 1 - (buffer.at(limb.end) - grip).length / (0.4 * self._poses.arm))
             forearm = self._skeleton.rest_at(limb.end) - self._skeleton.rest_at(limb.lower)
             laid = forearm.rotation_difference(
-                -sample.direction(sample.state.held.normal) + UPWARD * 0.15
+                -sample.direction(sample.state.ledge.normal) + UPWARD * 0.15
             )
             buffer.set_turn(limb.end, buffer.turn_of(limb.end).slerp(laid, hold))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from mathutils import Matrix, Vector
 
 from ..core.vectors import Vec3, heading_of
-from ..simulation.commands import SPRINT
 from ..simulation.state import State
 from ..simulation.trace import Trace
 
@@ -38,14 +37,15 @@ class MotionSample:
     @property
     def speed(self) -> float:
         """Over the ground that it stands on."""
-        return math.hypot(*self.state.steered)
+        return math.hypot(*self.state.input_velocity)
 
     @property
     def wanted_speed(self) -> float:
         """What it is speeding up to, so that a start does not flick through every gait."""
         state, settings = self.state, self.trace.settings
-        gait = settings.sprint_speed if state.buttons & SPRINT else settings.walk_speed
-        wanted = math.hypot(*state.move) * (settings.crouch_speed if state.crouched else gait)
+        wanted = math.hypot(*state.wish_direction) * settings.gait_speed(
+            state.buttons, state.crouched
+        )
         return self.speed if state.on_wall else max(self.speed, wanted)
 
     def later(self, seconds: float) -> State:

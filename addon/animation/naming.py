@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
+from .clip_types import clip_types
+
 GAITS = ("walk", "sprint", "crouch_walk")
 POSED = "posed by Traverse"
 FILLER = {
@@ -26,37 +28,6 @@ SYNONYMS = {
     "sliding": "slide",
     "sneaking": "sneak",
 }
-# For each clip, groups of spellings with the best first. Each group gives at most one action.
-SPELLINGS = {
-    "stand": [["idle", "stand idle", "stand", "breathing idle", "unarmed idle"]],
-    "land": [["jump land", "land", "fall land", "fall to land", "jump end", "hard land"]],
-    "walk": [["walk", "standard walk"], ["jog", "run", "slow run", "standard run"]],
-    "sprint": [["sprint", "fast run", "run", "standard run", "jog"]],
-    "crouch": [["crouch idle", "crouch", "idle crouch", "sneak idle"]],
-    "crouch_walk": [["crouch walk", "crouch", "crouch move", "sneak", "sneak walk"]],
-    "jump": [["jump start", "jump up", "jump", "run jump", "jump full short"]],
-    "fall": [["fall", "fall idle", "jump idle", "jump loop", "jump air", "air"]],
-    "wall_slide": [["wall slide", "wallslide"]],
-    "wall_jump": [["wall jump", "walljump", "jump from wall"]],
-    "hang": [["hang idle", "ledge idle", "ledge hang", "hang", "braced hang"]],
-    "climb": [
-        ["ledge climb", "climb up", "climb ledge", "mantle", "braced hang to crouch", "climb"]
-    ],
-}
-STAND_INS = {
-    "land": "stand",
-    "walk": "sprint",
-    "sprint": "walk",
-    "jump": "fall",
-    "fall": "jump",
-    "crouch": "stand",
-    "crouch_walk": "walk",
-    "wall_slide": "fall",
-    "wall_jump": "jump",
-    "hang": "fall",
-    "climb": "jump",
-}
-POSED_IF_MISSING = ("wall_slide", "wall_jump", "hang", "climb")
 
 
 def words_of(name: str, rig: str = "") -> list[str]:
@@ -69,8 +40,8 @@ def guess(actions: Sequence[str], rig: str) -> list[tuple[str, str]]:
     """Pairs of a clip and an action's name. Of equal matches, the earlier action is taken."""
     spelt = {action: words_of(action, rig) for action in actions}
     pairs = []
-    for clip, groups in SPELLINGS.items():
-        for group in groups:
+    for clip, declared in clip_types().items():
+        for group in declared.spellings:
             fits = (action for spelling in group for action in _matches(spelling, clip, spelt))
             if best := next(fits, None):
                 pairs.append((clip, best))
@@ -93,12 +64,13 @@ def _matches(spelling: str, clip: str, spelt: dict[str, list[str]]) -> list[str]
 
 def source_of(clip: str, mapped: Collection[str], is_humanoid: bool) -> str | None:
     """The mapped clip that plays for a clip: itself, or a stand-in. Or `POSED`, or None."""
-    if is_humanoid and clip in POSED_IF_MISSING and clip not in mapped:
+    types = clip_types()
+    if is_humanoid and types[clip].prefers_pose and clip not in mapped:
         return POSED
     tried = []
     while clip not in mapped and clip not in tried:
         tried.append(clip)
-        clip = STAND_INS.get(clip, clip)
+        clip = types[clip].stand_in or clip
     if clip in mapped:
         return clip
     if is_humanoid:

@@ -59,7 +59,7 @@ class Gait(NamedTuple):
     effort: float
 
 
-def _mix(low: float, high: float, share: float) -> float:
+def mix(low: float, high: float, share: float) -> float:
     return low + (high - low) * share
 
 
@@ -79,8 +79,8 @@ class ProceduralPoses:
         )
         for index, bone in enumerate((body.hips, *body.spine)):
             share = index / max(1, len(body.spine))
-            twist = Quaternion(UPWARD, math.radians(shape.twist * _mix(-0.6, 1, share)))
-            buffer.set_turn(bone, facing @ _pitch(shape.lean * _mix(0.6, 1.1, share)) @ twist)
+            twist = Quaternion(UPWARD, math.radians(shape.twist * mix(-0.6, 1, share)))
+            buffer.set_turn(bone, facing @ _pitch(shape.lean * mix(0.6, 1.1, share)) @ twist)
         buffer.set_turn(body.head, facing @ _pitch(0.3 * shape.lean))
         for limb, foot in zip(body.legs, shape.feet, strict=True):
             toe = (
@@ -96,7 +96,7 @@ class ProceduralPoses:
             way = facing @ Vector((limb.side * hand.out, -hand.ahead, hand.up)) * self.arm
             pole = facing @ Vector(
                 (
-                    limb.side * _mix(0.25, 1.2, eased(hand.up + 0.5)),
+                    limb.side * mix(0.25, 1.2, eased(hand.up + 0.5)),
                     1 - eased(hand.up + 0.3),
                     -0.6,
                 )
@@ -153,23 +153,23 @@ class ProceduralPoses:
 
     def stepping(self, gait: Gait, phase: float) -> Shape:
         travel, run = gait.stride * gait.stance / self.leg, gait.run
-        vigour = min(1.0, 0.35 + gait.effort / 2.4) * _mix(1, min(1.25, gait.effort / 4.5), run)
-        front = travel * _mix(0.5, 0.4, run) - 0.06
+        vigour = min(1.0, 0.35 + gait.effort / 2.4) * mix(1, min(1.25, gait.effort / 4.5), run)
+        front = travel * mix(0.5, 0.4, run) - 0.06
         left, right = (
             self._step((phase + lag) % 1, gait, front, travel, vigour) for lag in (0, 0.5)
         )
-        swing = math.cos(math.tau * (phase + _mix(0, 0.08, run))) * vigour
+        swing = math.cos(math.tau * (phase + mix(0, 0.08, run))) * vigour
         hands = [
             Hand(
-                _mix(0.1 + 0.34 * way, 0.2 + 0.42 * way, run),
-                _mix(-0.92 + 0.06 * way, -0.56 + 0.16 * way, run),
+                mix(0.1 + 0.34 * way, 0.2 + 0.42 * way, run),
+                mix(-0.92 + 0.06 * way, -0.56 + 0.16 * way, run),
                 0.13,
             )
             for way in (-swing, swing)
         ]
         # A walk vaults over the planted leg, and a run sinks into it.
         over = math.cos(2 * math.tau * (phase - gait.stance / 2))
-        drop = _mix(0.045 - 0.025 * over * vigour, 0.075 + 0.035 * over, run)
+        drop = mix(0.045 - 0.025 * over * vigour, 0.075 + 0.035 * over, run)
         return Shape(
             (left, right),
             (hands[0], hands[1]),
@@ -180,16 +180,16 @@ class ProceduralPoses:
         )
 
     def _step(self, phase: float, gait: Gait, front: float, travel: float, vigour: float) -> Foot:
-        push_off = _mix(48, 58, gait.run) * min(1.0, vigour + 0.1)
+        push_off = mix(48, 58, gait.run) * min(1.0, vigour + 0.1)
         if phase < gait.stance:
             share = phase / gait.stance
             return Foot(front - travel * share, 0.0, push_off * eased((share - 0.45) / 0.65), 0.0)
         share = (phase - gait.stance) / (1 - gait.stance)
-        overshoot = _mix(0.04, 0.26, gait.run) * vigour * -math.sin(math.tau * share)
+        overshoot = mix(0.04, 0.26, gait.run) * vigour * -math.sin(math.tau * share)
         up = (
-            _mix(0.09, 0.4, gait.run)
+            mix(0.09, 0.4, gait.run)
             * vigour
-            * math.sin(math.pi * share ** _mix(0.8, 0.72, gait.run))
+            * math.sin(math.pi * share ** mix(0.8, 0.72, gait.run))
         )
         pitch = float(
             np.interp(share, (0, 0.25, 0.8, 1), (0.93 * push_off, push_off + 25 * gait.run, -8, 0))
@@ -207,12 +207,12 @@ class ProceduralPoses:
 
         sway = 0.05 * math.sin(7 * time) * max(0.0, -rise)
         leading = Foot(
-            keyed(0.16, 0.3, 0.22) * _mix(0.4, 1, stride) + sway,
+            keyed(0.16, 0.3, 0.22) * mix(0.4, 1, stride) + sway,
             keyed(0.06, 0.36, 0.3),
             keyed(15, 25, 35),
         )
         trailing = Foot(
-            keyed(-0.14, -0.3, -0.42) * _mix(0.2, 1, stride) - sway,
+            keyed(-0.14, -0.3, -0.42) * mix(0.2, 1, stride) - sway,
             keyed(0.14, 0.3, 0.05),
             keyed(35, 60, 60),
         )
@@ -226,65 +226,13 @@ class ProceduralPoses:
             (hands[0], hands[1]),
             0.0,
             0.0,
-            keyed(5, 12, 7) * _mix(0.5, 1, stride),
+            keyed(5, 12, 7) * mix(0.5, 1, stride),
             7 * lead * stride,
         )
 
-    def at_wall(self, wall: float, yaw: float, time: float) -> Shape:
-        """Sliding down a wall that is a distance ahead, once turned by `yaw`."""
-        toes = (wall + self.skeleton.rest_at(self.humanoid.legs[0].tip).y) / self.leg - 0.1
-        palm, judder = wall / self.arm - 0.08, 0.015 * math.sin(28 * time)
-        feet = (Foot(toes, 0.3 + judder, -15, 0.1), Foot(toes - 0.08, 0.06 - judder, 25, 0.08))
-        return Shape(feet, (Hand(palm, 0.6, 0.3), Hand(palm, 0.1, 0.45)), 0.06, -0.08, 6, 0, yaw)
-
-    def on_ledge(self, wall: float, lip: float, left: float, yaw: float, sway: float) -> Shape:
-        """Hanging or climbing, by the distance to the lip, its height, and the share still to go.
-
-        The hands go near the lip here. They are put right on it once all poses are blended.
-        """
-
-        def keyed(*values: float) -> float:
-            heights = (
-                0.0,
-                0.45 * self.leg,
-                1.1 * self.leg,
-                self.shoulder_height,
-                self.shoulder_height + 0.7 * self.arm,
-            )
-            return float(np.interp(lip, heights, values))
-
-        rising = eased(left / 0.7)
-        toes = (
-            max(wall, 0.0) + self.skeleton.rest_at(self.humanoid.legs[0].tip).y
-        ) / self.leg - 0.12
-        over = min(max(lip, 0.0) / self.leg + 0.05, 0.62) * rising
-        leading = Foot(
-            keyed(0.2, 0.2, toes, toes, toes) * rising,
-            keyed(over, over, 0.5, 0.36, 0.2 + 0.04 * sway),
-            keyed(0, 10, 20, 20, 25),
-            0.1 + 0.06 * sway,
-        )
-        trailing = Foot(
-            keyed(-0.25, -0.2, -0.1, toes - 0.05, toes - 0.06) * rising,
-            keyed(0.0, 0.05, 0.05, 0.1, 0.08 - 0.04 * sway),
-            keyed(30, 50, 45, 40, 40) * rising,
-            0.05 - 0.06 * sway,
-        )
-        hand = Hand(
-            _mix(0.08, keyed(0.45, 0.3, 0.3, 0.4, 0.4), rising),
-            _mix(-0.95, keyed(-0.7, -0.85, -0.6, 0, 0.85), rising),
-            0.22,
-        )
-        drop, lean = keyed(0.4, 0.22, 0.04, 0, 0) * rising, keyed(42, 48, 30, 8, 2) * rising
-        return Shape(
-            (leading, trailing),
-            (hand, hand),
-            drop + 0.015,
-            keyed(0, -0.1, -0.12, -0.1, -0.06) * rising,
-            lean,
-            0.0,
-            yaw,
-        )
+    def toes_at(self, wall: float) -> float:
+        """How far ahead a foot goes for its toes to touch a wall that is a distance ahead."""
+        return (wall + self.skeleton.rest_at(self.humanoid.legs[0].tip).y) / self.leg
 
 
 def _pitch(degrees: float) -> Quaternion:

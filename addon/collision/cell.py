@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
+from ..core import caches
 from ..core.vectors import Floats, Integers, Vec3
 from . import triangles
 from .mesh import Piece
@@ -167,4 +168,4 @@ def _weight(cell: Cell) -> int:
     return _CELL_COST + len(cell.planes) + 2 * len(cell.edges)
 
 
-BUILT = BuiltCells()
+BUILT = caches.of_the_file(BuiltCells())

@@ -49,8 +49,9 @@ class Level(Protocol):
     ) -> list[Contact]:
         """The nearest contacts, within `margin`, of the head, side and foot of a capsule.
 
-        The capsule stands upright with its feet at the point. The least gap is exact, unless a
-        face cuts through the capsule's axis: only a ray sees that.
+        They come in that order, so the last is the one underfoot, if any is. The capsule stands
+        upright with its feet at the point. The least gap is exact, unless a face cuts through the
+        capsule's axis: only a ray sees that.
         """
 
     def ray(self, origin: Vec3, direction: Vec3, length: float) -> Hit | None:

@@ -108,6 +108,19 @@ def pair(value: Any, name: str) -> Vec2:
     return number(x, name), number(y, name)
 
 
+def like(sample: Any, value: Any, name: str, limit: float = 1e15) -> Any:
+    """Of the same kind as a sample: a switch, a number, a name, or a tuple of numbers."""
+    if isinstance(sample, tuple):
+        return tuple(
+            number(part, name, -limit, limit) for part in sequence(value, name, len(sample))
+        )
+    if isinstance(sample, bool):
+        return boolean(value, name)
+    if isinstance(sample, int):
+        return whole_number(value, name, -(2**30), 2**30)
+    return text(value, name) if isinstance(sample, str) else number(value, name, -limit, limit)
+
+
 def frame(value: Any) -> float:
     return number(value, "frame", -LAST_FRAME, LAST_FRAME)
 

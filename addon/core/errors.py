@@ -1,4 +1,4 @@
-"""The one error that bad input raises."""
+"""The errors that bad input raises."""
 
 import difflib
 from collections.abc import Iterable
@@ -8,6 +8,10 @@ MOST_NAMES_LISTED = 20
 
 class TraverseError(Exception):
     """Bad input or a refusal. The message is written for the user, and names the cause."""
+
+
+class AbilityError(TraverseError):
+    """A fault in the code of a user's own ability."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> TraverseError:

@@ -17,7 +17,7 @@ def step_offsets(trace: Trace) -> Floats:
     """For each tick. Zero in the air, on slopes, and away from steps."""
     states, settings = trace.states, trace.settings
     positions = np.array([state.position for state in states])
-    ridden = np.cumsum([state.carried for state in states], axis=0) / trace.tick_rate
+    ridden = np.cumsum([state.base_velocity for state in states], axis=0) / trace.tick_rate
     x, y, z = (positions - ridden).T
     level = np.array([state.ground_level for state in states]) - ridden[:, 2]
     rise = np.abs(np.diff(z, prepend=z[0]))

@@ -1,1 +1,1 @@
-"""All that is stored, with its migrations."""
+"""All that is stored, with its migrations. A file holds names or fixed numbers, never positions."""

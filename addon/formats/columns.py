@@ -33,8 +33,8 @@ def to_blob(version: int, header: Mapping[str, Any], columns: Columns) -> bytes:
     return _PREFIX.pack(MAGIC, version) + zlib.compress(body)
 
 
-def from_blob(blob: bytes, newest: int) -> tuple[dict[str, Any], Columns]:
-    """The header and the columns. Damage raises whatever it leads to."""
+def from_blob(blob: bytes, newest: int) -> tuple[int, dict[str, Any], Columns]:
+    """The version, the header and the columns. Damage raises whatever it leads to."""
     magic, version = _PREFIX.unpack_from(blob)
     if magic != MAGIC:
         raise TraverseError("its data is damaged")
@@ -59,7 +59,7 @@ def from_blob(blob: bytes, newest: int) -> tuple[dict[str, Any], Columns]:
         columns[name] = planes.reshape(width * dtype.itemsize, rows).T.copy().view(dtype)
     if inflate(1) or not inflater.eof:
         raise TraverseError("its data is damaged")
-    return header, columns
+    return version, header, columns
 
 
 def _check_size(size: int, most: int = LARGEST_UNPACKED) -> None:

@@ -1,9 +1,15 @@
-"""A take's data: the whole trace and the view that it was played with, to and from bytes."""
+"""A take's data, to and from bytes. It holds three things apart.
+
+- Inputs: the start, the settings, the abilities and the commands.
+- Playback: what a bake, a pose and the overlay need. It is read with no ability installed.
+- Resume: what only the next tick needs. A value that is missing takes its default.
+"""
 
 import dataclasses
+import operator
 import struct
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,18 +19,47 @@ from numpy.typing import NDArray
 from ..collision.results import Contact, Owner
 from ..core import checks
 from ..core.errors import TraverseError
+from ..core.vectors import ORIGIN
 from ..kinematics.capsule import Surface
 from ..kinematics.climb_path import Ledge
 from ..kinematics.ledges import Probe, Refusal
-from ..simulation.commands import MOVE_STEPS, Command, checked_call
-from ..simulation.settings import DEFAULTS, with_values
-from ..simulation.state import ACTIVITIES, CLIPS, FIELDS, State, values_of
-from ..simulation.state_fields import state_from_dict
-from ..simulation.trace import EVENT_TYPES, Event, Start, Touch, Trace
+from ..simulation import registry
+from ..simulation.ability import EventType, Memory
+from ..simulation.commands import MOVE_STEPS, NO_BUTTONS, Call, Command
+from ..simulation.state import State
+from ..simulation.trace import Event, Start, Trace
+from . import format_1
 from .columns import Columns, from_blob, to_blob
+from .settings import recall_settings, settings_to_dict
+from .states import LEDGE, PLAYBACK, RESUME, blank_of, recall_state
+from .tables import Table
+from .traces import start_to_dict
 
-FORMAT = 1
+FORMAT = 2
 VIEW_WIDTH = 4
+SURFACES = {
+    "ground": Surface.GROUND,
+    "wall": Surface.WALL,
+    "ceiling": Surface.CEILING,
+    "steep": Surface.STEEP,
+}
+REFUSALS = {
+    "": Refusal.NONE,
+    "no_top": Refusal.NO_TOP,
+    "behind_wall": Refusal.BEHIND_WALL,
+    "buried": Refusal.BURIED,
+    "too_high": Refusal.TOO_HIGH,
+    "steep": Refusal.STEEP,
+    "no_room": Refusal.NO_ROOM,
+    "no_way": Refusal.NO_WAY,
+}
+_STATE_COLUMNS = {
+    **{f"playback.{name}": field for name, field in PLAYBACK.items()},
+    **{f"resume.{name}": field for name, field in RESUME.items()},
+}
+_LEDGE = {name: getattr(Ledge(), field) for name, field in LEDGE.items()}
+_PROBE = {"refusal": "", "wall": 0.0, "amount": 0.0}
+_TOUCH = {"surface": "", "normal": ORIGIN, "point": ORIGIN, "owner": ""}
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
@@ -35,167 +70,202 @@ class Recording:
     """For each tick, the `View` on screen. A run with no window has none."""
 
 
-class _Table:
-    """Stores a list of like values as columns of numbers. A sample value gives their shape."""
-
-    def __init__(self, columns: Columns, words: Iterable[str] = ()) -> None:
-        self.columns = columns
-        self.words = {word: index for index, word in enumerate(words)}
-
-    def put(self, name: str, sample: Any, values: Sequence[Any], dtype: str = "<f8") -> None:
-        if isinstance(sample, Ledge):
-            for index, part in enumerate(Ledge._fields):
-                self.put(f"{name}.{part}", sample[index], [value[index] for value in values])
-            return
-        if isinstance(sample, str):
-            values = [self.words.setdefault(word, len(self.words)) for word in values]
-        width = len(sample) if isinstance(sample, tuple) else 1
-        dtype = "<i4" if isinstance(sample, str | int) else dtype
-        self.columns[name] = np.array(values, dtype).reshape(-1, width)
-
-    def get(self, name: str, sample: Any) -> list[Any]:
-        if isinstance(sample, Ledge):
-            parts = (self.get(f"{name}.{part}", getattr(sample, part)) for part in Ledge._fields)
-            return [sample if row == sample else Ledge(*row) for row in zip(*parts, strict=True)]
-        column = self.columns[name]
-        width = len(sample) if isinstance(sample, tuple) else 1
-        kind = "i" if isinstance(sample, str | int) else "f"
-        if (column.shape[1], column.dtype.kind) != (width, kind) or not np.isfinite(column).all():
-            raise ValueError(name)
-        if isinstance(sample, tuple):
-            return list(zip(*column.T.tolist(), strict=True))
-        if isinstance(sample, str):
-            words = list(self.words)
-            return [words[index] for index in column[:, 0].tolist()]
-        values: list[Any] = column[:, 0].astype(type(sample)).tolist()
-        return values
-
-
-_VECTOR = (0.0, 0.0, 0.0)
-
-
 def pack(recording: Recording) -> bytes:
-    trace, table = recording.trace, _Table({})
-    fields = zip(*map(values_of, trace.states), strict=True)
-    for name, sample, values in zip(FIELDS, values_of(State()), fields, strict=True):
-        table.put(name, sample, values)
-    _swap_safe_positions(table.columns)
-    moves = np.array([command.move for command in trace.commands]).reshape(-1, 2)
-    table.columns["command.move"] = np.rint(moves * MOVE_STEPS).astype("<i4")
-    table.put("command.buttons", 0, [command.buttons for command in trace.commands])
-    _put_probes(table, trace.probes)
-    _put_touches(table, trace.touches)
+    trace, table = recording.trace, Table({})
+    moves = np.array([command.wish_direction for command in trace.commands]).reshape(-1, 2)
+    table.columns["inputs.move"] = np.rint(moves * MOVE_STEPS).astype("<i4")
+    table.put("inputs.buttons", NO_BUTTONS, [command.buttons for command in trace.commands])
+    _put_states(table, trace.states)
+    _put_surroundings(table, trace)
     if recording.views is not None:
-        table.columns["views"] = recording.views.astype("<f4")
+        table.columns["playback.view"] = recording.views.astype("<f4")
     header = {
-        "start": trace.start.to_dict(),
+        "start": start_to_dict(trace.start),
         "frame": trace.frame,
         "frame_rate": trace.frame_rate,
         "unit_scale": trace.unit_scale,
-        "settings": dataclasses.asdict(trace.settings),
-        "events": trace.events,
-        "calls": [[tick, c.calls] for tick, c in enumerate(trace.commands) if c.calls],
-        "words": list(table.words),
+        **settings_to_dict(trace.settings),
+        "calls": [[tick, each.calls] for tick, each in enumerate(trace.commands) if each.calls],
+        "events": [_event_to_dict(event) for event in trace.events],
+        "legend": _legend_to_dict(trace),
+        "memory": _put_memory(table, trace.states),
+        "words": table.words,
     }
     return to_blob(FORMAT, header, table.columns)
 
 
 def unpack(blob: bytes) -> Recording:
     try:
-        header, columns = from_blob(blob, FORMAT)
-        return _recording(header, _Table(columns, header["words"]))
+        version, header, columns = from_blob(blob, FORMAT)
+        if version == 1:
+            header, columns = format_1.take(header, columns, PLAYBACK)
+        return _recording(header, Table(columns, header["words"]))
     except (*_DAMAGE, struct.error, zlib.error):
         raise TraverseError("its data is damaged") from None
 
 
-def _recording(header: dict[str, Any], table: _Table) -> Recording:
-    settings, given = with_values(DEFAULTS, header["settings"]), header["start"]
-    state = state_from_dict(given["state"], settings) if "state" in given else None
-    position = checks.point(given["position"], "position")
+def _recording(header: dict[str, Any], table: Table) -> Recording:
+    given = header["start"]
     start = Start(
-        position, checks.number(given["heading"], "heading"), state, bool(given.get("crouched"))
+        checks.point(given["position"], "position"),
+        checks.number(given["heading"], "heading"),
+        recall_state(given["state"]) if "state" in given else None,
+        bool(given.get("crouched")),
     )
-    trace = Trace(start, settings, checks.frame(header["frame"]))
+    trace = Trace(start, recall_settings(header), checks.frame(header["frame"]))
     trace.frame_rate, trace.unit_scale = (
         header.get(key) and checks.number(header[key], key) for key in ("frame_rate", "unit_scale")
     )
+    trace.legend = _legend(header["legend"])
+    trace.commands = _get_commands(table, header["calls"])
+    trace.states = _get_states(table, len(trace.commands) + 1)
+    trace.events = [_event(trace, each) for each in header["events"]]
+    _get_memory(table, trace.states, header["memory"])
+    _get_surroundings(table, trace)
 
-    _swap_safe_positions(table.columns)
-    fields = [table.get(*field) for field in zip(FIELDS, values_of(State()), strict=True)]
-    trace.states = [State(*row) for row in zip(*fields, strict=True)]
-    count = len(trace.states)
-    moves = zip(*(table.columns["command.move"] / MOVE_STEPS).T.tolist(), strict=True)
-    trace.commands = [
-        Command(*row) for row in zip(moves, table.get("command.buttons", 0), strict=True)
-    ]
-    for tick, calls in header["calls"]:
-        checked = tuple(checked_call(name, arguments, settings) for name, arguments in calls)
-        trace.commands[tick] = trace.commands[tick]._replace(calls=checked)
-    trace.events = [_event(count, *row) for row in header["events"]]
-    trace.probes, trace.touches = _get_probes(table, count), _get_touches(table, count)
-
-    views = table.columns.get("views")
-    words = {word for state in trace.states for word in (state.activity, state.clip)}
-    if len(trace.commands) != count - 1 or not words <= {*ACTIVITIES, *CLIPS}:
+    views, shape = table.columns.get("playback.view"), (len(trace.states), VIEW_WIDTH)
+    if not {state.activity for state in trace.states} <= trace.legend.state_numbers.keys():
         raise ValueError("states")
-    if views is not None and (views.shape != (count, VIEW_WIDTH) or not np.isfinite(views).all()):
+    if views is not None and (views.shape != shape or not np.isfinite(views).all()):
         raise ValueError("views")
     return Recording(trace, views)
 
 
-def _event(count: int, tick: Any, kind: Any, share: Any, speed: Any, name: Any) -> Event:
+def _get_commands(table: Table, calls: Iterable[Any]) -> list[Command]:
+    moves = zip(*(table.columns["inputs.move"] / MOVE_STEPS).T.tolist(), strict=True)
+    buttons = table.get("inputs.buttons", NO_BUTTONS)
+    commands = [Command(*row) for row in zip(moves, buttons, strict=True)]
+    for tick, made in calls:
+        checked = tuple(
+            Call(checks.text(name, "call"), tuple(checks.number(each, name) for each in arguments))
+            for name, arguments in made
+        )
+        commands[tick] = commands[tick]._replace(calls=checked)
+    return commands
+
+
+def _event_to_dict(event: Event) -> dict[str, Any]:
+    extras = {"share": event.share, "speed": event.speed, "object": event.object}
+    given = {key: value for key, value in extras.items() if value is not None}
+    return {"tick": event.tick, "type": event.type, **given}
+
+
+def _event(trace: Trace, data: Mapping[str, Any]) -> Event:
     share, speed = (
-        None if value is None else checks.number(value, "event") for value in (share, speed)
+        None if data.get(key) is None else checks.number(data[key], key)
+        for key in ("share", "speed")
     )
-    tick = checks.whole_number(tick, "an event's tick", 1, count - 1)
-    return Event(
-        tick,
-        checks.choice(kind, "event", EVENT_TYPES),
-        share,
-        speed,
-        name and checks.text(name, "object"),
+    tick = checks.whole_number(data["tick"], "an event's tick", 1, len(trace.commands))
+    kind, name = checks.choice(data["type"], "event", trace.legend.events), data.get("object")
+    return Event(tick, kind, share, speed, name and checks.text(name, "object"))
+
+
+def _legend_to_dict(trace: Trace) -> dict[str, Any]:
+    events, numbers = trace.legend
+    kinds = (events[name] for name in sorted({event.type for event in trace.events}))
+    states = sorted({state.activity for state in trace.states})
+    return {
+        "events": {k.name: {"at_start": k.at_start, "is_keyed": k.is_keyed} for k in kinds},
+        "states": {name: numbers[name] for name in states},
+    }
+
+
+def _legend(data: Mapping[str, Any]) -> registry.Legend:
+    events = {
+        name: EventType(name, at_start=bool(each["at_start"]), is_keyed=bool(each["is_keyed"]))
+        for name, each in data["events"].items()
+    }
+    numbers = {name: checks.like(0, each, name) for name, each in data["states"].items()}
+    today = registry.legend()
+    return registry.Legend({**today.events, **events}, {**today.state_numbers, **numbers})
+
+
+def _put_states(table: Table, states: list[State]) -> None:
+    values_of = operator.attrgetter(*_STATE_COLUMNS.values())
+    columns = zip(*map(values_of, states), strict=True)
+    for name, sample, values in zip(_STATE_COLUMNS, values_of(State()), columns, strict=True):
+        table.put(name, sample, values)
+    _swap_safe_positions(table.columns)
+    _put_ledges(table, "playback.ledge", (state.ledge for state in states))
+
+
+def _get_states(table: Table, count: int) -> list[State]:
+    _swap_safe_positions(table.columns)
+    blank, columns = State(), {"ledge": _get_ledges(table, "playback.ledge", count)}
+    for name, field in _STATE_COLUMNS.items():
+        sample, is_needed = getattr(blank, field), name.startswith("playback.")
+        columns[field] = (
+            table.get(name, sample) if is_needed else table.get_or_sample(name, sample, count)
+        )
+    rows = zip(
+        *(columns.get(each.name) or [blank.memory] * count for each in dataclasses.fields(State)),
+        strict=True,
     )
+    return [State(*row) for row in rows]
 
 
 def _swap_safe_positions(columns: Columns) -> None:
     """The safe position mostly is the position, so store how their bits differ. Undoes itself."""
-    bits = columns["safe_position"].view(np.uint64) ^ columns["position"].view(np.uint64)
-    columns["safe_position"] = bits.view("<f8")
+    if (safe := columns.get("resume.safe_position")) is not None:
+        bits = safe.view(np.uint64) ^ columns["playback.position"].view(np.uint64)
+        columns["resume.safe_position"] = bits.view("<f8")
 
 
-def _put_probes(table: _Table, probes: list[Probe | None]) -> None:
-    made = [(tick, probe) for tick, probe in enumerate(probes) if probe]
-    table.put("probe.tick", 0, [tick for tick, _ in made])
-    table.put("probe.refusal", 0, [probe.refusal for _, probe in made])
-    table.put("probe.sizes", (0.0, 0.0), [(probe.wall, probe.amount) for _, probe in made], "<f4")
-    table.put("probe.ledge", Ledge(), [probe.ledge or Ledge() for _, probe in made])
+def _put_ledges(table: Table, name: str, ledges: Iterable[Ledge | None]) -> None:
+    values_of = operator.attrgetter(*LEDGE.values())
+    table.put_rows(name, _LEDGE, [(n, *values_of(each)) for n, each in enumerate(ledges) if each])
 
 
-def _get_probes(table: _Table, count: int) -> list[Probe | None]:
-    probes: list[Probe | None] = [None] * count
-    samples = {"tick": 0, "refusal": 0, "sizes": (0.0, 0.0), "ledge": Ledge()}
-    rows = zip(*(table.get(f"probe.{name}", samples[name]) for name in samples), strict=True)
-    for tick, refusal, (wall, amount), ledge in rows:
-        probes[tick] = Probe(wall, ledge if ledge.clearance else None, Refusal(refusal), amount)
-    return probes
+def _get_ledges(table: Table, name: str, count: int) -> list[Any]:
+    ledges: list[Ledge | None] = [None] * count
+    for tick, *values in table.get_rows(name, _LEDGE):
+        ledges[tick] = Ledge(**dict(zip(LEDGE.values(), values, strict=True)))
+    return ledges
 
 
-def _put_touches(table: _Table, touches: list[tuple[Touch, ...]]) -> None:
-    rows = [touch for tick in touches for touch in tick]
-    table.put("touch.count", 0, [len(tick) for tick in touches])
-    table.put("touch.surface", 0, [surface for surface, _ in rows])
-    table.put("touch.normal", _VECTOR, [contact.normal for _, contact in rows], "<f4")
-    table.put("touch.point", _VECTOR, [contact.point for _, contact in rows], "<f4")
-    table.put("touch.owner", "", [contact.owner.name for _, contact in rows])
+def _put_memory(table: Table, states: list[State]) -> dict[str, Any]:
+    """Gives a sample of each, by which it can be read and kept with its ability gone."""
+    rows: dict[str, list[Any]] = {}
+    for tick, state in enumerate(states):
+        for name, record in state.memory.items():
+            rows.setdefault(name, []).append((tick, record))
+    samples = {}
+    for name, records in sorted(rows.items()):
+        first, memory = records[0][1], registry.declared(Memory).get(name)
+        is_current = memory and memory.blank._fields == first._fields
+        samples[name] = (memory.blank if memory and is_current else first)._asdict()
+        table.put_rows(f"resume.memory.{name}", samples[name], [(n, *each) for n, each in records])
+    return samples
 
 
-def _get_touches(table: _Table, count: int) -> list[tuple[Touch, ...]]:
-    samples = {"surface": 0, "normal": _VECTOR, "point": _VECTOR, "owner": ""}
-    rows = zip(*(table.get(f"touch.{name}", samples[name]) for name in samples), strict=True)
-    surfaces, owners = list(Surface), {word: Owner(word) for word in table.words}
-    flat = [
-        (surfaces[kind], Contact(0.0, normal, point, True, owners[name]))
-        for kind, normal, point, name in rows
+def _get_memory(table: Table, states: list[State], samples: Mapping[str, Any]) -> None:
+    for name, sample in samples.items():
+        blank, is_installed = blank_of(name, sample), name in registry.declared(Memory)
+        for tick, *values in table.get_rows(f"resume.memory.{name}", blank._asdict()):
+            if (record := blank._make(values)) != blank or not is_installed:
+                states[tick].memory = {**states[tick].memory, name: record}
+
+
+def _put_surroundings(table: Table, trace: Trace) -> None:
+    """What the ledge probe saw, and what the capsule touched."""
+    refusals, surfaces = ({v: name for name, v in each.items()} for each in (REFUSALS, SURFACES))
+    probes = [(n, refusals[p.refusal], p.wall, p.amount) for n, p in enumerate(trace.probes) if p]
+    table.put_rows("playback.probe", _PROBE, probes, "<f4")
+    _put_ledges(table, "playback.found_ledge", (probe and probe.ledge for probe in trace.probes))
+    touches = [
+        (tick, surfaces[surface], contact.normal, contact.point, contact.owner.name)
+        for tick, touched in enumerate(trace.touches)
+        for surface, contact in touched
     ]
-    ends = np.cumsum([0, *table.get("touch.count", 0)]).tolist()
-    return [tuple(flat[ends[tick] : ends[tick + 1]]) for tick in range(count)]
+    table.put_rows("playback.touch", _TOUCH, touches, "<f4")
+
+
+def _get_surroundings(table: Table, trace: Trace) -> None:
+    count, owners = len(trace.states), {word: Owner(word) for word in table.words}
+    trace.probes, trace.touches = [None] * count, [()] * count
+    ledges = _get_ledges(table, "playback.found_ledge", count)
+    for tick, refusal, wall, amount in table.get_rows("playback.probe", _PROBE):
+        trace.probes[tick] = Probe(wall, ledges[tick], REFUSALS[refusal], amount)
+    for tick, surface, normal, point, name in table.get_rows("playback.touch", _TOUCH):
+        contact = Contact(0.0, normal, point, True, owners[name])
+        trace.touches[tick] += ((SURFACES[surface], contact),)

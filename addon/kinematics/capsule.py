@@ -44,7 +44,6 @@ class Capsule:
     locked: Vec2 | None
     """The direction in which the capsule may not move."""
     wall: Vec2 | None = None
-    """The normal of a wall that it touched a tick ago, and is likely to be sliding along."""
 
     @classmethod
     def of(cls, settings: CapsuleLimits, level: Level, height: float) -> "Capsule":
@@ -56,6 +55,11 @@ class Capsule:
     def resized(self, height: float) -> "Capsule":
         limits = self.ground_z, self.max_gradient, self.step_height, self.locked
         return Capsule(self.level, self.radius, height, *limits)
+
+    def along(self, wall: Vec2) -> "Capsule":
+        """Quicker for a move that is likely to slide along a wall with this normal."""
+        limits = self.ground_z, self.max_gradient, self.step_height, self.locked
+        return Capsule(self.level, self.radius, self.height, *limits, wall)
 
     def classify(self, normal_z: float) -> Surface:
         """Name a contact. Ground comes first, so nothing is both ground and wall."""

@@ -1,28 +1,82 @@
-"""The moves that a search may use, from the plainest up."""
+"""The kinds of move that a search may use, as abilities declare them."""
 
-import dataclasses
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any
 
 from ..core import checks
+from ..simulation import registry
+from ..simulation.ability import Button, EventType, Part
 from ..simulation.settings import Settings
 
-MOVES = ("walk", "crouch", "jump", "climb", "wall_jump")
-WALK, CROUCH, JUMP, CLIMB, WALL_JUMP = range(len(MOVES))
-Moves = frozenset[int]
+if TYPE_CHECKING:
+    from .planner import Boundary, LinkCandidate, Planner
+
+WALK = "walk"
+Moves = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Move(Part):
+    """A link counts as this move if it sets off any event of the same ability."""
+
+    _: KW_ONLY
+    rank: int = 100
+    """A place is mapped by the highest that it takes."""
+    color: tuple[int, int, int] = (255, 255, 255)
+    cost: float = 12.0
+    """In radii and on top of the distance, so that a route makes no move that a detour saves."""
+    candidates: Callable[[Planner, Boundary], Iterator[LinkCandidate]] | None = None
+    """What is worth trying where a walk ends."""
+
+
+def all_moves(settings: Settings | None = None) -> list[Move]:
+    """The plainest first. With settings, only those that the character has."""
+    moves = registry.declared(Move, settings.abilities if settings else None)
+    return sorted(moves.values(), key=_order)
+
+
+def hardest(moves: Iterable[Move]) -> Move:
+    return max(moves, key=_order)
+
+
+def _order(move: Move) -> tuple[int, str]:
+    return move.rank, move.name
 
 
 def checked_moves(names: Any) -> Moves:
     """None is all of them. Walking, which takes in sprinting and dropping, is always allowed."""
-    names = MOVES if names is None else names
+    known = [move.name for move in all_moves()]
+    names = known if names is None else names
     listed = [names] if isinstance(names, str) else checks.sequence(names, "moves")
     spelt = (
         checks.text(name, "a move").strip().replace(" ", "_").replace("-", "_") for name in listed
     )
-    return frozenset({WALK, *(MOVES.index(checks.choice(name, "move", MOVES)) for name in spelt)})
+    return frozenset({WALK, *(checks.choice(name, "move", known) for name in spelt)})
 
 
-def limited(settings: Settings, moves: Moves) -> Settings:
+def limited(settings: Settings, moves: Collection[str]) -> Settings:
     """The settings of a character that has only these moves, and makes no others by accident."""
-    auto_grab = settings.auto_grab and CLIMB in moves
-    wall_jump = settings.wall_jump and WALL_JUMP in moves
-    return dataclasses.replace(settings, auto_grab=auto_grab, wall_jump=wall_jump)
+    barred = {registry.owner_of(Move, m.name).id for m in all_moves() if m.name not in moves}
+    return settings.with_only(set(settings.abilities) - barred)
+
+
+def moves_by_event() -> dict[str, Move]:
+    """An event of an ability with no move of its own, such as a landing, counts as none."""
+    return {
+        event.name: move
+        for move in all_moves()
+        for event in registry.parts_of(registry.owner_of(Move, move.name), EventType)
+    }
+
+
+def untried(settings: Settings) -> str:
+    """Words about the abilities that have a button of their own and tell the search nothing."""
+    labels = [
+        f'"{ability.label}"'
+        for ability in registry.active(settings.abilities)
+        if registry.parts_of(ability, Button) and not registry.parts_of(ability, Move)
+    ]
+    return f"The search does not try {' or '.join(labels)}" if labels else ""

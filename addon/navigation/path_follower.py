@@ -6,7 +6,6 @@ from ..core.vectors import Vec3
 from ..kinematics.capsule import Capsule
 from ..kinematics.ground import Footing, walk
 from ..routes.steering import EXACT, Steering
-from ..simulation.commands import CROUCH
 from .graph import NavNode
 from .links import OffMeshLink
 
@@ -25,21 +24,18 @@ class PathFollower:
 
     def leg(self, walked: list[NavNode], landing: NavNode | None, onward: list[NavNode]) -> bool:
         """Walk through some nodes, then take the link that leads to `landing`, or stop."""
-        steering, began = self._steering, self._steering.now
+        steering, began = self._steering, self._steering.checkpoint()
         link = link_to(landing)
         for care in range(3):
-            steering.controller.rewind(began)
+            steering.restore(began)
             end = link.start if link else walked[-1].position
             if not self._walk(walked, end, care, stop=care > 0 or not link):
                 continue
             if link is None or landing is None:
                 return True
-            steering.posture = CROUCH * walked[-1].crouched
-            for _ in range(
-                steering.ticks(self._settings.crouch_time)
-                * (steering.state.height < self._settings.height)
-            ):
-                steering.tick()
+            steering.is_crouching = walked[-1].crouched
+            if steering.state.height < self._settings.height:
+                steering.wait(self._settings.crouch_time)
             if (
                 link.play(steering)
                 and not steering.state.respawns
@@ -50,16 +46,14 @@ class PathFollower:
 
     def _can_go_on(self, landing: NavNode, onward: list[NavNode]) -> bool:
         """Whether it is at the landing, or can walk there, and can pull up without a fall."""
-        steering, now = self._steering, self._steering.now
+        steering, now = self._steering, self._steering.checkpoint()
         is_near = math.dist(steering.state.position, landing.position) < self._settings.radius
         is_near = is_near or any(
             self._is_straight(steering.state.footing, p.position, landing.crouched)
             for p in (landing, *onward)
         )
-        is_safe = steering.come_to_rest() and all(
-            state.grounded for state in steering.trace.states[now:]
-        )
-        steering.controller.rewind(now)
+        is_safe = steering.come_to_rest(may_fall=False)
+        steering.restore(now)
         return is_near and is_safe
 
     def _is_straight(self, footing: Footing, end: Vec3, crouched: bool) -> bool:
@@ -85,11 +79,12 @@ class PathFollower:
             index = done + 1
             if care < 2:
                 index = self._furthest(points, low, index)
-            steering.posture = CROUCH * (
-                low[index] or low[min(done + 2, len(low) - 1)] * (index == done + 1)
-            )
+            is_low_next = index == done + 1 and low[min(done + 2, len(low) - 1)]
+            steering.is_crouching = low[index] or is_low_next
             while (
-                steering.posture and steering.state.height > self._settings.crouch_height and care
+                steering.is_crouching
+                and steering.state.height > self._settings.crouch_height
+                and care
             ):
                 steering.tick()
             is_last = index == len(points) - 1

@@ -1,5 +1,6 @@
 """Find inputs that get a character to a goal."""
 
+import dataclasses
 import math
 from dataclasses import dataclass
 
@@ -18,7 +19,7 @@ from ..simulation.state import State
 from ..simulation.trace import Start, Trace
 from .graph import Edge, Graph, NavNode
 from .links import OffMeshLink
-from .moves import Moves, limited
+from .moves import Moves, limited, untried
 from .path_follower import PathFollower, link_to
 
 WITHIN = 0.5
@@ -37,13 +38,14 @@ class Finding:
     short: float
     """How far from the goal the nearest place that was reached is."""
     cause: str = ""
+    untried: str = ""
 
     def __str__(self) -> str:
         if self.trace:
             return f"Found a route of {self.trace.duration:.1f} s"
         node = coordinates(self.nearest)
         miss = f"The nearest place reached is {node}, {self.short:.2f} m short"
-        return f"Not found. {self.cause or miss}"
+        return ". ".join(filter(None, ["Not found", self.cause or miss, self.untried]))
 
 
 def find_route(
@@ -53,7 +55,7 @@ def find_route(
     search = _Search(world.frozen(frame), limited(settings, moves), start, goal, moves, frame)
     finding = yield from search.run()
     if finding.trace is None:
-        return finding
+        return dataclasses.replace(finding, untried=untried(settings))
     replayed = rerun(finding.trace, world, finding.trace.settings)
     if search.is_at_goal(
         replayed.states[-1], replayed.frame_of(len(replayed.commands), world.frame_rate), world
@@ -89,7 +91,7 @@ class _Search:
         is_near = state.grounded and self._goal.measure(state, radius, frame)[0] <= within
         return is_near and barrier(world.at(frame), self._goal, state, radius, frame) is None
 
-    def _priority(self, move: int, cost: float, position: Vec3, difficulty: float) -> float:
+    def _priority(self, _rank: int, cost: float, position: Vec3, difficulty: float) -> float:
         (x, y, z), (to_x, to_y, to_z) = position, self._aim
         left = math.hypot(to_x - x, to_y - y, HEIGHT_WEIGHT * (to_z - z))
         return cost + EAGERNESS * left + 10 * self._settings.radius * max(difficulty, 0.0)
@@ -127,14 +129,14 @@ class _Search:
 
     def _last_step(self, graph: Graph, node: NavNode) -> NavNode | None:
         """A walk from a place to as near the goal as it goes, if that is near enough."""
-        steering = graph.steering_at(node.footing, node.crouched)
+        steering = graph.steering_at(node.footing, node.crouched, is_traced=True)
         steering.go_to(self._measure(node.position)[1], WITHIN / 10, stop=True)
         states = [state for state in steering.trace.states if state.grounded]
         state = min(states, key=lambda state: round(self._measure(state.position)[0], 2))
         if not self.is_at_goal(state, self._frame, self._world, 0.9 * WITHIN):
             return None
         footing = state.footing
-        return NavNode(footing, node.crouched, came_by=Edge(node, None, node.crouched))
+        return NavNode(footing, node.crouched, node.move, came_by=Edge(node, None, node.crouched))
 
     def _play(self, graph: Graph, end: NavNode) -> Work[Trace | None]:
         """Turn the chain of places into inputs. What will not play is banned."""
@@ -159,9 +161,9 @@ class _Search:
                         graph.banned.add(culprit)
                     return None
                 first = index
-        steering.posture = 0
-        for _ in range(steering.ticks(self._settings.crouch_time) * steering.state.crouched):
-            steering.tick()
+        steering.is_crouching = False
+        if steering.state.crouched:
+            steering.wait(self._settings.crouch_time)
         is_good = (
             self.is_at_goal(steering.state, self._frame, self._world)
             and steering.trace.duration <= LONGEST_ROUTE

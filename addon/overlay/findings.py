@@ -15,6 +15,7 @@ from ..analysis.reach import ReachMap
 from ..collision.mesh import Piece
 from ..collision.movers import stopped
 from ..collision.results import EVERYWHERE
+from ..core import caches
 from ..core.errors import TraverseError
 from ..core.vectors import Vec3
 from ..navigation.route_search import Finding
@@ -74,7 +75,7 @@ def map_causes(contents: object, settings: Settings) -> object:
     return contents, settings
 
 
-_by_scene: dict[int, Findings] = {}
+_by_scene: dict[int, Findings] = caches.of_the_file({})
 
 
 def of(scene: bpy.types.Scene) -> Findings:
@@ -124,7 +125,3 @@ def refresh(scene: bpy.types.Scene, root: bpy.types.Object | None) -> None:
         found.stale = {name for name, then in found.causes.items() if then != today[name]}
         if options.show_arcs:
             found.arcs = jump_arcs(world, settings, start, frame)
-
-
-def forget() -> None:
-    _by_scene.clear()

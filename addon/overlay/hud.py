@@ -11,13 +11,14 @@ from ..camera.views import Mode
 from ..play import bindings
 from ..play.session import Session
 from ..scene.context import Context
+from ..scene.enums import title_of
 from ..simulation.state import Flags, State
 from . import paint
 from .paint import Color, Sheet
 from .sketch import Label
 
 FLAG_COLORS = (paint.GREEN, paint.BLUE, paint.PINK, paint.YELLOW, paint.ORANGE)
-TIME_ACTIONS = ("rewind", "pause", "tick", "slow_motion", "restart")
+PLAIN_CONTROLS = ("rewind", "pause", "tick", "slow_motion", "restart", "leave_out")
 UNDER_VIEW_TEXT = 64
 """Blender's own text is in the corner; the readout starts this far down, in unscaled pixels."""
 
@@ -67,7 +68,8 @@ def readout(
                 rows.append((f"○ {name}", str(int(flag)), paint.GREY, paint.UNLIT))
         rows.append(("flags", str(state.flag_bits), paint.WHITE, None))
 
-    width = max(sheet.chip_width("CROUCHING    crouch_walk"), sheet.chip_width(title))
+    widest = "CROUCHING    crouch_walk", f"{state.activity}    {state.clip}", title
+    width = max(map(sheet.chip_width, widest))
     step, margin = sheet.row + 2 * sheet.scale, sheet.pad / 2
     height = len(rows) * step + 2 * margin
     x = free.left + 2 * sheet.pad
@@ -97,12 +99,8 @@ def key_hints(session: Session) -> list[tuple[str, str]]:
         ("Enter", "Bake"),
         ("Esc", "Stop"),
         (names(*moves), "Move"),
-        *(
-            (names(action), bindings.ACTIONS[action].label)
-            for action in ("jump", "crouch", "sprint", "climb")
-        ),
-        *((names(action), bindings.ACTIONS[action].label) for action in TIME_ACTIONS),
-        (names("leave_out"), bindings.ACTIONS["leave_out"].label),
+        *((names(button), title_of(button)) for button in session.keyboard.buttons),
+        *((names(action), bindings.CONTROLS[action].label) for action in PLAIN_CONTROLS),
         (names("view"), f"View: {mode}"),
         (names("faster", "slower"), f"Pace {session.keyboard.pace:.0%}"),
     ]

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
+from ..core import caches
 from ..core.errors import TraverseError
 from ..play.prefetch import quiet_collector
 from ..play.session import Session
@@ -33,7 +34,7 @@ class Preview:
     error: str = ""
 
 
-_previews: dict[int, Preview] = {}
+_previews: dict[int, Preview] = caches.of_the_file({})
 _busy: list[bool] = []
 
 
@@ -127,7 +128,3 @@ def detach() -> None:
             listeners.remove(handler)
     if bpy.app.timers.is_registered(_update_now):
         bpy.app.timers.unregister(_update_now)
-
-
-def forget() -> None:
-    _previews.clear()

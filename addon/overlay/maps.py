@@ -3,14 +3,13 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ..analysis.ledge_map import Stretch
-from ..analysis.picture import KIND_COLORS
-from ..analysis.reach import KINDS, ReachMap
+from ..analysis.reach import NOT_REACHED, ReachMap
 from ..core.vectors import Vec3
 from ..play.session import Session
 from ..scene.options import TraverseScene
@@ -20,15 +19,18 @@ from .hud import Box
 from .paint import Color, Sheet, gpu
 from .sketch import Label
 
-COLORS: list[Color] = [(r / 255, g / 255, b / 255, 1.0) for r, g, b in KIND_COLORS[:-1]]
-COLORS.append(paint.WHITE)  # The picture's grey would be lost on a blockout.
-TILE_SIZES = (0.46, 0.40, 0.34, 0.28, 0.22, 0.14)
-"""Half a tile's side, in cells, for each of `KINDS`. The size tells them apart as well."""
+LARGEST_TILE, SMALLEST_TILE, UNREACHED_TILE = 0.46, 0.22, 0.14
+"""Half a side, in cells. The size tells the moves apart, as the colour does."""
 TILE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, -1, 0), (1, 1, 0), (-1, 1, 0)])
 TRAP_MARK = np.array([(-1, -1, 0), (1, 1, 0), (-1, 1, 0), (1, -1, 0)]) * 0.3
 LIFT = np.array([0, 0, 0.04])
 MARK_SIZE = 0.15
 MOST_REASONS = 10
+
+
+class _Tile(NamedTuple):
+    half: float
+    color: Color
 
 
 class MapDrawing:
@@ -77,25 +79,37 @@ class MapDrawing:
         width = max(sheet.chip_width(words) for words, _ in rows) + sheet.row
         left, bottom = free.left + 2 * sheet.pad, free.bottom + 2 * sheet.pad
         sheet.box(left, bottom, width, len(rows) * sheet.row, paint.GROUND)
-        for index, (words, kind) in enumerate(reversed(rows)):
+        for index, (words, tile) in enumerate(reversed(rows)):
             y = bottom + index * sheet.row
-            if kind is not None:
-                half = TILE_SIZES[kind] * sheet.row * 0.8
+            if tile:
+                half = tile.half * sheet.row * 0.8
                 corner = left + sheet.row * 0.6 - half, y + sheet.row / 2 - half
-                sheet.box(*corner, 2 * half, 2 * half, COLORS[kind])
-            x = left + (sheet.pad if kind is None else 1.2 * sheet.row)
-            sheet.words(x, y, words, paint.RED if kind is None else paint.WHITE)
+                sheet.box(*corner, 2 * half, 2 * half, tile.color)
+            x = left + (sheet.pad if tile is None else 1.2 * sheet.row)
+            sheet.words(x, y, words, paint.RED if tile is None else paint.WHITE)
         return [Box(left, bottom, left + width, bottom + len(rows) * sheet.row)]
 
-    def _legend_rows(self, found: Findings) -> Iterator[tuple[str, int | None]]:
+    def _legend_rows(self, found: Findings) -> Iterator[tuple[str, _Tile | None]]:
         for name in MAPS:
             if name in found.stale:
                 yield f"The {name} is out of date", None
         if found.reach:
             areas = self._once("areas", found.reach, ReachMap.areas)
-            for kind, name in enumerate(KINDS):
-                yield f"{name.replace('_', ' ').capitalize()}: {areas[name]:,.0f} m²", kind
+            for name, tile in _tiles(found.reach).items():
+                yield f"{name.replace('_', ' ').capitalize()}: {areas[name]:,.0f} m²", tile
             yield f"X   No way back: {areas['trap']:,.0f} m²", None
+            if found.reach.untried:
+                yield found.reach.untried, None
+
+
+def _tiles(reach: ReachMap) -> dict[str, _Tile]:
+    halves = np.linspace(LARGEST_TILE, SMALLEST_TILE, max(len(reach.moves), 5)).tolist()
+    tiles = {}
+    for move, half in zip(reach.moves, halves, strict=False):
+        red, green, blue = (part / 255 for part in move.color)
+        tiles[move.name] = _Tile(half, (red, green, blue, 1.0))
+    # The picture's grey would be lost on a blockout.
+    return tiles | {NOT_REACHED: _Tile(UNREACHED_TILE, paint.WHITE)}
 
 
 def _batches(*point_lists: Any) -> list[Any]:
@@ -104,11 +118,12 @@ def _batches(*point_lists: Any) -> list[Any]:
 
 def _reach_batches(reach: ReachMap) -> tuple[Any, list[Any]]:
     feet = np.array([spot.position for spot in reach.spots]) + LIFT
-    kinds = np.array([spot.kind for spot in reach.spots])
-    corners = feet[:, None] + TILE * (np.array(TILE_SIZES)[kinds] * reach.cell)[:, None, None]
+    tiles = _tiles(reach)
+    halves, colors = zip(*(tiles[spot.kind] for spot in reach.spots), strict=True)
+    corners = feet[:, None] + TILE * (np.array(halves) * reach.cell)[:, None, None]
     content: Any = {
         "pos": corners.reshape(-1, 3).astype(np.float32),
-        "color": np.repeat(np.array(COLORS, np.float32)[kinds], len(TILE), axis=0),
+        "color": np.repeat(np.array(colors, np.float32), len(TILE), axis=0),
     }
     traps = feet[[spot.is_trap for spot in reach.spots]][:, None] + TRAP_MARK * reach.cell + LIFT
     return batch_for_shader(gpu.shader.from_builtin("FLAT_COLOR"), "TRIS", content), _batches(traps)

@@ -90,13 +90,17 @@ class Sketch:
             )
 
     def ledge_probe(self, state: State, probe: Probe | None) -> None:
-        length, settings = math.hypot(*state.move), self.settings
-        if state.held.clearance:
-            self._ledge(state.held)
+        length, settings = math.hypot(*state.wish_direction), self.settings
+        if state.ledge:
+            self._ledge(state.ledge)
             return
         if not length:
             return
-        (x, y, z), dx, dy = state.position, state.move[0] / length, state.move[1] / length
+        (x, y, z), dx, dy = (
+            state.position,
+            state.wish_direction[0] / length,
+            state.wish_direction[1] / length,
+        )
         chest, head = z + chest_height(state.height, settings.radius), settings.radius / 3
 
         def ahead(distance: float, height: float) -> Vec3:

@@ -9,6 +9,10 @@ from typing import Any, NamedTuple
 import bpy
 
 from ..scene.context import current
+from ..scene.enums import title_of
+from ..simulation import registry
+from ..simulation.ability import Button
+from ..simulation.commands import button_names
 
 KEYMAP = "3D View"
 OPERATOR = "traverse.key"
@@ -19,15 +23,13 @@ class Action(NamedTuple):
     keys: tuple[str, ...]
 
 
-ACTIONS = {
+STEERING = {
     "forward": Action("Forward", ("W", "UP_ARROW")),
     "left": Action("Left", ("A", "LEFT_ARROW")),
     "back": Action("Back", ("S", "DOWN_ARROW")),
     "right": Action("Right", ("D", "RIGHT_ARROW")),
-    "jump": Action("Jump", ("SPACE",)),
-    "crouch": Action("Crouch", ("C",)),
-    "sprint": Action("Sprint", ("LEFT_SHIFT", "RIGHT_SHIFT")),
-    "climb": Action("Climb", ("E",)),
+}
+CONTROLS = {
     "rewind": Action("Rewind", ("R",)),
     "pause": Action("Pause", ("P",)),
     "tick": Action("One Tick", ("PERIOD",)),
@@ -50,12 +52,20 @@ SHORT_NAMES = {
 }
 
 
-def add_defaults() -> None:
+def actions() -> dict[str, Action]:
+    declared = registry.declared(Button)
+    buttons = {n: Action(title_of(n), declared[n].keys) for n in button_names(declared)}
+    return STEERING | buttons | CONTROLS
+
+
+def follow_registry() -> None:
+    """The user's changes are kept apart by Blender, and apply again to an item that comes back."""
+    remove_defaults()
     addon: Any = current().window_manager.keyconfigs.addon
     if addon is None:
         return
     keymap = addon.keymaps.new(KEYMAP, space_type="VIEW_3D")
-    for name, action in ACTIONS.items():
+    for name, action in actions().items():
         for slot, key in enumerate(action.keys):
             item = keymap.keymap_items.new(OPERATOR, key, "PRESS", any=True)
             item.properties.action, item.properties.slot = name, slot
@@ -70,17 +80,17 @@ def remove_defaults() -> None:
 def user_items() -> dict[str, list[Any]]:
     """The keymap items of each action, with the user's changes."""
     configs = current().window_manager.keyconfigs
-    items: dict[str, list[Any]] = {name: [] for name in ACTIONS}
+    items: dict[str, list[Any]] = {name: [] for name in actions()}
     for item in sorted(
         _items(configs.user) or _items(configs.addon), key=lambda i: i.properties.slot
     ):
-        items[item.properties.action].append(item)
+        items.get(item.properties.action, []).append(item)
     return items
 
 
 def reset() -> None:
     for name, items in user_items().items():
-        for item, key in zip(items, ACTIONS[name].keys, strict=False):
+        for item, key in zip(items, actions()[name].keys, strict=False):
             item.type, item.active = key, True
     current().preferences.is_dirty = True
 

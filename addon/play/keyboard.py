@@ -5,18 +5,22 @@ from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 
 from ..core.vectors import facing
-from ..simulation.commands import BUTTONS, CLIMB, CROUCH, JUMP, Command, rounded_move
+from ..simulation.commands import Command, rounded_move, shared_buttons
+from .bindings import STEERING
 
 PACES = (0.15, 0.25, 0.35, 0.5, 0.65, 0.8, 1.0)
 """The lengths of input that the wheel steps through. At 4 m/s, 0.35 is a real walk."""
 SWIPE_A_NOTCH = 40
 """Pixels of scrolling on a trackpad that count as one notch of a wheel."""
-HELD_ACTIONS = ("forward", "left", "back", "right", *BUTTONS)
+SIDE_ON = {"forward": "jump", "back": "crouch"}
+"""With an axis locked, up and down are buttons."""
 
 
 class Keyboard:
-    def __init__(self, keys: Mapping[str, Sequence[str]]) -> None:
-        self.keys = keys
+    def __init__(self, keys: Mapping[str, Sequence[str]], buttons: Sequence[str]) -> None:
+        """`buttons` are those that the character has."""
+        self.keys, self.buttons = keys, buttons
+        self._held_actions = (*STEERING, *buttons)
         self._pace = len(PACES) - 1
         self._down_keys: set[str] = set()
         self._swiped = 0.0
@@ -44,9 +48,9 @@ class Keyboard:
         else:
             self._down_keys.discard(key)
         for action in actions:
-            if action in HELD_ACTIONS and self.is_down(action) != before[action]:
+            if action in self._held_actions and self.is_down(action) != before[action]:
                 self._changes[action].append(not before[action])
-            elif action in HELD_ACTIONS and is_down and not before[action]:
+            elif action in self._held_actions and is_down and not before[action]:
                 self._changes[action] += (True, False)
         return [action for action in actions if is_down and not before[action]]
 
@@ -65,7 +69,7 @@ class Keyboard:
     def forget_taps(self) -> None:
         """Keep only what is held now: a tap made while time went backwards is not for later."""
         self._changes.clear()
-        self._held = set(filter(self.is_down, HELD_ACTIONS))
+        self._held = set(filter(self.is_down, self._held_actions))
 
     def command(self, yaw: float, lock_axis: str, heading: float = 0.0) -> Command:
         """The next tick's command, for a view that looks along the heading `yaw`."""
@@ -73,17 +77,17 @@ class Keyboard:
         for action, changes in self._changes.items():
             if changes:
                 (held.add if changes.popleft() else held.discard)(action)
-        buttons = sum(bit for name, bit in BUTTONS.items() if name in held)
+        buttons = [name for name in self.buttons if name in held]
         ahead, right = ("forward" in held) - ("back" in held), ("right" in held) - ("left" in held)
         sine, cosine = math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
         if lock_axis == "none":
             x, y = ahead * sine - right * cosine, -ahead * cosine - right * sine
         else:
-            buttons |= JUMP * ("forward" in held) | CROUCH * ("back" in held)
+            buttons += [button for key, button in SIDE_ON.items() if key in held]
             along = right * math.copysign(1, -cosine if lock_axis == "x" else -sine)
             x, y = (along, 0) if lock_axis == "x" else (0, along)
         scale = self.pace / (math.hypot(x, y) or 1)
-        if buttons & CLIMB and not (x or y):
+        if "climb" in buttons and not (x or y):
             # Ledges are looked for along the input, so climbing on the spot leans the way it faces.
             (x, y), scale = facing(heading), PACES[0]
-        return Command(rounded_move(x * scale, y * scale), buttons)
+        return Command(rounded_move(x * scale, y * scale), shared_buttons(*buttons))

@@ -32,7 +32,9 @@ from ..scene.takes.recovery import Journal
 from ..scene.takes.retakes import describe_divergence
 from ..scene.takes.store import Take
 from ..scene.takes.take_fit import check_fits
-from ..simulation.commands import Command
+from ..simulation import registry
+from ..simulation.ability import Button
+from ..simulation.commands import Command, button_names
 from ..simulation.controller import Controller
 from . import bindings, prefetch
 from .camera import PlayCamera
@@ -64,7 +66,8 @@ class Session:
         with timeline.preserve_frame(self.scene):
             self.controller = self._continue(take) if take else self._start_afresh()
         self.trace = self.controller.trace
-        self.keyboard = Keyboard(bindings.current_keys())
+        buttons = button_names(registry.declared(Button, self.trace.settings.abilities))
+        self.keyboard = Keyboard(bindings.current_keys(), buttons)
         self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
         self.transport = Transport(self.controller, self._next_command)
         self._prefetcher = prefetch.Prefetcher(self.controller)

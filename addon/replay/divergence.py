@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from ..kinematics.capsule import Surface
-from ..simulation.settings import DECLARATIONS
-from ..simulation.state import ON_LEDGE
+from ..simulation import registry
+from ..simulation.ability import Setting
 from ..simulation.trace import Trace
 
 APART = 1e-3
@@ -29,10 +29,11 @@ def divergence(old: Trace, new: Trace) -> Divergence | None:
 
 
 def _cause(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str | None]:
+    before, now = old.settings.to_dict(), new.settings.to_dict()
     changed = ", ".join(
         declared.label
-        for name, declared in DECLARATIONS.items()
-        if getattr(old.settings, name) != getattr(new.settings, name)
+        for name, declared in registry.declared(Setting).items()
+        if before.get(name, declared.default) != now.get(name, declared.default)
     )
     if difference := _difference(old, old_tick, new, tick):
         words, name = difference
@@ -73,11 +74,11 @@ def _meeting(trace: Trace, tick: int) -> str:
 def _ledge_taken(trace: Trace, tick: int) -> str | None:
     """If it is on a ledge: what it climbs onto, or else the first thing that it touches."""
     names = []
-    for later in range(tick, len(trace.states)) if trace.states[tick].activity in ON_LEDGE else ():
+    for later in range(tick, len(trace.states)) if trace.states[tick].ledge else ():
         touched = [name for _, name in _touched(trace, later)]
         if trace.states[later].grounded and touched:
             return touched[0]
-        if trace.states[later].activity not in ON_LEDGE:
+        if not trace.states[later].ledge:
             break
         names += touched
     return names[0] if names else None

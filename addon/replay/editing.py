@@ -5,8 +5,8 @@ import itertools
 from typing import NamedTuple
 
 from ..core.errors import TraverseError
-from ..core.vectors import STILL
-from ..simulation.commands import BUTTONS, Command
+from ..core.vectors import STILL, Vec2
+from ..simulation.commands import Command, button_names
 from ..simulation.trace import Start, Trace
 
 MOVE = "move"
@@ -27,7 +27,7 @@ class Span(NamedTuple):
 
 def spans_of(commands: list[Command]) -> list[Span]:
     spans = []
-    for kind in (MOVE, *BUTTONS):
+    for kind in (MOVE, *button_names({name for command in commands for name in command.buttons})):
         first = 0
         for is_on, run in itertools.groupby(_is_on(command, kind) for command in commands):
             ticks = sum(1 for _ in run)
@@ -38,7 +38,7 @@ def spans_of(commands: list[Command]) -> list[Span]:
 
 
 def _is_on(command: Command, kind: str) -> bool:
-    return command.move != STILL if kind == MOVE else bool(command.buttons & BUTTONS[kind])
+    return command.wish_direction != STILL if kind == MOVE else kind in command.buttons
 
 
 def fitted(commands: list[Command], span: Span, first: int, ticks: int, most: int) -> Span:
@@ -54,20 +54,20 @@ def fitted(commands: list[Command], span: Span, first: int, ticks: int, most: in
 
 def replaced(commands: list[Command], old: Span, new: Span | None) -> list[Command]:
     """The commands with a span moved, resized or gone. A longer movement goes on as it ended."""
-    moves = [command.move for command in commands[old.first : old.end]]
+    moves = [command.wish_direction for command in commands[old.first : old.end]]
     result = commands + [Command()] * max(0, (new.end if new else 0) - len(commands))
-    bit = BUTTONS.get(old.kind, 0)
     for tick in range(old.first, old.end):
-        command = result[tick]
-        result[tick] = command._replace(
-            move=command.move if bit else STILL, buttons=command.buttons & ~bit
-        )
-    for offset in range(new.ticks if new else 0):
-        tick = offset + (new.first if new else 0)
-        command = result[tick]
-        move = command.move if bit else moves[min(offset, len(moves) - 1)]
-        result[tick] = command._replace(move=move, buttons=command.buttons | bit)
+        result[tick] = _with_input(result[tick], old.kind, None)
+    for offset, tick in enumerate(range(new.first, new.end) if new else ()):
+        result[tick] = _with_input(result[tick], old.kind, moves[min(offset, len(moves) - 1)])
     return result
+
+
+def _with_input(command: Command, kind: str, move: Vec2 | None) -> Command:
+    """With a movement or a button on, or if `move` is None, off."""
+    if kind == MOVE:
+        return command._replace(wish_direction=move or STILL)
+    return command._replace(buttons=command.buttons | {kind} if move else command.buttons - {kind})
 
 
 def at_rate(commands: list[Command], old_rate: int, new_rate: int) -> list[Command]:
@@ -78,21 +78,19 @@ def at_rate(commands: list[Command], old_rate: int, new_rate: int) -> list[Comma
     middles = (
         min(int((tick + 0.5) * old_rate / new_rate), len(commands) - 1) for tick in range(count)
     )
-    result = [Command(commands[middle].move) for middle in middles]
+    result = [Command(commands[middle].wish_direction) for middle in middles]
 
     def scaled(tick: int) -> int:
         return min(round(tick * new_rate / old_rate), count - 1)
 
-    free_from = dict.fromkeys(BUTTONS, 0)
+    free_from = dict[str, int]()
     for span in spans_of(commands):
         if span.kind != MOVE:
-            first = max(scaled(span.first), free_from[span.kind])
+            first = max(scaled(span.first), free_from.get(span.kind, 0))
             end = max(round(span.end * new_rate / old_rate), first + 1)
             free_from[span.kind] = end + 1
             for tick in range(first, min(end, count)):
-                result[tick] = result[tick]._replace(
-                    buttons=result[tick].buttons | BUTTONS[span.kind]
-                )
+                result[tick] = _with_input(result[tick], span.kind, STILL)
     for tick, command in enumerate(commands):
         if command.calls:
             result[scaled(tick)] = result[scaled(tick)]._replace(

@@ -5,7 +5,9 @@ import dataclasses
 from ..collision.world import Moment, World
 from ..core.vectors import DOWN
 from ..kinematics.capsule import TOUCH, Capsule
-from ..simulation.commands import Call, Command
+from ..simulation import registry
+from ..simulation.ability import Activity, CallType
+from ..simulation.commands import Call, Command, checked_call
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
 from ..simulation.state import State
@@ -17,6 +19,7 @@ def rerun(
     trace: Trace, world: World, settings: Settings, commands: list[Command] | None = None
 ) -> Trace:
     """The same start and inputs, or these commands instead, in a world and with some settings."""
+    registry.check_installed(trace.settings.abilities)
     controller = Controller(world, settings, _start_for(trace, world, settings), trace.frame)
     for command in at_rate(
         trace.commands if commands is None else commands, trace.tick_rate, settings.tick_rate
@@ -30,23 +33,27 @@ def rerun(
 
 
 def _fitting(call: Call, settings: Settings) -> Call:
-    if call.name != "set_height":
-        return call
-    return Call(call.name, (max(call.arguments[0], 2 * settings.radius), *call.arguments[1:]))
+    """A stored call was checked against other settings, and perhaps another form of its ability."""
+    kind, arguments = registry.declared(CallType).get(call.name), call.arguments
+    if kind and kind.fit and len(arguments) == len(kind.limits):
+        arguments = kind.fit(settings, *arguments)
+    return checked_call(call.name, list(arguments), settings)
 
 
 def _start_for(trace: Trace, world: World, settings: Settings) -> Start:
-    """A state is no use to another size of body, inside something, or on a ledge that is gone."""
+    """A state is no use to another size of body, inside something, or without its ledge or move."""
     start, old = trace.start, trace.settings
     if start.state is None:
         return start
     is_same_body = (old.radius, old.height) == (settings.radius, settings.height)
     capsule = Capsule.of(settings, world.at(trace.frame), start.state.height)
     state = _with_movers_found(start.state, capsule)
-    held, (x, y, z) = state.held, state.held.stand
-    top = capsule.level.ray((x, y, z + TOUCH), DOWN, 2 * TOUCH) if held.clearance else None
-    has_ledge = not held.clearance or (top is not None and top.owner.mover == held.mover)
-    if is_same_body and has_ledge and capsule.obstacle(start.position) is None:
+    can_go_on = state.activity in registry.declared(Activity, settings.abilities)
+    if state.ledge:
+        x, y, z = state.ledge.stand
+        top = capsule.level.ray((x, y, z + TOUCH), DOWN, 2 * TOUCH)
+        can_go_on &= top is not None and top.owner.mover == state.ledge.mover
+    if is_same_body and can_go_on and capsule.obstacle(start.position) is None:
         return start._replace(state=state)
     return Start(start.position, start.heading, None, state.crouched)
 
@@ -57,13 +64,13 @@ def _with_movers_found(state: State, capsule: Capsule) -> State:
         isinstance(capsule.level, Moment) and capsule.level.find(state.platform)
     ):
         return state
-    x, y, z = state.held.stand if state.held.clearance else state.position
-    height = 2 * capsule.radius if state.held.clearance else capsule.height
+    x, y, z = state.ledge.stand if state.ledge else state.position
+    height = 2 * capsule.radius if state.ledge else capsule.height
     contacts = capsule.level.contacts(x, y, z, capsule.radius, height, TOUCH)
     mover = contacts[-1].owner.mover if contacts else ""
     return dataclasses.replace(
         state,
         platform=mover,
-        held=state.held._replace(mover=mover) if state.held.clearance else state.held,
+        ledge=state.ledge and state.ledge._replace(mover=mover),
         safe_platform=mover if state.safe_platform == state.platform else state.safe_platform,
     )

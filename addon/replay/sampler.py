@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.vectors import Floats, Integers
-from ..simulation.state import ACTIVITIES, JUMPING, Flags
+from ..simulation.state import JUMPING
 from ..simulation.trace import Trace
 
 SAME_TIME = 1e-6
@@ -25,7 +25,9 @@ class Sampler:
         self.headings: Floats = np.array([state.heading for state in states])
         self.heights: Floats = np.array([state.height for state in states])
         self.flags: Integers = np.array([state.flag_bits for state in states])
-        self.activities: Integers = np.array([ACTIVITIES.index(s.activity) for s in states])
+        self.activities: Integers = np.array(
+            [trace.legend.state_numbers[s.activity] for s in states]
+        )
         self.respawns = [event.tick for event in trace.events if event.type == "respawn"]
         self._knot_times, self._knot_z, self._curvatures = self._height_knots()
         self._plan_times, self._plan, self.wall_times = self._plan_knots()
@@ -65,7 +67,7 @@ class Sampler:
     def _plan_knots(self) -> tuple[Floats, Floats, Floats]:
         """Times, the X and Y at each, and the times at which a wall is met."""
         states, dt = self.trace.states, 1 / self.trace.tick_rate
-        on_wall = self.flags >= Flags.WALL_CONTACT
+        on_wall = np.array([state.on_wall for state in states])
         knots = []
         for tick in (np.flatnonzero(on_wall[1:] & ~on_wall[:-1]) + 1).tolist():
             normal, start = np.array(states[tick].wall_normal), self.positions[tick - 1, :2]
@@ -90,7 +92,7 @@ class Sampler:
         trace, settings = self.trace, self.trace.settings
         times, z = self.tick_times, self.positions[:, 2]
         arriving = np.where(
-            self.activities == ACTIVITIES.index(JUMPING), self.velocities[:, 2], np.nan
+            [state.activity == JUMPING for state in trace.states], self.velocities[:, 2], np.nan
         )
         extra = []
         for event in trace.events:

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..core.errors import TraverseError
 from ..core.vectors import Floats, Vec3, heading_of
-from ..simulation.commands import BUTTONS, CLIMB, JUMP, Command, rounded_move
+from ..simulation import registry
+from ..simulation.ability import Button
 from ..simulation.controller import Controller
-from ..simulation.state import ON_LEDGE
 from .route import LONGEST_ROUTE
+from .steering import Meter, Steering
 
 SPACING = 0.05
 LEAD = 2.0
@@ -19,6 +20,8 @@ ARRIVED = 0.1
 PATIENCE = 3.0
 """Seconds with no progress after which it gives up."""
 LONGEST_GUIDE = 50_000.0
+LONGEST_RUN = LONGEST_ROUTE - 10
+"""Seconds, which leave time to come to rest."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Mark:
     button: str
     position: Vec3
     radius: float
-    """Crouch, sprint and climb are held this far before and after it. A jump is pressed at it."""
+    """A button is held this far before and after it, unless it is tapped: that is pressed at it."""
 
 
 class Guide:
@@ -51,52 +54,35 @@ class Guide:
 
     def follow(self, controller: Controller) -> bool:
         """Run to the end, and say whether it got there."""
-        settings = controller.trace.settings
-        jumps = sorted(along for along, mark in self._marks if mark.button == "jump")
-        index, waited, buttons = 0, 0, 0
-        lead = math.ceil(
-            max(LEAD * settings.radius, settings.sprint_speed / settings.tick_rate) / SPACING
-        )
-        while (
-            waited < PATIENCE * settings.tick_rate
-            and controller.trace.duration < LONGEST_ROUTE - PATIENCE
-        ):
+        steering, settings = Steering(controller, Meter()), controller.trace.settings
+        tapped = {name for name, button in registry.declared(Button).items() if button.is_tapped}
+        taps = sorted((along, mark.button) for along, mark in self._marks if mark.button in tapped)
+        holds = [(along, mark) for along, mark in self._marks if mark.button not in tapped]
+        reach = LEAD * settings.radius
+        lead = math.ceil(max(reach, settings.sprint_speed / settings.tick_rate) / SPACING)
+        index = waited = 0
+        while waited < steering.ticks(PATIENCE) and controller.trace.duration < LONGEST_RUN:
             state = controller.state
             ahead = self._points[index : index + 2 * lead, :2] - state.position[:2]
             gained = int(np.hypot(*ahead.T).argmin())
             index, waited = index + gained, 0 if gained else waited + 1
             along = float(self._along[index])
-            x, y = self._points[min(index + lead, len(self._points) - 1), :2] - state.position[:2]
             if self.length - along <= ARRIVED and state.grounded:
-                return self._come_to_rest(controller)
+                steering.come_to_rest()
+                return True
 
-            # A jump is held to its apex, and let go for a tick before the next.
-            is_rising = bool(buttons & JUMP) and state.vertical_speed > 0
-            is_due = bool(jumps) and along >= jumps[0] - (
-                LEAD * settings.radius if state.on_wall else 0
+            # A tap is held while the character rises, and let go for a tick before the next.
+            held = set(state.buttons & tapped if state.vertical_speed > 0 else ())
+            if taps and along >= taps[0][0] - (reach if state.on_wall else 0):
+                held.discard(taps[0][1])
+                if taps[0][1] not in state.buttons:
+                    held.add(taps.pop(0)[1])
+            held.update(mark.button for at, mark in holds if abs(along - at) <= mark.radius)
+            held.update(["climb"] if state.ledge else [])
+            x, y, _ = steering.way_to(
+                self._points[min(index + lead, len(self._points) - 1)].tolist()
             )
-            if is_due and not buttons & JUMP:
-                jumps.pop(0)
-                buttons = JUMP
-            else:
-                buttons = JUMP * (is_rising and not is_due)
-            for at, mark in self._marks:
-                if mark.button != "jump" and abs(along - at) <= mark.radius:
-                    buttons |= BUTTONS[mark.button]
-            if state.activity in ON_LEDGE:
-                buttons |= CLIMB
-            away = math.hypot(x, y) or 1.0
-            braking = math.sqrt(settings.acceleration * (self.length - along)) / (
-                settings.walk_speed or 1
-            )
-            share = min(1.0, braking) / away
-            controller.tick(Command(rounded_move(x * share, y * share), buttons))
+            braking = math.sqrt(settings.acceleration * (self.length - along))
+            share = min(1.0, braking / (settings.walk_speed or 1))
+            steering.tick((x * share, y * share), *sorted(held))
         return False
-
-    @staticmethod
-    def _come_to_rest(controller: Controller) -> bool:
-        for _ in range(round(PATIENCE * controller.trace.tick_rate)):
-            controller.tick(Command())
-            if not any(controller.state.steered):
-                break
-        return True

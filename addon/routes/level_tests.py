@@ -1,19 +1,14 @@
-"""A level test's results: where each failure happened, what was in the way, and JUnit XML."""
+"""A level test's results: where each failure happened, and what was in the way."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from xml.etree import ElementTree
 
 from ..core.checks import coordinates
-from ..core.files import Writer
 from ..core.vectors import Vec3
 from ..kinematics.capsule import Surface
 from ..replay.divergence import Divergence, divergence
 from ..simulation.trace import Trace
 from .runner import Outcome
-
-NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -71,19 +66,3 @@ def _hindrance(trace: Trace, tick: int) -> Divergence:
 def tally(cases: Sequence[Case]) -> str:
     passes = sum(case.passed for case in cases)
     return f"{passes} passed, {len(cases) - passes} failed"
-
-
-def junit_writer(level: str, cases: Sequence[Case]) -> Writer:
-    def add(parent: ElementTree.Element, tag: str, **texts: object) -> ElementTree.Element:
-        allowed = {key: NOT_IN_XML.sub("\ufffd", str(text)) for key, text in texts.items()}
-        return ElementTree.SubElement(parent, tag, allowed)
-
-    root, failures = ElementTree.Element("testsuites"), sum(not case.passed for case in cases)
-    suite = add(root, "testsuite", name=level, tests=len(cases), failures=failures, errors=0)
-    for case in cases:
-        element = add(suite, "testcase", classname=case.test, name=case.name)
-        if not case.passed:
-            failure = add(element, "failure", message=case.message)
-            failure.text = failure.get("message")  # Some readers show only one of the two.
-    ElementTree.indent(root)
-    return lambda path: ElementTree.ElementTree(root).write(path, "utf-8", xml_declaration=True)

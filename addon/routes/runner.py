@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..collision.world import World
 from ..core import checks
 from ..core.vectors import STILL
-from ..simulation.commands import SPRINT, Command, rounded_move
+from ..simulation.commands import Buttons, Command, rounded_move
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
 from .expectations import Verdict
@@ -45,7 +45,7 @@ def run_step(controller: Controller, step: Step) -> bool:
     """Run a step, and say whether its `until` ended it."""
     for call in step.command.calls:
         controller.call(call)
-    command = Command(step.command.move, step.command.buttons)
+    command = Command(step.command.wish_direction, step.command.buttons)
     if not (step.toward or step.until):
         for _ in range(step.ticks):
             controller.tick(command)
@@ -67,7 +67,7 @@ def run_step(controller: Controller, step: Step) -> bool:
     return False
 
 
-def _steer(controller: Controller, target: Target, buttons: int) -> Command | None:
+def _steer(controller: Controller, target: Target, buttons: Buttons) -> Command | None:
     state, settings = controller.state, controller.trace.settings
     distance, (x, y, z) = target.measure(state, settings.radius, controller.frame)
     if distance <= ARRIVED:
@@ -75,7 +75,7 @@ def _steer(controller: Controller, target: Target, buttons: int) -> Command | No
     dx, dy = x - state.position[0], y - state.position[1]
     away = math.hypot(dx, dy)
     # Ease off within a tick's travel, so that a fast character does not jump over the target.
-    speed = settings.sprint_speed if buttons & SPRINT else settings.walk_speed
+    speed = settings.gait_speed(buttons)
     share = min(1.0, away * settings.tick_rate / speed) if speed else 1.0
     top = state.height if isinstance(target, Bounds) else 0.0
     if state.grounded and not -ARRIVED <= z - state.position[2] <= top + ARRIVED:

@@ -3,8 +3,8 @@
 import math
 
 from ..core.vectors import STILL, Vec2, Vec3
-from ..simulation.commands import SPRINT, Command, rounded_move
-from ..simulation.controller import Controller
+from ..simulation.commands import Command, rounded_move, shared_buttons
+from ..simulation.controller import Checkpoint, Controller
 from ..simulation.state import State
 
 EXACT = 5e-4
@@ -22,29 +22,39 @@ class Steering:
     def __init__(self, controller: Controller, meter: Meter) -> None:
         self.controller, self._meter = controller, meter
         self.trace, self.settings = controller.trace, controller.trace.settings
-        self.posture = 0
-        """Buttons that are held along with every other input."""
+        self.is_crouching = False
+        """Crouch is then held along with every other input."""
+        is_faster = self.settings.sprint_speed > self.settings.walk_speed
+        self.fastest = ("sprint",) if is_faster else ()
+        """The buttons for its top speed."""
+        self.grab = ("climb",) if self.settings.climb else ()
+        """Those for catching a ledge."""
 
     @property
     def state(self) -> State:
         return self.controller.state
 
-    @property
-    def now(self) -> int:
-        return len(self.trace.commands)
+    def checkpoint(self) -> Checkpoint:
+        return self.controller.checkpoint()
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.controller.restore(checkpoint)
 
     def ticks(self, seconds: float) -> int:
         return math.ceil(seconds * self.settings.tick_rate)
 
-    def tick(self, move: Vec2 = STILL, buttons: int = 0) -> State:
+    def tick(self, wish: Vec2 = STILL, *held: str) -> State:
         self._meter.ticks += 1
-        self.controller.tick(Command(rounded_move(*move), buttons | self.posture))
+        buttons = shared_buttons(*held, "crouch") if self.is_crouching else shared_buttons(*held)
+        self.controller.tick(Command(rounded_move(*wish), buttons))
         return self.controller.state
 
-    def top_speed(self, buttons: int) -> float:
-        if self.state.crouched and self.state.grounded:
-            return self.settings.crouch_speed
-        return self.settings.sprint_speed if buttons & SPRINT else self.settings.walk_speed
+    def wait(self, seconds: float) -> None:
+        for _ in range(self.ticks(seconds)):
+            self.tick()
+
+    def top_speed(self, *held: str) -> float:
+        return self.settings.gait_speed(held, self.state.crouched and self.state.grounded)
 
     def way_to(self, point: Vec3) -> tuple[float, float, float]:
         """The direction in plan to a point, and the distance."""
@@ -52,11 +62,12 @@ class Steering:
         away = math.hypot(dx, dy)
         return (dx / away, dy / away, away) if away else (0.0, 0.0, 0.0)
 
-    def come_to_rest(self) -> bool:
+    def come_to_rest(self, may_fall: bool = True) -> bool:
         for _ in range(self.ticks(5)):
-            if self.state.grounded and not any(self.state.steered):
+            if self.state.grounded and not any(self.state.input_velocity):
                 return True
-            self.tick()
+            if not (self.tick().grounded or may_fall):
+                break
         return False
 
     def go_to(self, point: Vec3, within: float, stop: bool) -> bool:
@@ -65,14 +76,14 @@ class Steering:
         patience = self.ticks(STUCK_TIME + 2 * settings.sprint_speed / (settings.acceleration or 1))
         while waited < patience and self.state.grounded:
             x, y, away = self.way_to(point)
-            speed = math.hypot(*self.state.steered)
+            speed = math.hypot(*self.state.input_velocity)
             if away <= (within if stop else max(within, 0.6 * speed / settings.tick_rate)):
                 if not (stop and speed):
                     return True
                 self.tick()
                 continue
             nearest, waited = (away, 0) if away < nearest - EXACT / 4 else (nearest, waited + 1)
-            wanted = top = self.top_speed(0) or 1.0
+            wanted = top = self.top_speed() or 1.0
             if stop:
                 wanted = min(
                     top, math.sqrt(settings.acceleration * away), away * settings.tick_rate / 2

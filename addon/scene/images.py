@@ -1,5 +1,6 @@
-"""Write pixels as a PNG file."""
+"""Write pixels as a PNG file, and letter them in Blender's own font."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +8,34 @@ import bpy
 import numpy as np
 
 from ..analysis.picture import Pixels
+from ..core.vectors import Floats
 from .quiet import cause_of
 
 PNG_END = b"IEND\xaeB`\x82"
+SAMPLES = 3
+"""Along each side of a pixel."""
+BASELINE = 0.2
+
+
+def lettering(words: str, height: int) -> Floats:
+    """Rows from the top. `blf` can draw on a picture only from Blender 4.5 on."""
+    text: Any = bpy.data.curves.new("Lettering", "FONT")
+    text.body, text.resolution_u = words, 3
+    holder: Any = bpy.data.objects.new("Lettering", text)
+    try:
+        mesh = holder.to_mesh()
+        faces = [[mesh.vertices[i].co[:2] for i in face.vertices] for face in mesh.loop_triangles]
+    finally:
+        bpy.data.batch_remove([holder, text])
+    triangles = np.add(faces, (0, BASELINE)) * height
+    width = math.ceil(triangles[..., 0].max())
+    y, x = (np.mgrid[: height * SAMPLES, : width * SAMPLES] + 0.5) / SAMPLES
+    covered = np.zeros(x.shape, bool)
+    for corners in triangles:
+        edges = zip(corners, np.roll(corners, 1, axis=0), strict=True)
+        sides = [(u - p) * (y - q) > (v - q) * (x - p) for (p, q), (u, v) in edges]
+        covered |= (sides[0] == sides[1]) & (sides[1] == sides[2])
+    return np.asarray(covered[::-1].reshape(height, SAMPLES, width, SAMPLES).mean(axis=(1, 3)))
 
 
 def save_picture(pixels: Pixels, path: Path) -> None:

@@ -1,24 +1,21 @@
 """What a character is told to do for one tick."""
 
+import functools
 import math
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ..core import checks
 from ..core.vectors import Vec2
-from .settings import LONGEST, TOP_SPEED, Settings, check_height
+from . import registry
+from .ability import Button, CallType
+from .settings import Settings
 
-JUMP, CROUCH, SPRINT, CLIMB = 1, 2, 4, 8
-BUTTONS = {"jump": JUMP, "crouch": CROUCH, "sprint": SPRINT, "climb": CLIMB}
+Buttons = frozenset[str]
+NO_BUTTONS: Buttons = frozenset()
+LISTED_FIRST = ("jump", "crouch", "sprint", "climb")
 MOVE_STEPS = 1_000_000
 """A move is rounded to this many steps a unit, so that it is stored and typed without loss."""
-
-CALL_ARGUMENTS: dict[str, dict[str, float]] = {
-    "jump": {"speed": TOP_SPEED},
-    "wall_jump": {"speed": TOP_SPEED, "push": TOP_SPEED},
-    "climb_ledge": {},
-    "set_height": {"height": LONGEST, "seconds": 3600},
-}
-"""The arguments of each call in order, with their highest values."""
 
 
 class Call(NamedTuple):
@@ -29,9 +26,9 @@ class Call(NamedTuple):
 
 
 class Command(NamedTuple):
-    move: Vec2 = (0.0, 0.0)
+    wish_direction: Vec2 = (0.0, 0.0)
     """In world space, and no longer than 1."""
-    buttons: int = 0
+    buttons: Buttons = NO_BUTTONS
     calls: tuple[Call, ...] = ()
 
 
@@ -48,25 +45,32 @@ def checked_move(value: Any) -> Vec2:
     return rounded_move(*checks.pair(value, "move"))
 
 
-def checked_buttons(value: Any) -> int:
-    buttons = 0
-    for name in [value] if isinstance(value, str) else checks.sequence(value, "hold"):
-        buttons |= BUTTONS[checks.choice(name, "button", BUTTONS)]
-    return buttons
+def checked_buttons(value: Any) -> Buttons:
+    names = [value] if isinstance(value, str) else checks.sequence(value, "hold")
+    return shared_buttons(*(checks.choice(n, "button", registry.declared(Button)) for n in names))
 
 
-def button_names(buttons: int) -> list[str]:
-    return [name for name, bit in BUTTONS.items() if buttons & bit]
+@functools.lru_cache(maxsize=1024)
+def shared_buttons(*names: str) -> Buttons:
+    """An hour's commands then hold a few sets, and not one each."""
+    return frozenset(names)
+
+
+def button_names(buttons: Collection[str]) -> list[str]:
+    """In an order that does not depend on what is installed."""
+    rest = sorted(name for name in buttons if name not in LISTED_FIRST)
+    return [name for name in LISTED_FIRST if name in buttons] + rest
 
 
 def checked_call(name: Any, arguments: list[Any], settings: Settings) -> Call:
-    name = checks.choice(name, "call", CALL_ARGUMENTS)
-    limits = CALL_ARGUMENTS[name]
-    checks.sequence(arguments, f"the arguments of {name}({', '.join(limits)})", len(limits))
+    kinds = registry.declared(CallType)
+    kind = kinds[checks.choice(name, "call", kinds)]
+    limits = kind.limits
+    checks.sequence(arguments, f"the arguments of {kind.name}({', '.join(limits)})", len(limits))
     values = tuple(
         checks.number(value, argument, 0, limits[argument])
         for value, argument in zip(arguments, limits, strict=True)
     )
-    if name == "set_height":
-        check_height(values[0], settings.radius, "height")
-    return Call(name, values)
+    if kind.check:
+        kind.check(settings, *values)
+    return Call(kind.name, values)

@@ -1,19 +1,50 @@
-"""What the rules of one tick work on."""
+"""What the rules of one tick work on, and all that an ability may do to the character."""
 
-from collections.abc import Iterable
+import functools
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from ..collision.results import Contact
 from ..collision.world import Moment
-from ..core.vectors import ORIGIN, STILL, UP, Vec3
+from ..core.vectors import ORIGIN, STILL, UP, Vec2, Vec3
 from ..kinematics.capsule import Capsule, Surface
-from .commands import SPRINT
+from ..kinematics.ledges import Probe
+from . import locomotion, registry
+from .ability import Ability, Mode
+from .commands import NO_BUTTONS, Buttons
 from .settings import Settings
-from .state import ON_LEDGE, State
+from .state import JUMPING, State
 from .trace import Event, Touch
 
-EXPIRED = 1e-9
-"""A timer with less than this left has run out: sums of ticks are not exact."""
+Hooks = tuple[Callable[..., Any], ...]
+
+
+class Rules(NamedTuple):
+    """Those of the abilities that are on."""
+
+    modes: Mapping[str, Mode]
+    on_press: Hooks
+    on_input: Hooks
+    before_move: Hooks
+    after_move: Hooks
+    describe: Hooks
+    on_start: Hooks
+    on_event: Hooks
+    on_reset: Hooks
+
+
+def rules_of(settings: Settings) -> Rules:
+    registry.check_installed(settings.abilities)
+    return _rules_of(*registry.active(settings.abilities))
+
+
+@functools.lru_cache(maxsize=32)
+def _rules_of(*abilities: Ability) -> Rules:
+    modes = {mode.name: mode for each in abilities for mode in registry.parts_of(each, Mode)}
+    hooks = ([getattr(each, name) for each in abilities] for name in Rules._fields[1:])
+    return Rules(modes, *(tuple(filter(None, of_all)) for of_all in hooks))
 
 
 @dataclass(slots=True)
@@ -22,32 +53,87 @@ class TickContext:
     state: State
     capsule: Capsule
     dt: float
+    rules: Rules
+    is_traced: bool
+    """If not, nobody will look at the tick, and what is only for show can be left out."""
     tick: int = 0
     """The number of the tick that is being made."""
+    mode: Mode | None = None
+    pressed: Buttons = NO_BUTTONS
+    """The buttons that were up a tick ago."""
+    claimed: Buttons = NO_BUTTONS
+    """Buttons that an earlier ability's `before_move` asks later ones to take no notice of."""
+    fastest_fall: float = 0.0
+    """The terminal speed, unless a `before_move` lowers it for this tick."""
     events: list[Event] = field(default_factory=list)
     touches: tuple[Touch, ...] = ()
+    probe: Probe | None = None
     drift: Vec3 = ORIGIN
     """The part of this tick's velocity that was spent while the platforms moved."""
     is_near_mover: bool = False
     earlier: tuple[Moment, Vec3] | None = None
     """In a world with movers: the level and the feet as this tick began."""
 
-    def emit(self, kind: str, share: float | None = None, speed: float | None = None) -> None:
+    def emit(
+        self,
+        kind: str,
+        share: float | None = None,
+        speed: float | None = None,
+        name: str | None = None,
+    ) -> None:
         """Record an event. With `share`, it happened that far through the tick."""
-        self.events.append(Event(self.tick, kind, share, speed))
+        self.events.append(event := Event(self.tick, kind, share, speed, name))
+        for hook in self.rules.on_event:
+            hook(self, event)
 
-    @property
-    def is_on_ledge(self) -> bool:
-        return self.state.activity in ON_LEDGE
+    def press(self, button: str) -> bool:
+        """Offer a press to each ability in turn. Whether one acted on it."""
+        return any(hook(self, button) for hook in self.rules.on_press)
+
+    def gait_speed(self) -> float:
+        state = self.state
+        return self.settings.gait_speed(state.buttons, state.crouched and state.grounded)
+
+    def input_direction(self) -> Vec2 | None:
+        x, y = self.state.wish_direction
+        length = math.hypot(x, y)
+        return (x / length, y / length) if length else None
+
+    def launch(self, speed: float) -> None:
+        """Go into the air, from anywhere, at an upward speed."""
+        state = self.state
+        if state.grounded or state.ledge:
+            self.leave_ground()
+        self.end_mode()
+        state.vertical_speed = speed
+        self._reset()
+
+    def start_mode(self, name: str) -> None:
+        self.mode, self.state.activity = self.rules.modes[name], name
+        self._reset()
+
+    def end_mode(self) -> None:
+        state = self.state
+        self.mode, state.activity, state.ledge, state.turning_to = None, JUMPING, None, STILL
+
+    def move_and_slide(self, velocity: Vec3) -> tuple[Vec2, ...]:
+        """For a mode: go at a velocity for this tick. Gives the normals of what was in the way."""
+        return locomotion.driven_move(self, velocity)
+
+    def stop(self) -> None:
+        """Take away all motion, and every chance of a jump."""
+        state = self.state
+        state.input_velocity = state.take_off_velocity = state.impulse = state.turning_to = STILL
+        state.vertical_speed, state.base_velocity = 0.0, ORIGIN
+        self._reset()
+
+    def _reset(self) -> None:
+        self.state.ground_coyote = self.state.wall_coyote = 0.0
+        for hook in self.rules.on_reset:
+            hook(self)
 
     def resize(self, height: float) -> None:
         self.state.height = self.capsule.height = height
-
-    def gait_speed(self) -> float:
-        state, settings = self.state, self.settings
-        if state.crouched and state.grounded:
-            return settings.crouch_speed
-        return settings.sprint_speed if state.buttons & SPRINT else settings.walk_speed
 
     def stand_on(self, position: Vec3, support: Contact) -> None:
         state = self.state
@@ -61,16 +147,8 @@ class TickContext:
 
     def leave_ground(self) -> None:
         state = self.state
-        state.grounded, state.take_off, state.platform = False, state.steered, ""
+        state.grounded, state.take_off_velocity, state.platform = False, state.input_velocity, ""
         state.ground_normal, state.ground_level = UP, 0.0
-
-    def stop(self) -> None:
-        """Take away all motion, and every chance of a jump."""
-        state = self.state
-        state.steered = state.take_off = state.impulse = state.turning_to = STILL
-        state.vertical_speed, state.carried = 0.0, ORIGIN
-        state.ground_coyote = state.wall_coyote = state.buffered_jump = 0.0
-        state.can_cut_jump = state.rising_from_wall = False
 
     def note_touches(
         self, support: Contact | None, walls: list[Contact], others: Iterable[Contact]

@@ -1,22 +1,33 @@
 """The tick. Play, replay, checks and search all go through it."""
 
+from typing import NamedTuple
+
 from ..collision.world import World
 from ..core.errors import TraverseError
-from ..core.vectors import ORIGIN
+from ..core.vectors import ORIGIN, STILL
 from ..kinematics.capsule import Capsule
-from ..kinematics.ledges import Probe
-from . import activity, climbing, jumps, locomotion, platforms, spawn, stance
-from .commands import CLIMB, JUMP, Call, Command
-from .context import TickContext
+from . import locomotion, platforms, registry, spawn
+from .ability import Activity, CallType
+from .commands import NO_BUTTONS, Call, Command
+from .context import TickContext, rules_of
 from .settings import Settings
-from .state import CLIMBING, HANGING, State
-from .trace import Event, Start, Trace
+from .state import EXPIRED, JUMPING, STANDING, WALKING, State
+from .trace import Start, Touch, Trace
+
+
+class Checkpoint(NamedTuple):
+    tick: int
+    state: State
+    touches: tuple[Touch, ...]
 
 
 class Controller:
     """Runs commands in a world, and keeps the trace of them. It trusts its arguments."""
 
-    def __init__(self, world: World, settings: Settings, start: Start, frame: float) -> None:
+    def __init__(
+        self, world: World, settings: Settings, start: Start, frame: float, is_traced: bool = True
+    ) -> None:
+        """One that is not traced, as in a search, keeps only its commands and its events."""
         self.world = world
         self.trace = Trace(
             start, settings, frame, frame_rate=world.frame_rate, unit_scale=world.unit_scale
@@ -28,20 +39,29 @@ class Controller:
             standing_height=settings.height,
             crouched=start.crouched,
         )
-        capsule = Capsule.of(settings, world.at(frame), state.height)
-        self.context = context = TickContext(
-            settings, state.copy(), capsule, 1 / settings.tick_rate
+        capsule, rules = Capsule.of(settings, world.at(frame), state.height), rules_of(settings)
+        context = TickContext(
+            settings, state.copy(), capsule, 1 / settings.tick_rate, rules, is_traced
         )
+        self.context, context.mode = context, rules.modes.get(state.activity)
         if not world.movers:
-            context.state.carried = ORIGIN
+            context.state.base_velocity = ORIGIN
         if start.state is None:
             spawn.enter(context, start.position)
             if context.state.platform:
                 platforms.board(context, self._frame_of(1))
-            activity.describe(context)
+            self._describe()
+        elif state.activity not in registry.declared(Activity, settings.abilities):
+            raise TraverseError(
+                f"the state to start from is {state.activity}, and that move is off"
+            )
         elif obstacle := capsule.obstacle(state.position):
             raise TraverseError(f'the state to start from is inside "{obstacle}"')
-        self._record(climbing.detect(context, settings.ledge_look_ahead))
+        for hook in rules.on_start:
+            hook(context)
+        if is_traced:
+            self._record()
+        context.tick = 1
 
     @classmethod
     def after(cls, world: World, trace: Trace) -> "Controller":
@@ -49,30 +69,10 @@ class Controller:
         state = trace.states[-1]
         frame = trace.frame_of(len(trace.commands), world.frame_rate)
         controller = cls(world, trace.settings, Start(state.position, state.heading, state), frame)
-        controller.trace, trace.frame_rate, trace.unit_scale = (
-            trace,
-            world.frame_rate,
-            world.unit_scale,
-        )
+        trace.frame_rate, trace.unit_scale = world.frame_rate, world.unit_scale
+        trace.legend, controller.trace = controller.trace.legend, trace
         controller.rewind(len(trace.commands))
         return controller
-
-    def rewind(self, tick: int) -> None:
-        """Forget all that came after a tick."""
-        context, trace = self.context, self.trace
-        del trace.commands[tick:], trace.states[tick + 1 :]
-        del trace.probes[tick + 1 :], trace.touches[tick + 1 :]
-        while trace.events and trace.events[-1].tick > tick:
-            trace.events.pop()
-        context.state = trace.states[tick].copy()
-        context.tick = tick + 1
-        context.touches = trace.touches[tick]
-        context.capsule.height, context.capsule.level = (
-            context.state.height,
-            self.world.at(self.frame),
-        )
-        context.events.clear()
-        self._calls = ()
 
     @property
     def state(self) -> State:
@@ -84,55 +84,70 @@ class Controller:
         """The scene frame of the last tick."""
         return self._frame_of(len(self.trace.commands))
 
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(len(self.trace.commands), self.state.copy(), self.context.touches)
+
+    def rewind(self, tick: int) -> None:
+        """Forget all that came after a tick of the trace."""
+        self.restore(Checkpoint(tick, self.trace.states[tick], self.trace.touches[tick]))
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        context, trace = self.context, self.trace
+        tick, state, context.touches = checkpoint
+        del trace.commands[tick:], trace.states[tick + 1 :]
+        del trace.probes[tick + 1 :], trace.touches[tick + 1 :]
+        while trace.events and trace.events[-1].tick > tick:
+            trace.events.pop()
+        context.state, context.tick = state.copy(), tick + 1
+        context.mode = context.rules.modes.get(state.activity)
+        context.capsule.height, context.capsule.level = state.height, self.world.at(self.frame)
+        context.events.clear()
+        self._calls = ()
+
     def call(self, call: Call) -> bool:
         """Make a move now. It is kept as part of the next tick's command."""
-        context, arguments = self.context, call.arguments
         self._calls += (call,)
-        happened = True
-        if call.name == "jump":
-            happened = jumps.jump(context, *arguments)
-        elif call.name == "wall_jump":
-            happened = jumps.wall_jump(context, *arguments)
-        elif call.name == "set_height":
-            stance.set_height(context, *arguments)
-        elif context.state.activity == HANGING:
-            climbing.climb_from_hang(context)
-        else:
-            probe = climbing.detect(context, context.settings.ledge_look_ahead)
-            happened = not context.is_on_ledge and climbing.catch(context, probe, button=True)
-            if happened and context.state.activity == HANGING:
-                climbing.climb_from_hang(context)
-        activity.describe(context)
+        happened = registry.declared(CallType)[call.name].run(self.context, *call.arguments)
+        self._describe()
         return happened
 
     def tick(self, command: Command) -> None:
-        move, buttons, calls = command
-        for call in calls:
-            self.call(call)
         context, state = self.context, self.context.state
-        pressed = buttons & ~state.buttons
-        state.move = context.capsule.in_plane(*move) if context.capsule.locked else move
-        state.buttons = buttons
-
-        if state.activity == HANGING:
-            climbing.on_buttons(context, pressed)
-        elif state.activity != CLIMBING and (pressed or state.buffered_jump or state.can_cut_jump):
-            jumps.on_button(context, bool(pressed & JUMP))
+        for call in command.calls:
+            self.call(call)
+        self._read_input(command)
         if not self.world.movers or self._move_platforms():
             self._move()
         locomotion.turn(context)
         if not state.grounded and self._has_fallen_out():
             spawn.respawn(context, self.world)
-
-        probe = climbing.detect(context, context.settings.ledge_look_ahead)
-        if (state.buttons & CLIMB or not state.grounded) and not context.is_on_ledge:
-            climbing.catch(context, probe, bool(state.buttons & CLIMB))
-        activity.describe(context)
+        for hook in context.rules.after_move:
+            hook(context)
+        self._describe()
 
         if self._calls:
             command, self._calls = command._replace(calls=self._calls), ()
         self.trace.commands.append(command)
-        self._record(probe)
+        if context.events:
+            self.trace.events += context.events
+            context.events.clear()
+        if context.is_traced:
+            self._record()
+        context.tick += 1
+
+    def _read_input(self, command: Command) -> None:
+        context, state, (wish, buttons, _) = self.context, self.context.state, command
+        context.pressed = buttons - state.buttons if buttons is not state.buttons else NO_BUTTONS
+        state.wish_direction = context.capsule.in_plane(*wish) if context.capsule.locked else wish
+        state.buttons = buttons
+        if (mode := context.mode) and not (mode.on_input and mode.on_input(context)):
+            return
+        if context.pressed:
+            for button in sorted(context.pressed):
+                if not context.mode:
+                    context.press(button)
+        for hook in () if context.mode else context.rules.on_input:
+            hook(context)
 
     def _move_platforms(self) -> bool:
         """Bring the level to this tick's time. False if that crushed the character."""
@@ -140,26 +155,44 @@ class Controller:
         try:
             platforms.advance(context, self._frame_of(context.tick))
         except platforms.Crushed as crushed:
-            context.events.append(Event(context.tick, "crush", object=str(crushed)))
+            context.emit("crush", name=str(crushed))
             spawn.respawn(context, self.world)
             return False
         return True
 
     def _move(self) -> None:
-        context, state = self.context, self.context.state
-        if state.activity == HANGING:
-            climbing.hang(context)
-        elif state.activity == CLIMBING:
-            climbing.climb(context)
+        context = self.context
+        if not context.mode:
+            context.fastest_fall, context.claimed = context.settings.terminal_speed, NO_BUTTONS
+            for hook in context.rules.before_move:
+                hook(context)
+        if context.mode:
+            context.mode.move(context)
+        elif context.state.grounded:
+            locomotion.walk_move(context)
         else:
-            stance.update(context)
-            _count_down(state, context.dt)
-            context.capsule.wall = state.wall_normal if state.on_wall else None
-            if state.grounded:
-                locomotion.walk_move(context)
-            else:
-                locomotion.air_move(context)
-            context.capsule.wall = None
+            locomotion.air_move(context)
+
+    def _describe(self) -> None:
+        """Say what the state amounts to: its velocity, what the player is doing, and the clip."""
+        context, state = self.context, self.context.state
+        (x, y), (base_x, base_y, base_z) = state.input_velocity, state.base_velocity
+        if state.grounded:
+            state.velocity = (x + base_x, y + base_y, base_z)
+        elif not state.ledge:  # A climb follows a path, and gives its own.
+            x, y = x + state.impulse[0] + base_x, y + state.impulse[1] + base_y
+            state.velocity = (x, y, state.vertical_speed)
+        if context.mode:
+            state.clip = context.mode.clip
+            return
+        if not state.grounded:
+            state.activity, state.clip = JUMPING, "jump" if state.vertical_speed > 0 else "fall"
+        elif state.wish_direction != STILL and context.gait_speed() > 0:
+            state.activity, state.clip = WALKING, "sprint" if "sprint" in state.buttons else "walk"
+        else:
+            state.activity, state.clip = STANDING, "land" if state.landing > EXPIRED else "stand"
+        for hook in context.rules.describe:
+            hook(context)
 
     def _has_fallen_out(self) -> bool:
         capsule, z = self.context.capsule, self.context.state.position[2]
@@ -168,23 +201,8 @@ class Controller:
     def _frame_of(self, tick: int) -> float:
         return self.trace.frame_of(tick, self.world.frame_rate)
 
-    def _record(self, probe: Probe | None) -> None:
+    def _record(self) -> None:
         context, trace = self.context, self.trace
         trace.states.append(context.state.copy())
-        trace.probes.append(probe)
+        trace.probes.append(context.probe)
         trace.touches.append(context.touches)
-        if context.events:
-            trace.events += context.events
-            context.events.clear()
-        context.tick += 1
-
-
-def _count_down(state: State, dt: float) -> None:
-    if state.ground_coyote and not state.grounded:
-        state.ground_coyote = max(0.0, state.ground_coyote - dt)
-    if state.wall_coyote:
-        state.wall_coyote = max(0.0, state.wall_coyote - dt)
-    if state.landing:
-        state.landing = max(0.0, state.landing - dt)
-    if state.no_grab:
-        state.no_grab = max(0.0, state.no_grab - dt)

@@ -1,17 +1,22 @@
-"""One tick of running, or of being in the air."""
+"""One tick of walking, of being in the air, or of going where a mode says."""
+
+from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from ..collision.results import Contact
 from ..collision.world import Moment
-from ..core.vectors import ORIGIN, STILL, Vec2, heading_of
+from ..core.vectors import ORIGIN, STILL, Vec2, Vec3, heading_of
 from ..kinematics import ballistics, walls
-from ..kinematics.capsule import TOUCH, Surface
+from ..kinematics.capsule import TOUCH, Capsule, Surface
 from ..kinematics.depenetration import Placement
 from ..kinematics.ground import level_step, walk, walk_in_strides
 from ..kinematics.planar import clipped
 from ..kinematics.sweep import sweep
-from .context import TickContext
+
+if TYPE_CHECKING:
+    from .context import TickContext
 
 RATTLE = 0.02
 """In radii."""
@@ -19,38 +24,72 @@ LANDING_TIME = 0.3
 """How long the `land` clip plays."""
 
 
+def _begin(context: TickContext) -> Capsule:
+    """Run the timers down, and give the capsule to move."""
+    state, dt = context.state, context.dt
+    if state.ground_coyote and not state.grounded:
+        state.ground_coyote = max(0.0, state.ground_coyote - dt)
+    if state.wall_coyote:
+        state.wall_coyote = max(0.0, state.wall_coyote - dt)
+    if state.landing:
+        state.landing = max(0.0, state.landing - dt)
+    return context.capsule.along(state.wall_normal) if state.on_wall else context.capsule
+
+
 def walk_move(context: TickContext) -> None:
-    state, settings = context.state, context.settings
-    speed, (x, y) = context.gait_speed(), state.move
-    wanted = (x * speed, y * speed)
-    state.steered, (dx, dy) = ballistics.approach(
-        state.steered, wanted, settings.acceleration, context.dt
+    state, capsule = context.state, _begin(context)
+    speed, (x, y) = context.gait_speed(), state.wish_direction
+    state.input_velocity, (dx, dy) = ballistics.approach(
+        state.input_velocity, (x * speed, y * speed), context.settings.acceleration, context.dt
     )
-    if state.ground_normal[2] == 1 and (
-        support := level_step(context.capsule, state.position, dx, dy)
-    ):
+    if state.ground_normal[2] == 1 and (support := level_step(capsule, state.position, dx, dy)):
         x, y, z = state.position
         context.stand_on((x + dx, y + dy, z), support)
         context.touches = ((Surface.GROUND, support),)
     else:
-        _walk(context, dx, dy)
+        _walk(context, capsule, dx, dy)
 
 
-def _walk(context: TickContext, dx: float, dy: float) -> None:
-    state = context.state
+def driven_move(context: TickContext, velocity: Vec3) -> tuple[Vec2, ...]:
+    """Along the ground unless it points up, and with no gravity. It is relative to any platform."""
+    state, capsule, dt = context.state, _begin(context), context.dt
+    (x, y), z = capsule.in_plane(velocity[0], velocity[1]), velocity[2]
+    state.input_velocity = state.take_off_velocity = (x, y)
+    state.impulse = STILL
+    if state.grounded and z <= 0:
+        return _walk(context, capsule, x * dt, y * dt)
+    if state.grounded:
+        context.leave_ground()
+    state.vertical_speed = z
+    result = sweep(capsule, state.position, x * dt, y * dt, (z - context.drift[2]) * dt)
+    lose_speed_to(context, result.placed.barriers)
+    if result.ceiling:
+        state.vertical_speed = min(0.0, z)
+    arrive(context, result.placed)
+    if result.placed.support:
+        context.emit("land", 1.0, max(0.0, -z))
+        _land(context)
+        if result.left:
+            return _walk(context, capsule, x * dt * result.left, y * dt * result.left)
+    return result.placed.barriers
+
+
+def _walk(context: TickContext, capsule: Capsule, dx: float, dy: float) -> tuple[Vec2, ...]:
+    state, snap = context.state, context.settings.snap_distance
     footing = state.footing
-    placed, left = walk_in_strides(context.capsule, footing, dx, dy, context.settings.snap_distance)
+    placed, left = walk_in_strides(capsule, footing, dx, dy, snap)
     if barriers := placed.barriers:
-        state.steered = clipped(state.steered, barriers)
+        state.input_velocity = clipped(state.input_velocity, barriers)
         if _is_rattle(context, placed):
-            placed = walk(context.capsule, footing, 0.0, 0.0, context.settings.snap_distance)
-            state.steered = STILL
+            placed = walk(capsule, footing, 0.0, 0.0, snap)
+            state.input_velocity = STILL
     if placed.support is None:
         context.leave_ground()
-        state.vertical_speed = state.carried[2]
+        state.vertical_speed = state.base_velocity[2]
         if left:
-            placed = sweep(context.capsule, placed.position, dx * left, dy * left, 0.0).placed
+            placed = sweep(capsule, placed.position, dx * left, dy * left, 0.0).placed
     arrive(context, placed)
+    return barriers
 
 
 def _is_rattle(context: TickContext, placed: Placement) -> bool:
@@ -58,19 +97,16 @@ def _is_rattle(context: TickContext, placed: Placement) -> bool:
     state = context.state
     dx, dy = placed.position[0] - state.position[0], placed.position[1] - state.position[1]
     is_tiny = math.hypot(dx, dy) < RATTLE * context.capsule.radius
-    return is_tiny and dx * state.move[0] + dy * state.move[1] < -1e-9
+    return is_tiny and dx * state.wish_direction[0] + dy * state.wish_direction[1] < -1e-9
 
 
 def air_move(context: TickContext) -> None:
     state, settings, dt = context.state, context.settings, context.dt
-    dx, dy = _steer(context)
-    fastest = settings.terminal_speed
-    if is_wall_sliding(context):
-        fastest = min(fastest, settings.wall_slide_speed)
+    capsule, (dx, dy), fastest = _begin(context), _steer(context), context.fastest_fall
     speed, z = state.vertical_speed, state.position[2] - context.drift[2] * dt
     state.vertical_speed, dz = ballistics.fall(speed, dt, settings, fastest)
 
-    result = sweep(context.capsule, state.position, dx, dy, dz - context.drift[2] * dt)
+    result = sweep(capsule, state.position, dx, dy, dz - context.drift[2] * dt)
     placed = result.placed
     rise = placed.position[2] - z
     if placed.barriers:
@@ -93,7 +129,7 @@ def air_move(context: TickContext) -> None:
         context.emit("land", time / dt, max(0.0, impact))
         _land(context)
         if result.left and (dx or dy):
-            _walk(context, dx * result.left, dy * result.left)
+            _walk(context, capsule, dx * result.left, dy * result.left)
 
 
 def _impact(
@@ -113,9 +149,11 @@ def _steer(context: TickContext) -> Vec2:
     """Update the level velocity in the air, and give the distance that it covers."""
     state, settings, dt = context.state, context.settings, context.dt
     kept, speed = 1 - settings.air_control, settings.air_control * context.gait_speed()
-    (x, y), (take_off_x, take_off_y) = state.move, state.take_off
+    (x, y), (take_off_x, take_off_y) = state.wish_direction, state.take_off_velocity
     wanted = (kept * take_off_x + speed * x, kept * take_off_y + speed * y)
-    state.steered, (dx, dy) = ballistics.approach(state.steered, wanted, settings.acceleration, dt)
+    state.input_velocity, (dx, dy) = ballistics.approach(
+        state.input_velocity, wanted, settings.acceleration, dt
+    )
     x, y = state.impulse
     if x or y:
         left, reach = ballistics.decay(settings.impulse_drag, dt)
@@ -125,26 +163,18 @@ def _steer(context: TickContext) -> Vec2:
 
 def lose_speed_to(context: TickContext, barriers: tuple[Vec2, ...]) -> None:
     state = context.state
-    state.steered = clipped(state.steered, barriers)
-    state.take_off = clipped(state.take_off, barriers)
+    state.input_velocity = clipped(state.input_velocity, barriers)
+    state.take_off_velocity = clipped(state.take_off_velocity, barriers)
     state.impulse = clipped(state.impulse, barriers)
 
 
 def _land(context: TickContext) -> None:
     state = context.state
-    (x, y), (impulse_x, impulse_y) = state.steered, state.impulse
-    state.steered = (x + impulse_x, y + impulse_y)
-    state.take_off = state.impulse = state.turning_to = STILL
-    state.vertical_speed, state.wall_coyote, state.carried = 0.0, 0.0, ORIGIN
-    state.can_cut_jump = state.rising_from_wall = False
+    (x, y), (impulse_x, impulse_y) = state.input_velocity, state.impulse
+    state.input_velocity = (x + impulse_x, y + impulse_y)
+    state.take_off_velocity = state.impulse = state.turning_to = STILL
+    state.vertical_speed, state.wall_coyote, state.base_velocity = 0.0, 0.0, ORIGIN
     state.landing = LANDING_TIME
-
-
-def is_wall_sliding(context: TickContext) -> bool:
-    state = context.state
-    (x, y), (nx, ny) = state.move, state.wall_normal
-    pressing = state.on_wall and x * nx + y * ny < -TOUCH
-    return pressing and context.settings.wall_slide and state.vertical_speed <= 0
 
 
 def arrive(context: TickContext, placed: Placement) -> None:
@@ -175,14 +205,12 @@ def arrive(context: TickContext, placed: Placement) -> None:
 
 
 def turn(context: TickContext) -> None:
-    """Turn the heading towards the input, or to where a wall jump or a ledge points it."""
+    """Turn the heading towards the input, or to where an ability points it."""
     state, settings = context.state, context.settings
     x, y = state.turning_to
     if not (x or y):
-        x, y = state.move
-        if not (
-            (x or y) and (state.grounded or (settings.turn_in_air and not context.is_on_ledge))
-        ):
+        x, y = state.wish_direction
+        if not ((x or y) and (state.grounded or (settings.turn_in_air and not context.mode))):
             return
     # The heading never wraps, so that its curve has no jumps.
     needed = (heading_of(x, y) - state.heading + 180) % 360 - 180

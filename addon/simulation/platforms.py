@@ -38,7 +38,7 @@ def board(context: TickContext, next_frame: float) -> None:
     """Take on the velocity of the platform at the start, unless that is about to jump."""
     state, now = context.state, cast(Moment, context.capsule.level)
     velocity = now.velocity_at(state.position, state.platform, now.on(next_frame), context.dt)
-    state.carried = velocity if math.hypot(*velocity) <= TOP_SPEED else ORIGIN
+    state.base_velocity = velocity if math.hypot(*velocity) <= TOP_SPEED else ORIGIN
 
 
 def advance(context: TickContext, frame: float) -> None:
@@ -49,10 +49,10 @@ def advance(context: TickContext, frame: float) -> None:
     context.is_near_mover = _is_near_mover(context, after)
     if state.platform and not before.find(state.platform):
         state.platform = ""
-    is_attached = state.grounded or context.is_on_ledge
+    is_attached = state.grounded or state.ledge
     # A jump's share of its platform's speed is spent here, or the platform would run into it.
-    rise = min(max(state.vertical_speed, 0.0), max(state.carried[2], 0.0))
-    context.drift = ORIGIN if is_attached else (*state.carried[:2], rise)
+    rise = min(max(state.vertical_speed, 0.0), max(state.base_velocity[2], 0.0))
+    context.drift = ORIGIN if is_attached else (*state.base_velocity[:2], rise)
     try:
         _advance(context, before, after, context.dt, 0)
     finally:
@@ -61,7 +61,7 @@ def advance(context: TickContext, frame: float) -> None:
         x, y, z = (
             (now - then) / context.dt for now, then in zip(state.position, start, strict=True)
         )
-        state.carried = (x, y, z) if state.platform else ORIGIN
+        state.base_velocity = (x, y, z) if state.platform else ORIGIN
     if state.grounded and state.is_on_face and not state.has_safe_ground:
         # Until there is fixed ground to go back to, a place on the platform has to do.
         platform = after.find(state.platform)
@@ -95,7 +95,7 @@ def _advance(context: TickContext, before: Moment, after: Moment, dt: float, hal
     if state.platform in too_far:
         state.platform = ""
     elif ride:
-        x, y, z = _carry(state, ride, capsule.radius)
+        x, y, z = _carry(context, ride)
     if capsule.locked:
         x, y = (start[0], y) if capsule.locked[0] else (x, start[1])
 
@@ -106,14 +106,14 @@ def _advance(context: TickContext, before: Moment, after: Moment, dt: float, hal
     state.position = placed.position
     if state.grounded:
         state.ground_level += placed.position[2] - start[2]
-    elif placed.barriers and not context.is_on_ledge and any(state.carried):
+    elif placed.barriers and not state.ledge and any(state.base_velocity):
         lose_speed_to(context, placed.barriers)
-        kept = clipped(state.carried[:2], placed.barriers)
+        kept = clipped(state.base_velocity[:2], placed.barriers)
         if any(blocker.owner.mover for blocker in placed.blockers):
             # A wall that moves too takes only the speed that it did not let through.
             kept = (placed.position[0] - start[0]) / dt, (placed.position[1] - start[1]) / dt
-        state.carried = (*kept, state.carried[2])
-        context.drift = (*state.carried[:2], context.drift[2])
+        state.base_velocity = (*kept, state.base_velocity[2])
+        context.drift = (*state.base_velocity[:2], context.drift[2])
 
 
 def _is_same(old: Mover, new: Mover) -> bool:
@@ -126,7 +126,7 @@ def _ride(context: TickContext, before: Moment, after: Moment) -> Affine | None:
     old, new = before.find(state.platform), after.find(state.platform)
     if not (old and new) or _is_same(old, new):
         return None
-    point = _underfoot(state, context.capsule.radius) if state.grounded else state.held.lip
+    point = state.ledge.lip if state.ledge else _underfoot(state, context.capsule.radius)
     return deformation.change_at(old, new, point)
 
 
@@ -211,8 +211,9 @@ def _underfoot(state: State, radius: float) -> Vec3:
     return x - nx * radius, y - ny * radius, z + radius - nz * radius
 
 
-def _carry(state: State, change: Affine, radius: float) -> Vec3:
+def _carry(context: TickContext, change: Affine) -> Vec3:
     """Turn the character and what it holds with its platform, and give where its feet go."""
+    state, radius = context.state, context.capsule.radius
 
     def moved(point: Vec3, above: float = 0.0) -> Vec3:
         x, y, z = affine.apply(change, (point[0], point[1], point[2] + above))
@@ -227,24 +228,25 @@ def _carry(state: State, change: Affine, radius: float) -> Vec3:
 
     state.heading += portable(math.degrees(math.atan2(sine, cosine)))
     state.turning_to, state.wall_normal = turned(*state.turning_to), turned(*state.wall_normal)
-    if state.grounded:
+    if state.ledge is None:
         # By the point that the foot touches, which stays underfoot through a tilt or a stretch.
         x, y, z = moved(_underfoot(state, radius))
         nx, ny, nz = state.ground_normal = affine.apply_to_normal(change, state.ground_normal)
         return x + nx * radius, y + ny * radius, z + nz * radius - radius
 
     # An upright body hangs from the lip, however the platform tilts.
-    held, lip = state.held, moved(state.held.lip)
+    held, lip = state.ledge, moved(state.ledge.lip)
 
     def hung(point: Vec3) -> Vec3:
         x, y = turned(point[0] - held.lip[0], point[1] - held.lip[1])
         return lip[0] + x, lip[1] + y, lip[2] + point[2] - held.lip[2]
 
     normal = (*turned(*held.normal[:2]), 0.0)
-    state.held = held._replace(
+    state.ledge = held._replace(
         stand=moved(held.stand), lip=lip, normal=normal, rest=moved(held.rest, radius)
     )
-    state.path_start, state.hang_position = hung(state.path_start), hung(state.hang_position)
+    if context.mode and context.mode.carry:
+        context.mode.carry(state, hung)
     return hung(state.position)
 
 

@@ -12,13 +12,11 @@ from ..core.checks import coordinates
 from ..core.errors import TraverseError
 from ..core.vectors import SIDES, UP, Vec3
 from ..kinematics.capsule import TOUCH, Capsule
-from ..kinematics.climb_path import Ledge
 from ..kinematics.depenetration import Placement, resolve_penetration
 from ..kinematics.ground import stand_near
 from ..kinematics.sweep import move_and_slide
 from .context import TickContext
 from .locomotion import arrive
-from .state import JUMPING
 
 FALL_LIMIT = 20.0
 """How far below the level's lowest point a character respawns."""
@@ -52,7 +50,8 @@ def respawn(context: TickContext, world: World) -> None:
     context.stop()
     context.leave_ground()
     context.resize(state.safe_height)
-    state.activity, state.held, state.on_wall = JUMPING, Ledge(), False
+    context.end_mode()
+    state.on_wall = False
     safe, state.respawns = state.safe_position, state.respawns + 1
     level = context.capsule.level
     if isinstance(level, Moment) and (platform := level.find(state.safe_platform)):

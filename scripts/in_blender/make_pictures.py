@@ -12,7 +12,7 @@ pytest_folder, stills, *wanted = sys.argv[sys.argv.index("--") + 1 :]
 sys.path += [str(PROJECT / "tests"), pytest_folder]
 
 from bl_ext.user_default.traverse.addon.scene.images import save_picture  # noqa: E402
-from support.reference import settings_page  # noqa: E402
+from support.reference import PAGES  # noqa: E402
 from support.window import Window  # noqa: E402
 
 PICTURES = PROJECT / "docs" / "pictures"
@@ -176,7 +176,8 @@ def look(at, tilt, turn, distance):
     view.view_rotation = rotation.to_quaternion()
 """
 
-(PROJECT / "docs" / "settings.md").write_text(settings_page(), encoding="utf-8")
+for name, page in PAGES.items():
+    (PROJECT / "docs" / name).write_text(page(), encoding="utf-8")
 PICTURES.mkdir(exist_ok=True)
 for shot in SHOTS:
     if shot.__name__ in wanted or not wanted:

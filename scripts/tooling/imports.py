@@ -7,9 +7,12 @@ from pathlib import Path
 
 LAYERS = [
     *("core", "collision", "kinematics", "simulation", "replay", "routes"),
-    *("curves", "camera", "animation", "navigation", "analysis", "formats"),
-    *("scene", "play", "overlay", "api", "cli", "operators", "panels"),
+    *("curves", "camera", "animation", "navigation", "analysis"),
+    *("abilities", "character", "formats", "scene", "play", "overlay"),
+    *("user_abilities", "api", "cli", "operators", "panels"),
 ]
+EXCEPTIONS = {("addon/simulation/trace.py", "addon.formats.traces.trace_to_dict")}
+"""`Trace.to_dict` is public, and every stored form is in `formats`."""
 FIRST_LAYER_TO_USE = {
     "numpy": "core",
     "mathutils": "collision",
@@ -26,8 +29,9 @@ def violations(project: Path) -> Iterator[str]:
         for path in sorted((project / folder).rglob("*.py")):
             module = path.relative_to(project).with_suffix("").parts
             for line, imported, is_ours in _imports(path, module):
-                if not _allowed(_layer(module), imported, is_ours):
-                    yield f"{path.relative_to(project)}:{line}: may not import {'.'.join(imported)}"
+                file, name = path.relative_to(project).as_posix(), ".".join(imported)
+                if not (_allowed(_layer(module), imported, is_ours) or (file, name) in EXCEPTIONS):
+                    yield f"{file}:{line}: may not import {name}"
 
 
 def _layer(module: tuple[str, ...]) -> str:

@@ -3,15 +3,14 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.analysis import arcs, ledge_map
-from bl_ext.user_default.traverse.addon.analysis.reach import KINDS
 from bl_ext.user_default.traverse.addon.collision.world import World
 from bl_ext.user_default.traverse.addon.core.work import finish
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
-from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support import wandering
 from support.levels import box, join, piece, sheet, world_of
+from support.runs import DEFAULTS
 from support.scenes import ASSETS, REAL_LEVELS, needs_assets
 from support.wandering import kind_at
 
@@ -20,7 +19,7 @@ FLIGHT = 2 * DEFAULTS.jump_speed / DEFAULTS.gravity
 
 
 def kinds(found, *places):
-    return [KINDS[kind_at(found, place)] for place in places]
+    return [kind_at(found, place) for place in places]
 
 
 def test_a_block_can_be_grabbed_all_round_and_not_under_a_low_roof():
@@ -88,5 +87,5 @@ def test_floor_inside_a_block_is_left_out_but_a_sealed_room_s_is_not_reached(mir
     placed = piece(join(FLOOR, block, room))
     placed.matrix[1, 1] = mirror
     found = wandering.reach_map(World([placed]), (0, 0, 0), ["walk"])
-    sides = {s.position[0] > 0 for s in found.spots if s.kind and s.position[2] < 1}
+    sides = {s.position[0] > 0 for s in found.spots if s.kind != "walk" and s.position[2] < 1}
     assert sides == {False}

@@ -6,10 +6,11 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.analysis import metrics
-from bl_ext.user_default.traverse.addon.analysis.obstacles import OBSTACLES
+from bl_ext.user_default.traverse.addon.analysis.obstacles import obstacles_of
 from bl_ext.user_default.traverse.addon.core.work import finish
-from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS, with_values
+from bl_ext.user_default.traverse.addon.simulation.settings import with_values
 from support import wandering
+from support.runs import DEFAULTS
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,9 @@ def test_the_limits_follow_from_the_settings(values):
 
 
 def test_what_the_character_cannot_do_has_no_limit():
-    assert finish(metrics.measure(with_values(DEFAULTS, {"wall_jump": False})))["shaft"] is None
+    found = finish(metrics.measure(with_values(DEFAULTS, {"wall_jump": False, "jump_speed": 0})))
+    assert "shaft" not in found
+    assert found["walking_gap"] is None
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +48,7 @@ def gym():
     return {obj.name: tuple(obj.location) for obj in objects if obj.name.startswith("Goal")}
 
 
-@pytest.mark.parametrize("obstacle", OBSTACLES, ids=lambda obstacle: obstacle.name)
+@pytest.mark.parametrize("obstacle", obstacles_of(DEFAULTS), ids=lambda obstacle: obstacle.name)
 @pytest.mark.parametrize("side", ["inside", "outside"])
 def test_the_gym_is_solved_inside_each_limit_and_not_outside(gym, obstacle, side):
     goal = gym[f"Goal: {obstacle.label}, {side}"]

@@ -6,9 +6,8 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.kinematics.capsule import Capsule, Surface
-from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS
 from support.levels import block, box, floor, join, plane, ramp, sheet, stairs, wall
-from support.runs import EAST, IDLE, INSTANT, MM, NORTH, WEST, Run, towards
+from support.runs import DEFAULTS, EAST, IDLE, INSTANT, MM, NORTH, WEST, Run, towards
 
 RADIUS = 0.3
 

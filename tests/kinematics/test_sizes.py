@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from bl_ext.user_default.traverse.addon.simulation.settings import DECLARATIONS, DEFAULTS
+from bl_ext.user_default.traverse.addon.simulation import registry
+from bl_ext.user_default.traverse.addon.simulation.ability import Setting
 from support import levels
-from support.runs import EAST, MM, Run, towards
+from support.runs import DEFAULTS, EAST, MM, Run, towards
 
 COURSE = levels.join(
     levels.floor(60),
@@ -18,7 +19,11 @@ COURSE = levels.join(
 
 
 def run_course(scale, offset=(0, 0, 0)):
-    scaled = [name for name, declared in DECLARATIONS.items() if declared.unit.startswith("m")]
+    scaled = [
+        name
+        for name, declared in registry.declared(Setting).items()
+        if declared.unit.startswith("m")
+    ]
     settings = {name: getattr(DEFAULTS, name) * scale for name in scaled}
     run = Run(COURSE * scale + offset, at=offset, **settings)
     run.go(1.8, EAST).go(2.5, EAST, "crouch").go(1, EAST).until("climb", EAST, "climb")

@@ -4,10 +4,9 @@ from pytest import approx
 from bl_ext.user_default.traverse.addon.play.transport import Transport
 from bl_ext.user_default.traverse.addon.simulation.commands import Command
 from bl_ext.user_default.traverse.addon.simulation.controller import Controller
-from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support import levels, random_play
-from support.runs import replay
+from support.runs import DEFAULTS, replay
 
 
 @pytest.fixture

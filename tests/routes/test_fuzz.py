@@ -12,7 +12,7 @@ import pytest
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats import columns, takes
-from bl_ext.user_default.traverse.addon.scene.character import presets
+from bl_ext.user_default.traverse.addon.formats.settings import preset_to_dict, read_preset
 from bl_ext.user_default.traverse.addon.simulation.commands import Call
 from support.scenes import add_floor, add_object, steps
 
@@ -75,8 +75,8 @@ def test_routes(trace):
 
 
 def test_presets(trace):
-    preset, rng = {"format": 1, "settings": trace.causes()["settings"]}, random.Random(0)
-    assert 0 < refusals(presets.read_preset, (mutated(preset, rng) for _ in range(1000))) < 1000
+    preset, rng = preset_to_dict(trace.settings), random.Random(0)
+    assert 0 < refusals(read_preset, (mutated(preset, rng) for _ in range(1000))) < 1000
 
 
 def test_takes(trace):
@@ -95,7 +95,7 @@ def test_takes_whose_insides_are_wrong(trace):
     views = np.zeros((len(trace.states), takes.VIEW_WIDTH), "f4")
     trace.commands[1] = trace.commands[1]._replace(calls=(Call("jump", (2.0,)),))
     blob, rng = takes.pack(takes.Recording(trace, views)), random.Random(0)
-    header, arrays = columns.from_blob(blob, takes.FORMAT)
+    _, header, arrays = columns.from_blob(blob, takes.FORMAT)
 
     def spoilt():
         if rng.random() < 0.5:

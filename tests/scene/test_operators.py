@@ -8,9 +8,9 @@ from bl_ext.user_default.traverse import api, operators, panels
 from bl_ext.user_default.traverse.addon.scene.character import presets
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
-from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS, Settings
+from bl_ext.user_default.traverse.addon.simulation.settings import Settings
 from support import levels
-from support.runs import EAST, towards
+from support.runs import DEFAULTS, EAST, towards
 from support.scenes import (
     ASSETS,
     REAL_LEVELS,
@@ -99,7 +99,7 @@ def test_the_demo_course_keeps_clear_of_what_is_there(scene):
 def test_a_preset_comes_through_the_panel_unchanged(scene, name):
     root = api.add_character()
     traverse.apply_preset(preset=name)
-    assert root.traverse.settings.read() == PRESETS[name]
+    assert root.traverse.settings.read() == Settings(**PRESETS[name])
 
 
 @pytest.mark.parametrize("name", ["Heavy", "Léger / 軽い", "../up.json"])

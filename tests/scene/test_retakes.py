@@ -9,6 +9,7 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.camera import shots, views
+from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.formats.takes import Recording
 from bl_ext.user_default.traverse.addon.overlay import live
 from bl_ext.user_default.traverse.addon.replay.editing import Span
@@ -118,7 +119,7 @@ def test_takes_survive_duplication_append_and_a_save_with_the_extension_off(root
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     with bpy.data.libraries.load(str(path)) as (_, appended):
         appended.objects = [name]
-    store.forget_recordings()
+    caches.clear_all()
     assert api.takes(appended.objects[0])[0].trace.to_dict() == expected
 
 

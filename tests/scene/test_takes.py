@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.routes.route import route_of
+from bl_ext.user_default.traverse.addon.formats.routes import route_of
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from bl_ext.user_default.traverse.addon.simulation.controller import Controller
 from bl_ext.user_default.traverse.addon.simulation.trace import Start

@@ -50,6 +50,6 @@ def test_an_almost_sheer_edge_never_lifts_the_capsule_far():
     body = Capsule.of(random_play.DEFAULTS, api.load_world().solid, 0.9)
     at = (14.2, 1.73, 4.373148902201712)
     with mock.patch.object(Solid, "ray", autospec=True, side_effect=Solid.ray) as ray:
-        placed = depenetration.place(body, at, at, 4.363916327225944)
+        placed = depenetration.resolve_penetration(body, at, at, 4.363916327225944)
     assert placed is None or placed.position[2] < at[2] + body.height
     assert max((call.args[3] for call in ray.call_args_list), default=0) < 2 * body.height

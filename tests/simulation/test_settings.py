@@ -1,19 +1,19 @@
-import dataclasses
 import math
 
 import numpy as np
 import pytest
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.simulation import registry
+from bl_ext.user_default.traverse.addon.simulation.ability import Setting
 from bl_ext.user_default.traverse.addon.simulation.commands import rounded_move
 from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
 from bl_ext.user_default.traverse.addon.simulation.settings import (
-    DECLARATIONS,
-    DEFAULTS,
+    Settings,
     with_values,
 )
 from support.levels import block, floor, stairs
-from support.runs import EAST, IDLE, Run
+from support.runs import DEFAULTS, EAST, IDLE, Run
 
 PUBLIC_DEFAULTS = {
     "radius": 0.3, "height": 1.8, "crouch_height": 0.9, "crouch_time": 0.15, "walk_speed": 4,
@@ -24,12 +24,12 @@ PUBLIC_DEFAULTS = {
     "max_slope": 50, "step_height": 0.4, "snap_distance": 0.5, "wall_jump": True,
     "wall_jump_speed": 8, "wall_jump_push": 5, "wall_slide": True, "wall_slide_speed": 3,
     "ledge_look_ahead": 1, "ledge_min": 0.5, "ledge_max": 2.5, "hand_reach": 2,
-    "auto_grab": True, "climb_time": 0.6, "shimmy_speed": 1,
+    "auto_grab": True, "climb_time": 0.6, "shimmy_speed": 1, "climb": True,
 }  # fmt: skip
 
 
 def test_the_public_names_and_defaults():
-    assert dataclasses.asdict(DEFAULTS) == PUBLIC_DEFAULTS
+    assert DEFAULTS.to_dict().items() >= PUBLIC_DEFAULTS.items()
 
 
 PRESET_CHANGES = {
@@ -61,8 +61,8 @@ PRESET_CHANGES = {
 
 @pytest.mark.parametrize("name", PRESET_CHANGES)
 def test_the_presets(name):
-    expected = PUBLIC_DEFAULTS | PRESET_CHANGES[name]
-    assert dataclasses.asdict(PRESETS[name]) == pytest.approx(expected, abs=1e-5)
+    expected = DEFAULTS.to_dict() | PRESET_CHANGES[name]
+    assert Settings(**PRESETS[name]).to_dict() == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -94,6 +94,7 @@ def test_values_as_people_type_them():
     assert (settings.tick_rate, settings.lock_axis, settings.crouch_height) == (30, "x", 1.0)
 
 
+DECLARATIONS = registry.declared(Setting)
 NUMBERS = [name for name in DECLARATIONS if type(getattr(DEFAULTS, name)) in (int, float)]
 SIZES = ("radius", "height", "crouch_height", "ledge_min", "ledge_max")
 

@@ -10,14 +10,14 @@ import numpy as np
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.kinematics import depenetration, ground, sweep
 from bl_ext.user_default.traverse.addon.scene.level import level_files
-from bl_ext.user_default.traverse.addon.simulation.commands import CROUCH, Command, rounded_move
+from bl_ext.user_default.traverse.addon.simulation.commands import Command, rounded_move
 from bl_ext.user_default.traverse.addon.simulation.controller import Controller
-from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS, with_values
+from bl_ext.user_default.traverse.addon.simulation.settings import with_values
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
 
 from . import levels
 from .judge import Judge
-from .runs import MM, check_states, replay, towards
+from .runs import DEFAULTS, MM, check_states, replay, towards
 from .scenes import ASSETS, REAL_LEVELS, triangles_on
 
 ROOM = 9
@@ -111,13 +111,14 @@ def random_settings(rng, scale=1.0, top_speed=300):
     )
 
 
-def random_commands(rng, ticks, tick_rate):
+def random_commands(rng, ticks, tick_rate, names=("jump", "crouch", "sprint", "climb")):
     commands = []
     while len(commands) < ticks:
         move = rounded_move(*towards(rng.uniform(0, 360), rng.choice([0, 0.2, 1, 1, 1, 1])))
-        buttons = sum(bit for bit in (1, 2, 4, 8) if rng.random() < 0.25)
+        buttons = frozenset(name for name in names if rng.random() < 0.25)
         for _ in range(math.ceil(rng.choice([0.1, 0.5, 1.5]) * tick_rate)):
-            buttons ^= 1 if buttons & 4 and rng.random() < 4 / tick_rate else 0
+            if "sprint" in buttons and rng.random() < 4 / tick_rate:
+                buttons ^= {"jump"}
             commands.append(Command(move, buttons))
     return commands[:ticks]
 
@@ -215,8 +216,10 @@ def unrest(trace, feet):
         steps, net = moves[window[0] : last], math.dist(feet[window[0]], feet[last])
         ways = np.diff(feet[window[0] : last + 1], axis=0)[steps > 0.1 * MM]
         reversals = np.count_nonzero((ways[1:] * ways[:-1]).sum(axis=1) < 0)
-        is_braking = not any(command.move) and any(any(state.steered) for state in states)
-        if all(s.grounded for s in states) and not any(command.move) and not is_braking:
+        is_braking = not any(command.wish_direction) and any(
+            any(state.input_velocity) for state in states
+        )
+        if all(s.grounded for s in states) and not any(command.wish_direction) and not is_braking:
             if steps.max() > 0.1 * MM:
                 yield last, "creeps"
         elif reversals > 1 and net < 0.2 * steps.sum():
@@ -245,7 +248,9 @@ def traps(trace, world, feet):
         for degrees in back + np.arange(0, 360, 30):
             controller = resumed(world, trace, tick)
             for _ in range(rate):
-                controller.tick(Command(rounded_move(*towards(degrees)), CROUCH * state.crouched))
+                controller.tick(
+                    Command(rounded_move(*towards(degrees)), frozenset(["crouch"] * state.crouched))
+                )
                 if math.dist(controller.state.position, state.position) > enough:
                     break
             else:

@@ -1,18 +1,34 @@
-"""The manual's settings page, from the declarations."""
+"""The manual's pages that are written from the abilities' declarations."""
 
-import dataclasses
 import json
 
+from bl_ext.user_default.traverse.addon.analysis.obstacles import Obstacle
+from bl_ext.user_default.traverse.addon.animation.clip_types import ClipType
+from bl_ext.user_default.traverse.addon.navigation.moves import Move, all_moves
+from bl_ext.user_default.traverse.addon.play.bindings import key_name
+from bl_ext.user_default.traverse.addon.simulation import registry
+from bl_ext.user_default.traverse.addon.simulation.ability import (
+    Activity,
+    Button,
+    CallType,
+    EventType,
+    Setting,
+)
 from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
-from bl_ext.user_default.traverse.addon.simulation.settings import DECLARATIONS, DEFAULTS
 
-INTRODUCTION = """# Settings
+SETTINGS = """# Settings
 
 Routes and the API use the names; the sidebar shows the labels. Lengths are in metres whatever the
 scene's unit scale. `crouch_height` must lie between twice the radius and `height`; a route that
 changes only `radius` or `height` has it fitted to that range.
 
-`python3 scripts/pictures.py` writes this page from `addon/simulation/settings.py`.
+`python3 scripts/pictures.py` writes this page from the abilities in `addon/abilities`.
+"""
+NAMES = """# Names
+
+These are the names that routes, traces and the API use, with the ability that each belongs to.
+
+`python3 scripts/pictures.py` writes this page from the abilities in `addon/abilities`.
 """
 
 
@@ -20,31 +36,52 @@ def spelt(value):
     return f"{value:,g}" if type(value) in (int, float) else json.dumps(value)
 
 
+def section(title, header, rows):
+    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, *rows)]
+    lines.insert(1, "|---" * len(header) + "|")
+    return f"\n## {title}\n\n" + "\n".join(lines) + "\n"
+
+
+def setting_row(setting):
+    limits = ", ".join(map(spelt, setting.choices))
+    if type(setting.default) in (int, float):
+        limits = f"{spelt(setting.low)} to {spelt(setting.high)}"
+    value = f"{spelt(setting.default)} {setting.unit}".strip()
+    return f"`{setting.name}`", setting.label, value, limits, setting.description
+
+
 def settings_page():
-    lines, group = [INTRODUCTION.rstrip()], None
-    for name, declared in DECLARATIONS.items():
-        if declared.group != group:
-            group = declared.group
-            lines += [
-                "",
-                f"## {group}",
-                "",
-                "| Name | Label | Default | Range | Meaning |",
-                "|---|---|---|---|---|",
-            ]
-        default = getattr(DEFAULTS, name)
-        limits = ", ".join(map(spelt, declared.choices))
-        if type(default) in (int, float):
-            limits = f"{spelt(declared.low)} to {spelt(declared.high)}"
-        value = f"{spelt(default)} {declared.unit}".strip()
-        lines.append(
-            f"| `{name}` | {declared.label} | {value} | {limits} | {declared.description} |"
+    page, header = SETTINGS, ("Name", "Label", "Default", "Range", "Meaning")
+    for ability in registry.installed.values():
+        page += section(
+            ability.label, header, map(setting_row, registry.parts_of(ability, Setting))
         )
-    lines += ["", "## Presets", "", "| Preset | Differs from the defaults |", "|---|---|"]
-    for name, preset in PRESETS.items():
-        values = dataclasses.asdict(preset).items()
-        changes = [
-            f"`{key}` {spelt(value)}" for key, value in values if value != getattr(DEFAULTS, key)
+    rows = [
+        (name, ", ".join(f"`{key}` {spelt(value)}" for key, value in preset.items()) or "Nothing")
+        for name, preset in PRESETS.items()
+    ]
+    return page + section("Presets", ("Preset", "Differs from the defaults"), rows)
+
+
+def names_page():
+    def table(title, kind, header, cells, parts=None):
+        rows = [
+            (f"`{part.name}`", *cells(part), registry.owner_of(kind, part.name).label)
+            for part in parts or registry.declared(kind).values()
         ]
-        lines.append(f"| {name} | {', '.join(changes) or 'Nothing'} |")
-    return "\n".join(lines) + "\n"
+        return section(title, ("Name", *header, "Ability"), rows)
+
+    states = sorted(registry.declared(Activity).values(), key=lambda state: state.number)
+    tables = [
+        table("Buttons", Button, ["Key", "Does"], lambda b: (key_name(b.keys[0]), b.description)),
+        table("States", Activity, ["Number", "When"], lambda s: (s.number, s.description), states),
+        table("Events", EventType, ["When"], lambda event: [event.description]),
+        table("Clips", ClipType, ["When", "Stand-in"], lambda c: (c.description, c.stand_in)),
+        table("Calls", CallType, ["Arguments"], lambda call: [", ".join(call.limits)]),
+        table("Moves for the search", Move, [], lambda _: [], all_moves()),
+        table("Obstacles", Obstacle, ["Measure finds the"], lambda each: [each.label.lower()]),
+    ]
+    return NAMES + "".join(tables)
+
+
+PAGES = {"settings.md": settings_page, "names.md": names_page}

@@ -6,10 +6,12 @@ import numpy as np
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.simulation.controller import Controller
+from bl_ext.user_default.traverse.addon.simulation.settings import Settings
 
 from .judge import Judge
 from .levels import join, turn_z, world_of
 
+DEFAULTS = Settings()
 EAST, WEST, NORTH, SOUTH, IDLE = (1, 0), (-1, 0), (0, 1), (0, -1), (0, 0)
 INSTANT = {"acceleration": 100_000}
 MM = 1e-3
@@ -88,7 +90,7 @@ class Run:
 
     @property
     def ledge(self):
-        return self.trace.tick_to_dict(self.now)["ledge"]
+        return list(self.probe.ledge.stand) if self.probe and self.probe.ledge else None
 
     def column(self, name):
         return np.array([getattr(state, name) for state in self.trace.states])

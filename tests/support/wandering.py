@@ -8,15 +8,16 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.analysis import reach
 from bl_ext.user_default.traverse.addon.core.work import finish
 from bl_ext.user_default.traverse.addon.navigation.moves import checked_moves
-from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support.random_play import play, random_commands
+
+from .runs import DEFAULTS
 
 MOST_RUNS = 400
 
 
-def reach_map(world, start, moves=None):
-    return finish(reach.reach_map(world, DEFAULTS, Start(tuple(start)), checked_moves(moves), 1))
+def reach_map(world, start, moves=None, settings=DEFAULTS):
+    return finish(reach.reach_map(world, settings, Start(tuple(start)), checked_moves(moves), 1))
 
 
 def places_stood_on(world, start, count, seed=0):
@@ -62,4 +63,5 @@ def solve(world, start, goal, **options):
 def kind_at(found, position):
     """Of the plainest spot of a reach map within a cell and a half."""
     near = (s.kind for s in found.spots if math.dist(s.position, position) <= 1.5 * found.cell)
-    return min(near, default=reach.NOT_REACHED)
+    order = [*(move.name for move in found.moves), reach.NOT_REACHED]
+    return min(near, key=order.index, default=reach.NOT_REACHED)

@@ -14,7 +14,7 @@ from ...curves.easing import step_offsets
 from ...curves.fit import Motion, Timing, fit
 from ...curves.keys import Keys, on_change
 from ...replay.sampler import Sampler
-from ...simulation.trace import EVENT_TYPES, Trace
+from ...simulation.trace import Trace
 from .. import compat, units
 from ..character.characters import add_channels, check_not_linked, scene_of
 from ..character.visuals import Squash, squash_of
@@ -31,8 +31,6 @@ from .transforms import LocalSpace
 
 SPEED_TOLERANCE = 0.1
 """In m/s."""
-LANDMARKS = ("jump", "wall_jump", "apex", "head_bump", "land", "grab")
-"""Events that always get a key on the upright channel."""
 
 
 @dataclass(frozen=True)
@@ -208,7 +206,7 @@ class _Fitter:
         self._trace, self._sampler = trace, Sampler(trace)
         self._scale = units.metres_per_unit(scene)
         events = [
-            self.clock.frames_of(*EVENT_TYPES),
+            self.clock.frames_of(*trace.legend.events),
             self.clock.frames_at(self._sampler.wall_times),
         ]
         self.timing: Timing = self.clock.timing(np.concatenate(events), options.whole_frames)
@@ -228,7 +226,8 @@ class _Fitter:
             return positions / self._scale
 
         motion, to_metres = space.location(points), self._scale * space.magnification
-        landmarks = {space.upright_axis: self.clock.frames_of(*LANDMARKS)}
+        keyed = (name for name, kind in self._trace.legend.events.items() if kind.is_keyed)
+        landmarks = {space.upright_axis: self.clock.frames_of(*keyed)}
         keys = fit(motion, self.timing, self.options.tolerance / to_metres, landmarks)
         frames = self.timing.frames
         errors = np.column_stack([channel.at(frames) for channel in keys]) - motion(frames)

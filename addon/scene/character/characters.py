@@ -10,11 +10,13 @@ from ...collision.results import Level
 from ...core import checks
 from ...core.errors import TraverseError
 from ...core.vectors import Vec3
+from ...formats import blend
 from ...kinematics.capsule import TOUCH, Capsule
-from ...simulation.settings import DEFAULTS, Settings
-from ...simulation.state import ACTIVITIES, JUMPING, Flags
+from ...simulation import registry
+from ...simulation.settings import Settings
+from ...simulation.state import JUMPING, Flags
 from ...simulation.trace import Start
-from .. import properties, units
+from .. import units
 from ..bounds import world_bounds
 from ..context import Context, current, custom
 from ..frames import timeline
@@ -25,7 +27,7 @@ from .followers import root_of
 
 CHANNEL_DESCRIPTIONS = {
     "flags": "1 grounded, 2 jumping, 4 falling, 8 in air, plus 16 for wall contact",
-    "state": ", ".join(f"{index} {name.lower()}" for index, name in enumerate(ACTIVITIES)),
+    "state": "0 standing, 1 walking, 2 crouching, 3 jumping, 4 hanging, 5 climbing, and so on",
     "speed": "Horizontal speed in m/s",
     "height": "The capsule's height in m",
 }
@@ -36,10 +38,11 @@ def add_character(
     position: Vec3,
     heading: float = 0.0,
     name: str = "Character",
-    settings: Settings = DEFAULTS,
+    settings: Settings | None = None,
     collection: bpy.types.Collection | None = None,
 ) -> bpy.types.Object:
     """A root at a place in metres, with a capsule as its visual."""
+    settings = settings or Settings()
     root = _new_root(scene, position, heading, name, settings, collection)
     scale = units.metres_per_unit(scene)
     visual = capsule_mesh.new_object(
@@ -60,7 +63,7 @@ def add_character_around(scene: bpy.types.Scene, visual: bpy.types.Object) -> bp
     heading = place_of(scene, visual).heading
     collections = [found for found in visual.users_collection if _is_local(found)]
     root = _new_root(
-        scene, (x, y, z), heading, "Character", DEFAULTS, next(iter(collections), None)
+        scene, (x, y, z), heading, "Character", Settings(), next(iter(collections), None)
     )
     outer = visual.matrix_world @ visual.matrix_basis.inverted_safe() if visual.parent else Matrix()
     visual.parent, visual.parent_type = root, "OBJECT"
@@ -103,7 +106,7 @@ def _new_root(
     root.location = Vector([axis / scale for axis in position])
     root.rotation_euler.z = math.radians(heading)
     (collection if collection and _is_local(collection) else scene.collection).objects.link(root)
-    character_data(root).format = properties.FORMAT
+    character_data(root).format = blend.FORMAT
     character_data(root).settings.write(settings)
     add_channels(root)
     return root
@@ -113,7 +116,7 @@ def add_channels(root: bpy.types.Object) -> None:
     """Give the root the custom properties that a bake keys, as one that was never simulated."""
     blank = {
         "flags": int(Flags.IN_AIR),
-        "state": ACTIVITIES.index(JUMPING),
+        "state": registry.legend().state_numbers[JUMPING],
         "speed": 0.0,
         "height": round(getattr(character_data(root).settings, "height", 0.0), 6),
     }
@@ -133,7 +136,7 @@ def checked_character(obj: Any) -> bpy.types.Object:
     if not is_character(obj):
         raise TraverseError(f'"{name}" is not a character')
     with checks.error_context(f'"{name}"'):
-        checks.format_version(character_data(obj).format, properties.FORMAT)
+        checks.format_version(character_data(obj).format, blend.FORMAT)
     return obj
 
 

@@ -12,7 +12,6 @@ from ...animation.animator import Animator
 from ...animation.motion_samples import MotionSample
 from ...camera.views import pose_at
 from ...collision.world import World
-from ...simulation.state import ACTIVITIES
 from ...simulation.trace import Trace
 from .. import units
 from ..context import custom
@@ -67,7 +66,7 @@ class PlayPreview:
                 self._shown = (tick, self._animator.pose(sample))
             posing.show(self._rig, self._shown[1])
         speed = math.hypot(*state.velocity[:2])
-        values = (state.flag_bits, ACTIVITIES.index(state.activity), speed, height)
+        values = (state.flag_bits, trace.legend.state_numbers[state.activity], speed, height)
         for name, value in zip(CHANNEL_DESCRIPTIONS, values, strict=True):
             if name in self._channels:
                 root[name] = value

@@ -1,16 +1,15 @@
 """Presets by name: the built-in ones, and the user's own, which are files in their profile."""
 
-import dataclasses
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from ...core import checks, files
 from ...core.errors import TraverseError
+from ...formats.settings import preset_to_dict, read_preset
 from ...simulation.presets import PRESETS
-from ...simulation.settings import DEFAULTS, Settings, with_values
+from ...simulation.settings import Settings
 from ..profile import user_folder
 
-FORMAT = 1
 FOLDER = "presets"
 LONGEST_NAME = 40
 
@@ -24,15 +23,9 @@ def load(name: str) -> Settings:
     saved = user_presets()
     name = checks.choice(name, "preset", [*PRESETS, *saved])
     if name in PRESETS:
-        return PRESETS[name]
+        return Settings(**PRESETS[name])
     with checks.error_context(str(saved[name])):
         return read_preset(files.read_json(saved[name]))
-
-
-def read_preset(data: object) -> Settings:
-    preset = checks.mapping(data, "a preset", ("format", "settings"))
-    checks.format_version(preset.get("format", FORMAT), FORMAT)
-    return with_values(DEFAULTS, preset.get("settings", {}))
 
 
 def save(name: str, settings: Settings, replace: bool = False) -> None:
@@ -51,8 +44,7 @@ def save(name: str, settings: Settings, replace: bool = False) -> None:
     # Letters of any script stay as they are. All else is escaped, so a name is never a path.
     stem = "".join(c if c.isalnum() else quote(c, safe=" ").replace(".", "%2E") for c in name)
     path = existing[0] if existing else user_folder(FOLDER, create=True) / f"{stem}.json"
-    preset = {"format": FORMAT, "settings": dataclasses.asdict(settings)}
-    files.write_all({path: files.json_writer(preset)})
+    files.write_all({path: files.json_writer(preset_to_dict(settings))})
 
 
 def remove(name: str) -> None:

@@ -10,6 +10,7 @@ import bpy
 
 from ...core import files
 from ...core.errors import TraverseError
+from ...formats.reports import events_to_dict
 from .. import units
 from ..character.characters import scene_of
 from ..context import any_window, current
@@ -23,7 +24,6 @@ from .export_scene import ExportScene
 from .sampling import Sampler
 from .span import span_of
 
-FORMAT = 1
 SUFFIXES = (".glb", ".fbx")
 FBX_ARMATURE = "Armature"
 """Under any other name, Unreal takes an armature's own node for the root bone."""
@@ -42,16 +42,7 @@ def writers(
     if binding.is_bound(root):
         binding.required_rig(root)  # Or the file would have no body in it.
     trace, rate, span = take.trace, units.frame_rate(scene_of(root)), span_of(root, take)
-    events = [
-        trace.event_to_dict(event) | {"time": span.time_at(trace.time_of(event))}
-        for event in trace.events
-    ]
-    listing = {
-        "format": FORMAT,
-        "name": take.name,
-        "duration": (len(span.frames) - 1) / rate,
-        "events": events,
-    }
+    listing = events_to_dict(trace, take.name, (len(span.frames) - 1) / rate, span.time_at)
     return {
         path: functools.partial(_write, root, camera, take),
         events_path(path): files.json_writer(listing),

@@ -9,6 +9,7 @@ import bpy
 from ...collision.mesh import Piece
 from ...collision.results import Owner
 from ...collision.world import World
+from ...core import caches
 from ...core.errors import TraverseError
 from .. import units
 from ..bounds import GEOMETRY
@@ -27,7 +28,7 @@ MOST_TRIANGLES = 200_000_000
 MOST_DISTINCT = 50_000_000
 """Counting each mesh once. Sorting one mesh of that many takes about 13 GB."""
 
-_last_pieces: list[Piece] = []
+_last_pieces: list[Piece] = caches.of_the_file([])
 """Keeps the last load's meshes alive, so that loading again sorts and builds only what changed."""
 
 StandIns = Mapping[bpy.types.Object, bpy.types.Object]
@@ -69,10 +70,6 @@ def load_whole_world(scene: bpy.types.Scene) -> World:
     world = load_world(scene)
     world.check_whole()
     return world
-
-
-def forget_meshes() -> None:
-    _last_pieces.clear()
 
 
 def _read_shown(scene: bpy.types.Scene) -> tuple[Selection, list[Piece], list[Source]]:

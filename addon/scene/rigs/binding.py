@@ -83,7 +83,9 @@ def free_armatures(context: Context) -> list[bpy.types.Object]:
 
 
 def mapped_clips(root: bpy.types.Object) -> list[tuple[str, bpy.types.Action]]:
-    return [(row.clip, row.action) for row in character_data(root).rig.clips if row.action]
+    # A row has no clip while the ability that declared it is not installed.
+    rows = character_data(root).rig.clips
+    return [(row.clip, row.action) for row in rows if row.action and row.clip]
 
 
 def performer_of(root: bpy.types.Object) -> Performer:
@@ -149,7 +151,7 @@ def bind(
             "hidden": replaced and [replaced.hide_viewport, replaced.hide_render],
         }
     )
-    placing, rig.facing = _placing(armature)
+    placing, _ = _placing(armature)
     unscaled = Matrix.Diagonal((*root.matrix_world.to_scale()[:], 1)).inverted_safe()
     armature.parent, armature.parent_type = root, "OBJECT"
     armature.matrix_parent_inverse = unscaled @ placing

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import bpy
 
-from ...analysis.obstacles import Profile, block
+from ...analysis.lanes import Profile, block
 from ..frames import timeline
 from ..rigs.mannequin import add_mannequin
 from .level_builder import LevelBuilder

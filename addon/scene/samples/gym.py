@@ -5,8 +5,9 @@ from typing import Any, cast
 
 import bpy
 
+from ...analysis.lanes import Lane, block
 from ...analysis.metrics import Metrics
-from ...analysis.obstacles import OBSTACLES, Lane, Sizes, block
+from ...analysis.obstacles import obstacles_of
 from ...simulation.settings import Settings
 from ..frames import timeline
 from .level_builder import LevelBuilder
@@ -17,13 +18,13 @@ SIDES = (("inside", -1, "Jump"), ("outside", 1, "Wall"))
 def add_gym(scene: bpy.types.Scene, settings: Settings, metrics: Metrics) -> bpy.types.Object:
     """Build it beside whatever the scene holds, and give its character."""
     unit, lanes = settings.height, []
-    for obstacle in OBSTACLES:
+    for obstacle in obstacles_of(settings):
         if (limit := metrics[obstacle.name]) is not None:
-            easy, hard = obstacle.sizes(settings)
+            easy, hard = obstacle.sizes(obstacle.lanes(settings))
             for side, sign, color in SIDES:
                 size = limit + sign * math.copysign(obstacle.margin, hard - easy)
                 words = f"{obstacle.label}\n{obstacle.shown(size)}\n{side}".replace(", ", ",\n")
-                lane = obstacle.shape(Sizes(settings), size)
+                lane = obstacle.shape(obstacle.lanes(settings), size)
                 lanes.append((f"{obstacle.label}, {side}", words, color, lane))
 
     spacing, hall = unit / 2, 2.5 * unit

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
-from ...analysis.obstacles import Profile
+from ...analysis.lanes import Profile
 from ...core.vectors import Vec3
-from ...simulation.settings import DEFAULTS, Settings
+from ...simulation.settings import Settings
 from .. import units
 from ..bounds import GEOMETRY, world_bounds
 from ..character.characters import add_character
@@ -36,7 +36,7 @@ class LevelBuilder:
         name: str,
         character: str,
         half_width: float,
-        settings: Settings = DEFAULTS,
+        settings: Settings | None = None,
     ) -> None:
         self._scale = units.metres_per_unit(scene)
         timeline.depsgraph_of(scene)

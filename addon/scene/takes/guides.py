@@ -10,7 +10,8 @@ from ...core import checks
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from ...routes.guide import Guide, Mark
-from ...simulation.commands import BUTTONS
+from ...simulation import registry
+from ...simulation.ability import Button
 from ...simulation.controller import Controller
 from ...simulation.trace import Start, Trace
 from .. import units
@@ -68,8 +69,9 @@ def _points(curve: Any, scene: bpy.types.Scene) -> Floats:
 
 def _marks(curve: bpy.types.Object, scene: bpy.types.Scene, points: Floats) -> list[Mark]:
     scale, marks = units.metres_per_unit(scene), []
+    buttons = "|".join(sorted(registry.declared(Button), key=len, reverse=True))
     for obj in scene.objects:
-        named = re.match(rf"({'|'.join(BUTTONS)})(?![a-z])", obj.name, re.IGNORECASE)
+        named = re.match(rf"({buttons})(?![a-z])", obj.name, re.IGNORECASE)
         if named and obj.type == "EMPTY" and obj.parent in (curve, None):
             position = characters.place_of(scene, obj).position
             radius = obj.empty_display_size * max(map(abs, obj.matrix_world.to_scale()[:])) * scale
@@ -89,7 +91,8 @@ def add_mark(scene: bpy.types.Scene, curve: bpy.types.Object, button: str) -> bp
     """An empty at the 3D cursor that belongs to a curve."""
     characters.check_in_scene(scene, curve)
     mark = bpy.data.objects.new(button.capitalize(), None)
-    mark.empty_display_type = "SINGLE_ARROW" if button == "jump" else "SPHERE"
+    is_tapped = registry.declared(Button)[button].is_tapped
+    mark.empty_display_type = "SINGLE_ARROW" if is_tapped else "SPHERE"
     mark.empty_display_size, mark.show_name = MARK_SIZE / units.metres_per_unit(scene), True
     mark.parent, mark.matrix_parent_inverse = curve, curve.matrix_world.inverted_safe()
     mark.location = scene.cursor.location

@@ -1,13 +1,9 @@
 """Keep the inputs of a play on disk as it goes, since Blender does not autosave during one.
 
-A journal is lines of JSON. The first is a route with no steps. Each later one gives the steps from
-some tick on, replacing any that a rewind has taken back, and the place that they led to. Its name
-says which file it is of, and it is held open and locked for as long as its play goes on.
+A journal's name says which file it is of. It is held open and locked while its play goes on.
 """
 
-import dataclasses
 import hashlib
-import json
 import math
 import sys
 import uuid
@@ -19,10 +15,9 @@ import bpy
 
 from ...core import checks
 from ...core.errors import TraverseError
+from ...formats import journals
 from ...formats.takes import Recording
 from ...replay.divergence import APART
-from ...routes.route import read_route, route_of
-from ...simulation.commands import Command
 from ...simulation.controller import Controller
 from ...simulation.trace import Trace
 from ..character import characters
@@ -63,17 +58,15 @@ class Journal:
 
     def write(self) -> None:
         trace = self._trace
-        route = route_of(dataclasses.replace(trace, commands=trace.commands[self._kept :]))
         self._last_try = len(trace.commands)
         # A full disk is no reason to stop a play, which is still kept when it ends.
         with suppress(OSError):
             if self._file is None:
                 user_folder(FOLDER, create=True)
                 self._file = self._path.open("a", encoding="utf-8")
-                print(json.dumps(route | {"steps": []}), file=self._file)
+                print(journals.first_line(trace), file=self._file)
                 _lock(self._file)
-            line = [self._kept, route["steps"], trace.states[-1].position]
-            print(json.dumps(line), file=self._file, flush=True)
+            print(journals.line_from(trace, self._kept), file=self._file, flush=True)
             self._kept = len(trace.commands)
 
     def close(self) -> None:
@@ -122,20 +115,10 @@ def _is_in_use(path: Path) -> bool:
 def recover(root: bpy.types.Object, path: Path) -> store.Take:
     scene = characters.scene_of(root)
     with checks.error_context(f"{path} cannot be recovered"), timeline.preserve_frame(scene):
-        commands: list[Command] = []
-        end = None
         try:
-            # The last line is empty, or was cut short.
-            head, *parts = map(json.loads, path.read_bytes().split(b"\n")[:-1])
-            route = read_route(head, SceneNames(scene))
-            for first, steps, place in parts:
-                end = checks.point(place, "its end")
-                del commands[first:]
-                for step in read_route(head | {"steps": steps}, SceneNames(scene)).steps:
-                    plain = step.command._replace(calls=())
-                    commands += [step.command, *[plain] * (step.ticks - 1)]
-        except (OSError, TypeError, ValueError):
-            raise TraverseError("it is damaged") from None
+            route, commands, end = journals.read_journal(path.read_bytes(), SceneNames(scene))
+        except OSError as error:
+            raise TraverseError(f"it cannot be read: {error.strerror}") from None
         world = loading.load_world(scene)
         controller = Controller(world, route.settings, route.start, route.frame)
         for command in commands:

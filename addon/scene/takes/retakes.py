@@ -7,15 +7,16 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core import checks, files
+from ...core import caches, checks, files
 from ...core.errors import TraverseError
 from ...curves.clock import Clock
+from ...formats.routes import read_route
 from ...formats.takes import Recording
 from ...replay import editing
 from ...replay.divergence import Divergence, divergence
 from ...replay.editing import Span
 from ...replay.rerun import rerun
-from ...routes.route import LONGEST_ROUTE, read_route
+from ...routes.route import LONGEST_ROUTE
 from ...routes.runner import Outcome, run_route
 from ...simulation.commands import Command
 from ...simulation.settings import Settings
@@ -85,7 +86,7 @@ class _Edit:
     revision: tuple[str, int]
 
 
-_edits: dict[str, _Edit] = {}
+_edits: dict[str, _Edit] = caches.of_the_file({})
 
 
 def move_span(take: Take, span: Span, first: int, ticks: int) -> Span:

@@ -4,15 +4,15 @@ import dataclasses
 import functools
 import uuid
 import zlib
-from collections import OrderedDict
 from typing import Any
 
 import bpy
 
-from ...core import checks
+from ...core import caches, checks
 from ...core.errors import TraverseError
+from ...formats.routes import route_of
 from ...formats.takes import Recording, pack, unpack
-from ...routes.route import route_of
+from ...simulation import registry
 from ...simulation.trace import Trace
 from ..character.characters import check_local, checked_character, remember
 from ..context import custom
@@ -20,8 +20,7 @@ from ..properties import TraverseTake, character_data
 
 KEPT_UNPACKED = 4
 
-_unpack = functools.lru_cache(maxsize=KEPT_UNPACKED)(unpack)
-_shown: OrderedDict[tuple[str, int], Trace | str] = OrderedDict()
+_unpack = caches.of_the_file(functools.lru_cache(maxsize=KEPT_UNPACKED)(unpack))
 
 
 class Take:
@@ -98,23 +97,29 @@ class Take:
     @property
     def shown_trace(self) -> Trace:
         """The trace for drawing, which cannot afford to read the bytes on each redraw."""
-        key = self.revision
-        if key not in _shown:
-            if len(_shown) >= KEPT_UNPACKED:
-                _shown.popitem(last=False)
-            try:
-                _shown[key] = self.trace
-            except TraverseError as error:
-                _shown[key] = str(error)
-        _shown.move_to_end(key)
-        found = _shown[key]
+        found = _shown(self, self.revision)
         if isinstance(found, str):
             raise TraverseError(found)
         return found
 
+    @property
+    def needs(self) -> list[str]:
+        """The abilities that it was made with, and that are not installed."""
+        return list(registry.missing(self.shown_trace.settings.abilities))
+
     def to_route(self) -> dict[str, Any]:
         """A route that gives this take's trace again."""
         return route_of(self.trace)
+
+
+@caches.of_the_file
+@functools.lru_cache(maxsize=KEPT_UNPACKED)
+def _shown(take: Take, _revision: object) -> Trace | str:
+    """Or why it cannot be read, which is as slow to find."""
+    try:
+        return take.trace
+    except TraverseError as error:
+        return str(error)
 
 
 def takes_of(root: bpy.types.Object) -> list[Take]:
@@ -190,8 +195,3 @@ def delete(take: Take) -> None:
     data.active_take = max(
         0, min(data.active_take - (index < data.active_take), len(data.takes) - 1)
     )
-
-
-def forget_recordings() -> None:
-    _unpack.cache_clear()
-    _shown.clear()

@@ -5,6 +5,7 @@ import bpy
 from ...core.errors import TraverseError
 from ...replay.divergence import divergence
 from ...replay.rerun import rerun
+from ...simulation import registry
 from ...simulation.trace import Trace
 from .. import units
 from ..frames import timeline
@@ -33,6 +34,9 @@ def _is_spoilt_by_movers(scene: bpy.types.Scene, trace: Trace) -> bool:
             world = loading.load_world(scene)
         except TraverseError:
             return False  # A take outlives its level.
+        if world.movers and registry.missing(trace.settings.abilities):
+            met = (contact.owner.name for each in trace.touches for _, contact in each)
+            return not set(met).isdisjoint(world.movers.names)
         try:
             new = rerun(trace, world, trace.settings) if world.movers else trace
         except TraverseError:
@@ -41,5 +45,5 @@ def _is_spoilt_by_movers(scene: bpy.types.Scene, trace: Trace) -> bool:
         return False
     # An edit to what stands still is no reason: a take keeps its motion through those.
     touches = (*trace.touches[: found.tick + 1], *new.touches[: found.tick + 1])
-    met = {found.object, *(contact.owner.name for each in touches for _, contact in each)}
-    return bool(world.movers and not met.isdisjoint(world.movers.names))
+    names = {found.object, *(contact.owner.name for each in touches for _, contact in each)}
+    return bool(world.movers and not names.isdisjoint(world.movers.names))

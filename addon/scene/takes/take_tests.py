@@ -6,12 +6,13 @@ import bpy
 
 from ...collision.world import World
 from ...core import checks
-from ...core.errors import TraverseError
+from ...core.errors import AbilityError, TraverseError
 from ...core.work import Work
 from ...replay.rerun import rerun
 from ...routes.expectations import EndAt, Happens, Reach, StandOn
 from ...routes.level_tests import Case, cases_of
 from ...routes.runner import Outcome
+from ...simulation import registry
 from ...simulation.trace import Trace
 from .. import digests
 from ..character import characters
@@ -68,6 +69,9 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
     old = take.trace
     settings = characters.settings_of(take.character)
     with checks.error_context(f'the test "{name}"'), timeline.preserve_frame(scene):
+        registry.check_installed([*dict.fromkeys(old.settings.abilities + settings.abilities)])
+        if not all(item.event for item in take.item.expected):
+            raise TraverseError("it expects an event of an ability that is not installed")
         world = loading.load_whole_world(scene)
         try:
             goal = take.item.goal
@@ -75,6 +79,8 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
                 lost = goal.name if goal else take.item.goal_name
                 raise TraverseError(f'"{lost}" is no longer in the scene')
             trace = rerun(old, world, settings)
+        except AbilityError:
+            raise
         except TraverseError as error:
             # A level that has buried the start or lost the goal has failed. It is not bad input.
             where = round(old.frame), old.start.position, str(error)

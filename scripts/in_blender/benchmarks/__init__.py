@@ -10,9 +10,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from bl_ext.user_default.traverse.addon.collision.cell import BUILT
-from bl_ext.user_default.traverse.addon.scene.level import loading
-from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS, with_values
+from bl_ext.user_default.traverse.addon.core import caches
+from bl_ext.user_default.traverse.addon.simulation.settings import with_values
+from support.runs import DEFAULTS
 from support.scenes import add_object
 
 
@@ -31,7 +31,7 @@ class Job:
     def for_jolt(self, folder):
         path = folder / uuid.uuid4().hex
         self.triangles.astype("f4").tofile(path)
-        settings = dataclasses.asdict(with_values(DEFAULTS, self.settings))
+        settings = with_values(DEFAULTS, self.settings).to_dict()
         return vars(self) | {"triangles": str(path), "settings": settings}
 
     def route(self):
@@ -51,8 +51,7 @@ def jolt_results(folder):
 
 def empty_scene():
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    BUILT.clear()
-    loading.forget_meshes()
+    caches.clear_all()
     return bpy.context.scene
 
 

@@ -10,11 +10,15 @@ from bl_ext.user_default.traverse.addon.camera import views
 from bl_ext.user_default.traverse.addon.collision.cell import BUILT
 from bl_ext.user_default.traverse.addon.play import prefetch
 from bl_ext.user_default.traverse.addon.scene.level import loading
-from bl_ext.user_default.traverse.addon.simulation.commands import SPRINT, Command, rounded_move
+from bl_ext.user_default.traverse.addon.simulation.commands import (
+    Command,
+    rounded_move,
+    shared_buttons,
+)
 from bl_ext.user_default.traverse.addon.simulation.controller import Controller
-from bl_ext.user_default.traverse.addon.simulation.settings import DEFAULTS
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support import levels
+from support.runs import DEFAULTS
 from support.scenes import add_object
 
 from . import add_soup, empty_scene, megabytes, seconds, stages, table
@@ -35,7 +39,7 @@ class Play:
     def tick(self, x, y, jump):
         began = time.perf_counter()
         controller, trace = self.controller, self.controller.trace
-        controller.tick(Command(rounded_move(x, y), SPRINT + jump))
+        controller.tick(Command(rounded_move(x, y), shared_buttons("sprint", *["jump"] * jump)))
         pivot = views.pivot_at(trace, len(trace.commands))
         distance = views.boom_length(
             controller.context.capsule.level, trace, pivot, self.view, 1 / 60
@@ -57,7 +61,7 @@ def terrain_rows():
     play = Play(scene, (14, 0, 0.7), 180)
     # A spiral, so that it is always running into ground that has not been built.
     worst = play.worst_tick(
-        stages.steered(50, lambda time: 90 + math.degrees(-math.log(1 - time / 62) * 31))
+        stages.input_velocity(50, lambda time: 90 + math.degrees(-math.log(1 - time / 62) * 31))
     )
     kept = BUILT.triangles
 

@@ -8,8 +8,7 @@ from pathlib import Path
 import bpy
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.core import files
-from bl_ext.user_default.traverse.addon.scene.takes import store
+from bl_ext.user_default.traverse.addon.core import caches, files
 from support import levels, performances
 from support.scenes import add_object
 
@@ -50,7 +49,7 @@ def minutes(count, folder):
         lambda: traces.append(api.simulate(files.read_json(path))),
     )
     yield "Store it as a take", lambda: api.add_take(root, traces.pop())
-    store.forget_recordings()
+    caches.clear_all()
     yield "Read and bake that", lambda: api.bake(root, api.takes(root)[0])
 
 

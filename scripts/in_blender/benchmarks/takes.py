@@ -5,10 +5,10 @@ import json
 import numpy as np
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.overlay import live
 from bl_ext.user_default.traverse.addon.scene.bake import baking
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
-from bl_ext.user_default.traverse.addon.scene.takes import store
 from support import performances
 
 from . import add_soup, empty_scene, seconds, stages, table
@@ -36,7 +36,7 @@ def long_take_rows():
     trace = api.simulate({"steps": performances.mouse_steps(600)})
     storing = seconds(lambda: api.add_take(root, trace))
     [take] = api.takes(root)
-    store.forget_recordings()
+    caches.clear_all()
     baking = seconds(lambda: api.bake(root, take))
     return [
         [

@@ -1,21 +1,22 @@
 """The controller as scripts use it: checked arguments, and a name for each move."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from ..collision.results import box_around
-from ..collision.world import World
-from ..core import checks
-from ..core.errors import TraverseError
-from ..core.vectors import Vec3
-from ..kinematics.climb_path import Ledge
-from ..kinematics.ground import stand_near
-from . import climbing
-from .commands import Command, checked_buttons, checked_call, checked_move
-from .controller import Controller
-from .settings import DEFAULTS, LONGEST, with_values
-from .state import Flags
-from .trace import Start, Trace
+from .abilities.ledges import rules as ledges
+from .collision.results import box_around
+from .collision.world import World
+from .core import checks
+from .core.errors import AbilityError, TraverseError
+from .core.vectors import Vec3
+from .kinematics.climb_path import Ledge
+from .kinematics.ground import stand_near
+from .simulation.commands import Command, checked_buttons, checked_call, checked_move
+from .simulation.controller import Controller
+from .simulation.settings import LONGEST, Settings, with_values
+from .simulation.state import Flags
+from .simulation.trace import Start, Trace
 
 TICKS_AHEAD, PREFETCH_REACH = 60, 15.0
 """Setting out to sample the movers costs far more than a sample, so do many ticks at once."""
@@ -32,7 +33,7 @@ class Character:
         heading: float = 0,
         frame: float | None = None,
     ) -> None:
-        self._settings = DEFAULTS if settings is None else with_values(DEFAULTS, settings)
+        self._settings = with_values(Settings(), {} if settings is None else settings)
         start = Start(checks.point(position, "position"), checks.number(heading, "heading"))
         first = checked_world(world).first_frame if frame is None else checks.frame(frame)
         self._controller = Controller(checked_world(world), self._settings, start, first)
@@ -45,7 +46,8 @@ class Character:
             ticks = range(now + 1, now + TICKS_AHEAD + 1)
             frames = [controller.trace.frame_of(tick, world.frame_rate) for tick in ticks]
             world.movers.prefetch(frames, box_around(self.position, PREFETCH_REACH))
-        controller.tick(command)
+        with self._all_or_nothing():
+            controller.tick(command)
 
     @property
     def position(self) -> Vec3:
@@ -90,25 +92,25 @@ class Character:
 
     def jump(self, speed: float) -> bool:
         """Jump, if there is ground or coyote time."""
-        return self._call("jump", speed)
+        return self.call("jump", speed)
 
     def wall_jump(self, speed: float, push: float) -> bool:
         """Jump off the wall that is touched, if there is one."""
-        return self._call("wall_jump", speed, push)
+        return self.call("wall_jump", speed, push)
 
     def climb_ledge(self) -> bool:
         """Climb the ledge that is held, or the one along the last tick's input."""
-        return self._call("climb_ledge")
+        return self.call("climb_ledge")
 
     def set_height(self, height: float, seconds: float = 0) -> float:
         """Make this the standing height, at once or over a time. Gives the height reached now."""
-        self._call("set_height", height, seconds)
+        self.call("set_height", height, seconds)
         return self.height
 
     def find_ledge(self, look_ahead: float) -> Ledge | None:
         """The ledge along the last tick's input."""
         distance = checks.number(look_ahead, "look_ahead", 0, LONGEST)
-        probe = climbing.detect(self._controller.context, distance)
+        probe = ledges.detect(self._controller.context, distance) if self._settings.climb else None
         return probe.ledge if probe else None
 
     def can_step_down(self, distance: float) -> bool:
@@ -122,8 +124,20 @@ class Character:
         )
         return self.is_grounded or stand_near(capsule, self.position, reach) is not None
 
-    def _call(self, name: str, *arguments: float) -> bool:
-        return self._controller.call(checked_call(name, list(arguments), self._settings))
+    def call(self, name: str, *arguments: float) -> bool:
+        """Any move that an ability lets scripts ask for. Whether it happened."""
+        call = checked_call(name, list(arguments), self._settings)
+        with self._all_or_nothing():
+            return self._controller.call(call)
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """An ability that fails leaves the character at its last whole tick."""
+        try:
+            yield
+        except AbilityError:
+            self._controller.rewind(len(self.trace.commands))
+            raise
 
 
 def checked_world(world: Any) -> World:

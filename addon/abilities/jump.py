@@ -1,0 +1,112 @@
+"""The jump, and the buffer and the cut that every jump by the button shares."""
+
+import math
+from typing import NamedTuple
+
+from ..analysis.obstacles import gap_obstacle, wall_obstacle
+from ..kinematics import ballistics
+from ..navigation.jump_links import jump_candidates
+from ..navigation.moves import Move
+from ..simulation.ability import Ability, Button, CallType, EventType, Memory, Setting
+from ..simulation.context import TickContext
+from ..simulation.settings import TOP_SPEED, Settings
+from ..simulation.state import EXPIRED
+from ..simulation.trace import Event
+
+
+class _Jump(NamedTuple):
+    buffered: float = 0.0
+    """Seconds for which an early press still counts."""
+    can_cut: bool = False
+
+
+MEMORY = Memory("jump", _Jump())
+
+
+def buffer_press(context: TickContext) -> None:
+    MEMORY.update(context.state, buffered=context.settings.jump_buffer)
+
+
+def allow_cut(context: TickContext) -> None:
+    """Call it after a launch by the button, so that letting go cuts it short."""
+    MEMORY.update(context.state, can_cut=True)
+
+
+def _jump(context: TickContext, speed: float) -> bool:
+    state = context.state
+    if not (state.grounded or state.ground_coyote > EXPIRED):
+        return False
+    context.launch(speed + state.base_velocity[2])
+    context.emit("jump")
+    return True
+
+
+def _on_press(context: TickContext, button: str) -> bool:
+    if button != "jump":
+        return False
+    if _jump(context, context.settings.jump_speed):
+        allow_cut(context)
+        return True
+    if "jump" in context.pressed:
+        buffer_press(context)
+    return False
+
+
+def _on_input(context: TickContext) -> None:
+    state = context.state
+    if MEMORY.name not in state.memory:
+        return
+    if (buffered := MEMORY.read(state).buffered) and "jump" not in context.pressed:
+        MEMORY.update(state, buffered=max(0.0, buffered - context.dt))
+        if buffered > EXPIRED:
+            context.press("jump")
+    if MEMORY.read(state).can_cut and "jump" not in state.buttons:
+        MEMORY.update(state, can_cut=False)
+        if state.vertical_speed > 0:
+            state.vertical_speed *= context.settings.jump_cut
+            if not state.vertical_speed:
+                context.emit("apex", 0.0)
+
+
+def _on_event(context: TickContext, event: Event) -> None:
+    if event.type == "land":
+        MEMORY.update(context.state, can_cut=False)
+
+
+def _summary(settings: Settings) -> list[str]:
+    height, time = ballistics.jump_height(settings), ballistics.jump_time(settings)
+    if math.isinf(time):
+        return ["It never comes down"]
+    walking, sprinting = settings.walk_speed * time, settings.sprint_speed * time
+    return [f"{height:.2f} m high, {walking:.2f} m far", f"{sprinting:.2f} m far at a sprint"]
+
+
+# fmt: off
+PARTS = (
+    Setting("jump_speed", 7.5, "Jump Speed", "Upward speed at take-off", "m/s", 0, TOP_SPEED),
+    Setting("jump_cut", 1.0, "Jump Cut",
+            "The share of upward speed that is kept when jump is released. "
+            "Under 1, a tap is a hop"),
+    Setting("jump_buffer", 0.1, "Jump Buffer",
+            "How long before reaching the ground or a wall a press counts", "s", 0, 10),
+    MEMORY,
+    Button("jump", ("SPACE",), "Jump. In the air at a wall, wall jump", "TRIA_UP", is_tapped=True),
+    EventType("jump", "It jumps from the ground", at_start=True, is_keyed=True),
+    CallType("jump", {"speed": TOP_SPEED}, _jump),
+    Move("jump", rank=2, color=(0, 178, 125), candidates=jump_candidates),
+    wall_obstacle("jump", "Highest jump", ("jump",)),
+    gap_obstacle("walking_gap", "Widest gap, walking", ("jump",), sprints=False),
+    gap_obstacle("sprinting_gap", "Widest gap, sprinting", ("jump",)),
+)
+# fmt: on
+
+ABILITY = Ability(
+    "jump",
+    "Jump",
+    PARTS,
+    summary=_summary,
+    on_press=_on_press,
+    on_input=_on_input,
+    on_event=_on_event,
+    on_reset=lambda context: MEMORY.forget(context.state),
+)

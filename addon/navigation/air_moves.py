@@ -1,0 +1,231 @@
+"""Moves that lengthen a flight, such as an air jump, a dash or a glide.
+
+Nothing here knows what one does. The flights that they give are found by playing them in empty
+space, and a link is the one of those that fits a gap.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..collision.mesh import Mesh, Piece
+from ..collision.results import Owner
+from ..collision.world import World
+from ..core import caches
+from ..core.vectors import ORIGIN, Floats, Vec2, Vec3
+from ..kinematics import ballistics
+from ..routes.steering import Meter, Steering
+from ..simulation.controller import Controller
+from ..simulation.settings import Settings
+from ..simulation.state import State
+from ..simulation.trace import Start
+from .jump_links import (
+    DEEPEST_LOOK,
+    Jump,
+    aim_at,
+    edge_way,
+    floors_in_range,
+    long_jump_from,
+    run_off_the_edge,
+    run_up_for,
+    speed_needed,
+)
+from .links import LONGEST_FLIGHT, Held, OffMeshLink, fly, step_in, walk_back
+from .moves import Move, all_moves, limited
+from .planner import Boundary, LinkCandidate, Planner
+
+TIMINGS = 9
+SPEED_SHARES = (0.0, 0.5, 1.0)
+FLIGHTS_A_TARGET = 2
+EASY = 0.8
+"""A plain jump that needs under this share of the top speed needs no help."""
+AHEAD = (1.0, 0.0)
+
+
+def air_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
+    jumps = "jump" in planner.moves
+    if boundary.wall and not jumps:
+        return
+    groups = [flights_of(planner.settings, moves, jumps) for moves in _combinations(planner.moves)]
+    rise = max(flight.peak for flight in groups[-1])
+    furthest = functools.partial(_furthest, groups[-1])
+    for feet in floors_in_range(planner, boundary, rise, furthest):
+        away = math.dist(boundary.footing.position[:2], feet[:2])
+        needed = speed_needed(planner, feet[2] - boundary.footing.position[2], away)
+        if away and not (jumps and needed < EASY * planner.speed):
+            for flights in groups:
+                yield from _candidates(planner, boundary, feet, flights)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AirMove(Move):
+    """The search and Measure try it during a fall, alone and along with the others."""
+
+    button: str
+    is_ready: Callable[[State, Settings], bool] | None = None
+    """Whether a press would work now. With none, the button is held all the way down."""
+    cost: float = 20.0
+    candidates: Callable[[Planner, Boundary], Iterator[LinkCandidate]] | None = air_candidates
+
+
+@dataclass(frozen=True)
+class AirPlan:
+    """Use each move in turn, on falling at a speed. The longest flight has all its falls alike."""
+
+    moves: tuple[AirMove, ...]
+    fall_speed: float
+
+    def held(self, steering: Steering) -> Held:
+        state, settings = steering.state, steering.settings
+        a_tick = settings.gravity / settings.tick_rate
+        if state.vertical_speed > 1.5 * a_tick:
+            return ("jump",) if "jump" in state.buttons else ()  # Or the jump is cut.
+        if move := self._next(steering):
+            is_due = state.vertical_speed <= a_tick / 2 - self.fall_speed
+            return (move.button,) if is_due and move.button not in state.buttons else ()
+        return tuple(move.button for move in self.moves if move.is_ready is None)
+
+    def is_over(self, steering: Steering) -> bool:
+        """Whether what is left of the flight is a plain fall."""
+        is_held = any(move.is_ready is None for move in self.moves)
+        return not (is_held or steering.controller.context.mode or self._next(steering))
+
+    def _next(self, steering: Steering) -> AirMove | None:
+        state, settings = steering.state, steering.settings
+        return next((m for m in self.moves if m.is_ready and m.is_ready(state, settings)), None)
+
+
+class Flight(NamedTuple):
+    plan: AirPlan
+    jumps: bool
+    """Or else it runs off an edge."""
+    speed: float
+    """At take-off."""
+    distances: Floats
+    heights: Floats
+    """The highest that the feet will still be, at each distance."""
+
+    @property
+    def peak(self) -> float:
+        return float(self.heights[0])
+
+    def range_to(self, rise: float) -> float:
+        """How far off the feet last come down through a height. It is -inf if they never get up."""
+        if rise > self.peak:
+            return -math.inf
+        return float(np.interp(-rise, -self.heights, self.distances))
+
+
+def air_moves_of(settings: Settings, names: Collection[str]) -> tuple[AirMove, ...]:
+    return tuple(m for m in all_moves(settings) if isinstance(m, AirMove) and m.name in names)
+
+
+def _combinations(moves: dict[str, Move]) -> list[tuple[AirMove, ...]]:
+    """Each alone, and then more and more together. The last is all of them."""
+    usable = [move for move in moves.values() if isinstance(move, AirMove)]
+    growing = itertools.accumulate((move,) for move in usable)
+    return list(dict.fromkeys([*((move,) for move in usable), *growing]))
+
+
+@caches.of_the_file
+@functools.lru_cache(maxsize=32)
+def flights_of(
+    settings: Settings, moves: tuple[AirMove, ...], jumps: bool = True, timings: int = TIMINGS
+) -> list[Flight]:
+    settings = limited(settings, [move.name for move in moves])
+    depth = DEEPEST_LOOK * settings.height + settings.hand_reach
+    drop = min(ballistics.jump_height(settings), depth) + depth / 2
+    latest = math.sqrt(2 * settings.gravity * settings.fall_gravity_scale * drop)
+    is_timed = any(move.is_ready for move in moves)
+    falls = np.linspace(0, min(latest, settings.terminal_speed), timings if is_timed else 1)
+    top = max(settings.walk_speed, settings.sprint_speed)
+    return [
+        _flown(settings, AirPlan(moves, fall_speed), jumps, share * top, depth)
+        for share in (SPEED_SHARES if jumps else [1.0])
+        for fall_speed in falls.tolist()
+    ]
+
+
+def _flown(settings: Settings, plan: AirPlan, jumps: bool, speed: float, depth: float) -> Flight:
+    # A world needs a face, and whatever is far under the lowest one respawns.
+    speck = Mesh(np.eye(3) - (0, 0, 1e5), np.array([[0, 1, 2]]))
+    state = State(
+        height=settings.height,
+        standing_height=settings.height,
+        input_velocity=(speed, 0.0),
+        take_off_velocity=(speed, 0.0),
+        ground_coyote=1.0 if jumps else settings.coyote_time,
+    )
+    world, start = World([Piece(Owner("Speck"), speck)]), Start(ORIGIN, 90.0, state)
+    steering = Steering(Controller(world, settings, start, 0.0, is_traced=False), Meter())
+    path = [ORIGIN, steering.tick(AHEAD, *steering.fastest, *(["jump"] if jumps else [])).position]
+    for _ in range(steering.ticks(LONGEST_FLIGHT)):
+        path.append(steering.tick(AHEAD, *steering.fastest, *plan.held(steering)).position)
+        if path[-1][2] < -depth:
+            break
+    distances, _, heights = np.array(path).T
+    return Flight(plan, jumps, speed, distances, np.maximum.accumulate(heights[::-1])[::-1])
+
+
+def _furthest(flights: list[Flight], rise: float) -> float:
+    return max(0.0, *(flight.range_to(rise) for flight in flights))
+
+
+@dataclass(frozen=True)
+class RunOff:
+    """With no jump."""
+
+    start: Vec3
+    way: Vec2
+    target: Vec3
+    plan: AirPlan
+
+    def play(self, steering: Steering) -> bool:
+        held = (*steering.fastest, *steering.grab)
+        has_left = run_off_the_edge(steering, self.way) is not None
+        has_landed = has_left and fly(steering, self.way, held, self.target, self.plan)
+        return has_landed and step_in(steering, self.way)
+
+
+def link_for(flight: Flight, target: Vec3, steering: Steering) -> OffMeshLink:
+    """It takes off from as far back as brings the flight down on the target."""
+    x, y, away = steering.way_to(target)
+    run_up = run_up_for(steering, flight.speed)
+    if not flight.jumps:
+        return RunOff(walk_back(steering, (x, y), run_up), (x, y), target, flight.plan)
+    rise = min(target[2] - steering.state.position[2], flight.peak)
+    spare = max(0.0, flight.range_to(rise) - away - steering.settings.radius / 2)
+    start, take_off = (walk_back(steering, (x, y), spare + more) for more in (run_up, 0.0))
+    return Jump(start, take_off, target, flight.speed, flight.plan)
+
+
+def _candidates(
+    planner: Planner, boundary: Boundary, feet: Vec3, flights: list[Flight]
+) -> Iterator[LinkCandidate]:
+    settings, start = planner.settings, boundary.footing.position
+    (way, target, away), rise = aim_at(planner, start, feet), feet[2] - start[2]
+    moves = (*(["jump"] if flights[0].jumps else []), *(m.name for m in flights[0].plan.moves))
+    # What a last step on the very edge, a late jump and the round foot add.
+    slack = planner.speed * settings.coyote_time + 2 * settings.radius + 2 * planner.surfaces.cell
+    for lowest in dict.fromkeys((rise - planner.lip / 2, rise - planner.hands + planner.lip / 2)):
+        ranked = sorted(flights, key=lambda flight: flight.range_to(lowest))
+        enough = [flight for flight in ranked if flight.range_to(lowest) >= away]
+        longest = ranked[-1]
+        makers: list[Callable[[Steering], OffMeshLink]] = [
+            functools.partial(link_for, flight, target) for flight in enough[:FLIGHTS_A_TARGET]
+        ]
+        if not (enough or boundary.wall) and longest.range_to(lowest) + slack >= away:
+            jump = functools.partial(
+                long_jump_from, way=edge_way(boundary, way), presses=longest.plan
+            )
+            makers.append(jump if longest.jumps else functools.partial(link_for, longest, target))
+        if makers:
+            difficulty = min(1.5, away / max(longest.range_to(lowest), planner.surfaces.cell))
+            yield LinkCandidate(moves, feet, planner.playing(boundary, *makers), difficulty)
+        if enough:
+            return

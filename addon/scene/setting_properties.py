@@ -1,0 +1,104 @@
+"""A character's settings as Blender's properties. They come and go with the abilities."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+
+from ..formats import blend
+from ..simulation import registry
+from ..simulation.ability import Setting
+from ..simulation.settings import Settings, with_values
+from .character import capsule_mesh
+from .context import Context
+from .enums import items_of
+from .property_kinds import announce_change, overridable
+from .units import as_typed
+
+_attached: dict[str, tuple[Setting, str]] = {}
+
+
+class TraverseSettings(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        abilities: str
+    else:
+        abilities: overridable(
+            StringProperty,
+            description="The users' own abilities that are on, whether or not they are installed",
+            update=announce_change,
+        )
+
+    def read(self) -> Settings:
+        """The checked settings. Each is the number that was typed, not its float32 neighbour."""
+        values = {name: getattr(self, name) for name in registry.declared(Setting)}
+        typed = {n: as_typed(v) for n, v in values.items() if isinstance(v, float)}
+        return with_values(Settings(registry.missing(self.abilities.split())), values | typed)
+
+    def write(self, settings: Settings) -> None:
+        self.abilities, values = " ".join(registry.missing(settings.abilities)), settings.to_dict()
+        # In order of declaration, so the crouch height is set after what would refit it.
+        for name, declared in registry.declared(Setting).items():
+            owner = registry.owner_of(Setting, name)
+            if name in values or name == owner.switch:
+                setattr(self, name, values.get(name, declared.default))
+
+    def set_ability(self, ability: str, is_on: bool) -> None:
+        """One of the users' own."""
+        others = [each for each in self.abilities.split() if each != ability]
+        self.abilities = " ".join([*others, ability] if is_on else others)
+
+
+def follow_registry() -> None:
+    """A value stays in the file while its property is away."""
+    wanted = {
+        name: (setting, registry.owner_of(Setting, name).id)
+        for name, setting in registry.declared(Setting).items()
+    }
+    _detach([name for name in _attached if wanted.get(name) != _attached[name]])
+    for name, (setting, _) in wanted.items():
+        if name not in _attached:
+            setattr(TraverseSettings, name, _property(setting))
+    _attached.update(wanted)
+
+
+def detach() -> None:
+    _detach(list(_attached))
+
+
+def _detach(names: list[str]) -> None:
+    for name in names:
+        delattr(TraverseSettings, name)
+        del _attached[name]
+
+
+def _resized(group: Any, _context: Context) -> None:
+    fitted = min(max(group.crouch_height, 2 * group.radius), group.height)
+    if fitted != group.crouch_height:
+        group.crouch_height = fitted
+    capsule_mesh.fit(group.id_data, group.radius, group.height)
+
+
+def _property(setting: Setting) -> Any:
+    default, owner = setting.default, registry.owner_of(Setting, setting.name)
+    # The unit is in the label. Blender's own units would show metres times the scene's scale.
+    common: dict[str, Any] = {
+        "name": f"{setting.label} ({setting.unit})" if setting.unit else setting.label,
+        "description": setting.description,
+        "default": default,
+        "update": _resized if setting.name in ("radius", "height") else announce_change,
+    }
+    if setting.name == owner.switch and not owner.is_built_in:
+        # Kept by the ability's name, so that a file can say what it lacks.
+        common["get"] = lambda group: owner.id in group.abilities.split()
+        common["set"] = lambda group, is_on: group.set_ability(owner.id, is_on)
+        return BoolProperty(options=set(), **common)
+    if isinstance(default, str):
+        return overridable(EnumProperty, items=items_of(setting.choices, blend.LOCK_AXES), **common)
+    if isinstance(default, bool):
+        return overridable(BoolProperty, **common)
+    if isinstance(default, int):
+        return overridable(IntProperty, min=int(setting.low), max=int(setting.high), **common)
+    step, soft_max = min(max(1, round(default)), 100), min(setting.high, max(1.0, 5 * default))
+    return overridable(
+        FloatProperty, min=setting.low, max=setting.high, soft_max=soft_max, step=step, **common
+    )
