@@ -10,6 +10,9 @@ from typing import Any
 
 import bpy
 
+from .analysis.obstacles import Obstacle, gap_obstacle, wall_obstacle
+from .animation.clip_types import ClipType
+from .animation.procedural_poses import Foot, Hand, Shape
 from .character import Character, checked_world
 from .collision.world import World
 from .core import checks, files
@@ -19,7 +22,8 @@ from .formats.routes import read_route, route_of
 from .formats.takes import Recording
 from .kinematics.climb_path import Ledge
 from .navigation import route_search
-from .navigation.moves import checked_moves
+from .navigation.air_moves import AirMove
+from .navigation.moves import Move, checked_moves
 from .routes.route import LONGEST_ROUTE
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
@@ -34,16 +38,45 @@ from .scene.rigs import binding, mannequin
 from .scene.takes import retakes
 from .scene.takes import store as stored
 from .scene.takes.store import Take
+from .simulation import registry
+from .simulation.ability import (
+    Ability,
+    Activity,
+    Button,
+    CallType,
+    EventType,
+    Memory,
+    Mode,
+    Setting,
+)
+from .simulation.context import TickContext
 from .simulation.settings import Settings, with_values
 from .simulation.state import Flags
 from .simulation.trace import Start, Trace
+from .user_abilities import declarations, guards
 
 __all__ = [
+    "Ability",
+    "Activity",
+    "AirMove",
+    "Button",
+    "CallType",
     "Character",
+    "ClipType",
+    "EventType",
     "Flags",
+    "Foot",
+    "Hand",
     "Ledge",
+    "Memory",
+    "Mode",
+    "Move",
+    "Obstacle",
     "Outcome",
+    "Setting",
+    "Shape",
     "Take",
+    "TickContext",
     "Trace",
     "TraverseError",
     "World",
@@ -59,13 +92,17 @@ __all__ = [
     "find_route",
     "fit_capsule",
     "fit_speeds",
+    "gap_obstacle",
     "load_world",
+    "register_ability",
     "resimulate",
     "run",
     "simulate",
     "takes",
     "trim_take",
     "unbind_rig",
+    "unregister_ability",
+    "wall_obstacle",
 ]
 
 
@@ -216,6 +253,21 @@ def delete_take(take: Take) -> None:
 def trim_take(take: Take, first_frame: float, last_frame: float) -> None:
     """Keep only the part of a take that is between two frames."""
     retakes.trim(_checked_take(take), first_frame, last_frame)
+
+
+def register_ability(ability: Ability) -> None:
+    """Add a move of your own, which is off until a character turns it on.
+
+    It replaces any that has the same id, so a script can be run again.
+    """
+    declarations.check(ability)
+    registry.install(guards.guarded(ability))
+
+
+def unregister_ability(ability: Ability | str) -> None:
+    """Take one away, by itself or by its id. Files keep all that they hold of it."""
+    own = [each.id for each in registry.installed.values() if not each.is_built_in]
+    registry.uninstall(checks.choice(getattr(ability, "id", ability), "ability of your own", own))
 
 
 def _checked_tolerance(tolerance: Any) -> float | None:

@@ -1,14 +1,21 @@
 """The built-in moves, each whole in a file or a folder."""
 
-from . import basics, crouch, jump, ledges, wall_jump, wall_slide
+from importlib import import_module
+
+from . import basics
+
+MOVES = (
+    "jump",
+    "wall_jump",
+    "air_jump",
+    "wall_slide",
+    "ledges",
+    "crouch",
+)
+"""Modules, each with an `ABILITY`. In this order their rules run, and the panel lists them."""
 
 BUILT_IN = (
     *(basics.BODY, basics.GROUND, basics.AIR),
-    jump.ABILITY,
-    wall_jump.ABILITY,
-    wall_slide.ABILITY,
-    ledges.ABILITY,
-    crouch.ABILITY,
+    *(import_module(f".{name}", __name__).ABILITY for name in MOVES),
     basics.SIMULATION,
 )
-"""In the order of their rules and their panels."""

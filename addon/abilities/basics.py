@@ -28,7 +28,7 @@ BODY = Ability("body", "Body", fit_settings=_check_body, parts=(
     Setting("height", 1.8, "Height", "Standing height, at least twice the radius",
             "m", 0.02, LONGEST),
     EventType("crush", "A moving `object` leaves it no room"),
-    EventType("respawn", "It is put back where it last stood safely"),
+    EventType("respawn", "It is put back where it last stood safely", is_support=True),
 ))
 
 GROUND = Ability("walk", "Ground", parts=(
@@ -80,7 +80,8 @@ AIR = Ability("fall", "Air", parts=(
             "How long after leaving the ground or a wall a jump works", "s", 0, 10),
     Activity(JUMPING, 3, "In the air, for any reason"),
     EventType("apex", "It stops rising", is_keyed=True),
-    EventType("land", "It lands, at a downward `speed` relative to the ground", is_keyed=True),
+    EventType("land", "It lands, at a downward `speed` relative to the ground", is_keyed=True,
+              is_support=True),
     EventType("head_bump", "A ceiling ends its rise", is_keyed=True),
     ClipType("jump", "Rising", stand_in="fall", is_take_off=True,
              spellings=[["jump start", "jump up", "jump", "run jump", "jump full short"]]),

@@ -11,7 +11,6 @@ from ..simulation.ability import Ability, Button, CallType, EventType, Memory, S
 from ..simulation.context import TickContext
 from ..simulation.settings import TOP_SPEED, Settings
 from ..simulation.state import EXPIRED
-from ..simulation.trace import Event
 
 
 class _Jump(NamedTuple):
@@ -68,11 +67,6 @@ def _on_input(context: TickContext) -> None:
                 context.emit("apex", 0.0)
 
 
-def _on_event(context: TickContext, event: Event) -> None:
-    if event.type == "land":
-        MEMORY.update(context.state, can_cut=False)
-
-
 def _summary(settings: Settings) -> list[str]:
     height, time = ballistics.jump_height(settings), ballistics.jump_time(settings)
     if math.isinf(time):
@@ -107,6 +101,6 @@ ABILITY = Ability(
     summary=_summary,
     on_press=_on_press,
     on_input=_on_input,
-    on_event=_on_event,
+    on_support=lambda context: MEMORY.update(context.state, can_cut=False),
     on_reset=lambda context: MEMORY.forget(context.state),
 )

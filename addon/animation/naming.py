@@ -70,7 +70,7 @@ def source_of(clip: str, mapped: Collection[str], is_humanoid: bool) -> str | No
     tried = []
     while clip not in mapped and clip not in tried:
         tried.append(clip)
-        clip = types[clip].stand_in or clip
+        clip = types[clip].stand_in if types[clip].stand_in in types else clip
     if clip in mapped:
         return clip
     if is_humanoid:

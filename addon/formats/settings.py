@@ -31,8 +31,8 @@ def recall_settings(data: Mapping[str, Any]) -> Settings:
     built_in = [each for each in registry.installed.values() if each.is_built_in]
     names = (setting.name for each in built_in for setting in registry.parts_of(each, Setting))
     checked = {name: values.pop(name) for name in names if name in values}
-    base = Settings(registry.missing(listed)).with_only(listed)
-    return with_values(base, checked).replace(**values)
+    ours = with_values(Settings().with_only([each for each in listed if "." not in each]), checked)
+    return Settings(registry.missing(listed), **ours.to_dict() | values)
 
 
 def _abilities(data: Mapping[str, Any]) -> list[str] | None:

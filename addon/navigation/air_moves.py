@@ -212,7 +212,9 @@ def _candidates(
     moves = (*(["jump"] if flights[0].jumps else []), *(m.name for m in flights[0].plan.moves))
     # What a last step on the very edge, a late jump and the round foot add.
     slack = planner.speed * settings.coyote_time + 2 * settings.radius + 2 * planner.surfaces.cell
-    for lowest in dict.fromkeys((rise - planner.lip / 2, rise - planner.hands + planner.lip / 2)):
+    peak = max(flight.peak for flight in flights)
+    for least in dict.fromkeys((rise - planner.lip, rise - planner.hands)):
+        lowest = max(least, min(least + planner.lip / 2, peak))  # With a margin, if there is room.
         ranked = sorted(flights, key=lambda flight: flight.range_to(lowest))
         enough = [flight for flight in ranked if flight.range_to(lowest) >= away]
         longest = ranked[-1]

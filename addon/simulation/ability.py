@@ -55,6 +55,8 @@ class EventType(Part):
     """It acts as its tick begins, as a jump does."""
     is_keyed: bool = False
     """A bake always keys the height there."""
+    is_support: bool = False
+    """Something holds the character up again, which gives back the moves of the air."""
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,8 @@ class Ability:
     on_start: Callable[[TickContext], object] | None = None
     """Before the first tick. It may look at the level, and must not change the state."""
     on_event: Callable[[TickContext, Event], object] | None = None
+    on_support: Callable[[TickContext], object] | None = None
+    """At an event that `is_support`, such as a landing or a grab."""
     on_reset: Callable[[TickContext], object] | None = None
     """The motion has been replaced: by a launch, a new mode or a respawn."""
 

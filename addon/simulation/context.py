@@ -8,15 +8,19 @@ from typing import Any, NamedTuple
 
 from ..collision.results import Contact
 from ..collision.world import Moment
+from ..core import checks
 from ..core.vectors import ORIGIN, STILL, UP, Vec2, Vec3
 from ..kinematics.capsule import Capsule, Surface
 from ..kinematics.ledges import Probe
 from . import locomotion, registry
-from .ability import Ability, Mode
+from .ability import Ability, EventType, Mode
 from .commands import NO_BUTTONS, Buttons
-from .settings import Settings
+from .settings import TOP_SPEED, Settings
 from .state import JUMPING, State
 from .trace import Event, Touch
+
+FASTEST = 10 * TOP_SPEED
+"""What an ability may ask for. A move takes time in proportion to its length."""
 
 Hooks = tuple[Callable[..., Any], ...]
 
@@ -32,6 +36,7 @@ class Rules(NamedTuple):
     describe: Hooks
     on_start: Hooks
     on_event: Hooks
+    on_support: Hooks
     on_reset: Hooks
 
 
@@ -82,9 +87,13 @@ class TickContext:
         name: str | None = None,
     ) -> None:
         """Record an event. With `share`, it happened that far through the tick."""
+        declared = registry.declared(EventType)
+        is_support = declared[kind := checks.choice(kind, "event", declared)].is_support
         self.events.append(event := Event(self.tick, kind, share, speed, name))
         for hook in self.rules.on_event:
             hook(self, event)
+        for hook in self.rules.on_support if is_support else ():
+            hook(self)
 
     def press(self, button: str) -> bool:
         """Offer a press to each ability in turn. Whether one acted on it."""
@@ -118,6 +127,8 @@ class TickContext:
 
     def move_and_slide(self, velocity: Vec3) -> tuple[Vec2, ...]:
         """For a mode: go at a velocity for this tick. Gives the normals of what was in the way."""
+        if not math.hypot(*velocity) <= FASTEST:
+            raise ValueError(f"a velocity must be up to {FASTEST:g} m/s, not {velocity}")
         return locomotion.driven_move(self, velocity)
 
     def stop(self) -> None:

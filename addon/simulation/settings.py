@@ -75,7 +75,7 @@ class Settings:
     def with_only(self, abilities: Collection[str]) -> "Settings":
         """Of the abilities that have a switch, these are on and all others off."""
         switches = {
-            each.switch: type(getattr(self, each.switch))(each.id in abilities)
+            each.switch: type(registry.declared(Setting)[each.switch].default)(each.id in abilities)
             for each in registry.installed.values()
             if each.switch and (each.id in abilities) != (each.id in self.abilities)
         }
@@ -95,7 +95,7 @@ def with_values(base: Settings, values: Any) -> Settings:
     given = checks.mapping(values, "settings", declared, kind="setting")
     settings = base.replace(**{name: checked_value(declared[name], given[name]) for name in given})
     for ability in registry.installed.values():
-        if ability.fit_settings:
+        if ability.fit_settings and (ability.is_built_in or ability.id in settings.abilities):
             settings = ability.fit_settings(settings, given)
     return settings
 

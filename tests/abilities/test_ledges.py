@@ -257,3 +257,16 @@ def test_stairs_and_ramps_are_not_ledges(way_up):
         run.go(0.3, EAST, "jump", "climb").go(0.3, EAST)
     assert "climb" not in run.verify().events
     assert run.position[2] > 2
+
+
+@pytest.mark.parametrize("top", [1, 2.5, 3.2])
+def test_with_climb_off_nothing_is_grabbed_mantled_or_climbed(top):
+    def events(**settings):
+        run = Run(floor(), block(1, top), jump_speed=7.5 if top > 2 else 0, **settings)
+        run.go(0.5, EAST).go(1.5, EAST, "jump", "climb")
+        return run, {"grab", "climb"} & set(run.events)
+
+    run, taken = events(climb=False)
+    assert (taken, run.character.climb_ledge(), run.character.find_ledge(1)) == (set(), False, None)
+    assert run.position[2] == approx(0, abs=MM)
+    assert events()[1]

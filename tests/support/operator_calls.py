@@ -44,6 +44,7 @@ CHANGE_THE_RIG = {
     "fit_speeds": {},
 }
 CHANGE_NOTHING = {
+    "drop_ability": {"ability": "studio.glide"},
     "export": {"filepath": "shot.glb"},
     "export_route": {"filepath": "route.json"},
     "measure": {},

@@ -34,6 +34,6 @@ ABILITY = Ability(
     switch="wall_jump",
     on_press=rules.on_press,
     describe=rules.describe,
-    on_event=rules.on_event,
+    on_support=lambda context: rules.MEMORY.forget(context.state),
     on_reset=lambda context: rules.MEMORY.forget(context.state),
 )

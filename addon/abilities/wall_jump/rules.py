@@ -7,7 +7,6 @@ from ...kinematics import walls
 from ...simulation.ability import Memory
 from ...simulation.context import TickContext
 from ...simulation.state import EXPIRED, HANGING
-from ...simulation.trace import Event
 from .. import jump
 
 
@@ -60,11 +59,6 @@ def _push_off(context: TickContext, away: Vec2, speed: float, push: float) -> No
     state.turning_to = away
     MEMORY.update(state, is_in_flight=True)
     context.emit("wall_jump")
-
-
-def on_event(context: TickContext, event: Event) -> None:
-    if event.type == "land":
-        MEMORY.forget(context.state)
 
 
 def describe(context: TickContext) -> None:

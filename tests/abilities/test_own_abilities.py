@@ -1,0 +1,214 @@
+"""Abilities from users' scripts: the manual's glide, files that outlive it, and mistakes."""
+
+import dataclasses
+import json
+import math
+import re
+from typing import NamedTuple
+
+import bpy
+import pytest
+from pytest import approx
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon import cli
+from bl_ext.user_default.traverse.addon.formats.settings import preset_to_dict, read_preset
+from bl_ext.user_default.traverse.addon.navigation.moves import untried
+from bl_ext.user_default.traverse.addon.play import bindings
+from bl_ext.user_default.traverse.addon.simulation import registry
+from support import levels, scenes
+from support.abilities import GLIDE, GLIDE_SOURCE, own, registered
+from support.runs import EAST, IDLE, Run
+
+NEEDS = 'needs the ability "studio.glide", which is not installed'
+
+
+def test_the_manual_s_glide_is_short_and_falls_at_its_speed():
+    assert len(GLIDE_SOURCE.splitlines()) < 60
+    with registered(GLIDE):
+        bpy.context.window_manager.keyconfigs.update()
+        assert bindings.current_keys()["glide"] == ["G"]
+        run = Run(levels.floor(), at=(0, 0, 9), glide=True).go(1, IDLE, "glide")
+        assert (run.velocity[2], run.character.state, run.events) == (-2, "GLIDING", ["glide"])
+        assert Run(levels.floor(), at=(0, 0, 20)).go(1, IDLE, "glide").velocity[2] == approx(-20)
+    assert "glide" not in bindings.current_keys()
+
+
+@pytest.fixture
+def orphan(scene, tmp_path):
+    """A saved take of a glide, opened where that is not installed. And what it was before."""
+    scenes.add_floor()
+    with registered(GLIDE):
+        root = api.add_character()
+        api.add_mannequin(root)
+        root.traverse.settings.glide, root.traverse.settings.glide_fall_speed = True, 1.25
+        take = scenes.add_take(root, (0.1, EAST, "jump"), (1.8, EAST, "glide"))
+        take.item.is_test = True
+        api.bake(root, take)
+        before = take.trace
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "glide.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "glide.blend"))
+    return api.takes(bpy.data.objects["Character"])[0], before
+
+
+def test_its_take_scrubs_bakes_and_exports_without_it(orphan, tmp_path):
+    take, before = orphan
+    root = take.character
+    assert take.needs == ["studio.glide"]
+    assert take.trace.to_dict() == before.to_dict()
+    action = api.bake(root, take)
+    assert "glide" in action.pose_markers
+    [(x, y, z, state)] = scenes.on_frames([25], lambda: (*root.location, root["state"]))
+    assert ((x, y, z), state) == (approx(before.states[60].position, abs=0.005), 100)
+    api.export(root, take, tmp_path / "shot.glb")
+    events = json.loads((tmp_path / "shot.events.json").read_text())["events"]
+    assert [event["type"] for event in events] == ["jump", "apex", "glide", "land"]
+
+
+def test_all_that_would_run_it_says_what_it_needs(orphan, capsys):
+    take, before = orphan
+    root = take.character
+    for run in (
+        lambda: api.resimulate(root, take),
+        lambda: api.simulate(take.to_route()),
+        lambda: api.simulate({"character": root.name, "steps": []}),
+        lambda: read_preset(preset_to_dict(before.settings)),
+    ):
+        with pytest.raises(api.TraverseError, match=NEEDS):
+            run()
+    assert not bpy.ops.traverse.reach_map.poll()
+    bpy.ops.traverse.drop_ability(ability="studio.glide")
+    assert bpy.ops.traverse.reach_map.poll()
+    assert cli.main(["check", bpy.data.filepath]) == cli.BAD_INPUT
+    assert NEEDS in capsys.readouterr().err
+
+
+def test_trimmed_and_saved_without_it_the_take_runs_again_once_it_is_back(orphan, tmp_path):
+    take, before = orphan
+    api.trim_take(api.duplicate_take(take), 25, 99)
+    scenes.save_and_reopen(tmp_path / "again.blend")
+    with registered(GLIDE):
+        root = bpy.data.objects["Character"]
+        assert root.traverse.settings.glide_fall_speed == 1.25
+        again = api.resimulate(root, api.takes(root)[1]).trace
+        assert (again.states, again.events[0].type) == (before.states[60:], "land")
+
+
+def test_a_later_form_of_it_opens_the_take_with_defaults_for_what_is_new(orphan):
+    class Wings(NamedTuple):
+        fuel: float = 3.0
+        is_open: bool = False
+
+    parts = [part for part in GLIDE.parts if not isinstance(part, api.Memory)]
+    parts += [api.Memory("glide", Wings()), api.Setting("glide_fuel", 3.0, "Fuel", "", "s", 0, 9)]
+    with registered(dataclasses.replace(GLIDE, parts=tuple(parts))):
+        trace = orphan[0].trace
+        assert (trace.states[60].memory["glide"], trace.settings.glide_fuel) == (Wings(3, True), 3)
+
+
+def test_a_file_has_no_code_and_needs_nothing_that_is_off(scene):
+    scenes.add_floor()
+    with registered(GLIDE):
+        root = api.add_character()
+        route = scenes.add_take(root, (0.2, EAST)).to_route()
+    assert "glide" not in json.dumps(route)
+    assert (api.takes(root)[0].needs, bpy.data.texts[:]) == ([], [])
+    assert api.simulate(route).states == api.takes(root)[0].trace.states
+
+
+def test_the_command_line_takes_the_script(orphan, tmp_path):
+    (tmp_path / "glide.py").write_text(GLIDE_SOURCE)
+    command = "--command", "traverse", "check", bpy.data.filepath
+    assert scenes.blender("--python", tmp_path / "glide.py", *command).returncode == 0
+
+
+class Count(NamedTuple):
+    ticks: int = 0
+
+
+COUNT = api.Memory("count", Count())
+
+
+def set_to(name, value):
+    return lambda context: setattr(context.state, name, value)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (lambda _: 1 / 0, r"ZeroDivisionError: division by zero \(test_own_abilities.py, line \d+"),
+        (set_to("vertical_speed", math.nan), "vertical_speed must be a finite number"),
+        (set_to("impulse", (1e9, 0)), "impulse must be from"),
+        (set_to("input_velocity", (1, 0, 0)), "input_velocity must be a list of 2"),
+        (set_to("activity", "FLYING"), 'unknown state "FLYING"'),
+        (lambda context: context.emit("flap"), 'unknown event "flap"'),
+        (lambda context: context.start_mode("FLYING"), "KeyError: 'FLYING'"),
+        (lambda context: context.move_and_slide((1e9, 0, 0)), "ValueError: a velocity must be up"),
+        (lambda context: COUNT.update(context.state, ticks=[1]), "ticks must be a number"),
+    ],
+)
+def test_a_fault_in_a_rule_names_the_ability_and_leaves_the_last_whole_tick(fault, message):
+    with registered(own(COUNT, after_move=lambda c: c.tick == 6 and fault(c))):
+        run = Run(levels.floor(), mine=True)
+        with pytest.raises(api.TraverseError, match=f'"test.mine" failed in after_move: {message}'):
+            run.go(1, EAST)
+        assert (run.now, run.character.position) == (5, run.trace.states[5].position)
+        run.verify()
+
+
+def test_a_call_is_replayed_and_does_nothing_with_the_ability_off():
+    hop = api.CallType("hop", {"speed": 9}, lambda context, speed: context.launch(speed) or True)
+    with registered(own(hop)):
+        runs = [Run(levels.floor(), mine=is_on) for is_on in (True, False)]
+        assert [run.character.call("hop", 4) for run in runs] == [True, False]
+        assert [run.go(0.2).verify().position[2] for run in runs] == approx([0.4, 0], abs=1e-3)
+
+
+def test_the_search_says_what_it_does_not_try():
+    with registered(own(api.Button("grapple", ("F",), ""))):
+        assert untried(Run(levels.floor()).trace.settings) == ""
+        assert 'does not try "Mine"' in untried(Run(levels.floor(), mine=True).trace.settings)
+
+
+@pytest.mark.parametrize(
+    ("ability", "message"),
+    [
+        ("glide", "must be an api.Ability"),
+        (dataclasses.replace(own(), id="glide"), "with a dot between"),
+        (own(switch=""), "its switch must name one of its settings"),
+        (own("speed"), "a part is one of Setting"),
+        (own(before_move=3), "before_move must be a function"),
+        (own(api.Setting("gravity", 1.0, "", "")), '"Air" has that one'),
+        (own(api.Setting("read", 1.0, "", "")), "Traverse has that one"),
+        (own(api.Setting("mine", 1.0, "", "")), "another of its parts"),
+        (own(api.Setting("My Speed", 1.0, "", "")), "lower-case letters"),
+        (own(api.Setting("speed", 5.0, "", "")), "speed must be from 0 to 1, not 5"),
+        (own(api.Setting("side", "up", "", "", choices=("in", "out"))), 'unknown side "up"'),
+        (own(api.Button("rewind", ("F",), "")), "Traverse has that one"),
+        (own(api.Button("fly", ("f",), "")), 'Blender spells that key "F"'),
+        (own(api.Button("fly", "F", "")), "its keys must be a list"),
+        (own(api.Button("fly", ("ESC",), "")), "the key ESC ends play"),
+        (own(api.Button("fly", ("F",), "", "WINGS")), 'unknown icon "WINGS"'),
+        (own(api.Activity("FLYING", 7, "")), "its number must be from 100"),
+        (own(api.Mode("FLYING", 100, "", "fly", print)), 'no ClipType is called "fly"'),
+        (own(api.Memory("fuel", Count)), "an instance of a named tuple"),
+        (own(api.Memory("fuel", Count(None))), "ticks must be a number"),
+        (own(api.AirMove("fly", button="fly")), 'no Button is called "fly"'),
+        (own(api.gap_obstacle("far", "Far", ("fly",))), 'no Move is called "fly"'),
+    ],
+)
+def test_a_bad_declaration_is_refused_and_changes_nothing(ability, message):
+    before = dict(registry.installed)
+    with pytest.raises(api.TraverseError, match=re.escape(message)):
+        api.register_ability(ability)
+    assert registry.installed == before
+
+
+def test_a_script_can_be_run_again_and_a_built_in_move_cannot_be_taken_away(scene):
+    settings = api.add_character().traverse.settings
+    with registered(own(api.Setting("side", "in", "", "", choices=("in", "out")))):
+        settings.side, settings.mine = "out", True
+        api.register_ability(own(api.Setting("side", "in", "", "", choices=("up", "out", "in"))))
+        assert (settings.side, settings.mine) == ("out", True)
+    with pytest.raises(api.TraverseError, match='unknown ability of your own "jump"'):
+        api.unregister_ability("jump")

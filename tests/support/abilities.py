@@ -1,0 +1,35 @@
+"""The manual's glide, and abilities that come and go."""
+
+import re
+from contextlib import contextmanager
+from pathlib import Path
+
+from bl_ext.user_default.traverse import api
+
+MANUAL = Path(__file__).parents[2] / "docs" / "abilities.md"
+[GLIDE_SOURCE] = re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+
+
+@contextmanager
+def registered(ability):
+    api.register_ability(ability)
+    try:
+        yield ability
+    finally:
+        api.unregister_ability(ability)
+
+
+def _glide():
+    names = {"__name__": "glide"}
+    exec(GLIDE_SOURCE, names)
+    api.unregister_ability(names["GLIDE"])
+    return names["GLIDE"]
+
+
+GLIDE = _glide()
+
+
+def own(*parts, **rules):
+    """An ability that the setting `mine` turns on."""
+    switch = api.Setting("mine", False, "Mine", "")
+    return api.Ability("test.mine", "Mine", (switch, *parts), **{"switch": "mine", **rules})
