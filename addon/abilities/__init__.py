@@ -8,6 +8,7 @@ MOVES = (
     "jump",
     "wall_jump",
     "air_jump",
+    "dash",
     "wall_slide",
     "ledges",
     "crouch",

@@ -19,6 +19,8 @@ LATE = S.sprint_speed * S.coyote_time + 2 * S.radius
 """What a late jump and the round foot can add to a gap."""
 GAPS = {
     "air_jump": ({"air_jumps": 1}, S.sprint_speed * 2 * FLIGHT),
+    # It ends a fall, so the longest flight dashes halfway down.
+    "dash": ({"dash": True}, S.sprint_speed * FLIGHT * (1 + 2**0.5) / 2 + 14 * 0.2),
     # Up, down until it falls at 2 m/s, and the rest of the way at that speed.
     "glide": ({"glide": True}, S.sprint_speed * (FLIGHT / 2 + 0.1 + (RISE - 0.1) / 2)),
 }
@@ -68,7 +70,9 @@ def test_measure_finds_its_gap(move):
     values, gap = GAPS[move]
     found = finish(metrics.measure(Settings(**values)))
     # A low edge is landed on a little early, and a slow fall makes the most of that.
-    assert gap < found[f"{move}_gap"] <= gap + LATE + S.sprint_speed * S.radius / 2
+    assert (
+        gap < found[f"{move}_gap"] <= gap + LATE + (move == "glide") * S.sprint_speed * S.radius / 2
+    )
     assert found["sprinting_gap"] <= S.sprint_speed * FLIGHT + LATE
     if move == "air_jump":
         assert 2 * RISE - 0.01 <= found["air_jump"] <= 2 * RISE + S.radius
