@@ -6,19 +6,30 @@ Other arguments go to pytest, so `scripts/test.py -k ledge -x` works.
 from __future__ import annotations  # macOS comes with Python 3.9.
 
 import argparse
+import json
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from tooling import CACHE, PROJECT, debian, imports, tools
 from tooling.blender import Blender, find_blenders
 
 SOURCE = ["addon", "operators", "panels"]
+QUICK_SHARDS = 2
+
+Job = tuple[Blender, list[str]]
+
+
+class Result(NamedTuple):
+    passed: bool
+    skips: Counter[str]
+    """By reason."""
 
 
 def lint() -> list[str]:
@@ -45,46 +56,64 @@ def lint() -> list[str]:
     return failed
 
 
-def passes(blender: Blender, pytest_arguments: list[str], output: IO[bytes] | None = None) -> bool:
+def run_tests(blender: Blender, arguments: list[str], output: IO[bytes] | None = None) -> Result:
     with tempfile.TemporaryDirectory(prefix="traverse-test-") as folder:
-        profile = Path(folder)
+        profile, skips = Path(folder), Path(folder, "skips.json")
         blender.install(profile)
         runner = PROJECT / "scripts" / "in_blender" / "run_pytest.py"
-        arguments = [tools.pytest_folder(), *pytest_arguments]
-        return blender.script(profile, runner, *arguments, output=output) == 0
+        arguments = [str(tools.pytest_folder()), f"--skips={skips}", *arguments]
+        code = blender.script(profile, runner, *arguments, output=output)
+        return Result(code == 0, Counter(json.loads(skips.read_bytes()) if skips.exists() else {}))
 
 
-def failures(blenders: list[Blender], pytest_arguments: list[str]) -> list[str]:
-    """Tests them all at once. The first prints as it goes, and the others when it has finished."""
+def run_together(jobs: list[Job]) -> tuple[list[str], Counter[str]]:
+    """What failed, and the skips. The first prints as it goes, and the others when it has ended."""
     tools.pytest_folder()  # Installed before the threads can race for it.
-    failed = []
+    failed, skips = [], Counter()
     with ExitStack() as stack:
-        logs = [None, *(stack.enter_context(tempfile.TemporaryFile()) for _ in blenders[1:])]
+        logs = [None, *(stack.enter_context(tempfile.TemporaryFile()) for _ in jobs[1:])]
         pool = stack.enter_context(ThreadPoolExecutor())
-        runs = [
-            (blender, log, pool.submit(passes, blender, pytest_arguments, log))
-            for blender, log in zip(blenders, logs)
-        ]
-        for blender, log, run in runs:
+        runs = [pool.submit(run_tests, *job, log) for job, log in zip(jobs, logs)]
+        for (blender, _), log, run in zip(jobs, logs, runs):
             print(f"\nTesting in {blender}", flush=True)
-            if not run.result():
+            if not run.result().passed:
                 failed.append(str(blender))
+            skips += run.result().skips
             if log:
                 log.seek(0)
                 shutil.copyfileobj(log, sys.stdout.buffer)
-    return failed
+    return failed, skips
+
+
+def closing_line(failed: list[str], skips: Counter[str]) -> str:
+    verdict = f"FAILED: {', '.join(dict.fromkeys(failed))}." if failed else "Passed."
+    reasons = "; ".join(f"{count:,} {reason}" for reason, count in skips.most_common())
+    total = sum(skips.values())
+    return (
+        f"{verdict} Skipped {total:,}: {reasons}." if skips else f"{verdict} Nothing was skipped."
+    )
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--only", choices=["lint", "oldest", "newest"], help="run one part")
+    parser.add_argument("--quick", action="store_true", help="a minute's worth, in one Blender")
     options, pytest_arguments = parser.parse_known_args()
     suites = {"oldest": debian.OLDEST_SUITE, "newest": debian.NEWEST_SUITE}
 
-    failed = lint() if options.only in (None, "lint") else []
-    if wanted := [suite for part, suite in suites.items() if options.only in (None, part)]:
-        failed += failures(find_blenders(*wanted), pytest_arguments)
-    print(f"\nFAILED: {', '.join(failed)}" if failed else "\nAll checks passed.")
+    wanted = [suite for part, suite in suites.items() if options.only in (None, part)]
+    blenders = find_blenders(*wanted[: 1 if options.quick else None]) if wanted else []
+    jobs = [(blender, pytest_arguments) for blender in blenders]
+    if options.quick and blenders:
+        shards = (f"--quick={index}/{QUICK_SHARDS}" for index in range(QUICK_SHARDS))
+        jobs = [(blenders[0], [shard, *pytest_arguments]) for shard in shards]
+
+    linted = lint() if options.only in (None, "lint") else []
+    failed, skips = run_together(jobs) if jobs else ([], Counter())
+    if len(blenders) < len(wanted):
+        skips["run in a second Blender"] += 1
+    failed = linted + failed
+    print(f"\n{closing_line(failed, skips)}")
     return 1 if failed else 0
 
 

@@ -5,6 +5,7 @@ from bl_ext.user_default.traverse.addon.scene.profile import user_folder
 from bl_ext.user_default.traverse.addon.scene.takes import recovery
 
 pytest.register_assert_rewrite("support")
+pytest_plugins = ["support.selection"]
 
 
 @pytest.fixture(autouse=True)

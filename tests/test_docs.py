@@ -1,5 +1,7 @@
 """The manual says what the code does."""
 
+import ast
+import dataclasses
 import json
 import re
 from pathlib import Path
@@ -7,6 +9,7 @@ from pathlib import Path
 import bpy
 import pytest
 
+from support.abilities import GLIDE
 from bl_ext.user_default import traverse
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
@@ -55,13 +58,15 @@ def public(cls):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("api.md", [*(name for name in api.__all__ if name != "World"), *public(api.Character)]),
+        ("api.md abilities.md", [*(set(api.__all__) - {"World"}), *public(api.Character)]),
+        ("abilities.md", [field.name for field in dataclasses.fields(api.Ability)][3:]),
         ("files.md", [*routes.ROUTE_KEYS, *routes.STEP_KEYS, *traces.CSV_COLUMNS]),
         ("movement.md", list(api.Flags.__members__)),
     ],
 )
 def test_every_public_name_is_in_the_manual(name, words):
-    assert [word for word in words if not re.search(rf"[`.| ]{word}[`( ]", page(name))] == []
+    text = "".join(map(page, name.split()))
+    assert [word for word in words if not re.search(rf"[`.| ]{word}[`(= ]", text)] == []
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
@@ -92,14 +97,36 @@ def test_every_option_of_the_command_is_in_the_manual(capsys):
     assert options == set(re.findall(r"--\w+", page("command-line.md")))
 
 
+@pytest.fixture(scope="module")
+def labels():
+    """Patterns for all that the interface says as a whole label. Comments and docstrings are not."""
+    patterns = set()
+    for file in Path(traverse.__file__).parent.rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        for node in set(nodes) - docstrings:
+            parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+            words = [getattr(part, "value", None) for part in parts]
+            if isinstance(words[0] if words else None, str) and words[0][:1].isupper():
+                spelt = (re.escape(w.rstrip(".: ")) if isinstance(w, str) else None for w in words)
+                patterns.add("".join("( .+)?" if word is None else word for word in spelt))
+    return patterns
+
+
+def is_label(name, labels):
+    return any(re.fullmatch(pattern, name) for pattern in labels)
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
-def test_every_button_that_the_manual_names_exists(path):
-    source = "".join(
-        file.read_text("utf-8") for file in Path(traverse.__file__).parent.rglob("*.py")
-    )
+def test_every_button_that_the_manual_names_exists(path, labels):
     names = re.findall(r"\*\*([A-Z][^*]{3,})\*\*", path.read_text("utf-8"))
-    words = [" ".join(name.split()) for name in names if "…" not in name]
-    assert [name for name in words if name not in source and not name.startswith("Use To")] == []
+    words = {" ".join(name.split()) for name in names} - {GLIDE.label}
+    assert [name for name in words if not is_label(name, labels)] == []
+
+
+def test_a_word_from_a_docstring_or_a_part_of_a_label_is_no_button(labels):
+    found = [is_label(name, labels) for name in ("Add Gym", "Gym Lane", "Add Demo", "Copy the active take")]
+    assert found == [True, False, False, False]
 
 
 def test_the_tutorial_s_shot_and_test(scene, tmp_path):

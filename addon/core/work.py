@@ -1,6 +1,8 @@
 """Long work as a generator, so that a window can show its progress and stop it."""
 
-from collections.abc import Generator
+import gc
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 JOBS_A_REPORT = 16
@@ -18,3 +20,18 @@ def finish(work: Work[Result]) -> Result:
     except StopIteration as done:
         result: Result = done.value
         return result
+
+
+@contextmanager
+def quiet_collector() -> Iterator[None]:
+    """Pause Python's cycle collector, which takes tens of milliseconds over a long trace.
+
+    A tick makes no cycles, so there is nothing of ours for it to find.
+    """
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

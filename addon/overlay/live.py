@@ -9,7 +9,6 @@ from bpy.app.handlers import persistent
 
 from ..core import caches
 from ..core.errors import TraverseError
-from ..play.prefetch import quiet_collector
 from ..play.session import Session
 from ..replay.divergence import Divergence, divergence
 from ..replay.rerun import rerun
@@ -46,7 +45,7 @@ def preview_of(scene: bpy.types.Scene, take: Take) -> Preview | None:
 def update(scene: bpy.types.Scene, take: Take) -> None:
     try:
         old, settings = take.shown_trace, characters.settings_of(take.character)
-        with timeline.preserve_frame(scene), quiet_collector():
+        with timeline.preserve_frame(scene):
             world = loading.load_world(scene)
             causes = (take.revision, settings, object() if world.movers else world.contents)
             last = _previews.get(scene.session_uid)

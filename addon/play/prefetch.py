@@ -46,18 +46,3 @@ class Prefetcher:
         top = z + 2 * settings.height
         box = (x - reach, x + reach, y - reach, y + reach, z - settings.height / 2, top)
         return self._controller.world.solid.grid.build_ahead(box, (x, y, z + settings.height / 2))
-
-
-@contextmanager
-def quiet_collector() -> Iterator[None]:
-    """Pause Python's cycle collector, which takes tens of milliseconds over a long trace.
-
-    A tick makes no cycles, so there is nothing of ours for it to find.
-    """
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -10,6 +10,7 @@ from typing import ClassVar
 import bpy
 import numpy as np
 
+from ..core.work import quiet_collector
 from ..camera import shots
 from ..camera.views import View
 from ..core import checks
@@ -136,7 +137,7 @@ class Session:
         # Each is undone whether or not the others can be: the window or the scene may be gone.
         self._on_end(self._window.cursor_modal_restore)
         self._on_end(self.area.tag_redraw)
-        self._undo.enter_context(prefetch.quiet_collector())
+        self._undo.enter_context(quiet_collector())
         self._on_end(self.camera.restore)
         try:
             guard = self._undo.enter_context(timeline.preserve_frame(self.scene))

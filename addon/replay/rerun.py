@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from ..core.work import quiet_collector
 from ..collision.world import Moment, World
 from ..core.vectors import DOWN
 from ..kinematics.capsule import TOUCH, Capsule
@@ -15,6 +16,7 @@ from ..simulation.trace import Start, Trace
 from .editing import at_rate
 
 
+@quiet_collector()
 def rerun(
     trace: Trace, world: World, settings: Settings, commands: list[Command] | None = None
 ) -> Trace:

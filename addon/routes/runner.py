@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from ..core.work import quiet_collector
 from ..collision.world import World
 from ..core import checks
 from ..core.vectors import STILL
@@ -27,6 +28,7 @@ class Outcome:
         return all(verdict.passed for verdict in self.verdicts)
 
 
+@quiet_collector()
 def run_route(route: Route, world: World) -> Outcome:
     with checks.error_context("start"):
         controller = Controller(world, route.settings, route.start, route.frame)

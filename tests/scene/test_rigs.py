@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from bl_ext.user_default.traverse.addon.formats import blend
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation import humanoid_map, naming
 from bl_ext.user_default.traverse.addon.scene import compat
@@ -49,10 +50,11 @@ def on_a_floor(name):
 @pytest.mark.parametrize("name", rigs.ALL)
 def test_a_planted_toe_does_not_slide(name, speed):
     body = on_a_floor(name)
-    bpy.context.scene.render.fps = 24 if speed < 7 else 48  # Or a foot is down for one frame only.
+    bpy.context.scene.render.fps = 24
     move, hold = (min(1, speed / 4), 0), ["sprint"] * (speed > 4)
     api.bake(body.root, add_take(body.root, (6, move, *hold)))
-    slides = [body.slide(range(25, 145), part) for part in ("head", "tail")]
+    frames = np.arange(25, 145, 1 if speed < 7 else 0.5)  # A sprint's foot is down very briefly.
+    slides = [body.slide(frames, part) for part in ("head", "tail")]
     assert max(slides) < 0.03
 
 
@@ -184,7 +186,7 @@ def test_the_mannequin_s_feet_are_on_the_stairs_and_the_slope():
         ),
         (
             "KayKit",
-            "Idle Jump_Land Walking_A Running_A Running_A Jump_Start Jump_Idle",
+            "Idle Jump_Land Walking_A Running_A Running_A Jump_Start Jump_Idle Dodge_Forward",
             (0.72, 4.55, 4.55),
             2.45,
         ),
@@ -193,7 +195,8 @@ def test_the_mannequin_s_feet_are_on_the_stairs_and_the_slope():
 def test_a_real_rig_s_clips_are_guessed_and_measured(name, guessed, speeds, height):
     body = Capsule(name)
     rig = body.root.traverse.rig
-    assert [row.action.name.removesuffix("_Rig") for row in rig.clips] == guessed.split()
+    rows = sorted(rig.clips, key=lambda row: blend.number_of(row.clip, blend.CLIPS))
+    assert [row.action.name.removesuffix("_Rig") for row in rows] == guessed.split()
     assert body.clips["stand"] == rig.clips[0].action
     assert [row.speed for row in rig.clips if row.clip in naming.GAITS] == approx(speeds, rel=0.15)
     assert rig.height == approx(height, abs=0.06)

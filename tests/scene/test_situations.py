@@ -106,7 +106,7 @@ SLOW = {"measure", "add_gym"}
 def test_every_operator_is_tried():
     assert {*dir(bpy.ops.traverse)} == {*CHANGES, *calls.CHANGE_NOTHING, *calls.TESTED_ELSEWHERE}
     undone = {c.bl_idname.split(".")[1] for c in operators.CLASSES if "UNDO" in c.bl_options}
-    assert undone == CHANGES
+    assert undone == CHANGES | {"drop_ability"}
 
 
 @pytest.mark.parametrize("situation", REFUSALS)

@@ -44,7 +44,6 @@ CHANGE_THE_RIG = {
     "fit_speeds": {},
 }
 CHANGE_NOTHING = {
-    "drop_ability": {"ability": "studio.glide"},
     "export": {"filepath": "shot.glb"},
     "export_route": {"filepath": "route.json"},
     "measure": {},
@@ -64,6 +63,7 @@ TESTED_ELSEWHERE = (
     "key",
     "reset_keys",
     "open_manual",
+    "drop_ability",
 )
 
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -21,7 +22,8 @@ root.rotation_euler.z = 3.14159265 / 2
 @pytest.fixture(scope="module")
 def blender_window(tmp_path_factory):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
-        pytest.skip("the window tests need Xvfb and xdotool")
+        # CI is the one place where nobody would read that they did not run.
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("that need Xvfb and xdotool")
     window = Window(tmp_path_factory.mktemp("window"))
     yield window
     window.close()

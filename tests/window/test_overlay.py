@@ -64,17 +64,29 @@ def test_every_panel_draws(window):
         from bl_ext.user_default.traverse import panels
         drawn = set()
 
+        class Opened:
+            """A layout whose sections are all open."""
+
+            def __init__(self, layout):
+                self.layout = layout
+
+            def __getattr__(self, name):
+                return getattr(self.layout, name)
+
+            def panel(self, name, default_closed):
+                return self.layout.panel(name + ".opened")
+
         def draw_all(self, context):
             for cls in panels.CLASSES:
                 if hasattr(cls, "fill"):
-                    cls.fill(cls, self.layout, context)
+                    cls.fill(cls, Opened(self.layout), context)
                     drawn.add(cls)
                 elif hasattr(cls, "draw"):
                     cls.draw(self, context)
                     drawn.add(cls)
 
-        bpy.types.VIEW3D_HT_header.append(draw_all)
+        bpy.types.OBJECT_PT_transform.append(draw_all)
     """)
     window.pixels()
-    window.do("bpy.types.VIEW3D_HT_header.remove(draw_all)")
+    window.do("bpy.types.OBJECT_PT_transform.remove(draw_all)")
     assert window.get("len(drawn)") == window.get("sum(hasattr(c, 'draw') for c in panels.CLASSES)")

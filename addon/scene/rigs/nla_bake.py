@@ -68,7 +68,7 @@ def _lay_out(
         if any(s.layer.clip is None for s in segments)
         else None
     )
-    _place_spells(
+    _place_segments(
         [new_track("A"), new_track("B")], segments, posed, int(performance.frames[-1]), holds_back
     )
     if pins := _object_pins(armature, segments, len(performance.frames)):
@@ -104,7 +104,7 @@ def _lay_out(
     _note(armature, [*_noted(armature), record])
 
 
-def _place_spells(
+def _place_segments(
     tracks: list[Any],
     segments: list[ClipSegment],
     posed: bpy.types.Action | None,
