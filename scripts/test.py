@@ -85,13 +85,13 @@ def run_together(jobs: list[Job]) -> tuple[list[str], Counter[str]]:
     return failed, skips
 
 
-def closing_line(failed: list[str], skips: Counter[str]) -> str:
+def closing_line(failed: list[str], blenders: list[Blender], skips: Counter[str]) -> str:
     verdict = f"FAILED: {', '.join(dict.fromkeys(failed))}." if failed else "Passed."
+    if not blenders:
+        return f"{verdict} No tests were run."
     reasons = "; ".join(f"{count:,} {reason}" for reason, count in skips.most_common())
-    total = sum(skips.values())
-    return (
-        f"{verdict} Skipped {total:,}: {reasons}." if skips else f"{verdict} Nothing was skipped."
-    )
+    skipped = f"Skipped: {reasons}" if skips else "Nothing was skipped"
+    return f"{verdict} Tested in {' and '.join(map(str, blenders))}. {skipped}."
 
 
 def main() -> int:
@@ -110,10 +110,8 @@ def main() -> int:
 
     linted = lint() if options.only in (None, "lint") else []
     failed, skips = run_together(jobs) if jobs else ([], Counter())
-    if len(blenders) < len(wanted):
-        skips["run in a second Blender"] += 1
     failed = linted + failed
-    print(f"\n{closing_line(failed, skips)}")
+    print(f"\n{closing_line(failed, blenders, skips)}")
     return 1 if failed else 0
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import bpy
 import pytest
 
-from support.abilities import GLIDE
 from bl_ext.user_default import traverse
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
@@ -18,6 +17,7 @@ from bl_ext.user_default.traverse.addon.overlay import findings
 from bl_ext.user_default.traverse.addon.play import bindings
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import reference
+from support.abilities import GLIDE
 
 PROJECT = Path(__file__).parents[1]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
@@ -99,7 +99,7 @@ def test_every_option_of_the_command_is_in_the_manual(capsys):
 
 @pytest.fixture(scope="module")
 def labels():
-    """Patterns for all that the interface says as a whole label. Comments and docstrings are not."""
+    """Patterns for each whole label of the interface. Comments and docstrings are none."""
     patterns = set()
     for file in Path(traverse.__file__).parent.rglob("*.py"):
         nodes = list(ast.walk(ast.parse(file.read_bytes())))
@@ -108,8 +108,8 @@ def labels():
             parts = node.values if isinstance(node, ast.JoinedStr) else [node]
             words = [getattr(part, "value", None) for part in parts]
             if isinstance(words[0] if words else None, str) and words[0][:1].isupper():
-                spelt = (re.escape(w.rstrip(".: ")) if isinstance(w, str) else None for w in words)
-                patterns.add("".join("( .+)?" if word is None else word for word in spelt))
+                spelt = (re.escape(w.strip('.:" ')) if isinstance(w, str) else ".*" for w in words)
+                patterns.add(" ?".join(spelt))
     return patterns
 
 
@@ -125,10 +125,14 @@ def test_every_button_that_the_manual_names_exists(path, labels):
 
 
 def test_a_word_from_a_docstring_or_a_part_of_a_label_is_no_button(labels):
-    found = [is_label(name, labels) for name in ("Add Gym", "Gym Lane", "Add Demo", "Copy the active take")]
+    found = [
+        is_label(name, labels)
+        for name in ("Add Gym", "Gym Lane", "Add Demo", "Copy the active take")
+    ]
     assert found == [True, False, False, False]
 
 
+@pytest.mark.slow
 def test_the_tutorial_s_shot_and_test(scene, tmp_path):
     bpy.ops.traverse.add_demo_course()
     root = scene.objects["Runner"]

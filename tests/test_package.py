@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import bpy
+import pytest
 
 from bl_ext.user_default import traverse
 from bl_ext.user_default.traverse.operators import manual
@@ -51,11 +52,13 @@ def test_the_package_holds_only_what_runs_and_its_manual():
     assert (manual.MANUAL / "tutorial.md").is_file()
 
 
+@pytest.mark.slow
 def test_enabling_and_disabling_leaves_nothing_behind():
     done = blender("--background", "--python-expr", CYCLES)
     assert "left (0, 0, 0) of True" in done.stdout, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_a_level_s_scripts_run_only_if_blender_is_told_to_allow_them(scene, tmp_path):
     add_floor()
     script = bpy.data.texts.new("greeting.py")

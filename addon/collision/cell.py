@@ -6,16 +6,17 @@ clips its triangles in float64 and builds its trees round its own centre.
 
 import math
 from collections import OrderedDict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from mathutils.bvhtree import BVHTree
+from numpy.typing import NDArray
 
 from ..core import caches
 from ..core.vectors import Floats, Integers, Vec3
 from . import triangles
 from .mesh import Piece
-from .results import Owner
+from .results import EVERYWHERE, Box, Owner
 
 OVERLAP = 1e-3
 """Neighbouring cells share this much, so that no ray slips between them."""
@@ -25,7 +26,20 @@ _CELL_COST = 40  # What a built cell costs when empty, in triangles.
 _NO_FLOATS: Floats = np.empty((0, 4))
 _NO_INTEGERS: Integers = np.empty(0, dtype=np.intp)
 
+MOST_STRAYS = 16
+FEW_TRIANGLES = 100
+"""A cell of a blockout has no more. Its floor is told from the rest, which spares most queries."""
+
 Source = tuple[Piece, Integers]
+
+
+class Floor(NamedTuple):
+    """A level face that reaches right across its cell."""
+
+    cell_z: float
+    z: float
+    """From the cell's centre."""
+    owner: Owner
 
 
 class Cell:
@@ -45,6 +59,11 @@ class Cell:
         self.planes = self.edges = _NO_FLOATS
         self.labels = self.edge_labels = _NO_INTEGERS
         self.edge_low, self.edge_high = math.inf, -math.inf
+        self.floor: Floor | None = None
+        self.clutter: Box = EVERYWHERE
+        """The bounds of all but the floor."""
+        self._rest: Floats | None = None
+        self._strays: dict[tuple[float, ...], Box] = {}
         # Plain Python copies of what queries have met, since reading an array's row is slow.
         self.curtain_trees: dict[float, Any] = {}
         self.faces: dict[int, tuple[Vec3, float, Owner]] = {}
@@ -70,6 +89,17 @@ class Cell:
         self.rims[index] = (x, y, z, to_x - x, to_y - y, to_z - z, owner)
         return self.rims[index]
 
+    def strays(self, nx: float, ny: float, front: float, top: float) -> Box:
+        """The bounds of what is in front of an upright plane or over a top, but for the floor."""
+        if self._rest is None:
+            return EVERYWHERE
+        if (key := (nx, ny, front, top)) not in self._strays:
+            x, y, z = self._rest.transpose(2, 0, 1)
+            if len(self._strays) >= MOST_STRAYS:
+                self._strays.clear()
+            self._strays[key] = _box_of(self._rest[((x * nx + y * ny > front) | (z > top)).any(1)])
+        return self._strays[key]
+
     def build(self) -> None:
         """Make the tree, and shrink the bounds to the triangles. An empty cell gets no tree."""
         corners, labels = self._gather()
@@ -86,15 +116,38 @@ class Cell:
         self.x1, self.y1, self.z1 = np.minimum(high, (self.x1, self.y1, self.z1)).tolist()
         self.tree = _tree(points)
 
-        edges, faces = triangles.outline(corners, self.planes)
+        self.edges, faces = self._outline(corners, self.planes)
+        self.edge_labels = self.labels[faces]
+        if len(self.edges):
+            self.edge_low = float(self.edges[..., 2].min()) + self.z
+            self.edge_high = float(self.edges[..., 2].max()) + self.z
+        if len(corners) <= FEW_TRIANGLES:
+            self._rest = corners[~self._find_floor(corners)] + centre
+            self.clutter = _box_of(self._rest)
+        BUILT.add(self)
+
+    def _outline(self, corners: Floats, planes: Floats) -> tuple[Floats, Integers]:
+        edges, faces = triangles.outline(corners, planes)
         # An edge outside the cube is only where our share of a surface ends.
         near, far = np.minimum(edges[:, 0], edges[:, 1]), np.maximum(edges[:, 0], edges[:, 1])
         inside = ((near <= self.half + OVERLAP / 2) & (far >= -self.half - OVERLAP / 2)).all(axis=1)
-        self.edges, self.edge_labels = edges[inside], self.labels[faces[inside]]
-        if len(self.edges):
-            self.edge_low = float(near[inside, 2].min()) + self.z
-            self.edge_high = float(far[inside, 2].max()) + self.z
-        BUILT.add(self)
+        return edges[inside], faces[inside]
+
+    def _find_floor(self, corners: Floats) -> NDArray[np.bool_]:
+        """Gives which triangles it is."""
+        planes, labels = self.planes, self.labels
+        is_floor = (planes[:, 2] == 1) & (np.abs(planes[:, 3]) <= self.half)
+        if is_floor.any():
+            lowest = np.where(is_floor, planes[:, 3], np.inf).argmin()
+            is_floor &= (planes[:, 3] == planes[lowest, 3]) & (labels == labels[lowest])
+            own = corners[is_floor]
+            edges = self.edges if is_floor.all() else self._outline(own, planes[is_floor])[0]
+            # With no edge in the cube, it covers all of it, or passes it by.
+            low, high = own[..., :2].min(axis=(0, 1)), own[..., :2].max(axis=(0, 1))
+            if not len(edges) and max(low) <= -self.half and min(high) >= self.half:
+                owner = self.sources[labels[lowest]][0].owner
+                self.floor = Floor(self.z, float(planes[lowest, 3]), owner)
+        return np.asarray(is_floor & bool(self.floor))
 
     def curtains(self, length: float) -> Any:
         """The outline, with each edge drawn down by `length` into two triangles.
@@ -119,6 +172,11 @@ class Cell:
         clipped, clipped_labels = triangles.clip_to_cube(corners[cut], labels[cut], reach)
         corners = np.concatenate([corners[whole], clipped])
         return corners, np.concatenate([labels[whole], clipped_labels])
+
+
+def _box_of(corners: Floats) -> Box:
+    low, high = corners.min((0, 1), initial=np.inf), corners.max((0, 1), initial=-np.inf)
+    return *(low - OVERLAP).tolist(), *(high + OVERLAP).tolist()
 
 
 def _tree(points: Floats) -> Any:

@@ -125,6 +125,9 @@ class _Turned:
         hit, edge = self._solid.look_ahead(self._in(origin), inner, length, low - rise, high - rise)
         return self._hit_out(hit), edge
 
+    def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
+        return False
+
     def _hit_out(self, hit: Hit | None) -> Hit | None:
         return hit and hit._replace(point=self._out(hit.point), normal=self._turn(hit.normal, 1))
 

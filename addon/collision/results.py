@@ -65,6 +65,12 @@ class Level(Protocol):
         That distance is inf if there is none. The two are asked together on most ticks.
         """
 
+    def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
+        """Whether all in a box, but for a floor at its bottom, is both behind a lip and below it.
+
+        False if that is not known at once.
+        """
+
 
 def box_around(point: Vec3, reach: float) -> Box:
     x, y, z = point

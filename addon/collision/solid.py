@@ -9,11 +9,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.vectors import Vec2, Vec3
-from .cell import Cell
+from ..core.vectors import UP, Vec2, Vec3
+from .cell import Cell, Floor
 from .grid import CELL_SIZE, Grid
 from .mesh import Piece
-from .results import Contact, Hit
+from .results import Box, Contact, Hit
 
 ON_FACE = 1e-5
 """A point no further than this beyond its triangle's plane is taken to be inside the face."""
@@ -43,6 +43,12 @@ class Solid:
         cells = self.grid.cells(
             x - reach, x + reach, y - reach, y + reach, z - margin, head + reach
         )
+        if not cells:
+            return []
+        if has_side and (floor := _only_floor(cells, x - reach, x + reach, y - reach, y + reach)):
+            cell_z, floor_z, owner = floor
+            if 0 < (above := foot - cell_z - floor_z) <= reach:
+                return [_new(Contact, (above - radius, UP, (x, y, foot - above), True, owner))]
         for cell in cells:
             local_x, local_y = x - cell.x, y - cell.y
             if cell.z0 <= foot + foot_limit:
@@ -104,6 +110,9 @@ class Solid:
         y0, y1 = (y, y + dy * length) if dy > 0 else (y + dy * length, y)
         forward, nearest, limit, edge = (dx, dy, 0.0), None, length, math.inf
         for cell in self.grid.cells(x0, x1, y0, y1, z if z < low else low, z if z > high else high):
+            u0, v0, _, u1, v1, _ = cell.clutter
+            if x1 < u0 or u1 < x0 or y1 < v0 or v1 < y0:
+                continue  # No level ray meets a floor, and that has no edge.
             if cell.z0 <= z <= cell.z1:
                 found = cell.tree.ray_cast((x - cell.x, y - cell.y, z - cell.z), forward, limit)
                 if found[0] is not None:
@@ -115,6 +124,18 @@ class Solid:
                     if distance is not None and distance < edge:
                         edge = distance
         return None if nearest is None else _hit(nearest, index, origin, forward, limit), edge
+
+    def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
+        (x0, y0, z0, x1, y1, z1), (x, y, z), (nx, ny, _) = box, lip, normal
+        # Rounded up, so that the cells' answers serve all along a wall.
+        front, top = (math.ceil(each / ON_FACE + 0.5) * ON_FACE for each in (x * nx + y * ny, z))
+        for cell in self.grid.cells(x0, x1, y0, y1, z0, z1):
+            u0, v0, w0, u1, v1, w1 = cell.strays(nx, ny, front, top)
+            if u0 <= x1 and x0 <= u1 and v0 <= y1 and y0 <= v1 and w0 <= z1 and z0 <= w1:
+                return False
+            if cell.floor and cell.z + cell.floor.z > z0 + ON_FACE:
+                return False
+        return True
 
     def _look_in_halves(
         self, origin: Vec3, direction: Vec2, length: float, low: float, high: float
@@ -128,6 +149,16 @@ class Solid:
             wall = wall or (far_wall and far_wall._replace(distance=half + far_wall.distance))
             edge = min(edge, half + far_edge)
         return wall, edge
+
+
+def _only_floor(cells: list[Cell], x0: float, x1: float, y0: float, y1: float) -> Floor | None:
+    """The floor, if they hold nothing else over a rectangle, as on most ticks of a blockout."""
+    floor = cells[0].floor
+    for cell in cells if floor else ():
+        u0, v0, _, u1, v1, _ = cell.clutter
+        if cell.floor != floor or (u0 <= x1 and x0 <= u1 and v0 <= y1 and y0 <= v1):
+            return None
+    return floor
 
 
 def _curtain_levels(cell: Cell, low: float, high: float) -> tuple[Any, list[float]]:

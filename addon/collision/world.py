@@ -144,6 +144,9 @@ class Moment:
             edge = min(edge, distance)
         return wall, edge
 
+    def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
+        return self._solid.is_bare_ledge(box, lip, normal) and not self.movers_in(box)
+
     def _between(self, a: Vec3, b: Vec3) -> Iterator[Level]:
         """The movers whose boxes touch the box between two corners."""
         (x0, x1), (y0, y1), (z0, z1) = map(sorted, zip(a, b, strict=True))

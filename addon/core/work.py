@@ -34,4 +34,7 @@ def quiet_collector() -> Iterator[None]:
         yield
     finally:
         if was_on:
+            # What was made meanwhile is meant to last. This files it as old, with no look at it.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()

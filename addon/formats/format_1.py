@@ -98,6 +98,8 @@ def take(
     old["probe.wall"], old["probe.amount"] = np.hsplit(old.pop("probe.sizes"), 2)
     keep_rows("playback.probe", probed, slice(None), take_out(old, "probe."))
     touched = np.repeat(ticks, old.pop("touch.count")[:, 0], axis=0)
+    old["touch.offset"] = old.pop("touch.point") - old["position"][touched[:, 0]]
+    old["touch.object"] = old.pop("touch.owner")
     keep_rows("playback.touch", touched, slice(None), take_out(old, "touch."))
     new["inputs.move"], new["inputs.buttons"] = old.pop("command.move"), old.pop("command.buttons")
     new |= {"playback.view": old.pop("views")} if "views" in old else {}

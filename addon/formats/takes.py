@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..collision.results import Contact, Owner
 from ..core import checks
 from ..core.errors import TraverseError
 from ..core.vectors import ORIGIN
@@ -27,7 +26,7 @@ from ..simulation import registry
 from ..simulation.ability import EventType, Memory
 from ..simulation.commands import MOVE_STEPS, NO_BUTTONS, Call, Command
 from ..simulation.state import State
-from ..simulation.trace import Event, Start, Trace
+from ..simulation.trace import Event, Start, Touch, Trace
 from . import format_1
 from .columns import Columns, from_blob, to_blob
 from .settings import recall_settings, settings_to_dict
@@ -59,7 +58,7 @@ _STATE_COLUMNS = {
 }
 _LEDGE = {name: getattr(Ledge(), field) for name, field in LEDGE.items()}
 _PROBE = {"refusal": "", "wall": 0.0, "amount": 0.0}
-_TOUCH = {"surface": "", "normal": ORIGIN, "point": ORIGIN, "owner": ""}
+_TOUCH = {"surface": "", "normal": ORIGIN, "offset": ORIGIN, "object": ""}
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
@@ -253,19 +252,18 @@ def _put_surroundings(table: Table, trace: Trace) -> None:
     table.put_rows("playback.probe", _PROBE, probes, "<f4")
     _put_ledges(table, "playback.found_ledge", (probe and probe.ledge for probe in trace.probes))
     touches = [
-        (tick, surfaces[surface], contact.normal, contact.point, contact.owner.name)
+        (tick, surfaces[surface], normal, offset, name)
         for tick, touched in enumerate(trace.touches)
-        for surface, contact in touched
+        for surface, normal, offset, name in touched
     ]
     table.put_rows("playback.touch", _TOUCH, touches, "<f4")
 
 
 def _get_surroundings(table: Table, trace: Trace) -> None:
-    count, owners = len(trace.states), {word: Owner(word) for word in table.words}
+    count = len(trace.states)
     trace.probes, trace.touches = [None] * count, [()] * count
     ledges = _get_ledges(table, "playback.found_ledge", count)
     for tick, refusal, wall, amount in table.get_rows("playback.probe", _PROBE):
         trace.probes[tick] = Probe(wall, ledges[tick], REFUSALS[refusal], amount)
-    for tick, surface, normal, point, name in table.get_rows("playback.touch", _TOUCH):
-        contact = Contact(0.0, normal, point, True, owners[name])
-        trace.touches[tick] += ((SURFACES[surface], contact),)
+    for tick, surface, normal, offset, name in table.get_rows("playback.touch", _TOUCH):
+        trace.touches[tick] += (Touch(SURFACES[surface], normal, offset, name),)

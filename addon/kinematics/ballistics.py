@@ -12,7 +12,7 @@ def approach(velocity: Vec2, wanted: Vec2, acceleration: float, dt: float) -> tu
     """The velocity after closing in on another at a steady rate, and the distance covered."""
     (x, y), (to_x, to_y) = velocity, wanted
     if x == to_x and y == to_y:
-        return wanted, (x * dt, y * dt)
+        return velocity, (x * dt, y * dt)
     gap = math.hypot(to_x - x, to_y - y)
     if gap > acceleration * dt:
         share = acceleration * dt / gap

@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from ..core.vectors import ORIGIN, Vec3, blend, eased
-from .capsule import TOUCH, Capsule
+from .capsule import OVERLAP, TOUCH, Capsule
 from .limits import LedgeLimits
 from .sweep import is_clear, move_and_slide
 
@@ -53,14 +53,14 @@ class ClimbPath:
             )
             self.points.append(point)
         self.points.append(ledge.rest)
-        self._radius = radius
+        self._radius, self._ledge = radius, ledge
         self._leap = max(0.0, lip_z - settings.hand_reach - start[2])
         self._climb_time = settings.climb_time
         self._leap_time = math.sqrt(2 * self._leap / settings.gravity) if settings.gravity else 0.0
         self.duration = self._leap_time + settings.climb_time
 
     def is_open(self, capsule: Capsule) -> bool:
-        if is_clear(capsule, self.points):
+        if self._is_up_a_plain_block(capsule) or is_clear(capsule, self.points):
             return True
         position = self.points[0]
         for index, point in enumerate(self.points[1:]):
@@ -69,6 +69,17 @@ class ClimbPath:
             if index and position[2] < point[2] - self._radius / 2:
                 return False
         return math.dist(position, self.points[-1]) < ARRIVED
+
+    def _is_up_a_plain_block(self, capsule: Capsule) -> bool:
+        """The path is shaped to clear one, which spares the ten or so queries along it."""
+        (x, y, z), (u, v, _), rest = self.points[0], self.points[1], self.points[-1]
+        radius, lip, normal = self._radius, self._ledge.lip, self._ledge.normal
+        xs, ys = (x, u, lip[0], rest[0]), (y, v, lip[1], rest[1])
+        low = min(xs) - radius, min(ys) - radius, z
+        box = (*low, max(xs) + radius, max(ys) + radius, rest[2] + capsule.height)
+        is_in_front = (x - u) * normal[0] + (y - v) * normal[1] >= OVERLAP
+        is_level = 0 <= rest[2] - lip[2] < TOUCH
+        return is_in_front and is_level and capsule.level.is_bare_ledge(box, lip, normal)
 
     def between(self, earlier: float, later: float) -> list[Vec3]:
         """The points to pass after one time, ending with the place at another."""

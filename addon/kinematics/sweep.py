@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ..collision.results import Contact
 from ..core.vectors import Vec2, Vec3
-from .capsule import OVERLAP, WALL_NORMAL_Z, Capsule
-from .depenetration import SUBSTEP, Placement, resolve_penetration
+from .capsule import OVERLAP, TOUCH, WALL_NORMAL_Z, Capsule
+from .depenetration import LOOK_AROUND, SUBSTEP, Placement, resolve_penetration
 from .ground import settle, wedged
 from .planar import against
 
@@ -22,6 +22,15 @@ class SweepResult:
     left: float = 0.0
     """The share of the move that is left after landing."""
     ceiling: Contact | None = None
+
+
+def is_free_step(capsule: Capsule, start: Vec3, dx: float, dy: float, dz: float) -> bool:
+    """Whether a short move ends with nothing near, as it does on most ticks in the air."""
+    (x, y, z), radius = start, capsule.radius
+    if capsule.wall or math.hypot(dx, dy, dz) > SUBSTEP * radius:
+        return False
+    margin = LOOK_AROUND * radius + TOUCH
+    return not capsule.level.contacts(x + dx, y + dy, z + dz, radius, capsule.height, margin)
 
 
 def sweep(capsule: Capsule, start: Vec3, dx: float, dy: float, dz: float) -> SweepResult:

@@ -190,7 +190,7 @@ def _sketch(context: Context, moment: Moment, options: TraverseScene) -> Sketch:
     if options.show_capsule and session and not trace.states[tick].grounded:
         sketch.plumb_line(session.controller.context.capsule.level)
     if options.show_contacts:
-        sketch.contacts(trace.states[tick], trace.touches[tick])
+        sketch.contacts(trace.touches[tick])
     if options.show_ledges:
         sketch.ledge_probe(trace.states[tick], trace.probes[tick])
     return sketch

@@ -73,21 +73,14 @@ class Sketch:
             ]
             self.strokes.append(Stroke(np.concatenate(points), paint.GREY, 1.2, hides_behind=True))
 
-    def contacts(self, state: State, touches: tuple[Touch, ...]) -> None:
+    def contacts(self, touches: tuple[Touch, ...]) -> None:
         radius = self.settings.radius
-        for surface, contact in touches:
-            # Move it with the capsule, which is drawn between ticks.
-            x, y, z = (
-                p + a - b
-                for p, a, b in zip(contact.point, self.pose.position, state.position, strict=True)
-            )
+        for surface, normal, offset, name in touches:
+            x, y, z = np.add(self.pose.position, offset).tolist()
             color = SURFACE_COLORS[surface]
-            self.strokes.append(
-                Stroke(shapes.arrow((x, y, z), contact.normal, 1.5 * radius, radius / 3), color, 3)
-            )
-            self.labels.append(
-                Label((x, y, z), f"{surface.name.lower()}: {contact.owner.name}", color)
-            )
+            arrow = shapes.arrow((x, y, z), normal, 1.5 * radius, radius / 3)
+            self.strokes.append(Stroke(arrow, color, 3))
+            self.labels.append(Label((x, y, z), f"{surface.name.lower()}: {name}", color))
 
     def ledge_probe(self, state: State, probe: Probe | None) -> None:
         length, settings = math.hypot(*state.wish_direction), self.settings

@@ -1,10 +1,8 @@
 """Keep play from hitching: build collision cells before they are needed, a little at a time."""
 
-import gc
 import itertools
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 from ..camera.views import BOOM_LENGTH
 from ..kinematics.ledges import BEYOND

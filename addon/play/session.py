@@ -10,12 +10,12 @@ from typing import ClassVar
 import bpy
 import numpy as np
 
-from ..core.work import quiet_collector
 from ..camera import shots
 from ..camera.views import View
 from ..core import checks
 from ..core.errors import TraverseError
 from ..core.vectors import DOWN
+from ..core.work import quiet_collector
 from ..curves.clock import Clock
 from ..formats.takes import Recording
 from ..kinematics.inside_solid import enclosing_solid

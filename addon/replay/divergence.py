@@ -85,6 +85,6 @@ def _ledge_taken(trace: Trace, tick: int) -> str | None:
 
 
 def _touched(trace: Trace, tick: int) -> list[tuple[Surface, str]]:
-    touches = [(surface, contact.owner.name) for surface, contact in trace.touches[tick]]
+    touches = [(touch.surface, touch.object) for touch in trace.touches[tick]]
     crushers = [event.object for event in trace.events if event.tick == tick and event.object]
     return touches + [(Surface.WALL, name) for name in crushers]

@@ -2,9 +2,9 @@
 
 import dataclasses
 
-from ..core.work import quiet_collector
 from ..collision.world import Moment, World
 from ..core.vectors import DOWN
+from ..core.work import quiet_collector
 from ..kinematics.capsule import TOUCH, Capsule
 from ..simulation import registry
 from ..simulation.ability import Activity, CallType

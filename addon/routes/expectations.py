@@ -77,7 +77,7 @@ class StandOn:
     def judge(self, trace: Trace, world: World) -> Verdict:
         name = f'stand on "{self.name}"{_deadline(self.before)}'
         for tick, touches in enumerate(trace.touches):
-            if any(kind == Surface.GROUND and c.owner.name in self.parts for kind, c in touches):
+            if any(t.surface == Surface.GROUND and t.object in self.parts for t in touches):
                 return _reached(name, tick, trace, self.before)
         return Verdict(name, False, "it never did", len(trace.commands))
 

@@ -57,9 +57,9 @@ def _hindrance(trace: Trace, tick: int) -> Divergence:
     """What the character ran into, within a second of a tick."""
     ticks = range(max(0, tick - trace.tick_rate), min(len(trace.states), tick + trace.tick_rate))
     for near in sorted(ticks, key=lambda other: abs(other - tick)):
-        for surface, contact in trace.touches[near]:
+        for surface, _, _, name in trace.touches[near]:
             if surface != Surface.GROUND:
-                return Divergence(near, f'"{contact.owner.name}" is in the way', contact.owner.name)
+                return Divergence(near, f'"{name}" is in the way', name)
     return Divergence(tick, "nothing is in the way")
 
 

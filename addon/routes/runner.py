@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from ..core.work import quiet_collector
 from ..collision.world import World
 from ..core import checks
 from ..core.vectors import STILL
+from ..core.work import quiet_collector
 from ..simulation.commands import Buttons, Command, rounded_move
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace

@@ -3,10 +3,10 @@
 import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, fields
+from typing import Any
 
-from ..collision.results import Contact
+from ..collision.results import Contact, Owner
 from ..collision.world import Moment
 from ..core import checks
 from ..core.vectors import ORIGIN, STILL, UP, Vec2, Vec3
@@ -25,7 +25,8 @@ FASTEST = 10 * TOP_SPEED
 Hooks = tuple[Callable[..., Any], ...]
 
 
-class Rules(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Rules:
     """Those of the abilities that are on."""
 
     modes: Mapping[str, Mode]
@@ -40,6 +41,9 @@ class Rules(NamedTuple):
     on_reset: Hooks
 
 
+HOOKS = [each.name for each in fields(Rules)][1:]
+
+
 def rules_of(settings: Settings) -> Rules:
     registry.check_installed(settings.abilities)
     return _rules_of(*registry.active(settings.abilities))
@@ -48,7 +52,7 @@ def rules_of(settings: Settings) -> Rules:
 @functools.lru_cache(maxsize=32)
 def _rules_of(*abilities: Ability) -> Rules:
     modes = {mode.name: mode for each in abilities for mode in registry.parts_of(each, Mode)}
-    hooks = ([getattr(each, name) for each in abilities] for name in Rules._fields[1:])
+    hooks = ([getattr(each, name) for each in abilities] for name in HOOKS)
     return Rules(modes, *(tuple(filter(None, of_all)) for of_all in hooks))
 
 
@@ -78,6 +82,9 @@ class TickContext:
     is_near_mover: bool = False
     earlier: tuple[Moment, Vec3] | None = None
     """In a world with movers: the level and the feet as this tick began."""
+    faced: Vec3 | None = None
+    """The last direction and heading that were found to agree."""
+    _level_ground: tuple[Owner | None, tuple[Touch, ...]] = (None, ())
 
     def emit(
         self,
@@ -147,12 +154,11 @@ class TickContext:
         self.state.height = self.capsule.height = height
 
     def stand_on(self, position: Vec3, support: Contact) -> None:
-        state = self.state
-        state.position, state.grounded = position, True
-        state.ground_normal, state.ground_level = support.normal, support.point[2]
-        state.ground_coyote, state.platform = self.settings.coyote_time, support.owner.mover
-        state.is_on_face = support.on_face
-        if support.on_face and not (support.owner.mover or self.is_near_mover):
+        state, (_, normal, point, is_on_face, (_, mover)) = self.state, support
+        state.position, state.grounded, state.is_on_face = position, True, is_on_face
+        state.ground_normal, state.ground_level = normal, point[2]
+        state.ground_coyote, state.platform = self.settings.coyote_time, mover
+        if is_on_face and not (mover or self.is_near_mover):
             state.safe_position, state.safe_height = position, state.height
             state.safe_platform, state.has_safe_ground = "", True
 
@@ -161,14 +167,25 @@ class TickContext:
         state.grounded, state.take_off_velocity, state.platform = False, state.input_velocity, ""
         state.ground_normal, state.ground_level = UP, 0.0
 
+    def note_level_ground(self, support: Contact) -> None:
+        """That touch is the same from step to step, so a trace holds it once."""
+        if support.owner is not self._level_ground[0]:
+            touch = Touch(Surface.GROUND, UP, ORIGIN, support.owner.name)
+            self._level_ground = support.owner, (touch,)
+        self.touches = self._level_ground[1]
+
     def note_touches(
         self, support: Contact | None, walls: list[Contact], others: Iterable[Contact]
     ) -> None:
-        touches = [(Surface.GROUND, support)] if support else []
+        if not self.is_traced:
+            return
+        position, touches = self.state.position, []
+        if support:
+            touches.append(Touch.of(Surface.GROUND, support, position))
         for wall in walls:
-            touches.append((Surface.WALL, wall))
+            touches.append(Touch.of(Surface.WALL, wall, position))
         for contact in others:
             surface = self.capsule.classify(contact.normal[2])
             if surface in (Surface.CEILING, Surface.STEEP):
-                touches.append((surface, contact))
+                touches.append(Touch.of(surface, contact, position))
         self.touches = tuple(touches)

@@ -178,7 +178,9 @@ class Controller:
         context, state = self.context, self.context.state
         (x, y), (base_x, base_y, base_z) = state.input_velocity, state.base_velocity
         if state.grounded:
-            state.velocity = (x + base_x, y + base_y, base_z)
+            # A trace of a steady walk then holds one tuple, and not one for each tick.
+            if (velocity := (x + base_x, y + base_y, base_z)) != state.velocity:
+                state.velocity = velocity
         elif not state.ledge:  # A climb follows a path, and gives its own.
             x, y = x + state.impulse[0] + base_x, y + state.impulse[1] + base_y
             state.velocity = (x, y, state.vertical_speed)

@@ -9,11 +9,11 @@ from ..collision.results import Contact
 from ..collision.world import Moment
 from ..core.vectors import ORIGIN, STILL, Vec2, Vec3, heading_of
 from ..kinematics import ballistics, walls
-from ..kinematics.capsule import TOUCH, Capsule, Surface
+from ..kinematics.capsule import TOUCH, Capsule
 from ..kinematics.depenetration import Placement
 from ..kinematics.ground import level_step, walk, walk_in_strides
 from ..kinematics.planar import clipped
-from ..kinematics.sweep import sweep
+from ..kinematics.sweep import is_free_step, sweep
 
 if TYPE_CHECKING:
     from .context import TickContext
@@ -45,7 +45,7 @@ def walk_move(context: TickContext) -> None:
     if state.ground_normal[2] == 1 and (support := level_step(capsule, state.position, dx, dy)):
         x, y, z = state.position
         context.stand_on((x + dx, y + dy, z), support)
-        context.touches = ((Surface.GROUND, support),)
+        context.note_level_ground(support)
     else:
         _walk(context, capsule, dx, dy)
 
@@ -106,7 +106,13 @@ def air_move(context: TickContext) -> None:
     speed, z = state.vertical_speed, state.position[2] - context.drift[2] * dt
     state.vertical_speed, dz = ballistics.fall(speed, dt, settings, fastest)
 
-    result = sweep(capsule, state.position, dx, dy, dz - context.drift[2] * dt)
+    lift = dz - context.drift[2] * dt
+    if state.vertical_speed * speed > 0 and is_free_step(capsule, state.position, dx, dy, lift):
+        x, y, z = state.position
+        state.position, state.on_wall, context.touches = (x + dx, y + dy, z + lift), False, ()
+        return
+
+    result = sweep(capsule, state.position, dx, dy, lift)
     placed = result.placed
     rise = placed.position[2] - z
     if placed.barriers:
@@ -184,7 +190,7 @@ def arrive(context: TickContext, placed: Placement) -> None:
     if support:
         context.stand_on(placed.position, support)
         if not (state.on_wall or placed.blockers) and placed.contacts == [support]:
-            context.touches = ((Surface.GROUND, support),)
+            context.note_touches(support, [], ())
             return
     elif not (placed.contacts or placed.blockers):
         state.on_wall, context.touches = False, ()
@@ -212,6 +218,8 @@ def turn(context: TickContext) -> None:
         x, y = state.wish_direction
         if not ((x or y) and (state.grounded or (settings.turn_in_air and not context.mode))):
             return
+    if context.faced == (x, y, state.heading) and state.turning_to is STILL:
+        return
     # The heading never wraps, so that its curve has no jumps.
     needed = (heading_of(x, y) - state.heading + 180) % 360 - 180
     most = settings.turn_speed * context.dt
@@ -219,5 +227,7 @@ def turn(context: TickContext) -> None:
         state.turning_to = STILL
         if not -1e-9 <= needed <= 1e-9:
             state.heading += needed
+        else:
+            context.faced = x, y, state.heading
     else:
         state.heading += math.copysign(most, needed)

@@ -13,7 +13,18 @@ from .commands import Command
 from .settings import Settings
 from .state import State
 
-Touch = tuple[Surface, Contact]
+
+class Touch(NamedTuple):
+    surface: Surface
+    normal: Vec3
+    offset: Vec3
+    """From the feet to the point that is touched."""
+    object: str
+
+    @staticmethod
+    def of(surface: Surface, contact: Contact, feet: Vec3) -> "Touch":
+        (x, y, z), (u, v, w) = feet, contact.point
+        return Touch(surface, contact.normal, (u - x, v - y, w - z), contact.owner.name)
 
 
 class Event(NamedTuple):

@@ -15,7 +15,7 @@ from bl_ext.user_default.traverse.addon.formats.routes import route_of
 from bl_ext.user_default.traverse.addon.replay.editing import part_of
 from bl_ext.user_default.traverse.addon.simulation import registry
 from bl_ext.user_default.traverse.addon.simulation.ability import Button, EventType
-from bl_ext.user_default.traverse.addon.simulation.context import Rules
+from bl_ext.user_default.traverse.addon.simulation.context import HOOKS
 from bl_ext.user_default.traverse.addon.simulation.controller import Controller
 from bl_ext.user_default.traverse.addon.simulation.settings import Settings
 from support import levels, random_play
@@ -24,7 +24,7 @@ from support.judge import Judge
 from support.runs import replay
 
 TICKS, MOST_SEEDS = 900, 20
-WITH_RULES = [a for a in (*BUILT_IN, GLIDE) if any(getattr(a, n, None) for n in Rules._fields)]
+WITH_RULES = [a for a in (*BUILT_IN, GLIDE) if any(getattr(a, n, None) for n in HOOKS)]
 
 
 @dataclasses.dataclass

@@ -116,6 +116,7 @@ def test_a_file_has_no_code_and_needs_nothing_that_is_off(scene):
     assert api.simulate(route).states == api.takes(root)[0].trace.states
 
 
+@pytest.mark.slow
 def test_the_command_line_takes_the_script(orphan, tmp_path):
     (tmp_path / "glide.py").write_text(GLIDE_SOURCE)
     command = "--command", "traverse", "check", bpy.data.filepath

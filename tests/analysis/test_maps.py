@@ -41,6 +41,7 @@ def test_an_arc_gives_its_landing_or_how_far_short_it_falls():
     assert sprint.mark[0] == approx(DEFAULTS.sprint_speed * FLIGHT, abs=0.15)
 
 
+@pytest.mark.slow
 def test_each_part_of_the_demo_course_takes_its_own_move(scene):
     demo_course.add_demo_course(scene)
     world = api.load_world()
@@ -69,6 +70,7 @@ def test_a_drop_with_no_way_back_is_a_trap():
 
 
 @needs_assets
+@pytest.mark.slow
 def test_the_map_of_a_real_level_agrees_with_random_play_and_with_the_search():
     """A sample of what scripts/reach_trial.py does on every level."""
     level_files.open_level(ASSETS / "levels" / "avian_demo.glb")

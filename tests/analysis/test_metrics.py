@@ -16,6 +16,7 @@ from support.runs import DEFAULTS
 @pytest.mark.parametrize(
     "values", [{}, {"radius": 0.4, "step_height": 0.25, "max_slope": 35, "jump_speed": 6}]
 )
+@pytest.mark.slow
 def test_the_limits_follow_from_the_settings(values):
     s = with_values(DEFAULTS, values)
     found = finish(metrics.measure(s))

@@ -109,6 +109,7 @@ def test_a_missing_material_is_no_part_of_the_level(folder):
     assert cli.main(["check", "level.blend"]) == 0
 
 
+@pytest.mark.slow
 def test_a_driver_that_may_not_run_is_bad_input():
     add_test()
     door = add_mesh("Gate", WALL, location=(0, 0, 20))
@@ -122,6 +123,7 @@ def test_a_driver_that_may_not_run_is_bad_input():
 
 
 @pytest.mark.parametrize("words", ["frame_change_pre.append(print)", "driver_namespace"])
+@pytest.mark.slow
 def test_a_script_that_may_not_run_is_bad_input_if_it_acts_on_each_frame(words):
     add_test()
     text = bpy.data.texts.new("gate.py")
@@ -163,7 +165,7 @@ def read_by_a_mesh_cache(obj, path):
 
 def read_by_an_import_node(obj, path, is_an_input=False):
     if bpy.app.version < (4, 5):
-        pytest.skip("there are no Import nodes before Blender 4.5")
+        pytest.skip("that need Blender 4.5's Import nodes")
     nodes = Nodes(obj)
     if is_an_input:
         socket = nodes.tree.interface.new_socket("File", socket_type="NodeSocketString")

@@ -33,6 +33,7 @@ def run(*arguments):
     return cli.main(["run", *map(str, arguments)])
 
 
+@pytest.mark.slow
 def test_the_real_command_gives_its_exit_codes(folder):
     def code(route):
         (folder / "route.json").write_text(json.dumps(route))
@@ -186,6 +187,7 @@ print("PATH", json.dumps([scene.render.fps / scene.render.fps_base, path]))
 
 @needs_assets
 @pytest.mark.parametrize("name", REAL_LEVELS)
+@pytest.mark.slow
 def test_a_route_runs_on_a_real_level_and_plays_without_traverse(tmp_path, name):
     # Tight circles, since some of the places to stand are small platforms.
     moves = [(0.05, towards(degrees, 0.5)) for degrees in range(180, 3600 + 180, 30)]

@@ -66,6 +66,7 @@ def test_an_air_jump_gets_up_to_a_higher_ledge():
 
 
 @pytest.mark.parametrize("move", GAPS)
+@pytest.mark.slow
 def test_measure_finds_its_gap(move):
     values, gap = GAPS[move]
     found = finish(metrics.measure(Settings(**values)))
@@ -79,6 +80,7 @@ def test_measure_finds_its_gap(move):
 
 
 @pytest.mark.parametrize("move", GAPS)
+@pytest.mark.slow
 def test_its_gym_lanes_are_solved_inside_the_limit_and_not_outside(scene, move):
     values, root = GAPS[move][0], api.add_character()
     root.traverse.settings.write(settings := Settings(**values))

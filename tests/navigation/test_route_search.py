@@ -15,6 +15,7 @@ from support.scenes import ASSETS, REAL_LEVELS, add_mesh, add_object, key_linear
 FLOOR = sheet(-8, 8, -8, 8, 0)
 
 
+@pytest.mark.slow
 def test_the_demo_course_is_solved_the_same_way_each_time(scene):
     demo_course.add_demo_course(scene)
     first, second = (

@@ -117,6 +117,7 @@ def test_a_trace_s_causes_are_a_route(hero):
         assert_holds(found, {key: approx(value, abs=1e-6) for key, value in expected.items()})
 
 
+@pytest.mark.slow
 def test_events_and_reach_reports_keep_their_keys(hero, tmp_path):
     api.export(hero, take_named(hero, "Trimmed on the Lift"), tmp_path / "shot.glb")
     written = json.loads((tmp_path / "shot.events.json").read_text())

@@ -272,6 +272,7 @@ def test_a_floor_that_vanishes_drops_its_rider():
 
 
 @pytest.mark.parametrize("is_cached", [True, False])
+@pytest.mark.slow
 def test_a_simulation_zone_is_stepped_as_in_playback(is_cached):
     deck = add_mesh("Deck", DECK, use_simulation_cache=is_cached)
     Nodes(deck).simulate_a_rise(0.05)

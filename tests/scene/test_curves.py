@@ -130,6 +130,7 @@ def test_random_play_stays_within_any_tolerance(scene, seed):
     assert turned <= 0.5
 
 
+@pytest.mark.slow
 def test_the_report_gives_the_key_count_and_the_worst_error(scene):
     root, take = demo_take(scene)
     _, apart, _ = compare_with_every_frame(root, take)

@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support.abilities import GLIDE, registered
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.overlay import live
 from bl_ext.user_default.traverse.addon.scene.takes import recovery
 from support import levels
 from support import operator_calls as calls
+from support.abilities import GLIDE, registered
 from support.file_state import changes, file_state
 from support.runs import EAST, IDLE
 from support.scenes import (
@@ -171,6 +171,7 @@ ASKED = {
 
 
 @pytest.mark.parametrize("is_rigged", [False, True])
+@pytest.mark.slow
 def test_nothing_changes_but_what_was_asked(scene, tmp_path, is_rigged):
     calls.add_level()
     calls.add_cast(is_rigged)
@@ -429,6 +430,7 @@ def test_an_unsaved_file_is_offered_only_its_own_play(tmp_path):
     assert (api.takes(root)[0].trace.duration, recovery.left_behind()) == (1.5, [])
 
 
+@pytest.mark.slow
 def test_a_play_that_is_going_on_elsewhere_is_not_offered(tmp_path):
     add_floor()
     api.add_character()
@@ -442,8 +444,9 @@ def test_a_play_that_is_going_on_elsewhere_is_not_offered(tmp_path):
     assert "offered True" in subprocess.check_output(command, text=True)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it limits the size of files as POSIX does")
+@pytest.mark.skipif(sys.platform == "win32", reason="that need POSIX's limit on a file's size")
 @pytest.mark.parametrize("is_compressed", [True, False])
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_old_file_whole(tmp_path, is_compressed):
     add_floor()
     level, old, route = (tmp_path / name for name in ("level.blend", "old.blend", "route.json"))

@@ -62,6 +62,7 @@ def times_of(trace):
 
 
 @pytest.mark.parametrize("degrees", [90, -700])
+@pytest.mark.slow
 def test_a_turntable_carries_and_turns_with_no_drift(degrees):
     glide(add_mesh("Table", DECK), (0, 0, math.radians(degrees)), "rotation_euler")
     trace = run((10, IDLE), at=(2, 0, 0))
@@ -75,6 +76,7 @@ def test_a_turntable_carries_and_turns_with_no_drift(degrees):
 
 @pytest.mark.parametrize("velocity", [(1, 0, -2), (0, 0, 3), (40, 0, -60), (0, 25, 60)])
 @pytest.mark.parametrize("tick_rate", [10, 60])
+@pytest.mark.slow
 def test_a_lift_carries_with_no_lag(velocity, tick_rate):
     glide(add_mesh("Lift", DECK), velocity)
     trace = run((11, IDLE), tick_rate=tick_rate)
@@ -177,6 +179,7 @@ def test_a_wall_takes_the_platform_s_velocity_away():
 
 
 @pytest.mark.parametrize("speed", [1, 50])
+@pytest.mark.slow
 def test_a_pusher_pushes(speed):
     add_mesh("Floor", levels.floor(900))
     glide(add_mesh("Pusher", levels.box(-2, -1, -2, 2, 0, 2)), (speed, 0, 0))

@@ -131,6 +131,7 @@ def test_a_take_goes_out_as_a_route_and_comes_back_the_same(root, take, tmp_path
     assert api.takes(root)[1].trace.to_dict() == take.trace.to_dict()
 
 
+@pytest.mark.slow
 def test_ten_minutes_by_mouse_on_hills_is_under_5_mb(scene):
     add_mesh("Hills", levels.terrain(300, 2, lambda x, y: np.sin(x / 3) * np.cos(y / 4)))
     character, rng = api.Character(api.load_world(), (0, 0, 1)), np.random.default_rng(2)

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from bl_ext.user_default.traverse.addon.formats import blend
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation import humanoid_map, naming
+from bl_ext.user_default.traverse.addon.formats import blend
 from bl_ext.user_default.traverse.addon.scene import compat
 from bl_ext.user_default.traverse.addon.scene.bake import actions
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
@@ -440,6 +440,8 @@ def test_the_baked_file_plays_without_the_extension(tmp_path, name):
     expected = body.paths([body.toes[0]], range(1, 146, 6))[:, 0]
     script = f"""
 import bpy, json
+
+pytestmark = pytest.mark.slow
 rig, path = bpy.data.objects[{body.armature.name!r}], []
 for frame in range(1, 146, 6):
     bpy.context.scene.frame_set(frame)

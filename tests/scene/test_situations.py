@@ -16,6 +16,8 @@ from support.scenes import (
     snapshot,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def local(folder, is_rigged):
     calls.add_level()

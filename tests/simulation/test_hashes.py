@@ -15,6 +15,7 @@ def test_random_play_has_its_stored_hash(seed):
     assert hashes.hash_of(seed) == STORED[str(seed)]
 
 
+@pytest.mark.slow
 def test_it_has_with_ties_sorted_the_other_way(monkeypatch):
     """NumPy leaves the order of ties to the processor, unless it is asked for a stable sort."""
     argsort = np.argsort

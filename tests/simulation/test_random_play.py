@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.collision import cell
 from bl_ext.user_default.traverse.addon.collision.solid import Solid
-from bl_ext.user_default.traverse.addon.kinematics import depenetration
+from bl_ext.user_default.traverse.addon.kinematics import climb_path, depenetration
 from bl_ext.user_default.traverse.addon.kinematics.capsule import Capsule
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from support import levels, random_play
@@ -18,6 +19,31 @@ from support.scenes import ASSETS, REAL_LEVELS, needs_assets
 @pytest.mark.parametrize("seed", range(24))
 def test_random_play_on_a_random_level_has_no_fault(seed):
     assert random_play.faults(*random_play.random_case(seed, 1000)) == []
+
+
+def test_the_short_cuts_for_floors_and_plain_blocks_change_nothing():
+    def run(seed):
+        rng = np.random.default_rng(seed)
+        blocks = [
+            levels.box(
+                0, *rng.uniform(0.3, 3, 1), 0, *rng.uniform(0.3, 3, 1), 0, rng.uniform(0.2, 3.5)
+            )
+            @ levels.turn_z(rng.choice([0, 0, 30])).T
+            + (*rng.uniform(-9, 9, 2), rng.choice([0, 0, 0, 2]))
+            for _ in range(25)
+        ]
+        world = levels.world_of(levels.box(-9, 9, -9, 9, -1, 0), *blocks)
+        settings = random_play.random_settings(rng)
+        commands = random_play.random_commands(rng, 1500, settings.tick_rate)
+        with mock.patch.object(climb_path, "is_clear", wraps=climb_path.is_clear) as proof:
+            trace = random_play.play(world, settings, (0, 0, 6), commands)
+        return (trace.states, trace.events, trace.probes), proof.call_count
+
+    quick, few = zip(*map(run, range(8)), strict=True)
+    with mock.patch.object(cell, "FEW_TRIANGLES", 0):
+        plain, many = zip(*map(run, range(8)), strict=True)
+    assert quick == plain
+    assert sum(few) < sum(many)
 
 
 @needs_assets

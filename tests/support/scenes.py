@@ -15,7 +15,7 @@ from . import levels
 
 ASSETS = Path(os.environ.get("TRAVERSE_ASSETS", "no assets"))
 needs_assets = pytest.mark.skipif(
-    not ASSETS.is_dir(), reason="set TRAVERSE_ASSETS to the folder of real levels and rigs"
+    not ASSETS.is_dir(), reason="that need TRAVERSE_ASSETS, the folder of real levels and rigs"
 )
 REAL_LEVELS = {
     "avian_demo.glb": [(1.93, -1.37, 0), (-6.77, -9.67, 2), (6.21, 9.66, 0)],

@@ -5,12 +5,13 @@ import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
-CASES_A_TEST = 2
 skips = Counter()
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", metavar="SHARD/COUNT", help="a few cases of each test but the slow")
+    parser.addoption(
+        "--quick", metavar="SHARD/COUNT", help="the first and last case of each quick test"
+    )
     parser.addoption("--skips", type=Path, help="where to write how many were skipped, by reason")
 
 
@@ -24,8 +25,8 @@ def pytest_collection_modifyitems(config, items):
             cases[item.function].append(item)
     kept = set()
     for group in cases.values():
-        fast = [item for item in group if not item.get_closest_marker("slow")]
-        chosen = set(fast[:: max(1, len(fast) - 1) // (CASES_A_TEST - 1)])
+        is_slow = group[0].get_closest_marker("slow") or "window" in group[0].fixturenames
+        chosen = set() if is_slow else {group[0], group[-1]}
         skips["left out by --quick"] += len(group) - len(chosen)
         kept |= chosen
     items[:] = [item for item in items if item in kept]

@@ -65,7 +65,7 @@ def test_every_panel_draws(window):
         drawn = set()
 
         class Opened:
-            """A layout whose sections are all open."""
+            # A layout whose sections are all open.
 
             def __init__(self, layout):
                 self.layout = layout

@@ -17,14 +17,14 @@ def obstacle_of(trace: Trace) -> tuple[str, int]:
     last, gap = len(trace.commands), round(RECENT * trace.tick_rate)
 
     def touched(tick: int) -> list[str]:
-        return [c.owner.name for surface, c in trace.touches[tick] if surface != Surface.GROUND]
+        return [touch.object for touch in trace.touches[tick] if touch.surface != Surface.GROUND]
 
     began = next((tick for tick in range(last, max(last - gap, -1), -1) if touched(tick)), None)
     if began is None:
         raise TraverseError("nothing is in the way: run into it first")
     name = touched(began)[0]
     floors = (
-        [c.owner.name for s, c in each if s == Surface.GROUND] for each in trace.touches[::-1]
+        [t.object for t in each if t.surface == Surface.GROUND] for each in trace.touches[::-1]
     )
     if name in next(filter(None, floors), [name]):
         raise TraverseError(f'"{name}" is also the floor, so it stays')

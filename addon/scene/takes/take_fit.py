@@ -35,7 +35,7 @@ def _is_spoilt_by_movers(scene: bpy.types.Scene, trace: Trace) -> bool:
         except TraverseError:
             return False  # A take outlives its level.
         if world.movers and registry.missing(trace.settings.abilities):
-            met = (contact.owner.name for each in trace.touches for _, contact in each)
+            met = (touch.object for each in trace.touches for touch in each)
             return not set(met).isdisjoint(world.movers.names)
         try:
             new = rerun(trace, world, trace.settings) if world.movers else trace
@@ -45,5 +45,5 @@ def _is_spoilt_by_movers(scene: bpy.types.Scene, trace: Trace) -> bool:
         return False
     # An edit to what stands still is no reason: a take keeps its motion through those.
     touches = (*trace.touches[: found.tick + 1], *new.touches[: found.tick + 1])
-    names = {found.object, *(contact.owner.name for each in touches for _, contact in each)}
+    names = {found.object, *(touch.object for each in touches for touch in each)}
     return bool(world.movers and not names.isdisjoint(world.movers.names))
