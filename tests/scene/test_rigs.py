@@ -29,6 +29,8 @@ from support.scenes import (
     world_path,
 )
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.usefixtures("scene")
 MIXED = (
     (0.5, IDLE),
@@ -440,8 +442,6 @@ def test_the_baked_file_plays_without_the_extension(tmp_path, name):
     expected = body.paths([body.toes[0]], range(1, 146, 6))[:, 0]
     script = f"""
 import bpy, json
-
-pytestmark = pytest.mark.slow
 rig, path = bpy.data.objects[{body.armature.name!r}], []
 for frame in range(1, 146, 6):
     bpy.context.scene.frame_set(frame)
