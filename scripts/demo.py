@@ -10,6 +10,7 @@ from tooling import PROJECT, debian
 from tooling.blender import find_blenders
 
 BUILD = PROJECT / "build"
+ROUTE = PROJECT / "addon" / "scene" / "samples" / "demo_route.json"
 
 
 def has_display() -> bool:
@@ -27,9 +28,9 @@ def main() -> int:
         return blender.run(profile, "--python", script)
 
     print("There is no display, so the demo route plays itself.", flush=True)
-    course, route = BUILD / "demo_course.blend", PROJECT / "addon" / "scene" / "demo_route.json"
+    course = BUILD / "demo_course.blend"
     return blender.script(profile, script, course) or blender.run(
-        profile, "--command", "traverse", "run", course, route, "--save", BUILD / "demo.blend"
+        profile, "--command", "traverse", "run", course, ROUTE, "--save", BUILD / "demo.blend"
     )
 
 

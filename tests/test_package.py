@@ -1,8 +1,10 @@
 """What is installed, and what it leaves behind."""
 
+import ast
 from pathlib import Path
 
 import bpy
+import demo
 import pytest
 
 from bl_ext.user_default import traverse
@@ -71,3 +73,23 @@ def test_a_level_s_scripts_run_only_if_blender_is_told_to_allow_them(scene, tmp_
         done = blender(*options, "--command", "traverse", "run", level, route)
         assert done.returncode == 0
         assert (tmp_path / "ran").exists() == bool(options)
+
+
+@pytest.mark.slow
+def test_the_demo_plays_itself_with_no_display(tmp_path, monkeypatch):
+    monkeypatch.setenv("BLENDER", bpy.app.binary_path)
+    monkeypatch.setattr(demo, "has_display", lambda: False)
+    monkeypatch.setattr(demo, "BUILD", tmp_path)
+    assert demo.main() == 0
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "demo.blend"))
+    assert bpy.data.objects["Runner"].animation_data.action
+
+
+def test_the_scripts_import_only_what_there_is():
+    """They are not run with the tests, so nothing else would notice a name that has moved."""
+    for path in (Path(__file__).parents[1] / "scripts").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(
+                ("bl_", "support")
+            ):
+                exec(ast.unparse(node), {})
