@@ -109,8 +109,12 @@ def _tallest(capsule: Capsule, state: State, too_tall: float) -> float:
     return max(state.height, fitting - LEAST_CHANGE / 10)
 
 
+def fitted_height(crouch_height: float, radius: float, height: float) -> float:
+    return min(max(crouch_height, 2 * radius), height)
+
+
 def _fit_settings(settings: Settings, given: Collection[str]) -> Settings:
-    fitted = min(max(settings.crouch_height, 2 * settings.radius), settings.height)
+    fitted = fitted_height(settings.crouch_height, settings.radius, settings.height)
     if "crouch_height" not in given and fitted != settings.crouch_height:
         # Someone who only resizes the body should not be blamed for a value that they never set.
         settings = settings.replace(crouch_height=fitted)

@@ -57,16 +57,20 @@ def _move(context: TickContext) -> None:
 
 
 def _on_input(context: TickContext) -> bool:
-    state, time_left = context.state, MEMORY.read(context.state).time_left
+    time_left = MEMORY.read(context.state).time_left
     if time_left > EXPIRED:
         if "jump" in context.pressed and time_left <= context.settings.jump_buffer:
             jump.buffer_press(context)
         return False
     context.end_mode()
+    return True
+
+
+def _on_exit(context: TickContext) -> None:
+    state = context.state
     (x, y), speed = state.wish_direction, context.gait_speed()
     state.input_velocity = state.take_off_velocity = x * speed, y * speed
     MEMORY.update(state, direction=STILL, time_left=0.0)
-    return True
 
 
 def _pose(_poses: ProceduralPoses, playing: Playing) -> Shape:
@@ -83,7 +87,7 @@ PARTS = (
     MEMORY,
     Button("dash", ("Q",), "Dash along the input, or the way that it faces", "FORWARD",
            is_tapped=True),
-    Mode(DASHING, 6, "In a dash", "dash", _move, _on_input),
+    Mode(DASHING, 6, "In a dash", "dash", _move, _on_input, on_exit=_on_exit),
     EventType("dash", "It starts a dash", at_start=True, is_keyed=True),
     ClipType("dash", "Dashing", stand_in="sprint", lasts="dash_time", is_quick=True, pose=_pose,
              prefers_pose=True, spellings=[["dash", "air dash", "dodge"]]),

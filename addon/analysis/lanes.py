@@ -38,7 +38,7 @@ class Lanes:
     def __init__(self, settings: Settings, air_rise: float = 0.0, air_range: float = 0.0) -> None:
         """The last two are of its highest and its longest flight with any air moves."""
         self.settings, self.unit = settings, settings.height
-        speed = max(settings.walk_speed, settings.sprint_speed)
+        speed = settings.top_speed
         rise = min(max(ballistics.jump_height(settings), air_rise), 50 * self.unit)
         reaches = (
             rise + max(settings.hand_reach, settings.radius),

@@ -78,7 +78,7 @@ def wall_obstacle(name: str, label: str, moves: tuple[str, ...]) -> Obstacle:
 
 def _flights(settings: Settings, moves: tuple[str, ...]) -> list[Flight]:
     air_moves = air_moves_of(settings, moves)
-    return flights_of(settings, air_moves, True, FINE_TIMINGS) if air_moves else []
+    return flights_of(settings, air_moves, timings=FINE_TIMINGS) if air_moves else []
 
 
 def walk_through(_steering: Steering, _lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:

@@ -38,7 +38,7 @@ def start_place(world: World, frame: float) -> Vec3:
         for ends in zip(surfaces.low[:2], surfaces.high[:2], strict=True)
     ]
     is_off_the_level = not all(axis[0] <= 0 <= axis[-1] for axis in axes)
-    middle = [axis[len(axis) // 2] * is_off_the_level for axis in axes]
+    middle = [axis[len(axis) // 2] if is_off_the_level else 0.0 for axis in axes]
     columns = sorted(itertools.product(*axes), key=lambda column: math.dist(column, middle))
     step = settings.step_height
     places = (feet for x, y in columns for feet in floors(x, y))

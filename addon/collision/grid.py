@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections import deque
 from collections.abc import Iterator, Sequence
 from math import floor
 from typing import NamedTuple
@@ -70,8 +69,7 @@ class Grid:
         low = np.minimum.reduceat(sides[:3], starts, 1)
         high = np.maximum.reduceat(sides[3:], starts, 1)
         self._bundles = _Runs(starts, np.concatenate([low, high]))
-        self._recent: deque[tuple[float, float, float, float, float, float, list[Cell]]]
-        self._recent = deque(maxlen=RECENT)
+        self._recent: list[tuple[float, float, float, float, float, float, list[Cell]]] = []
         self._blocks: dict[Index, _Runs] = {}
         self._cells: dict[Index, list[Cell]] = {}
         self._ranges: dict[tuple[int, ...], list[Cell]] = {}
@@ -156,7 +154,7 @@ class Grid:
             for c in (self._in_range(key) if in_range is None else in_range)
             if c.z1 >= z0 and c.x0 <= x1 and c.x1 >= x0 and c.y0 <= y1 and c.y1 >= y0 and c.z0 <= z1
         ]
-        self._recent.appendleft((x0, x1, y0, y1, z0, z1, nearby))
+        self._recent = [(x0, x1, y0, y1, z0, z1, nearby), *self._recent[: RECENT - 1]]
         return nearby
 
     def _in_range(self, key: tuple[int, ...]) -> list[Cell]:

@@ -39,7 +39,6 @@ class Solid:
         reach = foot_limit = head_limit = radius + margin
         foot, head = z + radius, z + height - radius
         has_side = head - foot > ROUND_CAPSULE * radius
-        foot_hit = head_hit = side = None
         cells = self.grid.cells(
             x - reach, x + reach, y - reach, y + reach, z - margin, head + reach
         )
@@ -49,6 +48,7 @@ class Solid:
             cell_z, floor_z, owner = floor
             if 0 < (above := foot - cell_z - floor_z) <= reach:
                 return [_new(Contact, (above - radius, UP, (x, y, foot - above), True, owner))]
+        foot_hit = head_hit = side = None
         for cell in cells:
             local_x, local_y = x - cell.x, y - cell.y
             if cell.z0 <= foot + foot_limit:

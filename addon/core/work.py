@@ -34,7 +34,4 @@ def quiet_collector() -> Iterator[None]:
         yield
     finally:
         if was_on:
-            # What was made meanwhile is meant to last. This files it as old, with no look at it.
-            gc.freeze()
-            gc.unfreeze()
             gc.enable()

@@ -231,7 +231,7 @@ class _Spans:
         # Over a long steady run, the least error in a slope would bend the curve too far.
         slack = STRAIGHT * abs(chord) + self.limits[first] / 8
         is_steady = max(abs(leaving - chord), abs(arriving - chord)) <= slack
-        for out, into in [(leaving, arriving), (chord, chord)][: 1 + is_steady]:
+        for out, into in [(leaving, arriving), (chord, chord)][: 2 if is_steady else 1]:
             # A coarse look first: most long spans fail by far.
             for stride in dict.fromkeys((1 + (last - first) // 128, 1)):
                 inside = slice(first, last, stride)

@@ -2,6 +2,7 @@
 
 import collections
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from ..animation.clip_types import clip_types
@@ -96,10 +97,16 @@ def _plain(value: Any) -> Any:
 def read_state(data: Any, settings: Settings) -> State:
     """One to go on from."""
     memories = registry.declared(Memory).values()
-    known = [f"memory.{each.name}.{key}" for each in memories for key in each.blank._fields]
+    known = {
+        f"memory.{each.name}.{key}": sample
+        for each in memories
+        for key, sample in each.blank._asdict().items()
+    }
     given = checks.mapping(
         _migrated(data), "state", ("format", "ledge", *PLAYBACK, *RESUME, *known)
     )
+    for name, sample in known.items():
+        _like(sample, given.get(name, sample), name)
     state = recall_state(given | {"format": FORMAT})
     state.buttons = checked_buttons(list(state.buttons))
     state.clip = checks.choice(state.clip, "clip", clip_types())
@@ -138,10 +145,10 @@ def recall_state(data: Any) -> State:
             memories[memory][key] = value
     for name, values in memories.items():
         blank = blank_of(name, values)
-        kept = {
-            key: _like(getattr(blank, key), values[key], key)
-            for key in values.keys() & blank._fields
-        }
+        kept = {}
+        for key in values.keys() & blank._fields:
+            with suppress(TraverseError):  # The ability has changed what kind of value that is.
+                kept[key] = _like(getattr(blank, key), values[key], key)
         if (record := blank._replace(**kept)) != blank or name not in registry.declared(Memory):
             state.memory = {**state.memory, name: record}
     return state

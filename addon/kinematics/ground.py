@@ -48,8 +48,8 @@ def level_step(capsule: Capsule, start: Vec3, dx: float, dy: float) -> Contact |
     x, y, z = start
     contacts = capsule.level.contacts(x + dx, y + dy, z, capsule.radius, capsule.height, TOUCH)
     if len(contacts) == 1:
-        [contact] = contacts
-        if contact.normal[2] == 1 and OVERLAP <= contact.gap <= RESTING:
+        gap, normal, _, _, _ = contact = contacts[0]
+        if normal[2] == 1 and OVERLAP <= gap <= RESTING:
             return contact
     return None
 

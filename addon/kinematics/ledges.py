@@ -273,7 +273,7 @@ class _Search:
             guess = (x, y, z + capsule.radius * (1 / stand.normal[2] - 1) + RESTING_GAP)
             has_room = False
             for height in heights:
-                climber = capsule.resized(height)
+                climber = capsule if height == capsule.height else capsule.resized(height)
                 rest = _room_near(climber, guess)
                 if rest is None:
                     continue

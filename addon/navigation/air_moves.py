@@ -17,8 +17,9 @@ from ..collision.mesh import Mesh, Piece
 from ..collision.results import Owner
 from ..collision.world import World
 from ..core import caches
-from ..core.vectors import ORIGIN, Floats, Vec2, Vec3
+from ..core.vectors import ORIGIN, UP, Floats, Vec2, Vec3, blend
 from ..kinematics import ballistics
+from ..kinematics.capsule import TOUCH
 from ..routes.steering import Meter, Steering
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
@@ -35,7 +36,7 @@ from .jump_links import (
     run_up_for,
     speed_needed,
 )
-from .links import LONGEST_FLIGHT, Held, OffMeshLink, fly, step_in, walk_back
+from .links import LONGEST_FLIGHT, Held, OffMeshLink, steer_in_air, step_in, walk_back
 from .moves import Move, all_moves, limited
 from .planner import Boundary, LinkCandidate, Planner
 
@@ -44,6 +45,9 @@ SPEED_SHARES = (0.0, 0.5, 1.0)
 FLIGHTS_A_TARGET = 2
 EASY = 0.8
 """A plain jump that needs under this share of the top speed needs no help."""
+CEILING_STEP = 0.1
+"""In heights."""
+AT_ONCE = -math.inf
 AHEAD = (1.0, 0.0)
 
 
@@ -51,15 +55,40 @@ def air_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandida
     jumps = "jump" in planner.moves
     if boundary.wall and not jumps:
         return
-    groups = [flights_of(planner.settings, moves, jumps) for moves in _combinations(planner.moves)]
-    rise = max(flight.peak for flight in groups[-1])
-    furthest = functools.partial(_furthest, groups[-1])
-    for feet in floors_in_range(planner, boundary, rise, furthest):
-        away = math.dist(boundary.footing.position[:2], feet[:2])
-        needed = speed_needed(planner, feet[2] - boundary.footing.position[2], away)
-        if away and not (jumps and needed < EASY * planner.speed):
-            for flights in groups:
+    settings, start, combinations = (
+        planner.settings,
+        boundary.footing.position,
+        _combinations(planner.moves),
+    )
+    open_flights = flights_of(settings, combinations[-1], jumps)
+    rise = max(flight.peak for flight in open_flights)
+    for feet in floors_in_range(
+        planner, boundary, rise, functools.partial(_furthest, open_flights)
+    ):
+        away, ceiling = math.dist(start[:2], feet[:2]), _ceiling(planner, start, feet, rise)
+        is_easy = jumps and ceiling > settings.height + planner.rise
+        is_easy = is_easy and speed_needed(planner, feet[2] - start[2], away) < EASY * planner.speed
+        if away and not is_easy:
+            for moves in combinations:
+                flights = flights_of(settings, moves, jumps, ceiling)
                 yield from _candidates(planner, boundary, feet, flights)
+
+
+def _ceiling(planner: Planner, start: Vec3, feet: Vec3, rise: float) -> float:
+    """The lowest over a gap, from the start's feet. Rounded down, so that few flights serve all."""
+    height, lowest, z = (
+        planner.settings.height,
+        math.inf,
+        max(start[2], feet[2]) + planner.settings.radius,
+    )
+    for share in (0.0, 0.25, 0.5, 0.75, 1.0):
+        x, y, _ = blend(start, feet, share)
+        if hit := planner.capsule.level.ray((x, y, z), UP, start[2] + rise + height - z):
+            lowest = min(lowest, hit.point[2] - start[2])
+    step = CEILING_STEP * height
+    return (
+        lowest if math.isinf(lowest) else height + TOUCH + max(0, (lowest - height) // step) * step
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,16 +108,19 @@ class AirPlan:
 
     moves: tuple[AirMove, ...]
     fall_speed: float
+    """With `AT_ONCE`, a button that is held goes down without waiting for a fall."""
 
     def held(self, steering: Steering) -> Held:
         state, settings = steering.state, steering.settings
         a_tick = settings.gravity / settings.tick_rate
-        if state.vertical_speed > 1.5 * a_tick:
-            return ("jump",) if "jump" in state.buttons else ()  # Or the jump is cut.
+        is_rising = state.vertical_speed > 1.5 * a_tick
+        uncut = ("jump",) if is_rising and "jump" in state.buttons else ()
         if move := self._next(steering):
-            is_due = state.vertical_speed <= a_tick / 2 - self.fall_speed
-            return (move.button,) if is_due and move.button not in state.buttons else ()
-        return tuple(move.button for move in self.moves if move.is_ready is None)
+            is_due = not is_rising and state.vertical_speed <= a_tick / 2 - self.fall_speed
+            return (move.button,) if is_due and move.button not in state.buttons else uncut
+        held = tuple(move.button for move in self.moves if move.is_ready is None)
+        is_due = not is_rising or self.fall_speed == AT_ONCE or not state.buttons.isdisjoint(held)
+        return (*uncut, *held) if is_due else uncut
 
     def is_over(self, steering: Steering) -> bool:
         """Whether what is left of the flight is a plain fall."""
@@ -133,27 +165,45 @@ def _combinations(moves: dict[str, Move]) -> list[tuple[AirMove, ...]]:
 
 
 @caches.of_the_file
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=128)
 def flights_of(
-    settings: Settings, moves: tuple[AirMove, ...], jumps: bool = True, timings: int = TIMINGS
+    settings: Settings,
+    moves: tuple[AirMove, ...],
+    jumps: bool = True,
+    ceiling: float = math.inf,
+    timings: int = TIMINGS,
 ) -> list[Flight]:
-    settings = limited(settings, [move.name for move in moves])
+    settings = limited(settings.replace(lock_axis="none"), [move.name for move in moves])
     depth = DEEPEST_LOOK * settings.height + settings.hand_reach
     drop = min(ballistics.jump_height(settings), depth) + depth / 2
     latest = math.sqrt(2 * settings.gravity * settings.fall_gravity_scale * drop)
-    is_timed = any(move.is_ready for move in moves)
-    falls = np.linspace(0, min(latest, settings.terminal_speed), timings if is_timed else 1)
-    top = max(settings.walk_speed, settings.sprint_speed)
+    falls = [0.0]
+    if any(move.is_ready for move in moves):
+        falls = np.linspace(0, min(latest, settings.terminal_speed), timings).tolist()
+    if not all(move.is_ready for move in moves):
+        falls.append(AT_ONCE)
+    take_offs = [(True, share) for share in SPEED_SHARES] if jumps else []
+    if not jumps or ceiling < math.inf:
+        take_offs.append((False, 1.0))
+    world = _open_space(ceiling)
     return [
-        _flown(settings, AirPlan(moves, fall_speed), jumps, share * top, depth)
-        for share in (SPEED_SHARES if jumps else [1.0])
-        for fall_speed in falls.tolist()
+        _flown(world, settings, AirPlan(moves, fall), is_jump, share * settings.top_speed, depth)
+        for is_jump, share in take_offs
+        for fall in falls
     ]
 
 
-def _flown(settings: Settings, plan: AirPlan, jumps: bool, speed: float, depth: float) -> Flight:
+def _open_space(ceiling: float) -> World:
     # A world needs a face, and whatever is far under the lowest one respawns.
-    speck = Mesh(np.eye(3) - (0, 0, 1e5), np.array([[0, 1, 2]]))
+    faces = [np.eye(3) - (0, 0, 1e5)]
+    if ceiling < math.inf:
+        faces.append(np.array([(-9, -9, ceiling), (1e4, 0, ceiling), (-9, 9, ceiling)]))
+    return World([Piece(Owner("Space"), Mesh(face, np.array([[0, 1, 2]]))) for face in faces])
+
+
+def _flown(
+    world: World, settings: Settings, plan: AirPlan, jumps: bool, speed: float, depth: float
+) -> Flight:
     state = State(
         height=settings.height,
         standing_height=settings.height,
@@ -161,7 +211,7 @@ def _flown(settings: Settings, plan: AirPlan, jumps: bool, speed: float, depth: 
         take_off_velocity=(speed, 0.0),
         ground_coyote=1.0 if jumps else settings.coyote_time,
     )
-    world, start = World([Piece(Owner("Speck"), speck)]), Start(ORIGIN, 90.0, state)
+    start = Start(ORIGIN, 90.0, state)
     steering = Steering(Controller(world, settings, start, 0.0, is_traced=False), Meter())
     path = [ORIGIN, steering.tick(AHEAD, *steering.fastest, *(["jump"] if jumps else [])).position]
     for _ in range(steering.ticks(LONGEST_FLIGHT)):
@@ -188,7 +238,7 @@ class RunOff:
     def play(self, steering: Steering) -> bool:
         held = (*steering.fastest, *steering.grab)
         has_left = run_off_the_edge(steering, self.way) is not None
-        has_landed = has_left and fly(steering, self.way, held, self.target, self.plan)
+        has_landed = has_left and steer_in_air(steering, self.way, held, self.target, self.plan)
         return has_landed and step_in(steering, self.way)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..core.vectors import STILL, Vec2, Vec3
 from ..routes.steering import Steering
-from .links import fly
+from .links import steer_in_air
 from .moves import WALK
 from .planner import Boundary, LinkCandidate, Planner
 
@@ -20,7 +20,7 @@ class Drop:
         seconds = 1 + 4 * steering.settings.radius / (steering.top_speed() or 1)
         for _ in range(steering.ticks(seconds)):
             if not steering.tick(self.way).grounded:
-                return fly(steering, STILL)
+                return steer_in_air(steering, STILL)
         return False
 
 

@@ -11,7 +11,7 @@ from ..kinematics import ballistics
 from ..kinematics.ground import walk
 from ..routes.steering import EXACT, Steering
 from ..simulation.controller import Checkpoint
-from .links import OffMeshLink, Presses, fly, step_in, walk_back
+from .links import OffMeshLink, Presses, steer_in_air, step_in, walk_back
 from .planner import Boundary, LinkCandidate, Planner
 
 TARGETS_A_WAY = 2
@@ -80,7 +80,7 @@ def _jump(steering: Steering, way: Vec2, target: Vec3 | None, presses: Presses |
     if steering.tick(way, "jump", *steering.fastest).grounded:
         return False
     held = (*steering.fastest, *steering.grab, *(() if presses else ("jump",)))
-    return fly(steering, way, held, target, presses) and step_in(steering, way)
+    return steer_in_air(steering, way, held, target, presses) and step_in(steering, way)
 
 
 def run_up_for(steering: Steering, speed: float) -> float:
@@ -96,7 +96,7 @@ def long_jump_from(steering: Steering, way: Vec2, presses: Presses | None = None
         middle = (on + off) / 2
         placed = walk(capsule, footing, way[0] * middle, way[1] * middle, settings.snap_distance)
         on, off = (middle, off) if placed.support else (on, middle)
-    speed = max(settings.walk_speed, settings.sprint_speed)
+    speed = settings.top_speed
     stride, lag = (
         speed / settings.tick_rate or 1,
         speed * speed / (2 * (settings.acceleration or 1)),

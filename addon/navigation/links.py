@@ -33,7 +33,7 @@ class Presses(Protocol):
     def is_over(self, steering: Steering) -> bool: ...
 
 
-def fly(
+def steer_in_air(
     steering: Steering,
     way: Vec2,
     held: Held = (),
@@ -52,6 +52,9 @@ def fly(
             break
         if state.position[2] < floor or state.respawns != respawns:
             return False
+        if presses and target and state.position[2] >= target[2]:
+            x, y, _ = steering.way_to(target)
+            presses = presses if x * way[0] + y * way[1] > 0 else None  # It is there: come down.
         if state.ledge:
             steering.tick(way, "climb")
         elif presses and not presses.is_over(steering):

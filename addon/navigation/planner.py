@@ -57,7 +57,7 @@ class Planner:
         self.tried: set[Hashable] = set()
         """For a move to note what it need not offer again."""
         self.capsule = Capsule.of(settings, surfaces.level, settings.height)
-        self.speed = max(settings.walk_speed, settings.sprint_speed)
+        self.speed = settings.top_speed
         self.rise = min(ballistics.jump_height(settings), 100.0) if "jump" in moves else 0.0
         self.lip = settings.radius * (1 - self.capsule.ground_z)
         """How far over the feet an edge can be, and still be landed on."""

@@ -118,7 +118,7 @@ def refresh(scene: bpy.types.Scene, root: bpy.types.Object | None) -> None:
             found.colliders, found.moving_colliders = world.pieces, stopped(movers)
         if root is None:
             return
-        settings, start = characters.settings_of(root), characters.place_of(scene, root)
+        settings, start = characters.settings_of(root), characters.placement_of(scene, root)
         contents = world.contents if found.causes else None
         today = dict.fromkeys(MAPS, map_causes(contents, settings))
         today[TESTS] = take_tests.causes(scene, contents) if found.cases else None

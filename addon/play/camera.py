@@ -10,7 +10,7 @@ from ..camera import views
 from ..camera.views import Mode, View
 from ..collision.results import Level
 from ..scene import units
-from ..scene.character.characters import place_of
+from ..scene.character.characters import placement_of
 from ..scene.context import Context
 from ..simulation.trace import Trace
 
@@ -98,7 +98,7 @@ def look_at_character(context: Context, root: bpy.types.Object) -> None:
     if not (context.area and context.area.type == "VIEW_3D"):
         return
     scene, space = context.scene, context.space_data
-    position, heading, *_ = place_of(scene, root)
+    position, heading, *_ = placement_of(scene, root)
     view = View(Mode.FOLLOW, heading + 30, -22.0, 16.0)
     scale = units.metres_per_unit(scene)
     region = space.region_3d

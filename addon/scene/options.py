@@ -15,9 +15,10 @@ COLLISION_MODES = (
         "VISIBLE",
         "When Visible",
         "Collide when it is shown, and not as wire; or if named as a proxy",
+        0,
     ),
-    ("NEVER", "Never", "Let characters pass through"),
-    ("ALWAYS", "Always", "Collide even when hidden or drawn as wire"),
+    ("NEVER", "Never", "Let characters pass through", 1),
+    ("ALWAYS", "Always", "Collide even when hidden or drawn as wire", 2),
 )
 
 
@@ -62,9 +63,9 @@ def _set_moves(options: Any, bits: int) -> None:
 
 
 KEY_SPACINGS = (
-    ("SPARSE", "Few Keys", "Keys at the true times of events, and as few between as will do"),
-    ("WHOLE", "Few Keys, on Whole Frames", "The same, but never between two frames"),
-    ("EVERY", "Every Frame", "A key on every frame"),
+    ("SPARSE", "Few Keys", "Keys at the true times of events, and as few between as will do", 0),
+    ("WHOLE", "Few Keys, on Whole Frames", "The same, but never between two frames", 1),
+    ("EVERY", "Every Frame", "A key on every frame", 2),
 )
 
 

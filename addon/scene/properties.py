@@ -23,15 +23,16 @@ from .property_kinds import announce_change, overridable
 from .setting_properties import TraverseSettings
 
 RULES = (
-    ("EVER", "Happens", "At least once"),
-    ("NEVER", "Never", "Not once"),
-    ("EXACTLY", "Exactly", "So many times"),
+    ("EVER", "Happens", "At least once", 0),
+    ("NEVER", "Never", "Not once", 1),
+    ("EXACTLY", "Exactly", "So many times", 2),
 )
 
 
 class TraverseExpectation(bpy.types.PropertyGroup):
     if TYPE_CHECKING:
         event: str
+        event_name: str
         rule: str
         count: int
     else:
@@ -40,7 +41,9 @@ class TraverseExpectation(bpy.types.PropertyGroup):
             name="Event",
             items=live_items(lambda: registry.declared(EventType), blend.EVENTS),
             default=blend.number_of("respawn", blend.EVENTS),
+            update=lambda row, _context: setattr(row, "event_name", row.event),
         )
+        event_name: overridable(StringProperty, description="For when its ability is not there")
         rule: overridable(EnumProperty, name="Rule", items=RULES, default="NEVER")
         count: overridable(IntProperty, name="Times", default=1, min=0)
 

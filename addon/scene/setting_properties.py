@@ -1,14 +1,19 @@
 """A character's settings as Blender's properties. They come and go with the abilities."""
 
+import json
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
+from ..abilities.crouch import fitted_height
+from ..core.errors import TraverseError
 from ..formats import blend
 from ..simulation import registry
-from ..simulation.ability import Setting
-from ..simulation.settings import Settings, with_values
+from ..simulation.ability import Ability, Setting
+from ..simulation.settings import Settings, checked_value, with_values
 from .character import capsule_mesh
 from .context import Context
 from .enums import items_of
@@ -19,27 +24,38 @@ _attached: dict[str, tuple[Setting, str]] = {}
 
 
 class TraverseSettings(bpy.types.PropertyGroup):
+    """Users' abilities keep theirs in two properties that are always there.
+
+    Blender drops a library override of a property that is not, as the file opens.
+    """
+
     if TYPE_CHECKING:
         abilities: str
+        own_values: str
     else:
         abilities: overridable(
             StringProperty,
             description="The users' own abilities that are on, whether or not they are installed",
             update=announce_change,
         )
+        own_values: overridable(StringProperty, description="Their settings, as JSON", default="{}")
 
     def read(self) -> Settings:
         """The checked settings. Each is the number that was typed, not its float32 neighbour."""
         values = {name: getattr(self, name) for name in registry.declared(Setting)}
-        typed = {n: as_typed(v) for n, v in values.items() if isinstance(v, float)}
-        return with_values(Settings(registry.missing(self.abilities.split())), values | typed)
+        values |= {n: as_typed(v) for n, v in values.items() if isinstance(v, float)}
+        # One that its ability no longer allows shows as the default, and must not be run as that.
+        stored, on = json.loads(self.own_values), self.abilities.split()
+        for name in stored.keys() & values:
+            if registry.owner_of(Setting, name).id in on:
+                values[name] = stored[name]
+        return with_values(Settings(registry.missing(on)), values)
 
     def write(self, settings: Settings) -> None:
         self.abilities, values = " ".join(registry.missing(settings.abilities)), settings.to_dict()
         # In order of declaration, so the crouch height is set after what would refit it.
         for name, declared in registry.declared(Setting).items():
-            owner = registry.owner_of(Setting, name)
-            if name in values or name == owner.switch:
+            if name in values or name == registry.owner_of(Setting, name).switch:
                 setattr(self, name, values.get(name, declared.default))
 
     def set_ability(self, ability: str, is_on: bool) -> None:
@@ -72,7 +88,7 @@ def _detach(names: list[str]) -> None:
 
 
 def _resized(group: Any, _context: Context) -> None:
-    fitted = min(max(group.crouch_height, 2 * group.radius), group.height)
+    fitted = fitted_height(group.crouch_height, group.radius, group.height)
     if fitted != group.crouch_height:
         group.crouch_height = fitted
     capsule_mesh.fit(group.id_data, group.radius, group.height)
@@ -87,11 +103,8 @@ def _property(setting: Setting) -> Any:
         "default": default,
         "update": _resized if setting.name in ("radius", "height") else announce_change,
     }
-    if setting.name == owner.switch and not owner.is_built_in:
-        # Kept by the ability's name, so that a file can say what it lacks.
-        common["get"] = lambda group: owner.id in group.abilities.split()
-        common["set"] = lambda group, is_on: group.set_ability(owner.id, is_on)
-        return BoolProperty(options=set(), **common)
+    if not owner.is_built_in:
+        common["get"], common["set"] = _accessors(setting, owner)
     if isinstance(default, str):
         return overridable(EnumProperty, items=items_of(setting.choices, blend.LOCK_AXES), **common)
     if isinstance(default, bool):
@@ -102,3 +115,25 @@ def _property(setting: Setting) -> Any:
     return overridable(
         FloatProperty, min=setting.low, max=setting.high, soft_max=soft_max, step=step, **common
     )
+
+
+def _accessors(setting: Setting, owner: Ability) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    if setting.name == owner.switch:
+        return (
+            lambda group: owner.id in group.abilities.split(),
+            lambda group, is_on: group.set_ability(owner.id, is_on),
+        )
+    numbers = {name: number for name, _, _, number in items_of(setting.choices, blend.LOCK_AXES)}
+    names = {number: name for name, number in numbers.items()}
+
+    def get(group: TraverseSettings) -> Any:
+        value = setting.default
+        with suppress(TraverseError, KeyError):
+            value = checked_value(setting, json.loads(group.own_values)[setting.name])
+        return numbers[str(value)] if numbers else value
+
+    def put(group: TraverseSettings, value: Any) -> None:
+        value = names[value] if names else as_typed(value) if type(value) is float else value
+        group.own_values = json.dumps(json.loads(group.own_values) | {setting.name: value})
+
+    return get, put

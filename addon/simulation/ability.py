@@ -76,6 +76,9 @@ class Mode(Activity):
     move: Callable[[TickContext], object]
     on_input: Callable[[TickContext], bool | None] | None = None
     """Only if it gives True, having ended the mode, do the abilities get this tick's presses."""
+    _: KW_ONLY
+    on_exit: Callable[[TickContext], object] | None = None
+    """However it ends: by itself, or by a launch, another mode or a respawn."""
     carry: Callable[[State, Callable[[Vec3], Vec3]], object] | None = None
     """Moves the points that it remembers along with a ledge that is held."""
     check: Callable[[State], object] | None = None
@@ -101,7 +104,10 @@ class Memory(Part, Generic[Record]):
     """What an ability keeps between ticks. It is in the state, so it is rewound and stored too."""
 
     blank: Record
-    """A named tuple of the defaults: switches, numbers, names, and tuples of numbers."""
+    """A named tuple of the defaults: switches, numbers, names, and tuples of numbers.
+
+    Files hold the names of its fields, so those never change.
+    """
 
     def read(self, state: State) -> Record:
         return state.memory.get(self.name, self.blank)  # type: ignore[no-any-return]

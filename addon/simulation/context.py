@@ -82,8 +82,8 @@ class TickContext:
     is_near_mover: bool = False
     earlier: tuple[Moment, Vec3] | None = None
     """In a world with movers: the level and the feet as this tick began."""
-    faced: Vec3 | None = None
-    """The last direction and heading that were found to agree."""
+    faced: tuple[Vec2, float] | None = None
+    """The last input and heading that were found to agree."""
     _level_ground: tuple[Owner | None, tuple[Touch, ...]] = (None, ())
 
     def emit(
@@ -125,12 +125,18 @@ class TickContext:
         self._reset()
 
     def start_mode(self, name: str) -> None:
-        self.mode, self.state.activity = self.rules.modes[name], name
+        mode = self.rules.modes[checks.choice(name, "mode", self.rules.modes)]
+        if self.state.ledge:
+            self.leave_ground()
+        self.end_mode()
+        self.mode, self.state.activity = mode, mode.name
         self._reset()
 
     def end_mode(self) -> None:
-        state = self.state
+        state, ended = self.state, self.mode
         self.mode, state.activity, state.ledge, state.turning_to = None, JUMPING, None, STILL
+        if ended and ended.on_exit:
+            ended.on_exit(self)
 
     def move_and_slide(self, velocity: Vec3) -> tuple[Vec2, ...]:
         """For a mode: go at a velocity for this tick. Gives the normals of what was in the way."""

@@ -61,6 +61,7 @@ class Controller:
             hook(context)
         if is_traced:
             self._record()
+        context.events.clear()  # An event belongs to a tick, and there has been none.
         context.tick = 1
 
     @classmethod
@@ -118,7 +119,8 @@ class Controller:
         self._read_input(command)
         if not self.world.movers or self._move_platforms():
             self._move()
-        locomotion.turn(context)
+        if state.turning_to != STILL or context.faced != (state.wish_direction, state.heading):
+            locomotion.turn(context)
         if not state.grounded and self._has_fallen_out():
             spawn.respawn(context, self.world)
         for hook in context.rules.after_move:

@@ -66,11 +66,8 @@ def driven_move(context: TickContext, velocity: Vec3) -> tuple[Vec2, ...]:
     if result.ceiling:
         state.vertical_speed = min(0.0, z)
     arrive(context, result.placed)
-    if result.placed.support:
-        context.emit("land", 1.0, max(0.0, -z))
-        _land(context)
-        if result.left:
-            return _walk(context, capsule, x * dt * result.left, y * dt * result.left)
+    if result.placed.support and _land(context, 1.0, -z) and result.left:
+        return _walk(context, capsule, x * dt * result.left, y * dt * result.left)
     return result.placed.barriers
 
 
@@ -119,8 +116,8 @@ def air_move(context: TickContext) -> None:
         lose_speed_to(context, placed.barriers)
     if result.ceiling and speed > 0:
         time = ballistics.time_of_rise(speed, rise, dt, settings, fastest, falling=False)
-        context.emit("head_bump", time / dt)
         state.vertical_speed = min(0.0, state.vertical_speed)
+        context.emit("head_bump", time / dt)
     elif speed > 0 >= state.vertical_speed:
         context.emit("apex", min(1.0, speed / settings.gravity / dt))
 
@@ -132,9 +129,7 @@ def air_move(context: TickContext) -> None:
             ballistics.time_of_rise(speed, rise, dt, settings, fastest, True) if from_above else dt
         )
         impact = _impact(context, placed.support, speed, time, fastest)
-        context.emit("land", time / dt, max(0.0, impact))
-        _land(context)
-        if result.left and (dx or dy):
+        if _land(context, time / dt, impact) and result.left and (dx or dy):
             _walk(context, capsule, dx * result.left, dy * result.left)
 
 
@@ -174,13 +169,16 @@ def lose_speed_to(context: TickContext, barriers: tuple[Vec2, ...]) -> None:
     state.impulse = clipped(state.impulse, barriers)
 
 
-def _land(context: TickContext) -> None:
-    state = context.state
+def _land(context: TickContext, share: float, impact: float) -> bool:
+    """Whether it is to go on along the ground: an ability may answer the event with a bounce."""
+    state, mode = context.state, context.mode
     (x, y), (impulse_x, impulse_y) = state.input_velocity, state.impulse
     state.input_velocity = (x + impulse_x, y + impulse_y)
     state.take_off_velocity = state.impulse = state.turning_to = STILL
     state.vertical_speed, state.wall_coyote, state.base_velocity = 0.0, 0.0, ORIGIN
     state.landing = LANDING_TIME
+    context.emit("land", share, max(0.0, impact))
+    return state.grounded and context.mode is mode
 
 
 def arrive(context: TickContext, placed: Placement) -> None:
@@ -218,8 +216,6 @@ def turn(context: TickContext) -> None:
         x, y = state.wish_direction
         if not ((x or y) and (state.grounded or (settings.turn_in_air and not context.mode))):
             return
-    if context.faced == (x, y, state.heading) and state.turning_to is STILL:
-        return
     # The heading never wraps, so that its curve has no jumps.
     needed = (heading_of(x, y) - state.heading + 180) % 360 - 180
     most = settings.turn_speed * context.dt
@@ -227,7 +223,7 @@ def turn(context: TickContext) -> None:
         state.turning_to = STILL
         if not -1e-9 <= needed <= 1e-9:
             state.heading += needed
-        else:
-            context.faced = x, y, state.heading
+        elif (x, y) == state.wish_direction:
+            context.faced = state.wish_direction, state.heading
     else:
         state.heading += math.copysign(most, needed)

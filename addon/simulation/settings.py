@@ -57,8 +57,10 @@ class Settings:
 
     def replace(self, **changes: Any) -> "Settings":
         """With no checks."""
-        values = {name: value for name, value in vars(self).items() if name != "abilities"}
-        return Settings(registry.missing(self.abilities), **values | changes)
+        return Settings(registry.missing(self.abilities), **self._values() | changes)
+
+    def _values(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "abilities"}
 
     def to_dict(self) -> dict[str, Any]:
         """Less those of users' abilities that are off, so that no file needs them."""
@@ -80,7 +82,11 @@ class Settings:
             if each.switch and (each.id in abilities) != (each.id in self.abilities)
         }
         kept = [each for each in registry.missing(self.abilities) if each in abilities]
-        return Settings(kept, **self.to_dict() | switches)
+        return Settings(kept, **self._values() | switches)
+
+    @property
+    def top_speed(self) -> float:
+        return max(self.walk_speed, self.sprint_speed)
 
     def gait_speed(self, buttons: Collection[str], is_crouched: bool = False) -> float:
         """At full input."""

@@ -47,10 +47,10 @@ def enter(context: TickContext, position: Vec3) -> None:
 
 def respawn(context: TickContext, world: World) -> None:
     state = context.state
+    context.end_mode()
     context.stop()
     context.leave_ground()
     context.resize(state.safe_height)
-    context.end_mode()
     state.on_wall = False
     safe, state.respawns = state.safe_position, state.respawns + 1
     level = context.capsule.level

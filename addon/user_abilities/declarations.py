@@ -71,6 +71,8 @@ def check(ability: Any) -> None:
             raise TraverseError(
                 "its switch must name one of its settings, with False as the default"
             )
+        if len(_parts(Move, [ability])) > 1:
+            raise TraverseError("it can have one Move, since a search turns all of it on or off")
         if len(_parts(Move, everyone)) > MOST_MOVES:
             raise TraverseError(f"the search takes up to {MOST_MOVES} moves")
 
@@ -89,7 +91,7 @@ def _reserved(kind: type[Part]) -> Collection[str]:
     attributes = {*dir(Settings), *vars(TraverseSettings), *dir(group), *keyword.kwlist}
     attributes -= registry.declared(Setting).keys()
     taken: dict[type[Part], Collection[str]] = {
-        Setting: {"abilities", "name", "rna_type", *attributes},
+        Setting: {"abilities", "own_values", "name", "rna_type", *attributes},
         Button: {MOVE, *bindings.STEERING, *bindings.CONTROLS},
         EventType: FLAG_BITS,
         Move: {NOT_REACHED, "trap", "start"},
@@ -130,6 +132,9 @@ def _check_part(part: Part, everyone: list[Ability]) -> None:
             if isinstance(value, tuple) and not (value and all(type(n) is float for n in value)):
                 raise TraverseError(f"{key} must be a tuple of floats, such as (0.0, 0.0)")
             checks.like(value, value, key)
+    elif isinstance(part, CallType):
+        for key, highest in checks.mapping(part.limits, "its limits", part.limits).items():
+            checks.number(highest, checks.text(key, "an argument"), 0)
     elif isinstance(part, Move):
         checks.like((0, 0, 0), part.color, "its color", 255)
         checks.whole_number(part.rank, "its rank", 1, 10**6)
@@ -175,5 +180,9 @@ def _check_button(button: Button) -> None:
     ):
         if (spelt := checks.choice(name, kind, known)) != name:
             raise TraverseError(f'Blender spells that {kind} "{spelt}"')
-    if fixed := {*button.keys} & {*bindings.BAKE_KEYS, *bindings.STOP_KEYS}:
-        raise TraverseError(f"the key {min(fixed)} ends play")
+    taken = dict.fromkeys((*bindings.BAKE_KEYS, *bindings.STOP_KEYS), "Stop")
+    for action in (bindings.STEERING | bindings.CONTROLS).values():
+        taken |= dict.fromkeys(action.keys, action.label)
+    for key in button.keys:
+        if key in taken:
+            raise TraverseError(f"play uses the key {key} for {taken[key]}")

@@ -3,24 +3,31 @@
 import dataclasses
 import functools
 import inspect
+import operator
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..animation.clip_types import clip_types
-from ..animation.procedural_poses import Shape
+from ..animation.procedural_poses import Foot, Hand, Shape
 from ..core import checks
 from ..core.errors import AbilityError, TraverseError
+from ..kinematics.climb_path import Ledge
 from ..simulation import registry
 from ..simulation.ability import Ability, Activity, Memory
+from ..simulation.commands import checked_buttons
 from ..simulation.context import FASTEST, TickContext
 from ..simulation.settings import LONGEST, Settings
+from ..simulation.state import State
 
 OUR_FOLDER = Path(__file__).parents[1]
 OUR_PACKAGE = __name__.rsplit(".", 2)[0] + "."
 RESULTS = {"pose": Shape, "fit_settings": Settings, "summary": list, "fit": tuple}
 """What the functions of these names must give."""
+FIELDS = [field.name for field in dataclasses.fields(State)]
+_values_of = operator.attrgetter(*FIELDS)
+_BLANKS = _values_of(State())
 
 
 def guarded(ability: Ability) -> Ability:
@@ -44,12 +51,10 @@ def _with_guards(declared: Any, ability: Ability) -> Any:
 
 
 def _guard(function: Callable[..., Any], name: str, ability: Ability) -> Callable[..., Any]:
-    memories = registry.parts_of(ability, Memory)
-
     def items(generator: Iterator[Any]) -> Iterator[Any]:
         try:
             yield from generator
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             _blame(ability, name, error)
 
     @functools.wraps(function)
@@ -57,20 +62,25 @@ def _guard(function: Callable[..., Any], name: str, ability: Ability) -> Callabl
         context = arguments[0] if isinstance(arguments[0], TickContext) else None
         if context and ability.id not in context.settings.abilities:
             return False  # A call, which comes even with the ability off.
+        before = _values_of(context.state) if context else ()
         try:
             result = function(*arguments)
             if context:
-                _check_tick(context, memories)
+                if name == "on_start" and _values_of(context.state) != before:
+                    raise TraverseError("it must not change the state, which a take may start from")
+                _check_tick(context, before)
+            if isinstance(result, Shape):
+                _check_shape(result)
             if not isinstance(result, kind := RESULTS.get(name, object)):
                 raise TraverseError(f"it must give a {kind.__name__}, not {checks.shown(result)}")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             _blame(ability, name, error)
         return items(result) if inspect.isgenerator(result) else result
 
     return call
 
 
-def _blame(ability: Ability, function: str, error: Exception) -> NoReturn:
+def _blame(ability: Ability, function: str, error: BaseException) -> NoReturn:
     if isinstance(error, AbilityError):
         raise error
     cause = str(error)
@@ -82,24 +92,52 @@ def _blame(ability: Ability, function: str, error: Exception) -> NoReturn:
     raise AbilityError(f'the ability "{ability.id}" failed in {function}: {cause}') from error
 
 
-def _check_tick(context: TickContext, memories: list[Memory[Any]]) -> None:
-    """What would hang the next move, or make a take that cannot be stored."""
+def _check_shape(shape: Shape) -> None:
+    for name, kind in (("feet", Foot), ("hands", Hand)):
+        pair = getattr(shape, name)
+        if not (len(pair) == 2 and all(isinstance(each, kind) for each in pair)):
+            raise TraverseError(f"a Shape's {name} are two of {kind.__name__}: left, then right")
+        checks.like((0.0,) * 2 * len(pair[0]), (*pair[0], *pair[1]), name)
+    for name in ("drop", "ahead", "lean", "twist", "yaw"):
+        checks.number(getattr(shape, name), name)
+
+
+def _check_tick(context: TickContext, before: tuple[Any, ...]) -> None:
+    """What would hang the next move, or make a take that cannot be stored or gone on from."""
     state = context.state
-    for name in ("input_velocity", "take_off_velocity", "impulse", "turning_to"):
-        setattr(state, name, checks.like((0.0, 0.0), getattr(state, name), name, FASTEST))
-    state.position = checks.like((0.0, 0.0, 0.0), state.position, "position")
-    state.heading = checks.number(state.heading, "heading")
-    state.vertical_speed = checks.number(state.vertical_speed, "vertical_speed", -FASTEST, FASTEST)
-    checks.number(state.height, "height", 2 * context.settings.radius - 1e-9, LONGEST)
+    for name, blank, old, new in zip(FIELDS, _BLANKS, before, _values_of(state), strict=True):
+        if new is not old:
+            setattr(state, name, _checked_field(context, name, blank, new))
     checks.number(context.fastest_fall, "fastest_fall", 0, FASTEST)
-    state.activity = checks.choice(state.activity, "state", registry.declared(Activity))
-    state.clip = checks.choice(state.clip, "clip", clip_types())
+    if context.rules.modes.get(state.activity) is not context.mode:
+        raise TraverseError("only start_mode and end_mode may change the state to or from a Mode")
     for event in context.events:
         checks.number(event.share or 0, "an event's share", 0, 1 + 1e-9)
         checks.number(event.speed or 0, "an event's speed")
         checks.text(event.object or "", "an event's name")
-    for memory in memories:
-        if record := state.memory.get(memory.name):
-            values = zip(memory.blank, record, memory.blank._fields, strict=True)
-            checked = memory.blank._make(checks.like(*each) for each in values)
-            state.memory = {**state.memory, memory.name: checked}
+
+
+def _checked_field(context: TickContext, name: str, blank: Any, value: Any) -> Any:
+    if name == "memory":
+        return {key: _checked_record(key, record) for key, record in value.items()}
+    if name == "activity":
+        return checks.choice(value, "state", registry.declared(Activity))
+    if name == "clip":
+        return checks.choice(value, name, clip_types())
+    if name == "buttons":
+        return checked_buttons(value)
+    if name == "ledge":
+        return value and Ledge(
+            *(checks.like(*pair, name) for pair in zip(Ledge(), value, strict=True))
+        )
+    if name.endswith("height"):
+        return checks.number(value, name, 2 * context.settings.radius - 1e-9, LONGEST)
+    is_speed = name.endswith(("velocity", "speed", "impulse"))
+    return checks.like(blank, value, name, FASTEST if is_speed else 1e15)
+
+
+def _checked_record(name: str, record: Any) -> Any:
+    if (memory := registry.declared(Memory).get(name)) is None:
+        raise TraverseError(f'the Memory "{name}" is not among its parts')
+    values = zip(memory.blank, record, memory.blank._fields, strict=True)
+    return memory.blank._make(checks.like(*each) for each in values)

@@ -87,3 +87,10 @@ def test_a_jump_just_before_its_end_is_kept_and_an_earlier_one_is_not():
     for ticks, jumps in ((1, 0), (9, 1)):
         run = Run(floor(), dash=True).tick(EAST, "dash").go(ticks / 60, EAST).tick(EAST, "jump")
         assert run.go(0.3).events.count("jump") == jumps
+
+
+def test_a_scripted_jump_ends_it_as_its_own_end_does():
+    run = Run(floor(), dash=True).go(0.1, EAST, "dash")
+    assert run.character.jump(7.5)
+    assert run.tick(EAST).velocity[0] == approx(4)
+    assert run.until("land", EAST).verify().trace.states[-1].memory == {}

@@ -24,7 +24,11 @@ from support.judge import Judge
 from support.runs import replay
 
 TICKS, MOST_SEEDS = 900, 20
-WITH_RULES = [a for a in (*BUILT_IN, GLIDE) if any(getattr(a, n, None) for n in HOOKS)]
+WITH_RULES = [
+    ability
+    for ability in (*BUILT_IN, GLIDE)
+    if ability.switch or any(getattr(ability, name) for name in HOOKS)
+]
 
 
 @dataclasses.dataclass

@@ -4,6 +4,7 @@ import dataclasses
 import json
 import math
 import re
+import sys
 from typing import NamedTuple
 
 import bpy
@@ -142,8 +143,16 @@ def set_to(name, value):
         (set_to("impulse", (1e9, 0)), "impulse must be from"),
         (set_to("input_velocity", (1, 0, 0)), "input_velocity must be a list of 2"),
         (set_to("activity", "FLYING"), 'unknown state "FLYING"'),
+        (set_to("activity", "HANGING"), "only start_mode and end_mode may"),
+        (set_to("base_velocity", (math.nan, 0, 0)), "base_velocity must be a finite number"),
+        (set_to("wall_normal", (1, 0, 0)), "wall_normal must be a list of 2"),
+        (lambda _: sys.exit(), "SystemExit"),
+        (
+            lambda c: api.Memory("other", Count()).update(c.state, ticks=1),
+            'the Memory "other" is not',
+        ),
         (lambda context: context.emit("flap"), 'unknown event "flap"'),
-        (lambda context: context.start_mode("FLYING"), "KeyError: 'FLYING'"),
+        (lambda context: context.start_mode("FLYING"), 'unknown mode "FLYING"'),
         (lambda context: context.move_and_slide((1e9, 0, 0)), "ValueError: a velocity must be up"),
         (lambda context: COUNT.update(context.state, ticks=[1]), "ticks must be a number"),
     ],
@@ -188,7 +197,10 @@ def test_the_search_says_what_it_does_not_try():
         (own(api.Button("rewind", ("F",), "")), "Traverse has that one"),
         (own(api.Button("fly", ("f",), "")), 'Blender spells that key "F"'),
         (own(api.Button("fly", "F", "")), "its keys must be a list"),
-        (own(api.Button("fly", ("ESC",), "")), "the key ESC ends play"),
+        (own(api.Button("fly", ("ESC",), "")), "play uses the key ESC for Stop"),
+        (own(api.Button("fly", ("X",), "")), "play uses the key X for Leave Out"),
+        (own(api.CallType("boost", ["speed"], print)), "its limits must be an object"),
+        (own(api.Move("fly"), api.Move("swoop")), "it can have one Move"),
         (own(api.Button("fly", ("F",), "", "WINGS")), 'unknown icon "WINGS"'),
         (own(api.Activity("FLYING", 7, "")), "its number must be from 100"),
         (own(api.Mode("FLYING", 100, "", "fly", print)), 'no ClipType is called "fly"'),
@@ -213,3 +225,98 @@ def test_a_script_can_be_run_again_and_a_built_in_move_cannot_be_taken_away(scen
         assert (settings.side, settings.mine) == ("out", True)
     with pytest.raises(api.TraverseError, match='unknown ability of your own "jump"'):
         api.unregister_ability("jump")
+
+
+def test_nothing_happens_before_the_first_tick(scene):
+    scenes.add_floor()
+    root = api.add_character()
+    with registered(own(api.EventType("hum"), describe=lambda context: context.emit("hum"))):
+        take = scenes.add_take(root, (0.05, EAST), settings={"mine": True})
+        assert [event.tick for event in take.trace.events] == [1, 2, 3]
+    with (
+        registered(own(COUNT, on_start=lambda context: COUNT.update(context.state, ticks=3))),
+        pytest.raises(api.TraverseError, match="on_start: it must not change the state"),
+    ):
+        Run(levels.floor(), mine=True)
+
+
+def test_a_landing_can_be_answered_with_a_bounce():
+    with registered(own(on_support=lambda context: context.launch(8))):
+        run = Run(levels.floor(), at=(0, 0, 2), mine=True).until("land", EAST).until("apex", EAST)
+        assert (run.events, run.position[2]) == (["land", "apex"], approx(8**2 / 40, abs=0.01))
+
+
+def test_a_mode_that_starts_in_a_hang_lets_go():
+    mode = api.Mode("BACKING", 100, "", "fall", lambda context: context.move_and_slide((-3, 0, 0)))
+    call = api.CallType("back", {}, lambda context: context.start_mode("BACKING"))
+    with registered(own(mode, call)):
+        run = Run(levels.floor(), levels.block(0.35, 3), mine=True).until("grab", EAST, "jump")
+        run.character.call("back")
+        assert (run.go(0.1).velocity, run.trace.states[-1].ledge) == (approx((-3, 0, 0)), None)
+
+
+def test_a_pose_that_is_no_shape_of_a_body_is_named(scene):
+    scenes.add_floor()
+    root = api.add_character()
+    api.add_mannequin(root)
+    clip = api.ClipType("odd", "", pose=lambda *_: api.Shape(feet=api.Foot()))
+    with registered(own(clip, describe=set_to("clip", "odd"))):
+        take = scenes.add_take(root, (0.1, EAST), settings={"mine": True})
+        with pytest.raises(api.TraverseError, match="failed in pose: a Shape's feet are two"):
+            api.bake(root, take)
+
+
+def test_a_field_that_changes_its_kind_takes_its_default(scene):
+    scenes.add_floor()
+    root, fuel = api.add_character(), api.Memory("count", Count(0.0))
+    with registered(own(fuel, after_move=lambda context: fuel.update(context.state, ticks=0.5))):
+        take = scenes.add_take(root, (1, EAST), settings={"mine": True})
+        api.trim_take(take, 9, 20)
+    with registered(own(COUNT)):
+        assert take.trace.start.state.memory == take.trace.states[3].memory == {}
+
+
+def test_a_route_that_turns_it_on_has_the_character_s_values_and_a_lost_choice_is_named(scene):
+    scenes.add_floor()
+    root = api.add_character()
+    route = {"character": root.name, "abilities": ["test.mine"], "steps": []}
+    with registered(own(api.Setting("side", "in", "", "", choices=("in", "out")))):
+        root.traverse.settings.side = "out"
+        assert api.simulate(route).settings.side == "out"
+        root.traverse.settings.mine = True
+        api.register_ability(own(api.Setting("side", "in", "", "", choices=("in", "up"))))
+        with pytest.raises(api.TraverseError, match='unknown side "out"'):
+            api.simulate(route)
+
+
+def test_a_test_that_expects_its_event_is_copied_whole_and_names_it(scene):
+    scenes.add_floor()
+    take = scenes.add_take(api.add_character(), (0.1, EAST))
+    with registered(GLIDE):
+        take.item.is_test, take.item.expected.add().event = True, "glide"
+    copy = api.duplicate_take(take)
+    with pytest.raises(RuntimeError, match='the event "glide", whose ability is not installed'):
+        bpy.ops.traverse.run_tests()
+    with registered(GLIDE):
+        assert copy.item.expected[0].event == "glide"
+
+
+def test_an_override_keeps_its_values_when_the_script_runs_after_the_file_opens(scene, tmp_path):
+    api.add_character()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, wanted):
+        wanted.objects = ["Character"]
+    root = wanted.objects[0].override_create()
+    bpy.context.scene.collection.objects.link(root)
+    root.override_library.is_system_override = False
+    with registered(GLIDE):
+        settings = root.traverse.settings
+        assert not any(map(settings.is_property_readonly, ("glide", "glide_fall_speed")))
+        settings.glide, settings.glide_fall_speed = True, 4
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.revert_mainfile()
+    scenes.save_and_reopen(tmp_path / "shot.blend")
+    with registered(GLIDE):
+        settings = bpy.context.scene.objects[0].traverse.settings.read()
+        assert (settings.glide, settings.glide_fall_speed) == (True, 4)

@@ -183,8 +183,8 @@ def crossings(trace, world, judge, feet):
 def substeps(controller, command):
     legs = []
 
-    def watched(body, start, *arguments):
-        placed = depenetration.resolve_penetration(body, start, *arguments)
+    def watched(capsule, start, *arguments):
+        placed = depenetration.resolve_penetration(capsule, start, *arguments)
         if placed:
             legs.append((start, placed.position))
         return placed

@@ -7,7 +7,7 @@ from ...analysis.lanes import Lane
 from ...analysis.obstacles import jump_onto
 from ...core.vectors import Vec2, Vec3
 from ...kinematics import ledges
-from ...navigation.links import fly
+from ...navigation.links import steer_in_air
 from ...navigation.planner import Boundary, LinkCandidate, Planner
 from ...routes.steering import EXACT, Steering
 from ...simulation.state import CLIMBING
@@ -21,7 +21,7 @@ class Climb:
     def play(self, steering: Steering) -> bool:
         for _ in range(steering.ticks(0.3)):
             if steering.tick(self.way, "climb").activity == CLIMBING:
-                return fly(steering, self.way)
+                return steer_in_air(steering, self.way)
         return False
 
 

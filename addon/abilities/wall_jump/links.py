@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...analysis.lanes import Lane
 from ...core.vectors import Vec2, Vec3
 from ...kinematics import ballistics
-from ...navigation.links import fly, step_in
+from ...navigation.links import steer_in_air, step_in
 from ...navigation.planner import Boundary, LinkCandidate, Planner, Played
 from ...routes.steering import EXACT, Steering
 from . import rules
@@ -36,7 +36,7 @@ class WallJumps:
 
 
 def _leave(steering: Steering, way: Vec2) -> bool:
-    return fly(steering, way, (*HELD, *steering.grab)) and step_in(steering, way)
+    return steer_in_air(steering, way, (*HELD, *steering.grab)) and step_in(steering, way)
 
 
 def _wall_to_wall(steering: Steering, way: Vec2) -> Iterator[int]:
@@ -44,7 +44,7 @@ def _wall_to_wall(steering: Steering, way: Vec2) -> Iterator[int]:
     height, slowest = -math.inf, 2 * steering.settings.gravity / steering.settings.tick_rate
     steering.tick(way, "jump")
     for count in range(1, MOST_IN_A_ROW + 1):
-        fly(steering, way, HELD, until_wall=True)
+        steer_in_air(steering, way, HELD, until_wall=True)
         # Ride the wall to the top of the rise, and let go of the button in time to press it again.
         while steering.state.on_wall and steering.state.vertical_speed > slowest > 0:
             steering.tick(way, "jump")

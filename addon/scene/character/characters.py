@@ -60,7 +60,7 @@ def add_character_around(scene: bpy.types.Scene, visual: bpy.types.Object) -> bp
     low, high = world_bounds(visual)
     scale = units.metres_per_unit(scene)
     x, y, z = (low.x + high.x) / 2 * scale, (low.y + high.y) / 2 * scale, low.z * scale
-    heading = place_of(scene, visual).heading
+    heading = placement_of(scene, visual).heading
     collections = [found for found in visual.users_collection if _is_local(found)]
     root = _new_root(
         scene, (x, y, z), heading, "Character", Settings(), next(iter(collections), None)
@@ -217,7 +217,7 @@ def settings_of(root: bpy.types.Object) -> Settings:
 
 def start_of(scene: bpy.types.Scene, root: bpy.types.Object, level: Level) -> Start:
     """Where play begins. A character that only fits there crouched begins crouched."""
-    settings, start = settings_of(root), place_of(scene, root)
+    settings, start = settings_of(root), placement_of(scene, root)
     x, y, z = start.position
     standing, crouching = (
         Capsule.of(settings, level, height).obstacle((x, y, z + TOUCH))
@@ -226,7 +226,7 @@ def start_of(scene: bpy.types.Scene, root: bpy.types.Object, level: Level) -> St
     return start._replace(crouched=standing is not None and crouching is None)
 
 
-def place_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> Start:
+def placement_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> Start:
     """Where an object is now and which way it faces, in metres and degrees."""
     matrix = units.in_metres(obj.matrix_world, units.metres_per_unit(scene))
     position = checks.point(matrix[:3, 3], f'the position of "{obj.name}"')

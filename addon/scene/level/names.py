@@ -43,9 +43,11 @@ class SceneNames:
         if (frame == timeline.current_frame(self.scene) or self._never_changes(obj)) and (
             shown := self._shown(obj)
         ):
-            return characters.place_of(self.scene, shown)
+            return characters.placement_of(self.scene, shown)
         with evaluator_of(self.scene, [obj], obj in self._scripted) as evaluator:
-            return characters.place_of(self.scene, evaluator.evaluated(obj, evaluator.go_to(frame)))
+            return characters.placement_of(
+                self.scene, evaluator.evaluated(obj, evaluator.go_to(frame))
+            )
 
     def bounds(self, name: str) -> Bounds:
         if name not in self._bounds:

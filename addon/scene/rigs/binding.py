@@ -173,7 +173,7 @@ def add_character_with(scene: bpy.types.Scene, armature: bpy.types.Object) -> bp
     """A character where a rig stands, with that rig bound to it."""
     check_free(armature)
     timeline.depsgraph_of(scene)
-    position = characters.place_of(scene, armature).position
+    position = characters.placement_of(scene, armature).position
     root = characters.add_character(scene, position, _placing(armature)[1])
     bind(root, armature)
     return root

@@ -73,7 +73,7 @@ def _marks(curve: bpy.types.Object, scene: bpy.types.Scene, points: Floats) -> l
     for obj in scene.objects:
         named = re.match(rf"({buttons})(?![a-z])", obj.name, re.IGNORECASE)
         if named and obj.type == "EMPTY" and obj.parent in (curve, None):
-            position = characters.place_of(scene, obj).position
+            position = characters.placement_of(scene, obj).position
             radius = obj.empty_display_size * max(map(abs, obj.matrix_world.to_scale()[:])) * scale
             if obj.parent or _distance(points, np.array(position)) <= NEAR_CURVE:
                 marks.append(Mark(named[1].lower(), position, radius))

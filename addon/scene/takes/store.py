@@ -183,7 +183,9 @@ def duplicate(take: Take) -> Take:
         setattr(item, name, getattr(original, name))
     for expected in original.expected:
         added = item.expected.add()
-        added.event, added.rule, added.count = expected.event, expected.rule, expected.count
+        # As they are stored, since the event's ability may not be installed.
+        for name, value in custom(expected).items():
+            added[name] = value
     return copy
 
 
@@ -192,6 +194,5 @@ def delete(take: Take) -> None:
     data = character_data(take.character)
     index = takes_of(take.character).index(Take(take.character, take.item.uid))
     data.takes.remove(index)
-    data.active_take = max(
-        0, min(data.active_take - (index < data.active_take), len(data.takes) - 1)
-    )
+    active = data.active_take - 1 if index < data.active_take else data.active_take
+    data.active_take = max(0, min(active, len(data.takes) - 1))

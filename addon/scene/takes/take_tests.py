@@ -70,8 +70,10 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
     settings = characters.settings_of(take.character)
     with checks.error_context(f'the test "{name}"'), timeline.preserve_frame(scene):
         registry.check_installed([*dict.fromkeys(old.settings.abilities + settings.abilities)])
-        if not all(item.event for item in take.item.expected):
-            raise TraverseError("it expects an event of an ability that is not installed")
+        if unknown := [item.event_name for item in take.item.expected if not item.event]:
+            raise TraverseError(
+                f'it expects the event "{unknown[0]}", whose ability is not installed'
+            )
         world = loading.load_whole_world(scene)
         try:
             goal = take.item.goal
