@@ -24,6 +24,7 @@ ROUND_CAPSULE = 1 / 32
 LONGEST_CURTAIN = 1.0
 GRAZING = 0.01
 """A ray at a shallower cosine to a face keeps the tree's own distance."""
+_NOTHING_AHEAD = None, math.inf
 _new = tuple.__new__  # Makes a named tuple in half the time that calling its class takes.
 
 
@@ -108,8 +109,11 @@ class Solid:
             return self._look_in_halves(origin, direction, length, low, high)
         x0, x1 = (x, x + dx * length) if dx > 0 else (x + dx * length, x)
         y0, y1 = (y, y + dy * length) if dy > 0 else (y + dy * length, y)
+        cells = self.grid.cells(x0, x1, y0, y1, z if z < low else low, z if z > high else high)
+        if not cells:
+            return _NOTHING_AHEAD
         forward, nearest, limit, edge = (dx, dy, 0.0), None, length, math.inf
-        for cell in self.grid.cells(x0, x1, y0, y1, z if z < low else low, z if z > high else high):
+        for cell in cells:
             u0, v0, _, u1, v1, _ = cell.clutter
             if x1 < u0 or u1 < x0 or y1 < v0 or v1 < y0:
                 continue  # No level ray meets a floor, and that has no edge.

@@ -29,6 +29,24 @@ class Ledge(NamedTuple):
     mover: str = ""
 
 
+def is_plain_climb(capsule: Capsule, start: Vec3, ledge: Ledge) -> bool:
+    """Whether it is up a bare block, which a path is shaped to clear. It spares a dozen queries."""
+    (x, y, z), radius, lip, normal, rest = (
+        start,
+        capsule.radius,
+        ledge.lip,
+        ledge.normal,
+        ledge.rest,
+    )
+    u, v = lip[0] + normal[0] * radius, lip[1] + normal[1] * radius
+    xs, ys = (x, u, lip[0], rest[0]), (y, v, lip[1], rest[1])
+    low = min(xs) - radius, min(ys) - radius, z
+    box = (*low, max(xs) + radius, max(ys) + radius, rest[2] + capsule.height)
+    is_in_front = (x - u) * normal[0] + (y - v) * normal[1] >= OVERLAP
+    is_level = 0 <= rest[2] - lip[2] < TOUCH
+    return is_in_front and is_level and capsule.level.is_bare_ledge(box, lip, normal)
+
+
 class ClimbPath:
     """Up in front of the lip, round it, and along the top. The feet follow it."""
 
@@ -53,14 +71,14 @@ class ClimbPath:
             )
             self.points.append(point)
         self.points.append(ledge.rest)
-        self._radius, self._ledge = radius, ledge
+        self._radius = radius
         self._leap = max(0.0, lip_z - settings.hand_reach - start[2])
         self._climb_time = settings.climb_time
         self._leap_time = math.sqrt(2 * self._leap / settings.gravity) if settings.gravity else 0.0
         self.duration = self._leap_time + settings.climb_time
 
     def is_open(self, capsule: Capsule) -> bool:
-        if self._is_up_a_plain_block(capsule) or is_clear(capsule, self.points):
+        if is_clear(capsule, self.points):
             return True
         position = self.points[0]
         for index, point in enumerate(self.points[1:]):
@@ -69,17 +87,6 @@ class ClimbPath:
             if index and position[2] < point[2] - self._radius / 2:
                 return False
         return math.dist(position, self.points[-1]) < ARRIVED
-
-    def _is_up_a_plain_block(self, capsule: Capsule) -> bool:
-        """The path is shaped to clear one, which spares the ten or so queries along it."""
-        (x, y, z), (u, v, _), rest = self.points[0], self.points[1], self.points[-1]
-        radius, lip, normal = self._radius, self._ledge.lip, self._ledge.normal
-        xs, ys = (x, u, lip[0], rest[0]), (y, v, lip[1], rest[1])
-        low = min(xs) - radius, min(ys) - radius, z
-        box = (*low, max(xs) + radius, max(ys) + radius, rest[2] + capsule.height)
-        is_in_front = (x - u) * normal[0] + (y - v) * normal[1] >= OVERLAP
-        is_level = 0 <= rest[2] - lip[2] < TOUCH
-        return is_in_front and is_level and capsule.level.is_bare_ledge(box, lip, normal)
 
     def between(self, earlier: float, later: float) -> list[Vec3]:
         """The points to pass after one time, ending with the place at another."""

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ..collision.results import Hit
 from ..core.vectors import DOWN, Vec2, Vec3
 from .capsule import RESTING_GAP, SHORTEST_TREAD, TOUCH, Capsule
-from .climb_path import ClimbPath, Ledge
+from .climb_path import ClimbPath, Ledge, is_plain_climb
 from .depenetration import resolve_penetration
 from .limits import LedgeLimits
 
@@ -271,9 +271,12 @@ class _Search:
         for stand in self._stands(top, front, lip_distance, lip[2]):
             x, y, z = stand.point
             guess = (x, y, z + capsule.radius * (1 / stand.normal[2] - 1) + RESTING_GAP)
+            ledge = Ledge(stand.point, lip, normal, guess, capsule.height, stand.owner.mover)
+            if is_plain_climb(capsule, self.position, ledge):
+                return ledge
             has_room = False
             for height in heights:
-                climber = capsule if height == capsule.height else capsule.resized(height)
+                climber = capsule.resized(height)
                 rest = _room_near(climber, guess)
                 if rest is None:
                     continue

@@ -84,6 +84,7 @@ class TickContext:
     """In a world with movers: the level and the feet as this tick began."""
     faced: tuple[Vec2, float] | None = None
     """The last input and heading that were found to agree."""
+    _upright: float = 0.0
     _level_ground: tuple[Owner | None, tuple[Touch, ...]] = (None, ())
 
     def emit(
@@ -108,7 +109,12 @@ class TickContext:
 
     def gait_speed(self) -> float:
         state = self.state
-        return self.settings.gait_speed(state.buttons, state.crouched and state.grounded)
+        return self.settings.crouch_speed if state.crouched and state.grounded else self._upright
+
+    def hold(self, buttons: Buttons) -> None:
+        """Make these the buttons that are down. What follows from them is worked out once."""
+        self.pressed, self.state.buttons = buttons - self.state.buttons, buttons
+        self._upright = self.settings.gait_speed(buttons)
 
     def input_direction(self) -> Vec2 | None:
         x, y = self.state.wish_direction

@@ -44,6 +44,7 @@ class Controller:
             settings, state.copy(), capsule, 1 / settings.tick_rate, rules, is_traced
         )
         self.context, context.mode = context, rules.modes.get(state.activity)
+        context.hold(state.buttons)
         if not world.movers:
             context.state.base_velocity = ORIGIN
         if start.state is None:
@@ -101,6 +102,7 @@ class Controller:
             trace.events.pop()
         context.state, context.tick = state.copy(), tick + 1
         context.mode = context.rules.modes.get(state.activity)
+        context.hold(state.buttons)
         context.capsule.height, context.capsule.level = state.height, self.world.at(self.frame)
         context.events.clear()
         self._calls = ()
@@ -139,9 +141,11 @@ class Controller:
 
     def _read_input(self, command: Command) -> None:
         context, state, (wish, buttons, _) = self.context, self.context.state, command
-        context.pressed = buttons - state.buttons if buttons is not state.buttons else NO_BUTTONS
+        if buttons is state.buttons:
+            context.pressed = NO_BUTTONS
+        else:
+            context.hold(buttons)
         state.wish_direction = context.capsule.in_plane(*wish) if context.capsule.locked else wish
-        state.buttons = buttons
         if (mode := context.mode) and not (mode.on_input and mode.on_input(context)):
             return
         if context.pressed:

@@ -16,7 +16,6 @@ from ..core.errors import AbilityError, TraverseError
 from ..kinematics.climb_path import Ledge
 from ..simulation import registry
 from ..simulation.ability import Ability, Activity, Memory
-from ..simulation.commands import checked_buttons
 from ..simulation.context import FASTEST, TickContext
 from ..simulation.settings import LONGEST, Settings
 from ..simulation.state import State
@@ -125,7 +124,7 @@ def _checked_field(context: TickContext, name: str, blank: Any, value: Any) -> A
     if name == "clip":
         return checks.choice(value, name, clip_types())
     if name == "buttons":
-        return checked_buttons(value)
+        raise TraverseError("the buttons are the player's, and cannot be set")
     if name == "ledge":
         return value and Ledge(
             *(checks.like(*pair, name) for pair in zip(Ledge(), value, strict=True))

@@ -8,6 +8,7 @@ from mathutils.bvhtree import BVHTree
 
 from bl_ext.user_default.traverse.addon.camera import views
 from bl_ext.user_default.traverse.addon.collision.cell import BUILT
+from bl_ext.user_default.traverse.addon.core.work import quiet_collector
 from bl_ext.user_default.traverse.addon.play import prefetch
 from bl_ext.user_default.traverse.addon.scene.level import loading
 from bl_ext.user_default.traverse.addon.simulation.commands import (
@@ -48,7 +49,7 @@ class Play:
         self.builder.build_next(began)
 
     def worst_tick(self, inputs):
-        with prefetch.quiet_collector():
+        with quiet_collector():
             return max(
                 seconds(lambda each=each: self.tick(*each), time.process_time) for each in inputs
             )
