@@ -62,7 +62,7 @@ def terrain_rows():
     play = Play(scene, (14, 0, 0.7), 180)
     # A spiral, so that it is always running into ground that has not been built.
     worst = play.worst_tick(
-        stages.input_velocity(50, lambda time: 90 + math.degrees(-math.log(1 - time / 62) * 31))
+        stages.steered(50, lambda time: 90 + math.degrees(-math.log(1 - time / 62) * 31))
     )
     kept = BUILT.triangles
 
