@@ -25,9 +25,7 @@ from support.scenes import (
     skin,
 )
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.usefixtures("scene")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene")]
 RUN = ((0.4, EAST), (0.4, NORTH, "jump"), (0.7, NORTH, "crouch"))
 FRAMES = np.arange(0, 37, 3)
 CM = 0.01

@@ -29,9 +29,7 @@ from support.scenes import (
     world_path,
 )
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.usefixtures("scene")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene")]
 MIXED = (
     (0.5, IDLE),
     (1.5, EAST),

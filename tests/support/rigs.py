@@ -48,11 +48,11 @@ class Capsule:
         return bone_paths(self.armature, names, frames, part, space)
 
     def slide(self, frames, part="head"):
-        """The share of the way for which a toe that is within 2 cm of its lowest has slid."""
+        """The share of the way for which a toe within 2 cm of its lowest key has slid."""
         hips, *toes = self.paths([self.hips, *self.toes], frames, part).transpose(1, 0, 2)
         shares = []
         for toe in toes:
-            low = toe[:, 2] < toe[:, 2].min() + 0.02
+            low = toe[:, 2] < toe[np.asarray(frames) % 1 == 0, 2].min() + 0.02
             assert np.count_nonzero(low[1:] & low[:-1]) >= 3, "the foot never stays down"
             shares.append(np.hypot(*np.diff(toe[:, :2], axis=0).T)[low[1:] & low[:-1]].sum())
         return sum(shares) / np.hypot(*(hips[-1] - hips[0])[:2])
