@@ -34,7 +34,7 @@ from .scene.export import writing as exporting
 from .scene.frames import timeline
 from .scene.level import loading
 from .scene.level.names import SceneNames
-from .scene.rigs import binding, mannequin
+from .scene.rigs import binding, bone_maps, borrowing, mannequin
 from .scene.takes import retakes
 from .scene.takes import store as stored
 from .scene.takes.store import Take
@@ -86,6 +86,7 @@ __all__ = [
     "bake",
     "bake_camera",
     "bind_rig",
+    "bone_map",
     "delete_take",
     "duplicate_take",
     "export",
@@ -102,6 +103,7 @@ __all__ = [
     "trim_take",
     "unbind_rig",
     "unregister_ability",
+    "use_clips",
     "wall_obstacle",
 ]
 
@@ -202,10 +204,26 @@ def resimulate(character: bpy.types.Object, take: Take) -> Take:
 
 
 def bind_rig(
+    character: bpy.types.Object, armature: bpy.types.Object, bones: dict[str, str] | None = None
+) -> dict[str, bpy.types.Action]:
+    """Make an armature the character's body, and give the clip map that was guessed for it.
+
+    `bones` corrects the bone map, from joints to the names of bones.
+    """
+    return binding.bind(characters.checked_character(character), armature, bones)
+
+
+def bone_map(character: bpy.types.Object) -> dict[str, str]:
+    """For each joint that was found, the name of the bone whose head is there."""
+    armature = binding.required_rig(characters.checked_character(character))
+    return dict(bone_maps.bone_map_of(armature).bones)
+
+
+def use_clips(
     character: bpy.types.Object, armature: bpy.types.Object
 ) -> dict[str, bpy.types.Action]:
-    """Make an armature the character's body, and give the clip map that was guessed for it."""
-    return binding.bind(characters.checked_character(character), armature)
+    """Retarget another humanoid's clips to the character's rig, and give the new clip map."""
+    return borrowing.use_clips(characters.checked_character(character), armature)
 
 
 def add_mannequin(character: bpy.types.Object) -> bpy.types.Object:

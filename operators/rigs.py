@@ -1,16 +1,20 @@
 """Bind a rig, edit its clips, and fit the character to it."""
 
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
-from bpy.props import EnumProperty, StringProperty
+import bpy
+from bpy.props import CollectionProperty, EnumProperty, StringProperty
 
+from ..addon.animation.humanoid_map import JOINTS, title_of_joint
 from ..addon.core.errors import TraverseError, unknown
 from ..addon.scene.bake import actions
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.properties import CLIP_ITEMS, character_data
-from ..addon.scene.rigs import binding, mannequin
-from .base import CharacterOperator, LocalCharacterOperator
+from ..addon.scene.rigs import binding, bone_maps, borrowing, mannequin
+from .base import CharacterOperator, LocalCharacterOperator, Result
+from .files import FileOperator
 
 
 class UnriggedOperator(LocalCharacterOperator):
@@ -74,6 +78,90 @@ class TRAVERSE_OT_unbind_rig(LocalCharacterOperator):
 
     def run(self, context: Context) -> None:
         binding.unbind(characters.active_character(context))
+
+
+class TRAVERSE_OT_map_joint(RigOperator, LocalCharacterOperator):
+    """Choose the bone that is at this joint, and the control that moves it"""
+
+    bl_idname = "traverse.map_joint"
+    bl_label = "Map Joint"
+    bl_options = {"UNDO"}
+
+    if TYPE_CHECKING:
+        joint: str
+        bone: str
+        control: str
+    else:
+        joint: EnumProperty(items=[(joint, title_of_joint(joint), "") for joint in JOINTS])
+        bone: StringProperty(
+            name="Bone", description="The bone whose head is at the joint", options={"SKIP_SAVE"}
+        )
+        control: StringProperty(
+            name="Control",
+            description="What is keyed, if not the bone. A knee's pole is the upper leg's control",
+            options={"SKIP_SAVE"},
+        )
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
+        now = bone_maps.bone_map_of(binding.required_rig(characters.active_character(context)))
+        self.bone, self.control = (
+            now.bones.get(self.joint, ""),
+            binding.shown_control(now, self.joint),
+        )
+        title = title_of_joint(self.joint)
+        return cast(Result, context.window_manager.invoke_props_dialog(self, title=title))
+
+    def draw(self, context: Any) -> None:
+        armature: Any = binding.required_rig(characters.active_character(context))
+        layout: Any = self.layout
+        for name in ("bone", "control"):
+            layout.prop_search(self, name, armature.data, "bones")
+
+    def run(self, context: Context) -> str:
+        root = characters.active_character(context)
+        problem = binding.map_joint(root, self.joint, self.bone, self.control).problem
+        return f"It cannot be posed yet: {problem}" if problem else "It can be posed as a humanoid"
+
+
+class TRAVERSE_OT_use_clips(RigOperator, LocalCharacterOperator):
+    """Retarget the clips of another humanoid to this rig, as new actions"""
+
+    bl_idname = "traverse.use_clips"
+    bl_label = "Use Clips From"
+
+    if TYPE_CHECKING:
+        armature: str
+    else:
+        armature: StringProperty(name="Armature", options={"SKIP_SAVE"})
+
+    def run(self, context: Context) -> str:
+        root = characters.active_character(context)
+        lenders = {obj.name: obj for obj in borrowing.lenders_to(root)}
+        if self.armature not in lenders:
+            raise unknown("armature", self.armature, lenders)
+        return f"It now has {len(borrowing.use_clips(root, lenders[self.armature]))} clips"
+
+
+class TRAVERSE_OT_import_clips(FileOperator, RigOperator, LocalCharacterOperator):
+    """Retarget the clips in glTF or FBX files to this rig. Nothing else of the files is kept"""
+
+    bl_idname = "traverse.import_clips"
+    bl_label = "Import Clips"
+    bl_options = {"UNDO"}
+    suffixes = tuple(borrowing.IMPORTERS)
+
+    if TYPE_CHECKING:
+        files: Any
+    else:
+        files: CollectionProperty(
+            type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"}
+        )
+
+    def run(self, context: Context) -> str:
+        path = Path(bpy.path.abspath(self.filepath))
+        paths = [path.parent / file.name for file in self.files if file.name] or [path]
+        clips = borrowing.import_clips(characters.active_character(context), paths)
+        return f"It now has {len(clips)} clips"
 
 
 class TRAVERSE_OT_add_clip(RigOperator, LocalCharacterOperator):
@@ -150,6 +238,9 @@ CLASSES = (
     TRAVERSE_OT_bind_rig,
     TRAVERSE_OT_add_mannequin,
     TRAVERSE_OT_unbind_rig,
+    TRAVERSE_OT_map_joint,
+    TRAVERSE_OT_use_clips,
+    TRAVERSE_OT_import_clips,
     TRAVERSE_OT_add_clip,
     TRAVERSE_OT_remove_clip,
     TRAVERSE_OT_measure_rig,

@@ -1,20 +1,22 @@
 """The character's body: binding a rig, and its clips."""
 
+import json
 from typing import Any
 
 import bpy
 
 from ..addon.animation.clip_types import ClipType
+from ..addon.animation.humanoid_map import JOINTS, REQUIRED, title_of_joint
 from ..addon.animation.naming import GAITS, POSED, source_of
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.enums import title_of
 from ..addon.scene.properties import TraverseRig, character_data
-from ..addon.scene.rigs import binding
+from ..addon.scene.rigs import binding, borrowing
 from ..addon.simulation import registry
 from ..addon.simulation.settings import Settings
 from ..operators import rigs as operators
-from .base import CharacterPanel, paragraph, shown_settings
+from .base import CharacterPanel, paragraph, shown_character, shown_settings
 
 MOST_OFFERED = 5
 
@@ -26,6 +28,20 @@ class TRAVERSE_UL_clips(bpy.types.UIList):
         row = layout.split(factor=0.36)
         row.label(text=title_of(item.clip or "not installed"))
         row.label(text=item.action.name if item.action else "Choose an action")
+
+
+class TRAVERSE_MT_clip_sources(bpy.types.Menu):
+    bl_label = "Use Clips From"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        for armature in borrowing.lenders_to(characters.active_character(context)):
+            name = operators.TRAVERSE_OT_use_clips.bl_idname
+            layout.operator(name, text=armature.name, icon="ARMATURE_DATA").armature = armature.name
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator(
+            operators.TRAVERSE_OT_import_clips.bl_idname, text="glTF or FBX Files…", icon="IMPORT"
+        )
 
 
 class TRAVERSE_PT_rig(CharacterPanel):
@@ -44,6 +60,9 @@ class TRAVERSE_PT_rig(CharacterPanel):
         heading = layout.split(factor=0.68)
         heading.label(text=f"{armature.name}, {rig.height:.2f} m", icon="ARMATURE_DATA")
         heading.operator(operators.TRAVERSE_OT_unbind_rig.bl_idname)
+        if problem := _found(rig).get("problem"):
+            said = f"It cannot be posed, and only plays its own clips: {problem}. See Bone Map."
+            paragraph(layout, context, said, "ERROR")
         fits = layout.column(align=True)
         fits.operator(operators.TRAVERSE_OT_fit_capsule.bl_idname)
         if rig.clips:
@@ -83,8 +102,47 @@ class TRAVERSE_PT_rig(CharacterPanel):
             layout.prop(chosen, "action", text="")
             if chosen.clip in GAITS and chosen.action and chosen.measured == chosen.action.name:
                 layout.label(text=f"{chosen.speed:.2f} m/s, each foot down {chosen.contact:.0%}")
+        if rig.is_humanoid:
+            layout.menu(TRAVERSE_MT_clip_sources.__name__)
+        listed = {row.action.name for row in rig.clips if row.action}
+        for name in sorted(listed & {*_found(rig).get("idle", ())}):
+            paragraph(
+                layout, context, f'"{name}" does not move this rig, and is not played', "ERROR"
+            )
         for line in _stand_ins(rig, shown_settings(context)):
             paragraph(layout, context, line, "INFO")
+
+
+class TRAVERSE_PT_bone_map(CharacterPanel):
+    bl_label = "Bone Map"
+    bl_parent_id = "TRAVERSE_PT_rig"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool((root := shown_character(context)) and binding.rig_of(root))
+
+    def fill(self, layout: Any, context: Context) -> None:
+        found = _found(character_data(characters.active_character(context)).rig)
+        if not found:
+            layout.operator(operators.TRAVERSE_OT_measure_rig.bl_idname, text="Find the Joints")
+            return
+        column = layout.column(align=True)
+        for joint in JOINTS:
+            bone, control = found["joints"].get(joint, ("", ""))
+            row = column.split(factor=0.5, align=True)
+            row.alert = not bone and joint in REQUIRED
+            row.label(text=title_of_joint(joint))
+            button = row.operator(
+                operators.TRAVERSE_OT_map_joint.bl_idname,
+                text=control or bone or "None",
+                icon="CON_KINEMATIC" if control else "BONE_DATA" if bone else "NONE",
+            )
+            button.joint = joint
+
+
+def _found(rig: TraverseRig) -> dict[str, Any]:
+    return dict(json.loads(rig.found or "{}"))
 
 
 def _stand_ins(rig: TraverseRig, settings: Settings | None) -> list[str]:
@@ -102,12 +160,7 @@ def _stand_ins(rig: TraverseRig, settings: Settings | None) -> list[str]:
                 else f"uses {title_of(source or 'the rest pose')}"
             )
             missing.setdefault(said, []).append(title_of(clip))
-    lines = [f"{', '.join(clips)}: {said}" for said, clips in missing.items()]
-    return (
-        lines
-        if rig.is_humanoid
-        else [*lines, "It cannot be posed as a humanoid, so its feet are not planted"]
-    )
+    return [f"{', '.join(clips)}: {said}" for said, clips in missing.items()]
 
 
-CLASSES = (TRAVERSE_UL_clips, TRAVERSE_PT_rig)
+CLASSES = (TRAVERSE_UL_clips, TRAVERSE_MT_clip_sources, TRAVERSE_PT_rig, TRAVERSE_PT_bone_map)

@@ -117,6 +117,7 @@ class Animator:
         )
         buffer = self._contacts.apply(buffer, sample, dt, planted, not is_steady)
         self._ends = np.array([buffer.at(limb.end)[:] for limb in (*body.legs, *body.arms)])
+        buffer.move_controls()
         return buffer.pose
 
     def _since_last(self, sample: MotionSample) -> float:

@@ -13,8 +13,8 @@ from ..core.vectors import DOWN, Floats, Vec3
 from ..simulation.state import HANGING
 from .humanoid_map import Limb
 from .motion_samples import MotionSample
-from .procedural_poses import ELBOW, KNEE, ProceduralPoses
-from .skeleton import UPWARD, PoseBuffer, blended
+from .procedural_poses import ProceduralPoses
+from .skeleton import ELBOW, KNEE, UPWARD, PoseBuffer, blended
 
 SWING_CLEARANCE = 0.04
 """In metres at human size. A foot that is not planted is kept this far up, or it would skate."""

@@ -1,18 +1,31 @@
-"""Find a humanoid's parts among bones, by the names that riggers and exporters give them."""
+"""The standard humanoid: its joints, under VRM 1.0's names, and which bones they are."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-HELPERS = re.compile(r"ik|pole|target|ctrl|control|roll|twist|tweak|heel|slot|^mch|^org|end$|nub$")
-UPPER_LEG = re.compile(r"thigh|upleg|upperleg|^hip$")
-LOWER_LEG = re.compile(r"shin|calf|lowerleg|knee|^leg$")
-UPPER_ARM = re.compile(r"upperarm|uparm|^arm$")
-LOWER_ARM = re.compile(r"forearm|lowerarm|elbow")
-FOOT, TOE = re.compile(r"foot$|ankle$"), re.compile(r"toe|ball")
-HAND, HEAD = re.compile(r"hand$"), re.compile(r"head$")
-_PREFIX = re.compile(r"^(.*:|mixamorig\d*|def[-_]|bip\d*[ _]|cc_base_|j_bip_(c_)?)")
-_SIDE = re.compile(r"(left|right)|(?:^|[ ._-])([lr])(?=$|[ ._-])")
+from mathutils import Vector
+
+SIDES = {"left": 1, "right": -1}
+TRUNK = ("hips", "spine", "chest", "upperChest", "neck", "head")
+LEG = ("UpperLeg", "LowerLeg", "Foot", "Toes")
+ARM = ("Shoulder", "UpperArm", "LowerArm", "Hand")
+JOINTS = (*TRUNK, *(side + part for limb in (LEG, ARM) for side in SIDES for part in limb))
+REQUIRED = ("hips", *(side + part for side in SIDES for part in (*LEG[:3], *ARM[1:])))
+
+Joints = dict[str, int]
+"""The number of the bone whose head is at each joint."""
+
+
+@dataclass(frozen=True)
+class Bones:
+    """An armature at rest, as it stands in the world."""
+
+    names: Sequence[str]
+    parents: Sequence[int]
+    """The top ones have -1."""
+    heads: Sequence[Vector]
+    tails: Sequence[Vector]
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,7 @@ class Limb:
 
 @dataclass(frozen=True)
 class HumanoidMap:
+    joints: Mapping[str, int]
     hips: int
     spine: tuple[int, ...]
     """From above the hips to the chest."""
@@ -38,12 +52,24 @@ class HumanoidMap:
     """Each pair has the left first."""
 
 
-def split_name(name: str) -> tuple[str, int]:
-    """A bone's name as plain letters, and its side or 0."""
-    plain = _PREFIX.sub("", name.lower())
-    found = _SIDE.search(plain)
-    side = {"l": 1, "r": -1}[(found[1] or found[2])[0]] if found else 0
-    return re.sub(r"[^a-z]", "", _SIDE.sub("", plain)), side
+def title_of_joint(joint: str) -> str:
+    return re.sub("([A-Z])", r" \1", joint).title()
+
+
+def missing(joints: Collection[str]) -> list[str]:
+    """Those that it cannot be posed without."""
+    return [joint for joint in REQUIRED if joint not in joints]
+
+
+def parent_joint(joint: str, among: Collection[str]) -> str | None:
+    """The nearest one above it that a rig has."""
+    above: tuple[str, ...] = TRUNK
+    for side in SIDES:
+        if joint.startswith(side):
+            is_leg = joint.removeprefix(side) in LEG
+            above = TRUNK[:1] if is_leg else TRUNK[:4]
+            above += tuple(side + part for part in (LEG if is_leg else ARM))
+    return next((each for each in reversed(above[: above.index(joint)]) if each in among), None)
 
 
 def lineage(parents: Sequence[int], bone: int) -> list[int]:
@@ -55,62 +81,38 @@ def lineage(parents: Sequence[int], bone: int) -> list[int]:
     return line
 
 
-def find_feet(names: Sequence[str]) -> list[int]:
-    """Left then right: a toe, or else a foot. Even a rig of loose controls has these."""
-    parts, feet = [split_name(name) for name in names], []
-    for side in (1, -1):
-        for pattern in (TOE, FOOT):
-            matches = [
-                i
-                for i, (word, s) in enumerate(parts)
-                if s == side and pattern.search(word) and not HELPERS.search(word)
-            ]
-            if matches:
-                feet.append(min(matches, key=lambda i: not names[i].lower().startswith("def")))
-                break
-    return feet if len(feet) == 2 else []
+def fork(parents: Sequence[int], *bones: int) -> int:
+    """The lowest bone that is above all of them, or -1."""
+    lines = [lineage(parents, bone)[1:] for bone in bones]
+    return next((bone for bone in lines[0] if all(bone in line for line in lines)), -1)
 
 
-def find_anatomy(names: Sequence[str], parents: Sequence[int]) -> HumanoidMap | None:
-    parts = [split_name(name) for name in names]
-
-    def matching(pattern: re.Pattern[str], side: int, among: Sequence[int]) -> list[int]:
-        return [
-            i
-            for i in among
-            if parts[i][1] == side
-            and pattern.search(parts[i][0])
-            and not HELPERS.search(parts[i][0])
-        ]
-
-    def limb(
-        upper: re.Pattern[str], lower: re.Pattern[str], end: re.Pattern[str], side: int
-    ) -> Limb | None:
-        for last in matching(end, side, range(len(names))):
-            line = lineage(parents, last)[1:]
-            uppers, lowers = matching(upper, side, line), matching(lower, side, line)
-            if uppers and lowers and line.index(lowers[-1]) < line.index(uppers[-1]):
-                children = [i for i, parent in enumerate(parents) if parent == last]
-                return Limb(
-                    uppers[-1], lowers[-1], last, (*matching(TOE, side, children), last)[0], side
-                )
-        return None
-
-    left_leg, right_leg = (limb(UPPER_LEG, LOWER_LEG, FOOT, side) for side in (1, -1))
-    left_arm, right_arm = (limb(UPPER_ARM, LOWER_ARM, HAND, side) for side in (1, -1))
-    if not (left_leg and right_leg and left_arm and right_arm):
-        return None
-
-    def fork(*limbs: Limb) -> int:
-        lines = [lineage(parents, each.upper) for each in limbs]
-        return next((bone for bone in lines[0] if all(bone in line for line in lines)), -1)
-
-    hips, chest = fork(left_leg, right_leg, left_arm, right_arm), fork(left_arm, right_arm)
-    if hips < 0:
-        return None
-    trunk = lineage(parents, chest)
-    spine = tuple(reversed(trunk[: trunk.index(hips)]))
-    heads = [i for i in matching(HEAD, 0, range(len(names))) if chest in lineage(parents, i)]
-    return HumanoidMap(
-        hips, spine, (*heads, chest)[0], (left_leg, right_leg), (left_arm, right_arm)
+def is_one_tree(joints: Joints, parents: Sequence[int]) -> bool:
+    """Whether each joint's bone is below that of the joint above it."""
+    return all(
+        joints[above] in lineage(parents, bone)[1:]
+        for joint, bone in joints.items()
+        if (above := parent_joint(joint, joints))
     )
+
+
+def humanoid_of(joints: Joints, parents: Sequence[int]) -> HumanoidMap:
+    """Of joints that are one tree, and lack none that is required."""
+
+    def pair(upper: str, lower: str, end: str, tip: str) -> tuple[Limb, Limb]:
+        left, right = (
+            Limb(
+                joints[side + upper],
+                joints[side + lower],
+                joints[side + end],
+                joints.get(side + tip, joints[side + end]),
+                sign,
+            )
+            for side, sign in SIDES.items()
+        )
+        return left, right
+
+    arms, hips = pair(*ARM[1:], "Hand"), joints["hips"]
+    trunk = lineage(parents, fork(parents, arms[0].upper, arms[1].upper))
+    spine = tuple(reversed(trunk[: trunk.index(hips)]))
+    return HumanoidMap(joints, hips, spine, joints.get("head", trunk[0]), pair(*LEG), arms)

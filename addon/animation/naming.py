@@ -1,5 +1,6 @@
 """Guess which of a rig's actions are which clips, and say what stands in for a missing one."""
 
+import itertools
 import re
 from collections.abc import Collection, Sequence
 
@@ -11,6 +12,12 @@ FILLER = {
     *("loop", "cycle", "rig", "armature", "mixamo", "com", "layer", "anim", "take"),
     *("fwd", "forward", "in", "place", "inplace", "ip", "rm"),
     *("a", "f", "mm", "mf", "default", "normal"),
+}
+LAST_RESORTS = ({"stand": "idle"}, {"walk": "walk", "sprint": "run"})
+"""A rig with none of such a group takes an action in some style, such as "Run Anime"."""
+OTHER_MOVES = {
+    *("left", "right", "l", "r", "back", "backward", "backwards", "bwd", "strafe", "turn"),
+    *("start", "stop", "end", "jump", "fall", "crouch", "slide", "hang", "climb", "swim", "sit"),
 }
 SYNONYMS = {
     "walking": "walk",
@@ -45,7 +52,17 @@ def guess(actions: Sequence[str], rig: str) -> list[tuple[str, str]]:
             fits = (action for spelling in group for action in _matches(spelling, clip, spelt))
             if best := next(fits, None):
                 pairs.append((clip, best))
+    for rows in LAST_RESORTS:
+        if not {clip for clip, _ in pairs} & rows.keys():
+            for clip, word in rows.items():
+                styled = (a for a, words in spelt.items() if _is_style_of(word, words))
+                pairs += [(clip, action) for action in itertools.islice(styled, 1)]
     return pairs
+
+
+def _is_style_of(word: str, words: list[str]) -> bool:
+    told = [each for each in words if each not in FILLER]
+    return len(told) == 2 and told[0] == word and told[1] not in OTHER_MOVES
 
 
 def _matches(spelling: str, clip: str, spelt: dict[str, list[str]]) -> list[str]:

@@ -12,11 +12,9 @@ from mathutils import Quaternion, Vector
 
 from ..core.vectors import eased
 from .humanoid_map import HumanoidMap, Limb
-from .skeleton import FORWARD, SIDEWAYS, UPWARD, Pose, PoseBuffer, Skeleton
+from .skeleton import ELBOW, FORWARD, KNEE, SIDEWAYS, UPWARD, Pose, PoseBuffer, Skeleton
 
 HUMAN_LEG = 0.85
-KNEE, ELBOW = FORWARD, -FORWARD
-"""The ways that the joints point in a rest pose."""
 
 
 class Foot(NamedTuple):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
@@ -15,7 +16,11 @@ LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
 SIDEWAYS = Vector((1, 0, 0)).freeze()
 FORWARD = Vector((0, -1, 0)).freeze()
 UPWARD = Vector((0, 0, 1)).freeze()
+KNEE, ELBOW = FORWARD, (-FORWARD).freeze()
+"""The ways that the joints point in a stance."""
 FULL_STRETCH = 0.9995
+ROUNDING = 1e-5
+"""In metres. A move this small is only the error of 32-bit sums, and not worth a key."""
 CLEAR_BEND = 0.04
 """In limb lengths. A joint any nearer to straight does not show which way it bends."""
 
@@ -25,13 +30,24 @@ class Skeleton:
     names: list[str]
     parents: list[int]
     rest: list[Matrix]
-    """Each bone in the character's space."""
+    """Each bone in the character's space, in the stance that poses are made from."""
     is_pinned: list[bool]
     """Connected to its parent, so that Blender ignores its location."""
     humanoid: HumanoidMap | None
     """None unless it is a humanoid that these sums can pose."""
-    crown: dict[int, list[Vector]] = field(default_factory=dict)
-    """The outermost points of the head and the trunk, in the spaces of their bones."""
+    controls: list[tuple[int, int]] = field(default_factory=list)
+    """A bone and the joint that it moves with, parents first. Where a rig's own bones are not one
+    tree of joints, such a tree is added after them, and that is what is posed."""
+    followers: list[int] = field(default_factory=list)
+    """Those in `controls` that a constraint moves. They only show where the bones below them are."""
+    location_axes: dict[int, Matrix] = field(default_factory=dict)
+    """For the bones whose location is not along their own axes: the turn that makes it so."""
+    hinges: dict[int, Matrix] = field(default_factory=dict)
+    """For the bones that do not turn with their parents: the turn and scale that they keep."""
+    led: set[int] = field(default_factory=set)
+    """The bones that take their place from a constraint, in place of a parent."""
+    outline: dict[int, list[Vector]] = field(default_factory=dict)
+    """The outermost points of the skin, in the spaces of the bones that move them."""
 
     def __post_init__(self) -> None:
         self.offsets = [
@@ -40,13 +56,33 @@ class Skeleton:
         ]
         self.lineages = [frozenset(lineage(self.parents, bone)) for bone in range(len(self.names))]
         self.base: Pose = np.tile([0.0, 0, 0, 1, 0, 0, 0, 1, 1, 1], (len(self.names), 1))
-        """The rest pose, but for what the user has set and nothing animates."""
+        """The stance, but for what the user has set and nothing animates."""
+        self.mounts = {
+            control: self.rest[joint].inverted_safe() @ self.rest[control]
+            for control, joint in self.controls
+        }
+
+    def stand_in(self, stance: Pose) -> None:
+        """Make poses from this one, in place of the armature's rest pose."""
+        buffer = PoseBuffer(self, stance)
+        self.rest, self.base = [buffer.matrix(bone) for bone in range(len(self.names))], stance
+
+    @cached_property
+    def crown(self) -> list[int]:
+        """The bones of the head and the trunk that have skin; or all, if it is no humanoid."""
+        body = self.humanoid
+        limbs = {limb.upper for limb in (*body.legs, *body.arms)} if body else set()
+        return [bone for bone in self.outline if not limbs & self.lineages[bone]]
 
     def rest_pose(self) -> Pose:
         return self.base.copy()
 
     def rest_at(self, bone: int) -> Vector:
         return self.rest[bone].translation
+
+    def has_length(self, limb: Limb) -> bool:
+        joint = self.rest_at(limb.lower)
+        return all((joint - self.rest_at(end)).length > ROUNDING for end in (limb.upper, limb.end))
 
     def length(self, limb: Limb) -> float:
         joint = self.rest_at(limb.lower)
@@ -71,13 +107,20 @@ class PoseBuffer:
     def matrix(self, bone: int) -> Matrix:
         if bone not in self._matrices:
             row = self.pose[bone].tolist()
+            if axes := self.skeleton.location_axes.get(bone):
+                row[LOCATION] = axes @ Vector(row[LOCATION])
             own = Matrix.LocRotScale(row[LOCATION], Quaternion(row[ROTATION]), row[SCALE])
             self._matrices[bone] = self._socket(bone) @ own
         return self._matrices[bone]
 
     def _socket(self, bone: int) -> Matrix:
         parent, offset = self.skeleton.parents[bone], self.skeleton.offsets[bone]
-        return offset if parent < 0 else self.matrix(parent) @ offset
+        if parent < 0:
+            return offset
+        socket = self.matrix(parent) @ offset
+        if bone in self.skeleton.hinges:
+            return Matrix.Translation(socket.translation) @ self.skeleton.hinges[bone]
+        return socket
 
     def _forget(self, bone: int) -> None:
         lineages = self.skeleton.lineages
@@ -88,9 +131,10 @@ class PoseBuffer:
 
     def turn_of(self, bone: int) -> Quaternion:
         """How a bone is turned from its rest, in the character's space."""
-        return (
-            self.matrix(bone).to_quaternion() @ self.skeleton.rest[bone].to_quaternion().inverted()
-        )
+        return self.matrix(bone).to_quaternion() @ self._unturned(bone)
+
+    def _unturned(self, bone: int) -> Quaternion:
+        return self.skeleton.rest[bone].to_quaternion().inverted()
 
     def set_turn(self, bone: int, turn: Quaternion) -> None:
         wanted = turn @ self.skeleton.rest[bone].to_quaternion()
@@ -104,20 +148,42 @@ class PoseBuffer:
         """Move a bone, or the nearest one above it that is free to move."""
         while self.skeleton.is_pinned[bone]:
             bone = self.skeleton.parents[bone]
-        self.pose[bone, LOCATION] += (self._socket(bone).to_3x3().inverted_safe() @ by)[:]
+        own = self._socket(bone).to_3x3().inverted_safe() @ by
+        if axes := self.skeleton.location_axes.get(bone):
+            own = axes.transposed() @ own
+        self.pose[bone, LOCATION] += own[:]
         self._forget(bone)
+
+    def place(self, bone: int, matrix: Matrix) -> None:
+        """Give a bone a matrix's turn, and its place too if the bone is free to move."""
+        self.set_turn(bone, matrix.to_quaternion() @ self._unturned(bone))
+        by = matrix.translation - self.at(bone)
+        if not self.skeleton.is_pinned[bone] and by.length > ROUNDING:
+            self.shift(bone, by)
+
+    def move_controls(self) -> None:
+        """Put a control rig's controls where the joints need them."""
+        skeleton = self.skeleton
+        joints = [self.matrix(joint) for _, joint in skeleton.controls]
+        for (control, _), joint in zip(skeleton.controls, joints, strict=True):
+            self.pose[control, LOCATION] = 0
+            self._forget(control)
+            self.place(control, joint @ skeleton.mounts[control])
+        self.pose[skeleton.followers] = skeleton.base[skeleton.followers]
+        self._matrices.clear()
 
     def carry(self, bone: int, motion: Matrix) -> None:
         """Move a bone and all below it rigidly."""
         self.shift(bone, motion @ self.at(bone) - self.at(bone))
         self.turn(bone, motion.to_quaternion())
 
+    def outline_of(self, bone: int) -> list[Vector]:
+        matrix = self.matrix(bone)
+        return [matrix @ point for point in self.skeleton.outline.get(bone, ())]
+
     def top(self) -> float:
-        matrices = {bone: self.matrix(bone) for bone in self.skeleton.crown}
-        crown = self.skeleton.crown.items()
-        return max(
-            ((matrices[bone] @ point).z for bone, points in crown for point in points), default=0.0
-        )
+        points = (point for bone in self.skeleton.crown for point in self.outline_of(bone))
+        return max((point.z for point in points), default=0.0)
 
     def reach(
         self, limb: Limb, target: Vector, rest_pole: Vector, pole: Vector | None = None

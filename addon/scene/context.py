@@ -1,5 +1,7 @@
 """Blender's context, typed as it is when Traverse runs. The stubs make every member optional."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Protocol, cast
 
 import bpy
@@ -28,6 +30,25 @@ def current() -> Context:
 def any_window() -> bpy.types.Window:
     """The context's own. Timers and the command line have none, so there it is the first."""
     return current().window or current().window_manager.windows[0]
+
+
+@contextmanager
+def window_showing(stage: bpy.types.Scene) -> Iterator[None]:
+    """Importers and exporters work on the window's scene."""
+    window = any_window()
+    scene, layer = window.scene, window.view_layer
+    # A change of scene takes each viewport out of its camera.
+    areas = [area for each in current().window_manager.windows for area in each.screen.areas]
+    spaces: list[Any] = [area.spaces.active for area in areas if area.type == "VIEW_3D"]
+    looks = [(space, space.camera, space.region_3d.view_perspective) for space in spaces]
+    window.scene = stage
+    try:
+        with bpy.context.temp_override(window=window):
+            yield
+    finally:
+        window.scene, window.view_layer = scene, layer
+        for space, camera, perspective in looks:
+            space.camera, space.region_3d.view_perspective = camera, perspective
 
 
 def redraw_everywhere() -> None:

@@ -139,6 +139,8 @@ class TraverseRig(bpy.types.PropertyGroup):
         active_clip: int
         height: float
         is_humanoid: bool
+        corrections: str
+        found: str
         flatten: bool
         root_bone: str
         tracks: str
@@ -152,6 +154,12 @@ class TraverseRig(bpy.types.PropertyGroup):
         active_clip: overridable(IntProperty, name="Clip")
         height: overridable(FloatProperty)
         is_humanoid: overridable(BoolProperty)
+        corrections: overridable(
+            StringProperty, description="The bones and controls that the user chose for joints"
+        )
+        found: overridable(
+            StringProperty, description="The bone map as last measured, and what is wrong with it"
+        )
         flatten: overridable(
             BoolProperty,
             name="Flatten to One Action",

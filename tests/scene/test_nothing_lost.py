@@ -147,6 +147,8 @@ def api_calls(scene, folder):
         "delete_take": lambda: api.delete_take(api.duplicate_take(take)),
         "add_mannequin": lambda: api.add_mannequin(root),
         "bind_rig": lambda: api.bind_rig(root, bpy.data.objects["Spare Rig"]),
+        "bone_map": lambda: api.bone_map(root),
+        "use_clips": lambda: api.use_clips(root, bpy.data.objects["Spare Rig"]),
         "register_ability": come_and_go,
         "fit_capsule": lambda: api.fit_capsule(root),
         "fit_speeds": lambda: api.fit_speeds(root),
@@ -176,7 +178,7 @@ def test_nothing_changes_but_what_was_asked(scene, tmp_path, is_rigged):
     calls.add_level()
     calls.add_cast(is_rigged)
     save_and_reopen(tmp_path / "start.blend")
-    of_the_rig = ("fit_capsule", "fit_speeds", "unbind_rig")
+    of_the_rig = ("fit_capsule", "fit_speeds", "unbind_rig", "bone_map", "use_clips")
     operators = [*calls.CHANGE_THE_RIG, "export"]
     functions = [name for name in api_calls(bpy.context.scene, tmp_path) if name not in of_the_rig]
     if is_rigged:

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.animation import humanoid_map, naming
+from bl_ext.user_default.traverse.addon.animation import naming
 from bl_ext.user_default.traverse.addon.formats import blend
 from bl_ext.user_default.traverse.addon.scene import compat
 from bl_ext.user_default.traverse.addon.scene.bake import actions
@@ -226,28 +226,12 @@ def test_mixamo_s_names_are_understood():
         "fall": "Falling Idle",
         "hang": "Hanging Idle",
     }
-    names, parents = ["mixamorig:Hips", "mixamorig:Spine", "mixamorig:Head"], [-1, 0, 1]
-    for side in ("Left", "Right"):
-        for top, chain in (
-            (0, "UpLeg Leg Foot ToeBase Toe_End"),
-            (1, "Shoulder Arm ForeArm Hand HandThumb1"),
-        ):
-            parents += [top, *range(len(names), len(names) + 4)]
-            names += [f"mixamorig:{side}{bone}" for bone in chain.split()]
-    body = humanoid_map.find_anatomy(names, parents)
-    found = [
-        names[i][10:]
-        for i in (body.hips, body.head, *vars(body.legs[1]).values(), body.arms[0].upper)
-    ]
-    assert found[:6] + found[7:] == [
-        "Hips",
-        "Head",
-        "RightUpLeg",
-        "RightLeg",
-        "RightFoot",
-        "RightToeBase",
-        "LeftArm",
-    ]
+
+
+def test_a_rig_with_no_plain_gait_takes_one_in_some_style():
+    actions = ["Jumping Jacks", "Run Back", "Run Anime", "Levitate Idle", "Idle Listening"]
+    assert naming.guess(actions, "") == [("stand", "Idle Listening"), ("sprint", "Run Anime")]
+    assert naming.guess(["Run Anime", "Walk"], "") == [("walk", "Walk")]
 
 
 def tracks_of(armature):

@@ -40,6 +40,9 @@ CHANGE_THE_RIG = {
     "add_clip": {},
     "remove_clip": {},
     "measure_rig": {},
+    "map_joint": {"joint": "head", "bone": "neck"},
+    "use_clips": {"armature": "Spare Rig"},
+    "import_clips": {"filepath": "Walk.glb"},
     "fit_capsule": {},
     "fit_speeds": {},
 }
@@ -72,6 +75,9 @@ def call(name, folder, *how):
     if "filepath" in arguments:
         arguments = {"filepath": str(Path(folder, arguments["filepath"]))}
         Path(folder, "typed.json").write_text(json.dumps({"steps": [{"ticks": 5}]}))
+    if name == "import_clips":
+        root = bpy.data.objects["Character"]
+        api.export(root, api.takes(root)[0], arguments["filepath"])
     if name.startswith("recover") and not recovery.interrupted():
         cut_a_play_off(api.simulate({"steps": [{"seconds": 1.5}]}))
     if name == "recover_other_play":

@@ -1,18 +1,26 @@
 """Characters with bodies, and measurements of them as Blender evaluates them."""
 
+import functools
+from contextlib import contextmanager
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
+from mathutils import Vector
 
 from bl_ext.user_default.traverse import api
 
-from .scenes import ASSETS, needs_assets, on_frames
+from .scenes import ASSETS, add_object, blender, needs_assets, on_frames
 
 FILES = {"Quaternius": "AnimationLibrary_Godot_Standard.gltf", "KayKit": "kaykit_knight.glb"}
+MESH2MOTION = "mesh2motion_clips.glb"
 BONES = {
     "Mannequin": ("hips", "head", "toe.{}", "foot.{}", "hand.{}", "LR"),
     "Quaternius": ("DEF-hips", "DEF-head", "DEF-toe.{}", "DEF-foot.{}", "DEF-hand.{}", "LR"),
     "KayKit": ("hips", "head", "toes.{}", "foot.{}", "hand.{}", "lr"),
+    "Rigify": ("DEF-spine", "DEF-spine.006", "DEF-toe.{}", "DEF-foot.{}", "DEF-hand.{}", "LR"),
+    "Mesh2Motion": ("pelvis", "head", "ball_{}", "foot_{}", "hand_{}", "lr"),
 }
 REAL = [pytest.param(name, marks=needs_assets) for name in FILES]
 ALL = ["Mannequin", *REAL]
@@ -28,7 +36,82 @@ def import_file(path):
 
 
 def import_rig(name):
-    return import_file(ASSETS / "characters" / FILES[name])
+    if name == "Rigify":
+        return add_rigify()
+    return import_file(ASSETS / "characters" / FILES.get(name, MESH2MOTION))
+
+
+GENERATE = """
+import addon_utils, bpy
+addon_utils.enable("rigify", default_set=True)
+bpy.ops.object.armature_{kind}_metarig_add()
+bpy.ops.pose.rigify_generate()
+bpy.ops.object.mode_set(mode="OBJECT")
+bpy.data.libraries.write({path!r}, {{bpy.data.objects["rig"]}})
+"""
+
+
+@functools.cache
+def rigify_file(kind):
+    """Made in a Blender of its own, since 4.3 crashes some time after Rigify is switched off."""
+    path = Path(bpy.utils.resource_path("USER"), f"{kind}.blend")
+    script = GENERATE.format(kind=kind, path=str(path))
+    made = blender("-b", "--factory-startup", "--python-expr", script)
+    assert path.exists(), made.stderr
+    return path
+
+
+def add_rigify(full=False):
+    """With a rod of skin on each bone that deforms."""
+    path = rigify_file("human" if full else "basic_human")
+    with bpy.data.libraries.load(str(path)) as (_, loaded):
+        loaded.objects = ["rig"]
+    [rig] = loaded.objects
+    bpy.context.scene.collection.objects.link(rig)
+    add_skin(rig)
+    bpy.context.view_layer.update()
+    return rig
+
+
+def add_skin(armature):
+    bones = [b for b in armature.data.bones if b.use_deform and b.length > 0.05]
+    corners = [(x, y, z) for x in (-1, 1) for y in (0, 1) for z in (-1, 1)]
+    sides = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    points = []
+    for bone in bones:
+        width = min(0.07 if "spine" in bone.name else 0.04, 0.9 * bone.head_local.z)
+        points += [
+            bone.matrix_local @ Vector((x * width, y * bone.length, z * width))
+            for x, y, z in corners
+        ]
+    mesh = bpy.data.meshes.new("Skin")
+    faces = [
+        [8 * number + corner for corner in side] for number in range(len(bones)) for side in sides
+    ]
+    mesh.from_pydata([(x, y, max(z, 0)) for x, y, z in points], [], faces)
+    skin = add_object("Skin", mesh, parent=armature)
+    skin.modifiers.new("Armature", "ARMATURE").object = armature
+    for number, bone in enumerate(bones):
+        skin.vertex_groups.new(name=bone.name).add(range(8 * number, 8 * number + 8), 1, "REPLACE")
+
+
+def add_figure():
+    """The mannequin, as a rig of the user's that no character has."""
+    root = api.add_character()
+    armature = api.add_mannequin(root)
+    for bone in armature.pose.bones:
+        bone.matrix_basis.identity()
+    bpy.data.batch_remove([root, *(child for child in root.children if child != armature)])
+    bpy.context.view_layer.update()
+    return armature
+
+
+@contextmanager
+def edit_bones(armature):
+    bpy.context.view_layer.objects.active = armature
+    bpy.ops.object.mode_set(mode="EDIT")
+    yield armature.data.edit_bones
+    bpy.ops.object.mode_set(mode="OBJECT")
 
 
 class Capsule:

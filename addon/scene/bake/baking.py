@@ -154,6 +154,7 @@ def _write(root: bpy.types.Object, planned: Plan, take: Take, options: Options) 
     if planned.squash and planned.visual:
         _bake_visual(planned.squash, planned.visual, take, options.as_strip)
     if planned.rig and planned.performance:
+        binding.note_switches(root, planned.performance.performer.bone_map)
         lay = nla_bake.flatten if character_data(root).rig.flatten else nla_bake.lay_out
         lay(planned.rig, planned.performance, take, options.as_strip)
     return baked

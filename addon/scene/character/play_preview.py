@@ -1,6 +1,7 @@
 """Show a run on a character as it happens, and put the scene back afterwards."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, cast
 
@@ -9,6 +10,7 @@ import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
 from ...animation.animator import Animator
+from ...animation.control_rigs import Switch
 from ...animation.motion_samples import MotionSample
 from ...camera.views import pose_at
 from ...collision.world import World
@@ -17,7 +19,7 @@ from .. import units
 from ..context import custom
 from ..frames import timeline
 from ..properties import character_data
-from ..rigs import binding, posing
+from ..rigs import binding, pose_rows, posing
 from .characters import CHANNEL_DESCRIPTIONS
 from .visuals import squash_of
 
@@ -36,8 +38,12 @@ class PlayPreview:
         self._height = cast(Any, character_data(root).settings).height
         for obj in filter(None, (root, self._rig, self._squash.visual if self._squash else None)):
             guard.keep_pose(obj)
-        if self._rig:
+        self._switches: Mapping[Switch, float] = {}
+        if rig := self._rig:
             performer = binding.performer_of(root)
+            self._switches = performer.bone_map.switches
+            before = pose_rows.switches_of(rig, self._switches)
+            guard.on_end(lambda: _put_back(rig, before))
             self._animator = Animator(
                 performer.skeleton,
                 performer.clips,
@@ -64,7 +70,7 @@ class PlayPreview:
                     trace, tick / trace.tick_rate, state, height, position, heading
                 )
                 self._shown = (tick, self._animator.pose(sample))
-            posing.show(self._rig, self._shown[1])
+            pose_rows.show(self._rig, self._shown[1], self._switches)
         speed = math.hypot(*state.velocity[:2])
         values = (state.flag_bits, trace.legend.state_numbers[state.activity], speed, height)
         for name, value in zip(CHANNEL_DESCRIPTIONS, values, strict=True):
@@ -90,3 +96,8 @@ class PlayPreview:
         with suppress(ReferenceError):
             for name, value in self._channels.items():
                 self._root[name] = value
+
+
+def _put_back(rig: bpy.types.Object, switches: Mapping[Switch, float]) -> None:
+    with suppress(ReferenceError):
+        pose_rows.set_switches(rig, switches)

@@ -88,7 +88,9 @@ class CharacterCopy:
         if plan.squash and plan.visual:
             self._play(plan.squash.visual, plan.visual, keeps_own_keys=True)
         if plan.rig and plan.performance:
-            channels = posing.channels_of(plan.rig, plan.performance)
+            channels = posing.channels_of(
+                plan.rig, plan.performance.performer, plan.performance.poses
+            )
             frames, cuts = plan.performance.frames, plan.performance.cuts
             self._play(plan.rig, posing.curves_of(channels, frames, cuts))
             self.of[plan.rig].data.pose_position = "POSE"

@@ -15,8 +15,8 @@ from ...core.vectors import Floats
 from .. import compat
 from ..bake import actions
 from ..rigs import posing
+from ..rigs.bone_maps import bone_map_of
 from ..rigs.editing import editing
-from ..rigs.own_pose import hierarchy_of
 from ..rigs.posing import Channels
 from .sampling import Part, Samples
 
@@ -112,9 +112,9 @@ class ExportScene:
             _unscaled(self._size @ self._samples.matrices[root]) if is_body else _unscaled(worlds)
         )
         space = np.linalg.inv(travel[0]) @ worlds[0]
-        names, parents, humanoid = hierarchy_of(armature)
-        tops = [number for number, parent in enumerate(parents) if parent < 0]
-        has_root = len(tops) == 1 and not (humanoid and humanoid.hips == tops[0])
+        names = armature.pose.bones.keys()
+        tops = [bone.name for bone in armature.pose.bones if not bone.parent]
+        has_root = len(tops) == 1 and bone_map_of(armature).bones.get("hips") != tops[0]
         obj = self._add(armature.name, self._owned(bpy.data.armatures.new(armature.data.name)))
         top = _add_bones(obj.data, armature, space, has_root)
 

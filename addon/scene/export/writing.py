@@ -1,8 +1,7 @@
 """Write a take as glTF or FBX, and its events beside it. The open scene is untouched."""
 
 import functools
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from ...core.errors import TraverseError
 from ...formats.reports import events_to_dict
 from .. import units
 from ..character.characters import scene_of
-from ..context import any_window, current
+from ..context import window_showing
 from ..frames import timeline
 from ..frames.frame_handlers import without_frame_handlers
 from ..quiet import cause_of, silence
@@ -66,7 +65,7 @@ def _write(root: bpy.types.Object, camera: bpy.types.Object | None, take: Take, 
         staging.unit_settings.scale_length = scene.unit_settings.scale_length / scale
         staging.frame_start, staging.frame_end = 0, max(1, len(frames) - 1)
         staging.frame_current = 0
-        undo.enter_context(_shown(staging))
+        undo.enter_context(window_showing(staging))
         undo.enter_context(without_frame_handlers())
         stage = ExportScene(staging, samples, scale, character.owned)
         body = stage.build(root, binding.rig_of(root))
@@ -88,25 +87,6 @@ def _borrow_name(obj: bpy.types.Object, name: str, undo: ExitStack) -> None:
         undo.callback(setattr, holder, "name", name)
     obj.name = name
     undo.callback(setattr, obj, "name", spare)
-
-
-@contextmanager
-def _shown(stage: bpy.types.Scene) -> Iterator[None]:
-    """The exporters work on the window's scene."""
-    window = any_window()
-    scene, layer = window.scene, window.view_layer
-    # A change of scene takes each viewport out of its camera.
-    areas = [area for each in current().window_manager.windows for area in each.screen.areas]
-    spaces: list[Any] = [area.spaces.active for area in areas if area.type == "VIEW_3D"]
-    looks = [(space, space.camera, space.region_3d.view_perspective) for space in spaces]
-    window.scene = stage
-    try:
-        with bpy.context.temp_override(window=window):
-            yield
-    finally:
-        window.scene, window.view_layer = scene, layer
-        for space, camera, perspective in looks:
-            space.camera, space.region_3d.view_perspective = camera, perspective
 
 
 def _run_exporter(path: Path, is_gltf: bool) -> None:

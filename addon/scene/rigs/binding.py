@@ -7,9 +7,11 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
 from ...animation import naming
+from ...animation.control_rigs import BoneMap, Switch
+from ...animation.humanoid_map import missing
 from ...animation.procedural_poses import ProceduralPoses
 from ...animation.skeleton import PoseBuffer
 from ...core import checks
@@ -18,7 +20,6 @@ from ...simulation.settings import Settings, with_values
 from .. import compat, digests, units
 from ..bake import actions
 from ..bake.strips import strips_of
-from ..bake.transforms import outer_space
 from ..character import capsule_mesh, characters
 from ..character.followers import root_of
 from ..character.visuals import visual_of
@@ -27,12 +28,12 @@ from ..fcurves import keyed_curves_of
 from ..frames import poses, timeline
 from ..frames.dependencies import Dependencies
 from ..properties import TraverseRig, character_data
+from . import bone_maps, pose_rows
 from .nla_bake import remove_bakes
-from .own_pose import hierarchy_of, own_paths
+from .own_pose import own_paths, posed_bones
+from .placing import placing_of
 from .reading import Performer, read_performer
 
-SQUARE = 20
-"""Degrees. A rig that faces this near to an axis is taken to face along it."""
 NATURAL_SQUAT = 0.7
 LOWEST_HANG, LEAP = 0.7, 1.4
 """As in the default settings: a share of the hands' height, and metres above them."""
@@ -90,12 +91,34 @@ def mapped_clips(root: bpy.types.Object) -> list[tuple[str, bpy.types.Action]]:
 
 def performer_of(root: bpy.types.Object) -> Performer:
     scene, armature = characters.scene_of(root), required_rig(root)
-    _check_out_of_edit_mode(armature)
+    check_out_of_edit_mode(armature)
     timeline.depsgraph_of(scene)
     # In the root's own frame, but at the size that it has in the world.
     size = Matrix.Diagonal((*(root.matrix_world.to_scale() * units.metres_per_unit(scene))[:], 1))
     space = size @ armature.matrix_parent_inverse @ armature.matrix_basis
-    return read_performer(armature, space, mapped_clips(root), units.frame_rate(scene))
+    bone_map, rate = bone_maps.bone_map_of(armature), units.frame_rate(scene)
+    switches = _own_switches(root, armature, bone_map)
+    return read_performer(armature, space, bone_map, mapped_clips(root), rate, switches)
+
+
+def _own_switches(root: bpy.types.Object, armature: Any, bone_map: BoneMap) -> dict[Switch, float]:
+    """As the user set them. While a bake keys one, its value is the one noted before that."""
+    noted = json.loads(character_data(root).rig.earlier).get("switches", {})
+    keyed = {curve.data_path for curve in keyed_curves_of(armature)}
+    return {
+        switch: noted.get(path, now)
+        if (path := pose_rows.path_of(armature, switch)) in keyed
+        else now
+        for switch, now in pose_rows.switches_of(armature, bone_map.switches).items()
+    }
+
+
+def note_switches(root: bpy.types.Object, bone_map: BoneMap) -> None:
+    """Call it before they are keyed."""
+    armature, rig = required_rig(root), character_data(root).rig
+    if own := _own_switches(root, armature, bone_map):
+        noted = {pose_rows.path_of(armature, switch): value for switch, value in own.items()}
+        rig.earlier = json.dumps(json.loads(rig.earlier) | {"switches": noted})
 
 
 def check_free(armature: Any, root: bpy.types.Object | None = None) -> None:
@@ -108,30 +131,33 @@ def check_free(armature: Any, root: bpy.types.Object | None = None) -> None:
     actions.check_assignable(armature)
     if (owner := root_of(armature)) and owner != root:
         raise TraverseError(f'"{armature.name}" is part of the character "{owner.name}"')
-    _check_out_of_edit_mode(armature)
+    check_out_of_edit_mode(armature)
     if not armature.data.bones:
         raise TraverseError(f'"{armature.name}" has no bones')
     if root in armature.children_recursive or not armature.users_scene:
         raise TraverseError(f'"{armature.name}" must be in the scene, and not above the character')
 
 
-def _check_out_of_edit_mode(armature: bpy.types.Object) -> None:
+def check_out_of_edit_mode(armature: bpy.types.Object) -> None:
     """Blender has no pose for an armature whose bones are being edited."""
     if armature.mode == "EDIT":
         raise TraverseError(f'"{armature.name}" is in Edit Mode; leave it first')
 
 
 def bind(
-    root: bpy.types.Object, armature: bpy.types.Object, guess: bool = True
+    root: bpy.types.Object, armature: bpy.types.Object, bones: object = None, guess: bool = True
 ) -> dict[str, bpy.types.Action]:
     """Gives the first action of each clip that was guessed."""
     characters.check_local(root)
     check_free(armature, root)
+    corrections = bone_maps.corrections_of(armature)
+    corrections["bones"] |= bone_maps.checked(armature, {} if bones is None else bones, "bones")
+    bone_maps.check_distinct(corrections["bones"])
     if is_bound(root):
         unbind(root, keep_mannequin=armature == rig_of(root))
     scene, rig = characters.scene_of(root), character_data(root).rig
     timeline.depsgraph_of(scene)
-    candidates = {action.name: action for action in _actions_for(armature)} if guess else {}
+    candidates = {action.name: action for action in actions_for(armature)} if guess else {}
     rig.clips.clear()
     for clip, name in naming.guess(list(candidates), armature.name):
         row = rig.clips.add()
@@ -151,7 +177,7 @@ def bind(
             "hidden": replaced and [replaced.hide_viewport, replaced.hide_render],
         }
     )
-    placing, _ = _placing(armature)
+    placing, _ = placing_of(armature, bone_maps.bone_map_of(armature, corrections))
     unscaled = Matrix.Diagonal((*root.matrix_world.to_scale()[:], 1)).inverted_safe()
     armature.parent, armature.parent_type = root, "OBJECT"
     armature.matrix_parent_inverse = unscaled @ placing
@@ -160,13 +186,52 @@ def bind(
         compat.assign_action(armature, None)
     if replaced:
         replaced.hide_viewport = replaced.hide_render = True
-    rig.armature = armature
+    rig.armature, rig.corrections = armature, json.dumps(corrections)
     try:
-        measure(root)
+        playable = {clip.name for group in measure(root).clips.values() for clip in group}
     except Exception:
         unbind(root, keep_mannequin=True)
         raise
+    for index in reversed(range(len(rig.clips))):
+        if rig.clips[index].action.name not in playable:
+            rig.clips.remove(index)
+    return clip_map(root)
+
+
+def clip_map(root: bpy.types.Object) -> dict[str, bpy.types.Action]:
+    """The first action of each clip."""
     return dict(reversed(mapped_clips(root)))
+
+
+def map_joint(root: bpy.types.Object, joint: str, bone: str, control: str) -> Performer:
+    """Correct one joint, and stand the rig up again by what is now known of it."""
+    armature, rig = required_rig(root), character_data(root).rig
+    corrections, before = bone_maps.corrections_of(armature), bone_maps.bone_map_of(armature)
+    bone_maps.checked(armature, {joint: control}, "controls")
+    if bone_maps.checked(armature, {joint: bone}, "bones")[joint] != before.bones.get(joint, ""):
+        others = {
+            each: name for each, name in corrections["bones"].items() if name != bone or not name
+        }
+        corrections["bones"] = others | {joint: bone}
+    if control != shown_control(before, joint):
+        corrections["controls"][joint] = control
+    rig.corrections = json.dumps(corrections)
+    if set(before.bones) != set((after := bone_maps.bone_map_of(armature)).bones):
+        _stand_again(root, armature, after)
+    return measure(root)
+
+
+def shown_control(bone_map: BoneMap, joint: str) -> str:
+    """The one that the panel gives: none for a bone that is its own."""
+    others = (name for name in bone_map.controls.get(joint, ()) if name != bone_map.bones[joint])
+    return next(others, "")
+
+
+def _stand_again(root: bpy.types.Object, armature: Any, bone_map: BoneMap) -> None:
+    if not missing(bone_map.bones):
+        timeline.depsgraph_of(characters.scene_of(root))
+        unscaled = Matrix.Diagonal((*root.matrix_world.to_scale()[:], 1)).inverted_safe()
+        armature.matrix_parent_inverse = unscaled @ placing_of(armature, bone_map)[0]
 
 
 def add_character_with(scene: bpy.types.Scene, armature: bpy.types.Object) -> bpy.types.Object:
@@ -174,12 +239,14 @@ def add_character_with(scene: bpy.types.Scene, armature: bpy.types.Object) -> bp
     check_free(armature)
     timeline.depsgraph_of(scene)
     position = characters.placement_of(scene, armature).position
-    root = characters.add_character(scene, position, _placing(armature)[1])
+    root = characters.add_character(
+        scene, position, placing_of(armature, bone_maps.bone_map_of(armature))[1]
+    )
     bind(root, armature)
     return root
 
 
-def _actions_for(armature: Any) -> list[bpy.types.Action]:
+def actions_for(armature: Any) -> list[bpy.types.Action]:
     """Those that move this rig's bones, with the ones that it already holds first."""
     paths = {bone.path_from_id() for bone in armature.pose.bones}
     held = {actions.action_of(armature), *(strip.action for _, strip in strips_of(armature))}
@@ -193,27 +260,6 @@ def _actions_for(armature: Any) -> list[bpy.types.Action]:
         return 2 * len(keyed & paths) > len(keyed) and not actions.notes(action)
 
     return sorted(filter(fits, bpy.data.actions), key=lambda action: action not in held)
-
-
-def _placing(armature: Any) -> tuple[Matrix, float]:
-    """The matrix that stands a rig on the origin facing -Y, and the heading that it had."""
-    bones = [bone.bone for bone in armature.pose.bones]
-    body = hierarchy_of(armature)[2]
-    world = armature.matrix_world
-    origin, facing = world.translation.copy(), 0.0
-    if body:
-        left, right = (world @ bones[limb.upper].head_local for limb in body.legs)
-        facing = math.degrees(math.atan2(left.y - right.y, left.x - right.x))
-        own = math.degrees(math.atan2(world[1][0], world[0][0]))
-        square = own + 90 * round((facing - own) / 90)
-        facing = square if abs(facing - square) < SQUARE else facing
-        # Most rigs stand on their origin. For one that does not, the bones say where the feet are.
-        toe, hips = world @ bones[body.legs[0].tip].head_local, (left + right) / 2
-        leg = hips.z - toe.z
-        if not (0 <= toe.z - origin.z < 0.4 * leg and (hips - origin).xy.length < 0.4 * leg):
-            origin = Vector((hips.x, hips.y, toe.z - 0.03 * leg))
-    unturned = Matrix.Rotation(math.radians(-facing), 4, "Z")
-    return unturned @ Matrix.Translation(-origin) @ outer_space(armature), facing
 
 
 def unbind(root: bpy.types.Object, keep_mannequin: bool = False) -> None:
@@ -231,7 +277,7 @@ def unbind(root: bpy.types.Object, keep_mannequin: bool = False) -> None:
         rig.replaced.hide_viewport, rig.replaced.hide_render = earlier["hidden"]
     rig.armature = rig.earlier_action = rig.earlier_parent = rig.replaced = None
     rig.clips.clear()
-    rig.tracks = rig.root_bone = ""
+    rig.tracks = rig.root_bone = rig.corrections = rig.found = ""
     if armature and not keep_mannequin and _is_plain_mannequin(armature):
         ours: list[Any] = [armature, *armature.children]
         bpy.data.batch_remove([*ours, *(obj.data for obj in ours if obj.data.users == 1)])
@@ -244,8 +290,12 @@ def _uses_by(rig: TraverseRig, action: bpy.types.Action) -> int:
 
 def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None:
     actions.check_assignable(armature)
-    _check_out_of_edit_mode(armature)
-    kept = own_paths(armature, (row.action for row in rig.clips if row.action))
+    check_out_of_edit_mode(armature)
+    bone_map = bone_maps.bone_map_of(armature)
+    clips = [row.action for row in rig.clips if row.action]
+    baked = {c.data_path for c in keyed_curves_of(armature) if actions.notes(c.id_data)}
+    kept = own_paths(armature, clips, posed_bones(armature, bone_map)) - baked
+    switches = _own_switches(armature.parent, armature, bone_map)
     own = {path: armature.path_resolve(path)[:] for path in kept}
     # With nothing playing, the bones are as the user put them.
     pose = earlier["pose"] | ({} if keyed_curves_of(armature) else poses.pose_of(armature))
@@ -260,6 +310,7 @@ def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None
     poses.set_pose(armature, pose | {"": earlier["pose"][""]})
     for path, values in own.items():
         armature.path_resolve(path)[:] = values
+    pose_rows.set_switches(armature, switches)
 
 
 def mannequin_digest(armature: Any) -> str:
@@ -299,9 +350,17 @@ def measure(root: bpy.types.Object) -> Performer:
     rig.height, rig.is_humanoid = performer.height, performer.skeleton.humanoid is not None
     clips = {clip.name: clip for group in performer.clips.values() for clip in group}
     for row in rig.clips:
-        if row.action:
-            clip = clips[row.action.name]
+        if clip := row.action and clips.get(row.action.name):
             row.speed, row.contact, row.measured = clip.speed, clip.contact_share, clip.name
+    bone_map = bone_maps.bone_map_of(required_rig(root))
+    found = {
+        "joints": {
+            joint: [name, shown_control(bone_map, joint)] for joint, name in bone_map.bones.items()
+        },
+        "problem": performer.problem,
+        "idle": [action.name for _, action in mapped_clips(root) if action.name not in clips],
+    }
+    rig.found = json.dumps(found)
     return performer
 
 

@@ -14,7 +14,7 @@ from ..character import capsule_mesh, characters
 from ..frames import timeline
 from ..materials import plain_material
 from ..properties import character_data
-from . import binding, posing
+from . import binding, pose_rows
 from .editing import editing
 
 HEIGHT = 1.8
@@ -118,7 +118,7 @@ def _stand(root: bpy.types.Object, armature: bpy.types.Object) -> None:
     skeleton = binding.performer_of(root).skeleton
     if skeleton.humanoid:
         poses = ProceduralPoses(skeleton, skeleton.humanoid)
-        posing.show(armature, poses.pose(poses.stand(0.0)))
+        pose_rows.show(armature, poses.pose(poses.stand(0.0)), {})
 
 
 def _mirrored(name: str) -> list[tuple[int, str]]:

@@ -20,13 +20,23 @@ from ..frames.poses import CHANNELS
 from ..properties import character_data
 from ..takes.store import Take
 from .own_pose import put_at_rest
-from .posing import STILL, Channels, ClipSegment, Performance, channels_of, curves_of, without_flips
-from .scratch_scene import read, scratch
+from .pose_rows import read
+from .posing import (
+    STILL,
+    Channels,
+    ClipSegment,
+    Performance,
+    channels_of,
+    curves_of,
+    switch_channels,
+    without_flips,
+)
+from .scratch_scene import scratch
 
 
 def flatten(armature: Any, performance: Performance, take: Take, as_strip: bool) -> None:
     action = bpy.data.actions.new(take.name)
-    channels = channels_of(armature, performance)
+    channels = channels_of(armature, performance.performer, performance.poses)
     actions.write_curves(action, curves_of(channels, performance.frames, performance.cuts))
     remove_bakes(armature, take.uid if as_strip else None, only_layouts=True)
     actions.install(armature, action, take, as_strip)
@@ -48,7 +58,11 @@ def _lay_out(
     others = _tracks_of(armature, None) if keeps_others else []
     holds_back = not any(track in others for track in lower[: lower.index(after)])
     animation.use_nla = True
-    channels, made, tracks = channels_of(armature, performance), [], [after]
+    channels, made, tracks = (
+        channels_of(armature, performance.performer, performance.poses),
+        [],
+        [after],
+    )
     # A channel that no strip keys keeps its value, and one that is only combined starts from rest.
     put_at_rest(armature, lambda path: (path, 0) in channels)
 
@@ -71,7 +85,10 @@ def _lay_out(
     _place_segments(
         [new_track("A"), new_track("B")], segments, posed, int(performance.frames[-1]), holds_back
     )
-    if pins := _object_pins(armature, segments, len(performance.frames)):
+    pins = _object_pins(armature, segments, len(performance.frames))
+    if any(segment.layer.clip for segment in segments):
+        pins |= switch_channels(armature, performance.performer, len(performance.frames))
+    if pins:
         _add_whole(
             new_track("Pin"),
             new_action("Pin", pins, performance.cuts),

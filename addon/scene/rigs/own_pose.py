@@ -1,15 +1,17 @@
 """The part of a rig's pose that is the user's: what no clip keys and Traverse does not pose."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...animation.humanoid_map import HumanoidMap, find_anatomy, lineage
+from ...animation.control_rigs import BoneMap
+from ...animation.humanoid_map import missing
 from .. import compat
 from ..bake.transforms import rotation_path
 from ..fcurves import keyed_curves_of, points_of
+from .bone_maps import has_controls
 
 _AT_REST = {
     "location": (0, 0, 0),
@@ -28,21 +30,21 @@ def put_at_rest(armature: Any, is_wanted: Callable[[str], bool]) -> None:
                 setattr(bone, name, _AT_REST[name])
 
 
-def hierarchy_of(armature: Any) -> tuple[list[str], list[int], HumanoidMap | None]:
-    """The bones' names, the number of each one's parent or -1, and the humanoid among them."""
-    numbers = {bone.name: number for number, bone in enumerate(armature.pose.bones)}
-    parents = [numbers[bone.parent.name] if bone.parent else -1 for bone in armature.pose.bones]
-    return list(numbers), parents, find_anatomy(list(numbers), parents)
+def posed_bones(armature: Any, bone_map: BoneMap) -> set[str]:
+    """Those that a humanoid's pose may move: its controls, or its joints and all above them."""
+    if missing(bone_map.bones):
+        return set()
+    controls = [armature.pose.bones[name] for names in bone_map.controls.values() for name in names]
+    if not has_controls(armature, bone_map):
+        controls += [above for bone in controls for above in bone.parent_recursive]
+    return {bone.name for bone in controls}
 
 
-def own_paths(armature: Any, clips: Iterable[bpy.types.Action]) -> set[str]:
+def own_paths(armature: Any, clips: Iterable[bpy.types.Action], posed: Collection[str]) -> set[str]:
     """The bones' locations, rotations and scales that keep the values that they have."""
-    _, parents, body = hierarchy_of(armature)
-    tips = [body.head, *(limb.tip for limb in (*body.legs, *body.arms))] if body else []
-    posed = {bone for tip in tips for bone in lineage(parents, tip)}
     paths = set()
-    for number, bone in enumerate(armature.pose.bones):
-        names = ("scale",) if number in posed else ("location", rotation_path(bone), "scale")
+    for bone in armature.pose.bones:
+        names = ("scale",) if bone.name in posed else ("location", rotation_path(bone), "scale")
         paths |= {bone.path_from_id(name) for name in names}
     paths -= {curve.data_path for clip in clips for curve in compat.fcurves_for(clip, armature)}
     # What an earlier bake moves has only the value of the frame on screen.

@@ -10,7 +10,7 @@ from mathutils import Matrix, Quaternion
 from ...animation.animator import Animator, Layer
 from ...animation.contacts import LevelAt
 from ...animation.motion_samples import MotionSample
-from ...animation.skeleton import LOCATION, ROTATION, SCALE, PoseBuffer, Skeleton
+from ...animation.skeleton import ROTATION, PoseBuffer, Skeleton
 from ...collision.results import Level
 from ...collision.world import World
 from ...core.errors import TraverseError
@@ -24,7 +24,8 @@ from ..bake.actions import Curves
 from ..bake.transforms import continuous
 from ..frames import timeline
 from ..level import loading
-from .reading import Performer, parts_of
+from .pose_rows import parts_of, path_of
+from .reading import Performer
 
 STILL = 1e-6
 
@@ -114,7 +115,10 @@ def _carried(
     if root_bone not in skeleton.names:
         raise TraverseError(f'the rig has no bone "{root_bone}" to carry the root motion')
     chosen, buffer = skeleton.names.index(root_bone), PoseBuffer(skeleton, pose)
-    if skeleton.is_pinned[chosen] or (
+    if skeleton.controls:
+        if skeleton.parents[chosen] >= 0:
+            raise TraverseError(f'"{root_bone}" cannot carry the root motion: choose the top bone')
+    elif skeleton.is_pinned[chosen] or (
         skeleton.humanoid and chosen not in skeleton.lineages[skeleton.humanoid.hips]
     ):
         raise TraverseError(
@@ -127,7 +131,7 @@ def _carried(
     # Bones beside the chosen one, such as IK controls, must travel too.
     above = skeleton.lineages[chosen] - {chosen}
     for bone, parent in enumerate(skeleton.parents):
-        if bone not in above and (parent < 0 or parent in above):
+        if bone not in above and (parent < 0 or parent in above) and bone not in skeleton.led:
             buffer.carry(bone, motion)
     return buffer.pose
 
@@ -135,13 +139,13 @@ def _carried(
 Channels = dict[tuple[str, int], Floats]
 
 
-def channels_of(armature: Any, performance: Performance) -> Channels:
+def channels_of(armature: Any, performer: Performer, poses: Floats) -> Channels:
     """Each bone's channels over time, with its rotation in its own mode, less the user's own."""
-    channels: Channels = {}
-    kept, base = performance.performer.own_paths, performance.performer.skeleton.base
+    channels = switch_channels(armature, performer, len(poses))
+    kept, base = performer.own_paths, performer.skeleton.base
     for index, bone in enumerate(armature.pose.bones):
         for name, part in parts_of(bone).items():
-            path, rows = bone.path_from_id(name), performance.poses[:, index, part]
+            path, rows = bone.path_from_id(name), poses[:, index, part]
             if path in kept and np.abs(np.abs(rows) - np.abs(base[index, part])).max() < 10 * STILL:
                 continue
             if name == "rotation_quaternion":
@@ -151,6 +155,13 @@ def channels_of(armature: Any, performance: Performance) -> Channels:
                 rows = np.array(continuous(bone.rotation_mode, turns))
             channels |= {(path, axis): column for axis, column in enumerate(rows.T)}
     return channels
+
+
+def switch_channels(armature: Any, performer: Performer, count: int) -> Channels:
+    return {
+        (path_of(armature, switch), 0): np.full(count, float(value))
+        for switch, value in performer.bone_map.switches.items()
+    }
 
 
 def without_flips(turns: Floats) -> Floats:
@@ -168,15 +179,3 @@ def curves_of(channels: Channels, frames: Floats, cuts: Floats) -> Curves:
         name: Keys(frames[:count], channels[name][:count], linear[:count])
         for name, count in counts.items()
     }
-
-
-def show(armature: Any, pose: Floats) -> None:
-    bones = armature.pose.bones
-    for name, part in (("location", LOCATION), ("rotation_quaternion", ROTATION), ("scale", SCALE)):
-        bones.foreach_set(name, pose[:, part].astype("f4").ravel())
-    for bone, row in zip(bones, pose.tolist(), strict=True):
-        if bone.rotation_mode != "QUATERNION":
-            bone.matrix_basis = Matrix.LocRotScale(
-                row[LOCATION], Quaternion(row[ROTATION]), row[SCALE]
-            )
-    armature.update_tag(refresh={"DATA"})

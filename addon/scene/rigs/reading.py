@@ -1,42 +1,53 @@
-"""An armature as a skeleton, and its actions as clips."""
+"""An armature as a performer: a skeleton that can be posed, and its actions as clips."""
 
-import itertools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
 from ...animation.clips import Clip
-from ...animation.humanoid_map import find_feet, lineage
-from ...animation.skeleton import LOCATION, ROTATION, SCALE, Pose, PoseBuffer, Skeleton
+from ...animation.control_rigs import BoneMap, Switch
+from ...animation.humanoid_map import lineage, missing, title_of_joint
+from ...animation.limb_names import find_feet
+from ...animation.skeleton import PoseBuffer, Skeleton
+from ...animation.stance import is_stance, stance_of
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
-from ..bake.transforms import rotation_path
-from .own_pose import hierarchy_of, own_paths
-from .scratch_scene import ScratchScene, read, scratch
+from .. import compat
+from ..fcurves import keyed_curves_of
+from .control_checks import disobedience, movers_among
+from .own_pose import own_paths, posed_bones
+from .pose_rows import parts_of, pose_of, read
+from .scratch_scene import ScratchScene, scratch
+from .skeletons import skeleton_of
 
 SAMPLES_A_FRAME = 4
 MOST_SAMPLES = 400
-MOST_VERTICES = 30_000
-"""Of each mesh that is looked at for the outline of the head and the trunk."""
-POSABLE = 0.005
-"""In heights. A rig whose bones are further than this from our sums has constraints at work."""
-_DIRECTIONS = np.array(
-    [d for d in itertools.product((-1, -0.4, 0, 0.4, 1), repeat=3) if 1 in np.abs(d)]
-)
+STILL = 1e-3
+TRAVELS = 0.005
+"""In heights. A bone that goes further than this over the ground may carry root motion."""
+
+Mapped = Sequence[tuple[str, bpy.types.Action]]
 
 
 @dataclass
 class Performer:
     skeleton: Skeleton
-    clips: dict[str, list[Clip]]
-    height: float
+    bone_map: BoneMap
+    """Empty unless it can be posed."""
     own_paths: set[str]
     """Those of the pose that are the user's."""
+    held: list[int] = field(default_factory=list)
+    """The bones of a control rig that are kept at rest, as they would fight its controls."""
+    problem: str = ""
+    """Why it cannot be posed."""
+    clips: dict[str, list[Clip]] = field(default_factory=dict)
+    """Less any that do not move a humanoid."""
+    height: float = 0.0
 
     @property
     def standing(self) -> PoseBuffer:
@@ -47,63 +58,121 @@ class Performer:
 
 
 def read_performer(
-    armature: Any, space: Matrix, mapped: Sequence[tuple[str, bpy.types.Action]], frame_rate: float
+    armature: Any,
+    space: Matrix,
+    bone_map: BoneMap,
+    mapped: Mapped,
+    frame_rate: float,
+    own_switches: Mapping[Switch, float],
 ) -> Performer:
     """`space` takes the armature's coordinates to the character's, in metres."""
-    bones = [bone.bone for bone in armature.pose.bones]
-    if not bones:
+    if not armature.pose.bones:
         raise TraverseError(f'"{armature.name}" has no bones')
-    names, parents, humanoid = hierarchy_of(armature)
-    rest = [space @ bone.matrix_local for bone in bones]
-    pinned = [bone.use_connect and bone.parent is not None for bone in bones]
-    skeleton = Skeleton(names, parents, rest, pinned, humanoid)
-    kept, now = own_paths(armature, (action for _, action in mapped)), pose_of(armature.pose.bones)
-    for number, bone in enumerate(armature.pose.bones):
+    actions = list(dict.fromkeys(action for _, action in mapped))
+    with scratch(armature) as room:
+        room.leave_the_shot()
+        performer = _tried_out(room, armature, space, bone_map, actions)
+        skeleton = performer.skeleton
+        performer.height = max(performer.standing.top(), 1e-3)
+        room.play(None, performer.own_paths, own_switches)
+        unplayed, sampled = _joint_matrices(room.bones_on(0), performer), {}
+        for action in actions:
+            room.play(action, performer.own_paths, own_switches)
+            sampled[action] = _sample(room, action, performer, space, frame_rate, unplayed)
+    for name, action in mapped:
+        if clip := sampled[action]:
+            performer.clips.setdefault(name, []).append(clip)
+    if skeleton.humanoid and not is_stance(skeleton, skeleton.humanoid):
+        idle = performer.standing.pose if "stand" in performer.clips else None
+        skeleton.stand_in(stance_of(skeleton, skeleton.humanoid, idle))
+    performer.height = performer.standing.top()
+    return performer
+
+
+def _tried_out(
+    room: ScratchScene,
+    armature: Any,
+    space: Matrix,
+    bone_map: BoneMap,
+    actions: Sequence[bpy.types.Action],
+) -> Performer:
+    """As a humanoid if it obeys the map, and else as one that only plays its clips."""
+    skeleton, posed = skeleton_of(armature, space, bone_map), posed_bones(armature, bone_map)
+    bones, now, held = armature.pose.bones, pose_of(armature.pose.bones), []
+    if skeleton.controls:
+        curves = [curve for action in actions for curve in compat.fcurves_for(action, armature)]
+        keyed = {c.data_path.rpartition(".")[0] for c in (*curves, *keyed_curves_of(armature))}
+        suspects = [
+            number
+            for number, bone in enumerate(bones)
+            if bone.name not in posed
+            and (
+                bone.path_from_id() in keyed or not np.allclose(now[number], skeleton.base[number])
+            )
+        ]
+        held = movers_among(room, skeleton, bone_map, suspects)
+        # A root would go on travelling under the joints, after a clip's root motion is taken out.
+        held += [each for each in suspects if skeleton.parents[each] < 0 and bones[each].children]
+    kept = own_paths(armature, actions, posed | {bones[number].name for number in held})
+    for number, bone in enumerate(bones):
         for name, part in parts_of(bone).items():
             if bone.path_from_id(name) in kept:
                 skeleton.base[number, part] = now[number, part]
-    skeleton.crown = _crown(armature, skeleton, space)
-    size = max(PoseBuffer(skeleton, skeleton.rest_pose()).top(), 1e-3)
-
-    sampled: dict[bpy.types.Action, Clip] = {}
-    with scratch(armature) as room:
-        for _, action in mapped:
-            if action not in sampled:
-                room.play(action, kept)
-                sampled[action] = _sample(room, action, skeleton, space, frame_rate, size)
-    clips: dict[str, list[Clip]] = {}
-    for name, action in mapped:
-        clips.setdefault(name, []).append(sampled[action])
-    performer = Performer(skeleton, clips, size, kept)
-    performer.height = performer.standing.top()
+    performer = Performer(skeleton, bone_map, kept, held)
+    if skeleton.humanoid and (
+        problem := disobedience(room, skeleton, skeleton.humanoid, bone_map, space)
+    ):
+        performer = _tried_out(room, armature, space, BoneMap({}), actions)
+        performer.problem = problem
+    elif lacking := missing(bone_map.bones):
+        limbs = [joint for joint in lacking if joint != "hips"] or lacking
+        named = "arms or legs" if len(limbs) > 6 else ", ".join(map(title_of_joint, limbs))
+        performer.bone_map, performer.problem = BoneMap({}), f"it has no {named}"
     return performer
+
+
+def _joint_matrices(bones: Any, performer: Performer) -> Floats:
+    rows = [bones[name].matrix for name in performer.bone_map.bones.values()]
+    return np.array(rows).reshape(-1, 4, 4)
+
+
+def _moves(played: Floats, unplayed: Floats) -> bool:
+    """Whether the joints move in time, or are at least posed against the hips, which come first."""
+    first, plain = (np.linalg.pinv(each[0]) @ each for each in (played[0], unplayed))
+    return bool(max(np.ptp(played, axis=0).max(), np.abs(first - plain).max()) > STILL)
 
 
 def _sample(
     room: ScratchScene,
     action: bpy.types.Action,
-    skeleton: Skeleton,
+    performer: Performer,
     space: Matrix,
     frame_rate: float,
-    size: float,
-) -> Clip:
+    unplayed: Floats,
+) -> Clip | None:
+    """None if it leaves every joint as it is, as the clips of another skeleton may."""
+    skeleton, body, size = performer.skeleton, performer.skeleton.humanoid, performer.height
     first, last = action.frame_range[:]
     count = min(MOST_SAMPLES, math.ceil((last - first) * SAMPLES_A_FRAME)) + 1
-    poses, places = [], []
+    poses, places, matrices = [], [], []
     for frame in np.linspace(first, last, count).tolist():
         bones = room.bones_on(frame)
-        poses.append(pose_of(bones))
-        places.append(read(bones, "head", 3))
+        matrices.append(_joint_matrices(bones, performer))
+        pose, heads = pose_of(bones), read(bones, "head", 3)
+        if body and skeleton.controls:
+            buffer = PoseBuffer(skeleton, np.vstack([pose, skeleton.base[len(pose) :]]))
+            buffer.pose[performer.held] = skeleton.base[performer.held]
+            for joint, name in performer.bone_map.bones.items():
+                buffer.place(body.joints[joint], space @ bones[name].matrix)
+            joints = [bones[name].head for name in performer.bone_map.bones.values()]
+            pose, heads = buffer.pose, np.vstack([heads, joints])
+        poses.append(pose)
+        places.append(heads)
+    if body and not _moves(np.array(matrices), unplayed):
+        return None
     heads = np.array(places) @ np.array(space)[:3, :3].T + np.array(space)[:3, 3]
 
-    body = skeleton.humanoid
     limbs = [*body.legs, *body.arms] if body else []
-    middle = PoseBuffer(skeleton, poses[count // 2])
-    if any(
-        (middle.at(limb.tip) - Vector(heads[count // 2, limb.tip])).length > POSABLE * size
-        for limb in limbs
-    ):
-        skeleton.humanoid = None
     feet = [limb.tip for limb in body.legs] if body else find_feet(skeleton.names)
     hips = body.hips if body else _main_bone(skeleton, heads)
     ends = heads[:, [limb.end for limb in limbs]]
@@ -121,7 +190,7 @@ def _sample(
     carriers = [
         bone
         for bone in reversed(lineage(skeleton.parents, hips))
-        if np.ptp(heads[:, bone, :2], axis=0).max() > POSABLE * size
+        if np.ptp(heads[:, bone, :2], axis=0).max() > TRAVELS * size
     ]
     clip.measure(skeleton, (*carriers, hips)[0], size)
     return clip
@@ -134,71 +203,3 @@ def _main_bone(skeleton: Skeleton, heads: Floats) -> int:
         range(len(moves)),
         key=lambda bone: (moves[bone], sum(bone in line for line in skeleton.lineages)),
     )
-
-
-def parts_of(bone: Any) -> dict[str, slice]:
-    """A pose bone's properties, and their places in its row of a pose."""
-    return {"location": LOCATION, rotation_path(bone): ROTATION, "scale": SCALE}
-
-
-def pose_of(bones: Any) -> Pose:
-    pose = np.hstack(
-        [read(bones, "location", 3), read(bones, "rotation_quaternion", 4), read(bones, "scale", 3)]
-    )
-    for index, bone in enumerate(bones):
-        if bone.rotation_mode != "QUATERNION":
-            pose[index, ROTATION] = bone.matrix_basis.to_quaternion()[:]
-    pose[:, ROTATION] /= np.maximum(np.linalg.norm(pose[:, ROTATION], axis=1, keepdims=True), 1e-9)
-    return pose
-
-
-def _crown(armature: Any, skeleton: Skeleton, space: Matrix) -> dict[int, list[Vector]]:
-    """The outermost vertices of the head and the trunk; or of every bone, if it is no humanoid."""
-    body, numbers = skeleton.humanoid, {name: index for index, name in enumerate(skeleton.names)}
-    points: dict[int, list[Vector]] = {}
-    to_space = space @ armature.matrix_world.inverted_safe()
-    for obj in bpy.data.objects:
-        for bone, point in _skin(obj, armature, numbers, to_space, skeleton):
-            points.setdefault(bone, []).append(point)
-    if not points:
-        tails = (space @ bone.bone.tail_local for bone in armature.pose.bones)
-        points = {index: [tail] for index, tail in enumerate(tails)}
-    if body:
-        limbs = {limb.upper for limb in (*body.legs, *body.arms)}
-        points = {
-            bone: found for bone, found in points.items() if not limbs & skeleton.lineages[bone]
-        }
-    crown = {}
-    for bone, found in points.items():
-        outermost = np.unique((np.array(found) @ _DIRECTIONS.T).argmax(axis=0))
-        crown[bone] = [skeleton.rest[bone].inverted_safe() @ found[index] for index in outermost]
-    return crown
-
-
-def _skin(
-    obj: Any, armature: Any, numbers: dict[str, int], to_space: Matrix, skeleton: Skeleton
-) -> list[tuple[int, Vector]]:
-    """Some of a mesh's vertices at rest, each with the bone that moves it most."""
-    is_skinned = obj.type == "MESH" and obj.find_armature() == armature
-    is_held = obj.type == "MESH" and obj.parent == armature and obj.parent_bone in numbers
-    if not (is_skinned or is_held) or obj.hide_render:
-        return []
-    vertices = obj.data.vertices
-    some = [
-        vertices[index] for index in range(0, len(vertices), 1 + len(vertices) // MOST_VERTICES)
-    ]
-    matrix = to_space @ obj.matrix_world
-    if not is_skinned:
-        bone, posed = numbers[obj.parent_bone], armature.pose.bones[obj.parent_bone].matrix
-        matrix = (
-            skeleton.rest[bone] @ (armature.matrix_world @ posed).inverted_safe() @ obj.matrix_world
-        )
-        return [(bone, matrix @ vertex.co) for vertex in some]
-    groups = {
-        group.index: numbers[group.name] for group in obj.vertex_groups if group.name in numbers
-    }
-    weighed = (
-        (max(((g.weight, g.group) for g in v.groups if g.group in groups), default=None), v)
-        for v in some
-    )
-    return [(groups[best[1]], matrix @ vertex.co) for best, vertex in weighed if best]

@@ -1,0 +1,61 @@
+"""Try a rig out, to see what moves its joints and whether they go where they are sent."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from mathutils import Matrix, Quaternion
+
+from ...animation.control_rigs import BoneMap
+from ...animation.humanoid_map import SIDES, HumanoidMap, title_of_joint
+from ...animation.procedural_poses import Foot, Hand, ProceduralPoses, Shape
+from ...animation.skeleton import ROTATION, PoseBuffer, Skeleton
+from .pose_rows import read
+from .scratch_scene import ScratchScene
+
+OBEYS = 0.04
+"""In leg lengths. A joint that ends further than this from where it was sent cannot be posed."""
+CHECKED = ("hips", "head", *(side + part for part in ("Foot", "Hand") for side in SIDES))
+TRIAL = Shape(
+    (Foot(0.3, 0.2, 10), Foot(-0.2, 0.0, 20)), (Hand(0.6, 0.2), Hand(-0.2, -0.7)), 0.25, 0.1, 15, 10
+)
+NUDGE = Quaternion((0.6, 0.48, 0.64), 0.4)
+
+
+def disobedience(
+    room: ScratchScene, skeleton: Skeleton, body: HumanoidMap, bone_map: BoneMap, space: Matrix
+) -> str:
+    """Why the rig cannot be posed by this map, or nothing if it can."""
+    if not all(skeleton.has_length(limb) for limb in (*body.legs, *body.arms)):
+        return "two joints of a limb are in one place"
+    poses = ProceduralPoses(skeleton, body)
+    trial = PoseBuffer(skeleton, poses.pose(TRIAL))
+    trial.move_controls()
+    bones = room.bones_in(trial.pose, bone_map.switches)
+    for joint in filter(bone_map.bones.__contains__, CHECKED):
+        name = bone_map.bones[joint]
+        if (space @ bones[name].head - trial.at(body.joints[joint])).length > OBEYS * poses.leg:
+            return f'"{name}" does not go where the {title_of_joint(joint)} is sent'
+    return ""
+
+
+def movers_among(
+    room: ScratchScene, skeleton: Skeleton, bone_map: BoneMap, suspects: Sequence[int]
+) -> list[int]:
+    """The bones that would move a joint from where the controls put it, as a heel roll does."""
+    joints = [skeleton.names.index(name) for name in bone_map.bones.values()]
+
+    def matrices(nudged: Sequence[int]) -> Any:
+        trial = PoseBuffer(skeleton, skeleton.base)
+        trial.pose[list(nudged), ROTATION] = NUDGE[:]
+        trial.move_controls()
+        return read(room.bones_in(trial.pose, bone_map.switches), "matrix", 16)[joints]
+
+    still, movers, groups = matrices([]), [], [suspects] if suspects else []
+    while groups:
+        if np.abs(matrices(group := groups.pop()) - still).max() > 1e-3:
+            if len(group) == 1:
+                movers.append(group[0])
+            else:
+                groups += [group[: len(group) // 2], group[len(group) // 2 :]]
+    return movers

@@ -1,0 +1,63 @@
+"""An armature's pose bones as the rows of a pose, read and written."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from mathutils import Matrix, Quaternion
+
+from ...animation.control_rigs import Switch
+from ...animation.skeleton import LOCATION, ROTATION, SCALE, Pose
+from ...core.vectors import Floats
+from ..bake.transforms import rotation_path
+
+
+def read(bones: Any, name: str, width: int) -> Floats:
+    values = np.empty(len(bones) * width, np.float32)
+    bones.foreach_get(name, values)
+    return values.reshape(-1, width).astype(float)
+
+
+def parts_of(bone: Any) -> dict[str, slice]:
+    """A pose bone's properties, and their places in its row of a pose."""
+    return {"location": LOCATION, rotation_path(bone): ROTATION, "scale": SCALE}
+
+
+def pose_of(bones: Any) -> Pose:
+    pose = np.hstack(
+        [read(bones, "location", 3), read(bones, "rotation_quaternion", 4), read(bones, "scale", 3)]
+    )
+    for index, bone in enumerate(bones):
+        if bone.rotation_mode != "QUATERNION":
+            pose[index, ROTATION] = bone.matrix_basis.to_quaternion()[:]
+    pose[:, ROTATION] /= np.maximum(np.linalg.norm(pose[:, ROTATION], axis=1, keepdims=True), 1e-9)
+    return pose
+
+
+def show(armature: Any, pose: Pose, switches: Mapping[Switch, float]) -> None:
+    bones = armature.pose.bones
+    pose = pose[: len(bones)]
+    for name, part in (("location", LOCATION), ("rotation_quaternion", ROTATION), ("scale", SCALE)):
+        bones.foreach_set(name, pose[:, part].astype("f4").ravel())
+    for bone, row in zip(bones, pose.tolist(), strict=True):
+        if bone.rotation_mode != "QUATERNION":
+            bone.matrix_basis = Matrix.LocRotScale(
+                row[LOCATION], Quaternion(row[ROTATION]), row[SCALE]
+            )
+    set_switches(armature, switches)
+
+
+def path_of(armature: Any, switch: Switch) -> str:
+    return f'{armature.pose.bones[switch[0]].path_from_id()}["{switch[1]}"]'
+
+
+def switches_of(armature: Any, switches: Mapping[Switch, float]) -> dict[Switch, float]:
+    """The values that they have now."""
+    return {(bone, key): armature.pose.bones[bone][key] for bone, key in switches}
+
+
+def set_switches(armature: Any, switches: Mapping[Switch, float]) -> None:
+    for (bone, key), now in switches_of(armature, switches).items():
+        if now != switches[bone, key]:
+            armature.pose.bones[bone][key] = type(now)(switches[bone, key])
+    armature.update_tag(refresh={"OBJECT", "DATA"})

@@ -1,0 +1,204 @@
+"""Finding the joints of rigs with odd names, facings, sizes and rest poses."""
+
+import json
+import math
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Matrix, Vector
+from pytest import approx
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.animation.procedural_poses import ProceduralPoses
+from bl_ext.user_default.traverse.addon.scene.rigs import binding, pose_rows
+from support import rigs
+from support.rigs import add_figure, bone_paths, edit_bones
+from support.runs import EAST, IDLE
+from support.scenes import add_floor, add_take, needs_assets, on_frames
+
+pytestmark = pytest.mark.usefixtures("scene")
+PARTS = {"UpperLeg": "thigh", "LowerLeg": "shin", "Foot": "foot", "Toes": "toe"}
+PARTS |= {"Shoulder": "shoulder", "UpperArm": "upper_arm", "LowerArm": "forearm", "Hand": "hand"}
+MAP = {joint: joint for joint in ("hips", "spine", "chest", "neck", "head")} | {
+    side + joint: f"{bone}.{side[0].upper()}"
+    for side in ("left", "right")
+    for joint, bone in PARTS.items()
+}
+NAMINGS = {
+    "Mixamo": ("mixamorig:{side}{part}", "UpLeg Leg Foot ToeBase Shoulder Arm ForeArm Hand"),
+    "MMD": ("{side} {part}", "leg knee ankle toe shoulder arm elbow wrist"),
+    "joined": ("{part}{side[0]}", "UpperLeg LowerLeg Foot Toe Collar UpperArm LowerArm Hand"),
+    "Spanish": ("{part}_{number}", "muslo tibia pie dedo hombro brazo antebrazo mano"),
+    "numbered": ("Bone.{number:03}", "a b c d e f g h"),
+}
+
+
+def renamed(armature, naming):
+    """The map that should then be found."""
+    form, words = NAMINGS[naming]
+    parts, expected = dict(zip(PARTS, words.split(), strict=True)), {}
+    for number, (joint, name) in enumerate(MAP.items()):
+        side, bone = "Left" if joint.startswith("left") else "Right", armature.data.bones[name]
+        part = parts.get(joint.removeprefix(side.lower()))
+        if part or "number" in form:
+            bone.name = form.format(side=side, part=part, number=number * 7 % 23)
+        expected[joint] = bone.name
+    return expected
+
+
+def bound(armature, **options):
+    add_floor()
+    api.bind_rig(root := api.add_character(), armature, **options)
+    return root
+
+
+def check_runs_on_the_floor(root):
+    armature, bones = root.traverse.rig.armature, api.bone_map(root)
+    api.bake(root, add_take(root, (0.5, IDLE), (1.5, EAST)))
+    names = [bones[joint] for joint in ("leftFoot", "leftToes", "rightToes", "leftUpperLeg")]
+    ankle, toe, other, hip = bone_paths(armature, names, range(1, 48)).transpose(1, 0, 2)
+    assert [toe[:, 2].min(), other[:, 2].min()] == approx([0.022, 0.022], abs=0.012)
+    assert hip[0, 2] > 0.88  # It stands on legs of 0.85 m that are all but straight.
+    assert (toe - ankle)[24:, 0].max() > 0.12  # The toes lead.
+    assert (toe - other)[24:, 1].min() > 0  # The left is north of one that runs east.
+    assert np.ptp((toe - hip)[24:, 0]) > 0.6
+
+
+@pytest.mark.parametrize("turn", [0, 180, 75])
+@pytest.mark.parametrize("naming", NAMINGS)
+def test_joints_are_found_under_any_names_at_any_facing(naming, turn):
+    armature = add_figure()
+    expected, turned = renamed(armature, naming), Matrix.Rotation(math.radians(turn), 4, "Z")
+    for data in (armature.data, armature.children[0].data):
+        data.transform(turned @ Matrix.Scale(100, 4))
+    armature.scale = (0.01,) * 3
+    root = bound(armature)
+    assert api.bone_map(root) == expected
+    if turn:
+        check_runs_on_the_floor(root)
+
+
+def test_twist_bones_in_a_chain_are_passed_over():
+    armature = add_figure()
+    expected = renamed(armature, "numbered")
+    with edit_bones(armature) as bones:
+        for joint in [joint for joint in MAP if joint.endswith(("Arm", "Leg"))]:
+            bone = bones[expected[joint]]
+            [below], half = bone.children, bones.new("Half")
+            half.head, half.tail = (bone.head + bone.tail) / 2, bone.tail
+            half.parent, below.parent = bone, half
+    assert api.bone_map(bound(armature)) == expected
+
+
+@needs_assets
+@pytest.mark.parametrize("name", ["Quaternius", "Mesh2Motion"])
+def test_a_real_skeleton_s_shape_gives_what_its_names_do(name):
+    armature = rigs.import_rig(name)
+    by_name = api.bone_map(root := bound(armature))
+    api.unbind_rig(root)
+    numbers = {bone.name: str(number) for number, bone in enumerate(armature.data.bones)}
+    for old, new in numbers.items():
+        armature.data.bones[old].name = new
+    api.bind_rig(root, armature)
+    assert api.bone_map(root) == {joint: numbers[bone] for joint, bone in by_name.items()}
+
+
+@pytest.mark.parametrize("naming", ["Mixamo", "numbered"])
+def test_a_rig_whose_rest_pose_is_a_leap_runs_on_the_floor(naming):
+    root = bound(armature := add_figure())
+    skeleton = binding.performer_of(root).skeleton
+    binding.unbind(root, keep_mannequin=True)
+    poses = ProceduralPoses(skeleton, skeleton.humanoid)
+    pose_rows.show(armature, poses.pose(poses.airborne(0, 1, 1, 0)), {})
+    [skin] = armature.children
+    skin.data = bpy.data.meshes.new_from_object(
+        skin.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    )
+    bpy.context.view_layer.objects.active = armature
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.armature_apply()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert min(armature.data.bones[toe].head_local.z for toe in ("toe.L", "toe.R")) > 0.25
+    expected = renamed(armature, naming)
+    api.bind_rig(root, armature)
+    assert api.bone_map(root) == expected
+    check_runs_on_the_floor(root)
+    assert root.traverse.rig.height == approx(1.8, abs=0.03)
+    body = rigs.Capsule("Mannequin", root)
+    assert on_frames([1], lambda: body.skin()[:, 2].min())[0] == approx(0, abs=0.01)
+
+
+def test_feet_that_hang_from_the_root_go_with_their_legs():
+    armature = add_figure()
+    with edit_bones(armature) as bones:
+        bones["foot.L"].parent = bones["foot.R"].parent = bones["root"]
+    check_runs_on_the_floor(bound(armature))
+    ends = [
+        bone_paths(armature, [n], range(1, 48), p)
+        for n, p in (("shin.L", "tail"), ("foot.L", "head"))
+    ]
+    assert ends[0] == approx(ends[1], abs=1e-3)
+
+
+def test_bones_that_ignore_their_parents_turn_or_their_own_axes_are_posed():
+    armature = add_figure()
+    armature.data.bones["hips"].use_local_location = False
+    for name in ("thigh.L", "upper_arm.R", "neck"):
+        armature.data.bones[name].use_inherit_rotation = False
+    check_runs_on_the_floor(bound(armature))
+
+
+def problem_of(root):
+    return json.loads(root.traverse.rig.found)["problem"]
+
+
+def test_a_missing_joint_is_named_and_can_be_given():
+    armature = add_figure()
+    with edit_bones(armature) as bones:
+        bones["hand.L"].name, bones["claw"].parent = "claw", None
+    root = bound(armature)
+    assert (root.traverse.rig.is_humanoid, problem_of(root)) == (False, "it has no Left Hand")
+    bpy.ops.traverse.map_joint(joint="leftHand", bone="claw")
+    assert (api.bone_map(root), problem_of(root)) == (MAP | {"leftHand": "claw"}, "")
+    check_runs_on_the_floor(root)
+
+
+def test_a_wrong_correction_is_refused_and_changes_nothing():
+    root = bound(armature := add_figure(), bones={"head": "neck", "leftToes": ""})
+    expected = {j: bone for j, bone in MAP.items() if j not in ("neck", "leftToes")} | {
+        "head": "neck"
+    }
+    for bones, message in (
+        ({"leftfot": "foot.L"}, 'unknown joint "leftfot"; did you mean "leftFoot"'),
+        ({"leftFoot": "fot.L"}, 'unknown bone "fot.L"; did you mean "foot.L"'),
+        ({"chest": "neck"}, '"neck" cannot be both the Head and the Chest'),
+        (["hips"], "bones must be an object"),
+    ):
+        with pytest.raises(api.TraverseError, match=message):
+            api.bind_rig(root, armature, bones)
+        assert api.bone_map(root) == expected
+
+
+@pytest.mark.parametrize("animal", ["dog", "insect"])
+def test_an_animal_is_not_taken_for_a_humanoid(animal):
+    armature = add_figure()
+    with edit_bones(armature) as bones:
+        if animal == "dog":
+            bow = (
+                Matrix.Translation((0, 0, 1))
+                @ Matrix.Rotation(1.5, 4, "X")
+                @ Matrix.Translation((0, 0, -1))
+            )
+            for bone in bones["spine"].children_recursive:
+                bone.transform(bow)
+        for side in "LR" * (animal == "insect"):
+            above = bones["spine"]
+            for name in ("upper_arm", "forearm", "hand"):
+                like, made = bones[f"{name}.{side}"], bones.new("Limb")
+                made.head, made.tail, made.parent, above = like.head, like.tail, above, made
+                made.translate(Vector((0, 0, -0.3)))
+            for name in ("thigh", "shin", "foot"):
+                bones[f"{name}.{side}"].head.z = 0.3 + 0.7 * bones[f"{name}.{side}"].head.z
+    renamed(armature, "numbered")
+    assert problem_of(bound(armature)) == "it has no arms or legs"
