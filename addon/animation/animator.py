@@ -9,11 +9,12 @@ import numpy as np
 from ..core.vectors import Floats, eased
 from .clip_types import ClipType, Playing, clip_types
 from .clips import Clip
-from .contacts import Contacts, LevelAt
+from .contacts import Contacts, Footing, LevelAt
 from .motion_samples import MotionSample
 from .naming import GAITS, POSED, source_of
-from .procedural_poses import HUMAN_LEG, ProceduralPoses, Shape
+from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses, Shape, human_stride
 from .skeleton import Pose, PoseBuffer, Skeleton, blended
+from .weight import LOWEST_AFTER
 
 BLEND_TIME = 0.2
 QUICK_BLEND_TIME = 0.12
@@ -28,8 +29,13 @@ OVER_THE_RUN = 1.38
 """The top speed of a hand or a foot in a change of clip, against its own in the run."""
 RUNNING_SPEED = 5.0
 """In m/s at human size. The clip that is nearest to it is the run."""
-POSED_TOP_SPEEDS = (6.5, 6.5, 3.4, 3.4)
+POSED_TOP_SPEEDS = (6.3, 6.3, 3.0, 3.0)
 """Of the feet and the hands, in m/s at human size, when the run is made by code."""
+STRIDE_SCALES = (0.5, 1.25)
+"""How far a clip's stride is warped towards a human one."""
+RUN_UP, PUSH_OFF, HURRY = 0.7, 0.7, 1.35
+"""Within these seconds of a jump, the steps are fitted so that it comes this far through a foot's
+contact. They quicken or slow by no more than the last."""
 ON_FOOT = (*GAITS, "stand", "land", "crouch")
 
 
@@ -105,17 +111,21 @@ class Animator:
             self.layers.pop(0)
 
         pose, planted = self._sample(self.layers[0], sample)
+        scale = self._stride_scale(self.layers[0])
         for layer in self.layers[1:]:
+            scale += (self._stride_scale(layer) - scale) * layer.weight(sample.time)
             over, down = self._sample(layer, sample)
             pose = blended(pose, over, layer.weight(sample.time))
             planted = down if layer.weight(sample.time) > 0.4 or layer.name == "land" else planted
         if self._contacts is None or self._skeleton.humanoid is None:
             return pose
         buffer, body = PoseBuffer(self._skeleton, pose), self._skeleton.humanoid
-        is_steady = (
-            self.layers[-1].name in GAITS and sample.time - self.layers[-1].began > SETTLING_TIME
-        )
-        buffer = self._contacts.apply(buffer, sample, dt, planted, not is_steady)
+        top = self.layers[-1]
+        is_steady = top.name in GAITS and sample.time - top.began > SETTLING_TIME
+        is_steady &= any(sample.state.wish_direction)
+        lands_itself = any(layer.name == "land" and layer.clip for layer in self.layers)
+        footing = Footing(planted, scale, not is_steady, lands_itself)
+        buffer = self._contacts.apply(buffer, sample, dt, footing)
         self._ends = np.array([buffer.at(limb.end)[:] for limb in (*body.legs, *body.arms)])
         buffer.move_controls()
         return buffer.pose
@@ -167,7 +177,9 @@ class Animator:
             earliest, layer.latest = clip.flight()
             layer.time = clip.best_entry(self._ends, earliest, (earliest + layer.latest) / 2)
         elif clip and name == "land":
-            layer.time = clip.best_entry(self._ends, 0.0, clip.impact())
+            layer.time = clip.best_entry(
+                self._ends, max(0.0, clip.impact() - LOWEST_AFTER), clip.impact()
+            )
         return layer
 
     def _advance(self, before: MotionSample, sample: MotionSample, dt: float) -> None:
@@ -183,16 +195,35 @@ class Animator:
             stride = self._stride(gaits[0])
             for layer in gaits[1:]:
                 stride += (self._stride(layer) - stride) * layer.weight(sample.time)
-            self._phase += math.hypot(x, y) / stride
+            self._phase += self._fitted(math.hypot(x, y) / stride, gaits[-1], before, dt)
         for layer in self.layers:
             pace = 1.0
             if layer.clip and (lasts := layer.type.lasts):
                 pace = layer.clip.seconds / max(getattr(sample.trace.settings, lasts), dt)
             layer.time = min(layer.time + dt * pace, layer.latest)
 
+    def _fitted(self, step: float, layer: Layer, before: MotionSample, dt: float) -> float:
+        """A step of the phase, changed so that a jump that is coming leaves from a foot."""
+        coming = before.events_near("jump", 0.0, RUN_UP)
+        if not (coming and step and self._poses):
+            return step
+        left = step * max(1.0, -coming[0][1] / dt)
+        stance = (
+            layer.clip.contact_share if layer.clip else self._poses.gait(self._pace, False).stance
+        )
+        beyond = (self._phase + left - PUSH_OFF * stance + 0.25) % 0.5 - 0.25
+        return step * min(max(1 - beyond / left, 1 / HURRY), HURRY)
+
+    def _stride_scale(self, layer: Layer) -> float:
+        if not (self._poses and layer.name in GAITS[:2] and layer.clip and layer.clip.speed):
+            return 1.0
+        # By the shoulders, since a figure with short legs has its own way of covering ground.
+        wanted = human_stride(self._pace, self._poses.shoulder_height / HUMAN_SHOULDER)
+        return min(max(wanted / layer.clip.stride, STRIDE_SCALES[0]), STRIDE_SCALES[1])
+
     def _stride(self, layer: Layer) -> float:
         if layer.clip and layer.clip.speed:
-            return layer.clip.stride
+            return layer.clip.stride * self._stride_scale(layer)
         return (
             self._poses.gait(self._pace, layer.name == "crouch_walk").stride if self._poses else 1.0
         )

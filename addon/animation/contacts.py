@@ -11,10 +11,12 @@ from mathutils import Quaternion, Vector
 from ..collision.results import Level
 from ..core.vectors import DOWN, Floats, Vec3
 from ..simulation.state import HANGING
+from .footholds import Foothold, Wall, foothold_at
 from .humanoid_map import Limb
 from .motion_samples import MotionSample
 from .procedural_poses import ProceduralPoses
 from .skeleton import ELBOW, KNEE, UPWARD, PoseBuffer, blended
+from .weight import Weight
 
 SWING_CLEARANCE = 0.04
 """In metres at human size. A foot that is not planted is kept this far up, or it would skate."""
@@ -26,7 +28,7 @@ CATCH_UP = 14.0
 """How fast a lifted foot gets back to its pose, as a rate a second."""
 GLIDE = 16.0
 """How fast the body's height follows the ground, as a rate a second."""
-USUAL_STRETCH = 0.985
+USUAL_STRETCH, HELD_STRETCH = 0.985, 0.97
 HEADROOM = 0.015
 DUCK_AHEAD, REACH_AHEAD = 0.2, 0.3
 """Seconds. A body ducks and reaches more slowly than the rules do, so a bake starts sooner."""
@@ -34,31 +36,32 @@ TRUNK_SHARE = 0.8
 TOES, KNEECAP, FINGERS = 0.2, 0.06, 0.25
 """How far each reaches past its joint, in the length of its limb."""
 SQUAT_ROUNDS = 7
+HELD_SPEED = 8.0
+"""In m/s, at which the trunk may move against the capsule while a foot has a hold."""
+MOST_PULL, TOUCHING = 0.4, 0.004
+"""In metres: how far the hips may be moved to keep a hold, and how near to it is on it."""
 GRIP = Vector((0.0, 0.022, 0.012))
 """From the lip to the wrist."""
 
 LevelAt = Callable[[MotionSample], Level | None]
 
 
-class _Wall(NamedTuple):
-    normal: Vector
-    distance: float
-    top: float
+class Footing(NamedTuple):
+    """What the clips that are playing ask of the feet."""
 
-    def outside(self, point: Vector, margin: float) -> Vector:
-        depth = margin - self.distance - point.dot(self.normal)
-        # Fading out over the top lets a limb go round a lip, and not jump.
-        depth *= min(1.0, max(0.0, 1 + (self.top - point.z) / margin))
-        return point + self.normal * depth if depth > 0 else point
+    planted: tuple[bool, bool]
+    stride_scale: float
+    is_changing: bool
+    lands_itself: bool
 
 
-def _wall_of(sample: MotionSample) -> _Wall | None:
+def _wall_of(sample: MotionSample) -> Wall | None:
     state = sample.state
     if state.ledge:
         normal, lip = sample.direction(state.ledge.normal), sample.local(state.ledge.lip)
-        return _Wall(normal, -lip.dot(normal), lip.z) if lip.z > 0.01 else None
+        return Wall(normal, -lip.dot(normal), lip.z) if lip.z > 0.01 else None
     if state.on_wall and any(state.wall_normal):
-        return _Wall(
+        return Wall(
             sample.direction((*state.wall_normal, 0.0)), sample.trace.settings.radius, math.inf
         )
     return None
@@ -82,43 +85,72 @@ class Contacts:
         self._feet = [_Foot(limb) for limb in self._body.legs]
         self._ends: list[Vector | None] = [None] * 4
         self._glide: tuple[float, float] | None = None
-        self._offset = Vector()
+        self._offset, self._weight = Vector(), Weight(poses)
         self._trunk: PoseBuffer | None = None
+        self._places: list[Vec3] = []
+        """Of the feet and the hands, in the world."""
 
     def apply(
         self,
         buffer: PoseBuffer,
         sample: MotionSample,
         dt: float,
-        planted: tuple[bool, bool],
-        is_changing: bool,
+        footing: Footing,
     ) -> PoseBuffer:
         """With `dt` zero there is no history: it is the first frame, or comes after a cut."""
         if dt <= 0:
             self._feet = [_Foot(limb) for limb in self._body.legs]
             self._ends, self._glide = [None] * 4, None
         level = self._level_at(sample) if sample.state.grounded else None
+        self._weight.lean(buffer, sample)
+        if (hold := foothold_at(self._poses, sample)) and hold.yaw:
+            buffer.turn(self._body.hips, Quaternion(UPWARD, math.radians(hold.yaw)))
         steps = [
-            self._step(buffer, foot, sample, dt, down, level)
-            for foot, down in zip(self._feet, planted, strict=True)
+            self._step(buffer, foot, sample, dt, down, level, footing.stride_scale)
+            for foot, down in zip(self._feet, footing.planted, strict=True)
         ]
+        self._weight.sink(buffer, sample, footing.lands_itself)
         grips = self._grips(sample)
         self._move_body(buffer, sample, dt, [ground for _, _, _, ground in steps], grips)
         self._duck(buffer, sample)
-        buffer = self._unhurried(buffer, dt, is_changing)
-        wall = _wall_of(sample)
+        wall = (hold and hold.wall) or _wall_of(sample)
+        gripped = [
+            (limb, grip)
+            for index, (limb, grip) in enumerate(zip(self._body.arms, grips, strict=False))
+            if self._is_at(2 + index, sample, grip, dt)
+        ]
+        self._stay_in_reach(buffer, hold, gripped)
+        is_changing = footing.is_changing or bool(hold)
+        buffer = self._unhurried(
+            buffer, dt, is_changing, HELD_SPEED if hold else self._weight.momentum(sample)
+        )
 
         ankles = []
-        for index, (foot, (toe, turn, _, _)) in enumerate(zip(self._feet, steps, strict=True)):
+        for index, (foot, (toe, turn, toe_turn, ground)) in enumerate(
+            zip(self._feet, steps, strict=True)
+        ):
             toe = toe if sample.state.grounded else toe + self._offset
-            ankle = toe - turn @ (
-                self._skeleton.rest_at(foot.limb.tip) - self._skeleton.rest_at(foot.limb.end)
-            )
+            if sample.state.ledge and not wall:  # A climb has come over the top.
+                toe.z = max(toe.z, self._skeleton.rest_at(foot.limb.tip).z)
+            ankle = toe - turn @ self._instep(foot.limb)
             if wall and foot.anchor is None:
                 ankle = wall.outside(ankle, TOES * self._poses.leg)
-            ankles.append(
-                self._limited(index, ankle, dt, is_changing, sample.speed * sample.state.grounded)
-            )
+            weight = hold.weight if hold and hold.foot == index else 0.0
+            hip, reaches = buffer.at(foot.limb.upper), False
+            if hold and weight:
+                way = hold.toe - hold.turn @ self._instep(foot.limb) - hip
+                reaches = way.length < self._poses.leg
+                ankle = ankle.lerp(hip + way * min(1.0, self._poses.leg / way.length), weight)
+                turns = turn.slerp(hold.turn, weight), toe_turn.slerp(hold.toe_turn, weight)
+                steps[index] = toe, *turns, ground
+            if not (
+                weight == 1
+                and reaches
+                and self._is_at(index, sample, ankle, dt, self._limits[index] * dt / 2)
+            ):
+                speed = sample.speed * sample.state.grounded
+                ankle = self._limited(index, ankle, dt, is_changing, speed)
+            ankles.append(ankle)
         self._let_legs_reach(buffer, ankles)
         for foot, ankle, (_, turn, toe_turn, _) in zip(self._feet, ankles, steps, strict=True):
             buffer.reach(foot.limb, ankle, KNEE)
@@ -129,24 +161,71 @@ class Contacts:
                 buffer.set_turn(foot.limb.tip, toe_turn)
         for index, limb in enumerate(self._body.arms):
             self._place_hand(
-                buffer, sample, limb, 2 + index, grips[index] if grips else None, dt, is_changing
+                buffer,
+                sample,
+                limb,
+                2 + index,
+                grips[index] if grips else None,
+                wall,
+                dt,
+                is_changing,
             )
         self._ends = [buffer.at(limb.end) for limb in (*self._body.legs, *self._body.arms)]
+        self._places = [sample.world(end) for end in self._ends if end]
         return buffer
 
-    def _unhurried(self, buffer: PoseBuffer, dt: float, is_changing: bool) -> PoseBuffer:
+    def _instep(self, limb: Limb) -> Vector:
+        return self._skeleton.rest_at(limb.tip) - self._skeleton.rest_at(limb.end)
+
+    def _is_at(
+        self, index: int, sample: MotionSample, target: Vector, dt: float, within: float = TOUCHING
+    ) -> bool:
+        """A limb that has hold of the world is not hurrying, however the capsule moves."""
+        ride = sample.direction(sample.state.base_velocity) * dt
+        return dt > 0 and (sample.local(self._places[index]) + ride - target).length < within
+
+    def _stay_in_reach(
+        self, buffer: PoseBuffer, hold: Foothold | None, gripped: list[tuple[Limb, Vector]]
+    ) -> None:
+        """The capsule's path is fixed, so the hips move against it to keep a hold."""
+        if hold is None:
+            return
+        if hold.shift:
+            buffer.shift(self._body.hips, hold.shift)
+        leg = self._body.legs[hold.foot]
+        held = [(leg, hold.toe - hold.turn @ self._instep(leg))]
+        if hold.weight < 1:
+            held = gripped
+        for limb, target in held:
+            way = target - buffer.at(limb.upper)
+            beyond = min(way.length - HELD_STRETCH * self._skeleton.length(limb), MOST_PULL)
+            if beyond > 0 and way.z < 0:
+                buffer.shift(self._body.hips, pull := way.normalized() * beyond)
+                self._offset += pull
+
+    def _unhurried(
+        self, buffer: PoseBuffer, dt: float, is_changing: bool, momentum: float
+    ) -> PoseBuffer:
         """Hold the trunk back if it would carry the hands along faster than they may go."""
         before, shoulders = self._trunk, [limb.upper for limb in self._body.arms]
         if before and is_changing and dt > 0:
             furthest = max((buffer.at(bone) - before.at(bone)).length for bone in shoulders)
-            if furthest > (most := TRUNK_SHARE * min(self._limits[2:]) * dt):
+            most = TRUNK_SHARE * min(self._limits[2:]) * dt
+            # On a landing or a hold it may go faster, for as long as the arms can trail behind.
+            hands = zip(self._ends[2:], shoulders, strict=True)
+            if all(
+                hand and (hand - buffer.at(bone)).length < self._poses.arm + most / 2
+                for hand, bone in hands
+            ):
+                most += momentum * dt
+            if furthest > most:
                 buffer = PoseBuffer(
                     self._skeleton, blended(before.pose, buffer.pose, most / furthest)
                 )
         self._trunk = PoseBuffer(self._skeleton, buffer.pose)
         return buffer
 
-    def _splay(self, buffer: PoseBuffer, limb: Limb, ankle: Vector, wall: _Wall) -> None:
+    def _splay(self, buffer: PoseBuffer, limb: Limb, ankle: Vector, wall: Wall) -> None:
         """Turn a knee out to the side, as far as it takes to keep it out of a wall."""
         hip, knee = buffer.at(limb.upper), buffer.at(limb.lower)
         if (wall.outside(knee, KNEECAP * self._poses.leg) - knee).length:
@@ -172,6 +251,7 @@ class Contacts:
         dt: float,
         is_down: bool,
         level: Level | None,
+        stride_scale: float,
     ) -> tuple[Vector, Quaternion, Quaternion, float]:
         """Where a toe goes, how the foot and the toe are turned, and the height of its ground."""
         limb, leg = foot.limb, self._poses.leg
@@ -179,7 +259,13 @@ class Contacts:
         turn = buffer.turn_of(limb.end)
         toe_turn = buffer.turn_of(limb.tip)
         sole, clearance = self._skeleton.rest_at(limb.tip).z, SWING_CLEARANCE * max(1.0, leg / 0.85)
-        lift = max(0.0, toe.z - sole)
+        lift = max(0.0, toe.z - sole) * min(1.0, (1 + stride_scale) / 2)
+        under = (
+            buffer.at(limb.upper).y
+            + self._skeleton.rest_at(limb.tip).y
+            - self._skeleton.rest_at(limb.upper).y
+        )
+        toe.y = under + (toe.y - under) * stride_scale
         if not sample.state.grounded:
             foot.anchor, foot.lag, foot.shuffle = None, None, 0.0
             return Vector((toe.x, toe.y, sole + lift)), turn, toe_turn, 0.0
@@ -214,9 +300,7 @@ class Contacts:
             spot, lift = sample.local(foot.anchor), 0.0
 
         # Near the ground the toes lie along it, and a planted foot does not turn with the body.
-        length = (
-            self._skeleton.rest_at(limb.tip) - self._skeleton.rest_at(limb.end)
-        ).length or leg / 6
+        length = self._instep(limb).length or leg / 6
         nearness = float(np.interp(lift - clearance, (0.3 * length, 1.3 * length), (1, 0)))
         slope = UPWARD.rotation_difference(sample.direction(foot.normal))
         laid = Quaternion().slerp(slope, nearness) @ Quaternion(
@@ -339,6 +423,7 @@ class Contacts:
         limb: Limb,
         index: int,
         grip: Vector | None,
+        wall: Wall | None,
         dt: float,
         is_changing: bool,
     ) -> None:
@@ -352,9 +437,11 @@ class Contacts:
             target = posed.lerp(grip, hold)
         elif sample.state.grounded:
             target.z = max(target.z, self._offset.z + 0.5 * self._poses.arm)
-        if wall := _wall_of(sample):
+        if wall:
             target = wall.outside(target, FINGERS * self._poses.arm).lerp(target, hold)
-        target = self._limited(index, target, dt, is_changing)
+        reaches = (target - buffer.at(limb.upper)).length < self._poses.arm
+        if not (hold == 1 and reaches and self._is_at(index, sample, target, dt)):
+            target = self._limited(index, target, dt, is_changing)
         if (target - posed).length > 1e-5:
             buffer.reach(limb, target, ELBOW)
         if hold and grip is not None and sample.state.ledge:

@@ -1,13 +1,15 @@
 """What a body needs to know about one moment of a trace."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mathutils import Matrix, Vector
 
 from ..core.vectors import Vec3, heading_of
 from ..simulation.state import State
-from ..simulation.trace import Trace
+from ..simulation.trace import Event, Trace
 
 
 @dataclass
@@ -52,6 +54,29 @@ class MotionSample:
         """A state that is yet to come, or the last that the trace has."""
         tick = round((self.time + seconds) * self.trace.tick_rate)
         return self.trace.states[min(max(tick, 0), len(self.trace.states) - 1)]
+
+    def events_near(self, kind: str, back: float, ahead: float) -> list[tuple[Event, float]]:
+        """With the seconds since each, which are negative for one that is yet to come."""
+        trace = self.trace
+        first, last = (
+            bisect_left(trace.events, time * trace.tick_rate, key=lambda event: event.tick)
+            for time in (self.time - back, self.time + ahead + 2 / trace.tick_rate)
+        )
+        timed = (
+            (e, self.time - trace.time_of(e)) for e in trace.events[first:last] if e.type == kind
+        )
+        return [(event, since) for event, since in timed if -ahead <= since <= back]
+
+    def ground_acceleration(self, windows: Sequence[float]) -> tuple[float, float]:
+        """What the feet give it, as the mean over some spans of seconds on each side of now."""
+        x = y = 0.0
+        for window in windows:
+            before, after = self.later(-window), self.later(window)
+            if before.grounded and after.grounded and before.respawns == after.respawns:
+                span = 2 * window * len(windows)
+                x += (after.input_velocity[0] - before.input_velocity[0]) / span
+                y += (after.input_velocity[1] - before.input_velocity[1]) / span
+        return x, y
 
     def yaw_towards(self, outward: Vec3) -> float:
         """The turn in degrees that faces a wall with this normal."""

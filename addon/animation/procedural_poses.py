@@ -14,7 +14,7 @@ from ..core.vectors import eased
 from .humanoid_map import HumanoidMap, Limb
 from .skeleton import ELBOW, FORWARD, KNEE, SIDEWAYS, UPWARD, Pose, PoseBuffer, Skeleton
 
-HUMAN_LEG = 0.85
+HUMAN_LEG, HUMAN_SHOULDER = 0.85, 1.45
 
 
 class Foot(NamedTuple):
@@ -61,6 +61,11 @@ def mix(low: float, high: float, share: float) -> float:
     return low + (high - low) * share
 
 
+def human_stride(speed: float, size: float) -> float:
+    """People take about 110 steps a minute at 1.4 m/s, 170 at 4, and 200 at 7."""
+    return size * (0.84 + 0.49 * speed / math.sqrt(size))
+
+
 class ProceduralPoses:
     def __init__(self, skeleton: Skeleton, humanoid: HumanoidMap) -> None:
         self.skeleton, self.humanoid = skeleton, humanoid
@@ -78,8 +83,8 @@ class ProceduralPoses:
         for index, bone in enumerate((body.hips, *body.spine)):
             share = index / max(1, len(body.spine))
             twist = Quaternion(UPWARD, math.radians(shape.twist * mix(-0.6, 1, share)))
-            buffer.set_turn(bone, facing @ _pitch(shape.lean * mix(0.6, 1.1, share)) @ twist)
-        buffer.set_turn(body.head, facing @ _pitch(0.3 * shape.lean))
+            buffer.set_turn(bone, facing @ pitch(shape.lean * mix(0.6, 1.1, share)) @ twist)
+        buffer.set_turn(body.head, facing @ pitch(0.3 * shape.lean))
         for limb, foot in zip(body.legs, shape.feet, strict=True):
             toe = (
                 self.skeleton.rest_at(limb.tip)
@@ -87,9 +92,9 @@ class ProceduralPoses:
             )
             pole = facing @ Vector((0.15 * limb.side, -1, 0.35))
             curl = foot.pitch * eased(foot.up / 0.15) if foot.pitch > 0 else foot.pitch
-            self.put_foot(buffer, limb, facing @ toe, facing @ _pitch(foot.pitch), pole)
+            self.put_foot(buffer, limb, facing @ toe, facing @ pitch(foot.pitch), pole)
             if limb.tip != limb.end:
-                buffer.set_turn(limb.tip, facing @ _pitch(curl))
+                buffer.set_turn(limb.tip, facing @ pitch(curl))
         for limb, hand in zip(body.arms, shape.hands, strict=True):
             way = facing @ Vector((limb.side * hand.out, -hand.ahead, hand.up)) * self.arm
             pole = facing @ Vector(
@@ -122,12 +127,12 @@ class ProceduralPoses:
         buffer.shift(body.hips, Vector((0, 0.22 * self.leg * depth, -room * eased(depth * 1.1))))
         back = buffer.at(body.head) - hips
         bow = max(0.0, 78 - math.degrees(math.atan2(-back.y, back.z))) * depth**1.5
-        buffer.turn(body.hips, _pitch(0.6 * bow))
+        buffer.turn(body.hips, pitch(0.6 * bow))
         for bone in body.spine:
-            buffer.turn(bone, _pitch(0.5 * bow / len(body.spine)))
-        buffer.turn(body.head, _pitch(-0.55 * bow))
+            buffer.turn(bone, pitch(0.5 * bow / len(body.spine)))
+        buffer.turn(body.head, pitch(-0.55 * bow))
         for limb in body.arms:
-            buffer.turn(limb.upper, _pitch(-1.25 * bow))
+            buffer.turn(limb.upper, pitch(-1.25 * bow))
 
     def stand(self, time: float) -> Shape:
         breath = math.sin(math.tau * time / 3.6)
@@ -135,18 +140,17 @@ class ProceduralPoses:
         return Shape(hands=(hand, hand), drop=0.018 + 0.004 * breath, lean=1.5 + 0.8 * breath)
 
     def land(self, time: float) -> Shape:
+        """The arms go out. How far the legs give depends on the impact, and is added later."""
         give = math.sin(math.pi * min(1.0, time / 0.4) ** 0.6)
         hand = Hand(0.08 + 0.4 * give, -0.95 + 0.3 * give, 0.16 + 0.2 * give)
-        return Shape(
-            hands=(hand, hand), drop=0.02 + 0.27 * give, ahead=-0.08 * give, lean=26 * give
-        )
+        return Shape(hands=(hand, hand), drop=0.02)
 
     def gait(self, speed: float, is_crouched: bool) -> Gait:
         size = self.leg / HUMAN_LEG
         effort = speed / math.sqrt(size)  # Legs are pendulums, so longer ones swing more slowly.
         if is_crouched:
             return Gait(size * min(1.2, 0.6 + 0.3 * effort), 0.55, 0.0, min(effort, 1.0))
-        stride = size * (0.72 + 0.45 * effort)
+        stride = human_stride(speed, size)
         return Gait(stride, min(0.6, 0.92 * self.leg / stride), eased((effort - 1.8) / 1.4), effort)
 
     def stepping(self, gait: Gait, phase: float) -> Shape:
@@ -189,10 +193,10 @@ class ProceduralPoses:
             * vigour
             * math.sin(math.pi * share ** mix(0.8, 0.72, gait.run))
         )
-        pitch = float(
+        heel = float(
             np.interp(share, (0, 0.25, 0.8, 1), (0.93 * push_off, push_off + 25 * gait.run, -8, 0))
         )
-        return Foot(front - travel * (1 - eased(share)) + overshoot, up, pitch, 0.0)
+        return Foot(front - travel * (1 - eased(share)) + overshoot, up, heel, 0.0)
 
     def airborne(self, rise: float, lead: int, stride: float, time: float) -> Shape:
         """From the push of a jump, through a tuck at its top, to reaching for the ground.
@@ -233,5 +237,5 @@ class ProceduralPoses:
         return (wall + self.skeleton.rest_at(self.humanoid.legs[0].tip).y) / self.leg
 
 
-def _pitch(degrees: float) -> Quaternion:
+def pitch(degrees: float) -> Quaternion:
     return Quaternion(SIDEWAYS, math.radians(degrees))

@@ -39,7 +39,7 @@ class Skeleton:
     """A bone and the joint that it moves with, parents first. Where a rig's own bones are not one
     tree of joints, such a tree is added after them, and that is what is posed."""
     followers: list[int] = field(default_factory=list)
-    """Those in `controls` that a constraint moves. They only show where the bones below them are."""
+    """Those in `controls` that a constraint moves. They only carry the bones below them."""
     location_axes: dict[int, Matrix] = field(default_factory=dict)
     """For the bones whose location is not along their own axes: the turn that makes it so."""
     hinges: dict[int, Matrix] = field(default_factory=dict)

@@ -109,8 +109,13 @@ def demo_body(name):
 
 
 def steps_of(body, frames):
-    paths = body.paths([*body.feet, *body.hands], frames, space=body.root)
-    return np.linalg.norm(np.diff(paths, axis=0), axis=2)
+    """How far each goes against the root in a frame, unless it is still in the world."""
+    names = [*body.feet, *body.hands]
+    own, world = (
+        np.linalg.norm(np.diff(body.paths(names, frames, space=space), axis=0), axis=2)
+        for space in (body.root, None)
+    )
+    return own * (world > 0.005)
 
 
 @pytest.mark.parametrize("name", rigs.ALL)

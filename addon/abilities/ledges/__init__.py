@@ -5,12 +5,13 @@ from collections.abc import Collection
 from ...analysis.lanes import Lanes
 from ...analysis.obstacles import Obstacle
 from ...animation.clip_types import ClipType
+from ...animation.footholds import FootholdType
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, Button, CallType, EventType, Mode, Setting
 from ...simulation.settings import LONGEST, TOP_SPEED, Settings, check_order
 from ...simulation.state import CLIMBING, HANGING
 from . import links, rules
-from .poses import ledge_pose
+from .poses import ledge_pose, lip_foothold
 
 
 def _check_range(settings: Settings, _given: Collection[str]) -> Settings:
@@ -45,6 +46,7 @@ PARTS = (
     EventType("climb", "It starts up onto a ledge", is_support=True),
     EventType("climb_end", "It stands on the top"),
     CallType("climb_ledge", {}, rules.on_call),
+    FootholdType("climb", lip_foothold),
     ClipType("hang", "Hanging", stand_in="fall", loops=True, pose=ledge_pose, prefers_pose=True,
              spellings=[["hang idle", "ledge idle", "ledge hang", "hang", "braced hang"]]),
     ClipType("climb", "Climbing", stand_in="jump", lasts="climb_time", pose=ledge_pose,

@@ -3,11 +3,18 @@
 import math
 
 import numpy as np
+from mathutils import Quaternion, Vector
 
 from ...animation.clip_types import Playing
-from ...animation.procedural_poses import Foot, Hand, ProceduralPoses, Shape, mix
+from ...animation.footholds import Foothold
+from ...animation.motion_samples import MotionSample
+from ...animation.procedural_poses import Foot, Hand, ProceduralPoses, Shape, mix, pitch
+from ...animation.skeleton import UPWARD
 from ...core.vectors import eased
 from ...simulation.state import HANGING
+
+STEP_UP, ONTO = (0.7, 1.5), 0.14
+"""In leg lengths: the lip's height when the foot arrives and when it sets off, and how far in."""
 
 
 def ledge_pose(poses: ProceduralPoses, playing: Playing) -> Shape:
@@ -20,6 +27,21 @@ def ledge_pose(poses: ProceduralPoses, playing: Playing) -> Shape:
     sway = math.sin(9 * playing.time) if is_shimmying else 0.0
     wall = -lip.dot(sample.direction(held.normal))
     return _shape(poses, wall, lip.z, left, sample.yaw_towards(held.normal), sway)
+
+
+def lip_foothold(poses: ProceduralPoses, sample: MotionSample) -> Foothold | None:
+    """A climb's leading foot is on the top before the hands let go."""
+    held = sample.state.ledge
+    if held is None or sample.state.activity == HANGING:
+        return None
+    lip, facing = (
+        sample.local(held.lip),
+        Quaternion(UPWARD, math.radians(sample.yaw_towards(held.normal))),
+    )
+    rest = poses.skeleton.rest_at(poses.humanoid.legs[0].tip)
+    toe = lip + facing @ Vector((rest.x + 0.05 * poses.leg, -ONTO * poses.leg, rest.z))
+    weight = eased(float(np.interp(lip.z / poses.leg, STEP_UP, (1, 0))))
+    return Foothold(0, toe, facing @ pitch(10), facing, weight)
 
 
 def _shape(

@@ -3,10 +3,12 @@
 from ...analysis.lanes import Lanes
 from ...analysis.obstacles import Obstacle
 from ...animation.clip_types import ClipType, airborne_pose
+from ...animation.footholds import FootholdType
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, CallType, EventType, Setting
 from ...simulation.settings import TOP_SPEED
 from . import links, rules
+from .poses import wall_foothold
 
 # fmt: off
 PARTS = (
@@ -21,6 +23,7 @@ PARTS = (
     ClipType("wall_jump", "Rising from a wall jump", stand_in="jump", is_take_off=True,
              is_quick=True, pose=lambda poses, playing: airborne_pose(poses, playing, stride=1.0),
              prefers_pose=True, spellings=[["wall jump", "walljump", "jump from wall"]]),
+    FootholdType("wall_jump", wall_foothold),
     Move("wall_jump", rank=4, color=(230, 120, 30), cost=30, candidates=links.candidates),
     Obstacle("shaft", "Widest wall-jump shaft", ("jump", "climb", "wall_jump"), Lanes.shaft,
              links.go_up_shaft, lambda lanes: (4 * lanes.settings.radius, 2 * lanes.longest_jump)),

@@ -1,0 +1,119 @@
+"""A body's weight, measured on the evaluated bake at 24 fps and default settings."""
+
+import math
+
+import bpy
+import numpy as np
+import pytest
+
+from bl_ext.user_default.traverse import api
+from support import levels, rigs
+from support.rigs import Capsule
+from support.runs import EAST, IDLE
+from support.scenes import add_floor, add_mesh, add_take
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.usefixtures("scene"),
+    pytest.mark.parametrize("name", [*rigs.ALL, "Rigify"]),
+]
+
+
+def baked(body, *steps):
+    api.bake(body.root, take := add_take(body.root, *steps))
+    return take.trace
+
+
+def frame_of(trace, kind):
+    return next(1 + 24 * trace.time_of(event) for event in trace.events if event.type == kind)
+
+
+def hip_heights(body, frames):
+    return body.paths([api.bone_map(body.root)["leftUpperLeg"]], frames, space=body.root)[:, 0, 2]
+
+
+def rest_height(body, bone):
+    local = body.root.matrix_world.inverted() @ body.armature.matrix_world
+    return (local @ body.armature.data.bones[bone].head_local).z
+
+
+def test_a_landing_gives_with_its_impact_and_a_jump_leaves_from_a_foot(name):
+    add_floor()
+    body, gives = Capsule(name), {}
+    for height, move in ((2.8, IDLE), (2.8, EAST), (0.6, EAST)):
+        body.root.animation_data_clear()
+        body.root.location = (0, 0, height)
+        landing = math.ceil(frame_of(baked(body, (2.5, move)), "land"))
+        heights = hip_heights(body, range(landing, landing + 40))
+        gives[height, move] = heights[24:].mean() - heights.min()
+        assert heights.argmin() < 4
+    assert min(gives[2.8, IDLE], gives[2.8, EAST]) >= 0.15
+    assert gives[0.6, EAST] < 0.8 * gives[2.8, EAST]
+
+    for seconds, move in ((1, IDLE), (1, EAST), (1.1, EAST), (1.2, EAST)):
+        body.root.animation_data_clear()
+        body.root.location = (0, 0, 0)
+        last = math.floor(frame_of(baked(body, (seconds, move), (0.3, move, "jump")), "jump"))
+        toes = body.paths(body.toes, [last])[0, :, 2]
+        assert toes.min() < rest_height(body, body.toes[0]) + 0.01
+        if move == IDLE:
+            heights = hip_heights(body, range(1, last + 1))
+            assert heights[0] - heights.min() >= 0.12
+
+
+def test_the_cadence_is_human_and_the_body_leans_into_starts_and_turns(name):
+    add_mesh("Floor", levels.box(-60, 60, -60, 60, -1, 0))
+    body = Capsule(name)
+    trunk = [body.hips, api.bone_map(body.root)["head"]]
+    hip, ankle = (api.bone_map(body.root)[joint] for joint in ("leftUpperLeg", "leftFoot"))
+    # Legs are pendulums, so those shorter than a human's 0.85 m swing more quickly.
+    quicker = max(1, 0.85 / (rest_height(body, hip) - rest_height(body, ankle))) ** 0.5
+    for move, hold, usual in (((0.35, 0), (), 110), (EAST, (), 170), (EAST, ("sprint",), 200)):
+        bpy.context.scene.frame_set(1)
+        baked(body, (5, move, *hold))
+        ahead = np.diff(body.paths(body.toes, range(25, 121))[..., 0], axis=1)[:, 0]
+        steps = np.count_nonzero(np.diff(np.sign(ahead)))
+        assert 0.8 * usual < steps * 60 / 4 < 1.2 * usual * quicker
+
+    def leans(frames):
+        """Degrees to the left and ahead."""
+        x, y, z = np.diff(body.paths(trunk, frames, space=body.root), axis=1)[:, 0].T
+        return np.degrees(np.arctan2([x, -y], z))
+
+    bpy.context.scene.frame_set(1)
+    turns = np.arange(150) / 60 * 7 / 3  # A circle of 3 m at 7 m/s, to the left.
+    baked(body, *((1 / 60, (math.sin(a), -math.cos(a)), "sprint") for a in turns))
+    assert leans(range(24, 50))[0].mean() >= 12
+
+    bpy.context.scene.frame_set(1)
+    baked(body, (1, IDLE), (1, (0, -1)))
+    standing, starting = leans([10, 24])[1]
+    assert starting > standing + 3  # Before it has moved.
+
+
+def test_a_wall_jump_holds_a_foot_on_the_wall(name):
+    add_floor()
+    add_mesh("Wall", levels.block(3, 9))
+    body = Capsule(name)
+    trace = baked(body, (0.4, EAST), (0.25, EAST, "jump"), (0.05, EAST), (0.6, EAST, "jump"))
+    push = round(frame_of(trace, "wall_jump"))
+    toes = body.paths(body.toes, range(push - 5, push + 6))
+    is_still = np.linalg.norm(np.diff(toes, axis=0), axis=2) < 0.005
+    is_on_wall = np.abs(3 - toes[1:, :, 0] - rest_height(body, body.toes[0])) < 0.01
+    assert 1 + (is_still & is_on_wall).sum(axis=0).max() >= 3  # Frames, from steps between them.
+
+
+def test_a_climb_always_has_a_hand_or_a_foot_on_the_ledge(name):
+    top = 2.9
+    add_floor()
+    add_mesh("Ledge", levels.block(3, top))
+    body = Capsule(name)
+    api.fit_capsule(body.root)
+    trace = baked(
+        body, (0.45, EAST), (0.6, EAST, "jump"), (0.4, IDLE), (0.1, EAST, "jump"), (1, EAST)
+    )
+    frames = range(math.ceil(frame_of(trace, "climb")), math.ceil(frame_of(trace, "climb_end")))
+    x, _, z = body.paths([*body.hands, *body.toes], frames).T
+    gaps = np.hypot(np.minimum(x - 3, 0), z - top).min(axis=0)
+    assert len(frames) > 5
+    assert gaps.max() < 0.05
