@@ -12,7 +12,7 @@ STRAIGHT = 0.9
 """The height from an ankle to its hip, in leg lengths."""
 UNEVEN, AFLOAT = 0.03, 0.08
 """In leg lengths: between the two ankles, and from the soles to the floor."""
-UPRIGHT = math.radians(25)
+UPRIGHT, PRONE = math.radians(25), math.radians(55)
 INSTEP = math.radians(28)
 """The usual slope from the ankle down to the toes."""
 TOE_HEIGHT = 0.025
@@ -25,9 +25,18 @@ def is_stance(skeleton: Skeleton, body: HumanoidMap) -> bool:
     return (
         all(rest.at(limb.upper).z - rest.at(limb.end).z > STRAIGHT * leg for limb in body.legs)
         and max(abs(left.z - right.z), abs(left.y - right.y) / 3) < UNEVEN * leg
-        and (_middle(rest, body.arms) - _middle(rest, body.legs)).angle(UPWARD, 0.0) < UPRIGHT
+        and _tilt(rest, body) < UPRIGHT
         and min((point.z for point in _sole(rest, body.legs[0])), default=0.0) < AFLOAT * leg
     )
+
+
+def is_on_all_fours(standing: PoseBuffer, body: HumanoidMap) -> bool:
+    """An animal's bones may have a human's names, and it must not be stood up."""
+    return _tilt(standing, body) > PRONE
+
+
+def _tilt(buffer: PoseBuffer, body: HumanoidMap) -> float:
+    return float((_middle(buffer, body.arms) - _middle(buffer, body.legs)).angle(UPWARD, 0.0))
 
 
 def stance_of(skeleton: Skeleton, body: HumanoidMap, idle: Pose | None) -> Pose:

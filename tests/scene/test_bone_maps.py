@@ -192,6 +192,7 @@ def test_an_animal_is_not_taken_for_a_humanoid(animal):
             )
             for bone in bones["spine"].children_recursive:
                 bone.transform(bow)
+            bpy.data.objects.remove(armature.children[0])
         for side in "LR" * (animal == "insect"):
             above = bones["spine"]
             for name in ("upper_arm", "forearm", "hand"):
@@ -200,5 +201,9 @@ def test_an_animal_is_not_taken_for_a_humanoid(animal):
                 made.translate(Vector((0, 0, -0.3)))
             for name in ("thigh", "shin", "foot"):
                 bones[f"{name}.{side}"].head.z = 0.3 + 0.7 * bones[f"{name}.{side}"].head.z
+    if animal == "dog":  # Under a human's names it is posed, but not stood on its hind legs.
+        root = bound(armature)
+        assert root.traverse.rig.height < 1.4
+        binding.unbind(root, keep_mannequin=True)
     renamed(armature, "numbered")
     assert problem_of(bound(armature)) == "it has no arms or legs"

@@ -88,6 +88,24 @@ def test_a_file_named_for_its_clip_is_imported_and_leaves_nothing_else(scene, tm
     )
 
 
+def test_borrowing_a_run_leaves_the_walk_and_the_rig_s_own_idle():
+    own = add_waver()
+    own.animation_data.action.name = "Idle"
+    api.bind_rig(root := api.add_character(), own)
+    for name in ("Walking", "Running"):
+        lender = add_waver()
+        lender.name, lender.animation_data.action.name = "Lender", name
+        api.use_clips(root, lender)
+        bpy.data.batch_remove([lender, lender.animation_data.action])
+    assert [(row.clip, row.action.name.split()[-1]) for row in root.traverse.rig.clips] == [
+        ("stand", "Idle"),
+        ("walk", "Walking"),
+        ("walk", "Running"),
+        ("sprint", "Running"),
+    ]
+    assert root.traverse.rig.clips[0].action.name == "Idle"
+
+
 def test_what_cannot_lend_says_why_and_changes_nothing(tmp_path):
     body, still, handless = Capsule("Mannequin"), add_figure(), add_figure()
     with rigs.edit_bones(handless) as bones:

@@ -16,7 +16,7 @@ from bl_ext.user_default.traverse.addon.scene.rigs import binding, posing
 from support import levels, rigs
 from support.rigs import Capsule, add_figure, bone_paths, edit_bones
 from support.runs import EAST, IDLE, NORTH
-from support.scenes import add_floor, add_mesh, add_take, needs_assets
+from support.scenes import add_floor, add_mesh, add_object, add_take, needs_assets
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene")]
 MOVES = ((0.3, NORTH, "sprint"), (0.4, NORTH, "crouch"), (0.5, EAST), (1, EAST, "jump"), (1, EAST))
@@ -116,6 +116,33 @@ def test_rigify_is_not_given_the_clips_of_a_skeleton_with_the_same_names():
     rigs.import_rig("Quaternius")
     body = Capsule("Rigify", armature=rigs.add_rigify(full=True))
     assert body.clips == {}
+
+
+def test_rigify_s_switches_come_back_after_its_bake_was_muted(scene):
+    add_floor()
+    armature = rigs.add_rigify()
+    before, root = settings_of(armature), Capsule("Rigify", armature=armature).root
+    api.bake(root, add_take(root, (0.3, EAST)))
+    scene.frame_set(3)
+    for track in armature.animation_data.nla_tracks:
+        track.mute = True
+    api.unbind_rig(root)
+    assert [row[0] for row in settings_of(armature).values()] == [row[0] for row in before.values()]
+
+
+def test_legs_that_reach_for_other_objects_are_not_called_posable():
+    armature = add_figure()
+    solver = armature.pose.bones["shin.L"].constraints.new("IK")
+    solver.target, solver.chain_count = add_object("Shoe", location=(0.1, 0, 0.08)), 2
+    api.bind_rig(root := api.add_character(), armature)
+    assert '"foot.L" does not go' in json.loads(root.traverse.rig.found)["problem"]
+
+
+def test_a_control_that_is_cleared_is_the_bone_again():
+    root = Capsule("Mannequin").root
+    for control, is_posable in (("neck", False), ("", True)):
+        bpy.ops.traverse.map_joint(joint="leftLowerArm", bone="forearm.L", control=control)
+        assert root.traverse.rig.is_humanoid == is_posable
 
 
 def add_ik_figure(through=""):

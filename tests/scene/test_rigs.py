@@ -6,6 +6,7 @@ import math
 import bpy
 import numpy as np
 import pytest
+from mathutils import Quaternion
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
@@ -136,6 +137,7 @@ def test_no_hand_or_foot_pops_at_a_change_of_clip(name):
         ]
         compat.assign_action(body.armature, clip)
         body.armature.animation_data.use_nla = False
+        body.armature.animation_data.action_blend_type = "REPLACE"
         run = steps_of(body, range(int(clip.frame_range[1]) + 1))
     ratios = moves[near] / run.max(axis=0)
     assert ratios.max() <= 1.5
@@ -293,6 +295,23 @@ def test_strips_one_action_and_a_root_bone_all_give_the_same_poses(name):
         api.bake(body.root, take, 0)
         assert np.ptp(world_path(body.root, MIXED_FRAMES), axis=0) == approx(0)
         assert body.paths(bones, MIXED_FRAMES) == approx(from_strips, abs=1e-3)
+
+
+def test_a_key_set_after_a_bake_adds_to_the_motion_and_outlives_baking_again(scene):
+    body = on_a_floor("Mannequin")
+    api.bake(body.root, take := add_take(body.root, (2, EAST)))
+    arm, frames = body.armature.pose.bones["upper_arm.L"], range(10, 40)
+    before = on_frames(frames, lambda: arm.rotation_quaternion.copy())
+    scene.frame_set(20)
+    arm.rotation_quaternion @= Quaternion((1, 0, 0), 0.5)
+    arm.keyframe_insert("rotation_quaternion")
+    wanted = np.array([Quaternion(turn) @ Quaternion((1, 0, 0), 0.5) for turn in before])
+    for _ in range(2):
+        assert on_frames(frames, lambda: arm.rotation_quaternion.copy()) == approx(wanted, abs=1e-3)
+        api.bake(body.root, take)
+    body.armature["note"] = "mine"  # Or it would be deleted.
+    api.unbind_rig(body.root)
+    assert body.armature.animation_data.action_blend_type == "REPLACE"
 
 
 def test_strips_that_the_user_edited_are_kept():

@@ -102,15 +102,15 @@ def performer_of(root: bpy.types.Object) -> Performer:
 
 
 def _own_switches(root: bpy.types.Object, armature: Any, bone_map: BoneMap) -> dict[Switch, float]:
-    """As the user set them. While a bake keys one, its value is the one noted before that."""
+    """As the user set them. For one that a bake keys or has left behind, that is as noted."""
     noted = json.loads(character_data(root).rig.earlier).get("switches", {})
     keyed = {curve.data_path for curve in keyed_curves_of(armature)}
-    return {
-        switch: noted.get(path, now)
-        if (path := pose_rows.path_of(armature, switch)) in keyed
-        else now
-        for switch, now in pose_rows.switches_of(armature, bone_map.switches).items()
-    }
+    own = pose_rows.switches_of(armature, bone_map.switches)
+    for switch, now in own.items():
+        path = pose_rows.path_of(armature, switch)
+        if path in keyed or now == bone_map.switches[switch]:
+            own[switch] = noted.get(path, now)
+    return own
 
 
 def note_switches(root: bpy.types.Object, bone_map: BoneMap) -> None:
@@ -173,6 +173,7 @@ def bind(
                 np.array(armature.matrix_parent_inverse).tolist(),
             ],
             "slot": compat.slot_of(armature),
+            "blend": getattr(armature.animation_data, "action_blend_type", "REPLACE"),
             "pose": poses.pose_of(armature),
             "hidden": replaced and [replaced.hide_viewport, replaced.hide_render],
         }
@@ -214,7 +215,10 @@ def map_joint(root: bpy.types.Object, joint: str, bone: str, control: str) -> Pe
         }
         corrections["bones"] = others | {joint: bone}
     if control != shown_control(before, joint):
-        corrections["controls"][joint] = control
+        corrections["controls"].pop(joint, None)
+        # Blank is the bone itself, unless it takes away a control that was guessed.
+        if control != shown_control(bone_maps.bone_map_of(armature, corrections), joint):
+            corrections["controls"][joint] = control
     rig.corrections = json.dumps(corrections)
     if set(before.bones) != set((after := bone_maps.bone_map_of(armature)).bones):
         _stand_again(root, armature, after)
@@ -246,10 +250,14 @@ def add_character_with(scene: bpy.types.Scene, armature: bpy.types.Object) -> bp
     return root
 
 
+def held_by(armature: Any) -> set[bpy.types.Action | None]:
+    return {actions.action_of(armature), *(strip.action for _, strip in strips_of(armature))}
+
+
 def actions_for(armature: Any) -> list[bpy.types.Action]:
     """Those that move this rig's bones, with the ones that it already holds first."""
     paths = {bone.path_from_id() for bone in armature.pose.bones}
-    held = {actions.action_of(armature), *(strip.action for _, strip in strips_of(armature))}
+    held = held_by(armature)
 
     def fits(action: bpy.types.Action) -> bool:
         keyed = {
@@ -304,6 +312,7 @@ def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None
         actions.keep(playing)
     if armature.animation_data or rig.earlier_action:
         compat.assign_action(armature, rig.earlier_action, earlier["slot"])
+        armature.animation_data.action_blend_type = earlier.get("blend", "REPLACE")
     armature.parent = rig.earlier_parent
     armature.parent_type, armature.parent_bone, inverse = earlier["parenting"]
     armature.matrix_parent_inverse = Matrix(inverse)

@@ -1,5 +1,6 @@
 """Give a character the clips of another humanoid, as new actions of its own rig."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,7 +54,9 @@ def use_clips(root: bpy.types.Object, armature: Any) -> dict[str, bpy.types.Acti
         binding.check_out_of_edit_mode(armature)
         if armature.pose is None:
             raise TraverseError(f'"{armature.name}" must be in a scene to lend its clips')
-        found = {action.name: action for action in binding.actions_for(armature)}
+        # With the same bone names, the borrower's own clips would fit the lender too.
+        own = {action for _, action in binding.mapped_clips(root)} - binding.held_by(armature)
+        found = {each.name: each for each in binding.actions_for(armature) if each not in own}
         mapped = [(clip, found[name]) for clip, name in naming.guess(list(found), armature.name)]
         lender = _lender(armature, mapped, characters.scene_of(root))
     _check_lends(lender, f'"{armature.name}"')
@@ -71,7 +74,10 @@ def import_clips(root: bpy.types.Object, paths: Sequence[Path]) -> dict[str, bpy
                 raise TraverseError(f"{path.name} has no armature")
             armature = max(armatures, key=lambda obj: len(obj.pose.bones))
             found = {a.name: a for a in binding.actions_for(armature) if a in imported}
-            pairs, titles = naming.guess(list(found), armature.name), {name: name for name in found}
+            pairs, titles = (
+                naming.guess(list(found), armature.name),
+                {name: re.sub(r"\.\d+$", "", name) for name in found},
+            )
             if not pairs and found:  # As from Mixamo, where the file's name says what it holds.
                 longest = max(found, key=lambda name: np.ptp(found[name].frame_range[:]))
                 pairs = [(clip, longest) for clip, _ in naming.guess([path.stem], "")]
@@ -155,8 +161,10 @@ def _take_on(
     made = {key: bpy.data.actions.new(title) for key, (title, _) in curves.items()}
     for key, action in made.items():
         actions.write_curves(action, curves[key][1])
+    # A run is offered as a walk too, but does not take the place of one.
+    replaced = {name for name, key in rows if name != "walk" or ("sprint", key) not in rows}
     for index in reversed(range(len(rig.clips))):
-        if rig.clips[index].clip in dict(rows):
+        if rig.clips[index].clip in replaced:
             actions.keep(rig.clips[index].action)
             rig.clips.remove(index)
     for name, key in rows:

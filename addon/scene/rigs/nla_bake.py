@@ -49,6 +49,9 @@ def lay_out(armature: Any, performance: Performance, take: Take, keeps_others: b
         remove_bakes(armature, replaced)
         after = actions.make_way(armature, marker, keeps_others)
         _lay_out(armature, performance, take, after, keeps_others)
+    if not actions.action_of(armature):
+        # Or the first key that the user sets would freeze its bone for the whole shot.
+        armature.animation_data.action_blend_type = "COMBINE"
 
 
 def _lay_out(

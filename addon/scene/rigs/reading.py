@@ -11,10 +11,10 @@ from mathutils import Matrix
 
 from ...animation.clips import Clip
 from ...animation.control_rigs import BoneMap, Switch
-from ...animation.humanoid_map import lineage, missing, title_of_joint
+from ...animation.humanoid_map import LEG, lineage, missing, title_of_joint
 from ...animation.limb_names import find_feet
 from ...animation.skeleton import PoseBuffer, Skeleton
-from ...animation.stance import is_stance, stance_of
+from ...animation.stance import is_on_all_fours, is_stance, stance_of
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from .. import compat
@@ -70,7 +70,8 @@ def read_performer(
         raise TraverseError(f'"{armature.name}" has no bones')
     actions = list(dict.fromkeys(action for _, action in mapped))
     with scratch(armature) as room:
-        room.leave_the_shot()
+        legs = [name for joint, name in bone_map.bones.items() if joint.endswith(LEG)]
+        room.leave_the_shot(legs, armature.children)
         performer = _tried_out(room, armature, space, bone_map, actions)
         skeleton = performer.skeleton
         performer.height = max(performer.standing.top(), 1e-3)
@@ -82,9 +83,10 @@ def read_performer(
     for name, action in mapped:
         if clip := sampled[action]:
             performer.clips.setdefault(name, []).append(clip)
-    if skeleton.humanoid and not is_stance(skeleton, skeleton.humanoid):
+    body = skeleton.humanoid
+    if body and not (is_stance(skeleton, body) or is_on_all_fours(performer.standing, body)):
         idle = performer.standing.pose if "stand" in performer.clips else None
-        skeleton.stand_in(stance_of(skeleton, skeleton.humanoid, idle))
+        skeleton.stand_in(stance_of(skeleton, body, idle))
     performer.height = performer.standing.top()
     return performer
 

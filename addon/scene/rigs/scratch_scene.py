@@ -39,11 +39,11 @@ class ScratchScene:
         show(self._double, pose, switches)
         return self.bones_on(0)
 
-    def leave_the_shot(self) -> None:
-        """Switch off the constraints that aim at other objects."""
+    def leave_the_shot(self, legs: Collection[str], parts: Collection[bpy.types.Object]) -> None:
+        """Switch off what aims at a prop. What holds a leg, or aims at a part of the rig, stays."""
         for bone in self._double.pose.bones:
-            for each in bone.constraints:
-                if getattr(each, "target", self._double) != self._double:
+            for each in () if bone.name in legs else bone.constraints:
+                if getattr(each, "target", self._double) not in (self._double, *parts):
                     each.enabled = False
 
     def play_tracks(self, count: int) -> None:
