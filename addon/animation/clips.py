@@ -1,5 +1,6 @@
 """A user's clip as samples, and what can be measured from them."""
 
+import statistics
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -60,7 +61,7 @@ class Clip:
             heights = (self.toes[:, :, 2] - self.toes[:, :, 2].min(axis=0)) / height
             self.planted = heights < CONTACT_HEIGHT
             flat = (heights[1:] + heights[:-1] < 2 * FLAT_HEIGHT) & (backwards > 0)
-            usual = float(np.median(backwards[flat])) if flat.any() else 0.0
+            usual = statistics.median_low(backwards[flat].tolist()) if flat.any() else 0.0
             if usual > SLOWEST_GAIT * height:
                 # A foot that skims forwards, or is still slowing down, is not planted however low.
                 flat &= np.abs(backwards - usual) < 0.5 * usual

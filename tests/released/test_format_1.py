@@ -86,14 +86,16 @@ def test_baking_again_replaces_the_released_bake(hero, name):
     root, rig = bpy.data.objects[name], bpy.data.objects["Double Rig"]
 
     def outcome():
-        feet = bone_paths(rig, ["foot.L", "head"], range(1, 30))
-        return bpy.data.actions.keys(), rig.animation_data.nla_tracks.keys(), feet
+        # A new bake poses the body as today's Traverse does, along the path that was stored.
+        bones = ["root"] if name == "Double" else ["root", "foot.L", "head"]
+        paths = bone_paths(rig, bones, range(1, 30))
+        return bpy.data.actions.keys(), rig.animation_data.nla_tracks.keys(), paths
 
-    *names, feet = outcome()
+    *names, paths = outcome()
     api.bake(root, api.takes(root)[0])
-    *new_names, new_feet = outcome()
+    *new_names, new_paths = outcome()
     assert new_names == names
-    assert new_feet == approx(feet, abs=1e-3)
+    assert new_paths == approx(paths, abs=1e-3)
 
 
 def test_its_mannequin_is_unbound(hero):

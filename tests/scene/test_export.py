@@ -82,7 +82,7 @@ def assert_exported_as_shown(root, take, path, is_baked_first=True):
         api.bake(root, take)
     api.export(root, take, path)
     if not is_baked_first:
-        api.bake(root, take)
+        api.bake(root, take, 0)  # As the export did, for the file alone.
     shown = surfaces(FRAMES + take.start_frame, lambda o: o.name != "Floor" and not o.hide_render)
     imported = surfaces(FRAMES + open_export(path), lambda obj: True)
     assert max(map(apart, shown, imported)) < CM

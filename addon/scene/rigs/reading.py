@@ -11,7 +11,7 @@ from mathutils import Matrix
 
 from ...animation.clips import Clip
 from ...animation.control_rigs import BoneMap, Switch
-from ...animation.humanoid_map import LEG, lineage, missing, title_of_joint
+from ...animation.humanoid_map import LEG, REQUIRED, lineage, missing, title_of_joint
 from ...animation.limb_names import find_feet
 from ...animation.skeleton import PoseBuffer, Skeleton
 from ...animation.stance import is_on_all_fours, is_stance, stance_of
@@ -134,7 +134,9 @@ def _tried_out(
 
 
 def _joint_matrices(bones: Any, performer: Performer) -> Floats:
-    rows = [bones[name].matrix for name in performer.bone_map.bones.values()]
+    """Not of the collarbones: Rigify leaves its own free, for any clip with their names to move."""
+    names = performer.bone_map.bones
+    rows = [bones[names[joint]].matrix for joint in (*REQUIRED, "head") if joint in names]
     return np.array(rows).reshape(-1, 4, 4)
 
 
