@@ -14,6 +14,8 @@ FLAT_HEIGHT, CONTACT_HEIGHT = 0.008, 0.027
 """In rig heights over a toe's lowest. Speed is read within the first; it is planted within both."""
 ROOT_MOTION = 0.05
 """In rig heights. Hips that end further than this from where they began are travelling."""
+SEAM = 0.005
+"""In rig heights. A loop whose limbs end further than this from where they began has a cut."""
 SLOWEST_GAIT = 0.05
 """In rig heights a second."""
 
@@ -34,6 +36,8 @@ class Clip:
     speed: float = 0.0
     """Of the ground under a planted foot, in m/s."""
     planted: NDArray[np.bool_] = field(default_factory=lambda: np.empty((0, 2), bool))
+    is_seamless: bool = False
+    """Its action ends in the pose that it starts in, with no root motion."""
     _travel: Floats = field(default_factory=lambda: np.empty(0))
     _strides: int = 1
     _left_down: float = 0.0
@@ -43,6 +47,8 @@ class Clip:
         count, step = len(self.poses), self.seconds / max(1, len(self.poses) - 1)
         drift = (self.hips[-1] - self.hips[0]) * (1, 1, 0)
         own_speed = 0.0
+        seam = np.ptp(np.concatenate([self.hips[:, None], self.ends], axis=1)[[0, -1]], axis=0)
+        self.is_seamless = bool(seam.max() < SEAM * height)
         if np.linalg.norm(drift) > ROOT_MOTION * height:
             own_speed = float(np.linalg.norm(drift)) / self.seconds
             drifts = np.outer(np.linspace(0, 1, count), drift)

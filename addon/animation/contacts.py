@@ -23,6 +23,8 @@ SWING_CLEARANCE = 0.04
 LONGEST_DRAG = 0.45
 SHUFFLE = 0.09
 """In leg lengths: how far a planted foot may be left from its pose, on the move and standing."""
+STRAIGHT_STEP = 0.15
+"""In leg lengths: how far a foot may be held from its pose, to lift or land straight."""
 SHUFFLE_TIME = 0.16
 CATCH_UP = 14.0
 """How fast a lifted foot gets back to its pose, as a rate a second."""
@@ -73,6 +75,8 @@ class _Foot:
     anchor: Vec3 | None = None
     normal: Vec3 = (0.0, 0.0, 1.0)
     heading: float = 0.0
+    place: Vec3 | None = None
+    """On the ground under it, when it was last posed."""
     lag: Vector | None = None
     shuffle: float = 0.0
 
@@ -267,7 +271,7 @@ class Contacts:
         )
         toe.y = under + (toe.y - under) * stride_scale
         if not sample.state.grounded:
-            foot.anchor, foot.lag, foot.shuffle = None, None, 0.0
+            foot.anchor, foot.place, foot.lag, foot.shuffle = None, None, None, 0.0
             return Vector((toe.x, toe.y, sole + lift)), turn, toe_turn, 0.0
 
         posed, is_still = Vector((toe.x, toe.y, 0.0)), sample.speed < 0.1
@@ -285,6 +289,7 @@ class Contacts:
                 foot.lag.length > (SHUFFLE if is_still and other_is_down else LONGEST_DRAG) * leg
             ) or is_twisted:
                 foot.shuffle = SHUFFLE_TIME
+        left = foot.anchor
         if foot.shuffle or not is_down:
             foot.anchor, lift = None, max(lift, clearance)
         if foot.anchor is None:
@@ -292,12 +297,19 @@ class Contacts:
                 -CATCH_UP * dt * (2 if foot.shuffle else 1)
             )
             spot = posed + foot.lag
+            # Between keys a foot goes in a line, so it must leave and land straight, or it skims.
+            if (left or (is_down and not foot.shuffle)) and foot.place:
+                last = sample.local(foot.place) + sample.direction(sample.state.base_velocity) * dt
+                way = (last - spot).xy
+                spot.xy += way * min(1.0, STRAIGHT_STEP * leg / max(way.length, 1e-6))
+                foot.lag = spot - posed
             spot.z, foot.normal = self._ground(buffer, limb, sample, spot, level)
             foot.heading = sample.heading
             if is_down and not foot.shuffle:
                 foot.anchor = sample.world(spot)
         if foot.anchor:
             spot, lift = sample.local(foot.anchor), 0.0
+        foot.place = sample.world(spot)
 
         # Near the ground the toes lie along it, and a planted foot does not turn with the body.
         length = self._instep(limb).length or leg / 6

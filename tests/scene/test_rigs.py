@@ -57,6 +57,8 @@ def test_a_planted_toe_does_not_slide(name, speed):
     frames = np.arange(25, 145, 1 if speed < 7 else 0.5)  # A sprint's foot is down very briefly.
     slides = [body.slide(frames, part) for part in ("head", "tail")]
     assert max(slides) < 0.03
+    if name == "Mannequin" or speed > 2:
+        assert body.slide(np.arange(25, 49, 0.25)) < 0.02
 
 
 @pytest.mark.parametrize("name", rigs.ALL)
@@ -239,6 +241,15 @@ def test_a_rig_with_no_plain_gait_takes_one_in_some_style():
     actions = ["Jumping Jacks", "Run Back", "Run Anime", "Levitate Idle", "Idle Listening"]
     assert naming.guess(actions, "") == [("stand", "Idle Listening"), ("sprint", "Run Anime")]
     assert naming.guess(["Run Anime", "Walk"], "") == [("walk", "Walk")]
+
+
+@needs_assets
+def test_a_looping_clip_does_not_stop_for_a_frame_as_it_goes_round():
+    body = on_a_floor("Quaternius")
+    api.bake(body.root, add_take(body.root, (4, (0.35, 0))))
+    toes = body.paths(body.toes, np.arange(25, 90, 0.5), space=body.root)
+    # One foot or the other is on the ground, which goes by at 1.4 m/s.
+    assert np.linalg.norm(np.diff(toes, axis=0), axis=2).max(axis=1).min() > 0.7 * 1.4 / 48
 
 
 def tracks_of(armature):

@@ -38,7 +38,19 @@ def import_file(path):
 def import_rig(name):
     if name == "Rigify":
         return add_rigify()
-    return import_file(ASSETS / "characters" / FILES.get(name, MESH2MOTION))
+    # Importing takes seconds, so it is done once, and appended from then on.
+    saved = Path(bpy.utils.resource_path("USER"), f"{name}.blend")
+    if not saved.exists():
+        armature = import_file(ASSETS / "characters" / FILES.get(name, MESH2MOTION))
+        top = armature.parent or armature
+        bpy.data.libraries.write(str(saved), {top, *top.children_recursive})
+        return armature
+    with bpy.data.libraries.load(str(saved)) as (listed, loaded):
+        loaded.objects = [each for each in listed.objects if not each.startswith("Icosphere")]
+    for obj in loaded.objects:
+        bpy.context.scene.collection.objects.link(obj)
+    bpy.context.view_layer.update()
+    return next(obj for obj in loaded.objects if obj.type == "ARMATURE")
 
 
 GENERATE = """

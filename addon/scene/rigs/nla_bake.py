@@ -5,6 +5,7 @@ so muting it leaves the plain clips, and an edit to a clip shows through it.
 """
 
 import hashlib
+import itertools
 import json
 from typing import Any
 
@@ -32,6 +33,9 @@ from .posing import (
     without_flips,
 )
 from .scratch_scene import scratch
+
+KEY_GAP = 0.02
+"""In frames. Blender merges keys that are nearer than half of this."""
 
 
 def flatten(armature: Any, performance: Performance, take: Take, as_strip: bool) -> None:
@@ -169,12 +173,11 @@ def _place_segments(
 
 def _key_time(strip: Any, segment: ClipSegment) -> None:
     strip.use_animated_time = True
-    points, values = strip.fcurves.find("strip_time").keyframe_points, np.array(segment.clip_frames)
+    points, keys = strip.fcurves.find("strip_time").keyframe_points, _time_keys(segment)
+    values = keys[:, 1]
     points.clear()
-    points.add(len(values))
-    points.foreach_set(
-        "co", np.column_stack([segment.first + np.arange(len(values)), values]).astype("f4").ravel()
-    )
+    points.add(len(keys))
+    points.foreach_set("co", keys.astype("f4").ravel())
     kinds = np.where(
         np.diff(values, append=np.inf) < 0, Interpolation.CONSTANT, Interpolation.LINEAR
     )
@@ -182,10 +185,27 @@ def _key_time(strip: Any, segment: ClipSegment) -> None:
     strip.fcurves.find("strip_time").update()
 
 
+def _time_keys(segment: ClipSegment) -> Floats:
+    """Frames of the scene and of the clip. A loop goes round between two frames, with no hold."""
+    clip, keys = segment.layer.clip, list(enumerate(segment.clip_frames, segment.first))
+    rounds = []
+    for (frame, now), (_, then) in itertools.pairwise(keys):
+        if clip and clip.is_seamless and then < now:
+            left = clip.last_frame - now
+            share = np.clip(left / (left + then - clip.first_frame), 2 * KEY_GAP, 1 - 2 * KEY_GAP)
+            rounds += [
+                (frame + share, clip.last_frame),
+                (frame + share + KEY_GAP, clip.first_frame),
+            ]
+    return np.array(sorted([*keys, *rounds]))
+
+
 def _wraps(segments: list[ClipSegment]) -> Floats:
-    """The frames on which a loop starts again."""
-    frames = [
-        segment.first + 1 + np.flatnonzero(np.diff(segment.clip_frames) < 0) for segment in segments
+    """The frames on which a loop with a seam starts again."""
+    frames = [np.empty(0)] + [
+        segment.first + 1 + np.flatnonzero(np.diff(segment.clip_frames) < 0)
+        for segment in segments
+        if segment.layer.clip and not segment.layer.clip.is_seamless
     ]
     return np.concatenate(frames, dtype=float)
 
