@@ -305,7 +305,8 @@ def push_down(obj):
 
 
 def add_layer(obj, owner, path, value, is_pushed_down):
-    obj.animation_data_create()
+    # So that the key holds the value itself, and not its difference from what plays under it.
+    obj.animation_data_create().action_blend_type = "REPLACE"
     setattr(owner, path, value)
     owner.keyframe_insert(path, frame=1)
     obj.animation_data.action_blend_type = "COMBINE"

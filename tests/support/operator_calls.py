@@ -75,7 +75,7 @@ def call(name, folder, *how):
     if "filepath" in arguments:
         arguments = {"filepath": str(Path(folder, arguments["filepath"]))}
         Path(folder, "typed.json").write_text(json.dumps({"steps": [{"ticks": 5}]}))
-    if name == "import_clips":
+    if name == "import_clips" and bpy.ops.traverse.import_clips.poll():
         root = bpy.data.objects["Character"]
         api.export(root, api.takes(root)[0], arguments["filepath"])
     if name.startswith("recover") and not recovery.interrupted():

@@ -38,36 +38,41 @@ def import_file(path):
 def import_rig(name):
     if name == "Rigify":
         return add_rigify()
-    # Importing takes seconds, so it is done once, and appended from then on.
-    saved = Path(bpy.utils.resource_path("USER"), f"{name}.blend")
-    if not saved.exists():
-        armature = import_file(ASSETS / "characters" / FILES.get(name, MESH2MOTION))
-        top = armature.parent or armature
-        bpy.data.libraries.write(str(saved), {top, *top.children_recursive})
-        return armature
-    with bpy.data.libraries.load(str(saved)) as (listed, loaded):
-        loaded.objects = [each for each in listed.objects if not each.startswith("Icosphere")]
+    path = ASSETS / "characters" / FILES.get(name, MESH2MOTION)
+    return appended(name, f"bpy.ops.import_scene.gltf(filepath={str(path)!r})")
+
+
+def appended(name, making):
+    """The armature that some lines make, with all that is under it. Making it takes seconds."""
+    with bpy.data.libraries.load(str(_made_once(name, making))) as (listed, loaded):
+        loaded.objects = [
+            each for each in listed.objects if not each.startswith(("Icosph", "WGT", "metarig"))
+        ]
     for obj in loaded.objects:
         bpy.context.scene.collection.objects.link(obj)
     bpy.context.view_layer.update()
     return next(obj for obj in loaded.objects if obj.type == "ARMATURE")
 
 
-GENERATE = """
+MAKE = """
 import addon_utils, bpy
+bpy.data.batch_remove(list(bpy.data.objects))
+{making}
+bpy.data.libraries.write({path!r}, set(bpy.data.objects))
+"""
+GENERATE = """
 addon_utils.enable("rigify", default_set=True)
 bpy.ops.object.armature_{kind}_metarig_add()
 bpy.ops.pose.rigify_generate()
 bpy.ops.object.mode_set(mode="OBJECT")
-bpy.data.libraries.write({path!r}, {{bpy.data.objects["rig"]}})
 """
 
 
 @functools.cache
-def rigify_file(kind):
-    """Made in a Blender of its own, since 4.3 crashes some time after Rigify is switched off."""
-    path = Path(bpy.utils.resource_path("USER"), f"{kind}.blend")
-    script = GENERATE.format(kind=kind, path=str(path))
+def _made_once(name, making):
+    """In a Blender of its own, where no name is taken. And 4.3 crashes after disabling Rigify."""
+    path = Path(bpy.utils.resource_path("USER"), f"{name}.blend")
+    script = MAKE.format(making=making, path=str(path))
     made = blender("-b", "--factory-startup", "--python-expr", script)
     assert path.exists(), made.stderr
     return path
@@ -75,12 +80,8 @@ def rigify_file(kind):
 
 def add_rigify(full=False):
     """With a rod of skin on each bone that deforms."""
-    path = rigify_file("human" if full else "basic_human")
-    with bpy.data.libraries.load(str(path)) as (_, loaded):
-        loaded.objects = ["rig"]
-    [rig] = loaded.objects
-    bpy.context.scene.collection.objects.link(rig)
-    add_skin(rig)
+    kind = "human" if full else "basic_human"
+    add_skin(rig := appended(kind, GENERATE.format(kind=kind)))
     bpy.context.view_layer.update()
     return rig
 
