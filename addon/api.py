@@ -34,7 +34,7 @@ from .scene.export import writing as exporting
 from .scene.frames import timeline
 from .scene.level import loading
 from .scene.level.names import SceneNames
-from .scene.rigs import binding, bone_maps, borrowing, mannequin
+from .scene.rigs import binding, bone_maps, borrowing, fitting, mannequin
 from .scene.takes import retakes
 from .scene.takes import store as stored
 from .scene.takes.store import Take
@@ -237,12 +237,12 @@ def unbind_rig(character: bpy.types.Object) -> None:
 
 def fit_capsule(character: bpy.types.Object) -> None:
     """Set the capsule's size, the hand reach and the range of ledges from the rig."""
-    binding.fit_capsule(characters.checked_character(character))
+    fitting.fit_capsule(characters.checked_character(character))
 
 
 def fit_speeds(character: bpy.types.Object) -> None:
     """Set the walk, sprint and crouch speeds to those of the rig's clips."""
-    binding.fit_speeds(characters.checked_character(character))
+    fitting.fit_speeds(characters.checked_character(character))
 
 
 def export(

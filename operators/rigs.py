@@ -12,7 +12,7 @@ from ..addon.scene.bake import actions
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.properties import CLIP_ITEMS, character_data
-from ..addon.scene.rigs import binding, bone_maps, borrowing, mannequin
+from ..addon.scene.rigs import binding, bone_maps, borrowing, fitting, mannequin
 from .base import CharacterOperator, LocalCharacterOperator, Result
 from .files import FileOperator
 
@@ -214,7 +214,7 @@ class TRAVERSE_OT_fit_capsule(RigOperator):
 
     def run(self, context: Context) -> str:
         root = characters.active_character(context)
-        binding.fit_capsule(root)
+        fitting.fit_capsule(root)
         settings = characters.settings_of(root)
         return (
             f"The capsule is {settings.height:.2f} m tall, with a radius of {settings.radius:.2f} m"
@@ -229,7 +229,7 @@ class TRAVERSE_OT_fit_speeds(RigOperator):
 
     def run(self, context: Context) -> str:
         root = characters.active_character(context)
-        binding.fit_speeds(root)
+        fitting.fit_speeds(root)
         settings = characters.settings_of(root)
         return f"It walks at {settings.walk_speed:g} m/s, and sprints at {settings.sprint_speed:g}"
 

@@ -136,13 +136,13 @@ class Contacts:
             toe = toe if sample.state.grounded else toe + self._offset
             if sample.state.ledge and not wall:  # A climb has come over the top.
                 toe.z = max(toe.z, self._skeleton.rest_at(foot.limb.tip).z)
-            ankle = toe - turn @ self._instep(foot.limb)
+            ankle = toe - turn @ self._skeleton.instep(foot.limb)
             if wall and foot.anchor is None:
                 ankle = wall.outside(ankle, TOES * self._poses.leg)
             weight = hold.weight if hold and hold.foot == index else 0.0
             hip, reaches = buffer.at(foot.limb.upper), False
             if hold and weight:
-                way = hold.toe - hold.turn @ self._instep(foot.limb) - hip
+                way = hold.toe - hold.turn @ self._skeleton.instep(foot.limb) - hip
                 reaches = way.length < self._poses.leg
                 ankle = ankle.lerp(hip + way * min(1.0, self._poses.leg / way.length), weight)
                 turns = turn.slerp(hold.turn, weight), toe_turn.slerp(hold.toe_turn, weight)
@@ -178,9 +178,6 @@ class Contacts:
         self._places = [sample.world(end) for end in self._ends if end]
         return buffer
 
-    def _instep(self, limb: Limb) -> Vector:
-        return self._skeleton.rest_at(limb.tip) - self._skeleton.rest_at(limb.end)
-
     def _is_at(
         self, index: int, sample: MotionSample, target: Vector, dt: float, within: float = TOUCHING
     ) -> bool:
@@ -197,7 +194,7 @@ class Contacts:
         if hold.shift:
             buffer.shift(self._body.hips, hold.shift)
         leg = self._body.legs[hold.foot]
-        held = [(leg, hold.toe - hold.turn @ self._instep(leg))]
+        held = [(leg, hold.toe - hold.turn @ self._skeleton.instep(leg))]
         if hold.weight < 1:
             held = gripped
         for limb, target in held:
@@ -312,7 +309,7 @@ class Contacts:
         foot.place = sample.world(spot)
 
         # Near the ground the toes lie along it, and a planted foot does not turn with the body.
-        length = self._instep(limb).length or leg / 6
+        length = self._skeleton.instep(limb).length or leg / 6
         nearness = float(np.interp(lift - clearance, (0.3 * length, 1.3 * length), (1, 0)))
         slope = UPWARD.rotation_difference(sample.direction(foot.normal))
         laid = Quaternion().slerp(slope, nearness) @ Quaternion(

@@ -115,7 +115,7 @@ class ProceduralPoses:
         turn: Quaternion,
         pole: Vector | None = None,
     ) -> None:
-        ankle = toe - turn @ (self.skeleton.rest_at(limb.tip) - self.skeleton.rest_at(limb.end))
+        ankle = toe - turn @ self.skeleton.instep(limb)
         buffer.reach(limb, ankle, KNEE, pole)
         buffer.set_turn(limb.end, turn)
 

@@ -33,7 +33,7 @@ class Retargeter:
             self._turn_limb(given, theirs, made, ours)
             # Angles alone would leave the feet of other legs sliding, or off the floor.
             turn = given.turn_of(theirs.end)
-            instep = self._target.rest_at(ours.tip) - self._target.rest_at(ours.end)
+            instep = self._target.instep(ours)
             made.reach(ours, self._scaled(given, theirs.tip, ours.tip) - turn @ instep, KNEE)
             made.set_turn(ours.end, turn)
             if ours.tip != ours.end:

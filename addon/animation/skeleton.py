@@ -80,6 +80,10 @@ class Skeleton:
     def rest_at(self, bone: int) -> Vector:
         return self.rest[bone].translation
 
+    def instep(self, leg: Limb) -> Vector:
+        """From the ankle to the toe, in the stance."""
+        return self.rest_at(leg.tip) - self.rest_at(leg.end)
+
     def has_length(self, limb: Limb) -> bool:
         joint = self.rest_at(limb.lower)
         return all((joint - self.rest_at(end)).length > ROUNDING for end in (limb.upper, limb.end))

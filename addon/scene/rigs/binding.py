@@ -1,8 +1,6 @@
 """Make an armature a character's body, and give it back as it was."""
 
 import json
-import math
-import zlib
 from typing import Any
 
 import bpy
@@ -12,44 +10,24 @@ from mathutils import Matrix
 from ...animation import naming
 from ...animation.control_rigs import BoneMap, Switch
 from ...animation.humanoid_map import missing
-from ...animation.procedural_poses import ProceduralPoses
-from ...animation.skeleton import PoseBuffer
 from ...core import checks
 from ...core.errors import TraverseError
-from ...simulation.settings import Settings, with_values
-from .. import compat, digests, units
+from .. import compat, units
 from ..bake import actions
 from ..bake.strips import strips_of
-from ..character import capsule_mesh, characters
+from ..character import characters
 from ..character.followers import root_of
 from ..character.visuals import visual_of
 from ..context import Context
 from ..fcurves import keyed_curves_of
 from ..frames import poses, timeline
-from ..frames.dependencies import Dependencies
 from ..properties import TraverseRig, character_data
 from . import bone_maps, pose_rows
+from .mannequin_edits import is_plain_mannequin
 from .nla_bake import remove_bakes
 from .own_pose import own_paths, posed_bones
 from .placing import placing_of
 from .reading import Performer, read_performer
-
-NATURAL_SQUAT = 0.7
-LOWEST_HANG, LEAP = 0.7, 1.4
-"""As in the default settings: a share of the hands' height, and metres above them."""
-_WORKED_OUT = ("matrix_world", "matrix_local", "matrix_basis", "dimensions", "pose_position")
-_IN_ATTRIBUTES = (
-    "vertices",
-    "edges",
-    "loops",
-    "polygons",
-    "loop_triangles",
-    "corner_normals",
-    "loop_triangle_polygons",
-    "vertex_normals",
-    "polygon_normals",
-)
-_POSED = (*poses.CHANNELS, "matrix", "parent", "matrix_parent_inverse", "animation_data")
 
 
 def rig_of(root: bpy.types.Object) -> bpy.types.Object | None:
@@ -286,7 +264,7 @@ def unbind(root: bpy.types.Object, keep_mannequin: bool = False) -> None:
     rig.armature = rig.earlier_action = rig.earlier_parent = rig.replaced = None
     rig.clips.clear()
     rig.tracks = rig.root_bone = rig.corrections = rig.found = ""
-    if armature and not keep_mannequin and _is_plain_mannequin(armature):
+    if armature and not keep_mannequin and is_plain_mannequin(armature):
         ours: list[Any] = [armature, *armature.children]
         bpy.data.batch_remove([*ours, *(obj.data for obj in ours if obj.data.users == 1)])
     timeline.depsgraph_of(characters.scene_of(root))
@@ -322,37 +300,6 @@ def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None
     pose_rows.set_switches(armature, switches)
 
 
-def mannequin_digest(armature: Any) -> str:
-    """Changes with any edit to a mannequin, but not as it is bound, posed or resized."""
-    bodies = [child for child in armature.children if child.type == "MESH"]
-    paints = [paint for body in bodies for paint in body.data.materials if paint]
-    parts = [armature.data, *armature.children, *(body.data for body in bodies), *paints]
-    parts += [paint.node_tree for paint in paints if paint.node_tree]
-    weights = [[(g.group, g.weight) for g in v.groups] for b in bodies for v in b.data.vertices]
-    sizes = [bone.scale[:] for bone in armature.pose.bones]
-    return "".join(
-        [
-            digests.of_settings(parts, (*_WORKED_OUT, *_IN_ATTRIBUTES)),
-            digests.of_settings([armature], (*_WORKED_OUT, *_POSED, capsule_mesh.MODEL_DIGEST)),
-            f"{zlib.crc32(repr((weights, sizes)).encode()):08x}",
-        ]
-    )
-
-
-def _is_plain_mannequin(armature: Any) -> bool:
-    """One that the user has not changed, animated or used can be made again, so it can go."""
-    animation = armature.animation_data
-    if animation and (animation.action or animation.nla_tracks or animation.drivers):
-        return False
-    family = {armature, *armature.children}
-    return bool(
-        capsule_mesh.MODEL_DIGEST in armature
-        and all(bone.matrix_basis.is_identity for bone in armature.pose.bones)
-        and armature[capsule_mesh.MODEL_DIGEST] == mannequin_digest(armature)
-        and all(user.id_type == "COLLECTION" for user in Dependencies().users_of(family) - family)
-    )
-
-
 def measure(root: bpy.types.Object) -> Performer:
     """Read the rig and its clips again, and note the results for the panel."""
     performer, rig = performer_of(root), character_data(root).rig
@@ -371,57 +318,3 @@ def measure(root: bpy.types.Object) -> Performer:
     }
     rig.found = json.dumps(found)
     return performer
-
-
-def fit_capsule(root: bpy.types.Object) -> None:
-    performer, settings = measure(root), characters.settings_of(root)
-    skeleton, height = performer.skeleton, performer.height
-    values = {
-        "height": height,
-        "radius": height / 6,
-        "crouch_height": height / 2,
-        "hand_reach": height * 10 / 9,
-    }
-    crouches = [
-        clip for name in ("crouch", "crouch_walk") for clip in performer.clips.get(name, ())
-    ]
-    tops = [PoseBuffer(skeleton, pose).top() for clip in crouches for pose in clip.poses[::4]]
-    if skeleton.humanoid:
-        poses, squatting = ProceduralPoses(skeleton, skeleton.humanoid), performer.standing
-        poses.squat(squatting, NATURAL_SQUAT)
-        tops = tops or [squatting.top()]
-        values["hand_reach"] = poses.shoulder_height + 0.85 * poses.arm
-    # The range of ledges follows the hands, or a short-armed rig could never hang.
-    values["ledge_min"] = LOWEST_HANG * values["hand_reach"] - height / 2
-    values["ledge_max"] = values["hand_reach"] + LEAP - height / 2
-    values["crouch_height"] = min(
-        height, max([*tops, 2 * values["radius"]]) + 0.02 if tops else height
-    )
-    _write(root, settings, values)
-
-
-def fit_speeds(root: bpy.types.Object) -> None:
-    clips = measure(root).clips
-    speeds = {
-        name: [clip.speed for clip in clips.get(name, ()) if clip.speed] for name in naming.GAITS
-    }
-    if not any(speeds.values()):
-        raise TraverseError("none of the rig's clips walks: no foot in them moves along the ground")
-    settings = characters.settings_of(root)
-    names = {"walk": "walk_speed", "sprint": "sprint_speed", "crouch_walk": "crouch_speed"}
-    values = {names[gait]: max(found) for gait, found in speeds.items() if found}
-    # A rig with one run has it as both gaits. Then its walk is the walk.
-    if speeds["walk"] and values.get("sprint_speed") == values["walk_speed"]:
-        values["walk_speed"] = min(speeds["walk"])
-    # Whatever its clips are called, the sprint is the faster gait.
-    found = [values[name] for name in ("walk_speed", "sprint_speed") if name in values]
-    walk = values.get("walk_speed", settings.walk_speed)
-    if found and values.get("sprint_speed", settings.sprint_speed) < walk:
-        values["walk_speed"], values["sprint_speed"] = min(found), max(found)
-    _write(root, settings, values)
-
-
-def _write(root: bpy.types.Object, settings: Settings, values: dict[str, float]) -> None:
-    rounded = {name: math.ceil(value * 100 - 1e-6) / 100 for name, value in values.items()}
-    with checks.error_context("the rig's measures do not fit"):
-        character_data(root).settings.write(with_values(settings, rounded))

@@ -16,6 +16,7 @@ from ..materials import plain_material
 from ..properties import character_data
 from . import binding, pose_rows
 from .editing import editing
+from .mannequin_edits import mannequin_digest
 
 HEIGHT = 1.8
 SIDES = 16
@@ -110,7 +111,7 @@ def add_mannequin(root: bpy.types.Object) -> bpy.types.Object:
     timeline.depsgraph_of(scene)
     binding.bind(root, armature, guess=False)
     _stand(root, armature)
-    armature[capsule_mesh.MODEL_DIGEST] = binding.mannequin_digest(armature)
+    armature[capsule_mesh.MODEL_DIGEST] = mannequin_digest(armature)
     return armature
 
 

@@ -1,0 +1,73 @@
+"""Set a character's size and speeds from its rig."""
+
+import math
+
+import bpy
+
+from ...animation import naming
+from ...animation.procedural_poses import ProceduralPoses
+from ...animation.skeleton import PoseBuffer
+from ...core import checks
+from ...core.errors import TraverseError
+from ...simulation.settings import Settings, with_values
+from ..character import characters
+from ..properties import character_data
+from .binding import measure
+
+NATURAL_SQUAT = 0.7
+LOWEST_HANG, LEAP = 0.7, 1.4
+"""As in the default settings: a share of the hands' height, and metres above them."""
+
+
+def fit_capsule(root: bpy.types.Object) -> None:
+    performer, settings = measure(root), characters.settings_of(root)
+    skeleton, height = performer.skeleton, performer.height
+    values = {
+        "height": height,
+        "radius": height / 6,
+        "crouch_height": height / 2,
+        "hand_reach": height * 10 / 9,
+    }
+    crouches = [
+        clip for name in ("crouch", "crouch_walk") for clip in performer.clips.get(name, ())
+    ]
+    tops = [PoseBuffer(skeleton, pose).top() for clip in crouches for pose in clip.poses[::4]]
+    if skeleton.humanoid:
+        poses, squatting = ProceduralPoses(skeleton, skeleton.humanoid), performer.standing
+        poses.squat(squatting, NATURAL_SQUAT)
+        tops = tops or [squatting.top()]
+        values["hand_reach"] = poses.shoulder_height + 0.85 * poses.arm
+    # The range of ledges follows the hands, or a short-armed rig could never hang.
+    values["ledge_min"] = LOWEST_HANG * values["hand_reach"] - height / 2
+    values["ledge_max"] = values["hand_reach"] + LEAP - height / 2
+    values["crouch_height"] = min(
+        height, max([*tops, 2 * values["radius"]]) + 0.02 if tops else height
+    )
+    _write(root, settings, values)
+
+
+def fit_speeds(root: bpy.types.Object) -> None:
+    clips = measure(root).clips
+    speeds = {
+        name: [clip.speed for clip in clips.get(name, ()) if clip.speed] for name in naming.GAITS
+    }
+    if not any(speeds.values()):
+        raise TraverseError("none of the rig's clips walks: no foot in them moves along the ground")
+    settings = characters.settings_of(root)
+    names = {"walk": "walk_speed", "sprint": "sprint_speed", "crouch_walk": "crouch_speed"}
+    values = {names[gait]: max(found) for gait, found in speeds.items() if found}
+    # A rig with one run has it as both gaits. Then its walk is the walk.
+    if speeds["walk"] and values.get("sprint_speed") == values["walk_speed"]:
+        values["walk_speed"] = min(speeds["walk"])
+    # Whatever its clips are called, the sprint is the faster gait.
+    found = [values[name] for name in ("walk_speed", "sprint_speed") if name in values]
+    walk = values.get("walk_speed", settings.walk_speed)
+    if found and values.get("sprint_speed", settings.sprint_speed) < walk:
+        values["walk_speed"], values["sprint_speed"] = min(found), max(found)
+    _write(root, settings, values)
+
+
+def _write(root: bpy.types.Object, settings: Settings, values: dict[str, float]) -> None:
+    rounded = {name: math.ceil(value * 100 - 1e-6) / 100 for name, value in values.items()}
+    with checks.error_context("the rig's measures do not fit"):
+        character_data(root).settings.write(with_values(settings, rounded))
