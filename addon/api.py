@@ -12,7 +12,7 @@ import bpy
 
 from .analysis.obstacles import Obstacle, gap_obstacle, wall_obstacle
 from .animation.clip_types import ClipType
-from .animation.procedural_poses import Foot, Hand, Shape
+from .animation.shapes import Foot, Hand, Shape
 from .character import Character, checked_world
 from .collision.world import World
 from .core import checks, files
@@ -27,14 +27,14 @@ from .navigation.moves import Move, checked_moves
 from .routes.route import LONGEST_ROUTE
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
-from .scene.bake import baking, cameras
+from .scene.bake import baking, cameras, replanting
 from .scene.character import characters
 from .scene.context import current
 from .scene.export import writing as exporting
 from .scene.frames import timeline
 from .scene.level import loading
 from .scene.level.names import SceneNames
-from .scene.rigs import binding, bone_maps, borrowing, fitting, mannequin
+from .scene.rigs import binding, bone_maps, borrowing, fitting, mannequin, placed_clips
 from .scene.takes import retakes
 from .scene.takes import store as stored
 from .scene.takes.store import Take
@@ -95,6 +95,8 @@ __all__ = [
     "fit_speeds",
     "gap_obstacle",
     "load_world",
+    "place_clip",
+    "plant_feet",
     "register_ability",
     "resimulate",
     "run",
@@ -224,6 +226,18 @@ def use_clips(
 ) -> dict[str, bpy.types.Action]:
     """Retarget another humanoid's clips to the character's rig, and give the new clip map."""
     return borrowing.use_clips(characters.checked_character(character), armature)
+
+
+def place_clip(
+    take: Take, action: bpy.types.Action, frame: int, speed: float = 1.0
+) -> bpy.types.Action:
+    """Have a take's bake play an action from a frame. Gives it, or its retargeted copy."""
+    return placed_clips.place(_checked_take(take), action, frame, speed)
+
+
+def plant_feet(take: Take) -> None:
+    """Fit the body to the root's curves as they are now, after an edit to a take's bake."""
+    replanting.plant_feet(_checked_take(take))
 
 
 def add_mannequin(character: bpy.types.Object) -> bpy.types.Object:

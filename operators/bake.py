@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import BoolProperty
 
-from ..addon.scene.bake import actions, baking, cameras
+from ..addon.scene.bake import actions, baking, cameras, replanting
 from ..addon.scene.context import Context
 from ..addon.scene.takes.store import Take
 from .base import CharacterOperator, TakeOperator, active_take
@@ -29,6 +29,22 @@ class TRAVERSE_OT_bake(TakeOperator, CharacterOperator):
 
     def run(self, context: Context) -> str:
         return bake_and_describe(active_take(context))
+
+
+class TRAVERSE_OT_plant_feet(TakeOperator, CharacterOperator):
+    """Fit the body to the root's curves as you have edited them. Those are left as they are"""
+
+    bl_idname = "traverse.plant_feet"
+    bl_label = "Plant Feet Again"
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        replanting.baked_action(active_take(context))
+
+    def run(self, context: Context) -> str:
+        replanting.plant_feet(take := active_take(context))
+        return f'Fitted the body to the curves of "{take.character.name}"'
 
 
 class TRAVERSE_OT_bake_camera(TakeOperator):
@@ -75,6 +91,7 @@ class TRAVERSE_OT_fit_frame_range(TakeOperator):
 
 CLASSES = (
     TRAVERSE_OT_bake,
+    TRAVERSE_OT_plant_feet,
     TRAVERSE_OT_bake_camera,
     TRAVERSE_OT_fit_frame_range,
 )

@@ -14,13 +14,14 @@ from ..addon.scene.enums import title_of
 from ..addon.scene.frames import timeline
 from ..addon.scene.options import scene_options
 from ..addon.scene.properties import character_data
+from ..addon.scene.rigs import binding
 from ..addon.scene.takes import inputs, retakes, store
 from ..addon.scene.takes.store import Take
 from ..addon.simulation import registry
 from ..addon.simulation.ability import Button
 from ..addon.simulation.commands import button_names
 from ..operators import takes as operators
-from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range
+from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range, TRAVERSE_OT_plant_feet
 from ..operators.base import active_take, sentence
 from ..operators.files import TRAVERSE_OT_export, TRAVERSE_OT_export_route, TRAVERSE_OT_import_route
 from ..operators.play import TRAVERSE_OT_play
@@ -95,6 +96,8 @@ class TRAVERSE_PT_takes(CharacterPanel):
         big_button(layout, context, TRAVERSE_OT_bake, "KEYINGSET")
         if take:
             paragraph(layout, context, _bake_status(take))
+            if binding.rig_of(take.character) and actions.bake_in_use(take.character, take.uid):
+                layout.operator(TRAVERSE_OT_plant_feet.bl_idname, icon="MOD_DYNAMICPAINT")
             layout.operator(
                 TRAVERSE_OT_export.bl_idname, text="Export glTF or FBX...", icon="EXPORT"
             )

@@ -3,14 +3,18 @@
 from typing import NamedTuple
 
 from ..analysis.obstacles import gap_obstacle, wall_obstacle
-from ..animation.clip_types import ClipType, Playing
-from ..animation.procedural_poses import Foot, Hand, ProceduralPoses, Shape
+from ..animation.clip_types import ClipType
+from ..animation.motion_samples import Playing
+from ..animation.procedural_poses import ProceduralPoses
+from ..animation.shapes import Shape, key_poses
 from ..navigation.air_moves import AirMove
 from ..simulation.ability import Ability, EventType, Memory, Setting
 from ..simulation.context import TickContext
 from ..simulation.settings import TOP_SPEED, Settings
 from ..simulation.state import State
 from . import jump
+
+POSES = key_poses(__file__)
 
 
 class _AirJumps(NamedTuple):
@@ -42,10 +46,7 @@ def _describe(context: TickContext) -> None:
 
 
 def _pose(_poses: ProceduralPoses, playing: Playing) -> Shape:
-    """With nothing to push off, the knees snap up and the arms beat down."""
-    feet = (Foot(0.3, 0.55, 30, 0.06), Foot(0.12, 0.48, 45, 0.06))[:: playing.lead]
-    hand = Hand(-0.1, -0.7, 0.55)
-    return Shape((feet[0], feet[1]), (hand, hand), drop=0.0, lean=18)
+    return POSES["air_jump"].at(playing.time).led_by(playing.lead)
 
 
 # fmt: off

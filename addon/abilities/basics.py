@@ -4,13 +4,19 @@ from collections.abc import Collection
 
 from ..analysis.lanes import Lanes
 from ..analysis.obstacles import Obstacle, walk_through
-from ..animation.clip_types import ClipType, Playing
-from ..animation.procedural_poses import ProceduralPoses, Shape
+from ..animation.braking import Braking
+from ..animation.clip_types import ClipType
+from ..animation.holds import HoldType
+from ..animation.motion_samples import Playing
+from ..animation.procedural_poses import ProceduralPoses
+from ..animation.shapes import Shape, key_poses
 from ..navigation.drop_links import drop_candidates
 from ..navigation.moves import Move
 from ..simulation.ability import Ability, Activity, Button, EventType, Setting
 from ..simulation.settings import INSTANT, LONGEST, TOP_SPEED, Settings, check_height
 from ..simulation.state import JUMPING, STANDING, WALKING
+
+POSES = key_poses(__file__)
 
 
 def _check_body(settings: Settings, _given: Collection[str]) -> Settings:
@@ -18,8 +24,8 @@ def _check_body(settings: Settings, _given: Collection[str]) -> Settings:
     return settings
 
 
-def standing_pose(poses: ProceduralPoses, playing: Playing) -> Shape:
-    return poses.stand(playing.sample.time)
+def standing_pose(_poses: ProceduralPoses, playing: Playing) -> Shape:
+    return POSES["stand"].at(playing.sample.time).led_by(playing.lead)
 
 
 # fmt: off
@@ -49,13 +55,14 @@ GROUND = Ability("walk", "Ground", parts=(
     ClipType("stand", "Standing still", loops=True, pose=standing_pose,
              spellings=[["idle", "stand idle", "stand", "breathing idle", "unarmed idle"]]),
     ClipType("land", "Standing, for 0.3 s after a landing", stand_in="stand",
-             pose=lambda poses, playing: poses.land(playing.time),
+             pose=lambda _, playing: POSES["land"].at(playing.time).led_by(playing.lead),
              spellings=[["jump land", "land", "fall land", "fall to land", "jump end",
                          "hard land"]]),
     ClipType("walk", "Walking", stand_in="sprint", loops=True,
              spellings=[["walk", "standard walk"], ["jog", "run", "slow run", "standard run"]]),
     ClipType("sprint", "Walking with sprint held", stand_in="walk", loops=True,
              spellings=[["sprint", "fast run", "run", "standard run", "jog"]]),
+    HoldType("braking", Braking),
     Move("walk", rank=0, color=(86, 180, 233), cost=4, candidates=drop_candidates),
     Obstacle("step", "Highest step", (), Lanes.raised, walk_through,
              lambda lanes: (1e-3, lanes.settings.step_height + lanes.unit)),

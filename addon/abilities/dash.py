@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 from ..analysis.obstacles import gap_obstacle
-from ..animation.clip_types import ClipType, Playing
-from ..animation.procedural_poses import Foot, Hand, ProceduralPoses, Shape
+from ..animation.clip_types import ClipType
+from ..animation.motion_samples import Playing
+from ..animation.procedural_poses import ProceduralPoses
+from ..animation.shapes import Shape, key_poses
 from ..core.vectors import STILL, Vec2, facing, portable
 from ..navigation.air_moves import AirMove
 from ..simulation.ability import Ability, Button, EventType, Memory, Mode, Setting
@@ -13,6 +15,7 @@ from ..simulation.settings import TOP_SPEED, Settings
 from ..simulation.state import EXPIRED, State
 from . import jump
 
+POSES = key_poses(__file__)
 DASHING = "DASHING"
 GRAZING = 0.02
 """A sine. A wall that is all but parallel to the dash is not in its way."""
@@ -74,9 +77,7 @@ def _on_exit(context: TickContext) -> None:
 
 
 def _pose(_poses: ProceduralPoses, playing: Playing) -> Shape:
-    feet = (Foot(0.3, 0.3, 25), Foot(-0.62, 0.22, 70))[:: playing.lead]
-    hand = Hand(-0.75, -0.45, 0.3)
-    return Shape((feet[0], feet[1]), (hand, hand), drop=0.08, ahead=0.08, lean=42)
+    return POSES["dash"].at(playing.time).led_by(playing.lead)
 
 
 # fmt: off

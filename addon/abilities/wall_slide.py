@@ -1,14 +1,18 @@
 """Falling slowly while pressing into a wall."""
 
-import math
+from dataclasses import replace
 
-from ..animation.clip_types import ClipType, Playing
-from ..animation.procedural_poses import Foot, Hand, ProceduralPoses, Shape
+from ..animation.clip_types import ClipType
+from ..animation.motion_samples import Playing
+from ..animation.procedural_poses import ProceduralPoses
+from ..animation.shapes import Shape, key_poses
 from ..kinematics.capsule import TOUCH
 from ..simulation.ability import Ability, Setting
 from ..simulation.context import TickContext
 from ..simulation.settings import TOP_SPEED
 from ..simulation.state import State
+
+POSES = key_poses(__file__)
 
 
 def _is_sliding(state: State) -> bool:
@@ -26,13 +30,9 @@ def _describe(context: TickContext) -> None:
         context.state.clip = "wall_slide"
 
 
-def _pose(poses: ProceduralPoses, playing: Playing) -> Shape:
-    sample = playing.sample
-    wall, yaw = sample.trace.settings.radius, sample.yaw_towards((*sample.state.wall_normal, 0.0))
-    toes, palm = poses.toes_at(wall) - 0.1, wall / poses.arm - 0.08
-    judder = 0.015 * math.sin(28 * playing.time)
-    feet = (Foot(toes, 0.3 + judder, -15, 0.1), Foot(toes - 0.08, 0.06 - judder, 25, 0.08))
-    return Shape(feet, (Hand(palm, 0.6, 0.3), Hand(palm, 0.1, 0.45)), 0.06, -0.08, 6, 0, yaw)
+def _pose(_poses: ProceduralPoses, playing: Playing) -> Shape:
+    facing = playing.sample.yaw_towards((*playing.sample.state.wall_normal, 0.0))
+    return replace(POSES["wall_slide"].at(playing.time), yaw=facing)
 
 
 # fmt: off

@@ -1,61 +1,77 @@
 """Choose, time and blend the clips for each moment of a trace. Play and the bake both use this."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from ..collision.results import Level
 from ..core.vectors import Floats, eased
-from .clip_types import ClipType, Playing, clip_types
+from .clip_types import ClipType, clip_types
 from .clips import Clip
-from .contacts import Contacts, Footing, LevelAt
-from .motion_samples import MotionSample
+from .contacts import Contacts, Playback
+from .feet import Stride
+from .flight import airborne_pose, landing_share
+from .gaits import Gait, human_stride
+from .motion_samples import MotionSample, Playing
 from .naming import GAITS, POSED, source_of
-from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses, Shape, human_stride
+from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses
+from .shapes import Shape
 from .skeleton import Pose, PoseBuffer, Skeleton, blended
 from .weight import LOWEST_AFTER
 
 BLEND_TIME = 0.2
 QUICK_BLEND_TIME = 0.12
 """Into and out of the air, where a slow blend would lag behind the jump."""
-SETTLING_TIME = 0.45
-"""After a change of clip, the hands and feet are held to their top speeds for this long."""
+NEW_TIME, SETTLING_TIME = 0.3, 0.45
+"""For which a clip is new, and after which a gait is steady."""
 SLOWEST_STEP = 0.12
 """In m/s."""
 GAIT_LOYALTY = 1.15
 """Another gait must suit the speed this much better before it takes over."""
-OVER_THE_RUN = 1.38
-"""The top speed of a hand or a foot in a change of clip, against its own in the run."""
 RUNNING_SPEED = 5.0
 """In m/s at human size. The clip that is nearest to it is the run."""
-POSED_TOP_SPEEDS = (6.3, 6.3, 3.0, 3.0)
-"""Of the feet and the hands, in m/s at human size, when the run is made by code."""
 STRIDE_SCALES = (0.5, 1.25)
 """How far a clip's stride is warped towards a human one."""
 RUN_UP, PUSH_OFF, HURRY = 0.7, 0.7, 1.35
 """Within these seconds of a jump, the steps are fitted so that it comes this far through a foot's
 contact. They quicken or slow by no more than the last."""
 ON_FOOT = (*GAITS, "stand", "land", "crouch")
+WAIT_FRAMES = 4
+REACH_SHARE = 0.8
+"""Of the built-in pose, that a clip's legs take as they reach for a landing."""
+PLACED = ClipType("placed clip", "One that the user has put at a frame", is_quick=True)
+
+LevelAt = Callable[[MotionSample], Level | None]
+
+
+class Placement(NamedTuple):
+    clip: Clip
+    start: float
+    """In the trace's time."""
+    speed: float
 
 
 @dataclass
 class Layer:
     """One stretch of one clip."""
 
-    name: str
+    type: ClipType
     clip: Clip | None
     """None if it is posed by code."""
     began: float
     blend_time: float
     time: float = 0.0
     latest: float = math.inf
+    speed: float = 1.0
     lead: int = 1
     shape: Shape | None = None
 
     @property
-    def type(self) -> ClipType:
-        return clip_types()[self.name]
+    def name(self) -> str:
+        return self.type.name
 
     def weight(self, now: float) -> float:
         return eased((now - self.began) / self.blend_time) if self.blend_time else 1.0
@@ -63,72 +79,126 @@ class Layer:
 
 class Animator:
     def __init__(
-        self, skeleton: Skeleton, clips: Mapping[str, Sequence[Clip]], level_at: LevelAt
+        self,
+        skeleton: Skeleton,
+        clips: Mapping[str, Sequence[Clip]],
+        level_at: LevelAt,
+        placements: Sequence[Placement] = (),
     ) -> None:
-        self._skeleton, self._clips = skeleton, clips
-        self._poses = poses = (
-            ProceduralPoses(skeleton, skeleton.humanoid) if skeleton.humanoid else None
-        )
-        self._contacts = Contacts(poses, level_at, self._top_speeds(poses)) if poses else None
+        self._skeleton, self._clips, self._level_at = skeleton, clips, level_at
+        if body := skeleton.humanoid:
+            legs = sorted({bone for leg in body.legs for bone in skeleton.lineages[leg.tip]})
+            gaits = {
+                clip.name: clip for name in GAITS for clip in clips.get(name, ()) if clip.speed
+            }
+            smooth = {name: clip.with_smooth_legs(legs) for name, clip in gaits.items()}
+            self._clips = {n: [smooth.get(c.name, c) for c in group] for n, group in clips.items()}
+        self._placements = sorted(placements, key=lambda each: each.start)
+        self._poses = ProceduralPoses(skeleton, skeleton.humanoid) if skeleton.humanoid else None
+        self._contacts: Contacts | None = None
         self.layers: list[Layer] = []
         """Those that show in the last pose, the newest last."""
         self._last_sample: MotionSample | None = None
-        self._phase, self._pace = 0.0, 0.0
+        self._phase = self._pace = self._dt = self._step = 0.0
+        """The last is the phase's, in the last pose."""
         self._ends: Floats = np.zeros((4, 3))
 
-    def _top_speeds(self, poses: ProceduralPoses) -> Floats:
-        size = poses.leg / HUMAN_LEG
-        gaits = [clip for clip in self._gait_clips("walk") if clip.ends.size]
-        if not gaits:
-            return np.multiply(POSED_TOP_SPEEDS, math.sqrt(size))
-        running = RUNNING_SPEED * math.sqrt(size)
-        run = min(gaits, key=lambda clip: abs(math.log(clip.speed / running)))
-        return np.maximum(OVER_THE_RUN * run.fastest_ends(), size)
+    def _run(self, poses: ProceduralPoses) -> Clip | None:
+        running = RUNNING_SPEED * math.sqrt(poses.leg / HUMAN_LEG)
+        gaits = self._gait_clips("walk")
+        return min(gaits, key=lambda clip: abs(math.log(clip.speed / running)), default=None)
 
     def _gait_clips(self, name: str) -> list[Clip]:
         names = ("crouch_walk",) if name == "crouch_walk" else ("walk", "sprint")
         return [clip for each in names for clip in self._clips.get(each, ()) if clip.speed]
 
+    @property
+    def held(self) -> list[bool]:
+        """Which of the feet and the hands were on something, in the last pose."""
+        return self._contacts.held if self._contacts else [False] * 4
+
     def pose(self, sample: MotionSample) -> Pose:
         """Samples come in order. One that goes back, or respawns, starts afresh."""
-        before, dt = self._last_sample, self._since_last(sample)
-        if before is None or dt <= 0:
-            self.layers.clear()
-        self._last_sample = sample
-        wanted = sample.wanted_speed
-        self._pace = wanted if dt <= 0 else wanted + (self._pace - wanted) * math.exp(-12 * dt)
-        name, clip = self._choose(sample)
-        top = self.layers[-1] if self.layers else None
-        if before and dt > 0:
+        before, dt, poses = self._last_sample, max(0.0, self._since_last(sample)), self._poses
+        self._last_sample, self._dt, wanted = sample, dt, sample.wanted_speed
+        if before and dt:
+            self._pace = wanted + (self._pace - wanted) * math.exp(-12 * dt)
             self._advance(before, sample, dt)
-        if (
-            top is None
-            or clip is not top.clip
-            or (name != top.name and not {name, top.name} <= {*GAITS[:2]})
-        ):
-            self.layers.append(self._enter(name, clip, sample, dt, top))
-        while len(self.layers) > 1 and self.layers[1].weight(sample.time) >= 1:
+        else:
+            self.layers, self._pace = [], wanted
+            self._contacts = Contacts(poses, self._run(poses)) if poses else None
+        self._change_layers(sample, dt)
+        pose, playback = self._blend(sample)
+        if self._contacts is None or poses is None:
+            return pose
+        buffer, level = PoseBuffer(self._skeleton, pose), self._level_at(sample)
+        buffer = self._contacts.apply(buffer, sample, dt, level, playback)
+        limbs = (*poses.humanoid.legs, *poses.humanoid.arms)
+        self._ends = np.array([buffer.at(limb.end)[:] for limb in limbs])
+        buffer.move_controls()
+        return buffer.pose
+
+    def _change_layers(self, sample: MotionSample, dt: float) -> None:
+        top, now = self.layers[-1] if self.layers else None, sample.time
+        started = [each for each in self._placements if each.start <= now + 1e-6]
+        last = started[-1] if started else None
+        if last and now < last.start + max(last.clip.seconds / last.speed - BLEND_TIME, BLEND_TIME):
+            if top is None or top.clip is not last.clip:
+                self.layers.append(layer := self._enter(PLACED, last.clip, sample, dt, top))
+                layer.time, layer.speed = (now - last.start) * last.speed, last.speed
+        else:
+            name, clip = self._choose(sample)
+            is_same = top and (name == top.name or {name, top.name} <= {*GAITS[:2]})
+            if not (top and is_same and clip is top.clip):
+                self.layers.append(self._enter(clip_types()[name], clip, sample, dt, top))
+        while len(self.layers) > 1 and self.layers[1].weight(now) >= 1:
             self.layers.pop(0)
 
-        pose, planted = self._sample(self.layers[0], sample)
-        scale = self._stride_scale(self.layers[0])
+    def _blend(self, sample: MotionSample) -> tuple[Pose, Playback]:
+        first, top = self.layers[0], self.layers[-1]
+        pose, planted = self._sample(first, sample)
+        scale, freedom = self._stride_scale(first), float(first.type is PLACED)
         for layer in self.layers[1:]:
-            scale += (self._stride_scale(layer) - scale) * layer.weight(sample.time)
+            weight = layer.weight(sample.time)
+            scale += (self._stride_scale(layer) - scale) * weight
+            freedom += ((layer.type is PLACED) - freedom) * weight
             over, down = self._sample(layer, sample)
-            pose = blended(pose, over, layer.weight(sample.time))
-            planted = down if layer.weight(sample.time) > 0.4 or layer.name == "land" else planted
-        if self._contacts is None or self._skeleton.humanoid is None:
-            return pose
-        buffer, body = PoseBuffer(self._skeleton, pose), self._skeleton.humanoid
-        top = self.layers[-1]
+            pose = blended(pose, over, weight)
+            planted = down if weight > 0.4 or layer.name == "land" else planted
+        if top.clip and not (sample.state.grounded or freedom):
+            pose = self._reaching(pose, Playing(sample, top.time, top.lead))
         is_steady = top.name in GAITS and sample.time - top.began > SETTLING_TIME
         is_steady &= any(sample.state.wish_direction)
         lands_itself = any(layer.name == "land" and layer.clip for layer in self.layers)
-        footing = Footing(planted, scale, not is_steady, lands_itself)
-        buffer = self._contacts.apply(buffer, sample, dt, footing)
-        self._ends = np.array([buffer.at(limb.end)[:] for limb in (*body.legs, *body.arms)])
-        buffer.move_controls()
-        return buffer.pose
+        is_changing = not (is_steady or top.type is PLACED)
+        is_new = sample.time - top.began < NEW_TIME
+        is_new |= sample.later(-NEW_TIME).clip != sample.later(self._dt).clip
+        return pose, Playback(
+            Stride(planted, scale, self._waits(top)), is_changing, is_new, lands_itself, freedom
+        )
+
+    def _waits(self, layer: Layer) -> tuple[float, float]:
+        """How soon each foot of a gait will be planted, if that is soon."""
+        waits, clip = [math.inf, math.inf], layer.clip
+        for frames in reversed(range(1, WAIT_FRAMES + 1) if layer.name in GAITS else ()):
+            phase = self._phase + frames * self._step
+            if clip and clip.speed:
+                planted = clip.planted_at(clip.time_at_phase(phase))
+            else:
+                planted = self._gait(layer).planted(phase)
+            waits = [
+                frames * self._dt if down else w for down, w in zip(planted, waits, strict=True)
+            ]
+        return waits[0], waits[1]
+
+    def _reaching(self, pose: Pose, playing: Playing) -> Pose:
+        """A clip of a fall does not know that the ground is coming."""
+        if not (self._poses and (share := REACH_SHARE * eased(landing_share(playing.sample)))):
+            return pose
+        legs = [b for leg in self._poses.humanoid.legs for b in (leg.upper, leg.lower, leg.end)]
+        posed, pose = self._poses.pose(airborne_pose(self._poses, playing)), pose.copy()
+        pose[legs] = blended(pose[legs], posed[legs], share)
+        return pose
 
     def _since_last(self, sample: MotionSample) -> float:
         if self._last_sample is None or self._last_sample.state.respawns != sample.state.respawns:
@@ -162,12 +232,12 @@ class Animator:
         return name, min(gaits, key=misfit)
 
     def _enter(
-        self, name: str, clip: Clip | None, sample: MotionSample, dt: float, top: Layer | None
+        self, kind: ClipType, clip: Clip | None, sample: MotionSample, dt: float, top: Layer | None
     ) -> Layer:
-        was_grounded = top is not None and top.name in ON_FOOT
-        is_quick = was_grounded != sample.state.grounded or clip_types()[name].is_quick
+        name, was_grounded = kind.name, top is not None and top.name in (*ON_FOOT, PLACED.name)
+        is_quick = was_grounded != sample.state.grounded or kind.is_quick
         blend_time = (QUICK_BLEND_TIME if is_quick else BLEND_TIME) if top else 0.0
-        layer = Layer(name, clip, sample.time - min(dt, blend_time / 2), blend_time)
+        layer = Layer(kind, clip, sample.time - min(dt, blend_time / 2), blend_time)
         foot_ahead = 1 if self._ends[0, 1] < self._ends[1, 1] else -1
         layer.lead = top.lead if top and not was_grounded else foot_ahead
         if name in GAITS and (top is None or top.name not in GAITS):
@@ -195,9 +265,10 @@ class Animator:
             stride = self._stride(gaits[0])
             for layer in gaits[1:]:
                 stride += (self._stride(layer) - stride) * layer.weight(sample.time)
-            self._phase += self._fitted(math.hypot(x, y) / stride, gaits[-1], before, dt)
+            self._step = self._fitted(math.hypot(x, y) / stride, gaits[-1], before, dt)
+            self._phase += self._step
         for layer in self.layers:
-            pace = 1.0
+            pace = layer.speed
             if layer.clip and (lasts := layer.type.lasts):
                 pace = layer.clip.seconds / max(getattr(sample.trace.settings, lasts), dt)
             layer.time = min(layer.time + dt * pace, layer.latest)
@@ -208,9 +279,7 @@ class Animator:
         if not (coming and step and self._poses):
             return step
         left = step * max(1.0, -coming[0][1] / dt)
-        stance = (
-            layer.clip.contact_share if layer.clip else self._poses.gait(self._pace, False).stance
-        )
+        stance = layer.clip.contact_share if layer.clip else self._gait(layer).stance
         beyond = (self._phase + left - PUSH_OFF * stance + 0.25) % 0.5 - 0.25
         return step * min(max(1 - beyond / left, 1 / HURRY), HURRY)
 
@@ -224,9 +293,11 @@ class Animator:
     def _stride(self, layer: Layer) -> float:
         if layer.clip and layer.clip.speed:
             return layer.clip.stride * self._stride_scale(layer)
-        return (
-            self._poses.gait(self._pace, layer.name == "crouch_walk").stride if self._poses else 1.0
-        )
+        return self._gait(layer).stride
+
+    def _gait(self, layer: Layer) -> Gait:
+        leg = self._poses.leg if self._poses else HUMAN_LEG
+        return Gait.of(self._pace, leg, layer.name == "crouch_walk")
 
     def clip_time(self, layer: Layer, clip: Clip) -> float:
         if layer.name in GAITS and clip.speed:
@@ -240,14 +311,13 @@ class Animator:
         both = (self.layers[-1].name in ON_FOOT or not sample.state.grounded,) * 2
         if layer.clip:
             time = self.clip_time(layer, layer.clip)
-            planted = layer.clip.planted_at(time) if layer.name in GAITS else both
-            return layer.clip.pose_at(time), planted
+            has_steps = layer.name in GAITS or layer.type is PLACED
+            return layer.clip.pose_at(time), layer.clip.planted_at(time) if has_steps else both
         if self._poses is None:
             return self._skeleton.rest_pose(), both
         if layer.name in GAITS:
-            gait = self._poses.gait(self._pace, layer.name == "crouch_walk")
-            planted = self._phase % 1 < gait.stance, (self._phase + 0.5) % 1 < gait.stance
-            return self._poses.pose(self._poses.stepping(gait, self._phase)), planted
+            gait = self._gait(layer)
+            return self._poses.pose(gait.shape(self._phase)), gait.planted(self._phase)
         # A pose that is fading out keeps its last shape, since the state has moved on.
         if layer is self.layers[-1] or layer.shape is None:
             layer.shape = layer.type.pose(self._poses, Playing(sample, layer.time, layer.lead))

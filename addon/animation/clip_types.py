@@ -1,31 +1,14 @@
 """The clips that a state can name, as abilities declare them."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
 
 from ..simulation import registry
 from ..simulation.ability import Part
-from .motion_samples import MotionSample
-from .procedural_poses import ProceduralPoses, Shape
-
-
-class Playing(NamedTuple):
-    """One moment of a clip."""
-
-    sample: MotionSample
-    time: float
-    """Since it began."""
-    lead: int
-    """1 if the left foot was ahead then, and -1 if the right was."""
-
-
-def airborne_pose(poses: ProceduralPoses, playing: Playing, stride: float | None = None) -> Shape:
-    state, settings = playing.sample.state, playing.sample.trace.settings
-    rise = min(max(state.velocity[2] / max(settings.jump_speed, 1.0), -1.0), 1.0)
-    stride = min(1.0, math.hypot(*state.velocity[:2]) / 3) if stride is None else stride
-    return poses.airborne(rise, playing.lead, stride, playing.time)
+from .flight import airborne_pose
+from .motion_samples import Playing
+from .procedural_poses import ProceduralPoses
+from .shapes import Shape
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A user's clip as samples, and what can be measured from them."""
 
 import statistics
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from mathutils import Vector
@@ -16,6 +16,8 @@ ROOT_MOTION = 0.05
 """In rig heights. Hips that end further than this from where they began are travelling."""
 SEAM = 0.005
 """In rig heights. A loop whose limbs end further than this from where they began has a cut."""
+SMOOTHING = 0.05
+"""In strides."""
 SLOWEST_GAIT = 0.05
 """In rig heights a second."""
 
@@ -38,7 +40,6 @@ class Clip:
     planted: NDArray[np.bool_] = field(default_factory=lambda: np.empty((0, 2), bool))
     is_seamless: bool = False
     """Its action ends in the pose that it starts in, with no root motion."""
-    _travel: Floats = field(default_factory=lambda: np.empty(0))
     _strides: int = 1
     _left_down: float = 0.0
 
@@ -75,8 +76,7 @@ class Clip:
                 own = (backwards * flat).sum(axis=1) / np.maximum(feet, 1)
                 speeds = np.where(feet > 0, own, backwards[flat].mean())
                 self.planted &= np.concatenate([backwards, backwards[:1]]) > 0.1 * usual
-        self._travel = np.concatenate([[0], np.cumsum(speeds * step)])
-        self.speed = float(self._travel[-1]) / self.seconds if self.seconds else 0.0
+        self.speed = float(speeds.mean()) if count > 1 else 0.0
         if self.speed:
             self._find_strides()
 
@@ -86,11 +86,11 @@ class Clip:
         alone = np.flatnonzero(left != right)
         starts = alone[left[alone] & ~np.roll(left[alone], 1)]
         self._strides = max(1, len(starts))
-        self._left_down = float(self._travel[starts[0]]) if len(starts) else 0.0
+        self._left_down = starts[0] / len(left) if len(starts) else 0.0
 
     @property
     def stride(self) -> float:
-        return float(self._travel[-1]) / self._strides
+        return self.speed * self.seconds / self._strides
 
     @property
     def contact_share(self) -> float:
@@ -98,11 +98,23 @@ class Clip:
         return float(self.planted.mean())
 
     def time_at_phase(self, phase: float) -> float:
-        """The time that is so many strides on, by the planted foot's own travel."""
-        distance = (self._left_down + phase * self.stride) % self._travel[-1]
-        return float(
-            np.interp(distance, self._travel, np.linspace(0, self.seconds, len(self._travel)))
-        )
+        """The time that is so many strides on."""
+        return (self._left_down + phase / self._strides) % 1 * self.seconds
+
+    def with_smooth_legs(self, bones: list[int]) -> "Clip":
+        """A gait is played faster than it was made, when its finest detail would be jitter."""
+        cycle = self.poses[:-1, bones]
+        spread = SMOOTHING * len(cycle) / self._strides
+        poses, total = self.poses.copy(), np.zeros_like(cycle)
+        steps = np.arange(-round(3 * spread), round(3 * spread) + 1)
+        weights = np.exp(-0.5 * (steps / spread) ** 2)
+        for step, weight, passed in zip(steps, weights, weights.cumsum(), strict=True):
+            rows = blended(
+                total.reshape(-1, 10), np.roll(cycle, step, 0).reshape(-1, 10), weight / passed
+            )
+            total = rows.reshape(cycle.shape)
+        poses[:, bones] = np.concatenate([total, total[:1]])
+        return replace(self, poses=poses)
 
     def _index(self, time: float) -> float:
         return (

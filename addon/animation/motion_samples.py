@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mathutils import Matrix, Vector
 
@@ -35,6 +36,11 @@ class MotionSample:
     def world(self, point: Vector) -> Vec3:
         x, y, z = (self.turn @ point)[:]
         return self.position[0] + x, self.position[1] + y, self.position[2] + z
+
+    def carried(self, point: Vec3, dt: float) -> Vec3:
+        """Where a point of what it stands on, or holds, has got to since the last sample."""
+        (x, y, z), (u, v, w) = point, self.state.base_velocity
+        return x + u * dt, y + v * dt, z + w * dt
 
     @property
     def speed(self) -> float:
@@ -82,3 +88,13 @@ class MotionSample:
         """The turn in degrees that faces a wall with this normal."""
         inward = -self.direction(outward)
         return heading_of(inward.x, inward.y)
+
+
+class Playing(NamedTuple):
+    """One moment of a clip."""
+
+    sample: MotionSample
+    time: float
+    """Since it began."""
+    lead: int
+    """1 if the left foot was ahead then, and -1 if the right was."""

@@ -9,6 +9,7 @@ from mathutils import Matrix, Quaternion, Vector
 
 from ..core.vectors import Floats
 from .humanoid_map import HumanoidMap, Limb, lineage
+from .overlaps import Patch
 
 Pose = Floats
 """A row for each bone: its own location, rotation as a quaternion, and scale."""
@@ -48,6 +49,10 @@ class Skeleton:
     """The bones that take their place from a constraint, in place of a parent."""
     outline: dict[int, list[Vector]] = field(default_factory=dict)
     """The outermost points of the skin, in the spaces of the bones that move them."""
+    patches: dict[int, Patch] = field(default_factory=dict)
+    """A humanoid's skin, by the joints that move it."""
+    flat_hands: tuple[Pose, dict[int, Patch]] | None = None
+    """A pose with its hands laid flat, and their skin in it."""
 
     def __post_init__(self) -> None:
         self.offsets = [

@@ -1,8 +1,9 @@
-"""What a body's weight adds to any pose: it leans, gives on landing, and dips before a jump.
+"""What a body's weight adds to any pose: it leans, settles, gives on landing, and dips to jump.
 
 A bake reads ahead in the trace. In play there is nothing ahead, so the body only reacts.
 """
 
+import cmath
 import math
 
 import numpy as np
@@ -10,7 +11,8 @@ from mathutils import Quaternion, Vector
 
 from ..core.vectors import eased
 from .motion_samples import MotionSample
-from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses, mix, pitch
+from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses, pitch
+from .shapes import mix
 from .skeleton import FORWARD, UPWARD, PoseBuffer
 
 LEAN_WINDOWS = (0.06, 0.12, 0.18, 0.24)
@@ -29,48 +31,77 @@ DIP_TIMES, DIP_SHARES = (-0.36, -0.11, 0.05), (0.0, 1.0, 0.0)
 """Seconds from the take-off."""
 DEEPEST = 0.3
 """The least height of the hips over the ankles, in leg lengths."""
-BOW, ARMS_BACK = 95.0, 40.0
-"""Degrees: for each leg length that the hips sink, and at the bottom of a standing dip."""
+BOW = 110.0
+"""Degrees for each leg length that the hips sink."""
+ARM_TIMES, ARM_SWING = (-0.5, -0.36, -0.2, -0.1, 0.02, 0.15), (0, 20, 55, 35, -30, 0)
+"""Seconds from a standing take-off, and degrees back."""
+SETTLE_PERIOD, SETTLE_DAMPING = 0.75, 0.38
+SETTLE_BOW, SETTLE_ARMS, SETTLE_DROP = 45.0, 75.0, 0.16
+"""For each metre that the trunk would go on after a stop: degrees, degrees and metres."""
+MOST_BRAKED = 5.0
+"""In m/s."""
 
 
 class Weight:
     def __init__(self, poses: ProceduralPoses) -> None:
         self._poses, self._body = poses, poses.humanoid
         self._size = math.sqrt(max(poses.leg / HUMAN_LEG, poses.shoulder_height / HUMAN_SHOULDER))
+        self._speed = 0.0
+        self._spring = 0j
+        """The trunk's overshoot is its imaginary part."""
 
-    def lean(self, buffer: PoseBuffer, sample: MotionSample) -> None:
+    def lean(self, buffer: PoseBuffer, sample: MotionSample, dt: float, share: float) -> None:
         """Into a turn with the whole body, and into a start or a stop with the trunk."""
         body, gravity = self._body, max(sample.trace.settings.gravity, 1.0)
         push = sample.direction([*sample.ground_acceleration(LEAN_WINDOWS), 0.0])
         across, ahead = (
-            min(max(LEAN_SHARE * math.atan(part / gravity), -MOST_LEAN), MOST_LEAN)
+            share * min(max(LEAN_SHARE * math.atan(part / gravity), -MOST_LEAN), MOST_LEAN)
             for part in (push.x, -push.y)
         )
         if abs(across) > 1e-4:
             buffer.turn(body.hips, Quaternion(-FORWARD, across))
             buffer.turn(body.head, Quaternion(FORWARD, across / 2))
         self._bow(buffer, math.degrees(ahead))
-        look = sum(sample.later(time).heading - sample.heading for time in LOOK_AHEAD)
+        self._settle(buffer, sample, dt, share)
+        look = share * sum(sample.later(time).heading - sample.heading for time in LOOK_AHEAD)
         if look and sample.state.grounded:
             look = math.radians(MOST_LOOK * math.tanh(look / len(LOOK_AHEAD) / MOST_LOOK))
             for bone in body.spine:
                 buffer.turn(bone, Quaternion(UPWARD, look / 3 / len(body.spine)))
             buffer.turn(body.head, Quaternion(UPWARD, look * 2 / 3))
 
-    def sink(self, buffer: PoseBuffer, sample: MotionSample, lands_itself: bool) -> None:
+    def _settle(self, buffer: PoseBuffer, sample: MotionSample, dt: float, share: float) -> None:
+        """Braking winds up a spring: the trunk and the arms go on a little, and come back."""
+        rate, speed = math.tau / SETTLE_PERIOD, min(sample.speed, MOST_BRAKED)
+        self._spring *= cmath.exp(complex(-SETTLE_DAMPING, 1) * rate * dt)
+        if sample.state.grounded:
+            self._spring += max(0.0, self._speed - speed) / rate
+        self._speed = speed
+        over = share * self._spring.imag * (1 - speed / MOST_BRAKED)
+        if abs(over) > 1e-3:
+            self._bow(buffer, SETTLE_BOW * over)
+            for arm in self._body.arms:
+                buffer.turn(arm.upper, pitch(-SETTLE_ARMS * over))
+
+    def sink(
+        self, buffer: PoseBuffer, sample: MotionSample, lands_itself: bool, share: float
+    ) -> None:
         """The legs are left to be planted again. A landing clip's own give counts towards it."""
         skeleton, leg = self._poses.skeleton, self._body.legs[0]
         height, dip, give = buffer.at(leg.upper).z, self._dip(sample), self._give(sample)
         give -= lands_itself * max(0.0, skeleton.rest_at(leg.upper).z - height)
         running = min(1.0, sample.speed / 3)
-        depth = max(give, dip * self._size * mix(STANDING_DIP, RUNNING_DIP, running))
-        depth = min(depth, height - skeleton.rest_at(leg.end).z - DEEPEST * self._poses.leg)
+        for _, since in sample.events_near("jump", ARM_TIMES[-1], -ARM_TIMES[0])[-1:]:
+            swing = float(np.interp(since, ARM_TIMES, ARM_SWING)) * (1 - running) * share
+            for arm in self._body.arms:
+                buffer.turn(arm.upper, pitch(swing))
+        settle = SETTLE_DROP * self._size * max(0.0, self._spring.imag) * sample.state.grounded
+        depth = max(give, settle, dip * self._size * mix(STANDING_DIP, RUNNING_DIP, running))
+        depth = min(depth * share, height - skeleton.rest_at(leg.end).z - DEEPEST * self._poses.leg)
         if depth <= 0:
             return
         buffer.shift(self._body.hips, Vector((0, 0.35 * (1 - running) * depth, -depth)))
         self._bow(buffer, BOW * mix(1, 0.6, running) * depth / self._poses.leg)
-        for arm in self._body.arms:
-            buffer.turn(arm.upper, pitch(ARMS_BACK * dip * (1 - running)))
 
     def _bow(self, buffer: PoseBuffer, degrees: float) -> None:
         if abs(degrees) > 0.01 and (spine := self._body.spine):

@@ -1,4 +1,4 @@
-"""How far to raise or lower the visual so that it glides over steps, while the root stays exact."""
+"""Smooth what the capsule does abruptly: its steps, for a visual, and its turns, for a body."""
 
 import itertools
 import math
@@ -11,10 +11,12 @@ from ..simulation.trace import Trace
 EASE_TIME = 0.15
 """Seconds to each side of a step."""
 NOTICED = 1e-3
+TURN_TIME = 0.14
+"""Seconds to each side of the start or the end of a turn."""
 
 
 def step_offsets(trace: Trace) -> Floats:
-    """For each tick. Zero in the air, on slopes, and away from steps."""
+    """How far to raise the visual on each tick. Zero in the air, on slopes, and away from steps."""
     states, settings = trace.states, trace.settings
     positions = np.array([state.position for state in states])
     ridden = np.cumsum([state.base_velocity for state in states], axis=0) / trace.tick_rate
@@ -41,6 +43,14 @@ def step_offsets(trace: Trace) -> Floats:
             weight = np.minimum(1.0, 2 * smoothed(near.astype(float), reach))
             offsets[part] = weight * (smoothed(z[part], reach) - z[part])
     return np.where(np.abs(offsets) < NOTICED / 1000, 0.0, offsets)
+
+
+def eased_headings(trace: Trace) -> Floats:
+    """For each tick."""
+    headings = np.array([state.heading for state in trace.states])
+    cuts = [event.tick for event in trace.events if event.type == "respawn"]
+    reach = max(1, round(TURN_TIME * trace.tick_rate))
+    return np.concatenate([smoothed(part, reach) for part in np.split(headings, cuts) if len(part)])
 
 
 def smoothed(values: Floats, reach: int) -> Floats:

@@ -79,6 +79,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         tolerance: float
         angle_tolerance: float
         ease_visual: bool
+        ease_turns: bool
         in_place: bool
         as_strip: bool
         timeline_markers: bool
@@ -104,6 +105,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         tolerance: _tolerance("Tolerance (mm)", "How far the root may be from the take", 5, 1000)
         angle_tolerance: _tolerance("Angle (°)", "How far its heading may be off", 0.5, 45)
         ease_visual: _switch("Ease Over Steps", "Glide the visual over steps. The root stays exact")
+        ease_turns: _switch("Ease Turns", "Turn a character that has a rig gently in and out")
         in_place: _switch("In Place", "Leave out the root's horizontal travel", False)
         as_strip: _switch("As NLA Strip", "Add the bake as a strip, over earlier animation", False)
         live_update: _switch(

@@ -58,6 +58,29 @@ def _forget_deleted_goal(take: Any, _context: Any) -> None:
         take.goal_name = ""
 
 
+class TraversePlacedClip(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        action: bpy.types.Action | None
+        offset: int
+        frame: int
+        speed: float
+    else:
+        action: overridable(PointerProperty, type=bpy.types.Action, name="Action")
+        offset: overridable(IntProperty, description="Frames from the start of its take")
+        frame: IntProperty(
+            name="Frame",
+            description="The frame on which the clip starts",
+            options=set(),
+            get=lambda row: _take_of(row).start_frame + row.offset,
+            set=lambda row, frame: setattr(row, "offset", frame - _take_of(row).start_frame),
+        )
+        speed: overridable(FloatProperty, name="Speed", default=1, min=0.1, max=10)
+
+
+def _take_of(row: Any) -> Any:
+    return row.id_data.path_resolve(row.path_from_id().rpartition(".")[0])
+
+
 class TraverseTake(bpy.types.PropertyGroup):
     """The recording itself is the bytes in `take["data"]`."""
 
@@ -74,6 +97,7 @@ class TraverseTake(bpy.types.PropertyGroup):
         within: float
         before: float
         expected: Any
+        placed: Any
     else:
         uid: overridable(StringProperty)
         seconds: overridable(FloatProperty)
@@ -108,6 +132,7 @@ class TraverseTake(bpy.types.PropertyGroup):
             FloatProperty, name="Before (s)", description="Zero is no time limit", min=0
         )
         expected: overridable(CollectionProperty, type=TraverseExpectation)
+        placed: overridable(CollectionProperty, type=TraversePlacedClip)
 
 
 CLIP_ITEMS = live_items(clip_types, blend.CLIPS)
@@ -163,7 +188,7 @@ class TraverseRig(bpy.types.PropertyGroup):
         flatten: overridable(
             BoolProperty,
             name="Flatten to One Action",
-            description="Bake one action with a key on every frame, not NLA strips of the clips",
+            description="Bake one action, not NLA strips of the clips",
         )
         root_bone: overridable(
             StringProperty,
@@ -236,6 +261,7 @@ class TraverseCharacter(bpy.types.PropertyGroup):
 CLASSES = (
     TraverseSettings,
     TraverseExpectation,
+    TraversePlacedClip,
     TraverseTake,
     TraverseClip,
     TraverseRig,

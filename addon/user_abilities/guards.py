@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..animation.clip_types import clip_types
-from ..animation.procedural_poses import Foot, Hand, Shape
+from ..animation.shapes import TRUNK, Foot, Hand, Shape
 from ..core import checks
 from ..core.errors import AbilityError, TraverseError
 from ..kinematics.climb_path import Ledge
@@ -97,7 +97,7 @@ def _check_shape(shape: Shape) -> None:
         if not (len(pair) == 2 and all(isinstance(each, kind) for each in pair)):
             raise TraverseError(f"a Shape's {name} are two of {kind.__name__}: left, then right")
         checks.like((0.0,) * 2 * len(pair[0]), (*pair[0], *pair[1]), name)
-    for name in ("drop", "ahead", "lean", "twist", "yaw"):
+    for name in TRUNK:
         checks.number(getattr(shape, name), name)
 
 

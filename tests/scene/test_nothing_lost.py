@@ -149,6 +149,8 @@ def api_calls(scene, folder):
         "bind_rig": lambda: api.bind_rig(root, bpy.data.objects["Spare Rig"]),
         "bone_map": lambda: api.bone_map(root),
         "use_clips": lambda: api.use_clips(root, bpy.data.objects["Spare Rig"]),
+        "place_clip": lambda: api.place_clip(take, bpy.data.actions["Walk"], 3),
+        "plant_feet": lambda: (api.bake(root, take), api.plant_feet(take)),
         "register_ability": come_and_go,
         "fit_capsule": lambda: api.fit_capsule(root),
         "fit_speeds": lambda: api.fit_speeds(root),
@@ -163,7 +165,9 @@ CAPSULE = r"(objects|meshes)\[Character Capsule[.\d]*\]"
 BODY = CAPSULE + r"|objects\[(Spare )?Rig\]\.(parent|matrix_parent|animation_data|pose)"
 POSE = r'objects\[Character\](\.(animation_data|location|rotation_euler)|\["\w+"\])'
 ASKED = {
-    "bake": f"{POSE}|{CAPSULE}|" + r"objects\[Rig\]\.(animation_data|pose)",
+    **dict.fromkeys(
+        ("bake", "plant_feet"), rf"{POSE}|{CAPSULE}|objects\[Rig\]\.(animation_data|pose)"
+    ),
     **dict.fromkeys(("add_mannequin", "bind_rig", "unbind_rig", "remove_clip"), BODY),
     **dict.fromkeys(("apply_preset", "fit_capsule"), CAPSULE + r"|objects\[Rig\]\.scale"),
     "fit_speeds": CAPSULE,
@@ -178,7 +182,15 @@ def test_nothing_changes_but_what_was_asked(scene, tmp_path, is_rigged):
     calls.add_level()
     calls.add_cast(is_rigged)
     save_and_reopen(tmp_path / "start.blend")
-    of_the_rig = ("fit_capsule", "fit_speeds", "unbind_rig", "bone_map", "use_clips")
+    of_the_rig = (
+        "fit_capsule",
+        "fit_speeds",
+        "unbind_rig",
+        "bone_map",
+        "use_clips",
+        "place_clip",
+        "plant_feet",
+    )
     operators = [*calls.CHANGE_THE_RIG, "export"]
     functions = [name for name in api_calls(bpy.context.scene, tmp_path) if name not in of_the_rig]
     if is_rigged:

@@ -57,8 +57,7 @@ def test_a_planted_toe_does_not_slide(name, speed):
     frames = np.arange(25, 145, 1 if speed < 7 else 0.5)  # A sprint's foot is down very briefly.
     slides = [body.slide(frames, part) for part in ("head", "tail")]
     assert max(slides) < 0.03
-    if name == "Mannequin" or speed > 2:
-        assert body.slide(np.arange(25, 49, 0.25)) < 0.02
+    assert body.slide(np.arange(25, 73, 0.25)) < 0.02
 
 
 @pytest.mark.parametrize("name", rigs.ALL)
@@ -111,14 +110,10 @@ def demo_body(name):
     return body, take
 
 
-def steps_of(body, frames):
-    """How far each goes against the root in a frame, unless it is still in the world."""
-    names = [*body.feet, *body.hands]
-    own, world = (
-        np.linalg.norm(np.diff(body.paths(names, frames, space=space), axis=0), axis=2)
-        for space in (body.root, None)
-    )
-    return own * (world > 0.005)
+def own_steps(body, frames, in_the_world=False):
+    """How far each hand and foot goes in a frame."""
+    paths = body.paths([*body.feet, *body.hands], frames, space=None if in_the_world else body.root)
+    return np.linalg.norm(np.diff(paths, axis=0), axis=2)
 
 
 @pytest.mark.parametrize("name", rigs.ALL)
@@ -129,10 +124,12 @@ def test_no_hand_or_foot_pops_at_a_change_of_clip(name):
     near = sorted(
         {frame for tick in changes for frame in range(int(tick * 0.4), int(tick * 0.4) + 6)}
     )
-    moves = steps_of(body, range(1, int(take.trace.duration * 24)))
+    frames = range(1, int(take.trace.duration * 24))
+    # One that a hold or a wall keeps back is fast only against the root, and that is no pop.
+    moves = np.minimum(own_steps(body, frames), own_steps(body, frames, in_the_world=True))
     if name == "Mannequin":
         api.bake(body.root, add_take(body.root, (4, (0, -1)), start=[-6, 8, 0]))
-        run = steps_of(body, range(25, 90))
+        run = own_steps(body, range(25, 90))
     else:
         clip = bpy.data.actions[
             next(row.measured for row in body.root.traverse.rig.clips if 4 < row.speed < 7)
@@ -140,9 +137,14 @@ def test_no_hand_or_foot_pops_at_a_change_of_clip(name):
         compat.assign_action(body.armature, clip)
         body.armature.animation_data.use_nla = False
         body.armature.animation_data.action_blend_type = "REPLACE"
-        run = steps_of(body, range(int(clip.frame_range[1]) + 1))
+        run = own_steps(body, range(int(clip.frame_range[1]) + 1))
     ratios = moves[near] / run.max(axis=0)
-    assert ratios.max() <= 1.5
+    assert ratios.max() <= 1.5, str(
+        [
+            (near[n] + 2, ratios[n].round(1).tolist())
+            for n in np.flatnonzero(ratios.max(axis=1) > 1.5)
+        ]
+    )
 
 
 @pytest.mark.parametrize("name", rigs.ALL)
@@ -274,7 +276,7 @@ def test_the_user_s_clips_are_intact_and_unbinding_restores_the_rig(name):
         api.bake(root, take)
     ours = tracks_of(armature)[len(tracks) :]
     assert [track[0] for track in ours] == [
-        f"Traverse Take 1 {part}" for part in ("A", "B", "Contacts")
+        f"Traverse Take 1 {part}" for part in ("A", "B", "Legs", "Contacts")
     ]
     assert {action for _, _, strips in ours[:2] for action, _ in strips} >= {
         body.clips["stand"].name,
@@ -329,9 +331,9 @@ def test_strips_that_the_user_edited_are_kept():
     body = on_a_floor("Mannequin")
     take = add_take(body.root, *MIXED)
     api.bake(body.root, take)
-    body.armature.animation_data.nla_tracks[1].strips[0].blend_in = 0.5
+    body.armature.animation_data.nla_tracks[0].strips[0].blend_in = 0.5
     api.bake(body.root, take)
-    assert tracks_of(body.armature)[1][:2] == ("Edited: Traverse Take 1 B", True)
+    assert tracks_of(body.armature)[0][:2] == ("Edited: Traverse Take 1 A", True)
 
 
 @needs_assets
@@ -469,11 +471,12 @@ print("PATH", json.dumps(path))"""
     assert json.loads(done.stdout.split("PATH")[1].splitlines()[0]) == approx(expected, abs=1e-4)
 
 
+@needs_assets
 def test_a_bake_reads_each_action_a_few_times_however_many_strips_it_has(monkeypatch):
-    body, read, digest = on_a_floor("Mannequin"), [], actions.digest
+    body, read, digest = on_a_floor("KayKit"), [], actions.digest
     take = add_take(body.root, *[(0.5, EAST), (0.5, IDLE)] * 8)
     monkeypatch.setattr(actions, "digest", lambda action: read.append(action) or digest(action))
     api.bake(body.root, take)
-    tracks = body.armature.animation_data.nla_tracks
+    tracks = [t for t in body.armature.animation_data.nla_tracks if t.name.startswith("Traverse")]
     assert len(tracks[0].strips) >= 8
     assert max(map(read.count, read)) <= 1 + len(tracks)

@@ -81,19 +81,19 @@ def with_its_parts_deleted(folder, is_rigged):
     bpy.ops.object.delete()
 
 
-OF_THE_MAPS = {"add_clip", "remove_clip", "map_joint", "use_clips", "import_clips"}
+OF_THE_MAPS = {"add_clip", "remove_clip", "map_joint", "use_clips", "import_clips", "place_clip"}
 OF_THE_BODY = {"add_mannequin", "bind_rig", "unbind_rig", *OF_THE_MAPS}
 OF_THE_TAKES = {
     *("duplicate_take", "delete_take", "trim_take", "delete_input", "resimulate", "import_route"),
     *("recover_play", "recover_other_play", "follow_curve", "add_mark", "find_route"),
-    *("add_expectation", "remove_expectation"),
+    *("add_expectation", "remove_expectation", "remove_placed_clip"),
 }
 OF_THE_SCENE = {"add_character", "add_demo_course", "add_gym", "bake_camera", "fit_frame_range"}
-OF_THE_RIG = {"measure_rig", "fit_capsule", "fit_speeds", *OF_THE_MAPS}
+OF_THE_RIG = {"measure_rig", "fit_capsule", "fit_speeds", "plant_feet", *OF_THE_MAPS}
 CHANGES = {*calls.CHANGE_THE_FILE, *calls.CHANGE_THE_RIG}
 REFUSALS = {
     local: (set(), ""),
-    in_tweak_mode: ({"bake", "unbind_rig"}, "tweak mode"),
+    in_tweak_mode: ({"bake", "plant_feet", "unbind_rig"}, "tweak mode|first, and then edit"),
     in_two_scenes: (set(), ""),
     linked: (CHANGES - OF_THE_SCENE, "another file"),
     in_a_linked_scene: (CHANGES, "another file"),

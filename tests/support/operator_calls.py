@@ -43,6 +43,9 @@ CHANGE_THE_RIG = {
     "map_joint": {"joint": "head", "bone": "neck"},
     "use_clips": {"armature": "Spare Rig"},
     "import_clips": {"filepath": "Walk.glb"},
+    "place_clip": {"action": "Walk"},
+    "remove_placed_clip": {},
+    "plant_feet": {},
     "fit_capsule": {},
     "fit_speeds": {},
 }
@@ -78,6 +81,8 @@ def call(name, folder, *how):
     if name == "import_clips" and bpy.ops.traverse.import_clips.poll():
         root = bpy.data.objects["Character"]
         api.export(root, api.takes(root)[0], arguments["filepath"])
+    if name == "plant_feet" and bpy.ops.traverse.bake.poll():
+        bpy.ops.traverse.bake()
     if name.startswith("recover") and not recovery.interrupted():
         cut_a_play_off(api.simulate({"steps": [{"seconds": 1.5}]}))
     if name == "recover_other_play":
@@ -124,6 +129,7 @@ def add_cast(is_rigged):
     take.item.expected.add()
     if is_rigged:
         api.bind_rig(root, add_walker("Rig")).clear()
+        api.place_clip(take, bpy.data.actions["Walk"], 20)
         root.traverse.rig.height = 0
     for obj in (root, guide, *root.children_recursive):
         obj.users_collection[0].objects.unlink(obj)

@@ -109,11 +109,16 @@ def add_skin(armature):
 
 
 def add_figure():
-    """The mannequin, as a rig of the user's that no character has."""
+    """The mannequin with no IK, as a rig of the user's that no character has."""
     root = api.add_character()
     armature = api.add_mannequin(root)
     for bone in armature.pose.bones:
         bone.matrix_basis.identity()
+        for constraint in bone.constraints[:]:
+            bone.constraints.remove(constraint)
+    with edit_bones(armature) as bones:
+        for bone in [bone for bone in bones if "_ik" in bone.name or "_pole" in bone.name]:
+            bones.remove(bone)
     bpy.data.batch_remove([root, *(child for child in root.children if child != armature)])
     bpy.context.view_layer.update()
     return armature

@@ -5,13 +5,14 @@ from collections.abc import Collection
 from ...analysis.lanes import Lanes
 from ...analysis.obstacles import Obstacle
 from ...animation.clip_types import ClipType
-from ...animation.footholds import FootholdType
+from ...animation.holds import HoldType
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, Button, CallType, EventType, Mode, Setting
 from ...simulation.settings import LONGEST, TOP_SPEED, Settings, check_order
 from ...simulation.state import CLIMBING, HANGING
 from . import links, rules
-from .poses import ledge_pose, lip_foothold
+from .holds import LedgeHolds
+from .poses import ledge_pose
 
 
 def _check_range(settings: Settings, _given: Collection[str]) -> Settings:
@@ -46,7 +47,7 @@ PARTS = (
     EventType("climb", "It starts up onto a ledge", is_support=True),
     EventType("climb_end", "It stands on the top"),
     CallType("climb_ledge", {}, rules.on_call),
-    FootholdType("climb", lip_foothold),
+    HoldType("ledge", LedgeHolds),
     ClipType("hang", "Hanging", stand_in="fall", loops=True, pose=ledge_pose, prefers_pose=True,
              spellings=[["hang idle", "ledge idle", "ledge hang", "hang", "braced hang"]]),
     ClipType("climb", "Climbing", stand_in="jump", lasts="climb_time", pose=ledge_pose,

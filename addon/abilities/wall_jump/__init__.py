@@ -2,13 +2,13 @@
 
 from ...analysis.lanes import Lanes
 from ...analysis.obstacles import Obstacle
-from ...animation.clip_types import ClipType, airborne_pose
-from ...animation.footholds import FootholdType
+from ...animation.clip_types import ClipType
+from ...animation.holds import HoldType
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, CallType, EventType, Setting
 from ...simulation.settings import TOP_SPEED
 from . import links, rules
-from .poses import wall_foothold
+from .holds import WallHolds
 
 # fmt: off
 PARTS = (
@@ -21,9 +21,9 @@ PARTS = (
     EventType("wall_jump", "It jumps off a wall", at_start=True, is_keyed=True),
     CallType("wall_jump", {"speed": TOP_SPEED, "push": TOP_SPEED}, rules.on_call),
     ClipType("wall_jump", "Rising from a wall jump", stand_in="jump", is_take_off=True,
-             is_quick=True, pose=lambda poses, playing: airborne_pose(poses, playing, stride=1.0),
-             prefers_pose=True, spellings=[["wall jump", "walljump", "jump from wall"]]),
-    FootholdType("wall_jump", wall_foothold),
+             is_quick=True, prefers_pose=True,
+             spellings=[["wall jump", "walljump", "jump from wall"]]),
+    HoldType("wall_jump", WallHolds),
     Move("wall_jump", rank=4, color=(230, 120, 30), cost=30, candidates=links.candidates),
     Obstacle("shaft", "Widest wall-jump shaft", ("jump", "climb", "wall_jump"), Lanes.shaft,
              links.go_up_shaft, lambda lanes: (4 * lanes.settings.radius, 2 * lanes.longest_jump)),

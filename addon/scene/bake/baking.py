@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ...curves.clock import Clock
-from ...curves.easing import step_offsets
+from ...curves.easing import eased_headings, step_offsets
 from ...curves.fit import Motion, Timing, fit
 from ...curves.keys import Keys, on_change
 from ...replay.sampler import Sampler
@@ -22,10 +22,11 @@ from ..frames import timeline
 from ..options import scene_options
 from ..properties import character_data
 from ..rigs import binding, nla_bake
-from ..rigs.posing import Performance, perform
+from ..rigs.bone_keys import Tolerance
+from ..rigs.posing import Performance
 from ..takes.store import Take
 from ..takes.take_fit import check_fits
-from . import actions, markers, strips
+from . import actions, bodies, markers, strips
 from .actions import Curves
 from .transforms import LocalSpace
 
@@ -43,6 +44,7 @@ class Options:
     in_place: bool
     as_strip: bool
     ease_visual: bool
+    ease_turns: bool
 
     @classmethod
     def of(cls, scene: bpy.types.Scene, tolerance: float | None = None) -> "Options":
@@ -56,8 +58,13 @@ class Options:
             chosen.in_place,
             chosen.as_strip,
             chosen.ease_visual,
+            chosen.ease_turns,
         )
         return cls(tolerance, angle, *switches)
+
+    @property
+    def for_bones(self) -> Tolerance:
+        return Tolerance(self.tolerance, self.angle)
 
 
 @dataclass(frozen=True)
@@ -100,10 +107,11 @@ class Plan:
     performance: Performance | None
 
 
-def plan(root: bpy.types.Object, trace: Trace, options: Options) -> Plan:
-    scene, rig = scene_of(root), binding.rig_of(root)
+def plan(root: bpy.types.Object, take: Take, options: Options) -> Plan:
+    scene, rig, trace = scene_of(root), binding.rig_of(root), take.trace
     root_bone = character_data(root).rig.root_bone if rig and not options.in_place else ""
-    fitter = _Fitter(scene, trace, options, stays=bool(root_bone))
+    eases_turns = bool(rig) and options.ease_turns
+    fitter = _Fitter(scene, trace, options, bool(root_bone), eases_turns)
     space = LocalSpace(scene, root, fitter.timing.frames)
     locations, worst_error = fitter.location(space)
     curves = {**locations, **fitter.rotation(space), **fitter.properties()}
@@ -113,7 +121,7 @@ def plan(root: bpy.types.Object, trace: Trace, options: Options) -> Plan:
         if squash
         else {}
     )
-    performance = perform(scene, binding.performer_of(root), trace, root_bone) if rig else None
+    performance = bodies.performance_of(take, root, trace, root_bone, eases_turns) if rig else None
     count = sum(len(keys.frames) for keys in locations.values())
     return Plan(curves, count, worst_error, squash, visual, rig, performance)
 
@@ -126,7 +134,7 @@ def bake(root: bpy.types.Object, take: Take, tolerance: float | None = None) -> 
         actions.check_assignable(obj)
     check_fits(scene, trace, take.name)
     with timeline.preserve_frame(scene):
-        planned = plan(root, trace, options)
+        planned = plan(root, take, options)
     actions.check_playable(root, planned.root)
     if planned.rig:
         actions.check_playable(planned.rig, {})
@@ -153,10 +161,8 @@ def _write(root: bpy.types.Object, planned: Plan, take: Take, options: Options) 
     actions.install(root, action, take, options.as_strip, **noted)
     if planned.squash and planned.visual:
         _bake_visual(planned.squash, planned.visual, take, options.as_strip)
-    if planned.rig and planned.performance:
-        binding.note_switches(root, planned.performance.performer.bone_map)
-        lay = nla_bake.flatten if character_data(root).rig.flatten else nla_bake.lay_out
-        lay(planned.rig, planned.performance, take, options.as_strip)
+    if planned.performance:
+        bodies.write(root, planned.performance, take, options.as_strip, options.for_bones)
     return baked
 
 
@@ -200,11 +206,15 @@ def named(path: str, keys: list[Keys]) -> Curves:
 class _Fitter:
     """Works out a bake's keys. It changes nothing."""
 
-    def __init__(self, scene: bpy.types.Scene, trace: Trace, options: Options, stays: bool) -> None:
+    def __init__(
+        self, scene: bpy.types.Scene, trace: Trace, options: Options, stays: bool, eases_turns: bool
+    ) -> None:
         """If it `stays`, a bone carries the motion and the root keeps its first pose."""
         self._stays = stays
         self.options, self.clock = options, clock_of(scene, trace)
         self._trace, self._sampler = trace, Sampler(trace)
+        if eases_turns:
+            self._sampler.headings = eased_headings(trace)
         self._scale = units.metres_per_unit(scene)
         events = [
             self.clock.frames_of(*trace.legend.events),

@@ -14,7 +14,7 @@ from ..frames import timeline
 from ..frames.copies import aim_at_copies, set_parent
 from ..frames.evaluation import dependencies
 from ..frames.simulations import is_simulated
-from ..rigs import posing
+from ..rigs import bone_keys
 from ..takes.store import Take
 from ..takes.take_fit import check_fits
 
@@ -83,16 +83,16 @@ class CharacterCopy:
                 f'"{min(obj.name for obj in self.simulations)}" is simulated, and so can only be '
                 "exported as the scene plays it; bake this take first"
             )
-        plan = baking.plan(self._root, trace, options)
+        plan = baking.plan(self._root, take, options)
         self._play(self._root, plan.root)
         if plan.squash and plan.visual:
             self._play(plan.squash.visual, plan.visual, keeps_own_keys=True)
         if plan.rig and plan.performance:
-            channels = posing.channels_of(
+            channels = bone_keys.channels_of(
                 plan.rig, plan.performance.performer, plan.performance.poses
             )
             frames, cuts = plan.performance.frames, plan.performance.cuts
-            self._play(plan.rig, posing.curves_of(channels, frames, cuts))
+            self._play(plan.rig, bone_keys.dense_curves(channels, frames, cuts))
             self.of[plan.rig].data.pose_position = "POSE"
 
     def _play(self, obj: bpy.types.Object, curves: Curves, keeps_own_keys: bool = False) -> None:

@@ -14,10 +14,10 @@ from mathutils import Matrix
 from ...core.vectors import Floats
 from .. import compat
 from ..bake import actions
-from ..rigs import posing
+from ..rigs import bone_keys
+from ..rigs.bone_keys import Channels
 from ..rigs.bone_maps import bone_map_of
 from ..rigs.editing import editing
-from ..rigs.posing import Channels
 from .sampling import Part, Samples
 
 ROOT_BONE = "root"
@@ -204,7 +204,7 @@ class ExportScene:
         action = self._owned(bpy.data.actions.new(owner.name))
         if hasattr(action, "slots"):
             action.slots.new(owner.id_type, owner.name)
-        actions.write_curves(action, posing.curves_of(channels, frames, np.empty(0)))
+        actions.write_curves(action, bone_keys.dense_curves(channels, frames, np.empty(0)))
         compat.assign_action(owner, action)
 
 
@@ -256,7 +256,7 @@ def _decomposed(matrices: Floats, prefix: str = "") -> tuple[Channels, Floats]:
     parts = [Matrix(each).decompose() for each in matrices.tolist()]
     columns = {
         "location": matrices[:, :3, 3],
-        "rotation_quaternion": posing.without_flips(np.array([part[1][:] for part in parts])),
+        "rotation_quaternion": bone_keys.without_flips(np.array([part[1][:] for part in parts])),
         "scale": np.array([part[2][:] for part in parts]),
     }
     given = matrices.copy()

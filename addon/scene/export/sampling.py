@@ -16,8 +16,8 @@ from ..frames import timeline
 from ..frames.evaluation import Evaluator, has_keyed_switch, switch_on
 from ..frames.simulations import rewind
 from ..level.meshes import MeshReader, mesh_instances
+from ..rigs.bone_keys import Channels
 from ..rigs.pose_rows import read
-from ..rigs.posing import Channels
 from .character_copy import CharacterCopy
 from .morphs import MOST_VERTICES, Morphs, vertices_of
 from .skinning import Skin

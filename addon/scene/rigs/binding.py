@@ -1,6 +1,7 @@
 """Make an armature a character's body, and give it back as it was."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -8,7 +9,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...animation import naming
-from ...animation.control_rigs import BoneMap, Switch
+from ...animation.control_rigs import BoneMap
 from ...animation.humanoid_map import missing
 from ...core import checks
 from ...core.errors import TraverseError
@@ -22,7 +23,7 @@ from ..context import Context
 from ..fcurves import keyed_curves_of
 from ..frames import poses, timeline
 from ..properties import TraverseRig, character_data
-from . import bone_maps, pose_rows
+from . import bone_maps, pose_rows, switches
 from .mannequin_edits import is_plain_mannequin
 from .nla_bake import remove_bakes
 from .own_pose import own_paths, posed_bones
@@ -67,7 +68,7 @@ def mapped_clips(root: bpy.types.Object) -> list[tuple[str, bpy.types.Action]]:
     return [(row.clip, row.action) for row in rows if row.action and row.clip]
 
 
-def performer_of(root: bpy.types.Object) -> Performer:
+def performer_of(root: bpy.types.Object, extras: Sequence[bpy.types.Action] = ()) -> Performer:
     scene, armature = characters.scene_of(root), required_rig(root)
     check_out_of_edit_mode(armature)
     timeline.depsgraph_of(scene)
@@ -75,28 +76,8 @@ def performer_of(root: bpy.types.Object) -> Performer:
     size = Matrix.Diagonal((*(root.matrix_world.to_scale() * units.metres_per_unit(scene))[:], 1))
     space = size @ armature.matrix_parent_inverse @ armature.matrix_basis
     bone_map, rate = bone_maps.bone_map_of(armature), units.frame_rate(scene)
-    switches = _own_switches(root, armature, bone_map)
-    return read_performer(armature, space, bone_map, mapped_clips(root), rate, switches)
-
-
-def _own_switches(root: bpy.types.Object, armature: Any, bone_map: BoneMap) -> dict[Switch, float]:
-    """As the user set them. For one that a bake keys or has left behind, that is as noted."""
-    noted = json.loads(character_data(root).rig.earlier).get("switches", {})
-    keyed = {curve.data_path for curve in keyed_curves_of(armature)}
-    own = pose_rows.switches_of(armature, bone_map.switches)
-    for switch, now in own.items():
-        path = pose_rows.path_of(armature, switch)
-        if path in keyed or now == bone_map.switches[switch]:
-            own[switch] = noted.get(path, now)
-    return own
-
-
-def note_switches(root: bpy.types.Object, bone_map: BoneMap) -> None:
-    """Call it before they are keyed."""
-    armature, rig = required_rig(root), character_data(root).rig
-    if own := _own_switches(root, armature, bone_map):
-        noted = {pose_rows.path_of(armature, switch): value for switch, value in own.items()}
-        rig.earlier = json.dumps(json.loads(rig.earlier) | {"switches": noted})
+    own = switches.own(root, armature, bone_map)
+    return read_performer(armature, space, bone_map, mapped_clips(root), rate, own, extras)
 
 
 def check_free(armature: Any, root: bpy.types.Object | None = None) -> None:
@@ -156,10 +137,7 @@ def bind(
             "hidden": replaced and [replaced.hide_viewport, replaced.hide_render],
         }
     )
-    placing, _ = placing_of(armature, bone_maps.bone_map_of(armature, corrections))
-    unscaled = Matrix.Diagonal((*root.matrix_world.to_scale()[:], 1)).inverted_safe()
-    armature.parent, armature.parent_type = root, "OBJECT"
-    armature.matrix_parent_inverse = unscaled @ placing
+    _stand_on(root, armature, bone_maps.bone_map_of(armature, corrections))
     # An active action would override every strip.
     if earlier:
         compat.assign_action(armature, None)
@@ -198,8 +176,10 @@ def map_joint(root: bpy.types.Object, joint: str, bone: str, control: str) -> Pe
         if control != shown_control(bone_maps.bone_map_of(armature, corrections), joint):
             corrections["controls"][joint] = control
     rig.corrections = json.dumps(corrections)
-    if set(before.bones) != set((after := bone_maps.bone_map_of(armature)).bones):
-        _stand_again(root, armature, after)
+    after = bone_maps.bone_map_of(armature)
+    if set(before.bones) != set(after.bones) and not missing(after.bones):
+        timeline.depsgraph_of(characters.scene_of(root))
+        _stand_on(root, armature, after)
     return measure(root)
 
 
@@ -209,11 +189,11 @@ def shown_control(bone_map: BoneMap, joint: str) -> str:
     return next(others, "")
 
 
-def _stand_again(root: bpy.types.Object, armature: Any, bone_map: BoneMap) -> None:
-    if not missing(bone_map.bones):
-        timeline.depsgraph_of(characters.scene_of(root))
-        unscaled = Matrix.Diagonal((*root.matrix_world.to_scale()[:], 1)).inverted_safe()
-        armature.matrix_parent_inverse = unscaled @ placing_of(armature, bone_map)[0]
+def _stand_on(root: bpy.types.Object, armature: Any, bone_map: BoneMap) -> None:
+    placing, _ = placing_of(armature, bone_map)
+    unscaled = Matrix.Diagonal((*root.matrix_world.to_scale()[:], 1)).inverted_safe()
+    armature.parent, armature.parent_type = root, "OBJECT"
+    armature.matrix_parent_inverse = unscaled @ placing
 
 
 def add_character_with(scene: bpy.types.Scene, armature: bpy.types.Object) -> bpy.types.Object:
@@ -281,7 +261,7 @@ def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None
     clips = [row.action for row in rig.clips if row.action]
     baked = {c.data_path for c in keyed_curves_of(armature) if actions.notes(c.id_data)}
     kept = own_paths(armature, clips, posed_bones(armature, bone_map)) - baked
-    switches = _own_switches(armature.parent, armature, bone_map)
+    own_switches = switches.own(armature.parent, armature, bone_map)
     own = {path: armature.path_resolve(path)[:] for path in kept}
     # With nothing playing, the bones are as the user put them.
     pose = earlier["pose"] | ({} if keyed_curves_of(armature) else poses.pose_of(armature))
@@ -297,7 +277,7 @@ def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None
     poses.set_pose(armature, pose | {"": earlier["pose"][""]})
     for path, values in own.items():
         armature.path_resolve(path)[:] = values
-    pose_rows.set_switches(armature, switches)
+    pose_rows.set_switches(armature, own_switches)
 
 
 def measure(root: bpy.types.Object) -> Performer:

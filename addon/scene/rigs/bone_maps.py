@@ -13,6 +13,8 @@ from ..properties import character_data
 
 Corrections = dict[str, dict[str, str]]
 """Under "bones" and "controls", a bone's name for each joint. An empty name is none."""
+BENT = 0.05
+"""In radians, at a knee or an elbow in the rest pose."""
 _LEAVE_FREE = ("IK", "LIMIT_ROTATION", "LIMIT_LOCATION", "LIMIT_SCALE", "MAINTAIN_VOLUME")
 
 
@@ -109,7 +111,16 @@ def _controls(armature: Any, bones: Mapping[str, str]) -> dict[str, tuple[str, .
             ]
             for solver in solvers[:1]:
                 pole = solver.pole_subtarget if solver.pole_target == armature else ""
+                if pole and _is_bent(posed, [bones.get(joint) for joint in (upper, lower, end)]):
+                    controls[upper] = controls[lower] = ()  # The solver needs no hint from them.
                 for joint, name in ((end, solver.subtarget), (upper, pole)):
                     if joint in bones and name in posed and name not in controls[joint]:
                         controls[joint] = (name, *controls[joint])
     return controls
+
+
+def _is_bent(posed: Any, names: list[str | None]) -> bool:
+    if None in names:
+        return False
+    start, joint, end = (posed[name].bone.head_local for name in names)
+    return bool((joint - start).angle(end - joint, 0.0) > BENT)

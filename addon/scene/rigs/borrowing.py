@@ -1,10 +1,10 @@
 """Give a character the clips of another humanoid, as new actions of its own rig."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import bpy
 import numpy as np
@@ -23,11 +23,12 @@ from ..frames import timeline
 from ..frames.frame_handlers import without_frame_handlers
 from ..properties import character_data
 from ..quiet import cause_of, silence
-from . import binding, bone_maps, pose_rows, posing
+from . import binding, bone_keys, bone_maps, pose_rows
 from .placing import placing_of
 from .reading import Mapped, Performer, read_performer
 
 IMPORTERS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx"}
+UNNAMED = "has no action with a name such as Idle, Walk, Run or Jump"
 
 
 class _Loan(NamedTuple):
@@ -48,20 +49,38 @@ def use_clips(root: bpy.types.Object, armature: Any) -> dict[str, bpy.types.Acti
         raise TraverseError(f"clips come from an armature, not {shown}")
     if armature == binding.rig_of(root):
         raise TraverseError(f'"{armature.name}" is the character\'s own rig')
-    if armature.parent and binding.rig_of(armature.parent) == armature:
-        lender = binding.performer_of(armature.parent)
+    if _is_bound(armature):
+        lender = binding.performer_of(cast(Any, armature).parent)
     else:
-        binding.check_out_of_edit_mode(armature)
-        if armature.pose is None:
-            raise TraverseError(f'"{armature.name}" must be in a scene to lend its clips')
         # With the same bone names, the borrower's own clips would fit the lender too.
         own = {action for _, action in binding.mapped_clips(root)} - binding.held_by(armature)
         found = {each.name: each for each in binding.actions_for(armature) if each not in own}
         mapped = [(clip, found[name]) for clip, name in naming.guess(list(found), armature.name)]
         lender = _lender(armature, mapped, characters.scene_of(root))
-    _check_lends(lender, f'"{armature.name}"')
+    _check_lends(lender, f'"{armature.name}"', UNNAMED, lender.clips)
     names = (clip.name for group in lender.clips.values() for clip in group)
     return _take_on(root, borrower, [_Loan(lender, {name: name for name in names})])
+
+
+def _is_bound(armature: Any) -> bool:
+    binding.check_out_of_edit_mode(armature)
+    if armature.pose is None:
+        raise TraverseError(f'"{armature.name}" must be in a scene to lend its clips')
+    return bool(armature.parent and binding.rig_of(armature.parent) == armature)
+
+
+def retarget_action(root: bpy.types.Object, armature: Any, action: bpy.types.Action) -> Any:
+    """A new action of the character's rig, which is not put in its list of clips."""
+    borrower, scene = _borrower(root), characters.scene_of(root)
+    if _is_bound(armature):
+        lender = binding.performer_of(armature.parent, [action])
+    else:
+        lender = _lender(armature, [], scene, [action])
+    _check_lends(lender, f'"{armature.name}"', f'is not moved by "{action.name}"', lender.extras)
+    rig = binding.required_rig(root)
+    keys = _retargeted(rig, borrower, lender, lender.extras[action.name], units.frame_rate(scene))
+    actions.write_curves(made := bpy.data.actions.new(f"{rig.name} {action.name}"), keys)
+    return made
 
 
 def import_clips(root: bpy.types.Object, paths: Sequence[Path]) -> dict[str, bpy.types.Action]:
@@ -78,12 +97,13 @@ def import_clips(root: bpy.types.Object, paths: Sequence[Path]) -> dict[str, bpy
                 naming.guess(list(found), armature.name),
                 {name: re.sub(r"\.\d+$", "", name) for name in found},
             )
+            extras = []
             if not pairs and found:  # As from Mixamo, where the file's name says what it holds.
                 longest = max(found, key=lambda name: np.ptp(found[name].frame_range[:]))
                 pairs = [(clip, longest) for clip, _ in naming.guess([path.stem], "")]
-                titles[longest] = path.stem
-            lender = _lender(armature, [(clip, found[name]) for clip, name in pairs], stage)
-            _check_lends(lender, path.name)
+                titles[longest], extras = path.stem, [] if pairs else [found[longest]]
+            lender = _lender(armature, [(clip, found[name]) for clip, name in pairs], stage, extras)
+            _check_lends(lender, path.name, UNNAMED, lender.clips or lender.extras)
             loans.append(_Loan(lender, titles))
     return _take_on(root, borrower, loans)
 
@@ -127,20 +147,24 @@ def _borrower(root: bpy.types.Object) -> Performer:
     return borrower
 
 
-def _lender(armature: Any, mapped: Mapped, scene: bpy.types.Scene) -> Performer:
+def _lender(
+    armature: Any, mapped: Mapped, scene: bpy.types.Scene, extras: Sequence[Any] = ()
+) -> Performer:
     timeline.depsgraph_of(scene)
     bone_map = bone_maps.bone_map_of(armature)
     metres = Matrix.Scale(units.metres_per_unit(scene), 4)
     space = metres @ placing_of(armature, bone_map)[0] @ armature.matrix_basis
     switches = pose_rows.switches_of(armature, bone_map.switches)
-    return read_performer(armature, space, bone_map, mapped, units.frame_rate(scene), switches)
+    return read_performer(
+        armature, space, bone_map, mapped, units.frame_rate(scene), switches, extras
+    )
 
 
-def _check_lends(lender: Performer, name: str) -> None:
+def _check_lends(lender: Performer, name: str, lack: str, found: Collection[str]) -> None:
     if lender.problem:
         raise TraverseError(f"{name} is no humanoid to take clips from: {lender.problem}")
-    if not lender.clips:
-        raise TraverseError(f"{name} has no action with a name such as Idle, Walk, Run or Jump")
+    if not found:
+        raise TraverseError(f"{name} {lack}")
 
 
 def _take_on(
@@ -150,9 +174,9 @@ def _take_on(
     rate = units.frame_rate(characters.scene_of(root))
     rows, curves = [], {}
     for lender, titles in loans:
-        for name, group in lender.clips.items():
+        for name, group in (*lender.clips.items(), ("", list(lender.extras.values()))):
             for clip in group:
-                rows.append((name, id(clip)))
+                rows += [(name, id(clip))] * bool(name)
                 if id(clip) not in curves:
                     keys = _retargeted(armature, borrower, lender, clip, rate)
                     curves[id(clip)] = f"{armature.name} {titles[clip.name]}", keys
@@ -161,6 +185,8 @@ def _take_on(
     made = {key: bpy.data.actions.new(title) for key, (title, _) in curves.items()}
     for key, action in made.items():
         actions.write_curves(action, curves[key][1])
+        # One that is none of our clips is there to be placed, and must be saved until then.
+        action.use_fake_user = all(key != listed for _, listed in rows)
     # A run is offered as a walk too, but does not take the place of one.
     replaced = {name for name, key in rows if name != "walk" or ("sprint", key) not in rows}
     for index in reversed(range(len(rig.clips))):
@@ -182,5 +208,5 @@ def _retargeted(
     # Two keys a frame, since a running foot may be down for only one.
     times = np.linspace(0, clip.seconds, 2 * round(clip.seconds * rate) + 1)
     poses = np.array([retargeter.pose(clip.pose_at(time)) for time in times.tolist()])
-    channels = posing.channels_of(armature, borrower, poses)
-    return posing.curves_of(channels, np.asarray(1 + times * rate, float), np.empty(0))
+    channels = bone_keys.channels_of(armature, borrower, poses)
+    return bone_keys.dense_curves(channels, np.asarray(1 + times * rate, float), np.empty(0))

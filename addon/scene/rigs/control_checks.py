@@ -8,7 +8,8 @@ from mathutils import Matrix, Quaternion
 
 from ...animation.control_rigs import BoneMap
 from ...animation.humanoid_map import SIDES, HumanoidMap, title_of_joint
-from ...animation.procedural_poses import Foot, Hand, ProceduralPoses, Shape
+from ...animation.procedural_poses import ProceduralPoses
+from ...animation.shapes import Foot, Hand, Shape
 from ...animation.skeleton import ROTATION, PoseBuffer, Skeleton
 from .pose_rows import read
 from .scratch_scene import ScratchScene

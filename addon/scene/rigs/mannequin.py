@@ -8,6 +8,8 @@ import numpy as np
 from mathutils import Vector
 
 from ...animation.procedural_poses import ProceduralPoses
+from ...animation.shapes import Shape
+from ...animation.skeleton import PoseBuffer
 from ...core.vectors import Vec3
 from .. import units
 from ..character import capsule_mesh, characters
@@ -47,6 +49,22 @@ BONES = [
     Bone("shin.L", "thigh.L", (0.095, -0.015, 0.51), (0.095, 0.01, 0.08)),
     Bone("foot.L", "shin.L", (0.095, 0.01, 0.08), (0.095, -0.12, 0.022)),
     Bone("toe.L", "foot.L", (0.095, -0.12, 0.022), (0.095, -0.19, 0.022)),
+]
+
+
+class Chain(NamedTuple):
+    """A limb with IK. Its control has the shape of its end, and its pole lies off its joint."""
+
+    lower: str
+    end: str
+    control: str
+    pole: str
+    towards: Vec3
+
+
+CHAINS = [
+    Chain("shin", "foot", "foot_ik", "knee_pole", (0, -0.4, 0)),
+    Chain("forearm", "hand", "hand_ik", "elbow_pole", (0, 0.3, 0)),
 ]
 
 
@@ -109,6 +127,8 @@ def add_mannequin(root: bpy.types.Object) -> bpy.types.Object:
     size = character_data(root).settings.read().height / HEIGHT / units.metres_per_unit(scene)
     armature.scale = Vector((size, size, size))
     timeline.depsgraph_of(scene)
+    _add_ik(armature)
+    timeline.depsgraph_of(scene)
     binding.bind(root, armature, guess=False)
     _stand(root, armature)
     armature[capsule_mesh.MODEL_DIGEST] = mannequin_digest(armature)
@@ -119,7 +139,9 @@ def _stand(root: bpy.types.Object, armature: bpy.types.Object) -> None:
     skeleton = binding.performer_of(root).skeleton
     if skeleton.humanoid:
         poses = ProceduralPoses(skeleton, skeleton.humanoid)
-        pose_rows.show(armature, poses.pose(poses.stand(0.0)), {})
+        buffer = PoseBuffer(skeleton, poses.pose(Shape()))
+        buffer.move_controls()
+        pose_rows.show(armature, buffer.pose, {})
 
 
 def _mirrored(name: str) -> list[tuple[int, str]]:
@@ -138,7 +160,36 @@ def _armature() -> bpy.types.Armature:
                     dict(_mirrored(bone.parent)).get(side, bone.parent)
                 )
                 made.use_deform = name != "root"
+        for lower, end, control, pole, towards in _chains():
+            bones, joint = data.edit_bones, data.edit_bones[lower].head + Vector(towards)
+            places = {control: (bones[end].head, bones[end].tail)}
+            for name, place in (places | {pole: (joint, joint + Vector(towards) / 5)}).items():
+                made = bones.new(name)
+                made.head, made.tail = place
+                made.parent = bones["root"]
+                made.use_deform, made.color.palette = False, "THEME01" if "L" in name else "THEME04"
     return cast(bpy.types.Armature, data)
+
+
+def _chains() -> list[Chain]:
+    return [
+        Chain(lower + side, end + side, control + side, pole + side, towards)
+        for lower, end, control, pole, towards in CHAINS
+        for side in (".L", ".R")
+    ]
+
+
+def _add_ik(armature: Any) -> None:
+    for chain in _chains():
+        lower, end = armature.pose.bones[chain.lower], armature.pose.bones[chain.end]
+        solver, turn = lower.constraints.new("IK"), end.constraints.new("COPY_ROTATION")
+        solver.target = solver.pole_target = turn.target = armature
+        solver.subtarget = turn.subtarget = chain.control
+        solver.pole_subtarget, solver.chain_count, solver.use_stretch = chain.pole, 2, False
+        # Blender turns the upper bone's X axis to the pole, and then on by this angle.
+        upper = lower.parent.bone
+        pole = upper.matrix_local.to_3x3().transposed() @ Vector(chain.towards)
+        solver.pole_angle = math.atan2(pole.z, pole.x)
 
 
 def _shape(body: Any) -> None:

@@ -1,7 +1,8 @@
 """Lay a performance out on a rig: as strips of its own clips, or flattened into one action.
 
-The strips lie on two tracks and cross-fade. A third adds whatever they lack, such as planted feet,
-so muting it leaves the plain clips, and an edit to a clip shows through it.
+The strips lie on two tracks and cross-fade. A third has the legs, which are keyed outright: added
+to a clip, they would be planted only on whole frames. A fourth adds what the rest of the body
+lacks, so an edit to a clip shows through it.
 """
 
 import hashlib
@@ -20,46 +21,60 @@ from ..bake.transforms import rotation_path
 from ..frames.poses import CHANNELS
 from ..properties import character_data
 from ..takes.store import Take
-from .own_pose import put_at_rest
-from .pose_rows import read
-from .posing import (
+from .bone_keys import (
     STILL,
     Channels,
-    ClipSegment,
-    Performance,
+    Tolerance,
     channels_of,
     curves_of,
+    leg_bones,
     switch_channels,
     without_flips,
 )
+from .own_pose import put_at_rest
+from .pose_rows import read
+from .posing import ClipSegment, Performance
 from .scratch_scene import scratch
 
 KEY_GAP = 0.02
 """In frames. Blender merges keys that are nearer than half of this."""
+TIME_TOLERANCE = 0.1
+"""In a clip's frames."""
 
 
-def flatten(armature: Any, performance: Performance, take: Take, as_strip: bool) -> None:
+def flatten(
+    armature: Any, performance: Performance, take: Take, as_strip: bool, tolerance: Tolerance
+) -> None:
     action = bpy.data.actions.new(take.name)
     channels = channels_of(armature, performance.performer, performance.poses)
-    actions.write_curves(action, curves_of(channels, performance.frames, performance.cuts))
+    actions.write_curves(
+        action, curves_of(armature, channels, performance, tolerance, performance.cuts)
+    )
     remove_bakes(armature, take.uid if as_strip else None, only_layouts=True)
     actions.install(armature, action, take, as_strip)
 
 
-def lay_out(armature: Any, performance: Performance, take: Take, keeps_others: bool) -> None:
+def lay_out(
+    armature: Any, performance: Performance, take: Take, keeps_others: bool, tolerance: Tolerance
+) -> None:
     """With `keeps_others`, the bakes of other takes stay, to play before and after this one."""
     replaced = take.uid if keeps_others else None
     with strips.place_for_a_bake(armature, _tracks_of(armature, replaced)) as marker:
         remove_bakes(armature, replaced)
         after = actions.make_way(armature, marker, keeps_others)
-        _lay_out(armature, performance, take, after, keeps_others)
+        _lay_out(armature, performance, take, after, keeps_others, tolerance)
     if not actions.action_of(armature):
         # Or the first key that the user sets would freeze its bone for the whole shot.
         armature.animation_data.action_blend_type = "COMBINE"
 
 
 def _lay_out(
-    armature: Any, performance: Performance, take: Take, after: Any, keeps_others: bool
+    armature: Any,
+    performance: Performance,
+    take: Take,
+    after: Any,
+    keeps_others: bool,
+    tolerance: Tolerance,
 ) -> None:
     animation, lower = armature.animation_data, list(armature.animation_data.nla_tracks)
     others = _tracks_of(armature, None) if keeps_others else []
@@ -75,13 +90,19 @@ def _lay_out(
 
     def new_action(suffix: str, keyed: Channels, cuts: Floats) -> bpy.types.Action:
         made.append(bpy.data.actions.new(f"{armature.name} {take.name} {suffix}"))
-        actions.write_curves(made[-1], curves_of(keyed, performance.frames, cuts))
+        actions.write_curves(made[-1], curves_of(armature, keyed, performance, tolerance, cuts))
         return made[-1]
 
     def new_track(suffix: str) -> Any:
         tracks.append(animation.nla_tracks.new(prev=tracks[-1]))
         tracks[-1].name = f"{strips.TRACK_NAME} {take.name} {suffix}"
         return tracks[-1]
+
+    def add_whole(suffix: str, keyed: Channels, blend: str) -> None:
+        if keyed:
+            cuts = np.union1d(performance.cuts, _wraps(segments) if blend == "COMBINE" else [])
+            action = new_action(suffix, keyed, cuts)
+            _add_whole(new_track(suffix), action, performance, blend, holds_back)
 
     segments = performance.segments
     posed = (
@@ -92,26 +113,16 @@ def _lay_out(
     _place_segments(
         [new_track("A"), new_track("B")], segments, posed, int(performance.frames[-1]), holds_back
     )
-    pins = _object_pins(armature, segments, len(performance.frames))
     if any(segment.layer.clip for segment in segments):
-        pins |= switch_channels(armature, performance.performer, len(performance.frames))
-    if pins:
-        _add_whole(
-            new_track("Pin"),
-            new_action("Pin", pins, performance.cuts),
-            performance,
-            "REPLACE",
-            holds_back,
-        )
-    if differences := _differences(armature, tracks[-1], channels, performance.frames):
-        cuts = np.union1d(performance.cuts, _wraps(segments))
-        _add_whole(
-            new_track("Contacts"),
-            new_action("Contacts", differences, cuts),
-            performance,
-            "COMBINE",
-            holds_back,
-        )
+        count, bones = len(performance.frames), armature.pose.bones
+        pins = _object_pins(armature, segments, count)
+        add_whole("Pin", pins | switch_channels(armature, performance.performer, count), "REPLACE")
+        paths = {bones[name].path_from_id() for name in leg_bones(performance.performer.skeleton)}
+        legs = {name: v for name, v in channels.items() if name[0].rpartition(".")[0] in paths}
+        add_whole("Legs", legs, "REPLACE")
+        rest = {name: values for name, values in channels.items() if name not in legs}
+        differences = _differences(armature, tracks[-1], rest, performance.frames)
+        add_whole("Contacts", differences, "COMBINE")
 
     for action in made:
         action[strips.NOTES] = {"owner": armature.name, "take": take.uid}
@@ -149,9 +160,10 @@ def _place_segments(
             continue
         # Made far off and then moved in, since a new strip is as long as its action.
         track = tracks[index % 2]
-        strip = track.strips.new(segment.layer.name, last + 2, action)
+        name = segment.layer.name if clip else "posed"
+        strip = track.strips.new(name, last + 2, action)
         compat.choose_strip_slot(strip)
-        strip.name, strip.use_sync_length, strip.use_auto_blend = segment.layer.name, False, False
+        strip.name, strip.use_sync_length, strip.use_auto_blend = name, False, False
         if clip is None:
             strip.action_frame_start, strip.action_frame_end = segment.first, end
         strip.frame_start, strip.frame_end = segment.first, end
@@ -168,7 +180,8 @@ def _place_segments(
                 if later
                 else 0
             )
-        _key_time(strip, segment)
+        if clip:
+            _key_time(strip, segment)
 
 
 def _key_time(strip: Any, segment: ClipSegment) -> None:
@@ -197,7 +210,22 @@ def _time_keys(segment: ClipSegment) -> Floats:
                 (frame + share, clip.last_frame),
                 (frame + share + KEY_GAP, clip.first_frame),
             ]
-    return np.array(sorted([*keys, *rounds]))
+    return _simplified(np.array(sorted([*keys, *rounds])))
+
+
+def _simplified(keys: Floats) -> Floats:
+    """Less those that lie near the line between the ones that are kept."""
+    kept, spans = {0, len(keys) - 1}, [(0, len(keys) - 1)]
+    while spans:
+        first, last = spans.pop()
+        frames, values = keys[first : last + 1].T
+        misses = np.abs(values - np.interp(frames, frames[[0, -1]], values[[0, -1]]))
+        # Both sides of a step back are kept, as it is keyed as a cut.
+        misses[:-1][np.diff(values) < 0] = misses[1:][np.diff(values) < 0] = np.inf
+        if last - first > 1 and misses[worst := 1 + int(misses[1:-1].argmax())] > TIME_TOLERANCE:
+            kept.add(first + worst)
+            spans += [(first, first + worst), (first + worst, last)]
+    return keys[sorted(kept)]
 
 
 def _wraps(segments: list[ClipSegment]) -> Floats:

@@ -1,33 +1,28 @@
-"""A take as a rig's poses, and those poses as keys."""
+"""A take as a rig's poses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix, Quaternion
+from mathutils import Matrix
 
-from ...animation.animator import Animator, Layer
-from ...animation.contacts import LevelAt
+from ...animation.animator import Animator, Layer, LevelAt, Placement
 from ...animation.motion_samples import MotionSample
-from ...animation.skeleton import ROTATION, PoseBuffer, Skeleton
+from ...animation.skeleton import PoseBuffer, Skeleton
 from ...collision.results import Level
 from ...collision.world import World
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from ...curves.clock import Clock
-from ...curves.keys import Interpolation, Keys, interpolations
+from ...curves.easing import eased_headings
+from ...curves.sampled_fit import Marks
 from ...replay.sampler import Sampler
 from ...simulation.trace import Trace
 from .. import units
-from ..bake.actions import Curves
-from ..bake.transforms import continuous
 from ..frames import timeline
 from ..level import loading
-from .pose_rows import parts_of, path_of
 from .reading import Performer
-
-STILL = 1e-6
 
 
 @dataclass
@@ -44,13 +39,15 @@ class Performance:
     frames: Floats
     cuts: Floats
     poses: Floats
+    held: Marks
+    """On each frame, which of the feet and the hands are on something."""
     segments: list[ClipSegment]
     performer: Performer
 
 
 def ground_from(world: World | None) -> LevelAt:
     def level_at(sample: MotionSample) -> Level | None:
-        if world is None or not sample.state.platform:
+        if world is None or not (sample.state.platform or sample.state.on_wall):
             return world.solid if world else None
         return world.at(sample.trace.frame + sample.time * world.frame_rate)
 
@@ -58,10 +55,17 @@ def ground_from(world: World | None) -> LevelAt:
 
 
 def perform(
-    scene: bpy.types.Scene, performer: Performer, trace: Trace, root_bone: str = ""
+    scene: bpy.types.Scene,
+    performer: Performer,
+    trace: Trace,
+    root_bone: str = "",
+    eases_turns: bool = False,
+    placements: Sequence[Placement] = (),
 ) -> Performance:
     """The pose on every frame. With `root_bone`, that bone carries the character's travel."""
     clock, sampler = Clock(trace, units.frame_rate(scene)), Sampler(trace)
+    if eases_turns:
+        sampler.headings = eased_headings(trace)
     frames = clock.frames
     times = clock.times_at(frames)
     columns = (
@@ -77,13 +81,17 @@ def perform(
             *(column.tolist() for column in columns), strict=True
         )
     ]
-    poses, segments = [], {}
+    poses, held, segments = [], [], {}
     with timeline.preserve_frame(scene):
         animator = Animator(
-            performer.skeleton, performer.clips, ground_from(_world_or_none(scene, trace))
+            performer.skeleton,
+            performer.clips,
+            ground_from(_world_or_none(scene, trace)),
+            placements,
         )
         for frame, sample in zip(frames.tolist(), samples, strict=True):
             poses.append(animator.pose(sample))
+            held.append(animator.held)
             for layer in animator.layers:
                 if id(layer) not in segments:
                     segments[id(layer)] = ClipSegment(layer, int(frame), [])
@@ -99,7 +107,21 @@ def perform(
             for pose, sample in zip(poses, samples, strict=True)
         ]
     cuts = clock.frames_of("respawn")
-    return Performance(frames, cuts, np.array(poses), list(segments.values()), performer)
+    return Performance(
+        frames, cuts, np.array(poses), np.array(held), _joined(list(segments.values())), performer
+    )
+
+
+def _joined(segments: list[ClipSegment]) -> list[ClipSegment]:
+    """Built-in poses are all in one action, so those that follow one another are one strip."""
+    joined = segments[:1]
+    for segment in segments[1:]:
+        last = joined[-1]
+        if segment.layer.clip or last.layer.clip:
+            joined.append(segment)
+        else:
+            last.clip_frames[segment.first - last.first :] = segment.clip_frames
+    return joined
 
 
 def _world_or_none(scene: bpy.types.Scene, trace: Trace) -> World | None:
@@ -115,67 +137,29 @@ def _carried(
     if root_bone not in skeleton.names:
         raise TraverseError(f'the rig has no bone "{root_bone}" to carry the root motion')
     chosen, buffer = skeleton.names.index(root_bone), PoseBuffer(skeleton, pose)
-    if skeleton.controls:
-        if skeleton.parents[chosen] >= 0:
-            raise TraverseError(f'"{root_bone}" cannot carry the root motion: choose the top bone')
-    elif skeleton.is_pinned[chosen] or (
-        skeleton.humanoid and chosen not in skeleton.lineages[skeleton.humanoid.hips]
-    ):
-        raise TraverseError(
-            f'"{root_bone}" cannot carry the root motion: choose the hips or a bone above them'
-        )
     motion = (
         Matrix.Translation(start.local(sample.position))
         @ (start.turn.transposed() @ sample.turn).to_4x4()
     )
+    body = skeleton.humanoid
+    if body and dict(skeleton.controls).get(chosen) in (body.hips, *body.spine[:1]):
+        # The top bone stays, so a planted foot's control has one value for the whole contact.
+        buffer.carry(body.hips, motion)
+        buffer.move_controls()
+        return buffer.pose
+    if skeleton.controls:
+        carries = skeleton.parents[chosen] < 0
+    else:
+        carries = not skeleton.is_pinned[chosen] and (
+            not body or chosen in skeleton.lineages[body.hips]
+        )
+    if not carries:
+        raise TraverseError(
+            f'"{root_bone}" cannot carry the root motion: choose the hips or the top bone'
+        )
     # Bones beside the chosen one, such as IK controls, must travel too.
     above = skeleton.lineages[chosen] - {chosen}
     for bone, parent in enumerate(skeleton.parents):
         if bone not in above and (parent < 0 or parent in above) and bone not in skeleton.led:
             buffer.carry(bone, motion)
     return buffer.pose
-
-
-Channels = dict[tuple[str, int], Floats]
-
-
-def channels_of(armature: Any, performer: Performer, poses: Floats) -> Channels:
-    """Each bone's channels over time, with its rotation in its own mode, less the user's own."""
-    channels = switch_channels(armature, performer, len(poses))
-    kept, base = performer.own_paths, performer.skeleton.base
-    for index, bone in enumerate(armature.pose.bones):
-        for name, part in parts_of(bone).items():
-            path, rows = bone.path_from_id(name), poses[:, index, part]
-            if path in kept and np.abs(np.abs(rows) - np.abs(base[index, part])).max() < 10 * STILL:
-                continue
-            if name == "rotation_quaternion":
-                rows = without_flips(rows)
-            elif part == ROTATION:
-                turns = [Quaternion(turn) for turn in rows.tolist()]
-                rows = np.array(continuous(bone.rotation_mode, turns))
-            channels |= {(path, axis): column for axis, column in enumerate(rows.T)}
-    return channels
-
-
-def switch_channels(armature: Any, performer: Performer, count: int) -> Channels:
-    return {
-        (path_of(armature, switch), 0): np.full(count, float(value))
-        for switch, value in performer.bone_map.switches.items()
-    }
-
-
-def without_flips(turns: Floats) -> Floats:
-    flips = np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1.0, 1.0)
-    return np.asarray(turns * np.concatenate([[1.0], np.cumprod(flips)])[:, None])
-
-
-def curves_of(channels: Channels, frames: Floats, cuts: Floats) -> Curves:
-    """A key on every frame, but only one for a channel that never changes."""
-    linear = interpolations(frames, cuts, Interpolation.LINEAR)
-    counts = {
-        name: len(frames) if np.ptp(values) > STILL else 1 for name, values in channels.items()
-    }
-    return {
-        name: Keys(frames[:count], channels[name][:count], linear[:count])
-        for name, count in counts.items()
-    }

@@ -47,6 +47,8 @@ class Performer:
     """Why it cannot be posed."""
     clips: dict[str, list[Clip]] = field(default_factory=dict)
     """Less any that do not move a humanoid."""
+    extras: dict[str, Clip] = field(default_factory=dict)
+    """The same for actions that are no clip of ours, by their names."""
     height: float = 0.0
 
     @property
@@ -64,11 +66,12 @@ def read_performer(
     mapped: Mapped,
     frame_rate: float,
     own_switches: Mapping[Switch, float],
+    extras: Sequence[bpy.types.Action] = (),
 ) -> Performer:
     """`space` takes the armature's coordinates to the character's, in metres."""
     if not armature.pose.bones:
         raise TraverseError(f'"{armature.name}" has no bones')
-    actions = list(dict.fromkeys(action for _, action in mapped))
+    actions = list(dict.fromkeys([*(action for _, action in mapped), *extras]))
     with scratch(armature) as room:
         legs = [name for joint, name in bone_map.bones.items() if joint.endswith(LEG)]
         room.leave_the_shot(legs, armature.children)
@@ -83,6 +86,7 @@ def read_performer(
     for name, action in mapped:
         if clip := sampled[action]:
             performer.clips.setdefault(name, []).append(clip)
+    performer.extras = {action.name: clip for action in extras if (clip := sampled[action])}
     body = skeleton.humanoid
     if body and not (is_stance(skeleton, body) or is_on_all_fours(performer.standing, body)):
         idle = performer.standing.pose if "stand" in performer.clips else None

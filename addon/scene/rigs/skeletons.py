@@ -1,6 +1,5 @@
 """An armature as a skeleton, with the outline of its skin."""
 
-import itertools
 from typing import Any
 
 import bpy
@@ -9,14 +8,13 @@ from mathutils import Matrix, Vector
 
 from ...animation.control_rigs import BoneMap
 from ...animation.humanoid_map import humanoid_of, lineage, missing, parent_joint
+from ...animation.patches import add_patches, outermost
 from ...animation.skeleton import Skeleton
+from ...core.vectors import Floats
 from .bone_maps import bones_of, has_controls, own_constraints
 
 MOST_VERTICES = 30_000
 """Of each mesh that is looked at for the outline."""
-_DIRECTIONS = np.array(
-    [d for d in itertools.product((-1, -0.4, 0, 0.4, 1), repeat=3) if 1 in np.abs(d)]
-)
 
 
 def skeleton_of(armature: Any, space: Matrix, bone_map: BoneMap) -> Skeleton:
@@ -36,9 +34,13 @@ def skeleton_of(armature: Any, space: Matrix, bone_map: BoneMap) -> Skeleton:
             pinned.append(False)
             controls += [(names.index(name), added[joint]) for name in bone_map.controls[joint]]
         above = {bone for control, _ in controls for bone in lineage(parents, control)}
-        for joint, bone in joints.items():
-            if bone in above and bone not in dict(controls):
-                controls.append((bone, added[joint]))
+        moved = {bone: added[joint] for joint, bone in joints.items()} | dict(controls)
+        for bone in sorted(above - dict(controls).keys()):
+            held = own_constraints(armature, armature.pose.bones[bone])
+            copied = [each.subtarget for each in held if each.type == "COPY_TRANSFORMS"]
+            leaders = [bone, *(names.index(name) for name in copied if name in names)]
+            for leader in [each for each in leaders if each in moved][:1]:
+                controls.append((bone, moved[leader]))
                 followers.append(bone)
         controls.sort(key=lambda pair: len(lineage(parents, pair[0])))
         mapped = dict(controls) | {bone: added[joint] for joint, bone in joints.items()}
@@ -56,31 +58,35 @@ def skeleton_of(armature: Any, space: Matrix, bone_map: BoneMap) -> Skeleton:
         held = own_constraints(armature, armature.pose.bones[number])
         if any(each.type in ("ARMATURE", "CHILD_OF", "COPY_TRANSFORMS") for each in held):
             skeleton.led.add(number)
-    skeleton.outline = _outline(armature, skeleton, space, carriers)
+    skin = _skin_by_bone(armature, skeleton, space, carriers)
+    for bone, points in skin.items():
+        own = skeleton.rest[bone].inverted_safe()
+        skeleton.outline[bone] = [own @ Vector(point) for point in outermost(points)]
+    if humanoid:
+        add_patches(skeleton, humanoid, skin)
     return skeleton
 
 
-def _outline(
+def _skin_by_bone(
     armature: Any, skeleton: Skeleton, space: Matrix, carriers: dict[int, int]
-) -> dict[int, list[Vector]]:
+) -> dict[int, Floats]:
     """On a control rig, a bone's skin goes to the joint that carries it."""
     numbers = {bone.name: index for index, bone in enumerate(armature.pose.bones)}
     to_space = space @ armature.matrix_world.inverted_safe()
-    skin = [
-        pair
-        for obj in bpy.data.objects
-        for pair in _skin(obj, armature, numbers, to_space, skeleton)
-    ]
+    found = {obj: _skin(obj, armature, numbers, to_space, skeleton) for obj in bpy.data.objects}
+    # Beside a skin, what hangs on a bone is a prop, such as a sword. A hat is part of the head.
+    body = skeleton.humanoid
+    if body and any(pairs and not obj.parent_bone for obj, pairs in found.items()):
+        for obj in [obj for obj, pairs in found.items() if pairs and obj.parent_bone]:
+            if body.head not in skeleton.lineages[carriers.get(bone := found[obj][0][0], bone)]:
+                del found[obj]
+    skin = [pair for pairs in found.values() for pair in pairs]
     bones = [bone.bone for bone in armature.pose.bones]
     bones = [bone for bone in bones if bone.use_deform] or bones
     points: dict[int, list[Vector]] = {}
     for bone, point in skin or [(numbers[bone.name], space @ bone.tail_local) for bone in bones]:
         points.setdefault(carriers.get(bone, bone), []).append(point)
-    outline = {}
-    for bone, found in points.items():
-        outermost = np.unique((np.array(found) @ _DIRECTIONS.T).argmax(axis=0))
-        outline[bone] = [skeleton.rest[bone].inverted_safe() @ found[index] for index in outermost]
-    return outline
+    return {bone: np.array(each, float) for bone, each in points.items()}
 
 
 def _skin(

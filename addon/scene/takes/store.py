@@ -165,7 +165,10 @@ def add_take(root: bpy.types.Object, recording: Recording, name: str = "") -> Ta
 
 def rewrite(take: Take, recording: Recording) -> None:
     check_local(take.character)
+    frames = [row.frame for row in take.item.placed]
     _write(take.item, pack(recording), recording.trace)
+    for row, frame in zip(take.item.placed, frames, strict=True):
+        row.frame = frame
     take.item.ghost = take.item.note = ""
 
 
@@ -186,13 +189,23 @@ def duplicate(take: Take) -> Take:
         # As they are stored, since the event's ability may not be installed.
         for name, value in custom(expected).items():
             added[name] = value
+    copy_placed_clips(take, copy)
     return copy
+
+
+def copy_placed_clips(take: Take, copy: Take) -> None:
+    for row in take.item.placed:
+        added = copy.item.placed.add()
+        added.action, added.offset, added.speed = row.action, row.offset, row.speed
 
 
 def delete(take: Take) -> None:
     check_local(take.character)
     data = character_data(take.character)
     index = takes_of(take.character).index(Take(take.character, take.item.uid))
+    for row in take.item.placed:
+        if row.action and row.action.users == 1 and not row.action.library:
+            row.action.use_fake_user = True  # Or saving would lose it.
     data.takes.remove(index)
     active = data.active_take - 1 if index < data.active_take else data.active_take
     data.active_take = max(0, min(active, len(data.takes) - 1))

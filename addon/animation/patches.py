@@ -1,0 +1,70 @@
+"""A humanoid's skin as a few small patches on each joint, which are quick to test."""
+
+import itertools
+
+import numpy as np
+from mathutils import Vector
+
+from ..core.vectors import Floats
+from .hands import flattened
+from .humanoid_map import HumanoidMap, lineage
+from .overlaps import Patch
+from .skeleton import Skeleton
+
+SPLITS = 4
+SMALL = 0.06
+"""In heights of the shoulders. A patch with a radius under this is not split."""
+_DIRECTIONS = np.array(
+    [d for d in itertools.product((-1, -0.4, 0, 0.4, 1), repeat=3) if 1 in np.abs(d)]
+)
+
+
+def outermost(points: Floats) -> Floats:
+    return np.asarray(points[np.unique((points @ _DIRECTIONS.T).argmax(axis=0))])
+
+
+def add_patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) -> None:
+    pose, flat = flattened(skeleton, skin)
+    hands = {
+        bone: flat[bone] for bone in flat if {a.end for a in body.arms} & skeleton.lineages[bone]
+    }
+    skeleton.patches = _patches(skeleton, body, skin)
+    skeleton.flat_hands = pose, _patches(skeleton, body, hands)
+
+
+def _patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) -> dict[int, Patch]:
+    """From each bone's points in the rest pose. Fingers and the like go with the joint above."""
+    limbs = [
+        b for limb in (*body.legs, *body.arms) for b in (limb.upper, limb.lower, limb.end, limb.tip)
+    ]
+    joints = {body.hips, *body.spine, body.head, *limbs}
+
+    def above(bone: int) -> int:
+        return next((each for each in lineage(skeleton.parents, bone) if each in joints), body.hips)
+
+    small, patches = SMALL * skeleton.rest_at(body.arms[0].upper).z, {}
+    for joint in joints:
+        if groups := [points for bone, points in skin.items() if above(bone) == joint]:
+            points = np.concatenate(groups)
+            parts = [_patch(skeleton, joint, part) for part in _split(points, small, SPLITS)]
+            ends = [j for j in joints if j == joint or above(skeleton.parents[j]) == joint]
+            whole = np.vstack([points, np.array([skeleton.rest_at(end) for end in ends])])
+            patches[joint] = _patch(skeleton, joint, whole)._replace(parts=parts)
+    return patches
+
+
+def _split(points: Floats, small: float, times: int) -> list[Floats]:
+    sizes = np.ptp(points, axis=0)
+    if not times or np.linalg.norm(sizes) < 2 * small:
+        return [points]
+    along = points[:, sizes.argmax()]
+    is_low = along < along.min() + sizes.max() / 2
+    return [part for half in (is_low, ~is_low) for part in _split(points[half], small, times - 1)]
+
+
+def _patch(skeleton: Skeleton, joint: int, points: Floats) -> Patch:
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    radius = max(float(np.linalg.norm(points - centre, axis=1).max()), 1e-3)
+    own = skeleton.rest[joint].inverted_safe()
+    local = outermost(points) @ np.array(own)[:3, :3].T + np.array(own)[:3, 3]
+    return Patch(own @ Vector(centre), radius, local)

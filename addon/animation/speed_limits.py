@@ -1,0 +1,94 @@
+"""Keep the hands, the feet and the trunk from popping while one pose gives way to another."""
+
+import math
+
+import numpy as np
+from mathutils import Vector
+
+from ..core.vectors import Vec3
+from .clips import Clip
+from .holds import Goal
+from .motion_samples import MotionSample
+from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses
+from .shapes import mix
+from .skeleton import PoseBuffer, blended
+
+TRUNK_SHARE = 0.8
+ROUNDS = 6
+HUMAN_SPEEDS = (6.3, 6.3, 4.5, 4.5)
+"""Of the feet and the hands against the capsule, in m/s at human size."""
+OVER_THE_RUN = 1.38
+"""The top speed of each just after a change of clip, against its own in the rig's run."""
+
+
+class SpeedLimits:
+    def __init__(self, poses: ProceduralPoses, run: Clip | None) -> None:
+        size = poses.leg / HUMAN_LEG
+        usual = np.multiply(
+            HUMAN_SPEEDS, math.sqrt(max(size, poses.shoulder_height / HUMAN_SHOULDER))
+        )
+        changing = np.maximum(OVER_THE_RUN * run.fastest_ends(), size) if run else usual
+        self._poses, self._changing, self._usual = poses, changing, np.maximum(usual, changing)
+        self._speeds: list[float] = []
+        self._limbs = (*poses.humanoid.legs, *poses.humanoid.arms)
+        self._ends: list[Vector] = []
+        self._holds: dict[int, Vec3] = {}
+        """Those that were reached in the last pose, in the world."""
+        self._trunk: PoseBuffer | None = None
+
+    def begin(self, is_new_clip: bool) -> None:
+        self._speeds = (self._changing if is_new_clip else self._usual).tolist()
+
+    def distance(self, index: int, place: Vector) -> float:
+        """From where a limb ended last."""
+        return (place - self._ends[index]).length if self._ends else 0.0
+
+    def trunk(self, buffer: PoseBuffer, dt: float, is_on: bool, momentum: float) -> PoseBuffer:
+        """Hold the trunk back if it would carry the hands along faster than they may go."""
+        before, shoulders = self._trunk, [limb.upper for limb in self._limbs[2:]]
+        if before and is_on:
+            furthest = max((buffer.at(bone) - before.at(bone)).length for bone in shoulders)
+            most = TRUNK_SHARE * min(self._speeds[2:]) * dt
+            # On a landing or a hold it may go faster, for as long as the arms can trail behind.
+            hands = zip(self._ends[2:], shoulders, strict=True)
+            if all(
+                (end - buffer.at(bone)).length < self._poses.arm + most / 2 for end, bone in hands
+            ):
+                most += momentum * dt
+            if furthest > most:
+                pose = blended(before.pose, buffer.pose, most / furthest)
+                buffer = PoseBuffer(buffer.skeleton, pose)
+        self._trunk = PoseBuffer(buffer.skeleton, buffer.pose)
+        return buffer
+
+    def limb(
+        self, buffer: PoseBuffer, index: int, goal: Goal, sample: MotionSample, dt: float
+    ) -> Goal:
+        most, distance = self._speeds[index] * dt, self.distance(index, goal.place)
+        if index < 2 and sample.state.grounded:
+            most = max(most, 1.001 * sample.speed * dt)
+        # A limb that has hold of the world is not hurrying, however the capsule moves.
+        was = (
+            sample.local(sample.carried(self._holds.pop(index), dt))
+            if index in self._holds
+            else None
+        )
+        if distance <= most or (was and goal.weight == 1 and (goal.place - was).length < most):
+            self._holds |= {index: sample.world(goal.place)} if goal.weight == 1 else {}
+            return goal
+        before, share = self._ends[index], most / distance
+        place, start = before.lerp(goal.place, share), buffer.at(self._limbs[index].upper)
+        longest = buffer.skeleton.length(self._limbs[index])
+        if index >= 2:  # Round the shoulder, and not through the body.
+            length = mix((before - start).length, (goal.place - start).length, share)
+            place = start + (place - start).normalized() * length
+        for _ in range(ROUNDS):  # The step must also end in reach, or the trunk would add to it.
+            place = _within(_within(place, start, longest), before, most)
+        return goal._replace(place=place, weight=min(goal.weight, share))
+
+    def note(self, buffer: PoseBuffer) -> None:
+        self._ends = [buffer.at(limb.end) for limb in self._limbs]
+
+
+def _within(point: Vector, centre: Vector, radius: float) -> Vector:
+    return centre.lerp(point, min(1.0, radius / max((point - centre).length, 1e-9)))

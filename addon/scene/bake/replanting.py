@@ -1,0 +1,72 @@
+"""Fit the body again to a root whose baked curves the user has edited."""
+
+import math
+
+import bpy
+import numpy as np
+
+from ...animation import edited_paths
+from ...core.errors import TraverseError
+from .. import units
+from ..character.characters import check_not_linked, scene_of
+from ..fcurves import players_of, scene_frames
+from ..frames import timeline
+from ..frames.evaluation import evaluator_of
+from ..properties import character_data
+from ..rigs import binding
+from ..takes.store import Take
+from . import actions, bodies
+from .baking import Options
+
+MOST_FRAMES = 15_000
+"""Each is compared with each of the take's."""
+
+
+def baked_action(take: Take) -> bpy.types.Action:
+    """The root's. It is refused unless the body can be fitted to it."""
+    root = take.character
+    rig, action = binding.required_rig(root), actions.bake_in_use(root, take.uid)
+    if action is None:
+        raise TraverseError(f'bake "{take.name}" first, and then edit the curves of "{root.name}"')
+    noted = actions.notes(action)
+    if noted.get("revision") != str(take.revision):
+        raise TraverseError(f'"{take.name}" has changed since it was baked; bake it again')
+    if character_data(root).rig.root_bone or noted.get("travel", "").startswith("(True"):
+        raise TraverseError("the root must travel: bake with no Root Motion bone, and not In Place")
+    check_not_linked(rig)
+    actions.check_assignable(rig)
+    return action
+
+
+def plant_feet(take: Take) -> None:
+    """The root's own animation is left as it is."""
+    root, action, trace = take.character, baked_action(take), take.trace
+    scene = scene_of(root)
+    actions.check_playable(binding.required_rig(root), {})
+    options, rate = Options.of(scene), units.frame_rate(scene)
+    with timeline.preserve_frame(scene):
+        path = _path_of(root, action, trace.duration * rate)
+        edited, take_times = edited_paths.along(trace, path, rate)
+
+        def retimed(time: float) -> float:
+            return float(np.searchsorted(take_times, time - 1e-6)) / trace.tick_rate
+
+        performance = bodies.performance_of(take, root, edited, retimed=retimed)
+    bodies.write(root, performance, take, options.as_strip, options.for_bones)
+
+
+def _path_of(root: bpy.types.Object, action: bpy.types.Action, played: float) -> edited_paths.Path:
+    player = next(each for each in players_of(root) if each.action == action)
+    ends = scene_frames(player, np.array(action.curve_frame_range[:], float))
+    first, last = math.floor(ends.min() + 1e-3), math.ceil(ends.max() - 1e-3)
+    if max(last - first, played) > MOST_FRAMES:
+        raise TraverseError(f"the feet can be planted again for {MOST_FRAMES:,} frames at most")
+    scene, rows = scene_of(root), []
+    with evaluator_of(scene, [root]) as evaluator:
+        for frame in range(first, max(last, first + 1) + 1):
+            shown = evaluator.evaluated(root, evaluator.go_to(frame))
+            (x, y, _, _), matrix = shown.matrix_world.col[0][:], shown.matrix_world
+            rows.append((*matrix.translation[:], math.atan2(y, x), shown["height"]))
+    table = np.array(rows)
+    positions, headings = table[:, :3] * units.metres_per_unit(scene), np.unwrap(table[:, 3])
+    return edited_paths.Path(first, positions, np.degrees(headings), table[:, 4])

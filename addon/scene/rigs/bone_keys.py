@@ -1,0 +1,126 @@
+"""A rig's poses as channels, and those channels as keys."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+from mathutils import Quaternion
+
+from ...animation.skeleton import ROTATION, Skeleton
+from ...core.vectors import Floats
+from ...curves.keys import Interpolation, Keys, interpolations
+from ...curves.sampled_fit import Marks, Samples, fit_samples
+from ..bake.actions import Curves
+from ..bake.transforms import continuous
+from .pose_rows import parts_of, path_of
+from .posing import Performance
+from .reading import Performer
+
+STILL = 1e-6
+HELD_SHARE = 0.2
+"""Of the tolerance, for the bones that keep a hand or a foot where it is held."""
+
+Channels = dict[tuple[str, int], Floats]
+
+
+class Tolerance(NamedTuple):
+    distance: float
+    """In metres. At 0, every frame gets a key."""
+    angle: float
+    """In radians."""
+
+
+def channels_of(armature: Any, performer: Performer, poses: Floats) -> Channels:
+    """Each bone's channels over time, with its rotation in its own mode, less the user's own."""
+    channels = switch_channels(armature, performer, len(poses))
+    kept, base = performer.own_paths, performer.skeleton.base
+    for index, bone in enumerate(armature.pose.bones):
+        for name, part in parts_of(bone).items():
+            path, rows = bone.path_from_id(name), poses[:, index, part]
+            if path in kept and np.abs(np.abs(rows) - np.abs(base[index, part])).max() < 10 * STILL:
+                continue
+            if name == "rotation_quaternion":
+                rows = without_flips(rows)
+            elif part == ROTATION:
+                turns = [Quaternion(turn) for turn in rows.tolist()]
+                rows = np.array(continuous(bone.rotation_mode, turns))
+            channels |= {(path, axis): column for axis, column in enumerate(rows.T)}
+    return channels
+
+
+def switch_channels(armature: Any, performer: Performer, count: int) -> Channels:
+    return {
+        (path_of(armature, switch), 0): np.full(count, float(value))
+        for switch, value in performer.bone_map.switches.items()
+    }
+
+
+def without_flips(turns: Floats) -> Floats:
+    flips = np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1.0, 1.0)
+    return np.asarray(turns * np.concatenate([[1.0], np.cumprod(flips)])[:, None])
+
+
+def dense_curves(channels: Channels, frames: Floats, cuts: Floats) -> Curves:
+    """A key on every frame, but only one for a channel that never changes."""
+    linear = interpolations(frames, cuts, Interpolation.LINEAR)
+    counts = {
+        name: len(frames) if np.ptp(values) > STILL else 1 for name, values in channels.items()
+    }
+    return {
+        name: Keys(frames[:count], channels[name][:count], linear[:count])
+        for name, count in counts.items()
+    }
+
+
+def curves_of(
+    armature: Any, channels: Channels, performance: Performance, tolerance: Tolerance, cuts: Floats
+) -> Curves:
+    """The channels of one property are keyed together, at its contacts and extremes."""
+    frames, skeleton = performance.frames, performance.performer.skeleton
+    curves = dict(dense_curves(channels, frames, cuts))
+    bearing, placing = _holders(skeleton, performance.held)
+    for index, bone in enumerate(armature.pose.bones if tolerance.distance else ()):
+        for name in parts_of(bone):
+            path = bone.path_from_id(name)
+            names = list(itertools.takewhile(channels.__contains__, ((path, i) for i in range(4))))
+            if any(len(curves[each].frames) > 1 for each in names):
+                allowed = tolerance.angle / (2 if name == "rotation_quaternion" else 1)
+                if name == "location":
+                    allowed = tolerance.distance / skeleton.rest[index].median_scale
+                rows = np.column_stack([channels[each] for each in names])
+                limits = allowed * np.where(bearing[:, index], HELD_SHARE, 1)
+                holds = placing[:, index] if name != "scale" else None
+                fitted = fit_samples(Samples(frames, cuts, rows, limits, holds))
+                curves |= zip(names, fitted, strict=True)
+    return curves
+
+
+def _movers(skeleton: Skeleton) -> list[tuple[int, int]]:
+    """Each bone that is keyed, and the joint that it moves."""
+    movers = skeleton.controls or [(bone, bone) for bone in range(len(skeleton.names))]
+    return [(bone, joint) for bone, joint in movers if bone not in skeleton.followers]
+
+
+def leg_bones(skeleton: Skeleton) -> set[str]:
+    """Those that put the feet where they are, from the top bone down."""
+    legs = skeleton.humanoid.legs if skeleton.humanoid else ()
+    joints = {joint for leg in legs for joint in skeleton.lineages[leg.tip]}
+    bones = (bone for bone, joint in _movers(skeleton) if joint in joints)
+    return {skeleton.names[above] for bone in bones for above in skeleton.lineages[bone]}
+
+
+def _holders(skeleton: Skeleton, held: Marks) -> tuple[Marks, Marks]:
+    """By frame and bone: those that a hold depends on, and those among them of its own limb."""
+    bearing, placing = np.zeros((2, len(held), len(skeleton.names)), bool)
+    body = skeleton.humanoid
+    movers = _movers(skeleton)
+    for limb, is_held in zip((*body.legs, *body.arms) if body else (), held.T, strict=False):
+        is_ik = not any(joint == limb.lower for _, joint in movers)
+        joints = {limb.end, limb.tip} if is_ik else skeleton.lineages[limb.tip]
+        bones = [bone for bone, joint in movers if joint in joints]
+        bearing[:, bones] |= is_held[:, None]
+        own = [
+            bone for bone, joint in movers if joint in joints & {limb.upper, limb.lower, limb.end}
+        ]
+        placing[:, own] |= is_held[:, None]
+    return bearing, placing
