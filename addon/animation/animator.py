@@ -40,7 +40,7 @@ RUN_UP, PUSH_OFF, HURRY = 0.7, 0.7, 1.35
 contact. They quicken or slow by no more than the last."""
 ON_FOOT = (*GAITS, "stand", "land", "crouch")
 WAIT_FRAMES = 4
-REACH_SHARE = 0.8
+REACH_SHARE = 0.85
 """Of the built-in pose, that a clip's legs take as they reach for a landing."""
 PLACED = ClipType("placed clip", "One that the user has put at a frame", is_quick=True)
 
@@ -86,8 +86,7 @@ class Animator:
         placements: Sequence[Placement] = (),
     ) -> None:
         self._skeleton, self._clips, self._level_at = skeleton, clips, level_at
-        if body := skeleton.humanoid:
-            legs = sorted({bone for leg in body.legs for bone in skeleton.lineages[leg.tip]})
+        if legs := skeleton.leg_joints:
             gaits = {
                 clip.name: clip for name in GAITS for clip in clips.get(name, ()) if clip.speed
             }
@@ -195,7 +194,7 @@ class Animator:
         """A clip of a fall does not know that the ground is coming."""
         if not (self._poses and (share := REACH_SHARE * eased(landing_share(playing.sample)))):
             return pose
-        legs = [b for leg in self._poses.humanoid.legs for b in (leg.upper, leg.lower, leg.end)]
+        legs = self._skeleton.leg_joints
         posed, pose = self._poses.pose(airborne_pose(self._poses, playing)), pose.copy()
         pose[legs] = blended(pose[legs], posed[legs], share)
         return pose

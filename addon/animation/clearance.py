@@ -1,11 +1,11 @@
 """Bend the limbs to their goals, and keep all of the skin out of the level.
 
-The head tips, an elbow or a knee swings aside, and a hand or a foot stops short. What those cannot
-clear moves the hips. Each of these dies away gently once it is not needed.
+The head and the trunk tip, an elbow or a knee swings aside, and a hand or a foot stops short.
+What those cannot clear moves the hips. Each of these dies away gently once it is not needed.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mathutils import Quaternion, Vector
 
@@ -21,9 +21,11 @@ from .skeleton import ELBOW, KNEE, UPWARD, PoseBuffer, blended
 ROUNDS, LIMB_ROUNDS = 5, 6
 ENOUGH = 0.002
 """In metres."""
+BRACE_TIME = 0.2
 RELAX = 9.0
 """As a rate a second."""
 MOST_TIP, MOST_SWIVEL, SWIVEL_STEP = (math.radians(angle) for angle in (40, 75, 5))
+TIP_SHARE = 0.6
 MOST_SHIFT = 0.4
 """In heights of the shoulders. A body that needs more does not fit there."""
 LOWEST = 0.25
@@ -64,7 +66,8 @@ class Clearance:
             bone for leg in self._body.legs for bone in (leg.lower, leg.end, leg.tip)
         }
         self._extremities |= {bone for arm in self._body.arms for bone in (arm.lower, arm.end)}
-        self._shift, self._tip = Vector(), Vector()
+        self._shift = Vector()
+        self._tips = {bone: Vector() for bone in (self._body.head, *self._body.spine[:1])}
         self._around: Surroundings | None = None
         self._is_on_feet = False
 
@@ -72,13 +75,40 @@ class Clearance:
         """Start from what is left of the last pose's corrections."""
         kept, self._patches = math.exp(-RELAX * dt), buffer.skeleton.patches
         self._shift *= kept
-        self._tip *= kept
         for bend, hold in zip(self._bends, holds, strict=True):
             bend.swivel *= kept
             bend.push *= kept * (1 - hold) * (bend.pole is ELBOW)
-        if self._shift.length + self._tip.length > ENOUGH / 10:
+        if self._shift.length > ENOUGH / 10:
             buffer.shift(self._body.hips, self._shift)
-            buffer.turn(self._body.head, Quaternion(self._tip))
+        for bone, tip in self._tips.items():
+            tip *= kept
+            if tip.length > ENOUGH / 10:
+                buffer.turn(bone, Quaternion(tip))
+
+    def brace(
+        self, buffer: PoseBuffer, ends: list[Goal], sample: MotionSample, dt: float, level: Level
+    ) -> list[Goal]:
+        """Hang back from a wall that it is about to meet, so that no part is stopped dead."""
+        later = sample.later(BRACE_TIME)
+        if sample.state.on_wall or not later.on_wall or later.respawns != sample.state.respawns:
+            return ends
+        self._around = Surroundings(level, replace(sample, position=later.position))
+        if found := self._deepest_in_trunk(buffer, sample):
+            depth = (
+                found[0].depth * min(1.0, 1.5 * dt / BRACE_TIME) * (abs(found[0].normal.z) < FLOOR)
+            )
+            self._give_way(buffer, found[0]._replace(depth=depth), found[1])
+        around = Surroundings(
+            level, replace(sample, position=sample.later(BRACE_TIME / 2).position)
+        )
+        braced = []
+        for index, (bend, end) in enumerate(zip(self._bends, ends, strict=True)):
+            start = buffer.at(bend.limb.upper)
+            tip = end.place + (end.place - start).normalized() * NEAR_TRUNK * self._poses.arm
+            hit = around.ray(start, tip) if index >= 2 or not sample.state.grounded else None
+            push = hit[1] * (hit[0] - tip).dot(hit[1]) if hit else Vector()
+            braced.append(end._replace(place=end.place + push.xy.to_3d()))
+        return braced
 
     def open_hand(self, buffer: PoseBuffer, arm: Limb, share: float) -> None:
         if flat := buffer.skeleton.flat_hands:
@@ -103,22 +133,26 @@ class Clearance:
         for index, bend in enumerate(self._bends):
             self._reach(buffer, bend, goals[index], bend.swivel)
         for _ in range(ROUNDS):
-            if self._clear_trunk(buffer, sample) | self._hang(buffer, goals):
+            is_pulled = self._keep_in_reach(buffer, goals)
+            if self._clear_trunk(buffer, sample) or is_pulled:
                 self._reach_all(buffer, goals)
             left = [self._clear_limb(buffer, goals, index) for index in range(len(goals))]
-            if not self._move_hips(buffer, max(left, key=lambda push: push.length)):
+            if not (self._move_hips(buffer, max(left, key=lambda push: push.length)) or is_pulled):
                 return
             self._reach_all(buffer, goals)
 
-    def _hang(self, buffer: PoseBuffer, goals: list[Goal]) -> bool:
-        """A large head or chest holds the shoulders off a wall, so they must be nearer its top."""
-        rises = [0.0]
+    def _keep_in_reach(self, buffer: PoseBuffer, goals: list[Goal]) -> bool:
+        """A large head holds the shoulders off a wall, so hands pull them up and not in."""
+        pulls = [Vector()]
         for bend, goal in zip(self._bends, goals, strict=True):
-            if goal.hangs:
-                way = goal.place - buffer.at(bend.limb.upper)
-                longest = HELD_STRETCH * buffer.skeleton.length(bend.limb)
-                rises.append(way.z - math.sqrt(max(0.0, longest**2 - way.xy.length_squared)))
-        return self._move_hips(buffer, UPWARD * max(rises))
+            way = goal.place - buffer.at(bend.limb.upper)
+            longest = HELD_STRETCH * buffer.skeleton.length(bend.limb)
+            if goal.bears and bend.pole is ELBOW:
+                rise = way.z - math.sqrt(max(0.0, longest**2 - way.xy.length_squared))
+                pulls.append(UPWARD * max(0.0, rise))
+            elif goal.bears and goal.weight == 1:
+                pulls.append(way.normalized() * max(0.0, way.length - longest))
+        return self._move_hips(buffer, max(pulls, key=lambda pull: pull.length))
 
     def _reach_all(self, buffer: PoseBuffer, goals: list[Goal]) -> None:
         for bend, goal in zip(self._bends, goals, strict=True):
@@ -144,28 +178,39 @@ class Clearance:
             outside = matrix.translation + (deepest.push if deepest else Vector())
         return found
 
+    def _deepest_in_trunk(
+        self, buffer: PoseBuffer, sample: MotionSample
+    ) -> tuple[Overlap, int] | None:
+        radius = sample.trace.settings.radius
+        axis = UPWARD * min(max(buffer.at(self._body.hips).z, radius), sample.height - radius)
+        found = zip(self._deepest(buffer, self._trunk, axis), self._trunk, strict=True)
+        pairs = [(overlap, bone) for overlap, bone in found if overlap]
+        return max(pairs, key=lambda pair: pair[0].depth, default=None)
+
     def _clear_trunk(self, buffer: PoseBuffer, sample: MotionSample) -> bool:
         """Gives whether it has moved."""
-        body, radius = self._body, sample.trace.settings.radius
-        axis = UPWARD * min(max(buffer.at(body.hips).z, radius), sample.height - radius)
         has_moved = False
         for _ in range(ROUNDS):
-            found = zip(self._trunk, self._deepest(buffer, self._trunk, axis), strict=True)
-            pairs = [(overlap, bone) for bone, overlap in found if overlap]
-            if not pairs:
+            if not (found := self._deepest_in_trunk(buffer, sample)):
                 break
-            overlap, bone = max(pairs, key=lambda pair: pair[0].depth)
-            left = self._tip_head(buffer, overlap) if bone == body.head else overlap.depth
-            has_moved |= self._move_hips(buffer, overlap.normal * left)
+            has_moved = True
+            self._give_way(buffer, *found)
         return has_moved
 
-    def _tip_head(self, buffer: PoseBuffer, overlap: Overlap) -> float:
-        """It takes half of the overlap at most. Gives what is left."""
-        lever = (overlap.point - buffer.at(self._body.head)).cross(overlap.normal)
-        angle = min(overlap.depth / 2 / max(lever.length, 0.05), MOST_TIP - self._tip.length)
-        self._tip += (turn := lever.normalized() * max(angle, 0.0))
-        buffer.turn(self._body.head, Quaternion(turn))
-        return overlap.depth - turn.length * lever.length
+    def _give_way(self, buffer: PoseBuffer, overlap: Overlap, touched: int) -> None:
+        """The head takes a share, then the trunk, and the hips are moved by the rest."""
+        left = overlap.depth
+        for bone, tip in self._tips.items():
+            lever = (overlap.point - buffer.at(bone)).cross(overlap.normal)
+            if (
+                bone in buffer.skeleton.lineages[touched]
+                and lever.length > NEAR_TRUNK * self._poses.leg
+            ):
+                angle = max(0.0, min(TIP_SHARE * left / lever.length, MOST_TIP - tip.length))
+                tip += lever.normalized() * angle
+                buffer.turn(bone, Quaternion(lever, angle))
+                left -= angle * lever.length
+        self._move_hips(buffer, overlap.normal * left)
 
     def _move_hips(self, buffer: PoseBuffer, push: Vector) -> bool:
         shift, most = self._shift + push, MOST_SHIFT * self._poses.shoulder_height
@@ -194,10 +239,11 @@ class Clearance:
             line, swivel, push = buffer.at(limb.end) - start, 0.0, overlap.push
             part = found.index(overlap)
             along = part / 2 + (overlap.point - buffer.at(bones[part])).length / length
-            if along < 1 - NEAR_TRUNK:
+            if along < 1 - NEAR_TRUNK or (part < 2 and goal.bears and bend.pole is KNEE):
                 swivel, left = self._swivel(bend, overlap, start, line.normalized())
                 push = overlap.normal * left
-                if left > ENOUGH and (along < NEAR_TRUNK or goal.weight > FIRM):
+                stays = goal.weight > FIRM and (goal.bears or bend.pole is KNEE)
+                if left > ENOUGH and (along < NEAR_TRUNK or stays):
                     self._reach(buffer, bend, goal, swivel)
                     return push
             # From where it is, since its goal may be out of reach.

@@ -75,20 +75,27 @@ class Contacts:
         self._duck(buffer, sample)
         is_changing = playback.is_changing or bool(holds)
         momentum = HELD_SPEED if holds else self._weight.momentum(sample)
-        self._limits.begin(playback.is_new_clip)
+        self._limits.begin(playback.is_new_clip and not self._weight.momentum(sample), holds)
         buffer = self._limits.trunk(buffer, dt, is_changing, momentum)
-        self._clearance.relax(
-            buffer, dt, [holds[i].weight if i in holds else 0 for i in range(4)]
-        )
+        self._clearance.relax(buffer, dt, [holds[i].weight if i in holds else 0 for i in range(4)])
         self._feet.let_reach(buffer, feet, dt)
 
-        goals = []
-        for index, posed in enumerate([*feet, *(Goal(buffer.at(a.end)) for a in self._body.arms)]):
+        goals, ends = [], [*feet, *(Goal(buffer.at(arm.end)) for arm in self._body.arms)]
+        ends = self._clearance.brace(buffer, ends, sample, dt, level) if level else ends
+        for index, posed in enumerate(ends):
             goal = self._clearance.pushed(index, self._held(buffer, index, posed, holds.get(index)))
             goals.append(
                 self._limits.limb(buffer, index, goal, sample, dt) if is_changing else goal
             )
-        self._clearance.solve(buffer, goals, sample, level, is_grounded and not playback.freedom)
+        is_on_feet = is_grounded and not playback.freedom
+        self._clearance.solve(buffer, goals, sample, level, is_on_feet)
+        if (
+            is_changing
+            and dt
+            and not is_grounded
+            and (slower := self._limits.held_back(buffer, goals, dt)) != goals
+        ):
+            self._clearance.solve(buffer, goals := slower, sample, level, is_on_feet)
         self._limits.note(buffer)
         weights = [
             goal.weight * (1 if (goal.place - buffer.at(limb.end)).length < ARRIVED else 0.5)

@@ -24,7 +24,7 @@ LONGEST_DRAG, SHUFFLE = 0.45, 0.09
 MOST_DROP, SOFTNESS = 0.06, 0.012
 """In leg lengths: how far the hips go down for a foot that is behind, and how gently they start."""
 MOST_TWIST = 50.0
-EASE_TIME, EASE_TRAVEL = 0.13, 0.36
+EASE_TIME, EASE_TRAVEL = 0.13, 0.45
 """A foot leaves and lands from rest, or it would skim the ground. That takes these seconds, or
 less if the body would go further than these leg lengths."""
 ON_TOP = 0.15
@@ -145,7 +145,8 @@ class Feet:
         ankle = posed + foot.lag + buffer.at(foot.limb.end) - buffer.at(foot.limb.tip)
         ankle.z += self._skeleton.rest_at(foot.limb.tip).z
         way = buffer.at(foot.limb.upper) - ankle
-        if way.dot(self._way) > 0 and self._drop_for(way) > MOST_DROP * self._leg:
+        is_far = way.dot(self._way) > 0 and self._drop_for(way) > MOST_DROP * self._leg
+        if is_far and not sample.events_near("jump", 0.0, EASE_TIME):
             foot.shuffle = SHUFFLE_TIME * (is_standing or 0.5)
         if foot.shuffle or not is_down:
             foot.anchor = None

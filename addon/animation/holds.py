@@ -29,8 +29,8 @@ class Goal(NamedTuple):
     tip_turn: Quaternion | None = None
     weight: float = 0.0
     """How firmly it is held: under 1 while it reaches or leaves."""
-    hangs: bool = False
-    """The body is raised as far as it takes to reach it."""
+    bears: bool = False
+    """It bears the body, which is moved as far as it takes to reach it."""
 
 
 Holds = dict[int, Goal]

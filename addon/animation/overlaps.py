@@ -79,7 +79,7 @@ class Surroundings:
                 break
             skin = matrix @ Vector(part.points[index])
             if outside:
-                hit = self._ray(outside, skin)
+                hit = self.ray(outside, skin)
                 depth = min(depth, (hit[0] - skin).dot(hit[1]) - SLACK) if hit else 0.0
             best = Overlap(depth, normal, skin) if depth > least else best
         return best
@@ -98,7 +98,7 @@ class Surroundings:
                 return self._sample.local(contact.point), self._sample.direction(contact.normal)
         return None
 
-    def _ray(self, start: Vector, end: Vector) -> Plane | None:
+    def ray(self, start: Vector, end: Vector) -> Plane | None:
         way = self._sample.turn @ (end - start)
         x, y, z = way.normalized()[:]
         hit = way.length > 1e-5 and self._level.ray(
@@ -111,7 +111,7 @@ class Surroundings:
 
         Only the first face from outside is trusted, since overlapping blocks have faces inside.
         """
-        if not (best := self._ray(outside, point)):
+        if not (best := self.ray(outside, point)):
             return None
         depth, across = (best[0] - point).dot(best[1]), best[1].cross(UP).normalized()
         # It may be just under a top, or round a corner, and then there is a shorter way out.
@@ -119,9 +119,9 @@ class Surroundings:
             (Vector(UP), across, -across) if across.length else ((point - outside).xy.to_3d(),)
         ):
             aside = way.normalized() * (depth + SLACK)
-            if self._ray(outside, outside + aside) or self._ray(outside + aside, point + aside):
+            if self.ray(outside, outside + aside) or self.ray(outside + aside, point + aside):
                 continue
-            if not (found := self._ray(point + aside, point)):
+            if not (found := self.ray(point + aside, point)):
                 return None
             if (found[0] - point).dot(found[1]) < depth:
                 best, depth = found, (found[0] - point).dot(found[1])

@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from mathutils import Vector
+from mathutils import Quaternion, Vector
 
 from ..core.vectors import Vec3
 from .clips import Clip
-from .holds import Goal
+from .holds import Goal, Holds
 from .motion_samples import MotionSample
 from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses
 from .shapes import mix
@@ -36,8 +36,10 @@ class SpeedLimits:
         """Those that were reached in the last pose, in the world."""
         self._trunk: PoseBuffer | None = None
 
-    def begin(self, is_new_clip: bool) -> None:
-        self._speeds = (self._changing if is_new_clip else self._usual).tolist()
+    def begin(self, is_new_clip: bool, holds: Holds) -> None:
+        """A limb reaches for a hold as fast as a human's, however lazily the rig runs."""
+        is_slow = [is_new_clip and index not in holds for index in range(len(self._limbs))]
+        self._speeds = np.where(is_slow, self._changing, self._usual).tolist()
 
     def distance(self, index: int, place: Vector) -> float:
         """From where a limb ended last."""
@@ -68,23 +70,37 @@ class SpeedLimits:
         if index < 2 and sample.state.grounded:
             most = max(most, 1.001 * sample.speed * dt)
         # A limb that has hold of the world is not hurrying, however the capsule moves.
-        was = (
+        hold = (
             sample.local(sample.carried(self._holds.pop(index), dt))
             if index in self._holds
             else None
         )
-        if distance <= most or (was and goal.weight == 1 and (goal.place - was).length < most):
+        if distance <= most or (hold and goal.weight == 1 and (goal.place - hold).length < most):
             self._holds |= {index: sample.world(goal.place)} if goal.weight == 1 else {}
             return goal
         before, share = self._ends[index], most / distance
         place, start = before.lerp(goal.place, share), buffer.at(self._limbs[index].upper)
         longest = buffer.skeleton.length(self._limbs[index])
         if index >= 2:  # Round the shoulder, and not through the body.
-            length = mix((before - start).length, (goal.place - start).length, share)
-            place = start + (place - start).normalized() * length
+            was, wanted = before - start, goal.place - start
+            turn = was.rotation_difference(wanted)
+            share = min(1.0, most / math.hypot(turn.angle * was.length, wanted.length - was.length))
+            way = Quaternion().slerp(turn, share) @ was.normalized()
+            place = start + way * mix(was.length, wanted.length, share)
         for _ in range(ROUNDS):  # The step must also end in reach, or the trunk would add to it.
             place = _within(_within(place, start, longest), before, most)
-        return goal._replace(place=place, weight=min(goal.weight, share))
+        return goal._replace(place=place, weight=min(goal.weight, most / distance))
+
+    def held_back(self, buffer: PoseBuffer, goals: list[Goal], dt: float) -> list[Goal]:
+        """The goals again, less any step that the level has turned into a jump."""
+        return [
+            goal._replace(place=before)
+            if goal.weight < 1 and (buffer.at(limb.end) - before).length > 1.05 * speed * dt
+            else goal
+            for goal, limb, before, speed in zip(
+                goals, self._limbs, self._ends, self._speeds, strict=False
+            )
+        ]
 
     def note(self, buffer: PoseBuffer) -> None:
         self._ends = [buffer.at(limb.end) for limb in self._limbs]

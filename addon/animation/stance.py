@@ -51,6 +51,8 @@ def stance_of(skeleton: Skeleton, body: HumanoidMap, idle: Pose | None) -> Pose:
         ankle = buffer.at(limb.upper) - UPWARD * 0.995 * skeleton.length(limb)
         buffer.reach(limb, ankle, KNEE, KNEE)
         _lay_foot(buffer, limb, shown)
+    if not shown:
+        _flatten_soles(buffer, body.legs)
     limb = body.legs[0]
     floor = min(
         (point.z for point in _sole(buffer, limb)),
@@ -92,11 +94,15 @@ def _lay_foot(buffer: PoseBuffer, limb: Limb, shown: PoseBuffer | None) -> None:
         return
     slope = FORWARD * math.cos(INSTEP) - UPWARD * math.sin(INSTEP)
     buffer.turn(limb.end, instep.rotation_difference(slope))
-    for bone in (limb.end, limb.tip):
-        # A sole lies flat where its joint is lowest over it, and toes where they are thinnest.
-        points = [point - buffer.at(bone) for point in buffer.outline_of(bone)]
-        tilts = [Quaternion(SIDEWAYS, math.radians(angle)) for angle in range(-30, 31, 2)]
-        heights = [[(tilt @ point).z for point in points] for tilt in tilts]
-        if points:
-            costs = [(bone == limb.tip) * max(each) - min(each) for each in heights]
-            buffer.turn(bone, tilts[costs.index(min(costs))])
+
+
+def _flatten_soles(buffer: PoseBuffer, legs: tuple[Limb, Limb]) -> None:
+    """A sole lies flat where its joint is lowest over it, and toes where they are thinnest."""
+    tilts = [Quaternion(SIDEWAYS, math.radians(angle)) for angle in range(-30, 31, 2)]
+    for is_toe, pair in enumerate(([leg.end for leg in legs], [leg.tip for leg in legs])):
+        points = [point - buffer.at(bone) for bone in pair for point in buffer.outline_of(bone)]
+        if points and legs[0].tip != legs[0].end:
+            heights = [[(tilt @ point).z for point in points] for tilt in tilts]
+            costs = [is_toe * max(each) - min(each) for each in heights]
+            for bone in pair:
+                buffer.turn(bone, tilts[costs.index(min(costs))])

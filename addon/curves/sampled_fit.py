@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.vectors import Floats
+from ..core.vectors import Floats, Integers
 from .keys import Interpolation, Keys, hermite, interpolations
 
 Marks = NDArray[np.bool_]
 LENGTHS = (*range(1, 13), 14, 16, 20, 24)
-STILL = 1e-5
+STILL = 0.2
+"""In tolerances."""
 CROWDED, OFF_BEAT = 6.0, 0.6
 """In keys, the added cost of a span under three frames, and of a key that is not at an extreme."""
 FRAMES_A_KEY = 3
@@ -55,31 +56,36 @@ def fit_samples(samples: Samples) -> list[Keys]:
             window = slice(start, start + length + 1)
             leaving, arriving = _best_slopes(rows[window].T, slopes[window].T)
             handles[key, :, 1], handles[key + 1, :, 0] = leaving, arriving
-    return [
-        _keys(frames[chosen], values, handles[:, channel], samples.cuts)
-        for channel, values in enumerate(rows[chosen].T)
-    ]
+    return [_keys(samples, chosen, column, handles[:, i]) for i, column in enumerate(rows.T)]
 
 
 def _constant(frames: Floats, values: Floats) -> Keys:
     return Keys(frames[:1], values[:1], np.array([Interpolation.LINEAR]))
 
 
-def _keys(frames: Floats, values: Floats, slopes: Floats, cuts: Floats) -> Keys:
-    """Less those in the middle of a hold."""
-    is_flat = (np.abs(np.diff(values)) < STILL) & (np.abs(slopes[:-1, 1]) < STILL)
-    is_flat &= np.abs(slopes[1:, 0]) < STILL
+def _keys(samples: Samples, chosen: Integers, column: Floats, slopes: Floats) -> Keys:
+    """Less those in the middle of a hold, which is made quite flat."""
+    frames, values, still = samples.frames[chosen], column[chosen], STILL * samples.tolerances.min()
+    is_flat = np.abs(np.diff(values)) < still
+    for span in np.flatnonzero(is_flat).tolist():
+        # From the hold's first value, so that a slow drift is not lost.
+        is_flat[span] = (
+            np.abs(column[chosen[span] : chosen[span + 1] + 1] - values[span]).max() < still
+        )
+        if is_flat[span]:
+            values[span + 1], slopes[span, 1], slopes[span + 1, 0] = values[span], 0, 0
     if is_flat.all():
         return _constant(frames, values)
     kept = np.pad(~(is_flat[1:] & is_flat[:-1]), 1, constant_values=True)
-    kinds = interpolations(frames, cuts, Interpolation.BEZIER)
+    kinds = interpolations(frames, samples.cuts, Interpolation.BEZIER)
     return Keys(frames[kept], values[kept], kinds[kept], slopes[kept])
 
 
 def _slopes(samples: Samples) -> tuple[Floats, Marks]:
     """On each frame; and the frames that must have a key."""
     rows, count = samples.rows, len(samples.rows)
-    slopes = np.gradient(rows, axis=0)
+    plain = np.gradient(rows, axis=0, edge_order=2 if count > 2 else 1)
+    slopes = plain.copy()
     # A stride is only a dozen frames, and plain differences would flatten it.
     slopes[2:-2] += (2 * (rows[3:-1] - rows[1:-3]) - (rows[4:] - rows[:-4])) / 12
     holds = np.zeros(count, bool) if samples.holds is None else samples.holds
@@ -89,7 +95,7 @@ def _slopes(samples: Samples) -> tuple[Floats, Marks]:
     starts, ends = (after & ~before) | cuts, (before & ~after) | np.pad(cuts[1:], (0, 1))
     steps = np.diff(rows, axis=0) * ~cuts[1:, None]
     is_near = np.convolve(starts | ends, np.ones(3))[1:-1] > 0
-    slopes[is_near] = np.gradient(rows, axis=0)[is_near]
+    slopes[is_near] = plain[is_near]
     slopes[starts] = np.pad(steps, [(0, 1), (0, 0)])[starts]
     slopes[ends] = np.pad(steps, [(1, 0), (0, 0)])[ends]
     # Second order, where the hold has three frames.

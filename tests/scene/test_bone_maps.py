@@ -10,6 +10,7 @@ from mathutils import Matrix, Vector
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.animation import flight
 from bl_ext.user_default.traverse.addon.animation.procedural_poses import ProceduralPoses
 from bl_ext.user_default.traverse.addon.scene.rigs import binding, pose_rows
 from support import rigs
@@ -110,7 +111,7 @@ def test_a_rig_whose_rest_pose_is_a_leap_runs_on_the_floor(naming):
     skeleton = binding.performer_of(root).skeleton
     binding.unbind(root, keep_mannequin=True)
     poses = ProceduralPoses(skeleton, skeleton.humanoid)
-    pose_rows.show(armature, poses.pose(poses.airborne(0, 1, 1, 0)), {})
+    pose_rows.show(armature, poses.pose(flight.POSES["leap"].at(0)), {})
     [skin] = armature.children
     skin.data = bpy.data.meshes.new_from_object(
         skin.evaluated_get(bpy.context.evaluated_depsgraph_get())
@@ -129,7 +130,8 @@ def test_a_rig_whose_rest_pose_is_a_leap_runs_on_the_floor(naming):
     assert on_frames([1], lambda: body.skin()[:, 2].min())[0] == approx(0, abs=0.01)
 
 
-def test_feet_that_hang_from_the_root_go_with_their_legs():
+def test_feet_that_hang_from_the_root_go_with_their_legs(scene):
+    scene.traverse.key_spacing = "EVERY"
     armature = add_figure()
     with edit_bones(armature) as bones:
         bones["foot.L"].parent = bones["foot.R"].parent = bones["root"]

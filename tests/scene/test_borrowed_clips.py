@@ -1,5 +1,7 @@
 """One humanoid playing the clips of another."""
 
+import itertools
+
 import bpy
 import numpy as np
 import pytest
@@ -32,12 +34,7 @@ def arm_directions(body, action, count=9):
 @needs_assets
 @pytest.mark.parametrize(
     ("name", "lender"),
-    [
-        ("KayKit", "Quaternius"),
-        ("Mesh2Motion", "KayKit"),
-        ("Quaternius", "Mesh2Motion"),
-        ("Rigify", "Quaternius"),
-    ],
+    [*itertools.permutations([*rigs.FILES, "Mesh2Motion"], 2), ("Rigify", "Quaternius")],
 )
 def test_a_borrowed_run_swings_the_arms_alike_and_plants_the_feet(name, lender):
     add_floor()

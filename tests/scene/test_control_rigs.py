@@ -9,10 +9,10 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation.skeleton import PoseBuffer
+from bl_ext.user_default.traverse.addon.scene.bake import baking
 from bl_ext.user_default.traverse.addon.scene.character.play_preview import PlayPreview
 from bl_ext.user_default.traverse.addon.scene.fcurves import keyed_curves_of
 from bl_ext.user_default.traverse.addon.scene.frames import timeline
-from bl_ext.user_default.traverse.addon.scene.rigs import binding, posing
 from support import levels, rigs
 from support.rigs import Capsule, add_figure, bone_paths, edit_bones
 from support.runs import EAST, IDLE, NORTH
@@ -30,8 +30,8 @@ def add_course():
 
 def worst_miss(root, take):
     """From where the standard humanoid has its joints to where Blender has the rig's."""
-    scene, performer = bpy.context.scene, binding.performer_of(root)
-    performance, skeleton = posing.perform(scene, performer, take.trace), performer.skeleton
+    performance = baking.plan(root, take, baking.Options.of(bpy.context.scene, 0)).performance
+    skeleton = performance.performer.skeleton
     joints = [skeleton.humanoid.joints[joint] for joint in ENDS]
     wanted = [[PoseBuffer(skeleton, pose).at(j) for j in joints] for pose in performance.poses[::3]]
     names = [api.bone_map(root)[joint] for joint in ENDS]
@@ -73,7 +73,7 @@ def test_rigify_performs_through_its_controls_and_is_given_back_as_it_was(full):
     take = add_take(root, *MOVES)
     assert {"jump", "climb_end"} <= {event.type for event in take.trace.events}
     for _ in range(2):
-        api.bake(root, take)
+        api.bake(root, take, 0)
     assert worst_miss(root, take) < 0.01
     keyed = keyed_bones(armature)
     assert len(keyed) < 35
@@ -139,7 +139,7 @@ def test_legs_that_reach_for_other_objects_are_not_called_posable():
 
 
 def test_a_control_that_is_cleared_is_the_bone_again():
-    root = Capsule("Mannequin").root
+    api.bind_rig(root := api.add_character(), add_figure())
     for control, is_posable in (("neck", False), ("", True)):
         bpy.ops.traverse.map_joint(joint="leftLowerArm", bone="forearm.L", control=control)
         assert root.traverse.rig.is_humanoid == is_posable
@@ -170,7 +170,7 @@ def add_ik_figure(through=""):
 def test_a_home_made_ik_rig_s_targets_are_found():
     add_course()
     api.bind_rig(root := api.add_character(), armature := add_ik_figure())
-    api.bake(root, take := add_take(root, *MOVES))
+    api.bake(root, take := add_take(root, *MOVES), 0)
     assert {"Shoe.L", "Shoe.R"} <= keyed_bones(armature)
     assert worst_miss(root, take) < 0.01
 
@@ -185,5 +185,5 @@ def test_an_unknown_control_rig_says_what_disobeys_and_can_be_mapped():
         bpy.ops.traverse.map_joint(
             joint=f"{side}Foot", bone=f"foot.{letter}", control=f"Shoe.{letter}"
         )
-    api.bake(root, take := add_take(root, *MOVES, (0.1, IDLE)))
+    api.bake(root, take := add_take(root, *MOVES, (0.1, IDLE)), 0)
     assert worst_miss(root, take) < 0.01

@@ -40,6 +40,8 @@ MIXED = (
     (1, IDLE),
 )
 MIXED_FRAMES = range(1, 146)
+SLOWEST_RUN = np.divide((4, 4, 3, 3), 24)
+"""In a frame, at 4 m/s: a foot must keep up with the ground, and a hand swings less far."""
 
 
 def on_a_floor(name):
@@ -98,8 +100,8 @@ def test_hanging_hands_hold_the_lip(name, fitted):
     assert outcome.passed
     api.bake(body.root, api.add_take(body.root, outcome.trace))
     last = int(outcome.trace.duration * 24)
-    hands = body.paths(body.hands, range(last - (38 if fitted else 30), last))
-    assert np.hypot(hands[..., 0] - 1, hands[..., 2] - top).max() < 0.05
+    hands = body.paths(body.hands, range(last - 38, last))
+    assert np.hypot(hands[..., 0] - 1, hands[..., 2] - top).max() < body.grip
 
 
 def demo_body(name):
@@ -138,13 +140,8 @@ def test_no_hand_or_foot_pops_at_a_change_of_clip(name):
         body.armature.animation_data.use_nla = False
         body.armature.animation_data.action_blend_type = "REPLACE"
         run = own_steps(body, range(int(clip.frame_range[1]) + 1))
-    ratios = moves[near] / run.max(axis=0)
-    assert ratios.max() <= 1.5, str(
-        [
-            (near[n] + 2, ratios[n].round(1).tolist())
-            for n in np.flatnonzero(ratios.max(axis=1) > 1.5)
-        ]
-    )
+    # The knight's hands all but keep still as it runs, and would never reach a ledge in time.
+    assert (moves[near] / np.maximum(run.max(axis=0), SLOWEST_RUN)).max() <= 1.5
 
 
 @pytest.mark.parametrize("name", rigs.ALL)

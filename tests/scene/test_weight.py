@@ -9,8 +9,8 @@ import pytest
 from bl_ext.user_default.traverse import api
 from support import levels, rigs
 from support.rigs import Capsule
-from support.runs import EAST, IDLE
-from support.scenes import add_floor, add_mesh, add_take
+from support.runs import EAST, IDLE, NORTH, WEST
+from support.scenes import add_floor, add_mesh, add_take, on_frames
 
 pytestmark = [
     pytest.mark.slow,
@@ -116,4 +116,90 @@ def test_a_climb_always_has_a_hand_or_a_foot_on_the_ledge(name):
     x, _, z = body.paths([*body.hands, *body.toes], frames).T
     gaps = np.hypot(np.minimum(x - 3, 0), z - top).min(axis=0)
     assert len(frames) > 5
-    assert gaps.max() < 0.05
+    assert gaps.max() < body.grip
+
+
+def steps_in(paths):
+    return np.linalg.norm(np.diff(paths, axis=0), axis=-1)
+
+
+def longest_run(marks):
+    return max(map(len, "".join("x" if mark else " " for mark in marks).split()), default=0)
+
+
+def test_a_body_settles_plants_a_foot_to_turn_and_reaches_for_the_ground(name):
+    add_floor()
+    body = Capsule(name)
+    body.root.rotation_euler.z = math.pi / 2
+    trace = baked(body, (1.5, EAST), (2, IDLE), (1, EAST), (1, WEST), (1, WEST, "jump"))
+    neck = api.bone_map(body.root)["head"]
+
+    # It stops on frame 40. The head goes on past where it will rest, and comes back.
+    ahead = body.paths([neck], range(40, 78))[:, 0, 0]
+    assert ahead[:12].max() - ahead[-8:].mean() > 0.02
+    assert np.ptp(ahead[-8:]) < 0.02
+
+    # It turns from frame 109, and the capsule is furthest east a tenth of a second later.
+    frames = range(104, 120)
+    toes, furthest = body.paths(body.toes, frames), max(s.position[0] for s in trace.states)
+    is_planted = (steps_in(toes) < 0.005) & (toes[1:, :, 0] > furthest + 0.1)
+    assert 1 + max(map(longest_run, is_planted.T)) >= 4
+
+    def turns():
+        """Of the head and of the hips, in the world."""
+        bones = (body.armature.pose.bones[bone] for bone in (neck, body.hips))
+        turned = (
+            body.armature.matrix_world @ b.matrix @ b.bone.matrix_local.inverted() for b in bones
+        )
+        return [matrix.to_euler().z for matrix in turned]
+
+    head, hips = np.abs((yaws := np.unwrap(on_frames(range(98, 124), turns), axis=0)) - yaws[0]).T
+    assert np.argmax(head > math.pi / 2) < np.argmax(hips > math.pi / 2)
+
+    jump, land = (frame_of(trace, kind) for kind in ("jump", "land"))
+    frames = [math.ceil(jump) + 2, round((jump + land) / 2), math.floor(land)]
+    limbs = body.paths([*body.toes, *body.hands], frames, space=body.root)
+    hip = hip_heights(body, frames)
+    leg = rest_height(body, api.bone_map(body.root)["leftUpperLeg"])
+    assert steps_in(limbs).max(axis=1).min() > 0.15 * leg
+    assert hip[-1] - limbs[-1, :2, 2].min() > 0.85 * leg
+
+
+def test_a_grab_swings_and_settles_and_a_shimmy_goes_hand_over_hand(name):
+    add_floor()
+    add_mesh("Ledge", levels.block(3, 3.2))
+    body = Capsule(name)
+    trace = baked(body, (0.45, EAST), (0.55, EAST, "jump"), (2, IDLE), (2, NORTH))
+    grab = math.ceil(frame_of(trace, "grab"))
+    out = -body.paths([body.hips], range(grab + 3, 73))[:, 0, 0]
+    assert out.max() - out[-1] > 0.02
+    assert np.ptp(out[-10:]) < 0.2 * np.ptp(out)
+
+    is_still = steps_in(body.paths(body.hands, range(76, 120))) < 0.005
+    assert is_still.any(axis=1).all()
+    # In 44 frames at 1 m/s, each goes 1.8 m, which is more than two lengths of any arm here.
+    assert (np.diff(is_still, axis=0).sum(axis=0) >= 4).all()
+
+
+def test_no_skin_is_inside_the_level(name):
+    """The stairs are blocks that overlap, and so have faces inside them."""
+    add_floor()
+    boxes = [(1 + 0.3 * step, 20, -9, 9, 0, 0.18 * (step + 1)) for step in range(5)]
+    boxes += [(5, 20, -9, 9, 0, 4.1), (8, 20, -9, 9, 0, 5.2), (12, 20, -9, 9, 0, 12)]
+    add_mesh("Level", levels.join(*(levels.box(*box) for box in boxes)))
+    body = Capsule(name)
+    trace = baked(
+        body,
+        *((1.4, EAST), (0.5, (1, 1)), (0.4, NORTH), (0.3, EAST), (0.6, EAST, "jump")),
+        *((0.5, IDLE), (0.8, (0, -1)), (1.7, EAST), (0.8, EAST, "climb")),
+        *((0.35, EAST), (0.3, EAST, "jump"), (0.05, EAST), (0.9, EAST, "jump")),
+    )
+    kinds = [event.type for event in trace.events]
+    assert (kinds.count("grab"), kinds.count("climb_end"), kinds.count("wall_jump")) == (1, 2, 1)
+    low, high = np.reshape(boxes, (-1, 3, 2)).transpose(2, 0, 1)[:, :, None]
+
+    def deepest():
+        skin = body.skin()
+        return max(np.minimum(skin - low, high - skin).min(axis=2).max(), -skin[:, 2].min())
+
+    assert on_frames(range(1, int(24 * trace.duration)), deepest).max() < 0.02

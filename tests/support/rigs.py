@@ -22,6 +22,8 @@ BONES = {
     "Rigify": ("DEF-spine", "DEF-spine.006", "DEF-toe.{}", "DEF-foot.{}", "DEF-hand.{}", "LR"),
     "Mesh2Motion": ("pelvis", "head", "ball_{}", "foot_{}", "hand_{}", "lr"),
 }
+HAND_RADII = {"KayKit": 0.122, "Rigify": 0.04}
+"""Of those that are too thick for a wrist to be within 5 cm of a lip that they rest on."""
 REAL = [pytest.param(name, marks=needs_assets) for name in FILES]
 ALL = ["Mannequin", *REAL]
 
@@ -135,6 +137,7 @@ def edit_bones(armature):
 class Capsule:
     def __init__(self, name, root=None, armature=None):
         self.root = root or api.add_character()
+        self.grip = 0.05 + HAND_RADII.get(name, 0)
         self.hips, self.head, *paired, sides = BONES[name]
         self.toes, self.feet, self.hands = (
             [part.format(side) for side in sides] for part in paired

@@ -23,11 +23,11 @@ GRIP = 0.02
 HANGING_ARM = 0.9
 SETTLE = 14.0
 """How fast the body drops onto its arms, as a rate a second."""
-PACE, LIFT = 0.85, 0.035
+PACE, LIFT = 0.85, 0.018
 """Of a shimmy, in arm lengths: how far each hand goes at a time, and how high."""
 PEEL = 28.0
 """Degrees by which the fingers come up as a hand moves."""
-MOVING = 0.4
+MOVING = 0.36
 """The share of the way for which each hand moves. The other holds for all of that."""
 SWING, SWING_PERIOD, SWING_DECAY = math.radians(13), 0.85, 0.4
 FEET_ON = (0.12, 0.3)
@@ -44,9 +44,11 @@ class LedgeHolds:
         self._offset = Vector()
         """Of the hips, which hang from the hands and not from the capsule."""
         palm = palm_thickness(poses.skeleton, poses.humanoid.arms[0])
-        self._grip = Vector((0, max(GRIP, palm - 2 * GRIP), max(palm - SLACK, GRIP / 2)))
+        self._grip = Vector((0, max(GRIP, palm - 2 * GRIP), max(palm - 2 * SLACK, GRIP / 2)))
         self._lip: Vec3 | None = None
         self._along = self._shimmying = self._hung = 0.0
+        self._between = 0.0
+        """How far it has gone since the last tick, which is when the lip moved."""
         self._footing = [0.0, 0.0]
         """How firmly each foot is on the wall."""
 
@@ -76,7 +78,7 @@ class LedgeHolds:
             way = holds[index].place - buffer.at(arm.upper)
             kept = 1.0 if way.z > 0 else np.interp(way.length / self._poses.arm, (1, 1.5), (1, 0))
             holds[index] = holds[index]._replace(
-                weight=weight * float(kept), hangs=bool(self._hung)
+                weight=weight * float(kept), bears=bool(self._hung)
             )
         return holds
 
@@ -92,8 +94,10 @@ class LedgeHolds:
                 return sample.trace.states[event.tick].ledge, eased(2 * (1 + since / REACH_AHEAD))
             return None, 0.0
         x, y, _ = np.subtract(ledge.lip, sample.carried(last, dt) if last else ledge.lip).tolist()
-        step = y * ledge.normal[0] - x * ledge.normal[1]
+        step = x * ledge.normal[1] - y * ledge.normal[0]
         self._along += step
+        x, y, _ = np.subtract(sample.position, sample.state.position).tolist()
+        self._between = (x * ledge.normal[1] - y * ledge.normal[0]) * bool(step)
         self._shimmying += ((abs(step) > 0.05 * dt) - self._shimmying) * ease
         self._hung += dt * (sample.state.activity == HANGING)
         return ledge, 1.0
@@ -101,7 +105,7 @@ class LedgeHolds:
     def _shuffled(self, side: int) -> Vector:
         """From where a limb would be if it slid along: the left and the right go by turns."""
         pace = PACE * self._poses.arm
-        paces, share = divmod(self._along / pace, 1)
+        paces, share = divmod((self._along + self._between) / pace, 1)
         share = min(max((share - (0.5 - MOVING) / 2 - side / 2) / MOVING, 0), 1)
         lift = LIFT * self._poses.arm * math.sin(math.pi * share) * self._shimmying
         return Vector(((paces + eased(share)) * pace - self._along, 0.3 * lift, lift))
@@ -162,7 +166,7 @@ class LedgeHolds:
         if not self._footing[side]:
             return None
         if hit:
-            spot += out * (radius - hit.distance + 3 * self._shuffled(side).z)
+            spot += out * (radius - hit.distance + 6 * self._shuffled(side).z)
         turns = facing @ pitch(-25), facing @ pitch(-70)
         foot = foot_on(self._skeleton, leg, spot + out * 1.5 * rest.z, *turns, 1.0)
         stretch = (foot.place - buffer.at(leg.upper)).length / poses.leg

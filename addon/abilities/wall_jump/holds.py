@@ -14,8 +14,10 @@ from ...simulation.trace import Event
 
 REACH, HOLD, LEAVE, TURNED = 0.3, 0.085, 0.2, 0.36
 """Seconds from the push: before it, on both sides, and the last two after it."""
-HEIGHT, COIL_BACK, COIL_DOWN = 0.7, 0.2, 0.14
+HEIGHT, COIL_BACK, COIL_DOWN = 0.5, 0.2, 0.14
 """In leg lengths."""
+RISE = 0.2
+"""Metres that the foot is higher still, since the capsule leaves as fast on short legs."""
 COIL_BOW, PUSH_TILT = 14.0, 22.0
 TURN_HELD = 0.7
 """The share of the capsule's turn that the hips hold back while the foot is on the wall."""
@@ -63,10 +65,10 @@ class WallHolds:
         side = int(after.heading > before.heading)
         leg, arm = body.legs[side], body.arms[side]
         rest, shoulder = skeleton.rest_at(leg.tip), skeleton.rest_at(arm.upper)
-        toe = face + facing @ Vector((rest.x, rest.z, HEIGHT * poses.leg))
+        toe = face + facing @ Vector((rest.x, rest.z, HEIGHT * poses.leg + RISE))
         turns = facing @ pitch(-70), facing @ pitch(-90)
         foot = foot_on(skeleton, leg, toe, *turns, envelope(-REACH, -HOLD, HOLD, LEAVE))
-        if foot.weight == 1:
+        if since > -HOLD:
             pull_towards(buffer, body.hips, leg, foot)
         wrist = face + facing @ Vector(
             (1.3 * shoulder.x, palm_thickness(skeleton, arm), shoulder.z)
@@ -77,4 +79,4 @@ class WallHolds:
         ankle = buffer.at(body.legs[1 - side].upper) + (0.15 * normal - 0.85 * UPWARD) * poses.leg
         turn = facing @ pitch(50)
         free = Goal(ankle, turn, turn, 0.8 * envelope(-REACH, -HOLD, 0.0, LEAVE))
-        return {side: foot, 1 - side: free, 2 + side: hand}
+        return {side: foot._replace(bears=True), 1 - side: free, 2 + side: hand}

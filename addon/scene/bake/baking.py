@@ -110,10 +110,9 @@ class Plan:
 def plan(root: bpy.types.Object, take: Take, options: Options) -> Plan:
     scene, rig, trace = scene_of(root), binding.rig_of(root), take.trace
     root_bone = character_data(root).rig.root_bone if rig and not options.in_place else ""
-    eases_turns = bool(rig) and options.ease_turns
-    fitter = _Fitter(scene, trace, options, bool(root_bone), eases_turns)
+    fitter = _Fitter(scene, trace, options, bool(root_bone), bool(rig) and options.ease_turns)
     space = LocalSpace(scene, root, fitter.timing.frames)
-    locations, worst_error = fitter.location(space)
+    locations, misses = fitter.location(space)
     curves = {**locations, **fitter.rotation(space), **fitter.properties()}
     squash = None if rig else squash_of(scene, root)
     visual = (
@@ -121,8 +120,11 @@ def plan(root: bpy.types.Object, take: Take, options: Options) -> Plan:
         if squash
         else {}
     )
-    performance = bodies.performance_of(take, root, trace, root_bone, eases_turns) if rig else None
+    performance = (
+        bodies.performance_of(take, root, fitter.sampler, root_bone, misses) if rig else None
+    )
     count = sum(len(keys.frames) for keys in locations.values())
+    worst_error = float(np.linalg.norm(misses, axis=1).max())
     return Plan(curves, count, worst_error, squash, visual, rig, performance)
 
 
@@ -212,28 +214,28 @@ class _Fitter:
         """If it `stays`, a bone carries the motion and the root keeps its first pose."""
         self._stays = stays
         self.options, self.clock = options, clock_of(scene, trace)
-        self._trace, self._sampler = trace, Sampler(trace)
+        self._trace, self.sampler = trace, Sampler(trace)
         if eases_turns:
-            self._sampler.headings = eased_headings(trace)
+            self.sampler.headings = eased_headings(trace)
         self._scale = units.metres_per_unit(scene)
         events = [
             self.clock.frames_of(*trace.legend.events),
-            self.clock.frames_at(self._sampler.wall_times),
+            self.clock.frames_at(self.sampler.wall_times),
         ]
         self.timing: Timing = self.clock.timing(np.concatenate(events), options.whole_frames)
 
     def _column(self, sample: Callable[[Floats], Floats]) -> Motion:
         return lambda frames: sample(self.clock.times_at(frames))[:, None]
 
-    def location(self, space: LocalSpace) -> tuple[Curves, float]:
-        """The curves, and the furthest that they are from the trace."""
+    def location(self, space: LocalSpace) -> tuple[Curves, Floats]:
+        """The curves, and the way from the trace to them on each frame."""
 
         def points(frames: Floats) -> Floats:
-            positions = self._sampler.position(self.clock.times_at(frames))
+            positions = self.sampler.position(self.clock.times_at(frames))
             if self.options.in_place:
-                positions[:, :2] = self._sampler.positions[0, :2]
+                positions[:, :2] = self.sampler.positions[0, :2]
             if self._stays:
-                positions[:] = self._sampler.positions[0]
+                positions[:] = self.sampler.positions[0]
             return positions / self._scale
 
         motion, to_metres = space.location(points), self._scale * space.magnification
@@ -242,15 +244,15 @@ class _Fitter:
         keys = fit(motion, self.timing, self.options.tolerance / to_metres, landmarks)
         frames = self.timing.frames
         errors = np.column_stack([channel.at(frames) for channel in keys]) - motion(frames)
-        return named("location", keys), float(np.linalg.norm(errors, axis=1).max()) * to_metres
+        return named("location", keys), space.in_the_world(errors) * self._scale
 
     def rotation(self, space: LocalSpace) -> Curves:
-        heading = self._column(lambda times: self._sampler.heading(times * (not self._stays)))
+        heading = self._column(lambda times: self.sampler.heading(times * (not self._stays)))
         motion, leverage = space.rotation(heading, self.timing.ticks)
         return named(space.rotation_path, fit(motion, self.timing, self.options.angle / leverage))
 
     def properties(self) -> Curves:
-        sampler, timing, tolerance = self._sampler, self.timing, self.options.tolerance
+        sampler, timing, tolerance = self.sampler, self.timing, self.options.tolerance
         ticks = sampler.ticks_at(self.clock.times_at(timing.frames))
         return {
             ('["flags"]', 0): on_change(timing.frames, sampler.flags[ticks].astype(float)),
@@ -263,7 +265,7 @@ class _Fitter:
 
     def visual(self, squash: Squash, height: float) -> Curves:
         """`height` is the setting as it is now, which is the one that the visual is made for."""
-        sampler = self._sampler
+        sampler = self.sampler
         lifts = np.zeros(len(sampler.tick_times))
         if self.options.ease_visual:
             lifts = step_offsets(self._trace) / self._scale

@@ -6,7 +6,8 @@ import bpy
 
 from ...animation.animator import Placement
 from ...core.errors import TraverseError
-from ...simulation.trace import Trace
+from ...core.vectors import Floats
+from ...replay.sampler import Sampler
 from .. import units
 from ..character.characters import scene_of
 from ..properties import character_data
@@ -19,12 +20,12 @@ from ..takes.store import Take
 def performance_of(
     take: Take,
     root: bpy.types.Object,
-    trace: Trace,
+    sampler: Sampler,
     root_bone: str = "",
-    eases_turns: bool = False,
+    misses: Floats | float = 0.0,
     retimed: Callable[[float], float] = float,
 ) -> Performance:
-    """`retimed` takes a time in the take to one in the trace, if that is not the take's own."""
+    """`retimed` takes a time in the take to one in the sampler's trace."""
     scene, rows = scene_of(root), [row for row in take.item.placed if row.action]
     performer = binding.performer_of(root, [row.action for row in rows])
     placements = []
@@ -36,7 +37,7 @@ def performance_of(
             )
         start = retimed((row.frame - take.trace.frame) / units.frame_rate(scene))
         placements.append(Placement(performer.extras[row.action.name], start, row.speed))
-    return perform(scene, performer, trace, root_bone, eases_turns, placements)
+    return perform(scene, performer, sampler, root_bone, misses, placements)
 
 
 def write(

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...animation import edited_paths
 from ...core.errors import TraverseError
+from ...replay.sampler import Sampler
 from .. import units
 from ..character.characters import check_not_linked, scene_of
 from ..fcurves import players_of, scene_frames
@@ -51,7 +52,7 @@ def plant_feet(take: Take) -> None:
         def retimed(time: float) -> float:
             return float(np.searchsorted(take_times, time - 1e-6)) / trace.tick_rate
 
-        performance = bodies.performance_of(take, root, edited, retimed=retimed)
+        performance = bodies.performance_of(take, root, Sampler(edited), retimed=retimed)
     bodies.write(root, performance, take, options.as_strip, options.for_bones)
 
 

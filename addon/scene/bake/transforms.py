@@ -67,6 +67,10 @@ class LocalSpace:
 
         return motion
 
+    def in_the_world(self, moves: Floats) -> Floats:
+        """Of changes to the location channels, one on each frame."""
+        return np.asarray((np.array(self._spaces)[:, :3, :3] @ moves[:, :, None])[:, :, 0])
+
     def rotation(self, headings: Motion, ticks: Floats) -> tuple[Motion, float]:
         """The channels of its rotation mode that stand it upright at headings in degrees.
 

@@ -17,7 +17,7 @@ from .posing import Performance
 from .reading import Performer
 
 STILL = 1e-6
-HELD_SHARE = 0.2
+HELD_SHARE = 0.08
 """Of the tolerance, for the bones that keep a hand or a foot where it is held."""
 
 Channels = dict[tuple[str, int], Floats]
@@ -102,10 +102,7 @@ def _movers(skeleton: Skeleton) -> list[tuple[int, int]]:
 
 
 def leg_bones(skeleton: Skeleton) -> set[str]:
-    """Those that put the feet where they are, from the top bone down."""
-    legs = skeleton.humanoid.legs if skeleton.humanoid else ()
-    joints = {joint for leg in legs for joint in skeleton.lineages[leg.tip]}
-    bones = (bone for bone, joint in _movers(skeleton) if joint in joints)
+    bones = (bone for bone, joint in _movers(skeleton) if joint in skeleton.leg_joints)
     return {skeleton.names[above] for bone in bones for above in skeleton.lineages[bone]}
 
 

@@ -15,7 +15,6 @@ from ...collision.world import World
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from ...curves.clock import Clock
-from ...curves.easing import eased_headings
 from ...curves.sampled_fit import Marks
 from ...replay.sampler import Sampler
 from ...simulation.trace import Trace
@@ -57,22 +56,24 @@ def ground_from(world: World | None) -> LevelAt:
 def perform(
     scene: bpy.types.Scene,
     performer: Performer,
-    trace: Trace,
+    sampler: Sampler,
     root_bone: str = "",
-    eases_turns: bool = False,
+    misses: Floats | float = 0.0,
     placements: Sequence[Placement] = (),
 ) -> Performance:
-    """The pose on every frame. With `root_bone`, that bone carries the character's travel."""
-    clock, sampler = Clock(trace, units.frame_rate(scene)), Sampler(trace)
-    if eases_turns:
-        sampler.headings = eased_headings(trace)
+    """The pose on every frame. With `root_bone`, that bone carries the character's travel.
+
+    `misses` are from the trace to the baked root, which a held limb must make up for.
+    """
+    trace = sampler.trace
+    clock = Clock(trace, units.frame_rate(scene))
     frames = clock.frames
     times = clock.times_at(frames)
     columns = (
         times,
         sampler.ticks_at(times),
         sampler.height(times),
-        sampler.position(times),
+        sampler.position(times) + misses,
         sampler.heading(times),
     )
     samples = [

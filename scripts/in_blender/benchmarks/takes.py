@@ -9,7 +9,8 @@ from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.overlay import live
 from bl_ext.user_default.traverse.addon.scene.bake import baking
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
-from support import performances
+from support import performances, rigs
+from support.scenes import ASSETS
 
 from . import add_soup, empty_scene, seconds, stages, table
 
@@ -47,13 +48,23 @@ def long_take_rows():
     ]
 
 
-def live_row():
-    scene = empty_scene()
+def thirty_seconds_of_the_demo(scene):
     root = demo_course.add_demo_course(scene)
     route = json.loads(demo_course.ROUTE.read_text())
     spare = 30 - api.simulate(route).duration
     route["steps"] += [{"seconds": spare / 20, "move": [0, way]} for way in (0.5, -0.5) * 10]
-    take, times = api.add_take(root, api.simulate(route)), []
+    return root, api.add_take(root, api.simulate(route))
+
+
+def body_row(name):
+    root, take = thirty_seconds_of_the_demo(empty_scene())
+    rigs.Capsule(name, root)
+    return [f"Baking that on a body: {name}", f"{seconds(lambda: api.bake(root, take)):.1f} s"]
+
+
+def live_row():
+    scene = empty_scene()
+    (root, take), times = thirty_seconds_of_the_demo(scene), []
     for step in range(20):
         scene.objects["High Ledge"].location.z -= 0.005
         root.traverse.settings.jump_speed = 7.5 + step / 500
@@ -64,4 +75,6 @@ def live_row():
 
 def measure(folder):
     keys = table(["Location keys and worst error", "24 fps", "30 fps"], key_rows())
-    return [*keys, "", *table(["Measure", "Result"], [*long_take_rows(), live_row()])]
+    names = ["Mannequin", "Rigify", *(rigs.FILES if ASSETS.exists() else ())]
+    rows = [*long_take_rows(), live_row(), *map(body_row, names)]
+    return [*keys, "", *table(["Measure", "Result"], rows)]

@@ -1,0 +1,194 @@
+"""What an animator does with a baked body: its keys, its root's curves, and clips placed on it."""
+
+import math
+
+import bpy
+import numpy as np
+import pytest
+from pytest import approx
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.curves.sampled_fit import Samples, fit_samples
+from bl_ext.user_default.traverse.addon.scene import compat
+from bl_ext.user_default.traverse.addon.scene.bake import actions
+from bl_ext.user_default.traverse.addon.scene.fcurves import keyed_curves_of, points_of
+from support import levels, rigs
+from support.rigs import Capsule
+from support.runs import EAST, IDLE, NORTH
+from support.scenes import (
+    add_floor,
+    add_mesh,
+    add_take,
+    curves_of,
+    needs_assets,
+    on_frames,
+    save_and_reopen,
+    world_path,
+)
+
+pytestmark = pytest.mark.usefixtures("scene")
+slow = pytest.mark.slow
+
+
+def baked(name, *steps):
+    add_floor()
+    body = Capsule(name)
+    api.bake(body.root, take := add_take(body.root, *steps))
+    return body, take
+
+
+def test_samples_are_keyed_at_their_extremes_and_within_the_tolerance():
+    frames, none = np.arange(97.0), np.empty(0)
+    wave = np.cos(frames * math.tau / 24)[:, None]
+    [keys] = fit_samples(Samples(frames, none, wave, np.full(97, 0.03)))
+    assert keys.frames.tolist() == list(range(0, 97, 12))
+    assert keys.slopes[:, 0] == approx(keys.slopes[:, 1])
+
+    walk = np.random.default_rng(3).normal(size=(97, 2)).cumsum(axis=0).cumsum(axis=0)
+    walk[50:] += 100
+    for keys, column in zip(
+        fit_samples(Samples(frames, np.array([49.5]), walk, np.full(97, 0.5))), walk.T, strict=True
+    ):
+        assert len(keys.frames) <= 97 / 3
+        assert keys.at(frames) == approx(column, abs=0.5 + 1e-6)
+        assert keys.at(np.array([49.9])) == approx(column[49])
+
+
+@slow
+@pytest.mark.parametrize("name", [*rigs.ALL, "Rigify"])
+def test_the_body_has_at_most_a_third_of_a_key_a_frame(name):
+    steps = (2, EAST), (1, EAST, "jump"), (2, NORTH, "sprint"), (1, (0.35, 0)), (0.5, IDLE)
+    body, take = baked(name, *steps)
+    ours = [curve for curve in keyed_curves_of(body.armature) if actions.notes(curve.id_data)]
+    counts = [len(curve.keyframe_points) for curve in ours]
+    assert 20 < max(counts) <= take.trace.duration * 24 / 3
+
+
+@slow
+@pytest.mark.parametrize(("name", "carrier"), [("Mannequin", "hips"), ("Rigify", "torso")])
+def test_a_planted_ik_foot_is_keyed_where_it_lands_and_leaves(name, carrier):
+    body, take = baked(name, (3, EAST), (2, IDLE))
+    frames = np.arange(10, 70)
+    toe = body.paths(body.toes[:1], frames)[:, 0]
+    edges = np.diff(np.linalg.norm(np.diff(toe, axis=0), axis=1) < 0.004)
+
+    def location_keys():
+        curves = keyed_curves_of(body.armature)
+        return [
+            points_of(c)[0] for c in curves if c.data_path == 'pose.bones["foot_ik.L"].location'
+        ]
+
+    assert edges.sum() >= 6
+    assert set(frames[1:-1][edges]) <= set(max(location_keys(), key=len)[:, 0])
+
+    api.bake(body.root, take, 0)
+    before = body.paths([body.head, *body.toes], range(1, 121))
+    body.root.traverse.rig.root_bone = carrier
+    api.bake(body.root, take)
+    assert body.paths([body.head, *body.toes], range(1, 121)) == approx(before, abs=0.03)
+    for keys in location_keys():  # Standing, with the root still, it is one flat span.
+        assert np.count_nonzero(keys[:, 0] > 96) <= 1
+        assert np.ptp(keys[-2:, 1]) < 1e-4
+
+
+def test_a_rigged_root_eases_into_and_out_of_a_turn(scene):
+    body, take = baked("Mannequin", (1, (0, -1)), (1, EAST))
+
+    def changes_of_pace():
+        angles = on_frames(range(1, 49), lambda: body.root.rotation_euler.z)
+        assert math.degrees(angles[-1] - angles[0]) == approx(90, abs=0.5)
+        return np.degrees(np.abs(np.diff(angles, 2))).max()
+
+    eased = changes_of_pace()
+    scene.traverse.ease_turns = False
+    api.bake(body.root, take)
+    # The capsule goes from rest to 720° a second, which is 30° a frame, at once.
+    assert eased < 30 / 3 < 30 / 2 < changes_of_pace()
+
+
+def edit_keys(action, change):
+    for curve in compat.all_fcurves(action):
+        for key in curve.keyframe_points:
+            for name in ("co", "handle_left", "handle_right"):
+                setattr(key, name, change(curve, *getattr(key, name)))
+        curve.update()
+
+
+@slow
+@pytest.mark.parametrize("name", ["Mannequin", pytest.param("Quaternius", marks=needs_assets)])
+def test_the_feet_are_planted_again_on_a_root_that_goes_further_and_aside(name):
+    body, _ = baked(name, (3, EAST))
+    action, frames = body.root.animation_data.action, range(12, 70)
+    curves = curves_of(action)
+    for point in curves["location", 0].keyframe_points:
+        point.co_ui.y *= 1.25
+        point.handle_left_type = point.handle_right_type = "VECTOR"
+    curves["location", 1].keyframe_points[-1].co_ui.y = 3
+    curves["location", 0].update()
+    assert body.slide(frames) > 0.04
+    before = actions.digest(action), world_path(body.root, frames).tolist()
+    assert bpy.ops.traverse.plant_feet() == {"FINISHED"}
+    assert body.slide(frames) < 0.02
+    assert (actions.digest(action), world_path(body.root, frames).tolist()) == before
+
+
+@slow
+def test_the_body_follows_keys_that_are_moved_in_time():
+    add_mesh("Ledge", levels.block(5, 3.2))
+    steps = (0.95, EAST), (0.55, EAST, "jump"), (0.5, IDLE), (1.2, EAST), (1, EAST, "jump")
+    body, take = baked("Mannequin", *steps)
+    times = {event.type: 24 * take.trace.time_of(event) for event in take.trace.events}
+    edit_keys(
+        body.root.animation_data.action, lambda _, frame, value: (11 + 1.5 * (frame - 1), value)
+    )
+    api.plant_feet(take)
+    grab, climb, jump, land = (11 + 1.5 * times[kind] for kind in ("grab", "climb", "jump", "land"))
+    hands = body.paths(body.hands, range(math.ceil(grab) + 2, int(climb)))
+    assert np.hypot(hands[..., 0] - 5, hands[..., 2] - 3.2).max() < 0.05
+    lowest = body.paths(body.toes, [int(jump) - 1, math.ceil(land) + 2])[..., 2].min(axis=1)
+    assert lowest == approx(3.2 + 0.022, abs=0.01)
+
+
+def test_planting_the_feet_again_says_what_it_needs():
+    add_floor()
+    body = Capsule("Mannequin")
+    take = add_take(body.root, (0.2, EAST))
+    with pytest.raises(api.TraverseError, match='bake "Take 1" first'):
+        api.plant_feet(take)
+    bpy.context.scene.traverse.in_place = True
+    api.bake(body.root, take)
+    with pytest.raises(api.TraverseError, match="not In Place"):
+        api.plant_feet(take)
+    take.start_frame = 9
+    with pytest.raises(api.TraverseError, match="has changed since"):
+        api.plant_feet(take)
+
+
+@slow
+@needs_assets
+@pytest.mark.parametrize("name", ["Quaternius", "Rigify"])
+def test_a_roll_is_placed_on_a_landing_and_stays_with_its_take(name, tmp_path):
+    add_floor()
+    lender = rigs.import_rig("Quaternius")
+    body = Capsule(name, armature=lender if name == "Quaternius" else None)
+    body.root.location.z = 2.8
+    take = add_take(body.root, (2.5, EAST))
+    roll = next(each for each in bpy.data.actions if each.name.removesuffix("_Rig") == "Roll")
+    assert (api.place_clip(take, roll, 13, 1.5) == roll) == (name == "Quaternius")
+    take.start_frame = 101
+    api.trim_take(take, 104, 160)
+    api.bake(body.root, api.duplicate_take(take))
+    frames = np.arange(104, 160)
+    head, hips = body.paths([body.head, body.hips], frames)[..., 2].T
+    upside_down = frames[head < hips]
+    assert 113 < upside_down.min() < upside_down.max() < 113 + np.ptp(roll.frame_range[:]) / 1.5
+    assert on_frames(frames, lambda: body.skin()[:, 2].min()).min() > -0.02
+    root = save_and_reopen(tmp_path / "shot.blend").objects["Character"]
+    assert [(row.frame, row.speed) for row in root.traverse.takes[0].placed] == [(113, 1.5)]
+
+
+def test_an_action_that_moves_no_armature_cannot_be_placed():
+    _, take = baked("Mannequin", (0.2, EAST))
+    with pytest.raises(api.TraverseError, match='"Spin" moves the bones of no armature'):
+        api.place_clip(take, bpy.data.actions.new("Spin"), 1)
+    assert not take.item.placed
