@@ -102,7 +102,11 @@ class TRAVERSE_PT_rig(CharacterPanel):
         if 0 <= rig.active_clip < len(rig.clips):
             chosen = rig.clips[rig.active_clip]
             layout.prop(chosen, "action", text="")
-            if chosen.clip in GAITS and chosen.action and chosen.measured == chosen.action.name:
+            if (
+                chosen.clip in GAITS
+                and chosen.action
+                and chosen.measured == chosen.action.name_full
+            ):
                 layout.label(text=f"{chosen.speed:.2f} m/s, each foot down {chosen.contact:.0%}")
         if rig.is_humanoid:
             layout.menu(TRAVERSE_MT_clip_sources.__name__)
@@ -132,10 +136,9 @@ class TRAVERSE_PT_placed_clips(CharacterPanel):
             row.prop(placed, "action", text="")
             remove = TRAVERSE_OT_remove_placed_clip.bl_idname
             row.operator(remove, text="", icon="REMOVE").index = index
-            row = column.row(align=True)
-            row.prop(placed, "frame")
-            row.prop(placed, "speed")
-        layout.operator(TRAVERSE_OT_place_clip.bl_idname, text="Place at This Frame…", icon="ADD")
+            for name in ("frame", "length", "speed"):
+                column.prop(placed, name)
+        layout.operator(TRAVERSE_OT_place_clip.bl_idname, text="Place at This Frame", icon="ADD")
 
 
 class TRAVERSE_PT_bone_map(CharacterPanel):

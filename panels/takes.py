@@ -7,7 +7,7 @@ import bpy
 from ..addon.core.errors import TraverseError
 from ..addon.overlay import live
 from ..addon.replay.editing import MOVE
-from ..addon.scene.bake import actions, baking
+from ..addon.scene.bake import actions, baking, bodies
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.enums import title_of
@@ -107,14 +107,12 @@ class TRAVERSE_PT_takes(CharacterPanel):
 
 
 def _bake_status(take: Take) -> str:
-    noted = actions.notes(actions.bake_in_use(take.character, take.uid))
+    noted = actions.notes(action := actions.bake_in_use(take.character, take.uid))
     if not noted:
         return "Not baked: only the overlay shows it"
-    return (
-        str(noted.get("report", ""))
-        if noted.get("revision") == str(take.revision)
-        else "Changed since it was baked"
-    )
+    if noted.get("revision") == str(take.revision) and bodies.has_placed_clips(action, take):
+        return str(noted.get("report", ""))
+    return "Changed since it was baked"
 
 
 class TRAVERSE_UL_inputs(bpy.types.UIList):

@@ -40,7 +40,11 @@ print("left", off[1:], "of", min(first) > 0)
 def test_the_package_holds_only_what_runs_and_its_manual():
     folder = Path(traverse.__file__).parent
     files = [p for p in folder.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
-    assert {path.name for path in files if path.suffix != ".py" and "docs" not in path.parts} == {
+    assert {
+        path.name
+        for path in files
+        if not path.with_suffix(".py").exists() and "docs" not in path.parts
+    } == {
         "LICENSE",
         "blender_manifest.toml",
         "demo_route.json",

@@ -39,6 +39,7 @@ RUN_UP, PUSH_OFF, HURRY = 0.7, 0.7, 1.35
 """Within these seconds of a jump, the steps are fitted so that it comes this far through a foot's
 contact. They quicken or slow by no more than the last."""
 ON_FOOT = (*GAITS, "stand", "land", "crouch")
+HILL = 0.8
 WAIT_FRAMES = 4
 REACH_SHARE = 0.85
 """Of the built-in pose, that a clip's legs take as they reach for a landing."""
@@ -52,6 +53,8 @@ class Placement(NamedTuple):
     start: float
     """In the trace's time."""
     speed: float
+    seconds: float
+    """That it plays for, with its blend out."""
 
 
 @dataclass
@@ -65,7 +68,7 @@ class Layer:
     blend_time: float
     time: float = 0.0
     latest: float = math.inf
-    speed: float = 1.0
+    placement: Placement | None = None
     lead: int = 1
     shape: Shape | None = None
 
@@ -97,9 +100,12 @@ class Animator:
         self._contacts: Contacts | None = None
         self.layers: list[Layer] = []
         """Those that show in the last pose, the newest last."""
+        self._legs, self._legs_share = list[Layer](), 0.0
+        """The gait, if any, that goes on under a placed clip, and how much of it shows."""
         self._last_sample: MotionSample | None = None
-        self._phase = self._pace = self._dt = self._step = 0.0
-        """The last is the phase's, in the last pose."""
+        self._phase = self._pace = self._dt = self._grade = 0.0
+        self._step = 0.0
+        """Of the phase, in the last pose."""
         self._ends: Floats = np.zeros((4, 3))
 
     def _run(self, poses: ProceduralPoses) -> Clip | None:
@@ -122,6 +128,7 @@ class Animator:
         self._last_sample, self._dt, wanted = sample, dt, sample.wanted_speed
         if before and dt:
             self._pace = wanted + (self._pace - wanted) * math.exp(-12 * dt)
+            self._grade += (sample.grade(BLEND_TIME) - self._grade) * (1 - math.exp(-12 * dt))
             self._advance(before, sample, dt)
         else:
             self.layers, self._pace = [], wanted
@@ -141,10 +148,10 @@ class Animator:
         top, now = self.layers[-1] if self.layers else None, sample.time
         started = [each for each in self._placements if each.start <= now + 1e-6]
         last = started[-1] if started else None
-        if last and now < last.start + max(last.clip.seconds / last.speed - BLEND_TIME, BLEND_TIME):
-            if top is None or top.clip is not last.clip:
+        if last and now < last.start + max(last.seconds - BLEND_TIME, BLEND_TIME):
+            if top is None or top.placement is not last:
                 self.layers.append(layer := self._enter(PLACED, last.clip, sample, dt, top))
-                layer.time, layer.speed = (now - last.start) * last.speed, last.speed
+                layer.time, layer.placement = (now - last.start) * last.speed, last
         else:
             name, clip = self._choose(sample)
             is_same = top and (name == top.name or {name, top.name} <= {*GAITS[:2]})
@@ -164,6 +171,13 @@ class Animator:
             over, down = self._sample(layer, sample)
             pose = blended(pose, over, weight)
             planted = down if weight > 0.4 or layer.name == "land" else planted
+        stepping = top
+        if self._keep_running(sample, freedom):
+            over, down = self._sample(self._legs[0], sample)
+            share = eased(self._legs_share)
+            pose = self._on_legs(pose, over, share)
+            scale += (self._stride_scale(self._legs[0]) - scale) * share
+            stepping, planted = (self._legs[0], down) if share > 0.3 else (top, planted)
         if top.clip and not (sample.state.grounded or freedom):
             pose = self._reaching(pose, Playing(sample, top.time, top.lead))
         is_steady = top.name in GAITS and sample.time - top.began > SETTLING_TIME
@@ -173,8 +187,27 @@ class Animator:
         is_new = sample.time - top.began < NEW_TIME
         is_new |= sample.later(-NEW_TIME).clip != sample.later(self._dt).clip
         return pose, Playback(
-            Stride(planted, scale, self._waits(top)), is_changing, is_new, lands_itself, freedom
+            Stride(planted, scale * self._shortening(), self._waits(stepping)),
+            is_changing,
+            is_new,
+            lands_itself,
+            freedom,
         )
+
+    def _keep_running(self, sample: MotionSample, freedom: float) -> bool:
+        """Where a placed clip is on its feet and would skate, the gait has the legs."""
+        name, clip = self._choose(sample) if freedom else ("", None)
+        if not (self._poses and name in GAITS):
+            self._legs, self._legs_share = [], 0.0
+            return False
+        self._legs = [Layer(clip_types()[name], clip, sample.time, 0.0)]
+        layer = next(each for each in reversed(self.layers) if each.type is PLACED)
+        if layer.clip:
+            standing = self._skeleton.rest_at(self._poses.humanoid.hips).z
+            skates = layer.clip.would_skate(layer.time, sample.speed, standing)
+            share = self._legs_share + (1 if skates else -1) * (self._dt or BLEND_TIME) / BLEND_TIME
+            self._legs_share = min(max(share, 0.0), 1.0)
+        return self._legs_share > 0
 
     def _waits(self, layer: Layer) -> tuple[float, float]:
         """How soon each foot of a gait will be planted, if that is soon."""
@@ -194,10 +227,16 @@ class Animator:
         """A clip of a fall does not know that the ground is coming."""
         if not (self._poses and (share := REACH_SHARE * eased(landing_share(playing.sample)))):
             return pose
-        legs = self._skeleton.leg_joints
-        posed, pose = self._poses.pose(airborne_pose(self._poses, playing)), pose.copy()
-        pose[legs] = blended(pose[legs], posed[legs], share)
-        return pose
+        return self._on_legs(pose, self._poses.pose(airborne_pose(self._poses, playing)), share)
+
+    def _on_legs(self, pose: Pose, other: Pose, share: float) -> Pose:
+        """With another's hips and legs. The back stays turned as it was."""
+        skeleton, legs = self._skeleton, self._skeleton.leg_joints
+        before, after = PoseBuffer(skeleton, pose), PoseBuffer(skeleton, pose)
+        after.pose[legs] = blended(pose[legs], other[legs], share)
+        for bone in skeleton.humanoid.spine[:1] if skeleton.humanoid else ():
+            after.set_turn(bone, before.turn_of(bone))
+        return after.pose
 
     def _since_last(self, sample: MotionSample) -> float:
         if self._last_sample is None or self._last_sample.state.respawns != sample.state.respawns:
@@ -239,7 +278,7 @@ class Animator:
         layer = Layer(kind, clip, sample.time - min(dt, blend_time / 2), blend_time)
         foot_ahead = 1 if self._ends[0, 1] < self._ends[1, 1] else -1
         layer.lead = top.lead if top and not was_grounded else foot_ahead
-        if name in GAITS and (top is None or top.name not in GAITS):
+        if name in GAITS and (top is None or top.name not in GAITS) and not self._legs_share:
             # Come in on the foot that is ahead: just landed if from the air, else under the body.
             self._phase = (0.0 if layer.lead > 0 else 0.5) + (0.15 if was_grounded else 0.0)
         if clip and layer.type.is_take_off:
@@ -253,7 +292,7 @@ class Animator:
 
     def _advance(self, before: MotionSample, sample: MotionSample, dt: float) -> None:
         if sample.state.grounded and (
-            gaits := [layer for layer in self.layers if layer.name in GAITS]
+            gaits := [layer for layer in (*self.layers, *self._legs) if layer.name in GAITS]
         ):
             x, y, _ = (
                 now - then - ride * dt
@@ -264,10 +303,11 @@ class Animator:
             stride = self._stride(gaits[0])
             for layer in gaits[1:]:
                 stride += (self._stride(layer) - stride) * layer.weight(sample.time)
+            stride *= self._shortening()
             self._step = self._fitted(math.hypot(x, y) / stride, gaits[-1], before, dt)
             self._phase += self._step
         for layer in self.layers:
-            pace = layer.speed
+            pace = layer.placement.speed if layer.placement else 1.0
             if layer.clip and (lasts := layer.type.lasts):
                 pace = layer.clip.seconds / max(getattr(sample.trace.settings, lasts), dt)
             layer.time = min(layer.time + dt * pace, layer.latest)
@@ -281,6 +321,10 @@ class Animator:
         stance = layer.clip.contact_share if layer.clip else self._gait(layer).stance
         beyond = (self._phase + left - PUSH_OFF * stance + 0.25) % 0.5 - 0.25
         return step * min(max(1 - beyond / left, 1 / HURRY), HURRY)
+
+    def _shortening(self) -> float:
+        """Steps are shorter up and down a hill."""
+        return 1 / (1 + HILL * self._grade) if self._poses else 1.0
 
     def _stride_scale(self, layer: Layer) -> float:
         if not (self._poses and layer.name in GAITS[:2] and layer.clip and layer.clip.speed):

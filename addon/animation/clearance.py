@@ -5,6 +5,7 @@ What those cannot clear moves the hips. Each of these dies away gently once it i
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from mathutils import Quaternion, Vector
@@ -27,11 +28,12 @@ RELAX = 9.0
 MOST_TIP, MOST_SWIVEL, SWIVEL_STEP = (math.radians(angle) for angle in (40, 75, 5))
 TIP_SHARE = 0.6
 MOST_SHIFT = 0.4
-"""In heights of the shoulders. A body that needs more does not fit there."""
+"""In heights of the shoulders, and twice that off its feet. Past it, a body does not fit."""
 LOWEST = 0.25
 """Of the hips over the ground, in leg lengths."""
 NEAR_TRUNK = 0.3
 """The share of a limb's length within which it can only be moved by the trunk."""
+HEADROOM = 0.05
 FIRM = 0.9
 FLOOR = 0.5
 """The least Z of a floor's normal."""
@@ -53,6 +55,13 @@ def _level(overlap: Overlap, waist: float) -> Overlap | None:
     return overlap._replace(normal=back) if overlap.point.z > waist else None
 
 
+def _under(overlap: Overlap, height: float) -> Overlap:
+    """It backs off a roof that the capsule is too tall to go under."""
+    if overlap.normal.z > -FLOOR or (overlap.point + overlap.push).z > height - HEADROOM:
+        return overlap
+    return overlap._replace(normal=-overlap.point.xy.to_3d().normalized())
+
+
 class Clearance:
     def __init__(self, poses: ProceduralPoses) -> None:
         self._poses, self._body, self._patches = poses, poses.humanoid, poses.skeleton.patches
@@ -69,7 +78,7 @@ class Clearance:
         self._shift = Vector()
         self._tips = {bone: Vector() for bone in (self._body.head, *self._body.spine[:1])}
         self._around: Surroundings | None = None
-        self._is_on_feet = False
+        self._is_on_feet, self._height = False, 0.0
 
     def relax(self, buffer: PoseBuffer, dt: float, holds: list[float]) -> None:
         """Start from what is left of the last pose's corrections."""
@@ -117,6 +126,13 @@ class Clearance:
             if share == 1 and arm.end in flat[1]:
                 self._patches = self._patches | {arm.end: flat[1][arm.end]}
 
+    def bend(self, buffer: PoseBuffer, goals: list[Goal], swivel: Callable[[Limb], float]) -> None:
+        """With what is left of each limb's last swivel, and then whatever more is given for it."""
+        for bend, goal in zip(self._bends, goals, strict=True):
+            self._reach(buffer, bend, goal, bend.swivel)
+            if more := swivel(bend.limb):
+                self._reach(buffer, bend, goal, more)
+
     def pushed(self, index: int, goal: Goal) -> Goal:
         return goal._replace(place=goal.place + self._bends[index].push)
 
@@ -130,8 +146,8 @@ class Clearance:
     ) -> None:
         self._around = Surroundings(level, sample) if level else None
         self._is_on_feet = is_on_feet
-        for index, bend in enumerate(self._bends):
-            self._reach(buffer, bend, goals[index], bend.swivel)
+        self._height = sample.height
+        self._reach_all(buffer, goals)
         for _ in range(ROUNDS):
             is_pulled = self._keep_in_reach(buffer, goals)
             if self._clear_trunk(buffer, sample) or is_pulled:
@@ -173,6 +189,8 @@ class Clearance:
                 is_sure = is_clear and not overlaps
             if self._is_on_feet and bone not in self._extremities:
                 overlaps = list(filter(None, (_level(each, waist) for each in overlaps)))
+            if bone in self._trunk:
+                overlaps = [_under(each, self._height) for each in overlaps]
             deepest = max(overlaps, key=lambda each: each.depth, default=None)
             found.append(deepest if deepest and deepest.depth > ENOUGH else None)
             outside = matrix.translation + (deepest.push if deepest else Vector())
@@ -213,7 +231,10 @@ class Clearance:
         self._move_hips(buffer, overlap.normal * left)
 
     def _move_hips(self, buffer: PoseBuffer, push: Vector) -> bool:
-        shift, most = self._shift + push, MOST_SHIFT * self._poses.shoulder_height
+        shift, most = (
+            self._shift + push,
+            MOST_SHIFT * self._poses.shoulder_height * (2 - self._is_on_feet),
+        )
         push = shift * min(1.0, most / max(shift.length, 1e-9)) - self._shift
         if self._is_on_feet:
             push.z = max(push.z, min(0.0, LOWEST * self._poses.leg - buffer.at(self._body.hips).z))

@@ -18,6 +18,8 @@ SEAM = 0.005
 """In rig heights. A loop whose limbs end further than this from where they began has a cut."""
 SMOOTHING = 0.05
 """In strides."""
+ON_FEET, LOW_TOE = 0.4, 0.08
+"""In heights of the standing hips: the least of the hips, and the most of a toe that is down."""
 SLOWEST_GAIT = 0.05
 """In rig heights a second."""
 
@@ -25,6 +27,7 @@ SLOWEST_GAIT = 0.05
 @dataclass
 class Clip:
     name: str
+    """Its action's, with that of any library."""
     first_frame: float
     last_frame: float
     seconds: float
@@ -133,6 +136,15 @@ class Clip:
     def planted_at(self, time: float) -> tuple[bool, bool]:
         left, right = self.planted[int(self._index(time))].tolist()
         return left, right
+
+    def would_skate(self, time: float, speed: float, standing: float) -> bool:
+        """Whether it is up on its feet then, and does not step at about that speed."""
+        index = min(int(self._index(time)), len(self.poses) - 2)
+        if index < 0 or self.hips[index, 2] < ON_FEET * standing:
+            return False
+        backwards = np.diff(self.toes[index : index + 2, :, 1], axis=0)[0] / self._time_of(1)
+        is_low = self.toes[index, :, 2] < LOW_TOE * standing
+        return bool(is_low.any() and not (np.abs(backwards[is_low] - speed) < speed / 2).any())
 
     def best_entry(self, ends: Floats, earliest: float, latest: float) -> float:
         """The time between two at which the hands and feet are nearest to where they are now."""

@@ -11,6 +11,7 @@ from .clearance import Clearance
 from .clips import Clip
 from .feet import Feet, Stride
 from .holds import Goal, Holds, holders_of
+from .humanoid_map import Limb
 from .motion_samples import MotionSample
 from .procedural_poses import ProceduralPoses
 from .skeleton import UPWARD, PoseBuffer
@@ -20,8 +21,10 @@ from .weight import Weight
 GLIDE = 16.0
 """How fast the body's height follows the ground, as a rate a second."""
 HEADROOM = 0.015
-DUCK_AHEAD = 0.2
-"""Seconds. A body ducks more slowly than the capsule does, so a bake starts sooner."""
+DUCK_TIMES = (0.08, 0.15, 0.22, 0.29, 0.36)
+"""Seconds. A body ducks and rises more slowly than the capsule, so a bake starts sooner."""
+LOWEST_HAND = 0.62
+"""In arm lengths."""
 SQUAT_ROUNDS = 7
 ARRIVED = 0.005
 HELD_SPEED = 8.0
@@ -37,7 +40,7 @@ class Playback(NamedTuple):
     is_new_clip: bool
     lands_itself: bool
     freedom: float
-    """How much of the pose is a placed clip, which has its own weight and takes no holds."""
+    """How much of the pose is a placed clip, which has its own weight and its own steps."""
 
 
 class Contacts:
@@ -67,7 +70,7 @@ class Contacts:
         self._weight.sink(buffer, sample, playback.lands_itself, share)
         self._follow_ground(buffer, sample, dt)
         holds: Holds = {}
-        for holder in self._holders:
+        for holder in () if is_grounded and playback.freedom else self._holders:
             holds |= {
                 i: goal for i, goal in holder(buffer, sample, dt, level).items() if goal.weight
             }
@@ -78,16 +81,18 @@ class Contacts:
         self._limits.begin(playback.is_new_clip and not self._weight.momentum(sample), holds)
         buffer = self._limits.trunk(buffer, dt, is_changing, momentum)
         self._clearance.relax(buffer, dt, [holds[i].weight if i in holds else 0 for i in range(4)])
-        self._feet.let_reach(buffer, feet, dt)
+        feet = self._feet.let_reach(buffer, feet, dt)
+        is_on_feet = is_grounded and not playback.freedom
 
-        goals, ends = [], [*feet, *(Goal(buffer.at(arm.end)) for arm in self._body.arms)]
+        goals, ends = [], [*feet, *(self._hand(buffer, arm, is_on_feet) for arm in self._body.arms)]
         ends = self._clearance.brace(buffer, ends, sample, dt, level) if level else ends
         for index, posed in enumerate(ends):
             goal = self._clearance.pushed(index, self._held(buffer, index, posed, holds.get(index)))
+            goal = self._limits.turned(buffer, index, goal, dt)
             goals.append(
                 self._limits.limb(buffer, index, goal, sample, dt) if is_changing else goal
             )
-        is_on_feet = is_grounded and not playback.freedom
+        self._clearance.bend(buffer, goals, lambda limb: self._limits.swivel(buffer, limb, dt))
         self._clearance.solve(buffer, goals, sample, level, is_on_feet)
         if (
             is_changing
@@ -101,10 +106,17 @@ class Contacts:
             goal.weight * (1 if (goal.place - buffer.at(limb.end)).length < ARRIVED else 0.5)
             for goal, limb in zip(goals, self._limbs, strict=True)
         ]
-        self._feet.note(buffer, sample, weights)
+        self._feet.note(sample, goals, weights)
         planted = [*self._feet.planted, False, False]
         self.held = [weight == 1 or down for weight, down in zip(weights, planted, strict=True)]
         return buffer
+
+    def _hand(self, buffer: PoseBuffer, arm: Limb, is_on_feet: bool) -> Goal:
+        """In a squat the elbow bends, so that the hand does not trail."""
+        place = buffer.at(arm.end)
+        if is_on_feet:
+            place.z = max(place.z, self._height + LOWEST_HAND * self._poses.arm)
+        return Goal(place)
 
     def _held(self, buffer: PoseBuffer, index: int, posed: Goal, hold: Goal | None) -> Goal:
         if hold is None:
@@ -140,7 +152,8 @@ class Contacts:
 
     def _duck(self, buffer: PoseBuffer, sample: MotionSample) -> None:
         """Squat just enough to fit a capsule that is shorter than usual."""
-        height = min(sample.height, sample.later(DUCK_AHEAD).height)
+        near = (min(sample.later(t).height, sample.later(-t / 2).height) for t in DUCK_TIMES)
+        height = sum(min(sample.height, each) for each in near) / len(DUCK_TIMES)
         room = height - HEADROOM
         if height >= sample.trace.settings.height - 1e-6 or buffer.top() <= room:
             return

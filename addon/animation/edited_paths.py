@@ -9,12 +9,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from mathutils import Matrix
 
-from ..core.vectors import Floats, Vec3
-from ..curves.easing import smoothed
+from ..core.vectors import ORIGIN, Floats, Vec3
+from ..curves.easing import eased_headings, smoothed
 from ..replay.sampler import Sampler
 from ..simulation.state import State
 from ..simulation.trace import Trace
+from .skeleton import PoseBuffer, Skeleton
 
 PACES = (1, 0, 2, 3)
 """The frames of the take that may go by in one of the path's."""
@@ -23,6 +25,7 @@ OFF_PACE = 0.02
 NOTICED, ON_FOOT = 0.4, 0.3
 """In m/s, the speed that tells moving from standing; and the weight of that speed over the ground,
 which is often edited, against the speed up or down."""
+YAW_TIME = 0.25
 LEDGE_REACH = 0.25
 """In metres. A hold that is moved further than this from its ledge takes the ledge along."""
 
@@ -34,39 +37,69 @@ class Path(NamedTuple):
     positions: Floats
     headings: Floats
     heights: Floats
+    """Zero if they are not keyed."""
 
 
-def along(trace: Trace, path: Path, frame_rate: float) -> tuple[Trace, Floats]:
-    """The new trace, and for each of its ticks the time in the take."""
-    path_times = np.arange(len(path.positions)) / frame_rate
-    times = np.arange(math.ceil(path_times[-1] * trace.tick_rate - 1e-6) + 1) / trace.tick_rate
-    sampler, dt = Sampler(trace), 1 / trace.tick_rate
-    take_times = np.interp(times, path_times, _matched(sampler, path, frame_rate))
-    ticks = sampler.ticks_at(take_times)
-    columns = (*path.positions.T, path.headings, path.heights)
-    *axes, headings, heights = (np.interp(times, path_times, column) for column in columns)
-    positions, moved = np.column_stack(axes), np.column_stack(axes) - sampler.position(take_times)
-    velocities = np.diff(positions, axis=0, prepend=positions[:1]) / dt
-    rows = (each.tolist() for each in (ticks, positions, velocities, headings, heights, moved))
+def along(trace: Trace, path: Path, frame_rate: float) -> tuple[Sampler, Floats]:
+    """The new motion, and on each frame the degrees by which the body is turned on the root.
+
+    It is the take's own plus what the edit adds, so where there is no edit nothing changes.
+    """
+    played, dt = Sampler(trace), 1 / trace.tick_rate
+    frame_times = np.arange(len(path.positions)) / frame_rate
+    times = np.arange(math.ceil(frame_times[-1] / dt - 1e-6) + 1) * dt
+    matched = _matched(played, path, frame_rate)
+    eased = np.interp(matched, played.tick_times, eased_headings(trace))
+    columns = (*(path.positions - played.position(matched)).T, path.headings - eased, matched)
+    *axes, turns, take_times = (np.interp(times, frame_times, column) for column in columns)
+    ticks, shifts = played.ticks_at(take_times), np.column_stack(axes)
+    positions = played.position(take_times) + shifts
+    paces, drifts = np.gradient(take_times, dt), np.gradient(shifts, dt, axis=0)
+
+    yaws = _yaws([trace.states[tick] for tick in ticks], paces, drifts, turns, trace.tick_rate)
+
     states: list[State] = []
     carries = False
-    for tick, position, velocity, heading, height, shift in zip(*rows, strict=True):
-        state = _going(trace, trace.states[tick], velocity)
-        state.position, state.heading, state.height = tuple(position), heading, height
-        if state.ledge:
-            normal = state.ledge.normal
-            across = np.dot(shift, normal) * np.array(normal) + (0, 0, shift[2])
+    for index, tick in enumerate(ticks.tolist()):
+        state = _going(trace, trace.states[tick], float(paces[index]), drifts[index])
+        state.position = _shifted(ORIGIN, positions[index])
+        state.heading += float(turns[index] + yaws[index])
+        if ledge := state.ledge:
+            shift = shifts[index]
+            across = np.dot(shift, ledge.normal) * np.array(ledge.normal) + (0, 0, shift[2])
             if not (states and states[-1].ledge):
                 carries = bool(np.linalg.norm(across) > LEDGE_REACH)
             by = shift if carries else shift - across
-            lip, rest = (_shifted(point, by) for point in (state.ledge.lip, state.ledge.rest))
-            state.ledge = state.ledge._replace(lip=lip, rest=rest)
+            state.ledge = ledge._replace(lip=_shifted(ledge.lip, by), rest=_shifted(ledge.rest, by))
         states.append(state)
     shown = (e._replace(tick=int(np.searchsorted(ticks, e.tick))) for e in trace.events)
     events = [event for event in shown if 0 < event.tick < len(states)]
-    commands = [trace.commands[0]] * (len(states) - 1) if trace.commands else []
+    commands = trace.commands[:1] * (len(states) - 1)
     edited = replace(trace, frame=path.first, commands=commands, states=states, events=events)
-    return edited, take_times
+    sampler = Sampler(edited)
+    sampler.headings = np.interp(times, frame_times, path.headings) + yaws
+    return sampler, np.interp(frame_times, times, yaws)
+
+
+def _yaws(states: list[State], paces: Floats, drifts: Floats, turns: Floats, rate: int) -> Floats:
+    """To face along a path that is bent, as far as the user has not turned the root with it."""
+    played = (
+        np.array([complex(*state.velocity[:2]) * (not state.ledge) for state in states]) * paces
+    )
+    edited = played + drifts[:, 0] + 1j * drifts[:, 1]
+    bends = np.degrees(np.angle(edited * played.conj())) * np.tanh(np.abs(played) / NOTICED) ** 4
+    bends -= np.clip(turns, np.minimum(bends, 0), np.maximum(bends, 0))
+    return smoothed(bends, max(1, round(YAW_TIME * rate)))
+
+
+def turn_poses(skeleton: Skeleton, poses: Floats, yaws: Floats) -> None:
+    if not (body := skeleton.humanoid):
+        return
+    for pose, yaw in zip(poses, yaws.tolist(), strict=False):
+        buffer = PoseBuffer(skeleton, pose)
+        buffer.carry(body.hips, Matrix.Rotation(math.radians(yaw), 4, "Z"))
+        buffer.move_controls()
+        pose[:] = buffer.pose
 
 
 def _shifted(point: Vec3, by: Floats) -> Vec3:
@@ -74,18 +107,16 @@ def _shifted(point: Vec3, by: Floats) -> Vec3:
     return x, y, z
 
 
-def _going(trace: Trace, state: State, velocity: list[float]) -> State:
+def _going(trace: Trace, state: State, pace: float, drift: Floats) -> State:
+    """At another pace, and with a velocity added."""
     state = state.copy()
-    x, y, z = velocity
-    state.velocity = x, y, z
-    if state.grounded:
-        x, y = x - state.base_velocity[0], y - state.base_velocity[1]
-        state.input_velocity = x, y
-        # With no input it is braking or still, unless it has been made to move.
-        was = math.hypot(*state.wish_direction)
-        full = max(trace.settings.gait_speed(state.buttons, state.crouched), math.hypot(x, y), 1e-6)
-        if was and x * state.wish_direction[0] + y * state.wish_direction[1] > 0:
-            state.wish_direction = x / full, y / full
+    state.velocity = _shifted(ORIGIN, np.multiply(state.velocity, pace) + drift)
+    x, y = (np.multiply(state.input_velocity, pace) + drift[:2] * state.grounded).tolist()
+    state.input_velocity = x, y
+    if state.grounded and any(state.wish_direction):
+        full = max(trace.settings.gait_speed(state.buttons, state.crouched), 1e-6)
+        x, y = (np.multiply(state.wish_direction, pace) + drift[:2] / full).tolist()
+        state.wish_direction = x, y
     return state
 
 
@@ -104,7 +135,8 @@ def _matched(sampler: Sampler, path: Path, frame_rate: float) -> Floats:
     )
     times = (frames - trace.frame) / frame_rate
     played = _traits(sampler.position(times), sampler.height(times), frame_rate)
-    shown = _traits(path.positions, path.heights, frame_rate)
+    heights = path.heights if path.heights.any() else path.heights + trace.settings.height
+    shown = _traits(path.positions, heights, frame_rate)
     totals = OFF_PACE * np.arange(len(played), dtype=float)
     choices = np.zeros((len(shown), len(played)), np.int8)
     for frame, traits in enumerate(shown[1:], 1):

@@ -23,12 +23,16 @@ LONGEST_DRAG, SHUFFLE = 0.45, 0.09
 """In leg lengths: how far a planted foot may be left from its pose, on the move and standing."""
 MOST_DROP, SOFTNESS = 0.06, 0.012
 """In leg lengths: how far the hips go down for a foot that is behind, and how gently they start."""
+DEEPEST_DROP, DROP_SPEED = 0.25, 3.0
+"""In leg lengths, and those a second, for any foot."""
+TIGHTEST = 0.42
+"""In leg lengths, from a hip to its ankle. Any nearer, and the knee would whip round."""
 MOST_TWIST = 50.0
 EASE_TIME, EASE_TRAVEL = 0.13, 0.45
 """A foot leaves and lands from rest, or it would skim the ground. That takes these seconds, or
 less if the body would go further than these leg lengths."""
 ON_TOP = 0.15
-"""In leg lengths. A hold that is this near the capsule's foot is ground to stand on."""
+"""In leg lengths. A hold this near to the height of the capsule's feet is ground to stand on."""
 SHUFFLE_TIME = 0.28
 CATCH_UP = 14.0
 """How fast a lifted foot gets back to its pose, and a stride turns, as a rate a second."""
@@ -58,6 +62,8 @@ class _Foot:
     shuffle: float = 0.0
     swung: float = math.inf
     ground: float = 0.0
+    spare: float = 0.0
+    """Of its lift."""
 
 
 class Feet:
@@ -107,10 +113,9 @@ class Feet:
             if foot.anchor:
                 spot = sample.local(foot.anchor)
             foot.place, foot.ground = sample.world(spot), spot.z
-            lift = (
-                0.0
-                if foot.anchor
-                else max(lift, self._clearance * (1 + min(sample.speed / BRISK, 1)))
+            least = self._clearance * (1 + min(sample.speed / BRISK, 1))
+            lift, foot.spare = (
+                (0.0, 0.0) if foot.anchor else (max(lift, least), max(0, lift - least))
             )
             goals.append(self._laid(buffer, foot, sample, spot, lift))
         return goals
@@ -143,9 +148,9 @@ class Feet:
         if foot.lag.length > most * self._leg or abs(sample.heading - foot.heading) > twist:
             foot.shuffle = SHUFFLE_TIME
         ankle = posed + foot.lag + buffer.at(foot.limb.end) - buffer.at(foot.limb.tip)
-        ankle.z += self._skeleton.rest_at(foot.limb.tip).z
-        way = buffer.at(foot.limb.upper) - ankle
-        is_far = way.dot(self._way) > 0 and self._drop_for(way) > MOST_DROP * self._leg
+        ankle.z += self._skeleton.rest_at(foot.limb.tip).z + foot.ground - self.ground
+        is_behind = (buffer.at(foot.limb.upper) - ankle).dot(self._way) > 0
+        is_far = is_behind and self._drop_for(buffer, foot.limb, ankle) > MOST_DROP * self._leg
         if is_far and not sample.events_near("jump", 0.0, EASE_TIME):
             foot.shuffle = SHUFFLE_TIME * (is_standing or 0.5)
         if foot.shuffle or not is_down:
@@ -201,26 +206,39 @@ class Feet:
                     break
         return max(found, default=(0.0, UP))
 
-    def _drop_for(self, way: Vector) -> float:
-        """For a leg to reach its ankle, from which `way` leads to its hip."""
-        longest = USUAL_STRETCH * self._leg
+    def _drop_for(self, buffer: PoseBuffer, limb: Limb, ankle: Vector) -> float:
+        """For a leg to reach a place. A clip may have changed its length."""
+        hip, knee, end = (buffer.at(bone) for bone in (limb.upper, limb.lower, limb.end))
+        way, longest = hip - ankle, USUAL_STRETCH * ((hip - knee).length + (knee - end).length)
         return way.z - math.sqrt(max(0.2 * longest**2, longest**2 - way.xy.length_squared))
 
-    def let_reach(self, buffer: PoseBuffer, goals: list[Goal], dt: float) -> None:
-        """Lower the hips until the planted feet are in reach, and let them up again slowly."""
-        drops = [0.0]
-        for foot, goal in zip(self._feet, goals, strict=False):
-            if foot.anchor:
-                drops.append(self._drop_for(buffer.at(foot.limb.upper) - goal.place))
+    def let_reach(self, buffer: PoseBuffer, goals: list[Goal], dt: float) -> list[Goal]:
+        """Lower the hips until planted feet are in reach, and leave the others room to swing."""
+        pairs = list(zip(self._feet, goals, strict=True))
+        drops = [
+            self._drop_for(buffer, foot.limb, goal.place) for foot, goal in pairs if foot.anchor
+        ]
         softness = SOFTNESS * self._leg
-        drop = softness * float(np.logaddexp.reduce(np.divide(drops, softness)))
-        self._drop = max(drop, self._drop * math.exp(-CATCH_UP * dt))
+        drop = softness * float(np.logaddexp.reduce(np.divide([0, *drops], softness)))
+        most = self._drop + DROP_SPEED * self._leg * dt if dt else math.inf
+        self._drop = max(
+            min(drop, most, DEEPEST_DROP * self._leg), self._drop * math.exp(-CATCH_UP * dt)
+        )
         buffer.shift(self._hips, UPWARD * -self._drop)
+        return [goal if foot.anchor else self._unfolded(buffer, foot, goal) for foot, goal in pairs]
 
-    def note(self, buffer: PoseBuffer, sample: MotionSample, holds: list[float]) -> None:
+    def _unfolded(self, buffer: PoseBuffer, foot: _Foot, goal: Goal) -> Goal:
+        """A swing that was made under higher hips is lowered, but not into the ground."""
+        hip, place = buffer.at(foot.limb.upper), goal.place.copy()
+        across = (place - hip).xy.length / self._leg
+        highest = hip.z - self._leg * TIGHTEST * math.exp(-((across / 0.8) ** 2))
+        place.z -= min(max(place.z - highest, 0.0), foot.spare)
+        return goal._replace(place=place)
+
+    def note(self, sample: MotionSample, goals: list[Goal], holds: list[float]) -> None:
         """A foot stays where it has ended up: at a wall, say, or on a move's hold."""
-        for foot, hold in zip(self._feet, holds, strict=False):
-            toe = buffer.at(foot.limb.tip)
+        for foot, goal, hold in zip(self._feet, goals, holds, strict=False):
+            toe = goal.place + (goal.turn or Quaternion()) @ self._skeleton.instep(foot.limb)
             if hold == 1 and (sample.state.grounded or sample.state.ledge):
                 toe.z -= self._skeleton.rest_at(foot.limb.tip).z
                 is_on_top = abs(toe.z) < ON_TOP * self._leg

@@ -84,6 +84,18 @@ class MotionSample:
                 y += (after.input_velocity[1] - before.input_velocity[1]) / span
         return x, y
 
+    def grade(self, window: float) -> float:
+        """The rise or fall for each metre, over some seconds on each side, of stairs too."""
+        before, after = self.later(-window), self.later(window)
+        if (
+            not (before.grounded and after.grounded)
+            or before.platform
+            or before.respawns != after.respawns
+        ):
+            return 0.0
+        x, y, z = (b - a for a, b in zip(before.position, after.position, strict=True))
+        return min(abs(z) / max(math.hypot(x, y), 0.1), 1.0)
+
     def yaw_towards(self, outward: Vec3) -> float:
         """The turn in degrees that faces a wall with this normal."""
         inward = -self.direction(outward)

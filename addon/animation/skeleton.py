@@ -220,11 +220,12 @@ class PoseBuffer:
             max(way.length, abs(upper - lower) + 0.05 * upper), FULL_STRETCH * (upper + lower)
         )
         way.normalize()
-        hinge = (
-            line.rotation_difference(way) @ old_hinge
-            if pole is None
-            else way.cross(pole).normalized()
-        )
+        if pole is not None:
+            hinge = way.cross(pole).normalized()
+        elif rest_pole is KNEE:  # A leg swings about its hinge, however far it goes.
+            hinge = (old_hinge - old_hinge.project(way)).normalized()
+        else:
+            hinge = line.rotation_difference(way) @ old_hinge
         along = (upper * upper - lower * lower + distance * distance) / (2 * distance)
         new_joint = (
             start

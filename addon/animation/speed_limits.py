@@ -8,13 +8,16 @@ from mathutils import Quaternion, Vector
 from ..core.vectors import Vec3
 from .clips import Clip
 from .holds import Goal, Holds
+from .humanoid_map import Limb
 from .motion_samples import MotionSample
 from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses
 from .shapes import mix
-from .skeleton import PoseBuffer, blended
+from .skeleton import ROTATION, PoseBuffer, blended
 
 TRUNK_SHARE = 0.8
 ROUNDS = 6
+TURN_SPEED = 19.0
+"""In radians a second: of a hand, a foot or a toe, and of a limb about its own line."""
 HUMAN_SPEEDS = (6.3, 6.3, 4.5, 4.5)
 """Of the feet and the hands against the capsule, in m/s at human size."""
 OVER_THE_RUN = 1.38
@@ -35,6 +38,7 @@ class SpeedLimits:
         self._holds: dict[int, Vec3] = {}
         """Those that were reached in the last pose, in the world."""
         self._trunk: PoseBuffer | None = None
+        self._last: PoseBuffer | None = None
 
     def begin(self, is_new_clip: bool, holds: Holds) -> None:
         """A limb reaches for a hold as fast as a human's, however lazily the rig runs."""
@@ -49,6 +53,7 @@ class SpeedLimits:
         """Hold the trunk back if it would carry the hands along faster than they may go."""
         before, shoulders = self._trunk, [limb.upper for limb in self._limbs[2:]]
         if before and is_on:
+            buffer = self._untwisted(before, buffer, TURN_SPEED * dt)
             furthest = max((buffer.at(bone) - before.at(bone)).length for bone in shoulders)
             most = TRUNK_SHARE * min(self._speeds[2:]) * dt
             # On a landing or a hold it may go faster, for as long as the arms can trail behind.
@@ -62,6 +67,13 @@ class SpeedLimits:
                 buffer = PoseBuffer(buffer.skeleton, pose)
         self._trunk = PoseBuffer(buffer.skeleton, buffer.pose)
         return buffer
+
+    def _untwisted(self, before: PoseBuffer, buffer: PoseBuffer, most: float) -> PoseBuffer:
+        """Two clips may hold an arm half a turn apart."""
+        for bone in (bone for arm in self._limbs[2:] for bone in (arm.upper, arm.lower)):
+            turns = (Quaternion(each.pose[bone, ROTATION].tolist()) for each in (before, buffer))
+            buffer.pose[bone, ROTATION] = _towards(next(turns), next(turns), most)[:]
+        return PoseBuffer(buffer.skeleton, buffer.pose)
 
     def limb(
         self, buffer: PoseBuffer, index: int, goal: Goal, sample: MotionSample, dt: float
@@ -91,6 +103,31 @@ class SpeedLimits:
             place = _within(_within(place, start, longest), before, most)
         return goal._replace(place=place, weight=min(goal.weight, most / distance))
 
+    def turned(self, buffer: PoseBuffer, index: int, goal: Goal, dt: float) -> Goal:
+        if not (last := self._last):
+            return goal
+        limb, most = self._limbs[index], TURN_SPEED * dt
+        if goal.turn is None:  # It goes with its forearm, so it is the wrist that is limited.
+            before = (
+                buffer.turn_of(limb.lower)
+                @ last.turn_of(limb.lower).inverted()
+                @ last.turn_of(limb.end)
+            )
+            buffer.set_turn(limb.end, _towards(before, buffer.turn_of(limb.end), most))
+            return goal
+        tip_turn = goal.tip_turn and _towards(last.turn_of(limb.tip), goal.tip_turn, most)
+        turn = _towards(last.turn_of(limb.end), goal.turn, most)
+        return goal._replace(turn=turn, tip_turn=tip_turn)
+
+    def swivel(self, buffer: PoseBuffer, limb: Limb, dt: float) -> float:
+        """The turn about a limb's line that keeps its elbow or knee from flipping."""
+        if not self._last:
+            return 0.0
+        turn = buffer.turn_of(limb.upper) @ self._last.turn_of(limb.upper).inverted()
+        line = (buffer.at(limb.end) - buffer.at(limb.upper)).normalized()
+        twist = math.remainder(2 * math.atan2(Vector(turn[1:]).dot(line), turn.w), math.tau)
+        return min(max(twist, -TURN_SPEED * dt), TURN_SPEED * dt) - twist
+
     def held_back(self, buffer: PoseBuffer, goals: list[Goal], dt: float) -> list[Goal]:
         """The goals again, less any step that the level has turned into a jump."""
         return [
@@ -103,8 +140,14 @@ class SpeedLimits:
         ]
 
     def note(self, buffer: PoseBuffer) -> None:
+        self._last = PoseBuffer(buffer.skeleton, buffer.pose)
         self._ends = [buffer.at(limb.end) for limb in self._limbs]
 
 
 def _within(point: Vector, centre: Vector, radius: float) -> Vector:
     return centre.lerp(point, min(1.0, radius / max((point - centre).length, 1e-9)))
+
+
+def _towards(turn: Quaternion, wanted: Quaternion, most: float) -> Quaternion:
+    angle = 2 * math.acos(min(1.0, abs(turn.dot(wanted))))
+    return turn.slerp(wanted, most / angle) if angle > most else wanted

@@ -19,7 +19,7 @@ STILL = 0.2
 CROWDED, OFF_BEAT = 6.0, 0.6
 """In keys, the added cost of a span under three frames, and of a key that is not at an extreme."""
 FRAMES_A_KEY = 3
-ATTEMPTS = ((2.0, 1), (0.0, 1), (0.0, 2), (0.0, 4), (0.0, 8), (0.0, 16))
+ATTEMPTS = ((2.0, 1), (0.0, 1), (0.0, 2), (0.0, 4), (0.0, 8), (0.0, 16), (0.0, 40))
 """Until the keys are few enough: the cost of broken handles, and how many times the tolerance."""
 
 

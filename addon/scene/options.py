@@ -104,7 +104,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         key_spacing: EnumProperty(name="Keys", items=KEY_SPACINGS, options=set())
         tolerance: _tolerance("Tolerance (mm)", "How far the root may be from the take", 5, 1000)
         angle_tolerance: _tolerance("Angle (°)", "How far its heading may be off", 0.5, 45)
-        ease_visual: _switch("Ease Over Steps", "Glide the visual over steps. The root stays exact")
+        ease_visual: _switch("Ease Over Steps", "Glide the visual over steps. The root does not")
         ease_turns: _switch("Ease Turns", "Turn a character that has a rig gently in and out")
         in_place: _switch("In Place", "Leave out the root's horizontal travel", False)
         as_strip: _switch("As NLA Strip", "Add the bake as a strip, over earlier animation", False)

@@ -63,6 +63,7 @@ class TraversePlacedClip(bpy.types.PropertyGroup):
         action: bpy.types.Action | None
         offset: int
         frame: int
+        length: int
         speed: float
     else:
         action: overridable(PointerProperty, type=bpy.types.Action, name="Action")
@@ -73,6 +74,9 @@ class TraversePlacedClip(bpy.types.PropertyGroup):
             options=set(),
             get=lambda row: _take_of(row).start_frame + row.offset,
             set=lambda row, frame: setattr(row, "offset", frame - _take_of(row).start_frame),
+        )
+        length: overridable(
+            IntProperty, name="Length", description="Frames that it plays for. Zero is all", min=0
         )
         speed: overridable(FloatProperty, name="Speed", default=1, min=0.1, max=10)
 

@@ -89,7 +89,8 @@ def test_baking_again_replaces_the_released_bake(hero, name):
         # A new bake poses the body as today's Traverse does, along the path that was stored.
         bones = ["root"] if name == "Double" else ["root", "foot.L", "head"]
         paths = bone_paths(rig, bones, range(1, 30))
-        return bpy.data.actions.keys(), rig.animation_data.nla_tracks.keys(), paths
+        names = bpy.data.actions.keys(), rig.animation_data.nla_tracks.keys()
+        return *([each for each in row if not each.endswith("Legs")] for row in names), paths
 
     *names, paths = outcome()
     api.bake(root, api.takes(root)[0])

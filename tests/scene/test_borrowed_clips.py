@@ -50,7 +50,7 @@ def test_a_borrowed_run_swings_the_arms_alike_and_plants_the_feet(name, lender):
 
     bpy.data.batch_remove([source.armature, *source.clips.values()])
     api.bake(body.root, add_take(body.root, (4, EAST)))
-    assert body.slide(range(25, 96)) < 0.03
+    assert body.slide(np.arange(25, 96, 0.5)) < 0.03
     lowest = body.paths(body.toes, range(25, 96))[..., 2].min()
     rest = body.armature.matrix_world @ body.armature.data.bones[body.toes[0]].head_local
     assert lowest == approx(rest.z, abs=0.01)

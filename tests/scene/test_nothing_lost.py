@@ -164,6 +164,7 @@ SELECTION = r"scenes\[Scene\]\.view_layers"
 CAPSULE = r"(objects|meshes)\[Character Capsule[.\d]*\]"
 BODY = CAPSULE + r"|objects\[(Spare )?Rig\]\.(parent|matrix_parent|animation_data|pose)"
 POSE = r'objects\[Character\](\.(animation_data|location|rotation_euler)|\["\w+"\])'
+FIRST_USE = r"actions\[Rig Walk\]\.id_root"  # Blender 4.3 fills it in when an action first plays.
 ASKED = {
     **dict.fromkeys(
         ("bake", "plant_feet"), rf"{POSE}|{CAPSULE}|objects\[Rig\]\.(animation_data|pose)"
@@ -207,7 +208,9 @@ def test_nothing_changes_but_what_was_asked(scene, tmp_path, is_rigged):
             calls.call(name, tmp_path)
         else:
             api_calls(bpy.context.scene, tmp_path)[name]()
-        allowed = "|".join([OURS, ASKED.get(name, OURS), r"actions\[Walk.*\]\.use_fake_user"])
+        allowed = "|".join(
+            [OURS, ASKED.get(name, OURS), r"actions\[.*Walk.*\]\.use_fake_user", FIRST_USE]
+        )
         if changed := [p for p in changes(before, file_state()) if not re.match(allowed, p)]:
             faults[name] = changed[:5]
     assert faults == {}
@@ -333,7 +336,7 @@ def test_a_layer_stays_over_a_rig_s_bake(rigged, is_pushed_down, is_flat, is_bak
     root, rig, take = rigged
     head, turn = rig.pose.bones["head"], np.radians(63)
     api.bake(root, take)
-    plain = on_frames([12], lambda: head.rotation_quaternion)[0]
+    plain = on_frames([12], lambda: head.rotation_quaternion.normalized())[0]
     if not is_baked_first:
         rig.animation_data_clear()
     add_layer(
@@ -342,9 +345,9 @@ def test_a_layer_stays_over_a_rig_s_bake(rigged, is_pushed_down, is_flat, is_bak
     root.traverse.rig.flatten = is_flat
     for _ in range(2):
         api.bake(root, take)
-        layered = on_frames([12], lambda: head.rotation_quaternion)[0]
+        layered = on_frames([12], lambda: head.rotation_quaternion.normalized())[0]
         assert 2 * np.arccos(abs(layered @ plain)) == approx(turn, abs=1e-3)
-    assert len(rig.animation_data.nla_tracks) == (1 if is_flat else 2) + is_pushed_down
+    assert len(rig.animation_data.nla_tracks) == 1 + is_pushed_down
 
 
 def test_the_lowest_layer_keeps_its_keyed_influence_or_else_the_bake_is_refused():

@@ -5,12 +5,13 @@ import math
 import bpy
 import numpy as np
 import pytest
+from mathutils import Quaternion
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.curves.sampled_fit import Samples, fit_samples
 from bl_ext.user_default.traverse.addon.scene import compat
-from bl_ext.user_default.traverse.addon.scene.bake import actions
+from bl_ext.user_default.traverse.addon.scene.bake import actions, baking
 from bl_ext.user_default.traverse.addon.scene.fcurves import keyed_curves_of, points_of
 from support import levels, rigs
 from support.rigs import Capsule
@@ -149,6 +150,24 @@ def test_the_body_follows_keys_that_are_moved_in_time():
     assert lowest == approx(3.2 + 0.022, abs=0.01)
 
 
+@slow
+def test_planting_an_unedited_bake_keeps_it_and_the_bakes_of_other_takes(scene):
+    scene.traverse.as_strip = True
+    add_mesh("Floor", levels.box(-2, 6, -2, 2, -1, 0))
+    body = Capsule("Mannequin")
+    api.bake(body.root, add_take(body.root, (1, IDLE), frame=-30))
+    api.bake(
+        body.root,
+        take := add_take(body.root, (0.5, IDLE), (1, EAST), (0.7, IDLE), (1, EAST), (2, IDLE)),
+    )
+    assert "respawn" in [event.type for event in take.trace.events]
+    frames, bones = range(-30, 120), [body.head, *body.toes]
+    before, scene.traverse.as_strip = body.paths(bones, frames), False
+    api.plant_feet(take)
+    assert body.paths(bones, frames) == approx(before, abs=0.1)
+    assert len(body.armature.animation_data.nla_tracks) == 2
+
+
 def test_planting_the_feet_again_says_what_it_needs():
     add_floor()
     body = Capsule("Mannequin")
@@ -157,6 +176,7 @@ def test_planting_the_feet_again_says_what_it_needs():
         api.plant_feet(take)
     bpy.context.scene.traverse.in_place = True
     api.bake(body.root, take)
+    bpy.context.scene.traverse.in_place = False
     with pytest.raises(api.TraverseError, match="not In Place"):
         api.plant_feet(take)
     take.start_frame = 9
@@ -183,8 +203,31 @@ def test_a_roll_is_placed_on_a_landing_and_stays_with_its_take(name, tmp_path):
     upside_down = frames[head < hips]
     assert 113 < upside_down.min() < upside_down.max() < 113 + np.ptp(roll.frame_range[:]) / 1.5
     assert on_frames(frames, lambda: body.skin()[:, 2].min()).min() > -0.02
+    assert body.slide(range(128, 160)) < 0.03
     root = save_and_reopen(tmp_path / "shot.blend").objects["Character"]
     assert [(row.frame, row.speed) for row in root.traverse.takes[0].placed] == [(113, 1.5)]
+
+
+def test_a_clip_that_is_placed_twice_plays_twice_and_outlives_its_take(tmp_path):
+    body, take = baked("Mannequin", (2.5, IDLE))
+    head = body.armature.pose.bones["head"]
+    for frame, turn in ((1, 0), (7, 1), (13, 0), (25, 0)):
+        head.rotation_quaternion = Quaternion((0, 1, 0), turn)
+        head.keyframe_insert("rotation_quaternion", frame=frame)
+    look = body.armature.animation_data.action
+    look.name, body.armature.animation_data.action = "Look", None
+    for frame in (5, 23):
+        api.place_clip(take, look, frame)
+    options = baking.Options.of(bpy.context.scene)
+    assert not baking.playing_bake(body.root, take, options)
+    api.bake(body.root, take)
+    assert baking.playing_bake(body.root, take, options)
+    angles = on_frames([11, 20, 29], lambda: head.rotation_quaternion.angle)
+    assert angles == approx([1, 0, 1], abs=0.05)
+    api.unbind_rig(body.root)
+    api.delete_take(take)
+    save_and_reopen(tmp_path / "shot.blend")
+    assert "Look" in bpy.data.actions
 
 
 def test_an_action_that_moves_no_armature_cannot_be_placed():

@@ -89,11 +89,11 @@ OF_THE_TAKES = {
     *("add_expectation", "remove_expectation", "remove_placed_clip"),
 }
 OF_THE_SCENE = {"add_character", "add_demo_course", "add_gym", "bake_camera", "fit_frame_range"}
-OF_THE_RIG = {"measure_rig", "fit_capsule", "fit_speeds", "plant_feet", *OF_THE_MAPS}
+OF_THE_RIG = {"measure_rig", "fit_capsule", "fit_speeds", *OF_THE_MAPS}
 CHANGES = {*calls.CHANGE_THE_FILE, *calls.CHANGE_THE_RIG}
 REFUSALS = {
     local: (set(), ""),
-    in_tweak_mode: ({"bake", "plant_feet", "unbind_rig"}, "tweak mode|first, and then edit"),
+    in_tweak_mode: ({"bake", "unbind_rig"}, "tweak mode"),
     in_two_scenes: (set(), ""),
     linked: (CHANGES - OF_THE_SCENE, "another file"),
     in_a_linked_scene: (CHANGES, "another file"),
@@ -109,7 +109,7 @@ SLOW = {"measure", "add_gym"}
 def test_every_operator_is_tried():
     assert {*dir(bpy.ops.traverse)} == {*CHANGES, *calls.CHANGE_NOTHING, *calls.TESTED_ELSEWHERE}
     undone = {c.bl_idname.split(".")[1] for c in operators.CLASSES if "UNDO" in c.bl_options}
-    assert undone == CHANGES | {"drop_ability"}
+    assert undone == CHANGES | {"drop_ability", "plant_feet"}
 
 
 @pytest.mark.parametrize("situation", REFUSALS)

@@ -181,7 +181,7 @@ def test_a_grab_swings_and_settles_and_a_shimmy_goes_hand_over_hand(name):
     assert (np.diff(is_still, axis=0).sum(axis=0) >= 4).all()
 
 
-def test_no_skin_is_inside_the_level(name):
+def test_no_skin_is_inside_the_level_and_no_joint_flips(name):
     """The stairs are blocks that overlap, and so have faces inside them."""
     add_floor()
     boxes = [(1 + 0.3 * step, 20, -9, 9, 0, 0.18 * (step + 1)) for step in range(5)]
@@ -193,6 +193,7 @@ def test_no_skin_is_inside_the_level(name):
         *((1.4, EAST), (0.5, (1, 1)), (0.4, NORTH), (0.3, EAST), (0.6, EAST, "jump")),
         *((0.5, IDLE), (0.8, (0, -1)), (1.7, EAST), (0.8, EAST, "climb")),
         *((0.35, EAST), (0.3, EAST, "jump"), (0.05, EAST), (0.9, EAST, "jump")),
+        *((0.8, NORTH), (0.6, NORTH, "crouch")),
     )
     kinds = [event.type for event in trace.events]
     assert (kinds.count("grab"), kinds.count("climb_end"), kinds.count("wall_jump")) == (1, 2, 1)
@@ -202,4 +203,11 @@ def test_no_skin_is_inside_the_level(name):
         skin = body.skin()
         return max(np.minimum(skin - low, high - skin).min(axis=2).max(), -skin[:, 2].min())
 
-    assert on_frames(range(1, int(24 * trace.duration)), deepest).max() < 0.02
+    frames = range(1, int(24 * trace.duration))
+    assert on_frames(frames, deepest).max() < 0.02
+
+    bones = [body.armature.pose.bones[bone] for bone in api.bone_map(body.root).values()]
+    turns = on_frames(frames, lambda: [bone.matrix.to_quaternion() for bone in bones])
+    halves = np.arccos(np.abs((turns[1:] * turns[:-1]).sum(axis=2)).clip(max=1))
+    # Past a right angle in a frame, the eye cannot tell which way a limb went round.
+    assert np.degrees(2 * halves).max() < 90

@@ -45,7 +45,6 @@ CHANGE_THE_RIG = {
     "import_clips": {"filepath": "Walk.glb"},
     "place_clip": {"action": "Walk"},
     "remove_placed_clip": {},
-    "plant_feet": {},
     "fit_capsule": {},
     "fit_speeds": {},
 }
@@ -70,6 +69,7 @@ TESTED_ELSEWHERE = (
     "reset_keys",
     "open_manual",
     "drop_ability",
+    "plant_feet",
 )
 
 
@@ -81,8 +81,6 @@ def call(name, folder, *how):
     if name == "import_clips" and bpy.ops.traverse.import_clips.poll():
         root = bpy.data.objects["Character"]
         api.export(root, api.takes(root)[0], arguments["filepath"])
-    if name == "plant_feet" and bpy.ops.traverse.bake.poll():
-        bpy.ops.traverse.bake()
     if name.startswith("recover") and not recovery.interrupted():
         cut_a_play_off(api.simulate({"steps": [{"seconds": 1.5}]}))
     if name == "recover_other_play":

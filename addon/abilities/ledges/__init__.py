@@ -49,7 +49,8 @@ PARTS = (
     CallType("climb_ledge", {}, rules.on_call),
     HoldType("ledge", LedgeHolds),
     ClipType("hang", "Hanging", stand_in="fall", loops=True, pose=ledge_pose, prefers_pose=True,
-             spellings=[["hang idle", "ledge idle", "ledge hang", "hang", "braced hang"]]),
+             spellings=[["hang idle", "ledge idle", "ledge hang", "hang", "braced hang",
+                         "ledge grab", "edge grab"]]),
     ClipType("climb", "Climbing", stand_in="jump", lasts="climb_time", pose=ledge_pose,
              prefers_pose=True, spellings=[[
                  "ledge climb", "climb up", "climb ledge", "mantle", "braced hang to crouch",

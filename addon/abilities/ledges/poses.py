@@ -11,6 +11,7 @@ from ...animation.shapes import Shape, key_poses
 from ...core.vectors import eased
 
 POSES = key_poses(__file__)
+BREATH, SWAY, BREATH_TIME = 3.0, 0.025, 2.2
 STANDING_UP = 0.6
 """The last share of the way from the lip, over which the body straightens."""
 
@@ -26,4 +27,6 @@ def ledge_pose(poses: ProceduralPoses, playing: Playing) -> Shape:
     whole = max(math.dist(held.lip, held.rest), sample.trace.settings.radius)
     risen = 1 - eased(math.dist(sample.position, held.rest) / whole / STANDING_UP)
     shape = POSES["climb"].at(float(place)).towards(POSES["risen"].at(0), risen)
+    shape.curl += BREATH * math.sin(math.tau * playing.time / BREATH_TIME)
+    shape.sway += SWAY * math.sin(math.pi * playing.time / BREATH_TIME)
     return replace(shape, yaw=sample.yaw_towards(held.normal))

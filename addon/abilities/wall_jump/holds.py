@@ -1,5 +1,7 @@
 """A wall jump: the body reaches for the wall, holds a foot there as it coils, and pushes off."""
 
+import math
+
 import numpy as np
 from mathutils import Vector
 
@@ -18,7 +20,8 @@ HEIGHT, COIL_BACK, COIL_DOWN = 0.5, 0.2, 0.14
 """In leg lengths."""
 RISE = 0.2
 """Metres that the foot is higher still, since the capsule leaves as fast on short legs."""
-COIL_BOW, PUSH_TILT = 14.0, 22.0
+COIL_BOW, PUSH_TILT = 14.0, 15.0
+LAG_TIME = 0.135
 TURN_HELD = 0.7
 """The share of the capsule's turn that the hips hold back while the foot is on the wall."""
 
@@ -50,13 +53,16 @@ class WallHolds:
         body, skeleton = poses.humanoid, poses.skeleton
         normal, facing = sample.direction(away), yaw(sample.yaw_towards(away))
         face = sample.local(before.position) - normal * sample.trace.settings.radius
-        coil = envelope(-REACH, -0.03, 0.0, HOLD)
+        coil = envelope(-REACH, -0.03, 0.0, LEAVE)
         held_back = (before.heading - sample.heading) * envelope(-REACH, -HOLD, HOLD, TURNED)
         tilt = (
             facing @ pitch(-PUSH_TILT * envelope(0.0, HOLD, 1.5 * HOLD, TURNED)) @ facing.inverted()
         )
         buffer.turn(body.hips, tilt @ yaw(TURN_HELD * held_back))
         buffer.shift(body.hips, (normal * COIL_BACK - UPWARD * COIL_DOWN) * coil * poses.leg)
+        if since > 0:  # The capsule is at full speed at once, and the body gathers it.
+            lag = since * math.exp(-since / LAG_TIME) * eased(2 * (1 - since / TURNED))
+            buffer.shift(body.hips, sample.direction(after.velocity) * -lag)
         for bone in body.spine:
             bow = pitch(COIL_BOW * coil / len(body.spine))
             buffer.turn(bone, facing @ bow @ facing.inverted())

@@ -26,6 +26,11 @@ def action_of(obj: bpy.types.Object) -> bpy.types.Action | None:
     return obj.animation_data.action if obj.animation_data else None
 
 
+def named(name_full: str) -> bpy.types.Action:
+    """A linked action may have the same plain name as a local one."""
+    return next(action for action in bpy.data.actions if action.name_full == name_full)
+
+
 def notes(action: bpy.types.Action | None) -> Mapping[str, Any]:
     found: Any = custom(action).get(NOTES) if action else None
     return found if hasattr(found, "keys") else {}

@@ -105,6 +105,8 @@ class Plan:
     visual: Curves
     rig: bpy.types.Object | None
     performance: Performance | None
+    stays: bool
+    """The root does not go where the take does."""
 
 
 def plan(root: bpy.types.Object, take: Take, options: Options) -> Plan:
@@ -125,7 +127,16 @@ def plan(root: bpy.types.Object, take: Take, options: Options) -> Plan:
     )
     count = sum(len(keys.frames) for keys in locations.values())
     worst_error = float(np.linalg.norm(misses, axis=1).max())
-    return Plan(curves, count, worst_error, squash, visual, rig, performance)
+    return Plan(
+        curves,
+        count,
+        worst_error,
+        squash,
+        visual,
+        rig,
+        performance,
+        options.in_place or bool(root_bone),
+    )
 
 
 def bake(root: bpy.types.Object, take: Take, tolerance: float | None = None) -> Baked:
@@ -159,7 +170,8 @@ def _write(root: bpy.types.Object, planned: Plan, take: Take, options: Options) 
     action = bpy.data.actions.new(take.name)
     actions.write_curves(action, planned.root)
     baked = Baked(action, planned.location_keys, planned.worst_error)
-    noted = {"report": str(baked), "travel": _travel_of(root, options)}
+    noted: dict[str, Any] = {"report": str(baked), "travel": _travel_of(root, options)}
+    noted |= {"among_strips": options.as_strip, "stays": planned.stays}
     actions.install(root, action, take, options.as_strip, **noted)
     if planned.squash and planned.visual:
         _bake_visual(planned.squash, planned.visual, take, options.as_strip)
@@ -179,7 +191,7 @@ def playing_bake(root: bpy.types.Object, take: Take, options: Options) -> bpy.ty
     rig = binding.rig_of(root)
     is_posed = not rig or actions.bake_in_use(rig, take.uid) or nla_bake.is_laid_out(rig, take.uid)
     is_current = made_of == (take.uid, str(take.revision), _travel_of(root, options))
-    return action if is_posed and is_current else None
+    return action if is_posed and is_current and bodies.has_placed_clips(action, take) else None
 
 
 def _travel_of(root: bpy.types.Object, options: Options) -> str:

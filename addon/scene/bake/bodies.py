@@ -1,6 +1,6 @@
 """A take as keys on a character's rig."""
 
-from collections.abc import Callable
+import math
 
 import bpy
 
@@ -15,6 +15,8 @@ from ..rigs import binding, nla_bake, switches
 from ..rigs.bone_keys import Tolerance
 from ..rigs.posing import Performance, perform
 from ..takes.store import Take
+from . import actions
+from .strips import NOTES
 
 
 def performance_of(
@@ -23,20 +25,21 @@ def performance_of(
     sampler: Sampler,
     root_bone: str = "",
     misses: Floats | float = 0.0,
-    retimed: Callable[[float], float] = float,
 ) -> Performance:
-    """`retimed` takes a time in the take to one in the sampler's trace."""
     scene, rows = scene_of(root), [row for row in take.item.placed if row.action]
     performer = binding.performer_of(root, [row.action for row in rows])
     placements = []
     for row in rows:
-        if row.action.name not in performer.extras:
+        if row.action.name_full not in performer.extras:
             raise TraverseError(
                 f'the placed clip "{row.action.name}" does not move this rig; '
                 "remove it under Rig > Placed Clips"
             )
-        start = retimed((row.frame - take.trace.frame) / units.frame_rate(scene))
-        placements.append(Placement(performer.extras[row.action.name], start, row.speed))
+        clip, rate = performer.extras[row.action.name_full], units.frame_rate(scene)
+        seconds = min(clip.seconds / row.speed, row.length / rate or math.inf)
+        placements.append(
+            Placement(clip, (row.frame - sampler.trace.frame) / rate, row.speed, seconds)
+        )
     return perform(scene, performer, sampler, root_bone, misses, placements)
 
 
@@ -51,3 +54,19 @@ def write(
     switches.note(root, rig, performance.performer.bone_map)
     lay = nla_bake.flatten if character_data(root).rig.flatten else nla_bake.lay_out
     lay(rig, performance, take, as_strip, tolerance)
+    if action := actions.bake_in_use(root, take.uid):
+        action[NOTES]["placed"] = _placed_in(take)
+
+
+def _placed_in(take: Take) -> str:
+    rows = take.item.placed
+    return repr(
+        [(row.action.name_full, row.offset, row.length, row.speed) for row in rows if row.action]
+    )
+
+
+def has_placed_clips(action: bpy.types.Action | None, take: Take) -> bool:
+    """Whether a root's bake was made with the clips that the take has now."""
+    return not binding.rig_of(take.character) or actions.notes(action).get(
+        "placed", "[]"
+    ) == _placed_in(take)

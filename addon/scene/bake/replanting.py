@@ -7,15 +7,14 @@ import numpy as np
 
 from ...animation import edited_paths
 from ...core.errors import TraverseError
-from ...replay.sampler import Sampler
 from .. import units
 from ..character.characters import check_not_linked, scene_of
 from ..fcurves import players_of, scene_frames
 from ..frames import timeline
 from ..frames.evaluation import evaluator_of
-from ..properties import character_data
 from ..rigs import binding
 from ..takes.store import Take
+from ..takes.take_fit import check_fits
 from . import actions, bodies
 from .baking import Options
 
@@ -30,9 +29,9 @@ def baked_action(take: Take) -> bpy.types.Action:
     if action is None:
         raise TraverseError(f'bake "{take.name}" first, and then edit the curves of "{root.name}"')
     noted = actions.notes(action)
-    if noted.get("revision") != str(take.revision):
+    if noted.get("revision") != str(take.revision) or "stays" not in noted:
         raise TraverseError(f'"{take.name}" has changed since it was baked; bake it again')
-    if character_data(root).rig.root_bone or noted.get("travel", "").startswith("(True"):
+    if noted["stays"]:
         raise TraverseError("the root must travel: bake with no Root Motion bone, and not In Place")
     check_not_linked(rig)
     actions.check_assignable(rig)
@@ -43,17 +42,17 @@ def plant_feet(take: Take) -> None:
     """The root's own animation is left as it is."""
     root, action, trace = take.character, baked_action(take), take.trace
     scene = scene_of(root)
+    check_fits(scene, trace, take.name)
     actions.check_playable(binding.required_rig(root), {})
     options, rate = Options.of(scene), units.frame_rate(scene)
     with timeline.preserve_frame(scene):
         path = _path_of(root, action, trace.duration * rate)
-        edited, take_times = edited_paths.along(trace, path, rate)
-
-        def retimed(time: float) -> float:
-            return float(np.searchsorted(take_times, time - 1e-6)) / trace.tick_rate
-
-        performance = bodies.performance_of(take, root, Sampler(edited), retimed=retimed)
-    bodies.write(root, performance, take, options.as_strip, options.for_bones)
+        sampler, yaws = edited_paths.along(trace, path, rate)
+        performance = bodies.performance_of(take, root, sampler)
+    edited_paths.turn_poses(performance.performer.skeleton, performance.poses, yaws)
+    bodies.write(
+        root, performance, take, bool(actions.notes(action)["among_strips"]), options.for_bones
+    )
 
 
 def _path_of(root: bpy.types.Object, action: bpy.types.Action, played: float) -> edited_paths.Path:
@@ -67,7 +66,7 @@ def _path_of(root: bpy.types.Object, action: bpy.types.Action, played: float) ->
         for frame in range(first, max(last, first + 1) + 1):
             shown = evaluator.evaluated(root, evaluator.go_to(frame))
             (x, y, _, _), matrix = shown.matrix_world.col[0][:], shown.matrix_world
-            rows.append((*matrix.translation[:], math.atan2(y, x), shown["height"]))
+            rows.append((*matrix.translation[:], math.atan2(y, x), shown.get("height", 0.0)))
     table = np.array(rows)
     positions, headings = table[:, :3] * units.metres_per_unit(scene), np.unwrap(table[:, 3])
     return edited_paths.Path(first, positions, np.degrees(headings), table[:, 4])

@@ -150,7 +150,7 @@ def bind(
         unbind(root, keep_mannequin=True)
         raise
     for index in reversed(range(len(rig.clips))):
-        if rig.clips[index].action.name not in playable:
+        if rig.clips[index].action.name_full not in playable:
             rig.clips.remove(index)
     return clip_map(root)
 
@@ -286,7 +286,7 @@ def measure(root: bpy.types.Object) -> Performer:
     rig.height, rig.is_humanoid = performer.height, performer.skeleton.humanoid is not None
     clips = {clip.name: clip for group in performer.clips.values() for clip in group}
     for row in rig.clips:
-        if clip := row.action and clips.get(row.action.name):
+        if clip := row.action and clips.get(row.action.name_full):
             row.speed, row.contact, row.measured = clip.speed, clip.contact_share, clip.name
     bone_map = bone_maps.bone_map_of(required_rig(root))
     found = {
@@ -294,7 +294,7 @@ def measure(root: bpy.types.Object) -> Performer:
             joint: [name, shown_control(bone_map, joint)] for joint, name in bone_map.bones.items()
         },
         "problem": performer.problem,
-        "idle": [action.name for _, action in mapped_clips(root) if action.name not in clips],
+        "idle": [action.name for _, action in mapped_clips(root) if action.name_full not in clips],
     }
     rig.found = json.dumps(found)
     return performer

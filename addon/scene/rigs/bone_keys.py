@@ -79,12 +79,14 @@ def curves_of(
     frames, skeleton = performance.frames, performance.performer.skeleton
     curves = dict(dense_curves(channels, frames, cuts))
     bearing, placing = _holders(skeleton, performance.held)
+    levers = _levers(skeleton, performance.performer.height)
     for index, bone in enumerate(armature.pose.bones if tolerance.distance else ()):
         for name in parts_of(bone):
             path = bone.path_from_id(name)
             names = list(itertools.takewhile(channels.__contains__, ((path, i) for i in range(4))))
             if any(len(curves[each].frames) > 1 for each in names):
-                allowed = tolerance.angle / (2 if name == "rotation_quaternion" else 1)
+                allowed = min(tolerance.angle, tolerance.distance / levers.get(index, 1e-9))
+                allowed /= 2 if name == "rotation_quaternion" else 1
                 if name == "location":
                     allowed = tolerance.distance / skeleton.rest[index].median_scale
                 rows = np.column_stack([channels[each] for each in names])
@@ -104,6 +106,13 @@ def _movers(skeleton: Skeleton) -> list[tuple[int, int]]:
 def leg_bones(skeleton: Skeleton) -> set[str]:
     bones = (bone for bone, joint in _movers(skeleton) if joint in skeleton.leg_joints)
     return {skeleton.names[above] for bone in bones for above in skeleton.lineages[bone]}
+
+
+def _levers(skeleton: Skeleton, height: float) -> dict[int, float]:
+    """From each bone of the trunk to the crown, where its error shows most."""
+    trunk = skeleton.lineages[skeleton.humanoid.head] if skeleton.humanoid else ()
+    pairs = (pair for pair in _movers(skeleton) if pair[1] in trunk)
+    return {bone: max(height - skeleton.rest_at(joint).z, 1e-9) for bone, joint in pairs}
 
 
 def _holders(skeleton: Skeleton, held: Marks) -> tuple[Marks, Marks]:

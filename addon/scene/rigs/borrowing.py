@@ -78,7 +78,9 @@ def retarget_action(root: bpy.types.Object, armature: Any, action: bpy.types.Act
         lender = _lender(armature, [], scene, [action])
     _check_lends(lender, f'"{armature.name}"', f'is not moved by "{action.name}"', lender.extras)
     rig = binding.required_rig(root)
-    keys = _retargeted(rig, borrower, lender, lender.extras[action.name], units.frame_rate(scene))
+    keys = _retargeted(
+        rig, borrower, lender, lender.extras[action.name_full], units.frame_rate(scene)
+    )
     actions.write_curves(made := bpy.data.actions.new(f"{rig.name} {action.name}"), keys)
     return made
 

@@ -155,7 +155,7 @@ def _place_segments(
             if later
             else max(last, segment.first + 1)
         )
-        action = bpy.data.actions[clip.name] if clip else posed
+        action = actions.named(clip.name) if clip else posed
         if action is None or end <= segment.first:
             continue
         # Made far off and then moved in, since a new strip is as long as its action.
@@ -250,7 +250,7 @@ def _add_whole(
 
 def _object_pins(armature: Any, segments: list[ClipSegment], count: int) -> Channels:
     """Clips from FBX key the armature object too, which would move it off the character."""
-    used = {bpy.data.actions[segment.layer.clip.name] for segment in segments if segment.layer.clip}
+    used = {actions.named(segment.layer.clip.name) for segment in segments if segment.layer.clip}
     keyed = {
         (c.data_path, c.array_index) for each in used for c in compat.fcurves_for(each, armature)
     }

@@ -86,7 +86,7 @@ def read_performer(
     for name, action in mapped:
         if clip := sampled[action]:
             performer.clips.setdefault(name, []).append(clip)
-    performer.extras = {action.name: clip for action in extras if (clip := sampled[action])}
+    performer.extras = {action.name_full: clip for action in extras if (clip := sampled[action])}
     body = skeleton.humanoid
     if body and not (is_stance(skeleton, body) or is_on_all_fours(performer.standing, body)):
         idle = performer.standing.pose if "stand" in performer.clips else None
@@ -185,7 +185,7 @@ def _sample(
     hips = body.hips if body else _main_bone(skeleton, heads)
     ends = heads[:, [limb.end for limb in limbs]]
     clip = Clip(
-        action.name,
+        action.name_full,
         first,
         last,
         (last - first) / frame_rate,

@@ -196,16 +196,17 @@ def duplicate(take: Take) -> Take:
 def copy_placed_clips(take: Take, copy: Take) -> None:
     for row in take.item.placed:
         added = copy.item.placed.add()
-        added.action, added.offset, added.speed = row.action, row.offset, row.speed
+        for name in ("action", "offset", "length", "speed"):
+            setattr(added, name, getattr(row, name))
 
 
 def delete(take: Take) -> None:
     check_local(take.character)
     data = character_data(take.character)
     index = takes_of(take.character).index(Take(take.character, take.item.uid))
-    for row in take.item.placed:
-        if row.action and row.action.users == 1 and not row.action.library:
-            row.action.use_fake_user = True  # Or saving would lose it.
+    placed = {row.action for row in take.item.placed if row.action}
     data.takes.remove(index)
+    for action in placed:
+        action.use_fake_user |= not (action.users or action.library)  # Or saving would lose it.
     active = data.active_take - 1 if index < data.active_take else data.active_take
     data.active_take = max(0, min(active, len(data.takes) - 1))
