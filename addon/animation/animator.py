@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +12,12 @@ from .clips import Clip
 from .contacts import Contacts, Playback
 from .feet import Stride
 from .flight import airborne_pose, landing_share
-from .gaits import Gait, human_stride
+from .layers import PLACED, Layer, Placement
 from .motion_samples import MotionSample, Playing
 from .naming import GAITS, POSED, source_of
-from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses
-from .shapes import Shape
+from .procedural_poses import HUMAN_LEG, ProceduralPoses
 from .skeleton import Pose, PoseBuffer, Skeleton, blended
+from .strides import Strides
 from .weight import LOWEST_AFTER
 
 BLEND_TIME = 0.2
@@ -33,51 +31,11 @@ GAIT_LOYALTY = 1.15
 """Another gait must suit the speed this much better before it takes over."""
 RUNNING_SPEED = 5.0
 """In m/s at human size. The clip that is nearest to it is the run."""
-STRIDE_SCALES = (0.5, 1.25)
-"""How far a clip's stride is warped towards a human one."""
-RUN_UP, PUSH_OFF, HURRY = 0.7, 0.7, 1.35
-"""Within these seconds of a jump, the steps are fitted so that it comes this far through a foot's
-contact. They quicken or slow by no more than the last."""
 ON_FOOT = (*GAITS, "stand", "land", "crouch")
-HILL = 0.8
-WAIT_FRAMES = 4
 REACH_SHARE = 0.85
 """Of the built-in pose, that a clip's legs take as they reach for a landing."""
-PLACED = ClipType("placed clip", "One that the user has put at a frame", is_quick=True)
 
 LevelAt = Callable[[MotionSample], Level | None]
-
-
-class Placement(NamedTuple):
-    clip: Clip
-    start: float
-    """In the trace's time."""
-    speed: float
-    seconds: float
-    """That it plays for, with its blend out."""
-
-
-@dataclass
-class Layer:
-    """One stretch of one clip."""
-
-    type: ClipType
-    clip: Clip | None
-    """None if it is posed by code."""
-    began: float
-    blend_time: float
-    time: float = 0.0
-    latest: float = math.inf
-    placement: Placement | None = None
-    lead: int = 1
-    shape: Shape | None = None
-
-    @property
-    def name(self) -> str:
-        return self.type.name
-
-    def weight(self, now: float) -> float:
-        return eased((now - self.began) / self.blend_time) if self.blend_time else 1.0
 
 
 class Animator:
@@ -103,9 +61,8 @@ class Animator:
         self._legs, self._legs_share = list[Layer](), 0.0
         """The gait, if any, that goes on under a placed clip, and how much of it shows."""
         self._last_sample: MotionSample | None = None
-        self._phase = self._pace = self._dt = self._grade = 0.0
-        self._step = 0.0
-        """Of the phase, in the last pose."""
+        self._dt = 0.0
+        self._strides: Strides
         self._ends: Floats = np.zeros((4, 3))
 
     def _run(self, poses: ProceduralPoses) -> Clip | None:
@@ -119,19 +76,19 @@ class Animator:
 
     @property
     def held(self) -> list[bool]:
-        """Which of the feet and the hands were on something, in the last pose."""
-        return self._contacts.held if self._contacts else [False] * 4
+        """Which of the feet and the hands were on something last; then whether any skin was."""
+        contacts = self._contacts
+        return [*contacts.held, contacts.is_touching] if contacts else [False] * 5
 
     def pose(self, sample: MotionSample) -> Pose:
         """Samples come in order. One that goes back, or respawns, starts afresh."""
         before, dt, poses = self._last_sample, max(0.0, self._since_last(sample)), self._poses
-        self._last_sample, self._dt, wanted = sample, dt, sample.wanted_speed
+        self._last_sample, self._dt = sample, dt
         if before and dt:
-            self._pace = wanted + (self._pace - wanted) * math.exp(-12 * dt)
-            self._grade += (sample.grade(BLEND_TIME) - self._grade) * (1 - math.exp(-12 * dt))
-            self._advance(before, sample, dt)
+            self._strides.advance([*self.layers, *self._legs], before, sample)
+            self._advance(sample, dt)
         else:
-            self.layers, self._pace = [], wanted
+            self.layers, self._strides = [], Strides(poses, sample)
             self._contacts = Contacts(poses, self._run(poses)) if poses else None
         self._change_layers(sample, dt)
         pose, playback = self._blend(sample)
@@ -163,10 +120,10 @@ class Animator:
     def _blend(self, sample: MotionSample) -> tuple[Pose, Playback]:
         first, top = self.layers[0], self.layers[-1]
         pose, planted = self._sample(first, sample)
-        scale, freedom = self._stride_scale(first), float(first.type is PLACED)
+        scale, freedom = self._strides.scale(first), float(first.type is PLACED)
         for layer in self.layers[1:]:
             weight = layer.weight(sample.time)
-            scale += (self._stride_scale(layer) - scale) * weight
+            scale += (self._strides.scale(layer) - scale) * weight
             freedom += ((layer.type is PLACED) - freedom) * weight
             over, down = self._sample(layer, sample)
             pose = blended(pose, over, weight)
@@ -176,7 +133,7 @@ class Animator:
             over, down = self._sample(self._legs[0], sample)
             share = eased(self._legs_share)
             pose = self._on_legs(pose, over, share)
-            scale += (self._stride_scale(self._legs[0]) - scale) * share
+            scale += (self._strides.scale(self._legs[0]) - scale) * share
             stepping, planted = (self._legs[0], down) if share > 0.3 else (top, planted)
         if top.clip and not (sample.state.grounded or freedom):
             pose = self._reaching(pose, Playing(sample, top.time, top.lead))
@@ -187,7 +144,7 @@ class Animator:
         is_new = sample.time - top.began < NEW_TIME
         is_new |= sample.later(-NEW_TIME).clip != sample.later(self._dt).clip
         return pose, Playback(
-            Stride(planted, scale * self._shortening(), self._waits(stepping)),
+            Stride(planted, scale * self._strides.shortening, self._strides.waits(stepping)),
             is_changing,
             is_new,
             lands_itself,
@@ -208,20 +165,6 @@ class Animator:
             share = self._legs_share + (1 if skates else -1) * (self._dt or BLEND_TIME) / BLEND_TIME
             self._legs_share = min(max(share, 0.0), 1.0)
         return self._legs_share > 0
-
-    def _waits(self, layer: Layer) -> tuple[float, float]:
-        """How soon each foot of a gait will be planted, if that is soon."""
-        waits, clip = [math.inf, math.inf], layer.clip
-        for frames in reversed(range(1, WAIT_FRAMES + 1) if layer.name in GAITS else ()):
-            phase = self._phase + frames * self._step
-            if clip and clip.speed:
-                planted = clip.planted_at(clip.time_at_phase(phase))
-            else:
-                planted = self._gait(layer).planted(phase)
-            waits = [
-                frames * self._dt if down else w for down, w in zip(planted, waits, strict=True)
-            ]
-        return waits[0], waits[1]
 
     def _reaching(self, pose: Pose, playing: Playing) -> Pose:
         """A clip of a fall does not know that the ground is coming."""
@@ -280,7 +223,7 @@ class Animator:
         layer.lead = top.lead if top and not was_grounded else foot_ahead
         if name in GAITS and (top is None or top.name not in GAITS) and not self._legs_share:
             # Come in on the foot that is ahead: just landed if from the air, else under the body.
-            self._phase = (0.0 if layer.lead > 0 else 0.5) + (0.15 if was_grounded else 0.0)
+            self._strides.phase = (0.0 if layer.lead > 0 else 0.5) + (0.15 if was_grounded else 0.0)
         if clip and layer.type.is_take_off:
             earliest, layer.latest = clip.flight()
             layer.time = clip.best_entry(self._ends, earliest, (earliest + layer.latest) / 2)
@@ -290,61 +233,16 @@ class Animator:
             )
         return layer
 
-    def _advance(self, before: MotionSample, sample: MotionSample, dt: float) -> None:
-        if sample.state.grounded and (
-            gaits := [layer for layer in (*self.layers, *self._legs) if layer.name in GAITS]
-        ):
-            x, y, _ = (
-                now - then - ride * dt
-                for now, then, ride in zip(
-                    sample.position, before.position, sample.state.base_velocity, strict=True
-                )
-            )
-            stride = self._stride(gaits[0])
-            for layer in gaits[1:]:
-                stride += (self._stride(layer) - stride) * layer.weight(sample.time)
-            stride *= self._shortening()
-            self._step = self._fitted(math.hypot(x, y) / stride, gaits[-1], before, dt)
-            self._phase += self._step
+    def _advance(self, sample: MotionSample, dt: float) -> None:
         for layer in self.layers:
             pace = layer.placement.speed if layer.placement else 1.0
             if layer.clip and (lasts := layer.type.lasts):
                 pace = layer.clip.seconds / max(getattr(sample.trace.settings, lasts), dt)
             layer.time = min(layer.time + dt * pace, layer.latest)
 
-    def _fitted(self, step: float, layer: Layer, before: MotionSample, dt: float) -> float:
-        """A step of the phase, changed so that a jump that is coming leaves from a foot."""
-        coming = before.events_near("jump", 0.0, RUN_UP)
-        if not (coming and step and self._poses):
-            return step
-        left = step * max(1.0, -coming[0][1] / dt)
-        stance = layer.clip.contact_share if layer.clip else self._gait(layer).stance
-        beyond = (self._phase + left - PUSH_OFF * stance + 0.25) % 0.5 - 0.25
-        return step * min(max(1 - beyond / left, 1 / HURRY), HURRY)
-
-    def _shortening(self) -> float:
-        """Steps are shorter up and down a hill."""
-        return 1 / (1 + HILL * self._grade) if self._poses else 1.0
-
-    def _stride_scale(self, layer: Layer) -> float:
-        if not (self._poses and layer.name in GAITS[:2] and layer.clip and layer.clip.speed):
-            return 1.0
-        # By the shoulders, since a figure with short legs has its own way of covering ground.
-        wanted = human_stride(self._pace, self._poses.shoulder_height / HUMAN_SHOULDER)
-        return min(max(wanted / layer.clip.stride, STRIDE_SCALES[0]), STRIDE_SCALES[1])
-
-    def _stride(self, layer: Layer) -> float:
-        if layer.clip and layer.clip.speed:
-            return layer.clip.stride * self._stride_scale(layer)
-        return self._gait(layer).stride
-
-    def _gait(self, layer: Layer) -> Gait:
-        leg = self._poses.leg if self._poses else HUMAN_LEG
-        return Gait.of(self._pace, leg, layer.name == "crouch_walk")
-
     def clip_time(self, layer: Layer, clip: Clip) -> float:
         if layer.name in GAITS and clip.speed:
-            return clip.time_at_phase(self._phase)
+            return clip.time_at_phase(self._strides.phase)
         loops = layer.type.loops and clip.seconds
         return layer.time % clip.seconds if loops else min(layer.time, clip.seconds)
 
@@ -359,8 +257,10 @@ class Animator:
         if self._poses is None:
             return self._skeleton.rest_pose(), both
         if layer.name in GAITS:
-            gait = self._gait(layer)
-            return self._poses.pose(gait.shape(self._phase)), gait.planted(self._phase)
+            gait = self._strides.gait(layer)
+            return self._poses.pose(gait.shape(self._strides.phase)), gait.planted(
+                self._strides.phase
+            )
         # A pose that is fading out keeps its last shape, since the state has moved on.
         if layer is self.layers[-1] or layer.shape is None:
             layer.shape = layer.type.pose(self._poses, Playing(sample, layer.time, layer.lead))

@@ -56,6 +56,11 @@ class Contacts:
         self.held = [False] * 4
         """Which of the feet and the hands were on something, in the last pose."""
 
+    @property
+    def is_touching(self) -> bool:
+        """Whether any skin had to be moved out of the level, for the last pose."""
+        return self._clearance.is_touching
+
     def apply(
         self,
         buffer: PoseBuffer,
@@ -64,6 +69,36 @@ class Contacts:
         level: Level | None,
         playback: Playback,
     ) -> PoseBuffer:
+        buffer, feet, holds = self._pose_trunk(buffer, sample, dt, level, playback)
+        is_on_feet = sample.state.grounded and not playback.freedom
+        is_changing = playback.is_changing or bool(holds)
+        goals, ends = [], [*feet, *(self._hand(buffer, arm, is_on_feet) for arm in self._body.arms)]
+        ends = self._clearance.brace(buffer, ends, sample, dt, level) if level else ends
+        for index, posed in enumerate(ends):
+            goal = self._clearance.pushed(index, self._held(buffer, index, posed, holds.get(index)))
+            if is_changing or index >= 2:
+                goal = self._limits.turned(buffer, index, goal, dt)
+            if is_changing:
+                goal = self._limits.limb(buffer, index, goal, sample, dt)
+            goals.append(goal)
+        self._clearance.bend(buffer, goals, lambda limb: self._limits.swivel(buffer, limb, dt))
+        if level:
+            goals = self._clearance.clear(buffer, goals, sample, level, is_on_feet)
+            is_free = is_changing and dt and not sample.state.grounded
+            if is_free and (slower := self._limits.held_back(buffer, goals, dt)) != goals:
+                goals = self._clearance.clear(buffer, slower, sample, level, is_on_feet)
+        self._note(buffer, sample, goals)
+        return buffer
+
+    def _pose_trunk(
+        self,
+        buffer: PoseBuffer,
+        sample: MotionSample,
+        dt: float,
+        level: Level | None,
+        playback: Playback,
+    ) -> tuple[PoseBuffer, list[Goal], Holds]:
+        """Also gives where the feet go, and what is held."""
         is_grounded, share = sample.state.grounded, 1 - playback.freedom
         self._weight.lean(buffer, sample, dt, share)
         feet = self._feet.step(buffer, sample, dt, level, playback.stride) if is_grounded else []
@@ -71,36 +106,19 @@ class Contacts:
         self._follow_ground(buffer, sample, dt)
         holds: Holds = {}
         for holder in () if is_grounded and playback.freedom else self._holders:
-            holds |= {
-                i: goal for i, goal in holder(buffer, sample, dt, level).items() if goal.weight
-            }
+            offered = holder(buffer, sample, dt, level)
+            holds |= {index: goal for index, goal in offered.items() if goal.weight}
         feet = feet or self._feet.lifted(buffer)
         self._duck(buffer, sample)
+        landing = self._weight.momentum(sample)
+        self._limits.begin(playback.is_new_clip and not landing, holds)
         is_changing = playback.is_changing or bool(holds)
-        momentum = HELD_SPEED if holds else self._weight.momentum(sample)
-        self._limits.begin(playback.is_new_clip and not self._weight.momentum(sample), holds)
-        buffer = self._limits.trunk(buffer, dt, is_changing, momentum)
-        self._clearance.relax(buffer, dt, [holds[i].weight if i in holds else 0 for i in range(4)])
-        feet = self._feet.let_reach(buffer, feet, dt)
-        is_on_feet = is_grounded and not playback.freedom
+        buffer = self._limits.trunk(buffer, dt, is_changing, HELD_SPEED if holds else landing)
+        self._clearance.relax(buffer, dt, holds)
+        return buffer, self._feet.let_reach(buffer, feet, dt), holds
 
-        goals, ends = [], [*feet, *(self._hand(buffer, arm, is_on_feet) for arm in self._body.arms)]
-        ends = self._clearance.brace(buffer, ends, sample, dt, level) if level else ends
-        for index, posed in enumerate(ends):
-            goal = self._clearance.pushed(index, self._held(buffer, index, posed, holds.get(index)))
-            goal = self._limits.turned(buffer, index, goal, dt)
-            goals.append(
-                self._limits.limb(buffer, index, goal, sample, dt) if is_changing else goal
-            )
-        self._clearance.bend(buffer, goals, lambda limb: self._limits.swivel(buffer, limb, dt))
-        self._clearance.solve(buffer, goals, sample, level, is_on_feet)
-        if (
-            is_changing
-            and dt
-            and not is_grounded
-            and (slower := self._limits.held_back(buffer, goals, dt)) != goals
-        ):
-            self._clearance.solve(buffer, goals := slower, sample, level, is_on_feet)
+    def _note(self, buffer: PoseBuffer, sample: MotionSample, goals: list[Goal]) -> None:
+        """What the next pose starts from. A hold that was not reached is not firm."""
         self._limits.note(buffer)
         weights = [
             goal.weight * (1 if (goal.place - buffer.at(limb.end)).length < ARRIVED else 0.5)
@@ -109,7 +127,6 @@ class Contacts:
         self._feet.note(sample, goals, weights)
         planted = [*self._feet.planted, False, False]
         self.held = [weight == 1 or down for weight, down in zip(weights, planted, strict=True)]
-        return buffer
 
     def _hand(self, buffer: PoseBuffer, arm: Limb, is_on_feet: bool) -> Goal:
         """In a squat the elbow bends, so that the hand does not trail."""

@@ -114,10 +114,10 @@ class Feet:
                 spot = sample.local(foot.anchor)
             foot.place, foot.ground = sample.world(spot), spot.z
             least = self._clearance * (1 + min(sample.speed / BRISK, 1))
-            lift, foot.spare = (
-                (0.0, 0.0) if foot.anchor else (max(lift, least), max(0, lift - least))
-            )
-            goals.append(self._laid(buffer, foot, sample, spot, lift))
+            lift = 0.0 if foot.anchor else max(lift, least)
+            # Toes that point down need room too.
+            foot.spare = max(0.0, lift - least - self._skeleton.instep(foot.limb).length)
+            goals.append(self._laid(buffer, foot, sample, spot, lift, wait))
         return goals
 
     def _warped(self, buffer: PoseBuffer, limb: Limb, scale: float) -> tuple[Vector, float]:
@@ -170,12 +170,19 @@ class Feet:
         return spot
 
     def _laid(
-        self, buffer: PoseBuffer, foot: _Foot, sample: MotionSample, spot: Vector, lift: float
+        self,
+        buffer: PoseBuffer,
+        foot: _Foot,
+        sample: MotionSample,
+        spot: Vector,
+        lift: float,
+        wait: float,
     ) -> Goal:
         """Near the ground the toes lie along it, and a planted foot does not turn with the body."""
         limb, toe_turn = foot.limb, buffer.turn_of(foot.limb.tip)
         length = self._skeleton.instep(limb).length or self._leg / 6
         nearness = float(np.interp(lift - self._clearance, (0.3 * length, 1.3 * length), (1, 0)))
+        nearness = max(nearness, 1 - wait / EASE_TIME)
         slope = UPWARD.rotation_difference(sample.direction(foot.normal))
         laid = Quaternion().slerp(slope, nearness) @ yaw(foot.heading - sample.heading)
         flat = Quaternion((toe_turn.w, 0, 0, toe_turn.z)).normalized()
@@ -228,11 +235,14 @@ class Feet:
         return [goal if foot.anchor else self._unfolded(buffer, foot, goal) for foot, goal in pairs]
 
     def _unfolded(self, buffer: PoseBuffer, foot: _Foot, goal: Goal) -> Goal:
-        """A swing that was made under higher hips is lowered, but not into the ground."""
+        """A swing that was made under higher hips is lowered, or else goes round the hip."""
         hip, place = buffer.at(foot.limb.upper), goal.place.copy()
         across = (place - hip).xy.length / self._leg
         highest = hip.z - self._leg * TIGHTEST * math.exp(-((across / 0.8) ** 2))
         place.z -= min(max(place.z - highest, 0.0), foot.spare)
+        room = (TIGHTEST * self._leg) ** 2 - (place - hip).yz.length_squared
+        if room > 0 and abs(place.x - hip.x) < math.sqrt(room):
+            place.x = hip.x + foot.limb.side * math.sqrt(room)
         return goal._replace(place=place)
 
     def note(self, sample: MotionSample, goals: list[Goal], holds: list[float]) -> None:

@@ -11,7 +11,8 @@ from ..core.vectors import UP, Floats
 from .motion_samples import MotionSample
 
 SLACK = 0.007
-"""In metres. Soles and palms are this far in before anything is moved for them."""
+"""In metres. A limb is this far in before it is moved, so that soles and palms can rest.
+The trunk is kept as far out."""
 MOST_RAYS = 16
 OPPOSITE = -0.5
 """The cosine between the two sides of something thin."""
@@ -24,6 +25,7 @@ class Patch(NamedTuple):
     radius: float
     """In metres."""
     points: Floats
+    slack: float
     parts: Sequence["Patch"] = ()
 
 
@@ -72,7 +74,7 @@ class Surroundings:
         """The deepest point. A face ends somewhere, so each is looked at from outside."""
         point, normal = plane
         heights = part.points @ np.array(matrix.to_3x3().transposed() @ normal)
-        depths, best = (point - matrix.translation).dot(normal) - heights - SLACK, None
+        depths, best = (point - matrix.translation).dot(normal) - heights - part.slack, None
         for index in np.argsort(heights)[:MOST_RAYS].tolist():
             depth, least = float(depths[index]), best.depth if best else 0.0
             if depth <= least:
@@ -80,7 +82,7 @@ class Surroundings:
             skin = matrix @ Vector(part.points[index])
             if outside:
                 hit = self.ray(outside, skin)
-                depth = min(depth, (hit[0] - skin).dot(hit[1]) - SLACK) if hit else 0.0
+                depth = min(depth, (hit[0] - skin).dot(hit[1]) - part.slack) if hit else 0.0
             best = Overlap(depth, normal, skin) if depth > least else best
         return best
 

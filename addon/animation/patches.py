@@ -8,7 +8,7 @@ from mathutils import Vector
 from ..core.vectors import Floats
 from .hands import flattened
 from .humanoid_map import HumanoidMap, lineage
-from .overlaps import Patch
+from .overlaps import SLACK, Patch
 from .skeleton import Skeleton
 
 SPLITS = 4
@@ -45,11 +45,11 @@ def _patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) -> 
     small, patches = SMALL * skeleton.rest_at(body.arms[0].upper).z, {}
     for joint in joints:
         if groups := [points for bone, points in skin.items() if above(bone) == joint]:
-            points = np.concatenate(groups)
-            parts = [_patch(skeleton, joint, part) for part in _split(points, small, SPLITS)]
+            points, slack = np.concatenate(groups), SLACK if joint in limbs else -SLACK
+            parts = [_patch(skeleton, joint, part, slack) for part in _split(points, small, SPLITS)]
             ends = [j for j in joints if j == joint or above(skeleton.parents[j]) == joint]
             whole = np.vstack([points, np.array([skeleton.rest_at(end) for end in ends])])
-            patches[joint] = _patch(skeleton, joint, whole)._replace(parts=parts)
+            patches[joint] = _patch(skeleton, joint, whole, slack)._replace(parts=parts)
     return patches
 
 
@@ -62,9 +62,9 @@ def _split(points: Floats, small: float, times: int) -> list[Floats]:
     return [part for half in (is_low, ~is_low) for part in _split(points[half], small, times - 1)]
 
 
-def _patch(skeleton: Skeleton, joint: int, points: Floats) -> Patch:
+def _patch(skeleton: Skeleton, joint: int, points: Floats, slack: float) -> Patch:
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     radius = max(float(np.linalg.norm(points - centre, axis=1).max()), 1e-3)
     own = skeleton.rest[joint].inverted_safe()
     local = outermost(points) @ np.array(own)[:3, :3].T + np.array(own)[:3, 3]
-    return Patch(own @ Vector(centre), radius, local)
+    return Patch(own @ Vector(centre), radius, local, slack)

@@ -117,7 +117,9 @@ class SpeedLimits:
             return goal
         tip_turn = goal.tip_turn and _towards(last.turn_of(limb.tip), goal.tip_turn, most)
         turn = _towards(last.turn_of(limb.end), goal.turn, most)
-        return goal._replace(turn=turn, tip_turn=tip_turn)
+        instep = buffer.skeleton.instep(limb)  # It is the toe that has its place.
+        place = goal.place + goal.turn @ instep - turn @ instep
+        return goal._replace(place=place, turn=turn, tip_turn=tip_turn)
 
     def swivel(self, buffer: PoseBuffer, limb: Limb, dt: float) -> float:
         """The turn about a limb's line that keeps its elbow or knee from flipping."""

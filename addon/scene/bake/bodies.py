@@ -4,7 +4,7 @@ import math
 
 import bpy
 
-from ...animation.animator import Placement
+from ...animation.layers import Placement
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from ...replay.sampler import Sampler

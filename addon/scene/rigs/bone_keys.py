@@ -17,8 +17,8 @@ from .posing import Performance
 from .reading import Performer
 
 STILL = 1e-6
-HELD_SHARE = 0.08
-"""Of the tolerance, for the bones that keep a hand or a foot where it is held."""
+HELD_SHARE, TOUCHING_SHARE = 0.08, 0.35
+"""Of the tolerance: for the bones that keep a limb held, and for all while skin is on the level."""
 
 Channels = dict[tuple[str, int], Floats]
 
@@ -79,6 +79,7 @@ def curves_of(
     frames, skeleton = performance.frames, performance.performer.skeleton
     curves = dict(dense_curves(channels, frames, cuts))
     bearing, placing = _holders(skeleton, performance.held)
+    shares = np.where(performance.held[:, -1], TOUCHING_SHARE, 1)
     levers = _levers(skeleton, performance.performer.height)
     for index, bone in enumerate(armature.pose.bones if tolerance.distance else ()):
         for name in parts_of(bone):
@@ -90,7 +91,7 @@ def curves_of(
                 if name == "location":
                     allowed = tolerance.distance / skeleton.rest[index].median_scale
                 rows = np.column_stack([channels[each] for each in names])
-                limits = allowed * np.where(bearing[:, index], HELD_SHARE, 1)
+                limits = allowed * np.where(bearing[:, index], HELD_SHARE, shares)
                 holds = placing[:, index] if name != "scale" else None
                 fitted = fit_samples(Samples(frames, cuts, rows, limits, holds))
                 curves |= zip(names, fitted, strict=True)

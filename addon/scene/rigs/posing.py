@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...animation.animator import Animator, Layer, LevelAt, Placement
+from ...animation.animator import Animator, LevelAt
+from ...animation.layers import Layer, Placement
 from ...animation.motion_samples import MotionSample
 from ...animation.skeleton import PoseBuffer, Skeleton
 from ...collision.results import Level
@@ -39,7 +40,7 @@ class Performance:
     cuts: Floats
     poses: Floats
     held: Marks
-    """On each frame, which of the feet and the hands are on something."""
+    """On each frame, which of the feet and the hands are on something; then whether any skin is."""
     segments: list[ClipSegment]
     performer: Performer
 
