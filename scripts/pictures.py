@@ -13,7 +13,7 @@ if __name__ == "__main__":
         failed = run_installed("make_pictures.py", folder, *sys.argv[1:])
         # Blender writes no GIF, so ImageMagick joins the frames.
         if not failed and (stills := sorted(Path(folder).iterdir())):
-            options = ["+dither", "-colors", "128", "-layers", "optimize"]
+            options = ["+dither", "-colors", "96", "-layers", "optimize"]
             film = PROJECT / "docs" / "pictures" / "route.gif"
-            subprocess.run(["convert", "-delay", "10", *stills, *options, film], check=True)
+            subprocess.run(["convert", "-delay", "8", *stills, *options, film], check=True)
     sys.exit(failed)

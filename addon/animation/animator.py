@@ -12,10 +12,12 @@ from .clips import Clip
 from .contacts import Contacts, Playback
 from .feet import Stride
 from .flight import airborne_pose, landing_share
+from .hands import fingers_of
 from .layers import PLACED, Layer, Placement
 from .motion_samples import MotionSample, Playing
 from .naming import GAITS, POSED, source_of
 from .procedural_poses import HUMAN_LEG, ProceduralPoses
+from .shapes import Shape
 from .skeleton import Pose, PoseBuffer, Skeleton, blended
 from .strides import Strides
 from .weight import LOWEST_AFTER
@@ -258,10 +260,18 @@ class Animator:
             return self._skeleton.rest_pose(), both
         if layer.name in GAITS:
             gait = self._strides.gait(layer)
-            return self._poses.pose(gait.shape(self._strides.phase)), gait.planted(
+            return self._posed(self._poses, gait.shape(self._strides.phase)), gait.planted(
                 self._strides.phase
             )
         # A pose that is fading out keeps its last shape, since the state has moved on.
         if layer is self.layers[-1] or layer.shape is None:
             layer.shape = layer.type.pose(self._poses, Playing(sample, layer.time, layer.lead))
-        return self._poses.pose(layer.shape), both
+        return self._posed(self._poses, layer.shape), both
+
+    def _posed(self, poses: ProceduralPoses, shape: Shape) -> Pose:
+        """With the fingers of the rig's own idle, since those of a rest pose are splayed."""
+        pose = poses.pose(shape)
+        for idle in self._clips.get("stand", ())[:1]:
+            for fingers in (fingers_of(self._skeleton, arm) for arm in poses.humanoid.arms):
+                pose[fingers] = idle.poses[0, fingers]
+        return pose

@@ -146,16 +146,17 @@ def route(window):
         space.overlay.show_text = space.overlay.show_floor = space.overlay.show_extras = False
         space.overlay.show_bones = space.overlay.show_outline_selected = False
         space.overlay.show_relationship_lines = scene.traverse.show_contacts = False
+        scene.traverse.show_capsule = scene.traverse.show_ledges = False
         bpy.data.objects["Shaft Right"].display_type = "WIRE"
         first = next(n for n, state in enumerate(trace.states) if state.position[0] > 22)
     """)
     frames = []
-    for tick in window.get("range(first, len(trace.states) - 30, 6)"):
+    for tick in window.get("range(first, len(trace.states) - 30, 5)"):
         window.do(f"""
             scene.frame_set(1 + round({tick} * 0.4))
             near = [state.position for state in trace.states[{tick} - 25 : {tick} + 25]]
             x, y, z = (sum(axis) / len(near) for axis in zip(*near))
-            look((x, 0, z + 1), 78, -28, 10)
+            look((x, y, z + 1), 80, -24, 6)
         """)
         frames.append(area_pixels(window).copy())
     return frames
