@@ -78,7 +78,7 @@ class Braking:
         toe = sample.local(plant.toe) + UPWARD * lift
         goal = foot_on(buffer.skeleton, limb, toe, turn, turn, weight)
         pull_towards(buffer, hips, limb, goal)
-        return {plant.foot: goal}
+        return {plant.foot: goal._replace(bears=True)}
 
     def _find(self, buffer: PoseBuffer, sample: MotionSample, level: Level | None) -> _Plant | None:
         """From the next tick on which it brakes. Play sees only this one."""

@@ -81,7 +81,7 @@ class Surroundings:
                 break
             skin = matrix @ Vector(part.points[index])
             if outside:
-                hit = self.ray(outside, skin)
+                hit = self.ray(outside, skin + normal * min(part.slack, 0.0))
                 depth = min(depth, (hit[0] - skin).dot(hit[1]) - part.slack) if hit else 0.0
             best = Overlap(depth, normal, skin) if depth > least else best
         return best

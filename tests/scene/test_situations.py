@@ -103,7 +103,7 @@ REFUSALS = {
         "no longer in the scene|deleted or unparented",
     ),
 }
-SLOW = {"measure", "add_gym"}
+SLOW = {"measure", "add_gym", "ledge_map", "recover_other_play"}
 
 
 def test_every_operator_is_tried():

@@ -25,8 +25,8 @@ from .pose_rows import parts_of, pose_of, read
 from .scratch_scene import ScratchScene, scratch
 from .skeletons import skeleton_of
 
-SAMPLES_A_FRAME = 4
-MOST_SAMPLES = 400
+SAMPLES_A_FRAME, USUAL_SAMPLES, MOST_SAMPLES = 4, 130, 400
+"""A gait is short and quick. A longer clip gets fewer samples in each frame."""
 STILL = 1e-3
 TRAVELS = 0.005
 """In heights. A bone that goes further than this over the ground may carry root motion."""
@@ -161,7 +161,8 @@ def _sample(
     """None if it leaves every joint as it is, as the clips of another skeleton may."""
     skeleton, body, size = performer.skeleton, performer.skeleton.humanoid, performer.height
     first, last = action.frame_range[:]
-    count = min(MOST_SAMPLES, math.ceil((last - first) * SAMPLES_A_FRAME)) + 1
+    density = min(max(USUAL_SAMPLES // max(last - first, 1), 1), SAMPLES_A_FRAME)
+    count = min(MOST_SAMPLES, math.ceil((last - first) * density)) + 1
     poses, places, matrices = [], [], []
     for frame in np.linspace(first, last, count).tolist():
         bones = room.bones_on(frame)
