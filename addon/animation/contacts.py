@@ -87,6 +87,9 @@ class Contacts:
             is_free = is_changing and dt and not sample.state.grounded
             if is_free and (slower := self._limits.held_back(buffer, goals, dt)) != goals:
                 goals = self._clearance.clear(buffer, slower, sample, level, is_on_feet)
+        planted = [*self._feet.planted, False, False]
+        free = [goal.weight < 1 and not down for goal, down in zip(goals, planted, strict=True)]
+        self._limits.stop_flips(buffer, free, dt)
         self._note(buffer, sample, goals)
         return buffer
 

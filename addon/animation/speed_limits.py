@@ -16,6 +16,8 @@ from .skeleton import ROTATION, PoseBuffer, blended
 
 TRUNK_SHARE = 0.8
 ROUNDS = 6
+FLIP_SPEED = 35.0
+"""In radians a second, of either half of a limb. That is 84° in a frame at 24 fps."""
 TURN_SPEED = 19.0
 """In radians a second: of a hand, a foot or a toe, and of a limb about its own line."""
 HUMAN_SPEEDS = (6.3, 6.3, 4.5, 4.5)
@@ -129,6 +131,27 @@ class SpeedLimits:
         line = (buffer.at(limb.end) - buffer.at(limb.upper)).normalized()
         twist = math.remainder(2 * math.atan2(Vector(turn[1:]).dot(line), turn.w), math.tau)
         return min(max(twist, -TURN_SPEED * dt), TURN_SPEED * dt) - twist
+
+    def stop_flips(self, buffer: PoseBuffer, free: list[bool], dt: float) -> None:
+        """Last of all: a short limb whose end passes near its root would still whip round."""
+        if not (last := self._last):
+            return
+        for limb, is_free in zip(self._limbs, free, strict=True):
+            bones = (limb.upper, limb.lower)
+            wanted = [buffer.turn_of(bone) for bone in (*bones, limb.end)]
+            turns = [
+                _towards(last.turn_of(b), w, FLIP_SPEED * dt)
+                for b, w in zip(bones, wanted, strict=False)
+            ]
+            if turns == wanted[:2]:
+                continue
+            if is_free:
+                for bone, turn in zip(bones, turns, strict=True):
+                    buffer.set_turn(bone, turn)
+            else:  # Its end must stay, so it can only go round its own line.
+                line = buffer.at(limb.end) - buffer.at(limb.upper)
+                buffer.turn(limb.upper, Quaternion(line, self.swivel(buffer, limb, dt)))
+            buffer.set_turn(limb.end, wanted[2])
 
     def held_back(self, buffer: PoseBuffer, goals: list[Goal], dt: float) -> list[Goal]:
         """The goals again, less any step that the level has turned into a jump."""
