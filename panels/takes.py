@@ -110,7 +110,7 @@ def _bake_status(take: Take) -> str:
     noted = actions.notes(action := actions.bake_in_use(take.character, take.uid))
     if not noted:
         return "Not baked: only the overlay shows it"
-    if noted.get("revision") == str(take.revision) and bodies.has_placed_clips(action, take):
+    if noted.get("revision") == str(take.revision) and bodies.placed_clips_are_baked(action, take):
         return str(noted.get("report", ""))
     return "Changed since it was baked"
 

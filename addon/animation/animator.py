@@ -12,7 +12,6 @@ from .clips import Clip
 from .contacts import Contacts, Playback
 from .feet import Stride
 from .flight import airborne_pose, landing_share
-from .hands import fingers_of
 from .layers import PLACED, Layer, Placement
 from .motion_samples import MotionSample, Playing
 from .naming import GAITS, POSED, source_of
@@ -98,7 +97,7 @@ class Animator:
             return pose
         buffer, level = PoseBuffer(self._skeleton, pose), self._level_at(sample)
         buffer = self._contacts.apply(buffer, sample, dt, level, playback)
-        limbs = (*poses.humanoid.legs, *poses.humanoid.arms)
+        limbs = poses.humanoid.limbs
         self._ends = np.array([buffer.at(limb.end)[:] for limb in limbs])
         buffer.move_controls()
         return buffer.pose
@@ -272,6 +271,6 @@ class Animator:
         """With the fingers of the rig's own idle, since those of a rest pose are splayed."""
         pose = poses.pose(shape)
         for idle in self._clips.get("stand", ())[:1]:
-            for fingers in (fingers_of(self._skeleton, arm) for arm in poses.humanoid.arms):
+            for fingers in poses.fingers.values():
                 pose[fingers] = idle.poses[0, fingers]
         return pose

@@ -10,7 +10,6 @@ from dataclasses import replace
 from mathutils import Vector
 
 from ..collision.results import Level
-from .hands import fingers_of
 from .holds import Goal, Holds
 from .humanoid_map import Limb
 from .limb_clearance import LimbClearance
@@ -33,7 +32,7 @@ class Clearance:
     def __init__(self, poses: ProceduralPoses) -> None:
         self._poses, self._patches, body = poses, poses.skeleton.patches, poses.humanoid
         self._trunk = TrunkClearance(poses)
-        self._limbs = [LimbClearance(limb, limb in body.legs) for limb in (*body.legs, *body.arms)]
+        self._limbs = [LimbClearance(limb, limb in body.legs) for limb in body.limbs]
         self.is_touching = False
         """Whether any skin had to be moved, for the last pose."""
 
@@ -72,7 +71,7 @@ class Clearance:
 
     def open_hand(self, buffer: PoseBuffer, arm: Limb, share: float) -> None:
         if flat := buffer.skeleton.flat_hands:
-            fingers = fingers_of(buffer.skeleton, arm)
+            fingers = self._poses.fingers[arm]
             buffer.pose[fingers] = blended(buffer.pose[fingers], flat[0][fingers], share)
             if share == 1 and arm.end in flat[1]:
                 self._patches = self._patches | {arm.end: flat[1][arm.end]}

@@ -48,7 +48,7 @@ class Contacts:
 
     def __init__(self, poses: ProceduralPoses, run: Clip | None) -> None:
         self._poses, self._body = poses, poses.humanoid
-        self._limbs = (*self._body.legs, *self._body.arms)
+        self._limbs = self._body.limbs
         self._weight, self._feet, self._holders = Weight(poses), Feet(poses), holders_of(poses)
         self._limits, self._clearance = SpeedLimits(poses, run), Clearance(poses)
         self._glide: tuple[float, float] | None = None

@@ -51,6 +51,10 @@ class HumanoidMap:
     arms: tuple[Limb, Limb]
     """Each pair has the left first."""
 
+    @property
+    def limbs(self) -> tuple[Limb, ...]:
+        return *self.legs, *self.arms
+
 
 def title_of_joint(joint: str) -> str:
     return re.sub("([A-Z])", r" \1", joint).title()

@@ -34,9 +34,7 @@ def add_patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) 
 
 def _patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) -> dict[int, Patch]:
     """From each bone's points in the rest pose. Fingers and the like go with the joint above."""
-    limbs = [
-        b for limb in (*body.legs, *body.arms) for b in (limb.upper, limb.lower, limb.end, limb.tip)
-    ]
+    limbs = [b for limb in body.limbs for b in (limb.upper, limb.lower, limb.end, limb.tip)]
     joints = {body.hips, *body.spine, body.head, *limbs}
 
     def above(bone: int) -> int:

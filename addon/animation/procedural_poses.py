@@ -5,6 +5,7 @@ import math
 from mathutils import Quaternion, Vector
 
 from ..core.vectors import eased
+from .hands import fingers_of
 from .humanoid_map import HumanoidMap, Limb
 from .shapes import Shape, mix
 from .skeleton import ELBOW, FORWARD, KNEE, SIDEWAYS, UPWARD, Pose, PoseBuffer, Skeleton
@@ -19,6 +20,9 @@ class ProceduralPoses:
         self.skeleton, self.humanoid = skeleton, humanoid
         self.leg, self.arm = skeleton.length(humanoid.legs[0]), skeleton.length(humanoid.arms[0])
         self.shoulder_height = skeleton.rest_at(humanoid.arms[0].upper).z
+        self.scale = math.sqrt(max(self.leg / HUMAN_LEG, self.shoulder_height / HUMAN_SHOULDER))
+        """Scales a human's speeds and dips to this figure."""
+        self.fingers = {arm: fingers_of(skeleton, arm) for arm in humanoid.arms}
 
     def pose(self, shape: Shape) -> Pose:
         buffer, body = PoseBuffer(self.skeleton, self.skeleton.rest_pose()), self.humanoid

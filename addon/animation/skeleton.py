@@ -76,7 +76,7 @@ class Skeleton:
     def crown(self) -> list[int]:
         """The bones of the head and the trunk that have skin; or all, if it is no humanoid."""
         body = self.humanoid
-        limbs = {limb.upper for limb in (*body.legs, *body.arms)} if body else set()
+        limbs = {limb.upper for limb in body.limbs} if body else set()
         return [bone for bone in self.outline if not limbs & self.lineages[bone]]
 
     @cached_property

@@ -10,7 +10,7 @@ from .clips import Clip
 from .holds import Goal, Holds
 from .humanoid_map import Limb
 from .motion_samples import MotionSample
-from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses
+from .procedural_poses import HUMAN_LEG, ProceduralPoses
 from .shapes import mix
 from .skeleton import ROTATION, PoseBuffer, blended
 
@@ -29,13 +29,11 @@ OVER_THE_RUN = 1.38
 class SpeedLimits:
     def __init__(self, poses: ProceduralPoses, run: Clip | None) -> None:
         size = poses.leg / HUMAN_LEG
-        usual = np.multiply(
-            HUMAN_SPEEDS, math.sqrt(max(size, poses.shoulder_height / HUMAN_SHOULDER))
-        )
+        usual = np.multiply(HUMAN_SPEEDS, poses.scale)
         changing = np.maximum(OVER_THE_RUN * run.fastest_ends(), size) if run else usual
         self._poses, self._changing, self._usual = poses, changing, np.maximum(usual, changing)
         self._speeds: list[float] = []
-        self._limbs = (*poses.humanoid.legs, *poses.humanoid.arms)
+        self._limbs = poses.humanoid.limbs
         self._ends: list[Vector] = []
         self._holds: dict[int, Vec3] = {}
         """Those that were reached in the last pose, in the world."""

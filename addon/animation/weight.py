@@ -11,7 +11,7 @@ from mathutils import Quaternion, Vector
 
 from ..core.vectors import eased
 from .motion_samples import MotionSample
-from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses, pitch
+from .procedural_poses import ProceduralPoses, pitch
 from .shapes import mix
 from .skeleton import FORWARD, UPWARD, PoseBuffer
 
@@ -45,7 +45,6 @@ MOST_BRAKED = 5.0
 class Weight:
     def __init__(self, poses: ProceduralPoses) -> None:
         self._poses, self._body = poses, poses.humanoid
-        self._size = math.sqrt(max(poses.leg / HUMAN_LEG, poses.shoulder_height / HUMAN_SHOULDER))
         self._speed = 0.0
         self._spring = 0j
         """The trunk's overshoot is its imaginary part."""
@@ -95,8 +94,10 @@ class Weight:
             swing = float(np.interp(since, ARM_TIMES, ARM_SWING)) * (1 - running) * share
             for arm in self._body.arms:
                 buffer.turn(arm.upper, pitch(swing))
-        settle = SETTLE_DROP * self._size * max(0.0, self._spring.imag) * sample.state.grounded
-        depth = max(give, settle, dip * self._size * mix(STANDING_DIP, RUNNING_DIP, running))
+        settle = (
+            SETTLE_DROP * self._poses.scale * max(0.0, self._spring.imag) * sample.state.grounded
+        )
+        depth = max(give, settle, dip * self._poses.scale * mix(STANDING_DIP, RUNNING_DIP, running))
         depth = min(depth * share, height - skeleton.rest_at(leg.end).z - DEEPEST * self._poses.leg)
         if depth <= 0:
             return
@@ -120,7 +121,7 @@ class Weight:
         for event, since in sample.events_near("land", RISEN_AFTER, 0.0):
             share = since / LOWEST_AFTER
             shape = share * math.exp(1 - share) * eased(3 * (1 - since / RISEN_AFTER))
-            gives.append(shape * GIVE * self._size * ((event.speed or 0.0) - GENTLE))
+            gives.append(shape * GIVE * self._poses.scale * ((event.speed or 0.0) - GENTLE))
         return max(gives)
 
     def _dip(self, sample: MotionSample) -> float:

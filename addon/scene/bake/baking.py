@@ -191,7 +191,9 @@ def playing_bake(root: bpy.types.Object, take: Take, options: Options) -> bpy.ty
     rig = binding.rig_of(root)
     is_posed = not rig or actions.bake_in_use(rig, take.uid) or nla_bake.is_laid_out(rig, take.uid)
     is_current = made_of == (take.uid, str(take.revision), _travel_of(root, options))
-    return action if is_posed and is_current and bodies.has_placed_clips(action, take) else None
+    return (
+        action if is_posed and is_current and bodies.placed_clips_are_baked(action, take) else None
+    )
 
 
 def _travel_of(root: bpy.types.Object, options: Options) -> str:

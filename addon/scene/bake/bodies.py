@@ -65,8 +65,7 @@ def _placed_in(take: Take) -> str:
     )
 
 
-def has_placed_clips(action: bpy.types.Action | None, take: Take) -> bool:
+def placed_clips_are_baked(action: bpy.types.Action | None, take: Take) -> bool:
     """Whether a root's bake was made with the clips that the take has now."""
-    return not binding.rig_of(take.character) or actions.notes(action).get(
-        "placed", "[]"
-    ) == _placed_in(take)
+    baked = actions.notes(action).get("placed", "[]")
+    return not binding.rig_of(take.character) or baked == _placed_in(take)

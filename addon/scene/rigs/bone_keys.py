@@ -121,7 +121,7 @@ def _holders(skeleton: Skeleton, held: Marks) -> tuple[Marks, Marks]:
     bearing, placing = np.zeros((2, len(held), len(skeleton.names)), bool)
     body = skeleton.humanoid
     movers = _movers(skeleton)
-    for limb, is_held in zip((*body.legs, *body.arms) if body else (), held.T, strict=False):
+    for limb, is_held in zip(body.limbs if body else (), held.T, strict=False):
         is_ik = not any(joint == limb.lower for _, joint in movers)
         joints = {limb.end, limb.tip} if is_ik else skeleton.lineages[limb.tip]
         bones = [bone for bone, joint in movers if joint in joints]

@@ -27,7 +27,7 @@ def disobedience(
     room: ScratchScene, skeleton: Skeleton, body: HumanoidMap, bone_map: BoneMap, space: Matrix
 ) -> str:
     """Why the rig cannot be posed by this map, or nothing if it can."""
-    if not all(skeleton.has_length(limb) for limb in (*body.legs, *body.arms)):
+    if not all(skeleton.has_length(limb) for limb in body.limbs):
         return "two joints of a limb are in one place"
     poses = ProceduralPoses(skeleton, body)
     trial = PoseBuffer(skeleton, poses.pose(TRIAL))

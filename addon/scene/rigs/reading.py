@@ -181,7 +181,7 @@ def _sample(
         return None
     heads = np.array(places) @ np.array(space)[:3, :3].T + np.array(space)[:3, 3]
 
-    limbs = [*body.legs, *body.arms] if body else []
+    limbs = body.limbs if body else ()
     feet = [limb.tip for limb in body.legs] if body else find_feet(skeleton.names)
     hips = body.hips if body else _main_bone(skeleton, heads)
     ends = heads[:, [limb.end for limb in limbs]]
