@@ -13,6 +13,7 @@ from .addon.overlay import live
 from .addon.overlay.handlers import OVERLAY
 from .addon.play import bindings
 from .addon.scene import options, properties, setting_properties
+from .addon.scene.directing import listing
 from .addon.scene.takes import inputs
 from .addon.simulation import registry
 
@@ -22,7 +23,9 @@ _CLASSES = (
     *properties.CLASSES,
     *options.CLASSES,
     *inputs.CLASSES,
+    *listing.CLASSES,
     *operators.CLASSES,
+    *operators.gizmos.CLASSES,
     *panels.CLASSES,
 )
 _FOLLOWERS = (caches.clear_all, setting_properties.follow_registry, bindings.follow_registry)
@@ -44,6 +47,7 @@ def register() -> None:
     properties.attach()
     options.attach()
     inputs.attach()
+    listing.attach()
     live.attach()
     for follow in _FOLLOWERS:
         follow()
@@ -65,6 +69,7 @@ def unregister() -> None:
     bindings.remove_defaults()
     setting_properties.detach()
     live.detach()
+    listing.detach()
     inputs.detach()
     options.detach()
     properties.detach()

@@ -18,6 +18,8 @@ from .collision.world import World
 from .core import checks, files
 from .core.errors import TraverseError
 from .core.work import finish
+from .directing import edits
+from .directing.beats import Beat
 from .formats.routes import read_route, route_of
 from .formats.takes import Recording
 from .kinematics.climb_path import Ledge
@@ -30,6 +32,7 @@ from .routes.targets import Point
 from .scene.bake import baking, cameras, replanting
 from .scene.character import characters
 from .scene.context import current
+from .scene.directing import solving
 from .scene.export import writing as exporting
 from .scene.frames import timeline
 from .scene.level import loading
@@ -50,7 +53,7 @@ from .simulation.ability import (
     Setting,
 )
 from .simulation.context import TickContext
-from .simulation.settings import Settings, with_values
+from .simulation.settings import LONGEST, Settings, with_values
 from .simulation.state import Flags
 from .simulation.trace import Start, Trace
 from .user_abilities import declarations, guards
@@ -59,6 +62,7 @@ __all__ = [
     "Ability",
     "Activity",
     "AirMove",
+    "Beat",
     "Button",
     "CallType",
     "Character",
@@ -88,6 +92,7 @@ __all__ = [
     "bind_rig",
     "bone_map",
     "delete_take",
+    "direct",
     "duplicate_take",
     "export",
     "find_route",
@@ -95,12 +100,15 @@ __all__ = [
     "fit_speeds",
     "gap_obstacle",
     "load_world",
+    "pause",
     "place_clip",
     "plant_feet",
+    "refit",
     "register_ability",
     "resimulate",
     "run",
     "simulate",
+    "take_through",
     "takes",
     "trim_take",
     "unbind_rig",
@@ -194,10 +202,61 @@ def bake(
 
 
 def bake_camera(
-    take: Take, follow: bool = False, tolerance: float | None = None
+    take: Take,
+    follow: bool = False,
+    tolerance: float | None = None,
+    *,
+    lens: float | None = None,
+    distance: float | None = None,
+    side: float | None = None,
+    damping: float | None = None,
 ) -> bpy.types.Object:
-    """A new camera with the view that a take was played with, or one that follows it."""
-    return cameras.bake_camera(_checked_take(take), bool(follow), _checked_tolerance(tolerance))
+    """A new camera with the view that a take was played with, or one that follows it.
+
+    The last four are the panel's unless given, and giving one asks for a camera that follows.
+    """
+    given = {"lens": lens, "distance": distance, "side": side, "damping": damping}
+    given = {name: value for name, value in given.items() if value is not None}
+    framing = cameras.framing_of(_checked_take(take).character, given)
+    return cameras.bake_camera(take, bool(follow or given), _checked_tolerance(tolerance), framing)
+
+
+def direct(
+    take: Take,
+    index: int,
+    position: Sequence[float] | None = None,
+    frame: float | None = None,
+    height: float | None = None,
+) -> Take:
+    """A new take with one of `take.beats` at a place, on a frame, or with a jump's rise."""
+    asked: Any = (
+        None if position is None else checks.point(position, "position"),
+        None if frame is None else checks.frame(frame),
+        None if height is None else checks.number(height, "height", 0.01, LONGEST),
+    )
+    with timeline.preserve_frame(characters.scene_of(_checked_take(take).character)):
+        source = solving.source_of(take)
+        plan = edits.direct(source, solving.beat_of(take, source, index), *asked)
+        return solving.keep(take, solving.solve(take, plan))
+
+
+def pause(take: Take, frame: float, frames: float) -> Take:
+    """A new take that waits at a frame for that many frames more, or fewer if negative."""
+    when, more = checks.frame(frame), checks.number(frames, "frames")
+    plan = edits.pause(solving.source_of(_checked_take(take)), when, more)
+    return solving.keep(take, solving.solve(take, plan))
+
+
+def refit(take: Take) -> Take:
+    """A new take with the same beats, in today's level and with the character's settings."""
+    return solving.keep(take, solving.refitted(_checked_take(take)))
+
+
+def take_through(character: bpy.types.Object, marks: Sequence[Mapping[str, Any]]) -> Take:
+    """A new take through some marks, each {"at": an object or a point, "frame": optional}."""
+    root = characters.checked_character(character)
+    with timeline.preserve_frame(characters.scene_of(root)):
+        return finish(solving.take_through(root, marks))
 
 
 def resimulate(character: bpy.types.Object, take: Take) -> Take:

@@ -4,10 +4,13 @@ from . import (
     analysis,
     bake,
     characters,
+    directing,
     files,
+    gizmos,
     level_tests,
     long_work,
     manual,
+    marks,
     placed_clips,
     play,
     presets,
@@ -15,15 +18,17 @@ from . import (
     takes,
 )
 
-__all__ = ["CLASSES", "long_work", "play"]
+__all__ = ["CLASSES", "gizmos", "long_work", "play"]
 
 CLASSES = (
     *analysis.CLASSES,
     *level_tests.CLASSES,
     *bake.CLASSES,
     *characters.CLASSES,
+    *directing.CLASSES,
     *files.CLASSES,
     *manual.CLASSES,
+    *marks.CLASSES,
     *placed_clips.CLASSES,
     *play.CLASSES,
     *presets.CLASSES,

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import FloatVectorProperty
-from bpy_extras import view3d_utils
 
 from ..addon.analysis import ledge_map, metrics, reach
 from ..addon.collision.world import World
@@ -32,6 +31,7 @@ from ..addon.simulation.state import State
 from ..addon.simulation.trace import Start
 from .base import LocalCharacterOperator, Result, TraverseOperator
 from .long_work import LongOperator, is_navigation
+from .pointer import ray_under
 
 
 class Question(LongOperator):
@@ -209,15 +209,11 @@ class TRAVERSE_OT_pick_goal(LocalCharacterOperator):
 
 
 def _surface_under(context: Any, event: bpy.types.Event) -> Any:
-    for area in context.screen.areas:
-        for region in area.regions if area.type == "VIEW_3D" else ():
-            x, y = event.mouse_x - region.x, event.mouse_y - region.y
-            if region.type == "WINDOW" and 0 <= x < region.width and 0 <= y < region.height:
-                origin = view3d_utils.region_2d_to_origin_3d(region, region.data, (x, y))
-                way = view3d_utils.region_2d_to_vector_3d(region, region.data, (x, y))
-                hit, at, *_ = context.scene.ray_cast(context.evaluated_depsgraph_get(), origin, way)
-                return at * units.metres_per_unit(context.scene) if hit else None
-    return None
+    if (ray := ray_under(context, event)) is None:
+        return None
+    scale, depsgraph = units.metres_per_unit(context.scene), context.evaluated_depsgraph_get()
+    hit, at, *_ = context.scene.ray_cast(depsgraph, ray.origin / scale, ray.way)
+    return at * scale if hit else None
 
 
 CLASSES = (

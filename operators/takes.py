@@ -111,8 +111,21 @@ class TRAVERSE_OT_delete_input(TakeOperator, LocalCharacterOperator):
     bl_label = "Delete Input"
 
     def run(self, context: Context) -> None:
-        take = active_take(context)
-        retakes.delete_span(take, inputs.chosen_span(take))
+        inputs.edit(active_take(context), 0, 0)
+
+
+class TRAVERSE_OT_edit_input_anyway(TakeOperator, LocalCharacterOperator):
+    """Make the edit, and lose the moves that it names"""
+
+    bl_idname = "traverse.edit_input_anyway"
+    bl_label = "Do It Anyway"
+
+    def run(self, context: Context) -> None:
+        listing = inputs.listing(take := active_take(context))
+        if not listing.is_waiting:
+            raise TraverseError("no edit is waiting")
+        first, ticks = listing.waiting
+        inputs.edit(take, first, ticks, anyway=True)
 
 
 class TRAVERSE_OT_resimulate(TakeOperator, LocalCharacterOperator):
@@ -177,6 +190,7 @@ CLASSES = (
     TRAVERSE_OT_delete_take,
     TRAVERSE_OT_trim_take,
     TRAVERSE_OT_delete_input,
+    TRAVERSE_OT_edit_input_anyway,
     TRAVERSE_OT_resimulate,
     TRAVERSE_OT_follow_curve,
     TRAVERSE_OT_add_mark,

@@ -5,13 +5,14 @@ from typing import Any
 import bpy
 
 from ..addon.analysis.obstacles import obstacles_of
+from ..addon.core.errors import TraverseError
 from ..addon.navigation.moves import WALK, all_moves, untried
 from ..addon.overlay import findings
 from ..addon.routes.level_tests import tally
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.options import scene_options
-from ..addon.scene.takes import store
+from ..addon.scene.takes import store, take_tests
 from ..operators.base import sentence
 from ..operators.level_tests import TRAVERSE_OT_run_tests
 from .base import CharacterPanel, big_button, paragraph, shown_settings
@@ -72,7 +73,7 @@ class TRAVERSE_PT_tests(CharacterPanel):
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         if take := store.active_take(characters.active_character(context)):
-            layout.prop(take.item, "is_test", text=f"Use {take.name} as a Test", translate=False)
+            _test_switch(layout, context, take)
             if take.item.is_test:
                 _expectations(layout, context, take.item)
         big_button(layout, context, TRAVERSE_OT_run_tests, "CHECKMARK")
@@ -87,6 +88,18 @@ class TRAVERSE_PT_tests(CharacterPanel):
                 box.operator("traverse.go_to_failure", text=case.test, icon="ERROR").index = index
                 paragraph(box, context, f"Expected: {case.name}")
                 paragraph(box, context, sentence(case.message))
+
+
+def _test_switch(layout: Any, context: Context, take: store.Take) -> None:
+    try:
+        reason = take_tests.why_not_a_test(take)
+    except TraverseError:
+        reason = ""  # The Takes panel says what is wrong with it.
+    row = layout.row()
+    row.enabled = take.item.is_test or not reason
+    row.prop(take.item, "is_test", text=f"Use {take.name} as a Test", translate=False)
+    if reason:
+        paragraph(layout, context, sentence(reason), "INFO")
 
 
 def _expectations(layout: Any, context: Context, item: Any) -> None:

@@ -1,12 +1,13 @@
 """How a take is baked, and its camera."""
 
-from typing import Any
-
 import bpy
 
+from ..addon.camera.follow import Framing
 from ..addon.scene.context import Context
 from ..addon.scene.options import scene_options
+from ..addon.scene.properties import character_data
 from ..operators.bake import TRAVERSE_OT_bake_camera
+from ..operators.base import active_take
 from .base import CharacterPanel, TakePanel, settings_column
 
 
@@ -31,9 +32,11 @@ class TRAVERSE_PT_camera(TakePanel):
     bl_label = "Camera"
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
-        column: Any = layout.column(align=True)
         bake = TRAVERSE_OT_bake_camera.bl_idname
-        column.operator(bake, text="Bake the Played View", icon="VIEW_CAMERA")
+        layout.operator(bake, text="Bake the Played View", icon="VIEW_CAMERA")
+        column = settings_column(layout)
+        for name in Framing._fields:
+            column.prop(character_data(active_take(context).character).camera, name)
         column.operator(bake, text="Bake a Follow View", icon="CON_CAMERASOLVER").follow = True
 
 

@@ -5,17 +5,15 @@ from typing import Any
 import bpy
 
 from ..addon.core.errors import TraverseError
-from ..addon.overlay import live
 from ..addon.replay.editing import MOVE
 from ..addon.scene.bake import actions, baking, bodies
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.enums import title_of
 from ..addon.scene.frames import timeline
-from ..addon.scene.options import scene_options
 from ..addon.scene.properties import character_data
 from ..addon.scene.rigs import binding
-from ..addon.scene.takes import inputs, retakes, store
+from ..addon.scene.takes import inputs, store
 from ..addon.scene.takes.store import Take
 from ..addon.simulation import registry
 from ..addon.simulation.ability import Button
@@ -26,6 +24,7 @@ from ..operators.base import active_take, sentence
 from ..operators.files import TRAVERSE_OT_export, TRAVERSE_OT_export_route, TRAVERSE_OT_import_route
 from ..operators.play import TRAVERSE_OT_play
 from .base import CharacterPanel, TakePanel, big_button, paragraph, shown_settings
+from .directing import TRAVERSE_PT_beats, TRAVERSE_PT_marks, TRAVERSE_UL_beats
 
 
 def _icon_of(kind: str) -> Any:
@@ -91,7 +90,7 @@ class TRAVERSE_PT_takes(CharacterPanel):
                 names = " and ".join(f'"{each}"' for each in take.needs)
                 said = f"It scrubs, bakes and exports. To run again, it needs the ability {names}."
                 paragraph(layout, context, said, "ERROR")
-            if take.item.note:
+            if take.item.note and not take.item.is_directed:
                 paragraph(layout, context, take.item.note, "INFO")
         big_button(layout, context, TRAVERSE_OT_bake, "KEYINGSET")
         if take:
@@ -141,25 +140,14 @@ class TRAVERSE_PT_inputs(TakePanel):
             fields.prop(character_data(take.character), "input_length")
             row.operator(operators.TRAVERSE_OT_delete_input.bl_idname, text="", icon="X")
         if listing.error:
-            paragraph(layout, context, listing.error, "ERROR")
-
-
-class TRAVERSE_PT_rerun(TakePanel):
-    bl_label = "Run Again"
-
-    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
-        take = active_take(context)
+            paragraph(layout, context, sentence(listing.error), "ERROR")
+        if listing.is_waiting:
+            layout.operator(operators.TRAVERSE_OT_edit_input_anyway.bl_idname)
         layout.operator(
             operators.TRAVERSE_OT_resimulate.bl_idname,
             text="Run Again as a New Take",
             icon="FILE_REFRESH",
         )
-        layout.prop(scene_options(context.scene), "live_update")
-        if preview := live.preview_of(context.scene, take):
-            said = preview.trace and retakes.describe_divergence(
-                context.scene, preview.trace, preview.divergence, take.name
-            )
-            paragraph(layout, context, said or preview.error, "INFO" if said else "ERROR")
 
 
 class TRAVERSE_PT_guide(CharacterPanel):
@@ -186,5 +174,6 @@ class TRAVERSE_PT_guide(CharacterPanel):
 
 CLASSES = (
     *(TRAVERSE_UL_takes, TRAVERSE_UL_inputs, TRAVERSE_MT_take),
-    *(TRAVERSE_PT_takes, TRAVERSE_PT_inputs, TRAVERSE_PT_rerun, TRAVERSE_PT_guide),
+    *(TRAVERSE_UL_beats, TRAVERSE_PT_takes, TRAVERSE_PT_beats, TRAVERSE_PT_inputs),
+    *(TRAVERSE_PT_marks, TRAVERSE_PT_guide),
 )

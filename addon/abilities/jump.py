@@ -9,8 +9,11 @@ from ..navigation.jump_links import jump_candidates
 from ..navigation.moves import Move
 from ..simulation.ability import Ability, Button, CallType, EventType, Memory, Setting
 from ..simulation.context import TickContext
-from ..simulation.settings import TOP_SPEED, Settings
+from ..simulation.settings import LONGEST, TOP_SPEED, Settings
 from ..simulation.state import EXPIRED
+
+SAME_SPEED = 0.015
+"""In m/s. A height that is typed to the centimetre is then within the limit that it stands for."""
 
 
 class _Jump(NamedTuple):
@@ -37,6 +40,19 @@ def _jump(context: TickContext, speed: float) -> bool:
         return False
     context.launch(speed + state.base_velocity[2])
     context.emit("jump")
+    return True
+
+
+def _jump_to(context: TickContext, rise: float) -> bool:
+    """Whichever jump the button would give, with this rise in place of its own."""
+    state = context.state
+    if context.mode or not context.press("jump"):
+        return False
+    speed = min(math.sqrt(2 * context.settings.gravity * rise), TOP_SPEED)
+    if speed > state.vertical_speed + SAME_SPEED:
+        context.emit("boost")
+    state.vertical_speed = speed
+    MEMORY.update(state, can_cut=False)
     return True
 
 
@@ -87,6 +103,9 @@ PARTS = (
     Button("jump", ("SPACE",), "Jump. In the air at a wall, wall jump", "TRIA_UP", is_tapped=True),
     EventType("jump", "It jumps from the ground", at_start=True, is_keyed=True),
     CallType("jump", {"speed": TOP_SPEED}, _jump),
+    CallType("jump_to", {"rise": LONGEST}, _jump_to),
+    EventType("boost", "A directed jump goes higher than the character can", at_start=True,
+              is_beat=False),
     Move("jump", rank=2, color=(0, 178, 125), candidates=jump_candidates),
     wall_obstacle("jump", "Highest jump", ("jump",)),
     gap_obstacle("walking_gap", "Widest gap, walking", ("jump",), sprints=False),

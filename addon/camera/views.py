@@ -4,8 +4,11 @@ import enum
 import math
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..collision.results import Level
-from ..core.vectors import Vec3, blend
+from ..core.vectors import Floats, Vec3, blend
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 
@@ -56,6 +59,23 @@ class View(NamedTuple):
         return x, y, z
 
 
+def backwards(yaws: Floats | float, pitches: Floats | float) -> Floats:
+    """The way from what a view looks at to its eye, for many at once."""
+    yaw, pitch = np.broadcast_arrays(np.radians(yaws), np.radians(pitches))
+    level = np.cos(pitch)
+    return np.stack([-np.sin(yaw) * level, np.cos(yaw) * level, -np.sin(pitch)], axis=-1)
+
+
+def views_of(rows: NDArray[np.float32]) -> list[View]:
+    return [View(int(mode), yaw, pitch, distance) for mode, yaw, pitch, distance in rows.tolist()]
+
+
+def played_poses(trace: Trace, rows: NDArray[np.float32]) -> Floats:
+    """For each tick's view, the eye's position and its XYZ Euler rotation."""
+    shot = views_of(rows)
+    return np.array([(*view.eye(pivot_at(trace, n)), *view.euler) for n, view in enumerate(shot)])
+
+
 def side_view(settings: Settings, heading: float) -> View:
     """From the side, so that the way of travel runs to the right."""
     yaw = {"x": 180.0, "y": 270.0}.get(settings.lock_axis, 90.0 * round(heading / 90) + 90)
@@ -98,11 +118,17 @@ def pivot_at(trace: Trace, tick: float) -> Vec3:
 
 def boom_length(level: Level, trace: Trace, pivot: Vec3, view: View, elapsed: float) -> float:
     """How far back the follow view can be, given how far it was `elapsed` seconds ago."""
-    full, margin = BOOM_LENGTH * trace.settings.height, WALL_MARGIN * trace.settings.radius
+    full = BOOM_LENGTH * trace.settings.height
     length = full + (min(view.distance, full) - full) * math.exp(-BOOM_RETURN * elapsed)
     x, y, z = view.forward
-    hit = level.ray(pivot, (-x, -y, -z), length + 4 * margin)
+    return clear_length(level, trace, pivot, (-x, -y, -z), length)
+
+
+def clear_length(level: Level, trace: Trace, pivot: Vec3, way: Vec3, length: float) -> float:
+    """How far an eye can go from a point, up to a length, and keep clear of the level."""
+    margin = WALL_MARGIN * trace.settings.radius
+    hit = level.ray(pivot, way, length + 4 * margin)
     if hit is None:
         return length
-    facing = hit.normal[0] * x + hit.normal[1] * y + hit.normal[2] * z
+    facing = -(hit.normal[0] * way[0] + hit.normal[1] * way[1] + hit.normal[2] * way[2])
     return max(0.0, min(length, hit.distance - margin / max(facing, 0.25)))

@@ -9,6 +9,7 @@ from . import affine
 from .deformation import change_at
 from .mesh import Piece
 from .movers import Mover, Movers, stopped
+from .object_poses import ObjectPoses
 from .results import EVERYWHERE, Box, Contact, Hit, Level
 from .solid import LEVEL_NORMAL, Solid
 
@@ -31,7 +32,7 @@ class World:
             raise TraverseError("there is nothing to collide with: the scene has no visible faces")
         self.frame_rate, self.first_frame, self.unit_scale = frame_rate, first_frame, unit_scale
         self.solid = Solid(pieces)
-        self.pieces, self.movers = pieces, movers
+        self.pieces, self.movers, self.poses = pieces, movers, ObjectPoses(pieces)
         self.lowest = self.solid.grid.lowest_point()
         """Of what stands still."""
         self.omissions: list[str] = []

@@ -48,6 +48,7 @@ RESUME = {
     "vertical_speed": "vertical_speed",
     "turning_to": "turning_to",
     "platform": "platform",
+    "platform_position": "platform_position",
     "safe_position": "safe_position",
     "safe_height": "safe_height",
     "safe_platform": "safe_platform",

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..collision.object_poses import ObjectPose
 from ..core import checks
 from ..core.errors import TraverseError
 from ..core.vectors import ORIGIN
@@ -87,6 +88,7 @@ def pack(recording: Recording) -> bytes:
         "calls": [[tick, each.calls] for tick, each in enumerate(trace.commands) if each.calls],
         "events": [_event_to_dict(event) for event in trace.events],
         "legend": _legend_to_dict(trace),
+        "poses": _touched_poses(trace),
         "memory": _put_memory(table, trace.states),
         "words": table.words,
     }
@@ -116,6 +118,7 @@ def _recording(header: dict[str, Any], table: Table) -> Recording:
         header.get(key) and checks.number(header[key], key) for key in ("frame_rate", "unit_scale")
     )
     trace.legend = _legend(header["legend"])
+    trace.poses = {name: _pose(*pose) for name, pose in header.get("poses", {}).items()}
     trace.commands = _get_commands(table, header["calls"])
     trace.states = _get_states(table, len(trace.commands) + 1)
     trace.events = [_event(trace, each) for each in header["events"]]
@@ -128,6 +131,15 @@ def _recording(header: dict[str, Any], table: Table) -> Recording:
     if views is not None and (views.shape != shape or not np.isfinite(views).all()):
         raise ValueError("views")
     return Recording(trace, views)
+
+
+def _touched_poses(trace: Trace) -> dict[str, ObjectPose]:
+    names = {touch.object for touches in trace.touches for touch in touches}
+    return {name: trace.poses[name] for name in sorted(names) if name in trace.poses}
+
+
+def _pose(matrix: Any, bounds: Any) -> ObjectPose:
+    return ObjectPose(checks.like((0,) * 12, matrix, "pose"), checks.like((0,) * 6, bounds, "pose"))
 
 
 def _get_commands(table: Table, calls: Iterable[Any]) -> list[Command]:
@@ -170,12 +182,16 @@ def _legend_to_dict(trace: Trace) -> dict[str, Any]:
 
 
 def _legend(data: Mapping[str, Any]) -> registry.Legend:
+    today = registry.legend()
     events = {
-        name: EventType(name, at_start=bool(each["at_start"]), is_keyed=bool(each["is_keyed"]))
+        name: dataclasses.replace(
+            today.events.get(name, EventType(name)),
+            at_start=bool(each["at_start"]),
+            is_keyed=bool(each["is_keyed"]),
+        )
         for name, each in data["events"].items()
     }
     numbers = {name: checks.like(0, each, name) for name, each in data["states"].items()}
-    today = registry.legend()
     return registry.Legend({**today.events, **events}, {**today.state_numbers, **numbers})
 
 

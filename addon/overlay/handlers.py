@@ -12,19 +12,23 @@ from ..collision.mesh import Piece
 from ..collision.movers import stopped
 from ..core.errors import TraverseError
 from ..curves.clock import Clock
+from ..directing.outcomes import Shortfall
 from ..play.session import Session
 from ..scene import units
 from ..scene.character.characters import selected_character
 from ..scene.context import Context, current
+from ..scene.directing import applying
 from ..scene.frames import timeline
 from ..scene.options import TraverseScene, scene_options
+from ..scene.properties import character_data
 from ..scene.takes import store
 from ..simulation.trace import Trace
-from . import findings, hud, live, paint, tint
+from . import findings, hud, live, notes, paint, tint
+from .handles import Pointer
 from .maps import MapDrawing
 from .paint import gpu
 from .path import PathDrawing, event_labels
-from .sketch import Label, Sketch
+from .sketch import Label, Sketch, Stroke
 from .tint import Tint
 
 
@@ -35,6 +39,8 @@ class Moment:
     title: str
     ghost: Trace | None = None
     """An earlier run of the same inputs."""
+    shortfall: Shortfall | None = None
+    """Of a note that could not be done."""
 
     @property
     def whole_tick(self) -> int:
@@ -80,20 +86,22 @@ class Overlay:
             title = take.name[:24]
         except TraverseError:
             return None  # The panel says what is wrong with it.
+        shortfall = (refusal := applying.refusal_of(take)) and refusal.shortfall
         if preview and preview.trace:
             trace, ghost, title = preview.trace, trace, f"{title} preview"
+            shortfall = preview.refit if isinstance(preview.refit, Shortfall) else shortfall
         elif failed := findings.of(context.scene).failed_run(take):
             trace, ghost, title = failed, trace, f"{title} test run"
         tick = Clock(trace, units.frame_rate(context.scene)).tick_on(
             timeline.current_frame(context.scene)
         )
-        return Moment(trace, tick, f"{title}  {tick / trace.tick_rate:.1f} s", ghost)
+        return Moment(trace, tick, f"{title}  {tick / trace.tick_rate:.1f} s", ghost, shortfall)
 
     def draw_scene(self) -> None:
         context = current()
         moment, found, self._labels = self.moment(context), _findings(context), []
-        colliders = _colliders(context)
-        if not (moment or found or colliders):
+        colliders, (marks, mark_labels) = _colliders(context), _marks(context)
+        if not (moment or found or colliders or marks):
             return
         options, scale = scene_options(context.scene), units.metres_per_unit(context.scene)
         gpu.state.blend_set("ALPHA")
@@ -107,20 +115,27 @@ class Overlay:
                 self._labels += self._maps.draw(found, options, (focus.x, focus.y, focus.z))
             if moment:
                 self._draw_moment(context, moment, options)
+            _draw_strokes(marks)
+            self._labels += mark_labels
         gpu.state.depth_test_set("NONE")
         gpu.state.blend_set("NONE")
 
     def _draw_moment(self, context: Context, moment: Moment, options: TraverseScene) -> None:
-        if options.show_path:
-            gpu.state.depth_test_set("LESS_EQUAL")
+        drag, radius = Pointer.preview, moment.trace.settings.radius
+        gpu.state.depth_test_set("LESS_EQUAL")
+        if drag:
+            self._ghost.draw(moment.trace)
+            _draw_strokes(notes.path_stroke(drag.path, radius, paint.BLUE))
+        elif options.show_path:
             if moment.ghost:
                 self._ghost.draw(moment.ghost)
             self._path.draw(moment.trace)
+        if shortfall := drag.shortfall if drag else moment.shortfall:
+            _draw_strokes(notes.shortfall_strokes(shortfall, radius))
+            self._labels += [] if drag else [Label(shortfall.wanted, shortfall.brief, paint.RED)]
         sketch = _sketch(context, moment, options)
         self._labels += sketch.labels
-        for stroke in sketch.strokes:
-            gpu.state.depth_test_set("LESS_EQUAL" if stroke.hides_behind else "NONE")
-            paint.lines([paint.line_batch(stroke.points)], stroke.color, stroke.width)
+        _draw_strokes(sketch.strokes)
 
     def draw_flat(self) -> None:
         context, session = current(), Session.current
@@ -128,7 +143,7 @@ class Overlay:
         found = _findings(context)
         is_playing_here = _is_play_view(context)
         is_cut_short = _colliders(context) and any(each.is_cut_short for each in self._tints)
-        if not (moment or found or is_playing_here or is_cut_short):
+        if not (moment or found or is_playing_here or is_cut_short or self._labels):
             return
         sheet, free, taken = paint.Sheet(), hud.free_box(context.area, context.region), []
         labels = list(self._labels)
@@ -147,10 +162,24 @@ class Overlay:
             if (options.show_state or options.show_flags) and _is_main_view(context):
                 shown = options.show_state, options.show_flags
                 taken.append(hud.readout(sheet, free, moment.title, state, *shown))
-            if options.show_path:
+            if options.show_path and not Pointer.preview:
                 labels += event_labels(moment.trace, moment.tick)
         hud.scene_labels(sheet, context, labels, units.metres_per_unit(context.scene), taken)
         sheet.draw()
+
+
+def _draw_strokes(strokes: list[Stroke]) -> None:
+    for stroke in strokes:
+        gpu.state.depth_test_set("LESS_EQUAL" if stroke.hides_behind else "NONE")
+        paint.lines([paint.line_batch(stroke.points)], stroke.color, stroke.width)
+
+
+def _marks(context: Context) -> tuple[list[Stroke], list[Label]]:
+    is_shown = context.space_data.overlay.show_overlays and not Session.current
+    root = selected_character(context) if is_shown else None
+    if not (root and character_data(root).marks and scene_options(context.scene).show_overlays):
+        return [], []
+    return notes.marks(root, float(getattr(character_data(root).settings, "radius", 0)))
 
 
 def _findings(context: Context) -> findings.Findings | None:

@@ -7,8 +7,12 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
+from ..collision.world import World
 from ..core import caches
 from ..core.errors import TraverseError
+from ..directing import edits
+from ..directing.outcomes import Shortfall, ShortfallError
+from ..directing.solver import Solver
 from ..play.session import Session
 from ..replay.divergence import Divergence, divergence
 from ..replay.rerun import rerun
@@ -19,8 +23,12 @@ from ..scene.level import loading
 from ..scene.options import scene_options
 from ..scene.takes import store
 from ..scene.takes.store import Take
+from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 from . import findings
+
+MOST_TRIES = 8
+"""Of the solver, for each change. Refit itself tries harder."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,8 @@ class Preview:
     trace: Trace | None = None
     divergence: Divergence | None = None
     error: str = ""
+    refit: str | Shortfall | None = None
+    """The note of the refit that it is, or why it is not one."""
 
 
 _previews: dict[int, Preview] = caches.of_the_file({})
@@ -47,15 +57,32 @@ def update(scene: bpy.types.Scene, take: Take) -> None:
         old, settings = take.shown_trace, characters.settings_of(take.character)
         with timeline.preserve_frame(scene):
             world = loading.load_world(scene)
-            causes = (take.revision, settings, object() if world.movers else world.contents)
+            mode = scene_options(scene).live_mode
+            causes = (take.revision, settings, mode, object() if world.movers else world.contents)
             last = _previews.get(scene.session_uid)
             if last is None or last.causes != causes:
-                trace = rerun(old, world, settings)
+                trace, refit = _refit(old, world, settings) if mode == "BEATS" else (None, None)
+                trace = trace or rerun(old, world, settings)
                 _previews[scene.session_uid] = Preview(
-                    take.uid, causes, trace, divergence(old, trace)
+                    take.uid, causes, trace, divergence(old, trace), refit=refit
                 )
     except TraverseError as error:
         _previews[scene.session_uid] = Preview(take.uid, None, error=str(error))
+
+
+def _refit(
+    old: Trace, world: World, settings: Settings
+) -> tuple[Trace | None, str | Shortfall | None]:
+    solver = Solver(edits.refit(old, world, settings))
+    work = solver.solve()
+    try:
+        for _ in range(MOST_TRIES):
+            next(work)
+    except StopIteration as done:
+        return done.value.trace(), done.value.note
+    except ShortfallError as error:
+        return None, error.shortfall
+    return None, solver.shortfall
 
 
 def _update_now() -> None:

@@ -1,5 +1,7 @@
 """Lines, boxes and words on the GPU. Each has a dark edge or ground, so it reads on any theme."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,6 +75,13 @@ class Sheet:
         right, top = x + width, y + height
         self._corners += ((x, y), (right, y), (right, top), (x, y), (right, top), (x, top))
         self._colors += [color] * 6
+
+    def polygon(self, x: float, y: float, radius: float, sides: int, color: Color) -> None:
+        """With a corner at the top."""
+        angles = (math.tau * side / sides for side in range(sides + 1))
+        rim = [(x + radius * math.sin(angle), y + radius * math.cos(angle)) for angle in angles]
+        self._corners += [corner for edge in itertools.pairwise(rim) for corner in ((x, y), *edge)]
+        self._colors += [color] * 3 * sides
 
     def words(self, x: float, y: float, words: str, color: Color) -> None:
         """Text in the middle of the row whose bottom is at `y`."""

@@ -10,8 +10,8 @@ from typing import ClassVar
 import bpy
 import numpy as np
 
-from ..camera import shots
-from ..camera.views import View
+from ..camera.follow import follow_views
+from ..camera.views import View, views_of
 from ..core import checks
 from ..core.errors import TraverseError
 from ..core.vectors import DOWN
@@ -97,9 +97,9 @@ class Session:
                 said = describe_divergence(self.scene, kept, found, "a run in today's level")
                 self._stale = f"The kept part will not replay. {said}"
             self._views = (
-                shots.views_of(recording.views)[: tick + 1]
+                views_of(recording.views)[: tick + 1]
                 if recording.views is not None
-                else shots.follow_views(controller.trace, world)
+                else follow_views(controller.trace, world)
             )
         return controller
 

@@ -41,7 +41,7 @@ def _cause(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str |
         return f"{said}, and {changed} changed" if changed else said, name
     if changed:
         return f"{changed} changed", None
-    name = _ledge_taken(new, tick) or next((name for _, name in _touched(new, tick)[::-1]), "")
+    name = ledge_taken(new, tick) or next((name for _, name in _touched(new, tick)[::-1]), "")
     return (f'"{name}" has moved or changed', name) if name else ("the level has changed", None)
 
 
@@ -52,7 +52,7 @@ def _difference(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, 
     gone = [touch for touch in before if touch not in now]
     if blockers := [name for surface, name in met if surface != Surface.GROUND]:
         return "{} is in the way", blockers[-1]
-    old_ledge, ledge = _ledge_taken(old, old_tick), _ledge_taken(new, tick)
+    old_ledge, ledge = ledge_taken(old, old_tick), ledge_taken(new, tick)
     if ledge:
         return None if ledge == old_ledge else ("it now climbs {}", ledge)
     if old_ledge:
@@ -71,7 +71,7 @@ def _meeting(trace: Trace, tick: int) -> str:
     return "stands on" if trace.states[max(tick - 1, 0)].grounded else "lands on"
 
 
-def _ledge_taken(trace: Trace, tick: int) -> str | None:
+def ledge_taken(trace: Trace, tick: int) -> str | None:
     """If it is on a ledge: what it climbs onto, or else the first thing that it touches."""
     names = []
     for later in range(tick, len(trace.states)) if trace.states[tick].ledge else ():

@@ -22,7 +22,7 @@ def rerun(
 ) -> Trace:
     """The same start and inputs, or these commands instead, in a world and with some settings."""
     registry.check_installed(trace.settings.abilities)
-    controller = Controller(world, settings, _start_for(trace, world, settings), trace.frame)
+    controller = Controller(world, settings, start_for(trace, world, settings), trace.frame)
     for command in at_rate(
         trace.commands if commands is None else commands, trace.tick_rate, settings.tick_rate
     ):
@@ -42,7 +42,7 @@ def _fitting(call: Call, settings: Settings) -> Call:
     return checked_call(call.name, list(arguments), settings)
 
 
-def _start_for(trace: Trace, world: World, settings: Settings) -> Start:
+def start_for(trace: Trace, world: World, settings: Settings) -> Start:
     """A state is no use to another size of body, inside something, or without its ledge or move."""
     start, old = trace.start, trace.settings
     if start.state is None:

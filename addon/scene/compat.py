@@ -38,12 +38,12 @@ def slot_of(owner: Any) -> str:
     return slot.identifier if slot else ""
 
 
-def fcurves_of(action: Any, slot: str = "") -> Any:
+def fcurves_of(action: Any, slot: str = "", kind: str = "OBJECT") -> Any:
     """The curves of an action's named or first slot, for writing. Makes what is missing."""
     if not hasattr(action, "slots"):
         return action.fcurves
     chosen = action.slots.get(slot) or (action.slots[0] if action.slots else None)
-    chosen = chosen or action.slots.new("OBJECT", action.name)
+    chosen = chosen or action.slots.new(kind, action.name)
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
     strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
     return strip.channelbag(chosen, ensure=True).fcurves

@@ -67,6 +67,10 @@ KEY_SPACINGS = (
     ("WHOLE", "Few Keys, on Whole Frames", "The same, but never between two frames", 1),
     ("EVERY", "Every Frame", "A key on every frame", 2),
 )
+LIVE_MODES = (
+    ("BEATS", "Same Beats", "What Refit would give. If that fails, what Run Again would", 0),
+    ("INPUTS", "Same Inputs", "What Run Again would give", 1),
+)
 
 
 class TraverseScene(bpy.types.PropertyGroup):
@@ -84,6 +88,8 @@ class TraverseScene(bpy.types.PropertyGroup):
         as_strip: bool
         timeline_markers: bool
         live_update: bool
+        live_mode: str
+        show_handles: bool
         show_overlays: bool
         show_capsule: bool
         show_flags: bool
@@ -109,10 +115,12 @@ class TraverseScene(bpy.types.PropertyGroup):
         in_place: _switch("In Place", "Leave out the root's horizontal travel", False)
         as_strip: _switch("As NLA Strip", "Add the bake as a strip, over earlier animation", False)
         live_update: _switch(
-            "Live Update",
-            "Preview the active take's inputs as the level and the settings change",
-            False,
+            "Live Update", "Preview the active take as the level and the settings change", False
         )
+        live_mode: EnumProperty(
+            name="Preview", items=LIVE_MODES, options=set(), update=announce_change
+        )
+        show_handles: _switch("Handles", "Show a handle on each beat of the active take")
         timeline_markers: _switch(
             "Timeline Markers", "Mark the baked events on the timeline as well as in the action"
         )

@@ -8,12 +8,14 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 
 from ..animation.clip_types import clip_types
+from ..camera.follow import Framing, usual_distance
 from ..core.checks import LAST_FRAME
 from ..formats import blend
 from ..simulation import registry
@@ -95,6 +97,7 @@ class TraverseTake(bpy.types.PropertyGroup):
         start_frame: int
         ghost: str
         note: str
+        is_directed: bool
         is_test: bool
         goal: bpy.types.Object | None
         goal_name: str
@@ -115,6 +118,7 @@ class TraverseTake(bpy.types.PropertyGroup):
         )
         ghost: overridable(StringProperty, description="The take that this one was run again from")
         note: overridable(StringProperty)
+        is_directed: overridable(BoolProperty, description="It is not one that was played")
         is_test: overridable(
             BoolProperty,
             name="Use as Test",
@@ -209,11 +213,73 @@ class TraverseRig(bpy.types.PropertyGroup):
         replaced: overridable(PointerProperty, type=bpy.types.Object)
 
 
+def _get_distance(camera: Any) -> float:
+    settings = character_data(camera.id_data).settings
+    height, is_side_on = cast(Any, settings).height, cast(Any, settings).lock_axis != "none"
+    return float(camera.set_distance or usual_distance(height, is_side_on, camera.lens))
+
+
+class TraverseCamera(bpy.types.PropertyGroup):
+    """The fields of a `Framing`."""
+
+    if TYPE_CHECKING:
+        lens: float
+        distance: float
+        side: float
+        damping: float
+    else:
+        lens: overridable(
+            FloatProperty, name="Lens (mm)", default=Framing().lens, min=1, max=5000, step=100
+        )
+        set_distance: overridable(FloatProperty)
+        distance: FloatProperty(
+            name="Distance (m)",
+            description="How far it keeps from the body, where there is room. Set it to 0 to have "
+            "it follow the lens and the character's height",
+            min=0,
+            max=1000,
+            step=10,
+            options=set(),
+            get=_get_distance,
+            set=lambda camera, distance: setattr(camera, "set_distance", distance),
+        )
+        side: overridable(
+            FloatProperty,
+            name="Side (°)",
+            description="0 is behind the character, 90 on its right, and 180 in front",
+            min=-360,
+            max=360,
+            step=500,
+            precision=0,
+        )
+        damping: overridable(
+            FloatProperty,
+            name="Damping (s)",
+            description="The time over which it smooths the character's motion",
+            default=Framing().damping,
+            min=0,
+            max=10,
+        )
+
+
+class TraverseMark(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        position: Any
+        has_frame: bool
+        frame: int
+    else:
+        position: overridable(FloatVectorProperty, name="Position (m)", subtype="XYZ")
+        has_frame: overridable(BoolProperty, name="On a Frame", description="Be there on a frame")
+        frame: overridable(IntProperty, name="Frame", min=-LAST_FRAME, max=LAST_FRAME)
+
+
 class TraverseCharacter(bpy.types.PropertyGroup):
     if TYPE_CHECKING:
         format: int
         settings: TraverseSettings
         rig: TraverseRig
+        camera: TraverseCamera
+        marks: Any
         takes: Any
         active_take: int
         takes_made: int
@@ -226,6 +292,8 @@ class TraverseCharacter(bpy.types.PropertyGroup):
         format: overridable(IntProperty, description="Zero on an object that is not a character")
         settings: overridable(PointerProperty, type=TraverseSettings)
         rig: overridable(PointerProperty, type=TraverseRig)
+        camera: overridable(PointerProperty, type=TraverseCamera)
+        marks: overridable(CollectionProperty, type=TraverseMark)
         takes: overridable(CollectionProperty, type=TraverseTake)
         active_take: overridable(
             IntProperty,
@@ -269,6 +337,8 @@ CLASSES = (
     TraverseTake,
     TraverseClip,
     TraverseRig,
+    TraverseCamera,
+    TraverseMark,
     TraverseCharacter,
 )
 

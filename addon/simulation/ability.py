@@ -57,6 +57,8 @@ class EventType(Part):
     """A bake always keys the height there."""
     is_support: bool = False
     """Something holds the character up again, which gives back the moves of the air."""
+    is_beat: bool = True
+    """It is a move that can be directed, and not a detail of one, such as an apex."""
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Controller:
         self.trace = Trace(
             start, settings, frame, frame_rate=world.frame_rate, unit_scale=world.unit_scale
         )
+        self.trace.poses = world.poses
         self._calls: tuple[Call, ...] = ()
         state = start.state or State(
             heading=start.heading,
@@ -72,7 +73,7 @@ class Controller:
         frame = trace.frame_of(len(trace.commands), world.frame_rate)
         controller = cls(world, trace.settings, Start(state.position, state.heading, state), frame)
         trace.frame_rate, trace.unit_scale = world.frame_rate, world.unit_scale
-        trace.legend, controller.trace = controller.trace.legend, trace
+        trace.legend, trace.poses, controller.trace = controller.trace.legend, world.poses, trace
         controller.rewind(len(trace.commands))
         return controller
 
@@ -211,6 +212,8 @@ class Controller:
 
     def _record(self) -> None:
         context, trace = self.context, self.trace
+        if context.state.platform:
+            platforms.note_position(context)
         trace.states.append(context.state.copy())
         trace.probes.append(context.probe)
         trace.touches.append(context.touches)

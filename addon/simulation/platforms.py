@@ -62,12 +62,22 @@ def advance(context: TickContext, frame: float) -> None:
             (now - then) / context.dt for now, then in zip(state.position, start, strict=True)
         )
         state.base_velocity = (x, y, z) if state.platform else ORIGIN
-    if state.grounded and state.is_on_face and not state.has_safe_ground:
-        # Until there is fixed ground to go back to, a place on the platform has to do.
-        platform = after.find(state.platform)
-        if platform and (undone := affine.inverse(affine.with_three_axes(platform.matrix))):
-            state.safe_position = affine.apply(undone, state.position)
-            state.safe_height, state.safe_platform = state.height, state.platform
+    # Until there is fixed ground to go back to, a place on the platform has to do.
+    is_needed = state.grounded and state.is_on_face and not state.has_safe_ground
+    if is_needed and (place := in_space_of(after.find(state.platform), state.position)):
+        state.safe_position = place
+        state.safe_height, state.safe_platform = state.height, state.platform
+
+
+def in_space_of(mover: Mover | None, point: Vec3) -> Vec3 | None:
+    undone = mover and affine.inverse(affine.with_three_axes(mover.matrix))
+    return affine.apply(undone, point) if undone else None
+
+
+def note_position(context: TickContext) -> None:
+    state, level = context.state, context.capsule.level
+    platform = level.find(state.platform) if isinstance(level, Moment) else None
+    state.platform_position = in_space_of(platform, state.position) or ORIGIN
 
 
 def _is_near_mover(context: TickContext, moment: Moment) -> bool:

@@ -66,6 +66,8 @@ class State:
     """A direction that an ability is still turning the character to."""
     platform: str = ""
     """The moving object that is stood on or held."""
+    platform_position: Vec3 = ORIGIN
+    """The feet in its space. No rule reads it: it lets a take follow a platform that is edited."""
     base_velocity: Vec3 = ORIGIN
     """The velocity that a platform gives, or gave at take-off."""
 

@@ -1,9 +1,11 @@
 """A run: its causes, and every state that they gave."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ..collision.object_poses import ObjectPose
 from ..collision.results import Contact
 from ..core.vectors import Vec3
 from ..kinematics.capsule import Surface
@@ -63,6 +65,8 @@ class Trace:
     unit_scale: float | None = None
     """With `frame_rate`, the scene's when it was run, if that is known."""
     legend: registry.Legend = field(default_factory=registry.legend)
+    poses: Mapping[str, ObjectPose] = field(default_factory=dict, compare=False)
+    """Where the still objects were when it was run."""
 
     def __repr__(self) -> str:
         return f"<Trace of {self.duration:g} s with {len(self.events)} events>"

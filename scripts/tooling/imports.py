@@ -7,7 +7,7 @@ from pathlib import Path
 
 LAYERS = [
     *("core", "collision", "kinematics", "simulation", "replay", "routes"),
-    *("curves", "camera", "animation", "navigation", "analysis"),
+    *("curves", "camera", "animation", "navigation", "directing", "analysis"),
     *("abilities", "character", "formats", "scene", "play", "overlay"),
     *("user_abilities", "api", "cli", "operators", "panels"),
 ]

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.camera import shots, views
+from bl_ext.user_default.traverse.addon.camera import follow, views
 from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.formats.takes import Recording
 from bl_ext.user_default.traverse.addon.overlay import live
@@ -330,7 +330,7 @@ def test_a_follow_camera_comes_in_ahead_of_a_pillar_and_never_jumps(scene, root)
     booms = np.linalg.norm(eyes - pivots, axis=1)
     assert booms.min() < booms.max() / 2
     # The steepest part of a bell-shaped change from the full boom to none.
-    fastest = views.BOOM_LENGTH * 1.8 / shots.LOOK_AHEAD
+    fastest = views.BOOM_LENGTH * 1.8 / follow.LOOK_AHEAD
     assert np.abs(np.diff(booms)).max() <= fastest / 30
     bpy.data.objects.remove(root.children[0])
     assert len(Judge(triangles_on()).crossings(pivots, eyes)) == 0

@@ -87,6 +87,7 @@ OF_THE_TAKES = {
     *("duplicate_take", "delete_take", "trim_take", "delete_input", "resimulate", "import_route"),
     *("recover_play", "recover_other_play", "follow_curve", "add_mark", "find_route"),
     *("add_expectation", "remove_expectation", "remove_placed_clip"),
+    *("direct_beat", "hold", "refit", "take_through", "remove_mark"),
 }
 OF_THE_SCENE = {"add_character", "add_demo_course", "add_gym", "bake_camera", "fit_frame_range"}
 OF_THE_RIG = {"measure_rig", "fit_capsule", "fit_speeds", *OF_THE_MAPS}
@@ -109,7 +110,13 @@ SLOW = {"measure", "add_gym", "ledge_map", "recover_other_play"}
 def test_every_operator_is_tried():
     assert {*dir(bpy.ops.traverse)} == {*CHANGES, *calls.CHANGE_NOTHING, *calls.TESTED_ELSEWHERE}
     undone = {c.bl_idname.split(".")[1] for c in operators.CLASSES if "UNDO" in c.bl_options}
-    assert undone == CHANGES | {"drop_ability", "plant_feet"}
+    assert undone == CHANGES | {
+        "drop_ability",
+        "plant_feet",
+        "click_marks",
+        "remove_hold",
+        "edit_input_anyway",
+    }
 
 
 @pytest.mark.parametrize("situation", REFUSALS)

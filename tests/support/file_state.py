@@ -4,9 +4,11 @@ import bpy
 import numpy as np
 
 SKIPPED_LISTS = {"all_ids", "screens", "workspaces", "window_managers", "brushes", "palettes"}
+FIELDS = ("input_start", "input_length", "beat_frame", "beat_height")
+"""They show and edit the active take, and hold nothing themselves."""
 SKIPPED = {
     *("rna_type", "original", "preview", "depsgraph", "tool_settings", "traverse_inputs"),
-    *("input_start", "input_length", "tag", "cycles", "use_nodes"),
+    *(*FIELDS, "traverse_beats", "tag", "cycles", "use_nodes"),
     # These follow from other values.
     *("matrix_world", "matrix_local", "matrix_basis", "matrix", "dimensions", "all_objects"),
     *("action_slot", "action_suitable_slots"),

@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 
 import bpy
+from mathutils import Vector
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.scene.takes import recovery
 
 from . import scenes
+from .file_state import FIELDS
 
 CHANGE_THE_FILE = {
     "add_character": {},
@@ -25,6 +27,11 @@ CHANGE_THE_FILE = {
     "trim_take": {"first": 3, "last": 9},
     "delete_input": {},
     "resimulate": {},
+    "direct_beat": {"index": 1, "height": 1},
+    "hold": {"frames": 2},
+    "refit": {},
+    "take_through": {},
+    "remove_mark": {},
     "import_route": {"filepath": "typed.json"},
     "recover_play": {},
     "recover_other_play": {},
@@ -70,6 +77,9 @@ TESTED_ELSEWHERE = (
     "open_manual",
     "drop_ability",
     "plant_feet",
+    "click_marks",
+    "remove_hold",
+    "edit_input_anyway",
 )
 
 
@@ -125,6 +135,7 @@ def add_cast(is_rigged):
     take = scenes.add_take(root, (0.3, (1, 0), "crouch"), (0.7, (1, 0), "jump"))
     take.item.is_test = True
     take.item.expected.add()
+    root.traverse.marks.add().position = (1, 0, 0)
     if is_rigged:
         api.bind_rig(root, add_walker("Rig")).clear()
         api.place_clip(take, bpy.data.actions["Walk"], 20)
@@ -160,6 +171,6 @@ def _values(value):
     if isinstance(value, bpy.types.bpy_prop_collection):
         return [_values(item) for item in value]
     if not isinstance(value, bpy.types.PropertyGroup):
-        return value
-    names = set(value.bl_rna.properties.keys()) - {"rna_type", "input_start", "input_length"}
+        return value[:] if isinstance(value, Vector) else value
+    names = set(value.bl_rna.properties.keys()) - {"rna_type", *FIELDS}
     return {name: _values(getattr(value, name)) for name in names} | {"data": value.get("data")}

@@ -5,12 +5,21 @@ import traceback
 from multiprocessing.connection import Connection
 
 import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.play.session import Session
 
 connection = Connection(int(sys.argv[-1]))
-names = {"bpy": bpy, "api": api, "Session": Session}
+
+
+def pixel_of(area, point):
+    region = next(each for each in area.regions if each.type == "WINDOW")
+    x, y = location_3d_to_region_2d(region, region.data, point)
+    return region.x + x, region.y + y
+
+
+names = {"bpy": bpy, "api": api, "Session": Session, "pixel_of": pixel_of}
 
 
 def serve():

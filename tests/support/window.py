@@ -104,6 +104,23 @@ class Window:
         self.xdotool("click", 1)
         self.settle()
 
+    def pixel_of(self, point):
+        """Where a point of the scene is on the screen."""
+        x, y = self.get(f"pixel_of(area, {tuple(map(float, point))})")
+        return round(x), self.size[1] - 1 - round(y)
+
+    def drag(self, start, end):
+        """It leaves the button down."""
+        self.point_at(*start)
+        self.xdotool("mousedown", 1)
+        self.wait("len(window.modal_operators)")
+        self.point_at(*((a + b) // 2 for a, b in zip(start, end, strict=True)))
+        self.point_at(*end)
+
+    def let_go(self):
+        self.xdotool("mouseup", 1)
+        self.wait("not window.modal_operators")
+
     def play(self):
         self.point_at(self.size[0] // 3, self.size[1] // 2)
         self.do("bpy.ops.traverse.play('INVOKE_DEFAULT')")

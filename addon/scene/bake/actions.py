@@ -60,8 +60,10 @@ def check_playable(obj: bpy.types.Object, curves: Curves) -> None:
             )
 
 
-def write_curves(action: bpy.types.Action, curves: Curves, slot: str = "") -> None:
-    fcurves = compat.fcurves_of(action, slot)
+def write_curves(
+    action: bpy.types.Action, curves: Curves, slot: str = "", kind: str = "OBJECT"
+) -> None:
+    fcurves = compat.fcurves_of(action, slot, kind)
     for (path, index), keys in curves.items():
         if old := fcurves.find(path, index=index):
             fcurves.remove(old)

@@ -4,10 +4,17 @@ The list is on the window manager, since a long one on the character would slow 
 The fields are on the character, since only there does a change make an undo step.
 """
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, cast
 
 import bpy
-from bpy.props import CollectionProperty, IntProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    IntProperty,
+    IntVectorProperty,
+    StringProperty,
+)
 
 from ...core.errors import TraverseError
 from ...replay.editing import Span, spans_of
@@ -28,17 +35,27 @@ class TraverseInput(bpy.types.PropertyGroup):
         ticks: IntProperty()
 
 
+def _clear(inputs: Any) -> None:
+    inputs.error, inputs.is_waiting = "", False
+
+
 class TraverseInputs(bpy.types.PropertyGroup):
     if TYPE_CHECKING:
         rows: Any
         active: int
         revision: str
         error: str
+        is_waiting: bool
+        waiting: Any
     else:
         rows: CollectionProperty(type=TraverseInput)
-        active: IntProperty(name="Input")
+        active: IntProperty(name="Input", update=lambda inputs, _context: _clear(inputs))
         revision: StringProperty()
         error: StringProperty()
+        is_waiting: BoolProperty(description="The error is of an edit that can be made anyway")
+        waiting: IntVectorProperty(
+            size=2, description="Its first tick and length, or zeros to delete"
+        )
 
 
 CLASSES = (TraverseInput, TraverseInputs)
@@ -54,7 +71,8 @@ def listing(take: Take) -> TraverseInputs:
             row = inputs.rows.add()
             row.name, row.first, row.ticks = span
         inputs.active = max(0, min(inputs.active, len(spans) - 1))
-        inputs.revision, inputs.error = take.item.checksum, ""
+        inputs.revision = take.item.checksum
+        _clear(inputs)
     return inputs
 
 
@@ -64,6 +82,22 @@ def chosen_span(take: Take) -> Span:
         raise TraverseError("choose an input in the list")
     row = inputs.rows[inputs.active]
     return Span(row.name, row.first, row.ticks)
+
+
+def edit(take: Take, first: int, ticks: int, anyway: bool = False) -> None:
+    """Move the chosen span, or with no ticks delete it. One that would lose a move waits."""
+    span, inputs = chosen_span(take), listing(take)
+    _clear(inputs)
+    try:
+        if ticks:
+            new = retakes.move_span(take, span, first, ticks, anyway)
+            listing(take).active = spans_of(take.shown_trace.commands).index(new)
+        else:
+            retakes.delete_span(take, span, anyway)
+    except TraverseError as error:
+        inputs.error, inputs.waiting = str(error), (first, ticks)
+        inputs.is_waiting = isinstance(error, retakes.LostMovesError)
+        raise
 
 
 def frames_of(take: Take, first: int, ticks: int) -> tuple[float, float]:
@@ -83,14 +117,11 @@ def _field(index: int, name: str, description: str) -> Any:
 
     def put(data: Any, frames: float) -> None:
         take = store.required_take(data.id_data)
-        try:
+        with suppress(TraverseError):  # The panel shows it.
             span = chosen_span(take)
             numbers, frames_a_tick = [span.first, span.ticks], frames_of(take, 0, 1)[1]
             numbers[index] += round((frames - get(data)) / frames_a_tick)
-            new = retakes.move_span(take, span, *numbers)
-            listing(take).active = spans_of(take.shown_trace.commands).index(new)
-        except TraverseError as error:
-            listing(take).error = str(error)
+            edit(take, numbers[0], max(numbers[1], 1))
 
     return cast(Any, bpy.props).FloatProperty(
         name=name, description=description, get=get, set=put, step=100, precision=1, options=set()

@@ -10,6 +10,7 @@ import numpy as np
 from ...core import caches, checks, files
 from ...core.errors import TraverseError
 from ...curves.clock import Clock
+from ...directing import input_edits
 from ...formats.routes import read_route
 from ...formats.takes import Recording
 from ...replay import editing
@@ -35,7 +36,9 @@ def _rerun(
 ) -> Recording:
     scene = characters.scene_of(take.character)
     with timeline.preserve_frame(scene), checks.error_context(f'"{take.name}" cannot be run again'):
-        trace = rerun(old.trace, loading.load_world(scene), settings, commands)
+        trace = rerun(old.trace, world := loading.load_world(scene), settings, commands)
+        if commands is not None:
+            input_edits.finish_as_before(old.trace, trace, world)
     if old.views is None:
         return Recording(trace)
     ticks = np.arange(len(trace.states)) * old.trace.tick_rate // trace.tick_rate
@@ -78,6 +81,10 @@ def trim(take: Take, first_frame: float, last_frame: float) -> None:
     store.rewrite(take, Recording(editing.part_of(old.trace, first, last, rate), views))
 
 
+class LostMovesError(TraverseError):
+    """An edit of an input that was not made, since it has to be said first what it would cost."""
+
+
 @dataclass(frozen=True)
 class _Edit:
     """A run of edits to one span. Each starts from the original, so a drag loses nothing."""
@@ -91,7 +98,7 @@ class _Edit:
 _edits: dict[str, _Edit] = caches.of_the_file({})
 
 
-def move_span(take: Take, span: Span, first: int, ticks: int) -> Span:
+def move_span(take: Take, span: Span, first: int, ticks: int, anyway: bool = False) -> Span:
     """Shift or resize a span as far as it can go, and run the take again. Gives the new span."""
     edit = _edits.get(take.uid)
     if edit is None or (edit.span, edit.revision) != (span, take.revision):
@@ -102,21 +109,28 @@ def move_span(take: Take, span: Span, first: int, ticks: int) -> Span:
         is_back = new == edit.original_span
         store.rewrite(
             take,
-            edit.original if is_back else _replaced(take, edit.original, edit.original_span, new),
+            edit.original
+            if is_back
+            else _replaced(take, edit.original, edit.original_span, new, anyway),
         )
         _edits.clear()
         _edits[take.uid] = _Edit(edit.original, edit.original_span, new, take.revision)
     return new
 
 
-def delete_span(take: Take, span: Span) -> None:
-    store.rewrite(take, _replaced(take, take.recording, span, None))
+def delete_span(take: Take, span: Span, anyway: bool = False) -> None:
+    store.rewrite(take, _replaced(take, take.recording, span, None, anyway))
 
 
-def _replaced(take: Take, old: Recording, span: Span, new: Span | None) -> Recording:
+def _replaced(take: Take, old: Recording, span: Span, new: Span | None, anyway: bool) -> Recording:
     if span not in editing.spans_of(old.trace.commands):
         raise TraverseError(f'"{take.name}" has no such input')
-    return _rerun(take, old, old.trace.settings, editing.replaced(old.trace.commands, span, new))
+    edited = _rerun(take, old, old.trace.settings, editing.replaced(old.trace.commands, span, new))
+    rate, deleted = units.frame_rate(characters.scene_of(take.character)), None if new else span
+    if not anyway and (lost := input_edits.lost_moves(take.trace, edited.trace, rate, deleted)):
+        more = f", and {len(lost) - 2} more" * (len(lost) > 2)
+        raise LostMovesError(f"that would {' and '.join(lost[:2])}{more}")
+    return edited
 
 
 def import_route(root: bpy.types.Object, path: Path) -> tuple[Take, Outcome]:

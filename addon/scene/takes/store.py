@@ -10,11 +10,13 @@ import bpy
 
 from ...core import caches, checks
 from ...core.errors import TraverseError
+from ...directing.beats import Beat, beats_of
 from ...formats.routes import route_of
 from ...formats.takes import Recording, pack, unpack
 from ...simulation import registry
 from ...simulation.trace import Trace
-from ..character.characters import check_local, checked_character, remember
+from .. import units
+from ..character.characters import check_local, checked_character, remember, scene_of
 from ..context import custom
 from ..properties import TraverseTake, character_data
 
@@ -103,6 +105,10 @@ class Take:
         return found
 
     @property
+    def beats(self) -> list[Beat]:
+        return list(_beats(self, self.revision, units.frame_rate(scene_of(self.character))))
+
+    @property
     def needs(self) -> list[str]:
         """The abilities that it was made with, and that are not installed."""
         return list(registry.missing(self.shown_trace.settings.abilities))
@@ -120,6 +126,12 @@ def _shown(take: Take, _revision: object) -> Trace | str:
         return take.trace
     except TraverseError as error:
         return str(error)
+
+
+@caches.of_the_file
+@functools.lru_cache(maxsize=KEPT_UNPACKED)
+def _beats(take: Take, _revision: object, frame_rate: float) -> list[Beat]:
+    return beats_of(take.shown_trace, frame_rate)
 
 
 def takes_of(root: bpy.types.Object) -> list[Take]:

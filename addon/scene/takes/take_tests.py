@@ -33,6 +33,15 @@ def marked_takes(scene: bpy.types.Scene) -> list[Take]:
     return [take for root in roots for take in store.takes_of(root) if take.item.is_test]
 
 
+def why_not_a_test(take: Take) -> str:
+    boosted = next((beat for beat in take.beats if beat.is_boosted), None)
+    return (
+        f"{boosted.name} is higher than a player can jump, so it cannot be a test"
+        if boosted
+        else ""
+    )
+
+
 def causes(scene: bpy.types.Scene, contents: object) -> object:
     """Equal while the tests would give the same results, in a world with those contents."""
     return contents, [_causes_of(scene, take) for take in marked_takes(scene)]
@@ -70,6 +79,8 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
     settings = characters.settings_of(take.character)
     with checks.error_context(f'the test "{name}"'), timeline.preserve_frame(scene):
         registry.check_installed([*dict.fromkeys(old.settings.abilities + settings.abilities)])
+        if reason := why_not_a_test(take):
+            raise TraverseError(reason)
         if unknown := [item.event_name for item in take.item.expected if not item.event]:
             raise TraverseError(
                 f'it expects the event "{unknown[0]}", whose ability is not installed'
@@ -91,6 +102,8 @@ def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
         for item in take.item.expected:
             count = {"EVER": None, "NEVER": 0, "EXACTLY": item.count}[item.rule]
             verdicts.append(Happens(item.event, count).judge(trace, world))
+        # A directed jump keeps its height, which today's settings may no longer allow.
+        verdicts += [each for each in [Happens("boost", 0).judge(trace, world)] if not each.passed]
     return cases_of(name, Outcome(trace, verdicts), world.frame_rate, old)
 
 

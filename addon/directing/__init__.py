@@ -1,0 +1,1 @@
+"""A take as beats, and new inputs that move them. Every result is played on the real tick."""

@@ -1,0 +1,206 @@
+"""An animator's notes, each as a plan for the solver."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from ..collision.world import World
+from ..core.checks import coordinates
+from ..core.errors import TraverseError
+from ..core.vectors import Vec3
+from ..replay.rerun import start_for
+from ..routes.route import LONGEST_ROUTE
+from ..simulation.settings import Settings
+from ..simulation.state import HANGING
+from ..simulation.trace import Start, Trace
+from .anchors import shifted, standing_place
+from .beats import START, WAYPOINT, Beat, is_running
+from .legs import Leg, joined
+from .outcomes import unplayed
+from .plans import LOOSE, Plan, Source
+
+TOGETHER = 1.0
+"""In radii. Beats with no more of a run than this between them are in one place."""
+ON_GROUND = 0.05
+BEND_ROOM = 1.0
+"""In seconds. Waypoints this near a bend give way to it."""
+NEAR_A_HOLD = 0.2
+"""In seconds. A frame this near a hold means that hold."""
+
+
+def direct(
+    source: Source,
+    beat: Beat,
+    position: Vec3 | None = None,
+    frame: float | None = None,
+    height: float | None = None,
+) -> Plan:
+    """`beat` is one of the take's, or a waypoint on any tick of a run."""
+    plan = source.plan()
+    index = leg_ending_at(plan, beat)
+    _check_length(
+        plan, len(source.trace.commands) + abs(plan.tick_on(frame or beat.frame) - beat.tick)
+    )
+    if position is not None:
+        _move(plan, index, beat, position, beat.frame if frame is None else frame)
+    if frame is not None and beat.type == START:
+        plan.frame = frame
+        plan.change(0)
+    elif frame is not None:
+        plan.change(index, frame=frame)
+    if height is not None:
+        jump = index - (beat.height is None and beat.type == "land")
+        if jump < 0 or plan.legs[jump].beat.height is None:
+            raise TraverseError(f"{beat.name} is not a jump, so it has no height")
+        plan.change(jump, rise=height)
+    return plan
+
+
+def _check_length(plan: Plan, ticks: int) -> None:
+    if ticks > LONGEST_ROUTE * plan.settings.tick_rate:
+        raise TraverseError("the take would last over an hour, which is the limit")
+
+
+def leg_ending_at(plan: Plan, beat: Beat) -> int:
+    """The start has none, and gets -1."""
+    if beat.type != WAYPOINT:
+        return next((n for n, leg in enumerate(plan.legs) if leg.beat == beat), -1)
+    trace = plan.source.trace
+    for index in range(len(plan.legs) - 2, -1, -1):
+        near = plan.legs[index].beat
+        is_spare = near.type == WAYPOINT and not plan.goals[index].is_changed
+        if is_spare and abs(near.tick - beat.tick) < BEND_ROOM * trace.tick_rate:
+            plan.legs[index : index + 2] = [joined(trace, *plan.legs[index : index + 2])]
+            del plan.goals[index]
+    for index, leg in enumerate(plan.legs):
+        if beat.tick in leg.run[1:]:
+            return plan.add_waypoint(index, beat.tick)
+    raise TraverseError(f"it is not running on frame {beat.frame:.0f}")
+
+
+def _move(plan: Plan, index: int, beat: Beat, position: Vec3, frame: float) -> None:
+    source = plan.source
+    if beat.type in ("respawn", "crush"):
+        raise TraverseError(f"{beat.name} follows from what comes before it, and cannot be moved")
+    if is_running(source.trace.states[beat.tick]):
+        found = standing_place(
+            source.world.at(frame), plan.settings, position, plan.settings.radius
+        )
+        # On a slope the round foot is a little over the surface, and either may be meant.
+        lift = plan.settings.radius * (1 / math.cos(math.radians(plan.settings.max_slope)) - 1)
+        if not found or not -ON_GROUND <= found[0][2] - position[2] <= ON_GROUND + lift:
+            where = coordinates(position)
+            message = f"{beat.name} cannot be at {where}: there is no ground to stand on there"
+            raise unplayed(message, "nowhere to stand", position)
+        position = position[0], position[1], found[0][2]
+    x, y, z = np.subtract(position, source.anchors.of(beat.tick)(frame)).tolist()
+    first = last = index
+    while first >= 0 and _is_in_one_place(plan, plan.legs[first]):
+        first -= 1
+    while last + 1 < len(plan.legs) and _is_in_one_place(plan, plan.legs[last + 1]):
+        last += 1
+    for each in range(first, last + 1):
+        if each == -1:
+            plan.start = _moved_start(source.trace, (x, y, z))
+            plan.change(0)
+        else:
+            plan.change(each, place=shifted(plan.goals[each].place, (x, y, z)), weight=LOOSE)
+        if each != index:
+            plan.followers.append(plan.legs[each].beat if each >= 0 else source.beats[0])
+    if index >= 0:
+        plan.pin(index, position)
+
+
+def _is_in_one_place(plan: Plan, leg: Leg) -> bool:
+    """Whether the beats at its ends can only move together, as a grab and its climb do."""
+    is_in_air = leg.is_flight and len(leg.tail) > 1
+    is_apart = is_in_air or leg.beat.type in (WAYPOINT, "respawn", "crush")
+    return not is_apart and leg.length <= TOGETHER * plan.settings.radius
+
+
+def _moved_start(trace: Trace, offset: Vec3) -> Start:
+    """One that was trimmed from the middle of a move keeps its speed."""
+    start, place = trace.start, trace.states[0].position
+    x, y, z = np.add(place, offset).tolist()
+    if start.state is None or start.state.ledge:
+        return Start((x, y, z), start.heading, None, trace.states[0].crouched)
+    state = dataclasses.replace(
+        start.state, position=(x, y, z), ground_level=start.state.ground_level + offset[2]
+    )
+    return start._replace(position=(x, y, z), state=state)
+
+
+def pause(source: Source, frame: float, frames: float | None) -> Plan:
+    """With no `frames`, the whole of the wait there is taken out."""
+    plan, trace = source.plan(), source.trace
+    tick, ticks = plan.tick_on(frame), plan.tick_on(plan.frame + (frames or 0))
+    if not 0 <= tick <= len(trace.commands):
+        last = plan.frame_of(len(trace.commands))
+        raise TraverseError(
+            f"frame {frame:g} is not within the take, {plan.frame:.0f} to {last:.0f}"
+        )
+    _check_length(plan, len(trace.commands) + ticks)
+    if frames is not None and not ticks:
+        return plan
+    near = NEAR_A_HOLD * trace.tick_rate
+    gaps = {n: _gap(leg.wait, tick) for n, leg in enumerate(plan.legs) if _can_wait(trace, leg)}
+    index = min(gaps, key=lambda n: (gaps[n], not plan.legs[n].wait), default=None)
+    if index is None or gaps[index] > near:
+        index = _add_stop(plan, tick) if ticks > 0 else None
+    spare = 0 if index is None else len(plan.legs[index].wait)
+    if index is None or (not spare and (frames is None or ticks < 0)):
+        raise TraverseError(
+            f"it is not waiting on frame {frame:g}, so there is no hold to take out"
+        )
+    if ticks < -spare - 1:
+        waits = plan.frame_of(spare) - plan.frame
+        raise TraverseError(f"it waits only {waits:.1f} frames at frame {frame:g}")
+    plan.change(index, hold=-spare if frames is None else max(ticks, -spare))
+    return plan
+
+
+def _gap(ticks: range, tick: int) -> int:
+    return max(ticks.start - tick, tick - ticks.stop, 0)
+
+
+def _can_wait(trace: Trace, leg: Leg) -> bool:
+    state = trace.states[leg.first]
+    is_still = is_running(state) and not any(state.input_velocity)
+    return bool(leg.wait) or is_still or (state.activity == HANGING and leg.end > leg.first)
+
+
+def _add_stop(plan: Plan, tick: int) -> int:
+    """Gives the leg that then begins with a wait."""
+    trace, settings = plan.source.trace, plan.settings
+    runs = [leg.run for leg in plan.legs if len(leg.run) > 1]
+    run = min(runs, key=lambda run: _gap(run, tick), default=None)
+    if run is None or _gap(run, tick) > 0.5 * NEAR_A_HOLD * trace.tick_rate:
+        nearest = run and plan.frame_of(min(max(tick, run.start), run.stop))
+        hint = f"; the nearest frame on which it can is {nearest:.0f}" if run else ""
+        raise TraverseError(
+            f"it cannot stop on frame {plan.frame_of(tick):.0f}, in the middle of a move{hint}"
+        )
+    whole = next(n for n, leg in enumerate(plan.legs) if leg.run == run)
+    leg = plan.legs[whole]
+    # It needs room to brake after a landing, and to get up speed before a jump.
+    speed = float(np.hypot(*leg.velocities.T).max())
+    room = min(
+        math.ceil(1.2 * speed / max(settings.acceleration, 1e-9) * trace.tick_rate), len(run) // 2
+    )
+    index = plan.add_waypoint(whole, min(max(tick, run.start + room), run.stop - room))
+    plan.change(index, stops=True)
+    return index + 1
+
+
+def refit(trace: Trace, world: World, settings: Settings) -> Plan:
+    source = Source(trace, world, is_in_place=False)
+    plan = source.plan()
+    x, y, z = np.subtract(source.anchors.of(0)(trace.frame), trace.states[0].position).tolist()
+    start = _moved_start(trace, (x, y, z)) if math.hypot(x, y, z) > 1e-4 else trace.start
+    plan.settings = settings
+    plan.start = start_for(dataclasses.replace(trace, start=start), world, settings)
+    for index, leg in enumerate(plan.legs):
+        if leg.beat.type == WAYPOINT or _is_in_one_place(plan, leg):
+            plan.goals[index] = plan.goals[index]._replace(weight=LOOSE)
+    return plan

@@ -1,0 +1,180 @@
+"""The inputs of a leg, made tick by tick from the old ones and a few numbers."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..core.vectors import STILL, Floats, Vec2
+from ..simulation.commands import NO_BUTTONS, Buttons, Call, Command, rounded_move, shared_buttons
+from ..simulation.controller import Controller
+from ..simulation.trace import Trace
+from .beats import STOP, is_at_rest, is_running
+from .legs import Leg, tapped_buttons
+from .plans import Goal
+from .run_path import RunPath
+
+AIM, LAUNCH, STEER, SWERVE, LAG = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8), slice(8, 9)
+ON_PATH = 1e-4
+"""In metres. Any nearer, and the old input is used as it is."""
+AT_WALL = 0.01
+SPRINT_MARGIN = 1.02
+PATIENCE, LONGEST_FALL, PRESS_TIME = 0.5, 30.0, 0.15
+"""Seconds for which a late event is waited for: on a surface, in the air, and after a press."""
+FALLEN = 1.5
+"""In metres. A fall that is this far under its goal has missed it."""
+
+
+@dataclass(frozen=True)
+class Controls:
+    """The solver's choices for a leg."""
+
+    wait: int
+    ticks: int
+    """Of the run."""
+    ease: float
+    detour: float = 0.0
+    values: Floats = field(default_factory=lambda: np.zeros(LAG.stop))
+    """`AIM` moves the run's end, and `LAUNCH` adds to its velocity there. `STEER` adds to the
+    velocity that the input asks for after that, and `SWERVE` tips this from start to end. `LAG`
+    delays a press in the air, in ticks."""
+
+
+class Inputs:
+    def __init__(self, old: Trace, controller: Controller) -> None:
+        self._old, self._controller, self._settings = old, controller, controller.trace.settings
+        self._step = old.tick_rate / self._settings.tick_rate
+        self._tapped = tapped_buttons()
+        self._is_same_gait = all(
+            getattr(old.settings, name) == getattr(self._settings, name)
+            for name in ("walk_speed", "sprint_speed", "crouch_speed")
+        )
+        self._is_sprinting = False
+
+    def head(self, leg: Leg, wait: int) -> Iterator[Command]:
+        self._is_sprinting = False
+        yield from self._as_played(range(leg.head.start, leg.wait.start))
+        if wait:
+            held = self._old.commands[min(leg.wait.start, len(self._old.commands) - 1)].buttons
+            keeps = leg.wait or self._controller.state.grounded
+            calls = self._calls(leg.wait.start, leg.wait.stop)
+            for _ in range(wait):
+                yield self._without_presses(Command(STILL, held if keeps else NO_BUTTONS, calls))
+                calls = ()
+        yield from self._as_played(range(leg.wait.stop, leg.head.stop))
+
+    def _as_played(self, ticks: range) -> Iterator[Command]:
+        for count in range(round(len(ticks) / self._step)):
+            yield self._without_presses(self._old.commands[ticks[int(count * self._step)]])
+
+    def _calls(self, first: int, last: int) -> tuple[Call, ...]:
+        return tuple(call for each in self._old.commands[first:last] for call in each.calls)
+
+    def _without_presses(self, command: Command) -> Command:
+        """A tapped button stays down as long as it did, but only a beat presses one."""
+        if fresh := (command.buttons & self._tapped) - self._controller.state.buttons:
+            return command._replace(buttons=shared_buttons(*sorted(command.buttons - fresh)))
+        return command
+
+    def run(self, leg: Leg, path: RunPath) -> Iterator[Command]:
+        """Follow a path, by its velocity and a pull towards it."""
+        state, settings = self._controller.state, self._settings
+        dt, ridden_x, ridden_y, done = 1 / settings.tick_rate, 0.0, 0.0, leg.run.start
+        ticks = leg.run.start + np.minimum((path.phases + 1e-6).astype(int), len(leg.run))
+        is_plain = path.is_as_played[:-1] & path.is_as_played[1:] & self._is_same_gait
+        rows = (ticks[:-1], ticks[1:], path.points[:-1], path.velocities[1:], is_plain)
+        for tick, later, (x, y), (u, v), plain in zip(*(r.tolist() for r in rows), strict=True):
+            old = self._old.commands[min(tick, leg.run.stop - 1)]
+            dx, dy = x + ridden_x - state.position[0], y + ridden_y - state.position[1]
+            away = math.hypot(dx, dy)
+            if plain and away < ON_PATH:
+                command, self._is_sprinting = old, False
+            else:
+                # No harder than it can brake, and never so hard as to turn it round.
+                most = min(math.sqrt(0.6 * settings.acceleration * away), 0.7 * math.hypot(u, v))
+                pull = min(0.5 / dt, most / away) if away else 0.0
+                push_x, push_y = self._push_on_wall(later, old, dx, dy)
+                command = self._asking_for(u + pull * dx + push_x, v + pull * dy + push_y, old)
+                command = command._replace(calls=self._calls(done, later))
+            done = later
+            yield self._without_presses(command)
+            ridden_x += state.base_velocity[0] * dt
+            ridden_y += state.base_velocity[1] * dt
+
+    def _push_on_wall(self, tick: int, old: Command, dx: float, dy: float) -> Vec2:
+        """A path does not show it, yet it decides which way the character faces."""
+        state, (nx, ny) = self._controller.state, self._controller.state.wall_normal
+        if not (state.on_wall and self._old.states[tick].on_wall and dx * nx + dy * ny < AT_WALL):
+            return STILL
+        x, y = self._asked_by(old)
+        into = min(0.0, x * nx + y * ny)
+        return into * nx, into * ny
+
+    def _is_crawling(self) -> bool:
+        return self._controller.state.crouched and self._controller.state.grounded
+
+    def _asked_by(self, old: Command) -> Vec2:
+        speed = self._old.settings.gait_speed(old.buttons, self._is_crawling())
+        return old.wish_direction[0] * speed, old.wish_direction[1] * speed
+
+    def _asking_for(self, x: float, y: float, old: Command) -> Command:
+        """Once it needs the sprint it keeps it, so that the button does not flicker."""
+        settings, buttons = self._settings, old.buttons
+        speed = settings.gait_speed(buttons, self._is_crawling())
+        if not self._is_crawling() and speed < settings.sprint_speed:
+            self._is_sprinting |= math.hypot(x, y) > SPRINT_MARGIN * speed
+            if self._is_sprinting:
+                buttons, speed = (
+                    shared_buttons(*sorted({*buttons, "sprint"})),
+                    settings.sprint_speed,
+                )
+        return Command(rounded_move(x / speed, y / speed) if speed else STILL, buttons, old.calls)
+
+    def _steered(self, tick: int, x: float, y: float) -> Command:
+        old, state = self._old.commands[tick], self._controller.state
+        is_braking = is_running(state) and old.wish_direction == STILL
+        if state.ledge or is_braking or (self._is_same_gait and not (x or y)):
+            return old
+        u, v = self._asked_by(old)
+        return self._asking_for(u + x, v + y, old)
+
+    def tail(self, leg: Leg, goal: Goal, values: Floats, floor: float) -> Iterator[Command]:
+        """It goes on past its time while its event is awaited. The caller stops at that."""
+        state, rate = self._controller.state, self._settings.tick_rate
+        launch, (x, y), (dx, dy) = (values[part].tolist() for part in (LAUNCH, STEER, SWERVE))
+        usual, waited = round(len(leg.tail) / self._step), 0.0
+        brakes, awaits = goal.stops or leg.beat.type == STOP, leg.beat.event and leg.press is None
+        count = max(0, usual + round(values[LAG][0]))
+        for done in range(round(LONGEST_FALL * rate) + usual if brakes or awaits else count):
+            is_falling = not (state.grounded or state.ledge) and state.vertical_speed < 0
+            waited += done >= usual and bool(state.grounded or state.ledge)
+            if (brakes and is_at_rest(state)) or (is_falling and state.position[2] < floor):
+                return
+            if waited > PATIENCE * rate and not brakes:
+                return
+            tick = min(leg.tail.start + int(done * self._step), max(leg.tail.stop - 1, 0))
+            tilt = min(2 * done / max(count - 1, 1), 2) - 1
+            more = launch if leg.run and state.grounded else (x + dx * tilt, y + dy * tilt)
+            command = self._steered(tick, *more)
+            yield self._without_presses(
+                command._replace(wish_direction=STILL) if brakes else command
+            )
+        if leg.press is not None:
+            more = launch if leg.run and not leg.is_flight else (x + dx, y + dy)
+            yield from self._press(leg, leg.press, goal.rise, more)
+
+    def _press(
+        self, leg: Leg, press: Buttons, rise: float | None, more: Vec2 | list[float]
+    ) -> Iterator[Command]:
+        is_pressed = False
+        for _ in range(math.ceil(PRESS_TIME * self._settings.tick_rate)):
+            command = self._without_presses(self._steered(leg.tail.stop, *more))
+            if rise is not None:
+                others = (call for call in command.calls if "jump" not in call.name)
+                yield command._replace(calls=(*others, Call("jump_to", (rise,))))
+                continue
+            # A button that is still down from an earlier move must come up first.
+            is_pressed |= not press & self._controller.state.buttons
+            buttons = command.buttons | press if is_pressed else command.buttons - press
+            yield command._replace(buttons=shared_buttons(*sorted(buttons)))

@@ -1,0 +1,138 @@
+"""A take cut into legs: the inputs that lead from each beat to the next."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.vectors import STILL, Floats
+from ..simulation import registry
+from ..simulation.ability import Button
+from ..simulation.commands import NO_BUTTONS, Buttons
+from ..simulation.state import HANGING
+from ..simulation.trace import Trace
+from .beats import Beat, beat_on, is_at_rest, is_running
+
+LONGEST_RUN = 4.0
+"""In seconds. A longer run gets waypoints, so that an edit at one end leaves the other alone."""
+
+
+@dataclass(frozen=True)
+class Leg:
+    """Its parts are ranges of the old commands. All but the run are played much as they were."""
+
+    beat: Beat
+    """Where it ends."""
+    head: range
+    wait: range
+    """Part of the head, and empty if it has no time to spare. Time can be added there."""
+    run: range
+    """On the ground with an input, where the character can be steered along any path."""
+    tail: range
+    """Braking, or a flight, up to the beat."""
+    press: Buttons | None
+    """For a beat that acts as its tick begins: the buttons that cause it, if any."""
+    path: Floats
+    """Of the run, in plan, less what a platform carried it."""
+    velocities: Floats
+    is_flight: bool
+    """Some of its tail is in the air."""
+
+    @property
+    def first(self) -> int:
+        return self.head.start
+
+    @property
+    def end(self) -> int:
+        return self.tail.stop + (self.press is not None)
+
+    @property
+    def length(self) -> float:
+        """Of the run."""
+        return float(np.hypot(*np.diff(self.path, axis=0).T).sum())
+
+
+def tapped_buttons() -> Buttons:
+    return frozenset(name for name, each in registry.declared(Button).items() if each.is_tapped)
+
+
+def legs_of(trace: Trace, beats: list[Beat]) -> list[Leg]:
+    legs: list[Leg] = []
+    for beat in beats[1:]:
+        legs.append(_leg(trace, legs[-1].end if legs else 0, beat))
+    return legs
+
+
+def split(trace: Trace, leg: Leg, frame_rate: float, at: Iterable[int] = ()) -> list[Leg]:
+    """With waypoints on those ticks of its run, and wherever else the run is long."""
+    ticks = []
+    for first, last in itertools.pairwise([leg.run.start, *at, leg.run.stop]):
+        count = max(1, math.ceil((last - first) / (LONGEST_RUN * trace.tick_rate)))
+        ticks += [first + (last - first) * part // count for part in range(1, count + 1)]
+    if len(ticks) == 1:
+        return [leg]
+    beats = [*(beat_on(trace, tick, frame_rate) for tick in ticks[:-1]), leg.beat]
+    return [_leg(trace, *each) for each in zip([leg.first, *ticks[:-1]], beats, strict=True)]
+
+
+def joined(trace: Trace, earlier: Leg, later: Leg) -> Leg:
+    """Without the waypoint between them."""
+    return _leg(trace, earlier.first, later.beat)
+
+
+def _leg(trace: Trace, first: int, beat: Beat) -> Leg:
+    states, commands = trace.states, trace.commands
+    is_pressed = beat.event is not None and beat.event.tick > max(beat.tick, first)
+    last = max(first, beat.tick)
+    run = _run(trace, range(first, last - (beat.event is not None and not is_pressed)))
+
+    def is_waiting(tick: int) -> bool:
+        is_held = is_at_rest(states[tick]) or states[tick].activity == HANGING
+        return is_held and commands[tick].wish_direction == STILL
+
+    before = range(first, run.start if run else last - (beat.event is not None and not is_pressed))
+    wait = max(_stretches(before, is_waiting), key=len, default=range(first, first))
+    if not run:
+        run = range(wait.stop, wait.stop)
+    along = states[run.start : run.stop + 1]
+    carried = np.cumsum([state.base_velocity[:2] for state in along], axis=0) / trace.tick_rate
+    return Leg(
+        beat,
+        range(first, run.start),
+        wait,
+        run,
+        range(run.stop, last),
+        _press(trace, last) if is_pressed else None,
+        np.array([state.position[:2] for state in along]) - (carried - carried[0]),
+        np.array([state.input_velocity for state in along]),
+        any(not (state.grounded or state.ledge) for state in states[run.stop : last + 1]),
+    )
+
+
+def _run(trace: Trace, ticks: range) -> range:
+    """The last stretch on the ground, from the first push to the last before any braking."""
+    states = trace.states
+    stretches = _stretches(ticks, lambda n: is_running(states[n]) and is_running(states[n + 1]))
+    for stretch in reversed(list(stretches)):
+        if pushed := [n for n in stretch if trace.commands[n].wish_direction != STILL]:
+            brakes = is_at_rest(states[stretch.stop])
+            return range(pushed[0], pushed[-1] + 1 if brakes else stretch.stop)
+    return range(0)
+
+
+def _stretches(ticks: range, holds: Callable[[int], bool]) -> Iterator[range]:
+    for is_held, group in itertools.groupby(ticks, holds):
+        if is_held:
+            stretch = list(group)
+            yield range(stretch[0], stretch[-1] + 1)
+
+
+def _press(trace: Trace, tick: int) -> Buttons:
+    """It may have come a little early, and been buffered."""
+    earliest = tick - math.ceil(trace.settings.jump_buffer * trace.tick_rate) - 1
+    for each in range(tick, max(earliest, 0) - 1, -1) if not trace.commands[tick].calls else ():
+        if fresh := (trace.commands[each].buttons - trace.states[each].buttons) & tapped_buttons():
+            return fresh
+    return NO_BUTTONS

@@ -1,0 +1,168 @@
+"""What the solver gives: new inputs, or how far short they fall."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.errors import TraverseError
+from ..core.vectors import Floats, Vec3
+from ..core.work import quiet_collector
+from ..kinematics.capsule import TOUCH, Capsule
+from ..simulation.commands import Command
+from ..simulation.controller import Controller
+from ..simulation.trace import Trace
+from .beats import WAYPOINT, Beat, moves_of
+from .plans import Plan
+from .rehearsal import Played
+from .shooting import ACCEPTED, Shot
+
+
+class Shortfall(NamedTuple):
+    message: str
+    brief: str
+    """For a label, such as "0.42 m short"."""
+    wanted: Vec3
+    nearest: Vec3
+    path: Floats
+    """Of the best try, where it is not the old one."""
+
+
+class ShortfallError(TraverseError):
+    def __init__(self, shortfall: Shortfall) -> None:
+        super().__init__(shortfall.message)
+        self.shortfall = shortfall
+
+
+def unplayed(message: str, brief: str, wanted: Vec3) -> ShortfallError:
+    """For what is plain without trying."""
+    return ShortfallError(Shortfall(message, brief, wanted, wanted, np.empty((0, 3))))
+
+
+@dataclass(frozen=True)
+class Solution:
+    plan: Plan
+    commands: list[Command]
+    """A preview's end early."""
+    path: Floats
+    beats: list[Beat]
+    """For each of the plan's legs, with the new places and times."""
+
+    @classmethod
+    def of(cls, plan: Plan, played: list[Played]) -> "Solution":
+        commands = [command for each in played for command in each.commands]
+        rejoined = plan.legs[len(played) - 1].end if played else 0
+        points = [plan.start.position, *(point for each in played for point in each.path)]
+        arrivals = [each.arrival[1:] for each in played]
+        shift = len(commands) - rejoined
+        arrivals += [(leg.beat.tick + shift, leg.beat.position) for leg in plan.legs[len(played) :]]
+        beats = [
+            leg.beat._replace(tick=tick, frame=plan.frame_of(tick), position=position)
+            for leg, (tick, position) in zip(plan.legs, arrivals, strict=True)
+        ]
+        return cls(
+            plan, commands, np.concatenate([points, plan.source.path[rejoined + 1 :]]), beats
+        )
+
+    @quiet_collector()
+    def trace(self) -> Trace:
+        """Played from the start, as any take is."""
+        plan = self.plan
+        controller = Controller(plan.source.world, plan.settings, plan.start, plan.frame)
+        for command in self.commands:
+            controller.tick(command)
+        old, new = ([e.type for e in moves_of(t)] for t in (plan.source.trace, controller.trace))
+        if old != new:
+            raise TraverseError("the new inputs do not make the same moves when they are replayed")
+        return controller.trace
+
+    def as_solved(self, beat: Beat) -> Beat:
+        rows = zip(self.plan.legs, self.beats, strict=True)
+        started = beat._replace(frame=self.plan.frame, position=self.plan.start.position)
+        return next((now for leg, now in rows if leg.beat == beat), started)
+
+    @property
+    def frames(self) -> Floats:
+        """Two rows: the old frame of the start and of each beat, and the new."""
+        olds = [self.plan.source.trace.frame, *(leg.beat.frame for leg in self.plan.legs)]
+        return np.array([olds, [self.plan.frame, *(beat.frame for beat in self.beats)]])
+
+    @property
+    def note(self) -> str:
+        """What changed that was not asked for."""
+        plan, said = self.plan, []
+        if plan.followers:
+            said.append(f"{_capital(_listed(plan.followers))} moved with it")
+        asked = (n for n, goal in enumerate(plan.goals) if goal.is_asked or goal.frame is not None)
+        after = next(asked, -1)
+        rows = zip(plan.legs[after + 1 :], self.beats[after + 1 :], strict=True)
+        shifts = [(new, new.frame - leg.beat.frame) for leg, new in rows if new.type != WAYPOINT]
+        if shifts and abs(shift := shifts[-1][1]) > 0.5:
+            since = len(shifts) - 1
+            while since and abs(shifts[since - 1][1] - shift) <= 0.5:
+                since -= 1
+            way = "later" if shift > 0 else "earlier"
+            said.append(f"From {shifts[since][0].name}, beats are {_frames(shift)} {way}")
+        return ". ".join(said)
+
+
+def _listed(beats: list[Beat]) -> str:
+    return " and ".join(beat.name for beat in beats[:3]) + ", and more," * (len(beats) > 3)
+
+
+def _capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def _frames(count: float) -> str:
+    return f"{round(abs(count), 1):g} frame{'s' * (round(abs(count), 1) != 1)}"
+
+
+def missed(plan: Plan, shot: Shot) -> Shortfall:
+    """A miss may be shared out among the legs, so it is put down to the one that was asked for."""
+
+    def blame(number: int) -> tuple[bool, ...]:
+        played, goal = shot.played[number], plan.goals[shot.first + number]
+        is_off = played.error > ACCEPTED or not played.is_made
+        return is_off, goal.is_asked, not played.is_made
+
+    number = max(range(len(shot.played)), key=lambda n: (blame(n), shot.played[n].error))
+    worst, index = shot.played[number], shot.first + number
+    beat, goal = plan.legs[index].beat, plan.goals[index]
+    wanted = goal.place(plan.frame_of(worst.arrival.tick))
+    away = math.dist(wanted, worst.arrival.position)
+    away += sum(each.error for each in shot.played if each is not worst) * shot.is_made
+    brief = f"{away:.2f} m short" if away > ACCEPTED else f"no {beat.title.lower()} there"
+    reasons = [f"it falls {brief}" if away > ACCEPTED else f"there is {brief}"]
+    if not worst.is_made and worst.arrival.type:
+        reasons.append(f"a {beat._replace(type=worst.arrival.type).title.lower()} comes first")
+    if name := _in_the_way(plan, worst, beat):
+        reasons.append(f'"{name}" is in the way')
+    message = f"{goal.name or beat.name} cannot be made: {', and '.join(reasons)}"
+    if beat.type == "land" and index and plan.legs[index - 1].beat.height and not goal.name:
+        message += ". Try moving its take-off, or a higher jump"
+    path = [shot.before.checkpoint.state.position, *(p for each in shot.played for p in each.path)]
+    return Shortfall(message, brief, wanted, worst.arrival.position, np.array(path))
+
+
+def _in_the_way(plan: Plan, played: Played, beat: Beat) -> str:
+    """The last thing that it met from the side or from below, other than what it was going for."""
+    settings, first = plan.settings, played.checkpoint.tick - len(played.path) + 1
+    height = played.checkpoint.state.height
+    for tick in range(played.arrival.tick, first - 1, -1):
+        level = plan.source.world.at(plan.frame_of(tick))
+        ground_z = Capsule.of(settings, level, height).ground_z
+        for contact in level.contacts(*played.path[tick - first], settings.radius, height, TOUCH):
+            if contact.normal[2] < ground_z and contact.owner.name != beat.object:
+                return contact.owner.name
+    return ""
+
+
+def late(plan: Plan, index: int, ticks: int) -> Shortfall:
+    beat, frame = plan.legs[index].beat, plan.goals[index].frame or 0.0
+    nearest = frame + plan.frame_of(ticks) - plan.frame
+    way, end = ("late", "earliest") if ticks > 0 else ("early", "latest")
+    brief, wanted = f"{_frames(nearest - frame)} {way}", plan.goals[index].place(frame)
+    message = f"{plan.goals[index].name or beat.name} cannot be on frame {frame:g}: the {end} is about {nearest:.0f}"
+    return Shortfall(message, brief, wanted, wanted, np.empty((0, 3)))

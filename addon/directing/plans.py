@@ -1,0 +1,112 @@
+"""What is asked of the solver: a take's legs, and a goal for the end of each."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..collision.world import World
+from ..core.vectors import Floats, Vec3
+from ..simulation.settings import Settings
+from ..simulation.trace import Start, Trace
+from .anchors import Anchor, Anchors, fixed
+from .beats import Beat, beats_of
+from .legs import Leg, legs_of, split
+
+LOOSE = 0.08
+"""The weight of a place that follows from others, and so may be off by half a metre."""
+
+
+class Goal(NamedTuple):
+    place: Anchor
+    weight: float = 1.0
+    is_changed: bool = False
+    """The old inputs need not even be tried."""
+    is_asked: bool = False
+    """The user put it there."""
+    frame: float | None = None
+    """One that it must be on."""
+    delay: int = 0
+    """Ticks by which it, and all that follows, should be later."""
+    hold: int = 0
+    """The same, but spent in waiting."""
+    rise: float | None = None
+    """Of the jump that starts there."""
+    stops: bool = False
+    """It comes to rest there, though the old run did not."""
+    name: str = ""
+    """For messages, if that is not its beat's."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A take in today's level. One serves every update of a drag."""
+
+    trace: Trace
+    world: World
+    is_in_place: bool = True
+    """The take replays as it is, so an edit can start in the middle."""
+
+    @functools.cached_property
+    def beats(self) -> list[Beat]:
+        return beats_of(self.trace, self.world.frame_rate)
+
+    @functools.cached_property
+    def legs(self) -> list[Leg]:
+        whole = legs_of(self.trace, self.beats)
+        return [part for leg in whole for part in split(self.trace, leg, self.world.frame_rate)]
+
+    @functools.cached_property
+    def anchors(self) -> Anchors:
+        return Anchors(self.trace, self.world, self.is_in_place)
+
+    @functools.cached_property
+    def path(self) -> Floats:
+        return np.array([state.position for state in self.trace.states])
+
+    def goal(self, beat: Beat) -> Goal:
+        """To do as it did."""
+        state = self.trace.states[beat.tick]
+        is_free = beat.type in ("respawn", "crush") or not (state.grounded or self.is_in_place)
+        return Goal(self._anchor(beat.tick), LOOSE if is_free else 1.0)
+
+    def _anchor(self, tick: int) -> Anchor:
+        return lambda frame: self.anchors.of(tick)(frame)  # Most are never asked for.
+
+    def plan(self) -> "Plan":
+        trace, goals = self.trace, [self.goal(leg.beat) for leg in self.legs]
+        return Plan(self, trace.settings, trace.start, trace.frame, list(self.legs), goals)
+
+
+@dataclass
+class Plan:
+    source: Source
+    settings: Settings
+    start: Start
+    frame: float
+    legs: list[Leg]
+    goals: list[Goal]
+    followers: list[Beat] = dataclasses.field(default_factory=list)
+    """The beats that move along with the one that was asked for."""
+
+    def tick_on(self, frame: float) -> int:
+        return round((frame - self.frame) / self.source.world.frame_rate * self.settings.tick_rate)
+
+    def frame_of(self, tick: float) -> float:
+        return self.frame + tick / self.settings.tick_rate * self.source.world.frame_rate
+
+    def change(self, index: int, **values: object) -> None:
+        self.goals[index] = self.goals[index]._replace(is_changed=True, **values)  # type: ignore[arg-type]
+
+    def pin(self, index: int, position: Vec3) -> None:
+        self.change(index, place=fixed(position), weight=1.0, is_asked=True)
+
+    def add_waypoint(self, index: int, tick: int) -> int:
+        """On a tick of a leg's run. Gives the index of the leg that now ends there."""
+        source = self.source
+        legs = split(source.trace, self.legs[index], source.world.frame_rate, [tick])
+        self.legs[index : index + 1] = legs
+        self.goals[index:index] = [source.goal(leg.beat) for leg in legs[:-1]]
+        return index + next(n for n, leg in enumerate(legs) if leg.beat.tick == tick)

@@ -1,0 +1,193 @@
+"""The handles of the active take on screen: where they are, which is hit, and how they look."""
+
+import functools
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core import caches
+from ..core.errors import TraverseError
+from ..core.vectors import Floats
+from ..directing.beats import Beat, beat_on
+from ..directing.handles import Handle, handles_of
+from ..directing.legs import legs_of
+from ..directing.outcomes import Shortfall
+from ..play.session import Session
+from ..scene import units
+from ..scene.character.characters import selected_character
+from ..scene.context import Context
+from ..scene.directing import listing
+from ..scene.options import scene_options
+from ..scene.takes import store
+from ..scene.takes.store import Take
+from . import hud, paint
+from .paint import Color, Sheet
+
+RADIUS, REACH, RUN_REACH = 6.0, 11.0, 6.0
+"""In unscaled pixels: a handle, and how near the pointer must be to one, or to a run."""
+MOST_DRAWN = 400
+RUN_MARGIN = 0.15
+"""In seconds. A run is not bent nearer than this to its ends."""
+
+
+class Grip(NamedTuple):
+    handle: Handle
+    is_frame: bool = False
+    """It is the chosen beat's frame that is held, not its place."""
+
+
+@dataclass
+class Preview:
+    """What a drag would give."""
+
+    path: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    beats: list[Beat] = field(default_factory=list)
+    point: Any = None
+    words: str = ""
+    shortfall: Shortfall | None = None
+
+
+class Pointer:
+    """What the pointer is over, and what it is dragging."""
+
+    over: Grip | None = None
+    preview: Preview | None = None
+
+
+class _Layout(NamedTuple):
+    handles: list[Handle]
+    points: Floats
+    run_ticks: list[int]
+    run_points: Floats
+
+
+@caches.of_the_file
+@functools.lru_cache(maxsize=2)
+def _layout(take: Take, _revision: object, frame_rate: float) -> _Layout:
+    trace, beats = take.shown_trace, take.beats
+    handles, margin = handles_of(trace, beats), math.ceil(RUN_MARGIN * trace.tick_rate)
+    runs = (leg.run for leg in legs_of(trace, beats))
+    ticks = [tick for run in runs for tick in run[margin:-margin]]
+    points = np.reshape([trace.states[tick].position for tick in ticks], (-1, 3))
+    return _Layout(handles, np.array([handle.point for handle in handles]), ticks, points)
+
+
+def take_with_handles(context: Context) -> Take | None:
+    options = context.scene.is_property_set("traverse") and scene_options(context.scene)
+    is_on = options and options.show_handles and options.show_overlays and options.show_path
+    if not (is_on and context.mode == "OBJECT" and context.space_data.overlay.show_overlays):
+        return None
+    root = None if Session.current else selected_character(context)
+    take = store.active_take(root) if root and not (root.library or root.override_library) else None
+    try:
+        return take if take and not take.needs else None
+    except TraverseError:
+        return None
+
+
+def on_screen(context: Context, points: Any) -> Floats:
+    """In the region's pixels. What is behind the eye is infinitely far off."""
+    matrix, region = np.array(context.region_data.perspective_matrix), context.region
+    clip = (
+        np.reshape(points, (-1, 3)) / units.metres_per_unit(context.scene) @ matrix[:, :3].T
+        + matrix[:, 3]
+    )
+    shown = (1 + clip[:, :2] / np.maximum(clip[:, 3:], 1e-9)) * (
+        region.width / 2,
+        region.height / 2,
+    )
+    return np.where(clip[:, 3:] > 0, shown, np.inf)
+
+
+def _frame_chip(context: Context, take: Take) -> tuple[Grip, float, float, str]:
+    """Over the chosen beat: its left, its bottom and its words."""
+    index = listing.chosen_index(take)
+    beat, scale = take.beats[index], paint.ui_scale()
+    [(x, y)], words = on_screen(context, beat.position).tolist(), f"◂ {round(beat.frame)} ▸"
+    left = x - paint.text_width(words) / 2 - 7 * scale
+    return Grip(Handle(index, beat, beat.position), True), left, y + 14 * scale, words
+
+
+def grip_at(context: Context, take: Take, x: float, y: float) -> Grip | None:
+    rate, scale = units.frame_rate(context.scene), paint.ui_scale()
+    layout, chosen = _layout(take, take.revision, rate), listing.chosen_index(take)
+    gaps = np.hypot(*(on_screen(context, layout.points) - (x, y)).T)
+    # Of handles that lie on each other, the one that is chosen in the list wins.
+    nearest = (gaps - [3 * scale * (each.number == chosen) for each in layout.handles]).argmin()
+    if gaps[nearest] <= REACH * scale:
+        return Grip(layout.handles[nearest])
+    grip, left, bottom, words = _frame_chip(context, take)
+    if 0 <= x - left <= paint.text_width(words) + 14 * scale and 0 <= y - bottom <= 22 * scale:
+        return grip
+    gaps = np.hypot(*(on_screen(context, layout.run_points) - (x, y)).T)
+    if gaps.min(initial=np.inf) > RUN_REACH * scale:
+        return None
+    beat = beat_on(take.shown_trace, layout.run_ticks[gaps.argmin()], rate)
+    return Grip(Handle(-1, beat, beat.position))
+
+
+def draw(context: Context, take: Take, is_hovered: bool) -> None:
+    """In pixels."""
+    sheet, preview = Sheet(), Pointer.preview
+    if preview:
+        for x, y in _visible(context, [beat.position for beat in preview.beats]):
+            _disc(sheet, x, y, paint.WHITE, 0.7)
+        for x, y in _visible(context, [preview.point]):
+            color = paint.RED if preview.shortfall else paint.YELLOW
+            _disc(sheet, x, y, color, 1.3)
+            _label(sheet, context, x, y, preview.words, color)
+    else:
+        _draw_at_rest(sheet, context, take, Pointer.over if is_hovered else None)
+    sheet.draw()
+
+
+def _draw_at_rest(sheet: Sheet, context: Context, take: Take, over: Grip | None) -> None:
+    layout = _layout(take, take.revision, units.frame_rate(context.scene))
+    chosen, pixels = listing.chosen_index(take), on_screen(context, layout.points)
+    for number in _in_region(context, pixels):
+        handle, (x, y) = layout.handles[number], pixels[number].tolist()
+        color = paint.ORANGE if handle.is_apex and handle.beat.is_boosted else paint.WHITE
+        _disc(sheet, x, y, paint.YELLOW if handle.number == chosen else color, 1, handle.is_apex)
+    grip, left, bottom, words = _frame_chip(context, take)
+    if math.isfinite(left):
+        colors = (paint.INK, paint.YELLOW) if over == grip else (paint.YELLOW, paint.GROUND)
+        sheet.chip(left, bottom, words, *colors)
+    for x, y in _visible(context, [over.handle.point]) if over and not over.is_frame else ():
+        assert over
+        _disc(sheet, x, y, paint.YELLOW, 1.4, over.handle.is_apex)
+        beat = over.handle.beat
+        words = (
+            f"Height {beat.height:.2f} m"
+            if over.handle.is_apex
+            else f"{beat.title}, frame {round(beat.frame)}"
+        )
+        _label(sheet, context, x, y, words, paint.WHITE)
+
+
+def _label(sheet: Sheet, context: Context, x: float, y: float, words: str, color: Color) -> None:
+    """Under the pointer, a sentence to a line, and clear of the sidebar."""
+    free = hud.free_box(context.area, context.region)
+    for row, line in enumerate(words.split(". "), 2):
+        left = max(min(x, free.right - sheet.chip_width(line) - sheet.pad), free.left)
+        sheet.chip(left, y - row * sheet.row, line, paint.INK, color)
+
+
+def _in_region(context: Context, pixels: Floats) -> list[int]:
+    size = context.region.width, context.region.height
+    found: list[int] = np.flatnonzero(((pixels >= 0) & (pixels <= size)).all(axis=1)).tolist()
+    return found[:MOST_DRAWN]
+
+
+def _visible(context: Context, points: list[Any]) -> list[list[float]]:
+    pixels = on_screen(context, points)
+    return [pixels[number].tolist() for number in _in_region(context, pixels)]
+
+
+def _disc(
+    sheet: Sheet, x: float, y: float, color: Color, size: float, is_apex: bool = False
+) -> None:
+    radius, sides = RADIUS * size * sheet.scale * (1.35 if is_apex else 1), 3 if is_apex else 14
+    sheet.polygon(x, y, radius + (3 if is_apex else 1.6) * sheet.scale, sides, paint.INK)
+    sheet.polygon(x, y, radius, sides, color)

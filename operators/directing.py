@@ -1,0 +1,144 @@
+"""Give notes on the active take."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntProperty
+
+from ..addon.core import checks
+from ..addon.directing import edits
+from ..addon.directing.beats import Beat, beat_on
+from ..addon.directing.plans import Plan, Source
+from ..addon.scene import units
+from ..addon.scene.context import Context
+from ..addon.scene.directing import applying, listing, solving
+from ..addon.scene.frames import timeline
+from ..addon.scene.takes.store import Take
+from ..addon.simulation import registry
+from .base import LocalCharacterOperator, TakeOperator, active_take
+from .beat_drag import BeatDrag
+
+
+class NoteOperator(TakeOperator, LocalCharacterOperator):
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        registry.check_installed(active_take(context).needs)
+
+    def run(self, context: Context) -> str:
+        take = active_take(context)
+        with applying.showing_refusal(take), timeline.preserve_frame(context.scene):
+            return self.give(context, take).item.note
+
+    def give(self, context: Context, take: Take) -> Take:
+        raise NotImplementedError
+
+
+class TRAVERSE_OT_direct_beat(BeatDrag, NoteOperator):
+    """Put a beat somewhere else, on another frame or higher, or wait there, and keep the rest"""
+
+    bl_idname = "traverse.direct_beat"
+    bl_label = "Direct Beat"
+    bl_options = {"REGISTER", "UNDO", "BLOCKING"}
+
+    if TYPE_CHECKING:
+        index: int
+        tick: int
+        position: Any
+        use_frame: bool
+        frame: int
+        height: float
+        hold: int
+    else:
+        index: IntProperty(description="Of the beat, or -1 for a run", options={"HIDDEN"})
+        tick: IntProperty(description="Of the point of a run", min=0, options={"HIDDEN"})
+        position: FloatVectorProperty(name="Position (m)", subtype="XYZ", options={"SKIP_SAVE"})
+        use_frame: BoolProperty(name="On a Frame", options={"SKIP_SAVE"})
+        frame: IntProperty(name="Frame", options={"SKIP_SAVE"})
+        height: FloatProperty(name="Height (m)", min=0, max=100, options={"SKIP_SAVE"})
+        hold: IntProperty(name="Hold", description="Frames more to wait", options={"SKIP_SAVE"})
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split = True
+        if self.hold:
+            layout.prop(self, "hold")
+            return
+        layout.prop(self, "position")
+        row = layout.row(heading="Frame")
+        row.prop(self, "use_frame", text="")
+        frame = row.row()
+        frame.enabled = self.use_frame
+        frame.prop(self, "frame", text="")
+        if self.height:
+            layout.prop(self, "height")
+
+    def beat(self, take: Take, source: Source) -> Beat:
+        if self.index >= 0:
+            return solving.beat_of(take, source, self.index)
+        tick = min(self.tick, len(source.trace.commands))
+        return beat_on(source.trace, tick, source.world.frame_rate)
+
+    def plan(self, source: Source, beat: Beat) -> Plan:
+        """The redo panel shows every value, so one that is as it was is not being asked for."""
+        if self.hold:
+            return edits.pause(source, beat.frame, self.hold)
+        position = checks.point([units.as_typed(each) for each in self.position], "position")
+        is_moved = (
+            self.properties.is_property_set("position")
+            and math.dist(position, beat.position) > 2e-3
+        )
+        is_raised = self.height and abs(self.height - (beat.height or 0)) > 2e-3
+        frame = self.frame if self.use_frame else None
+        return edits.direct(
+            source, beat, position if is_moved else None, frame, self.height if is_raised else None
+        )
+
+    def give(self, context: Context, take: Take) -> Take:
+        source = solving.source_of(take)
+        beat = self.beat(take, source)
+        return listing.apply_to_beat(take, solving.solve(take, self.plan(source, beat)), beat)
+
+
+class TRAVERSE_OT_hold(NoteOperator):
+    """Wait on the current frame. All that follows moves in time"""
+
+    bl_idname = "traverse.hold"
+    bl_label = "Add Hold"
+
+    if TYPE_CHECKING:
+        frames: int
+    else:
+        frames: IntProperty(name="Frames", description="Fewer, if negative", options={"SKIP_SAVE"})
+
+    def give(self, context: Context, take: Take) -> Take:
+        if not self.properties.is_property_set("frames"):
+            self.frames = round(units.frame_rate(context.scene) / 2)
+        plan = edits.pause(
+            solving.source_of(take), timeline.current_frame(context.scene), self.frames
+        )
+        return applying.apply(take, solving.solve(take, plan))
+
+
+class TRAVERSE_OT_remove_hold(NoteOperator):
+    """Take out the wait that is on the current frame. All that follows moves in time"""
+
+    bl_idname = "traverse.remove_hold"
+    bl_label = "Remove Hold"
+
+    def give(self, context: Context, take: Take) -> Take:
+        plan = edits.pause(solving.source_of(take), timeline.current_frame(context.scene), None)
+        return applying.apply(take, solving.solve(take, plan))
+
+
+class TRAVERSE_OT_refit(NoteOperator):
+    """Do the same beats in today's level and with today's settings. Each moves with its object"""
+
+    bl_idname = "traverse.refit"
+    bl_label = "Refit"
+
+    def give(self, context: Context, take: Take) -> Take:
+        return applying.apply(take, solving.refitted(take))
+
+
+CLASSES = (TRAVERSE_OT_direct_beat, TRAVERSE_OT_hold, TRAVERSE_OT_remove_hold, TRAVERSE_OT_refit)

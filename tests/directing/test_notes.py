@@ -1,0 +1,384 @@
+"""Notes on a take, through the API: each does what was asked, and keeps the rest."""
+
+import json
+import math
+
+import bpy
+import numpy as np
+import pytest
+from pytest import approx
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.directing.beats import described
+from bl_ext.user_default.traverse.addon.scene.samples import demo_course
+from support import levels
+from support.abilities import GLIDE, registered
+from support.runs import EAST, IDLE, towards
+from support.scenes import add_floor, add_mesh, add_take, key_linear, save_and_reopen, snapshot
+from support.takes import beat, check_kept, index_of, kinds, replays
+
+FLIGHT = 2 * 7.5 / 20 * 24
+"""The frames of a jump on level ground."""
+
+
+@pytest.fixture
+def root(scene):
+    add_floor()
+    return api.add_character()
+
+
+@pytest.fixture
+def take(root):
+    """Two jumps, with a stop between them."""
+    hop = (1.5, EAST), (0.1, EAST, "jump"), (2, EAST)
+    return add_take(root, *hop, (1, IDLE), *hop, (0.5, IDLE))
+
+
+@pytest.fixture
+def course(scene):
+    root = demo_course.add_demo_course(scene)
+    return api.add_take(root, api.simulate(json.loads(demo_course.ROUTE.read_text())))
+
+
+def test_beats_have_places_objects_frames_and_words(take):
+    assert kinds(take) == "start jump land stop jump land stop end"
+    jump, land = take.beats[1:3]
+    # It loses 0.2 m in getting up to 4 m/s.
+    assert (jump.frame, jump.position, jump.object) == (37, approx((5.8, 0, 0), abs=1e-3), "Floor")
+    assert (land.frame, jump.height) == (approx(37 + FLIGHT, abs=0.41), approx(7.5**2 / 40))
+    assert described(take.beats, 1) == "Jump, 3.1 m, frames 37 to 55"
+
+
+@pytest.mark.parametrize("way", [(1, 0), (-1, 0), (0, 1), (0.7, -0.7)])
+@pytest.mark.parametrize("kind", ["start", "jump", "land", "stop"])
+def test_a_beat_goes_a_metre_and_the_others_keep_their_places_and_frames(take, kind, way):
+    index = index_of(take, kind)
+    place = np.add(take.beats[index].position, (*way, 0))
+    new = api.direct(take, index, position=place)
+    assert math.dist(new.beats[index].position, place) < 0.02
+    check_kept(take, new, but=[index])
+    assert [each.frame for each in new.beats] == approx([e.frame for e in take.beats], abs=0.5)
+    assert new.item.note == ""
+
+
+def test_only_the_legs_on_either_side_get_new_inputs(take):
+    index = index_of(take, "land", 1)
+    new = api.direct(take, index, position=np.add(take.beats[index].position, (0.5, 0.5, 0)))
+    stopped = beat(take, "stop").tick
+    assert new.trace.commands[:stopped] == take.trace.commands[:stopped]
+    first = api.direct(take, 2, position=np.add(take.beats[2].position, (0.5, 0.5, 0)))
+    assert first.trace.commands[stopped + 1 :] == take.trace.commands[stopped + 1 :]
+
+
+@pytest.mark.parametrize("fps", [24, 30, 60])
+@pytest.mark.parametrize("seconds", [-0.4, 0.25, 3])
+def test_a_landing_is_on_its_mark_and_its_frame(scene, take, fps, seconds):
+    scene.render.fps = fps
+    land = take.beats[2]
+    place, frame = np.add(land.position, (0.5, -0.6, 0)), round(land.frame + seconds * fps)
+    new = api.direct(take, 2, position=place, frame=frame)
+    assert (new.beats[2].position, new.beats[2].frame) == (
+        approx(place, abs=0.02),
+        approx(frame, abs=0.5),
+    )
+    check_kept(take, new, but=[2])
+    shifts = [now.frame - then.frame for then, now in zip(take.beats, new.beats, strict=True)][3:]
+    assert shifts == approx([shifts[0]] * len(shifts), abs=0.5)
+    # The 5 m that follow take 1.35 s, and no sprint makes up 3 s in that.
+    assert (abs(shifts[0]) > 0.5) == (seconds == 3) == ("frames later" in new.item.note)
+
+
+def test_time_that_one_run_cannot_make_up_comes_from_earlier_ones(take):
+    index = index_of(take, "land", 1)
+    frame = take.beats[index].frame - 45  # The wait has 19 to spare, and the run-up about 14.
+    new = api.direct(take, index, frame=frame)
+    assert new.beats[index].frame == approx(frame, abs=0.5)
+    assert new.beats[3].frame < take.beats[3].frame - 5
+    check_kept(take, new)
+
+
+@pytest.mark.parametrize("height", [0.6, 7.5**2 / 40, 3])
+def test_a_jump_is_higher_or_lower_with_the_same_landing(take, height):
+    new = api.direct(take, 1, height=height)
+    flight = new.trace.states[new.beats[1].tick : new.beats[2].tick]
+    assert max(state.position[2] for state in flight) == approx(height, abs=0.01)
+    assert new.beats[2].frame - new.beats[1].frame == approx(48 * math.sqrt(height / 10), abs=0.5)
+    assert [each.is_boosted for each in new.beats] == [n == 1 and height == 3 for n in range(8)]
+    check_kept(take, new)
+
+
+def test_a_take_with_a_jump_past_the_limit_cannot_be_a_test(root, take):
+    within = api.direct(take, 1, height=1.3)
+    within.item.is_test = True
+    assert bpy.ops.traverse.run_tests() == {"FINISHED"}
+    api.duplicate_take(api.direct(take, 1, height=1.5)).item.is_test = True
+    with pytest.raises(RuntimeError, match="jump on frame 37 is higher than a player can jump"):
+        bpy.ops.traverse.run_tests()
+
+
+def test_a_curved_run_stays_curved(root):
+    arc = [(1 / 60, towards(tick)) for tick in range(180)]
+    take = add_take(root, *arc, (0.1, towards(180), "jump"), (1.5, towards(180)))
+    new = api.direct(take, 1, position=np.add(take.beats[1].position, (0.6, 0.4, 0)))
+    old_path, new_path = ([s.position for s in t.trace.states[:180]] for t in (take, new))
+    gaps = np.linalg.norm(np.array(new_path)[:, None] - old_path, axis=2).min(axis=1)
+    assert gaps.max() < math.hypot(0.6, 0.4) + 0.05
+    turns = np.diff([state.heading for state in new.trace.states[30:180]])
+    assert turns == approx(1, abs=1)
+
+
+REFUSALS = {
+    "too far": (
+        {"position": (12.05, 0, 0)},
+        r"landing on frame 55 cannot be made: it falls 0\.8\d m short",
+    ),
+    "in the air": ({"position": (9, 0, 1)}, "no ground to stand on"),
+    "too soon": ({"frame": 30}, r"cannot be on frame 30: the earliest is about 4\d"),
+    "too late": ({"frame": 90_000}, "over an hour"),
+    "not a point": ({"position": (1, 2)}, "position must be a list of 3"),
+    "not a height": ({"height": -1}, "height must be from"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSALS)
+def test_what_cannot_be_done_says_how_far_and_changes_nothing(root, take, case):
+    """A sprint carries a jump 7 × 46 / 60 = 5.37 m, to 11.17."""
+    before, (asked, words) = snapshot(), REFUSALS[case]
+    with pytest.raises(api.TraverseError, match=words):
+        api.direct(take, 2, **asked)
+    assert (api.takes(root), snapshot()) == ([take], before)
+
+
+def test_a_wrong_beat_is_named(take):
+    with pytest.raises(api.TraverseError, match="index must be from -8 to 7"):
+        api.direct(take, 8, frame=3)
+    with pytest.raises(api.TraverseError, match=r"the stop on frame \d+ is not a jump"):
+        api.direct(take, 3, height=2)
+
+
+@pytest.mark.parametrize("kind", ["grab", "climb", "climb_end"])
+def test_a_grab_goes_along_its_ledge_with_its_climb(root, kind):
+    add_mesh("Block", levels.block(6, 3.1, depth=20))
+    take = add_take(root, (1.2, EAST), (0.1, EAST, "jump"), (3.5, EAST))
+    assert kinds(take) == "start jump grab climb climb_end end"
+    index = index_of(take, kind)
+    new = api.direct(take, index, position=np.add(take.beats[index].position, (0, 0.8, 0)))
+    assert [each.position[1] for each in new.beats] == approx([0, 0, 0.8, 0.8, 0.8, 0], abs=0.05)
+    assert "moved with it" in new.item.note
+    assert replays(new)
+
+
+@pytest.mark.parametrize(
+    ("kind", "number", "asked"),
+    [
+        ("land", 0, {"position": (-0.2, 1, 0)}),
+        ("jump", 1, {"height": 2.2}),
+        ("wall_jump", 0, {"position": (-0.3, 0, 0)}),
+        ("wall_jump", 1, {"frame": 9}),
+        ("climb", 0, {"position": (0, -1, 0)}),
+    ],
+)
+def test_a_note_on_the_demo_course_keeps_every_other_move(course, kind, number, asked):
+    index = index_of(course, kind, number)
+    old = course.beats[index]
+    new = api.direct(
+        course,
+        index,
+        **{k: np.add(v, getattr(old, k) if k != "height" else 0) for k, v in asked.items()},
+    )
+    check_kept(course, new, but=[index, index + 1] if kind == "climb" else [index])
+
+
+def test_the_moves_of_other_abilities_are_beats_and_can_be_directed(root):
+    root.traverse.settings.air_jumps, root.traverse.settings.dash = 1, True
+    jump = (0.1, EAST, "jump"), (0.3, EAST)
+    take = add_take(root, (1, EAST), *jump, *jump, (0.1, EAST, "dash"), (2, EAST))
+    assert kinds(take) == "start jump air_jump dash land end"
+    for index in (2, 3, 4):
+        place = np.add(take.beats[index].position, (0, 0.3, 0))
+        new = api.direct(take, index, position=place)
+        assert math.dist(new.beats[index].position, place) < 0.05
+        check_kept(take, new, but=[index])
+
+
+def test_a_landing_from_a_user_s_own_glide_can_be_moved(root):
+    with registered(GLIDE):
+        root.traverse.settings.glide = True
+        take = add_take(root, (1, EAST), (0.4, EAST, "jump"), (3, EAST, "glide"))
+        index = index_of(take, "land")
+        place = np.add(take.beats[index].position, (0.5, 0.8, 0))
+        new = api.direct(take, index, position=place)
+        assert math.dist(new.beats[index].position, place) < 0.05
+        check_kept(take, new, but=[index])
+
+
+@pytest.mark.parametrize("frame", [1, 20, 37, 100])
+def test_a_hold_moves_all_that_follows(take, frame):
+    new = api.pause(take, frame, 12)
+    check_kept(take, new, shift=lambda each: 12 * (each.frame >= frame and each.type != "start"))
+    window = slice(max(0, round((frame - 7) * 2.5)), round((frame + 12) * 2.5))
+    still = sum(state.velocity == (0, 0, 0) for state in new.trace.states[window])
+    assert still >= (12 - 5) * 2.5  # Stopping and starting are part of it.
+
+
+def test_a_hold_on_the_demo_course_loses_no_wall_jump_and_no_ending(course):
+    for frame in (beat(course, "grab").frame + 2, beat(course, "land").frame + 12):
+        new = api.pause(course, frame, 12)
+        check_kept(course, new, shift=lambda each, at=frame: 12 * (each.frame > at))
+        assert new.trace.duration == approx(course.trace.duration + 0.5, abs=0.02)
+
+
+def test_a_hold_is_taken_out_again(take):
+    frame = beat(take, "stop").frame
+    check_kept(take, api.pause(take, frame + 3, -10), shift=lambda each: -10 * (each.frame > frame))
+    for at, frames, words in [
+        (frame, -40, r"waits only 21\.\d frames"),
+        (20, -2, "not waiting on frame 20"),
+        (46, 5, "in the middle of a move; the nearest frame on which it can is 37"),
+        (900, 5, "not within the take"),
+    ]:
+        with pytest.raises(api.TraverseError, match=words):
+            api.pause(take, at, frames)
+
+
+def add_gap(root):
+    bpy.data.objects.remove(bpy.data.objects["Floor"])
+    add_mesh("Near", levels.box(-2, 6, -2, 2, -1, 0))
+    return add_mesh("Far", levels.box(8, 14, -1, 1, -1, 0))
+
+
+def cross(root):
+    return add_take(root, (1.5, EAST), (0.1, EAST, "jump"), (1.2, EAST), (0.5, IDLE))
+
+
+def test_a_hold_allows_for_a_moving_platform(root):
+    key_linear(add_gap(root), "location", {1: (0, -2.25, 0), 241: (0, 7.75, 0)})  # 1 m/s.
+    take = cross(root)
+    new = api.pause(take, 15, 30)
+    assert kinds(new) == "start stop jump land stop end"
+    assert beat(new, "land").position == approx(
+        np.add(beat(take, "land").position, (0, 1.25, 0)), abs=0.05
+    )
+    assert (new.trace.states[-1].platform, replays(new)) == ("Far", True)
+
+
+def moved_in_edit_mode(far):
+    for vertex in far.data.vertices:
+        vertex.co.y += 3
+
+
+LEVEL_EDITS = {
+    "moved": (lambda far: setattr(far, "location", (1, -1.5, 0.5)), (1, -1.5, 0.5)),
+    "lowered": (lambda far: setattr(far, "location", (0, 0, -3)), (0, 0, -3)),
+    "widened": (lambda far: setattr(far, "scale", (1, 3, 1)), (0, 0, 0)),
+    "edited": (moved_in_edit_mode, (0, 3, 0)),
+    "renamed": (lambda far: setattr(far, "name", "Other"), (0, 0, 0)),
+}
+
+
+@pytest.mark.parametrize("edit", LEVEL_EDITS)
+def test_a_refit_moves_a_landing_with_its_platform(scene, root, tmp_path, edit):
+    add_gap(root)
+    cross(root)
+    scene = save_and_reopen(tmp_path / "shot.blend")
+    [take], (change, offset) = api.takes(scene.objects["Character"]), LEVEL_EDITS[edit]
+    change(scene.objects["Far"])
+    new = api.refit(take)
+    for then, now in zip(take.beats, new.beats, strict=True):
+        assert now.position == approx(
+            np.add(then.position, offset if then.object == "Far" else 0), abs=0.05
+        )
+    assert replays(new)
+
+
+def test_a_refit_follows_a_platform_whose_animation_was_changed(root):
+    key_linear(far := add_gap(root), "location", {1: (0, -2.25, 0), 241: (0, 7.75, 0)})
+    take = cross(root)
+    far.delta_location = (0.5, 1.5, 0)
+    land = beat(api.refit(take), "land")
+    assert land.position == approx(np.add(beat(take, "land").position, (0.5, 1.5, 0)), abs=0.05)
+
+
+def test_a_refit_names_the_beat_that_cannot_be_made(root):
+    far, take = add_gap(root), cross(root)
+    assert api.refit(take).trace.to_dict() == take.trace.to_dict()
+    far.location.x = 4
+    with pytest.raises(
+        api.TraverseError, match=r"the landing on frame 55 cannot be made: it falls \d"
+    ):
+        api.refit(take)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"jump_speed": 7.8},
+        {"gravity": 21},
+        {"walk_speed": 3},
+        {"acceleration": 12},
+        {"tick_rate": 120},
+    ],
+)
+def test_a_refit_does_the_same_beats_with_new_settings(course, settings):
+    [(name, value)] = settings.items()
+    api.trim_take(course, 1, beat(course, "land").frame + 15)
+    setattr(course.character.traverse.settings, name, value)
+    new = api.refit(course)
+    assert getattr(new.trace.settings, name) == value
+    check_kept(course, new, but=[n for n, each in enumerate(course.beats) if each.type == "grab"])
+
+
+def test_a_refit_goes_round_a_new_crate(take):
+    add_mesh("Crate", levels.box(2.5, 3.3, -0.4, 0.4, 0, 3))
+    check_kept(take, api.refit(take))
+
+
+def test_a_note_on_a_take_that_the_level_has_left_behind_refits_it_first(root):
+    far, take = add_gap(root), cross(root)
+    far.location.y = 2
+    new = api.direct(take, 1, height=2)
+    assert (beat(new, "land").position[1], replays(new)) == (approx(2, abs=0.05), True)
+
+
+def test_a_take_goes_through_marks_on_their_frames_and_jumps_a_gap(root):
+    far = add_gap(root)
+    add_mesh("Step", levels.box(14, 18, -1, 1, -1, 2))
+    marks = [{"at": (3, 1.5, 0), "frame": 30}, {"at": far}, {"at": "Step", "frame": 140}]
+    take = api.take_through(root, marks)
+    path = np.array([state.position for state in take.trace.states])
+    assert path[round(29 * 2.5)] == approx((3, 1.5, 0), abs=0.05)
+    assert np.linalg.norm(path - (11, 0, 0), axis=1).min() < 0.05
+    assert (take.beats[-2].position, take.beats[-2].frame) == (
+        approx((16, 0, 2), abs=0.05),
+        approx(140, abs=0.5),
+    )
+    assert kinds(take).startswith("start jump land")
+    assert replays(take)
+
+
+def test_a_take_through_marks_finds_its_way_round_a_wall(root):
+    add_mesh("Wall", levels.box(3, 3.5, -2, 2, 0, 9))
+    assert api.take_through(root, [{"at": (6, 0, 0)}]).beats[-1].position == approx(
+        (6, 0, 0), abs=0.05
+    )
+
+
+@pytest.mark.parametrize(
+    ("marks", "words"),
+    [
+        ([], "from 1 to 200 marks"),
+        ([{"at": "Flor"}], 'did you mean "Floor"'),
+        ([{"to": (1, 0, 0)}], r'marks\[0\]: unknown key "to"'),
+        ([{}], "must be a list of 3"),
+        ([{"at": (1, 0, 0)}, {"at": (2, 0, 9)}], "nowhere to stand at mark 2"),
+        (
+            [{"at": (20, 0, 0), "frame": 20}],
+            r"mark 1 cannot be on frame 20: the earliest is about [78]\d",
+        ),
+        ([{"at": (2, 0, 0), "frame": -5}], "after the start"),
+    ],
+)
+def test_bad_marks_are_named(root, marks, words):
+    with pytest.raises(api.TraverseError, match=words):
+        api.take_through(root, marks)
+    assert api.takes(root) == []
