@@ -13,7 +13,8 @@ from pathlib import Path
 from tooling.blender import run_installed
 from tooling.tools import node_package
 
-PARTS = ("ticks", "agreement", "loading", "crowds", "overlays", "takes", "analysis", "sizes")
+PARTS = ("ticks", "agreement", "loading", "crowds", "overlays", "takes", "directing")
+PARTS += ("analysis", "sizes")
 NEED_JOLT = {"ticks", "agreement"}
 
 

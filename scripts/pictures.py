@@ -12,8 +12,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         failed = run_installed("make_pictures.py", folder, *sys.argv[1:])
         # Blender writes no GIF, so ImageMagick joins the frames.
-        if not failed and (stills := sorted(Path(folder).iterdir())):
+        for film in () if failed else Path(folder).iterdir():
             options = ["+dither", "-colors", "96", "-layers", "optimize"]
-            film = PROJECT / "docs" / "pictures" / "route.gif"
-            subprocess.run(["convert", "-delay", "8", *stills, *options, film], check=True)
+            joined = PROJECT / "docs" / "pictures" / f"{film.name}.gif"
+            stills = sorted(film.iterdir())
+            subprocess.run(["convert", "-delay", "8", *stills, *options, joined], check=True)
     sys.exit(failed)

@@ -92,8 +92,8 @@ def _shot(trace: Trace, ticks: range, world: World, framing: Framing, aspect: fl
         shares = np.maximum(shares, sight.shortest(booms) / lengths)[:, None]
         eyes, lags = sight.heads + shares * booms, shares * lags
 
-    aims = centres + lags - eyes
-    aims /= np.linalg.norm(aims, axis=1, keepdims=True)
+    # Half way between the feet and the head by angle, which matters from close by.
+    aims = _unit(_unit(feet + lags - eyes) + _unit(tops + lags - eyes))
     tilts, turns = np.arccos(-aims[:, 2]), np.arctan2(-aims[:, 0], aims[:, 1])
     # A close-up that was asked for stays one. Only coming nearer than that widens the lens.
     spans = np.maximum(*(_off_axis(ends - eyes, aims) for ends in (feet, tops)))
@@ -124,6 +124,10 @@ def _yaws(trace: Trace, ticks: range, damping: float) -> Floats:
         yaw += weight * min(max(2 * off, -FASTEST_TURN), FASTEST_TURN) / rate
         yaws.append(yaw)
     return _eased(np.array(yaws), round(max(damping, TRAVEL_TIME) * rate))
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
 def _off_axis(points: Floats, aims: Floats) -> Floats:

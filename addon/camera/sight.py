@@ -11,16 +11,19 @@ from ..curves.easing import smoothed
 from ..simulation.trace import Trace
 from . import views
 
-SWINGS = np.arange(-6, 7) * 12.0
+SWING_STEP, PITCH_STEP = 15.0, 15.0
+SWINGS = np.arange(-6, 7) * SWING_STEP
 PITCHES = np.array([0.0, views.FOLLOW_PITCH, -30.0, -45.0, -60.0])
 """In degrees: what may be added to the yaw, and the pitches. The first looks along a crawlspace."""
 STEP_TIME = 0.4
 """Seconds between choices. Each is at most one step from the last, so the view cannot whip."""
-CALM_STEPS = 6
+LOOKS = 4
+"""In each step. The worst of them counts, since the view must be close enough for that."""
+CALM_STEPS = 7
 """With the usual view clear for this many steps either way, no other is looked at."""
 ROOMY = 1.8
 """In standing heights: far enough back to see the whole body."""
-CRAMPED_COST, NEAR_COST, STEP_COST, MOVE_COST = 12.0, 1.5, 0.12, 0.1
+CRAMPED_COST, NEAR_COST, STEP_COST, MOVE_COST = 4.0, 1.5, 0.12, 0.1
 NEAREST = 1.25
 """In radii, from the capsule's axis. Even inside a wall, the eye comes no nearer."""
 SHORTER = (1.0, 0.8, 0.6, 0.4)
@@ -77,20 +80,26 @@ def clearest_angles(sight: Sight, yaws: Floats, distance: float) -> tuple[Floats
     step = max(1, round(STEP_TIME * sight.trace.tick_rate))
     indices = [*range(0, len(yaws) - 1, step), len(yaws) - 1]
     swings, pitches = (each.ravel() for each in np.meshgrid(SWINGS, PITCHES, indexing="ij"))
-    places = np.column_stack([swings / 12, (pitches - views.FOLLOW_PITCH) / 15])
+    places = np.column_stack([swings / SWING_STEP, (pitches - views.FOLLOW_PITCH) / PITCH_STEP])
     own: Floats = STEP_COST * np.abs(places).sum(axis=1)
-    usual = distance * views.backwards(yaws[indices], views.FOLLOW_PITCH)
-    is_tight = [
-        sight.rooms(usual[n : n + 1], at)[0] < 0.99 * distance for n, at in enumerate(indices)
-    ]
     enough = min(ROOMY * sight.trace.settings.height, distance)
+
+    def rooms_near(at: int, swings: Floats, pitches: Floats) -> Floats:
+        spread = np.linspace(at - step / 2, at + step / 2, LOOKS + 1)
+        looks = np.unique(np.clip(spread.round().astype(int), 0, len(yaws) - 1)).tolist()
+        booms = ((distance * views.backwards(yaws[n] + swings, pitches), n) for n in looks)
+        return np.asarray(np.min([sight.rooms(*each) for each in booms], axis=0))
+
+    usual = own.argmin(keepdims=True)
+    is_tight = [
+        rooms_near(at, swings[usual], pitches[usual])[0] < 0.99 * distance for at in indices
+    ]
 
     def costs(number: int) -> Floats:
         if not any(is_tight[max(0, number - CALM_STEPS) : number + CALM_STEPS + 1]):
             return own
-        at = indices[number]
-        rooms = sight.rooms(distance * views.backwards(yaws[at] + swings, pitches), at)
-        cramped = CRAMPED_COST * np.maximum(1 - rooms / enough, 0)
+        rooms = rooms_near(indices[number], swings, pitches)
+        cramped = CRAMPED_COST * np.maximum(enough / np.maximum(rooms, enough / 12) - 1, 0)
         return np.asarray(own + cramped + NEAR_COST * (1 - rooms / distance))
 
     apart = np.abs(places[:, None] - places[None])

@@ -164,5 +164,6 @@ def late(plan: Plan, index: int, ticks: int) -> Shortfall:
     nearest = frame + plan.frame_of(ticks) - plan.frame
     way, end = ("late", "earliest") if ticks > 0 else ("early", "latest")
     brief, wanted = f"{_frames(nearest - frame)} {way}", plan.goals[index].place(frame)
-    message = f"{plan.goals[index].name or beat.name} cannot be on frame {frame:g}: the {end} is about {nearest:.0f}"
+    name = plan.goals[index].name or beat.name
+    message = f"{name} cannot be on frame {frame:g}: the {end} is about {nearest:.0f}"
     return Shortfall(message, brief, wanted, wanted, np.empty((0, 3)))

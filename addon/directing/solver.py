@@ -15,7 +15,7 @@ import numpy as np
 
 from ..core.vectors import Floats
 from ..core.work import Work
-from .beats import is_at_rest
+from .beats import WAYPOINT, is_at_rest
 from .inputs import Controls
 from .outcomes import Shortfall, ShortfallError, Solution, late, missed
 from .plans import Plan
@@ -60,6 +60,8 @@ class _Group:
     """How many ticks late all that follows it is."""
     due: Due | None = None
     """One that was asked for, or that a later group needs."""
+    lead: int = 0
+    """How many ticks early it should be at a waypoint, for the sake of the beat after that."""
 
 
 class Solver:
@@ -112,7 +114,7 @@ class Solver:
                 steps_back += 1
                 self._ask_earlier_group(number, lateness, steps_back)
                 yield "Looking for time in earlier runs"
-            number += -1 if lateness else 1
+            number += -1 if lateness or self._share_time(number) else 1
         return Solution.of(plan, self._played)
 
     def _is_changed(self, group: _Group) -> bool:
@@ -190,7 +192,7 @@ class Solver:
         leg = plan.legs[lead]
         if plan.goals[lead].stops or (leg.run and self._rehearsal.usual_pace(leg) != 1):
             return None
-        return Due(lead, plan.tick_on(leg.beat.frame) + group.shift, False)
+        return Due(lead, plan.tick_on(leg.beat.frame) + group.shift - group.lead, False)
 
     def _attempts(self, number: int) -> Iterator[Attempt]:
         """The plainest first."""
@@ -304,6 +306,18 @@ class Solver:
             else:
                 share /= 2
         return shot
+
+    def _share_time(self, number: int) -> bool:
+        """Nobody minds when a bend is passed, so let the run before it help to keep the frames."""
+        group, earlier = self._groups[number], self._groups[number - 1]
+        bend, due = earlier.legs[-1], self._old_time(group)
+        is_free = self._plan.legs[bend].beat.type == WAYPOINT and self._plan.goals[bend].is_asked
+        if not (number and is_free and due) or group.due or earlier.due or earlier.lead:
+            return False
+        wanted = self._plan.tick_on(self._plan.legs[due.leg].beat.frame) + earlier.shift
+        wanted += sum(self._plan.goals[index].delay for index in group.legs)
+        earlier.lead = 2 * (self._played[due.leg].arrival.tick - wanted)
+        return earlier.lead != 0
 
     def _lateness(self, due: Due | None, played: list[Played]) -> int:
         """In ticks, or zero if it is within half a frame."""

@@ -114,8 +114,9 @@ def grip_at(context: Context, take: Take, x: float, y: float) -> Grip | None:
     rate, scale = units.frame_rate(context.scene), paint.ui_scale()
     layout, chosen = _layout(take, take.revision, rate), listing.chosen_index(take)
     gaps = np.hypot(*(on_screen(context, layout.points) - (x, y)).T)
-    # Of handles that lie on each other, the one that is chosen in the list wins.
-    nearest = (gaps - [3 * scale * (each.number == chosen) for each in layout.handles]).argmin()
+    # Of handles that lie on each other, the chosen beat's wins, and then any but an apex.
+    favours = [6 * (each.number == chosen) - 4 * each.is_apex for each in layout.handles]
+    nearest = (gaps - scale * np.array(favours)).argmin()
     if gaps[nearest] <= REACH * scale:
         return Grip(layout.handles[nearest])
     grip, left, bottom, words = _frame_chip(context, take)

@@ -1,11 +1,13 @@
 """Play in a real window and photograph it. Arguments: two folders, then picture names.
 
-The first folder is pytest's. The second takes the frames of the moving picture.
+The first folder is pytest's. The second takes the frames of each moving picture.
 """
 
 import sys
 import tempfile
 from pathlib import Path
+
+import numpy as np
 
 PROJECT = Path(__file__).resolve().parents[2]
 pytest_folder, stills, *wanted = sys.argv[sys.argv.index("--") + 1 :]
@@ -162,7 +164,59 @@ def route(window):
     return frames
 
 
-SHOTS = [route, play, curves, run_again, mannequin, ledge_map, reach_map]
+def directing(window):
+    """A film of real drags, and then of the take that they make."""
+    window.do("""
+        root.location = (30.2, 0, 5.4)
+        east, idle = (1, 0), (0.3, (0, 0))
+        run = [(0.9, east, "sprint"), (0.8, east, "sprint", "jump"), (0.6, east)]
+        api.bake(root, scenes.add_take(root, idle, *run, idle))
+        space.show_region_ui = space.show_region_header = space.show_gizmo_navigate = False
+        space.overlay.show_text = space.overlay.show_floor = space.overlay.show_extras = False
+        space.overlay.show_bones = space.overlay.show_outline_selected = False
+        space.overlay.show_relationship_lines = scene.traverse.show_contacts = False
+        scene.traverse.show_flags = scene.traverse.show_state = space.show_region_hud = False
+        scene.traverse.show_capsule = scene.traverse.show_ledges = False
+        look((36.8, 0, 5.7), 58, -4, 11.2)
+        beats = lambda: api.takes(root)[-1].beats
+    """)
+    frames = []
+
+    def film(count=1):
+        frames.extend([area_pixels(window).copy()] * count)
+
+    def drag(point, offset, *keys, held=()):
+        start, end = np.array(window.pixel_of(point)), window.pixel_of(np.add(point, offset))
+        window.point_at(*start)
+        film(5)
+        for key in held:
+            window.down(key)
+        window.xdotool("mousedown", 1)
+        for share in np.linspace(0, 1, 9)[1:]:
+            window.point_at(*np.rint(start + (end - start) * share).astype(int))
+            film()
+        for key in keys:
+            window.tap(key)
+        window.point_at(*end)
+        film(10)
+        window.up("ctrl")
+        window.let_go()
+
+    drag(window.get("beats()[2].position"), (-0.6, -1.4, 0), "5", "4")
+    jump, land, height = window.get("beats()[1].position, beats()[2].position, beats()[1].height")
+    drag(np.add(jump, land) / 2 + (0, 0, height), (0, 0, 1.1))
+    path = "api.takes(root)[-1].trace.states[{}].position"
+    drag(window.get(path.format(55)), (0, 1.1, 0))
+    drag(window.get(path.format("beats()[-2].tick - 16")), (1.3, 0, 0), held=["ctrl"])
+    window.point_at(5, 100)
+    for frame in window.get("range(1, round(beats()[-1].frame), 2)"):
+        window.do(f"scene.frame_set({frame})")
+        film()
+    return frames
+
+
+FILMS = [route, directing]
+SHOTS = [*FILMS, play, curves, run_again, mannequin, ledge_map, reach_map]
 PRELUDE = """
 import math, mathutils
 from bl_ext.user_default.traverse.addon.scene import compat
@@ -183,7 +237,7 @@ PICTURES.mkdir(exist_ok=True)
 for shot in SHOTS:
     if shot.__name__ in wanted or not wanted:
         with tempfile.TemporaryDirectory() as folder:
-            window = Window(folder, (860, 480) if shot is route else (1500, 900))
+            window = Window(folder, (860, 480) if shot in FILMS else (1500, 900))
             try:
                 window.do(f"""
                     import sys
@@ -192,9 +246,10 @@ for shot in SHOTS:
                     exec(open({str(OPEN_DEMO)!r}).read())
                 """)
                 window.do(PRELUDE)
-                if shot is route:
+                if shot in FILMS:
+                    Path(stills, shot.__name__).mkdir()
                     for index, frame in enumerate(shot(window)):
-                        save_picture(frame, Path(stills, f"{index:03}.png"))
+                        save_picture(frame, Path(stills, shot.__name__, f"{index:03}.png"))
                 else:
                     save_picture(shot(window), PICTURES / f"{shot.__name__}.png")
                 window.do("session and session.end()")  # Or the next would offer to recover it.

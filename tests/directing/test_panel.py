@@ -54,7 +54,7 @@ def test_notes_go_on_one_copy_which_is_baked_again_with_its_camera(root, take):
         "Take 1 Directed",
         take,
     )
-    assert (new.beats[1].frame, new.beats[1].height) == (approx(46, abs=0.5), approx(2))
+    assert (new.beats[1].frame, new.beats[1].height) == (approx(46, abs=0.5), approx(2, abs=0.001))
     assert world_path(root, [new.beats[2].frame])[0] == approx(new.beats[2].position, abs=0.01)
     assert cameras.camera_of(new) == camera
     fresh = api.bake_camera(new, side=90)

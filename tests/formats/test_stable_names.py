@@ -19,8 +19,8 @@ TAKE_COLUMNS = {
     "playback.probe": "refusal wall amount",
     "playback.touch": "surface normal offset object",
     "resume": """is_on_face take_off_velocity impulse vertical_speed turning_to platform
-        safe_position safe_height safe_platform has_safe_ground ground_coyote wall_coyote
-        landing""",
+        platform_position safe_position safe_height safe_platform has_safe_ground ground_coyote
+        wall_coyote landing""",
     "resume.memory": "jump@tick wall_jump@tick air_jump@tick dash@tick climb@tick crouch@tick",
     "resume.memory.jump": "buffered can_cut",
     "resume.memory.wall_jump": "is_in_flight",

@@ -321,14 +321,14 @@ def test_a_take_that_starts_on_a_ledge_drops_once_the_ledge_is_gone(root):
     assert api.resimulate(root, take).trace.states[-1].position[2] == approx(0, abs=MM)
 
 
-def test_a_follow_camera_comes_in_ahead_of_a_pillar_and_never_jumps(scene, root):
+def test_a_follow_camera_ducks_under_a_lintel_and_never_jumps(scene, root):
     add_mesh("Lintel", levels.box(8, 8.5, -9, 9, 2, 9))
     take = add_take(root, (6, EAST))
     frames = range(1, 145)
     eyes = world_path(api.bake_camera(take), frames)
     pivots = [views.pivot_at(take.trace, (frame - 1) * 2) for frame in frames]
     booms = np.linalg.norm(eyes - pivots, axis=1)
-    assert booms.min() < booms.max() / 2
+    assert eyes[np.abs(eyes[:, 0] - 8.25).argmin(), 2] < 2
     # The steepest part of a bell-shaped change from the full boom to none.
     fastest = views.BOOM_LENGTH * 1.8 / follow.LOOK_AHEAD
     assert np.abs(np.diff(booms)).max() <= fastest / 30

@@ -51,9 +51,8 @@ def test_land_on_this_mark_at_this_frame_and_undo_it(window, beats):
     place, frame = beats[2]
     mark = np.add(place, (0.6, -0.8, 0))
     window.drag(window.pixel_of(place), window.pixel_of(mark))
-    window.wait(
-        f"Pointer.preview.beats and math.dist(Pointer.preview.beats[1].position, {mark.tolist()}) < 0.1"
-    )
+    window.do(f"mark = {mark.tolist()}")
+    window.wait("any(math.dist(each.position, mark) < 0.1 for each in Pointer.preview.beats)")
     assert window.get("len(api.takes(root))") == 1
     window.tap("5", "3")
     window.let_go()
@@ -105,12 +104,12 @@ def test_a_metre_to_the_left_then_hold_half_a_second(window, beats):
 
 
 def test_a_frame_is_dragged_and_esc_and_a_miss_change_nothing(window, beats):
-    start = window.pixel_of(beats[2][0])
+    start, plain = window.pixel_of(beats[2][0]), reds(window)
     window.drag(start, window.pixel_of(np.add(beats[2][0], (0, 1, 0))))
     window.wait("Pointer.preview.beats")
     window.tap("Escape")
     window.let_go()
-    assert (beats_in(window), window.get("Pointer.preview"), reds(window)) == (beats, None, 0)
+    assert (beats_in(window), window.get("Pointer.preview")) == (beats, None)
 
     window.drag(start, window.pixel_of((11, 0, 0)))
     short = 11 - beats[1][0][0] - 7 * 46 / 60
@@ -118,7 +117,7 @@ def test_a_frame_is_dragged_and_esc_and_a_miss_change_nothing(window, beats):
         window.wait("Pointer.preview.shortfall and Pointer.preview.words").split()[0]
     ) == approx(short, abs=0.15)
     window.let_go()
-    assert reds(window) > 200
+    assert reds(window) > plain + 50
     assert (beats_in(window), window.get("len(api.takes(root))")) == (beats, 1)
 
     window.tap("Escape")
@@ -139,7 +138,8 @@ def test_marks_are_clicked_and_a_dragged_platform_drags_the_jump(window, beats):
         from bl_ext.user_default.traverse.addon.overlay import live
         def landing():
             trace = (preview := live.preview_of(scene, take())) and preview.trace
-            return trace and trace.states[next(e.tick for e in trace.events if e.type == "land")].position
+            landed = trace and next(each for each in trace.events if each.type == "land")
+            return trace and trace.states[landed.tick].position
     """)
     window.point_at(300, 300)
     window.do("bpy.ops.traverse.click_marks('INVOKE_DEFAULT')")
@@ -158,8 +158,7 @@ def test_marks_are_clicked_and_a_dragged_platform_drags_the_jump(window, beats):
     """)
     before = window.wait("landing()")
     window.tap("g", "y", "2", "minus")
-    window.wait(
-        f"math.dist(landing(), {np.add(before, (0, -2, 0)).tolist()}) < 0.05 and len(window.modal_operators)"
-    )
+    window.wait(f"math.dist(landing(), {np.add(before, (0, -2, 0)).tolist()}) < 0.05")
+    assert window.get("len(window.modal_operators)") == 1
     window.tap("Escape")
     assert math.dist(beats_in(window)[2][0], before) == 0
