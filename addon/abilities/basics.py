@@ -90,6 +90,8 @@ AIR = Ability("fall", "Air", parts=(
     EventType("land", "It lands, at a downward `speed` relative to the ground", is_keyed=True,
               is_support=True),
     EventType("head_bump", "A ceiling ends its rise", is_keyed=True, is_beat=False),
+    EventType("boost", "A directed jump goes higher than the character can", at_start=True,
+              is_beat=False),
     ClipType("jump", "Rising", stand_in="fall", is_take_off=True,
              spellings=[["jump start", "jump up", "jump", "run jump", "jump full short"]]),
     ClipType("fall", "Falling", stand_in="jump", loops=True,

@@ -104,8 +104,6 @@ PARTS = (
     EventType("jump", "It jumps from the ground", at_start=True, is_keyed=True),
     CallType("jump", {"speed": TOP_SPEED}, _jump),
     CallType("jump_to", {"rise": LONGEST}, _jump_to),
-    EventType("boost", "A directed jump goes higher than the character can", at_start=True,
-              is_beat=False),
     Move("jump", rank=2, color=(0, 178, 125), candidates=jump_candidates),
     wall_obstacle("jump", "Highest jump", ("jump",)),
     gap_obstacle("walking_gap", "Widest gap, walking", ("jump",), sprints=False),

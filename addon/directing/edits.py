@@ -22,7 +22,7 @@ from .plans import LOOSE, Plan, Source
 
 TOGETHER = 1.0
 """In radii. Beats with no more of a run than this between them are in one place."""
-ON_GROUND = 0.05
+ON_GROUND, LEEWAY = 0.05, 0.5
 BEND_ROOM = 1.0
 """In seconds. Waypoints this near a bend give way to it."""
 NEAR_A_HOLD = 0.2
@@ -198,7 +198,7 @@ def refit(trace: Trace, world: World, settings: Settings) -> Plan:
     plan = source.plan()
     x, y, z = np.subtract(source.anchors.of(0)(trace.frame), trace.states[0].position).tolist()
     start = _moved_start(trace, (x, y, z)) if math.hypot(x, y, z) > 1e-4 else trace.start
-    plan.settings = settings
+    plan.settings, plan.leeway = settings, LEEWAY
     plan.start = start_for(dataclasses.replace(trace, start=start), world, settings)
     for index, leg in enumerate(plan.legs):
         if leg.beat.type == WAYPOINT or _is_in_one_place(plan, leg):

@@ -94,6 +94,10 @@ class Solution:
         plan, said = self.plan, []
         if plan.followers:
             said.append(f"{_capital(_listed(plan.followers))} moved with it")
+        for goal, beat in zip(plan.goals, self.beats, strict=True) if plan.leeway else ():
+            away = math.dist(goal.place(beat.frame), beat.position)
+            if goal.weight == 1 and away > ACCEPTED and len(said) < 3:
+                said.append(f"{_capital(beat.name)} is {away:.2f} m from its place")
         asked = (n for n, goal in enumerate(plan.goals) if goal.is_asked or goal.frame is not None)
         after = next(asked, -1)
         rows = zip(plan.legs[after + 1 :], self.beats[after + 1 :], strict=True)

@@ -90,6 +90,8 @@ class Plan:
     goals: list[Goal]
     followers: list[Beat] = dataclasses.field(default_factory=list)
     """The beats that move along with the one that was asked for."""
+    leeway: float = 0.0
+    """In metres: how far off a beat may be left, sooner than be refused."""
 
     def tick_on(self, frame: float) -> int:
         return round((frame - self.frame) / self.source.world.frame_rate * self.settings.tick_rate)

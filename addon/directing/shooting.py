@@ -15,12 +15,14 @@ from .inputs import AIM, LAG, LAUNCH, STEER, SWERVE, Controls
 from .plans import Plan
 from .rehearsal import Played, Rehearsal
 
-CLOSE, ACCEPTED = 0.008, 0.045
-"""In metres: near enough to stop looking, and near enough to do."""
+CLOSE, ROUGH, ACCEPTED = 0.008, 0.035, 0.045
+"""In metres: near enough to stop looking, the same for a preview, and near enough to do."""
 MOST_ROUNDS = 12
 NUDGES = np.array([0.02, 0.02, 0.08, 0.08, 0.25, 0.25, 0.5, 0.5, 1.0])
 SIZES = np.array([0.3, 0.3, 1.0, 1.0, 1.5, 1.5, 2.5, 2.5, 4.0])
 """For each of a leg's values: the step that measures its effect, and a change that is natural."""
+FIRST_VALUES = range(LAUNCH.start, STEER.stop)
+"""These are mostly enough, and take half the time to measure."""
 DAMPINGS = (1e-4, 0.02, 0.3)
 LONGEST_STEP = 2.5
 """In `SIZES`."""
@@ -55,8 +57,8 @@ class Shot:
 
 
 class Shooter:
-    def __init__(self, plan: Plan, rehearsal: Rehearsal) -> None:
-        self._plan, self._rehearsal = plan, rehearsal
+    def __init__(self, plan: Plan, rehearsal: Rehearsal, close: float) -> None:
+        self._plan, self._rehearsal, self._close = plan, rehearsal, close
 
     def fire(
         self,
@@ -71,11 +73,13 @@ class Shooter:
             played.append(self._rehearsal.play(first + len(played), last, controls[len(played)]))
         return Shot(first, before, controls, played)
 
-    def refined(self, shot: Shot) -> Shot:
+    def refined(self, shot: Shot, is_first: bool = False) -> Shot:
+        if is_first and shot.error > self._close:
+            shot = self._round(shot, FIRST_VALUES)
         for _ in range(MOST_ROUNDS):
-            if shot.error <= CLOSE:
+            if shot.error <= self._close:
                 break
-            better = self._round(shot)
+            better = self._round(shot, range(LAG.stop))
             is_stuck = better.cost > (
                 shot.cost[0],
                 (0.6 if shot.error < ACCEPTED else 0.9) * shot.cost[1],
@@ -85,10 +89,9 @@ class Shooter:
                 break
         return shot
 
-    def _round(self, shot: Shot) -> Shot:
-        free = [
-            (leg, value) for leg in range(len(shot.played)) for value in self.free(shot.first + leg)
-        ]
+    def _round(self, shot: Shot, allowed: range) -> Shot:
+        legs = range(len(shot.played))
+        free = [(leg, n) for leg in legs for n in self.free(shot.first + leg) if n in allowed]
         if not free:
             return shot
         sizes = SIZES[[value for _, value in free]]
@@ -99,7 +102,7 @@ class Shooter:
             )
             best = shot
             # The same effects serve for as long as they lead somewhere.
-            while best.error > CLOSE and len(best.played) == len(shot.played):
+            while best.error > self._close and len(best.played) == len(shot.played):
                 step = -solving @ best.misses
                 step *= sizes * min(1.0, LONGEST_STEP / (np.abs(step).max() or 1))
                 tried = self._changed(best, dict(zip(free, step.tolist(), strict=True)))

@@ -20,18 +20,18 @@ from .inputs import Controls
 from .outcomes import Shortfall, ShortfallError, Solution, late, missed
 from .plans import Plan
 from .rehearsal import Played, Rehearsal
-from .shooting import ACCEPTED, CLOSE, SIZES, Shooter, Shot
+from .shooting import ACCEPTED, CLOSE, ROUGH, SIZES, Shooter, Shot
 from .timing import SHORTEST_WAIT, RunClock, Timing, on_time
 
 EASE_TIME = 0.4
 """In seconds, for a change of speed or course. A low acceleration makes it longer."""
 QUICK = 0.4
-REJOINED = 1e-3, 1e-2
-"""In m and m/s."""
+REJOINED = 0.02, 0.1
+"""In m and m/s. A group that begins this near to how it did may not need new inputs."""
 SHORT_RUN = 0.25
 BUDGET = 60_000
 """Ticks for one group: one to three seconds, by the level."""
-MOST_RETIMINGS, MOST_STEPS_BACK, RESTARTS = 5, 60, 24
+RESTARTS, MOST_RETIMINGS, MOST_STEPS_BACK = 24, 5, 60
 
 
 class Attempt(NamedTuple):
@@ -66,14 +66,16 @@ class _Group:
 
 class Solver:
     def __init__(self, plan: Plan, is_preview: bool = False) -> None:
-        """A preview stops where the run is back on the old one."""
+        """A preview is less exact, and stops where the run is back on the old one."""
         self._plan, self._is_preview = plan, is_preview
         self._rehearsal = Rehearsal(plan)
-        self._shooter = Shooter(plan, self._rehearsal)
+        self._shooter = Shooter(plan, self._rehearsal, ROUGH if is_preview else CLOSE)
         self._played: list[Played] = []
         self._controls: dict[int, Controls] = {}
         self._groups = list(self._grouped())
         self._failed: Shot | None = None
+        self._is_blocked = False
+        """The group's run has not got to its end in some try."""
 
     def _grouped(self) -> Iterator[_Group]:
         plan, firsts = self._plan, [0]
@@ -124,23 +126,19 @@ class Solver:
         return self._played[group.legs.start - 1] if group.legs.start else self._rehearsal.start
 
     def _is_as_before(self, group: _Group) -> bool:
-        """Whether it begins at the old speed, and as late as it should be."""
-        first, (tick, state, _) = (
-            self._plan.legs[group.legs.start].first,
-            self._before(group).checkpoint,
-        )
-        old = self._plan.source.trace
-        then = self._plan.tick_on(old.frame_of(first, self._plan.source.world.frame_rate))
+        """Whether it begins as it did, and as late as it should."""
+        plan, first = self._plan, self._plan.legs[group.legs.start].first
+        (tick, state, _), old = self._before(group).checkpoint, plan.source.trace
+        then = plan.tick_on(old.frame_of(first, plan.source.world.frame_rate))
+        away = math.dist(state.position, plan.source.anchors.of(first)(plan.frame_of(tick)))
         slip = math.dist(state.input_velocity, old.states[first].input_velocity)
-        return self._rehearsal.step == 1 and tick == then + group.shift and slip < REJOINED[1]
+        is_on_time = self._rehearsal.step == 1 and tick == then + group.shift
+        return is_on_time and away < REJOINED[0] and slip < REJOINED[1]
 
     def _has_rejoined(self, group: _Group) -> bool:
-        source, first = self._plan.source, self._plan.legs[group.legs.start].first
-        away = math.dist(self._before(group).checkpoint.state.position, source.path[first])
-        is_timeless = not (source.world.movers and group.shift)
-        return (
-            source.is_in_place and is_timeless and away < REJOINED[0] and self._is_as_before(group)
-        )
+        source = self._plan.source
+        is_timeless = source.is_in_place and not (source.world.movers and group.shift)
+        return is_timeless and self._is_as_before(group)
 
     def _repeat(self, group: _Group) -> bool:
         """Keep the old inputs, if they still do."""
@@ -160,6 +158,7 @@ class Solver:
         plan, group, seen = self._plan, self._groups[number], set()
         lead, limit = group.legs.start, self._rehearsal.ticks + BUDGET
         due = group.due or self._old_time(group)
+        self._is_blocked = False
         for attempt in self._attempts(number):
             controls = self._first_controls(group, due, attempt)
             key = controls[0].wait, controls[0].ticks, attempt._replace(haste=0, extra=0)
@@ -167,16 +166,17 @@ class Solver:
                 continue
             seen.add(key)
             shot = self._shoot(number, attempt, controls)
-            if shot.error <= ACCEPTED:
-                self._keep(self._retimed(group, attempt, shot) if due else shot)
-                # The run after a note makes up its time if it can. Only then does all else shift.
-                if not (group.due or self._is_changed(group)):
-                    group.shift = self._played[lead].arrival.tick - plan.tick_on(
-                        plan.legs[lead].beat.frame
-                    )
-                return
             if self._failed is None or shot.cost < self._failed.cost:
                 self._failed = shot
+            is_near = attempt.seed and self._failed.error <= plan.leeway
+            if shot.error <= ACCEPTED or is_near:
+                is_exact = shot.error <= ACCEPTED
+                self._keep(self._retimed(group, attempt, shot) if is_exact else self._failed)
+                # The run after a note makes up its time if it can. Only then does all else shift.
+                if not (group.due or self._is_changed(group)):
+                    then = plan.tick_on(plan.legs[lead].beat.frame)
+                    group.shift = self._played[lead].arrival.tick - then
+                return
             if self._rehearsal.ticks > limit:
                 break
             yield f"Looking for a way to make {plan.legs[group.legs[-1]].beat.name}"
@@ -207,9 +207,12 @@ class Solver:
         for extra in (0.0, 0.05, 0.2, 0.5):
             yield Attempt(0, QUICK, extra)
         yield from (Attempt(0, back=back) for back in backs)
-        for extra in np.arange(0.25, 8, 0.25).tolist() if plan.source.world.movers else ():
-            yield Attempt(0, extra=extra)
-        for detour in (0.4, -0.4, 1.0, -1.0, 2.0, -2.0) if run else ():
+        movers = plan.source.world.movers
+        met = {plan.legs[index].beat.object for index in group.legs}
+        if movers and (self._is_blocked or met & movers.names):
+            yield from (Attempt(0, extra=quarters / 4) for quarters in range(1, 33))
+        may_help = run and (self._is_blocked or not plan.leeway)
+        for detour in (0.4, -0.4, 1.0, -1.0, 2.0, -2.0) if may_help else ():
             yield Attempt(0, detour=detour * plan.settings.height / 1.8)
         for seed in range(1, RESTARTS + 1):
             back = min(number, seed % 2)
@@ -278,7 +281,9 @@ class Solver:
                 free, values = self._shooter.free(first + index), each.values.copy()
                 values[free] += rng.normal(0, 0.8 * SIZES[free])
                 controls[index] = dataclasses.replace(each, values=values)
-        return self._shooter.refined(self._shooter.fire(first, self._before(group), controls))
+        shot = self._shooter.fire(first, self._before(group), controls)
+        self._is_blocked |= not attempt.back and shot.played[0].error > ACCEPTED
+        return self._shooter.refined(shot, is_first=attempt == Attempt())
 
     def _retimed(self, group: _Group, attempt: Attempt, shot: Shot) -> Shot:
         """Only now is it known how long the flights take."""

@@ -27,7 +27,7 @@ from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 from . import findings
 
-MOST_TRIES = 8
+MOST_TRIES = 16
 """Of the solver, for each change. Refit itself tries harder."""
 
 

@@ -299,6 +299,15 @@ def test_a_refit_follows_a_platform_whose_animation_was_changed(root):
     assert land.position == approx(np.add(beat(take, "land").position, (0.5, 1.5, 0)), abs=0.05)
 
 
+def test_a_refit_that_is_a_little_short_says_so(root):
+    far, take = add_gap(root), cross(root)
+    far.location.x = 7 * 46 / 60 - (beat(take, "land").position[0] - 5.8) + 0.3
+    new = api.refit(take)
+    short = beat(take, "land").position[0] + far.location.x - beat(new, "land").position[0]
+    assert 0.05 < short <= 0.31
+    assert f"is {short:.2f} m from its place" in new.item.note
+
+
 def test_a_refit_names_the_beat_that_cannot_be_made(root):
     far, take = add_gap(root), cross(root)
     assert api.refit(take).trace.to_dict() == take.trace.to_dict()
@@ -313,7 +322,7 @@ def test_a_refit_names_the_beat_that_cannot_be_made(root):
     "settings",
     [
         {"jump_speed": 7.8},
-        {"gravity": 21},
+        {"gravity": 19},
         {"walk_speed": 3},
         {"acceleration": 12},
         {"tick_rate": 120},
