@@ -1,5 +1,6 @@
 """How long a leg waits and runs, so that it is on time if its speeds allow."""
 
+import dataclasses
 import math
 from typing import NamedTuple
 
@@ -7,8 +8,17 @@ import numpy as np
 
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
+from .beats import is_at_rest
+from .groups import Due, Group
+from .inputs import Controls
+from .plans import Plan
+from .rehearsal import Played, Rehearsal
 from .run_path import RunShape
 
+EASE_TIME = 0.4
+"""In seconds, for a change of speed or course. A low acceleration makes it longer."""
+EASE_MARGIN = 1.7
+"""A smooth change of speed peaks at 1.5 times its mean rate, and feedback needs a little more."""
 SHORTEST_WAIT = 0.1
 """In seconds. A hold that is shortened to make up time stays a hold."""
 SLOWEST_PACE = 0.4
@@ -62,13 +72,59 @@ class RunClock:
         return int(min(strains, key=strains.__getitem__))
 
 
-def on_time(
+class Scheduler:
+    def __init__(self, plan: Plan, rehearsal: Rehearsal) -> None:
+        self._plan, self._rehearsal = plan, rehearsal
+
+    def old_time(self, group: Group) -> Due | None:
+        """When its first beat should be, if nothing else is asked. A new gait sets its own."""
+        plan, leg = self._plan, self._plan.legs[group.lead]
+        if plan.goals[group.lead].stops or (leg.run and self._rehearsal.usual_pace(leg) != 1):
+            return None
+        return Due(group.lead, plan.tick_on(leg.beat.frame) + group.shift - group.early)
+
+    def as_played(self, index: int, ease: float = 1.0) -> Controls:
+        """A hold is stopped for as quickly as can be, so that most of its time is spent still."""
+        leg, settings, step = self._plan.legs[index], self._plan.settings, self._rehearsal.step
+        is_hold = any(goal.stops for goal in self._plan.goals[max(index - 1, 0) : index + 1])
+        speed = float(np.hypot(*leg.velocities.T).max()) if is_hold else settings.top_speed
+        time = max(EASE_MARGIN * speed / (settings.acceleration or 1), EASE_TIME * (not is_hold))
+        count = max(1, round(len(leg.run) / step)) if leg.run else 0
+        return Controls(
+            round(len(leg.wait) / step), count, max(ease * time * settings.tick_rate, 2)
+        )
+
+    def least_wait(self, index: int, before: Played) -> int | None:
+        """None if the leg has nowhere to wait."""
+        leg, state = self._plan.legs[index], before.checkpoint.state
+        if leg.wait and not self._plan.goals[index].hold:
+            shortest = math.ceil(SHORTEST_WAIT * self._plan.settings.tick_rate)
+            return min(self.as_played(index).wait, shortest)
+        return 0 if self._plan.goals[index].hold or is_at_rest(state) or state.ledge else None
+
+    def timed(
+        self, group: Group, before: Played, lead: Controls, spare: int | None, haste: float = 1.0
+    ) -> Controls:
+        """So that its wait and its run take `spare` ticks, or with none, their own time."""
+        plan, index, (now, state, _) = self._plan, group.lead, before.checkpoint
+        leg, clock = plan.legs[index], None
+        if leg.run:
+            shape = self._rehearsal.shape(index, state, leg.first, now + len(leg.head), lead)
+            clock = RunClock(
+                shape, plan.source.trace, plan.settings, self._rehearsal.usual_pace(leg)
+            )
+        wait = max(0, self.as_played(index).wait + plan.goals[index].hold)
+        timing = usual = Timing(wait, clock.natural if clock else 0)
+        if spare is not None:
+            timing = _on_time(clock, usual, spare, self.least_wait(index, before), bool(group.due))
+        wait, ticks = (round(a + (b - a) * haste) for a, b in zip(usual, timing, strict=True))
+        return dataclasses.replace(lead, wait=wait, ticks=ticks)
+
+
+def _on_time(
     clock: RunClock | None, usual: Timing, spare: int, least_wait: int | None, must: bool
 ) -> Timing:
-    """To fill `spare` ticks. If that cannot be done: as usual, or if it `must`, as near as can be.
-
-    `least_wait` is None if it has nowhere to wait.
-    """
+    """To fill `spare` ticks. Failing that: as usual, or if it `must`, as near as can be."""
     if least_wait is None:
         wait = 0
     elif least_wait or usual.wait:
