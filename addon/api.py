@@ -18,7 +18,7 @@ from .collision.world import World
 from .core import checks, files
 from .core.errors import TraverseError
 from .core.work import finish
-from .directing import edits
+from .directing import edits, holds
 from .directing.beats import Beat
 from .formats.routes import read_route, route_of
 from .formats.takes import Recording
@@ -32,6 +32,7 @@ from .routes.targets import Point
 from .scene.bake import baking, cameras, replanting
 from .scene.character import characters
 from .scene.context import current
+from .scene.directing import marks as marked
 from .scene.directing import solving
 from .scene.export import writing as exporting
 from .scene.frames import timeline
@@ -243,7 +244,7 @@ def direct(
 def pause(take: Take, frame: float, frames: float) -> Take:
     """A new take that waits at a frame for that many frames more, or fewer if negative."""
     when, more = checks.frame(frame), checks.number(frames, "frames")
-    plan = edits.pause(solving.source_of(_checked_take(take)), when, more)
+    plan = holds.pause(solving.source_of(_checked_take(take)), when, more)
     return solving.keep(take, solving.solve(take, plan))
 
 
@@ -256,7 +257,7 @@ def take_through(character: bpy.types.Object, marks: Sequence[Mapping[str, Any]]
     """A new take through some marks, each {"at": an object or a point, "frame": optional}."""
     root = characters.checked_character(character)
     with timeline.preserve_frame(characters.scene_of(root)):
-        return finish(solving.take_through(root, marks))
+        return finish(marked.take_through(root, marks))
 
 
 def resimulate(character: bpy.types.Object, take: Take) -> Take:

@@ -44,7 +44,7 @@ class BeatDrag(TraverseOperator):
         hold: int
 
         def beat(self, take: Take, source: Source) -> Beat: ...
-        def plan(self, source: Source, beat: Beat) -> Plan: ...
+        def plan(self, take: Take, source: Source, beat: Beat) -> Plan: ...
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Result:
         grip, take = Pointer.over, active_take(context)
@@ -115,7 +115,7 @@ class BeatDrag(TraverseOperator):
         Pointer.preview = Pointer.preview or Preview()
         Pointer.preview.point, self._work = self._fill_in(context, self._drag), None
         try:
-            self._solver = Solver(self.plan(self._source, self._beat), is_preview=True)
+            self._solver = Solver(self.plan(self._take, self._source, self._beat), is_preview=True)
             self._work = self._solver.solve()
         except ShortfallError as error:
             self._show_refusal(error.shortfall)

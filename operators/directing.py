@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntProperty
 
 from ..addon.core import checks
-from ..addon.directing import edits
+from ..addon.directing import edits, holds
 from ..addon.directing.beats import Beat, beat_on
 from ..addon.directing.plans import Plan, Source
 from ..addon.scene import units
 from ..addon.scene.context import Context
 from ..addon.scene.directing import applying, listing, solving
+from ..addon.scene.directing.listing import UNCHANGED
 from ..addon.scene.frames import timeline
 from ..addon.scene.takes.store import Take
 from ..addon.simulation import registry
@@ -27,7 +28,7 @@ class NoteOperator(TakeOperator, LocalCharacterOperator):
 
     def run(self, context: Context) -> str:
         take = active_take(context)
-        with applying.showing_refusal(take), timeline.preserve_frame(context.scene):
+        with applying.showing_refusal(take):
             return self.give(context, take).item.note
 
     def give(self, context: Context, take: Take) -> Take:
@@ -79,16 +80,17 @@ class TRAVERSE_OT_direct_beat(BeatDrag, NoteOperator):
         tick = min(self.tick, len(source.trace.commands))
         return beat_on(source.trace, tick, source.world.frame_rate)
 
-    def plan(self, source: Source, beat: Beat) -> Plan:
+    def plan(self, take: Take, source: Source, beat: Beat) -> Plan:
         """The redo panel shows every value, so one that is as it was is not being asked for."""
         if self.hold:
-            return edits.pause(source, beat.frame, self.hold)
+            return holds.pause(source, beat.frame, self.hold)
+        shown = take.beats[self.index] if self.index >= 0 else beat  # Before any refit.
         position = checks.point([units.as_typed(each) for each in self.position], "position")
         is_moved = (
             self.properties.is_property_set("position")
-            and math.dist(position, beat.position) > 2e-3
+            and math.dist(position, shown.position) > UNCHANGED
         )
-        is_raised = self.height and abs(self.height - (beat.height or 0)) > 2e-3
+        is_raised = self.height and abs(self.height - (shown.height or 0)) > UNCHANGED
         frame = self.frame if self.use_frame else None
         return edits.direct(
             source, beat, position if is_moved else None, frame, self.height if is_raised else None
@@ -97,7 +99,7 @@ class TRAVERSE_OT_direct_beat(BeatDrag, NoteOperator):
     def give(self, context: Context, take: Take) -> Take:
         source = solving.source_of(take)
         beat = self.beat(take, source)
-        return listing.apply_to_beat(take, solving.solve(take, self.plan(source, beat)), beat)
+        return listing.apply_to_beat(take, solving.solve(take, self.plan(take, source, beat)), beat)
 
 
 class TRAVERSE_OT_hold(NoteOperator):
@@ -114,7 +116,7 @@ class TRAVERSE_OT_hold(NoteOperator):
     def give(self, context: Context, take: Take) -> Take:
         if not self.properties.is_property_set("frames"):
             self.frames = round(units.frame_rate(context.scene) / 2)
-        plan = edits.pause(
+        plan = holds.pause(
             solving.source_of(take), timeline.current_frame(context.scene), self.frames
         )
         return applying.apply(take, solving.solve(take, plan))
@@ -127,7 +129,7 @@ class TRAVERSE_OT_remove_hold(NoteOperator):
     bl_label = "Remove Hold"
 
     def give(self, context: Context, take: Take) -> Take:
-        plan = edits.pause(solving.source_of(take), timeline.current_frame(context.scene), None)
+        plan = holds.pause(solving.source_of(take), timeline.current_frame(context.scene), None)
         return applying.apply(take, solving.solve(take, plan))
 
 

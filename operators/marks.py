@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import IntProperty
 
+from ..addon.collision.results import Hit, Level
 from ..addon.core.errors import TraverseError
+from ..addon.core.vectors import Vec3
 from ..addon.core.work import Work
+from ..addon.directing.anchors import REGRADED, standing_place
 from ..addon.directing.marks import MOST_MARKS
+from ..addon.kinematics.capsule import WALL_NORMAL_Z
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context, redraw_everywhere
-from ..addon.scene.directing import solving
+from ..addon.scene.directing.marks import take_through
 from ..addon.scene.frames import timeline
 from ..addon.scene.level import loading
 from ..addon.scene.properties import character_data
@@ -23,6 +27,14 @@ HINT = "Click each mark, and type its frame if it has one.   Enter makes the tak
 
 def _marks(context: Context) -> Any:
     return character_data(characters.active_character(context)).marks
+
+
+def _ground_at(level: Level, root: bpy.types.Object, hit: Hit) -> Vec3 | None:
+    """From the side, only walls can be clicked. That means the ground on top of them."""
+    settings, (x, y, z), (nx, ny, nz) = characters.settings_of(root), hit.point, hit.normal
+    inset = settings.radius * (abs(nz) < WALL_NORMAL_Z)
+    found = standing_place(level, settings, (x - nx * inset, y - ny * inset, z), REGRADED)
+    return found[0] if found else None
 
 
 class TRAVERSE_OT_take_through(LongOperator, LocalCharacterOperator):
@@ -42,7 +54,7 @@ class TRAVERSE_OT_take_through(LongOperator, LocalCharacterOperator):
         marks = [
             {"at": row.position[:], "frame": row.frame if row.has_frame else None} for row in rows
         ]
-        take = yield from solving.take_through(characters.active_character(context), marks)
+        take = yield from take_through(characters.active_character(context), marks)
         return f'Made "{take.name}", of {take.item.seconds:.1f} s'
 
 
@@ -58,6 +70,7 @@ class TRAVERSE_OT_click_marks(LocalCharacterOperator):
     def invoke(self, context: Any, event: bpy.types.Event) -> Result:
         try:
             self.check_idle()
+            characters.settings_of(characters.active_character(context))
             self._world = loading.load_world(context.scene)
         except TraverseError as error:
             return self.refuse(error)
@@ -102,8 +115,13 @@ class TRAVERSE_OT_click_marks(LocalCharacterOperator):
         with timeline.preserve_frame(context.scene):
             level = self._world.at(timeline.current_frame(context.scene))
             hit = ray and ray.hit(level)
-        if hit and len(rows) < MOST_MARKS:
-            rows.add().position, self._typed = hit.point, ""
+            place = hit and _ground_at(level, characters.active_character(context), hit)
+        if place and len(rows) < MOST_MARKS:
+            rows.add().position, self._typed = place, ""
+        else:
+            self.report(
+                {"WARNING"}, "No more marks" if place else "There is nowhere to stand there"
+            )
 
     def cancel(self, context: Any) -> None:
         context.window.cursor_modal_restore()

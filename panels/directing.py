@@ -1,6 +1,6 @@
 """A take's beats and the notes on them, and marks to make a take through."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 
@@ -22,7 +22,7 @@ class TRAVERSE_UL_beats(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
     ) -> None:
-        shown = "OUTLINER_OB_CAMERA" if item.is_boosted else "NONE"
+        shown = "OUTLINER_OB_CAMERA" if item.is_boosted else "PINNED" if item.is_pinned else "NONE"
         layout.label(text=item.name, icon=shown, translate=False)
 
 
@@ -36,9 +36,19 @@ class TRAVERSE_PT_beats(TakePanel):
         layout.template_list("TRAVERSE_UL_beats", "", beats, "rows", beats, "active", rows=5)
         beat, fields = take.beats[listing.chosen_index(take)], layout.column(align=True)
         fields.enabled = not directing.TRAVERSE_OT_direct_beat.refusal(context)
-        fields.prop(data, "beat_frame")
+        frame = fields.row(align=True)
+        frame.prop(data, "beat_frame")
+        pin: Any = "PINNED" if cast(Any, data).beat_is_pinned else "UNPINNED"
+        frame.prop(data, "beat_is_pinned", text="", icon=pin)
         if beat.height is not None:
             fields.prop(data, "beat_height")
+        holds = layout.row(align=True)
+        holds.operator(directing.TRAVERSE_OT_hold.bl_idname, icon="PAUSE")
+        holds.operator(directing.TRAVERSE_OT_remove_hold.bl_idname, text="", icon="X")
+        layout.operator(directing.TRAVERSE_OT_refit.bl_idname, icon="SNAP_ON")
+        switches = layout.row()
+        switches.prop(scene_options(context.scene), "show_handles")
+        switches.prop(scene_options(context.scene), "live_update")
         if beat.is_boosted:
             said = "Higher than the character can jump: for film, and not for a test"
             paragraph(layout, context, said, "OUTLINER_OB_CAMERA")
@@ -48,13 +58,6 @@ class TRAVERSE_PT_beats(TakePanel):
             paragraph(red, context, sentence(refusal.message), "ERROR")
         elif take.item.note and take.item.is_directed:
             paragraph(layout, context, take.item.note, "INFO")
-        holds = layout.row(align=True)
-        holds.operator(directing.TRAVERSE_OT_hold.bl_idname, icon="PAUSE")
-        holds.operator(directing.TRAVERSE_OT_remove_hold.bl_idname, text="", icon="X")
-        layout.operator(directing.TRAVERSE_OT_refit.bl_idname, icon="SNAP_ON")
-        switches = layout.row()
-        switches.prop(scene_options(context.scene), "show_handles")
-        switches.prop(scene_options(context.scene), "live_update")
         _live_preview(layout, context, take)
 
 

@@ -27,6 +27,10 @@ LOOK_AHEAD = 0.6
 """Seconds to each side over which it comes closer, or widens its lens."""
 DRIFT = 0.25
 """Of half the picture's height: how far damping may leave the body from the middle."""
+UNDER_WAY = 0.3
+"""Of the walking speed. The first run that is faster gives the first yaw."""
+CLOSE_UP = 0.8
+"""In heights: how far from the middle of the picture the body may reach at the chosen distance."""
 FILL = 0.9
 """Of the picture, that the body may take up."""
 
@@ -88,7 +92,7 @@ def _shot(trace: Trace, ticks: range, world: World, framing: Framing, aspect: fl
         yaws, pitches = clearest_angles(sight, yaws, distance)
         booms = centres + lags + distance * views.backwards(yaws, pitches) - sight.heads
         lengths = np.linalg.norm(booms, axis=1)
-        shares = _anticipated(sight.rooms(booms) / lengths, rate)
+        shares = _anticipated(sight.rooms(booms) / lengths, _look_ahead(trace, distance))
         shares = np.maximum(shares, sight.shortest(booms) / lengths)[:, None]
         eyes, lags = sight.heads + shares * booms, shares * lags
 
@@ -97,9 +101,10 @@ def _shot(trace: Trace, ticks: range, world: World, framing: Framing, aspect: fl
     tilts, turns = np.arccos(-aims[:, 2]), np.arctan2(-aims[:, 0], aims[:, 1])
     # A close-up that was asked for stays one. Only coming nearer than that widens the lens.
     spans = np.maximum(*(_off_axis(ends - eyes, aims) for ends in (feet, tops)))
-    allowed = max(FILL * half_picture, framing.lens * 0.8 * settings.height / distance)
+    allowed = max(FILL * half_picture, framing.lens * CLOSE_UP * settings.height / distance)
     lenses = _anticipated(
-        np.clip(allowed / spans, min(WIDEST_LENS, framing.lens), framing.lens), rate
+        np.clip(allowed / spans, min(WIDEST_LENS, framing.lens), framing.lens),
+        _look_ahead(trace, distance),
     )
     return np.column_stack([eyes, tilts, np.zeros(len(ticks)), turns, lenses])
 
@@ -115,7 +120,8 @@ def _yaws(trace: Trace, ticks: range, damping: float) -> Floats:
     weights = np.minimum(np.hypot(xs, ys) / (trace.settings.walk_speed or 1), 1).tolist()
     ways = [heading_of(x, y) for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
     yaw = next(
-        (way for way, each in zip(ways, weights, strict=True) if each > 0.3), states[0].heading
+        (way for way, each in zip(ways, weights, strict=True) if each > UNDER_WAY),
+        states[0].heading,
     )
     yaws = []
     for way, weight in zip(ways, weights, strict=True):
@@ -142,8 +148,13 @@ def _eased(values: Floats, reach: int) -> Floats:
     return smoothed(np.pad(values, reach, "edge"), reach)[reach : reach + len(values)]
 
 
-def _anticipated(limits: Floats, rate: int) -> Floats:
+def _look_ahead(trace: Trace, distance: float) -> int:
+    """In ticks. From further off it starts sooner, so as to come in no faster."""
+    usual = views.BOOM_LENGTH * trace.settings.height
+    return round(LOOK_AHEAD * min(max(distance / usual, 1), 5) * trace.tick_rate)
+
+
+def _anticipated(limits: Floats, reach: int) -> Floats:
     """A smooth curve that is never over its limits."""
-    reach = round(LOOK_AHEAD * rate)
     windows = sliding_window_view(np.pad(limits, 2 * reach, "edge"), 2 * reach + 1)
     return smoothed(windows.min(axis=1), reach)[reach:-reach]

@@ -15,6 +15,8 @@ from ..simulation.trace import Event, Trace
 START, STOP, END = "start", "stop", "end"
 WAYPOINT = "waypoint"
 """A point of a run that an edit goes through. It is not listed with the beats."""
+INVOLUNTARY = ("respawn", "crush")
+"""Beats that follow from what comes before them, and so have no place of their own."""
 SHORTEST_STOP = 0.05
 """In seconds. Anything shorter is a change of keys."""
 TITLES = {"climb_end": "Top of the climb", "land": "Landing", WAYPOINT: "Run"}

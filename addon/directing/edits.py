@@ -10,12 +10,11 @@ from ..core.checks import coordinates
 from ..core.errors import TraverseError
 from ..core.vectors import Vec3
 from ..replay.rerun import start_for
-from ..routes.route import LONGEST_ROUTE
 from ..simulation.settings import Settings
-from ..simulation.state import HANGING
 from ..simulation.trace import Start, Trace
 from .anchors import shifted, standing_place
-from .beats import START, WAYPOINT, Beat, is_running
+from .beats import INVOLUNTARY, START, WAYPOINT, Beat, is_running
+from .holds import check_length, make_room
 from .legs import Leg, joined
 from .outcomes import unplayed
 from .plans import LOOSE, Plan, Source
@@ -25,8 +24,6 @@ TOGETHER = 1.0
 ON_GROUND, LEEWAY = 0.05, 0.5
 BEND_ROOM = 1.0
 """In seconds. Waypoints this near a bend give way to it."""
-NEAR_A_HOLD = 0.2
-"""In seconds. A frame this near a hold means that hold."""
 
 
 def direct(
@@ -39,27 +36,22 @@ def direct(
     """`beat` is one of the take's, or a waypoint on any tick of a run."""
     plan = source.plan()
     index = leg_ending_at(plan, beat)
-    _check_length(
-        plan, len(source.trace.commands) + abs(plan.tick_on(frame or beat.frame) - beat.tick)
-    )
+    plan.keeps_pins = beat.type != START or frame is None
     if position is not None:
         _move(plan, index, beat, position, beat.frame if frame is None else frame)
     if frame is not None and beat.type == START:
         plan.frame = frame
         plan.change(0)
     elif frame is not None:
+        check_length(plan, plan.tick_on(frame) - beat.tick)
         plan.change(index, frame=frame)
+        make_room(plan, index, plan.tick_on(frame) - beat.tick)
     if height is not None:
         jump = index - (beat.height is None and beat.type == "land")
         if jump < 0 or plan.legs[jump].beat.height is None:
             raise TraverseError(f"{beat.name} is not a jump, so it has no height")
         plan.change(jump, rise=height)
     return plan
-
-
-def _check_length(plan: Plan, ticks: int) -> None:
-    if ticks > LONGEST_ROUTE * plan.settings.tick_rate:
-        raise TraverseError("the take would last over an hour, which is the limit")
 
 
 def leg_ending_at(plan: Plan, beat: Beat) -> int:
@@ -75,14 +67,21 @@ def leg_ending_at(plan: Plan, beat: Beat) -> int:
             del plan.goals[index]
     for index, leg in enumerate(plan.legs):
         if beat.tick in leg.run[1:]:
-            return plan.add_waypoint(index, beat.tick)
+            plan.add_waypoint(index, beat.tick)
+            return index
     raise TraverseError(f"it is not running on frame {beat.frame:.0f}")
 
 
 def _move(plan: Plan, index: int, beat: Beat, position: Vec3, frame: float) -> None:
     source = plan.source
-    if beat.type in ("respawn", "crush"):
+    if beat.type in INVOLUNTARY:
         raise TraverseError(f"{beat.name} follows from what comes before it, and cannot be moved")
+    across = {"x": 1, "y": 0}.get(plan.settings.lock_axis)
+    if across is not None and abs(position[across] - beat.position[across]) > ON_GROUND:
+        axis = plan.settings.lock_axis.upper()
+        raise unplayed(
+            f"{beat.name} can only move along {axis}: see Lock Axis", f"only along {axis}", position
+        )
     if is_running(source.trace.states[beat.tick]):
         found = standing_place(
             source.world.at(frame), plan.settings, position, plan.settings.radius
@@ -115,7 +114,7 @@ def _move(plan: Plan, index: int, beat: Beat, position: Vec3, frame: float) -> N
 def _is_in_one_place(plan: Plan, leg: Leg) -> bool:
     """Whether the beats at its ends can only move together, as a grab and its climb do."""
     is_in_air = leg.is_flight and len(leg.tail) > 1
-    is_apart = is_in_air or leg.beat.type in (WAYPOINT, "respawn", "crush")
+    is_apart = is_in_air or leg.beat.type in (WAYPOINT, *INVOLUNTARY)
     return not is_apart and leg.length <= TOGETHER * plan.settings.radius
 
 
@@ -131,74 +130,14 @@ def _moved_start(trace: Trace, offset: Vec3) -> Start:
     return start._replace(position=(x, y, z), state=state)
 
 
-def pause(source: Source, frame: float, frames: float | None) -> Plan:
-    """With no `frames`, the whole of the wait there is taken out."""
-    plan, trace = source.plan(), source.trace
-    tick, ticks = plan.tick_on(frame), plan.tick_on(plan.frame + (frames or 0))
-    if not 0 <= tick <= len(trace.commands):
-        last = plan.frame_of(len(trace.commands))
-        raise TraverseError(
-            f"frame {frame:g} is not within the take, {plan.frame:.0f} to {last:.0f}"
-        )
-    _check_length(plan, len(trace.commands) + ticks)
-    if frames is not None and not ticks:
-        return plan
-    near = NEAR_A_HOLD * trace.tick_rate
-    gaps = {n: _gap(leg.wait, tick) for n, leg in enumerate(plan.legs) if _can_wait(trace, leg)}
-    index = min(gaps, key=lambda n: (gaps[n], not plan.legs[n].wait), default=None)
-    if index is None or gaps[index] > near:
-        index = _add_stop(plan, tick) if ticks > 0 else None
-    spare = 0 if index is None else len(plan.legs[index].wait)
-    if index is None or (not spare and (frames is None or ticks < 0)):
-        raise TraverseError(
-            f"it is not waiting on frame {frame:g}, so there is no hold to take out"
-        )
-    if ticks < -spare - 1:
-        waits = plan.frame_of(spare) - plan.frame
-        raise TraverseError(f"it waits only {waits:.1f} frames at frame {frame:g}")
-    plan.change(index, hold=-spare if frames is None else max(ticks, -spare))
-    return plan
-
-
-def _gap(ticks: range, tick: int) -> int:
-    return max(ticks.start - tick, tick - ticks.stop, 0)
-
-
-def _can_wait(trace: Trace, leg: Leg) -> bool:
-    state = trace.states[leg.first]
-    is_still = is_running(state) and not any(state.input_velocity)
-    return bool(leg.wait) or is_still or (state.activity == HANGING and leg.end > leg.first)
-
-
-def _add_stop(plan: Plan, tick: int) -> int:
-    """Gives the leg that then begins with a wait."""
-    trace, settings = plan.source.trace, plan.settings
-    runs = [leg.run for leg in plan.legs if len(leg.run) > 1]
-    run = min(runs, key=lambda run: _gap(run, tick), default=None)
-    if run is None or _gap(run, tick) > 0.5 * NEAR_A_HOLD * trace.tick_rate:
-        nearest = run and plan.frame_of(min(max(tick, run.start), run.stop))
-        hint = f"; the nearest frame on which it can is {nearest:.0f}" if run else ""
-        raise TraverseError(
-            f"it cannot stop on frame {plan.frame_of(tick):.0f}, in the middle of a move{hint}"
-        )
-    whole = next(n for n, leg in enumerate(plan.legs) if leg.run == run)
-    leg = plan.legs[whole]
-    # It needs room to brake after a landing, and to get up speed before a jump.
-    speed = float(np.hypot(*leg.velocities.T).max())
-    room = min(
-        math.ceil(1.2 * speed / max(settings.acceleration, 1e-9) * trace.tick_rate), len(run) // 2
-    )
-    index = plan.add_waypoint(whole, min(max(tick, run.start + room), run.stop - room))
-    plan.change(index, stops=True)
-    return index + 1
-
-
-def refit(trace: Trace, world: World, settings: Settings) -> Plan:
-    source = Source(trace, world, is_in_place=False)
+def refit(
+    trace: Trace, world: World, settings: Settings, pins: frozenset[int] = frozenset()
+) -> Plan:
+    source = Source(trace, world, False, pins)
     plan = source.plan()
     x, y, z = np.subtract(source.anchors.of(0)(trace.frame), trace.states[0].position).tolist()
     start = _moved_start(trace, (x, y, z)) if math.hypot(x, y, z) > 1e-4 else trace.start
-    plan.settings, plan.leeway = settings, LEEWAY
+    plan.settings, plan.leeway, plan.keeps_pins = settings, LEEWAY, True
     plan.start = start_for(dataclasses.replace(trace, start=start), world, settings)
     for index, leg in enumerate(plan.legs):
         if leg.beat.type == WAYPOINT or _is_in_one_place(plan, leg):

@@ -10,6 +10,8 @@ from .plans import Plan
 class Due(NamedTuple):
     leg: int
     tick: int
+    frame: float | None = None
+    """If it is one that the user gave."""
 
 
 @dataclass
@@ -29,20 +31,21 @@ class Group:
         return self.legs.start
 
 
-def groups_of(plan: Plan) -> list[Group]:
-    firsts, is_pinned = [0], False
-    for index, (leg, goal) in enumerate(zip(plan.legs, plan.goals, strict=True)):
-        if index and (leg.run or leg.wait or goal.hold or (is_pinned and goal.frame is not None)):
+def groups_of(plan: Plan, keeps_pins: bool) -> list[Group]:
+    frames = [
+        leg.beat.frame if goal.frame is None and goal.is_pinned and keeps_pins else goal.frame
+        for leg, goal in zip(plan.legs, plan.goals, strict=True)
+    ]
+    firsts, has_frame = [0], False
+    for index, (leg, goal, frame) in enumerate(zip(plan.legs, plan.goals, frames, strict=True)):
+        if index and (leg.run or leg.wait or goal.hold or (has_frame and frame is not None)):
             firsts.append(index)
-            is_pinned = False
-        is_pinned |= goal.frame is not None
+            has_frame = False
+        has_frame |= frame is not None
     groups = []
     for legs in itertools.starmap(range, itertools.pairwise([*firsts, len(plan.legs)])):
-        goals = {index: plan.goals[index] for index in legs}
         dues = (
-            Due(n, plan.tick_on(goal.frame)) for n, goal in goals.items() if goal.frame is not None
+            Due(n, plan.tick_on(frame), frame) for n in legs if (frame := frames[n]) is not None
         )
-        groups.append(
-            Group(legs, any(goal.is_changed for goal in goals.values()), next(dues, None))
-        )
+        groups.append(Group(legs, any(plan.goals[n].is_changed for n in legs), next(dues, None)))
     return groups

@@ -10,7 +10,7 @@ from ..collision.results import Hit, Level
 from ..core.vectors import UP, Floats, Vec3
 from ..simulation.trace import Trace
 from .anchors import REGRADED, standing_place
-from .beats import Beat, is_running
+from .beats import INVOLUNTARY, Beat, is_running
 from .plans import Source
 
 FARTHEST = 1000.0
@@ -44,7 +44,7 @@ class Ray(NamedTuple):
 def handles_of(trace: Trace, beats: list[Beat]) -> list[Handle]:
     handles = []
     for index, beat in enumerate(beats):
-        if beat.type not in ("respawn", "crush"):
+        if beat.type not in INVOLUNTARY:
             handles.append(Handle(index, beat, beat.position))
         if beat.height is not None:
             flight = trace.states[beat.tick : beats[index + 1].tick + 1]

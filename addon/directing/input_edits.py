@@ -7,7 +7,7 @@ from ..replay.editing import MOVE, Span
 from ..simulation.commands import Command
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
-from .beats import Beat, beats_of, is_at_rest
+from .beats import INVOLUNTARY, Beat, beats_of, is_at_rest
 
 LONGEST_ENDING = 10
 """In seconds."""
@@ -42,6 +42,6 @@ def lost_moves(old: Trace, new: Trace, frame_rate: float, deleted: Span | None) 
     lost = [beat for _, first, last, _, _ in changes for beat in olds[first:last]]
     added = [beat for _, _, _, first, last in changes for beat in news[first:last]]
     return [
-        *(f"drop {beat.name}" for beat in lost if beat.type not in ("respawn", "crush")),
+        *(f"drop {beat.name}" for beat in lost if beat.type not in INVOLUNTARY),
         *(f"add a respawn on frame {beat.frame:.0f}" for beat in added if beat.type == "respawn"),
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..core.vectors import STILL, Floats, Vec2
+from ..core.vectors import STILL, Floats, Vec2, facing, heading_of
 from ..simulation.commands import NO_BUTTONS, Buttons, Call, Command, rounded_move, shared_buttons
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
@@ -18,7 +18,12 @@ from .run_path import RunPath
 AIM, LAUNCH, STEER, SWERVE, LAG = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8), slice(8, 9)
 ON_PATH = 1e-4
 """In metres. Any nearer, and the old input is used as it is."""
-AT_WALL = 0.01
+GAIN, BRAKING, PULL = 0.25, 0.3, 0.4
+"""Shares: of the error that a tick takes out, of the acceleration, and of the speed."""
+AT_WALL, WALL_TIME = 0.1, 0.15
+"""In metres and seconds: how near a wall still counts as on it."""
+ABOUT_TURN = 150.0
+JUMP_CALLS = ("jump", "wall_jump", "jump_to")
 SPRINT_MARGIN = 1.02
 PATIENCE, LONGEST_FALL, PRESS_TIME = 0.5, 30.0, 0.15
 """Seconds for which a late event is waited for: on a surface, in the air, and after a press."""
@@ -50,62 +55,82 @@ class Inputs:
             getattr(old.settings, name) == getattr(self._settings, name)
             for name in ("walk_speed", "sprint_speed", "crouch_speed")
         )
-        self._is_sprinting = False
+        self._is_sprinting, self._at_wall = False, 0
+        self.sent = 0
+        """How many old commands have had their calls made. Each is made once, however late."""
 
     def head(self, leg: Leg, wait: int) -> Iterator[Command]:
-        self._is_sprinting = False
+        self._is_sprinting, self._at_wall = False, 0
         yield from self._as_played(range(leg.head.start, leg.wait.start))
-        if wait:
-            held = self._old.commands[min(leg.wait.start, len(self._old.commands) - 1)].buttons
-            keeps = leg.wait or self._controller.state.grounded
-            calls = self._calls(leg.wait.start, leg.wait.stop)
-            for _ in range(wait):
-                yield self._without_presses(Command(STILL, held if keeps else NO_BUTTONS, calls))
-                calls = ()
+        state, old = self._controller.state, self._old.commands[leg.wait.start : leg.wait.start + 1]
+        held = old[0].buttons if old and (leg.wait or state.grounded) else NO_BUTTONS
+        for _ in range(wait):
+            yield self._finished(Command(STILL, held), leg.wait.start)
         yield from self._as_played(range(leg.wait.stop, leg.head.stop))
 
     def _as_played(self, ticks: range) -> Iterator[Command]:
         for count in range(round(len(ticks) / self._step)):
-            yield self._without_presses(self._old.commands[ticks[int(count * self._step)]])
+            tick = ticks[int(count * self._step)]
+            yield self._finished(self._old.commands[tick], tick + 1)
 
-    def _calls(self, first: int, last: int) -> tuple[Call, ...]:
-        return tuple(call for each in self._old.commands[first:last] for call in each.calls)
+    def _finished(self, command: Command, done: int) -> Command:
+        """With the calls that are due once so many old commands are done.
 
-    def _without_presses(self, command: Command) -> Command:
-        """A tapped button stays down as long as it did, but only a beat presses one."""
-        if fresh := (command.buttons & self._tapped) - self._controller.state.buttons:
-            return command._replace(buttons=shared_buttons(*sorted(command.buttons - fresh)))
-        return command
+        A tapped button stays down as long as it did, but only a beat presses one.
+        """
+        wish, buttons, _ = command
+        if fresh := (buttons & self._tapped) - self._controller.state.buttons:
+            buttons = shared_buttons(*sorted(buttons - fresh))
+        due, self.sent = self._old.commands[self.sent : done], max(self.sent, done)
+        return Command(wish, buttons, tuple(call for each in due for call in each.calls))
 
     def run(self, leg: Leg, path: RunPath) -> Iterator[Command]:
         """Follow a path, by its velocity and a pull towards it."""
         state, settings = self._controller.state, self._settings
-        dt, ridden_x, ridden_y, done = 1 / settings.tick_rate, 0.0, 0.0, leg.run.start
+        dt, ridden_x, ridden_y = 1 / settings.tick_rate, 0.0, 0.0
         ticks = leg.run.start + np.minimum((path.phases + 1e-6).astype(int), len(leg.run))
         is_plain = path.is_as_played[:-1] & path.is_as_played[1:] & self._is_same_gait
         rows = (ticks[:-1], ticks[1:], path.points[:-1], path.velocities[1:], is_plain)
         for tick, later, (x, y), (u, v), plain in zip(*(r.tolist() for r in rows), strict=True):
-            old = self._old.commands[min(tick, leg.run.stop - 1)]
+            command = old = self._old.commands[tick := min(tick, leg.run.stop - 1)]
             dx, dy = x + ridden_x - state.position[0], y + ridden_y - state.position[1]
             away = math.hypot(dx, dy)
-            if plain and away < ON_PATH:
-                command, self._is_sprinting = old, False
-            else:
-                # No harder than it can brake, and never so hard as to turn it round.
-                most = min(math.sqrt(0.6 * settings.acceleration * away), 0.7 * math.hypot(u, v))
-                pull = min(0.5 / dt, most / away) if away else 0.0
+            self._is_sprinting &= not (plain and away < ON_PATH)
+            if not (plain and away < ON_PATH):
+                # No harder than it can brake, and never so hard as to turn it far.
+                most = min(
+                    math.sqrt(BRAKING * settings.acceleration * away), PULL * math.hypot(u, v)
+                )
+                pull = min(GAIN / dt, most / away) if away else 0.0
                 push_x, push_y = self._push_on_wall(later, old, dx, dy)
-                command = self._asking_for(u + pull * dx + push_x, v + pull * dy + push_y, old)
-                command = command._replace(calls=self._calls(done, later))
-            done = later
-            yield self._without_presses(command)
+                wanted = self._turning_as_before(
+                    tick, u + pull * dx + push_x, v + pull * dy + push_y
+                )
+                command = self._asking_for(*wanted, old)
+            yield self._finished(command, later)
             ridden_x += state.base_velocity[0] * dt
             ridden_y += state.base_velocity[1] * dt
+
+    def _turning_as_before(self, tick: int, x: float, y: float) -> Vec2:
+        """Which way an about-turn goes hangs on a hair, and must not change."""
+        turned = self._old.states[tick + 1].heading - self._old.states[tick].heading
+        if abs(turned) < 1 or not (x or y):
+            return x, y
+        heading = self._controller.state.heading
+        needed = (heading_of(x, y) - heading + 180) % 360 - 180
+        if abs(needed) < ABOUT_TURN or needed * turned > 0:
+            return x, y
+        u, v = facing(heading + math.copysign(179, turned))
+        return u * math.hypot(x, y), v * math.hypot(x, y)
 
     def _push_on_wall(self, tick: int, old: Command, dx: float, dy: float) -> Vec2:
         """A path does not show it, yet it decides which way the character faces."""
         state, (nx, ny) = self._controller.state, self._controller.state.wall_normal
-        if not (state.on_wall and self._old.states[tick].on_wall and dx * nx + dy * ny < AT_WALL):
+        # Contact comes and goes along a wall, and the push must not flicker with it.
+        self._at_wall = (
+            round(WALL_TIME * self._settings.tick_rate) if state.on_wall else self._at_wall - 1
+        )
+        if self._at_wall <= 0 or not self._old.states[tick].on_wall or dx * nx + dy * ny > AT_WALL:
             return STILL
         x, y = self._asked_by(old)
         into = min(0.0, x * nx + y * ny)
@@ -139,8 +164,11 @@ class Inputs:
         u, v = self._asked_by(old)
         return self._asking_for(u + x, v + y, old)
 
-    def tail(self, leg: Leg, goal: Goal, values: Floats, floor: float) -> Iterator[Command]:
-        """It goes on past its time while its event is awaited. The caller stops at that."""
+    def tail(self, leg: Leg, goal: Goal, values: Floats, level: float) -> Iterator[Command]:
+        """It goes on past its time while its event is awaited. The caller stops at that.
+
+        `level` is the height of its goal, or -inf if no fall is too far.
+        """
         state, rate = self._controller.state, self._settings.tick_rate
         launch, (x, y), (dx, dy) = (values[part].tolist() for part in (LAUNCH, STEER, SWERVE))
         usual, waited = round(len(leg.tail) / self._step), 0.0
@@ -149,16 +177,21 @@ class Inputs:
         for done in range(round(LONGEST_FALL * rate) + usual if brakes or awaits else count):
             is_falling = not (state.grounded or state.ledge) and state.vertical_speed < 0
             waited += done >= usual and bool(state.grounded or state.ledge)
-            if (brakes and is_at_rest(state)) or (is_falling and state.position[2] < floor):
+            if (brakes and is_at_rest(state)) or (
+                is_falling and state.position[2] < level - FALLEN
+            ):
                 return
             if waited > PATIENCE * rate and not brakes:
                 return
             tick = min(leg.tail.start + int(done * self._step), max(leg.tail.stop - 1, 0))
             tilt = min(2 * done / max(count - 1, 1), 2) - 1
             more = launch if leg.run and state.grounded else (x + dx * tilt, y + dy * tilt)
-            command = self._steered(tick, *more)
-            yield self._without_presses(
-                command._replace(wish_direction=STILL) if brakes else command
+            # Steering on the tick of a landing would turn the character on the ground.
+            fall = -state.vertical_speed / rate
+            is_landing = is_falling and -fall < state.position[2] - level < 1.2 * fall
+            command = self._steered(tick, *(STILL if is_landing else more))
+            yield self._finished(
+                command._replace(wish_direction=STILL) if brakes else command, tick + 1
             )
         if leg.press is not None:
             more = launch if leg.run and not leg.is_flight else (x + dx, y + dy)
@@ -167,14 +200,13 @@ class Inputs:
     def _press(
         self, leg: Leg, press: Buttons, rise: float | None, more: Vec2 | list[float]
     ) -> Iterator[Command]:
-        is_pressed = False
+        tick, is_pressed = leg.tail.stop, False
+        moves = tuple(call for call in self._old.commands[tick].calls if call.name in JUMP_CALLS)
+        if rise is not None:
+            moves, press = (Call("jump_to", (rise,)),), NO_BUTTONS
         for _ in range(math.ceil(PRESS_TIME * self._settings.tick_rate)):
-            command = self._without_presses(self._steered(leg.tail.stop, *more))
-            if rise is not None:
-                others = (call for call in command.calls if "jump" not in call.name)
-                yield command._replace(calls=(*others, Call("jump_to", (rise,))))
-                continue
+            wish, buttons, calls = self._finished(self._steered(tick, *more), tick + 1)
             # A button that is still down from an earlier move must come up first.
             is_pressed |= not press & self._controller.state.buttons
-            buttons = command.buttons | press if is_pressed else command.buttons - press
-            yield command._replace(buttons=shared_buttons(*sorted(buttons)))
+            buttons = shared_buttons(*sorted(buttons | press if is_pressed else buttons - press))
+            yield Command(wish, buttons, (*(c for c in calls if c.name not in JUMP_CALLS), *moves))

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from ..core.vectors import STILL, Floats
 from ..simulation import registry
 from ..simulation.ability import Button
-from ..simulation.commands import NO_BUTTONS, Buttons
+from ..simulation.commands import NO_BUTTONS, Buttons, Command
 from ..simulation.state import HANGING
 from ..simulation.trace import Trace
 from .beats import Beat, beat_on, is_at_rest, is_running
@@ -65,16 +65,18 @@ def legs_of(trace: Trace, beats: list[Beat]) -> list[Leg]:
     return legs
 
 
-def split(trace: Trace, leg: Leg, frame_rate: float, at: Iterable[int] = ()) -> list[Leg]:
-    """With waypoints on those ticks of its run, and wherever else the run is long."""
-    ticks = []
-    for first, last in itertools.pairwise([leg.run.start, *at, leg.run.stop]):
-        count = max(1, math.ceil((last - first) / (LONGEST_RUN * trace.tick_rate)))
-        ticks += [first + (last - first) * part // count for part in range(1, count + 1)]
-    if len(ticks) == 1:
-        return [leg]
-    beats = [*(beat_on(trace, tick, frame_rate) for tick in ticks[:-1]), leg.beat]
-    return [_leg(trace, *each) for each in zip([leg.first, *ticks[:-1]], beats, strict=True)]
+def split(trace: Trace, leg: Leg, frame_rate: float) -> list[Leg]:
+    """With waypoints, if its run is long."""
+    count = math.ceil(len(leg.run) / (LONGEST_RUN * trace.tick_rate))
+    legs = [leg]
+    for part in range(1, count):
+        legs[-1:] = cut(trace, legs[-1], leg.run[len(leg.run) * part // count], frame_rate)
+    return legs
+
+
+def cut(trace: Trace, leg: Leg, tick: int, frame_rate: float) -> list[Leg]:
+    """In two, by a waypoint on the ground."""
+    return [_leg(trace, leg.first, beat_on(trace, tick, frame_rate)), _leg(trace, tick, leg.beat)]
 
 
 def joined(trace: Trace, earlier: Leg, later: Leg) -> Leg:
@@ -82,18 +84,39 @@ def joined(trace: Trace, earlier: Leg, later: Leg) -> Leg:
     return _leg(trace, earlier.first, later.beat)
 
 
-def _leg(trace: Trace, first: int, beat: Beat) -> Leg:
+def waiting_near(trace: Trace, leg: Leg, tick: int) -> Leg:
+    """With the one of its waits that is nearest to a tick, in place of the longest."""
+    return _leg(trace, leg.first, leg.beat, tick)
+
+
+def gap(ticks: range, tick: int) -> int:
+    return max(ticks.start - tick, tick - ticks.stop, 0)
+
+
+def _leg(trace: Trace, first: int, beat: Beat, near: int | None = None) -> Leg:
     states, commands = trace.states, trace.commands
     is_pressed = beat.event is not None and beat.event.tick > max(beat.tick, first)
     last = max(first, beat.tick)
     run = _run(trace, range(first, last - (beat.event is not None and not is_pressed)))
 
-    def is_waiting(tick: int) -> bool:
+    def held_in_waiting(tick: int) -> Command | None:
+        """A wait is one command over and over, so that changing its length loses nothing."""
         is_held = is_at_rest(states[tick]) or states[tick].activity == HANGING
-        return is_held and commands[tick].wish_direction == STILL
+        command = commands[tick]
+        return (
+            command if is_held and command.wish_direction == STILL and not command.calls else None
+        )
 
     before = range(first, run.start if run else last - (beat.event is not None and not is_pressed))
-    wait = max(_stretches(before, is_waiting), key=len, default=range(first, first))
+    wait = max(
+        _stretches(before, held_in_waiting),
+        key=lambda each: (
+            0 if near is None else -gap(each, near),
+            not commands[each.start].buttons,
+            len(each),
+        ),
+        default=range(first, first),
+    )
     if not run:
         run = range(wait.stop, wait.stop)
     along = states[run.start : run.stop + 1]
@@ -122,7 +145,7 @@ def _run(trace: Trace, ticks: range) -> range:
     return range(0)
 
 
-def _stretches(ticks: range, holds: Callable[[int], bool]) -> Iterator[range]:
+def _stretches(ticks: range, holds: Callable[[int], object]) -> Iterator[range]:
     for is_held, group in itertools.groupby(ticks, holds):
         if is_held:
             stretch = list(group)

@@ -1,6 +1,7 @@
 """What the solver gives: new inputs, or how far short they fall."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from .beats import WAYPOINT, Beat, moves_of
 from .plans import Plan
 from .rehearsal import Played
 from .shooting import ACCEPTED, Shot
+
+SAME_FRAME, MOST_NAMED = 0.5, 3
 
 
 class Shortfall(NamedTuple):
@@ -91,28 +94,50 @@ class Solution:
     @property
     def note(self) -> str:
         """What changed that was not asked for."""
-        plan, said = self.plan, []
+        plan, said = self.plan, [self.plan.source.note]
         if plan.followers:
             said.append(f"{_capital(_listed(plan.followers))} moved with it")
         for goal, beat in zip(plan.goals, self.beats, strict=True) if plan.leeway else ():
             away = math.dist(goal.place(beat.frame), beat.position)
-            if goal.weight == 1 and away > ACCEPTED and len(said) < 3:
+            if goal.weight == 1 and away > ACCEPTED and len(said) <= MOST_NAMED:
                 said.append(f"{_capital(beat.name)} is {away:.2f} m from its place")
-        asked = (n for n, goal in enumerate(plan.goals) if goal.is_asked or goal.frame is not None)
-        after = next(asked, -1)
-        rows = zip(plan.legs[after + 1 :], self.beats[after + 1 :], strict=True)
-        shifts = [(new, new.frame - leg.beat.frame) for leg, new in rows if new.type != WAYPOINT]
-        if shifts and abs(shift := shifts[-1][1]) > 0.5:
-            since = len(shifts) - 1
-            while since and abs(shifts[since - 1][1] - shift) <= 0.5:
-                since -= 1
-            way = "later" if shift > 0 else "earlier"
-            said.append(f"From {shifts[since][0].name}, beats are {_frames(shift)} {way}")
-        return ". ".join(said)
+        return ". ".join(filter(None, [*said, *self._changes_of_time()]))
+
+    def _changes_of_time(self) -> Iterator[str]:
+        """Of the first beat that is off its frame by itself, and of all those at the end."""
+        rows = zip(self.plan.legs, self.plan.goals, self.beats, strict=True)
+        shifts = [
+            (new, new.frame - leg.beat.frame)
+            for leg, goal, new in rows
+            if new.type != WAYPOINT and goal.frame is None
+        ]
+        if not shifts:
+            return
+        last, since = shifts[-1][1], len(shifts) - 1
+        while since and abs(shifts[since - 1][1] - last) <= SAME_FRAME:
+            since -= 1
+        odd = [(beat, shift) for beat, shift in shifts[:since] if abs(shift) > SAME_FRAME]
+        for beat, shift in odd[:1]:
+            more = f", and {len(odd) - 1} more moved" * (len(odd) > 1)
+            yield f"{_capital(beat.name)} is {_shifted(shift)}{more}"
+        if abs(last) > SAME_FRAME:
+            yield f"From {shifts[since][0].name}, beats are {_shifted(last)}"
+
+    @property
+    def pins(self) -> frozenset[int]:
+        rows = zip(self.plan.goals, self.beats, strict=True)
+        pinned = (beat for goal, beat in rows if goal.is_pinned or goal.frame is not None)
+        return frozenset(beat.tick for beat in pinned if beat.type != WAYPOINT)
+
+
+def _shifted(frames: float) -> str:
+    return f"{_frames(frames)} {'later' if frames > 0 else 'earlier'}"
 
 
 def _listed(beats: list[Beat]) -> str:
-    return " and ".join(beat.name for beat in beats[:3]) + ", and more," * (len(beats) > 3)
+    return " and ".join(beat.name for beat in beats[:MOST_NAMED]) + ", and more," * (
+        len(beats) > MOST_NAMED
+    )
 
 
 def _capital(words: str) -> str:
@@ -143,6 +168,10 @@ def missed(plan: Plan, shot: Shot) -> Shortfall:
         reasons.append(f"a {beat._replace(type=worst.arrival.type).title.lower()} comes first")
     if name := _in_the_way(plan, worst, beat):
         reasons.append(f'"{name}" is in the way')
+    movers = plan.source.world.movers
+    met = (leg.beat.object for leg in plan.legs[max(index - 1, 0) : index + 1])
+    if mover := next((name for name in met if movers and name in movers.names), ""):
+        reasons.append(f'"{mover}" is not where it was')
     message = f"{goal.name or beat.name} cannot be made: {', and '.join(reasons)}"
     if beat.type == "land" and index and plan.legs[index - 1].beat.height and not goal.name:
         message += ". Try moving its take-off, or a higher jump"
@@ -163,11 +192,11 @@ def _in_the_way(plan: Plan, played: Played, beat: Beat) -> str:
     return ""
 
 
-def late(plan: Plan, index: int, ticks: int) -> Shortfall:
-    beat, frame = plan.legs[index].beat, plan.goals[index].frame or 0.0
-    nearest = frame + plan.frame_of(ticks) - plan.frame
-    way, end = ("late", "earliest") if ticks > 0 else ("early", "latest")
-    brief, wanted = f"{_frames(nearest - frame)} {way}", plan.goals[index].place(frame)
-    name = plan.goals[index].name or beat.name
-    message = f"{name} cannot be on frame {frame:g}: the {end} is about {nearest:.0f}"
-    return Shortfall(message, brief, wanted, wanted, np.empty((0, 3)))
+def late(plan: Plan, index: int, frame: float, ticks: int) -> Shortfall:
+    goal, frames = plan.goals[index], plan.frame_of(ticks) - plan.frame
+    way, end, rounded = (
+        ("late", "earliest", math.ceil) if ticks > 0 else ("early", "latest", math.floor)
+    )
+    name, wanted = goal.name or plan.legs[index].beat.name, goal.place(frame)
+    message = f"{name} cannot be on frame {frame:g}: the {end} is about {rounded(frame + frames)}"
+    return Shortfall(message, f"{_frames(frames)} {way}", wanted, wanted, np.empty((0, 3)))

@@ -12,8 +12,8 @@ from ..core.vectors import Floats, Vec3
 from ..simulation.settings import Settings
 from ..simulation.trace import Start, Trace
 from .anchors import Anchor, Anchors, fixed
-from .beats import Beat, beats_of
-from .legs import Leg, legs_of, split
+from .beats import INVOLUNTARY, WAYPOINT, Beat, beats_of
+from .legs import Leg, cut, legs_of, split
 
 LOOSE = 0.08
 """The weight of a place that follows from others, and so may be off by half a metre."""
@@ -28,6 +28,8 @@ class Goal(NamedTuple):
     """The user put it there."""
     frame: float | None = None
     """One that it must be on."""
+    is_pinned: bool = False
+    """An earlier note gave it its frame."""
     delay: int = 0
     """Ticks by which it, and all that follows, should be later."""
     hold: int = 0
@@ -48,6 +50,10 @@ class Source:
     world: World
     is_in_place: bool = True
     """The take replays as it is, so an edit can start in the middle."""
+    pins: frozenset[int] = frozenset()
+    """The ticks of the beats that notes have put on a frame."""
+    note: str = ""
+    """What was done to the take to make it fit."""
 
     @functools.cached_property
     def beats(self) -> list[Beat]:
@@ -69,8 +75,9 @@ class Source:
     def goal(self, beat: Beat) -> Goal:
         """To do as it did."""
         state = self.trace.states[beat.tick]
-        is_free = beat.type in ("respawn", "crush") or not (state.grounded or self.is_in_place)
-        return Goal(self._anchor(beat.tick), LOOSE if is_free else 1.0)
+        is_free = beat.type in INVOLUNTARY or not (state.grounded or self.is_in_place)
+        is_pinned = beat.tick in self.pins and beat.type != WAYPOINT
+        return Goal(self._anchor(beat.tick), LOOSE if is_free else 1.0, is_pinned=is_pinned)
 
     def _anchor(self, tick: int) -> Anchor:
         return lambda frame: self.anchors.of(tick)(frame)  # Most are never asked for.
@@ -90,6 +97,7 @@ class Plan:
     goals: list[Goal]
     followers: list[Beat] = dataclasses.field(default_factory=list)
     """The beats that move along with the one that was asked for."""
+    keeps_pins: bool = False
     leeway: float = 0.0
     """In metres: how far off a beat may be left, sooner than be refused."""
 
@@ -105,10 +113,10 @@ class Plan:
     def pin(self, index: int, position: Vec3) -> None:
         self.change(index, place=fixed(position), weight=1.0, is_asked=True)
 
-    def add_waypoint(self, index: int, tick: int) -> int:
-        """On a tick of a leg's run. Gives the index of the leg that now ends there."""
+    def add_waypoint(self, index: int, tick: int) -> None:
+        """The leg of that index then ends on that tick."""
         source = self.source
-        legs = split(source.trace, self.legs[index], source.world.frame_rate, [tick])
-        self.legs[index : index + 1] = legs
-        self.goals[index:index] = [source.goal(leg.beat) for leg in legs[:-1]]
-        return index + next(n for n, leg in enumerate(legs) if leg.beat.tick == tick)
+        self.legs[index : index + 1] = cut(
+            source.trace, self.legs[index], tick, source.world.frame_rate
+        )
+        self.goals.insert(index, source.goal(self.legs[index].beat))

@@ -12,7 +12,7 @@ from ..simulation.commands import Command
 from ..simulation.controller import Checkpoint, Controller
 from ..simulation.state import State
 from .beats import STOP, WAYPOINT
-from .inputs import AIM, FALLEN, LAUNCH, Controls, Inputs
+from .inputs import AIM, LAUNCH, Controls, Inputs
 from .legs import Leg
 from .plans import LOOSE, Goal, Plan
 from .run_path import Ends, RunShape
@@ -42,6 +42,8 @@ class Played(NamedTuple):
     is_made: bool = True
     later: tuple[Arrival, ...] = ()
     """Beats that came on the same tick."""
+    sent: int = 0
+    """As `Inputs` has it."""
 
     @property
     def error(self) -> float:
@@ -75,12 +77,15 @@ class Rehearsal:
                 for each in same_tick
                 if each.beat.event
             ),
+            sent=leg.end,
         )
 
     def repeat(self, index: int, before: Played) -> Played:
         """With the old inputs."""
         leg = self._plan.legs[index]
-        return self._play(index, before, self._old.commands[leg.first : leg.end])
+        return self._play(index, before, self._old.commands[leg.first : leg.end])._replace(
+            sent=leg.end
+        )
 
     def play(self, index: int, before: Played, controls: Controls) -> Played:
         return self._play(index, before, self._commands(index, controls))
@@ -93,8 +98,8 @@ class Rehearsal:
             shape = self.shape(index, controller.state, leg.run.start, now, controls)
             yield from self._inputs.run(leg, shape.path(controls.ticks))
         is_bottomless = leg.beat.type == "respawn" or self._plan.source.world.movers
-        floor = -math.inf if is_bottomless else goal.place(controller.frame)[2] - FALLEN
-        yield from self._inputs.tail(leg, goal, controls.values, floor)
+        level = -math.inf if is_bottomless else goal.place(controller.frame)[2]
+        yield from self._inputs.tail(leg, goal, controls.values, level)
 
     def _play(self, index: int, before: Played, commands: Iterable[Command]) -> Played:
         controller, first = self._controller, before.checkpoint.tick
@@ -102,6 +107,7 @@ class Rehearsal:
         # The controller tells the time by its commands, and another leg may have been played last.
         done += [Command()] * (first - len(done))
         controller.restore(before.checkpoint)
+        self._inputs.sent = before.sent
         state, path, arrivals = (
             controller.state,
             [before.checkpoint.state.position],
@@ -129,6 +135,7 @@ class Rehearsal:
             miss,
             is_made,
             (*arrivals[1:],),
+            self._inputs.sent,
         )
 
     def _outcome(

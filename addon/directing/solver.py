@@ -26,7 +26,8 @@ MOST_STEPS_BACK = 60
 class Solver:
     def __init__(self, plan: Plan, is_preview: bool = False) -> None:
         """A preview is less exact, and stops where the run is back on the old one."""
-        self._plan, self._is_preview, self._groups = plan, is_preview, groups_of(plan)
+        self._plan, self._is_preview = plan, is_preview
+        self._groups = groups_of(plan, plan.keeps_pins)
         self._rehearsal = Rehearsal(plan)
         self._scheduler = Scheduler(plan, self._rehearsal)
         self._shooter = Shooter(plan, self._rehearsal, ROUGH if is_preview else CLOSE)
@@ -40,7 +41,16 @@ class Solver:
         return missed(self._plan, self._failed) if self._failed else None
 
     def solve(self) -> Work[Solution]:
-        """Yields after each try that fails."""
+        """Yields after each try that fails. An earlier note's frame gives way if it has to."""
+        try:
+            return (yield from self._solve())
+        except ShortfallError:
+            if not (self._plan.keeps_pins and any(goal.is_pinned for goal in self._plan.goals)):
+                raise
+        self._groups, self._controls, self._failed = groups_of(self._plan, False), {}, None
+        return (yield from self._solve())
+
+    def _solve(self) -> Work[Solution]:
         plan, old, groups, steps_back = self._plan, self._plan.source.trace, self._groups, 0
         changed = [number for number, group in enumerate(groups) if group.is_changed] or [0]
         is_same_start = (plan.start, plan.frame) == (old.start, old.frame)
@@ -75,17 +85,21 @@ class Solver:
         then = plan.tick_on(old.frame_of(first, plan.source.world.frame_rate))
         away = math.dist(state.position, plan.source.anchors.of(first)(plan.frame_of(tick)))
         slip = math.dist(state.input_velocity, old.states[first].input_velocity)
+        owed = any(command.calls for command in old.commands[self._before(group).sent : first])
         is_on_time = self._rehearsal.step == 1 and tick == then + group.shift
-        return is_on_time and away < REJOINED[0] and slip < REJOINED[1]
+        return is_on_time and away < REJOINED[0] and slip < REJOINED[1] and not owed
 
     def _has_rejoined(self, group: Group) -> bool:
         source = self._plan.source
-        is_timeless = source.is_in_place and not (source.world.movers and group.shift)
+        is_timed = source.world.movers or (source.pins and self._plan.keeps_pins)
+        is_timeless = source.is_in_place and not (is_timed and group.shift)
         return is_timeless and self._is_as_before(group)
 
     def _repeat(self, group: Group) -> bool:
         """Keep the old inputs, if they still do."""
-        if group.due or group.is_changed or not self._is_as_before(group):
+        due, plan = group.due, self._plan
+        is_due = not due or due.tick == plan.tick_on(plan.legs[due.leg].beat.frame) + group.shift
+        if not is_due or group.is_changed or not self._is_as_before(group):
             return False
         played = [self._before(group)]
         for index in group.legs:
@@ -127,6 +141,8 @@ class Solver:
         # The run after a note makes up its time if it can. Only then does all else shift.
         if not (group.due or group.is_changed):
             group.shift = self._shift_at(group)
+        elif group.due and group.due.frame == self._plan.legs[group.due.leg].beat.frame:
+            group.shift = 0
 
     def _shift_at(self, group: Group) -> int:
         then = self._plan.tick_on(self._plan.legs[group.lead].beat.frame)
@@ -147,17 +163,17 @@ class Solver:
         """In ticks, or zero if it is on its frame."""
         if due is None:
             return 0
-        tick, frame = self._played[due.leg].arrival.tick, self._plan.goals[due.leg].frame
+        tick, frame = self._played[due.leg].arrival.tick, due.frame
         is_near = frame is not None and abs(self._plan.frame_of(tick) - frame) <= ON_THE_FRAME
         return 0 if is_near else tick - due.tick
 
     def _ask_earlier_group(self, number: int, lateness: int, steps_back: int) -> None:
         """Time that a group cannot make up or use must come from the one before it."""
         plan, earlier = self._plan, self._groups[number - 1]
-        is_pinned = any(plan.goals[index].frame is not None for index in earlier.legs)
+        is_pinned = earlier.due and earlier.due.frame is not None
         if number == 0 or is_pinned or steps_back > MOST_STEPS_BACK:
-            pins = (n for group in self._groups[number:] for n in group.legs)
-            asked = next(n for n in pins if plan.goals[n].frame is not None)
-            raise ShortfallError(late(plan, asked, lateness))
+            dues = (group.due for group in self._groups[number:] if group.due)
+            leg, frame = next((due.leg, due.frame) for due in dues if due.frame is not None)
+            raise ShortfallError(late(plan, leg, frame, lateness))
         lead = earlier.lead
         earlier.due = Due(lead, self._played[lead].arrival.tick - lateness)

@@ -98,6 +98,7 @@ class TraverseTake(bpy.types.PropertyGroup):
         ghost: str
         note: str
         is_directed: bool
+        pins: str
         is_test: bool
         goal: bpy.types.Object | None
         goal_name: str
@@ -119,6 +120,9 @@ class TraverseTake(bpy.types.PropertyGroup):
         ghost: overridable(StringProperty, description="The take that this one was run again from")
         note: overridable(StringProperty)
         is_directed: overridable(BoolProperty, description="It is not one that was played")
+        pins: overridable(
+            StringProperty, description="The ticks of the beats that keep their frames"
+        )
         is_test: overridable(
             BoolProperty,
             name="Use as Test",

@@ -13,8 +13,16 @@ from bl_ext.user_default.traverse.addon.directing.beats import described
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import levels
 from support.abilities import GLIDE, registered
-from support.runs import EAST, IDLE, towards
-from support.scenes import add_floor, add_mesh, add_take, key_linear, save_and_reopen, snapshot
+from support.runs import EAST, IDLE, WEST, towards
+from support.scenes import (
+    add_floor,
+    add_mesh,
+    add_take,
+    key_linear,
+    save_and_reopen,
+    snapshot,
+    steps,
+)
 from support.takes import beat, check_kept, index_of, kinds, replays
 
 FLIGHT = 2 * 7.5 / 20 * 24
@@ -85,7 +93,7 @@ def test_a_landing_is_on_its_mark_and_its_frame(scene, take, fps, seconds):
     shifts = [now.frame - then.frame for then, now in zip(take.beats, new.beats, strict=True)][3:]
     assert shifts == approx([shifts[0]] * len(shifts), abs=0.5)
     # The 5 m that follow take 1.35 s, and no sprint makes up 3 s in that.
-    assert (abs(shifts[0]) > 0.5) == (seconds == 3) == ("frames later" in new.item.note)
+    assert (abs(shifts[0]) > 0.5) == (seconds == 3) == ("beats are" in new.item.note)
 
 
 def test_time_that_one_run_cannot_make_up_comes_from_earlier_ones(take):
@@ -130,7 +138,7 @@ def test_a_curved_run_stays_curved(root):
 REFUSALS = {
     "too far": (
         {"position": (12.05, 0, 0)},
-        r"landing on frame 55 cannot be made: it falls 0\.8\d m short",
+        r"landing on frame 55 cannot be made: it falls 0\.(8[6-9]|9[0-2]) m short",
     ),
     "in the air": ({"position": (9, 0, 1)}, "no ground to stand on"),
     "too soon": ({"frame": 30}, r"cannot be on frame 30: the earliest is about 4\d"),
@@ -142,7 +150,7 @@ REFUSALS = {
 
 @pytest.mark.parametrize("case", REFUSALS)
 def test_what_cannot_be_done_says_how_far_and_changes_nothing(root, take, case):
-    """A sprint carries a jump 7 × 46 / 60 = 5.37 m, to 11.17."""
+    """A sprint carries a jump 7 × 46 / 60 = 5.37 m, to 11.17, which is 0.88 m short."""
     before, (asked, words) = snapshot(), REFUSALS[case]
     with pytest.raises(api.TraverseError, match=words):
         api.direct(take, 2, **asked)
@@ -232,13 +240,65 @@ def test_a_hold_is_taken_out_again(take):
     frame = beat(take, "stop").frame
     check_kept(take, api.pause(take, frame + 3, -10), shift=lambda each: -10 * (each.frame > frame))
     for at, frames, words in [
-        (frame, -40, r"waits only 21\.\d frames"),
+        (frame, -40, r"waits only 24\.\d frames"),
         (20, -2, "not waiting on frame 20"),
         (46, 5, "in the middle of a move; the nearest frame on which it can is 37"),
         (900, 5, "not within the take"),
     ]:
         with pytest.raises(api.TraverseError, match=words):
             api.pause(take, at, frames)
+
+
+@pytest.mark.parametrize("frames", [1, 2, 4, 5])
+def test_a_hold_too_short_to_stop_in_is_still_exact(take, frames):
+    check_kept(take, api.pause(take, 15, frames), shift=lambda each: frames * (each.frame > 15))
+
+
+def test_what_was_done_during_a_wait_and_in_the_air_is_done_once(root):
+    rows = [(1, EAST), (1, IDLE), (1, IDLE, "crouch"), (1, IDLE), (1, EAST), (0.7, EAST, "jump")]
+    later = {"seconds": 1, "move": EAST, "call": ["set_height", 1.6, 0.2]}
+    take = api.add_take(root, api.simulate({"steps": [*steps(*rows), later]}))
+    jump = index_of(take, "jump")
+    for new in (
+        api.direct(take, jump, position=np.add(take.beats[jump].position, (0.3, 0, 0)), height=3),
+        api.direct(take, jump, height=0.5),
+        api.pause(take, 40, 12),
+    ):
+        assert sum(state.crouched for state in new.trace.states) == 60
+        assert [c.name for each in new.trace.commands for c in each.calls].count("set_height") == 1
+    assert sum(state.crouched for state in api.pause(take, 60, 12).trace.states) == 60 + 30
+
+
+def test_a_frame_that_was_given_is_kept_by_later_notes(take):
+    new = api.direct(api.direct(take, 2, frame=60), 1, height=2.5)
+    assert (new.beats[1].frame, new.beats[2].frame) == approx((60 - 24, 60), abs=0.5)
+    assert new.item.note == "The jump on frame 36 is 6 frames earlier"
+    assert api.direct(new, 1, frame=50).beats[2].frame == approx(50 + 24, abs=0.5)
+
+
+def test_a_beat_that_is_much_later_is_waited_for_and_not_crept_up_to(root):
+    hop = (1.5, EAST), (0.1, EAST, "jump"), (0.7, EAST)
+    take = add_take(root, *hop, *hop)
+    new = api.direct(take, 4, frame=take.beats[4].frame + 200)
+    speeds = np.array([state.velocity[0] for state in new.trace.states])
+    assert ((speeds > 0.01) & (speeds < 3)).sum() < 30
+    assert new.beats[2].frame == take.beats[2].frame
+
+
+def test_an_about_turn_goes_the_same_way_and_a_standing_jump_does_not_twitch(root):
+    take = add_take(root, (1, EAST), (1, WEST), (0.6, EAST), (1, EAST, "jump"), (0.5, IDLE))
+    for side in (0.3, -0.3):
+        new = api.direct(take, 2, position=np.add(take.beats[2].position, (0, side, 0)))
+        assert new.trace.states[-1].heading == approx(take.trace.states[-1].heading, abs=30)
+    still = add_take(root, (0.5, IDLE), (1.5, IDLE, "jump"))
+    assert {s.heading for s in api.direct(still, 2, position=(1, 0, 0)).trace.states} == {0}
+
+
+def test_an_empty_take_and_a_locked_axis(root):
+    assert api.pause(add_take(root), 1, 12).trace.duration == 0.5
+    root.traverse.settings.lock_axis = "x"
+    with pytest.raises(api.TraverseError, match="can only move along X"):
+        api.direct(add_take(root, (1, EAST)), 1, position=(3, 1, 0))
 
 
 def add_gap(root):
@@ -363,6 +423,31 @@ def test_a_take_goes_through_marks_on_their_frames_and_jumps_a_gap(root):
     )
     assert kinds(take).startswith("start jump land")
     assert replays(take)
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        [(5, 0, 30), (5, 0, 80), (5, 5, None)],
+        [(5, 0, 30), (5.3, 0, 80), (5, 5, 120)],
+        [(0, 0, 30), (3, 0, None)],
+        [(3, 0, 25), (6, 1, 200), (9, 0, None)],
+        [(3, 0, None), (3, 0.3, None), (6, 0, None)],
+        [(10, 0, None), (10, 1, None), (0, 1, None)],
+        [(5, 0, None), (0, 0, None)],
+        [(20, 0, None), (20, 4, None)],
+    ],
+)
+def test_marks_are_met_with_waits_and_no_detours(root, marks):
+    take = api.take_through(root, [{"at": (x, y, 0), "frame": frame} for x, y, frame in marks])
+    path = np.array([state.position[:2] for state in take.trace.states])
+    for x, y, frame in marks:
+        near = path if frame is None else path[[round((frame - 1) * 2.5)]]
+        assert np.linalg.norm(near - (x, y), axis=1).min() < 0.05 + 7 / 60 * (frame is not None)
+    straight = np.linalg.norm(
+        np.diff([(0, 0), *(mark[:2] for mark in marks)], axis=0), axis=1
+    ).sum()
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).sum() < 1.06 * straight
 
 
 def test_a_take_through_marks_finds_its_way_round_a_wall(root):

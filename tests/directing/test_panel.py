@@ -7,6 +7,7 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats.takes import Recording
+from bl_ext.user_default.traverse.addon.overlay import live
 from bl_ext.user_default.traverse.addon.scene.bake import actions, cameras
 from bl_ext.user_default.traverse.addon.scene.directing import applying, listing
 from bl_ext.user_default.traverse.addon.scene.takes import inputs, store
@@ -54,7 +55,10 @@ def test_notes_go_on_one_copy_which_is_baked_again_with_its_camera(root, take):
         "Take 1 Directed",
         take,
     )
-    assert (new.beats[1].frame, new.beats[1].height) == (approx(46, abs=0.5), approx(2, abs=0.001))
+    assert (new.beats[1].frame, new.beats[1].height) == (
+        approx(64 - 48 * (2 / 10) ** 0.5, abs=0.7),
+        approx(2, abs=0.001),
+    )
     assert world_path(root, [new.beats[2].frame])[0] == approx(new.beats[2].position, abs=0.01)
     assert cameras.camera_of(new) == camera
     fresh = api.bake_camera(new, side=90)
@@ -63,10 +67,10 @@ def test_notes_go_on_one_copy_which_is_baked_again_with_its_camera(root, take):
 
 def test_a_bake_and_a_camera_that_were_edited_are_kept(root, take):
     camera, action = api.bake_camera(take), api.bake(root, take)
-    for each in (action, lens_work := camera.animation_data.action):
+    for each in (action, moved := camera.animation_data.action):
         curves_of(each)["location", 2].keyframe_points[0].co.y += 1
     traverse.direct_beat(index=1, height=1)
-    assert (camera.animation_data.action, action.use_fake_user) == (lens_work, True)
+    assert (camera.animation_data.action, action.use_fake_user) == (moved, True)
     assert action.name in api.takes(root)[1].item.note
     assert actions.bake_in_use(root, api.takes(root)[1].uid)
 
@@ -100,7 +104,40 @@ def test_a_hold_is_half_a_second_and_takes_the_view_and_the_placed_clips_along(s
     scene.frame_set(26)
     traverse.remove_hold()
     assert kinds(new) == kinds(take)
-    assert beat(new, "land").frame < beat(take, "land").frame + 5
+    check_kept(take, new, shift=lambda _: 0)
+    assert min(state.velocity[0] for state in new.trace.states[10:90]) > 3.5
+
+
+def test_a_pin_can_be_taken_off(root, take):
+    listing.choose(2)
+    root.traverse.beat_frame = 60
+    assert root.traverse.beat_is_pinned
+    root.traverse.beat_is_pinned = False
+    traverse.direct_beat(index=1, height=2.5)
+    assert store.active_take(root).beats[2].frame == approx(60 + 24 - 18, abs=0.5)
+
+
+def test_a_frame_is_given_to_a_beat_whose_platform_has_gone_from_under_it(root):
+    bpy.data.objects["Floor"].location.z = -9
+    add_mesh("Near", levels.box(-2, 6, -2, 2, -1, 0))
+    far = add_mesh("Far", levels.box(8, 14, -1, 1, -1, 0))
+    land = add_take(root, (1.5, EAST), (0.1, EAST, "jump"), (1.2, EAST)).beats[2]
+    far.location.y = 2
+    traverse.direct_beat(index=2, position=land.position, use_frame=True, frame=60)
+    new = store.active_take(root)
+    assert (new.beats[2].position[1], new.beats[2].frame) == approx((2, 60), abs=0.25)
+    assert "refitted first" in new.item.note
+
+
+def test_the_body_is_still_posed_after_a_note_under_live_update(scene, root, take):
+    rig, scene.traverse.live_update = api.add_mannequin(root), True
+    api.bake(root, take)
+    scene.frame_set(20)
+    traverse.refit()
+    live._update_now()
+    seen = [bone.matrix.copy() for bone in rig.pose.bones]
+    scene.frame_set(20)
+    assert np.array(seen) == approx(np.array([bone.matrix for bone in rig.pose.bones]), abs=1e-4)
 
 
 def choose(take, kind):

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 SKIPPED_LISTS = {"all_ids", "screens", "workspaces", "window_managers", "brushes", "palettes"}
-FIELDS = ("input_start", "input_length", "beat_frame", "beat_height")
+FIELDS = ("input_start", "input_length", "beat_frame", "beat_height", "beat_is_pinned")
 """They show and edit the active take, and hold nothing themselves."""
 SKIPPED = {
     *("rna_type", "original", "preview", "depsgraph", "tool_settings", "traverse_inputs"),

@@ -26,6 +26,10 @@ def replays(take):
 def check_kept(old, new, but=(), shift=None):
     """It replays, with the same moves in the same places. `shift` gives each one's, in frames."""
     assert replays(new)
+    crouches = (
+        [e.type for e in t.trace.events if e.type in ("crouch", "stand")] for t in (old, new)
+    )
+    assert next(crouches) == next(crouches)
     olds = [(index, each) for index, each in enumerate(old.beats) if each.type != "stop"]
     news = [each for each in new.beats if each.type != "stop"]
     assert [each.type for each in news] == [each.type for _, each in olds]

@@ -9,6 +9,8 @@ from ...core.errors import TraverseError
 from ...directing.outcomes import Shortfall, ShortfallError, Solution
 from ...formats.takes import Recording
 from ..bake import actions, baking, cameras
+from ..character.characters import scene_of
+from ..frames import timeline
 from ..takes.store import Take
 from . import solving
 
@@ -60,6 +62,8 @@ def apply(take: Take, solution: Solution, old: Recording | None = None) -> Take:
         if baked:
             baking.bake(root, new)
         cameras.bake_again(stamp, new)
+        # Now, or the next guard of the frame would keep the rig's rest pose as an unkeyed edit.
+        timeline.depsgraph_of(scene_of(root))
     except TraverseError as error:
         kept = f"It was not baked again: {error}"
     new.item.note = ". ".join(filter(None, [new.item.note, kept]))

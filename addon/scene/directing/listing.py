@@ -23,12 +23,17 @@ from ..takes import store
 from ..takes.store import Take
 from . import applying, solving
 
+UNCHANGED = 0.002
+"""In metres. A field holds a float32, so a value this near the old one is the old one."""
+
 
 class TraverseBeat(bpy.types.PropertyGroup):
     if TYPE_CHECKING:
         is_boosted: bool
+        is_pinned: bool
     else:
         is_boosted: BoolProperty()
+        is_pinned: BoolProperty()
 
 
 def _chosen(_beats: Any, _context: Any) -> None:
@@ -57,13 +62,17 @@ def _stored() -> TraverseBeats:
 def listing(take: Take) -> TraverseBeats:
     """The list, filled for this take."""
     stored = _stored()
-    revision = repr((take.revision, units.frame_rate(characters.scene_of(take.character))))
+    revision = repr(
+        (take.revision, take.item.pins, units.frame_rate(characters.scene_of(take.character)))
+    )
     if stored.revision != revision:
         beats, stored.revision = take.beats, revision
+        pins = take.pins
         stored.rows.clear()
         for index, beat in enumerate(beats):
             row = stored.rows.add()
             row.name, row.is_boosted = described(beats, index), beat.is_boosted
+            row.is_pinned = beat.tick in pins
     return stored
 
 
@@ -87,6 +96,7 @@ class _Drag(NamedTuple):
 
     field: tuple[str, object, int]
     original: Recording
+    pins: frozenset[int]
     beat: Beat
 
 
@@ -106,17 +116,21 @@ def _field(name: str, label: str, description: str, **options: Any) -> Any:
 
     def put(data: Any, value: float) -> None:
         # A whole frame is shown, and a drag that has not left it must change nothing.
-        if abs(value - get(data)) <= (0.5 if name == "frame" else 0.002):
+        if abs(value - get(data)) <= (0.5 if name == "frame" else UNCHANGED):
             return
         take = store.required_take(data.id_data)
-        fresh = _Drag(key(take), take.recording, take.beats[chosen_index(take)])
-        _, original, beat = next((drag for drag in _drags if drag.field == fresh.field), fresh)
+        fresh = _Drag(key(take), take.recording, take.pins, take.beats[chosen_index(take)])
+        _, original, pins, beat = next(
+            (drag for drag in _drags if drag.field == fresh.field), fresh
+        )
         with suppress(TraverseError), applying.showing_refusal(take):
-            source = solving.source_of(take, original.trace)
+            source = solving.source_of(take, (original.trace, pins))
             same = source.beats[solving.same_beat(source.beats, beat)]
             asked: Any = {name: value}
             solution = solving.solve(take, edits.direct(source, same, **asked))
-            _drags[:] = [_Drag(key(apply_to_beat(take, solution, same, original)), original, beat)]
+            _drags[:] = [
+                _Drag(key(apply_to_beat(take, solution, same, original)), original, pins, beat)
+            ]
         redraw_everywhere()
 
     whole = name == "frame"
@@ -125,10 +139,32 @@ def _field(name: str, label: str, description: str, **options: Any) -> Any:
     return kind(name=label, description=description, get=read, set=put, options=set(), **options)
 
 
+def _is_pinned(data: Any) -> bool:
+    try:
+        take = store.required_take(data.id_data)
+        return bool(listing(take).rows[chosen_index(take)].is_pinned)
+    except TraverseError:
+        return False
+
+
+def _pin(data: Any, is_pinned: bool) -> None:
+    with suppress(TraverseError):
+        take = store.required_take(data.id_data)
+        tick = take.beats[chosen_index(take)].tick
+        take.pins = take.pins | {tick} if is_pinned else take.pins - {tick}
+
+
 def attach() -> None:
     manager, character = cast(Any, bpy.types.WindowManager), cast(Any, TraverseCharacter)
     manager.traverse_beats = cast(Any, bpy.props).PointerProperty(type=TraverseBeats)
     character.beat_frame = _field("frame", "Frame", "The frame of the chosen beat")
+    character.beat_is_pinned = cast(Any, bpy.props).BoolProperty(
+        name="Pinned",
+        description="Later notes keep the chosen beat on its frame, if they can",
+        get=_is_pinned,
+        set=_pin,
+        options=set(),
+    )
     character.beat_height = _field(
         "height", "Height (m)", "How far the chosen jump rises", min=0.01, max=100, step=5
     )
@@ -137,3 +173,4 @@ def attach() -> None:
 def detach() -> None:
     manager, character = cast(Any, bpy.types.WindowManager), cast(Any, TraverseCharacter)
     del manager.traverse_beats, character.beat_frame, character.beat_height
+    del character.beat_is_pinned

@@ -3,16 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import bpy
 import numpy as np
 
-from ...collision import affine
 from ...core import checks
-from ...core.errors import TraverseError
-from ...core.vectors import Vec3
-from ...core.work import Work, finish
-from ...directing import edits, marks
-from ...directing.anchors import Anchor, fixed
+from ...core.work import finish
+from ...directing import edits
 from ...directing.beats import STOP, Beat, beats_of, moves_of
 from ...directing.outcomes import Solution
 from ...directing.plans import Plan, Source
@@ -25,14 +20,13 @@ from ...simulation.trace import Trace
 from ..character import characters
 from ..frames import timeline
 from ..level import loading
-from ..level.names import SceneNames
 from ..takes import store
 from ..takes.store import Take
 
 
-def source_of(take: Take, trace: Trace | None = None) -> Source:
+def source_of(take: Take, earlier: tuple[Trace, frozenset[int]] | None = None) -> Source:
     """If the level has changed under it, that is the take refitted, with its own settings."""
-    scene, old = characters.scene_of(take.character), trace or take.trace
+    scene, (old, pins) = characters.scene_of(take.character), earlier or (take.trace, take.pins)
     characters.check_local(take.character)
     with (
         timeline.preserve_frame(scene),
@@ -41,9 +35,14 @@ def source_of(take: Take, trace: Trace | None = None) -> Source:
         registry.check_installed(old.settings.abilities)
         world = loading.load_world(scene)
         new = rerun(old, world, old.settings)
-        if divergence(old, new) or [e[:2] for e in moves_of(old)] != [e[:2] for e in moves_of(new)]:
-            new = solve(take, edits.refit(old, world, old.settings)).trace()
-    return Source(new, world)
+        is_same = [each[:2] for each in moves_of(old)] == [each[:2] for each in moves_of(new)]
+        if is_same and not divergence(old, new):
+            return Source(new, world, True, pins)
+        refit = solve(take, edits.refit(old, world, old.settings, pins))
+        note = ". ".join(
+            filter(None, ["The level had changed, so it was refitted first", refit.note])
+        )
+        return Source(refit.trace(), world, True, refit.pins, note)
 
 
 def same_beat(beats: Sequence[Beat], beat: Beat) -> int:
@@ -67,7 +66,7 @@ def refitted(take: Take) -> Solution:
     scene, settings = characters.scene_of(take.character), characters.settings_of(take.character)
     characters.check_local(take.character)
     with timeline.preserve_frame(scene):
-        return solve(take, edits.refit(take.trace, loading.load_world(scene), settings))
+        return solve(take, edits.refit(take.trace, loading.load_world(scene), settings, take.pins))
 
 
 def keep(
@@ -93,53 +92,13 @@ def keep(
         for row in take.item.placed
     ]
     ghost = take.item.ghost if in_place else take.uid
+    recording = Recording(trace, views)
     if in_place:
-        store.rewrite(new := take, Recording(trace, views))
+        store.rewrite(new := take, recording)
     else:
-        store.copy_placed_clips(
-            take, new := store.add_take(take.character, Recording(trace, views))
-        )
+        store.copy_placed_clips(take, new := store.add_take(take.character, recording))
     for row, frame in zip(new.item.placed, placed, strict=True):
         row.frame = frame
     new.item.ghost, new.item.note, new.item.is_directed = ghost, solution.note, True
+    new.pins = solution.pins
     return new
-
-
-def read_marks(scene: bpy.types.Scene, given: Any) -> list[marks.Mark]:
-    rows, names, found = checks.sequence(given, "marks"), SceneNames(scene), []
-    if not 0 < len(rows) <= marks.MOST_MARKS:
-        raise TraverseError(f"there must be from 1 to {marks.MOST_MARKS} marks, not {len(rows)}")
-    for index, row in enumerate(rows):
-        with checks.error_context(f"marks[{index}]"):
-            mark = checks.mapping(row, "a mark", ("at", "frame"))
-            frame = None if mark.get("frame") is None else checks.frame(mark["frame"])
-            found.append(marks.Mark(_place(names, mark.get("at")), frame))
-    return found
-
-
-def _place(names: SceneNames, at: Any) -> Anchor:
-    """An object's is the middle of its top."""
-    if not isinstance(at, bpy.types.Object | str):
-        return fixed(checks.point(at, '"at", if it is not an object,'))
-    bounds = names.bounds(at if isinstance(at, str) else at.name)
-
-    def top(frame: float) -> Vec3:
-        low, high, matrix = bounds.box_on(frame)
-        x, y, _, u, v, w = affine.placed_boxes(np.array(low), np.array(high), matrix).tolist()
-        return (x + u) / 2, (y + v) / 2, w
-
-    return top
-
-
-def take_through(root: bpy.types.Object, given: Any) -> Work[Take]:
-    """From where the character is on the current frame."""
-    scene, settings = characters.scene_of(root), characters.settings_of(root)
-    characters.check_local(root)
-    frame, wanted = timeline.current_frame(scene), read_marks(scene, given)
-    world = loading.load_world(scene)
-    start = characters.start_of(scene, root, world.at(frame))
-    plan = yield from marks.plan_through(world, settings, start, frame, wanted)
-    solution = yield from Solver(plan).solve()
-    take = store.add_take(root, Recording(solution.trace()))
-    take.item.is_directed = True
-    return take

@@ -88,9 +88,8 @@ class Take:
             stored = _unpack(blob if isinstance(blob, bytes) else b"")
         # The start frame is a property of its own, so that dragging it rewrites no data.
         shift = item.start_frame - round(stored.trace.frame)
-        return Recording(
-            dataclasses.replace(stored.trace, frame=stored.trace.frame + shift), stored.views
-        )
+        trace = dataclasses.replace(stored.trace, frame=stored.trace.frame + shift)
+        return dataclasses.replace(stored, trace=trace)
 
     @property
     def trace(self) -> Trace:
@@ -107,6 +106,15 @@ class Take:
     @property
     def beats(self) -> list[Beat]:
         return list(_beats(self, self.revision, units.frame_rate(scene_of(self.character))))
+
+    @property
+    def pins(self) -> frozenset[int]:
+        """The ticks of the beats that later notes keep on their frames."""
+        return frozenset(int(word) for word in self.item.pins.split() if word.isdecimal())
+
+    @pins.setter
+    def pins(self, ticks: frozenset[int]) -> None:
+        self.item.pins = " ".join(map(str, sorted(ticks)))
 
     @property
     def needs(self) -> list[str]:
@@ -181,7 +189,7 @@ def rewrite(take: Take, recording: Recording) -> None:
     _write(take.item, pack(recording), recording.trace)
     for row, frame in zip(take.item.placed, frames, strict=True):
         row.frame = frame
-    take.item.ghost = take.item.note = ""
+    take.item.ghost = take.item.note = take.item.pins = ""
 
 
 def _write(item: TraverseTake, blob: bytes, trace: Trace) -> None:
@@ -194,7 +202,7 @@ def _write(item: TraverseTake, blob: bytes, trace: Trace) -> None:
 def duplicate(take: Take) -> Take:
     copy = add_take(take.character, take.recording, f"{take.name} Copy")
     item, original = copy.item, take.item
-    for name in ("is_test", "goal", "goal_name", "within", "before"):
+    for name in ("pins", "is_test", "goal", "goal_name", "within", "before"):
         setattr(item, name, getattr(original, name))
     for expected in original.expected:
         added = item.expected.add()
