@@ -7,7 +7,6 @@ pytest_folder, count, seed, *wanted = sys.argv[sys.argv.index("--") + 1 :]
 sys.path += [str(Path(__file__).resolve().parents[2] / "tests"), pytest_folder]
 
 from bl_ext.user_default.traverse import api  # noqa: E402
-from bl_ext.user_default.traverse.addon.directing import edits  # noqa: E402
 from bl_ext.user_default.traverse.addon.scene.level import level_files  # noqa: E402
 from support import notes  # noqa: E402
 from support.blind_search import can_be_done  # noqa: E402
@@ -26,6 +25,6 @@ for name in wanted or REAL_LEVELS:
         if done:
             faults.append(bool(notes.faults(*note, *done)))
         if not done or len(faults) % CHECKED == 0:
-            (found if done else missed).append(can_be_done(*note, edits.direct(*note).followers))
+            (found if done else missed).append(can_be_done(*note, notes.followers_of(*note)))
     row = name, count, len(faults), sum(faults), sum(missed), f"{sum(found)} of {len(found)}"
     print("|", " | ".join(map(str, row)), "|", flush=True)

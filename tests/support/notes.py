@@ -71,6 +71,13 @@ def directed(source, beat, position):
         return None
 
 
+def followers_of(source, beat, position):
+    try:
+        return edits.direct(source, beat, position).followers
+    except TraverseError:
+        return []
+
+
 def faults(source, beat, position, trace, followers):
     """What is wrong with a note that was accepted."""
     found = [] if replay(trace, source.world).states == trace.states else ["it does not replay"]
