@@ -25,7 +25,11 @@ from .formats.takes import Recording
 from .kinematics.climb_path import Ledge
 from .navigation import route_search
 from .navigation.air_moves import AirMove
+from .navigation.last_steps import Goal
 from .navigation.moves import Move, checked_moves
+from .navigation.route_search import Terms
+from .replay import windows
+from .replay.windows import Window
 from .routes.route import LONGEST_ROUTE
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
@@ -39,7 +43,7 @@ from .scene.frames import timeline
 from .scene.level import loading
 from .scene.level.names import SceneNames
 from .scene.rigs import binding, bone_maps, borrowing, fitting, mannequin, placed_clips
-from .scene.takes import retakes
+from .scene.takes import retakes, take_tests
 from .scene.takes import store as stored
 from .scene.takes.store import Take
 from .simulation import registry
@@ -84,6 +88,7 @@ __all__ = [
     "TickContext",
     "Trace",
     "TraverseError",
+    "Window",
     "World",
     "add_character",
     "add_mannequin",
@@ -101,6 +106,7 @@ __all__ = [
     "fit_speeds",
     "gap_obstacle",
     "load_world",
+    "mark_test",
     "pause",
     "place_clip",
     "plant_feet",
@@ -111,6 +117,7 @@ __all__ = [
     "simulate",
     "take_through",
     "takes",
+    "timing_windows",
     "trim_take",
     "unbind_rig",
     "unregister_ability",
@@ -163,7 +170,9 @@ def find_route(
         world = load_world(scene) if world is None else checked_world(world)
         world.check_whole()
         first, _ = timeline.frame_range(scene)
-        found = finish(route_search.find_route(world, checked, *ends, allowed, first))
+        found = finish(
+            route_search.find_route(world, Terms(checked, ends[0], allowed, first), Goal(ends[1]))
+        )
     return route_of(found.trace) if found.trace else None
 
 
@@ -258,6 +267,27 @@ def take_through(character: bpy.types.Object, marks: Sequence[Mapping[str, Any]]
     root = characters.checked_character(character)
     with timeline.preserve_frame(characters.scene_of(root)):
         return finish(marked.take_through(root, marks))
+
+
+def mark_test(
+    take: Take, goal: bpy.types.Object | str | Sequence[float] | None = None, exact: bool = False
+) -> None:
+    """Make a take a test. Unless it is exact, it passes while its goal can be reached."""
+    scene = characters.scene_of(_checked_take(take).character)
+    place: Any = SceneNames(scene).object(goal) if isinstance(goal, str) else goal
+    if not (place is None or isinstance(place, bpy.types.Object)):
+        place = checks.point(place, "goal")
+    take_tests.mark(take, place, checks.boolean(exact, "exact"))
+
+
+def timing_windows(run: Take | Trace, world: World | None = None) -> list[Window]:
+    """For each press of a take or a trace, how much sooner and later it would still have worked."""
+    if not isinstance(run, Take | Trace):
+        raise TraverseError(f"run must be a take or a trace, not {checks.shown(run)}")
+    scene = characters.scene_of(run.character) if isinstance(run, Take) else current().scene
+    with timeline.preserve_frame(scene):
+        world = load_world(scene) if world is None else checked_world(world)
+        return finish(windows.windows_in(run.trace if isinstance(run, Take) else run, world))
 
 
 def resimulate(character: bpy.types.Object, take: Take) -> Take:

@@ -2,24 +2,29 @@
 
 import argparse
 import dataclasses
+import functools
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
 import bpy
 
-from .analysis import picture, reach
+from .analysis import changes, picture, reach
+from .collision.world import World
 from .core import checks, files
 from .core.errors import TraverseError
 from .core.vectors import Vec3
 from .core.work import finish
-from .formats import reports, traces
+from .formats import reports, results_page, traces
 from .formats.routes import read_route, route_of
 from .formats.takes import Recording
 from .navigation import route_search
-from .navigation.moves import Moves, all_moves, checked_moves
+from .navigation.last_steps import Goal
+from .navigation.moves import all_moves, checked_moves
+from .navigation.route_search import Terms
 from .routes import level_tests
 from .routes.route import Route
 from .routes.runner import Outcome, run_route
@@ -38,6 +43,8 @@ from .simulation.settings import Settings
 from .simulation.trace import Start, Trace
 
 DONE, FAILED, BAD_INPUT = 0, 1, 2
+
+Result = tuple[level_tests.Case, bpy.types.Scene]
 
 
 def main(arguments: list[str]) -> int:
@@ -76,6 +83,10 @@ def _parser() -> argparse.ArgumentParser:
     check = add("check", _check, "run the level's test takes, and these routes")
     check.add_argument("routes", type=Path, nargs="*", metavar="ROUTE", help="route files")
     check.add_argument("--junit", type=Path, metavar="OUT.xml", help="write the results")
+    check.add_argument("--html", type=Path, metavar="OUT.html", help="write them with pictures")
+    check.add_argument(
+        "--save", type=Path, metavar="OUT.blend", help="keep the ways found as takes"
+    )
 
     solve = add("solve", _solve, "find a route to a goal")
     mapping = add("reach", _reach, "map what can be reached, and by which moves")
@@ -89,6 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     solve.add_argument("--route", type=Path, required=True, metavar="OUT.json", help="write it")
     mapping.add_argument("--report", type=Path, required=True, metavar="OUT.json", help="write it")
     mapping.add_argument("--picture", type=Path, metavar="OUT.png", help="draw it from above")
+    mapping.add_argument("--before", type=Path, metavar="LEVEL", help="compare with an earlier one")
     return parser
 
 
@@ -120,7 +132,7 @@ def _run(options: argparse.Namespace) -> int:
         writers[options.trace] = traces.trace_writer(outcome.trace, options.trace)
     if options.save or options.export:
         with checks.error_context(str(options.level)):
-            take = _keep(scene, route, outcome.trace, options.route.stem)
+            take = _keep(scene, route.character, outcome.trace, options.route.stem)
             if options.export:
                 writers |= export.writers(take.character, take, options.export)
             if options.save:
@@ -137,51 +149,87 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _check(options: argparse.Namespace) -> int:
-    files.check_outputs([(options.junit, (".xml",))], [options.level, *options.routes])
+    outputs = [
+        (options.junit, (".xml",)),
+        (options.html, (".html", ".htm")),
+        (options.save, (".blend",)),
+    ]
+    files.check_outputs(outputs, [options.level, *options.routes])
     played = _play(options.level, options.routes)
+    files.check_outputs(outputs, level_files.libraries())
     scene = current().scene
     with checks.error_context(str(options.level)):
-        cases = _take_tests()
+        results = _scene_tests()
     for path, (route, outcome) in zip(options.routes, played, strict=True):
         if not outcome.verdicts:
             raise TraverseError(f'{path}: nothing to check: it has no "expect" and no "until"')
         name = f"{route.character} / {path}" if route.character else str(path)
-        cases += level_tests.cases_of(name, outcome, units.frame_rate(scene))
-    if not cases:
+        for case in level_tests.cases_of(name, outcome, units.frame_rate(scene)):
+            results.append((dataclasses.replace(case, character=route.character or ""), scene))
+    if not (cases := [case for case, _ in results]):
         raise TraverseError(
             f"{options.level}: nothing to check: no take is marked as a test, and no route is given"
         )
-    writers = (
-        {options.junit: reports.junit_writer(options.level.name, cases)} if options.junit else {}
-    )
+    writers: dict[Path, files.Writer] = {}
+    if options.junit:
+        writers[options.junit] = reports.junit_writer(options.level.name, cases)
+    if options.html:
+        writers[options.html] = lambda path: _write_page(options.level.name, results, path)
+    if options.save:
+        writers[options.save] = lambda path: _save_with_ways(results, path)
     files.write_all(writers)
     print(*cases, level_tests.tally(cases), sep="\n")
     _announce(writers)
     return DONE if all(case.passed for case in cases) else FAILED
 
 
-def _take_tests() -> list[level_tests.Case]:
+@contextmanager
+def _in_scene(scene: bpy.types.Scene) -> Iterator[None]:
+    with (
+        bpy.context.temp_override(scene=scene, view_layer=timeline.view_layer_of(scene)),
+        timeline.preserve_frame(scene),
+    ):
+        yield
+
+
+def _scene_tests() -> list[Result]:
     """Those of every scene, each under its scene's name if there are several."""
-    scenes, cases = [each for each in bpy.data.scenes if take_tests.marked_takes(each)], []
+    scenes, results = [each for each in bpy.data.scenes if take_tests.has_tests(each)], []
     for scene in scenes:
-        with bpy.context.temp_override(scene=scene, view_layer=timeline.view_layer_of(scene)):
+        with _in_scene(scene):
             found = finish(take_tests.run_all(scene))
         prefix = f"{scene.name} / " if scenes != [current().scene] else ""
-        cases += [dataclasses.replace(case, test=prefix + case.test) for case in found]
-    return cases
+        results += [(dataclasses.replace(case, test=prefix + case.test), scene) for case in found]
+    return results
+
+
+def _write_page(level: str, results: list[Result], path: Path) -> None:
+    def still(case: level_tests.Case, scene: bpy.types.Scene) -> World:
+        with _in_scene(scene):
+            return loading.load_world(scene).frozen(case.frame)
+
+    pictured = [(case, functools.partial(still, case, scene)) for case, scene in results]
+    path.write_text(results_page.page(level, pictured, images.png_of), "utf-8", "replace")
+
+
+def _save_with_ways(results: list[Result], path: Path) -> None:
+    for case, scene in results:
+        if case.trace and case.is_found:
+            with _in_scene(scene):
+                _keep(scene, case.character, case.trace, case.name)
+    level_files.save_copy(path)
 
 
 def _solve(options: argparse.Namespace) -> int:
     files.check_outputs([(options.route, (".json",))], [options.level])
-    names, settings, start, moves = _question(options)
+    scene, terms = _terms(options.level, options)
+    names = SceneNames(scene)
     with checks.error_context("--to"):
         point = _point(names, options.goal)
         goal = Point(point) if point else names.bounds(options.goal)
     with checks.error_context(str(options.level)), timeline.preserve_frame(names.scene):
         world = loading.load_whole_world(names.scene)
-        found = finish(
-            route_search.find_route(world, settings, start, goal, moves, names.first_frame)
-        )
+        found = finish(route_search.find_route(world, terms, Goal(goal)))
     print(found)
     if found.trace is None:
         return FAILED
@@ -190,7 +238,7 @@ def _solve(options: argparse.Namespace) -> int:
     if _point(names, options.start) is None:
         route["start"] = options.start
     if character := _character(names, options):
-        used, own = found.trace.settings, settings.to_dict()
+        used, own = found.trace.settings, terms.settings.to_dict()
         changed = {name: getattr(used, name) for name in own if getattr(used, name) != own[name]}
         del route["abilities"]
         route = {"format": route["format"], "character": character} | route | {"settings": changed}
@@ -201,24 +249,27 @@ def _solve(options: argparse.Namespace) -> int:
 
 
 def _reach(options: argparse.Namespace) -> int:
-    files.check_outputs(
-        [(options.report, (".json",)), (options.picture, (".png",))], [options.level]
-    )
-    names, settings, start, moves = _question(options)
-    with checks.error_context(str(options.level)), timeline.preserve_frame(names.scene):
-        world = loading.load_whole_world(names.scene)
-        found = finish(reach.reach_map(world, settings, start, moves, names.first_frame))
-    writers = {options.report: files.json_writer(reports.reach_to_dict(found))}
+    levels = [*filter(None, [options.before]), options.level]
+    files.check_outputs([(options.report, (".json",)), (options.picture, (".png",))], levels)
+    level_files.check_level(options.level)
+    *before, found = (_mapped(level, options) for level in levels)
+    change = changes.change_between(before[0], found) if before else None
+    writers = {options.report: files.json_writer(reports.reach_to_dict(found, change))}
     if options.picture:
-        pixels = picture.picture_of(found, images.lettering)
+        pixels = picture.picture_of(found, images.lettering, change)
         writers[options.picture] = lambda path: images.save_picture(pixels, path)
     files.write_all(writers)
     for kind, area in found.areas().items():
         print(f"{kind:12}{area:10,.1f} square metres")
-    if found.untried:
-        print(found.untried)
+    print(*found.remarks(), *filter(None, [change]), sep="\n")
     _announce(writers)
     return DONE
+
+
+def _mapped(level: Path, options: argparse.Namespace) -> reach.ReachMap:
+    scene, terms = _terms(level, options)
+    with checks.error_context(str(level)), timeline.preserve_frame(scene):
+        return finish(reach.reach_map(loading.load_whole_world(scene), terms))
 
 
 def _play(level: Path, paths: list[Path]) -> list[tuple[Route, Outcome]]:
@@ -240,18 +291,19 @@ def _play(level: Path, paths: list[Path]) -> list[tuple[Route, Outcome]]:
     return played
 
 
-def _question(options: argparse.Namespace) -> tuple[SceneNames, Settings, Start, Moves]:
-    """Open the level, and read who sets out, from where, and with which moves."""
+def _terms(level: Path, options: argparse.Namespace) -> tuple[bpy.types.Scene, Terms]:
+    """Open a level, and read who sets out, from where, and with which moves."""
     with checks.error_context("--moves"):
         moves = checked_moves(None if options.moves is None else options.moves.split(","))
-    level_files.open_level(options.level)
+    level_files.open_level(level)
     names = SceneNames(current().scene)
     with checks.error_context("--from"):
         point = _point(names, options.start)
         start = Start(point) if point else names.start_of(options.start, names.first_frame)
     character = _character(names, options)
     with checks.error_context("--character"):
-        return names, names.settings(character) if character else Settings(), start, moves
+        settings = names.settings(character) if character else Settings()
+    return names.scene, Terms(settings, start, moves, names.first_frame)
 
 
 def _character(names: SceneNames, options: argparse.Namespace) -> str | None:
@@ -275,14 +327,14 @@ def _announce(writers: Iterable[Path]) -> None:
         print(f"Wrote {path}")
 
 
-def _keep(scene: bpy.types.Scene, route: Route, trace: Trace, name: str) -> store.Take:
-    if route.character is None:
+def _keep(scene: bpy.types.Scene, character: str | None, trace: Trace, name: str) -> store.Take:
+    if not character:
         start = trace.states[0]
         root = characters.add_character(
-            scene, start.position, start.heading, settings=route.settings
+            scene, start.position, start.heading, settings=trace.settings
         )
     else:
-        root = SceneNames(scene).object(route.character)
+        root = SceneNames(scene).object(character)
     return store.add_take(root, Recording(trace), name)
 
 

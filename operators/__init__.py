@@ -14,6 +14,7 @@ from . import (
     placed_clips,
     play,
     presets,
+    questions,
     rigs,
     takes,
 )
@@ -23,6 +24,7 @@ __all__ = ["CLASSES", "gizmos", "long_work", "play"]
 CLASSES = (
     *analysis.CLASSES,
     *level_tests.CLASSES,
+    *questions.CLASSES,
     *bake.CLASSES,
     *characters.CLASSES,
     *directing.CLASSES,

@@ -12,13 +12,16 @@ from ..addon.core.errors import TraverseError
 from ..addon.core.work import Work
 from ..addon.formats.takes import Recording
 from ..addon.navigation import route_search
+from ..addon.navigation.last_steps import Goal
 from ..addon.navigation.moves import Moves, checked_moves
+from ..addon.navigation.route_search import Terms
 from ..addon.overlay import findings
 from ..addon.play.camera import look_at_character
+from ..addon.replay import windows
 from ..addon.routes.targets import Bounds, Point, Target
 from ..addon.scene import units
 from ..addon.scene.character import characters
-from ..addon.scene.context import Context
+from ..addon.scene.context import Context, redraw_everywhere
 from ..addon.scene.frames import timeline
 from ..addon.scene.level import loading
 from ..addon.scene.level.names import SceneNames
@@ -29,12 +32,12 @@ from ..addon.simulation import registry
 from ..addon.simulation.settings import Settings
 from ..addon.simulation.state import State
 from ..addon.simulation.trace import Start
-from .base import LocalCharacterOperator, Result, TraverseOperator
+from .base import LocalCharacterOperator, Result, TakeOperator, TraverseOperator, active_take
 from .long_work import LongOperator, is_navigation
 from .pointer import ray_under
 
 
-class Question(LongOperator):
+class QuestionOperator(LongOperator):
     """About the active character, from where it is on the current frame."""
 
     bl_options = {"REGISTER"}
@@ -58,15 +61,16 @@ def _moves(context: Context) -> Moves:
     return checked_moves(sorted(scene_options(context.scene).moves))
 
 
-def _measured(context: Context) -> Work[tuple[Settings, metrics.Metrics]]:
+def _measured(context: Context) -> Work[tuple[Settings, metrics.Metrics, metrics.Metrics]]:
     settings = characters.settings_of(characters.active_character(context))
     found = findings.of(context.scene)
     if found.metrics is None or found.metrics[0] != settings:
-        found.metrics = settings, (yield from metrics.measure(settings))
+        limits = yield from metrics.measure(settings)
+        found.metrics = settings, limits, (yield from metrics.comfortable(settings, limits))
     return found.metrics
 
 
-class TRAVERSE_OT_measure(Question):
+class TRAVERSE_OT_measure(QuestionOperator):
     """Find the character's limits by playing ever harder obstacles"""
 
     bl_idname = "traverse.measure"
@@ -77,7 +81,7 @@ class TRAVERSE_OT_measure(Question):
         return "Measured"
 
 
-class TRAVERSE_OT_add_gym(Question):
+class TRAVERSE_OT_add_gym(QuestionOperator):
     """Add a room with each obstacle just inside the character's limit, and just outside it"""
 
     bl_idname = "traverse.add_gym"
@@ -85,14 +89,14 @@ class TRAVERSE_OT_add_gym(Question):
     bl_options = {"UNDO"}
 
     def work(self, context: Context) -> Work[str]:
-        settings, limits = yield from _measured(context)
+        settings, limits, _ = yield from _measured(context)
         root = gym.add_gym(context.scene, settings, limits)
         characters.select(context, root)
         look_at_character(context, root)
         return f'Added a gym, and "{root.name}" to play it with'
 
 
-class TRAVERSE_OT_ledge_map(Question):
+class TRAVERSE_OT_ledge_map(QuestionOperator):
     """Mark every edge that the character can grab"""
 
     bl_idname = "traverse.ledge_map"
@@ -106,7 +110,7 @@ class TRAVERSE_OT_ledge_map(Question):
         return f"{ledge_map.length_of(found.ledges):,.0f} m of ledge can be grabbed"
 
 
-class TRAVERSE_OT_reach_map(Question):
+class TRAVERSE_OT_reach_map(QuestionOperator):
     """Colour every place to stand by the moves that it takes from where the character is"""
 
     bl_idname = "traverse.reach_map"
@@ -115,9 +119,49 @@ class TRAVERSE_OT_reach_map(Question):
     def work(self, context: Context) -> Work[str]:
         world, settings, start, frame = _situation(context)
         found = findings.of(context.scene)
-        found.reach = yield from reach.reach_map(world, settings, start, _moves(context), frame)
-        found.note(findings.REACH_MAP, findings.map_causes(world.contents, settings))
-        return f"{found.reach.areas()['not_reached']:,.0f} m² were not reached"
+        causes = findings.map_causes(world.contents, settings)
+
+        def show(so_far: reach.ReachMap) -> None:
+            found.show_reach(so_far, causes)
+            redraw_everywhere()
+
+        terms = Terms(settings, start, _moves(context), frame)
+        whole = yield from reach.reach_map(world, terms, None if bpy.app.background else show)
+        show(whole)
+        return str(found.change or f"{whole.areas()['not_reached']:,.0f} m² were not reached")
+
+
+class TRAVERSE_OT_compare_maps(TraverseOperator):
+    """Keep this reach map, so that the next ones show what was gained and lost since"""
+
+    bl_idname = "traverse.compare_maps"
+    bl_label = "Compare With This"
+    bl_options = {"REGISTER"}
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        if not ((reach := findings.of(context.scene).reach) and reach.effort):
+            raise TraverseError("make a reach map first")
+
+    def run(self, context: Context) -> str:
+        found = findings.of(context.scene)
+        found.before, found.change = None if found.before else found.reach, None
+        return "Change the level, and press Reach Map again" if found.before else ""
+
+
+class TRAVERSE_OT_time_presses(LongOperator, TakeOperator):
+    """Find how much sooner or later each press of the active take would still have worked"""
+
+    bl_idname = "traverse.time_presses"
+    bl_label = "Timing Windows"
+    bl_options = {"REGISTER"}
+
+    def work(self, context: Context) -> Work[str]:
+        take, world = active_take(context), loading.load_whole_world(context.scene)
+        with checks.error_context(f'"{take.name}"'):
+            found = yield from windows.windows_in(take.trace, world)
+        findings.of(context.scene).show_windows(take, found, world)
+        return f"{sum(each.is_tight for each in found)} of {len(found)} presses are tight"
 
 
 class TRAVERSE_OT_clear_maps(TraverseOperator):
@@ -156,14 +200,15 @@ class TRAVERSE_OT_find_route(LongOperator, LocalCharacterOperator):
     def work(self, context: Context) -> Work[str]:
         world, settings, start, frame = _situation(context)
         goal, shown = self._goal(context), findings.of(context.scene)
-        found = yield from route_search.find_route(
-            world, settings, start, goal, _moves(context), frame
-        )
+        terms = Terms(settings, start, _moves(context), frame)
+        found = yield from route_search.find_route(world, terms, Goal(goal))
         shown.miss = None
         if found.trace:
             root = characters.active_character(context)
             name = goal.object_name if isinstance(goal, Bounds) else goal.name
+            timed = list(windows.windows_of(found.trace, world))
             take = store.add_take(root, Recording(found.trace), f"To {name}")
+            shown.show_windows(take, timed, world)
             if isinstance(goal, Bounds):
                 take.item.goal = scene_options(context.scene).goal
         else:
@@ -221,6 +266,8 @@ CLASSES = (
     TRAVERSE_OT_add_gym,
     TRAVERSE_OT_ledge_map,
     TRAVERSE_OT_reach_map,
+    TRAVERSE_OT_compare_maps,
+    TRAVERSE_OT_time_presses,
     TRAVERSE_OT_clear_maps,
     TRAVERSE_OT_find_route,
     TRAVERSE_OT_pick_goal,

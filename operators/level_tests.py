@@ -1,4 +1,4 @@
-"""Set up the takes that are tests, run them, and go to a failure."""
+"""Set up a level's tests and questions, run them, and go to what they found."""
 
 from typing import TYPE_CHECKING
 
@@ -7,12 +7,16 @@ from mathutils import Vector
 
 from ..addon.core.errors import TraverseError
 from ..addon.core.work import Work
+from ..addon.formats.takes import Recording
 from ..addon.overlay import findings
-from ..addon.routes.level_tests import tally
+from ..addon.replay.windows import windows_of
+from ..addon.routes.level_tests import Case, tally
 from ..addon.scene import units
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.frames import timeline
+from ..addon.scene.level import loading
+from ..addon.scene.level.names import SceneNames
 from ..addon.scene.properties import character_data
 from ..addon.scene.takes import store, take_tests
 from .base import LocalCharacterOperator, TakeOperator, TraverseOperator, active_take, sentence
@@ -20,6 +24,19 @@ from .long_work import LongOperator
 
 VIEW_DISTANCE = 8
 """Metres."""
+
+
+class TRAVERSE_OT_mark_test(TakeOperator, LocalCharacterOperator):
+    """Check that the level still allows what this take does, or stop checking"""
+
+    bl_idname = "traverse.mark_test"
+    bl_label = "Use as Test"
+
+    def run(self, context: Context) -> None:
+        if (take := active_take(context)).item.is_test:
+            take.item.is_test = False
+        else:
+            take_tests.mark(take, None, is_exact=False)
 
 
 class TRAVERSE_OT_add_expectation(TakeOperator, LocalCharacterOperator):
@@ -51,7 +68,7 @@ class TRAVERSE_OT_remove_expectation(TakeOperator, LocalCharacterOperator):
 
 
 class TRAVERSE_OT_run_tests(LongOperator):
-    """Play every take that is marked as a test, in the level as it is now"""
+    """Check every take that is marked as a test, and ask every question, in today's level"""
 
     bl_idname = "traverse.run_tests"
     bl_label = "Run Tests"
@@ -59,8 +76,8 @@ class TRAVERSE_OT_run_tests(LongOperator):
 
     @classmethod
     def require(cls, context: Context) -> None:
-        if not take_tests.marked_takes(context.scene):
-            raise TraverseError("no take is marked as a test")
+        if not take_tests.has_tests(context.scene):
+            raise TraverseError("no take is marked as a test, and there is no question")
 
     def work(self, context: Context) -> Work[str]:
         cases = yield from take_tests.run_all(context.scene)
@@ -69,7 +86,7 @@ class TRAVERSE_OT_run_tests(LongOperator):
 
 
 class TRAVERSE_OT_go_to_failure(TraverseOperator):
-    """Go to the take, the frame and the place where this test failed"""
+    """Go to the take, the frame and the place of this result"""
 
     bl_idname = "traverse.go_to_failure"
     bl_label = "Go to Failure"
@@ -81,10 +98,7 @@ class TRAVERSE_OT_go_to_failure(TraverseOperator):
         index: IntProperty(min=0, options={"HIDDEN"})
 
     def run(self, context: Context) -> str:
-        scene, cases = context.scene, findings.of(context.scene).cases
-        if self.index >= len(cases):
-            raise TraverseError("run the tests first")
-        case = cases[self.index]
+        scene, case = context.scene, _result(context, self.index)
         for take in take_tests.marked_takes(scene):
             if take.key == case.take:
                 characters.select(context, take.character)
@@ -98,9 +112,44 @@ class TRAVERSE_OT_go_to_failure(TraverseOperator):
         return sentence(case.message)
 
 
+def _result(context: Context, index: int) -> Case:
+    if index >= len(cases := findings.of(context.scene).cases):
+        raise TraverseError("run the tests first")
+    return cases[index]
+
+
+def keep_way(context: Context, case: Case) -> None:
+    if not (case.trace and case.is_found):
+        raise TraverseError("that result has no way to keep")
+    root = characters.checked_character(SceneNames(context.scene).object(case.character))
+    world = loading.load_world(context.scene)
+    timed = list(windows_of(case.trace, world))
+    take = store.add_take(root, Recording(case.trace), case.name.replace('"', ""))
+    findings.of(context.scene).show_windows(take, timed, world)
+    characters.select(context, root)
+
+
+class TRAVERSE_OT_keep_way(TraverseOperator):
+    """Keep the way that was found as a take, to watch it"""
+
+    bl_idname = "traverse.keep_way"
+    bl_label = "Keep as a Take"
+
+    if TYPE_CHECKING:
+        index: int
+    else:
+        index: IntProperty(min=0, options={"HIDDEN"})
+
+    def run(self, context: Context) -> None:
+        with timeline.preserve_frame(context.scene):
+            keep_way(context, _result(context, self.index))
+
+
 CLASSES = (
+    TRAVERSE_OT_mark_test,
     TRAVERSE_OT_add_expectation,
     TRAVERSE_OT_remove_expectation,
     TRAVERSE_OT_run_tests,
     TRAVERSE_OT_go_to_failure,
+    TRAVERSE_OT_keep_way,
 )

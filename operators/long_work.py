@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..addon.core.errors import TraverseError
-from ..addon.core.work import Work, finish
+from ..addon.core.work import Work, finish, quiet_collector
 from ..addon.scene.context import Context, current, redraw_everywhere
 from ..addon.scene.frames import timeline
 from .base import Result, TraverseOperator
@@ -62,7 +62,7 @@ class LongOperator(TraverseOperator):
             return {"PASS_THROUGH" if is_navigation(event) else "RUNNING_MODAL"}
         try:
             deadline = time.perf_counter() + SLICE
-            with timeline.preserve_frame(context.scene):
+            with timeline.preserve_frame(context.scene), quiet_collector():
                 while (progress := next(self._work)) and time.perf_counter() < deadline:
                     pass
         except StopIteration as done:

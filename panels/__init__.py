@@ -1,6 +1,6 @@
 """The sidebar and the preferences. They only draw."""
 
-from . import analysis, bake, main, menus, preferences, rig, scene, settings, takes
+from . import analysis, bake, level_tests, main, menus, preferences, rig, scene, settings, takes
 
 __all__ = ["CLASSES", "menus"]
 
@@ -12,6 +12,7 @@ CLASSES = (
     *rig.CLASSES,
     *settings.CLASSES,
     *analysis.CLASSES,
+    *level_tests.CLASSES,
     *scene.CLASSES,
     *preferences.CLASSES,
 )

@@ -1,21 +1,21 @@
-"""The level designer's questions, and the level's tests."""
+"""The level designer's maps, routes and measurements."""
 
 from typing import Any
 
 import bpy
 
 from ..addon.analysis.obstacles import obstacles_of
-from ..addon.core.errors import TraverseError
-from ..addon.navigation.moves import WALK, all_moves, untried
+from ..addon.navigation.moves import WALK, all_moves
 from ..addon.overlay import findings
-from ..addon.routes.level_tests import tally
+from ..addon.replay.windows import WIDEST
+from ..addon.scene import units
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.options import scene_options
-from ..addon.scene.takes import store, take_tests
-from ..operators.base import sentence
-from ..operators.level_tests import TRAVERSE_OT_run_tests
-from .base import CharacterPanel, big_button, paragraph, shown_settings
+from ..addon.scene.takes import store
+from .base import CharacterPanel, paragraph, shown_settings
+
+MOST_PRESSES = 10
 
 
 class TRAVERSE_PT_level(CharacterPanel):
@@ -29,17 +29,15 @@ class TRAVERSE_PT_level(CharacterPanel):
         row.operator("traverse.reach_map")
         if found.has_maps:
             row.operator("traverse.clear_maps", text="", icon="X")
+        if found.reach:
+            layout.operator(
+                "traverse.compare_maps", icon="ARROW_LEFTRIGHT", depress=bool(found.before)
+            )
+            paragraph(layout, context, ". ".join(found.reach.remarks()))
         row = layout.row()
         row.prop(options, "show_refused")
         row.prop(options, "show_arcs")
-        layout.label(text="Moves allowed:")
-        grid = layout.grid_flow(columns=2, row_major=True, even_columns=True, align=True)
-        settings = shown_settings(context)
-        for move in all_moves(settings):
-            if move.name != WALK:
-                grid.prop_enum(options, "moves", move.name)
-        if settings and untried(settings):
-            paragraph(layout, context, untried(settings), "INFO")
+        move_switches(layout, context, options)
         layout.separator()
         layout.operator("traverse.pick_goal", icon="EYEDROPPER")
         layout.prop(options, "goal")
@@ -48,6 +46,8 @@ class TRAVERSE_PT_level(CharacterPanel):
         row.operator("traverse.find_route", icon="CON_FOLLOWPATH")
         if found.miss:
             paragraph(layout, context, str(found.miss[0]), "INFO")
+        if take := store.active_take(characters.active_character(context)):
+            _windows(layout, context, take)
 
 
 class TRAVERSE_PT_metrics(CharacterPanel):
@@ -61,64 +61,39 @@ class TRAVERSE_PT_metrics(CharacterPanel):
         measured = findings.of(context.scene).metrics
         if measured and measured[0] == shown_settings(context):
             column = layout.column(align=True)
+            rows = [("", "Limit", "Comfort")]
             for obstacle in obstacles_of(measured[0]):
-                size, split = measured[1][obstacle.name], column.split(factor=0.72)
-                split.label(text=obstacle.label)
-                split.label(text="none" if size is None else obstacle.shown(size))
+                sizes = (each[obstacle.name] for each in measured[1:])
+                limit, easy = ("none" if size is None else obstacle.shown(size) for size in sizes)
+                rows.append((obstacle.label, limit, easy))
+            for label, limit, easy in rows:
+                split = column.split(factor=0.54)
+                split.label(text=label)
+                figures = split.row()
+                figures.label(text=limit)
+                figures.label(text=easy)
 
 
-class TRAVERSE_PT_tests(CharacterPanel):
-    bl_label = "Tests"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
-        if take := store.active_take(characters.active_character(context)):
-            _test_switch(layout, context, take)
-            if take.item.is_test:
-                _expectations(layout, context, take.item)
-        big_button(layout, context, TRAVERSE_OT_run_tests, "CHECKMARK")
-        found = findings.of(context.scene)
-        if found.cases and findings.TESTS not in found.stale:
-            layout.label(text=tally(found.cases))
-        elif found.cases:
-            layout.label(text=f"Out of date: {tally(found.cases)}", icon="ERROR")
-        for index, case in enumerate(found.cases):
-            if not case.passed:
-                box = layout.box()
-                box.operator("traverse.go_to_failure", text=case.test, icon="ERROR").index = index
-                paragraph(box, context, f"Expected: {case.name}")
-                paragraph(box, context, sentence(case.message))
+def move_switches(layout: Any, context: Context, owner: Any) -> None:
+    layout.label(text="Moves allowed:")
+    grid = layout.grid_flow(columns=2, row_major=True, even_columns=True, align=True)
+    for move in all_moves(shown_settings(context)):
+        if move.name != WALK:
+            grid.prop_enum(owner, "moves", move.name)
 
 
-def _test_switch(layout: Any, context: Context, take: store.Take) -> None:
-    try:
-        reason = take_tests.why_not_a_test(take)
-    except TraverseError:
-        reason = ""  # The Takes panel says what is wrong with it.
-    row = layout.row()
-    row.enabled = take.item.is_test or not reason
-    row.prop(take.item, "is_test", text=f"Use {take.name} as a Test", translate=False)
-    if reason:
-        paragraph(layout, context, sentence(reason), "INFO")
+def _windows(layout: Any, context: Context, take: store.Take) -> None:
+    layout.operator("traverse.time_presses", icon="TIME")
+    windows, column = findings.of(context.scene).windows_of(take), layout.column(align=True)
+    tightest = sorted(windows, key=lambda window: window.seconds)[:MOST_PRESSES]
+    for window in sorted(tightest, key=lambda window: window.tick):
+        split = column.split(factor=0.66)
+        split.alert = window.is_tight
+        frame = take.shown_trace.first_frame_showing(window.tick, units.frame_rate(context.scene))
+        split.label(text=f"{window.type.replace('_', ' ').capitalize()}, frame {frame}")
+        split.label(text=f"{window.seconds:.2f} s{'+' * (max(window[-2:]) >= WIDEST)}")
+    if len(windows) > MOST_PRESSES:
+        column.label(text=f"And {len(windows) - MOST_PRESSES} easier ones")
 
 
-def _expectations(layout: Any, context: Context, item: Any) -> None:
-    layout.prop(item, "goal")
-    if item.goal_name and not item.goal:
-        said = f'"{item.goal_name}" is gone. Choose another goal, or untick the test to forget it.'
-        paragraph(layout, context, said, "ERROR")
-    column = layout.column(align=True)
-    column.prop(item, "within")
-    if item.goal:
-        column.prop(item, "before")
-    for index, expected in enumerate(item.expected):
-        row = layout.row(align=True)
-        row.prop(expected, "event", text="")
-        row.prop(expected, "rule", text="")
-        if expected.rule == "EXACTLY":
-            row.prop(expected, "count", text="")
-        row.operator("traverse.remove_expectation", text="", icon="X").index = index
-    layout.operator("traverse.add_expectation", icon="ADD")
-
-
-CLASSES = (TRAVERSE_PT_level, TRAVERSE_PT_metrics, TRAVERSE_PT_tests)
+CLASSES = (TRAVERSE_PT_level, TRAVERSE_PT_metrics)

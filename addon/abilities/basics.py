@@ -63,7 +63,7 @@ GROUND = Ability("walk", "Ground", parts=(
     ClipType("sprint", "Walking with sprint held", stand_in="walk", loops=True,
              spellings=[["sprint", "fast run", "run", "standard run", "jog"]]),
     HoldType("braking", Braking),
-    Move("walk", rank=0, color=(86, 180, 233), cost=4, candidates=drop_candidates),
+    Move("walk", rank=0, color=(140, 200, 150), cost=4, candidates=drop_candidates),
     Obstacle("step", "Highest step", (), Lanes.raised, walk_through,
              lambda lanes: (1e-3, lanes.settings.step_height + lanes.unit)),
     Obstacle("door", "Narrowest door", (), Lanes.door, walk_through,

@@ -147,7 +147,7 @@ PARTS = (
              spellings=[["crouch idle", "crouch", "idle crouch", "sneak idle"]]),
     ClipType("crouch_walk", "Crouched and walking", stand_in="walk", loops=True,
              spellings=[["crouch walk", "crouch", "crouch move", "sneak", "sneak walk"]]),
-    Move("crouch", rank=1, color=(170, 130, 230)),
+    Move("crouch", rank=1, color=(20, 140, 135)),
     Obstacle("crawlspace", "Lowest crawlspace", ("crouch",), Lanes.crawlspace, _crawl,
              lambda lanes: (1.1 * lanes.unit, lanes.settings.radius)),
 )

@@ -104,7 +104,7 @@ PARTS = (
     EventType("jump", "It jumps from the ground", at_start=True, is_keyed=True),
     CallType("jump", {"speed": TOP_SPEED}, _jump),
     CallType("jump_to", {"rise": LONGEST}, _jump_to),
-    Move("jump", rank=2, color=(0, 178, 125), candidates=jump_candidates),
+    Move("jump", rank=2, color=(245, 150, 50), candidates=jump_candidates),
     wall_obstacle("jump", "Highest jump", ("jump",)),
     gap_obstacle("walking_gap", "Widest gap, walking", ("jump",), sprints=False),
     gap_obstacle("sprinting_gap", "Widest gap, sprinting", ("jump",)),

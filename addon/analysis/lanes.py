@@ -16,7 +16,7 @@ class Prism(NamedTuple):
     profile: Profile
     across: tuple[float, float]
     is_cage: bool = False
-    """It only keeps the character in its lane, so it is drawn as wire."""
+    """It only keeps the character in its lane, so it is hidden."""
 
 
 class Lane(NamedTuple):
@@ -109,4 +109,7 @@ class Lanes:
         return self.lane(run, top, [(self.front, 0), (end, 0), (end, top), (self.front + run, top)])
 
     def shaft(self, width: float) -> Lane:
-        return self.raised(self._shaft_top, width)
+        lane, half, thick = self.raised(self._shaft_top, width), width / 2, self.unit / 6
+        side = block(self.front - self.unit, self.front, 0, self._shaft_top)
+        walls = [Prism(side, (half, half + thick)), Prism(side, (-half - thick, -half))]
+        return lane._replace(prisms=lane.prisms + walls)

@@ -1,11 +1,14 @@
 """A character's limits, found by playing ever harder obstacles with the search's own links."""
 
+import math
+
 import numpy as np
 
 from ..collision.mesh import Mesh, Piece
 from ..collision.results import Owner
 from ..collision.world import World
 from ..core.work import Work
+from ..replay.windows import is_tighter_than
 from ..routes.steering import Meter, Steering
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
@@ -15,6 +18,10 @@ from .obstacles import Obstacle, obstacles_of
 
 PRECISION = 0.05
 """As a share of an obstacle's margin."""
+COMFORT = 0.25
+"""In seconds: the least window for a press."""
+ROOM, STEP_IN, STEPS_IN = 0.1, 0.025, 20
+"""The first two are shares of a limit."""
 
 Metrics = dict[str, float | None]
 """By the obstacles' names. None where the character cannot do even the easiest."""
@@ -36,13 +43,31 @@ def measure(settings: Settings) -> Work[Metrics]:
     return metrics
 
 
-def passes(obstacle: Obstacle, settings: Settings, size: float) -> bool:
+def comfortable(settings: Settings, limits: Metrics) -> Work[Metrics]:
+    """A tenth inside each limit, or further if that is what leaves time for every press."""
+    metrics: Metrics = dict.fromkeys(limits)
+    for obstacle in obstacles_of(settings):
+        easy, hard = obstacle.sizes(obstacle.lanes(settings))
+        limit = limits[obstacle.name]
+        for step in range(STEPS_IN) if limit else ():
+            yield f"Measuring comfort: {obstacle.label.lower()}"
+            size = (limit or 0) * (1 - math.copysign(ROOM + STEP_IN * step, hard - easy))
+            if passes(obstacle, settings, size, COMFORT):
+                metrics[obstacle.name] = size
+                break
+    return metrics
+
+
+def passes(obstacle: Obstacle, settings: Settings, size: float, window: float = 0.0) -> bool:
+    """With a window, in seconds, each press must have that long."""
     lane, radius = obstacle.shape(obstacle.lanes(settings), size), settings.radius
     start, own = Start((lane.front - 1.5 * radius, 0.0, 0.0), 90.0), obstacle.settings_for(settings)
-    steering = Steering(Controller(world_of(lane), own, start, 1.0, is_traced=False), Meter())
+    world = world_of(lane)
+    steering = Steering(Controller(world, own, start, 1.0, is_traced=bool(window)), Meter())
     return any(
         steering.go_to(lane.goal, radius, stop=False)
         and abs(steering.state.position[2] - lane.goal[2]) < radius / 2
+        and not (window and is_tighter_than(window, steering.trace, world))
         for _ in obstacle.tries(steering, lane, obstacle.moves)
     )
 

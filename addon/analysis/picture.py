@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.vectors import Floats
+from .changes import SAME, Change, coloured
 from .reach import NOT_REACHED, ReachMap, Spot
 
-UNREACHED = (105, 105, 112)
-GROUND, INK, TRAP = (24, 25, 30), (235, 235, 235), (20, 0, 0)
+GROUND, INK, TRAP = (244, 245, 247), (20, 22, 26), (200, 20, 20)
+START = (10, 88, 214)
 MOST_PANELS = 3
 WIDTH = 1500
 MARGIN = 16
@@ -20,11 +21,14 @@ Lettering = Callable[[str, int], Floats]
 """Gives how much of each pixel some words cover, in a line of a height."""
 
 
-def picture_of(reach: ReachMap, lettering: Lettering) -> Pixels:
+def picture_of(reach: ReachMap, lettering: Lettering, change: Change | None = None) -> Pixels:
     """Rows from the top, of red, green and blue. +Y is up, and higher ground is lighter."""
+    spots, colors = coloured(reach, change)
     stacks: dict[tuple[int, int], list[Spot]] = {}
     # What is reached matters most, so it is never the one that is pushed under.
-    for spot in sorted(reach.spots, key=lambda spot: (spot.kind == NOT_REACHED, -spot.position[2])):
+    for spot in sorted(
+        spots, key=lambda s: (s.kind in (NOT_REACHED, SAME), s.kind == NOT_REACHED, -s.position[2])
+    ):
         stacks.setdefault(spot.column, []).append(spot)
     columns = np.array(list(stacks))
     low, size = columns.min(axis=0), np.ptp(columns, axis=0) + 1
@@ -34,10 +38,10 @@ def picture_of(reach: ReachMap, lettering: Lettering) -> Pixels:
     )
     is_wide = size[0] > 1.5 * size[1]
     scale = int(np.clip(WIDTH // max(size[0] * (1 if is_wide else count), size[1]), 1, 24))
-    heights = [spot.position[2] for spot in reach.spots]
+    heights = [spot.position[2] for spot in spots]
     floor, span = min(heights), max(heights) - min(heights) or 1.0
 
-    colors, panels = {move.name: move.color for move in reach.moves} | {NOT_REACHED: UNREACHED}, []
+    panels = []
     for depth in range(count):
         panel = np.full((size[1] * scale, size[0] * scale, 3), GROUND, np.uint8)
         for column, stack in stacks.items():
@@ -47,8 +51,8 @@ def picture_of(reach: ReachMap, lettering: Lettering) -> Pixels:
                     colors[spot.kind], 0.7 + 0.3 * (spot.position[2] - floor) / span
                 )
                 _fill(panel, x, y, scale, tuple(color), spot.is_trap)
-        x, y = (np.array(reach.spots[0].column) - low) * scale + scale // 2
-        panel[max(0, y - 5) : y + 6, max(0, x - 5) : x + 6] = INK
+        x, y = (np.array(reach.places[0].column) - low) * scale + scale // 2
+        panel[max(0, y - 5) : y + 6, max(0, x - 5) : x + 6] = START
         panels.append(_framed(panel[::-1]))
     return _stacked(
         [_stacked(panels, across=not is_wide), _legend(colors, lettering)], across=False
@@ -66,7 +70,7 @@ def _fill(
 
 def _legend(colors: dict[str, tuple[int, int, int]], lettering: Lettering) -> Pixels:
     entries = []
-    for name, color in (colors | {"trap": colors["walk"], "start": INK}).items():
+    for name, color in (colors | {"trap": next(iter(colors.values())), "start": START}).items():
         words = lettering(name.replace("_", " ").capitalize(), LETTER_HEIGHT)
         cover = np.pad(words, [(0, 0), (LETTER_HEIGHT + MARGIN // 2, 0)])[..., None]
         entry = (cover * INK + (1 - cover) * GROUND).astype(np.uint8)

@@ -1,24 +1,34 @@
 """The reach map: every place to stand, by the moves that it takes to get there."""
 
+import functools
 import itertools
 import math
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from ..collision.world import World
 from ..core.errors import TraverseError
-from ..core.vectors import Vec3
+from ..core.vectors import STILL, Vec2, Vec3
 from ..core.work import JOBS_A_REPORT, Work
-from ..kinematics.inside_solid import walls_round
 from ..navigation.graph import Graph, NavNode
-from ..navigation.moves import Move, Moves, all_moves, limited, untried
-from ..navigation.surfaces import Column
-from ..simulation.settings import Settings
-from ..simulation.trace import Start
+from ..navigation.memo import boxes_of
+from ..navigation.moves import OTHER, Move, all_moves, limited
+from ..navigation.raster import TILE, WAYS
+from ..navigation.restrictions import Restrictions
+from ..navigation.route_search import Terms, effort_of
+from ..navigation.stage import stage_of
+from ..navigation.surfaces import Column, Floor
+from ..navigation.survey import Survey, plainest_first
+from .ways_back import places_with_a_way_back
 
 NOT_REACHED = "not_reached"
 MOST_COLUMNS = 2_000_000
+SLIVER = 0.3
+"""In square cells. A smaller floor that was not reached is shown only as the rim of one."""
 
 
 class Spot(NamedTuple):
@@ -28,6 +38,10 @@ class Spot(NamedTuple):
     """The hardest move that it takes, or `NOT_REACHED`."""
     is_trap: bool = False
     """It can be got into, but no way back to the start was found."""
+    area: float = 0.0
+    is_margin: bool = False
+    """It is too near a wall to stand on, and counts with the floor beside it."""
+    slope: Vec2 = STILL
 
 
 @dataclass
@@ -37,111 +51,171 @@ class ReachMap:
     """Those that were tried, the plainest first."""
     cell: float
     spots: list[Spot]
-    untried: str
-    """Words about the moves that the search knows nothing of."""
+    effort: str
+    """How hard it looked. Empty while it is still looking."""
+    backdrops: list[str]
+    """The names of the objects that it left out, as a sky."""
 
     def areas(self) -> dict[str, float]:
         """In square metres."""
-        counts = Counter(spot.kind for spot in self.spots)
-        named = {name: counts[name] for name in (*(move.name for move in all_moves()), NOT_REACHED)}
-        named["trap"] = sum(spot.is_trap for spot in self.spots)
-        return {name: round(count * self.cell**2, 2) for name, count in named.items()}
-
-    def regions(self) -> list[list[Spot]]:
-        """Neighbouring spots of one kind, the largest group first."""
-        waiting: dict[Column, list[Spot]] = {}
+        totals = Counter[str]()
         for spot in self.spots:
-            waiting.setdefault(spot.column, []).append(spot)
-        regions = []
-        for first in self.spots:
+            totals[spot.kind] += spot.area  # type: ignore[assignment]
+        names = [
+            *(move.name for move in all_moves()),
+            *[OTHER.name] * (OTHER in self.moves),
+            NOT_REACHED,
+        ]
+        named = {name: float(totals[name]) for name in names}
+        named["trap"] = area_of(spot for spot in self.spots if spot.is_trap)
+        return {name: round(area, 2) for name, area in named.items()}
+
+    def remarks(self) -> list[str]:
+        skies = [f'"{name}" is taken for a sky, and left out' for name in self.backdrops]
+        return [self.effort or "Still looking", *skies]
+
+    @functools.cached_property
+    def places(self) -> list[Spot]:
+        """Those that were stood on."""
+        return [spot for spot in self.spots if spot.kind != NOT_REACHED and not spot.is_margin]
+
+    def regions(self, spots: Sequence[Spot] | None = None) -> list[list[Spot]]:
+        """Neighbouring spots of one kind, the largest group first."""
+        waiting, regions = by_column(spots := self.spots if spots is None else spots), []
+        for first in spots:
             if first in waiting[first.column]:
                 waiting[first.column].remove(first)
-                regions.append([first])
-                for spot in regions[-1]:
+                regions.append(region := [first])
+                for spot in region:
                     for dx, dy in itertools.product((-1, 0, 1), repeat=2):
                         beside = waiting.get((spot.column[0] + dx, spot.column[1] + dy), [])
-                        joined = [
-                            s
-                            for s in beside
-                            if s[2:] == spot[2:]
-                            and abs(s.position[2] - spot.position[2]) < 2 * self.cell
-                        ]
-                        beside[:] = [s for s in beside if s not in joined]
-                        regions[-1] += joined
+                        for other in [other for other in beside if self._joins(spot, other)]:
+                            beside.remove(other)
+                            region.append(other)
         return sorted(regions, key=len, reverse=True)
+
+    def _joins(self, spot: Spot, other: Spot) -> bool:
+        is_alike = (spot.kind, spot.is_trap) == (other.kind, other.is_trap)
+        return is_alike and abs(other.position[2] - spot.position[2]) < 2 * self.cell
+
+
+def by_column(spots: Iterable[Spot]) -> dict[Column, list[Spot]]:
+    columns: dict[Column, list[Spot]] = {}
+    for spot in spots:
+        columns.setdefault(spot.column, []).append(spot)
+    return columns
+
+
+def area_of(spots: Iterable[Spot]) -> float:
+    return sum(spot.area for spot in spots)
+
+
+def middle_of(region: Sequence[Spot]) -> Spot:
+    middle = np.mean([spot.position for spot in region], axis=0).tolist()
+    return min(region, key=lambda spot: (spot.is_margin, math.dist(spot.position, middle)))
 
 
 def reach_map(
-    world: World, settings: Settings, start: Start, moves: Moves, frame: float
+    world: World, terms: Terms, show: Callable[[ReachMap], object] | None = None
 ) -> Work[ReachMap]:
-    # Everything that a plainer move reaches is found first, and the easiest tries before the rest.
-    graph = Graph(
-        world.frozen(frame),
-        limited(settings, moves),
-        moves,
-        start,
-        lambda rank, cost, _, difficulty: (rank, difficulty, cost),
+    """`show` is given the map so far, each time that it has grown by a tenth."""
+    settings = limited(terms.settings, terms.moves)
+    stage = stage_of(world, settings, terms.start.position, terms.frame)
+    restrictions = Restrictions(stage, settings, terms.avoid)
+    graph = Graph(stage, settings, terms.moves, terms.start, plainest_first, restrictions)
+    tiles, survey = _tiles(graph), Survey(graph)
+    shown, area = 0.0, 0.0
+    for count, node in enumerate(survey.everything()):
+        if node:
+            area += len(node.floors) * graph.surfaces.cell**2
+        elif show and area > 1.1 * shown:
+            show(_map_of(survey, list(_reached(survey, None)), ""))
+            shown = area
+        if count % JOBS_A_REPORT == 0 or not node:
+            yield f"Exploring: {area:,.0f} m² reached"
+    home = yield from places_with_a_way_back(survey)
+    spots = list(_reached(survey, home))
+    for done, index in enumerate(tiles):
+        yield f"Finding what is left: {done / len(tiles):.0%}"
+        spots += _left(graph, index, home)
+    return _map_of(survey, spots, effort_of(survey))
+
+
+def _map_of(survey: Survey, spots: list[Spot], effort: str) -> ReachMap:
+    graph = survey.graph
+    moves = [*graph.moves.values(), *[OTHER] * any(node.move is OTHER for node in graph.nodes)]
+    return ReachMap(
+        graph.start.position, moves, graph.surfaces.cell, spots, effort, graph.stage.backdrops
     )
+
+
+def _reached(survey: Survey, home: set[NavNode] | None) -> Iterator[Spot]:
+    surfaces = survey.graph.surfaces
+    for node in survey.graph.nodes:
+        kind, is_trap = node.move.name, home is not None and node not in home
+        if node.footing and len(node.floors) < 2:
+            feet = node.footing.position
+            area, slope = (node.floors[0].area, node.floors[0].slope) if node.floors else (0, STILL)
+            yield Spot(feet, surfaces.column_of(*feet[:2]), kind, is_trap, area, False, slope)
+        else:
+            for each in node.floors:
+                yield Spot(each.feet, each.column, kind, is_trap, each.area, False, each.slope)
+    for deck, node in survey.boarded.items():
+        x, y, z = deck.stop.place(survey.graph.stage.frame)
+        yield Spot((x, y, z), surfaces.column_of(x, y), node.move.name)
+
+
+def _left(graph: Graph, index: Column, home: set[NavNode]) -> Iterator[Spot]:
+    """A strip beside a wall, which no capsule's axis gets to, goes with the floor next to it."""
     surfaces = graph.surfaces
-    low, high = surfaces.column_of(*surfaces.low[:2]), surfaces.column_of(*surfaces.high[:2])
-    rows = [range(low[axis], high[axis] + 1) for axis in (0, 1)]
-    if settings.lock_axis != "none":
-        rows[{"x": 1, "y": 0}[settings.lock_axis]] = range(1)
-    if len(rows[0]) * len(rows[1]) > MOST_COLUMNS:
-        side = math.sqrt(MOST_COLUMNS) * surfaces.cell
-        raise TraverseError(
-            f"the level is too wide to map: the limit is {side:,.0f} m square. "
-            "Limit collision to a part of it"
-        )
-
-    for count, _ in enumerate(graph.explore()):
-        if count % JOBS_A_REPORT == 0:
-            yield f"Exploring: {len(graph.nodes) * surfaces.cell**2:,.0f} m² reached"
-    home = yield from _places_with_a_way_back(graph)
-    spots = [
-        Spot(p.position, surfaces.column_of(*p.position[:2]), p.move.name, p not in home)
-        for p in graph.nodes
-    ]
-    for done, x in enumerate(rows[0]):
-        for y in rows[1]:
-            if y % JOBS_A_REPORT == 0:
-                yield f"Finding what is left: {done / len(rows[0]):.0%}"
-            spots += [
-                Spot(feet, (x, y), NOT_REACHED)
-                for feet in surfaces.at((x, y))
-                if graph.node_at(feet) is None and not walls_round(surfaces.level, feet, settings)
-            ]
-    tried = list(graph.moves.values())
-    return ReachMap(graph.nodes[0].position, tried, surfaces.cell, spots, untried(settings))
-
-
-def _places_with_a_way_back(graph: Graph) -> Work[set[NavNode]]:
-    """Exploring never aims for a place that it has, so the ways back are looked for afterwards."""
-    home: set[NavNode] = set()
-
-    def add(node: NavNode) -> None:
-        waiting = [node]
-        while waiting:
-            if (each := waiting.pop()) not in home:
-                home.add(each)
-                waiting += each.entries
-
-    add(graph.nodes[0])
-    planner = graph.planner_for(lambda feet: graph.node_at(feet) in home)
-    size = 0
-    while size < len(home):
-        size = len(home)
-        planner.tried.clear()
-        for node, boundary in graph.boundaries:
-            if node in home:
+    locked = {"x": 1, "y": 0}.get(graph.settings.lock_axis)
+    for column, floors in surfaces.tile(index).floors.items():
+        for floor in floors if locked is None or column[locked] == 0 else ():
+            if floor in graph.settled or surfaces.is_buried(floor, graph.depth):
                 continue
-            left = (len(graph.nodes) - len(home)) * graph.surfaces.cell**2
-            yield f"Looking for ways back: {left:,.0f} m² have none yet"
-            outcomes = (
-                end
-                for candidate in planner.candidates(boundary)
-                for _, end in graph.outcomes(planner, candidate)
+            if node := None if floor.is_open else _reached_beside(graph, floor):
+                traits = node.move.name, node not in home, floor.area, True, floor.slope
+                yield Spot(floor.feet, column, *traits)
+            elif floor.area > SLIVER * surfaces.cell**2 or any(
+                each.area > SLIVER * surfaces.cell**2 and each not in graph.settled for each in _beside(graph, floor)
+            ):
+                yield Spot(floor.feet, column, NOT_REACHED, False, floor.area, False, floor.slope)
+
+
+def _beside(graph: Graph, floor: Floor) -> Iterator[Floor]:
+    (column, row), z = floor.column, floor.feet[2]
+    return filter(None, (graph.surfaces.nearest((column + dx, row + dy), z) for dx, dy in WAYS))
+
+
+def _reached_beside(graph: Graph, floor: Floor) -> NavNode | None:
+    node = next(filter(None, map(graph.settled.get, _beside(graph, floor))), None)
+    return None if node and graph.surfaces.stand(floor) else node
+
+
+def _tiles(graph: Graph) -> list[Column]:
+    """Those that have any face in them."""
+    surfaces, found = graph.surfaces, set[Column]()
+    origin = np.tile(surfaces.middle_of((0, 0)), 2)[:, None]
+    corners = (
+        np.rint((graph.world.solid.grid.run_boxes[[0, 1, 3, 4]] - origin) / surfaces.cell) // TILE
+    )
+    if (locked := {"x": 1, "y": 0}.get(graph.settings.lock_axis)) is not None:
+        corners[[locked, locked + 2]] = 0
+    most = MOST_COLUMNS // TILE**2
+    for x0, y0, x1, y1 in np.unique(corners.T.astype(np.int64), axis=0).tolist():
+        if (x1 - x0 + 1) * (y1 - y0 + 1) <= most:
+            found.update(itertools.product(range(x0, x1 + 1), range(y0, y1 + 1)))
+        if (x1 - x0 + 1) * (y1 - y0 + 1) > most or len(found) > most:
+            pieces = [piece for piece in graph.world.pieces if len(piece.mesh.triangles)]
+            boxes = boxes_of(pieces)
+            sizes = boxes[:, 3:5] - boxes[:, :2]
+            name, (x, y) = (
+                pieces[widest := int(sizes.prod(axis=1).argmax())].owner.name,
+                sizes[widest],
             )
-            if any(graph.node_at(end.position) in home for end in outcomes):
-                add(node)
-    return home
+            side = math.sqrt(MOST_COLUMNS) * surfaces.cell
+            raise TraverseError(
+                f'the level is too wide to map: the limit is {side:,.0f} m square, and "{name}" is '
+                f"{x:,.0f} by {y:,.0f} m. Leave it out, or limit collision to a part of the level"
+            )
+    return sorted(found)

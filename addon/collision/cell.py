@@ -103,7 +103,7 @@ class Cell:
     def build(self) -> None:
         """Make the tree, and shrink the bounds to the triangles. An empty cell gets no tree."""
         corners, labels = self._gather()
-        self.planes, kept = triangles.planes(corners)
+        self.planes, kept = triangles.planes(corners) if len(corners) else (_NO_FLOATS, labels)
         if not len(kept):
             self.x0, self.x1 = math.inf, -math.inf
             return
@@ -114,7 +114,7 @@ class Cell:
         high = np.minimum(axes.max(axis=1), self.half) + centre + OVERLAP
         self.x0, self.y0, self.z0 = np.maximum(low, (self.x0, self.y0, self.z0)).tolist()
         self.x1, self.y1, self.z1 = np.minimum(high, (self.x1, self.y1, self.z1)).tolist()
-        self.tree = _tree(points)
+        self.tree = tree_of(points)
 
         self.edges, faces = self._outline(corners, self.planes)
         self.edge_labels = self.labels[faces]
@@ -156,7 +156,7 @@ class Cell:
         edge's curtain, which makes the capsule's side a point query.
         """
         quads = np.concatenate([self.edges, self.edges - (0.0, 0.0, length)], axis=1)
-        self.curtain_trees[length] = _tree(quads[:, [0, 1, 3, 0, 3, 2]].reshape(-1, 3))
+        self.curtain_trees[length] = tree_of(quads[:, [0, 1, 3, 0, 3, 2]].reshape(-1, 3))
         return self.curtain_trees[length]
 
     def _gather(self) -> tuple[Floats, Integers]:
@@ -166,6 +166,8 @@ class Cell:
         low, high = triangles.bounds(corners)
         reach = self.half + OVERLAP
         touching = np.maximum(low, -high).max(axis=1) <= reach
+        if not touching.any():
+            return corners[:0], labels[:0]
         # Clipping a triangle that only just sticks out would cost time and gain no precision.
         long = np.maximum(-low, high).max(axis=1) > 1.5 * self.half
         whole, cut = touching & ~long, touching & long
@@ -179,7 +181,7 @@ def _box_of(corners: Floats) -> Box:
     return *(low - OVERLAP).tolist(), *(high + OVERLAP).tolist()
 
 
-def _tree(points: Floats) -> Any:
+def tree_of(points: Floats) -> Any:
     # Tuples made by zip convert fastest, and the garbage collector soon stops tracking them.
     values, indices = iter(points.ravel().tolist()), iter(range(len(points)))
     vertices = list(zip(values, values, values, strict=True))

@@ -78,6 +78,17 @@ class Grid:
         low, high = self._runs.boxes[:3], self._runs.boxes[3:]
         return low.min(axis=1) - OVERLAP, high.max(axis=1) + OVERLAP
 
+    @property
+    def run_boxes(self) -> Floats:
+        """Six rows of bounds, the low ones first."""
+        return self._runs.boxes
+
+    def under(self, x0: float, y0: float, x1: float, y1: float) -> list[tuple[Piece, Integers]]:
+        """The runs that may be in a rectangle, seen from above."""
+        low_x, low_y, _, high_x, high_y, _ = self._runs.boxes
+        chosen = (low_x <= x1) & (high_x >= x0) & (low_y <= y1) & (high_y >= y0)
+        return self._sources(self._runs.numbers[chosen])
+
     def lowest_point(self) -> float:
         """The height of the lowest corner. A tilted run's box only bounds it, so runs are read."""
         lowest = math.inf

@@ -41,7 +41,12 @@ class Hit(NamedTuple):
     """By the face's winding, which no rule of movement heeds."""
 
 
-class Level(Protocol):
+class Rays(Protocol):
+    def ray(self, origin: Vec3, direction: Vec3, length: float) -> Hit | None:
+        """The first face along a unit direction."""
+
+
+class Level(Rays, Protocol):
     """The geometry at one moment."""
 
     def contacts(
@@ -53,9 +58,6 @@ class Level(Protocol):
         upright with its feet at the point. The least gap is exact, unless a face cuts through the
         capsule's axis: only a ray sees that.
         """
-
-    def ray(self, origin: Vec3, direction: Vec3, length: float) -> Hit | None:
-        """The first face along a unit direction."""
 
     def look_ahead(
         self, origin: Vec3, direction: Vec2, length: float, low: float, high: float
@@ -77,7 +79,7 @@ def box_around(point: Vec3, reach: float) -> Box:
     return x - reach, y - reach, z - reach, x + reach, y + reach, z + reach
 
 
-def is_blocked(level: Level, start: Vec3, end: Vec3) -> bool:
+def is_blocked(level: Rays, start: Vec3, end: Vec3) -> bool:
     length = math.dist(start, end)
     x, y, z = ((b - a) / (length or 1) for a, b in zip(start, end, strict=True))
     return level.ray(start, (x, y, z), length) is not None

@@ -13,15 +13,6 @@ Work = Generator[str, None, Result]
 """Yields what to tell the user every few milliseconds, and returns the result."""
 
 
-def finish(work: Work[Result]) -> Result:
-    try:
-        while True:
-            next(work)
-    except StopIteration as done:
-        result: Result = done.value
-        return result
-
-
 @contextmanager
 def quiet_collector() -> Iterator[None]:
     """Pause Python's cycle collector, which takes tens of milliseconds over a long trace.
@@ -35,3 +26,13 @@ def quiet_collector() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+@quiet_collector()
+def finish(work: Work[Result]) -> Result:
+    try:
+        while True:
+            next(work)
+    except StopIteration as done:
+        result: Result = done.value
+        return result

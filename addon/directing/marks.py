@@ -10,8 +10,9 @@ from ..core.errors import TraverseError
 from ..core.vectors import heading_of
 from ..core.work import Work
 from ..navigation.approach import ARRIVED, approach
+from ..navigation.last_steps import Goal
 from ..navigation.moves import checked_moves
-from ..navigation.route_search import find_route
+from ..navigation.route_search import Terms, find_route
 from ..routes.route import LONGEST_ROUTE
 from ..routes.steering import Meter, Steering
 from ..routes.targets import Point
@@ -101,10 +102,8 @@ def _search(steering: Steering, place: Anchor, number: int) -> Work[None]:
     controller = steering.controller
     steering.come_to_rest()
     start = Start(steering.state.position, steering.state.heading, steering.state.copy())
-    goal, moves = Point(place(controller.frame)), checked_moves(None)
-    found = yield from find_route(
-        controller.world, steering.settings, start, goal, moves, controller.frame
-    )
+    terms = Terms(steering.settings, start, checked_moves(None), controller.frame)
+    found = yield from find_route(controller.world, terms, Goal(Point(place(controller.frame))))
     if found.trace is None:
         raise TraverseError(
             f"there is no way to mark {number}. {str(found).removeprefix('Not found. ')}"

@@ -1,12 +1,12 @@
 """What is written for other programs, and never read back."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 from xml.etree import ElementTree
 
-from ..analysis.reach import ReachMap, Spot
+from ..analysis.changes import Change
+from ..analysis.reach import ReachMap, Spot, area_of, middle_of
 from ..core.files import Writer
 from ..routes.level_tests import Case
 from ..simulation.trace import Trace
@@ -27,23 +27,32 @@ def events_to_dict(
     return {"format": EVENTS_FORMAT, "name": name, "duration": duration, "events": events}
 
 
-def reach_to_dict(reach: ReachMap) -> dict[str, Any]:
+def reach_to_dict(reach: ReachMap, change: Change | None = None) -> dict[str, Any]:
+    changes = {
+        name: [_region_to_dict(region) for region in reach.regions(spots)]
+        for name, spots in (change._asdict().items() if change else ())
+    }
     return {
         "format": REACH_FORMAT,
         "start": list(reach.start),
         "moves": [move.name for move in reach.moves],
         "cell": reach.cell,
         "areas": reach.areas(),
-        "places": [_region_to_dict(region, reach.cell) for region in reach.regions()],
+        "places": [_region_to_dict(region) for region in reach.regions()],
+        "effort": reach.effort,
+        **changes,
     }
 
 
-def _region_to_dict(region: list[Spot], cell: float) -> dict[str, Any]:
+def _region_to_dict(region: list[Spot]) -> dict[str, Any]:
     axes = list(zip(*(spot.position for spot in region), strict=True))
-    middle = [sum(axis) / len(region) for axis in axes]
-    inside = min(region, key=lambda spot: math.dist(spot.position, middle))
+    inside = middle_of(region)
     points = {"position": inside.position, "low": map(min, axes), "high": map(max, axes)}
-    facts = {"takes": inside.kind, "trap": inside.is_trap, "area": round(len(region) * cell**2, 2)}
+    facts = {
+        "takes": inside.kind,
+        "trap": inside.is_trap,
+        "area": round(area_of(region), 2),
+    }
     return facts | {name: [round(value, 3) for value in point] for name, point in points.items()}
 
 

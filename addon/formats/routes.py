@@ -1,11 +1,16 @@
 """A route as plain data. Reading one checks every part, and looks up the names that it uses."""
 
-from collections.abc import Callable, Mapping
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
+from ..analysis.questions import Inside, NoTraps, Question, Reachable
 from ..core import checks
 from ..core.errors import TraverseError
 from ..core.vectors import ORIGIN
+from ..navigation.moves import checked_moves
+from ..navigation.route_search import Terms
+from ..replay.windows import WIDEST
 from ..routes.expectations import Expectation, Happens, Reach
 from ..routes.route import FLAG_BITS, LONGEST_ROUTE, Route, Step
 from ..routes.targets import Bounds, Point, Target
@@ -36,7 +41,13 @@ ROUTE_KEYS = (
 )
 START_KEYS = ("position", "heading", "crouched", "state")
 STEP_KEYS = ("seconds", "ticks", "move", "toward", "hold", "until", "height", "call")
-EXPECT_KEYS = {"reach": ("within", "before"), "event": ("count",), "never": ()}
+QUESTION_KEYS = {
+    "reachable": ("within", "moves", "avoid", "before", "window"),
+    "unreachable": ("within", "moves", "avoid"),
+    "no_traps": ("moves",),
+    "inside": ("moves",),
+}
+EXPECT_KEYS = {"reach": ("within", "before"), "event": ("count",), "never": (), **QUESTION_KEYS}
 
 
 class Names(Protocol):
@@ -46,6 +57,8 @@ class Names(Protocol):
     def first_frame(self) -> float: ...
     def start_of(self, name: str, frame: float) -> Start: ...
     def bounds(self, name: str) -> Bounds: ...
+    def volume(self, name: str) -> Bounds: ...
+    def members(self, name: str) -> list[str]: ...
     def settings(self, character: str) -> Settings: ...
     def preset(self, name: str) -> Settings: ...
 
@@ -59,8 +72,8 @@ def read_route(data: Any, names: Names) -> Route:
     if isinstance(data, Mapping) and "format" in data:
         checks.format_version(data["format"], FORMAT)  # A newer format's keys would only confuse.
     route = checks.mapping(data, "a route", ROUTE_KEYS)
-    if "steps" not in route:
-        raise TraverseError('a route needs "steps"')
+    if "steps" not in route and "expect" not in route:
+        raise TraverseError('a route needs "steps", or questions in "expect"')
     frame = checks.frame(route.get("frame", names.first_frame))
 
     character, settings, start = None, Settings(), Start(ORIGIN)
@@ -81,16 +94,29 @@ def read_route(data: Any, names: Names) -> Route:
     def target(value: Any, key: str) -> Target:
         return names.bounds(value) if isinstance(value, str) else Point(checks.point(value, key))
 
-    steps = _each(route["steps"], "steps", MOST_STEPS, lambda step: _step(step, settings, target))
+    steps = _each(
+        route.get("steps", []), "steps", MOST_STEPS, lambda step: _step(step, settings, target)
+    )
     seconds = sum(step.ticks for step in steps) / settings.tick_rate
     if seconds > LONGEST_ROUTE:
         raise TraverseError(f"steps: the route lasts {seconds:,.0f} s; the limit is an hour")
-    expectations = _each(
-        route.get("expect", []),
-        "expect",
-        MOST_EXPECTATIONS,
-        lambda item: _expectation(item, target),
-    )
+
+    def expected(value: Any) -> Sequence[Expectation]:
+        kind, given = _kind_of(value)
+        if kind in QUESTION_KEYS:
+            return _questions(
+                kind, given, Terms(settings, start, checked_moves(None), frame), names
+            )
+        if "steps" not in route:
+            raise TraverseError(f'"{kind}" is about a run, so the route needs "steps"')
+        return [_expectation(kind, given, target)]
+
+    listed = _each(route.get("expect", []), "expect", MOST_EXPECTATIONS, expected)
+    expectations = [each for group in listed for each in group]
+    if len(expectations) > MOST_EXPECTATIONS:
+        raise TraverseError(
+            f"expect is about {len(expectations):,} objects; the limit is {MOST_EXPECTATIONS:,}"
+        )
     return Route(start, settings, frame, steps, expectations, character)
 
 
@@ -162,15 +188,22 @@ def _call(value: Any, settings: Settings) -> Call:
     return checked_call(name, arguments, settings)
 
 
-def _expectation(value: Any, target: Callable[[Any, str], Target]) -> Expectation:
+def _kind_of(value: Any) -> tuple[str, Mapping[str, Any]]:
     every_key = [key for kind, options in EXPECT_KEYS.items() for key in (kind, *options)]
-    given = checks.mapping(value, "an expectation", every_key)
+    given = checks.mapping(value, "an expectation", list(dict.fromkeys(every_key)))
     kinds = [kind for kind in EXPECT_KEYS if kind in given]
     if len(kinds) != 1:
-        raise TraverseError('an expectation needs one of "reach", "event" and "never"')
+        listed = ", ".join(f'"{kind}"' for kind in EXPECT_KEYS)
+        raise TraverseError(f"an expectation needs one of {listed}")
     [kind] = kinds
     if extra := given.keys() - {kind, *EXPECT_KEYS[kind]}:
         raise TraverseError(f'"{min(extra)}" does not go with "{kind}"')
+    return kind, given
+
+
+def _expectation(
+    kind: str, given: Mapping[str, Any], target: Callable[[Any, str], Target]
+) -> Expectation:
     if kind == "reach":
         within = checks.number(given.get("within", DEFAULT_WITHIN), "within", 0)
         before = checks.number(given["before"], "before", 0) if "before" in given else None
@@ -180,3 +213,30 @@ def _expectation(value: Any, target: Callable[[Any, str], Target]) -> Expectatio
         return Happens(event, 0)
     count = checks.whole_number(given["count"], "count", 0, 10**9) if "count" in given else None
     return Happens(event, count)
+
+
+def _questions(kind: str, given: Mapping[str, Any], terms: Terms, names: Names) -> list[Question]:
+    """One for each object, if it is about a collection."""
+    avoid, place = given.get("avoid", []), given[kind]
+    avoid = [avoid] if isinstance(avoid, str) else checks.sequence(avoid, "avoid")
+    avoided = (each for name in avoid for each in names.members(checks.text(name, "each of avoid")))
+    terms = dataclasses.replace(
+        terms,
+        moves=checked_moves(given.get("moves")),
+        avoid=[names.volume(name) for name in avoided],
+        window=checks.number(given.get("window", 0), "window", 0, 2 * WIDEST),
+        before=checks.number(given["before"], "before", 0) if "before" in given else None,
+    )
+    if kind == "no_traps":
+        if not checks.boolean(place, kind):
+            raise TraverseError('"no_traps" can only be true; take it out to allow traps')
+        return [NoTraps(terms)]
+    if kind == "inside":
+        return [Inside(terms, names.volume(checks.text(place, kind)))]
+    within = checks.number(given.get("within", DEFAULT_WITHIN), "within", 0)
+    targets: Sequence[Target] = (
+        [names.bounds(name) for name in names.members(place)]
+        if isinstance(place, str)
+        else [Point(checks.point(place, kind))]
+    )
+    return [Reachable(terms, target, kind == "reachable", within) for target in targets]

@@ -1,6 +1,6 @@
 """Tell the inside of a block from the open, which two-sided collision does not."""
 
-from ..collision.results import Hit, Level
+from ..collision.results import Hit, Level, Rays
 from ..core.vectors import DOWN, SIDES, UP, Vec3
 from .limits import CapsuleLimits
 
@@ -9,7 +9,7 @@ NARROWEST_ROOM = 2.5
 """In standing heights."""
 
 
-def walls_round(level: Level, feet: Vec3, settings: CapsuleLimits) -> list[Hit]:
+def walls_round(level: Rays, feet: Vec3, settings: CapsuleLimits) -> list[Hit]:
     """The four sides of the block that a place is inside, if it is in one.
 
     It is shut in by the backs of faces, but where two blocks touch a ray may meet either's.

@@ -37,6 +37,7 @@ from .jump_links import (
     speed_needed,
 )
 from .links import LONGEST_FLIGHT, Held, OffMeshLink, steer_in_air, step_in, walk_back
+from .memo import Rectangle, around
 from .moves import Move, all_moves, limited
 from .planner import Boundary, LinkCandidate, Planner
 
@@ -62,10 +63,11 @@ def air_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandida
     )
     open_flights = flights_of(settings, combinations[-1], jumps)
     rise = max(flight.peak for flight in open_flights)
-    for feet in floors_in_range(
-        planner, boundary, rise, functools.partial(_furthest, open_flights)
-    ):
-        away, ceiling = math.dist(start[:2], feet[:2]), _ceiling(planner, start, feet, rise)
+    hardest = (*["jump"] * jumps, *(move.name for move in combinations[-1]))
+    furthest = functools.partial(_furthest, open_flights)
+    for feet in floors_in_range(planner, boundary, hardest, rise, furthest):
+        away, over = math.dist(start[:2], feet[:2]), (planner, start, feet, rise)
+        ceiling = planner.remembered(("ceiling", *over[1:]), functools.partial(_ceiling, *over))
         is_easy = jumps and ceiling > settings.height + planner.rise
         is_easy = is_easy and speed_needed(planner, feet[2] - start[2], away) < EASY * planner.speed
         if away and not is_easy:
@@ -74,7 +76,7 @@ def air_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandida
                 yield from _candidates(planner, boundary, feet, flights)
 
 
-def _ceiling(planner: Planner, start: Vec3, feet: Vec3, rise: float) -> float:
+def _ceiling(planner: Planner, start: Vec3, feet: Vec3, rise: float) -> tuple[float, Rectangle]:
     """The lowest over a gap, from the start's feet. Rounded down, so that few flights serve all."""
     height, lowest, z = (
         planner.settings.height,
@@ -83,12 +85,12 @@ def _ceiling(planner: Planner, start: Vec3, feet: Vec3, rise: float) -> float:
     )
     for share in (0.0, 0.25, 0.5, 0.75, 1.0):
         x, y, _ = blend(start, feet, share)
-        if hit := planner.capsule.level.ray((x, y, z), UP, start[2] + rise + height - z):
+        if hit := planner.surfaces.sight.ray((x, y, z), UP, start[2] + rise + height - z):
             lowest = min(lowest, hit.point[2] - start[2])
     step = CEILING_STEP * height
-    return (
-        lowest if math.isinf(lowest) else height + TOUCH + max(0, (lowest - height) // step) * step
-    )
+    if not math.isinf(lowest):
+        lowest = height + TOUCH + max(0, (lowest - height) // step) * step
+    return lowest, around([start, feet], 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -185,7 +187,7 @@ def flights_of(
     take_offs = [(True, share) for share in SPEED_SHARES] if jumps else []
     if not jumps or ceiling < math.inf:
         take_offs.append((False, 1.0))
-    world = _open_space(ceiling)
+    world = open_space(ceiling)
     return [
         _flown(world, settings, AirPlan(moves, fall), is_jump, share * settings.top_speed, depth)
         for is_jump, share in take_offs
@@ -193,11 +195,13 @@ def flights_of(
     ]
 
 
-def _open_space(ceiling: float) -> World:
+def open_space(ceiling: float = math.inf, floor: bool = False) -> World:
     # A world needs a face, and whatever is far under the lowest one respawns.
     faces = [np.eye(3) - (0, 0, 1e5)]
     if ceiling < math.inf:
         faces.append(np.array([(-9, -9, ceiling), (1e4, 0, ceiling), (-9, 9, ceiling)]))
+    if floor:
+        faces.append(np.array([(-1e3, -2e3, 0), (4e3, 0, 0), (-1e3, 2e3, 0)]))
     return World([Piece(Owner("Space"), Mesh(face, np.array([[0, 1, 2]]))) for face in faces])
 
 
@@ -278,6 +282,7 @@ def _candidates(
             makers.append(jump if longest.jumps else functools.partial(link_for, longest, target))
         if makers:
             difficulty = min(1.5, away / max(longest.range_to(lowest), planner.surfaces.cell))
-            yield LinkCandidate(moves, feet, planner.playing(boundary, *makers), difficulty)
+            tries = [((lowest, n), planner.playing(boundary, m)) for n, m in enumerate(makers)]
+            yield LinkCandidate(boundary, moves, feet, tries, difficulty)
         if enough:
             return

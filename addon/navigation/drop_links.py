@@ -32,5 +32,5 @@ def drop_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandid
         below = next((feet for feet in floors if feet[2] < start[2]), None)
         if below and planner.is_wanted(below):
             play = planner.playing(boundary, lambda _: Drop(start, boundary.way))
-            yield LinkCandidate((WALK,), below, play)
+            yield LinkCandidate(boundary, (WALK,), below, [("drop", play)])
             return

@@ -1,5 +1,6 @@
 """Jumps as links, and the floors that are worth jumping for."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -12,9 +13,13 @@ from ..kinematics.ground import walk
 from ..routes.steering import EXACT, Steering
 from ..simulation.controller import Checkpoint
 from .links import OffMeshLink, Presses, steer_in_air, step_in, walk_back
-from .planner import Boundary, LinkCandidate, Planner
+from .memo import Rectangle, around
+from .planner import TARGET_SIZE, Boundary, LinkCandidate, Planner
+from .surfaces import Column, Floor
 
 TARGETS_A_WAY = 2
+INSET = 1.0
+"""In heights: the furthest onto a floor that a jump aims."""
 LONGEST_LOOK = 150
 """In cells."""
 DEEPEST_LOOK = 3
@@ -106,43 +111,76 @@ def long_jump_from(steering: Steering, way: Vec2, presses: Presses | None = None
 
 
 def floors_in_range(
-    planner: Planner, boundary: Boundary, rise: float, range_to: Callable[[float], float]
+    planner: Planner,
+    boundary: Boundary,
+    moves: tuple[str, ...],
+    rise: float,
+    range_to: Callable[[float], float],
 ) -> Iterator[Vec3]:
     """The near ends of the wanted floors that a flight might get to.
 
     The feet go up by `rise` at most, and `range_to` gives how far off they come down to a height.
     """
-    settings, surfaces, (dx, dy) = planner.settings, planner.surfaces, boundary.way
-    x, y, z = start = boundary.footing.position
+    settings, surfaces = planner.settings, planner.surfaces
+    _, _, z = start = boundary.footing.position
     slack = 2 * settings.radius + 2 * surfaces.cell + planner.speed * settings.coyote_time
     slack += settings.ledge_look_ahead if settings.climb else 0.0
 
-    def is_in_range(feet: Vec3) -> bool:
-        furthest = range_to(feet[2] - z - planner.hands) + slack
-        return math.dist(start[:2], feet[:2]) <= furthest and _is_seen(planner, start, feet, rise)
+    top, (dx, dy) = z + rise + planner.hands, map(int, boundary.way)
+
+    def is_worth_it(floor: Floor) -> bool:
+        away = math.dist(start[:2], floor.feet[:2])
+        is_in_range = away <= range_to(floor.feet[2] - z - planner.hands) + slack
+        is_open = is_in_range and planner.has_room(floor) and planner.has_tries(floor.feet, moves)
+        return is_open and is_seen(planner, start, floor.feet, rise)
 
     lowest = max(min(surfaces.low[2] - z, 0.0), -DEEPEST_LOOK * settings.height)
-    cells = min(LONGEST_LOOK, 1 + int((range_to(lowest - planner.hands) + slack) / surfaces.cell))
-    slanted = [((dx - dy * side) / 2**0.5, (dy + dx * side) / 2**0.5) for side in (1, -1)]
-    for u, v in [(dx, dy), *([] if planner.capsule.locked or boundary.wall else slanted)]:
-        before, count = [z], 0
-        for distance in (surfaces.cell * number for number in range(1, cells + 1)):
-            floors = surfaces.at(surfaces.column_of(x + u * distance, y + v * distance))
-            floors = [feet for feet in floors if feet[2] - z <= rise + planner.hands]
-            for feet in floors[:2]:
-                is_near_end = all(abs(feet[2] - other) > settings.radius for other in before)
-                if is_near_end and planner.is_wanted(feet) and is_in_range(feet):
-                    yield feet
-                    count += 1
-            before = [feet[2] for feet in floors]
-            if count >= TARGETS_A_WAY:
-                break
+    reach = min(LONGEST_LOOK * surfaces.cell, range_to(lowest - planner.hands) + slack)
+    slants = (
+        [] if planner.capsule.locked or boundary.wall else [(dx - dy, dy + dx), (dx + dy, dy - dx)]
+    )
+    for way in [(dx, dy), *slants]:
+        chosen: list[Vec3] = []
+        for floor in _wanted_ends(planner, start, way, top, reach):
+            feet, size = floor.feet, TARGET_SIZE * surfaces.cell
+            if all(math.dist(feet, other) > size for other in chosen) and is_worth_it(floor):
+                chosen.append(feet)
+                if len(chosen) == TARGETS_A_WAY:
+                    break
+        yield from chosen
 
 
-def _is_seen(planner: Planner, start: Vec3, feet: Vec3, highest: float) -> bool:
+def _wanted_ends(
+    planner: Planner, start: Vec3, way: Column, top: float, reach: float
+) -> Iterator[Floor]:
+    """In a strip, and the nearest first. None is beyond what is in the way both low and high."""
+    surfaces, radius, (x, y, z) = planner.surfaces, planner.settings.radius, start
+    stride, clear = math.hypot(*way), None
+
+    def look() -> tuple[float, Rectangle]:
+        (u, v), most = (way[0] / stride, way[1] / stride), 0.0
+        for height in (top + radius, z + 2 * radius, (z + top) / 2 + radius):
+            if most < reach:
+                hit = surfaces.sight.ray((x, y, height), (u, v, 0.0), reach)
+                most = max(most, hit.distance if hit else reach)
+        return most + 3 * surfaces.cell, around([start, (x + u * most, y + v * most, z)], 0)
+
+    count, width = int(reach / surfaces.cell / stride) + 2, 0 if planner.capsule.locked else 1
+    ends = surfaces.near_ends(surfaces.column_of(x, y), way, count, width)
+    wanted = [f for f in ends if not f.is_cramped and f.feet[2] <= top and planner.wants(f)]
+    for floor in sorted(wanted, key=lambda floor: round(math.dist(floor.feet[:2], start[:2]), 1)):
+        if (away := math.dist(floor.feet[:2], start[:2])) > 3 * surfaces.cell:
+            clear = clear or planner.remembered(("clear", start, way, top, reach), look)
+            if away > clear:
+                return
+        yield floor
+
+
+def is_seen(planner: Planner, start: Vec3, feet: Vec3, highest: float) -> bool:
     """From somewhere along the top of the jump."""
-    radius = planner.settings.radius
-    for rise in (max(highest, feet[2] - start[2]), max(0.0, feet[2] - start[2])):
+    radius, level = planner.settings.radius, planner.surfaces.sight
+
+    def is_open(rise: float) -> bool:
         path = [
             (*start[:2], start[2] + radius),
             (*start[:2], start[2] + rise + radius),
@@ -150,9 +188,13 @@ def _is_seen(planner: Planner, start: Vec3, feet: Vec3, highest: float) -> bool:
             (*feet[:2], feet[2] + radius),
         ]
         planner.surfaces.meter.ticks += 1
-        if not any(is_blocked(planner.capsule.level, a, b) for a, b in itertools.pairwise(path)):
-            return True
-    return False
+        return not any(is_blocked(level, a, b) for a, b in itertools.pairwise(path))
+
+    def look() -> tuple[bool, Rectangle]:
+        rises = {max(highest, feet[2] - start[2]), max(0.0, feet[2] - start[2])}
+        return any(map(is_open, sorted(rises, reverse=True))), around([start, feet], 0)
+
+    return planner.remembered(("seen", start, feet, highest), look)
 
 
 def aim_at(planner: Planner, start: Vec3, feet: Vec3) -> tuple[Vec2, Vec3, float]:
@@ -182,8 +224,16 @@ def jump_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandid
     def range_to(rise: float) -> float:
         return planner.speed * (ballistics.time_to_fall(settings.jump_speed, rise, settings) or 0.0)
 
-    for feet in floors_in_range(planner, boundary, planner.rise, range_to):
+    for feet in floors_in_range(planner, boundary, ("jump",), planner.rise, range_to):
         yield from _jumps_to(planner, boundary, feet)
+
+
+def _inset(planner: Planner, near_end: Vec3, way: Vec2) -> float:
+    """How far on the middle of a floor is."""
+    (x, y, z), cell = near_end, planner.surfaces.cell
+    most = math.ceil(2 * INSET * planner.settings.height / cell)
+    points = ((x + way[0] * cell * n, y + way[1] * cell * n, z) for n in range(1, most + 1))
+    return len(list(itertools.takewhile(planner.surfaces.floor_at, points))) * cell / 2
 
 
 def _jumps_to(planner: Planner, boundary: Boundary, feet: Vec3) -> Iterator[LinkCandidate]:
@@ -193,14 +243,20 @@ def _jumps_to(planner: Planner, boundary: Boundary, feet: Vec3) -> Iterator[Link
     if math.isinf(needed) or not any(way):
         return
 
-    def aimed(steering: Steering) -> OffMeshLink:
-        speed = min(needed, planner.speed)
-        first = start if boundary.wall else walk_back(steering, way, run_up_for(steering, speed))
-        return Jump(first, start, target, speed)
+    def aimed(target: Vec3, speed: float, lead: float, steering: Steering) -> OffMeshLink:
+        run_up = run_up_for(steering, speed) + lead
+        return Jump(start if boundary.wall else walk_back(steering, way, run_up), start, target, speed)
 
-    makers = [aimed] if needed < 1.15 * planner.speed or boundary.wall else []
+    makers: list[tuple[float, Callable[[Steering], OffMeshLink]]] = []
+    # Well onto the floor if it can, since a jump for its very edge leaves no room for error.
+    spare = 0.0 if boundary.wall else away * (planner.speed / (needed or 1) - 1)
+    if (more := min(_inset(planner, target, way), spare)) > planner.settings.radius:
+        further = target[0] + way[0] * more, target[1] + way[1] * more, target[2]
+        makers.append((more, functools.partial(aimed, further, needed * (1 + more / away), more)))
+    if needed < 1.15 * planner.speed or boundary.wall:
+        makers.append((0, functools.partial(aimed, target, min(needed, planner.speed), 0.0)))
     if needed > 0.9 * planner.speed and not boundary.wall:
-        makers.append(lambda steering: long_jump_from(steering, edge_way(boundary, way)))
+        makers.append((-1, lambda steering: long_jump_from(steering, edge_way(boundary, way))))
     moves = ("jump",) if rise <= planner.rise + planner.lip else ("jump", "climb")
-    play = planner.playing(boundary, *makers)
-    yield LinkCandidate(moves, feet, play, needed / (planner.speed or 1))
+    tries = [(name, planner.playing(boundary, make)) for name, make in makers]
+    yield LinkCandidate(boundary, moves, feet, tries, needed / (planner.speed or 1))

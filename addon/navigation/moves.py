@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core import checks
 from ..simulation import registry
-from ..simulation.ability import Button, EventType, Part
+from ..simulation.ability import EventType, Part
 from ..simulation.settings import Settings
 
 if TYPE_CHECKING:
@@ -30,6 +30,10 @@ class Move(Part):
     """In radii and on top of the distance, so that a route makes no move that a detour saves."""
     candidates: Callable[[Planner, Boundary], Iterator[LinkCandidate]] | None = None
     """What is worth trying where a walk ends."""
+
+
+OTHER = Move("other", rank=1000, color=(115, 125, 30), cost=40)
+"""What a place is mapped by if it takes an ability that declares no move of its own."""
 
 
 def all_moves(settings: Settings | None = None) -> list[Move]:
@@ -64,19 +68,9 @@ def limited(settings: Settings, moves: Collection[str]) -> Settings:
 
 
 def moves_by_event() -> dict[str, Move]:
-    """An event of an ability with no move of its own, such as a landing, counts as none."""
-    return {
-        event.name: move
-        for move in all_moves()
-        for event in registry.parts_of(registry.owner_of(Move, move.name), EventType)
-    }
-
-
-def untried(settings: Settings) -> str:
-    """Words about the abilities that have a button of their own and tell the search nothing."""
-    labels = [
-        f'"{ability.label}"'
-        for ability in registry.active(settings.abilities)
-        if registry.parts_of(ability, Button) and not registry.parts_of(ability, Move)
-    ]
-    return f"The search does not try {' or '.join(labels)}" if labels else ""
+    """An event of a built-in ability with no move of its own, such as a landing, counts as none."""
+    found: dict[str, Move] = {}
+    for ability in registry.installed.values():
+        for move in registry.parts_of(ability, Move) or [OTHER] * (not ability.is_built_in):
+            found |= {event.name: move for event in registry.parts_of(ability, EventType)}
+    return found

@@ -2,12 +2,22 @@
 
 import math
 
-from ..core.vectors import Vec3
-from ..kinematics.capsule import Capsule
-from ..kinematics.ground import Footing, walk
+import numpy as np
+
+from ..core.vectors import Vec3, blend
+from ..kinematics.capsule import Surface
+from ..kinematics.ground import Footing
+from ..replay.windows import is_straight_walk
 from ..routes.steering import EXACT, Steering
 from .graph import NavNode
 from .links import OffMeshLink
+from .restrictions import Restrictions
+from .rides import LONGEST_WAIT, Ride
+from .stage import Stage
+
+SPRINT, WALK, PAUSE, EXACTLY = range(4)
+"""How carefully a leg is played: running, walking, stopping at each turn, or at each place."""
+WAIT = 0.5
 
 
 def link_to(node: NavNode | None) -> OffMeshLink | None:
@@ -17,32 +27,62 @@ def link_to(node: NavNode | None) -> OffMeshLink | None:
 class PathFollower:
     """Plays a route's legs: first as a player would, and more carefully only if that fails."""
 
-    def __init__(self, steering: Steering) -> None:
+    def __init__(self, steering: Steering, stage: Stage, restrictions: Restrictions) -> None:
         self._steering, self._settings = steering, steering.settings
+        self._stage, self._restrictions = stage, restrictions
         self.stumble: Vec3 | None = None
         """The place that the last walk could not get to, unless that was near either end."""
+        self.mover = ""
+        """The name of something that moves, and that was in the way of the last try that failed."""
 
     def leg(self, walked: list[NavNode], landing: NavNode | None, onward: list[NavNode]) -> bool:
-        """Walk through some nodes, then take the link that leads to `landing`, or stop."""
-        steering, began = self._steering, self._steering.checkpoint()
-        link = link_to(landing)
-        for care in range(3):
+        """Walk through some nodes, then take the link that leads to `landing`, or stop.
+
+        If something that moves is near the way, it may wait first.
+        """
+        steering, began, reach = self._steering, self._steering.checkpoint(), self._settings.height
+        near = self._stage.travellers and any(
+            self._restrictions.is_near(n.position, reach) for n in walked
+        )
+        ways = [(0.0, care) for care in (SPRINT, WALK, PAUSE, EXACTLY)]
+        if near and not isinstance(link_to(landing), Ride):
+            ways += [
+                (wait, care)
+                for wait in np.arange(WAIT, LONGEST_WAIT, WAIT).tolist()
+                for care in (SPRINT, PAUSE)
+            ]
+        for wait, care in ways:
             steering.restore(began)
-            end = link.start if link else walked[-1].position
-            if not self._walk(walked, end, care, stop=care > 0 or not link):
-                continue
-            if link is None or landing is None:
+            steering.wait(wait)
+            is_done = self._leg(walked, landing, onward, care) and not steering.state.respawns
+            if is_done and not self._restrictions.touched(steering.trace, began.tick):
                 return True
-            steering.is_crouching = walked[-1].crouched
-            if steering.state.height < self._settings.height:
-                steering.wait(self._settings.crouch_time)
-            if (
-                link.play(steering)
-                and not steering.state.respawns
-                and self._can_go_on(landing, onward)
-            ):
-                return True
+            movers, met = self._stage.world.movers, steering.trace.touches[began.tick :]
+            names = (
+                touch.object for each in met for touch in each if touch.surface != Surface.GROUND
+            )
+            self.mover = next(
+                (name for name in names if movers and name in movers.names), self.mover
+            )
         return False
+
+    def _leg(
+        self, walked: list[NavNode], landing: NavNode | None, onward: list[NavNode], care: int
+    ) -> bool:
+        steering, link = self._steering, link_to(landing)
+        end, is_aboard = (
+            link.start if link else walked[-1].position,
+            steering.state.platform and isinstance(link, Ride),
+        )
+        stops = care > WALK or not link or isinstance(link, Ride)
+        if not (is_aboard and len(walked) == 1) and not self._walk(walked, end, care, stops):
+            return False
+        if link is None or landing is None:
+            return True
+        steering.is_crouching = walked[-1].crouched
+        if steering.state.height < self._settings.height:
+            steering.wait(self._settings.crouch_time)
+        return link.play(steering) and (landing.is_goal or self._can_go_on(landing, onward))
 
     def _can_go_on(self, landing: NavNode, onward: list[NavNode]) -> bool:
         """Whether it is at the landing, or can walk there, and can pull up without a fall."""
@@ -57,14 +97,14 @@ class PathFollower:
         return is_near and is_safe
 
     def _is_straight(self, footing: Footing, end: Vec3, crouched: bool) -> bool:
-        settings, (x, y, _) = self._settings, footing.position
-        capsule = Capsule.of(
-            settings,
-            self._steering.controller.world.solid,
-            settings.crouch_height if crouched else settings.height,
-        )
-        placed = walk(capsule, footing, end[0] - x, end[1] - y, settings.snap_distance)
-        return placed.support is not None and math.dist(placed.position, end) < settings.radius / 6
+        settings, level = self._settings, self._stage.still.solid
+        height = settings.crouch_height if crouched else settings.height
+        if self._restrictions.has_places:
+            count = math.ceil(math.dist(footing.position, end) / settings.radius)
+            points = (blend(footing.position, end, step / count) for step in range(1, count))
+            if any(self._restrictions.bars(point, height, 0.0) for point in points):
+                return False
+        return is_straight_walk(level, settings, height, footing, end)
 
     def _walk(self, nodes: list[NavNode], end: Vec3, care: int, stop: bool) -> bool:
         """With the most care it stops at every place; else it heads for the furthest seen."""
@@ -74,25 +114,25 @@ class PathFollower:
             bool(node.came_by and node.came_by.crouched and not node.came_by.link) for node in nodes
         ]
         low.append(nodes[-1].crouched)
-        done, self.stumble = -1, None
+        done, self.stumble, held = -1, None, steering.fastest * (care != WALK and care != EXACTLY)
         while done < len(points) - 1:
             index = done + 1
-            if care < 2:
+            if care < EXACTLY:
                 index = self._furthest(points, low, index)
             is_low_next = index == done + 1 and low[min(done + 2, len(low) - 1)]
             steering.is_crouching = low[index] or is_low_next
             while (
                 steering.is_crouching
                 and steering.state.height > self._settings.crouch_height
-                and care
+                and care > WALK
             ):
                 steering.tick()
             is_last = index == len(points) - 1
-            stops = stop if is_last else care > 0
+            stops = stop if is_last else care > WALK
             within = radius / 6 if stops else radius / 2
-            if is_last and care and stop:
+            if is_last and care > WALK and stop:
                 within = EXACT
-            if not steering.go_to(points[index], within, stops) and (
+            if not steering.go_to(points[index], within, stops, held) and (
                 is_last or not steering.state.grounded or steering.way_to(points[index])[2] > radius
             ):
                 self.stumble = points[index] if 1 < index < len(points) - 1 else None

@@ -1,23 +1,28 @@
 """What is worth trying where a walk ends at a wall or an edge. Each move is asked for its own."""
 
+import functools
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..core.vectors import Vec2, Vec3
 from ..kinematics import ballistics
 from ..kinematics.capsule import Capsule
-from ..kinematics.ground import Footing
-from ..routes.steering import EXACT, Steering
+from ..kinematics.ground import Footing, walk
+from ..routes.steering import Steering
 from ..simulation.settings import Settings
 from .links import OffMeshLink
+from .memo import Rectangle, Value, around
 from .moves import Move, Moves, all_moves
-from .surfaces import Surfaces
+from .surfaces import Column, Floor, Patch, Surfaces
 
 TRIES_A_TARGET = 3
+TARGET_SIZE = 3
+"""In cells. Floors that are this near each other are one target."""
 
 Played = Iterator[tuple[OffMeshLink, Steering]]
+"""Each link that ended on the ground, with the steering of who stands there."""
 
 
 class Boundary(NamedTuple):
@@ -27,14 +32,27 @@ class Boundary(NamedTuple):
     wall: Vec2 | None
     """The normal of what stopped the walk. None at an edge."""
 
+    @property
+    def key(self) -> Hashable:
+        return self.footing.position, self.crouched, self.way
 
-@dataclass(frozen=True, slots=True)
+
+class Landing(NamedTuple):
+    link: OffMeshLink
+    footing: Footing
+    crouched: bool
+    events: frozenset[str]
+
+
+@dataclass(slots=True)
 class LinkCandidate:
+    boundary: Boundary
     moves: tuple[str, ...]
     """Those that it is expected to take."""
     towards: Vec3
-    play: Callable[[], Played]
-    """Yields each link that ended on the ground, with the steering of who stands there."""
+    tries: Iterable[tuple[Hashable, Callable[[], Played]]]
+    """Made in turn until one gets somewhere that is wanted. What each gives is remembered, so it
+    must depend only on the level, the rest of the candidate, and the name that comes with it."""
     difficulty: float = 0.0
     is_aimed: bool = True
     """It is meant to end at `towards`, and is needless once that place has been reached."""
@@ -48,11 +66,13 @@ class Planner:
         surfaces: Surfaces,
         settings: Settings,
         moves: Moves,
+        depth: int,
         steering_at: Callable[[Footing, bool], Steering],
-        is_wanted: Callable[[Vec3], bool],
+        wants: Callable[[Floor], bool],
     ) -> None:
         self.surfaces, self.settings = surfaces, settings
-        self.steering_at, self.is_wanted = steering_at, is_wanted
+        self.steering_at, self.wants, self._depth = steering_at, wants, depth
+        self._wanted: dict[Column, list[Patch]] = {}
         self.moves: dict[str, Move] = {m.name: m for m in all_moves(settings) if m.name in moves}
         self.tried: set[Hashable] = set()
         """For a move to note what it need not offer again."""
@@ -63,37 +83,92 @@ class Planner:
         """How far over the feet an edge can be, and still be landed on."""
         self.hands = max(self.lip, settings.hand_reach) if settings.climb else self.lip
         """The same, for one that can be caught."""
+        self.tries_played = 0
         self._tries: Counter[Hashable] = Counter()
         # Moves that work together share one.
         offers = (move.candidates for move in self.moves.values())
         self._offers = [offer for offer in dict.fromkeys(offers) if offer]
 
+    def is_wanted(self, feet: Vec3) -> bool:
+        floor = self.surfaces.floor_at(feet)
+        return floor is None or (self.wants(floor) and self.has_room(floor))
+
+    def has_room(self, floor: Floor) -> bool:
+        return self.surfaces.has_room(floor, self._depth)
+
+    def wanted_in(self, tile: Column) -> list[Patch]:
+        """Once a patch is not wanted it is not asked about again."""
+        patches = self._wanted[tile] if tile in self._wanted else self.surfaces.tile(tile).patches
+        wanted = [each for each in patches if self.wants(each.floor) and self.has_room(each.floor)]
+        self._wanted[tile] = wanted
+        return wanted
+
     def candidates(self, boundary: Boundary) -> Iterator[LinkCandidate]:
         for offer in self._offers:
             yield from offer(self, boundary)
 
-    def play(self, candidate: LinkCandidate) -> Played:
+    def remembered(self, key: Hashable, make: Callable[[], tuple[Value, Rectangle]]) -> Value:
+        """`make` also gives where, in plan, a change to the level could change its value."""
+        return self.surfaces.memo.get(key, self.surfaces.meter, make)
+
+    def _target(self, feet: Vec3, moves: tuple[str, ...]) -> Hashable:
+        column, row = (index // TARGET_SIZE for index in self.surfaces.column_of(*feet[:2]))
+        return column, row, round(feet[2] / self.surfaces.layer), frozenset(moves) - {"climb"}
+
+    def has_tries(self, feet: Vec3, moves: tuple[str, ...]) -> bool:
+        return self._tries[self._target(feet, moves)] < TRIES_A_TARGET
+
+    def spend(self, aims: Iterable[Vec3], moves: tuple[str, ...]) -> None:
+        self._tries.update({self._target(feet, moves) for feet in aims})
+
+    def play(
+        self, candidate: LinkCandidate, allows: Callable[[Landing], bool]
+    ) -> Iterator[Landing]:
         """If it is still needed."""
         if candidate.is_aimed:
-            key = candidate.towards, frozenset(candidate.moves) - {"walk", "jump", "climb"}
-            if not self.is_wanted(candidate.towards) or self._tries[key] >= TRIES_A_TARGET:
+            aim, moves = candidate.towards, candidate.moves
+            if not (self.has_tries(aim, moves) and self.is_wanted(aim)):
                 return
-            self._tries[key] += 1
-        yield from candidate.play()
+            self.spend([aim], moves)
+        for name, play in candidate.tries:
+            self.tries_played += 1
+            key = candidate.boundary.key, candidate.moves, candidate.towards, name
+            landings = self.remembered(key, functools.partial(self._landings, candidate, play))
+            landings = list(filter(allows, landings))
+            is_done = any(self.is_wanted(landing.footing.position) for landing in landings)
+            yield from landings
+            if is_done:
+                return
+
+    def _landings(
+        self, candidate: LinkCandidate, play: Callable[[], Played]
+    ) -> tuple[list[Landing], Rectangle]:
+        visited, landings, settings = self.surfaces.meter.visited, [], self.settings
+        visited[:] = [candidate.boundary.footing.position]
+        for link, steering in play():
+            state, events = steering.state, frozenset(event.type for event in steering.trace.events)
+            if not state.respawns:
+                landings.append(Landing(link, state.footing, state.crouched, events))
+        return landings, around(visited, settings.ledge_look_ahead + 4 * settings.radius)
 
     def playing(
-        self, boundary: Boundary, *makers: Callable[[Steering], OffMeshLink]
+        self, boundary: Boundary, make: Callable[[Steering], OffMeshLink]
     ) -> Callable[[], Played]:
-        """Tries the link from each in turn, until one gets somewhere that is wanted."""
+        """A try of one link, from a standstill at its start."""
 
         def play() -> Played:
-            for make in makers:
-                steering = self.steering_at(boundary.footing, boundary.crouched)
-                link = make(steering)
-                if steering.go_to(link.start, EXACT, stop=True) and link.play(steering):
-                    is_wanted = self.is_wanted(steering.state.position)
-                    yield link, steering
-                    if is_wanted:
-                        return
+            steering = self.steering_at(boundary.footing, boundary.crouched)
+            link = make(steering)
+            if link.start != boundary.footing.position:
+                # It is put there in one stride, which saves a third of the ticks.
+                x, y, away = steering.way_to(link.start)
+                capsule, snap = steering.controller.context.capsule, self.settings.snap_distance
+                placed = walk(capsule, boundary.footing, x * away, y * away, snap)
+                if placed.support is None:
+                    return
+                footing = Footing.on(placed.position, placed.support)
+                steering = self.steering_at(footing, boundary.crouched)
+            if link.play(steering):
+                yield link, steering
 
         return play

@@ -2,33 +2,50 @@
 
 import dataclasses
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..collision.world import World
 from ..core.checks import coordinates
 from ..core.vectors import Vec3
 from ..core.work import JOBS_A_REPORT, Work
-from ..replay.divergence import divergence
-from ..replay.rerun import rerun
 from ..routes.route import LONGEST_ROUTE
 from ..routes.steering import Steering
-from ..routes.targets import Target, barrier
+from ..routes.targets import Bounds
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
 from ..simulation.state import State
 from ..simulation.trace import Start, Trace
-from .graph import Edge, Graph, NavNode
+from .graph import LOOKING, Edge, Graph, NavNode, Priority
+from .last_steps import Goal, LastSteps
 from .links import OffMeshLink
-from .moves import Moves, limited, untried
+from .moves import Moves, limited
 from .path_follower import PathFollower, link_to
+from .restrictions import Restrictions
+from .rides import Stop
+from .stage import Stage, stage_of
+from .survey import Survey, plainest_first
 
-WITHIN = 0.5
-BUDGET = 450_000
-"""Ticks, or their worth in queries: ten to twenty-five seconds, by the level."""
+DIRECT_BUDGET, BUDGET = 60_000, 2_000_000
+"""Ticks, or their worth in queries: to head straight for the goal, and to look everywhere."""
 EAGERNESS = 1.5
 """How much the distance left outweighs the way so far. Walks are counted along the grid's lines."""
 HEIGHT_WEIGHT = 2.0
-MOST_REPLANS = 6
+MOST_REPLANS = 8
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Who sets out, from where, and on what terms."""
+
+    settings: Settings
+    start: Start
+    moves: Moves
+    frame: float
+    avoid: Sequence[Bounds] = ()
+    window: float = 0.0
+    """The least timing window of any press, in seconds."""
+    before: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,134 +55,186 @@ class Finding:
     short: float
     """How far from the goal the nearest place that was reached is."""
     cause: str = ""
-    untried: str = ""
+    effort: str = ""
+    """How hard it looked."""
+    is_whole: bool = True
+    """It looked at all that it could get to."""
 
     def __str__(self) -> str:
         if self.trace:
             return f"Found a route of {self.trace.duration:.1f} s"
+        return f"Not found. {self.why_not}"
+
+    @property
+    def why_not(self) -> str:
         node = coordinates(self.nearest)
         miss = f"The nearest place reached is {node}, {self.short:.2f} m short"
-        return ". ".join(filter(None, ["Not found", self.cause or miss, self.untried]))
+        return ". ".join(filter(None, [self.cause or miss, self.effort]))
 
 
-def find_route(
-    world: World, settings: Settings, start: Start, goal: Target, moves: Moves, frame: float
-) -> Work[Finding]:
-    """Movers are searched in their pose on `frame`. The result is replayed with them moving."""
-    search = _Search(world.frozen(frame), limited(settings, moves), start, goal, moves, frame)
-    finding = yield from search.run()
-    if finding.trace is None:
-        return dataclasses.replace(finding, untried=untried(settings))
-    replayed = rerun(finding.trace, world, finding.trace.settings)
-    if search.is_at_goal(
-        replayed.states[-1], replayed.frame_of(len(replayed.commands), world.frame_rate), world
-    ):
-        return Finding(replayed, finding.nearest, 0.0)
-    found = divergence(finding.trace, replayed)
-    name = f'"{found.object}"' if found and found.object else "the goal"
-    cause = f"A way was found with everything still, but {name} moves and spoils it"
-    return Finding(None, replayed.states[found.tick if found else -1].position, 0.0, cause)
+def find_route(world: World, terms: Terms, goal: Goal) -> Work[Finding]:
+    terms = dataclasses.replace(terms, settings=limited(terms.settings, terms.moves))
+    scene = world, terms.settings, terms.start.position, terms.frame
+    stage = stage_of(*scene)
+    finding = yield from _Search(stage, terms, goal).run()
+    if finding.trace is None and stage.travellers:
+        # One that is slow, or that has a way across it, may serve as it stands.
+        frozen = yield from _Search(stage_of(*scene, frozen=True), terms, goal).run(False)
+        return frozen if frozen.trace else finding
+    return finding
 
 
 class _Search:
-    def __init__(
-        self,
-        world: World,
-        settings: Settings,
-        start: Start,
-        goal: Target,
-        moves: Moves,
-        frame: float,
-    ) -> None:
-        self._world, self._settings, self._start = world, settings, start
-        self._goal, self._moves, self._frame = goal, moves, frame
-        self._aim = self._measure(start.position)[1]
-        self._spent = 0
+    def __init__(self, stage: Stage, terms: Terms, goal: Goal) -> None:
+        self._stage, self._terms, self._goal = stage, terms, goal
+        self._settings = terms.settings
+        self._restrictions = Restrictions(stage, self._settings, terms.avoid, terms.window)
+        self._banned: set[OffMeshLink] = set()
+        self._stumbles: list[Vec3] = []
+        self._best = Finding(None, terms.start.position, math.inf)
+        self._is_too_slow = False
 
-    def _measure(self, position: Vec3) -> tuple[float, Vec3]:
-        state = State(position, height=self._settings.height)
-        return self._goal.measure(state, self._settings.radius, self._frame)
+    def _towards(self, eagerness: float) -> Priority:
+        state = State(self._terms.start.position, height=self._settings.height)
+        to_x, to_y, to_z = self._goal.target.measure(
+            state, self._settings.radius, self._stage.frame
+        )[1]
 
-    def is_at_goal(self, state: State, frame: float, world: World, within: float = WITHIN) -> bool:
-        radius = self._settings.radius
-        is_near = state.grounded and self._goal.measure(state, radius, frame)[0] <= within
-        return is_near and barrier(world.at(frame), self._goal, state, radius, frame) is None
+        def priority(_rank: int, cost: float, position: Vec3, difficulty: float) -> float:
+            x, y, z = position
+            left = math.hypot(to_x - x, to_y - y, HEIGHT_WEIGHT * (to_z - z))
+            return (
+                cost
+                + eagerness * left
+                + 10 * self._settings.radius * max(difficulty - LOOKING, 0.0)
+            )
 
-    def _priority(self, _rank: int, cost: float, position: Vec3, difficulty: float) -> float:
-        (x, y, z), (to_x, to_y, to_z) = position, self._aim
-        left = math.hypot(to_x - x, to_y - y, HEIGHT_WEIGHT * (to_z - z))
-        return cost + EAGERNESS * left + 10 * self._settings.radius * max(difficulty, 0.0)
+        return priority
 
-    def run(self) -> Work[Finding]:
-        banned: set[OffMeshLink] = set()
-        stumbles: list[Vec3] = []
-        best = Finding(None, self._start.position, math.inf)
-        for _ in range(MOST_REPLANS):
-            graph = Graph(self._world, self._settings, self._moves, self._start, self._priority)
-            graph.banned, graph.stumbles, graph.meter.ticks = banned, stumbles, self._spent
-            lessons = len(banned) + len(stumbles)
-            for jobs, node in enumerate(graph.explore()):
-                if jobs % JOBS_A_REPORT == 0:
-                    spent = graph.meter.ticks / BUDGET
-                    yield f"Searching: {spent:.0%} of the budget, {best.short:.1f} m to go"
-                if graph.meter.ticks > BUDGET:
-                    return best
-                short = self._measure(node.position)[0] if node else math.inf
-                if node and short < best.short:
-                    best = Finding(None, node.position, short)
-                if (
-                    node
-                    and short <= WITHIN + graph.surfaces.cell
-                    and (end := self._last_step(graph, node))
-                ):
-                    if trace := (yield from self._play(graph, end)):
-                        return Finding(trace, end.position, 0.0)
-                    if len(banned) + len(stumbles) > lessons:
-                        break
-            else:
-                return best
-            self._spent = graph.meter.ticks
-        return best
+    def run(self, is_thorough: bool = True) -> Work[Finding]:
+        """Straight for the goal at first. Then as the reach map does, to find all that it holds."""
+        passes = [(self._towards(EAGERNESS), False)]
+        passes += [(self._towards(1.0), False)] * (self._terms.before is not None)
+        passes += [(plainest_first, True)] * is_thorough
+        for priority, looks_everywhere in passes:
+            for _ in range(MOST_REPLANS):
+                lessons = len(self._banned) + len(self._stumbles)
+                if trace := (yield from self._pass(priority, looks_everywhere)):
+                    return Finding(trace, trace.states[-1].position, 0.0)
+                if len(self._banned) + len(self._stumbles) == lessons:
+                    break
+        return self._best
 
-    def _last_step(self, graph: Graph, node: NavNode) -> NavNode | None:
-        """A walk from a place to as near the goal as it goes, if that is near enough."""
-        steering = graph.steering_at(node.footing, node.crouched, is_traced=True)
-        steering.go_to(self._measure(node.position)[1], WITHIN / 10, stop=True)
-        states = [state for state in steering.trace.states if state.grounded]
-        state = min(states, key=lambda state: round(self._measure(state.position)[0], 2))
-        if not self.is_at_goal(state, self._frame, self._world, 0.9 * WITHIN):
-            return None
-        footing = state.footing
-        return NavNode(footing, node.crouched, node.move, came_by=Edge(node, None, node.crouched))
+    def _pass(self, priority: Priority, looks_everywhere: bool) -> Work[Trace | None]:
+        """It ends early if a route would not play, so that the next can go another way."""
+        terms, budget = self._terms, BUDGET if looks_everywhere else DIRECT_BUDGET
+        graph = Graph(
+            self._stage,
+            self._settings,
+            terms.moves,
+            terms.start,
+            priority,
+            self._restrictions,
+        )
+        graph.banned, graph.walks.stumbles = self._banned, self._stumbles
+        survey, last_steps = Survey(graph), LastSteps(graph, self._goal)
+        survey.goal, lessons = Stop(self._goal_on), len(self._banned) + len(self._stumbles)
+        for jobs, node in enumerate(
+            survey.everything() if looks_everywhere else survey.manoeuvres()
+        ):
+            if jobs % JOBS_A_REPORT == 0:
+                yield f"Searching: {graph.meter.ticks:,} ticks, {self._best.short:.1f} m to go"
+            for end in self._ends(survey, last_steps, node):
+                if trace := (yield from self._play(graph, end)):
+                    return trace
+                if len(self._banned) + len(self._stumbles) > lessons or self._is_too_slow:
+                    return None
+            if graph.meter.ticks > budget:
+                break
+        is_whole, shut = graph.meter.ticks <= budget, self._restrictions.shut
+        door = min(shut, key=lambda feet: last_steps.measure(feet)[0], default=None)
+        if door and not self._best.cause and last_steps.measure(door)[0] < self._best.short:
+            cause = f'"{shut[door]}" is in the way by the time that it gets there, and stays so'
+            self._best = dataclasses.replace(self._best, cause=cause)
+        self._best = dataclasses.replace(
+            self._best, effort=effort_of(survey, is_whole), is_whole=is_whole
+        )
+        return None
+
+    def _goal_on(self, frame: float) -> Vec3:
+        state = State(self._best.nearest, height=self._settings.height)
+        return self._goal.target.measure(state, self._settings.radius, frame)[1]
+
+    def _ends(
+        self, survey: Survey, last_steps: LastSteps, node: NavNode | None
+    ) -> Iterator[NavNode]:
+        while survey.rides_to_goal:
+            source, ride = survey.rides_to_goal.pop(0)
+            yield NavNode(
+                ride.start,
+                (),
+                None,
+                False,
+                source.move,
+                came_by=Edge(source, ride, False),
+                is_goal=True,
+            )
+        if node:
+            short, feet = last_steps.nearest(node)
+            if short < self._best.short:
+                self._best = dataclasses.replace(self._best, nearest=feet, short=short)
+            yield from last_steps.ends(node, short, feet)
 
     def _play(self, graph: Graph, end: NavNode) -> Work[Trace | None]:
-        """Turn the chain of places into inputs. What will not play is banned."""
-        chain = [end]
+        """Turn the chain of places into inputs, in the level as it moves. What fails is banned."""
+        chain, stage, self._is_too_slow = [end], self._stage, False
         while edge := chain[-1].came_by:
             chain.append(edge.source)
         chain.reverse()
-        steering = Steering(
-            Controller(self._world, self._settings, self._start, self._frame), graph.meter
-        )
+        controller = Controller(stage.world, self._settings, self._terms.start, stage.frame)
+        steering = Steering(controller, graph.meter)
         steering.come_to_rest()
-        follower, first = PathFollower(steering), 0
-        for index, node in enumerate([*chain, None]):
+        follower, first = PathFollower(steering, stage, self._restrictions), 0
+        for index, node in enumerate(chain if end.is_goal else [*chain, None]):
             link = link_to(node)
             if node is None or link:
                 yield "Playing the route"
-                is_done = follower.leg(chain[first:index], node, chain[index + 1 : index + 3])
-                if not is_done:
-                    if follower.stumble:
-                        graph.stumbles.append(follower.stumble)
-                    elif culprit := link or link_to(chain[first]):
-                        graph.banned.add(culprit)
+                if not follower.leg(chain[first:index], node, chain[index + 1 : index + 3]):
+                    self._learn(follower, link or link_to(chain[first]))
                     return None
                 first = index
         steering.is_crouching = False
         if steering.state.crouched:
             steering.wait(self._settings.crouch_time)
-        is_good = (
-            self.is_at_goal(steering.state, self._frame, self._world)
-            and steering.trace.duration <= LONGEST_ROUTE
-        )
-        return steering.trace if is_good else None
+        return self._checked(steering.trace, [link for link in map(link_to, chain) if link])
+
+    def _learn(self, follower: PathFollower, culprit: OffMeshLink | None) -> None:
+        if follower.mover:
+            cause = f'A way was found, but "{follower.mover}" moves and spoils it'
+            self._best = dataclasses.replace(self._best, cause=cause)
+        if follower.stumble:
+            self._stumbles.append(follower.stumble)
+        elif culprit:
+            self._banned.add(culprit)
+
+    def _checked(self, trace: Trace, links: list[OffMeshLink]) -> Trace | None:
+        goal, world, before = self._goal, self._stage.world, self._terms.before
+        tick = goal.first_tick(world, trace, len(trace.commands) if goal.must_stand else 0)
+        if tick is None or trace.duration > LONGEST_ROUTE or self._restrictions.touched(trace):
+            return None
+        if self._restrictions.is_too_tight(trace, world):
+            self._banned.update(links[-1:])
+            return None
+        if before is not None and (seconds := tick / trace.tick_rate) > before:
+            cause = f"The quickest way that was found takes {seconds:.2f} s"
+            self._best, self._is_too_slow = dataclasses.replace(self._best, cause=cause), True
+            return None
+        return trace
+
+
+def effort_of(survey: Survey, is_whole: bool = True) -> str:
+    graph = survey.graph
+    area = sum(floor.area for node in graph.nodes for floor in node.floors)
+    extent = f"{'all ' * is_whole}{area:,.0f} m² that it got to"
+    said = f"It looked from {extent}, and played {graph.planner.tries_played:,} tries"
+    return said if is_whole else f"{said}, and then stopped at its limit of {BUDGET:,} ticks"

@@ -9,16 +9,19 @@ from dataclasses import dataclass, field
 import bpy
 
 from ..analysis.arcs import Arc, jump_arcs
+from ..analysis.changes import Change, change_between
 from ..analysis.ledge_map import Stretch
 from ..analysis.metrics import Metrics
 from ..analysis.reach import ReachMap
 from ..collision.mesh import Piece
 from ..collision.movers import stopped
 from ..collision.results import EVERYWHERE
+from ..collision.world import World
 from ..core import caches
 from ..core.errors import TraverseError
 from ..core.vectors import Vec3
 from ..navigation.route_search import Finding
+from ..replay.windows import Window
 from ..routes.level_tests import Case
 from ..scene.character import characters
 from ..scene.frames import timeline
@@ -31,16 +34,22 @@ from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 
 MAPS = LEDGE_MAP, REACH_MAP = "ledge map", "reach map"
-TESTS = "tests"
+TESTS, WINDOWS = "tests", "timing windows"
 OMISSIONS_LAST = 3.0
 """Seconds."""
 
 
 @dataclass
 class Findings:
-    metrics: tuple[Settings, Metrics] | None = None
+    metrics: tuple[Settings, Metrics, Metrics] | None = None
+    """The limits, and what is comfortable."""
     ledges: list[Stretch] | None = None
     reach: ReachMap | None = None
+    before: ReachMap | None = None
+    """One to compare the next with."""
+    change: Change | None = None
+    windows: tuple[object, list[Window]] = (None, [])
+    """Of one take, with its revision."""
     miss: tuple[Finding, Vec3] | None = None
     """A search that found nothing, and its goal."""
     arcs: list[Arc] = field(default_factory=list)
@@ -50,7 +59,7 @@ class Findings:
     omissions: tuple[float, list[str]] = (-math.inf, [])
     """When it was last asked what the level lacks, and the answer."""
     causes: dict[str, object] = field(default_factory=dict)
-    """What went into each of `MAPS` and `TESTS` that is on show."""
+    """What went into each of `MAPS`, `TESTS` and `WINDOWS` that is on show."""
     stale: set[str] = field(default_factory=set)
 
     def note(self, name: str, causes: object) -> None:
@@ -62,13 +71,28 @@ class Findings:
         return bool(self.miss or self.causes.keys() & MAPS)
 
     def clear_maps(self) -> None:
-        self.ledges = self.reach = self.miss = None
+        self.ledges = self.reach = self.before = self.change = self.miss = None
         self.causes = {name: each for name, each in self.causes.items() if name not in MAPS}
         self.stale -= {*MAPS}
 
+    def show_reach(self, reach: ReachMap, causes: object) -> None:
+        """Only a whole map is compared, since a part would seem to have lost the rest."""
+        self.reach, self.change = reach, None
+        self.note(REACH_MAP, causes)
+        if self.before and reach.effort:
+            self.change = change_between(self.before, reach)
+
+    def windows_of(self, take: Take) -> list[Window]:
+        is_true = self.windows[0] == (take.key, take.revision) and WINDOWS not in self.stale
+        return self.windows[1] if is_true else []
+
+    def show_windows(self, take: Take, windows: list[Window], world: World) -> None:
+        self.windows = (take.key, take.revision), windows
+        self.note(WINDOWS, world.contents)
+
     def failed_run(self, take: Take) -> Trace | None:
         cases = () if TESTS in self.stale else self.cases
-        return next((c.trace for c in cases if c.take == take.key and not c.passed), None)
+        return next((c.trace for c in cases if c.take == take.key and c.is_news), None)
 
 
 def map_causes(contents: object, settings: Settings) -> object:
@@ -121,6 +145,7 @@ def refresh(scene: bpy.types.Scene, root: bpy.types.Object | None) -> None:
         settings, start = characters.settings_of(root), characters.placement_of(scene, root)
         contents = world.contents if found.causes else None
         today = dict.fromkeys(MAPS, map_causes(contents, settings))
+        today[WINDOWS] = contents
         today[TESTS] = take_tests.causes(scene, contents) if found.cases else None
         found.stale = {name for name, then in found.causes.items() if then != today[name]}
         if options.show_arcs:

@@ -14,6 +14,7 @@ from ..core.errors import TraverseError
 from ..curves.clock import Clock
 from ..directing.outcomes import Shortfall
 from ..play.session import Session
+from ..replay.windows import Window
 from ..scene import units
 from ..scene.character.characters import selected_character
 from ..scene.context import Context, current
@@ -27,7 +28,7 @@ from . import findings, hud, live, notes, paint, tint
 from .handles import Pointer
 from .maps import MapDrawing
 from .paint import gpu
-from .path import PathDrawing, event_labels
+from .path import PathDrawing, event_labels, tight_presses
 from .sketch import Label, Sketch, Stroke
 from .tint import Tint
 
@@ -41,6 +42,7 @@ class Moment:
     """An earlier run of the same inputs."""
     shortfall: Shortfall | None = None
     """Of a note that could not be done."""
+    windows: Sequence[Window] = ()
 
     @property
     def whole_tick(self) -> int:
@@ -95,7 +97,9 @@ class Overlay:
         tick = Clock(trace, units.frame_rate(context.scene)).tick_on(
             timeline.current_frame(context.scene)
         )
-        return Moment(trace, tick, f"{title}  {tick / trace.tick_rate:.1f} s", ghost, shortfall)
+        windows = findings.of(context.scene).windows_of(take) if trace is take.shown_trace else []
+        title = f"{title}  {tick / trace.tick_rate:.1f} s"
+        return Moment(trace, tick, title, ghost, shortfall, windows)
 
     def draw_scene(self) -> None:
         context = current()
@@ -130,6 +134,9 @@ class Overlay:
             if moment.ghost:
                 self._ghost.draw(moment.ghost)
             self._path.draw(moment.trace)
+            strokes, labels = tight_presses(moment.trace, moment.windows)
+            _draw_strokes(strokes)
+            self._labels += labels
         if shortfall := drag.shortfall if drag else moment.shortfall:
             _draw_strokes(notes.shortfall_strokes(shortfall, radius))
             self._labels += [] if drag else [Label(shortfall.wanted, shortfall.brief, paint.RED)]

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
+from ..analysis.changes import coloured
 from ..analysis.ledge_map import Stretch
-from ..analysis.reach import NOT_REACHED, ReachMap
+from ..analysis.reach import NOT_REACHED, Spot, area_of
 from ..core.vectors import Vec3
+from ..navigation.surfaces import CELL
 from ..play.session import Session
 from ..scene.options import TraverseScene
 from . import paint, shapes
@@ -19,11 +21,12 @@ from .hud import Box
 from .paint import Color, Sheet, gpu
 from .sketch import Label
 
-LARGEST_TILE, SMALLEST_TILE, UNREACHED_TILE = 0.46, 0.22, 0.14
+LARGEST_TILE, SMALLEST_TILE = 0.47, 0.3
 """Half a side, in cells. The size tells the moves apart, as the colour does."""
-TILE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+TILE = np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)])
 TRAP_MARK = np.array([(-1, -1, 0), (1, 1, 0), (-1, 1, 0), (1, -1, 0)]) * 0.3
 LIFT = np.array([0, 0, 0.04])
+TRAP: Color = (0.95, 0.1, 0.1, 1.0)
 MARK_SIZE = 0.15
 MOST_REASONS = 10
 
@@ -31,6 +34,13 @@ MOST_REASONS = 10
 class _Tile(NamedTuple):
     half: float
     color: Color
+
+
+class _Tiling(NamedTuple):
+    spots: list[Spot]
+    cell: float
+    tiles: dict[str, _Tile]
+    areas: dict[str, float]
 
 
 class MapDrawing:
@@ -42,14 +52,20 @@ class MapDrawing:
             self._kept[name] = source, make(source)
         return self._kept[name][1]
 
+    def _tiling(self, found: Findings) -> _Tiling:
+        tiling: _Tiling = self._once(
+            "tiling", found.change or found.reach, lambda _: _tiling_of(found)
+        )
+        return tiling
+
     def draw(self, found: Findings, options: TraverseScene, focus: Vec3) -> list[Label]:
         """Gives the labels that go with it. Reasons are given for the ledges nearest `focus`."""
         labels = []
         gpu.state.depth_test_set("LESS_EQUAL")
         if found.reach:
-            tiles, traps = self._once("reach", found.reach, _reach_batches)
+            tiles, traps = self._once("reach", self._tiling(found), _reach_batches)
             tiles.draw(gpu.shader.from_builtin("FLAT_COLOR"))
-            paint.lines(traps, paint.RED, 1.2)
+            paint.lines(traps, TRAP, 1.5)
         if found.ledges:
             grabbed, refused, reasons, middles = self._once("ledges", found.ledges, _ledge_batches)
             paint.lines(grabbed, paint.YELLOW, 3.5)
@@ -81,51 +97,62 @@ class MapDrawing:
         sheet.box(left, bottom, width, len(rows) * sheet.row, paint.GROUND)
         for index, (words, tile) in enumerate(reversed(rows)):
             y = bottom + index * sheet.row
-            if tile:
+            if isinstance(tile, _Tile):
                 half = tile.half * sheet.row * 0.8
                 corner = left + sheet.row * 0.6 - half, y + sheet.row / 2 - half
+                sheet.box(corner[0] - 1, corner[1] - 1, 2 * half + 2, 2 * half + 2, paint.GREY)
                 sheet.box(*corner, 2 * half, 2 * half, tile.color)
-            x = left + (sheet.pad if tile is None else 1.2 * sheet.row)
-            sheet.words(x, y, words, paint.RED if tile is None else paint.WHITE)
+                sheet.words(left + 1.2 * sheet.row, y, words, paint.WHITE)
+            else:
+                sheet.words(left + sheet.pad, y, words, tile)
         return [Box(left, bottom, left + width, bottom + len(rows) * sheet.row)]
 
-    def _legend_rows(self, found: Findings) -> Iterator[tuple[str, _Tile | None]]:
+    def _legend_rows(self, found: Findings) -> Iterator[tuple[str, _Tile | Color]]:
         for name in MAPS:
             if name in found.stale:
-                yield f"The {name} is out of date", None
+                yield f"The {name} is out of date", paint.RED
         if found.reach:
-            areas = self._once("areas", found.reach, ReachMap.areas)
-            for name, tile in _tiles(found.reach).items():
+            _, _, tiles, areas = self._tiling(found)
+            for name, tile in tiles.items():
                 yield f"{name.replace('_', ' ').capitalize()}: {areas[name]:,.0f} m²", tile
-            yield f"X   No way back: {areas['trap']:,.0f} m²", None
-            if found.reach.untried:
-                yield found.reach.untried, None
+            if not found.reach.effort:
+                yield "Still looking", paint.GREY
+            elif "trap" in areas:
+                yield f"X   No way back: {areas['trap']:,.0f} m²", paint.RED
 
 
-def _tiles(reach: ReachMap) -> dict[str, _Tile]:
-    halves = np.linspace(LARGEST_TILE, SMALLEST_TILE, max(len(reach.moves), 5)).tolist()
-    tiles = {}
-    for move, half in zip(reach.moves, halves, strict=False):
-        red, green, blue = (part / 255 for part in move.color)
-        tiles[move.name] = _Tile(half, (red, green, blue, 1.0))
-    # The picture's grey would be lost on a blockout.
-    return tiles | {NOT_REACHED: _Tile(UNREACHED_TILE, paint.WHITE)}
+def _tiling_of(found: Findings) -> _Tiling:
+    assert found.reach
+    (spots, colors), tiles = coloured(found.reach, found.change), {}
+    halves = np.linspace(LARGEST_TILE, SMALLEST_TILE, max(len(colors) - 1, 5)).tolist()
+    for (name, (red, green, blue)), half in zip(colors.items(), [*halves, 0], strict=False):
+        half = LARGEST_TILE if name == NOT_REACHED or found.change else half
+        tiles[name] = _Tile(half, (red / 255, green / 255, blue / 255, 1.0))
+    areas = {name: area_of(spot for spot in spots if spot.kind == name) for name in tiles}
+    if traps := [spot for spot in spots if spot.is_trap]:
+        areas["trap"] = area_of(traps)
+    return _Tiling(spots, found.reach.cell, tiles, areas)
 
 
 def _batches(*point_lists: Any) -> list[Any]:
     return [paint.line_batch(np.reshape(points, (-1, 3))) for points in point_lists if len(points)]
 
 
-def _reach_batches(reach: ReachMap) -> tuple[Any, list[Any]]:
-    feet = np.array([spot.position for spot in reach.spots]) + LIFT
-    tiles = _tiles(reach)
-    halves, colors = zip(*(tiles[spot.kind] for spot in reach.spots), strict=True)
-    corners = feet[:, None] + TILE * (np.array(halves) * reach.cell)[:, None, None]
+def _reach_batches(tiling: _Tiling) -> tuple[Any, list[Any]]:
+    spots, cell, tiles, _ = tiling
+    feet, slopes = np.array([s.position for s in spots]) + LIFT, np.array([s.slope for s in spots])
+    # The feet are over a slope, since the capsule's foot is round.
+    feet[:, 2] -= cell / CELL * (np.hypot(1, np.hypot(*slopes.T)) - 1)
+    halves, colors = zip(*(tiles[spot.kind] for spot in spots), strict=True)
+    shares = np.clip(np.sqrt([spot.area for spot in spots]) / cell, 0.4, 1)
+    plans = TILE * (np.array(halves) * shares * cell)[:, None, None]
+    corners = feet[:, None] + np.dstack([plans, (plans * slopes[:, None]).sum(axis=2)])
     content: Any = {
         "pos": corners.reshape(-1, 3).astype(np.float32),
         "color": np.repeat(np.array(colors, np.float32), len(TILE), axis=0),
     }
-    traps = feet[[spot.is_trap for spot in reach.spots]][:, None] + TRAP_MARK * reach.cell + LIFT
+    is_marked = [spot.is_trap and not spot.is_margin for spot in spots]
+    traps = feet[is_marked][:, None] + TRAP_MARK * cell + LIFT
     return batch_for_shader(gpu.shader.from_builtin("FLAT_COLOR"), "TRIS", content), _batches(traps)
 
 

@@ -1,14 +1,17 @@
 """A trace's path and event marks, kept on the GPU so that a long one costs a redraw little."""
 
 import bisect
+import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..replay.windows import Window
 from ..simulation.state import State
 from ..simulation.trace import Event, Trace
 from . import paint, shapes
-from .sketch import Label
+from .sketch import Label, Stroke
 
 CHUNK_TICKS = 512
 DASH_TICKS = 3
@@ -85,3 +88,18 @@ def event_labels(trace: Trace, tick: float) -> list[Label]:
         )
         for event in near[:MOST_LABELS]
     ]
+
+
+def tight_presses(trace: Trace, windows: Sequence[Window]) -> tuple[list[Stroke], list[Label]]:
+    """A ring at each, with the stretch of the path along which it works."""
+    strokes, labels, radius = [], [], trace.settings.radius
+    for window in (each for each in windows if each.is_tight):
+        first = max(0, window.tick - math.ceil(window.early * trace.tick_rate))
+        path = np.array([state.position for state in trace.states[first : window.tick + 1]])
+        points = [shapes.segments(path), shapes.ring(window.position, radius)]
+        strokes.append(
+            Stroke(np.concatenate(points) + np.array([0, 0, LIFT * radius]), paint.RED, 4)
+        )
+        words = f"{window.type.replace('_', ' ')}: {window.seconds:.2f} s to press"
+        labels.append(Label(window.position, words, paint.RED))
+    return strokes, labels

@@ -1,7 +1,9 @@
 """What a route says must happen, and whether it did."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from ..collision.world import World
 from ..core.vectors import Vec3
@@ -17,9 +19,17 @@ class Verdict:
     detail: str
     tick: int
     """Where to look: the tick at which it was met, or at which it went wrong."""
+    trace: Trace | None = None
+    """The way that a search found. `tick` is then of this."""
+    places: Sequence[Vec3] = ()
+    """Only for a question: the place to look at, then others that are wrong, or else reached."""
 
     def __str__(self) -> str:
         return f"{'ok    ' if self.passed else 'FAILED'} {self.name}: {self.detail}"
+
+
+class Expectation(Protocol):
+    def judge(self, trace: Trace, world: World) -> Verdict: ...
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,7 @@ class Reach:
     before: float | None
 
     def judge(self, trace: Trace, world: World) -> Verdict:
-        name = f"reach {self.target.name} within {self.within:g} m{_deadline(self.before)}"
+        name = f"reach {self.target.name} within {self.within:g} m{deadline(self.before)}"
         nearest, nearest_tick, wall, radius = math.inf, 0, None, trace.settings.radius
         for tick, state in enumerate(trace.states):
             frame, found = trace.frame_of(tick, world.frame_rate), None
@@ -73,16 +83,24 @@ class StandOn:
     name: str
     parts: frozenset[str]
     before: float | None
+    tick: int = 0
+    """The last on which the take itself stood on it."""
 
     def judge(self, trace: Trace, world: World) -> Verdict:
-        name = f'stand on "{self.name}"{_deadline(self.before)}'
-        for tick, touches in enumerate(trace.touches):
-            if any(t.surface == Surface.GROUND and t.object in self.parts for t in touches):
-                return _reached(name, tick, trace, self.before)
+        name = f'stand on "{self.name}"{deadline(self.before)}'
+        if ticks := self.ticks_on(trace):
+            return _reached(name, ticks[0], trace, self.before)
         return Verdict(name, False, "it never did", len(trace.commands))
 
+    def ticks_on(self, trace: Trace) -> list[int]:
+        return [
+            tick
+            for tick, touches in enumerate(trace.touches)
+            if any(each.surface == Surface.GROUND and each.object in self.parts for each in touches)
+        ]
 
-def _deadline(before: float | None) -> str:
+
+def deadline(before: float | None) -> str:
     return "" if before is None else f" before {before:g} s"
 
 
@@ -114,6 +132,3 @@ class Happens:
 
 def _times(count: int) -> str:
     return "once" if count == 1 else f"{count} times"
-
-
-Expectation = Reach | Happens

@@ -8,7 +8,10 @@ from ..core.vectors import Vec3
 from ..kinematics.capsule import Surface
 from ..replay.divergence import Divergence, divergence
 from ..simulation.trace import Trace
+from .expectations import Verdict
 from .runner import Outcome
+
+SAME, CHANGED, BROKEN = "same", "changed", "broken"
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,27 @@ class Case:
     trace: Trace | None = None
     take: object = None
     """The key of the take that it is a test of, if it is not a route's."""
+    is_found: bool = False
+    """`trace` is a way that a search or a refit found, and that can be kept as a take."""
+    places: Sequence[Vec3] = ()
+    """As a verdict has them."""
+    status: str = ""
+    """Of a test that lasts: "same", "changed" or "broken"."""
+    played: Trace | None = None
+    """The take, as it was."""
+    character: str = ""
+    """The name of who was tested, if that is one of the scene's."""
+
+    @property
+    def is_news(self) -> bool:
+        return not self.passed or self.status == CHANGED
 
     @property
     def message(self) -> str:
-        if self.passed:
-            return self.detail
-        return f"{self.detail}. On frame {self.frame} at {coordinates(self.position)}, {self.cause}"
+        said = f"{self.status}: {self.detail}" if self.status else self.detail
+        if not (self.cause and self.is_news):
+            return said
+        return f"{said}. On frame {self.frame} at {coordinates(self.position)}, {self.cause}"
 
     def __str__(self) -> str:
         return f"{'ok    ' if self.passed else 'FAILED'} {self.test}: {self.name}: {self.message}"
@@ -43,14 +61,25 @@ def cases_of(
     trace, cases = outcome.trace, []
     left = take and divergence(take, trace)
     for verdict in outcome.verdicts:
+        if verdict.places:
+            cases.append(answer_to(test, verdict, trace.frame, frame_rate))
+            continue
         if take:
             tick, cause, _ = left or Divergence(verdict.tick, "it is still on the take's own path")
         else:
             tick, cause, _ = _hindrance(trace, verdict.tick)
         frame = trace.first_frame_showing(tick, frame_rate)
         where = frame, trace.states[tick].position, cause, trace
-        cases.append(Case(test, verdict.name, verdict.passed, verdict.detail, *where))
+        cases.append(Case(test, verdict.name, verdict.passed, verdict.detail, *where, played=take))
     return cases
+
+
+def answer_to(test: str, verdict: Verdict, frame: float, frame_rate: float) -> Case:
+    """For a question, which was asked on a frame."""
+    way, name, detail = verdict.trace, verdict.name, verdict.detail
+    shown = way.first_frame_showing(verdict.tick, frame_rate) if way else round(frame)
+    where = shown, verdict.places[0], "", way
+    return Case(test, name, verdict.passed, detail, *where, None, way is not None, verdict.places)
 
 
 def _hindrance(trace: Trace, tick: int) -> Divergence:
@@ -65,4 +94,5 @@ def _hindrance(trace: Trace, tick: int) -> Divergence:
 
 def tally(cases: Sequence[Case]) -> str:
     passes = sum(case.passed for case in cases)
-    return f"{passes} passed, {len(cases) - passes} failed"
+    changed = len({case.test for case in cases if case.status == CHANGED})
+    return f"{passes} passed, {len(cases) - passes} failed" + f"; {changed} changed" * bool(changed)

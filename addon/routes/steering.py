@@ -16,6 +16,8 @@ class Meter:
 
     def __init__(self) -> None:
         self.ticks = 0
+        self.visited: list[Vec3] = []
+        """The feet after each tick, until someone clears it."""
 
 
 class Steering:
@@ -47,6 +49,7 @@ class Steering:
         self._meter.ticks += 1
         buttons = shared_buttons(*held, "crouch") if self.is_crouching else shared_buttons(*held)
         self.controller.tick(Command(rounded_move(*wish), buttons))
+        self._meter.visited.append(self.controller.state.position)
         return self.controller.state
 
     def wait(self, seconds: float) -> None:
@@ -70,7 +73,7 @@ class Steering:
                 break
         return False
 
-    def go_to(self, point: Vec3, within: float, stop: bool) -> bool:
+    def go_to(self, point: Vec3, within: float, stop: bool, held: tuple[str, ...] = ()) -> bool:
         """Walk to a place in plan. False if the way is blocked, or leads off an edge."""
         settings, nearest, waited = self.settings, math.inf, 0
         patience = self.ticks(STUCK_TIME + 2 * settings.sprint_speed / (settings.acceleration or 1))
@@ -83,10 +86,10 @@ class Steering:
                 self.tick()
                 continue
             nearest, waited = (away, 0) if away < nearest - EXACT / 4 else (nearest, waited + 1)
-            wanted = top = self.top_speed() or 1.0
+            wanted = top = self.top_speed(*held) or 1.0
             if stop:
                 wanted = min(
                     top, math.sqrt(settings.acceleration * away), away * settings.tick_rate / 2
                 )
-            self.tick((x * wanted / top, y * wanted / top))
+            self.tick((x * wanted / top, y * wanted / top), *held)
         return False

@@ -1,6 +1,7 @@
 """Write pixels as a PNG file, and letter them in Blender's own font."""
 
 import math
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -52,3 +53,9 @@ def save_picture(pixels: Pixels, path: Path) -> None:
         bpy.data.images.remove(image)
     if not path.read_bytes().endswith(PNG_END):
         raise OSError("Blender wrote only part of it; is the disk full?")
+
+
+def png_of(pixels: Pixels) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="traverse-") as folder:
+        save_picture(pixels, path := Path(folder, "picture.png"))
+        return path.read_bytes()

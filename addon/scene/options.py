@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 
-from ..formats import format_1
-from ..navigation.moves import WALK, all_moves
-from .enums import flag_items_of
+from .move_properties import moves_property
 from .property_kinds import announce_change
 
 COLLISION_MODES = (
@@ -39,27 +37,6 @@ def _tolerance(name: str, description: str, default: float, most: float) -> Any:
     return cast(Any, FloatProperty)(
         name=name, description=description, default=default, options=set(), **limits
     )
-
-
-def _move_names() -> tuple[str, ...]:
-    return tuple(move.name for move in all_moves() if move.name != WALK)
-
-
-def _moves_off(options: Any) -> list[str]:
-    if (bits := options.get("moves")) is not None and not options.is_property_set("moves_off"):
-        return format_1.moves_off(bits, _move_names())
-    return list(options.moves_off.split())
-
-
-def _get_moves(options: Any) -> int:
-    off = _moves_off(options)
-    return sum(bit for name, *_, bit in flag_items_of(_move_names()) if name not in off)
-
-
-def _set_moves(options: Any, bits: int) -> None:
-    absent = [name for name in _moves_off(options) if name not in _move_names()]
-    off = [name for name, *_, bit in flag_items_of(_move_names()) if not bits & bit]
-    options.moves_off = " ".join(absent + off)
 
 
 KEY_SPACINGS = (
@@ -138,15 +115,8 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_colliders: _switch(
             "Show Colliders", "Tint all that collides: green if it is still, orange if not", False
         )
-        moves: EnumProperty(
-            name="Moves",
-            description="Allow this move in the reach map and in routes",
-            items=lambda _self, _context: flag_items_of(_move_names()),
-            get=_get_moves,
-            set=_set_moves,
-            options={"ENUM_FLAG"},
-        )
-        moves_off: StringProperty(description="How the moves are stored, so that a new one is on")
+        moves: moves_property()
+        moves_off: StringProperty()
         goal: PointerProperty(
             type=bpy.types.Object, name="Goal", description="What to find a route to"
         )

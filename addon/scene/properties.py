@@ -22,6 +22,7 @@ from ..simulation import registry
 from ..simulation.ability import EventType
 from .enums import live_items
 from .property_kinds import announce_change, overridable
+from .question_properties import TraverseQuestion
 from .setting_properties import TraverseSettings
 
 RULES = (
@@ -100,6 +101,9 @@ class TraverseTake(bpy.types.PropertyGroup):
         is_directed: bool
         pins: str
         is_test: bool
+        is_exact: bool
+        has_goal_point: bool
+        goal_point: Any
         goal: bpy.types.Object | None
         goal_name: str
         within: float
@@ -126,7 +130,7 @@ class TraverseTake(bpy.types.PropertyGroup):
         is_test: overridable(
             BoolProperty,
             name="Use as Test",
-            description="Check that this take's inputs still work in the level",
+            description="Check that the level still allows what this take does",
             update=_forget_deleted_goal,
         )
         goal: overridable(
@@ -137,6 +141,15 @@ class TraverseTake(bpy.types.PropertyGroup):
             update=_note_goal,
         )
         goal_name: overridable(StringProperty)
+        # True by default, since that is what a test with nothing stored has always been.
+        is_exact: overridable(
+            BoolProperty,
+            name="Exact",
+            description="The same inputs must work. Otherwise any way to the goal will do",
+            default=True,
+        )
+        has_goal_point: overridable(BoolProperty, name="Goal Is a Point")
+        goal_point: overridable(FloatVectorProperty, name="Point (m)", subtype="XYZ")
         within: overridable(
             FloatProperty, name="Within (m)", description="How near is enough", default=0.5, min=0
         )
@@ -284,6 +297,7 @@ class TraverseCharacter(bpy.types.PropertyGroup):
         rig: TraverseRig
         camera: TraverseCamera
         marks: Any
+        questions: Any
         takes: Any
         active_take: int
         takes_made: int
@@ -298,6 +312,7 @@ class TraverseCharacter(bpy.types.PropertyGroup):
         rig: overridable(PointerProperty, type=TraverseRig)
         camera: overridable(PointerProperty, type=TraverseCamera)
         marks: overridable(CollectionProperty, type=TraverseMark)
+        questions: overridable(CollectionProperty, type=TraverseQuestion)
         takes: overridable(CollectionProperty, type=TraverseTake)
         active_take: overridable(
             IntProperty,
@@ -343,6 +358,7 @@ CLASSES = (
     TraverseRig,
     TraverseCamera,
     TraverseMark,
+    TraverseQuestion,
     TraverseCharacter,
 )
 

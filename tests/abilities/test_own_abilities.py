@@ -14,7 +14,6 @@ from pytest import approx
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
 from bl_ext.user_default.traverse.addon.formats.settings import preset_to_dict, read_preset
-from bl_ext.user_default.traverse.addon.navigation.moves import untried
 from bl_ext.user_default.traverse.addon.play import bindings
 from bl_ext.user_default.traverse.addon.simulation import registry
 from support import levels, scenes
@@ -174,10 +173,17 @@ def test_a_call_is_replayed_and_does_nothing_with_the_ability_off():
         assert [run.go(0.2).verify().position[2] for run in runs] == approx([0.4, 0], abs=1e-3)
 
 
-def test_the_search_says_what_it_does_not_try():
-    with registered(own(api.Button("grapple", ("F",), ""))):
-        assert untried(Run(levels.floor()).trace.settings) == ""
-        assert 'does not try "Mine"' in untried(Run(levels.floor(), mine=True).trace.settings)
+def test_the_search_finds_a_move_that_declares_only_a_button():
+    def leap(context):
+        if context.state.grounded and "leap" in context.pressed:
+            context.launch(14)
+
+    world = levels.world_of(levels.sheet(-8, 8, -8, 8, 0), levels.box(2, 5, -2, 2, 0, 4.5))
+    with registered(own(api.Button("leap", ("F",), "", is_tapped=True), before_move=leap)):
+        for is_on in (True, False):
+            settings = {"mine": is_on, "wall_jump": False, "climb": False}
+            route = api.find_route((0, 0, 0), (3.5, 0, 4.5), settings, world)
+            assert (route is not None) == is_on
 
 
 @pytest.mark.parametrize(

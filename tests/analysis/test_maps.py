@@ -2,14 +2,16 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.analysis import arcs, ledge_map
+from bl_ext.user_default.traverse.addon.analysis import arcs, ledge_map, reach
+from bl_ext.user_default.traverse.addon.analysis.changes import change_between
 from bl_ext.user_default.traverse.addon.collision.world import World
+from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.core.work import finish
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support import wandering
-from support.levels import box, join, piece, sheet, world_of
+from support.levels import box, floor, join, piece, ramp, sheet, turn_z, world_of
 from support.runs import DEFAULTS
 from support.scenes import ASSETS, REAL_LEVELS, needs_assets
 from support.wandering import kind_at
@@ -66,7 +68,7 @@ def test_a_drop_with_no_way_back_is_a_trap():
         below = [s for s in found.spots if s.position[2] < 0.1 and abs(s.position[0]) > 2]
         assert below
         assert {spot.is_trap for spot in below} == {is_trap}
-        assert found.areas()["walk"] == approx(12 * 12, rel=0.12)
+        assert found.areas()["walk"] == approx(12 * 12, rel=0.03)
 
 
 @needs_assets
@@ -91,3 +93,57 @@ def test_floor_inside_a_block_is_left_out_but_a_sealed_room_s_is_not_reached(mir
     found = wandering.reach_map(World([placed]), (0, 0, 0), ["walk"])
     sides = {s.position[0] > 0 for s in found.spots if s.kind != "walk" and s.position[2] < 1}
     assert sides == {False}
+
+
+def test_areas_are_of_the_true_surface():
+    """A slope is larger than its plan, and a turned floor's edges cut through the tiles."""
+    hill, tower = ramp([(0, 0), (6, 0), (10, 3)], -2, 2), box(-7, -4, -1, 1, 0, 30)
+    parts = (part @ turn_z(23).T for part in (hill, sheet(-9, 0, -2, 2, 0), tower))
+    areas = wandering.reach_map(world_of(*parts), (1, 0, 0)).areas()
+    assert areas["walk"] == approx(4 * (6 + 5 + 9) - 3 * 2, rel=0.03)
+    assert areas["not_reached"] == approx(3 * 2, rel=0.03)
+
+
+@pytest.mark.parametrize("is_one_mesh", [True, False])
+def test_there_is_no_floor_inside_blocks_that_overlap(is_one_mesh):
+    blocks = box(-4, 1, -2, 2, 0, 9), box(0, 4, -1, 3, 0, 6), box(-1, 3, -3, 0, 0, 3.5)
+    pieces = [piece(join(FLOOR, *blocks))] if is_one_mesh else list(map(piece, (FLOOR, *blocks)))
+    found = wandering.reach_map(World(pieces), (-5, -5, 0), ["walk"])
+    for low, high in ((block.min(axis=(0, 1)), block.max(axis=(0, 1))) for block in blocks):
+        inside = (low + (0.05, 0.05, -0.05), high - 0.05)
+        assert not [
+            s for s in found.spots if ((inside[0] < s.position) & (s.position < inside[1])).all()
+        ]
+    assert sum(found.areas().values()) == approx(12 * 12, rel=0.03)
+
+
+def test_a_map_after_an_edit_is_that_of_a_fresh_start():
+    def mapped(x):
+        crate = piece(box(0, 1, 0, 1, 0, 1.2), "Crate")
+        crate.matrix[0, 3] = x
+        return wandering.reach_map(World([*still, crate]), (0, 0, 0), ["jump", "climb"])
+
+    still = [piece(sheet(-20, 20, -4, 4, 0)), piece(box(14, 17, -2, 2, 0, 4), "Tower")]
+    assert kind_at(mapped(-15), (15.5, 0, 4)) == "not_reached"
+    edited = mapped(12.9)
+    assert kind_at(edited, (15.5, 0, 4)) == "climb"
+    caches.clear_all()
+    assert mapped(12.9) == edited
+
+
+def test_two_maps_give_what_was_gained_and_lost():
+    def mapped(x):
+        islands = sheet(-30, -20, -2, 2, 0), sheet(20, 25, -2, 2, 0), sheet(x, x + 14, -1, 1, 0)
+        return wandering.reach_map(world_of(FLOOR, *islands), (0, 0, 0))
+
+    gained, lost = change_between(mapped(-20), mapped(6))
+    assert reach.area_of(gained) == approx(5 * 4 + 14 * 2, rel=0.03)
+    assert reach.area_of(lost) == approx(10 * 4 + 14 * 2, rel=0.03)
+
+
+def test_a_sky_is_left_out_and_what_is_too_wide_is_named():
+    sky = piece(box(-500, 500, -500, 500, -500, 500), "Sky")
+    found = wandering.reach_map(World([piece(FLOOR), sky]), (0, 0, 0))
+    assert (found.backdrops, sum(found.areas().values())) == (["Sky"], approx(144, rel=0.03))
+    with pytest.raises(api.TraverseError, match='"Sea" is 4,000 by 4,000 m'):
+        wandering.reach_map(World([piece(FLOOR), piece(floor(2000) - (0, 0, 1), "Sea")]), (0, 0, 0))

@@ -104,8 +104,7 @@ def test_reach_writes_areas_places_and_a_picture(folder):
     api.add_character((-4, 0, 0)).traverse.settings.jump_speed = 12
     assert traverse("reach", "--from", "Character", "--report", "r.json", "--picture", "r.png") == 0
     report = json.loads((folder / "r.json").read_text())
-    # Feet can overhang an edge, and the area is counted in whole cells.
-    assert 4**2 <= report["areas"]["jump"] <= (4 + DEFAULTS.radius + report["cell"]) ** 2
+    assert report["areas"]["jump"] == approx(4**2, rel=0.03)
     [top] = [place for place in report["places"] if place["takes"] == "jump"]
     assert top["position"] == approx([2, 0, 2.5], abs=0.5)
     assert min(bpy.data.images.load(str(folder / "r.png")).size) > 100

@@ -8,6 +8,7 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.analysis import reach
 from bl_ext.user_default.traverse.addon.core.work import finish
 from bl_ext.user_default.traverse.addon.navigation.moves import checked_moves
+from bl_ext.user_default.traverse.addon.navigation.route_search import Terms
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support.random_play import play, random_commands
 
@@ -17,7 +18,9 @@ MOST_RUNS = 400
 
 
 def reach_map(world, start, moves=None, settings=DEFAULTS):
-    return finish(reach.reach_map(world, settings, Start(tuple(start)), checked_moves(moves), 1))
+    return finish(
+        reach.reach_map(world, Terms(settings, Start(tuple(start)), checked_moves(moves), 1))
+    )
 
 
 def places_stood_on(world, start, count, seed=0):
@@ -45,7 +48,11 @@ def held(found, places):
 
 
 def reached_places(found, count, seed=0):
-    reached = [spot.position for spot in found.spots if spot.kind != reach.NOT_REACHED]
+    reached = [
+        spot.position
+        for spot in found.spots
+        if spot.kind != reach.NOT_REACHED and not spot.is_margin
+    ]
     return [reached[i] for i in np.random.default_rng(seed).permutation(len(reached))[:count]]
 
 

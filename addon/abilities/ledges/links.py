@@ -8,6 +8,7 @@ from ...analysis.obstacles import jump_onto
 from ...core.vectors import Vec2, Vec3
 from ...kinematics import ledges
 from ...navigation.links import steer_in_air
+from ...navigation.memo import Rectangle, around
 from ...navigation.planner import Boundary, LinkCandidate, Planner
 from ...routes.steering import EXACT, Steering
 from ...simulation.state import CLIMBING
@@ -30,13 +31,18 @@ def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
         return
     settings, start, capsule = planner.settings, boundary.footing.position, planner.capsule
     way = -boundary.wall[0], -boundary.wall[1]
-    capsule = capsule.resized(settings.crouch_height) if boundary.crouched else capsule
-    planner.surfaces.meter.ticks += 2
-    probe = ledges.find_ledge(capsule, settings, start, way, settings.ledge_look_ahead)
-    ledge = (probe and probe.ledge) or ledges.find_mantle(capsule, settings, start, way)
-    if ledge and planner.is_wanted(ledge.rest):
+
+    def find() -> tuple[Vec3 | None, Rectangle]:
+        planner.surfaces.meter.ticks += 2
+        body = capsule.resized(settings.crouch_height) if boundary.crouched else capsule
+        probe = ledges.find_ledge(body, settings, start, way, settings.ledge_look_ahead)
+        ledge = (probe and probe.ledge) or ledges.find_mantle(body, settings, start, way)
+        reach = settings.ledge_look_ahead + 4 * settings.radius
+        return ledge.rest if ledge else None, around([start], reach)
+
+    if (top := planner.remembered(("ledge", boundary.key), find)) and planner.is_wanted(top):
         play = planner.playing(boundary, lambda _: Climb(start, way))
-        yield LinkCandidate(("climb",), ledge.rest, play)
+        yield LinkCandidate(boundary, ("climb",), top, [("climb", play)])
 
 
 def get_onto_ledge(steering: Steering, lane: Lane, moves: tuple[str, ...]) -> Iterator[None]:

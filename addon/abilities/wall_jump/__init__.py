@@ -24,7 +24,7 @@ PARTS = (
              is_quick=True, prefers_pose=True,
              spellings=[["wall jump", "walljump", "jump from wall"]]),
     HoldType("wall_jump", WallHolds),
-    Move("wall_jump", rank=4, color=(230, 120, 30), cost=30, candidates=links.candidates),
+    Move("wall_jump", rank=4, color=(245, 130, 200), cost=30, candidates=links.candidates),
     Obstacle("shaft", "Widest wall-jump shaft", ("jump", "climb", "wall_jump"), Lanes.shaft,
              links.go_up_shaft, lambda lanes: (4 * lanes.settings.radius, 2 * lanes.longest_jump)),
 )

@@ -1,21 +1,24 @@
 """Wall jumps for the search, and for Measure."""
 
-import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
 from ...analysis.lanes import Lane
 from ...core.vectors import Vec2, Vec3
 from ...kinematics import ballistics
+from ...navigation.jump_links import is_seen
 from ...navigation.links import steer_in_air, step_in
+from ...navigation.memo import Rectangle, around
 from ...navigation.planner import Boundary, LinkCandidate, Planner, Played
 from ...routes.steering import EXACT, Steering
 from . import rules
 
 MOST_IN_A_ROW = 12
-SPACING = 2
+FURTHEST = 30.0
+SPACING = 3
 """In cells. Wall jumps cost the most to try, so they are tried only this often along a wall."""
+MOVES = ("wall_jump",)
 HELD = ("jump", "sprint")
 
 
@@ -67,41 +70,93 @@ def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
     column = (index // SPACING for index in planner.surfaces.column_of(x, y))
     key = "wall_jump", *column, round(z / settings.height), round(nx), round(ny)
     high = (x, y, z + planner.rise + settings.height / 2)
-    level = planner.capsule.level
-    if key not in planner.tried and level.ray(high, (-nx, -ny, 0.0), 2 * settings.radius):
+
+    def is_tall() -> tuple[bool, Rectangle]:
+        wall = planner.surfaces.sight.ray(high, (-nx, -ny, 0.0), 2 * settings.radius)
+        return wall is not None, around([high], 2 * settings.radius)
+
+    if key not in planner.tried and planner.remembered(("wall", boundary.key), is_tall):
         planner.tried.add(key)
-        play = functools.partial(_play, planner, boundary, (-nx, -ny))
-        yield LinkCandidate(("wall_jump",), high, play, difficulty=1.0, is_aimed=False)
+        yield LinkCandidate(boundary, MOVES, high, _Tries(planner, boundary), 1.0, False)
 
 
-def _play(planner: Planner, boundary: Boundary, way: Vec2) -> Played:
-    steering = planner.steering_at(boundary.footing, False)
-    for count in _wall_to_wall(steering, way):
-        pushed_off, (x, y) = steering.checkpoint(), steering.state.wall_normal
-        sideways = [] if planner.capsule.locked else [(-y, x), (y, -x)]
-        for last_way in [(x, y), *sideways, (-x, -y)]:
-            steering.restore(pushed_off)
-            is_worth_it = _has_wanted_floor(planner, steering.state.position, (x, y), last_way)
-            if is_worth_it and _leave(steering, last_way):
-                yield WallJumps(boundary.footing.position, way, count, last_way), steering
+@dataclass(frozen=True)
+class _Tries:
+    """Worked out only when its turn comes, since by then much less is wanted."""
+
+    planner: Planner
+    boundary: Boundary
+
+    def __iter__(self) -> Iterator[tuple[Hashable, Callable[[], Played]]]:
+        planner, boundary = self.planner, self.boundary
+        assert boundary.wall
+        start, way = boundary.footing.position, (-boundary.wall[0], -boundary.wall[1])
+        peak = planner.rise + _rise(planner)
+
+        def is_worth_it(feet: Vec3, highest: float = peak) -> bool:
+            is_wanted = planner.is_wanted(feet) and planner.has_tries(feet, MOVES)
+            return is_wanted and is_seen(planner, start, feet, highest)
+
+        if any(map(is_worth_it, self._higher())):
+            for count, last_way, floors in planner.remembered(("chain", boundary.key), self._exits):
+                if aims := [feet for feet in floors if is_worth_it(feet, count * peak)]:
+                    planner.spend(aims, MOVES)
+                    link = WallJumps(start, way, count, last_way)
+                    yield link, planner.playing(boundary, lambda _, link=link: link)  # type: ignore[misc]
+
+    def _higher(self) -> Iterator[Vec3]:
+        """The floors nearby that a wall jump could be needed for."""
+        planner, start = self.planner, self.boundary.footing.position
+        reach, lowest = _reach(planner), start[2] - planner.settings.height
+        for tile in planner.surfaces.tiles_near(start, reach):
+            for feet in (patch.floor.feet for patch in planner.wanted_in(tile)):
+                if feet[2] > lowest and math.dist(feet[:2], start[:2]) < reach:
+                    yield feet
+
+    def _exits(self) -> tuple[list[tuple[int, Vec2, list[Vec3]]], Rectangle]:
+        """After each jump of the chain: each way to steer, and the floors that lie that way."""
+        planner, boundary, exits = self.planner, self.boundary, []
+        assert boundary.wall
+        steering, visited = (
+            planner.steering_at(boundary.footing, False),
+            [boundary.footing.position],
+        )
+        for count in _wall_to_wall(steering, (-boundary.wall[0], -boundary.wall[1])):
+            start, (x, y) = steering.state.position, steering.state.wall_normal
+            sideways = [] if planner.capsule.locked else [(-y, x), (y, -x)]
+            visited.append(start)
+            for way in [(x, y), *sideways, (-x, -y)]:
+                exits.append((count, way, _floors_beside(planner, start, (x, y), way)))
+        return exits, around(visited, _reach(planner) + planner.settings.height)
 
 
-def _has_wanted_floor(planner: Planner, start: Vec3, push: Vec2, way: Vec2) -> bool:
-    """Whether there is any under or beside the path of a wall jump steered one way."""
-    settings, surfaces = planner.settings, planner.surfaces
-    top = start[2] + settings.wall_jump_speed**2 / (2 * settings.gravity or 1) + planner.hands
+def _rise(planner: Planner) -> float:
+    return float(planner.settings.wall_jump_speed**2 / (2 * planner.settings.gravity or 1))
+
+
+def _flight_time(planner: Planner) -> float:
+    return float(2 * planner.settings.wall_jump_speed / (planner.settings.gravity or 1))
+
+
+def _reach(planner: Planner) -> float:
+    settings = planner.settings
+    speed = settings.wall_jump_push + settings.air_control * planner.speed
+    return float(min(speed * _flight_time(planner) + 3 * settings.radius, FURTHEST))
+
+
+def _floors_beside(planner: Planner, start: Vec3, push: Vec2, way: Vec2) -> list[Vec3]:
+    """Under or beside the path of a wall jump that is steered one way."""
+    settings, surfaces, columns = planner.settings, planner.surfaces, {}
+    top = start[2] + _rise(planner) + planner.hands
     for step in range(2, 14):
-        time = step / 10 * settings.wall_jump_speed / (settings.gravity or 1) * 2
+        time = step / 10 * _flight_time(planner)
         pushed = settings.wall_jump_push * ballistics.decay(settings.impulse_drag, time)[1]
         for extra in (0, 3 * settings.radius):
             steered = settings.air_control * planner.speed * time + extra
             x, y = (start[axis] + push[axis] * pushed + way[axis] * steered for axis in (0, 1))
-            if any(
-                start[2] - settings.height < feet[2] <= top and planner.is_wanted(feet)
-                for feet in surfaces.at(surfaces.column_of(x, y))
-            ):
-                return True
-    return False
+            columns[surfaces.column_of(x, y)] = True
+    floors = (feet for column in columns for feet in surfaces.at(column))
+    return [feet for feet in floors if start[2] - settings.height < feet[2] <= top]
 
 
 def go_up_shaft(steering: Steering, lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Look up the objects, characters and presets that a route names."""
 
+import dataclasses
 import functools
 import unicodedata
 
@@ -61,6 +62,27 @@ class SceneNames:
             self._bounds[name] = Bounds(obj.name, children, box_on)
         return self._bounds[name]
 
+    def volume(self, name: str) -> Bounds:
+        """As `bounds`, but an empty is as large as it is drawn."""
+        bounds, obj = self.bounds(name), self.object(name)
+        if obj.type != "EMPTY" or obj.instance_collection:
+            return bounds
+        size, box_on = obj.empty_display_size, bounds.box_on
+        corners = (-size, -size, -size), (size, size, size)
+        return dataclasses.replace(
+            bounds, box_on=lambda frame: PlacedBox(*corners, box_on(frame).matrix)
+        )
+
+    def members(self, name: str) -> list[str]:
+        """The object of that name, or else those of the collection."""
+        scenes = with_backgrounds(self.scene)
+        groups = {
+            each.name: each for scene in scenes for each in scene.collection.children_recursive
+        }
+        if name in groups and not any(name in scene.objects for scene in scenes):
+            return members_of(groups[name])
+        return [self.object(name).name]
+
     @functools.cached_property
     def _scripted(self) -> set[bpy.types.Object]:
         with timeline.preserve_frame_within(self.scene) as guard:
@@ -91,3 +113,20 @@ class SceneNames:
 
     def preset(self, name: str) -> Settings:
         return presets.load(name)
+
+
+def members_of(collection: bpy.types.Collection) -> list[str]:
+    """An empty that only groups others stands for them, and a mesh for its own parts."""
+    objects = set(collection.all_objects)
+
+    def is_group(obj: bpy.types.Object) -> bool:
+        return (
+            obj.type == "EMPTY"
+            and not obj.instance_collection
+            and not objects.isdisjoint(obj.children)
+        )
+
+    things = {obj for obj in objects if not is_group(obj) and obj.type not in ("CAMERA", "LIGHT")}
+    if not things:
+        raise TraverseError(f'the collection "{collection.name}" has no objects')
+    return sorted(obj.name for obj in things if obj.parent not in things)

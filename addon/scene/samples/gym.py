@@ -46,6 +46,7 @@ def _add_lane(builder: LevelBuilder, name: str, color: str, lane: Lane, x: float
         moved = [(along + x, z) for along, z in profile]
         obj = builder.prism(name, "Walk" if is_floor else color, moved, (near + y, far + y))
         if is_cage:
-            obj.name, obj.display_type, obj.hide_render = f"Cage: {name}", "WIRE", True
+            obj.name, obj.display_type = f"Cage: {name}", "WIRE"
+            obj.hide_render = obj.hide_viewport = True
             cast(Any, obj).traverse_collision = "ALWAYS"
     builder.goal(f"Goal: {name}", (lane.goal[0] + x, y, lane.goal[2]))

@@ -202,7 +202,8 @@ def _write(item: TraverseTake, blob: bytes, trace: Trace) -> None:
 def duplicate(take: Take) -> Take:
     copy = add_take(take.character, take.recording, f"{take.name} Copy")
     item, original = copy.item, take.item
-    for name in ("pins", "is_test", "goal", "goal_name", "within", "before"):
+    of_the_goal = "goal", "goal_name", "has_goal_point", "goal_point", "within", "before"
+    for name in ("pins", "is_test", "is_exact", *of_the_goal):
         setattr(item, name, getattr(original, name))
     for expected in original.expected:
         added = item.expected.add()

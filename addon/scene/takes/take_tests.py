@@ -1,36 +1,50 @@
-"""Run the takes that are marked as tests, in today's level and with today's settings."""
+"""Mark takes as tests, and run a scene's tests in today's level and with today's settings."""
 
 import dataclasses
 
 import bpy
 
-from ...collision.world import World
+from ...analysis.take_checks import TakeTest, cannot_start, check
 from ...core import checks
-from ...core.errors import AbilityError, TraverseError
+from ...core.errors import TraverseError
+from ...core.vectors import Vec3
 from ...core.work import Work
-from ...replay.rerun import rerun
 from ...routes.expectations import EndAt, Happens, Reach, StandOn
-from ...routes.level_tests import Case, cases_of
-from ...routes.runner import Outcome
+from ...routes.level_tests import BROKEN, Case
+from ...routes.targets import Point
 from ...simulation import registry
 from ...simulation.trace import Trace
-from .. import digests
 from ..character import characters
-from ..frames import timeline
-from ..frames.evaluation import dependencies
 from ..level import loading
-from ..level.motion_detection import stays_put
 from ..level.names import SceneNames
-from ..level.selection import with_backgrounds
+from ..level.places import is_in_level, place_of
 from ..properties import TraverseTake
 from ..units import as_typed
-from . import store
+from . import questions, store
 from .store import Take
 
 
 def marked_takes(scene: bpy.types.Scene) -> list[Take]:
     roots = characters.characters_in(scene)
     return [take for root in roots for take in store.takes_of(root) if take.item.is_test]
+
+
+def has_tests(scene: bpy.types.Scene) -> bool:
+    return bool(marked_takes(scene) or questions.rows_in(scene))
+
+
+def mark(take: Take, goal: bpy.types.Object | Vec3 | None, is_exact: bool) -> None:
+    characters.check_local(take.character)
+    if reason := why_not_a_test(take):
+        raise TraverseError(reason)
+    item = take.item
+    if isinstance(goal, bpy.types.Object):
+        if not is_in_level(characters.scene_of(take.character), goal):
+            raise TraverseError(f'"{goal.name}" is not in the scene')
+        item.goal, item.has_goal_point = goal, False
+    elif goal is not None:
+        item.goal, item.goal_point, item.has_goal_point = None, goal, True
+    item.is_test, item.is_exact = True, is_exact
 
 
 def why_not_a_test(take: Take) -> str:
@@ -44,78 +58,72 @@ def why_not_a_test(take: Take) -> str:
 
 def causes(scene: bpy.types.Scene, contents: object) -> object:
     """Equal while the tests would give the same results, in a world with those contents."""
-    return contents, [_causes_of(scene, take) for take in marked_takes(scene)]
+    takes = [_causes_of(scene, take) for take in marked_takes(scene)]
+    return contents, takes, [questions.causes_of(scene, row) for row in questions.rows_in(scene)]
 
 
 def _causes_of(scene: bpy.types.Scene, take: Take) -> object:
-    item, goal, place = take.item, take.item.goal, None
-    if goal and _is_in_level(scene, goal):
-        with timeline.preserve_frame(scene) as guard:
-            low, high, matrix = SceneNames(scene).bounds(goal.name).box_on(item.start_frame)
-            moves = not stays_put(goal) and digests.of_animation(
-                dependencies(guard).upstream([goal])
-            )
-        place = low, high, matrix.tobytes(), moves
+    item = take.item
+    place = item.goal and place_of(scene, item.goal, item.start_frame)
     expected = [(row.event, row.rule, row.count) for row in item.expected]
-    terms = item.goal_name, place, item.within, item.before, expected
+    point = item.has_goal_point and tuple(item.goal_point)
+    terms = item.goal_name, place, point, item.within, item.before, item.is_exact, expected
     return take.revision, characters.settings_of(take.character), terms
-
-
-def _is_in_level(scene: bpy.types.Scene, obj: bpy.types.Object) -> bool:
-    return not set(obj.users_scene).isdisjoint(with_backgrounds(scene))
 
 
 def run_all(scene: bpy.types.Scene) -> Work[list[Case]]:
     cases = []
     for take in marked_takes(scene):
         yield f"Checking {take.name}"
-        cases += [dataclasses.replace(case, take=take.key) for case in _run(scene, take)]
+        with checks.error_context(f'the test "{_name_of(take)}"'):
+            found = yield from _run(scene, take)
+        cases += [
+            dataclasses.replace(case, take=take.key, character=take.character.name)
+            for case in found
+        ]
+    for row in questions.rows_in(scene):
+        cases += yield from questions.ask(scene, row)
     return cases
 
 
-def _run(scene: bpy.types.Scene, take: Take) -> list[Case]:
-    name = f"{take.character.name} / {take.name}"
-    old = take.trace
-    settings = characters.settings_of(take.character)
-    with checks.error_context(f'the test "{name}"'), timeline.preserve_frame(scene):
-        registry.check_installed([*dict.fromkeys(old.settings.abilities + settings.abilities)])
-        if reason := why_not_a_test(take):
-            raise TraverseError(reason)
-        if unknown := [item.event_name for item in take.item.expected if not item.event]:
-            raise TraverseError(
-                f'it expects the event "{unknown[0]}", whose ability is not installed'
-            )
-        world = loading.load_whole_world(scene)
-        try:
-            goal = take.item.goal
-            if (goal or take.item.goal_name) and not (goal and _is_in_level(scene, goal)):
-                lost = goal.name if goal else take.item.goal_name
-                raise TraverseError(f'"{lost}" is no longer in the scene')
-            trace = rerun(old, world, settings)
-        except AbilityError:
-            raise
-        except TraverseError as error:
-            # A level that has buried the start or lost the goal has failed. It is not bad input.
-            where = round(old.frame), old.start.position, str(error)
-            return [Case(name, "start", False, "it cannot start", *where)]
-        verdicts = [_goal_of(scene, take.item, old, world).judge(trace, world)]
-        for item in take.item.expected:
-            count = {"EVER": None, "NEVER": 0, "EXACTLY": item.count}[item.rule]
-            verdicts.append(Happens(item.event, count).judge(trace, world))
-        # A directed jump keeps its height, which today's settings may no longer allow.
-        verdicts += [each for each in [Happens("boost", 0).judge(trace, world)] if not each.passed]
-    return cases_of(name, Outcome(trace, verdicts), world.frame_rate, old)
+def _name_of(take: Take) -> str:
+    return f"{take.character.name} / {take.name}"
 
 
-def _goal_of(
-    scene: bpy.types.Scene, item: TraverseTake, old: Trace, world: World
-) -> EndAt | StandOn | Reach:
+def _run(scene: bpy.types.Scene, take: Take) -> Work[list[Case]]:
+    old, item, settings = take.trace, take.item, characters.settings_of(take.character)
+    registry.check_installed([*dict.fromkeys(old.settings.abilities + settings.abilities)])
+    if reason := why_not_a_test(take):
+        raise TraverseError(reason)
+    if unknown := [row.event_name for row in item.expected if not row.event]:
+        raise TraverseError(f'it expects the event "{unknown[0]}", whose ability is not installed')
+    world = loading.load_whole_world(scene)
+    if (item.goal or item.goal_name) and not (item.goal and is_in_level(scene, item.goal)):
+        lost = TraverseError(
+            f'"{item.goal.name if item.goal else item.goal_name}" is no longer in the scene'
+        )
+        case = cannot_start(_name_of(take), old, lost)
+        return [case if item.is_exact else dataclasses.replace(case, status=BROKEN)]
+    counts = ({"EVER": None, "NEVER": 0, "EXACTLY": row.count}[row.rule] for row in item.expected)
+    events = list(map(Happens, (row.event for row in item.expected), counts))
+    goal = _goal_of(scene, item, old)
+    return (
+        yield from check(
+            TakeTest(_name_of(take), old, settings, goal, events, item.is_exact), world
+        )
+    )
+
+
+def _goal_of(scene: bpy.types.Scene, item: TraverseTake, old: Trace) -> EndAt | StandOn | Reach:
     within, before = as_typed(item.within), as_typed(item.before) or None
+    if item.goal is None and item.has_goal_point:
+        x, y, z = map(as_typed, item.goal_point)
+        return Reach(Point((x, y, z)), within, before)
     if item.goal is None:
         return EndAt(old.states[-1].position, within)
     goal = SceneNames(scene).bounds(item.goal.name)
     parts = goal.children | {goal.object_name}
     # The take knows what it stood on by the name that it had then.
-    if StandOn(goal.object_name, parts | {item.goal_name}, None).judge(old, world).passed:
-        return StandOn(goal.object_name, parts, before)
+    if ticks := StandOn(goal.object_name, parts | {item.goal_name}, None).ticks_on(old):
+        return StandOn(goal.object_name, parts, before, ticks[-1])
     return Reach(goal, within, before)

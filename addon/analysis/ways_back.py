@@ -1,0 +1,73 @@
+"""Which of the places that were reached have a way back to the start."""
+
+from collections.abc import Iterator
+
+from ..core.work import Work
+from ..navigation.graph import NavNode
+from ..navigation.planner import LinkCandidate
+from ..navigation.survey import Survey
+
+
+class _Home:
+    def __init__(self, survey: Survey) -> None:
+        self.graph, self.nodes = survey.graph, set[NavNode]()
+        self.add(self.graph.start)
+
+    def add(self, node: NavNode) -> None:
+        """With all that lead to it. A walk is proved only where nothing else shows the way."""
+        waiting, doubtful = [node], list[tuple[NavNode, tuple[int, int]]]()
+        while waiting or doubtful:
+            if not waiting:
+                source, way = doubtful.pop()
+                if source not in self.nodes and self._walks_home(source, way):
+                    waiting.append(source)
+            elif (each := waiting.pop()) not in self.nodes:
+                self.nodes.add(each)
+                waiting += each.entries
+                for source, way in each.unproved:
+                    # A level walk that was proved one way holds the other way too.
+                    is_level = (
+                        abs(source.position[2] - each.position[2])
+                        < self.graph.settings.step_height / 2
+                    )
+                    is_parent = (
+                        source.came_by and source.came_by.source is each and not source.came_by.link
+                    )
+                    waiting += [source] * bool(is_level and is_parent)
+                    doubtful.append((source, way))
+
+    def _walks_home(self, node: NavNode, way: tuple[int, int]) -> bool:
+        assert node.footing
+        end = self.graph.walks.of(node.footing, node.crouched, way).end
+        return end is not None and self.graph.node_at(end.position) in self.nodes
+
+
+def places_with_a_way_back(survey: Survey) -> Work[set[NavNode]]:
+    """Exploring never aims for a place that it has, so the ways back are looked for afterwards."""
+    graph, home = survey.graph, _Home(survey)
+
+    def set_manoeuvres() -> Iterator[tuple[NavNode, LinkCandidate]]:
+        for node, boundary in graph.sites:
+            for candidate in planner.candidates(boundary) if node not in home.nodes else ():
+                yield node, candidate
+
+    def random_play() -> list[tuple[NavNode, LinkCandidate]]:
+        sites = [site for site in graph.sites if site.node not in home.nodes]
+        return survey.random_candidates(planner, sites) if sites else []
+
+    size = 0
+    while size < len(home.nodes) < len(graph.nodes):
+        size = len(home.nodes)
+        planner = graph.planner_for(lambda floor: graph.settled.get(floor) in home.nodes)
+        for node in graph.nodes if survey.decks else ():
+            for deck in survey.decks_beside(node):
+                if node not in home.nodes and any(survey.rides(node, deck, planner.is_wanted)):
+                    home.add(node)
+        for offer in (set_manoeuvres, random_play):
+            for node, candidate in offer() if size == len(home.nodes) else ():
+                if node not in home.nodes:
+                    yield f"Looking for ways back: {len(home.nodes) / len(graph.nodes):.0%}"
+                    ends = (end for _, end in graph.outcomes(planner, node, candidate))
+                    if any(graph.node_at(end.position) in home.nodes for end in ends):
+                        home.add(node)
+    return home.nodes

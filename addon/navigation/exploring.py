@@ -1,0 +1,204 @@
+"""Seeded, varied play from the edges of what is reached, aimed at what is not.
+
+It knows no move, only the buttons. So it finds what the set manoeuvres miss, such as a slanting
+wall jump, and whatever a user's own ability can do.
+"""
+
+import functools
+import math
+import random
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core import caches
+from ..core.vectors import ORIGIN, Vec2, Vec3, portable
+from ..routes.steering import Meter, Steering
+from ..simulation import registry
+from ..simulation.ability import Button
+from ..simulation.controller import Controller
+from ..simulation.settings import Settings
+from ..simulation.trace import Start
+from .air_moves import open_space
+from .jump_links import is_seen
+from .links import LONGEST_FLIGHT, step_in, walk_back
+from .planner import Boundary, LinkCandidate, Planner
+from .surfaces import Patch
+
+SLANT = 0.6
+"""In radians: the spread of the run-up about the line to the target."""
+RUN_UPS = (0.0, 0.5, 1.0, 1.5)
+"""In heights."""
+LONGEST_RUN, PHASE = 1.2, (0.1, 0.5)
+"""In seconds: on the ground, and for one way of steering in the air."""
+FREE_FLIGHTS = 60
+CHAINED = 3.0
+"""How many times as high as from open ground a character may get, by way of walls and slopes."""
+FURTHEST = 40.0
+LOOKS, TRIES = 8, 3
+"""For each patch: how many of the nearest edges it is looked at from, and tried from."""
+SMALLEST = 0.25
+"""In square cells."""
+
+
+@dataclass(frozen=True)
+class RandomLink:
+    start: Vec3
+    way: Vec2
+    target: Vec3
+    seed: int
+    jumps: bool = True
+
+    def play(self, steering: Steering) -> bool:
+        rng, settings = random.Random(self.seed), steering.settings
+        buttons = registry.declared(Button, settings.abilities)
+        taps = [
+            name
+            for name, each in buttons.items()
+            if each.is_tapped and (self.jumps or name != "jump")
+        ]
+        holds = {name: _odds(name) for name, each in buttons.items() if not each.is_tapped}
+        steering.is_crouching = False
+        held = [name for name in holds if name == "sprint" and rng.random() < holds[name]]
+        if not self._run_up(steering, rng, held, taps, list(holds)):
+            return steering.state.grounded
+        floor = min(self.target[2], self.start[2]) - 2 * settings.height
+        respawns, left, patience, aim, tap = steering.state.respawns, 0, 0, 0.0, -1
+        for _ in range(steering.ticks(LONGEST_FLIGHT)):
+            state = steering.state
+            if state.grounded or state.position[2] < floor or state.respawns != respawns:
+                break
+            if (left := left - 1) <= 0:
+                left, aim = steering.ticks(rng.uniform(*PHASE)), rng.random()
+                held = [name for name in holds if rng.random() < holds[name]]
+                tap, patience = rng.randrange(2 * left), rng.randrange(steering.ticks(0.25))
+            # A button is worth most at a wall, and late in a rise.
+            is_late = state.vertical_speed < settings.gravity * patience / settings.tick_rate
+            wants = taps and ((state.on_wall and is_late) or left == tap) and not state.ledge
+            pressed = [rng.choice(taps)] if wants else []
+            down = [name for name in taps if name in state.buttons and state.vertical_speed > 0]
+            tapped = [] if set(pressed) & state.buttons else pressed or down
+            steering.tick(self._steer(steering, aim), *held, *tapped)
+        return steering.state.grounded and step_in(steering, steering.way_to(self.target)[:2])
+
+    def _run_up(
+        self,
+        steering: Steering,
+        rng: random.Random,
+        held: list[str],
+        taps: list[str],
+        holds: list[str],
+    ) -> bool:
+        """Until it is in the air. It presses something at an edge, at a wall, or at some moment."""
+        ticks, rise = steering.ticks(LONGEST_RUN), self.target[2] - self.start[2]
+        lead = rng.uniform(0.2, 1.2) * steering.settings.height
+        moment = rng.randrange(ticks if rng.random() < 0.3 else 9 * ticks)
+        extra = rng.choice([*taps, *taps, *holds])
+        pressed = "jump" if "jump" in taps and rng.random() < 0.8 else extra
+        for tick in range(ticks):
+            state = steering.state
+            is_near = rise > 0 and steering.way_to(self.target)[2] < lead + rise / 2
+            is_due = tick >= moment or is_near or state.on_wall or not state.grounded
+            steering.tick(
+                self.way,
+                *held,
+                *[pressed] * (is_due and (pressed in holds or pressed not in state.buttons)),
+            )
+            if is_due and not steering.state.grounded:
+                return True
+        return False
+
+    def _steer(self, steering: Steering, aim: float) -> Vec2:
+        state = steering.state
+        if state.ledge:
+            return -state.ledge.normal[0], -state.ledge.normal[1]
+        if aim < 0.6:
+            return steering.way_to(self.target)[:2]
+        if aim < 0.8 and any(state.wall_normal):
+            return -state.wall_normal[0], -state.wall_normal[1]
+        return self.way if aim < 0.92 else _turned(self.way, (aim - 0.96) * 50)
+
+
+def _odds(button: str) -> float:
+    return {"sprint": 0.9, "climb": 0.85, "crouch": 0.05}.get(button, 0.5)
+
+
+def _turned(way: Vec2, angle: float) -> Vec2:
+    cos, sin = portable(math.cos(angle)), portable(math.sin(angle))
+    return way[0] * cos - way[1] * sin, way[0] * sin + way[1] * cos
+
+
+def random_link(steering: Steering, target: Vec3, seed: int, jumps: bool = True) -> RandomLink:
+    """From about where the character stands."""
+    rng, (x, y, away) = random.Random(seed), steering.way_to(target)
+    slant = SLANT * (rng.random() + rng.random() + rng.random() - 1.5) * 2
+    way = _turned(
+        (x, y) if away else (1.0, 0.0), 0.0 if steering.settings.lock_axis != "none" else slant
+    )
+    start = walk_back(steering, way, rng.choice(RUN_UPS) * steering.settings.height)
+    return RandomLink(start, way, target, seed + 1, jumps)
+
+
+def seed_of(*values: object) -> int:
+    """By place and not by order, so that an edit elsewhere changes nothing here."""
+    return zlib.crc32(repr(values).encode())
+
+
+@caches.of_the_file
+@functools.lru_cache(maxsize=8)
+def envelope(settings: Settings, jumps: bool) -> tuple[float, float]:
+    """How far and how high such play gets from the ground, in open space."""
+    world, furthest, highest = open_space(floor=True), 0.0, 0.0
+    settings = settings.replace(lock_axis="none")
+    for seed in range(FREE_FLIGHTS):
+        meter = Meter()
+        steering = Steering(Controller(world, settings, Start(ORIGIN), 0, is_traced=False), meter)
+        RandomLink(ORIGIN, (1.0, 0.0), (settings.height, 0.0, 1.0), seed, jumps).play(steering)
+        RandomLink(steering.state.position, (1.0, 0.0), (1e3, 0.0, 1e4), seed, jumps).play(steering)
+        path = np.array(meter.visited)
+        aloft = np.split(path[:, 0], np.flatnonzero(path[:, 2] < 0.01))
+        furthest = max(furthest, *(np.ptp(part) for part in aloft if len(part)))
+        highest = max(highest, path[:, 2].max())
+    return float(furthest), float(highest)
+
+
+def random_candidates(
+    planner: Planner, boundaries: Sequence[Boundary], patches: Sequence[Patch]
+) -> Iterator[tuple[int, LinkCandidate]]:
+    """At each wanted patch, from the boundaries that are best placed. Gives their numbers too."""
+    jumps, starts = (
+        "jump" in planner.moves,
+        np.array([each.footing.position for each in boundaries]),
+    )
+    furthest, highest = reach_of(planner)
+    order = np.argsort(starts[:, 0], kind="stable")
+    starts = starts[order]
+    for floor, area in patches:
+        x, _, _ = feet = floor.feet
+        if area < SMALLEST * planner.surfaces.cell**2 or not planner.is_wanted(feet):
+            continue
+        first, last = starts[:, 0].searchsorted((x - furthest, x + furthest))
+        dx, dy, dz = (feet - starts[first:last]).T
+        hardness = np.sqrt(dx * dx + dy * dy) / furthest + np.maximum(dz, -highest / 4) / highest
+        nearest = np.argsort(hardness, kind="stable")[:LOOKS]
+        count = TRIES if area > 4 * planner.surfaces.cell**2 else 1
+        for place in nearest[hardness[nearest] < 1.15].tolist():
+            boundary = boundaries[number := int(order[first + place])]
+            if count and is_seen(planner, boundary.footing.position, feet, planner.rise):
+                count -= 1
+                seed = seed_of(boundary.key, feet)
+                make = functools.partial(random_link, target=feet, seed=seed, jumps=jumps)
+                tries = [("random", planner.playing(boundary, make))]
+                yield (
+                    number,
+                    LinkCandidate(boundary, ("random",), feet, tries, float(hardness[place])),
+                )
+
+
+def reach_of(planner: Planner) -> tuple[float, float]:
+    """How far off, and how high up, a floor can be and still be worth trying for."""
+    furthest, highest = envelope(planner.settings, "jump" in planner.moves)
+    body = planner.settings.height
+    return min(1.3 * furthest + body, FURTHEST), CHAINED * highest + planner.hands + body / 4

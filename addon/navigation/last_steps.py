@@ -1,0 +1,174 @@
+"""The end of a route: from a place near the goal to the goal itself, which may be in the air."""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..collision.world import World
+from ..core.vectors import Vec3
+from ..kinematics import ballistics
+from ..routes.steering import EXACT, Steering
+from ..routes.targets import Target, barrier
+from ..simulation.state import State
+from ..simulation.trace import Trace
+from . import exploring
+from .graph import Edge, Graph, NavNode
+from .jump_links import Jump, run_up_for
+from .links import OffMeshLink, walk_back
+from .raster import BLOCK
+
+WITHIN = 0.5
+MARGIN = 0.9
+"""The share of `within` that the search asks for, since a route never ends quite as its try did."""
+LEAP_SPACING = 0.6
+"""In heights: between the places that a goal in the air is jumped for."""
+MOST_LEAP_PLACES, RANDOM_LEAPS = 60, 6
+
+
+@dataclass(frozen=True)
+class Goal:
+    target: Target
+    within: float = WITHIN
+    must_stand: bool = True
+    """Or else it is enough to pass it, as it is for a coin."""
+
+    def distance(self, state: State, radius: float, frame: float) -> float:
+        return self.target.measure(state, radius, frame)[0]
+
+    def is_met(
+        self, world: World, state: State, radius: float, frame: float, share: float = 1
+    ) -> bool:
+        is_near = self.distance(state, radius, frame) <= share * self.within
+        is_there = is_near and (state.grounded or not self.must_stand)
+        return is_there and barrier(world.at(frame), self.target, state, radius, frame) is None
+
+    def first_tick(
+        self, world: World, trace: Trace, first: int = 0, share: float = 1
+    ) -> int | None:
+        ticks = range(first, len(trace.states))
+        frames = {tick: trace.frame_of(tick, world.frame_rate) for tick in ticks}
+        radius = trace.settings.radius
+        return next(
+            (n for n in ticks if self.is_met(world, trace.states[n], radius, frames[n], share)),
+            None,
+        )
+
+
+@dataclass(frozen=True)
+class Leap:
+    """A link that is only for passing the goal. If it comes down nowhere, the route ends there."""
+
+    link: OffMeshLink
+    goal: Goal
+
+    @property
+    def start(self) -> Vec3:
+        return self.link.start
+
+    def play(self, steering: Steering) -> bool:
+        controller, first = steering.controller, len(steering.trace.commands)
+        has_landed = self.link.play(steering) and not steering.state.respawns
+        tick = self.goal.first_tick(controller.world, steering.trace, first)
+        if tick is not None and not has_landed:
+            controller.rewind(tick)
+        return tick is not None
+
+
+class LastSteps:
+    def __init__(self, graph: Graph, goal: Goal) -> None:
+        self._graph, self._goal, self._settings = graph, goal, graph.settings
+        self._leapt_from: set[tuple[int, ...]] = set()
+
+    def measure(self, position: Vec3) -> tuple[float, Vec3]:
+        state, settings = State(position, height=self._settings.height), self._settings
+        return self._goal.target.measure(state, settings.radius, self._graph.stage.frame)
+
+    def nearest(self, node: NavNode) -> tuple[float, Vec3]:
+        """How near to the goal a place's floors come, and where."""
+        short, size = self.measure(node.position)[0], BLOCK * self._graph.surfaces.cell
+        if (
+            len(node.floors) > 1
+            and short < self._goal.within + 2 * size + 4 * self._settings.height
+        ):
+            return min((self.measure(floor.feet)[0], floor.feet) for floor in node.floors)
+        return short, node.position
+
+    def ends(self, node: NavNode, short: float, feet: Vec3) -> Iterator[NavNode]:
+        """Nodes at the goal, each with the way to it from this one."""
+        if short <= self._goal.within + self._graph.surfaces.cell:
+            yield from self._walked(node, feet)
+        elif not self._goal.must_stand:
+            yield from self._leapt(node, feet)
+
+    def _steering(self, node: NavNode, feet: Vec3) -> Steering | None:
+        graph = self._graph
+        floor = None if feet == node.position else graph.surfaces.floor_at(feet)
+        footing = graph.surfaces.stand(floor) if floor else graph.footing_of(node)
+        return graph.steering_at(footing, node.crouched, is_traced=True) if footing else None
+
+    def _walked(self, node: NavNode, feet: Vec3) -> Iterator[NavNode]:
+        graph, radius = self._graph, self._settings.radius
+        if steering := self._steering(node, feet):
+            steering.go_to(self.measure(feet)[1], WITHIN / 10, stop=True)
+            states = [state for state in steering.trace.states if state.grounded]
+            state = min(states, key=lambda state: round(self.measure(state.position)[0], 2))
+            if self._goal.is_met(graph.world, state, radius, graph.stage.frame, MARGIN):
+                edge = Edge(node, None, node.crouched)
+                yield NavNode(
+                    state.position, (), state.footing, node.crouched, node.move, came_by=edge
+                )
+
+    def _leapt(self, node: NavNode, feet: Vec3) -> Iterator[NavNode]:
+        graph, settings, aim = self._graph, self._settings, self.measure(feet)[1]
+        furthest, highest = exploring.reach_of(graph.planner)
+        away, rise = math.dist(aim[:2], feet[:2]), aim[2] - feet[2]
+        square = tuple(round(axis / (LEAP_SPACING * settings.height)) for axis in feet)
+        # Open floor is no place to jump from, except for what is over it.
+        is_placed = away < settings.height or not (node.floors and node.floors[0].is_open)
+        is_in_range = away < furthest and -2 * furthest < rise < highest + settings.height
+        is_under = graph.surfaces.nearest(graph.surfaces.column_of(*aim[:2]), feet[2]) is not None
+        if not (is_placed and is_in_range) or (is_under and away > 2 * settings.height):
+            return
+        if square in self._leapt_from or len(self._leapt_from) >= MOST_LEAP_PLACES:
+            return
+        self._leapt_from.add(square)
+        found = [each for each in self._leaps(node, feet, aim) if each[1] not in graph.banned]
+        for _, leap in sorted(found, key=lambda each: not each[0])[:2]:
+            yield NavNode(
+                aim, (), None, False, node.move, came_by=Edge(node, leap, False), is_goal=True
+            )
+
+    def _leaps(self, node: NavNode, feet: Vec3, aim: Vec3) -> Iterator[tuple[bool, Leap]]:
+        """Those that pass the goal, and whether each comes down safely."""
+        graph, jumps = self._graph, "jump" in self._graph.moves
+        for number in range(0 if jumps else 1, 1 + RANDOM_LEAPS):
+            if (steering := self._steering(node, feet)) is None:
+                return
+            graph.planner.tries_played += 1
+            seed = exploring.seed_of(feet, aim, number)
+            link = (
+                exploring.random_link(steering, aim, seed, jumps)
+                if number
+                else self._plain(steering, aim)
+            )
+            is_safe = steering.go_to(link.start, EXACT, stop=True) and link.play(steering)
+            trace = dataclasses.replace(steering.trace, frame=graph.stage.frame)
+            is_allowed = graph.move_of(event.type for event in trace.events) is not None
+            if is_allowed and self._goal.first_tick(graph.world, trace, share=MARGIN) is not None:
+                if not graph.restrictions.touched(trace):
+                    yield is_safe and not steering.state.respawns, Leap(link, self._goal)
+                if is_safe:
+                    return
+
+    def _plain(self, steering: Steering, aim: Vec3) -> OffMeshLink:
+        """A jump that is at its highest under the goal."""
+        settings, here, (x, y, away) = self._settings, steering.state.position, steering.way_to(aim)
+        x, y = (x, y) if away else (1.0, 0.0)
+        rising = min(ballistics.jump_time(settings), 10) / 2
+        speed = min(away / (rising or 1), settings.top_speed)
+        before, past = away - speed * rising, away + speed * rising + settings.radius / 10
+        take_off, target = ((here[0] + x * by, here[1] + y * by, here[2]) for by in (before, past))
+        return Jump(
+            walk_back(steering, (x, y), run_up_for(steering, speed)), take_off, target, speed
+        )

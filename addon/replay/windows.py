@@ -1,0 +1,172 @@
+"""How hard a run is: for each press, the stretch of time in which it still works."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..collision.results import Level
+from ..collision.world import World
+from ..core.errors import TraverseError
+from ..core.vectors import Vec3
+from ..core.work import Work
+from ..kinematics.capsule import Capsule
+from ..kinematics.ground import Footing, walk
+from ..simulation import registry
+from ..simulation.ability import Button
+from ..simulation.commands import Command, shared_buttons
+from ..simulation.controller import Controller
+from ..simulation.settings import Settings
+from ..simulation.trace import Start, Trace
+from .divergence import divergence
+from .rerun import rerun
+
+WIDEST = 0.5
+"""Seconds to each side. No press is tried further off."""
+TIGHT = 0.15
+"""In seconds. Most players miss a narrower window some of the time."""
+RETIMINGS = (0.0, -0.05, 0.05, -0.12, 0.12)
+"""In seconds. A player fits the next press of a flight to how the last one went."""
+OVERTIME = 3.0
+
+
+class Window(NamedTuple):
+    type: str
+    """Of the event that the press causes."""
+    tick: int
+    position: Vec3
+    early: float
+    late: float
+    """Seconds by which the press can be off, with the tick that it is on shared between them."""
+
+    @property
+    def seconds(self) -> float:
+        return self.early + self.late
+
+    @property
+    def is_tight(self) -> bool:
+        return self.seconds < TIGHT - 1e-9
+
+
+class _Press(NamedTuple):
+    tick: int
+    """The number of its command."""
+    type: str
+    lands: int
+    """The first tick after it with the feet on the ground."""
+
+
+def is_straight_walk(
+    level: Level, settings: Settings, height: float, start: Footing, end: Vec3
+) -> bool:
+    (x, y, _), capsule = start.position, Capsule.of(settings, level, height)
+    placed = walk(capsule, start, end[0] - x, end[1] - y, settings.snap_distance)
+    return placed.support is not None and math.dist(placed.position, end) < settings.radius / 6
+
+
+def windows_in(trace: Trace, world: World) -> Work[list[Window]]:
+    """Of a trace that may be older than the level."""
+    if left := divergence(trace, rerun(trace, world, trace.settings)):
+        raise TraverseError(f"it no longer replays: {left.cause}. Refit it first")
+    found = []
+    for window in windows_of(trace, world):
+        found.append(window)
+        yield f"Timing presses: {window.tick / len(trace.commands):.0%}"
+    return found
+
+
+def is_tighter_than(seconds: float, trace: Trace, world: World) -> bool:
+    return any(each.seconds < seconds - 1e-9 for each in windows_of(trace, world))
+
+
+def windows_of(trace: Trace, world: World) -> Iterator[Window]:
+    """A press works if the same move comes of it, and ends where it can walk to the old landing."""
+    presses, rate = _presses(trace), trace.tick_rate
+    for press, before, after in zip(presses, [None, *presses], [*presses[1:], None], strict=False):
+        trial = _Trial(trace, world, press, after if after and after.tick < press.lands else None)
+        # Back past the last move, it would be a different manoeuvre.
+        landed = (e.tick for e in trace.events if e.tick <= press.tick and e.type == "land")
+        floor = max(before.tick + 2 if before else 0, max(landed, default=0))
+        most = math.ceil(WIDEST * rate)
+        early = trial.furthest(-1, room := min(most, press.tick - floor))
+        if early == room and trace.states[floor].grounded:
+            early = max(early, min(most, room + round(trace.settings.jump_buffer * rate)))
+        seconds = ((ticks + 0.5) / rate for ticks in (early, trial.furthest(1, most)))
+        yield Window(press.type, press.tick, trace.states[press.tick].position, *seconds)
+
+
+def _presses(trace: Trace) -> list[_Press]:
+    """Of tapped buttons, that did something and came down somewhere."""
+    tapped = {name for name, button in registry.declared(Button).items() if button.is_tapped}
+    states, found, kinds = trace.states, list[_Press](), trace.legend.events
+    buffered = math.ceil(trace.settings.jump_buffer * trace.tick_rate) + 1
+    for event in (each for each in trace.events if kinds[each.type].at_start):
+        ticks = range(event.tick - 1, max(event.tick - 1 - buffered, -1), -1)
+        tick = next(
+            (n for n in ticks if (trace.commands[n].buttons - states[n].buttons) & tapped), None
+        )
+        later = range(event.tick, len(states))
+        lands = next((n for n in later if states[n].grounded), None)
+        is_new = tick is not None and not (found and found[-1].tick == tick)
+        if (
+            tick is not None
+            and lands
+            and is_new
+            and states[lands].respawns == states[tick].respawns
+        ):
+            found.append(_Press(tick, event.type, lands))
+    return found
+
+
+class _Trial:
+    def __init__(self, trace: Trace, world: World, press: _Press, then: _Press | None) -> None:
+        self._trace, self._world, self._press, self._then = trace, world, press, then
+
+    def furthest(self, way: int, most: int) -> int:
+        """In ticks, taking it that all those nearer work too."""
+        works, fails, step = 0, most + 1, 2
+        while fails - works > 1:
+            tried = min(works + step, (works + fails + 1) // 2 if fails <= most else most)
+            retimings = RETIMINGS if self._then else RETIMINGS[:1]
+            if any(self._works(way * tried, round(by * self._trace.tick_rate)) for by in retimings):
+                works, step = tried, 2 * step
+            else:
+                fails = tried
+        return works
+
+    def _shifted(self, commands: list[Command], tick: int, by: int) -> list[Command]:
+        """All from a press on comes sooner or later. In waiting, it goes on as it was going."""
+        press, earlier = commands[tick], commands[tick - 1].buttons if tick else frozenset[str]()
+        wish = commands[tick - 1].wish_direction if tick else press.wish_direction
+        waiting = Command(wish, shared_buttons(*sorted(earlier)))
+        return [*commands[: max(tick + min(by, 0), 0)], *[waiting] * by, *commands[tick:]]
+
+    def _works(self, by: int, then_by: int) -> bool:
+        trace, press = self._trace, self._press
+        first = max(press.tick + min(by, 0) - 1, 0)
+        commands = trace.commands[first : press.lands]
+        if self._then and then_by:
+            commands = self._shifted(commands, self._then.tick - first, then_by)
+        commands = self._shifted(commands, press.tick - first, by)
+        commands += [commands[-1]._replace(calls=())] * round(OVERTIME * trace.tick_rate)
+        state, frame = trace.states[first], trace.frame_of(first, self._world.frame_rate)
+        controller = Controller(
+            self._world, trace.settings, Start(state.position, 0, state), frame, False
+        )
+        state, events, is_made = controller.state, controller.trace.events, False
+        for command in commands:
+            controller.tick(command)
+            is_made = is_made or any(event.type == press.type for event in events)
+            if state.respawns != trace.states[first].respawns:
+                return False
+            if is_made and state.grounded:
+                return self._is_there(controller)
+        return False
+
+    def _is_there(self, controller: Controller) -> bool:
+        state, old = controller.state, self._trace.states[self._press.lands]
+        if old.platform or math.dist(state.position, old.position) < self._trace.settings.radius:
+            return state.platform == old.platform
+        level = controller.context.capsule.level
+        return is_straight_walk(
+            level, self._trace.settings, state.height, state.footing, old.position
+        )

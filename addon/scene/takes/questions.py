@@ -1,0 +1,87 @@
+"""The questions that a character keeps in the file, asked from where it is on the first frame."""
+
+import dataclasses
+from typing import Any
+
+import bpy
+
+from ...analysis.questions import Inside, NoTraps, Question, Reachable
+from ...core import checks
+from ...core.errors import TraverseError
+from ...core.work import Work
+from ...navigation.moves import checked_moves
+from ...navigation.route_search import Terms
+from ...routes.level_tests import Case, answer_to
+from ...simulation import registry
+from ..character import characters
+from ..level import loading
+from ..level.names import SceneNames, members_of
+from ..level.places import is_in_level, place_of
+from ..properties import character_data
+from ..question_properties import TraverseQuestion
+from ..units import as_typed
+
+
+def rows_in(scene: bpy.types.Scene) -> list[TraverseQuestion]:
+    return [
+        row for root in characters.characters_in(scene) for row in character_data(root).questions
+    ]
+
+
+def _root_of(row: Any) -> bpy.types.Object:
+    root: bpy.types.Object = row.id_data
+    return root
+
+
+def _name_of(row: TraverseQuestion) -> str:
+    rows = list(character_data(_root_of(row)).questions)
+    return f"{_root_of(row).name} / Question {rows.index(row) + 1}"
+
+
+def causes_of(scene: bpy.types.Scene, row: TraverseQuestion) -> object:
+    root, frame = _root_of(row), SceneNames(scene).first_frame
+    groups = [each.all_objects for each in (row.places, row.avoid_all) if each]
+    objects = [*filter(None, (row.place, row.avoid)), *(obj for group in groups for obj in group)]
+    places = [(obj.name, place_of(scene, obj, frame)) for obj in (root, *objects)]
+    fields = row.kind, row.is_about_many, row.avoids_many, row.before, row.window, row.moves_off
+    return characters.settings_of(root), fields, places
+
+
+def ask(scene: bpy.types.Scene, row: TraverseQuestion) -> Work[list[Case]]:
+    name, root, cases = _name_of(row), _root_of(row).name, []
+    with checks.error_context(name):
+        asked, world = _questions(scene, row), loading.load_whole_world(scene)
+        for question in asked:
+            verdict = yield from question.ask(world)
+            case = answer_to(name, verdict, question.terms.frame, world.frame_rate)
+            cases.append(dataclasses.replace(case, character=root))
+    return cases
+
+
+def _names(scene: bpy.types.Scene, one: Any, many: Any, is_many: bool, noted: str) -> list[str]:
+    chosen = many if is_many else one
+    if noted and (chosen is None or (not is_many and not is_in_level(scene, chosen))):
+        raise TraverseError(f'"{chosen.name if chosen else noted}" is no longer in the scene')
+    return [] if chosen is None else members_of(many) if is_many else [one.name]
+
+
+def _questions(scene: bpy.types.Scene, row: TraverseQuestion) -> list[Question]:
+    names, root = SceneNames(scene), _root_of(row)
+    settings, frame = characters.settings_of(root), names.first_frame
+    registry.check_installed(settings.abilities)
+    terms = Terms(
+        settings, names.start_of(root.name, frame), checked_moves(sorted(row.moves)), frame
+    )
+    if row.kind == "NO_TRAPS":
+        return [NoTraps(terms)]
+    is_many = row.is_about_many and row.kind != "INSIDE"
+    if not (places := _names(scene, row.place, row.places, is_many, row.place_name)):
+        raise TraverseError(f"choose {'a collection' if is_many else 'an object'} first")
+    if row.kind == "INSIDE":
+        return [Inside(terms, names.volume(places[0]))]
+    avoided = _names(scene, row.avoid, row.avoid_all, row.avoids_many, row.avoid_name)
+    terms = dataclasses.replace(terms, avoid=[names.volume(name) for name in avoided])
+    if is_wanted := row.kind == "REACHABLE":
+        limits = {"before": as_typed(row.before) or None, "window": as_typed(row.window)}
+        terms = dataclasses.replace(terms, **limits)  # type: ignore[arg-type]
+    return [Reachable(terms, names.bounds(name), is_wanted) for name in places]

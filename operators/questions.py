@@ -1,0 +1,83 @@
+"""Add, remove and ask the questions that a character keeps about the level."""
+
+from typing import TYPE_CHECKING, Any
+
+from bpy.props import EnumProperty, IntProperty
+
+from ..addon.core.errors import TraverseError
+from ..addon.core.work import Work
+from ..addon.overlay import findings
+from ..addon.routes.level_tests import tally
+from ..addon.scene.character import characters
+from ..addon.scene.context import Context
+from ..addon.scene.properties import character_data
+from ..addon.scene.question_properties import KINDS
+from ..addon.scene.takes import questions
+from .base import LocalCharacterOperator, sentence
+from .level_tests import keep_way
+from .long_work import LongOperator
+
+
+def _rows(context: Context) -> Any:
+    return character_data(characters.active_character(context)).questions
+
+
+def _checked(context: Context, index: int) -> int:
+    if index >= len(_rows(context)):
+        raise TraverseError("there is no such question")
+    return index
+
+
+class TRAVERSE_OT_add_question(LocalCharacterOperator):
+    """Add something that must hold of the level. It is asked along with the tests"""
+
+    bl_idname = "traverse.add_question"
+    bl_label = "Add Question"
+
+    if TYPE_CHECKING:
+        kind: str
+    else:
+        kind: EnumProperty(name="Question", items=KINDS)
+
+    def run(self, context: Context) -> None:
+        _rows(context).add().kind = self.kind
+
+
+class TRAVERSE_OT_remove_question(LocalCharacterOperator):
+    """Remove this question"""
+
+    bl_idname = "traverse.remove_question"
+    bl_label = "Remove Question"
+
+    if TYPE_CHECKING:
+        index: int
+    else:
+        index: IntProperty(min=0, options={"HIDDEN"})
+
+    def run(self, context: Context) -> None:
+        _rows(context).remove(_checked(context, self.index))
+
+
+class TRAVERSE_OT_ask(LongOperator, LocalCharacterOperator):
+    """Answer this question now. A way that should not be there is kept as a take"""
+
+    bl_idname = "traverse.ask"
+    bl_label = "Ask"
+    bl_options = {"UNDO"}
+
+    if TYPE_CHECKING:
+        index: int
+    else:
+        index: IntProperty(min=0, options={"HIDDEN"})
+
+    def work(self, context: Context) -> Work[str]:
+        cases = yield from questions.ask(
+            context.scene, _rows(context)[_checked(context, self.index)]
+        )
+        if skip := next((case for case in cases if case.is_found and not case.passed), None):
+            keep_way(context, skip)
+        findings.show_cases(context.scene, cases)
+        return sentence(cases[0].message) if len(cases) == 1 else tally(cases)
+
+
+CLASSES = (TRAVERSE_OT_add_question, TRAVERSE_OT_remove_question, TRAVERSE_OT_ask)
