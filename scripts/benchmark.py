@@ -10,11 +10,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tooling.blender import run_installed
+from tooling.blender import run_installed, run_released
 from tooling.tools import node_package
 
 PARTS = ("ticks", "agreement", "loading", "crowds", "overlays", "takes", "directing")
 PARTS += ("analysis", "sizes")
+RELEASE = "8e35639"
+"""0.1.0, which maps are timed against."""
 NEED_JOLT = {"ticks", "agreement"}
 
 
@@ -41,6 +43,8 @@ def main() -> int:
             if failed := run_installed("benchmark.py", folder, "prepare", *shared):
                 return failed
             run_jolt(Path(folder))
+        if "analysis" in parts and (failed := run_released(RELEASE, "released_maps.py", folder)):
+            return failed
         return run_installed("benchmark.py", folder, "measure", *parts)
 
 

@@ -59,7 +59,7 @@ PARTS = (
     EventType("air_jump", "It jumps in the air", at_start=True, is_keyed=True),
     ClipType("air_jump", "Rising from an air jump", stand_in="jump", is_take_off=True,
              is_quick=True, pose=_pose, spellings=[["double jump", "air jump", "jump double"]]),
-    AirMove("air_jump", rank=5, color=(150, 95, 40), button="jump", is_ready=_is_ready),
+    AirMove("air_jump", rank=5, color=(180, 130, 85), button="jump", is_ready=_is_ready),
     wall_obstacle("air_jump", "Highest air jump", ("jump", "air_jump")),
     gap_obstacle("air_jump_gap", "Widest gap, air jump", ("jump", "air_jump")),
 )

@@ -92,7 +92,7 @@ PARTS = (
     EventType("dash", "It starts a dash", at_start=True, is_keyed=True),
     ClipType("dash", "Dashing", stand_in="sprint", lasts="dash_time", is_quick=True, pose=_pose,
              prefers_pose=True, spellings=[["dash", "air dash", "dodge"]]),
-    AirMove("dash", rank=6, color=(165, 25, 80), button="dash", is_ready=_is_ready),
+    AirMove("dash", rank=6, color=(10, 95, 55), button="dash", is_ready=_is_ready),
     gap_obstacle("dash_gap", "Widest gap, dash", ("jump", "dash")),
 )
 # fmt: on

@@ -8,7 +8,7 @@ from .reach import NOT_REACHED, ReachMap, Spot, area_of, by_column
 SAME, GAINED, LOST = "unchanged", "gained", "lost"
 Color = tuple[int, int, int]
 COLORS = {SAME: (190, 194, 200), GAINED: (30, 175, 110), LOST: (225, 45, 95)}
-UNREACHED = (44, 44, 52)
+UNREACHED = (105, 35, 40)
 
 
 class Change(NamedTuple):

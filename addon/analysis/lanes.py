@@ -7,6 +7,9 @@ from ..core.vectors import Vec3
 from ..kinematics import ballistics
 from ..simulation.settings import Settings
 
+LEAD = 0.3
+"""Seconds of run-up at full speed, so that a jump can be pressed early."""
+
 Profile = list[tuple[float, float]]
 
 
@@ -51,7 +54,9 @@ class Lanes:
         late = fastest * (settings.coyote_time + 0.2)
         self.longest_jump = min(flight + late, 500) + 3 * settings.radius
         """Wider than any gap that can be crossed."""
-        self.front = min(speed * speed / (settings.acceleration or 1), 100) + 1.5 * self.unit
+        self.front = (
+            min(speed * (speed / (settings.acceleration or 1) + LEAD), 100) + 1.5 * self.unit
+        )
         self._shaft_top = self.out_of_reach + 1.5 * self.unit
         self.roof = self._shaft_top + rise + 1.5 * self.unit
 

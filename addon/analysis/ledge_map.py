@@ -9,7 +9,7 @@ import numpy as np
 from ..collision import triangles
 from ..collision.world import World
 from ..core.errors import TraverseError
-from ..core.vectors import DOWN, Floats, Vec3
+from ..core.vectors import DOWN, Floats, Vec2, Vec3
 from ..core.work import Work
 from ..kinematics import ledges
 from ..kinematics.capsule import TOUCH, Capsule
@@ -27,6 +27,9 @@ NOT_LEDGES = (
     ledges.Refusal.BEHIND_WALL,
     ledges.Refusal.TOO_HIGH,
 )
+HOPELESS = ledges.Refusal.BURIED, ledges.Refusal.BEHIND_WALL
+SLANTS = (1.0, 0.0), (0.8, 0.6), (0.8, -0.6), (0.6, 0.8), (0.6, -0.8)
+"""Cosines and sines."""
 
 
 class Stretch(NamedTuple):
@@ -40,7 +43,8 @@ def ledge_map(world: World, settings: Settings, frame: float) -> Work[list[Stret
     if not settings.climb:
         raise TraverseError("the character grabs no ledge, since its Climb setting is off")
     still = world.frozen(frame)
-    capsule, found = Capsule.of(settings, still.solid, settings.height), {}
+    capsule = Capsule.of(settings, still.solid, settings.height)
+    found: dict[tuple[float, ...], Stretch] = {}
     edges = yield from _outline(still, capsule)
     for done, (start, end) in enumerate(edges):
         count = math.ceil(math.dist(start, end) / (SPACING * settings.radius))
@@ -51,7 +55,9 @@ def ledge_map(world: World, settings: Settings, frame: float) -> Work[list[Stret
             yield f"Looking at edges: {done / len(edges):.0%}"
             first, middle, last = points[2 * index : 2 * index + 3]
             for refusal in _verdicts(capsule, settings, middle, x, y):
-                found[tuple(round(axis, 3) for axis in middle)] = Stretch(first, last, refusal)
+                key = tuple(round(axis, 3) for axis in middle)
+                if key not in found or not refusal:
+                    found[key] = Stretch(first, last, refusal)
     return list(found.values())
 
 
@@ -90,22 +96,43 @@ def _verdicts(
     """For each side of an edge that has a drop on it, what a character hanging there is told."""
     (x, y, z), radius, level = lip, settings.radius, capsule.level
     for nx, ny in ((normal_x, normal_y), (-normal_x, -normal_y)):
-        out_x, out_y = x + nx * (radius + TOUCH), y + ny * (radius + TOUCH)
-        if (
-            level.ray((x - nx * 4 * TOUCH, y - ny * 4 * TOUCH, z + radius / 8), DOWN, radius / 4)
-            is None
-        ):
+        over = x - nx * 4 * TOUCH, y - ny * 4 * TOUCH, z + radius / 8
+        if level.ray(over, DOWN, radius / 4) is None:
             continue
-        ground = level.ray((out_x, out_y, z + radius / 2), DOWN, radius / 2 + settings.hand_reach)
-        feet = (
-            ground.point[2] + radius * (1 / max(ground.normal[2], 0.5) - 1) + TOUCH
-            if ground
-            else z - settings.hand_reach
-        )
-        if z - feet <= settings.step_height:
+        if (position := _before(capsule, settings, lip, (nx, ny), radius + TOUCH)) is None:
             continue
-        placed = resolve_penetration(capsule, (out_x, out_y, feet), (out_x, out_y, feet))
-        position = placed.position if placed else (out_x, out_y, feet)
         probe = ledges.probe_lip(capsule, settings, position, (-nx, -ny), z)
-        if probe and (probe.ledge or probe.refusal not in NOT_LEDGES):
-            yield NO_ROOM_IN_FRONT if capsule.obstacle(position) else probe.reason
+        is_ledge = probe and (probe.ledge or probe.refusal not in NOT_LEDGES)
+        reason = NO_ROOM_IN_FRONT if capsule.obstacle(position) else probe and probe.reason
+        if (probe and probe.ledge and not reason) or (
+            not (probe and probe.refusal in HOPELESS)
+            and _is_taken_aslant(capsule, settings, lip, (nx, ny))
+        ):
+            yield ""
+        elif is_ledge and reason:
+            yield reason
+
+
+def _before(capsule: Capsule, settings: Settings, lip: Vec3, way: Vec2, away: float) -> Vec3 | None:
+    """Standing or hanging, so far from a lip. None if the lip is only a step up from there."""
+    x, y, z, radius = lip[0] + way[0] * away, lip[1] + way[1] * away, lip[2], settings.radius
+    feet = z - settings.hand_reach
+    if ground := capsule.level.ray((x, y, z + radius / 2), DOWN, radius / 2 + settings.hand_reach):
+        feet = ground.point[2] + radius * (1 / max(ground.normal[2], 0.5) - 1) + TOUCH
+        if z - feet <= settings.step_height and ground.normal[2] >= capsule.ground_z:
+            return None
+    placed = resolve_penetration(capsule, (x, y, feet), (x, y, feet))
+    return placed.position if placed else (x, y, feet)
+
+
+def _is_taken_aslant(capsule: Capsule, settings: Settings, lip: Vec3, normal: Vec2) -> bool:
+    """A corner or a rough cliff may give a hold only from one side, or from further back."""
+    for cos, sin in SLANTS:
+        x, y = normal[0] * cos - normal[1] * sin, normal[0] * sin + normal[1] * cos
+        away = min(2 * settings.radius / cos, max(settings.ledge_look_ahead, settings.radius))
+        position = _before(capsule, settings, lip, (x, y), away)
+        if position and not capsule.obstacle(position):
+            probe = ledges.probe_lip(capsule, settings, position, (-x, -y), lip[2])
+            if probe and probe.ledge and math.dist(probe.ledge.lip, lip) < settings.radius:
+                return True
+    return False

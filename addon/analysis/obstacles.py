@@ -12,7 +12,7 @@ from ..routes.steering import EXACT, Steering
 from ..simulation import registry
 from ..simulation.ability import Part
 from ..simulation.settings import Settings
-from .lanes import Lane, Lanes
+from .lanes import LEAD, Lane, Lanes
 
 FINE_TIMINGS = 40
 BEST_FLIGHTS = 3
@@ -90,7 +90,7 @@ def jump_across(steering: Steering, _lane: Lane, moves: tuple[str, ...]) -> Iter
     began = steering.checkpoint()
     for plan in [*(flight.plan for flight in flights[:BEST_FLIGHTS]), None]:
         steering.restore(began)
-        jump = long_jump_from(steering, AHEAD, plan)
+        jump = long_jump_from(steering, AHEAD, plan, LEAD)
         if steering.go_to(jump.start, EXACT, stop=True) and jump.play(steering):
             yield
 

@@ -106,6 +106,18 @@ def by_column(spots: Iterable[Spot]) -> dict[Column, list[Spot]]:
     return columns
 
 
+def without_overhangs(spots: list[Spot], cell: float) -> list[Spot]:
+    """A place with no floor under it is a thin perch, or only the feet over a floor's edge."""
+    floors = by_column(spot for spot in spots if spot.area)
+
+    def is_perch(spot: Spot) -> bool:
+        (x, y), z = spot.column, spot.position[2]
+        beside = (each for dx, dy in WAYS for each in floors.get((x + dx, y + dy), ()))
+        return all(abs(each.position[2] - z) > cell for each in beside)
+
+    return [spot for spot in spots if spot.area or is_perch(spot)]
+
+
 def area_of(spots: Iterable[Spot]) -> float:
     return sum(spot.area for spot in spots)
 
@@ -177,7 +189,8 @@ def _left(graph: Graph, index: Column, home: set[NavNode]) -> Iterator[Spot]:
                 traits = node.move.name, node not in home, floor.area, True, floor.slope
                 yield Spot(floor.feet, column, *traits)
             elif floor.area > SLIVER * surfaces.cell**2 or any(
-                each.area > SLIVER * surfaces.cell**2 and each not in graph.settled for each in _beside(graph, floor)
+                each.area > SLIVER * surfaces.cell**2 and each not in graph.settled
+                for each in _beside(graph, floor)
             ):
                 yield Spot(floor.feet, column, NOT_REACHED, False, floor.area, False, floor.slope)
 

@@ -73,6 +73,11 @@ class Site(NamedTuple):
     boundary: Boundary
 
 
+class Chore(NamedTuple):
+    node: NavNode
+    steps: Iterator[None]
+
+
 class Graph:
     def __init__(
         self,
@@ -158,6 +163,10 @@ class Graph:
             job = heapq.heappop(self._queue)[2]
             if isinstance(job, Site):
                 self._queue_candidates(*job)
+            elif isinstance(job, Chore):
+                if next(job.steps, job) is not job:
+                    self.put_off(*job)
+                yield None
             elif not isinstance(job, NavNode):
                 self.attempt(*job)
                 yield None
@@ -172,6 +181,10 @@ class Graph:
                 self.settled.update(dict.fromkeys(job.floors, job))
                 self._walk_from(job)
                 yield job
+
+    def put_off(self, node: NavNode, steps: Iterator[None]) -> None:
+        """Have each step of some costly work wait for the walks and the easy tries."""
+        self._push(Chore(node, steps), node.move.rank, node.cost, node.position, 1.0)
 
     def _push(self, job: object, rank: int, cost: float, at: Vec3, difficulty: float = -1) -> None:
         priority = self._priority(rank, cost, at, difficulty)

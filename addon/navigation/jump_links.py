@@ -93,8 +93,13 @@ def run_up_for(steering: Steering, speed: float) -> float:
     return speed * speed / (2 * (settings.acceleration or 1)) + speed / settings.tick_rate
 
 
-def long_jump_from(steering: Steering, way: Vec2, presses: Presses | None = None) -> LongJump:
-    """With a run-up of just the length that puts the last step on the very edge."""
+def long_jump_from(
+    steering: Steering, way: Vec2, presses: Presses | None = None, lead: float = 0.0
+) -> LongJump:
+    """With a run-up of just the length that puts the last step on the very edge.
+
+    It is at full speed for `lead` seconds more than it has to be.
+    """
     capsule, settings = steering.controller.context.capsule, steering.settings
     footing, on, off = steering.state.footing, 0.0, 6 * settings.radius
     for _ in range(12):
@@ -106,7 +111,7 @@ def long_jump_from(steering: Steering, way: Vec2, presses: Presses | None = None
         speed / settings.tick_rate or 1,
         speed * speed / (2 * (settings.acceleration or 1)),
     )
-    strides = math.ceil((max(lag, on) + lag) / stride) + 1
+    strides = math.ceil((max(lag, on) + lag) / stride) + 1 + steering.ticks(lead)
     return LongJump(walk_back(steering, way, strides * stride - lag - on + 4 * EXACT), way, presses)
 
 
@@ -245,7 +250,9 @@ def _jumps_to(planner: Planner, boundary: Boundary, feet: Vec3) -> Iterator[Link
 
     def aimed(target: Vec3, speed: float, lead: float, steering: Steering) -> OffMeshLink:
         run_up = run_up_for(steering, speed) + lead
-        return Jump(start if boundary.wall else walk_back(steering, way, run_up), start, target, speed)
+        return Jump(
+            start if boundary.wall else walk_back(steering, way, run_up), start, target, speed
+        )
 
     makers: list[tuple[float, Callable[[Steering], OffMeshLink]]] = []
     # Well onto the floor if it can, since a jump for its very edge leaves no room for error.

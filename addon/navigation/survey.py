@@ -1,5 +1,6 @@
 """The order in which a graph is explored: walks and set manoeuvres, rides, and then random play."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 from ..core.vectors import Vec3
@@ -10,6 +11,7 @@ from . import exploring
 from .graph import Edge, Graph, NavNode, Site
 from .planner import LinkCandidate, Planner
 from .rides import Deck, Ride, Stop, decks_of, rides_from
+from .stage import STEP
 
 SITE_SPACING = 3
 """In cells: of the edges that random play sets out from."""
@@ -39,9 +41,16 @@ class Survey:
             yield node
             for deck in self.decks_beside(node) if node and self.decks else ():
                 assert node
-                for ride, cost, end in self.rides(node, deck, self.graph.planner.is_wanted):
-                    self.graph.connect(end, cost, Edge(node, ride, False))
-                    yield None
+                self.graph.put_off(node, self._ride(node, deck))
+
+    def _ride(self, node: NavNode, deck: Deck) -> Iterator[None]:
+        """It pauses after each end, since the walks from there may reach the others."""
+        graph, is_wanted = self.graph, self.graph.planner.is_wanted
+        docks = (dock for each in self.decks for dock in each.docks)
+        if self.goal or deck not in self.boarded or any(is_wanted(dock.feet) for dock in docks):
+            for ride, cost, end in self.rides(node, deck, is_wanted):
+                graph.connect(end, cost, Edge(node, ride, False))
+                yield
 
     def everything(self) -> Iterator[NavNode | None]:
         graph, explored = self.graph, 0
@@ -82,7 +91,7 @@ class Survey:
     ) -> Iterator[tuple[Ride, float, NavNode]]:
         """With their costs, and the places that they end in. It sets out as soon as it could."""
         graph, stage, speed = self.graph, self.graph.stage, self.graph.settings.top_speed or 1
-        frame = stage.frame + node.cost / speed * stage.world.frame_rate
+        frame = stage.frame_of(math.ceil(node.cost / speed / STEP))  # So that rides share frames.
 
         def ends(deck: Deck) -> Iterator[Stop]:
             for feet in (dock.feet for dock in deck.docks):

@@ -116,7 +116,10 @@ class Overlay:
                 drawing.draw(pieces)
             if found:
                 focus = context.region_data.view_location * scale
-                self._labels += self._maps.draw(found, options, (focus.x, focus.y, focus.z))
+                distance = context.region_data.view_distance * scale
+                self._labels += self._maps.draw(
+                    found, options, (focus.x, focus.y, focus.z), distance
+                )
             if moment:
                 self._draw_moment(context, moment, options)
             _draw_strokes(marks)

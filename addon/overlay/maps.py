@@ -10,7 +10,7 @@ from gpu_extras.batch import batch_for_shader
 
 from ..analysis.changes import coloured
 from ..analysis.ledge_map import Stretch
-from ..analysis.reach import NOT_REACHED, Spot, area_of
+from ..analysis.reach import NOT_REACHED, Spot, area_of, without_overhangs
 from ..core.vectors import Vec3
 from ..navigation.surfaces import CELL
 from ..play.session import Session
@@ -21,11 +21,13 @@ from .hud import Box
 from .paint import Color, Sheet, gpu
 from .sketch import Label
 
-LARGEST_TILE, SMALLEST_TILE = 0.47, 0.3
+LARGEST_TILE, SMALLEST_TILE = 0.5, 0.34
 """Half a side, in cells. The size tells the moves apart, as the colour does."""
 TILE = np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)])
 TRAP_MARK = np.array([(-1, -1, 0), (1, 1, 0), (-1, 1, 0), (1, -1, 0)]) * 0.3
 LIFT = np.array([0, 0, 0.04])
+FAR_LIFT = 2e-5
+"""Depth gets coarser with the square of the distance, so tiles are lifted by as much."""
 TRAP: Color = (0.95, 0.1, 0.1, 1.0)
 MARK_SIZE = 0.15
 MOST_REASONS = 10
@@ -58,14 +60,18 @@ class MapDrawing:
         )
         return tiling
 
-    def draw(self, found: Findings, options: TraverseScene, focus: Vec3) -> list[Label]:
-        """Gives the labels that go with it. Reasons are given for the ledges nearest `focus`."""
+    def draw(
+        self, found: Findings, options: TraverseScene, focus: Vec3, distance: float
+    ) -> list[Label]:
+        """Gives its labels. The view looks at `focus` from a distance."""
         labels = []
         gpu.state.depth_test_set("LESS_EQUAL")
         if found.reach:
             tiles, traps = self._once("reach", self._tiling(found), _reach_batches)
-            tiles.draw(gpu.shader.from_builtin("FLAT_COLOR"))
-            paint.lines(traps, TRAP, 1.5)
+            with gpu.matrix.push_pop():
+                gpu.matrix.translate((0, 0, FAR_LIFT * distance**2))
+                tiles.draw(gpu.shader.from_builtin("FLAT_COLOR"))
+                paint.lines(traps, TRAP, 1.5)
         if found.ledges:
             grabbed, refused, reasons, middles = self._once("ledges", found.ledges, _ledge_batches)
             paint.lines(grabbed, paint.YELLOW, 3.5)
@@ -131,7 +137,7 @@ def _tiling_of(found: Findings) -> _Tiling:
     areas = {name: area_of(spot for spot in spots if spot.kind == name) for name in tiles}
     if traps := [spot for spot in spots if spot.is_trap]:
         areas["trap"] = area_of(traps)
-    return _Tiling(spots, found.reach.cell, tiles, areas)
+    return _Tiling(without_overhangs(spots, found.reach.cell), found.reach.cell, tiles, areas)
 
 
 def _batches(*point_lists: Any) -> list[Any]:

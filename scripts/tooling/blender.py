@@ -93,6 +93,19 @@ def run_installed(script: str, *arguments: str | Path) -> int:
         return blender.script(Path(folder), path, tools.pytest_folder(), *arguments)
 
 
+def run_released(commit: str, script: str, *arguments: str | Path) -> int:
+    """The same with an earlier commit installed. The second argument is that commit's tests."""
+    [blender] = find_blenders(debian.OLDEST_SUITE)  # Older Blenders cannot open a newer one's file.
+    with tempfile.TemporaryDirectory(prefix="traverse-") as scratch:
+        source, profile = Path(scratch, "source"), Path(scratch, "profile")
+        source.mkdir()
+        archive = subprocess.check_output(["git", "archive", commit], cwd=PROJECT)
+        subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+        blender.install(profile, source)
+        path = PROJECT / "scripts" / "in_blender" / script
+        return blender.script(profile, path, tools.pytest_folder(), source / "tests", *arguments)
+
+
 def _from_suite(suite: str) -> Blender | None:
     shared = [Path.home(), CACHE, PROJECT, ASSETS, Path(tempfile.gettempdir())]
     if authority := os.environ.get("XAUTHORITY"):

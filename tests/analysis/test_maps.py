@@ -78,11 +78,12 @@ def test_the_map_of_a_real_level_agrees_with_random_play_and_with_the_search():
     level_files.open_level(ASSETS / "levels" / "avian_demo.glb")
     world, start = api.load_world(), REAL_LEVELS["avian_demo.glb"][0]
     found = wandering.reach_map(world, start)
-    plain, gained = wandering.places_stood_on(world, start, 20)
+    plain, gained, lips = wandering.places_stood_on(world, start, 20)
+    assert not wandering.off_the_ledge_map(world, lips)
     assert len(gained) >= 6
-    assert wandering.held(found, plain + gained) >= 19
+    assert wandering.held(found, plain + gained) == 20
     goals = wandering.reached_places(found, 10)
-    assert sum(wandering.solve(world, start, goal) is not None for goal in goals) >= 9
+    assert sum(wandering.solve(world, start, goal) is not None for goal in goals) == 10
 
 
 @pytest.mark.parametrize("mirror", [1, -1])

@@ -138,5 +138,6 @@ def test_a_question_in_the_file_keeps_its_skip_and_is_saved(yard, tmp_path):
     bpy.ops.traverse.run_tests()
     assert [case.passed for case in findings.of(bpy.context.scene).cases] == [True]
     bpy.data.objects.remove(bpy.data.objects["Gate"])
-    with pytest.raises(RuntimeError, match='"Gate" is no longer in the scene'):
-        bpy.ops.traverse.run_tests()
+    bpy.ops.traverse.run_tests()
+    [case] = findings.of(bpy.context.scene).cases
+    assert (case.passed, case.message) == (False, '"Gate" is no longer in the scene')

@@ -2,6 +2,7 @@
 
 import json
 import math
+from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -174,3 +175,38 @@ def test_a_failure_leads_to_its_own_take_of_two_with_one_name(folder):
     bpy.ops.traverse.go_to_failure(index=0)
     assert root.traverse.active_take == 0
     assert findings.of(bpy.context.scene).failed_run(take) is None
+
+
+def test_the_page_stands_alone_and_keeps_names_as_text(folder):
+    name = '<b>"Tür" & </svg>'
+    add_mesh(name, box(-2, 2, 2, 3, 0, 2.5))
+    api.add_character((-4, 0, 0))
+    questions = [{"unreachable": [0, 2.5, 2.5]}, {"reachable": name}]
+    (folder / "ask.json").write_text(json.dumps({"character": "Character", "expect": questions}))
+    assert traverse("check", "ask.json", "--html", "page.html", "--save", "ways.blend") == 1
+
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = lambda data: texts.append((parser.lasttag, data))
+    parser.feed((folder / "page.html").read_text("utf-8"))
+    assert texts.count(("text", name)) == 2
+    assert [each["class"] for tag, each in tags if tag == "b"] == ["failed", "passed"]
+    links = [each[key] for _, each in tags for key in each.keys() & {"href", "src"}]
+    assert [link[:33] for link in links] == ["data:image/png;base64,iVBORw0KGgo"] * 2
+
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "ways.blend"))
+    skip, _ = api.takes(bpy.data.objects["Character"])
+    assert "climb_end" in [event.type for event in skip.trace.events]
+
+
+def test_reach_compares_two_levels(folder):
+    block = add_mesh("Block", box(0, 4, -2, 2, 0, 9))
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "old.blend"), copy=True)
+    block.scale.z = 0.1
+    options = "--before", "old.blend", "--report", "r.json", "--picture", "r.png"
+    assert traverse("reach", "--from", "-4,0,0", *options) == 0
+    report = json.loads((folder / "r.json").read_text())
+    assert ([place["area"] for place in report["gained"]], report["lost"]) == (
+        [approx(16, rel=0.03)],
+        [],
+    )

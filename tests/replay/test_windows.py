@@ -24,10 +24,12 @@ def gap(width):
 def jump_at_the_edge(world):
     run = {"move": [1, 0], "hold": ["sprint"]}
     steps = [
-        run | {"seconds": 9, "until": "falling"},
+        run | {"seconds": 9, "until": "in_air"},
         {"seconds": 1.2, "move": [1, 0], "hold": ["sprint", "jump"]},
     ]
-    return api.simulate({"start": [-9, 0, 0], "settings": {"climb": False}, "steps": steps}, world)
+    return api.simulate(
+        {"start": [-9, 0, 0.0], "settings": {"climb": False}, "steps": steps}, world
+    )
 
 
 @pytest.mark.parametrize("spare", [0.8, 1.5, 2.5])
@@ -46,6 +48,6 @@ def test_a_take_that_no_longer_replays_has_no_windows(scene):
 
 def test_a_comfortable_gap_leaves_a_quarter_of_a_second(limits):
     easy = finish(metrics.comfortable(DEFAULTS, limits))
-    assert easy["sprinting_gap"] == approx(limits["sprint_gap"] - SPEED / 4, abs=0.25)
+    assert easy["sprinting_gap"] == approx(limits["sprinting_gap"] - SPEED / 4, abs=0.25)
     assert easy["crawlspace"] == approx(1.1 * limits["crawlspace"])
     assert None not in easy.values()

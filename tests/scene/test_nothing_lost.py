@@ -146,6 +146,8 @@ def api_calls(scene, folder):
         "pause": lambda: api.pause(take, 1, 2),
         "refit": lambda: api.refit(take),
         "take_through": lambda: api.take_through(root, [{"at": (1, 0, 0)}]),
+        "mark_test": lambda: api.mark_test(take, "Lift"),
+        "timing_windows": lambda: api.timing_windows(api.simulate(route)),
         "duplicate_take": lambda: api.duplicate_take(take),
         "trim_take": lambda: api.trim_take(take, 2, 9),
         "delete_take": lambda: api.delete_take(api.duplicate_take(take)),

@@ -87,6 +87,7 @@ OF_THE_TAKES = {
     *("duplicate_take", "delete_take", "trim_take", "delete_input", "resimulate", "import_route"),
     *("recover_play", "recover_other_play", "follow_curve", "add_mark", "find_route"),
     *("add_expectation", "remove_expectation", "remove_placed_clip"),
+    *("mark_test", "add_question", "remove_question", "ask"),
     *("direct_beat", "hold", "refit", "take_through", "remove_mark"),
 }
 OF_THE_SCENE = {"add_character", "add_demo_course", "add_gym", "bake_camera", "fit_frame_range"}
@@ -113,6 +114,7 @@ def test_every_operator_is_tried():
     assert undone == CHANGES | {
         "drop_ability",
         "plant_feet",
+        "keep_way",
         "click_marks",
         "remove_hold",
         "edit_input_anyway",

@@ -40,6 +40,10 @@ CHANGE_THE_FILE = {
     "find_route": {},
     "add_expectation": {},
     "remove_expectation": {},
+    "mark_test": {},
+    "add_question": {},
+    "remove_question": {},
+    "ask": {},
 }
 CHANGE_THE_RIG = {
     "bake": {},
@@ -63,6 +67,7 @@ CHANGE_NOTHING = {
     "reach_map": {},
     "clear_maps": {},
     "run_tests": {},
+    "time_presses": {},
     "save_preset": {"preset": "Trial", "replace": True},
     "remove_preset": {"preset": "Trial"},
     "discard_play": {},
@@ -72,6 +77,8 @@ TESTED_ELSEWHERE = (
     "add_and_play",
     "pick_goal",
     "go_to_failure",
+    "keep_way",
+    "compare_maps",
     "key",
     "reset_keys",
     "open_manual",
@@ -135,6 +142,8 @@ def add_cast(is_rigged):
     take = scenes.add_take(root, (0.3, (1, 0), "crouch"), (0.7, (1, 0), "jump"))
     take.item.is_test = True
     take.item.expected.add()
+    question = root.traverse.questions.add()
+    question.kind, question.place = "UNREACHABLE", guide
     root.traverse.marks.add().position = (1, 0, 0)
     if is_rigged:
         api.bind_rig(root, add_walker("Rig")).clear()

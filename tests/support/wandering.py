@@ -5,16 +5,17 @@ import math
 import numpy as np
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.analysis import reach
+from bl_ext.user_default.traverse.addon.analysis import ledge_map, reach
 from bl_ext.user_default.traverse.addon.core.work import finish
 from bl_ext.user_default.traverse.addon.navigation.moves import checked_moves
 from bl_ext.user_default.traverse.addon.navigation.route_search import Terms
+from bl_ext.user_default.traverse.addon.simulation.state import CLIMBING
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support.random_play import play, random_commands
 
 from .runs import DEFAULTS
 
-MOST_RUNS = 400
+MOST_RUNS = 250
 
 
 def reach_map(world, start, moves=None, settings=DEFAULTS):
@@ -24,8 +25,11 @@ def reach_map(world, start, moves=None, settings=DEFAULTS):
 
 
 def places_stood_on(world, start, count, seed=0):
-    """Half are where a jump or a climb ended, well above the place that it left."""
-    rng, plain, gained = np.random.default_rng(seed), [], []
+    """Up to half are where a jump or a climb ended, well above the place that it left.
+
+    It also gives the lip of each ledge that was climbed.
+    """
+    rng, plain, gained, lips = np.random.default_rng(seed), [], [], set()
     for _ in range(MOST_RUNS):
         trace = play(world, DEFAULTS, start, random_commands(rng, 2400, DEFAULTS.tick_rate))
         stood, ups, last = [], [], trace.states[0]
@@ -36,24 +40,31 @@ def places_stood_on(world, start, count, seed=0):
                 stood.append(state.position)
                 ups += [state.position] * (state.position[2] > last.position[2] + 0.6)
                 last = state
-        plain += [stood[index] for index in rng.integers(len(stood), size=2)]
-        gained += [ups[index] for index in rng.permutation(len(ups))[:2]]
+        plain += [stood[index] for index in rng.integers(len(stood), size=4)]
+        gained += [ups[index] for index in rng.permutation(len(ups))[:4]]
+        lips |= {state.ledge.lip for state in trace.states if state.activity == CLIMBING}
         if len(gained) >= count // 2:
             break
-    return plain[: count - len(gained[: count // 2])], gained[: count // 2]
+    return plain[: count - len(gained[: count // 2])], gained[: count // 2], sorted(lips)
 
 
 def held(found, places):
-    return sum(kind_at(found, place) != reach.NOT_REACHED for place in places)
+    """How many are within a tile and a half of a place that was reached."""
+    reached = np.array([spot.position for spot in found.spots if spot.kind != reach.NOT_REACHED])
+    return sum(np.linalg.norm(reached - at, axis=1).min() <= 1.5 * found.cell for at in places)
+
+
+def off_the_ledge_map(world, lips):
+    """Those that are over a radius from every stretch that can be grabbed."""
+    stretches = finish(ledge_map.ledge_map(world, DEFAULTS, 1))
+    ends = np.array([(each.start, each.end) for each in stretches if not each.refusal])
+    points = np.concatenate([ends[:, 0], ends.mean(axis=1), ends[:, 1]])
+    return [lip for lip in lips if np.linalg.norm(points - lip, axis=1).min() > DEFAULTS.radius]
 
 
 def reached_places(found, count, seed=0):
-    reached = [
-        spot.position
-        for spot in found.spots
-        if spot.kind != reach.NOT_REACHED and not spot.is_margin
-    ]
-    return [reached[i] for i in np.random.default_rng(seed).permutation(len(reached))[:count]]
+    order = np.random.default_rng(seed).permutation(len(found.places))
+    return [found.places[index].position for index in order[:count]]
 
 
 def solve(world, start, goal, **options):

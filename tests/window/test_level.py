@@ -43,7 +43,7 @@ def test_esc_stops_long_work(window):
     window.settle()
     assert window.get("len(window.modal_operators)") == 1
     window.end()
-    assert window.get("found.reach") is None
+    assert not window.get("found.reach and found.reach.effort")
 
 
 def test_arcs_follow_the_character_and_a_map_knows_when_it_is_out_of_date(window):
@@ -98,3 +98,21 @@ def test_arcs_follow_the_frame_start_on_the_ground_and_come_back_with_the_file(w
     window.do("bpy.ops.wm.revert_mainfile()")
     window.do(FOUND)
     window.wait(f"{start} == [(5, 0, 0)] * 2")
+
+
+def test_a_map_is_compared_and_a_tight_press_is_marked_until_the_level_changes(window):
+    window.do(FOUND)
+    window.do("""
+        bpy.data.objects.remove(bpy.data.objects["Floor"])
+        scenes.add_mesh("Near", levels.box(-6, 1, -2, 2, -1, 0))
+        far = scenes.add_mesh("Far", levels.box(7.2, 10, -2, 2, -1, 0))
+        scene.traverse.moves = {"jump"}
+        bpy.ops.traverse.find_route(point=(9, 0, 0))
+    """)
+    presses = "[each.is_tight for each in found.windows_of(api.takes(root)[0])]"
+    assert window.get(presses) == [True]
+    window.do("bpy.ops.traverse.reach_map(); bpy.ops.traverse.compare_maps(); far.location.x = 1")
+    window.wait(f"{presses} == []")
+    window.do("bpy.ops.traverse.reach_map()")
+    window.settle()
+    assert window.get("str(found.change)") == f"0 m² gained, {2.8 * 4:.0f} m² lost"

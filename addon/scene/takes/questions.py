@@ -49,6 +49,13 @@ def causes_of(scene: bpy.types.Scene, row: TraverseQuestion) -> object:
 
 def ask(scene: bpy.types.Scene, row: TraverseQuestion) -> Work[list[Case]]:
     name, root, cases = _name_of(row), _root_of(row).name, []
+    if lost := _lost(scene, row):
+        # As for a take's goal, that is a fault of the level and not bad input.
+        where = (
+            round(SceneNames(scene).first_frame),
+            characters.placement_of(scene, _root_of(row)).position,
+        )
+        return [Case(name, "start", False, f'"{lost}" is no longer in the scene', *where, "")]
     with checks.error_context(name):
         asked, world = _questions(scene, row), loading.load_whole_world(scene)
         for question in asked:
@@ -58,11 +65,29 @@ def ask(scene: bpy.types.Scene, row: TraverseQuestion) -> Work[list[Case]]:
     return cases
 
 
-def _names(scene: bpy.types.Scene, one: Any, many: Any, is_many: bool, noted: str) -> list[str]:
-    chosen = many if is_many else one
-    if noted and (chosen is None or (not is_many and not is_in_level(scene, chosen))):
-        raise TraverseError(f'"{chosen.name if chosen else noted}" is no longer in the scene')
-    return [] if chosen is None else members_of(many) if is_many else [one.name]
+def _chosen(row: TraverseQuestion) -> list[tuple[Any, str]]:
+    """Its place and what it avoids, as far as its kind has them, with their names when chosen."""
+    place = row.places if row.is_about_many and row.kind != "INSIDE" else row.place
+    both = [
+        (place, row.place_name),
+        (row.avoid_all if row.avoids_many else row.avoid, row.avoid_name),
+    ]
+    return both[: {"NO_TRAPS": 0, "INSIDE": 1}.get(row.kind, 2)]
+
+
+def _lost(scene: bpy.types.Scene, row: TraverseQuestion) -> str:
+    for chosen, name in _chosen(row):
+        if isinstance(chosen, bpy.types.Object) and not is_in_level(scene, chosen):
+            return chosen.name
+        if name and chosen is None:
+            return name
+    return ""
+
+
+def _names(chosen: Any) -> list[str]:
+    if isinstance(chosen, bpy.types.Collection):
+        return members_of(chosen)
+    return [chosen.name] if chosen else []
 
 
 def _questions(scene: bpy.types.Scene, row: TraverseQuestion) -> list[Question]:
@@ -74,12 +99,12 @@ def _questions(scene: bpy.types.Scene, row: TraverseQuestion) -> list[Question]:
     )
     if row.kind == "NO_TRAPS":
         return [NoTraps(terms)]
-    is_many = row.is_about_many and row.kind != "INSIDE"
-    if not (places := _names(scene, row.place, row.places, is_many, row.place_name)):
-        raise TraverseError(f"choose {'a collection' if is_many else 'an object'} first")
+    places, *others = (_names(chosen) for chosen, _ in _chosen(row))
+    if not places:
+        raise TraverseError("choose what it is about first")
     if row.kind == "INSIDE":
         return [Inside(terms, names.volume(places[0]))]
-    avoided = _names(scene, row.avoid, row.avoid_all, row.avoids_many, row.avoid_name)
+    [avoided] = others
     terms = dataclasses.replace(terms, avoid=[names.volume(name) for name in avoided])
     if is_wanted := row.kind == "REACHABLE":
         limits = {"before": as_typed(row.before) or None, "window": as_typed(row.window)}
