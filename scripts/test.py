@@ -98,12 +98,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--only", choices=["lint", "oldest", "newest"], help="run one part")
     parser.add_argument("--quick", action="store_true", help="a minute's worth, in one Blender")
+    parser.add_argument("--all", action="store_true", help="every case in every Blender")
     options, pytest_arguments = parser.parse_known_args()
     suites = {"oldest": debian.OLDEST_SUITE, "newest": debian.NEWEST_SUITE}
 
     wanted = [suite for part, suite in suites.items() if options.only in (None, part)]
     blenders = find_blenders(*wanted[: 1 if options.quick else None]) if wanted else []
     jobs = [(blender, pytest_arguments) for blender in blenders]
+    if len(blenders) > 1 and not options.all:
+        shares = (f"--share={index}/{len(blenders)}" for index in range(len(blenders)))
+        jobs = [(blender, [share, *pytest_arguments]) for blender, share in zip(blenders, shares)]
     if options.quick and blenders:
         shards = (f"--quick={index}/{QUICK_SHARDS}" for index in range(QUICK_SHARDS))
         jobs = [(blenders[0], [shard, *pytest_arguments]) for shard in shards]

@@ -18,6 +18,7 @@ from bl_ext.user_default.traverse.addon.play import bindings
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import reference
 from support.abilities import GLIDE
+from support.scenes import add_collection, add_object
 
 PROJECT = Path(__file__).parents[1]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
@@ -47,8 +48,12 @@ def test_the_python_examples_run(scene):
 
 def test_the_example_route_passes(scene):
     demo_course.add_demo_course(scene)
-    [example] = examples("files.md", "json")
+    example, questions = examples("files.md", "json")
     assert api.run(json.loads(example)).passed
+    add_object("Coin", collection=add_collection("Coins"), location=(3, 0, 2))
+    for name, place, size in (("Exit", 16.5, 0.1), ("Key", 16.5, 3), ("Bounds", 20, 60)):
+        add_object(name, location=(place, 0, 0), empty_display_size=size)
+    assert api.run(json.loads(questions)).passed
 
 
 def public(cls):

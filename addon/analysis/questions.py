@@ -72,7 +72,7 @@ class NoTraps(Question):
     def ask(self, world: World) -> Work[Verdict]:
         reach = yield from reach_map(world, self.terms)
         traps = [spot for spot in reach.places if spot.is_trap]
-        words = "no traps", "with no way back that was found"
+        words = "no traps", "from which no way back was found"
         return (yield from _verdict_on(world, self.terms, reach, traps, *words))
 
 
@@ -100,7 +100,7 @@ def _verdict_on(
     """A failure gives the way to the largest part."""
     if not wrong:
         reached = [reach.start, *(spot.position for spot in reach.places)]
-        return Verdict(name, True, f"no place was reached {how}. {reach.effort}", 0, None, reached)
+        return Verdict(name, True, f"it gets to no place {how}. {reach.effort}", 0, None, reached)
     regions = reach.regions([spot._replace(kind=WALK, is_trap=False) for spot in wrong])
     worst, area = middle_of(regions[0]).position, area_of(wrong)
     size = f"{area:,.0f} m²" if area >= 1 else "under 1 m²"

@@ -51,9 +51,8 @@ def places_with_a_way_back(survey: Survey) -> Work[set[NavNode]]:
             for candidate in planner.candidates(boundary) if node not in home.nodes else ():
                 yield node, candidate
 
-    def random_play() -> list[tuple[NavNode, LinkCandidate]]:
-        sites = [site for site in graph.sites if site.node not in home.nodes]
-        return survey.random_candidates(planner, sites) if sites else []
+    def random_play() -> Iterator[tuple[NavNode, LinkCandidate]]:
+        return survey.random_candidates(planner, [n for n in graph.nodes if n not in home.nodes])
 
     size = 0
     while size < len(home.nodes) < len(graph.nodes):

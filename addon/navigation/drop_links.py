@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..core.vectors import STILL, Vec2, Vec3
+from ..core.vectors import DOWN, STILL, Vec2, Vec3
 from ..routes.steering import Steering
 from .links import steer_in_air
+from .memo import Rectangle, around
 from .moves import WALK
 from .planner import Boundary, LinkCandidate, Planner
+
+SPACING = 6
+"""In cells: between falls to where no floor is known."""
+DEEPEST = 1000.0
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,34 @@ class Drop:
 
 def drop_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
     surfaces, start, (dx, dy) = planner.surfaces, boundary.footing.position, boundary.way
-    for cells in () if boundary.wall else (2, 3, 5):
+    if boundary.wall:
+        return
+    tries = [("drop", planner.playing(boundary, lambda _: Drop(start, boundary.way)))]
+    for cells in (2, 3, 5):
         reach = cells * surfaces.cell
         floors = surfaces.at(surfaces.column_of(start[0] + dx * reach, start[1] + dy * reach))
         below = next((feet for feet in floors if feet[2] < start[2]), None)
         if below and planner.is_wanted(below):
-            play = planner.playing(boundary, lambda _: Drop(start, boundary.way))
-            yield LinkCandidate(boundary, (WALK,), below, [("drop", play)])
+            yield LinkCandidate(boundary, (WALK,), below, tries)
             return
+    if point := _unknown_below(planner, boundary):
+        yield LinkCandidate(boundary, (WALK,), point, tries, 1.0, is_aimed=False)
+
+
+def _unknown_below(planner: Planner, boundary: Boundary) -> Vec3 | None:
+    """A fall may end where the raster has no floor: wedged in a crevice, or through a hole."""
+    surfaces, (x, y, z), (dx, dy) = planner.surfaces, boundary.footing.position, boundary.way
+    over = x + dx * 2 * surfaces.cell, y + dy * 2 * surfaces.cell, z
+
+    def look() -> tuple[Vec3 | None, Rectangle]:
+        hit = surfaces.sight.ray(over, DOWN, DEEPEST)
+        return hit.point if hit else None, around([over], 0)
+
+    if (point := planner.remembered(("below", over), look)) is None:
+        return None
+    floor, (column, row) = surfaces.floor_at(point), surfaces.column_of(*over[:2])
+    key = "drop", column // SPACING, row // SPACING, round(z / planner.settings.height)
+    if key in planner.tried or (floor and not (floor.depth and planner.wants(floor))):
+        return None
+    planner.tried.add(key)
+    return point

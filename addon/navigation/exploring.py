@@ -8,13 +8,14 @@ import functools
 import math
 import random
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core import caches
-from ..core.vectors import ORIGIN, Vec2, Vec3, portable
+from ..core.vectors import ORIGIN, Floats, Vec2, Vec3, portable
 from ..routes.steering import Meter, Steering
 from ..simulation import registry
 from ..simulation.ability import Button
@@ -22,10 +23,9 @@ from ..simulation.controller import Controller
 from ..simulation.settings import Settings
 from ..simulation.trace import Start
 from .air_moves import open_space
-from .jump_links import is_seen
 from .links import LONGEST_FLIGHT, step_in, walk_back
 from .planner import Boundary, LinkCandidate, Planner
-from .surfaces import Patch
+from .surfaces import Floor, Patch
 
 SLANT = 0.6
 """In radians: the spread of the run-up about the line to the target."""
@@ -37,8 +37,12 @@ FREE_FLIGHTS = 60
 CHAINED = 3.0
 """How many times as high as from open ground a character may get, by way of walls and slopes."""
 FURTHEST = 40.0
-LOOKS, TRIES = 8, 3
-"""For each patch: how many of the nearest edges it is looked at from, and tried from."""
+TRIES, MOST_TRIES = 3, 48
+"""At each patch: always, and while there are tries to spare."""
+LOOKS = 3
+"""Places that a patch is looked at from, for each try."""
+HARDEST, CHOICE = 1.05, 0.5
+"""Of a try, and by how much one may be harder than the easiest for its patch."""
 SMALLEST = 0.25
 """In square cells."""
 
@@ -50,6 +54,8 @@ class RandomLink:
     target: Vec3
     seed: int
     jumps: bool = True
+    run_up: float = 0.0
+    """How far on the place is that it was chosen for."""
 
     def play(self, steering: Steering) -> bool:
         rng, settings = random.Random(self.seed), steering.settings
@@ -66,20 +72,24 @@ class RandomLink:
             return steering.state.grounded
         floor = min(self.target[2], self.start[2]) - 2 * settings.height
         respawns, left, patience, aim, tap = steering.state.respawns, 0, 0, 0.0, -1
+        # Half are played as a beginner would: straight on, with the same buttons down.
+        is_steady, kicks = rng.random() < 0.5, rng.choice((0, 1, 2, 99, 99))
         for _ in range(steering.ticks(LONGEST_FLIGHT)):
             state = steering.state
             if state.grounded or state.position[2] < floor or state.respawns != respawns:
                 break
             if (left := left - 1) <= 0:
-                left, aim = steering.ticks(rng.uniform(*PHASE)), rng.random()
-                held = [name for name in holds if rng.random() < holds[name]]
+                left, aim = steering.ticks(rng.uniform(*PHASE)), rng.random() * (not is_steady)
+                held = [name for name in holds if (0.5 if is_steady else rng.random()) < holds[name]]
                 tap, patience = rng.randrange(2 * left), rng.randrange(steering.ticks(0.25))
             # A button is worth most at a wall, and late in a rise.
             is_late = state.vertical_speed < settings.gravity * patience / settings.tick_rate
-            wants = taps and ((state.on_wall and is_late) or left == tap) and not state.ledge
+            is_due = (is_late and kicks > 0) if state.on_wall else left == tap
+            wants = taps and is_due and not state.ledge
             pressed = [rng.choice(taps)] if wants else []
             down = [name for name in taps if name in state.buttons and state.vertical_speed > 0]
             tapped = [] if set(pressed) & state.buttons else pressed or down
+            kicks -= state.on_wall and bool(pressed) and tapped == pressed
             steering.tick(self._steer(steering, aim), *held, *tapped)
         return steering.state.grounded and step_in(steering, steering.way_to(self.target)[:2])
 
@@ -95,11 +105,13 @@ class RandomLink:
         ticks, rise = steering.ticks(LONGEST_RUN), self.target[2] - self.start[2]
         lead = rng.uniform(0.2, 1.2) * steering.settings.height
         moment = rng.randrange(ticks if rng.random() < 0.3 else 9 * ticks)
+        mark = self.run_up if rng.random() < 0.4 else math.inf
         extra = rng.choice([*taps, *taps, *holds])
         pressed = "jump" if "jump" in taps and rng.random() < 0.8 else extra
         for tick in range(ticks):
             state = steering.state
             is_near = rise > 0 and steering.way_to(self.target)[2] < lead + rise / 2
+            is_near = is_near or steering.way_to(self.start)[2] >= mark
             is_due = tick >= moment or is_near or state.on_wall or not state.grounded
             steering.tick(
                 self.way,
@@ -138,7 +150,7 @@ def random_link(steering: Steering, target: Vec3, seed: int, jumps: bool = True)
         (x, y) if away else (1.0, 0.0), 0.0 if steering.settings.lock_axis != "none" else slant
     )
     start = walk_back(steering, way, rng.choice(RUN_UPS) * steering.settings.height)
-    return RandomLink(start, way, target, seed + 1, jumps)
+    return RandomLink(start, way, target, seed + 1, jumps, steering.way_to(start)[2])
 
 
 def seed_of(*values: object) -> int:
@@ -164,37 +176,43 @@ def envelope(settings: Settings, jumps: bool) -> tuple[float, float]:
     return float(furthest), float(highest)
 
 
-def random_candidates(
-    planner: Planner, boundaries: Sequence[Boundary], patches: Sequence[Patch]
-) -> Iterator[tuple[int, LinkCandidate]]:
-    """At each wanted patch, from the boundaries that are best placed. Gives their numbers too."""
-    jumps, starts = (
-        "jump" in planner.moves,
-        np.array([each.footing.position for each in boundaries]),
-    )
-    furthest, highest = reach_of(planner)
-    order = np.argsort(starts[:, 0], kind="stable")
-    starts = starts[order]
+class Aim(NamedTuple):
+    hardness: float
+    floor: Floor
+    area: float
+    nearest: list[int]
+    highest: list[int]
+    """Both are of the places to try it from, the best first."""
+
+    def sources(self, number: int) -> list[int]:
+        """For one try. Later ones go further down the lists."""
+        ranking, rng = (self.nearest, self.highest)[number % 2], random.Random(seed_of(self.floor.feet, number))
+        return [ranking[rng.randrange(1 + number + 4 * look) % len(ranking)] for look in range(LOOKS)]
+
+
+def aims_from(planner: Planner, places: Floats, patches: Sequence[Patch]) -> list[Aim]:
+    """Those patches that are worth trying for from some places, the easiest first."""
+    order, found = np.argsort(places[:, 0], kind="stable"), []
+    places, (furthest, highest) = places[order], reach_of(planner)
     for floor, area in patches:
-        x, _, _ = feet = floor.feet
-        if area < SMALLEST * planner.surfaces.cell**2 or not planner.is_wanted(feet):
+        first, last = places[:, 0].searchsorted((floor.feet[0] - furthest, floor.feet[0] + furthest))
+        if area < SMALLEST * planner.surfaces.cell**2 or first == last:
             continue
-        first, last = starts[:, 0].searchsorted((x - furthest, x + furthest))
-        dx, dy, dz = (feet - starts[first:last]).T
-        hardness = np.sqrt(dx * dx + dy * dy) / furthest + np.maximum(dz, -highest / 4) / highest
-        nearest = np.argsort(hardness, kind="stable")[:LOOKS]
-        count = TRIES if area > 4 * planner.surfaces.cell**2 else 1
-        for place in nearest[hardness[nearest] < 1.15].tolist():
-            boundary = boundaries[number := int(order[first + place])]
-            if count and is_seen(planner, boundary.footing.position, feet, planner.rise):
-                count -= 1
-                seed = seed_of(boundary.key, feet)
-                make = functools.partial(random_link, target=feet, seed=seed, jumps=jumps)
-                tries = [("random", planner.playing(boundary, make))]
-                yield (
-                    number,
-                    LinkCandidate(boundary, ("random",), feet, tries, float(hardness[place])),
-                )
+        dx, dy, dz = (floor.feet - places[first:last]).T
+        hardness = np.sqrt((dx * dx + dy * dy) / furthest**2 + (np.maximum(dz, 0) / highest) ** 2)
+        near = np.flatnonzero(hardness < min(HARDEST, hardness.min() + CHOICE))
+        if len(near):
+            # A player tries from the nearest place, and from the highest.
+            rankings = (order[first + near[np.argsort(by[near], kind="stable")]] for by in (hardness, dz))
+            found.append(Aim(float(hardness.min()), floor, area, *(each.tolist() for each in rankings)))
+    return sorted(found, key=lambda aim: aim.hardness)
+
+
+def random_candidate(planner: Planner, boundary: Boundary, feet: Vec3, number: int) -> LinkCandidate:
+    seed, jumps = seed_of(boundary.key, feet, number), "jump" in planner.moves
+    make = functools.partial(random_link, target=feet, seed=seed, jumps=jumps)
+    tries = [(seed, planner.playing(boundary, make))]
+    return LinkCandidate(boundary, ("random",), feet, tries, 1.0, is_aimed=False)
 
 
 def reach_of(planner: Planner) -> tuple[float, float]:

@@ -18,6 +18,8 @@ from .moves import Move, Moves, all_moves
 from .surfaces import Column, Floor, Patch, Surfaces
 
 TRIES_A_TARGET = 3
+SPARE_TRIES = 300
+"""Of random play, for a whole level, beyond those that every patch gets."""
 TARGET_SIZE = 3
 """In cells. Floors that are this near each other are one target."""
 
@@ -83,7 +85,7 @@ class Planner:
         """How far over the feet an edge can be, and still be landed on."""
         self.hands = max(self.lip, settings.hand_reach) if settings.climb else self.lip
         """The same, for one that can be caught."""
-        self.tries_played = 0
+        self.tries_played, self.spare_tries = 0, SPARE_TRIES
         self._tries: Counter[Hashable] = Counter()
         # Moves that work together share one.
         offers = (move.candidates for move in self.moves.values())

@@ -1,20 +1,25 @@
 """The order in which a graph is explored: walks and set manoeuvres, rides, and then random play."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..core.vectors import Vec3
+import numpy as np
+
+from ..core.vectors import STILL, Vec3
 from ..routes.steering import Steering
 from ..simulation.controller import Controller
 from ..simulation.trace import Start
 from . import exploring
-from .graph import Edge, Graph, NavNode, Site
-from .planner import LinkCandidate, Planner
+from .graph import Edge, Graph, NavNode
+from .jump_links import is_seen
+from .planner import Boundary, LinkCandidate, Planner
 from .rides import Deck, Ride, Stop, decks_of, rides_from
 from .stage import STEP
 
-SITE_SPACING = 3
-"""In cells: of the edges that random play sets out from."""
+SPACING = 3
+"""In cells: of the places that random play sets out from."""
+LARGE = 2
+"""In square cells. A smaller patch is sure of only one try."""
 
 
 def plainest_first(rank: int, cost: float, _position: Vec3, difficulty: float) -> object:
@@ -55,31 +60,43 @@ class Survey:
     def everything(self) -> Iterator[NavNode | None]:
         graph, explored = self.graph, 0
         yield from self.manoeuvres()
-        while explored < len(graph.sites):
-            sites, explored = graph.sites[explored:], len(graph.sites)
-            for node, candidate in self.random_candidates(graph.planner, sites):
+        while explored < len(graph.nodes):
+            nodes, explored = graph.nodes[explored:], len(graph.nodes)
+            for node, candidate in self.random_candidates(graph.planner, nodes):
                 graph.attempt(node, candidate)
                 yield None
                 yield from self.manoeuvres()
 
     def random_candidates(
-        self, planner: Planner, sites: Sequence[Site]
-    ) -> list[tuple[NavNode, LinkCandidate]]:
-        """The easiest first."""
-        surfaces, spread = self.graph.surfaces, dict[tuple[int, int, int], Site]()
-        for site in sites:
-            x, y, z = site.boundary.footing.position
-            column, row = surfaces.column_of(x, y)
-            key = column // SITE_SPACING, row // SITE_SPACING, round(z / surfaces.layer)
-            spread.setdefault(key, site)
-        sites, reach = list(spread.values()), exploring.reach_of(planner)[0]
-        places = {(x // 8, y // 8): site.node.position for (x, y, _), site in spread.items()}
+        self, planner: Planner, nodes: Sequence[NavNode]
+    ) -> Iterator[tuple[NavNode, LinkCandidate]]:
+        """In rounds, each with one try at every patch that is still wanted."""
+        surfaces, spread = self.graph.surfaces, dict[tuple[int, int, int], NavNode]()
+        for node in nodes:
+            (x, y, z), size = node.position, SPACING * surfaces.cell
+            spread.setdefault((int(x // size), int(y // size), round(z / surfaces.layer)), node)
+        nodes, reach = list(spread.values()), exploring.reach_of(planner)[0]
+        places = {(x // 4, y // 4): node.position for (x, y, _), node in spread.items()}
         tiles = {index for place in places.values() for index in surfaces.tiles_near(place, reach)}
         patches = [patch for index in sorted(tiles) for patch in planner.wanted_in(index)]
-        found = exploring.random_candidates(planner, [site.boundary for site in sites], patches)
-        return [
-            (sites[n].node, each) for n, each in sorted(found, key=lambda row: row[1].difficulty)
-        ]
+        aims = exploring.aims_from(planner, np.array([node.position for node in nodes]), patches)
+        for number in range(exploring.MOST_TRIES):
+            if number >= exploring.TRIES and planner.spare_tries <= 0:
+                return
+            for aim in aims:
+                is_extra = number >= (exploring.TRIES if aim.area > LARGE * surfaces.cell**2 else 1)
+                if is_extra and planner.spare_tries <= 0:
+                    continue
+                sources = (nodes[index] for index in aim.sources(number))
+                if planner.wants(aim.floor) and (node := self._seeing(planner, sources, aim.floor.feet)):
+                    assert node.footing
+                    planner.spare_tries -= is_extra
+                    boundary = Boundary(node.footing, node.crouched, STILL, None)
+                    yield node, exploring.random_candidate(planner, boundary, aim.floor.feet, number)
+
+    def _seeing(self, planner: Planner, nodes: Iterable[NavNode], feet: Vec3) -> NavNode | None:
+        seeing = (node for node in nodes if is_seen(planner, node.position, feet, planner.rise))
+        return next(filter(self.graph.footing_of, seeing), None)
 
     def decks_beside(self, node: NavNode) -> list[Deck]:
         if node is self.graph.start and self.graph.platform:

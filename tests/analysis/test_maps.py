@@ -96,6 +96,13 @@ def test_floor_inside_a_block_is_left_out_but_a_sealed_room_s_is_not_reached(mir
     assert sides == {False}
 
 
+def test_a_roof_that_takes_a_long_jump_from_a_mound_is_found():
+    """No wall or edge of the mound faces it, so no set manoeuvre is aimed there."""
+    mound = ramp([(-12, 0), (-8, 1), (-4, 0), (9, 0)], -6, 6)
+    found = wandering.reach_map(world_of(mound, box(-3, 1, -2, 2, 0, 3.7)), (5, 0, 0), ["jump", "climb"])
+    assert kind_at(found, (-1, 0, 3.7)) == "climb"
+
+
 def test_areas_are_of_the_true_surface():
     """A slope is larger than its plan, and a turned floor's edges cut through the tiles."""
     hill, tower = ramp([(0, 0), (6, 0), (10, 3)], -2, 2), box(-7, -4, -1, 1, 0, 30)

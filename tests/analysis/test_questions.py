@@ -8,7 +8,7 @@ import pytest
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats.routes import route_of
 from bl_ext.user_default.traverse.addon.overlay import findings
-from support.levels import box, sheet
+from support.levels import box, ramp, sheet
 from support.runs import DEFAULTS
 from support.scenes import add_collection, add_mesh, add_object, save_and_reopen
 
@@ -92,6 +92,13 @@ def test_a_pit_is_a_trap_if_it_is_too_deep(scene, depth, is_trap):
     if is_trap:
         assert float(verdict.detail.split()[3]) == pytest.approx(6 * 8, rel=0.05)
         assert verdict.trace.states[-1].position[2] == pytest.approx(-depth, abs=0.01)
+
+
+def test_a_crevice_with_no_floor_is_a_trap(scene):
+    add_mesh("Floor", sheet(-6, 0, -3, 3, 0))
+    add_mesh("Crevice", ramp([(0, 0), (5, -9), (10, 0)], -3, 3))
+    [verdict] = ask({"no_traps": True}, start=(-3, 0, 0))
+    assert (verdict.passed, verdict.trace.states[-1].position[0]) == (False, pytest.approx(5, abs=0.01))
 
 
 def test_bounds_are_a_turned_box_or_an_empty(yard):

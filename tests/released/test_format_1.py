@@ -19,6 +19,7 @@ from bl_ext.user_default.traverse.addon.scene.takes import recovery
 from support.rigs import bone_paths
 from support.scenes import add_floor, world_path
 
+pytestmark = pytest.mark.everywhere
 FILES = Path(__file__).with_name("format_1")
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from support import hashes
 
+pytestmark = pytest.mark.everywhere
 STORED = json.loads(hashes.STORED.read_text())
 
 
