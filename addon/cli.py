@@ -261,7 +261,7 @@ def _reach(options: argparse.Namespace) -> int:
     files.write_all(writers)
     for kind, area in found.areas().items():
         print(f"{kind:12}{area:10,.1f} square metres")
-    print(*found.remarks(), *filter(None, [change]), sep="\n")
+    print(found.effort, *filter(None, [change]), sep="\n")
     _announce(writers)
     return DONE
 

@@ -33,7 +33,7 @@ class TRAVERSE_PT_level(CharacterPanel):
             layout.operator(
                 "traverse.compare_maps", icon="ARROW_LEFTRIGHT", depress=bool(found.before)
             )
-            paragraph(layout, context, ". ".join(found.reach.remarks()))
+            paragraph(layout, context, found.reach.effort or "Still looking")
         row = layout.row()
         row.prop(options, "show_refused")
         row.prop(options, "show_arcs")

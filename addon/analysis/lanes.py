@@ -74,6 +74,9 @@ class Lanes:
         shapes = [
             part if isinstance(part, Prism) else Prism(part, across) for part in (*floors, *parts)
         ]
+        if gap:  # A slide along a wall lengthens a jump, so the cage stands well back.
+            half += self.unit
+            across = -half, half
         side = block(0, end, -thick, self.roof)
         cage = [
             (side, (half, half + thick)),

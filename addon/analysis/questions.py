@@ -15,7 +15,7 @@ from ..core.work import Work, finish
 from ..navigation.last_steps import WITHIN, Goal
 from ..navigation.moves import WALK, all_moves
 from ..navigation.route_search import Terms, find_route
-from ..replay.windows import windows_of
+from ..replay.windows import Passing, windows_of
 from ..routes.expectations import Verdict, deadline
 from ..routes.targets import Bounds, Point, Target
 from ..simulation.state import State
@@ -60,10 +60,21 @@ class Reachable(Question):
         there = State(found.nearest, height=settings.height)
         aim = self.target.measure(there, settings.radius, self.terms.frame)[1]
         if found.trace is None:
-            detail = f"no way was found. {found.why_not}"
-            return Verdict(self.name, not self.is_wanted, detail, 0, None, [aim, found.nearest])
+            is_doubtful = not (self.is_wanted or found.is_whole)
+            detail = (
+                f"{'it could not tell' if is_doubtful else 'no way was found'}. {found.why_not}"
+            )
+            return Verdict(
+                self.name,
+                not (self.is_wanted or is_doubtful),
+                detail,
+                0,
+                None,
+                [aim, found.nearest],
+            )
         tick = goal.first_tick(world, found.trace) or 0
-        detail = f"a way takes {way_in_words(found.trace, world, tick)}"
+        way = way_in_words(found.trace, world, tick, goal.passing(world, found.trace))
+        detail = f"a way takes {way}"
         return Verdict(self.name, self.is_wanted, detail, tick, found.trace, [aim])
 
 
@@ -86,10 +97,11 @@ class Inside(Question):
         if (np.subtract(high, low) * scales).min() < ON_THE_BOUNDS:
             raise TraverseError(f"{self.bounds.name} is flat, so nothing can be inside it")
         reach = yield from reach_map(world, self.terms)
-        feet = np.array([spot.position for spot in reach.places])
+        places = reach.places + reach.ridden
+        feet = np.array([spot.position for spot in places])
         own = affine.apply_to_all(affine.from_array(np.linalg.inv(matrix)), feet)
         is_out = (np.maximum(low - own, own - high) * scales > ON_THE_BOUNDS).any(axis=1)
-        outside = [spot for spot, out in zip(reach.places, is_out, strict=True) if out]
+        outside = [spot for spot, out in zip(places, is_out, strict=True) if out]
         words = f"inside {self.bounds.name}", "outside it"
         return (yield from _verdict_on(world, self.terms, reach, outside, *words))
 
@@ -113,7 +125,7 @@ def _verdict_on(
     return Verdict(name, False, detail, tick, way, [worst, *(spot.position for spot in wrong)])
 
 
-def way_in_words(trace: Trace, world: World, tick: int) -> str:
+def way_in_words(trace: Trace, world: World, tick: int, passing: Passing | None = None) -> str:
     """Its time up to a tick, its moves, and its tightest press."""
     kinds, said = trace.legend.events, f"{tick / trace.tick_rate:.1f} s"
     events = [
@@ -127,5 +139,5 @@ def way_in_words(trace: Trace, world: World, tick: int) -> str:
     ]
     moves += [f"{len(events) - MOST_MOVES_TOLD} more"] * (len(events) > MOST_MOVES_TOLD)
     said += f": {', '.join(moves)}" if moves else ", on foot"
-    tightest = min((each.seconds for each in windows_of(trace, world)), default=None)
+    tightest = min((each.seconds for each in windows_of(trace, world, passing)), default=None)
     return said if tightest is None else f"{said}. Its tightest press has {tightest:.2f} s"

@@ -1,5 +1,6 @@
 """The reach map: every place to stand, by the moves that it takes to get there."""
 
+import dataclasses
 import functools
 import itertools
 import math
@@ -10,19 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..collision.mesh import boxes_of
 from ..collision.world import World
 from ..core.errors import TraverseError
 from ..core.vectors import STILL, Vec2, Vec3
 from ..core.work import JOBS_A_REPORT, Work
 from ..navigation.graph import Graph, NavNode
-from ..navigation.memo import boxes_of
 from ..navigation.moves import OTHER, Move, all_moves, limited
 from ..navigation.raster import TILE, WAYS
 from ..navigation.restrictions import Restrictions
+from ..navigation.rides import NOWHERE
 from ..navigation.route_search import Terms, effort_of
-from ..navigation.stage import stage_of
+from ..navigation.stage import Stage, stages_of
 from ..navigation.surfaces import Column, Floor
 from ..navigation.survey import Survey, plainest_first
+from ..simulation.settings import Settings
 from .ways_back import places_with_a_way_back
 
 NOT_REACHED = "not_reached"
@@ -53,8 +56,8 @@ class ReachMap:
     spots: list[Spot]
     effort: str
     """How hard it looked. Empty while it is still looking."""
-    backdrops: list[str]
-    """The names of the objects that it left out, as a sky."""
+    ridden: list[Spot]
+    """Where the moving platforms that it boards take it."""
 
     def areas(self) -> dict[str, float]:
         """In square metres."""
@@ -69,10 +72,6 @@ class ReachMap:
         named = {name: float(totals[name]) for name in names}
         named["trap"] = area_of(spot for spot in self.spots if spot.is_trap)
         return {name: round(area, 2) for name, area in named.items()}
-
-    def remarks(self) -> list[str]:
-        skies = [f'"{name}" is taken for a sky, and left out' for name in self.backdrops]
-        return [self.effort or "Still looking", *skies]
 
     @functools.cached_property
     def places(self) -> list[Spot]:
@@ -132,7 +131,35 @@ def reach_map(
 ) -> Work[ReachMap]:
     """`show` is given the map so far, each time that it has grown by a tenth."""
     settings = limited(terms.settings, terms.moves)
-    stage = stage_of(world, settings, terms.start.position, terms.frame)
+    first, *later = stages_of(world, settings, terms.start.position, terms.frame)
+    whole = yield from _mapped(first, settings, terms, show)
+    for stage in later:
+        whole = _merged(whole, (yield from _mapped(stage, settings, terms, None)))
+    return whole
+
+
+def _merged(one: ReachMap, other: ReachMap) -> ReachMap:
+    """Each place as the map has it that does best."""
+
+    def worth(spot: Spot) -> tuple[bool, bool, bool]:
+        return spot.kind == NOT_REACHED, spot.is_trap, spot.is_margin
+
+    columns = by_column(one.spots)
+    for spot in other.spots:
+        stack = columns.setdefault(spot.column, [])
+        twins = [each for each in stack if abs(each.position[2] - spot.position[2]) < one.cell / 2]
+        if all(worth(spot) < worth(twin) for twin in twins):
+            stack[:] = [*(each for each in stack if each not in twins), spot]
+    spots, moves = (
+        [spot for stack in columns.values() for spot in stack],
+        max(one.moves, other.moves, key=len),
+    )
+    return dataclasses.replace(one, spots=spots, moves=moves, ridden=one.ridden + other.ridden)
+
+
+def _mapped(
+    stage: Stage, settings: Settings, terms: Terms, show: Callable[[ReachMap], object] | None
+) -> Work[ReachMap]:
     restrictions = Restrictions(stage, settings, terms.avoid)
     graph = Graph(stage, settings, terms.moves, terms.start, plainest_first, restrictions)
     tiles, survey = _tiles(graph), Survey(graph)
@@ -156,9 +183,13 @@ def reach_map(
 def _map_of(survey: Survey, spots: list[Spot], effort: str) -> ReachMap:
     graph = survey.graph
     moves = [*graph.moves.values(), *[OTHER] * any(node.move is OTHER for node in graph.nodes)]
-    return ReachMap(
-        graph.start.position, moves, graph.surfaces.cell, spots, effort, graph.stage.backdrops
-    )
+    ridden = [
+        Spot((x, y, z), graph.surfaces.column_of(x, y), node.move.name)
+        for deck, node in survey.boarded.items()
+        for x, y, z in np.unique(deck.path, axis=0).tolist()
+        if (x, y, z) != NOWHERE
+    ]
+    return ReachMap(graph.start.position, moves, graph.surfaces.cell, spots, effort, ridden)
 
 
 def _reached(survey: Survey, home: set[NavNode] | None) -> Iterator[Spot]:

@@ -11,6 +11,7 @@ from ..navigation.survey import Survey
 class _Home:
     def __init__(self, survey: Survey) -> None:
         self.graph, self.nodes = survey.graph, set[NavNode]()
+        self.graph.restrictions.linger()
         self.add(self.graph.start)
 
     def add(self, node: NavNode) -> None:
@@ -23,6 +24,8 @@ class _Home:
                     waiting.append(source)
             elif (each := waiting.pop()) not in self.nodes:
                 self.nodes.add(each)
+                if self._is_shut(each):
+                    continue
                 waiting += each.entries
                 for source, way in each.unproved:
                     # A level walk that was proved one way holds the other way too.
@@ -33,13 +36,27 @@ class _Home:
                     is_parent = (
                         source.came_by and source.came_by.source is each and not source.came_by.link
                     )
-                    waiting += [source] * bool(is_level and is_parent)
-                    doubtful.append((source, way))
+                    if is_level and is_parent:
+                        waiting.append(source)
+                    else:
+                        doubtful.append((source, way))
+
+    def leads_home(self, node: NavNode | None) -> bool:
+        return node is not None and node in self.nodes and not self._is_shut(node)
+
+    def _is_shut(self, node: NavNode) -> bool:
+        near, settings = self.graph.restrictions, self.graph.settings
+        height = settings.crouch_height if node.crouched else settings.height
+        return (
+            near.has_places
+            and node is not self.graph.start
+            and near.bars(node.position, height, 0.0)
+        )
 
     def _walks_home(self, node: NavNode, way: tuple[int, int]) -> bool:
         assert node.footing
         end = self.graph.walks.of(node.footing, node.crouched, way).end
-        return end is not None and self.graph.node_at(end.position) in self.nodes
+        return end is not None and self.leads_home(self.graph.node_at(end.position))
 
 
 def places_with_a_way_back(survey: Survey) -> Work[set[NavNode]]:
@@ -57,16 +74,18 @@ def places_with_a_way_back(survey: Survey) -> Work[set[NavNode]]:
     size = 0
     while size < len(home.nodes) < len(graph.nodes):
         size = len(home.nodes)
-        planner = graph.planner_for(lambda floor: graph.settled.get(floor) in home.nodes)
+        planner = graph.planner_for(lambda floor: home.leads_home(graph.settled.get(floor)))
         for node in graph.nodes if survey.decks else ():
             for deck in survey.decks_beside(node):
-                if node not in home.nodes and any(survey.rides(node, deck, planner.is_wanted)):
+                if node not in home.nodes and any(
+                    survey.rides(node, deck, planner.is_wanted, graph.platform)
+                ):
                     home.add(node)
         for offer in (set_manoeuvres, random_play):
             for node, candidate in offer() if size == len(home.nodes) else ():
                 if node not in home.nodes:
                     yield f"Looking for ways back: {len(home.nodes) / len(graph.nodes):.0%}"
                     ends = (end for _, end in graph.outcomes(planner, node, candidate))
-                    if any(graph.node_at(end.position) in home.nodes for end in ends):
+                    if any(home.leads_home(graph.node_at(end.position)) for end in ends):
                         home.add(node)
     return home.nodes

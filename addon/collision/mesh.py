@@ -1,6 +1,7 @@
 """Triangle meshes, sorted so that the part near a place can be found without reading the rest."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -91,6 +92,11 @@ class Piece:
     def corners(self, runs: Integers) -> Floats:
         points = self.mesh.corners(runs).reshape(-1, 3)
         return affine.apply_to_all(affine.from_array(self.matrix), points).reshape(-1, 3, 3)
+
+
+def boxes_of(pieces: Iterable[Piece]) -> Floats:
+    rows = np.reshape([(*each.mesh.bounds, *each.matrix.ravel()) for each in pieces], (-1, 22))
+    return affine.placed_boxes(rows[:, :3], rows[:, 3:6], rows[:, 6:].reshape(-1, 4, 4))
 
 
 def z_order(points: NDArray[Any]) -> Integers:

@@ -248,3 +248,8 @@ def stand_near(capsule: Capsule, position: Vec3, reach: float) -> Placement | No
     lowest = position[2] - reach - HEIGHT_SLACK
     rested = placed and settle(capsule, placed, lowest)
     return rested if rested and rested.position[2] >= lowest else None
+
+
+def is_straight_walk(capsule: Capsule, start: Footing, end: Vec3, snap: float) -> bool:
+    placed = walk(capsule, start, end[0] - start.position[0], end[1] - start.position[1], snap)
+    return placed.support is not None and math.dist(placed.position, end) < capsule.radius / 6

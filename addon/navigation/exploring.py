@@ -80,7 +80,9 @@ class RandomLink:
                 break
             if (left := left - 1) <= 0:
                 left, aim = steering.ticks(rng.uniform(*PHASE)), rng.random() * (not is_steady)
-                held = [name for name in holds if (0.5 if is_steady else rng.random()) < holds[name]]
+                held = [
+                    name for name in holds if (0.5 if is_steady else rng.random()) < holds[name]
+                ]
                 tap, patience = rng.randrange(2 * left), rng.randrange(steering.ticks(0.25))
             # A button is worth most at a wall, and late in a rise.
             is_late = state.vertical_speed < settings.gravity * patience / settings.tick_rate
@@ -186,8 +188,13 @@ class Aim(NamedTuple):
 
     def sources(self, number: int) -> list[int]:
         """For one try. Later ones go further down the lists."""
-        ranking, rng = (self.nearest, self.highest)[number % 2], random.Random(seed_of(self.floor.feet, number))
-        return [ranking[rng.randrange(1 + number + 4 * look) % len(ranking)] for look in range(LOOKS)]
+        ranking, rng = (
+            (self.nearest, self.highest)[number % 2],
+            random.Random(seed_of(self.floor.feet, number)),
+        )
+        return [
+            ranking[rng.randrange(1 + number + 4 * look) % len(ranking)] for look in range(LOOKS)
+        ]
 
 
 def aims_from(planner: Planner, places: Floats, patches: Sequence[Patch]) -> list[Aim]:
@@ -195,7 +202,9 @@ def aims_from(planner: Planner, places: Floats, patches: Sequence[Patch]) -> lis
     order, found = np.argsort(places[:, 0], kind="stable"), []
     places, (furthest, highest) = places[order], reach_of(planner)
     for floor, area in patches:
-        first, last = places[:, 0].searchsorted((floor.feet[0] - furthest, floor.feet[0] + furthest))
+        first, last = places[:, 0].searchsorted(
+            (floor.feet[0] - furthest, floor.feet[0] + furthest)
+        )
         if area < SMALLEST * planner.surfaces.cell**2 or first == last:
             continue
         dx, dy, dz = (floor.feet - places[first:last]).T
@@ -203,12 +212,18 @@ def aims_from(planner: Planner, places: Floats, patches: Sequence[Patch]) -> lis
         near = np.flatnonzero(hardness < min(HARDEST, hardness.min() + CHOICE))
         if len(near):
             # A player tries from the nearest place, and from the highest.
-            rankings = (order[first + near[np.argsort(by[near], kind="stable")]] for by in (hardness, dz))
-            found.append(Aim(float(hardness.min()), floor, area, *(each.tolist() for each in rankings)))
+            rankings = (
+                order[first + near[np.argsort(by[near], kind="stable")]] for by in (hardness, dz)
+            )
+            found.append(
+                Aim(float(hardness.min()), floor, area, *(each.tolist() for each in rankings))
+            )
     return sorted(found, key=lambda aim: aim.hardness)
 
 
-def random_candidate(planner: Planner, boundary: Boundary, feet: Vec3, number: int) -> LinkCandidate:
+def random_candidate(
+    planner: Planner, boundary: Boundary, feet: Vec3, number: int
+) -> LinkCandidate:
     seed, jumps = seed_of(boundary.key, feet, number), "jump" in planner.moves
     make = functools.partial(random_link, target=feet, seed=seed, jumps=jumps)
     tries = [(seed, planner.playing(boundary, make))]

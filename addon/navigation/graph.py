@@ -5,6 +5,7 @@ mover itself. Where a walk fails, `planner.py` offers off-mesh links, each prove
 """
 
 import functools
+import gc
 import heapq
 import itertools
 import math
@@ -16,6 +17,7 @@ from ..core.checks import coordinates
 from ..core.errors import TraverseError
 from ..core.vectors import Vec3
 from ..kinematics.ground import Footing
+from ..replay.windows import is_tighter_than
 from ..routes.steering import EXACT, Meter, Steering
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
@@ -88,6 +90,7 @@ class Graph:
         priority: Priority,
         restrictions: Restrictions,
     ) -> None:
+        gc.collect(0)  # Earlier graphs are full of cycles, and long work runs with no collector.
         self.stage, self.world, self.settings = stage, stage.still, settings
         self._allowed, self.meter, self.restrictions = moves, Meter(), restrictions
         first = Controller(stage.world, settings, start, stage.frame, is_traced=False)
@@ -136,11 +139,9 @@ class Graph:
         return (floor,)
 
     def _place(self, position: Vec3) -> tuple[Hashable, Sequence[Floor]]:
-        surfaces = self.surfaces
-        column = surfaces.column_of(position[0], position[1])
-        if floor := surfaces.nearest(column, position[2]):
+        if floor := self.surfaces.floor_at(position):
             return (floors := self._floors_with(floor))[0], floors
-        return (column, round(position[2] / surfaces.layer)), ()
+        return self._perch(position), ()
 
     def node_for(
         self, position: Vec3, footing: Footing | None, crouched: bool, move: Move
@@ -191,12 +192,10 @@ class Graph:
         heapq.heappush(self._queue, (priority, next(self._order), job))
 
     def _key_of(self, node: NavNode) -> Hashable:
-        x, y, z = node.position
-        return (
-            node.floors[0]
-            if node.floors
-            else (self.surfaces.column_of(x, y), round(z / self.surfaces.layer))
-        )
+        return node.floors[0] if node.floors else self._perch(node.position)
+
+    def _perch(self, feet: Vec3) -> Hashable:
+        return self.surfaces.column_of(feet[0], feet[1]), round(feet[2] / self.surfaces.layer)
 
     def _offer(self, node: NavNode) -> None:
         self._known[self._key_of(node)] = node
@@ -349,4 +348,4 @@ class Graph:
         steering.go_to(landing.link.start, EXACT, stop=True)
         landing.link.play(steering)
         is_barred = any(near.bars(s.position, s.height, node.cost) for s in steering.trace.states)
-        return not (is_barred or near.is_too_tight(steering.trace, self.world))
+        return not (is_barred or is_tighter_than(near.window, steering.trace, self.world))

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from ..collision.world import World
 from ..core.vectors import Vec3
 from ..kinematics import ballistics
+from ..replay.windows import Passing
 from ..routes.steering import EXACT, Steering
 from ..routes.targets import Target, barrier
 from ..simulation.state import State
 from ..simulation.trace import Trace
 from . import exploring
 from .graph import Edge, Graph, NavNode
-from .jump_links import Jump, run_up_for
+from .jump_links import Jump, long_jump_from, run_up_for
 from .links import OffMeshLink, walk_back
 from .raster import BLOCK
 
@@ -53,6 +54,15 @@ class Goal:
             (n for n in ticks if self.is_met(world, trace.states[n], radius, frames[n], share)),
             None,
         )
+
+    def passing(self, world: World, trace: Trace) -> Passing | None:
+        tick, radius = (
+            None if self.must_stand else self.first_tick(world, trace),
+            trace.settings.radius,
+        )
+        if tick is None:
+            return None
+        return Passing(tick, lambda state, frame: self.is_met(world, state, radius, frame))
 
 
 @dataclass(frozen=True)
@@ -142,16 +152,12 @@ class LastSteps:
     def _leaps(self, node: NavNode, feet: Vec3, aim: Vec3) -> Iterator[tuple[bool, Leap]]:
         """Those that pass the goal, and whether each comes down safely."""
         graph, jumps = self._graph, "jump" in self._graph.moves
-        for number in range(0 if jumps else 1, 1 + RANDOM_LEAPS):
+        for number in range(0 if jumps else 2, 2 + RANDOM_LEAPS):
             if (steering := self._steering(node, feet)) is None:
                 return
             graph.planner.tries_played += 1
             seed = exploring.seed_of(feet, aim, number)
-            link = (
-                exploring.random_link(steering, aim, seed, jumps)
-                if number
-                else self._plain(steering, aim)
-            )
+            link = self._leap(steering, aim, number, seed)
             is_safe = steering.go_to(link.start, EXACT, stop=True) and link.play(steering)
             trace = dataclasses.replace(steering.trace, frame=graph.stage.frame)
             is_allowed = graph.move_of(event.type for event in trace.events) is not None
@@ -160,6 +166,13 @@ class LastSteps:
                     yield is_safe and not steering.state.respawns, Leap(link, self._goal)
                 if is_safe:
                     return
+
+    def _leap(self, steering: Steering, aim: Vec3, number: int, seed: int) -> OffMeshLink:
+        if number == 0:
+            return self._plain(steering, aim)
+        if number == 1 and any(way := steering.way_to(aim)[:2]):
+            return long_jump_from(steering, way)
+        return exploring.random_link(steering, aim, seed, "jump" in self._graph.moves)
 
     def _plain(self, steering: Steering, aim: Vec3) -> OffMeshLink:
         """A jump that is at its highest under the goal."""

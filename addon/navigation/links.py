@@ -93,6 +93,8 @@ def step_in(steering: Steering, way: Vec2) -> bool:
 def walk_back(steering: Steering, way: Vec2, distance: float) -> Vec3:
     """The place as far back from the character as it can walk, up to a distance."""
     state, capsule = steering.state, steering.controller.context.capsule
+    x, y, z = state.position
+    steering.meter.visited.append((x - way[0] * distance, y - way[1] * distance, z))
     for share in (1, 0.5, 0.25):
         dx, dy = -way[0] * distance * share, -way[1] * distance * share
         placed = walk(capsule, state.footing, dx, dy, steering.settings.snap_distance)

@@ -10,14 +10,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..collision.affine import placed_boxes
-from ..collision.mesh import Piece
+from ..collision.mesh import Piece, boxes_of
 from ..collision.world import World
 from ..core import caches
-from ..core.vectors import Floats, Vec3
+from ..core.vectors import Vec3
 from ..routes.steering import Meter
 
 KEPT, MOST_ENTRIES = 3, 1_000_000
+SLACK = 0.01
+"""In metres. A ray that an object stopped may have ended just short of it."""
 MOST_CHANGES = 200
 """With more changed objects than this, it is quicker to start again."""
 
@@ -28,11 +29,6 @@ Rectangle = tuple[float, float, float, float]
 def around(points: Iterable[Vec3], margin: float) -> Rectangle:
     xs, ys, _ = zip(*points, strict=True)
     return min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin
-
-
-def boxes_of(pieces: Iterable[Piece]) -> Floats:
-    rows = np.reshape([(*each.mesh.bounds, *each.matrix.ravel()) for each in pieces], (-1, 22))
-    return placed_boxes(rows[:, :3], rows[:, 3:6], rows[:, 6:].reshape(-1, 4, 4))
 
 
 class Memo:
@@ -62,7 +58,7 @@ class Memo:
         elif changed and self._entries:
             keys, stale = list(self._entries), np.zeros(len(self._entries), bool)
             x0, y0, x1, y1 = np.array([entry[1] for entry in self._entries.values()]).T
-            for box in boxes_of(changed):
+            for box in boxes_of(changed) + np.repeat([-SLACK, SLACK], 3):
                 stale |= (x0 <= box[3]) & (x1 >= box[0]) & (y0 <= box[4]) & (y1 >= box[1])
             for index in np.flatnonzero(stale).tolist():
                 del self._entries[keys[index]]

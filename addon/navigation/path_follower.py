@@ -2,12 +2,10 @@
 
 import math
 
-import numpy as np
-
 from ..core.vectors import Vec3, blend
-from ..kinematics.capsule import Surface
-from ..kinematics.ground import Footing
-from ..replay.windows import is_straight_walk
+from ..core.work import Work
+from ..kinematics.capsule import Capsule, Surface
+from ..kinematics.ground import Footing, is_straight_walk
 from ..routes.steering import EXACT, Steering
 from .graph import NavNode
 from .links import OffMeshLink
@@ -15,7 +13,7 @@ from .restrictions import Restrictions
 from .rides import LONGEST_WAIT, Ride
 from .stage import Stage
 
-SPRINT, WALK, PAUSE, EXACTLY = range(4)
+RUNNING, WALKING, PAUSING, EXACTLY = range(4)
 """How carefully a leg is played: running, walking, stopping at each turn, or at each place."""
 WAIT = 0.5
 
@@ -35,36 +33,39 @@ class PathFollower:
         self.mover = ""
         """The name of something that moves, and that was in the way of the last try that failed."""
 
-    def leg(self, walked: list[NavNode], landing: NavNode | None, onward: list[NavNode]) -> bool:
+    def leg(
+        self, walked: list[NavNode], landing: NavNode | None, onward: list[NavNode]
+    ) -> Work[bool]:
         """Walk through some nodes, then take the link that leads to `landing`, or stop.
 
         If something that moves is near the way, it may wait first.
         """
-        steering, began, reach = self._steering, self._steering.checkpoint(), self._settings.height
-        near = self._stage.travellers and any(
-            self._restrictions.is_near(n.position, reach) for n in walked
+        steering, first, reach = (
+            self._steering,
+            len(self._steering.trace.commands),
+            self._settings.height,
         )
-        ways = [(0.0, care) for care in (SPRINT, WALK, PAUSE, EXACTLY)]
-        if near and not isinstance(link_to(landing), Ride):
-            ways += [
-                (wait, care)
-                for wait in np.arange(WAIT, LONGEST_WAIT, WAIT).tolist()
-                for care in (SPRINT, PAUSE)
-            ]
-        for wait, care in ways:
-            steering.restore(began)
-            steering.wait(wait)
-            is_done = self._leg(walked, landing, onward, care) and not steering.state.respawns
-            if is_done and not self._restrictions.touched(steering.trace, began.tick):
-                return True
-            movers, met = self._stage.world.movers, steering.trace.touches[began.tick :]
-            names = (
-                touch.object for each in met for touch in each if touch.surface != Surface.GROUND
-            )
-            self.mover = next(
-                (name for name in names if movers and name in movers.names), self.mover
-            )
+        nodes = [*walked, *filter(None, [landing])]
+        may_wait = any(self._restrictions.moves_near(node.position, reach) for node in nodes)
+        waits = (
+            round(LONGEST_WAIT / WAIT) if may_wait and not isinstance(link_to(landing), Ride) else 1
+        )
+        for count in range(waits):
+            began = steering.checkpoint()
+            for care in (RUNNING, PAUSING) if count else (RUNNING, WALKING, PAUSING, EXACTLY):
+                yield "Playing the route"
+                is_done = self._leg(walked, landing, onward, care) and not steering.state.respawns
+                if is_done and not self._restrictions.touched(steering.trace, first):
+                    return True
+                self._note_movers(began.tick)
+                steering.restore(began)
+            steering.wait(WAIT)
         return False
+
+    def _note_movers(self, first: int) -> None:
+        movers, met = self._stage.world.movers, self._steering.trace.touches[first:]
+        names = (touch.object for each in met for touch in each if touch.surface != Surface.GROUND)
+        self.mover = next((name for name in names if movers and name in movers.names), self.mover)
 
     def _leg(
         self, walked: list[NavNode], landing: NavNode | None, onward: list[NavNode], care: int
@@ -74,7 +75,7 @@ class PathFollower:
             link.start if link else walked[-1].position,
             steering.state.platform and isinstance(link, Ride),
         )
-        stops = care > WALK or not link or isinstance(link, Ride)
+        stops = care > WALKING or not link or isinstance(link, Ride)
         if not (is_aboard and len(walked) == 1) and not self._walk(walked, end, care, stops):
             return False
         if link is None or landing is None:
@@ -104,7 +105,9 @@ class PathFollower:
             points = (blend(footing.position, end, step / count) for step in range(1, count))
             if any(self._restrictions.bars(point, height, 0.0) for point in points):
                 return False
-        return is_straight_walk(level, settings, height, footing, end)
+        return is_straight_walk(
+            Capsule.of(settings, level, height), footing, end, settings.snap_distance
+        )
 
     def _walk(self, nodes: list[NavNode], end: Vec3, care: int, stop: bool) -> bool:
         """With the most care it stops at every place; else it heads for the furthest seen."""
@@ -114,7 +117,7 @@ class PathFollower:
             bool(node.came_by and node.came_by.crouched and not node.came_by.link) for node in nodes
         ]
         low.append(nodes[-1].crouched)
-        done, self.stumble, held = -1, None, steering.fastest * (care != WALK and care != EXACTLY)
+        done, self.stumble, held = -1, None, steering.fastest * (care in (RUNNING, PAUSING))
         while done < len(points) - 1:
             index = done + 1
             if care < EXACTLY:
@@ -124,13 +127,13 @@ class PathFollower:
             while (
                 steering.is_crouching
                 and steering.state.height > self._settings.crouch_height
-                and care > WALK
+                and care > WALKING
             ):
                 steering.tick()
             is_last = index == len(points) - 1
-            stops = stop if is_last else care > WALK
+            stops = stop if is_last else care > WALKING
             within = radius / 6 if stops else radius / 2
-            if is_last and care > WALK and stop:
+            if is_last and care > WALKING and stop:
                 within = EXACT
             if not steering.go_to(points[index], within, stops, held) and (
                 is_last or not steering.state.grounded or steering.way_to(points[index])[2] > radius

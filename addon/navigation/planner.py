@@ -36,7 +36,7 @@ class Boundary(NamedTuple):
 
     @property
     def key(self) -> Hashable:
-        return self.footing.position, self.crouched, self.way
+        return self.footing.position, self.crouched, self.way, self.wall
 
 
 class Landing(NamedTuple):

@@ -1,25 +1,26 @@
 """What a question rules out: objects to keep off, doors that never open, and tight presses."""
 
+import functools
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..collision.affine import placed_boxes
-from ..collision.world import World
-from ..core.vectors import Vec3
+from ..core.vectors import Floats, Vec3
 from ..kinematics.capsule import Capsule
-from ..replay.windows import is_tighter_than
 from ..routes.targets import Bounds
 from ..simulation.settings import Settings
 from ..simulation.state import State
 from ..simulation.trace import Trace
-from .stage import STEP, Stage
+from .stage import AT_REST, HORIZON, STEP, Stage
 
 BERTH = 0.05
 """In metres. The search keeps this far from what is to be avoided, so that a route can too."""
 BEFORE_A_DOOR = 0.5
 """In radii. A capsule that only brushes a moving object is not stopped by it."""
+LOOKS = (np.arange(16) / 15) ** 2
+"""Shares of a stretch of time. They are uneven, so that no cycle keeps in step with them."""
 
 
 class Restrictions:
@@ -27,17 +28,34 @@ class Restrictions:
         self, stage: Stage, settings: Settings, avoid: Sequence[Bounds] = (), window: float = 0.0
     ) -> None:
         self._stage, self._settings, self._avoid, self.window = stage, settings, avoid, window
-        placed = (each.box_on(stage.frame) for each in avoid)
-        self._avoided = [
-            placed_boxes(np.array(low), np.array(high), m).tolist() for low, high, m in placed
-        ]
+        self._frames = [stage.frame_of(share * HORIZON / STEP) for share in LOOKS.tolist()]
+        paths = [self._boxes_of(each) for each in avoid]
+        self._avoided = [[*path[:, :3].min(axis=0), *path[:, 3:].max(axis=0)] for path in paths]
         self._sweeps = [traveller.sweep.tolist() for traveller in stage.travellers]
+        moved = (
+            box for box, path in zip(self._avoided, paths, strict=True) if np.ptp(path, 0).any()
+        )
+        self._moving = [*self._sweeps, *moved]
+        self.has_places = bool(self._avoided or self._sweeps)
         self.shut: dict[Vec3, str] = {}
         """The places that were barred by something that moves, and its name."""
-        self.has_places = bool(self._avoided or self._sweeps)
+        self.earliest = 0
+        """The first of the stage's steps at which it could be anywhere."""
+        self._level_at = functools.cache(lambda step: stage.world.at(stage.frame_of(step)))
+
+    def _boxes_of(self, target: Bounds) -> Floats:
+        placed = map(target.box_on, self._frames)
+        return np.array([placed_boxes(np.array(low), np.array(high), m) for low, high, m in placed])
+
+    def linger(self) -> None:
+        """From now on it may have waited, so a door that shuts for good is shut."""
+        self.earliest = round(HORIZON / STEP) + 1 - AT_REST
 
     def is_near(self, feet: Vec3, reach: float) -> bool:
         return any(self._touches(box, feet, reach) for box in (*self._avoided, *self._sweeps))
+
+    def moves_near(self, feet: Vec3, reach: float) -> bool:
+        return any(self._touches(box, feet, reach) for box in self._moving)
 
     def _touches(self, box: Sequence[float], feet: Vec3, reach: float) -> bool:
         (x, y, z), (x0, y0, z0, x1, y1, z1) = feet, box
@@ -45,34 +63,35 @@ class Restrictions:
         return is_over and z0 - reach - self._settings.height <= z <= z1 + reach
 
     def bars(self, feet: Vec3, height: float, distance: float) -> bool:
-        """`distance` is the way there, which says how soon it could be."""
+        """For all time. `distance` is the way there, which says how soon it could be."""
         settings, state = self._settings, State(feet, height=height)
         for target, box in zip(self._avoid, self._avoided, strict=True):
-            is_near = self._touches(box, feet, settings.radius + BERTH)
-            if is_near and target.measure(state, settings.radius, self._stage.frame)[0] < BERTH:
+            frames = self._frames if box in self._moving else self._frames[:1]
+            if self._touches(box, feet, settings.radius + BERTH) and all(
+                target.measure(state, settings.radius, frame)[0] < BERTH for frame in frames
+            ):
                 return True
         near = [
             n for n, box in enumerate(self._sweeps) if self._touches(box, feet, settings.radius)
         ]
-        return bool(near) and self._is_shut(
-            near, feet, height, distance / (settings.top_speed or 1)
-        )
+        first = max(self.earliest, math.ceil(distance / (settings.top_speed or 1) / STEP))
+        return bool(near) and self._is_shut(near, feet, height, first)
 
-    def _is_shut(self, near: list[int], feet: Vec3, height: float, seconds: float) -> bool:
-        """Whether something that moves is in the way at every time from then on."""
-        settings, stage, (x, y, z) = self._settings, self._stage, feet
+    def _is_shut(self, near: list[int], feet: Vec3, height: float, first: int) -> bool:
+        """Whether something that moves is in the way at every step from one on."""
+        settings, (x, y, z) = self._settings, feet
         radius, lift = settings.radius * (1 - BEFORE_A_DOOR), settings.step_height
         low, high = (x - radius, y - radius, z + lift), (x + radius, y + radius, z + height)
-        boxes = np.array([stage.travellers[number].boxes for number in near])
-        first = min(math.ceil(seconds / STEP), boxes.shape[1] - 1)
+        boxes = np.array([self._stage.travellers[number].boxes for number in near])
+        first = min(first, boxes.shape[1] - AT_REST)
         meets = ((boxes[..., :3] < high) & (boxes[..., 3:] > low)).all(axis=2).any(axis=0)
         if not meets[first:].all():
             return False
         # A box says too much of a frame or a spinning bar, so ask the shapes themselves.
-        for step in np.linspace(first, boxes.shape[1] - 1, 8).round().tolist():
-            level = stage.world.at(stage.frame_of(step))
-            capsule = Capsule.of(settings, level, max(height - lift, 2 * settings.radius))
-            if (name := capsule.obstacle((x, y, z + lift))) is None:
+        body, name = max(height - lift, 2 * settings.radius), None
+        for step in np.unique((first + LOOKS * (len(meets) - 1 - first)).round()).tolist():
+            name = Capsule.of(settings, self._level_at(step), body).obstacle((x, y, z + lift))
+            if name is None:
                 return False
         self.shut[feet] = str(name)
         return True
@@ -81,10 +100,8 @@ class Restrictions:
         """The name of an object to avoid whose bounds a trace touches, from a tick on."""
         radius, rate = trace.settings.radius, self._stage.world.frame_rate
         for tick, state in enumerate(trace.states[first:] if self._avoid else (), first):
-            for target in self._avoid:
-                if target.measure(state, radius, trace.frame_of(tick, rate))[0] <= 0:
+            for target, box in zip(self._avoid, self._avoided, strict=True):
+                is_near = box in self._moving or self._touches(box, state.position, radius + BERTH)
+                if is_near and target.measure(state, radius, trace.frame_of(tick, rate))[0] <= 0:
                     return target.object_name
         return None
-
-    def is_too_tight(self, trace: Trace, world: World) -> bool:
-        return bool(self.window) and is_tighter_than(self.window, trace, world)

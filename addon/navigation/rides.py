@@ -124,7 +124,6 @@ def _on(world: World, key: str, own: Vec3) -> Place:
 @dataclass(frozen=True, eq=False)
 class Deck:
     stop: Stop
-    name: str
     path: Floats
     """At each of the stage's steps of time."""
     docks: list[Floor]
@@ -134,14 +133,14 @@ class Deck:
 def decks_of(stage: Stage, settings: Settings, surfaces: Surfaces) -> list[Deck]:
     decks = []
     for traveller in stage.travellers:
-        if stop := _top_of(stage, settings, traveller):
+        is_wide = np.nanmin(traveller.boxes[:, 3:5] - traveller.boxes[:, :2]) >= settings.radius
+        if is_wide and (stop := _top_of(stage, settings, traveller)):
             path = np.array(
                 [stop.place(stage.frame_of(step)) for step in range(len(traveller.boxes))]
             )
             decks.append(
                 Deck(
                     stop,
-                    traveller.name,
                     path,
                     _docks(settings, surfaces, traveller, path, stop.size),
                 )
@@ -211,17 +210,17 @@ def _docks(
 
 def rides_from(
     steering: Steering, first: Deck, decks: Sequence[Deck], ends: Callable[[Deck], Iterator[Stop]]
-) -> Iterator[tuple[Ride, Steering]]:
+) -> Iterator[Ride]:
     """Each that works from where the character stands, by way of a deck. It is then at the end."""
     start, boarded = steering.state.position, {first}
 
-    def onward(deck: Deck, stops: tuple[Stop, ...]) -> Iterator[tuple[Ride, Steering]]:
+    def onward(deck: Deck, stops: tuple[Stop, ...]) -> Iterator[Ride]:
         aboard = steering.checkpoint()
-        yield Ride(start, stops), steering
+        yield Ride(start, stops)
         for end in ends(deck):
             steering.restore(aboard)
             if go_when_near(steering, deck.stop.size, end):
-                yield Ride(start, (*stops, end)), steering
+                yield Ride(start, (*stops, end))
         for other in decks if len(stops) < MOST_CHANGES else ():
             size = deck.stop.size + other.stop.size
             if (

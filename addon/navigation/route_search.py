@@ -9,6 +9,7 @@ from ..collision.world import World
 from ..core.checks import coordinates
 from ..core.vectors import Vec3
 from ..core.work import JOBS_A_REPORT, Work
+from ..replay.windows import is_tighter_than
 from ..routes.route import LONGEST_ROUTE
 from ..routes.steering import Steering
 from ..routes.targets import Bounds
@@ -23,7 +24,7 @@ from .moves import Moves, limited
 from .path_follower import PathFollower, link_to
 from .restrictions import Restrictions
 from .rides import Stop
-from .stage import Stage, stage_of
+from .stage import Stage, frozen_stage, stages_of
 from .survey import Survey, plainest_first
 
 DIRECT_BUDGET, BUDGET = 60_000, 2_000_000
@@ -32,6 +33,7 @@ EAGERNESS = 1.5
 """How much the distance left outweighs the way so far. Walks are counted along the grid's lines."""
 HEIGHT_WEIGHT = 2.0
 MOST_REPLANS = 8
+GAVE_UP = "It saw a way, but could not play it"
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,8 @@ class Finding:
     cause: str = ""
     effort: str = ""
     """How hard it looked."""
-    is_whole: bool = True
-    """It looked at all that it could get to."""
+    is_whole: bool = False
+    """It looked at all that it could get to, and saw no way that it failed to play."""
 
     def __str__(self) -> str:
         if self.trace:
@@ -74,14 +76,15 @@ class Finding:
 
 def find_route(world: World, terms: Terms, goal: Goal) -> Work[Finding]:
     terms = dataclasses.replace(terms, settings=limited(terms.settings, terms.moves))
-    scene = world, terms.settings, terms.start.position, terms.frame
-    stage = stage_of(*scene)
-    finding = yield from _Search(stage, terms, goal).run()
-    if finding.trace is None and stage.travellers:
+    first, *later = stages_of(world, terms.settings, terms.start.position, terms.frame)
+    findings = [(yield from _Search(first, terms, goal).run())]
+    for stage in later if findings[0].trace is None else ():
+        findings.append((yield from _Search(stage, terms, goal).run()))
+    if first.travellers and not any(each.trace for each in findings):
         # One that is slow, or that has a way across it, may serve as it stands.
-        frozen = yield from _Search(stage_of(*scene, frozen=True), terms, goal).run(False)
-        return frozen if frozen.trace else finding
-    return finding
+        frozen = yield from _Search(frozen_stage(first), terms, goal).run(False)
+        findings += [frozen] if frozen.trace else []
+    return min(findings, key=lambda each: (each.trace is None, each.is_whole))
 
 
 class _Search:
@@ -114,10 +117,12 @@ class _Search:
     def run(self, is_thorough: bool = True) -> Work[Finding]:
         """Straight for the goal at first. Then as the reach map does, to find all that it holds."""
         passes = [(self._towards(EAGERNESS), False)]
-        passes += [(self._towards(1.0), False)] * (self._terms.before is not None)
-        passes += [(plainest_first, True)] * is_thorough
+        if self._terms.before is not None:
+            passes.append((self._towards(1.0), False))
+        if is_thorough:
+            passes.append((plainest_first, True))
         for priority, looks_everywhere in passes:
-            for _ in range(MOST_REPLANS):
+            for _ in range(MOST_REPLANS * (3 if looks_everywhere else 1)):
                 lessons = len(self._banned) + len(self._stumbles)
                 if trace := (yield from self._pass(priority, looks_everywhere)):
                     return Finding(trace, trace.states[-1].position, 0.0)
@@ -136,6 +141,8 @@ class _Search:
             priority,
             self._restrictions,
         )
+        self._best = dataclasses.replace(self._best, effort=GAVE_UP, is_whole=False)
+        is_sure = looks_everywhere
         graph.banned, graph.walks.stumbles = self._banned, self._stumbles
         survey, last_steps = Survey(graph), LastSteps(graph, self._goal)
         survey.goal, lessons = Stop(self._goal_on), len(self._banned) + len(self._stumbles)
@@ -149,6 +156,7 @@ class _Search:
                     return trace
                 if len(self._banned) + len(self._stumbles) > lessons or self._is_too_slow:
                     return None
+                is_sure = is_sure and bool(self._best.cause)
             if graph.meter.ticks > budget:
                 break
         is_whole, shut = graph.meter.ticks <= budget, self._restrictions.shut
@@ -157,7 +165,10 @@ class _Search:
             cause = f'"{shut[door]}" is in the way by the time that it gets there, and stays so'
             self._best = dataclasses.replace(self._best, cause=cause)
         self._best = dataclasses.replace(
-            self._best, effort=effort_of(survey, is_whole), is_whole=is_whole
+            self._best,
+            effort=effort_of(survey, is_whole)
+            + f". {GAVE_UP}" * (looks_everywhere and not is_sure),
+            is_whole=is_whole and is_sure,
         )
         return None
 
@@ -198,8 +209,9 @@ class _Search:
         for index, node in enumerate(chain if end.is_goal else [*chain, None]):
             link = link_to(node)
             if node is None or link:
-                yield "Playing the route"
-                if not follower.leg(chain[first:index], node, chain[index + 1 : index + 3]):
+                if not (
+                    yield from follower.leg(chain[first:index], node, chain[index + 1 : index + 3])
+                ):
                     self._learn(follower, link or link_to(chain[first]))
                     return None
                 first = index
@@ -222,12 +234,13 @@ class _Search:
         tick = goal.first_tick(world, trace, len(trace.commands) if goal.must_stand else 0)
         if tick is None or trace.duration > LONGEST_ROUTE or self._restrictions.touched(trace):
             return None
-        if self._restrictions.is_too_tight(trace, world):
+        if is_tighter_than(self._terms.window, trace, world, goal.passing(world, trace)):
             self._banned.update(links[-1:])
             return None
         if before is not None and (seconds := tick / trace.tick_rate) > before:
             cause = f"The quickest way that was found takes {seconds:.2f} s"
-            self._best, self._is_too_slow = dataclasses.replace(self._best, cause=cause), True
+            self._best = dataclasses.replace(self._best, cause=cause, effort="")
+            self._is_too_slow = True
             return None
         return trace
 
@@ -237,4 +250,5 @@ def effort_of(survey: Survey, is_whole: bool = True) -> str:
     area = sum(floor.area for node in graph.nodes for floor in node.floors)
     extent = f"{'all ' * is_whole}{area:,.0f} m² that it got to"
     said = f"It looked from {extent}, and played {graph.planner.tries_played:,} tries"
-    return said if is_whole else f"{said}, and then stopped at its limit of {BUDGET:,} ticks"
+    said += "" if is_whole else f", and then stopped at its limit of {BUDGET:,} ticks"
+    return ". ".join([said, *graph.stage.left_out])

@@ -1,35 +1,46 @@
-"""A level as the search sees it: what stands still, what travels, and what is only a backdrop."""
+"""A level as the search sees it: what stands still, what travels, and what is only a sky."""
 
+import dataclasses
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..collision.mesh import Piece
+from ..collision.mesh import Piece, boxes_of
 from ..collision.movers import stopped
 from ..collision.results import EVERYWHERE
-from ..collision.solid import Solid
 from ..collision.world import World
-from ..core.vectors import DOWN, UP, Floats, Vec3
+from ..core.checks import coordinates
+from ..core.errors import TraverseError
+from ..core.vectors import Floats, Vec3
 from ..simulation.settings import Settings
-from ..simulation.spawn import FALL_LIMIT
-from .memo import boxes_of
 
 HORIZON, STEP = 60.0, 0.5
 """In seconds: how far ahead moving objects are watched, and how often."""
 MOST_MOVERS = 64
-"""With more, they all count as standing still."""
+"""The largest. Any others count as standing still."""
+AT_REST = 40
+"""In steps. What does not move for these last ones has stopped for good."""
+SKY_GAP = 20.0
+"""In metres. No face of a sky is this near to the rest."""
 WIDEST_TRAVELLER = 12.0
 """In heights. Anything wider both ways is ground, such as a heaving sea."""
-BACKDROP_AREA = 1.5
+SKY_AREA = 1.5
 """Times that of the rest, seen from above."""
 
 
 class Traveller(NamedTuple):
     key: str
-    name: str
     boxes: Floats
     """At each step of time, the low corner and the high. NaN where it is not there."""
+
+    @property
+    def comes_to_rest(self) -> bool:
+        return bool(np.ptp(self.boxes[-AT_REST:], axis=0).max() < 1e-4)
+
+    @property
+    def size(self) -> Floats:
+        return np.asarray(np.nanmean(self.boxes[:, 3:] - self.boxes[:, :3], axis=0))
 
     @property
     def sweep(self) -> Floats:
@@ -42,31 +53,54 @@ class Stage:
     frame: float
     still: World
     travellers: list[Traveller]
-    backdrops: list[str]
+    left_out: list[str]
+    """What it does not have as it really is, in words."""
 
     def frame_of(self, step: float) -> float:
         return self.frame + step * STEP * self.world.frame_rate
 
 
-def stage_of(
-    world: World, settings: Settings, start: Vec3, frame: float, frozen: bool = False
-) -> Stage:
-    """If `frozen`, every moving object counts as it is on that frame."""
-    pieces, backdrops = _without_backdrops(list(world.pieces), start)
-    movers = world.movers.within(frame, EVERYWHERE) if world.movers else []
-    is_few = world.movers and len(world.movers.names) <= MOST_MOVERS and len(movers) <= MOST_MOVERS
-    travellers = _travellers(world, settings, frame) if is_few and not frozen else []
-    keys = {traveller.key for traveller in travellers}
-    pieces += stopped([mover for mover in movers if mover.key not in keys])
-    if not pieces:
-        return stage_of(world, settings, start, frame, frozen=True)
-    is_same = not (world.movers or backdrops)
-    still = (
-        world
-        if is_same
-        else World(pieces, world.frame_rate, world.first_frame, None, world.unit_scale)
+def stages_of(world: World, settings: Settings, start: Vec3, frame: float) -> list[Stage]:
+    """Without what travels; then, if some of that stops for good, with it where it stops."""
+    pieces, skies = _without_skies(list(world.pieces))
+    left_out = [f'"{name}" is taken for a sky, and left out' for name in skies]
+    if not (world.movers or skies):
+        return [Stage(world, frame, world, [], [])]
+    travellers = _travellers(world, settings, frame) if world.movers else []
+    if len(travellers) > MOST_MOVERS:
+        left_out.append(f"All moving objects but the largest {MOST_MOVERS} count as still")
+        travellers = sorted(travellers, key=lambda each: -np.sort(each.size)[1:].prod())[
+            :MOST_MOVERS
+        ]
+
+    def stage(parts: list[Piece]) -> Stage:
+        still = World(parts, world.frame_rate, world.first_frame, None, world.unit_scale)
+        return Stage(world, frame, still, travellers, left_out)
+
+    now, later = (
+        world.movers.within(frame + seconds * world.frame_rate, EVERYWHERE) if world.movers else []
+        for seconds in (0, HORIZON)
     )
-    return Stage(world, frame, still, travellers, backdrops)
+    keys, resting = (
+        {each.key for each in travellers},
+        {each.key for each in travellers if each.comes_to_rest},
+    )
+    pieces += stopped([mover for mover in now if mover.key not in keys])
+    if not pieces:
+        if not now:
+            raise TraverseError(f"there is no ground under the start {coordinates(start, 'g')}")
+        return [dataclasses.replace(stage([*stopped(now)]), travellers=[])]
+    ends = [pieces + stopped([mover for mover in later if mover.key in resting])] if resting else []
+    return [stage(parts) for parts in (pieces, *ends)]
+
+
+def frozen_stage(stage: Stage) -> Stage:
+    """With what travels as it is at the start."""
+    world, keys = stage.world, {each.key for each in stage.travellers}
+    movers = world.movers.within(stage.frame, EVERYWHERE) if world.movers else []
+    pieces = [*stage.still.pieces, *stopped([mover for mover in movers if mover.key in keys])]
+    still = World(pieces, world.frame_rate, world.first_frame, None, world.unit_scale)
+    return Stage(world, stage.frame, still, [], stage.left_out)
 
 
 def _travellers(world: World, settings: Settings, frame: float) -> list[Traveller]:
@@ -74,19 +108,22 @@ def _travellers(world: World, settings: Settings, frame: float) -> list[Travelle
     found, steps = dict[str, Traveller](), round(HORIZON / STEP) + 1
     for step in range(steps):
         for mover in world.movers.within(frame + step * STEP * world.frame_rate, EVERYWHERE):
-            blank = Traveller(mover.key, mover.name, np.full((steps, 6), np.nan))
-            found.setdefault(mover.key, blank).boxes[step] = mover.box
+            if mover.key not in found:
+                found[mover.key] = Traveller(mover.key, np.full((steps, 6), np.nan))
+            found[mover.key].boxes[step] = mover.box
 
     def travels(traveller: Traveller) -> bool:
-        low, high = np.reshape(np.nanmean(traveller.boxes, axis=0), (2, 3))
-        is_ground = (high - low)[:2].min() > WIDEST_TRAVELLER * settings.height
+        is_ground = (
+            not traveller.comes_to_rest
+            and traveller.size[:2].min() > WIDEST_TRAVELLER * settings.height
+        )
         return not (is_ground or np.ptp(traveller.boxes, axis=0).max() <= settings.radius)
 
-    return [found[key] for key in sorted(found) if travels(found[key])][:MOST_MOVERS]
+    return [found[key] for key in sorted(found) if travels(found[key])]
 
 
-def _without_backdrops(pieces: list[Piece], start: Vec3) -> tuple[list[Piece], list[str]]:
-    """A sky is far wider than all else, lies over it, and has no floor near it."""
+def _without_skies(pieces: list[Piece]) -> tuple[list[Piece], list[str]]:
+    """A sky is far wider than all else, lies over it, and is nowhere near it."""
     names: list[str] = []
     while len(solid := [piece for piece in pieces if len(piece.mesh.triangles)]) > 1:
         boxes = boxes_of(solid)
@@ -99,16 +136,14 @@ def _without_backdrops(pieces: list[Piece], start: Vec3) -> tuple[list[Piece], l
             for part in (boxes[is_its], boxes[~is_its])
         )
         is_round = (low[:2] < inner_low[:2]).all() and (high > inner_high).all()
-        if (
-            not is_round
-            or (high - low)[:2].prod() < BACKDROP_AREA * (inner_high - inner_low)[:2].prod()
-        ):
+        if not is_round or (high - low)[:2].prod() < SKY_AREA * (inner_high - inner_low)[:2].prod():
             break
-        shell, (x, y, z) = Solid([piece for piece in solid if piece.owner.name == name]), start
-        depth = max(z - inner_low[2], 0) + FALL_LIMIT
-        if shell.ray((x, y, z + 1), DOWN, depth + 1) or not shell.ray(
-            (x, y, z + 1), UP, high[2] - z
-        ):
+        shell = (piece for piece in solid if piece.owner.name == name)
+        corners = np.concatenate(
+            [each.corners(np.arange(len(each.mesh.runs.low))) for each in shell]
+        )
+        gaps = np.maximum(corners.min(axis=1) - inner_high, inner_low - corners.max(axis=1))
+        if gaps.max(axis=1).min() < SKY_GAP:
             break
         pieces, names = [piece for piece in pieces if piece.owner.name != name], [*names, name]
     return pieces, names

@@ -27,8 +27,6 @@ CELL = 1.4
 """In radii. Two capsules in one cell then overlap, so no wall can be between them."""
 LAYER = 1.6
 """In radii. Feet that are nearer than this in height, in one column, are in one place."""
-TILE_TICKS = 150
-"""What a tile costs, in the ticks that budgets are counted in."""
 SIGHT = 100.0
 
 Column = tuple[int, int]
@@ -146,7 +144,7 @@ class Surfaces:
         if placed and placed.support and self.column_of(*placed.position[:2]) == floor.column:
             is_here = self.floor_at(placed.position) is self.floor_at(floor.feet)
             floor.footing = Footing.on(placed.position, placed.support) if is_here else None
-        floor.is_cramped = floor.footing is None
+        floor.is_cramped = not (floor.footing or floor.is_open)
         return floor.footing
 
     def has_room(self, floor: Floor, depth: int) -> bool:
@@ -168,7 +166,6 @@ class Surfaces:
         return self.memo.get(("buried", floor.feet), self.meter, make)
 
     def _rasterise(self, index: Column) -> tuple[Tile, Rectangle]:
-        self.meter.ticks += TILE_TICKS
         settings, first = self._settings, (index[0] * TILE - 1, index[1] * TILE - 1)
         x, y = (middle - self.cell / 2 for middle in self.middle_of(first))
         rectangle = x, y, x + WIDTH * self.cell, y + WIDTH * self.cell

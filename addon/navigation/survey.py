@@ -88,11 +88,16 @@ class Survey:
                 if is_extra and planner.spare_tries <= 0:
                     continue
                 sources = (nodes[index] for index in aim.sources(number))
-                if planner.wants(aim.floor) and (node := self._seeing(planner, sources, aim.floor.feet)):
-                    assert node.footing
+                if planner.wants(aim.floor) and (
+                    source := self._seeing(planner, sources, aim.floor.feet)
+                ):
+                    assert source.footing
                     planner.spare_tries -= is_extra
-                    boundary = Boundary(node.footing, node.crouched, STILL, None)
-                    yield node, exploring.random_candidate(planner, boundary, aim.floor.feet, number)
+                    boundary = Boundary(source.footing, source.crouched, STILL, None)
+                    yield (
+                        source,
+                        exploring.random_candidate(planner, boundary, aim.floor.feet, number),
+                    )
 
     def _seeing(self, planner: Planner, nodes: Iterable[NavNode], feet: Vec3) -> NavNode | None:
         seeing = (node for node in nodes if is_seen(planner, node.position, feet, planner.rise))
@@ -104,9 +109,12 @@ class Survey:
         return [deck for floor in node.floors for deck in self._docks.get(floor, ())]
 
     def rides(
-        self, node: NavNode, first: Deck, is_wanted: Callable[[Vec3], bool]
+        self, node: NavNode, first: Deck, is_wanted: Callable[[Vec3], bool], home: str = ""
     ) -> Iterator[tuple[Ride, float, NavNode]]:
-        """With their costs, and the places that they end in. It sets out as soon as it could."""
+        """With their costs, and the places that they end in. It sets out as soon as it could.
+
+        To board the platform `home` is an end too.
+        """
         graph, stage, speed = self.graph, self.graph.stage, self.graph.settings.top_speed or 1
         frame = stage.frame_of(math.ceil(node.cost / speed / STEP))  # So that rides share frames.
 
@@ -118,7 +126,7 @@ class Survey:
 
         controller = Controller(stage.world, graph.settings, Start(node.position), frame, False)
         steering = Steering(controller, graph.meter)
-        for ride, _ in rides_from(steering, first, self.decks, ends):
+        for ride in rides_from(steering, first, self.decks, ends):
             move, last = (
                 graph.move_of(event.type for event in controller.trace.events),
                 ride.stops[-1],
@@ -127,7 +135,7 @@ class Survey:
                 continue
             if last is self.goal:
                 self.rides_to_goal.append((node, ride))
-            elif last.platform:
+            elif last.platform and last.platform != home:
                 self.boarded.setdefault(next(d for d in self.decks if d.stop is last), node)
             else:
                 end = graph.node_for(last.place(frame), None, False, move)

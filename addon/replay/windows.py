@@ -1,21 +1,19 @@
 """How hard a run is: for each press, the stretch of time in which it still works."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..collision.results import Level
 from ..collision.world import World
 from ..core.errors import TraverseError
 from ..core.vectors import Vec3
 from ..core.work import Work
-from ..kinematics.capsule import Capsule
-from ..kinematics.ground import Footing, walk
+from ..kinematics.ground import is_straight_walk
 from ..simulation import registry
 from ..simulation.ability import Button
 from ..simulation.commands import Command, shared_buttons
 from ..simulation.controller import Controller
-from ..simulation.settings import Settings
+from ..simulation.state import State
 from ..simulation.trace import Start, Trace
 from .divergence import divergence
 from .rerun import rerun
@@ -55,12 +53,12 @@ class _Press(NamedTuple):
     """The first tick after it with the feet on the ground."""
 
 
-def is_straight_walk(
-    level: Level, settings: Settings, height: float, start: Footing, end: Vec3
-) -> bool:
-    (x, y, _), capsule = start.position, Capsule.of(settings, level, height)
-    placed = walk(capsule, start, end[0] - x, end[1] - y, settings.snap_distance)
-    return placed.support is not None and math.dist(placed.position, end) < settings.radius / 6
+class Passing(NamedTuple):
+    """Something that a run goes by, such as a coin."""
+
+    tick: int
+    is_met: Callable[[State, float], bool]
+    """On a frame."""
 
 
 def windows_in(trace: Trace, world: World) -> Work[list[Window]]:
@@ -74,15 +72,23 @@ def windows_in(trace: Trace, world: World) -> Work[list[Window]]:
     return found
 
 
-def is_tighter_than(seconds: float, trace: Trace, world: World) -> bool:
-    return any(each.seconds < seconds - 1e-9 for each in windows_of(trace, world))
+def is_tighter_than(
+    seconds: float, trace: Trace, world: World, passing: Passing | None = None
+) -> bool:
+    windows = windows_of(trace, world, passing) if seconds else ()
+    return any(each.seconds < seconds - 1e-9 for each in windows)
 
 
-def windows_of(trace: Trace, world: World) -> Iterator[Window]:
-    """A press works if the same move comes of it, and ends where it can walk to the old landing."""
-    presses, rate = _presses(trace), trace.tick_rate
+def windows_of(trace: Trace, world: World, passing: Passing | None = None) -> Iterator[Window]:
+    """A press works if the same move comes of it, and ends where it can walk to the old landing.
+
+    In a flight that passes something, it works if that is still passed.
+    """
+    presses, rate = _presses(trace, passing.tick if passing else -1), trace.tick_rate
     for press, before, after in zip(presses, [None, *presses], [*presses[1:], None], strict=False):
-        trial = _Trial(trace, world, press, after if after and after.tick < press.lands else None)
+        then = after if after and after.tick < press.lands else None
+        is_for_it = passing and press.tick < passing.tick <= press.lands
+        trial = _Trial(trace, world, press, then, passing if is_for_it else None)
         # Back past the last move, it would be a different manoeuvre.
         landed = (e.tick for e in trace.events if e.tick <= press.tick and e.type == "land")
         floor = max(before.tick + 2 if before else 0, max(landed, default=0))
@@ -94,8 +100,8 @@ def windows_of(trace: Trace, world: World) -> Iterator[Window]:
         yield Window(press.type, press.tick, trace.states[press.tick].position, *seconds)
 
 
-def _presses(trace: Trace) -> list[_Press]:
-    """Of tapped buttons, that did something and came down somewhere."""
+def _presses(trace: Trace, passes: int) -> list[_Press]:
+    """Of tapped buttons, that did something and came down somewhere or got to a tick."""
     tapped = {name for name, button in registry.declared(Button).items() if button.is_tapped}
     states, found, kinds = trace.states, list[_Press](), trace.legend.events
     buffered = math.ceil(trace.settings.jump_buffer * trace.tick_rate) + 1
@@ -105,20 +111,28 @@ def _presses(trace: Trace) -> list[_Press]:
             (n for n in ticks if (trace.commands[n].buttons - states[n].buttons) & tapped), None
         )
         later = range(event.tick, len(states))
-        lands = next((n for n in later if states[n].grounded), None)
-        is_new = tick is not None and not (found and found[-1].tick == tick)
-        if (
-            tick is not None
-            and lands
-            and is_new
-            and states[lands].respawns == states[tick].respawns
-        ):
+        if tick is None or (found and found[-1].tick == tick):
+            continue
+        is_over = (
+            n for n in later if states[n].grounded or states[n].respawns != states[tick].respawns
+        )
+        lands = next(is_over, len(states) - 1)
+        is_down = states[lands].grounded and states[lands].respawns == states[tick].respawns
+        if is_down or tick < passes <= lands:
             found.append(_Press(tick, event.type, lands))
     return found
 
 
 class _Trial:
-    def __init__(self, trace: Trace, world: World, press: _Press, then: _Press | None) -> None:
+    def __init__(
+        self,
+        trace: Trace,
+        world: World,
+        press: _Press,
+        then: _Press | None,
+        passing: Passing | None,
+    ) -> None:
+        self._passing = passing
         self._trace, self._world, self._press, self._then = trace, world, press, then
 
     def furthest(self, way: int, most: int) -> int:
@@ -158,15 +172,15 @@ class _Trial:
             is_made = is_made or any(event.type == press.type for event in events)
             if state.respawns != trace.states[first].respawns:
                 return False
+            if self._passing and self._passing.is_met(state, controller.frame):
+                return True
             if is_made and state.grounded:
-                return self._is_there(controller)
+                return not self._passing and self._is_there(controller)
         return False
 
     def _is_there(self, controller: Controller) -> bool:
         state, old = controller.state, self._trace.states[self._press.lands]
         if old.platform or math.dist(state.position, old.position) < self._trace.settings.radius:
             return state.platform == old.platform
-        level = controller.context.capsule.level
-        return is_straight_walk(
-            level, self._trace.settings, state.height, state.footing, old.position
-        )
+        capsule, snap = controller.context.capsule, self._trace.settings.snap_distance
+        return is_straight_walk(capsule, state.footing, old.position, snap)

@@ -22,7 +22,7 @@ class Meter:
 
 class Steering:
     def __init__(self, controller: Controller, meter: Meter) -> None:
-        self.controller, self._meter = controller, meter
+        self.controller, self.meter = controller, meter
         self.trace, self.settings = controller.trace, controller.trace.settings
         self.is_crouching = False
         """Crouch is then held along with every other input."""
@@ -46,10 +46,10 @@ class Steering:
         return math.ceil(seconds * self.settings.tick_rate)
 
     def tick(self, wish: Vec2 = STILL, *held: str) -> State:
-        self._meter.ticks += 1
+        self.meter.ticks += 1
         buttons = shared_buttons(*held, "crouch") if self.is_crouching else shared_buttons(*held)
         self.controller.tick(Command(rounded_move(*wish), buttons))
-        self._meter.visited.append(self.controller.state.position)
+        self.meter.visited.append(self.controller.state.position)
         return self.controller.state
 
     def wait(self, seconds: float) -> None:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -7,6 +8,7 @@ from bl_ext.user_default.traverse.addon.analysis.changes import change_between
 from bl_ext.user_default.traverse.addon.collision.world import World
 from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.core.work import finish
+from bl_ext.user_default.traverse.addon.navigation import memo
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
@@ -99,7 +101,9 @@ def test_floor_inside_a_block_is_left_out_but_a_sealed_room_s_is_not_reached(mir
 def test_a_roof_that_takes_a_long_jump_from_a_mound_is_found():
     """No wall or edge of the mound faces it, so no set manoeuvre is aimed there."""
     mound = ramp([(-12, 0), (-8, 1), (-4, 0), (9, 0)], -6, 6)
-    found = wandering.reach_map(world_of(mound, box(-3, 1, -2, 2, 0, 3.7)), (5, 0, 0), ["jump", "climb"])
+    found = wandering.reach_map(
+        world_of(mound, box(-3, 1, -2, 2, 0, 3.7)), (5, 0, 0), ["jump", "climb"]
+    )
     assert kind_at(found, (-1, 0, 3.7)) == "climb"
 
 
@@ -139,6 +143,30 @@ def test_a_map_after_an_edit_is_that_of_a_fresh_start():
     assert mapped(12.9) == edited
 
 
+def test_nothing_that_is_kept_through_seeded_edits_is_out_of_date():
+    def kept():
+        [entries] = (each._entries for each in memo._memos.values())
+        return {key: entry[0] for key, entry in entries.items() if key[0] != "tile"}
+
+    def blocks():
+        places, sizes = rng.uniform(-6, 4, (3, 2)), rng.uniform(0.5, 3, (3, 3))
+        return [
+            piece(box(x, x + w, y, y + d, 0, h))
+            for (x, y), (w, d, h) in zip(places, sizes, strict=True)
+        ]
+
+    rng, ground = np.random.default_rng(0), piece(sheet(-8, 8, -8, 8, 0))
+    for _ in range(3):
+        still, start = [ground, *blocks()], (-7, -7, 0)
+        caches.clear_all()
+        wandering.reach_map(World([*still, *blocks()]), start, ["jump"])
+        after = World([*still, *blocks()])
+        edited, before = wandering.reach_map(after, start, ["jump"]), kept()
+        caches.clear_all()
+        assert wandering.reach_map(after, start, ["jump"]) == edited
+        assert kept().items() <= before.items()
+
+
 def test_two_maps_give_what_was_gained_and_lost():
     def mapped(x):
         islands = sheet(-30, -20, -2, 2, 0), sheet(20, 25, -2, 2, 0), sheet(x, x + 14, -1, 1, 0)
@@ -152,6 +180,12 @@ def test_two_maps_give_what_was_gained_and_lost():
 def test_a_sky_is_left_out_and_what_is_too_wide_is_named():
     sky = piece(box(-500, 500, -500, 500, -500, 500), "Sky")
     found = wandering.reach_map(World([piece(FLOOR), sky]), (0, 0, 0))
-    assert (found.backdrops, sum(found.areas().values())) == (["Sky"], approx(144, rel=0.03))
+    assert '"Sky" is taken for a sky' in found.effort
+    assert sum(found.areas().values()) == approx(144, rel=0.03)
+    hall = piece(
+        join(sheet(-9, -2, -9, 9, 0), sheet(2, 9, -9, 9, 0), sheet(-9, 9, -9, 9, 40)), "Hall"
+    )
+    found = wandering.reach_map(World([piece(sheet(-1, 1, -1, 1, 0)), hall]), (0, 0, 0))
+    assert kind_at(found, (5, 0, 0)) == "jump"
     with pytest.raises(api.TraverseError, match='"Sea" is 4,000 by 4,000 m'):
         wandering.reach_map(World([piece(FLOOR), piece(floor(2000) - (0, 0, 1), "Sea")]), (0, 0, 0))

@@ -7,6 +7,7 @@ import pytest
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats.routes import route_of
+from bl_ext.user_default.traverse.addon.navigation import route_search
 from bl_ext.user_default.traverse.addon.overlay import findings
 from support.levels import box, ramp, sheet
 from support.runs import DEFAULTS
@@ -94,11 +95,28 @@ def test_a_pit_is_a_trap_if_it_is_too_deep(scene, depth, is_trap):
         assert verdict.trace.states[-1].position[2] == pytest.approx(-depth, abs=0.01)
 
 
+def test_a_search_that_stops_at_its_limit_cannot_say_unreachable(yard, monkeypatch):
+    yard.scale.z = 5
+    monkeypatch.setattr(route_search, "BUDGET", 10)
+    [verdict] = ask({"unreachable": "Exit", "avoid": "Gate"})
+    assert (verdict.passed, verdict.detail[:17]) == (False, "it could not tell")
+
+
+def test_a_window_is_for_the_coin_and_not_the_landing(scene):
+    add_mesh("Floor", sheet(-9, 0, -3, 3, 0))
+    far = {"reachable": [6.6, 0, 0], "moves": "jump"}
+    assert passes(far, start=(-5, 0, 0))
+    assert not passes(far | {"window": 0.4}, start=(-5, 0, 0))
+
+
 def test_a_crevice_with_no_floor_is_a_trap(scene):
     add_mesh("Floor", sheet(-6, 0, -3, 3, 0))
     add_mesh("Crevice", ramp([(0, 0), (5, -9), (10, 0)], -3, 3))
     [verdict] = ask({"no_traps": True}, start=(-3, 0, 0))
-    assert (verdict.passed, verdict.trace.states[-1].position[0]) == (False, pytest.approx(5, abs=0.01))
+    assert (verdict.passed, verdict.trace.states[-1].position[0]) == (
+        False,
+        pytest.approx(5, abs=0.01),
+    )
 
 
 def test_bounds_are_a_turned_box_or_an_empty(yard):

@@ -1,11 +1,13 @@
 """Routes and maps that need something that moves. Frames are at 24 a second."""
 
+import bpy
 import pytest
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.navigation.stage import MOST_MOVERS
 from support import wandering
-from support.levels import box, sheet
-from support.scenes import add_mesh, key_linear
+from support.levels import box, join, sheet
+from support.scenes import add_mesh, add_object, key_linear
 from support.wandering import kind_at
 
 
@@ -76,5 +78,49 @@ def test_a_ferry_that_never_comes_back_leads_to_a_trap(scene):
     ferry = add_mesh("Ferry", box(2.2, 5, -1.5, 1.5, -0.3, 0))
     key_linear(ferry, "location", {100: (0, 0, 0), 250: (26.8, 0, 0)})
     assert wandering.reach_map(api.load_world(), (0, 0, 0)).areas()["trap"] == pytest.approx(
-        64, rel=0.03
+        8 * 8 + 2.8 * 3, rel=0.03
     )
+
+
+def verdicts(start, *questions):
+    return [each.passed for each in api.run({"start": start, "expect": list(questions)}).verdicts]
+
+
+def test_a_start_on_a_ferry_has_a_way_back_among_many_small_movers(scene):
+    add_ferry()
+    for number in range(MOST_MOVERS):
+        coin = add_mesh("Coin", box(0, 0.1, 9, 9.1, 0, 0.1), location=(number, 0, 0))
+        key_linear(coin, "location", {1: (number, 0, 0), 9: (number, 0, 1), 2000: (number, 0, 2)})
+    assert verdicts([3.5, 0, 0], {"no_traps": True}, {"unreachable": [36, 0, 0]}) == [True, False]
+
+
+def test_a_door_that_shuts_for_good_makes_a_trap(scene):
+    door, _ = add_door()
+    assert verdicts([0, 0, 0], {"no_traps": True}) == [True]
+    door.animation_data_clear()
+    key_linear(door, "location", {200: (0, 0, 2.9), 216: (0, 0, 0)})
+    assert verdicts([0, 0, 0], {"no_traps": True}, {"reachable": [11, 0, 0]}) == [False, True]
+
+
+def test_a_lift_or_a_bridge_can_lead_out_of_bounds(scene):
+    add_mesh("Near", sheet(-8, 2, -4, 4, 0))
+    add_object("Bounds", location=(-3, 0, 0), empty_display_size=6)
+    assert verdicts([0, 0, 0], {"inside": "Bounds"}) == [True]
+    lift = shuttle("Lift", box(-6, -3, -1.5, 1.5, -0.2, 0.05), (0, 0, 12), 120)
+    assert verdicts([0, 0, 0], {"inside": "Bounds"}) == [False]
+
+    bpy.data.objects.remove(lift)
+    add_mesh("Far", sheet(-8, 2, 26, 34, 0))
+    bends = box(2, 30, 0, 2, -1, 0), box(28, 30, 2, 28, -1, 0), box(2, 30, 28, 30, -1, 0)
+    key_linear(add_mesh("Bridge", join(*bends)), "location", {48: (0, 0, -9), 72: (0, 0, 0)})
+    assert kind_at(wandering.reach_map(api.load_world(), (0, 0, 0)), (-3, 30, 0)) == "walk"
+    assert wandering.solve(api.load_world(), (0, 0, 0), (-3, 30, 0))
+
+
+def test_something_to_avoid_that_moves_is_waited_for(scene):
+    add_mesh("Hall", box(-8, 14, -1.5, 1.5, 0, 3)[:, ::-1])
+    laser = add_object("Laser", location=(6, 0, 1), empty_display_size=2)
+    question = {"unreachable": [11, 0, 0], "avoid": ["Laser"]}
+    assert verdicts([0, 0, 0], question) == [True]
+    key_linear(laser, "location", {72: (6, 0, 1), 80: (6, 0, 9)})
+    assert verdicts([0, 0, 0], question) == [False]
