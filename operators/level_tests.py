@@ -124,7 +124,11 @@ def keep_way(context: Context, case: Case) -> None:
     root = characters.checked_character(SceneNames(context.scene).object(case.character))
     world = loading.load_world(context.scene)
     timed = list(windows_of(case.trace, world))
-    take = store.add_take(root, Recording(case.trace), case.name.replace('"', ""))
+    name = f"{'Against ' * (not case.passed)}{case.name}".replace('"', "")
+    kept = (each for each in store.takes_of(root) if each.name == name)
+    take = next((each for each in kept if each.trace.states == case.trace.states), None)
+    take = take or store.add_take(root, Recording(case.trace), name)
+    character_data(root).active_take = store.takes_of(root).index(take)
     findings.of(context.scene).show_windows(take, timed, world)
     characters.select(context, root)
 

@@ -13,7 +13,7 @@ from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.scene.question_properties import KINDS
 from ..addon.scene.takes import questions
-from .base import LocalCharacterOperator, sentence
+from .base import LocalCharacterOperator
 from .level_tests import keep_way
 from .long_work import LongOperator
 
@@ -77,7 +77,9 @@ class TRAVERSE_OT_ask(LongOperator, LocalCharacterOperator):
         if skip := next((case for case in cases if case.is_found and not case.passed), None):
             keep_way(context, skip)
         findings.show_cases(context.scene, cases)
-        return sentence(cases[0].message) if len(cases) == 1 else tally(cases)
+        said = f"{'Passed' if cases[0].passed else 'Failed'}: {cases[0].message}"
+        said = said if len(cases) == 1 else tally(cases)
+        return f"{said}. The way is kept as a take" if skip else said
 
 
 CLASSES = (TRAVERSE_OT_add_question, TRAVERSE_OT_remove_question, TRAVERSE_OT_ask)

@@ -48,10 +48,10 @@ class TRAVERSE_PT_tests(CharacterPanel):
 
 def _result(box: Any, context: Context, index: int, case: Case, is_in_full: bool) -> None:
     icon = "ERROR" if not case.passed else "INFO" if case.is_news else "CHECKMARK"
-    row, title = box.row(align=True), case.name if case.places else case.test
+    row, title = box.row(align=True), case.test if is_in_full else case.name
     row.operator("traverse.go_to_failure", text=title, icon=icon, translate=False).index = index
     if is_in_full:
-        paragraph(box, context, f"Expected: {case.name}")
+        paragraph(box, context, case.name if case.places else f"Expected: {case.name}")
         paragraph(box, context, sentence(case.message))
     if case.is_found:
         place, words = (box, {}) if is_in_full else (row, {"text": ""})

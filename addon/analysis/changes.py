@@ -7,7 +7,9 @@ from .reach import NOT_REACHED, ReachMap, Spot, area_of, by_column
 
 SAME, GAINED, LOST = "unchanged", "gained", "lost"
 Color = tuple[int, int, int]
-COLORS = {SAME: (190, 194, 200), GAINED: (30, 175, 110), LOST: (225, 45, 95)}
+COLORS = {SAME: (190, 194, 200), GAINED: (30, 175, 110), LOST: (240, 130, 30)}
+REGRADED = 2.5
+"""In cells."""
 UNREACHED = (105, 35, 40)
 
 
@@ -26,12 +28,12 @@ def change_between(before: ReachMap, after: ReachMap) -> Change:
 
 
 def _only_in(one: ReachMap, other: ReachMap) -> list[Spot]:
-    """A floor that is less than a tile higher or lower is the same floor."""
+    """A floor that has only been raised or lowered a little is the same floor."""
     columns = by_column(spot for spot in other.spots if spot.kind != NOT_REACHED)
 
     def is_in_other(spot: Spot) -> bool:
         heights = (each.position[2] for each in columns.get(spot.column, ()))
-        return any(abs(z - spot.position[2]) <= one.cell for z in heights)
+        return any(abs(z - spot.position[2]) <= REGRADED * one.cell for z in heights)
 
     return [s for s in one.spots if s.kind != NOT_REACHED and s.area and not is_in_other(s)]
 

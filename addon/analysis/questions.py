@@ -12,10 +12,11 @@ from ..collision.world import World
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
 from ..core.work import Work, finish
+from ..kinematics.capsule import Surface
 from ..navigation.last_steps import WITHIN, Goal
 from ..navigation.moves import WALK, all_moves
-from ..navigation.route_search import Terms, find_route
-from ..replay.windows import Passing, windows_of
+from ..navigation.route_search import Terms, check_start, find_route
+from ..replay.windows import ONLY_LANDING, Purpose, windows_of
 from ..routes.expectations import Verdict, deadline
 from ..routes.targets import Bounds, Point, Target
 from ..simulation.state import State
@@ -31,8 +32,12 @@ MOST_MOVES_TOLD = 8
 class Question(ABC):
     terms: Terms
 
+    def ask(self, world: World) -> Work[Verdict]:
+        check_start(world, self.terms)
+        return self._answer(world)
+
     @abstractmethod
-    def ask(self, world: World) -> Work[Verdict]: ...
+    def _answer(self, world: World) -> Work[Verdict]: ...
 
     def judge(self, trace: Trace, world: World) -> Verdict:
         """As one of a route's expectations. It sets out from the start, whatever the steps were."""
@@ -54,16 +59,20 @@ class Reachable(Question):
         said += f" without {without}" * bool(without) + deadline(terms.before)
         return said + f" with {terms.window:g} s for each press" * bool(terms.window)
 
-    def ask(self, world: World) -> Work[Verdict]:
+    def _answer(self, world: World) -> Work[Verdict]:
         goal, settings = Goal(self.target, self.within, must_stand=False), self.terms.settings
         found = yield from find_route(world, self.terms, goal)
         there = State(found.nearest, height=settings.height)
         aim = self.target.measure(there, settings.radius, self.terms.frame)[1]
         if found.trace is None:
-            is_doubtful = not (self.is_wanted or found.is_whole)
-            detail = (
-                f"{'it could not tell' if is_doubtful else 'no way was found'}. {found.why_not}"
-            )
+            is_doubtful, note = not (self.is_wanted or found.is_whole), ""
+            if self.terms.avoid and not (self.is_wanted or is_doubtful):
+                freely = yield from find_route(
+                    world, dataclasses.replace(self.terms, avoid=()), goal
+                )
+                note = "" if freely.trace else ". None is found with nothing to avoid, either"
+            answer = "it could not tell" if is_doubtful else "no way was found"
+            detail = f"{answer}. {found.why_not}{note}"
             return Verdict(
                 self.name,
                 not (self.is_wanted or is_doubtful),
@@ -73,14 +82,16 @@ class Reachable(Question):
                 [aim, found.nearest],
             )
         tick = goal.first_tick(world, found.trace) or 0
-        way = way_in_words(found.trace, world, tick, goal.passing(world, found.trace))
+        way = way_in_words(
+            found.trace, world, tick, goal.purpose(world, found.trace, self.terms.avoid)
+        )
         detail = f"a way takes {way}"
         return Verdict(self.name, self.is_wanted, detail, tick, found.trace, [aim])
 
 
 @dataclass(frozen=True)
 class NoTraps(Question):
-    def ask(self, world: World) -> Work[Verdict]:
+    def _answer(self, world: World) -> Work[Verdict]:
         reach = yield from reach_map(world, self.terms)
         traps = [spot for spot in reach.places if spot.is_trap]
         words = "no traps", "from which no way back was found"
@@ -91,7 +102,7 @@ class NoTraps(Question):
 class Inside(Question):
     bounds: Bounds
 
-    def ask(self, world: World) -> Work[Verdict]:
+    def _answer(self, world: World) -> Work[Verdict]:
         low, high, matrix = self.bounds.box_on(self.terms.frame)
         scales = np.linalg.norm(matrix[:3, :3], axis=0)
         if (np.subtract(high, low) * scales).min() < ON_THE_BOUNDS:
@@ -125,7 +136,7 @@ def _verdict_on(
     return Verdict(name, False, detail, tick, way, [worst, *(spot.position for spot in wrong)])
 
 
-def way_in_words(trace: Trace, world: World, tick: int, passing: Passing | None = None) -> str:
+def way_in_words(trace: Trace, world: World, tick: int, purpose: Purpose = ONLY_LANDING) -> str:
     """Its time up to a tick, its moves, and its tightest press."""
     kinds, said = trace.legend.events, f"{tick / trace.tick_rate:.1f} s"
     events = [
@@ -138,6 +149,15 @@ def way_in_words(trace: Trace, world: World, tick: int, passing: Passing | None 
         for each in events[:MOST_MOVES_TOLD]
     ]
     moves += [f"{len(events) - MOST_MOVES_TOLD} more"] * (len(events) > MOST_MOVES_TOLD)
-    said += f": {', '.join(moves)}" if moves else ", on foot"
-    tightest = min((each.seconds for each in windows_of(trace, world, passing)), default=None)
+    movers, ground = world.movers.names if world.movers else (), trace.touches[: tick + 1]
+    ridden = (
+        t.object
+        for each in ground
+        for t in each
+        if t.surface == Surface.GROUND and t.object in movers
+    )
+    moves += [f'a ride on "{name}"' for name in dict.fromkeys(ridden)]
+    said += f": {', '.join(moves)}" if moves else ", with no jump or climb"
+    windows = (each for each in windows_of(trace, world, purpose) if each.tick <= tick)
+    tightest = min((each.seconds for each in windows), default=None)
     return said if tightest is None else f"{said}. Its tightest press has {tightest:.2f} s"

@@ -18,7 +18,7 @@ from ..directing.plans import Plan
 from ..directing.solver import Solver
 from ..navigation.last_steps import Goal
 from ..navigation.moves import checked_moves, moves_by_event
-from ..navigation.route_search import Finding, Terms, find_route
+from ..navigation.route_search import Finding, Terms, check_start, find_route
 from ..replay.divergence import divergence
 from ..replay.rerun import rerun
 from ..routes.expectations import EndAt, Expectation, Happens, Reach, StandOn
@@ -122,11 +122,12 @@ def _searched(test: TakeTest, plan: Plan) -> Work[Finding]:
         test.settings, plan.start, checked_moves(None) - barred, plan.frame, before=before
     )
     try:
+        check_start(plan.source.world, terms)
         return (yield from find_route(plan.source.world, terms, _goal_of(test, plan)))
     except AbilityError:
         raise
     except TraverseError as error:
-        return Finding(None, plan.start.position, 0.0, str(error).capitalize())
+        return Finding(None, plan.start.position, 0.0, str(error)[:1].upper() + str(error)[1:])
 
 
 def _goal_of(test: TakeTest, plan: Plan) -> Goal:

@@ -35,7 +35,7 @@ def shown(value: object) -> str:
 
 
 def coordinates(point: Vec3, form: str = ".2f") -> str:
-    return f"({', '.join(format(axis, form) for axis in point)})"
+    return f"({', '.join(format(axis, f'z{form}') for axis in point)})"
 
 
 def number(value: Any, name: str, low: float = -1e15, high: float = 1e15) -> float:

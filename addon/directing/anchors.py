@@ -13,6 +13,7 @@ from ..collision.world import World
 from ..core.vectors import ORIGIN, Vec3
 from ..kinematics.capsule import Capsule
 from ..kinematics.ground import stand_near
+from ..navigation.approach import fixed
 from ..simulation.platforms import in_space_of
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
@@ -21,14 +22,10 @@ from .beats import object_at
 Anchor = Callable[[float], Vec3]
 """Gives a place on any frame."""
 
-SAME = 1e-3
+SAME, RENAMED = 1e-3, 1.0
 ON_THE_GROUND = 0.02
 REGRADED = 2.0
 """In metres. Ground that was raised or lowered this far is still the ground that a beat was on."""
-
-
-def fixed(point: Vec3) -> Anchor:
-    return lambda _frame: point
 
 
 def shifted(anchor: Anchor, offset: Vec3) -> Anchor:
@@ -62,9 +59,28 @@ class Anchors:
         state, name = self._trace.states[tick], object_at(self._trace, tick)
         if self._world.movers and name in self._world.movers.names:
             return self._on_mover(tick, state.platform or name)
-        if name not in self._world.poses or self._is_in_place:
-            return fixed(state.position)
-        return fixed(self._on_still(tick, name))
+        today = None if self._is_in_place else self._name_today(name)
+        return fixed(self._on_still(tick, name, today) if today else state.position)
+
+    def _name_today(self, name: str) -> str | None:
+        """One that has been renamed is known by its shape, and by being about where it was."""
+        now, then = self._world.poses, self._trace.poses
+        if name in now or name not in then:
+            return name if name in now else None
+        old = then[name]
+        alike = (
+            each
+            for each in now
+            if each not in then and math.dist(now[each].bounds, old.bounds) < SAME
+        )
+        return next(
+            (
+                each
+                for each in alike
+                if math.dist(now[each].world_bounds, old.world_bounds) < RENAMED
+            ),
+            None,
+        )
 
     def _on_mover(self, tick: int, key: str) -> Anchor:
         trace, movers = self._trace, self._world.movers
@@ -82,8 +98,8 @@ class Anchors:
 
         return place
 
-    def _on_still(self, tick: int, name: str) -> Vec3:
-        state, now = self._trace.states[tick], self._world.poses[name]
+    def _on_still(self, tick: int, name: str, today: str) -> Vec3:
+        state, now = self._trace.states[tick], self._world.poses[today]
         then = self._trace.poses.get(name, now)
         if change := _rigid_change(then, now):
             places = [affine.apply(change, state.position)]
@@ -93,7 +109,7 @@ class Anchors:
             places = [state.position, shifted(fixed(state.position), _stretch(then, now, held))(0)]
         for place in places if state.grounded else ():
             found = standing_place(self._world.solid, self._trace.settings, place, REGRADED)
-            if found and found[1] == name:
+            if found and found[1] == today:
                 return place if math.dist(found[0], place) < ON_THE_GROUND else found[0]
         return places[-1]
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from ..collision.world import World
 from ..core.vectors import Floats, Vec3
+from ..navigation.approach import fixed
 from ..simulation.settings import Settings
 from ..simulation.trace import Start, Trace
-from .anchors import Anchor, Anchors, fixed
+from .anchors import Anchor, Anchors
 from .beats import INVOLUNTARY, WAYPOINT, Beat, beats_of
 from .legs import Leg, cut, legs_of, split
 

@@ -2,6 +2,7 @@
 
 import base64
 import html
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -52,7 +53,10 @@ def page(
     for number, (case, world) in enumerate(ordered):
         word = "failed" if not case.passed else CHANGED if case.status == CHANGED else "passed"
         heading = f'<b class="{word}">{word}</b> {html.escape(f"{case.test}: {case.name}")}'
-        lines += [f"<section><h2>{heading}</h2>", f"<p>{html.escape(case.message)}</p>"]
+        lines += [
+            f"<section><h2>{heading}</h2>",
+            f"<p>{html.escape(case.message.removeprefix(f'{CHANGED}: '))}</p>",
+        ]
         lines += _picture(case, world(), word, png) if number < MOST_PICTURES else ()
         lines.append("</section>")
     return "\n".join(lines) + "\n</html>\n"
@@ -108,9 +112,12 @@ def _names(case: Case, view: Snapshot) -> Iterator[str]:
         touch.object for each in (case.trace.touches if case.trace else ()) for touch in each
     }
     said, written = f"{case.name} {case.message}", list[tuple[float, float, float]]()
-    for name, x, y in sorted(
-        view.objects, key=lambda o: (f'"{o[0]}"' not in said, o[0] not in touched)
-    ):
+    goals = re.findall('^"(.*?)" (?:un)?reachable', case.name)
+    x, y = view.project(case.position)
+    objects = [(name, x, y - LINE) for name in goals] + [
+        o for o in view.objects if o[0] not in goals
+    ]
+    for name, x, y in sorted(objects, key=lambda o: (f'"{o[0]}"' not in said, o[0] not in touched)):
         half = LETTER * len(name) / 2
         x, y = min(max(x, half), WIDTH - half), max(y, LINE)
         is_clear = all(abs(x - u) > half + other or abs(y - v) > LINE for u, v, other in written)

@@ -26,6 +26,10 @@ OVERSHOOT = 5.0
 """In radii. A jump that lands this little past the place has got there."""
 
 
+def fixed(point: Vec3) -> Place:
+    return lambda _frame: point
+
+
 def approach(steering: Steering, place: Place, onward: Place | None = None) -> bool:
     """With `onward` it runs through, on a curve if it can, and otherwise it slows to stop there."""
     began = steering.checkpoint()
@@ -37,12 +41,20 @@ def approach(steering: Steering, place: Place, onward: Place | None = None) -> b
     return False
 
 
+def rush(steering: Steering, place: Place) -> bool:
+    """Straight through it at top speed."""
+    return _Approach(steering, place, place, False, steering.fastest, TAKE_OFFS[::-1]).go(
+        MOST_JUMPS
+    )
+
+
 class _Approach(NamedTuple):
     steering: Steering
     place: Place
     onward: Place | None
     curves: bool
     held: tuple[str, ...]
+    take_offs: tuple[float, ...] = TAKE_OFFS
 
     @property
     def goal(self) -> Vec3:
@@ -60,7 +72,7 @@ class _Approach(NamedTuple):
         is_drop = not steering.state.grounded and self.goal[2] < steering.state.position[2]
         if jumps and is_drop and self._fly(jumps):
             return True
-        for seconds in TAKE_OFFS if jumps and track else ():
+        for seconds in self.take_offs if jumps and track else ():
             steering.restore(track[-min(steering.ticks(seconds), len(track))])
             steering.tick(steering.way_to(self.goal)[:2], "jump", *self.held)
             if self._fly(jumps, "jump"):

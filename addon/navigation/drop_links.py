@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..core.vectors import DOWN, STILL, Vec2, Vec3
-from ..routes.steering import Steering
+from ..routes.steering import EXACT, Steering
 from .links import steer_in_air
 from .memo import Rectangle, around
 from .moves import WALK
 from .planner import Boundary, LinkCandidate, Planner
+from .raster import WAYS
 
 SPACING = 6
 """In cells: between falls to where no floor is known."""
@@ -26,6 +27,23 @@ class Drop:
         for _ in range(steering.ticks(seconds)):
             if not steering.tick(self.way).grounded:
                 return steer_in_air(steering, STILL)
+        return False
+
+
+@dataclass(frozen=True)
+class Descent:
+    """Edge over a floor and let go, as it takes to get down a narrow shaft."""
+
+    start: Vec3
+    target: Vec3
+
+    def play(self, steering: Steering) -> bool:
+        (x, y, z), radius = self.target, steering.settings.radius
+        # The floor's own place may touch a wall, whose rim then holds the feet.
+        for dx, dy in ((0, 0), *WAYS):
+            over = x + dx * radius / 8, y + dy * radius / 8, z
+            if not steering.go_to(over, EXACT, stop=True):
+                return not steering.state.grounded and steer_in_air(steering, STILL)
         return False
 
 

@@ -23,6 +23,7 @@ from ..simulation.controller import Controller
 from ..simulation.settings import Settings
 from ..simulation.trace import Start
 from .air_moves import open_space
+from .drop_links import Descent
 from .links import LONGEST_FLIGHT, step_in, walk_back
 from .planner import Boundary, LinkCandidate, Planner
 from .surfaces import Floor, Patch
@@ -227,6 +228,10 @@ def random_candidate(
     seed, jumps = seed_of(boundary.key, feet, number), "jump" in planner.moves
     make = functools.partial(random_link, target=feet, seed=seed, jumps=jumps)
     tries = [(seed, planner.playing(boundary, make))]
+    if number == 0 and feet[2] < boundary.footing.position[2] - planner.settings.step_height:
+        tries.append(
+            (0, planner.playing(boundary, lambda _: Descent(boundary.footing.position, feet)))
+        )
     return LinkCandidate(boundary, ("random",), feet, tries, 1.0, is_aimed=False)
 
 

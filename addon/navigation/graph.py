@@ -4,6 +4,7 @@ Open floor is crossed on the raster's word. Elsewhere a walk between neighbours 
 mover itself. Where a walk fails, `planner.py` offers off-mesh links, each proved by playing it.
 """
 
+import dataclasses
 import functools
 import gc
 import heapq
@@ -17,7 +18,7 @@ from ..core.checks import coordinates
 from ..core.errors import TraverseError
 from ..core.vectors import Vec3
 from ..kinematics.ground import Footing
-from ..replay.windows import is_tighter_than
+from ..replay.windows import Purpose, is_tighter_than
 from ..routes.steering import EXACT, Meter, Steering
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
@@ -347,5 +348,9 @@ class Graph:
         steering = self.steering_at(boundary.footing, boundary.crouched, is_traced=True)
         steering.go_to(landing.link.start, EXACT, stop=True)
         landing.link.play(steering)
-        is_barred = any(near.bars(s.position, s.height, node.cost) for s in steering.trace.states)
-        return not (is_barred or is_tighter_than(near.window, steering.trace, self.world))
+        trace = dataclasses.replace(steering.trace, frame=self.stage.frame)
+        is_barred = any(near.bars(s.position, s.height, node.cost) for s in trace.states)
+        return not (
+            is_barred
+            or is_tighter_than(near.window, trace, self.world, Purpose(is_spoilt=near.touching))
+        )

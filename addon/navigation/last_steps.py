@@ -2,22 +2,22 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..collision.world import World
 from ..core.vectors import Vec3
 from ..kinematics import ballistics
-from ..replay.windows import Passing
+from ..replay.windows import Purpose
 from ..routes.steering import EXACT, Steering
-from ..routes.targets import Target, barrier
+from ..routes.targets import Bounds, Target, barrier
 from ..simulation.state import State
 from ..simulation.trace import Trace
 from . import exploring
 from .graph import Edge, Graph, NavNode
 from .jump_links import Jump, long_jump_from, run_up_for
 from .links import OffMeshLink, walk_back
-from .raster import BLOCK
+from .raster import BLOCK, WAYS
 
 WITHIN = 0.5
 MARGIN = 0.9
@@ -55,14 +55,16 @@ class Goal:
             None,
         )
 
-    def passing(self, world: World, trace: Trace) -> Passing | None:
+    def purpose(self, world: World, trace: Trace, avoid: Sequence[Bounds]) -> Purpose:
         tick, radius = (
             None if self.must_stand else self.first_tick(world, trace),
             trace.settings.radius,
         )
-        if tick is None:
-            return None
-        return Passing(tick, lambda state, frame: self.is_met(world, state, radius, frame))
+        return Purpose(
+            -1 if tick is None else tick,
+            lambda state, frame: self.is_met(world, state, radius, frame),
+            lambda state, frame: any(each.measure(state, radius, frame)[0] <= 0 for each in avoid),
+        )
 
 
 @dataclass(frozen=True)
@@ -86,13 +88,23 @@ class Leap:
 
 
 class LastSteps:
-    def __init__(self, graph: Graph, goal: Goal) -> None:
+    def __init__(self, graph: Graph, goal: Goal, is_last_chance: bool) -> None:
+        """Until the last chance, it does not jump for what it could walk up to."""
         self._graph, self._goal, self._settings = graph, goal, graph.settings
         self._leapt_from: set[tuple[int, ...]] = set()
+        self._leaps_too = not goal.must_stand and (is_last_chance or not self._has_floor_beside())
 
     def measure(self, position: Vec3) -> tuple[float, Vec3]:
         state, settings = State(position, height=self._settings.height), self._settings
         return self._goal.target.measure(state, settings.radius, self._graph.stage.frame)
+
+    def _has_floor_beside(self) -> bool:
+        surfaces, (x, y, _) = self._graph.surfaces, self.measure(self._graph.start.position)[1]
+        (column, row), reach = surfaces.column_of(x, y), MARGIN * self._goal.within
+        floors = (
+            each for dx, dy in ((0, 0), *WAYS) for each in surfaces.floors((column + dx, row + dy))
+        )
+        return any(self.measure(each.feet)[0] <= reach and surfaces.stand(each) for each in floors)
 
     def nearest(self, node: NavNode) -> tuple[float, Vec3]:
         """How near to the goal a place's floors come, and where."""
@@ -108,7 +120,7 @@ class LastSteps:
         """Nodes at the goal, each with the way to it from this one."""
         if short <= self._goal.within + self._graph.surfaces.cell:
             yield from self._walked(node, feet)
-        elif not self._goal.must_stand:
+        if self._leaps_too:
             yield from self._leapt(node, feet)
 
     def _steering(self, node: NavNode, feet: Vec3) -> Steering | None:
@@ -162,7 +174,7 @@ class LastSteps:
             trace = dataclasses.replace(steering.trace, frame=graph.stage.frame)
             is_allowed = graph.move_of(event.type for event in trace.events) is not None
             if is_allowed and self._goal.first_tick(graph.world, trace, share=MARGIN) is not None:
-                if not graph.restrictions.touched(trace):
+                if not graph.restrictions.is_touched_by(trace):
                     yield is_safe and not steering.state.respawns, Leap(link, self._goal)
                 if is_safe:
                     return

@@ -1,5 +1,6 @@
 """Turn a chain of places into inputs, a leg at a time."""
 
+import itertools
 import math
 
 from ..core.vectors import Vec3, blend
@@ -7,6 +8,7 @@ from ..core.work import Work
 from ..kinematics.capsule import Capsule, Surface
 from ..kinematics.ground import Footing, is_straight_walk
 from ..routes.steering import EXACT, Steering
+from .approach import fixed, rush
 from .graph import NavNode
 from .links import OffMeshLink
 from .restrictions import Restrictions
@@ -15,6 +17,8 @@ from .stage import Stage
 
 RUNNING, WALKING, PAUSING, EXACTLY = range(4)
 """How carefully a leg is played: running, walking, stopping at each turn, or at each place."""
+RUSH = 3.0
+"""In heights: how far before and past a link a hurried run goes straight."""
 WAIT = 0.5
 
 
@@ -30,10 +34,28 @@ class PathFollower:
         self._stage, self._restrictions = stage, restrictions
         self.stumble: Vec3 | None = None
         """The place that the last walk could not get to, unless that was near either end."""
+        self.culprit: OffMeshLink | None = None
+        """The link that would not play, or that the walk which failed set out from."""
         self.mover = ""
         """The name of something that moves, and that was in the way of the last try that failed."""
 
-    def leg(
+    def follow(self, chain: list[NavNode], hurries: bool) -> Work[bool]:
+        """In a hurry, it takes a link in its stride where it can."""
+        first = 0
+        while first < len(chain) and not chain[first].is_goal:
+            index = next((n for n in range(first + 1, len(chain)) if link_to(chain[n])), len(chain))
+            walked, landing = chain[first:index], chain[index] if index < len(chain) else None
+            if hurries and landing and (passed := self._rush(walked, chain[index:])) is not None:
+                index += passed
+            elif not (
+                yield from self._leg_with_waits(walked, landing, chain[index + 1 : index + 3])
+            ):
+                self.culprit = link_to(landing) or link_to(walked[0])
+                return False
+            first = index
+        return True
+
+    def _leg_with_waits(
         self, walked: list[NavNode], landing: NavNode | None, onward: list[NavNode]
     ) -> Work[bool]:
         """Walk through some nodes, then take the link that leads to `landing`, or stop.
@@ -55,7 +77,7 @@ class PathFollower:
             for care in (RUNNING, PAUSING) if count else (RUNNING, WALKING, PAUSING, EXACTLY):
                 yield "Playing the route"
                 is_done = self._leg(walked, landing, onward, care) and not steering.state.respawns
-                if is_done and not self._restrictions.touched(steering.trace, first):
+                if is_done and not self._restrictions.is_touched_by(steering.trace, first):
                     return True
                 self._note_movers(began.tick)
                 steering.restore(began)
@@ -84,6 +106,25 @@ class PathFollower:
         if steering.state.height < self._settings.height:
             steering.wait(self._settings.crouch_time)
         return link.play(steering) and (landing.is_goal or self._can_go_on(landing, onward))
+
+    def _rush(self, walked: list[NavNode], onward: list[NavNode]) -> int | None:
+        """Gives which of the onward places it got to: the furthest that works."""
+        reach, steering, edge = RUSH * self._settings.height, self._steering, walked[-1].position
+        before = [node for node in walked if math.dist(node.position, edge) > reach]
+        near = itertools.takewhile(
+            lambda n: not n.is_goal and math.dist(n.position, edge) < reach, onward
+        )
+        began, last = steering.checkpoint(), len(list(near)) - 1
+        if len(before) < 2 or self._walk(before, before[-1].position, RUNNING, stop=False):
+            poised = steering.checkpoint()
+            for index in dict.fromkeys((last, last // 2, 0)) if last >= 0 else ():
+                if rush(steering, fixed(onward[index].position)) and self._can_go_on(
+                    onward[index], []
+                ):
+                    return index
+                steering.restore(poised)
+        steering.restore(began)
+        return None
 
     def _can_go_on(self, landing: NavNode, onward: list[NavNode]) -> bool:
         """Whether it is at the landing, or can walk there, and can pull up without a fall."""

@@ -96,12 +96,18 @@ class Restrictions:
         self.shut[feet] = str(name)
         return True
 
-    def touched(self, trace: Trace, first: int = 0) -> str | None:
-        """The name of an object to avoid whose bounds a trace touches, from a tick on."""
-        radius, rate = trace.settings.radius, self._stage.world.frame_rate
-        for tick, state in enumerate(trace.states[first:] if self._avoid else (), first):
-            for target, box in zip(self._avoid, self._avoided, strict=True):
-                is_near = box in self._moving or self._touches(box, state.position, radius + BERTH)
-                if is_near and target.measure(state, radius, trace.frame_of(tick, rate))[0] <= 0:
-                    return target.object_name
+    def touching(self, state: State, frame: float) -> str | None:
+        """The name of an object to avoid whose bounds the capsule touches."""
+        radius = self._settings.radius
+        for target, box in zip(self._avoid, self._avoided, strict=True):
+            is_near = box in self._moving or self._touches(box, state.position, radius + BERTH)
+            if is_near and target.measure(state, radius, frame)[0] <= 0:
+                return target.object_name
         return None
+
+    def is_touched_by(self, trace: Trace, first: int = 0) -> bool:
+        ticks, rate = (
+            range(first, len(trace.states) if self._avoid else 0),
+            self._stage.world.frame_rate,
+        )
+        return any(self.touching(trace.states[tick], trace.frame_of(tick, rate)) for tick in ticks)

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..collision import affine
+from ..collision.movers import Mover
 from ..collision.world import World
-from ..core.vectors import DOWN, Floats, Vec3
+from ..core.vectors import DOWN, STILL, Floats, Vec2, Vec3
 from ..kinematics import ballistics
 from ..kinematics.capsule import Capsule
 from ..routes.steering import Steering
 from ..simulation.platforms import in_space_of
 from ..simulation.settings import Settings
-from .approach import Place, approach
+from ..simulation.state import State
+from .approach import Place, approach, fixed
 from .stage import Stage, Traveller
 from .surfaces import Floor, Surfaces
 
@@ -28,9 +30,13 @@ EASY = 0.75
 """The share of its longest jump that is asked of a character that boards."""
 NEAR_BEST = 0.3
 """In metres. It goes at the first moment that is this near to the best of an approach."""
+PASSES = (0.3, False, ()), (0.4, False, ("jump",)), (0.5, True, ()), (0.4, True, ("jump",))
+"""Seconds ahead, whether it steers, and the buttons."""
+LONG = 4.0
+"""Times its width. Such a platform, as a turning arm is, is boarded at its ends too."""
 NOWHERE = (1e9, 1e9, 1e9)
 """Where a platform is while it is hidden."""
-SPOTS = ((0.5, 0.5), (0.3, 0.3), (0.7, 0.7), (0.3, 0.7), (0.7, 0.3))
+SPOTS: tuple[Vec2, ...] = ((0.5, 0.5), (0.3, 0.3), (0.7, 0.7), (0.3, 0.7), (0.7, 0.3))
 """Shares of a platform's box, where its deck is looked for."""
 
 
@@ -42,6 +48,8 @@ class Stop:
     size: float = 0.0
     """How far from the place its edge is."""
     platform: str = ""
+    is_passed: Callable[[State, float], bool] | None = None
+    """If it is enough to go by it, as by a coin: whether a state does, on a frame."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +88,31 @@ def go_when_near(steering: Steering, size: float, stop: Stop) -> bool:
     frames = (controller.frame + waits * controller.world.frame_rate).tolist()
     here = _carried(steering)
     ways = np.array([np.subtract(stop.place(frame), here(frame)) for frame in frames])
+    if stop.is_passed and _pass_by(
+        steering, stop, float(waits[np.linalg.norm(ways, axis=1).round(1).argmin()]), ways
+    ):
+        return True
     for wait in waits[_moments(_hardness(steering.settings, ways, size + stop.size))].tolist():
         steering.wait(wait)
         is_there = approach(steering, stop.place) and steering.come_to_rest(may_fall=False)
         if is_there and steering.state.respawns == began.state.respawns:
             return True
+        steering.restore(began)
+    return False
+
+
+def _pass_by(steering: Steering, stop: Stop, nearest: float, ways: Floats) -> bool:
+    """Round the time when it is nearest: stand, step towards it, or jump."""
+    assert stop.is_passed
+    began, controller, settings = steering.checkpoint(), steering.controller, steering.settings
+    if np.linalg.norm(ways, axis=1).min() > sum(_reach(settings)) + settings.height:
+        return False
+    for lead, steers, held in PASSES:
+        steering.wait(max(0.0, nearest - lead))
+        for _ in range(steering.ticks(lead + 1)):
+            wish = steering.way_to(stop.place(controller.frame))[:2] if steers else STILL
+            if stop.is_passed(steering.tick(wish, *held), controller.frame):
+                return True
         steering.restore(began)
     return False
 
@@ -110,7 +138,7 @@ def _carried(steering: Steering) -> Place:
         if movers and key
         else None
     )
-    return _on(steering.controller.world, key, own) if own else lambda _frame: position
+    return _on(steering.controller.world, key, own) if own else fixed(position)
 
 
 def _on(world: World, key: str, own: Vec3) -> Place:
@@ -133,44 +161,41 @@ class Deck:
 def decks_of(stage: Stage, settings: Settings, surfaces: Surfaces) -> list[Deck]:
     decks = []
     for traveller in stage.travellers:
-        is_wide = np.nanmin(traveller.boxes[:, 3:5] - traveller.boxes[:, :2]) >= settings.radius
-        if is_wide and (stop := _top_of(stage, settings, traveller)):
-            path = np.array(
-                [stop.place(stage.frame_of(step)) for step in range(len(traveller.boxes))]
-            )
-            decks.append(
-                Deck(
-                    stop,
-                    path,
-                    _docks(settings, surfaces, traveller, path, stop.size),
-                )
-            )
+        for stop in _tops_of(stage, settings, traveller):
+            frames = map(stage.frame_of, range(len(traveller.boxes)))
+            path = np.array([stop.place(frame) for frame in frames])
+            decks.append(Deck(stop, path, _docks(settings, surfaces, traveller, path, stop.size)))
     return decks
 
 
-def _top_of(stage: Stage, settings: Settings, traveller: Traveller) -> Stop | None:
-    """The lowest floor of it that has room to stand, as a lift with a roof has."""
-    step, movers = int(np.isfinite(traveller.boxes[:, 0]).argmax()), stage.world.movers
+def _tops_of(stage: Stage, settings: Settings, traveller: Traveller) -> Iterator[Stop]:
+    """It is looked at when its box fits it best."""
+    sizes, movers = traveller.boxes[:, 3:] - traveller.boxes[:, :3], stage.world.movers
+    step = int(np.nanargmin((sizes + settings.radius).prod(axis=1).round(2)))
     mover = movers.find(stage.frame_of(step), traveller.key) if movers else None
-    if mover is None:
-        return None
+    if mover is None or (width := sizes[step, :2].min()) < settings.radius:
+        return
+    groups, length = [(SPOTS, math.hypot(*sizes[step, :2]) / 2)], sizes[step, :2].max()
+    if length > LONG * width and not traveller.comes_to_rest:
+        for end in (width / 2 / length, 1 - width / 2 / length):
+            groups.append((((end, 0.5) if sizes[step, 0] == length else (0.5, end),), width / 2))
+    for spots, size in groups:
+        feet = next(filter(None, (_floor_of(mover, settings, spot) for spot in spots)), None)
+        if feet and (own := in_space_of(mover, feet)):
+            yield Stop(_on(stage.world, traveller.key, own), float(size), traveller.key)
+
+
+def _floor_of(mover: Mover, settings: Settings, spot: Vec2) -> Vec3 | None:
+    """The lowest that has room to stand, as a lift with a roof has."""
     level, (x0, y0, z0, x1, y1, z1) = mover.shape.posed(mover.matrix), mover.box
     capsule = Capsule.of(settings, level, settings.height)
-    for across, along in SPOTS:
-        x, y, z, found = x0 + across * (x1 - x0), y0 + along * (y1 - y0), z1 + 1, None
-        while hit := level.ray((x, y, z), DOWN, z - z0):
-            z, lift = hit.point[2] - 0.01, settings.radius * (1 / max(hit.normal[2], 0.1) - 1)
-            feet = x, y, hit.point[2] + lift + 0.01
-            if (
-                hit.normal[2] >= capsule.ground_z
-                and not (found and hit.is_back)
-                and not capsule.obstacle(feet)
-            ):
-                found = feet
-        if found and (own := in_space_of(mover, found)):
-            size = math.hypot(x1 - x0, y1 - y0) / 2
-            return Stop(_on(stage.world, traveller.key, own), size, traveller.key)
-    return None
+    x, y, z, found = x0 + spot[0] * (x1 - x0), y0 + spot[1] * (y1 - y0), z1 + 1, None
+    while hit := level.ray((x, y, z), DOWN, z - z0):
+        z, lift = hit.point[2] - 0.01, settings.radius * (1 / max(hit.normal[2], 0.1) - 1)
+        feet, is_floor = (x, y, hit.point[2] + lift + 0.01), hit.normal[2] >= capsule.ground_z
+        if is_floor and not (found and hit.is_back) and not capsule.obstacle(feet):
+            found = feet
+    return found
 
 
 def _docks(

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from ..collision.world import World
 from ..core.checks import coordinates
+from ..core.errors import TraverseError
 from ..core.vectors import Vec3
 from ..core.work import JOBS_A_REPORT, Work
+from ..kinematics.inside_solid import enclosing_solid
 from ..replay.windows import is_tighter_than
 from ..routes.route import LONGEST_ROUTE
 from ..routes.steering import Steering
@@ -22,7 +24,7 @@ from .last_steps import Goal, LastSteps
 from .links import OffMeshLink
 from .moves import Moves, limited
 from .path_follower import PathFollower, link_to
-from .restrictions import Restrictions
+from .restrictions import BERTH, Restrictions
 from .rides import Stop
 from .stage import Stage, frozen_stage, stages_of
 from .survey import Survey, plainest_first
@@ -87,6 +89,21 @@ def find_route(world: World, terms: Terms, goal: Goal) -> Work[Finding]:
     return min(findings, key=lambda each: (each.trace is None, each.is_whole))
 
 
+def check_start(world: World, terms: Terms) -> None:
+    """From such a start nothing is reached, which would pass for an answer."""
+    feet, settings = terms.start.position, terms.settings
+    if block := enclosing_solid(world.at(terms.frame), feet, settings):
+        raise TraverseError(f'the start {coordinates(feet)} is inside "{block}"')
+    for each in terms.avoid:
+        if (
+            each.measure(State(feet, height=settings.height), settings.radius, terms.frame)[0]
+            < BERTH
+        ):
+            raise TraverseError(
+                f"the start {coordinates(feet)} touches {each.name}, which is to be avoided"
+            )
+
+
 class _Search:
     def __init__(self, stage: Stage, terms: Terms, goal: Goal) -> None:
         self._stage, self._terms, self._goal = stage, terms, goal
@@ -95,7 +112,7 @@ class _Search:
         self._banned: set[OffMeshLink] = set()
         self._stumbles: list[Vec3] = []
         self._best = Finding(None, terms.start.position, math.inf)
-        self._is_too_slow = False
+        self._is_too_slow, self._quickest = False, math.inf
 
     def _towards(self, eagerness: float) -> Priority:
         state = State(self._terms.start.position, height=self._settings.height)
@@ -144,15 +161,22 @@ class _Search:
         self._best = dataclasses.replace(self._best, effort=GAVE_UP, is_whole=False)
         is_sure = looks_everywhere
         graph.banned, graph.walks.stumbles = self._banned, self._stumbles
-        survey, last_steps = Survey(graph), LastSteps(graph, self._goal)
-        survey.goal, lessons = Stop(self._goal_on), len(self._banned) + len(self._stumbles)
+        survey, last_steps = Survey(graph), LastSteps(graph, self._goal, looks_everywhere)
+        survey.goal = Stop(
+            self._goal_on, is_passed=None if self._goal.must_stand else self._is_passed
+        )
+        lessons = len(self._banned) + len(self._stumbles)
         for jobs, node in enumerate(
             survey.everything() if looks_everywhere else survey.manoeuvres()
         ):
             if jobs % JOBS_A_REPORT == 0:
                 yield f"Searching: {graph.meter.ticks:,} ticks, {self._best.short:.1f} m to go"
             for end in self._ends(survey, last_steps, node):
-                if trace := (yield from self._play(graph, end)):
+                trace = yield from self._play(graph, end, hurries=False)
+                if self._is_too_slow and "jump" in graph.moves:
+                    trace = yield from self._play(graph, end, hurries=True)
+                    self._is_too_slow = True
+                if trace:
                     return trace
                 if len(self._banned) + len(self._stumbles) > lessons or self._is_too_slow:
                     return None
@@ -176,6 +200,9 @@ class _Search:
         state = State(self._best.nearest, height=self._settings.height)
         return self._goal.target.measure(state, self._settings.radius, frame)[1]
 
+    def _is_passed(self, state: State, frame: float) -> bool:
+        return self._goal.is_met(self._stage.world, state, self._settings.radius, frame)
+
     def _ends(
         self, survey: Survey, last_steps: LastSteps, node: NavNode | None
     ) -> Iterator[NavNode]:
@@ -196,7 +223,7 @@ class _Search:
                 self._best = dataclasses.replace(self._best, nearest=feet, short=short)
             yield from last_steps.ends(node, short, feet)
 
-    def _play(self, graph: Graph, end: NavNode) -> Work[Trace | None]:
+    def _play(self, graph: Graph, end: NavNode, hurries: bool) -> Work[Trace | None]:
         """Turn the chain of places into inputs, in the level as it moves. What fails is banned."""
         chain, stage, self._is_too_slow = [end], self._stage, False
         while edge := chain[-1].came_by:
@@ -205,40 +232,41 @@ class _Search:
         controller = Controller(stage.world, self._settings, self._terms.start, stage.frame)
         steering = Steering(controller, graph.meter)
         steering.come_to_rest()
-        follower, first = PathFollower(steering, stage, self._restrictions), 0
-        for index, node in enumerate(chain if end.is_goal else [*chain, None]):
-            link = link_to(node)
-            if node is None or link:
-                if not (
-                    yield from follower.leg(chain[first:index], node, chain[index + 1 : index + 3])
-                ):
-                    self._learn(follower, link or link_to(chain[first]))
-                    return None
-                first = index
+        follower = PathFollower(steering, stage, self._restrictions)
+        if not (yield from follower.follow(chain, hurries)):
+            self._learn(follower)
+            return None
         steering.is_crouching = False
         if steering.state.crouched:
             steering.wait(self._settings.crouch_time)
         return self._checked(steering.trace, [link for link in map(link_to, chain) if link])
 
-    def _learn(self, follower: PathFollower, culprit: OffMeshLink | None) -> None:
+    def _learn(self, follower: PathFollower) -> None:
         if follower.mover:
             cause = f'A way was found, but "{follower.mover}" moves and spoils it'
             self._best = dataclasses.replace(self._best, cause=cause)
         if follower.stumble:
             self._stumbles.append(follower.stumble)
-        elif culprit:
-            self._banned.add(culprit)
+        elif follower.culprit:
+            self._banned.add(follower.culprit)
 
     def _checked(self, trace: Trace, links: list[OffMeshLink]) -> Trace | None:
         goal, world, before = self._goal, self._stage.world, self._terms.before
         tick = goal.first_tick(world, trace, len(trace.commands) if goal.must_stand else 0)
-        if tick is None or trace.duration > LONGEST_ROUTE or self._restrictions.touched(trace):
+        if (
+            tick is None
+            or trace.duration > LONGEST_ROUTE
+            or self._restrictions.is_touched_by(trace)
+        ):
             return None
-        if is_tighter_than(self._terms.window, trace, world, goal.passing(world, trace)):
+        if is_tighter_than(
+            self._terms.window, trace, world, goal.purpose(world, trace, self._terms.avoid)
+        ):
             self._banned.update(links[-1:])
             return None
         if before is not None and (seconds := tick / trace.tick_rate) > before:
-            cause = f"The quickest way that was found takes {seconds:.2f} s"
+            self._quickest = min(self._quickest, seconds)
+            cause = f"It gets there, but in {self._quickest:.2f} s at best"
             self._best = dataclasses.replace(self._best, cause=cause, effort="")
             self._is_too_slow = True
             return None
@@ -249,6 +277,7 @@ def effort_of(survey: Survey, is_whole: bool = True) -> str:
     graph = survey.graph
     area = sum(floor.area for node in graph.nodes for floor in node.floors)
     extent = f"{'all ' * is_whole}{area:,.0f} m² that it got to"
-    said = f"It looked from {extent}, and played {graph.planner.tries_played:,} tries"
+    tries = graph.planner.tries_played
+    said = f"It looked from {extent}, and played {tries:,} {'try' if tries == 1 else 'tries'}"
     said += "" if is_whole else f", and then stopped at its limit of {BUDGET:,} ticks"
     return ". ".join([said, *graph.stage.left_out])

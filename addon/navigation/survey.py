@@ -10,6 +10,7 @@ from ..routes.steering import Steering
 from ..simulation.controller import Controller
 from ..simulation.trace import Start
 from . import exploring
+from .approach import fixed
 from .graph import Edge, Graph, NavNode
 from .jump_links import is_seen
 from .planner import Boundary, LinkCandidate, Planner
@@ -93,10 +94,13 @@ class Survey:
                 ):
                     assert source.footing
                     planner.spare_tries -= is_extra
+                    there = surfaces.stand(aim.floor)
                     boundary = Boundary(source.footing, source.crouched, STILL, None)
                     yield (
                         source,
-                        exploring.random_candidate(planner, boundary, aim.floor.feet, number),
+                        exploring.random_candidate(
+                            planner, boundary, there.position if there else aim.floor.feet, number
+                        ),
                     )
 
     def _seeing(self, planner: Planner, nodes: Iterable[NavNode], feet: Vec3) -> NavNode | None:
@@ -121,7 +125,7 @@ class Survey:
         def ends(deck: Deck) -> Iterator[Stop]:
             for feet in (dock.feet for dock in deck.docks):
                 if is_wanted(feet):
-                    yield Stop(lambda _frame, feet=feet: feet)  # type: ignore[misc]
+                    yield Stop(fixed(feet))
             yield from filter(None, [self.goal])
 
         controller = Controller(stage.world, graph.settings, Start(node.position), frame, False)

@@ -53,12 +53,16 @@ class _Press(NamedTuple):
     """The first tick after it with the feet on the ground."""
 
 
-class Passing(NamedTuple):
-    """Something that a run goes by, such as a coin."""
+class Purpose(NamedTuple):
+    """What a run is for, beyond where it lands. Its tests take a state and a frame."""
 
-    tick: int
-    is_met: Callable[[State, float], bool]
-    """On a frame."""
+    passes_on: int = -1
+    """The tick on which it goes by something, such as a coin."""
+    is_passing: Callable[[State, float], object] = lambda _state, _frame: False
+    is_spoilt: Callable[[State, float], object] = lambda _state, _frame: False
+
+
+ONLY_LANDING = Purpose()
 
 
 def windows_in(trace: Trace, world: World) -> Work[list[Window]]:
@@ -73,22 +77,21 @@ def windows_in(trace: Trace, world: World) -> Work[list[Window]]:
 
 
 def is_tighter_than(
-    seconds: float, trace: Trace, world: World, passing: Passing | None = None
+    seconds: float, trace: Trace, world: World, purpose: Purpose = ONLY_LANDING
 ) -> bool:
-    windows = windows_of(trace, world, passing) if seconds else ()
+    windows = windows_of(trace, world, purpose) if seconds else ()
     return any(each.seconds < seconds - 1e-9 for each in windows)
 
 
-def windows_of(trace: Trace, world: World, passing: Passing | None = None) -> Iterator[Window]:
+def windows_of(trace: Trace, world: World, purpose: Purpose = ONLY_LANDING) -> Iterator[Window]:
     """A press works if the same move comes of it, and ends where it can walk to the old landing.
 
     In a flight that passes something, it works if that is still passed.
     """
-    presses, rate = _presses(trace, passing.tick if passing else -1), trace.tick_rate
+    presses, rate = _presses(trace, purpose.passes_on), trace.tick_rate
     for press, before, after in zip(presses, [None, *presses], [*presses[1:], None], strict=False):
         then = after if after and after.tick < press.lands else None
-        is_for_it = passing and press.tick < passing.tick <= press.lands
-        trial = _Trial(trace, world, press, then, passing if is_for_it else None)
+        trial = _Trial(trace, world, press, then, purpose)
         # Back past the last move, it would be a different manoeuvre.
         landed = (e.tick for e in trace.events if e.tick <= press.tick and e.type == "land")
         floor = max(before.tick + 2 if before else 0, max(landed, default=0))
@@ -130,9 +133,9 @@ class _Trial:
         world: World,
         press: _Press,
         then: _Press | None,
-        passing: Passing | None,
+        purpose: Purpose,
     ) -> None:
-        self._passing = passing
+        self._purpose, self._is_for_passing = purpose, press.tick < purpose.passes_on <= press.lands
         self._trace, self._world, self._press, self._then = trace, world, press, then
 
     def furthest(self, way: int, most: int) -> int:
@@ -172,10 +175,12 @@ class _Trial:
             is_made = is_made or any(event.type == press.type for event in events)
             if state.respawns != trace.states[first].respawns:
                 return False
-            if self._passing and self._passing.is_met(state, controller.frame):
+            if self._purpose.is_spoilt(state, controller.frame):
+                return False
+            if self._is_for_passing and self._purpose.is_passing(state, controller.frame):
                 return True
             if is_made and state.grounded:
-                return not self._passing and self._is_there(controller)
+                return not self._is_for_passing and self._is_there(controller)
         return False
 
     def _is_there(self, controller: Controller) -> bool:

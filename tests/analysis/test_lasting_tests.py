@@ -80,6 +80,13 @@ def test_a_start_moves_with_its_platform(take):
     assert result().status == "changed"
 
 
+def test_an_end_is_found_on_what_was_renamed_and_raised(take):
+    api.mark_test(take)
+    end = bpy.data.objects["End"]
+    end.name, end.location.z = "Finish", 0.6
+    assert result().status == "changed"
+
+
 def test_another_way_must_keep_to_the_expected_events(take):
     api.mark_test(take, "End")
     row = take.item.expected.add()

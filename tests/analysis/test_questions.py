@@ -9,7 +9,7 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats.routes import route_of
 from bl_ext.user_default.traverse.addon.navigation import route_search
 from bl_ext.user_default.traverse.addon.overlay import findings
-from support.levels import box, ramp, sheet
+from support.levels import box, join, ramp, sheet
 from support.runs import DEFAULTS
 from support.scenes import add_collection, add_mesh, add_object, save_and_reopen
 
@@ -70,7 +70,7 @@ def test_a_route_sprints_and_is_held_to_a_time(scene):
     least = 34.5 / DEFAULTS.sprint_speed + DEFAULTS.sprint_speed / (2 * DEFAULTS.acceleration)
     assert passes({"reachable": [35, 0, 0], "before": least + 0.1})
     [late] = ask({"reachable": [35, 0, 0], "before": least - 0.1})
-    assert (late.passed, "The quickest way" in late.detail) == (False, True)
+    assert (late.passed, "It gets there, but" in late.detail) == (False, True)
 
 
 def test_a_window_rules_out_a_tight_jump_and_takes_the_long_way_round(scene):
@@ -109,6 +109,33 @@ def test_a_window_is_for_the_coin_and_not_the_landing(scene):
     assert not passes(far | {"window": 0.4}, start=(-5, 0, 0))
 
 
+def test_a_start_inside_a_block_is_refused(yard):
+    with pytest.raises(api.TraverseError, match='is inside "Wall"'):
+        ask({"no_traps": True}, start=(5.5, 0, 0))
+
+
+def test_a_hurdle_is_taken_in_its_stride_to_meet_a_time(scene):
+    add_mesh("Floor", sheet(-2, 30, -2, 2, 0))
+    add_mesh("Hurdle", box(10, 11, -2, 2, 0, 1))
+    add_object("Exit", location=(28, 0, 0))
+    assert passes({"reachable": "Exit", "before": 28 / DEFAULTS.sprint_speed + 0.3})
+
+
+def test_a_window_keeps_off_what_is_avoided_and_so_do_children(scene):
+    add_mesh("Floor", sheet(-2, 20, -0.5, 0.5, 0))
+    add_mesh("Lava", box(6, 9.2, -9, 9, 0, 0.1), display_type="WIRE", parent=add_object("Hazards"))
+    question = {"reachable": [18, 0, 0], "avoid": "Hazards"}
+    [verdict] = ask(question)
+    assert "jump" in verdict.detail
+    assert not passes(question | {"window": 0.6})
+
+
+def test_a_shaft_just_wider_than_the_capsule_is_a_trap(scene):
+    sides = (-4, 4, -4, 4), (4.7, 8, -4, 4), (4, 4.7, 0.55, 4), (4, 4.7, -4, -0.15)
+    add_mesh("Floor", join(*(box(*each, -9, 0) for each in sides), sheet(4, 4.7, -1, 1, -8)))
+    assert not passes({"no_traps": True, "moves": ["jump", "climb"]})
+
+
 def test_a_crevice_with_no_floor_is_a_trap(scene):
     add_mesh("Floor", sheet(-6, 0, -3, 3, 0))
     add_mesh("Crevice", ramp([(0, 0), (5, -9), (10, 0)], -3, 3))
@@ -134,12 +161,13 @@ def test_bounds_are_a_turned_box_or_an_empty(yard):
     ("question", "message"),
     [
         ({"reach": "Exit"}, 'needs "steps"'),
-        ({"reachable": "Exot"}, 'unknown object "Exot"'),
+        ({"reachable": "Exot"}, '"Exot"; did you mean "Exit"'),
         ({"reachable": "Exit", "avoid": [3]}, "avoid"),
         ({"reachable": "Exit", "moves": ["fly"]}, "unknown move"),
         ({"reachable": "Exit", "window": 5}, "window must be"),
         ({"unreachable": "Exit", "before": 5}, '"before" does not go with "unreachable"'),
         ({"no_traps": False}, "can only be true"),
+        ({"unreachable": "Exit", "avoid": "Floor"}, 'touches "Floor", which is to be avoided'),
         ({"inside": "Floor"}, "is flat"),
         ({"reachable": "Nothing"}, "has no objects"),
     ],
@@ -157,7 +185,8 @@ def test_a_question_in_the_file_keeps_its_skip_and_is_saved(yard, tmp_path):
     [row] = root.traverse.questions
     row.place, row.avoid = bpy.data.objects["Exit"], bpy.data.objects["Gate"]
     bpy.ops.traverse.ask()
-    assert [take.name for take in api.takes(root)] == ["Exit unreachable without Gate"]
+    bpy.ops.traverse.ask()
+    assert [take.name for take in api.takes(root)] == ["Against Exit unreachable without Gate"]
     row.moves = {"jump"}
     save_and_reopen(tmp_path / "yard.blend")
     bpy.ops.traverse.run_tests()

@@ -202,7 +202,7 @@ def test_the_page_stands_alone_and_keeps_names_as_text(folder):
 def test_reach_compares_two_levels(folder):
     block = add_mesh("Block", box(0, 4, -2, 2, 0, 9))
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "old.blend"), copy=True)
-    block.scale.z = 0.1
+    block.scale.z = 0.15
     options = "--before", "old.blend", "--report", "r.json", "--picture", "r.png"
     assert traverse("reach", "--from", "-4,0,0", *options) == 0
     report = json.loads((folder / "r.json").read_text())

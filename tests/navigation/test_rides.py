@@ -124,3 +124,18 @@ def test_something_to_avoid_that_moves_is_waited_for(scene):
     assert verdicts([0, 0, 0], question) == [True]
     key_linear(laser, "location", {72: (6, 0, 1), 80: (6, 0, 9)})
     assert verdicts([0, 0, 0], question) == [False]
+
+
+@pytest.mark.parametrize("height", [1, 3.2])
+def test_a_coin_over_a_ferry_s_path_is_passed(scene, height):
+    add_ferry()
+    add_object("Coin", location=(18, 0, height))
+    assert verdicts([0, 0, 0], {"reachable": "Coin"}) == [True]
+
+
+def test_a_turning_arm_is_ridden_at_its_end(scene):
+    add_mesh("Near", sheet(-4, 4, -4, 4, 0))
+    add_mesh("Far", sheet(24, 30, -4, 4, 0))
+    arm = add_mesh("Arm", box(-10, 10, -1, 1, -0.5, 0), location=(14, 0, 0))
+    key_linear(arm, "rotation_euler", {1: (0, 0, 1.57), 2401: (0, 0, 33)})
+    assert wandering.solve(api.load_world(), (0, 0, 0), (27, 0, 0))

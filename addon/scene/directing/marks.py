@@ -11,9 +11,10 @@ from ...core.errors import TraverseError
 from ...core.vectors import Vec3
 from ...core.work import Work
 from ...directing import marks
-from ...directing.anchors import Anchor, fixed
+from ...directing.anchors import Anchor
 from ...directing.solver import Solver
 from ...formats.takes import Recording
+from ...navigation.approach import fixed
 from ..character import characters
 from ..frames import timeline
 from ..level import loading

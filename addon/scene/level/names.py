@@ -73,6 +73,15 @@ class SceneNames:
             bounds, box_on=lambda frame: PlacedBox(*corners, box_on(frame).matrix)
         )
 
+    def volumes(self, names: list[str]) -> list[Bounds]:
+        """Of the objects and all their children."""
+        families = (
+            each
+            for name in names
+            for each in (self.object(name), *self.object(name).children_recursive)
+        )
+        return [self.volume(obj.name) for obj in dict.fromkeys(families) if _is_a_thing(obj)]
+
     def members(self, name: str) -> list[str]:
         """The object of that name, or else those of the collection."""
         scenes = with_backgrounds(self.scene)
@@ -81,7 +90,12 @@ class SceneNames:
         }
         if name in groups and not any(name in scene.objects for scene in scenes):
             return members_of(groups[name])
-        return [self.object(name).name]
+        try:
+            return [self.object(name).name]
+        except TraverseError:
+            raise unknown(
+                "object or collection", name, [*groups, *self.scene.objects.keys()]
+            ) from None
 
     @functools.cached_property
     def _scripted(self) -> set[bpy.types.Object]:
@@ -116,17 +130,13 @@ class SceneNames:
 
 
 def members_of(collection: bpy.types.Collection) -> list[str]:
-    """An empty that only groups others stands for them, and a mesh for its own parts."""
-    objects = set(collection.all_objects)
-
-    def is_group(obj: bpy.types.Object) -> bool:
-        return (
-            obj.type == "EMPTY"
-            and not obj.instance_collection
-            and not objects.isdisjoint(obj.children)
-        )
-
-    things = {obj for obj in objects if not is_group(obj) and obj.type not in ("CAMERA", "LIGHT")}
-    if not things:
+    if not (names := sorted(obj.name for obj in collection.all_objects if _is_a_thing(obj))):
         raise TraverseError(f'the collection "{collection.name}" has no objects')
-    return sorted(obj.name for obj in things if obj.parent not in things)
+    return names
+
+
+def _is_a_thing(obj: bpy.types.Object) -> bool:
+    """And not a light, a camera, or an empty that only groups others."""
+    is_shape = obj.instance_collection or obj.empty_display_type in ("CUBE", "SPHERE")
+    is_group = obj.type == "EMPTY" and obj.children and not is_shape
+    return not is_group and obj.type not in ("CAMERA", "LIGHT")

@@ -47,6 +47,13 @@ def causes_of(scene: bpy.types.Scene, row: TraverseQuestion) -> object:
     return characters.settings_of(root), fields, places
 
 
+def check(scene: bpy.types.Scene, row: TraverseQuestion) -> None:
+    """Refuse one that is not filled in."""
+    if not _lost(scene, row):
+        with checks.error_context(_name_of(row)):
+            _questions(scene, row)
+
+
 def ask(scene: bpy.types.Scene, row: TraverseQuestion) -> Work[list[Case]]:
     name, root, cases = _name_of(row), _root_of(row).name, []
     if lost := _lost(scene, row):
@@ -105,7 +112,7 @@ def _questions(scene: bpy.types.Scene, row: TraverseQuestion) -> list[Question]:
     if row.kind == "INSIDE":
         return [Inside(terms, names.volume(places[0]))]
     [avoided] = others
-    terms = dataclasses.replace(terms, avoid=[names.volume(name) for name in avoided])
+    terms = dataclasses.replace(terms, avoid=names.volumes(avoided))
     if is_wanted := row.kind == "REACHABLE":
         limits = {"before": as_typed(row.before) or None, "window": as_typed(row.window)}
         terms = dataclasses.replace(terms, **limits)  # type: ignore[arg-type]

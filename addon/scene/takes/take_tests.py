@@ -3,6 +3,7 @@
 import dataclasses
 
 import bpy
+import numpy as np
 
 from ...analysis.take_checks import TakeTest, cannot_start, check
 from ...core import checks
@@ -73,6 +74,8 @@ def _causes_of(scene: bpy.types.Scene, take: Take) -> object:
 
 def run_all(scene: bpy.types.Scene) -> Work[list[Case]]:
     cases = []
+    for row in questions.rows_in(scene):
+        questions.check(scene, row)
     for take in marked_takes(scene):
         yield f"Checking {take.name}"
         with checks.error_context(f'the test "{_name_of(take)}"'):
@@ -123,6 +126,10 @@ def _goal_of(scene: bpy.types.Scene, item: TraverseTake, old: Trace) -> EndAt | 
         return EndAt(old.states[-1].position, within)
     goal = SceneNames(scene).bounds(item.goal.name)
     parts = goal.children | {goal.object_name}
+    low, high, matrix = goal.box_on(old.frame)
+    width = (np.abs(matrix[:2, :3]) @ np.subtract(high, low)).min()
+    if not item.is_exact and 0 < width < 2 * old.settings.radius:
+        return Reach(goal, within, before)  # A pickup that it happened to tread on.
     # The take knows what it stood on by the name that it had then.
     if ticks := StandOn(goal.object_name, parts | {item.goal_name}, None).ticks_on(old):
         return StandOn(goal.object_name, parts, before, ticks[-1])
