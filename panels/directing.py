@@ -35,7 +35,9 @@ class TRAVERSE_PT_beats(TakePanel):
         beats, data = listing.listing(take), character_data(take.character)
         layout.template_list("TRAVERSE_UL_beats", "", beats, "rows", beats, "active", rows=5)
         beat, fields = take.beats[listing.chosen_index(take)], layout.column(align=True)
-        fields.enabled = not directing.TRAVERSE_OT_direct_beat.refusal(context)
+        if reason := directing.TRAVERSE_OT_direct_beat.refusal(context):
+            paragraph(layout, context, reason, "INFO")
+            return
         frame = fields.row(align=True)
         frame.prop(data, "beat_frame")
         pin: Any = "PINNED" if cast(Any, data).beat_is_pinned else "UNPINNED"

@@ -133,7 +133,7 @@ class TRAVERSE_PT_inputs(TakePanel):
         take = active_take(context)
         listing = inputs.listing(take)
         layout.template_list("TRAVERSE_UL_inputs", "", listing, "rows", listing, "active", rows=5)
-        if listing.rows:
+        if listing.rows and not operators.TRAVERSE_OT_delete_input.refusal(context):
             row = layout.row()
             fields = row.column(align=True)
             fields.prop(character_data(take.character), "input_start")

@@ -26,7 +26,8 @@ def start_place(world: World, frame: float) -> Vec3:
     surfaces = Surfaces(still, settings, settings.height, Meter(), ORIGIN)
 
     def floors(x: float, y: float) -> list[Vec3]:
-        found = surfaces.at(surfaces.column_of(x, y))
+        footings = map(surfaces.stand, surfaces.floors(surfaces.column_of(x, y)))
+        found = [footing.position for footing in footings if footing]
         free = [feet for feet in found if not enclosing_solid(still.solid, feet, settings)]
         return sorted(free, key=lambda feet: (feet[2] > settings.step_height, abs(feet[2])))
 

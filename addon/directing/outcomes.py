@@ -76,7 +76,8 @@ class Solution:
         for command in self.commands:
             controller.tick(command)
         old, new = ([e.type for e in moves_of(t)] for t in (plan.source.trace, controller.trace))
-        if old != new:
+        is_cut_off = not plan.source.trace.states[-1].grounded
+        if new != old and not (is_cut_off and new == [*old, "land"]):
             raise TraverseError("the new inputs do not make the same moves when they are replayed")
         return controller.trace
 

@@ -13,7 +13,7 @@ from ..navigation.approach import fixed
 from ..simulation.settings import Settings
 from ..simulation.trace import Start, Trace
 from .anchors import Anchor, Anchors
-from .beats import INVOLUNTARY, WAYPOINT, Beat, beats_of
+from .beats import END, INVOLUNTARY, WAYPOINT, Beat, beats_of
 from .legs import Leg, cut, legs_of, split
 
 LOOSE = 0.08
@@ -76,7 +76,8 @@ class Source:
     def goal(self, beat: Beat) -> Goal:
         """To do as it did."""
         state = self.trace.states[beat.tick]
-        is_free = beat.type in INVOLUNTARY or not (state.grounded or self.is_in_place)
+        is_held = state.grounded or (self.is_in_place and beat.type != END)
+        is_free = beat.type in INVOLUNTARY or not is_held
         is_pinned = beat.tick in self.pins and beat.type != WAYPOINT
         return Goal(self._anchor(beat.tick), LOOSE if is_free else 1.0, is_pinned=is_pinned)
 

@@ -11,7 +11,7 @@ from ..core.vectors import Floats, Vec3
 from ..simulation.commands import Command
 from ..simulation.controller import Checkpoint, Controller
 from ..simulation.state import State
-from .beats import STOP, WAYPOINT
+from .beats import END, STOP, WAYPOINT
 from .inputs import AIM, LAUNCH, Controls, Inputs
 from .legs import Leg
 from .plans import LOOSE, Goal, Plan
@@ -145,7 +145,10 @@ class Rehearsal:
         if beat.event and arrivals and arrivals[0].type == beat.type:
             return arrivals[0], True
         is_footed = self._controller.state.grounded == self._old.states[beat.tick].grounded
-        if not (beat.event or arrivals) and is_footed:
+        # A take that was cut off in a flight may now come down first.
+        is_cut_off = beat.type == END and not self._old.states[beat.tick].grounded
+        has_come_down = is_cut_off and [each.type for each in arrivals] == ["land"]
+        if has_come_down or (not (beat.event or arrivals) and is_footed):
             return Arrival(beat.type, last, path[-1]), True
         goal = self._plan.goals[index].place(self._plan.frame_of(last))
         late = len(path) // 3  # It may well have begun near its goal.

@@ -476,3 +476,10 @@ def test_bad_marks_are_named(root, marks, words):
     with pytest.raises(api.TraverseError, match=words):
         api.take_through(root, marks)
     assert api.takes(root) == []
+
+
+@pytest.mark.parametrize("height", [0.8, 1.35])
+def test_the_last_jump_of_a_take_that_ends_in_the_air_can_be_changed(root, height):
+    take = add_take(root, (0.5, EAST), (0.7, EAST, "jump"))
+    new = api.direct(take, index_of(take, "jump"), height=height)
+    assert max(state.position[2] for state in new.trace.states) == approx(height, abs=0.01)

@@ -142,7 +142,7 @@ def api_calls(scene, folder):
         "bake": lambda: api.bake(root, take),
         "bake_camera": lambda: api.bake_camera(take),
         "resimulate": lambda: api.resimulate(root, take),
-        "direct": lambda: api.direct(take, 1, height=1),
+        "direct": lambda: api.direct(take, 1, height=1.35),
         "pause": lambda: api.pause(take, 1, 2),
         "refit": lambda: api.refit(take),
         "take_through": lambda: api.take_through(root, [{"at": (1, 0, 0)}]),

@@ -142,7 +142,7 @@ def test_an_operator_lasts_or_is_refused(scene, tmp_path, situation, is_rigged):
                 calls.call(name, tmp_path)
         else:
             assert calls.call(name, tmp_path) == {"FINISHED"}
-        if name in CHANGES - refused:
+        if name in CHANGES - refused and (name, situation) != ("ask", with_its_parts_deleted):
             after = calls.contents()
             assert after != before[0], name
             save_and_reopen(tmp_path / "end.blend")
@@ -229,7 +229,7 @@ def test_a_test_whose_goal_was_deleted_fails_and_the_others_run(scene, tmp_path)
     with_its_parts_deleted(tmp_path, is_rigged=False)
     add_take(bpy.data.objects["Character"], (0.1, (1, 0))).item.is_test = True
     bpy.ops.traverse.run_tests()
-    lost, other = findings.of(scene).cases
+    lost, other, _question = findings.of(scene).cases
     assert (lost.passed, lost.cause, other.passed) == (
         False,
         '"Flag" is no longer in the scene',

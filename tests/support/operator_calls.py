@@ -27,7 +27,7 @@ CHANGE_THE_FILE = {
     "trim_take": {"first": 3, "last": 9},
     "delete_input": {},
     "resimulate": {},
-    "direct_beat": {"index": 1, "height": 1},
+    "direct_beat": {"index": 1, "height": 1.35},
     "hold": {"frames": 2},
     "refit": {},
     "take_through": {},
@@ -115,7 +115,8 @@ def add_level():
     scenes.add_mesh("Floor", scenes.levels.box(-4, 4, -2, 2, -1, 0))
     bpy.context.scene.traverse.goal = scenes.add_object("Flag", location=(3, 0, 0))
     bpy.context.scene.frame_end = 5
-    add_walker("Spare Rig")
+    for part in add_walker("Spare Rig").children:
+        part.traverse_collision = "NEVER"  # It walks through the start.
 
 
 def add_walker(name):

@@ -106,7 +106,7 @@ _drags: list[_Drag] = caches.of_the_file([])
 def _field(name: str, label: str, description: str, **options: Any) -> Any:
     def get(data: Any) -> float:
         try:
-            take = store.required_take(data.id_data)
+            take = store.take_for_a_field(data)
             return float(getattr(take.beats[chosen_index(take)], name) or 0.0)
         except TraverseError:
             return 0.0
@@ -141,7 +141,7 @@ def _field(name: str, label: str, description: str, **options: Any) -> Any:
 
 def _is_pinned(data: Any) -> bool:
     try:
-        take = store.required_take(data.id_data)
+        take = store.take_for_a_field(data)
         return bool(listing(take).rows[chosen_index(take)].is_pinned)
     except TraverseError:
         return False

@@ -110,7 +110,7 @@ def frames_of(take: Take, first: int, ticks: int) -> tuple[float, float]:
 def _field(index: int, name: str, description: str) -> Any:
     def get(data: Any) -> float:
         try:
-            take = store.required_take(data.id_data)
+            take = store.take_for_a_field(data)
             return frames_of(take, *chosen_span(take)[1:])[index]
         except TraverseError:
             return 0.0

@@ -152,6 +152,16 @@ def active_take(root: bpy.types.Object) -> Take | None:
     return Take(root, data.takes[min(max(data.active_take, 0), count - 1)].uid) if count else None
 
 
+def take_for_a_field(data: Any) -> Take:
+    """The active one, if it can be edited.
+
+    As Blender saves a library override it reads every field from other threads, where filling a
+    list for the panel would crash it.
+    """
+    check_local(data.id_data)
+    return required_take(data.id_data)
+
+
 def required_take(root: bpy.types.Object) -> Take:
     take = active_take(root)
     if take is None:
