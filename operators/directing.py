@@ -42,15 +42,7 @@ class TRAVERSE_OT_direct_beat(BeatDrag, NoteOperator):
     bl_label = "Direct Beat"
     bl_options = {"REGISTER", "UNDO", "BLOCKING"}
 
-    if TYPE_CHECKING:
-        index: int
-        tick: int
-        position: Any
-        use_frame: bool
-        frame: int
-        height: float
-        hold: int
-    else:
+    if not TYPE_CHECKING:  # `BeatDrag` has their types.
         index: IntProperty(description="Of the beat, or -1 for a run", options={"HIDDEN"})
         tick: IntProperty(description="Of the point of a run", min=0, options={"HIDDEN"})
         position: FloatVectorProperty(name="Position (m)", subtype="XYZ", options={"SKIP_SAVE"})

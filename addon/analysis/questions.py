@@ -15,7 +15,7 @@ from ..core.work import Work, finish
 from ..kinematics.capsule import Surface
 from ..navigation.last_steps import WITHIN, Goal
 from ..navigation.moves import WALK, all_moves
-from ..navigation.route_search import Terms, check_start, find_route
+from ..navigation.route_search import Finding, Terms, check_start, find_route
 from ..replay.windows import ONLY_LANDING, Purpose, windows_of
 from ..routes.expectations import Verdict, deadline
 from ..routes.targets import Bounds, Point, Target
@@ -65,28 +65,25 @@ class Reachable(Question):
         there = State(found.nearest, height=settings.height)
         aim = self.target.measure(there, settings.radius, self.terms.frame)[1]
         if found.trace is None:
-            is_doubtful, note = not (self.is_wanted or found.is_whole), ""
-            if self.terms.avoid and not (self.is_wanted or is_doubtful):
-                freely = yield from find_route(
-                    world, dataclasses.replace(self.terms, avoid=()), goal
-                )
-                note = "" if freely.trace else ". None is found with nothing to avoid, either"
-            answer = "it could not tell" if is_doubtful else "no way was found"
-            detail = f"{answer}. {found.why_not}{note}"
-            return Verdict(
-                self.name,
-                not (self.is_wanted or is_doubtful),
-                detail,
-                0,
-                None,
-                [aim, found.nearest],
-            )
+            passed, detail = yield from self._on_a_miss(world, goal, found)
+            return Verdict(self.name, passed, detail, 0, None, [aim, found.nearest])
         tick = goal.first_tick(world, found.trace) or 0
-        way = way_in_words(
-            found.trace, world, tick, goal.purpose(world, found.trace, self.terms.avoid)
-        )
-        detail = f"a way takes {way}"
+        purpose = goal.purpose(world, found.trace, self.terms.avoid)
+        detail = f"a way takes {way_in_words(found.trace, world, tick, purpose)}"
         return Verdict(self.name, self.is_wanted, detail, tick, found.trace, [aim])
+
+    def _on_a_miss(self, world: World, goal: Goal, found: Finding) -> Work[tuple[bool, str]]:
+        detail, freely = (
+            f"no way was found. {found.why_not}",
+            dataclasses.replace(self.terms, avoid=()),
+        )
+        if self.is_wanted:
+            return False, detail
+        if not found.is_whole:
+            return False, f"it could not tell. {found.why_not}"
+        if self.terms.avoid and (yield from find_route(world, freely, goal)).trace is None:
+            detail += ". None is found with nothing to avoid, either"
+        return True, detail
 
 
 @dataclass(frozen=True)

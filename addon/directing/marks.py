@@ -105,9 +105,7 @@ def _search(steering: Steering, place: Anchor, number: int) -> Work[None]:
     terms = Terms(steering.settings, start, checked_moves(None), controller.frame)
     found = yield from find_route(controller.world, terms, Goal(Point(place(controller.frame))))
     if found.trace is None:
-        raise TraverseError(
-            f"there is no way to mark {number}. {str(found).removeprefix('Not found. ')}"
-        )
+        raise TraverseError(f"there is no way to mark {number}. {found.why_not}")
     for command in found.trace.commands:
         controller.tick(command)
     steering.go_to(place(controller.frame), ARRIVED, stop=True)

@@ -34,7 +34,7 @@ DIRECT_BUDGET, BUDGET = 60_000, 2_000_000
 EAGERNESS = 1.5
 """How much the distance left outweighs the way so far. Walks are counted along the grid's lines."""
 HEIGHT_WEIGHT = 2.0
-MOST_REPLANS = 8
+DIRECT_REPLANS, MOST_REPLANS = 8, 24
 GAVE_UP = "It saw a way, but could not play it"
 
 
@@ -94,11 +94,9 @@ def check_start(world: World, terms: Terms) -> None:
     feet, settings = terms.start.position, terms.settings
     if block := enclosing_solid(world.at(terms.frame), feet, settings):
         raise TraverseError(f'the start {coordinates(feet)} is inside "{block}"')
+    state = State(feet, height=settings.height)
     for each in terms.avoid:
-        if (
-            each.measure(State(feet, height=settings.height), settings.radius, terms.frame)[0]
-            < BERTH
-        ):
+        if each.measure(state, settings.radius, terms.frame)[0] < BERTH:
             raise TraverseError(
                 f"the start {coordinates(feet)} touches {each.name}, which is to be avoided"
             )
@@ -139,7 +137,7 @@ class _Search:
         if is_thorough:
             passes.append((plainest_first, True))
         for priority, looks_everywhere in passes:
-            for _ in range(MOST_REPLANS * (3 if looks_everywhere else 1)):
+            for _ in range(MOST_REPLANS if looks_everywhere else DIRECT_REPLANS):
                 lessons = len(self._banned) + len(self._stumbles)
                 if trace := (yield from self._pass(priority, looks_everywhere)):
                     return Finding(trace, trace.states[-1].position, 0.0)
@@ -151,24 +149,18 @@ class _Search:
         """It ends early if a route would not play, so that the next can go another way."""
         terms, budget = self._terms, BUDGET if looks_everywhere else DIRECT_BUDGET
         graph = Graph(
-            self._stage,
-            self._settings,
-            terms.moves,
-            terms.start,
-            priority,
-            self._restrictions,
+            self._stage, self._settings, terms.moves, terms.start, priority, self._restrictions
         )
         self._best = dataclasses.replace(self._best, effort=GAVE_UP, is_whole=False)
-        is_sure = looks_everywhere
+        is_sure = True
         graph.banned, graph.walks.stumbles = self._banned, self._stumbles
         survey, last_steps = Survey(graph), LastSteps(graph, self._goal, looks_everywhere)
         survey.goal = Stop(
             self._goal_on, is_passed=None if self._goal.must_stand else self._is_passed
         )
         lessons = len(self._banned) + len(self._stumbles)
-        for jobs, node in enumerate(
-            survey.everything() if looks_everywhere else survey.manoeuvres()
-        ):
+        work = survey.everything() if looks_everywhere else survey.manoeuvres()
+        for jobs, node in enumerate(work):
             if jobs % JOBS_A_REPORT == 0:
                 yield f"Searching: {graph.meter.ticks:,} ticks, {self._best.short:.1f} m to go"
             for end in self._ends(survey, last_steps, node):
@@ -183,18 +175,18 @@ class _Search:
                 is_sure = is_sure and bool(self._best.cause)
             if graph.meter.ticks > budget:
                 break
-        is_whole, shut = graph.meter.ticks <= budget, self._restrictions.shut
-        door = min(shut, key=lambda feet: last_steps.measure(feet)[0], default=None)
-        if door and not self._best.cause and last_steps.measure(door)[0] < self._best.short:
-            cause = f'"{shut[door]}" is in the way by the time that it gets there, and stays so'
-            self._best = dataclasses.replace(self._best, cause=cause)
-        self._best = dataclasses.replace(
-            self._best,
-            effort=effort_of(survey, is_whole)
-            + f". {GAVE_UP}" * (looks_everywhere and not is_sure),
-            is_whole=is_whole and is_sure,
-        )
+        if looks_everywhere:
+            self._note_miss(survey, last_steps, graph.meter.ticks <= budget, is_sure)
         return None
+
+    def _note_miss(self, survey: Survey, steps: LastSteps, is_whole: bool, is_sure: bool) -> None:
+        best, shut, effort = self._best, self._restrictions.shut, effort_of(survey, is_whole)
+        door = min(shut, key=lambda feet: steps.measure(feet)[0], default=None)
+        if door and not best.cause and steps.measure(door)[0] < best.short:
+            cause = f'"{shut[door]}" is in the way by the time that it gets there, and stays so'
+            best = dataclasses.replace(best, cause=cause)
+        effort += "" if is_sure else f". {GAVE_UP}"
+        self._best = dataclasses.replace(best, effort=effort, is_whole=is_whole and is_sure)
 
     def _goal_on(self, frame: float) -> Vec3:
         state = State(self._best.nearest, height=self._settings.height)

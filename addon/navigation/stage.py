@@ -69,9 +69,8 @@ def stages_of(world: World, settings: Settings, start: Vec3, frame: float) -> li
     travellers = _travellers(world, settings, frame) if world.movers else []
     if len(travellers) > MOST_MOVERS:
         left_out.append(f"All moving objects but the largest {MOST_MOVERS} count as still")
-        travellers = sorted(travellers, key=lambda each: -np.sort(each.size)[1:].prod())[
-            :MOST_MOVERS
-        ]
+        travellers.sort(key=lambda each: -np.sort(each.size)[1:].prod())
+        del travellers[MOST_MOVERS:]
 
     def stage(parts: list[Piece]) -> Stage:
         still = World(parts, world.frame_rate, world.first_frame, None, world.unit_scale)
@@ -81,14 +80,13 @@ def stages_of(world: World, settings: Settings, start: Vec3, frame: float) -> li
         world.movers.within(frame + seconds * world.frame_rate, EVERYWHERE) if world.movers else []
         for seconds in (0, HORIZON)
     )
-    keys, resting = (
-        {each.key for each in travellers},
-        {each.key for each in travellers if each.comes_to_rest},
-    )
+    keys = {each.key for each in travellers}
+    resting = {each.key for each in travellers if each.comes_to_rest}
     pieces += stopped([mover for mover in now if mover.key not in keys])
     if not pieces:
         if not now:
             raise TraverseError(f"there is no ground under the start {coordinates(start, 'g')}")
+        left_out.append("Everything moves, so it all counts as still")
         return [dataclasses.replace(stage([*stopped(now)]), travellers=[])]
     ends = [pieces + stopped([mover for mover in later if mover.key in resting])] if resting else []
     return [stage(parts) for parts in (pieces, *ends)]
