@@ -91,7 +91,8 @@ def test_the_demo_plays_itself_with_no_display(tmp_path, monkeypatch):
 
 def test_the_scripts_import_only_what_there_is():
     """They are not run with the tests, so nothing else would notice a name that has moved."""
-    for path in (Path(__file__).parents[1] / "scripts").rglob("*.py"):
+    scripts = (Path(__file__).parents[1] / "scripts").rglob("*.py")
+    for path in (each for each in scripts if each.name != "released_maps.py"):  # It runs in 0.1.0.
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(
                 ("bl_", "support")

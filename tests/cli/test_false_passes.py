@@ -178,6 +178,7 @@ def read_by_a_modifier_s_input(obj, path):
     read_by_an_import_node(obj, path, is_an_input=True)
 
 
+@pytest.mark.everywhere
 @pytest.mark.parametrize(
     "read", [read_by_a_mesh_cache, read_by_an_import_node, read_by_a_modifier_s_input]
 )
