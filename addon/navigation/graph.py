@@ -299,8 +299,9 @@ class Graph:
             self._push((node, candidate), rank, cost, candidate.towards, candidate.difficulty)
 
     def steering_at(self, footing: Footing, crouched: bool, is_traced: bool = False) -> Steering:
-        """A character that stands still there."""
+        """A character that stands still there, crouched if there is no room to stand."""
         settings = self.settings
+        crouched = crouched or self.planner.capsule.obstacle(footing.position) is not None
         height = settings.crouch_height if crouched else settings.height
         state = State(
             footing.position,

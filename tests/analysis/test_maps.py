@@ -9,6 +9,11 @@ from bl_ext.user_default.traverse.addon.collision.world import World
 from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.core.work import finish
 from bl_ext.user_default.traverse.addon.navigation import memo
+from bl_ext.user_default.traverse.addon.navigation.graph import Graph
+from bl_ext.user_default.traverse.addon.navigation.moves import checked_moves
+from bl_ext.user_default.traverse.addon.navigation.restrictions import Restrictions
+from bl_ext.user_default.traverse.addon.navigation.stage import stages_of
+from bl_ext.user_default.traverse.addon.navigation.survey import plainest_first
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
@@ -189,3 +194,12 @@ def test_a_sky_is_left_out_and_what_is_too_wide_is_named():
     assert kind_at(found, (5, 0, 0)) == "jump"
     with pytest.raises(api.TraverseError, match='"Sea" is 4,000 by 4,000 m'):
         wandering.reach_map(World([piece(FLOOR), piece(floor(2000) - (0, 0, 1), "Sea")]), (0, 0, 0))
+
+
+def test_a_try_from_under_a_low_roof_sets_out_crouched_however_that_place_was_come_to():
+    world = world_of(FLOOR, box(2, 4, -1, 1, 1.2, 2))
+    [stage] = stages_of(world, DEFAULTS, (0, 0, 0), 1)
+    terms = checked_moves(None), Start((0, 0, 0)), plainest_first, Restrictions(stage, DEFAULTS)
+    graph = Graph(stage, DEFAULTS, *terms)
+    footing = graph.surfaces.stand(graph.surfaces.floor_at((3, 0, 0)))
+    assert graph.steering_at(footing, crouched=False).state.height == DEFAULTS.crouch_height

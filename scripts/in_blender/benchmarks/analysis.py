@@ -24,6 +24,8 @@ def mapping(start):
 
 def real_level(name, released):
     level_files.open_level(ASSETS / "levels" / name)
+    if bpy.context.mode != "OBJECT":  # Or the sky would be added to the level's own mesh.
+        bpy.ops.object.mode_set(mode="OBJECT")
     start = REAL_LEVELS[name][0]
     crate = add_mesh("Crate", levels.box(1, 2, 1, 2, 0, 1), location=start)
     first = mapping(start)
