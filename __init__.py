@@ -12,7 +12,7 @@ from .addon.core import caches
 from .addon.overlay import live
 from .addon.overlay.handlers import OVERLAY
 from .addon.play import bindings
-from .addon.scene import options, properties, setting_properties
+from .addon.scene import options, properties, role_properties, setting_properties
 from .addon.scene.directing import listing
 from .addon.scene.takes import inputs
 from .addon.simulation import registry
@@ -46,6 +46,7 @@ def register() -> None:
     operators.play.register_play()
     properties.attach()
     options.attach()
+    role_properties.attach()
     inputs.attach()
     listing.attach()
     live.attach()
@@ -71,6 +72,7 @@ def unregister() -> None:
     live.detach()
     listing.detach()
     inputs.detach()
+    role_properties.detach()
     options.detach()
     properties.detach()
     for cls in reversed(_CLASSES):

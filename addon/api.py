@@ -40,7 +40,7 @@ from .scene.directing import marks as marked
 from .scene.directing import solving
 from .scene.export import writing as exporting
 from .scene.frames import timeline
-from .scene.level import loading
+from .scene.level import loading, roles
 from .scene.level.names import SceneNames
 from .scene.rigs import binding, bone_maps, borrowing, fitting, mannequin, placed_clips
 from .scene.takes import retakes, take_tests
@@ -114,6 +114,7 @@ __all__ = [
     "register_ability",
     "resimulate",
     "run",
+    "set_role",
     "simulate",
     "take_through",
     "takes",
@@ -174,6 +175,14 @@ def find_route(
             route_search.find_route(world, Terms(checked, ends[0], allowed, first), Goal(ends[1]))
         )
     return route_of(found.trace) if found.trace else None
+
+
+def set_role(
+    object_or_collection: bpy.types.Object | bpy.types.Collection, role: str, **options: Any
+) -> None:
+    """Make it kill, a checkpoint, no_climb, a ladder, water, solid, or launch to a `target`."""
+    target = checks.mapping(options, "options", ["target"], kind="option").get("target")
+    roles.set_role(current().scene, [object_or_collection], role, target)
 
 
 def add_character(position: Sequence[float] = (0, 0, 0)) -> bpy.types.Object:

@@ -10,8 +10,15 @@ MOVES = (
     "air_jump",
     "dash",
     "wall_slide",
+    "ladder",
+    "vault",
     "ledges",
+    "wall_run",
+    "slide",
     "crouch",
+    "swim",
+    "launch",
+    "checkpoint",
 )
 """Modules, each with an `ABILITY`. In this order their rules run, and the panel lists them."""
 

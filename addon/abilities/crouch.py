@@ -33,6 +33,17 @@ MEMORY = Memory("crouch", _Stance())
 def _before_move(context: TickContext) -> None:
     state = context.state
     if "crouch" in state.buttons and (state.crouched or "crouch" not in context.claimed):
+        follow(context, is_down=True)
+    elif state.crouched or state.height != state.standing_height:
+        follow(context, is_down=False)
+    elif state.memory:
+        MEMORY.forget(state)
+
+
+def follow(context: TickContext, is_down: bool) -> None:
+    """A tick of crouching, or of standing up if there is room. A mode has to ask for it."""
+    state = context.state
+    if is_down:
         crouch(context)
     elif state.crouched and _fits(context.capsule, state, state.standing_height):
         state.crouched = False
@@ -46,7 +57,7 @@ def _before_move(context: TickContext) -> None:
         _resize(
             context, state.standing_height, MEMORY.read(state).resize_speed * context.dt or math.inf
         )
-    elif state.memory:
+    else:
         MEMORY.forget(state)
 
 

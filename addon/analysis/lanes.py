@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from ..collision.roles import SOLID
 from ..core.vectors import Vec3
 from ..kinematics import ballistics
 from ..simulation.settings import Settings
@@ -20,6 +21,7 @@ class Prism(NamedTuple):
     across: tuple[float, float]
     is_cage: bool = False
     """It only keeps the character in its lane, so it is hidden."""
+    role: str = SOLID
 
 
 class Lane(NamedTuple):
@@ -55,7 +57,7 @@ class Lanes:
         self.longest_jump = min(flight + late, 500) + 3 * settings.radius
         """Wider than any gap that can be crossed."""
         self.front = (
-            min(speed * (speed / (settings.acceleration or 1) + LEAD), 100) + 1.5 * self.unit
+            min(speed * (speed / (settings.least_acceleration or 1) + LEAD), 100) + 1.5 * self.unit
         )
         self._shaft_top = self.out_of_reach + 1.5 * self.unit
         self.roof = self._shaft_top + rise + 1.5 * self.unit

@@ -74,7 +74,7 @@ def passes(obstacle: Obstacle, settings: Settings, size: float, window: float = 
 
 def world_of(lane: Lane) -> World:
     pieces = []
-    for profile, across, _ in lane.prisms:
+    for profile, across, _, role in lane.prisms:
         count = len(profile)
         vertices = np.array([(x, y, z) for y in across for x, z in profile])
         sides = [
@@ -82,5 +82,5 @@ def world_of(lane: Lane) -> World:
         ]
         quads = [*sides, tuple(range(count)), tuple(range(count, 2 * count))]
         triangles = np.array([(a, *pair) for a, b, c, d in quads for pair in ((b, c), (c, d))])
-        pieces.append(Piece(Owner("Lane"), Mesh(vertices, triangles)))
+        pieces.append(Piece(Owner("Lane", "", role), Mesh(vertices, triangles)))
     return World(pieces)

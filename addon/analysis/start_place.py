@@ -8,6 +8,7 @@ import numpy as np
 from ..collision.world import World
 from ..core.vectors import DOWN, ORIGIN, SIDES, Vec3
 from ..kinematics.inside_solid import enclosing_solid
+from ..navigation.stage import Stage
 from ..navigation.surfaces import Surfaces
 from ..routes.steering import Meter
 from ..simulation.settings import Settings
@@ -23,7 +24,9 @@ ELBOW_ROOM = 1.0
 def start_place(world: World, frame: float) -> Vec3:
     """The floor just under or over the origin, or an open one near it or the level's middle."""
     still, settings = world.frozen(frame), Settings()
-    surfaces = Surfaces(still, settings, settings.height, Meter(), ORIGIN)
+    surfaces = Surfaces(
+        Stage(still, frame, still, [], []), settings, settings.height, Meter(), ORIGIN
+    )
 
     def floors(x: float, y: float) -> list[Vec3]:
         footings = map(surfaces.stand, surfaces.floors(surfaces.column_of(x, y)))

@@ -88,7 +88,7 @@ class Braking:
         if not (style := _style_of(state := sample.later(wait))):
             return None
         velocity = Vector(state.input_velocity).to_3d()
-        braking = velocity.length / max(settings.acceleration, 1e-3)
+        braking = velocity.length / max(settings.least_acceleration, 1e-3)
         time, halted = wait + braking, sample.later(wait + braking)
         goes_on = halted is not state and Vector(halted.input_velocity).length > SLOWEST / 2
         if time > -TIMES[0] or goes_on or not halted.grounded or halted.respawns != state.respawns:

@@ -12,7 +12,7 @@ from . import affine
 from .affine import Affine
 from .cell import OVERLAP
 from .mesh import Piece
-from .results import Box, Contact, Hit, Level, Owner
+from .results import Box, Contact, Hit, Level
 from .solid import Solid
 
 UPRIGHT = 1e-6
@@ -27,6 +27,11 @@ class Shape:
         self.pieces, self._reference = pieces, reference
         self.bounds = bounds_of(pieces)
         self._solid_at = functools.lru_cache(maxsize=3)(functools.partial(_solid, pieces))
+
+    @functools.cached_property
+    def parts(self) -> "list[Shape]":
+        """A shape for each piece."""
+        return [Shape([piece], self._reference) for piece in self.pieces]
 
     def posed(self, matrix: Affine) -> Level:
         """Trees serve as long as the mover only travels and turns about Z.
@@ -57,6 +62,8 @@ class Movers(Protocol):
     """All that moves in a level. A frame's answer never depends on what was asked before."""
 
     names: frozenset[str]
+    roles: frozenset[str]
+    """All that any of them may have."""
 
     def within(self, frame: float, box: Box) -> list[Mover]:
         """Those whose boxes touch a box, in order of their keys."""
@@ -81,7 +88,7 @@ def bounds_of(pieces: Sequence[Piece]) -> Floats:
 def stopped(movers: Sequence[Mover]) -> list[Piece]:
     """Their pieces in the world, as things that stand still."""
     return [
-        Piece(Owner(mover.name), piece.mesh, piece.matrix)
+        Piece(piece.owner._replace(mover=""), piece.mesh, piece.matrix)
         for mover in movers
         for piece in _placed(mover.shape.pieces, mover.matrix)
     ]

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple, Protocol
 
 from ..core.vectors import Vec2, Vec3
+from .roles import SOLID
 
 Box = tuple[float, ...]
 """The low corner, then the high one."""
@@ -16,6 +17,9 @@ class Owner(NamedTuple):
     name: str
     mover: str = ""
     """Tells moving objects apart, instances too. Empty for one that stands still."""
+    role: str = SOLID
+    target: str | Vec3 = ""
+    """A launch pad's: the name of an object, or a point in the pad's own space."""
 
 
 class Contact(NamedTuple):

@@ -4,14 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ..core.errors import TraverseError
-from ..core.vectors import Vec2, Vec3
+from ..core.vectors import Vec2, Vec3, fixed
 from . import affine
 from .deformation import change_at
 from .mesh import Piece
 from .movers import Mover, Movers, stopped
 from .object_poses import ObjectPoses
 from .results import EVERYWHERE, Box, Contact, Hit, Level
+from .roles import TRIGGERS, VOLUMES
 from .solid import LEVEL_NORMAL, Solid
+from .triggers import Targets, Triggers
 
 FOCUS = 6.5
 """In metres. The movers this near to a query are fetched with it, to serve the rest of a tick."""
@@ -27,7 +29,16 @@ class World:
         first_frame: float = 1.0,
         movers: Movers | None = None,
         unit_scale: float = 1.0,
+        moving_volumes: Movers | None = None,
+        targets: Targets | None = None,
     ) -> None:
+        """A piece whose role is not solid goes into `volumes`."""
+        self.moving_volumes, self.targets = moving_volumes, targets or {}
+        moving = [each for each in (movers, moving_volumes) if each]
+        self.roles = frozenset(p.owner.role for p in pieces).union(*(m.roles for m in moving))
+        self.triggers = Triggers(pieces, moving, self.targets) if self.roles & TRIGGERS else None
+        self.volumes = [piece for piece in pieces if piece.owner.role in VOLUMES]
+        pieces = [piece for piece in pieces if piece.owner.role not in VOLUMES]
         if not (movers or any(len(piece.mesh.triangles) for piece in pieces)):
             raise TraverseError("there is nothing to collide with: the scene has no visible faces")
         self.frame_rate, self.first_frame, self.unit_scale = frame_rate, first_frame, unit_scale
@@ -41,7 +52,13 @@ class World:
     @property
     def contents(self) -> object:
         """Equal for worlds in which the same things are in the same places, and move alike."""
-        return [piece.key for piece in self.pieces], self.movers and self.movers.fingerprint()
+        moving = [each.fingerprint() for each in (self.movers, self.moving_volumes) if each]
+        return [piece.key for piece in (*self.pieces, *self.volumes)], moving, self.aims
+
+    @property
+    def aims(self) -> tuple[Vec3, ...]:
+        """Where the pads' targets are on the first frame."""
+        return tuple(self.targets[name](self.first_frame) for name in sorted(self.targets))
 
     def check_whole(self) -> None:
         if self.omissions:
@@ -52,10 +69,17 @@ class World:
 
     def frozen(self, frame: float) -> "World":
         """This world with its movers standing still where they are on a frame."""
-        if not self.movers:
+        moving = [each for each in (self.movers, self.moving_volumes) if each]
+        if not (moving or self.targets):
             return self
-        pieces = [*self.pieces, *stopped(self.movers.within(frame, EVERYWHERE))]
-        return World(pieces, self.frame_rate, self.first_frame, unit_scale=self.unit_scale)
+        pieces = stopped([mover for each in moving for mover in each.within(frame, EVERYWHERE)])
+        return self.made_of([*self.pieces, *pieces], frame)
+
+    def made_of(self, pieces: Sequence[Piece], frame: float) -> "World":
+        """A world of these and of the still volumes, with the pads' targets as on a frame."""
+        targets = {name: fixed(place(frame)) for name, place in self.targets.items()}
+        times = self.frame_rate, self.first_frame
+        return World([*pieces, *self.volumes], *times, None, self.unit_scale, None, targets)
 
     def lowest_in(self, level: Level) -> float:
         movers = level.movers_in(EVERYWHERE) if isinstance(level, Moment) else ()

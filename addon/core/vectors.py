@@ -1,6 +1,7 @@
 """Points, directions and headings. A heading is in degrees, and at 0 it faces -Y."""
 
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,3 +40,27 @@ def eased(share: float) -> float:
 
 def blend(a: Vec3, b: Vec3, share: float) -> Vec3:
     return a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share, a[2] + (b[2] - a[2]) * share
+
+
+def along(point: Vec3, way: Vec2, distance: float, rise: float = 0.0) -> Vec3:
+    return point[0] + way[0] * distance, point[1] + way[1] * distance, point[2] + rise
+
+
+def dot(one: Sequence[float], other: Sequence[float]) -> float:
+    """In plan."""
+    return one[0] * other[0] + one[1] * other[1]
+
+
+def unit(vector: Sequence[float]) -> Vec2:
+    """In plan. Zero stays zero."""
+    length = math.hypot(vector[0], vector[1]) or 1.0
+    return vector[0] / length, vector[1] / length
+
+
+def between(start: Vec3, end: Vec3) -> Vec3:
+    return end[0] - start[0], end[1] - start[1], end[2] - start[2]
+
+
+def fixed(point: Vec3) -> Callable[[float], Vec3]:
+    """A place that is the same on every frame."""
+    return lambda _frame: point

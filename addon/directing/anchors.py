@@ -10,10 +10,9 @@ from ..collision import affine
 from ..collision.object_poses import ObjectPose
 from ..collision.results import Level
 from ..collision.world import World
-from ..core.vectors import ORIGIN, Vec3
+from ..core.vectors import ORIGIN, Vec3, fixed
 from ..kinematics.capsule import Capsule
 from ..kinematics.ground import stand_near
-from ..navigation.approach import fixed
 from ..simulation.platforms import in_space_of
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace

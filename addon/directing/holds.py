@@ -93,7 +93,7 @@ def _run_near(plan: Plan, tick: int) -> int:
 
 def _braking_ticks(plan: Plan, leg: Leg) -> float:
     speed = float(np.hypot(*leg.velocities.T).max())
-    return speed / (plan.settings.acceleration or 1) * plan.settings.tick_rate
+    return speed / (plan.settings.least_acceleration or 1) * plan.settings.tick_rate
 
 
 def _add_time(plan: Plan, index: int, tick: int, ticks: int) -> None:

@@ -99,7 +99,7 @@ class Inputs:
             if not (plain and away < ON_PATH):
                 # No harder than it can brake, and never so hard as to turn it far.
                 most = min(
-                    math.sqrt(BRAKING * settings.acceleration * away), PULL * math.hypot(u, v)
+                    math.sqrt(BRAKING * settings.least_acceleration * away), PULL * math.hypot(u, v)
                 )
                 pull = min(GAIN / dt, most / away) if away else 0.0
                 push_x, push_y = self._push_on_wall(later, old, dx, dy)

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..collision.world import World
-from ..core.vectors import Floats, Vec3
-from ..navigation.approach import fixed
+from ..core.vectors import Floats, Vec3, fixed
 from ..simulation.settings import Settings
 from ..simulation.trace import Start, Trace
 from .anchors import Anchor, Anchors

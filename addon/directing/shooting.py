@@ -146,7 +146,7 @@ class Shooter:
 
     def first_guess(self, first: int, count: int) -> list[Floats]:
         """Each flight gets the change of velocity that would carry it to its goal in open air."""
-        plan, control = self._plan, max(self._plan.settings.air_control, 0.1)
+        plan, control = self._plan, max(self._plan.settings.air_share, 0.1)
         guesses, inherited = [np.zeros(LAG.stop) for _ in range(count)], np.zeros(2)
         for number, guess in enumerate(guesses):
             leg = plan.legs[first + number]

@@ -48,7 +48,7 @@ class RunClock:
         ends = np.hypot(*path.velocities[[0, -1]].T).max()
         speed = (np.hypot(*path.velocities.T) / np.maximum(tops, max(ends, 1e-9))).max()
         change = np.hypot(*path.changes.T).max() * settings.tick_rate
-        return max(float(speed) / 1.0001, float(change) / max(settings.acceleration, 1e-9))
+        return max(float(speed) / 1.0001, float(change) / max(settings.least_acceleration, 1e-9))
 
     def _natural(self, pace: float) -> int:
         shape = self._shape
@@ -88,7 +88,9 @@ class Scheduler:
         leg, settings, step = self._plan.legs[index], self._plan.settings, self._rehearsal.step
         is_hold = any(goal.stops for goal in self._plan.goals[max(index - 1, 0) : index + 1])
         speed = float(np.hypot(*leg.velocities.T).max()) if is_hold else settings.top_speed
-        time = max(EASE_MARGIN * speed / (settings.acceleration or 1), EASE_TIME * (not is_hold))
+        time = max(
+            EASE_MARGIN * speed / (settings.least_acceleration or 1), EASE_TIME * (not is_hold)
+        )
         count = max(1, round(len(leg.run) / step)) if leg.run else 0
         return Controls(
             round(len(leg.wait) / step), count, max(ease * time * settings.tick_rate, 2)

@@ -39,12 +39,10 @@ RENAMED = {
 }
 
 
-def with_abilities(data: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A file with every setting of that release is of a character with no later move."""
+def has_every_setting(data: Mapping[str, Any]) -> bool:
+    """Then that release wrote it, and it is of a character with no later move or setting."""
     settings = data.get("settings")
-    if "abilities" in data or not isinstance(settings, Mapping) or not settings.keys() >= SETTINGS:
-        return data
-    return {**data, "abilities": ["climb"]}
+    return "abilities" not in data and isinstance(settings, Mapping) and settings.keys() >= SETTINGS
 
 
 def moves_off(bits: int, moves: Iterable[str]) -> list[str]:
@@ -120,4 +118,4 @@ def take(
         "legend": {"events": {}, "states": {}},
         "words": words,
     }
-    return {**with_abilities(header), **changes}, new
+    return {**header, **changes}, new

@@ -18,7 +18,9 @@ def settings_to_dict(settings: Settings) -> dict[str, Any]:
 
 def read_settings(data: Mapping[str, Any], base: Settings) -> Settings:
     """A file's `settings` over `base`. If it lists its `abilities`, no other is on."""
-    if (listed := _abilities(data)) is not None:
+    if format_1.has_every_setting(data):
+        base = Settings()
+    elif (listed := _abilities(data)) is not None:
         with checks.error_context("abilities"):
             base = base.with_only(registry.checked_ids(listed))
     with checks.error_context("settings"):
@@ -27,7 +29,8 @@ def read_settings(data: Mapping[str, Any], base: Settings) -> Settings:
 
 def recall_settings(data: Mapping[str, Any]) -> Settings:
     """Those of a take, which opens whatever has become of the abilities that it was made with."""
-    listed, values = _abilities(data) or [], dict(data["settings"])
+    is_old, values = format_1.has_every_setting(data), dict(data["settings"])
+    listed = list(Settings().abilities) if is_old else _abilities(data) or []
     built_in = [each for each in registry.installed.values() if each.is_built_in]
     names = (setting.name for each in built_in for setting in registry.parts_of(each, Setting))
     checked = {name: values.pop(name) for name in names if name in values}
@@ -36,7 +39,7 @@ def recall_settings(data: Mapping[str, Any]) -> Settings:
 
 
 def _abilities(data: Mapping[str, Any]) -> list[str] | None:
-    if "abilities" not in (data := format_1.with_abilities(data)):
+    if "abilities" not in data:
         return None
     listed = checks.sequence(data["abilities"], "abilities")
     return [checks.text(each, "an ability") for each in listed]

@@ -43,6 +43,7 @@ PLAYBACK = {
 """With the ledge that is held, what a bake, a pose and the overlay read."""
 RESUME = {
     "is_on_face": "is_on_face",
+    "is_wall_no_climb": "is_wall_no_climb",
     "take_off_velocity": "take_off_velocity",
     "impulse": "impulse",
     "vertical_speed": "vertical_speed",

@@ -52,6 +52,7 @@ REFUSALS = {
     "steep": Refusal.STEEP,
     "no_room": Refusal.NO_ROOM,
     "no_way": Refusal.NO_WAY,
+    "no_climb": Refusal.NO_CLIMB,
 }
 _STATE_COLUMNS = {
     **{f"playback.{name}": field for name, field in PLAYBACK.items()},

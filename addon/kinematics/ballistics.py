@@ -5,7 +5,10 @@ import functools
 import math
 
 from ..core.vectors import Vec2
-from .limits import AirLimits
+from .limits import AirLimits, Response
+
+CLOSE_ENOUGH = 0.1
+"""In m/s. An eased velocity that is this near to the input's takes it, as Unity's does."""
 
 
 def approach(velocity: Vec2, wanted: Vec2, acceleration: float, dt: float) -> tuple[Vec2, Vec2]:
@@ -20,6 +23,22 @@ def approach(velocity: Vec2, wanted: Vec2, acceleration: float, dt: float) -> tu
         return (end_x, end_y), ((x + end_x) / 2 * dt, (y + end_y) / 2 * dt)
     lag = gap / acceleration / 2
     return wanted, (to_x * dt - (to_x - x) * lag, to_y * dt - (to_y - y) * lag)
+
+
+def respond(
+    response: Response, velocity: Vec2, wanted: Vec2, acceleration: float, dt: float
+) -> tuple[Vec2, Vec2]:
+    """As `approach`, for a character that turns at once or that eases."""
+    (x, y), (to_x, to_y) = velocity, wanted
+    if response.instant_direction and (length := math.hypot(to_x, to_y)):
+        share = math.hypot(x, y) / length
+        x, y = to_x * share, to_y * share
+    if not response.easing:
+        return approach((x, y), wanted, acceleration, dt)
+    if math.hypot(to_x - x, to_y - y) <= CLOSE_ENOUGH:
+        return wanted, (to_x * dt, to_y * dt)
+    (left, reach), dx, dy = decay(response.easing, dt), x - to_x, y - to_y
+    return (to_x + dx * left, to_y + dy * left), (to_x * dt + dx * reach, to_y * dt + dy * reach)
 
 
 def fall(speed: float, dt: float, settings: AirLimits, fastest: float) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..collision.results import Hit
+from ..collision.roles import NO_CLIMB
 from ..core.vectors import DOWN, Vec2, Vec3
 from .capsule import RESTING_GAP, SHORTEST_TREAD, TOUCH, Capsule
 from .climb_path import ClimbPath, Ledge, is_plain_climb
@@ -43,6 +44,7 @@ class Refusal(enum.IntEnum):
     STEEP = 5
     NO_ROOM = 6
     NO_WAY = 7
+    NO_CLIMB = 8
 
 
 REASONS = {
@@ -54,6 +56,7 @@ REASONS = {
     Refusal.STEEP: "top is too steep: {:.0f}°",
     Refusal.NO_ROOM: "no room to stand",
     Refusal.NO_WAY: "no room on the way up",
+    Refusal.NO_CLIMB: "its role is No Climb",
 }
 
 
@@ -107,8 +110,23 @@ def find_mantle(
     """A lip above the step height but below the detection range."""
     low = position[2] + settings.step_height + TOUCH / 2
     high = position[2] + capsule.height / 2 + settings.ledge_min
-    look_ahead = settings.ledge_look_ahead
-    probe = _search(capsule, settings, position, direction, look_ahead, low, low, high, math.inf)
+    return find_lip(capsule, settings, position, direction, low, high)
+
+
+def find_lip(
+    capsule: Capsule,
+    settings: LedgeLimits,
+    position: Vec3,
+    direction: Vec2,
+    low: float,
+    high: float,
+    heeds_roles: bool = True,
+) -> Ledge | None:
+    """A ledge with its lip between two heights."""
+    reach = settings.ledge_look_ahead
+    probe = _search(
+        capsule, settings, position, direction, reach, low, low, high, math.inf, heeds_roles
+    )
     return probe.ledge if probe else None
 
 
@@ -122,6 +140,7 @@ def _search(
     low: float,
     high: float,
     highest_stand: float,
+    heeds_roles: bool = True,
 ) -> Probe | None:
     if high <= low:
         return None
@@ -136,8 +155,8 @@ def _search(
             above = (x + direction[0] * beyond, y + direction[1] * beyond, high + LOOK_ABOVE)
             if capsule.level.ray(above, DOWN, above[2] - low) is None:
                 return Probe(wall.distance, None, Refusal.NO_TOP, 0.0)
-    search = _Search(capsule, settings, position, direction, low, high, highest_stand, edge)
-    return search.run(wall)
+    limits = low, high, highest_stand, edge
+    return _Search(capsule, settings, position, direction, *limits, heeds_roles).run(wall)
 
 
 @dataclass(slots=True)
@@ -150,6 +169,7 @@ class _Search:
     high: float
     highest_stand: float
     edge: float
+    heeds_roles: bool
     refusal: Refusal = Refusal.NONE
     amount: float = 0.0
 
@@ -247,6 +267,9 @@ class _Search:
         walked_up = max(capsule.step_height, tread * capsule.max_gradient) + TOUCH / 4
         before = level.ray((x + nx * tread, y + ny * tread, z + skim), DOWN, walked_up + skim)
         if before and before.normal[2] >= capsule.ground_z and before.point[2] < z - TOUCH:
+            return None
+        if self.heeds_roles and NO_CLIMB in (top.owner.role, face and face.owner.role):
+            self._refuse(Refusal.NO_CLIMB)
             return None
         over = z + self.settings.crouch_height
         if level.ray(

@@ -11,6 +11,11 @@ class CapsuleLimits(Protocol):
     lock_axis: str
 
 
+class Response(Protocol):
+    easing: float
+    instant_direction: bool
+
+
 class AirLimits(Protocol):
     gravity: float
     fall_gravity_scale: float

@@ -26,10 +26,6 @@ OVERSHOOT = 5.0
 """In radii. A jump that lands this little past the place has got there."""
 
 
-def fixed(point: Vec3) -> Place:
-    return lambda _frame: point
-
-
 def approach(steering: Steering, place: Place, onward: Place | None = None) -> bool:
     """With `onward` it runs through, on a curve if it can, and otherwise it slows to stop there."""
     began = steering.checkpoint()
@@ -89,7 +85,7 @@ class _Approach(NamedTuple):
                 return self.is_level
             nearest, waited = (away, 0) if away < nearest - 1e-3 else (nearest, waited + 1)
             track += [steering.checkpoint()] * (not waited)
-            braking = math.inf if self.onward else math.sqrt(settings.acceleration * away / 2)
+            braking = math.inf if self.onward else math.sqrt(settings.least_acceleration * away / 2)
             x, y = self._way(away)
             steering.tick((x * min(1.0, braking / top), y * min(1.0, braking / top)), *self.held)
         return False

@@ -76,7 +76,5 @@ def _unknown_below(planner: Planner, boundary: Boundary) -> Vec3 | None:
         return None
     floor, (column, row) = surfaces.floor_at(point), surfaces.column_of(*over[:2])
     key = "drop", column // SPACING, row // SPACING, round(z / planner.settings.height)
-    if key in planner.tried or (floor and not (floor.depth and planner.wants(floor))):
-        return None
-    planner.tried.add(key)
-    return point
+    is_known = floor and not (floor.depth and planner.wants(floor))
+    return point if not is_known and planner.is_among_first(key) else None

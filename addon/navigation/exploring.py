@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import caches
-from ..core.vectors import ORIGIN, Floats, Vec2, Vec3, portable
+from ..core.vectors import ORIGIN, STILL, Floats, Vec2, Vec3, portable
 from ..routes.steering import Meter, Steering
 from ..simulation import registry
 from ..simulation.ability import Button
@@ -127,7 +127,7 @@ class RandomLink:
 
     def _steer(self, steering: Steering, aim: float) -> Vec2:
         state = steering.state
-        if state.ledge:
+        if state.ledge and state.input_velocity == STILL:
             return -state.ledge.normal[0], -state.ledge.normal[1]
         if aim < 0.6:
             return steering.way_to(self.target)[:2]

@@ -103,9 +103,7 @@ class Graph:
         """The traveller that it starts on, if any."""
         crawls = "crouch" in moves and settings.crouch_speed > 0
         heights = [settings.height, settings.crouch_height] if crawls else [settings.height]
-        self.surfaces = Surfaces(
-            self.world, settings, heights[-1], self.meter, first.state.position
-        )
+        self.surfaces = Surfaces(stage, settings, heights[-1], self.meter, first.state.position)
         self.walks = Walks(self.surfaces, settings, heights)
         here = self.surfaces.floor_at(first.state.position)
         self.depth = here.depth if here and not self.platform else 0
@@ -336,6 +334,8 @@ class Graph:
     def move_of(self, events: Iterable[str]) -> Move | None:
         """None if one that is not allowed was made."""
         used = [self._move_of_event[each] for each in events if each in self._move_of_event]
+        parts = {name for move in used for name in move.includes}
+        used = [move for move in used if move.name not in parts]
         is_allowed = all(move.name in self.moves or move is OTHER for move in used)
         return hardest([self.moves[WALK], *used]) if is_allowed else None
 

@@ -90,7 +90,7 @@ def _jump(steering: Steering, way: Vec2, target: Vec3 | None, presses: Presses |
 
 def run_up_for(steering: Steering, speed: float) -> float:
     settings = steering.settings
-    return speed * speed / (2 * (settings.acceleration or 1)) + speed / settings.tick_rate
+    return speed * speed / (2 * (settings.least_acceleration or 1)) + speed / settings.tick_rate
 
 
 def long_jump_from(
@@ -109,7 +109,7 @@ def long_jump_from(
     speed = settings.top_speed
     stride, lag = (
         speed / settings.tick_rate or 1,
-        speed * speed / (2 * (settings.acceleration or 1)),
+        speed * speed / (2 * (settings.least_acceleration or 1)),
     )
     strides = math.ceil((max(lag, on) + lag) / stride) + 1 + steering.ticks(lead)
     return LongJump(walk_back(steering, way, strides * stride - lag - on + 4 * EXACT), way, presses)
@@ -230,7 +230,7 @@ def jump_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandid
         return planner.speed * (ballistics.time_to_fall(settings.jump_speed, rise, settings) or 0.0)
 
     for feet in floors_in_range(planner, boundary, ("jump",), planner.rise, range_to):
-        yield from _jumps_to(planner, boundary, feet)
+        yield from jumps_to(planner, boundary, feet)
 
 
 def _inset(planner: Planner, near_end: Vec3, way: Vec2) -> float:
@@ -241,7 +241,7 @@ def _inset(planner: Planner, near_end: Vec3, way: Vec2) -> float:
     return len(list(itertools.takewhile(planner.surfaces.floor_at, points))) * cell / 2
 
 
-def _jumps_to(planner: Planner, boundary: Boundary, feet: Vec3) -> Iterator[LinkCandidate]:
+def jumps_to(planner: Planner, boundary: Boundary, feet: Vec3) -> Iterator[LinkCandidate]:
     start = boundary.footing.position
     (way, target, away), rise = aim_at(planner, start, feet), feet[2] - start[2]
     needed = speed_needed(planner, rise, away)
@@ -267,3 +267,21 @@ def _jumps_to(planner: Planner, boundary: Boundary, feet: Vec3) -> Iterator[Link
     moves = ("jump",) if rise <= planner.rise + planner.lip else ("jump", "climb")
     tries = [(name, planner.playing(boundary, make)) for name, make in makers]
     yield LinkCandidate(boundary, moves, feet, tries, needed / (planner.speed or 1))
+
+
+def jumps_at(
+    planner: Planner, boundary: Boundary, aim: Vec3, move: str, towards: Vec3
+) -> Iterator[LinkCandidate]:
+    """At something that takes the character on by a move, such as a ladder."""
+    start = boundary.footing.position
+    if "jump" in planner.moves and is_seen(planner, start, aim, planner.rise):
+        for jump in jumps_to(planner, boundary, aim):
+            tries = [((name, aim), play) for name, play in jump.tries]
+            yield LinkCandidate(boundary, ("jump", move), towards, tries, jump.difficulty)
+
+
+def jump_range(planner: Planner) -> float:
+    """With a late take-off and a drop of its own height."""
+    settings = planner.settings
+    time = ballistics.time_to_fall(settings.jump_speed, -settings.height, settings) or 0.0
+    return min(planner.speed * (time + settings.coyote_time), LONGEST_LOOK * planner.surfaces.cell)

@@ -1,6 +1,7 @@
 """The end of a route: from a place near the goal to the goal itself, which may be in the air."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -122,6 +123,29 @@ class LastSteps:
             yield from self._walked(node, feet)
         if self._leaps_too:
             yield from self._leapt(node, feet)
+            yield from self._carried(node, self.measure(feet)[1])
+
+    def _carried(self, node: NavNode, aim: Vec3) -> Iterator[NavNode]:
+        """By a move that goes where no jump does."""
+        graph = self._graph
+        offers = [move.passes for move in graph.moves.values() if move.passes]
+        sites = itertools.takewhile(lambda site: site.node is node, reversed(graph.sites))
+        for (_, boundary), passes in itertools.product(list(sites), offers):
+            for link in passes(graph.planner, boundary, aim):
+                steering = graph.steering_at(boundary.footing, boundary.crouched, is_traced=True)
+                if Leap(link, self._goal) not in graph.banned and self._tried(steering, link)[0]:
+                    edge = Edge(node, Leap(link, self._goal), False)
+                    yield NavNode(aim, (), None, False, node.move, came_by=edge, is_goal=True)
+
+    def _tried(self, steering: Steering, link: OffMeshLink) -> tuple[bool, bool]:
+        """Whether it passes the goal by what is allowed, and whether it comes down."""
+        graph = self._graph
+        graph.planner.tries_played += 1
+        has_landed = steering.go_to(link.start, EXACT, stop=True) and link.play(steering)
+        trace = dataclasses.replace(steering.trace, frame=graph.stage.frame)
+        is_allowed = graph.move_of(event.type for event in trace.events) is not None
+        passes = is_allowed and self._goal.first_tick(graph.world, trace, share=MARGIN) is not None
+        return passes and not graph.restrictions.is_touched_by(trace), has_landed
 
     def _steering(self, node: NavNode, feet: Vec3) -> Steering | None:
         graph = self._graph
@@ -163,20 +187,15 @@ class LastSteps:
 
     def _leaps(self, node: NavNode, feet: Vec3, aim: Vec3) -> Iterator[tuple[bool, Leap]]:
         """Those that pass the goal, and whether each comes down safely."""
-        graph, jumps = self._graph, "jump" in self._graph.moves
+        jumps = "jump" in self._graph.moves
         for number in range(0 if jumps else 2, 2 + RANDOM_LEAPS):
             if (steering := self._steering(node, feet)) is None:
                 return
-            graph.planner.tries_played += 1
-            seed = exploring.seed_of(feet, aim, number)
-            link = self._leap(steering, aim, number, seed)
-            is_safe = steering.go_to(link.start, EXACT, stop=True) and link.play(steering)
-            trace = dataclasses.replace(steering.trace, frame=graph.stage.frame)
-            is_allowed = graph.move_of(event.type for event in trace.events) is not None
-            if is_allowed and self._goal.first_tick(graph.world, trace, share=MARGIN) is not None:
-                if not graph.restrictions.is_touched_by(trace):
-                    yield is_safe and not steering.state.respawns, Leap(link, self._goal)
-                if is_safe:
+            link = self._leap(steering, aim, number, exploring.seed_of(feet, aim, number))
+            passes, has_landed = self._tried(steering, link)
+            if passes:
+                yield has_landed and not steering.state.respawns, Leap(link, self._goal)
+                if has_landed:
                     return
 
     def _leap(self, steering: Steering, aim: Vec3, number: int, seed: int) -> OffMeshLink:

@@ -4,14 +4,18 @@ They steer by what happens, not by a script, so one that worked from a standstil
 the end of a run too.
 """
 
+from collections.abc import Callable
 from typing import Protocol
 
-from ..core.vectors import Vec2, Vec3
+from ..collision.roles import LAUNCH
+from ..core.vectors import STILL, Vec2, Vec3
 from ..kinematics import ballistics
 from ..kinematics.ground import walk
 from ..routes.steering import Steering
+from ..simulation.state import State
 
-LONGEST_FLIGHT = 6.0
+LONGEST_FLIGHT, LONGEST_CLIMB = 6.0, 120.0
+"""In seconds. Going up or down a ladder counts only towards the second."""
 STEP_IN = 0.8
 """In radii: how far to walk on after a landing, to be off the very edge."""
 
@@ -39,17 +43,21 @@ def steer_in_air(
     held: Held = (),
     target: Vec3 | None = None,
     presses: Presses | None = None,
-    until_wall: bool = False,
+    until: Callable[[State], object] | None = None,
 ) -> bool:
     """Go on through the air, and up any ledge that is caught. Whether it ends on the ground."""
     settings, respawns = steering.settings, steering.state.respawns
     floor = steering.controller.world.lowest - settings.height
     # Grab only at the last: a lip that the jump would clear is better cleared.
     without_grab = tuple(name for name in held if name != "climb")
-    for _ in range(steering.ticks(LONGEST_FLIGHT + settings.climb_time)):
+    left = steering.ticks(LONGEST_FLIGHT + settings.climb_time)
+    for _ in range(steering.ticks(LONGEST_CLIMB)):
         state = steering.state
-        if state.grounded or (until_wall and state.on_wall and not state.ledge):
+        if state.grounded or (until and until(state)) or left <= 0:
             break
+        left -= not (state.ledge and state.velocity[2] != state.base_velocity[2])
+        if any(each.owner.role == LAUNCH for each in steering.controller.context.touched):
+            way, held, without_grab, target, presses = STILL, (), (), None, None  # It has the aim.
         if state.position[2] < floor or state.respawns != respawns:
             return False
         if presses and target and state.position[2] >= target[2]:
@@ -71,10 +79,10 @@ def _homing(steering: Steering, target: Vec3, held: Held) -> Vec2:
     state, settings = steering.state, steering.settings
     x, y, away = steering.way_to(target)
     left = ballistics.time_to_fall(state.vertical_speed, target[2] - state.position[2], settings)
-    control = settings.air_control * settings.gait_speed(held)
+    control = settings.air_share * settings.gait_speed(held)
     if left is None or not control or left < 2 / settings.tick_rate:
         return x, y
-    kept = 1 - settings.air_control
+    kept = 1 - settings.air_share
     u, v = (
         (way * away / left - kept * at) / control
         for way, at in zip((x, y), state.take_off_velocity, strict=True)

@@ -48,7 +48,7 @@ class Memo:
 
     def follow(self, world: World) -> None:
         """Forget what the objects that came, went or moved could have touched."""
-        pieces: dict[Hashable, Piece] = {piece.key: piece for piece in world.pieces}
+        pieces: dict[Hashable, Piece] = {each.key: each for each in (*world.pieces, *world.volumes)}
         changed = [
             pieces.get(key) or self._pieces[key] for key in pieces.keys() ^ self._pieces.keys()
         ]

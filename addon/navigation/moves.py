@@ -7,11 +7,13 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..core import checks
+from ..core.vectors import Vec3
 from ..simulation import registry
 from ..simulation.ability import EventType, Part
 from ..simulation.settings import Settings
 
 if TYPE_CHECKING:
+    from .links import OffMeshLink
     from .planner import Boundary, LinkCandidate, Planner
 
 WALK = "walk"
@@ -30,6 +32,10 @@ class Move(Part):
     """In radii and on top of the distance, so that a route makes no move that a detour saves."""
     candidates: Callable[[Planner, Boundary], Iterator[LinkCandidate]] | None = None
     """What is worth trying where a walk ends."""
+    passes: Callable[[Planner, Boundary, Vec3], Iterable[OffMeshLink]] | None = None
+    """Links from there that may pass a goal which is over no floor, such as one under water."""
+    includes: tuple[str, ...] = ()
+    """Other moves that are part of it, as a crouch is of a slide, and need not be allowed."""
 
 
 OTHER = Move("other", rank=1000, color=(115, 125, 30), cost=40)
@@ -40,6 +46,12 @@ def all_moves(settings: Settings | None = None) -> list[Move]:
     """The plainest first. With settings, only those that the character has."""
     moves = registry.declared(Move, settings.abilities if settings else None)
     return sorted(moves.values(), key=_order)
+
+
+def moves_in(settings: Settings, roles: Collection[str]) -> list[Move]:
+    """Those that the character has, less any that need a role which the level lacks."""
+    needs = ((move, registry.owner_of(Move, move.name).role) for move in all_moves(settings))
+    return [move for move, role in needs if not role or role in roles]
 
 
 def hardest(moves: Iterable[Move]) -> Move:

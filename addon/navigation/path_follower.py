@@ -3,13 +3,14 @@
 import itertools
 import math
 
-from ..core.vectors import Vec3, blend
+from ..core.vectors import Vec3, blend, fixed
 from ..core.work import Work
 from ..kinematics.capsule import Capsule, Surface
 from ..kinematics.ground import Footing, is_straight_walk
 from ..routes.steering import EXACT, Steering
-from .approach import fixed, rush
+from .approach import rush
 from .graph import NavNode
+from .hazards import Hazards
 from .links import OffMeshLink
 from .restrictions import Restrictions
 from .rides import LONGEST_WAIT, Ride
@@ -32,6 +33,7 @@ class PathFollower:
     def __init__(self, steering: Steering, stage: Stage, restrictions: Restrictions) -> None:
         self._steering, self._settings = steering, steering.settings
         self._stage, self._restrictions = stage, restrictions
+        self._hazards = Hazards(stage, self._settings)
         self.stumble: Vec3 | None = None
         """The place that the last walk could not get to, unless that was near either end."""
         self.culprit: OffMeshLink | None = None
@@ -86,6 +88,11 @@ class PathFollower:
 
     def _note_movers(self, first: int) -> None:
         movers, met = self._stage.world.movers, self._steering.trace.touches[first:]
+        killers = (event.object for event in self._steering.trace.events if event.type == "respawn")
+        volumes = self._stage.world.moving_volumes
+        self.mover = (
+            next((name for name in killers if volumes and name in volumes.names), self.mover) or ""
+        )
         names = (touch.object for each in met for touch in each if touch.surface != Surface.GROUND)
         self.mover = next((name for name in names if movers and name in movers.names), self.mover)
 
@@ -141,10 +148,13 @@ class PathFollower:
     def _is_straight(self, footing: Footing, end: Vec3, crouched: bool) -> bool:
         settings, level = self._settings, self._stage.still.solid
         height = settings.crouch_height if crouched else settings.height
-        if self._restrictions.has_places:
+        if self._restrictions.has_places or self._hazards.are_any:
             count = math.ceil(math.dist(footing.position, end) / settings.radius)
             points = (blend(footing.position, end, step / count) for step in range(1, count))
-            if any(self._restrictions.bars(point, height, 0.0) for point in points):
+            if any(
+                self._restrictions.bars(p, height, 0.0) or self._hazards.bar(p, height)
+                for p in points
+            ):
                 return False
         return is_straight_walk(
             Capsule.of(settings, level, height), footing, end, settings.snap_distance

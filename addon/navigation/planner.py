@@ -4,8 +4,9 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ..collision.triggers import Trigger, capsule_box
 from ..core.vectors import Vec2, Vec3
 from ..kinematics import ballistics
 from ..kinematics.capsule import Capsule
@@ -14,7 +15,7 @@ from ..routes.steering import Steering
 from ..simulation.settings import Settings
 from .links import OffMeshLink
 from .memo import Rectangle, Value, around
-from .moves import Move, Moves, all_moves
+from .moves import Move, Moves, moves_in
 from .surfaces import Column, Floor, Patch, Surfaces
 
 TRIES_A_TARGET = 3
@@ -75,9 +76,14 @@ class Planner:
         self.surfaces, self.settings = surfaces, settings
         self.steering_at, self.wants, self._depth = steering_at, wants, depth
         self._wanted: dict[Column, list[Patch]] = {}
-        self.moves: dict[str, Move] = {m.name: m for m in all_moves(settings) if m.name in moves}
-        self.tried: set[Hashable] = set()
-        """For a move to note what it need not offer again."""
+        self.moves: dict[str, Move] = {
+            m.name: m for m in moves_in(settings, surfaces.world.roles) if m.name in moves
+        }
+        self._offered: Counter[Hashable] = Counter()
+        self.notes: dict[Hashable, Any] = {}
+        """For a move to keep what it has worked out for this question."""
+        self.left_out: list[str] = []
+        """Where a move stopped looking at a limit of its own, in words."""
         self.capsule = Capsule.of(settings, surfaces.level, settings.height)
         self.speed = settings.top_speed
         self.rise = min(ballistics.jump_height(settings), 100.0) if "jump" in moves else 0.0
@@ -104,6 +110,16 @@ class Planner:
         wanted = [each for each in patches if self.wants(each.floor) and self.has_room(each.floor)]
         self._wanted[tile] = wanted
         return wanted
+
+    def is_among_first(self, key: Hashable, count: int = 1) -> bool:
+        """Counts an offer, for a move that need not make it again and again."""
+        self._offered[key] += 1
+        return self._offered[key] <= count
+
+    def triggers_near(self, feet: Vec3, reach: float, role: str) -> list[Trigger]:
+        triggers, settings = self.surfaces.world.triggers, self.settings
+        box = capsule_box(feet, settings.radius, settings.height, reach)
+        return triggers.near(0, box, role) if triggers else []
 
     def candidates(self, boundary: Boundary) -> Iterator[LinkCandidate]:
         for offer in self._offers:
@@ -149,7 +165,10 @@ class Planner:
         visited[:] = [candidate.boundary.footing.position]
         for link, steering in play():
             state, events = steering.state, frozenset(event.type for event in steering.trace.events)
-            if not state.respawns:
+            hazards = self.surfaces.hazards
+            is_barred = hazards.are_any and hazards.bar(state.position, state.height)
+            is_stuck = state.crouched and "crouch" not in self.moves
+            if not (state.respawns or is_barred or is_stuck):
                 landings.append(Landing(link, state.footing, state.crouched, events))
         return landings, around(visited, settings.ledge_look_ahead + 4 * settings.radius)
 

@@ -3,6 +3,7 @@
 Lengths in plan are in cells here, and heights in metres. Column `i` covers `i` to `i + 1`.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -75,8 +76,13 @@ class _Hits(NamedTuple):
     faces: Integers
 
 
-def floors_of(corners: Floats, owners: Integers, limits: Limits) -> Floors:
-    """Corners go anticlockwise round their fronts. `owners` numbers the mesh of each triangle."""
+def floors_of(
+    corners: Floats, owners: Integers, limits: Limits, are_barred: Callable[[Floats], Flags] | None
+) -> Floors:
+    """Corners go anticlockwise round their fronts. `owners` numbers the mesh of each triangle.
+
+    No floor is open at a point that is barred, or beside one.
+    """
     faces = _faces(corners, owners, limits.cell)
     which, cells = _overlaps(faces.corners[..., :2])
     hits = _hits(faces, which, cells)
@@ -112,6 +118,8 @@ def floors_of(corners: Floats, owners: Integers, limits: Limits) -> Floors:
     lows, highs = z[starts], z[starts + counts - 1]
     is_plain = is_whole & (np.minimum.reduceat(room[kept], starts) >= limits.height)
     is_plain &= ~_is_crowded(faces, which, cells, columns[starts], lows, highs, limits)
+    if are_barred:
+        is_plain &= ~are_barred(points)
     beside = _neighbours(columns[starts], means[:, 2:], is_plain, limits.step)
     is_open = is_plain & (beside >= 0).all(axis=0)
     return Floors(

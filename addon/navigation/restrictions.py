@@ -35,7 +35,7 @@ class Restrictions:
         moved = (
             box for box, path in zip(self._avoided, paths, strict=True) if np.ptp(path, 0).any()
         )
-        self._moving = [*self._sweeps, *moved]
+        self._moving = [*self._sweeps, *moved, *(each.sweep.tolist() for each in stage.sweepers)]
         self.has_places = bool(self._avoided or self._sweeps)
         self.shut: dict[Vec3, str] = {}
         """The places that were barred by something that moves, and its name."""

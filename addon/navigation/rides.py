@@ -10,14 +10,14 @@ import numpy as np
 from ..collision import affine
 from ..collision.movers import Mover
 from ..collision.world import World
-from ..core.vectors import DOWN, STILL, Floats, Vec2, Vec3
+from ..core.vectors import DOWN, STILL, Floats, Vec2, Vec3, fixed
 from ..kinematics import ballistics
 from ..kinematics.capsule import Capsule
 from ..routes.steering import Steering
 from ..simulation.platforms import in_space_of
 from ..simulation.settings import Settings
 from ..simulation.state import State
-from .approach import Place, approach, fixed
+from .approach import Place, approach
 from .stage import Stage, Traveller
 from .surfaces import Floor, Surfaces
 

@@ -186,7 +186,9 @@ class _Search:
             cause = f'"{shut[door]}" is in the way by the time that it gets there, and stays so'
             best = dataclasses.replace(best, cause=cause)
         effort += "" if is_sure else f". {GAVE_UP}"
-        self._best = dataclasses.replace(best, effort=effort, is_whole=is_whole and is_sure)
+        self._best = dataclasses.replace(
+            best, effort=effort, is_whole=is_whole and is_sure and not survey.graph.planner.left_out
+        )
 
     def _goal_on(self, frame: float) -> Vec3:
         state = State(self._best.nearest, height=self._settings.height)
@@ -231,6 +233,8 @@ class _Search:
         steering.is_crouching = False
         if steering.state.crouched:
             steering.wait(self._settings.crouch_time)
+        if steering.state.respawns or not graph.move_of(e.type for e in steering.trace.events):
+            return None
         return self._checked(steering.trace, [link for link in map(link_to, chain) if link])
 
     def _learn(self, follower: PathFollower) -> None:
@@ -272,4 +276,4 @@ def effort_of(survey: Survey, is_whole: bool = True) -> str:
     tries = graph.planner.tries_played
     said = f"It looked from {extent}, and played {tries:,} {'try' if tries == 1 else 'tries'}"
     said += "" if is_whole else f", and then stopped at its limit of {BUDGET:,} ticks"
-    return ". ".join([said, *graph.stage.left_out])
+    return ". ".join([said, *graph.stage.left_out, *graph.planner.left_out])

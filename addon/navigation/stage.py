@@ -1,14 +1,16 @@
 """A level as the search sees it: what stands still, what travels, and what is only a sky."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ..collision.mesh import Piece, boxes_of
-from ..collision.movers import stopped
+from ..collision.movers import Movers, stopped
 from ..collision.results import EVERYWHERE
+from ..collision.roles import KILL
 from ..collision.world import World
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
@@ -55,6 +57,8 @@ class Stage:
     travellers: list[Traveller]
     left_out: list[str]
     """What it does not have as it really is, in words."""
+    sweepers: Sequence[Traveller] = ()
+    """The volumes that travel. `still` has them as they are at first, but for those that kill."""
 
     def frame_of(self, step: float) -> float:
         return self.frame + step * STEP * self.world.frame_rate
@@ -64,17 +68,27 @@ def stages_of(world: World, settings: Settings, start: Vec3, frame: float) -> li
     """Without what travels; then, if some of that stops for good, with it where it stops."""
     pieces, skies = _without_skies(list(world.pieces))
     left_out = [f'"{name}" is taken for a sky, and left out' for name in skies]
-    if not (world.movers or skies):
+    if not (world.movers or world.moving_volumes or world.targets or skies):
         return [Stage(world, frame, world, [], [])]
-    travellers = _travellers(world, settings, frame) if world.movers else []
+    travellers = _travellers(world, world.movers, settings, frame)
     if len(travellers) > MOST_MOVERS:
         left_out.append(f"All moving objects but the largest {MOST_MOVERS} count as still")
         travellers.sort(key=lambda each: -np.sort(each.size)[1:].prod())
         del travellers[MOST_MOVERS:]
+    sweepers = _travellers(world, world.moving_volumes, settings, frame)
+    passing = {each.key for each in sweepers}
+    volumes = [
+        piece
+        for mover in (
+            world.moving_volumes.within(frame, EVERYWHERE) if world.moving_volumes else ()
+        )
+        for piece in stopped([mover])
+        if piece.owner.role != KILL or mover.key not in passing
+    ]
 
     def stage(parts: list[Piece]) -> Stage:
-        still = World(parts, world.frame_rate, world.first_frame, None, world.unit_scale)
-        return Stage(world, frame, still, travellers, left_out)
+        still = world.made_of(parts + volumes, frame)
+        return Stage(world, frame, still, travellers, left_out, sweepers)
 
     now, later = (
         world.movers.within(frame + seconds * world.frame_rate, EVERYWHERE) if world.movers else []
@@ -97,22 +111,25 @@ def frozen_stage(stage: Stage) -> Stage:
     world, keys = stage.world, {each.key for each in stage.travellers}
     movers = world.movers.within(stage.frame, EVERYWHERE) if world.movers else []
     pieces = [*stage.still.pieces, *stopped([mover for mover in movers if mover.key in keys])]
-    still = World(pieces, world.frame_rate, world.first_frame, None, world.unit_scale)
-    return Stage(world, stage.frame, still, [], stage.left_out)
+    return dataclasses.replace(stage, still=stage.still.made_of(pieces, stage.frame), travellers=[])
 
 
-def _travellers(world: World, settings: Settings, frame: float) -> list[Traveller]:
-    assert world.movers
+def _travellers(
+    world: World, movers: Movers | None, settings: Settings, frame: float
+) -> list[Traveller]:
+    if movers is None:
+        return []
     found, steps = dict[str, Traveller](), round(HORIZON / STEP) + 1
     for step in range(steps):
-        for mover in world.movers.within(frame + step * STEP * world.frame_rate, EVERYWHERE):
+        for mover in movers.within(frame + step * STEP * world.frame_rate, EVERYWHERE):
             if mover.key not in found:
                 found[mover.key] = Traveller(mover.key, np.full((steps, 6), np.nan))
             found[mover.key].boxes[step] = mover.box
 
     def travels(traveller: Traveller) -> bool:
         is_ground = (
-            not traveller.comes_to_rest
+            movers is world.movers
+            and not traveller.comes_to_rest
             and traveller.size[:2].min() > WIDEST_TRAVELLER * settings.height
         )
         return not (is_ground or np.ptp(traveller.boxes, axis=0).max() <= settings.radius)

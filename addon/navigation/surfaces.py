@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..collision.sight import Sight
-from ..collision.world import World
 from ..core.vectors import Floats, Vec2, Vec3
 from ..kinematics.capsule import Capsule
 from ..kinematics.depenetration import resolve_penetration
@@ -20,8 +19,10 @@ from ..kinematics.inside_solid import walls_round
 from ..routes.steering import Meter
 from ..simulation.settings import Settings
 from . import raster
+from .hazards import Hazards
 from .memo import Rectangle, around, memo_of
 from .raster import BLOCK, TILE, WIDTH
+from .stage import Stage
 
 CELL = 1.4
 """In radii. Two capsules in one cell then overlap, so no wall can be between them."""
@@ -67,9 +68,11 @@ class Tile:
 
 class Surfaces:
     def __init__(
-        self, world: World, settings: Settings, height: float, meter: Meter, through: Vec3
+        self, stage: Stage, settings: Settings, height: float, meter: Meter, through: Vec3
     ) -> None:
         """With a locked axis, a row of columns goes `through` a point."""
+        world, self.hazards = stage.still, Hazards(stage, settings)
+        self.world = world
         self.cell, self.layer = CELL * settings.radius, LAYER * settings.radius
         self.level, self.meter, self._settings = world.solid, meter, settings
         self.sight = Sight(world.solid.grid)
@@ -78,7 +81,7 @@ class Surfaces:
         self._origin = through[0] * locked[0], through[1] * locked[1]
         low, high = world.solid.grid.bounds()
         self.low, self.high = low.tolist(), high.tolist()
-        self.memo = memo_of(world, (settings, height, self._origin))
+        self.memo = memo_of(world, (settings, height, self._origin, self.hazards.key))
         self.tiles: dict[Column, Tile] = {}
         """Those that have been asked for."""
         self._floors: dict[Column, list[Floor]] = {}
@@ -183,14 +186,30 @@ class Surfaces:
         owners = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
         step = 0.95 * min(settings.step_height, settings.snap_distance)
         heights = self._capsule.height, settings.height, 0.8 * self.layer
-        found = raster.floors_of(
-            corners, owners, raster.Limits(self.cell, self._capsule.ground_z, step, *heights)
-        )
-        feet = found.points * (self.cell, self.cell, 1) + (x, y, 0)
-        feet[:, 2] += settings.radius * (1 / found.normal_z - 1)
-        return self._tile(found, feet, first), rectangle
 
-    def _tile(self, found: raster.Floors, feet: Floats, first: Column) -> Tile:
+        def in_metres(points: Floats) -> Floats:
+            return np.asarray(points * (self.cell, self.cell, 1) + (x, y, 0))
+
+        def barred(points: Floats, height: float = settings.height) -> raster.Flags:
+            return np.array(
+                [hazards.bar(tuple(p), height) for p in in_metres(points).tolist()], bool
+            )
+
+        hazards, limits = (
+            self.hazards,
+            raster.Limits(self.cell, self._capsule.ground_z, step, *heights),
+        )
+        has_hazards = hazards.are_near(*rectangle)
+        found = raster.floors_of(corners, owners, limits, barred if has_hazards else None)
+        feet, is_kept = in_metres(found.points), np.ones(len(found.points), bool)
+        if has_hazards:
+            is_kept[~found.is_open] = ~barred(found.points[~found.is_open], self._capsule.height)
+        feet[:, 2] += settings.radius * (1 / found.normal_z - 1)
+        return self._tile(found, feet, first, is_kept), rectangle
+
+    def _tile(
+        self, found: raster.Floors, feet: Floats, first: Column, is_kept: raster.Flags
+    ) -> Tile:
         xs, ys = np.divmod(found.columns, WIDTH)
         columns = zip((xs + first[0]).tolist(), (ys + first[1]).tolist(), strict=True)
         traits = (
@@ -203,13 +222,17 @@ class Surfaces:
             for floor in block:
                 floor.block = block
         order = np.lexsort((found.depths, -feet[:, 2].round(2)))
-        order = order[((np.minimum(xs, ys) > 0) & (np.maximum(xs, ys) <= TILE))[order]]
+        order = order[((np.minimum(xs, ys) > 0) & (np.maximum(xs, ys) <= TILE) & is_kept)[order]]
         tile = Tile()
         for number in order.tolist():
             tile.floors.setdefault(floors[number].column, []).append(floors[number])
         for u, v in raster.WAYS if len(order) else ():
             rise = self._settings.radius * math.hypot(u, v)
-            ends = order[raster.near_ends(found.columns, feet[:, 2], (u, v), rise)[order]]
+            begins = np.zeros(len(is_kept), bool)
+            begins[is_kept] = raster.near_ends(
+                found.columns[is_kept], feet[is_kept, 2], (u, v), rise
+            )
+            ends = order[begins[order]]
             for number in ends.tolist():
                 x, y = floors[number].column
                 tile.near_ends.setdefault((u, v, x * v - y * u), []).append(

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ..core.vectors import STILL, Vec3
+from ..core.vectors import STILL, Vec3, fixed
 from ..routes.steering import Steering
 from ..simulation.controller import Controller
 from ..simulation.trace import Start
 from . import exploring
-from .approach import fixed
 from .graph import Edge, Graph, NavNode
 from .jump_links import is_seen
 from .planner import Boundary, LinkCandidate, Planner

@@ -81,14 +81,24 @@ class Walks:
             placed = walk(capsule, footing, to_x - x, to_y - y, self._settings.snap_distance)
             is_low, support = capsule is not self._capsules[0], placed.support
             end = Footing.on(placed.position, support) if support else None
+            if end and self._is_barred(end.position, capsule):
+                boundary = boundary or Boundary(footing, crouched, way, None)  # As at an edge.
+                continue
             if end and surfaces.column_of(*placed.position[:2]) == beside:
-                is_cramped = is_low and self._capsules[0].obstacle(placed.position) is not None
+                standing = self._capsules[0]
+                is_cramped = is_low and bool(
+                    standing.obstacle(end.position) or self._is_barred(end.position, standing)
+                )
                 return Walked(end, is_low, is_cramped, boundary)
             wall = placed.barriers[0] if end and placed.barriers else None
             boundary = boundary or Boundary(end or footing, crouched, way, wall)
             if end is None or self._is_low_obstacle(placed.blockers, footing):
                 break
         return Walked(None, boundary=boundary)
+
+    def _is_barred(self, feet: Vec3, capsule: Capsule) -> bool:
+        hazards = self._surfaces.hazards
+        return hazards.are_any and hazards.bar(feet, capsule.height)
 
     def _is_low_obstacle(self, blockers: Sequence[Contact], footing: Footing) -> bool:
         """Then a crouch is no use either."""

@@ -85,7 +85,8 @@ class Sketch:
     def ledge_probe(self, state: State, probe: Probe | None) -> None:
         length, settings = math.hypot(*state.wish_direction), self.settings
         if state.ledge:
-            self._ledge(state.ledge)
+            if state.is_on_ledge:
+                self._ledge(state.ledge)
             return
         if not length:
             return

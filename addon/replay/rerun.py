@@ -7,7 +7,7 @@ from ..core.vectors import DOWN
 from ..core.work import quiet_collector
 from ..kinematics.capsule import TOUCH, Capsule
 from ..simulation import registry
-from ..simulation.ability import Activity, CallType
+from ..simulation.ability import CallType
 from ..simulation.commands import Call, Command, checked_call
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
@@ -50,8 +50,12 @@ def start_for(trace: Trace, world: World, settings: Settings) -> Start:
     is_same_body = (old.radius, old.height) == (settings.radius, settings.height)
     capsule = Capsule.of(settings, world.at(trace.frame), start.state.height)
     state = _with_movers_found(start.state, capsule)
-    can_go_on = state.activity in registry.declared(Activity, settings.abilities)
-    if state.ledge:
+    can_go_on = state.activity in registry.activities(settings.abilities)
+    if state.ledge and not state.is_on_ledge:
+        (x, y, z), size = state.ledge.lip, settings.radius
+        held = capsule.level.contacts(x, y, z - size, size, 2 * size, 0.0)
+        can_go_on &= any(each.owner.mover == state.ledge.mover for each in held)
+    elif state.ledge:
         x, y, z = state.ledge.stand
         top = capsule.level.ray((x, y, z + TOUCH), DOWN, 2 * TOUCH)
         can_go_on &= top is not None and top.owner.mover == state.ledge.mover

@@ -82,7 +82,7 @@ class Guide:
             x, y, _ = steering.way_to(
                 self._points[min(index + lead, len(self._points) - 1)].tolist()
             )
-            braking = math.sqrt(settings.acceleration * (self.length - along))
+            braking = math.sqrt(settings.least_acceleration * (self.length - along))
             share = min(1.0, braking / (settings.walk_speed or 1))
             steering.tick((x * share, y * share), *sorted(held))
         return False

@@ -82,6 +82,6 @@ def _steer(controller: Controller, target: Target, buttons: Buttons) -> Command 
     top = state.height if isinstance(target, Bounds) else 0.0
     if state.grounded and not -ARRIVED <= z - state.position[2] <= top + ARRIVED:
         # It is out of reach above or below. Stop there, or the character would circle it for ever.
-        braking = math.sqrt(settings.acceleration * max(0.0, away - ARRIVED / 2))
+        braking = math.sqrt(settings.least_acceleration * max(0.0, away - ARRIVED / 2))
         share = min(share, braking / speed) if speed else share
     return Command(rounded_move(dx * share / away, dy * share / away) if away else STILL, buttons)

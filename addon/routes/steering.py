@@ -76,7 +76,9 @@ class Steering:
     def go_to(self, point: Vec3, within: float, stop: bool, held: tuple[str, ...] = ()) -> bool:
         """Walk to a place in plan. False if the way is blocked, or leads off an edge."""
         settings, nearest, waited = self.settings, math.inf, 0
-        patience = self.ticks(STUCK_TIME + 2 * settings.sprint_speed / (settings.acceleration or 1))
+        patience = self.ticks(
+            STUCK_TIME + 2 * settings.sprint_speed / (settings.least_acceleration or 1)
+        )
         while waited < patience and self.state.grounded:
             x, y, away = self.way_to(point)
             speed = math.hypot(*self.state.input_velocity)
@@ -89,7 +91,9 @@ class Steering:
             wanted = top = self.top_speed(*held) or 1.0
             if stop:
                 wanted = min(
-                    top, math.sqrt(settings.acceleration * away), away * settings.tick_rate / 2
+                    top,
+                    math.sqrt(settings.least_acceleration * away),
+                    away * settings.tick_rate / 2,
                 )
             self.tick((x * wanted / top, y * wanted / top), *held)
         return False

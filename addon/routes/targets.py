@@ -56,6 +56,12 @@ class Bounds:
     def name(self) -> str:
         return f'"{self.object_name}"'
 
+    def top_on(self, frame: float) -> Vec3:
+        """The middle of its top."""
+        low, high, matrix = self.box_on(frame)
+        x, y, _, u, v, w = affine.placed_boxes(np.array(low), np.array(high), matrix).tolist()
+        return (x + u) / 2, (y + v) / 2, w
+
     def measure(self, state: State, radius: float, frame: float) -> tuple[float, Vec3]:
         """The distance from the capsule, and the point to head for."""
         low, high, matrix = self.box_on(frame)

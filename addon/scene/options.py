@@ -3,10 +3,18 @@
 from typing import TYPE_CHECKING, Any, cast
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from .move_properties import moves_property
 from .property_kinds import announce_change
+from .role_properties import TraverseLinkedRole
 
 COLLISION_MODES = (
     (
@@ -55,6 +63,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         collide_only: bpy.types.Collection | None
         leave_out: bpy.types.Collection | None
         proxies: bpy.types.Collection | None
+        linked_roles: Any
         last_character: str
         key_spacing: str
         tolerance: float
@@ -74,6 +83,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_contacts: bool
         show_ledges: bool
         show_path: bool
+        show_roles: bool
         show_arcs: bool
         show_refused: bool
         show_colliders: bool
@@ -83,6 +93,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         collide_only: _collection("Only", "Collide with this collection and nothing else")
         leave_out: _collection("Leave Out", "Never collide with this collection")
         proxies: _collection("Proxies", "Collide with this collection even where it is hidden")
+        linked_roles: CollectionProperty(type=TraverseLinkedRole)
         last_character: StringProperty()
         key_spacing: EnumProperty(name="Keys", items=KEY_SPACINGS, options=set())
         tolerance: _tolerance("Tolerance (mm)", "How far the root may be from the take", 5, 1000)
@@ -108,6 +119,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_contacts: _switch("Contacts", "Draw what the capsule touches, with normals")
         show_ledges: _switch("Ledges", "Draw the ledge probe, and what it found or why it refused")
         show_path: _switch("Path", "Draw the path, with a mark at each event")
+        show_roles: _switch("Roles", "Colour and name what has a role, and draw each pad's arc")
         show_arcs: _switch("Jump Arcs", "Draw two jumps from where the character stands", False)
         show_refused: _switch(
             "Show Refused", "Mark the edges that cannot be grabbed, and say why", False
@@ -122,7 +134,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         )
 
 
-CLASSES = (TraverseScene,)
+CLASSES = (TraverseLinkedRole, TraverseScene)
 
 
 def scene_options(scene: bpy.types.Scene) -> TraverseScene:

@@ -79,12 +79,16 @@ class Mode(Activity):
     on_input: Callable[[TickContext], bool | None] | None = None
     """Only if it gives True, having ended the mode, do the abilities get this tick's presses."""
     _: KW_ONLY
+    idle_clip: str = ""
+    """In place of the clip, while there is no input."""
     on_exit: Callable[[TickContext], object] | None = None
     """However it ends: by itself, or by a launch, another mode or a respawn."""
     carry: Callable[[State, Callable[[Vec3], Vec3]], object] | None = None
     """Moves the points that it remembers along with a ledge that is held."""
     check: Callable[[State], object] | None = None
     """Raises if a state that comes from a file cannot be gone on from."""
+    is_shared: bool = False
+    """Other abilities start it too, so it is there even with its own ability off."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +139,8 @@ class Ability:
     _: KW_ONLY
     switch: str = ""
     """The setting that turns it off, by being false or zero. With none, it is always on."""
+    role: str = ""
+    """With one, its rules run only in a level where something has that role."""
     summary: Callable[[Settings], list[str]] | None = None
     """What its settings come to, as lines for the panel."""
     fit_settings: Callable[[Settings, Collection[str]], Settings] | None = None

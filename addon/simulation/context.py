@@ -2,20 +2,23 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ..collision.results import Contact, Owner
-from ..collision.world import Moment
+from ..collision.triggers import Trigger, capsule_box
+from ..collision.world import Moment, World
 from ..core import checks
+from ..core.errors import TraverseError
 from ..core.vectors import ORIGIN, STILL, UP, Vec2, Vec3
 from ..kinematics.capsule import Capsule, Surface
+from ..kinematics.climb_path import Ledge
 from ..kinematics.ledges import Probe
 from . import locomotion, registry
 from .ability import Ability, EventType, Mode
 from .commands import NO_BUTTONS, Buttons
-from .settings import TOP_SPEED, Settings
+from .settings import LONGEST, TOP_SPEED, Settings
 from .state import JUMPING, State
 from .trace import Event, Touch
 
@@ -44,15 +47,17 @@ class Rules:
 HOOKS = [each.name for each in fields(Rules)][1:]
 
 
-def rules_of(settings: Settings) -> Rules:
+def rules_of(settings: Settings, roles: frozenset[str]) -> Rules:
     registry.check_installed(settings.abilities)
-    return _rules_of(*registry.active(settings.abilities))
+    return _rules_of(settings.abilities, roles, *registry.active(settings.abilities))
 
 
 @functools.lru_cache(maxsize=32)
-def _rules_of(*abilities: Ability) -> Rules:
-    modes = {mode.name: mode for each in abilities for mode in registry.parts_of(each, Mode)}
-    hooks = ([getattr(each, name) for each in abilities] for name in HOOKS)
+def _rules_of(switched_on: tuple[str, ...], roles: frozenset[str], *abilities: Ability) -> Rules:
+    states = registry.activities(switched_on).values()
+    modes = {state.name: state for state in states if isinstance(state, Mode)}
+    needed = [each for each in abilities if not each.role or each.role in roles]
+    hooks = ([getattr(each, name) for each in needed] for name in HOOKS)
     return Rules(modes, *(tuple(filter(None, of_all)) for of_all in hooks))
 
 
@@ -65,6 +70,13 @@ class TickContext:
     rules: Rules
     is_traced: bool
     """If not, nobody will look at the tick, and what is only for show can be left out."""
+    world: World
+    approach: Callable[[Vec2, Vec2, float, float], tuple[Vec2, Vec2]]
+    """How a velocity follows the input's."""
+    frame: float = 0.0
+    """The scene's, after this tick. It is kept up only in a level with roles."""
+    touched: Sequence[Trigger] = ()
+    """The volumes that it met on this tick."""
     tick: int = 0
     """The number of the tick that is being made."""
     mode: Mode | None = None
@@ -74,6 +86,8 @@ class TickContext:
     """Buttons that an earlier ability's `before_move` asks later ones to take no notice of."""
     fastest_fall: float = 0.0
     """The terminal speed, unless a `before_move` lowers it for this tick."""
+    impulse_drag: float = 0.0
+    """The same, for the setting of that name."""
     events: list[Event] = field(default_factory=list)
     touches: tuple[Touch, ...] = ()
     probe: Probe | None = None
@@ -138,6 +152,26 @@ class TickContext:
         self.mode, self.state.activity = mode, mode.name
         self._reset()
 
+    def take_hold(self, ledge: Ledge, mode: str) -> None:
+        """Stop, and start a mode in which it goes along with what it holds."""
+        state = self.state
+        self.stop()
+        self.leave_ground()
+        self.start_mode(mode)
+        state.ledge, state.platform = ledge, ledge.mover
+        state.turning_to, state.velocity = (-ledge.normal[0], -ledge.normal[1]), ORIGIN
+
+    def let_go(self, speed: float = 0.0) -> None:
+        """Leave a hold, at an upward speed relative to it."""
+        self.leave_ground()
+        self.end_mode()
+        self.state.vertical_speed = self.state.base_velocity[2] + speed
+
+    def near(self, feet: Vec3, margin: float, *roles: str) -> list[Trigger]:
+        """The objects of some roles whose boxes are within a margin of the capsule at a place."""
+        box = capsule_box(feet, self.capsule.radius, self.capsule.height, margin)
+        return self.world.triggers.near(self.frame, box, *roles) if self.world.triggers else []
+
     def end_mode(self) -> None:
         state, ended = self.state, self.mode
         self.mode, state.activity, state.ledge, state.turning_to = None, JUMPING, None, STILL
@@ -166,7 +200,7 @@ class TickContext:
         self.state.height = self.capsule.height = height
 
     def stand_on(self, position: Vec3, support: Contact) -> None:
-        state, (_, normal, point, is_on_face, (_, mover)) = self.state, support
+        state, (_, normal, point, is_on_face, (_, mover, _, _)) = self.state, support
         state.position, state.grounded, state.is_on_face = position, True, is_on_face
         state.ground_normal, state.ground_level = normal, point[2]
         state.ground_coyote, state.platform = self.settings.coyote_time, mover
@@ -201,3 +235,11 @@ class TickContext:
             if surface in (Surface.CEILING, Surface.STEEP):
                 touches.append(Touch.of(surface, contact, position))
         self.touches = tuple(touches)
+
+
+def check_hold(state: State) -> None:
+    """For a mode that cannot go on without one."""
+    if state.ledge is None:
+        raise TraverseError("nothing is held")
+    if math.dist(state.ledge.lip, state.position) > 4 * LONGEST:
+        raise TraverseError("what is held is out of reach")

@@ -1,13 +1,16 @@
 """The tick. Play, replay, checks and search all go through it."""
 
+from functools import partial
 from typing import NamedTuple
 
+from ..collision.roles import KILL
 from ..collision.world import World
 from ..core.errors import TraverseError
 from ..core.vectors import ORIGIN, STILL
-from ..kinematics.capsule import Capsule
-from . import locomotion, platforms, registry, spawn
-from .ability import Activity, CallType
+from ..kinematics import ballistics
+from ..kinematics.capsule import TOUCH, Capsule
+from . import locomotion, platforms, registry, spawn, volumes
+from .ability import CallType
 from .commands import NO_BUTTONS, Call, Command
 from .context import TickContext, rules_of
 from .settings import Settings
@@ -40,9 +43,12 @@ class Controller:
             standing_height=settings.height,
             crouched=start.crouched,
         )
-        capsule, rules = Capsule.of(settings, world.at(frame), state.height), rules_of(settings)
+        capsule = Capsule.of(settings, world.at(frame), state.height)
+        rules, dt = rules_of(settings, world.roles), 1 / settings.tick_rate
+        is_plain = not (settings.easing or settings.instant_direction)
+        approach = ballistics.approach if is_plain else partial(ballistics.respond, settings)
         context = TickContext(
-            settings, state.copy(), capsule, 1 / settings.tick_rate, rules, is_traced
+            settings, state.copy(), capsule, dt, rules, is_traced, world, approach, frame
         )
         self.context, context.mode = context, rules.modes.get(state.activity)
         context.hold(state.buttons)
@@ -50,10 +56,14 @@ class Controller:
             context.state.base_velocity = ORIGIN
         if start.state is None:
             spawn.enter(context, start.position)
+            if (hazard := spawn.hazard_at(context, context.state.position, TOUCH)) and (
+                hazard.role == KILL
+            ):
+                raise TraverseError(f'the start touches "{hazard.name}", which kills')
             if context.state.platform:
                 platforms.board(context, self._frame_of(1))
             self._describe()
-        elif state.activity not in registry.declared(Activity, settings.abilities):
+        elif state.activity not in registry.activities(settings.abilities):
             raise TraverseError(
                 f"the state to start from is {state.activity}, and that move is off"
             )
@@ -106,7 +116,7 @@ class Controller:
         context.hold(state.buttons)
         context.capsule.height, context.capsule.level = state.height, self.world.at(self.frame)
         context.events.clear()
-        self._calls = ()
+        context.frame, self._calls = self.frame, ()
 
     def call(self, call: Call) -> bool:
         """Make a move now. It is kept as part of the next tick's command."""
@@ -120,12 +130,14 @@ class Controller:
         for call in command.calls:
             self.call(call)
         self._read_input(command)
-        if not self.world.movers or self._move_platforms():
+        if self.world.triggers:
+            self._move_among_volumes()
+        elif not self.world.movers or self._move_platforms():
             self._move()
         if state.turning_to != STILL or context.faced != (state.wish_direction, state.heading):
             locomotion.turn(context)
         if not state.grounded and self._has_fallen_out():
-            spawn.respawn(context, self.world)
+            spawn.respawn(context)
         for hook in context.rules.after_move:
             hook(context)
         self._describe()
@@ -156,6 +168,13 @@ class Controller:
         for hook in () if context.mode else context.rules.on_input:
             hook(context)
 
+    def _move_among_volumes(self) -> None:
+        context, before, earlier = self.context, self.state.copy(), self.frame
+        context.frame = self._frame_of(context.tick)
+        if not self.world.movers or self._move_platforms():
+            self._move()
+            volumes.meet(context, before, earlier)
+
     def _move_platforms(self) -> bool:
         """Bring the level to this tick's time. False if that crushed the character."""
         context = self.context
@@ -163,7 +182,7 @@ class Controller:
             platforms.advance(context, self._frame_of(context.tick))
         except platforms.Crushed as crushed:
             context.emit("crush", name=str(crushed))
-            spawn.respawn(context, self.world)
+            spawn.respawn(context)
             return False
         return True
 
@@ -171,6 +190,7 @@ class Controller:
         context = self.context
         if not context.mode:
             context.fastest_fall, context.claimed = context.settings.terminal_speed, NO_BUTTONS
+            context.impulse_drag = context.settings.impulse_drag
             for hook in context.rules.before_move:
                 hook(context)
         if context.mode:
@@ -191,8 +211,8 @@ class Controller:
         elif not state.ledge:  # A climb follows a path, and gives its own.
             x, y = x + state.impulse[0] + base_x, y + state.impulse[1] + base_y
             state.velocity = (x, y, state.vertical_speed)
-        if context.mode:
-            state.clip = context.mode.clip
+        if mode := context.mode:
+            state.clip = (state.wish_direction == STILL and mode.idle_clip) or mode.clip
             return
         if not state.grounded:
             state.activity, state.clip = JUMPING, "jump" if state.vertical_speed > 0 else "fall"

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..collision.results import Contact
+from ..collision.roles import NO_CLIMB
 from ..collision.world import Moment
 from ..core.vectors import ORIGIN, STILL, Vec2, Vec3, heading_of
 from ..kinematics import ballistics, walls
@@ -13,7 +15,7 @@ from ..kinematics.capsule import TOUCH, Capsule
 from ..kinematics.depenetration import Placement
 from ..kinematics.ground import level_step, walk, walk_in_strides
 from ..kinematics.planar import clipped
-from ..kinematics.sweep import is_free_step, sweep
+from ..kinematics.sweep import is_free_step, move_and_slide, sweep
 
 if TYPE_CHECKING:
     from .context import TickContext
@@ -38,9 +40,10 @@ def _begin(context: TickContext) -> Capsule:
 
 def walk_move(context: TickContext) -> None:
     state, capsule = context.state, _begin(context)
-    speed, (x, y) = context.gait_speed(), state.wish_direction
-    state.input_velocity, (dx, dy) = ballistics.approach(
-        state.input_velocity, (x * speed, y * speed), context.settings.acceleration, context.dt
+    speed, (x, y), settings = context.gait_speed(), state.wish_direction, context.settings
+    rate = settings.acceleration if x or y else settings.braking or settings.acceleration
+    state.input_velocity, (dx, dy) = context.approach(
+        state.input_velocity, (x * speed, y * speed), rate, context.dt
     )
     if state.ground_normal[2] == 1 and (support := level_step(capsule, state.position, dx, dy)):
         x, y, z = state.position
@@ -69,6 +72,22 @@ def driven_move(context: TickContext, velocity: Vec3) -> tuple[Vec2, ...]:
     if result.placed.support and _land(context, 1.0, -z) and result.left:
         return _walk(context, capsule, x * dt * result.left, y * dt * result.left)
     return result.placed.barriers
+
+
+def held_move(context: TickContext, points: Iterable[Vec3]) -> Placement:
+    """For a mode that follows a path: go through some points, and land on nothing."""
+    state, before = context.state, context.state.position
+    placed = Placement(before, [])
+    for point in points:
+        placed = move_and_slide(context.capsule, placed.position, point)
+    placed.support = None
+    arrive(context, placed)
+    x, y, z = (
+        (now - then) / context.dt + base
+        for now, then, base in zip(state.position, before, state.base_velocity, strict=True)
+    )
+    state.velocity, state.wall_coyote = (x, y, z), 0.0
+    return placed
 
 
 def _walk(context: TickContext, capsule: Capsule, dx: float, dy: float) -> tuple[Vec2, ...]:
@@ -149,15 +168,16 @@ def _impact(
 def _steer(context: TickContext) -> Vec2:
     """Update the level velocity in the air, and give the distance that it covers."""
     state, settings, dt = context.state, context.settings, context.dt
-    kept, speed = 1 - settings.air_control, settings.air_control * context.gait_speed()
     (x, y), (take_off_x, take_off_y) = state.wish_direction, state.take_off_velocity
+    share, rate = settings.air_control, settings.acceleration
+    if settings.air_acceleration:
+        share, rate = 1.0, settings.air_acceleration if x or y else settings.air_braking
+    kept, speed = 1 - share, share * context.gait_speed()
     wanted = (kept * take_off_x + speed * x, kept * take_off_y + speed * y)
-    state.input_velocity, (dx, dy) = ballistics.approach(
-        state.input_velocity, wanted, settings.acceleration, dt
-    )
+    state.input_velocity, (dx, dy) = context.approach(state.input_velocity, wanted, rate, dt)
     x, y = state.impulse
     if x or y:
-        left, reach = ballistics.decay(settings.impulse_drag, dt)
+        left, reach = ballistics.decay(context.impulse_drag, dt)
         state.impulse, dx, dy = (x * left, y * left), dx + x * reach, dy + y * reach
     return dx, dy
 
@@ -205,6 +225,9 @@ def arrive(context: TickContext, placed: Placement) -> None:
         if not support:
             state.wall_coyote = context.settings.coyote_time
         state.wall_normal = walls.away_from(capsule, touched)
+        state.is_wall_no_climb = touched[0].owner.role == NO_CLIMB and all(
+            wall.owner.role == NO_CLIMB for wall in touched
+        )
     context.note_touches(support, touched, placed.blockers)
 
 

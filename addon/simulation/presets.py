@@ -3,9 +3,17 @@
 import math
 from typing import Any
 
-from .settings import INSTANT
+from .settings import INSTANT, TOP_SPEED
 
 EARTH_GRAVITY = 9.81
+_PLAIN = {
+    "wall_jump": False,
+    "wall_slide": False,
+    "climb": False,
+    "coyote_time": 0.0,
+    "jump_buffer": 0.0,
+}
+"""An engine's template has none of these."""
 
 PRESETS: dict[str, dict[str, Any]] = {
     "Action": {},
@@ -33,5 +41,57 @@ PRESETS: dict[str, dict[str, Any]] = {
         "auto_grab": False,
         "coyote_time": 0.0,
         "jump_buffer": 0.0,
+    },
+    "Parkour": {"air_jumps": 1, "dash": True, "slide": True, "vault": True, "wall_run": True},
+    "Godot": {
+        "radius": 0.5,
+        "height": 2.0,
+        "crouch_height": 1.0,
+        "walk_speed": 5.0,
+        "sprint_speed": 5.0,
+        "acceleration": INSTANT,
+        "max_slope": 45.0,
+        "step_height": 0.0,
+        "snap_distance": 0.1,
+        "gravity": 9.8,
+        "terminal_speed": TOP_SPEED,
+        "jump_speed": 4.5,
+        "air_control": 1.0,
+        **_PLAIN,
+    },
+    "Unreal": {
+        "radius": 0.42,
+        "height": 1.92,
+        "walk_speed": 5.0,
+        "sprint_speed": 5.0,
+        "acceleration": 20.48,
+        "braking": 20.0,
+        "turn_speed": 500.0,
+        "max_slope": 44.765,
+        "step_height": 0.45,
+        "snap_distance": 0.45,
+        "gravity": 9.8,
+        "terminal_speed": 40.0,
+        "jump_speed": 7.0,
+        # Its own are 7.17 and 15. These allow for its boost from rest, and its stepwise sums.
+        "air_acceleration": 7.46,
+        "air_braking": 15.8,
+        "turn_in_air": True,
+        **_PLAIN,
+    },
+    "Unity": {
+        "radius": 0.28,
+        "walk_speed": 2.0,
+        "sprint_speed": 5.335,
+        "easing": 10.0,
+        "instant_direction": True,
+        "max_slope": 45.0,
+        "step_height": 0.25,
+        "snap_distance": 0.25,
+        "gravity": 15.0,
+        "jump_speed": 6.0,  # A jump of 1.2 m.
+        "air_control": 1.0,
+        "turn_in_air": True,
+        **_PLAIN,
     },
 }

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from ..core import checks
 from ..core.errors import TraverseError
-from .ability import Ability, Activity, EventType, Part
+from .ability import Ability, Activity, EventType, Mode, Part
 
 Kind = TypeVar("Kind", bound=Part)
 
@@ -63,6 +63,12 @@ def owner_of(kind: type[Part], name: str) -> Ability:
 @functools.cache
 def _owned(kind: Any) -> dict[str, Ability]:
     return {part.name: each for each in installed.values() for part in parts_of(each, kind)}
+
+
+def activities(switched_on: tuple[str, ...]) -> dict[str, Activity]:
+    """The states that a character can be in."""
+    shared = {name: mode for name, mode in declared(Mode).items() if mode.is_shared}
+    return {**declared(Activity, switched_on), **shared}
 
 
 @functools.cache

@@ -12,6 +12,8 @@ TOP_SPEED = 300.0
 INSTANT = 100_000.0
 """The highest acceleration and turn speed: either is over within a tick."""
 LONGEST = 100.0
+EASED_LENGTHS = 6.0
+"""An eased start takes as long a run as a steady one of this many of its time constants."""
 
 
 class Settings:
@@ -25,6 +27,8 @@ class Settings:
     sprint_speed: float
     crouch_speed: float
     acceleration: float
+    easing: float
+    instant_direction: bool
     gravity: float
     jump_speed: float
     tick_rate: int
@@ -87,6 +91,18 @@ class Settings:
     @property
     def top_speed(self) -> float:
         return max(self.walk_speed, self.sprint_speed)
+
+    @property
+    def least_acceleration(self) -> float:
+        """For planning: a steady rate at which it is sure to start and to stop in time."""
+        if self.easing:
+            return self.easing * self.top_speed / EASED_LENGTHS
+        return float(min(self.acceleration, self.braking or self.acceleration))
+
+    @property
+    def air_share(self) -> float:
+        """For planning: the share of the velocity in the air that is the input's to decide."""
+        return 1.0 if self.air_acceleration else float(self.air_control)
 
     def gait_speed(self, buttons: Collection[str], is_crouched: bool = False) -> float:
         """At full input."""

@@ -3,11 +3,11 @@
 import itertools
 import math
 from collections.abc import Callable
-from typing import cast
 
 from ..collision import affine
 from ..collision.results import Owner
-from ..collision.world import Moment, World
+from ..collision.roles import KILL, LAUNCH
+from ..collision.world import Moment
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
 from ..core.vectors import SIDES, UP, Vec3
@@ -27,6 +27,8 @@ RESPAWN_REACH, MOVER_SIZE, PROP_SIZE = 4, 20, 2
 BOXED_IN_COST = 1.5
 """The inside of a crate is a free place too, but seldom the one that was meant."""
 MOST_LIFTS = 200
+HAZARD_BERTH = 1.0
+"""In metres. No place this near to a kill volume or a pad counts as safe."""
 # Upwards first, so that of equally near places the one on top of the obstacle wins.
 DIRECTIONS = [
     (x / math.hypot(x, y, z), y / math.hypot(x, y, z), z / math.hypot(x, y, z))
@@ -45,8 +47,16 @@ def enter(context: TickContext, position: Vec3) -> None:
     arrive(context, rested or resolve_penetration(capsule, free, free) or Placement(free, []))
 
 
-def respawn(context: TickContext, world: World) -> None:
-    state = context.state
+def hazard_at(context: TickContext, feet: Vec3, margin: float) -> Owner | None:
+    """A kill volume or a pad that is within a margin of the capsule there."""
+    size, near = (context.capsule.radius, context.capsule.height), context.near
+    found = (e for e in near(feet, margin, KILL, LAUNCH) if e.touches(feet, *size, margin))
+    return max((each.owner for each in found), key=lambda owner: owner.role == KILL, default=None)
+
+
+def respawn(context: TickContext, killer: str | None = None) -> None:
+    state, world = context.state, context.world
+    context.touched = ()
     context.end_mode()
     context.stop()
     context.leave_ground()
@@ -56,13 +66,13 @@ def respawn(context: TickContext, world: World) -> None:
     level = context.capsule.level
     if isinstance(level, Moment) and (platform := level.find(state.safe_platform)):
         safe = affine.apply(affine.with_three_axes(platform.matrix), safe)
-    enter(context, _clear_of_movers(context.capsule, safe, world) if world.movers else safe)
-    context.emit("respawn")
+    enter(context, _clear_of_movers(context, safe) if world.movers or world.triggers else safe)
+    context.emit("respawn", name=killer)
 
 
-def _clear_of_movers(capsule: Capsule, position: Vec3, world: World) -> Vec3:
+def _clear_of_movers(context: TickContext, position: Vec3) -> Vec3:
     """A mover may have come to the safe place. Then step aside, but never through a fixed wall."""
-    x, y, z = position
+    (x, y, z), capsule, world = position, context.capsule, context.world
     centre = (x, y, z + capsule.height / 2)
 
     def is_good(free: Vec3) -> bool:
@@ -71,7 +81,8 @@ def _clear_of_movers(capsule: Capsule, position: Vec3, world: World) -> Vec3:
             (there - here) / (distance or 1) for there, here in zip(free, position, strict=True)
         )
         owner = _boxed_in_by(capsule, free, MOVER_SIZE)
-        return not (world.solid.ray(centre, (u, v, w), distance) or (owner and owner.mover))
+        is_barred = (owner and owner.mover) or hazard_at(context, free, TOUCH)
+        return not (is_barred or world.solid.ray(centre, (u, v, w), distance))
 
     if capsule.obstacle(position) is None and is_good(position):
         return position
@@ -86,9 +97,9 @@ def _clear_of_movers(capsule: Capsule, position: Vec3, world: World) -> Vec3:
             y + capsule.radius,
             math.inf,
         )
-        top = max(
-            (mover.box[5] for mover in cast(Moment, capsule.level).movers_in(column)), default=z
-        )
+        movers = capsule.level.movers_in(column) if isinstance(capsule.level, Moment) else []
+        boxes = [each.box for each in movers] + [e.box for e in context.near(position, TOUCH, KILL)]
+        top = max((box[5] for box in boxes), default=z)
         for step in range(MOST_LIFTS):
             found = (x, y, max(z, top) + step * step * capsule.height / 4)
             if capsule.obstacle(found) is None:

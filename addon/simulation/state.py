@@ -55,8 +55,10 @@ class State:
     on_wall: bool = False
     wall_normal: Vec2 = STILL
     """Of the walls touched last. Zero where they cancel."""
+    is_wall_no_climb: bool = False
+    """All of those have that role."""
     ledge: Ledge | None = None
-    """The one that the hands hold."""
+    """What it holds, and goes along with. On a ladder or a wall, the lip is the point touched."""
 
     input_velocity: Vec2 = STILL
     take_off_velocity: Vec2 = STILL
@@ -91,6 +93,10 @@ class State:
     @property
     def footing(self) -> Footing:
         return Footing(self.position, self.ground_normal, self.ground_level, bool(self.platform))
+
+    @property
+    def is_on_ledge(self) -> bool:
+        return self.activity in (HANGING, CLIMBING)
 
     @property
     def flag_bits(self) -> int:

@@ -37,7 +37,7 @@ class Event(NamedTuple):
     """How far through that tick an apex or an impact came."""
     speed: float | None = None
     object: str | None = None
-    """What crushed the character."""
+    """What crushed or killed the character, or the pad or checkpoint that it touched."""
 
 
 class Start(NamedTuple):

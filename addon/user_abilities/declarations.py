@@ -10,6 +10,7 @@ import bpy
 from ..analysis.obstacles import Obstacle
 from ..analysis.reach import NOT_REACHED
 from ..animation.clip_types import ClipType
+from ..collision.roles import ROLES
 from ..core import checks
 from ..core.errors import TraverseError
 from ..formats import blend
@@ -53,6 +54,8 @@ def check(ability: Any) -> None:
         )
     with checks.error_context(f'the ability "{ability.id}"'):
         checks.text(ability.label, "its label")
+        if ability.role not in ("", *ROLES):
+            raise TraverseError(f"its role is one of {', '.join(ROLES)}")
         for part in checks.sequence(ability.parts, "its parts"):
             if not isinstance(part, KINDS):
                 kinds = ", ".join(kind.__name__ for kind in KINDS)
@@ -151,7 +154,7 @@ def _references(part: Part) -> list[tuple[type[Part], list[str]]]:
         stand_ins, lengths = ([name] if name else [] for name in (part.stand_in, part.lasts))
         return [(ClipType, stand_ins), (Setting, lengths)]
     if isinstance(part, Mode):
-        return [(ClipType, [part.clip])]
+        return [(ClipType, [part.clip, part.idle_clip or part.clip])]
     if isinstance(part, AirMove):
         return [(Button, [part.button])]
     return [(Move, checks.sequence(part.moves, "its moves"))] if isinstance(part, Obstacle) else []

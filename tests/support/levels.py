@@ -7,6 +7,7 @@ import numpy as np
 
 from bl_ext.user_default.traverse.addon.collision.mesh import Mesh, Piece
 from bl_ext.user_default.traverse.addon.collision.results import Owner
+from bl_ext.user_default.traverse.addon.collision.roles import VOLUMES
 from bl_ext.user_default.traverse.addon.collision.world import World
 
 
@@ -77,10 +78,41 @@ def turn_z(degrees):
     return np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
 
 
-def piece(triangles, name="Level"):
+def piece(triangles, name="Level", role="solid", target=""):
     corners = np.arange(3 * len(triangles)).reshape(-1, 3)
-    return Piece(Owner(name), Mesh(triangles.reshape(-1, 3), corners))
+    return Piece(Owner(name, "", role, target), Mesh(triangles.reshape(-1, 3), corners))
+
+
+def role(name, *parts, target=""):
+    """A piece with a role, which is named for it. A pad's target is a point."""
+    return piece(join(*parts), name.title(), name, target)
+
+
+def rungs(x, top, bottom=0, width=0.5, y=0, lean=0.0, rails=0.0):
+    """A ladder that faces -X, with its front at `x`, and rails that go on over the top."""
+    sides = [
+        box(x, x + 0.08, y + at - 0.02, y + at + 0.02, bottom, top + rails)
+        for at in (-width / 2, width / 2)
+    ]
+    heights = np.arange(top, bottom + 0.1, -0.3)
+    bars = [box(x + 0.02, x + 0.06, y - width / 2, y + width / 2, z - 0.04, z) for z in heights]
+    whole = join(*sides, *bars)
+    whole[..., 0] -= lean * (top - whole[..., 2])
+    return role("ladder", whole)
+
+
+def triangles_of(piece):
+    return piece.mesh.vertices[piece.mesh.triangles]
+
+
+def solid_triangles(*parts):
+    """Of arrays and of pieces with roles."""
+    pieces = [each for each in parts if isinstance(each, Piece) and each.owner.role not in VOLUMES]
+    return join(
+        *(each for each in parts if not isinstance(each, Piece)), *map(triangles_of, pieces)
+    )
 
 
 def world_of(*parts):
-    return World([piece(join(*parts))])
+    plain = [each for each in parts if not isinstance(each, Piece)]
+    return World([piece(join(*plain)), *(each for each in parts if isinstance(each, Piece))])

@@ -9,12 +9,13 @@ from bl_ext.user_default.traverse.addon.simulation.controller import Controller
 from bl_ext.user_default.traverse.addon.simulation.settings import Settings
 
 from .judge import Judge
-from .levels import join, turn_z, world_of
+from .levels import join, piece, solid_triangles, triangles_of, turn_z, world_of
 
 DEFAULTS = Settings()
 EAST, WEST, NORTH, SOUTH, IDLE = (1, 0), (-1, 0), (0, 1), (0, -1), (0, 0)
 INSTANT = {"acceleration": 100_000}
 MM = 1e-3
+RATES = (10, 24, 60, 240)
 VARIANTS = ("plain", "shuffled", "flipped", "turned")
 TURN = 37
 
@@ -27,14 +28,21 @@ class Run:
     """A character in a level. In every variant, inputs and results are in the level's axes."""
 
     def __init__(self, *parts, at=(0, 0, 0), heading=0, variant="plain", **settings):
-        triangles = join(*parts)
-        if variant == "shuffled":
-            triangles = np.random.default_rng(1).permutation(triangles)
-        elif variant == "flipped":
-            triangles = triangles[:, ::-1]
         self.turn = turn_z(TURN if variant == "turned" else 0)
-        self.triangles = triangles @ self.turn.T
-        self.world = world_of(self.triangles)
+
+        def varied(triangles):
+            if variant == "shuffled":
+                triangles = np.random.default_rng(1).permutation(triangles)
+            return (triangles[:, ::-1] if variant == "flipped" else triangles) @ self.turn.T
+
+        def placed(each):
+            name, _, role, target = each.owner
+            target = target and tuple((self.turn @ target).tolist())
+            return piece(varied(triangles_of(each)), name, role, target)
+
+        plain = join(*(each for each in parts if isinstance(each, np.ndarray)))
+        self.parts = [varied(plain), *(placed(p) for p in parts if not isinstance(p, np.ndarray))]
+        self.triangles, self.world = solid_triangles(*self.parts), world_of(*self.parts)
         self.character = api.Character(self.world, self.turn @ at, settings, heading)
         self.trace = self.character.trace
 
@@ -98,6 +106,9 @@ class Run:
     def ticks_of(self, kind):
         return [event.tick for event in self.trace.events if event.type == kind]
 
+    def seconds_in(self, state):
+        return np.count_nonzero(self.column("activity") == state) / self.trace.tick_rate
+
     def is_at_rest(self, seconds):
         recent = self.path[-round(seconds * self.trace.tick_rate) - 1 :]
         return np.linalg.norm(np.diff(recent, axis=0), axis=1).max() < 0.1 * MM
@@ -108,7 +119,7 @@ class Run:
             self.column("position"), self.column("height"), self.trace.settings.radius
         )
         assert gaps.min() >= -MM, f"{-gaps.min()} m inside the level at tick {gaps.argmin()}"
-        assert replay(self.trace, world_of(self.triangles)).states == self.trace.states
+        assert replay(self.trace, world_of(*self.parts)).states == self.trace.states
         return self
 
 

@@ -14,6 +14,8 @@ from . import links, rules
 from .holds import LedgeHolds
 from .poses import ledge_pose
 
+CLIMB_BUTTON = Button("climb", ("E",), "Climb or vault what you move towards", "TRIA_UP_BAR")
+
 
 def _check_range(settings: Settings, _given: Collection[str]) -> Settings:
     check_order(settings, "ledge_min", "ledge_max")
@@ -37,11 +39,11 @@ PARTS = (
     Setting("shimmy_speed", 1.0, "Shimmy Speed", "Speed along a ledge when hanging",
             "m/s", 0, TOP_SPEED),
     rules.MEMORY,
-    Button("climb", ("E",), "Climb the ledge that you face or move towards", "TRIA_UP_BAR"),
+    CLIMB_BUTTON,
     Mode(HANGING, 4, "Holding a ledge", "hang", rules.hang, rules.on_input_while_hanging,
          carry=rules.carry, check=rules.check),
     Mode(CLIMBING, 5, "Going up onto a ledge", "climb", rules.climb,
-         carry=rules.carry, check=rules.check),
+         carry=rules.carry, check=rules.check, is_shared=True),
     EventType("grab", "It catches a ledge", is_keyed=True, is_support=True),
     EventType("drop", "It lets go of a ledge"),
     EventType("climb", "It starts up onto a ledge", is_support=True),

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from mathutils import Matrix, Quaternion, Vector
+from mathutils import Quaternion, Vector
 
 from ...animation.hands import palm_down, palm_thickness
-from ...animation.holds import Goal, Holds, foot_on, pull_towards
+from ...animation.holds import Goal, Holds, foot_on, pull_towards, turn_about
 from ...animation.motion_samples import MotionSample
 from ...animation.overlaps import SLACK
 from ...animation.procedural_poses import ProceduralPoses, pitch, yaw
@@ -66,7 +66,7 @@ class LedgeHolds:
         holds = {2 + side: self._hand(side, lip, facing, weight) for side in (0, 1)}
         self._offset = self._offset.lerp(self._drop(buffer, holds) * is_hanging, ease)
         buffer.shift(self._body.hips, self._offset)
-        if sample.state.ledge:
+        if sample.state.is_on_ledge:
             self._swing(buffer, sample, lip, facing)
             for side in (0, 1):
                 if foot := self._wall_foot(buffer, sample, side, lip, facing, level, dt):
@@ -84,7 +84,7 @@ class LedgeHolds:
 
     def _follow(self, sample: MotionSample, dt: float, ease: float) -> tuple[Ledge | None, float]:
         """The ledge that it holds or is reaching for, and how near it is to holding it."""
-        ledge, last = sample.state.ledge, self._lip
+        ledge, last = sample.state.ledge if sample.state.is_on_ledge else None, self._lip
         self._lip = ledge.lip if ledge else None
         if ledge is None:
             self._along = self._shimmying = self._hung = 0.0
@@ -139,8 +139,7 @@ class LedgeHolds:
                 SWING * math.exp(-since / SWING_DECAY) * math.sin(math.tau * since / SWING_PERIOD)
             )
             angle *= eased(lip.z / self._poses.shoulder_height)
-            turn = Matrix.Rotation(-angle, 4, facing @ SIDEWAYS)
-            buffer.carry(self._body.hips, Matrix.Translation(lip) @ turn @ Matrix.Translation(-lip))
+            turn_about(buffer, self._body.hips, lip, Quaternion(facing @ SIDEWAYS, -angle))
 
     def _wall_foot(
         self,

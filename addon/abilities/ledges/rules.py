@@ -8,13 +8,13 @@ from ...core.errors import TraverseError
 from ...core.vectors import ORIGIN, Vec2, Vec3, blend, eased
 from ...kinematics.capsule import TOUCH
 from ...kinematics.climb_path import ARRIVED, ClimbPath, Ledge
-from ...kinematics.depenetration import SUBSTEP, Placement
+from ...kinematics.depenetration import SUBSTEP
 from ...kinematics.ground import settle
 from ...kinematics.ledges import Probe, find_ledge, find_mantle, probe_lip
 from ...kinematics.sweep import move_and_slide
 from ...simulation.ability import Memory
 from ...simulation.context import TickContext
-from ...simulation.locomotion import arrive
+from ...simulation.locomotion import arrive, held_move
 from ...simulation.settings import LONGEST
 from ...simulation.state import CLIMBING, EXPIRED, HANGING, State
 from ...simulation.trace import Event
@@ -128,11 +128,11 @@ def _catch(context: TickContext, probe: Probe | None, button: bool) -> None:
         return
     if probe and probe.ledge and _is_in_reach(context, probe.ledge, button):
         if state.grounded or not _grab(context, probe.ledge):
-            _start_climb(context, probe.ledge)
+            start_climb(context, probe.ledge)
         return
     low = find_mantle(context.capsule, context.settings, state.position, direction)
     if low and _is_in_reach(context, low, button):
-        _start_climb(context, low)
+        start_climb(context, low)
 
 
 def _is_in_reach(context: TickContext, ledge: Ledge, button: bool) -> bool:
@@ -182,15 +182,11 @@ def _grab(context: TickContext, seen: Ledge) -> bool:
 
 def _hold(context: TickContext, ledge: Ledge, mode: str) -> None:
     state = context.state
-    context.stop()
-    context.leave_ground()
-    context.start_mode(mode)
-    state.ledge, state.platform = ledge, ledge.mover
-    state.turning_to, state.velocity = (-ledge.normal[0], -ledge.normal[1]), ORIGIN
+    context.take_hold(ledge, mode)
     MEMORY.update(state, path_start=state.position, path_time=0.0, pushing_time=0.0)
 
 
-def _start_climb(context: TickContext, ledge: Ledge) -> None:
+def start_climb(context: TickContext, ledge: Ledge) -> None:
     _hold(context, ledge, CLIMBING)
     context.emit("climb")
     if ledge.clearance < context.state.height:
@@ -201,7 +197,7 @@ def _climb_from_hang(context: TickContext) -> None:
     state, held = context.state, _held(context.state)
     # The height that fits was found at the grab, and the capsule may have been resized since.
     resized = state.height != held.clearance and _square_on(context, state.position, held)
-    _start_climb(context, resized or held)
+    start_climb(context, resized or held)
 
 
 def on_input_while_hanging(context: TickContext) -> None:
@@ -230,7 +226,7 @@ def hang(context: TickContext) -> None:
         _let_go(context)
     elif is_easing:
         MEMORY.update(state, path_time=(time := min(HANG_TIME, hold.path_time + context.dt)))
-        _follow(context, [blend(hold.path_start, hold.hang_position, eased(time / HANG_TIME))])
+        held_move(context, [blend(hold.path_start, hold.hang_position, eased(time / HANG_TIME))])
     else:
         _shimmy(context, (y * nx - x * ny) * settings.shimmy_speed * context.dt)
 
@@ -250,7 +246,7 @@ def _shimmy(context: TickContext, distance: float) -> None:
         left = math.dist(position, goal)
         position = blend(position, goal, min(1.0, abs(step) / left) if left else 1.0)
         points.append(position)
-    _follow(context, points or [position])
+    held_move(context, points or [position])
 
 
 def _reach_aside(context: TickContext, position: Vec3, beside: Vec3) -> bool:
@@ -268,9 +264,7 @@ def _reach_aside(context: TickContext, position: Vec3, beside: Vec3) -> bool:
 
 
 def _let_go(context: TickContext) -> None:
-    context.leave_ground()
-    context.end_mode()
-    context.state.vertical_speed = context.state.base_velocity[2]
+    context.let_go()
     context.emit("drop")
 
 
@@ -287,7 +281,7 @@ def climb(context: TickContext) -> None:
         least = crouch.crouch_speed(context) * context.dt or math.inf
         shrink = max(least, points[-1][2] - state.position[2])
         context.resize(max(ledge.clearance, state.height - shrink))
-    placed = _follow(context, points)
+    placed = held_move(context, points)
     if not is_last:
         return
 
@@ -298,20 +292,3 @@ def climb(context: TickContext) -> None:
     context.end_mode()
     arrive(context, rested)
     context.emit("climb_end")
-
-
-def _follow(context: TickContext, points: list[Vec3]) -> Placement:
-    state, before = context.state, context.state.position
-    placed = Placement(before, [])
-    for point in points:
-        placed = move_and_slide(context.capsule, placed.position, point)
-    placed.support = None
-    arrive(context, placed)
-    x, y, z = ((now - then) / context.dt for now, then in zip(state.position, before, strict=True))
-    state.velocity = (
-        x + state.base_velocity[0],
-        y + state.base_velocity[1],
-        z + state.base_velocity[2],
-    )
-    state.wall_coyote = 0.0
-    return placed

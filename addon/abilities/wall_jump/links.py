@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
 from ...analysis.lanes import Lane
+from ...collision.roles import NO_CLIMB
 from ...core.vectors import Vec2, Vec3
 from ...kinematics import ballistics
 from ...navigation.jump_links import is_seen
@@ -47,7 +48,7 @@ def _wall_to_wall(steering: Steering, way: Vec2) -> Iterator[int]:
     height, slowest = -math.inf, 2 * steering.settings.gravity / steering.settings.tick_rate
     steering.tick(way, "jump")
     for count in range(1, MOST_IN_A_ROW + 1):
-        steer_in_air(steering, way, HELD, until_wall=True)
+        steer_in_air(steering, way, HELD, until=lambda state: state.on_wall and not state.ledge)
         # Ride the wall to the top of the rise, and let go of the button in time to press it again.
         while steering.state.on_wall and steering.state.vertical_speed > slowest > 0:
             steering.tick(way, "jump")
@@ -73,10 +74,9 @@ def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
 
     def is_tall() -> tuple[bool, Rectangle]:
         wall = planner.surfaces.sight.ray(high, (-nx, -ny, 0.0), 2 * settings.radius)
-        return wall is not None, around([high], 2 * settings.radius)
+        return wall is not None and wall.owner.role != NO_CLIMB, around([high], 2 * settings.radius)
 
-    if key not in planner.tried and planner.remembered(("wall", boundary.key), is_tall):
-        planner.tried.add(key)
+    if planner.remembered(("wall", boundary.key), is_tall) and planner.is_among_first(key):
         yield LinkCandidate(boundary, MOVES, high, _Tries(planner, boundary), 1.0, False)
 
 
@@ -140,7 +140,7 @@ def _flight_time(planner: Planner) -> float:
 
 def _reach(planner: Planner) -> float:
     settings = planner.settings
-    speed = settings.wall_jump_push + settings.air_control * planner.speed
+    speed = settings.wall_jump_push + settings.air_share * planner.speed
     return float(min(speed * _flight_time(planner) + 3 * settings.radius, FURTHEST))
 
 
@@ -152,7 +152,7 @@ def _floors_beside(planner: Planner, start: Vec3, push: Vec2, way: Vec2) -> list
         time = step / 10 * _flight_time(planner)
         pushed = settings.wall_jump_push * ballistics.decay(settings.impulse_drag, time)[1]
         for extra in (0, 3 * settings.radius):
-            steered = settings.air_control * planner.speed * time + extra
+            steered = settings.air_share * planner.speed * time + extra
             x, y = (start[axis] + push[axis] * pushed + way[axis] * steered for axis in (0, 1))
             columns[surfaces.column_of(x, y)] = True
     floors = (feet for column in columns for feet in surfaces.at(column))

@@ -19,7 +19,8 @@ MEMORY = Memory("wall_jump", _WallJump())
 
 def on_press(context: TickContext, button: str) -> bool:
     state = context.state
-    if button != "jump" or not (state.on_wall or state.wall_coyote > EXPIRED):
+    is_at_wall = state.on_wall or state.wall_coyote > EXPIRED
+    if button != "jump" or not is_at_wall or state.is_wall_no_climb:
         return False
     jump_away(context, state.wall_normal)
     return True
@@ -37,7 +38,7 @@ def on_call(context: TickContext, speed: float, push: float) -> bool:
         return False  # It has left the wall, though no tick has shown that yet.
     if state.ledge and state.activity == HANGING:
         away = state.ledge.normal[:2]
-    elif not state.on_wall or state.ledge:
+    elif not state.on_wall or state.ledge or state.is_wall_no_climb:
         return False
     elif state.grounded:
         # On the ground only the nearest wall is kept track of, and this may be a corner.

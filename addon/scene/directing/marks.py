@@ -3,18 +3,15 @@
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ...collision import affine
 from ...core import checks
 from ...core.errors import TraverseError
-from ...core.vectors import Vec3
+from ...core.vectors import fixed
 from ...core.work import Work
 from ...directing import marks
 from ...directing.anchors import Anchor
 from ...directing.solver import Solver
 from ...formats.takes import Recording
-from ...navigation.approach import fixed
 from ..character import characters
 from ..frames import timeline
 from ..level import loading
@@ -39,14 +36,7 @@ def _place(names: SceneNames, at: Any) -> Anchor:
     """An object's is the middle of its top."""
     if not isinstance(at, bpy.types.Object | str):
         return fixed(checks.point(at, '"at", if it is not an object,'))
-    bounds = names.bounds(at if isinstance(at, str) else at.name)
-
-    def top(frame: float) -> Vec3:
-        low, high, matrix = bounds.box_on(frame)
-        x, y, _, u, v, w = affine.placed_boxes(np.array(low), np.array(high), matrix).tolist()
-        return (x + u) / 2, (y + v) / 2, w
-
-    return top
+    return names.bounds(at if isinstance(at, str) else at.name).top_on
 
 
 def take_through(root: bpy.types.Object, given: Any) -> Work[Take]:

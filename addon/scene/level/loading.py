@@ -7,7 +7,6 @@ from typing import Any
 import bpy
 
 from ...collision.mesh import Piece
-from ...collision.results import Owner
 from ...collision.world import World
 from ...core import caches
 from ...core.errors import TraverseError
@@ -20,8 +19,9 @@ from .meshes import MeshReader, mesh_instances
 from .motion_detection import Changes, changes_in
 from .mover_reading import Source
 from .mover_sampler import MoverSampler
+from .names import SceneNames
 from .omissions import omissions
-from .selection import Selection, has_keyed_visibility, with_backgrounds
+from .selection import Selection, VolumeSelection, has_keyed_visibility, with_backgrounds
 
 MOST_TRIANGLES = 200_000_000
 """Instances included. The index of that many takes about half a gigabyte."""
@@ -43,24 +43,31 @@ def load_world(scene: bpy.types.Scene) -> World:
             for layer in each.view_layers if each != current().scene else ():
                 layer.update()
     with timeline.preserve_frame(scene) as guard:
-        selection, still, sources = _read_shown(scene)
-        if selection.hidden:
-            more = _read_hidden(guard, selection)
-            still, sources = still + more[0], sources + more[1]
-        # Blender's order of objects changes with the file's history; a run must not.
-        still.sort(key=lambda piece: piece.owner.name)
-        sources.sort(key=lambda source: source.key)
-        movers = MoverSampler(guard, selection, sources) if sources else None
-    _last_pieces[:] = still
+        with timeline.preserve_frame_within(scene) as inner:
+            changes = changes_in(inner)
+            selection = Selection(scene, changes.scripted)
+            selections = (
+                [selection, VolumeSelection(selection)] if selection.roles.volumes else [selection]
+            )
+            shown = [_read_shown(scene, each, changes) for each in selections]
+        (still, movers), *others = [
+            _completed(guard, each, *found) for each, found in zip(selections, shown, strict=True)
+        ]
+        volumes, moving_volumes = others[0] if others else ([], None)
+        names = SceneNames(scene)
+        targets = {name: names.bounds(name).top_on for name in selection.roles.targets}
+    _last_pieces[:] = still + volumes
     left_out = omissions(scene, selection)
     if not (still or movers):
         causes = left_out or [
             f'the scene "{scene.name}" is empty, '
-            "or its meshes are all hidden, drawn as wire, left out, or part of a character"
+            "or its meshes are all hidden, drawn as wire, left out, volumes, or part of a character"
         ]
         raise TraverseError(f"there is nothing to collide with: {'; '.join(causes)}")
     scale, (first, _) = units.metres_per_unit(scene), timeline.frame_range(scene)
-    world = World(still, units.frame_rate(scene), first, movers, scale)
+    world = World(
+        still + volumes, units.frame_rate(scene), first, movers, scale, moving_volumes, targets
+    )
     world.omissions = left_out
     return world
 
@@ -72,12 +79,24 @@ def load_whole_world(scene: bpy.types.Scene) -> World:
     return world
 
 
-def _read_shown(scene: bpy.types.Scene) -> tuple[Selection, list[Piece], list[Source]]:
-    with timeline.preserve_frame_within(scene) as guard:
-        changes = changes_in(guard)
-        selection = Selection(scene, changes.scripted)
-        objects = {obj: obj for obj in selection.shown}
-        return selection, *_read(scene, selection, timeline.depsgraph_of(scene), changes, objects)
+def _read_shown(
+    scene: bpy.types.Scene, selection: Selection, changes: Changes
+) -> tuple[list[Piece], list[Source]]:
+    objects = {obj: obj for obj in selection.shown}
+    return _read(scene, selection, timeline.depsgraph_of(scene), changes, objects)
+
+
+def _completed(
+    guard: timeline.FrameGuard, selection: Selection, still: list[Piece], sources: list[Source]
+) -> tuple[list[Piece], MoverSampler | None]:
+    """With what is hidden."""
+    if selection.hidden:
+        more = _read_hidden(guard, selection)
+        still, sources = still + more[0], sources + more[1]
+    # Blender's order of objects changes with the file's history; a run must not.
+    still.sort(key=lambda piece: piece.owner.name)
+    sources.sort(key=lambda source: source.key)
+    return still, MoverSampler(guard, selection, sources) if sources else None
 
 
 def _read_hidden(
@@ -116,7 +135,7 @@ def _read(
         if selection.admits(obj, instance) and (mesh := meshes.read(instance.object)):
             matrix = units.in_metres(instance.matrix_world, scale)
             if math.isfinite(matrix.sum()):
-                pieces.append(Piece(Owner(obj.name), mesh, matrix))
+                pieces.append(Piece(selection.roles.owner(obj, instance), mesh, matrix))
     return pieces, list(sources.values())
 
 

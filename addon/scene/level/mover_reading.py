@@ -50,6 +50,8 @@ class Row(NamedTuple):
     key: str
     mesh: Mesh | None
     """None for the whole of a rigid source."""
+    owner: Owner | None = None
+    """Of the mesh."""
 
 
 class Reading:
@@ -145,7 +147,8 @@ class Reader:
             ):
                 ids = instance.persistent_id[:] if instance.is_instance else ()
                 key = " / ".join([source.key, *(str(each) for each in ids if each != UNUSED_ID)])
-                rows.append(Row(source, key, mesh))
+                owner = self._selection.roles.owner(source.obj, instance)._replace(mover=key)
+                rows.append(Row(source, key, mesh, owner))
                 matrices.append(_numbers(instance.matrix_world))
         return rows, matrices
 
@@ -159,12 +162,12 @@ class Reader:
                 matrix = evaluator.evaluated(source.obj, depsgraph).matrix_world
                 poses[source] = affine.from_array(units.in_metres(matrix, self._scale))
         pieces: dict[Source, list[Piece | None]] = {}
-        for (source, _, mesh), matrix in zip(reading.rows, reading.matrices, strict=True):
+        for (source, _, mesh, owner), matrix in zip(reading.rows, reading.matrices, strict=True):
             inner, pose = affine.from_array(matrix), poses[source]
             undone, piece = affine.inverse(pose), None
-            if mesh and (undone or inner == pose):
+            if mesh and owner and (undone or inner == pose):
                 own = affine.product(undone, inner) if undone and inner != pose else affine.IDENTITY
-                piece = Piece(Owner(source.name, source.key), mesh, affine.to_array(own))
+                piece = Piece(owner._replace(mover=source.key), mesh, affine.to_array(own))
             pieces.setdefault(source, []).append(piece)
         for source, found in pieces.items():
             if all(found):  # Or it has no size on this frame, and is read whole on each.

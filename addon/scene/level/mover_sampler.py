@@ -11,7 +11,7 @@ from ...collision import affine
 from ...collision.affine import Affine
 from ...collision.mesh import Piece
 from ...collision.movers import Mover, Shape
-from ...collision.results import Box, Owner
+from ...collision.results import Box
 from .. import digests
 from ..frames import timeline
 from ..frames.evaluation import dependencies
@@ -64,6 +64,7 @@ class MoverSampler:
         self._scene, self._selection, uses = guard.scene, selection, dependencies(guard)
         self._sources = {source.key: source for source in sources}
         self.names = frozenset(source.name for source in sources)
+        self.roles = selection.roles_of(source.obj for source in sources)
         self._upstream = uses.upstream(source.obj for source in sources)
         simulations = [block for block in self._upstream if needs_playback(block, guard.scene)]
         self._earliest = first_frame_of(simulations, guard.scene) / timeline.stretch(guard.scene)
@@ -132,10 +133,10 @@ class MoverSampler:
         return looks, sorted(self._sources), digests.of_animation(self._upstream)
 
     def _mover(self, reading: Reading, number: int) -> Mover:
-        source, key, mesh = reading.rows[number]
+        source, key, mesh, owner = reading.rows[number]
         shape = source.shape or self._shapes.get(key)
-        if mesh and (shape is None or shape.pieces[0].mesh is not mesh):
-            piece = Piece(Owner(source.name, key), mesh)
+        if mesh and owner and (shape is None or shape.pieces[0].mesh is not mesh):
+            piece = Piece(owner, mesh)
             shape = self._shapes[key] = Shape([piece], self._first_pose(key))
         assert shape
         matrix, box = affine.from_array(reading.matrices[number]), reading.boxes[number].tolist()
@@ -151,4 +152,4 @@ class MoverSampler:
 def _contents(row: Row) -> object:
     """The meshes themselves: while they live, equal ones are read as these."""
     pieces = row.source.shape.pieces if row.source.shape else ()
-    return row.mesh or [(piece.mesh, piece.matrix.tobytes()) for piece in pieces]
+    return row.mesh, row.owner, [(each.mesh, each.owner, each.matrix.tobytes()) for each in pieces]

@@ -12,6 +12,7 @@ from ..bounds import GEOMETRY
 from ..fcurves import drivers_of
 from ..frames.animated_values import all_blocks
 from ..frames.dependencies import Dependencies, is_python
+from .roles import Roles
 from .selection import Objects, Selection
 
 MOST_LISTED = 3
@@ -23,6 +24,8 @@ def omissions(scene: bpy.types.Scene, selection: Selection | None = None) -> lis
     selected = functools.cache(lambda: selection or Selection(scene))
     lost, failed = dict(_lost_blocks()), dict(_failed_drivers(lambda: selected().hidden))
     found = set(_blocked_scripts())
+    unaimed = selection.roles.unaimed if selection else Roles([scene]).unaimed_here()
+    found |= {f'the launch pad "{name}" has no target in the scene' for name in unaimed}
     if lost or failed:
         selection = selected()
         # What is missing stands in as an empty, whatever it was. One with data is a picture.

@@ -70,7 +70,7 @@ def _blend(*readings: Reading, share: float) -> Reading:
     if not share:
         return early
     rows, matrices = list(early.rows), early.matrices.copy()
-    for number, (source, key, mesh) in enumerate(early.rows):
+    for number, (source, key, mesh, owner) in enumerate(early.rows):
         if (other := late.numbers.get(key)) is None:
             continue
         matrices[number] += (late.matrices[other] - matrices[number]) * share
@@ -80,5 +80,5 @@ def _blend(*readings: Reading, share: float) -> Reading:
         later = late.rows[other].mesh
         if mesh and later and mesh is not later and mesh.topology == later.topology:
             vertices = mesh.vertices + (later.vertices.astype(float) - mesh.vertices) * share
-            rows[number] = Row(source, key, Mesh(vertices, mesh.triangles, mesh.topology))
+            rows[number] = Row(source, key, Mesh(vertices, mesh.triangles, mesh.topology), owner)
     return Reading(early.sources, rows, matrices)

@@ -7,12 +7,14 @@ from typing import Any
 
 import bpy
 
+from ...collision.roles import LADDER, LAUNCH, SOLID, VOLUMES
 from ..bounds import GEOMETRY
 from ..character.followers import Followers, acts_always, acts_now
 from ..fcurves import curves_of
 from ..frames import timeline
 from ..frames.evaluation import has_keyed_switch, is_switched_off, kit_of
 from ..options import collision_mode, scene_options
+from .roles import Roles
 
 Objects = set[bpy.types.Object]
 
@@ -28,6 +30,7 @@ class Selection:
     def __init__(self, scene: bpy.types.Scene, scripted: Container[bpy.types.Object] = ()) -> None:
         """Those that are `scripted` may be shown on any frame."""
         self.scenes = with_backgrounds(scene)
+        self.roles = Roles(self.scenes)
         self._followers, self._at_times = Followers(acts_always), Followers()
         self._replaced: dict[bpy.types.Collection, Objects] = {}
         self._hiding_proxies: dict[bpy.types.Collection, bool] = {}
@@ -37,6 +40,7 @@ class Selection:
         objects = {obj for each in self.scenes for obj in each.objects}
         shown = {obj for each in self.scenes for obj in _shown(each, each == scene, scripted)}
 
+        shown_at_all = shown
         proxies = self._proxies | {obj for obj in objects if collision_mode(obj) == "ALWAYS"}
         # A kit's own copy of a proxy is put away with the kit, and acts only through instances.
         engine = {o for o in objects if ENGINE_PROXY.fullmatch(o.name) and o.type in GEOMETRY}
@@ -51,13 +55,16 @@ class Selection:
                 self._proxies |= {obj for obj in shown if obj.type in GEOMETRY}
         engine = set(filter(self._allows, engine))
         sources = set(filter(self._allows, shown | proxies | engine))
-        sources -= self._replaced_by(engine, objects)
+        sources -= self._replaced_by(engine, objects) | self._aimed_volumes()
 
         always = {obj for obj in sources & (proxies | engine) if is_switched_off(obj)}
         self.hidden = (sources - shown) | always | set(filter(self._hides_a_proxy, sources))
         """Those that Blender does not show whole, though all of them collides."""
         self.shown = sources - self.hidden
         self._always = proxies | engine
+        forced = proxies & self.roles.volumes
+        self._in_sight = shown_at_all | forced
+        self._out_of_sight = {o for o in forced if o not in shown_at_all or is_switched_off(o)}
 
         layers = (layer for each in self.scenes for layer in shown_layers(each, each == scene))
         used = _tree([only]) if only else {layer.collection for layer in layers}
@@ -86,6 +93,9 @@ class Selection:
     def admits(self, source: bpy.types.Object, instance: Any) -> bool:
         """Whether a mesh that a colliding object is, or instances, collides on this frame."""
         drawn, obj = instance.object.display_type, instance.object.original
+        role = self.roles.owner(source, instance).role if self.roles.of else SOLID
+        if role in VOLUMES:
+            return False
         if obj != source:
             kit = source.instance_collection
             if not self._allows(obj) or (kit and obj in self._replaced_in(source)):
@@ -93,7 +103,16 @@ class Selection:
         elif self.follows_at_times(obj) and Followers(acts_now).leader_of(instance.object):
             return False
         is_helper = drawn == "WIRE" or (drawn == "BOUNDS" and obj in self._cutters)
-        return not is_helper or self.is_proxy(source) or self.is_proxy(obj)
+        return not is_helper or role == LADDER or self.is_proxy(source) or self.is_proxy(obj)
+
+    def roles_of(self, sources: Iterable[bpy.types.Object]) -> frozenset[str]:
+        """All that these may show."""
+        return self.roles.names_among(sources) - VOLUMES
+
+    def _aimed_volumes(self) -> Objects:
+        """A pad with no target is left as a solid, so that it can be named."""
+        roles = self.roles
+        return {obj for obj in roles.volumes if roles.of[obj].name != LAUNCH or roles.is_aimed(obj)}
 
     def _is_chosen(self, obj: bpy.types.Object) -> bool:
         return obj in self._proxies or collision_mode(obj) == "ALWAYS"
@@ -133,6 +152,27 @@ class Selection:
         booleans = [modifier for modifier in modifiers if modifier.type == "BOOLEAN"]
         groups = (each.collection for each in booleans if each.operand_type == "COLLECTION")
         return _members(groups) | {each.object for each in booleans if each.object}
+
+
+class VolumeSelection(Selection):
+    """Volumes act while they are shown, as wire too. No choice of what collides affects them."""
+
+    def __init__(self, solids: Selection) -> None:
+        vars(self).update(vars(solids))
+        sources = {
+            o for o in self._in_sight if self.roles_of([o]) and not self._followers.leader_of(o)
+        }
+        self.hidden = {obj for obj in sources if obj in self._out_of_sight}
+        self.shown = sources - self.hidden
+
+    def must_show(self, source: bpy.types.Object) -> bool:
+        return source in self.hidden
+
+    def roles_of(self, sources: Iterable[bpy.types.Object]) -> frozenset[str]:
+        return self.roles.names_among(sources) & VOLUMES
+
+    def admits(self, source: bpy.types.Object, instance: Any) -> bool:
+        return self.roles.owner(source, instance).role in VOLUMES
 
 
 def with_backgrounds(scene: bpy.types.Scene) -> list[bpy.types.Scene]:

@@ -41,10 +41,10 @@ def add_gym(scene: bpy.types.Scene, settings: Settings, metrics: Metrics) -> bpy
 
 
 def _add_lane(builder: LevelBuilder, name: str, color: str, lane: Lane, x: float, y: float) -> None:
-    for profile, (near, far), is_cage in lane.prisms:
+    for profile, (near, far), is_cage, role in lane.prisms:
         is_floor = max(z for _, z in profile) <= 0
         moved = [(along + x, z) for along, z in profile]
-        obj = builder.prism(name, "Walk" if is_floor else color, moved, (near + y, far + y))
+        obj = builder.prism(name, "Walk" if is_floor else color, moved, (near + y, far + y), role)
         if is_cage:
             obj.name, obj.display_type = f"Cage: {name}", "WIRE"
             obj.hide_render = obj.hide_viewport = True

@@ -1,12 +1,14 @@
 """A clear place beside the level, to build the demo course or a gym on."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from mathutils import Vector
 
 from ...analysis.lanes import Profile
+from ...collision import roles
+from ...collision.roles import SOLID
 from ...core.vectors import Vec3
 from ...simulation.settings import Settings
 from .. import units
@@ -23,6 +25,12 @@ COLORS = {
     "Jump": (0.17, 0.56, 0.42, 1.0),
     "Wall": (0.72, 0.30, 0.30, 1.0),
     "Sign": (1.0, 1.0, 1.0, 1.0),
+    roles.NO_CLIMB: (0.2, 0.2, 0.26, 1.0),
+    roles.LADDER: (0.85, 0.6, 0.12, 1.0),
+    roles.KILL: (1.0, 0.16, 0.02, 1.0),
+    roles.CHECKPOINT: (0.2, 0.9, 0.4, 0.25),
+    roles.WATER: (0.05, 0.42, 0.75, 0.55),
+    roles.LAUNCH: (1.0, 0.25, 0.7, 1.0),
 }
 CLEARANCE = 2.0
 
@@ -58,7 +66,12 @@ class LevelBuilder:
         return obj
 
     def prism(
-        self, name: str, color: str, profile: Profile, across: tuple[float, float]
+        self,
+        name: str,
+        color: str,
+        profile: Profile,
+        across: tuple[float, float],
+        role: str = SOLID,
     ) -> bpy.types.Object:
         """An anticlockwise profile, drawn from one Y to another."""
         corner = (min(x for x, _ in profile), sum(across) / 2, min(z for _, z in profile))
@@ -68,7 +81,9 @@ class LevelBuilder:
         ends = [tuple(range(count)), tuple(reversed(range(count, 2 * count)))]
         mesh = bpy.data.meshes.new(name)
         mesh.from_pydata([vertex / self._scale for vertex in vertices], [], [*sides, *ends])
-        obj: bpy.types.Object = self._add(name, mesh, corner, color)
+        obj: bpy.types.Object = self._add(name, mesh, corner, color if role == SOLID else role)
+        if role != SOLID:
+            cast(Any, obj).traverse_role = role
         return obj
 
     def sign(self, words: str, at: Vec3, tilt: float, size: float) -> None:

@@ -1,0 +1,31 @@
+"""Ladders."""
+
+from ...analysis.obstacles import Obstacle
+from ...animation.clip_types import ClipType
+from ...animation.holds import HoldType
+from ...collision.roles import LADDER
+from ...navigation.moves import Move
+from ...simulation.ability import Ability, EventType, Mode, Setting
+from ...simulation.context import check_hold
+from ...simulation.settings import TOP_SPEED
+from . import body, links, rules
+
+# fmt: off
+PARTS = (
+    Setting("ladder_speed", 2.0, "Ladder Speed", "Speed up and down a ladder", "m/s", 0, TOP_SPEED),
+    rules.MEMORY,
+    Mode(rules.ON_LADDER, 10, "Holding a ladder", "ladder", rules.move, rules.on_input,
+         check=check_hold),
+    EventType("ladder", "It takes hold of a ladder", is_keyed=True, is_support=True),
+    EventType("ladder_end", "It steps off a ladder, or lets go"),
+    ClipType("ladder", "On a ladder", stand_in="hang", loops=True, pose=body.pose,
+             prefers_pose=True),
+    HoldType("ladder", body.LadderHolds),
+    Move("ladder", rank=3, color=(215, 175, 110), candidates=links.candidates, passes=links.passes,
+         includes=("climb",)),
+    Obstacle("ladder_gap", "Widest gap to a ladder", ("jump", "ladder"), links.gap_before_ladder,
+             links.jump_across, lambda lanes: (lanes.longest_jump / 4, 2 * lanes.longest_jump)),
+)
+# fmt: on
+
+ABILITY = Ability("ladder", "Ladder", PARTS, role=LADDER, after_move=rules.after_move)

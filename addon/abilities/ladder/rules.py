@@ -1,0 +1,209 @@
+"""Ladders, found by touch, so that rungs, rails, a plain box and a leaning one all serve."""
+
+import math
+from typing import NamedTuple
+
+from ...collision.results import Contact
+from ...collision.roles import LADDER
+from ...core.vectors import STILL, Vec2, Vec3, along, between, dot, unit
+from ...kinematics.capsule import TOUCH
+from ...kinematics.climb_path import Ledge
+from ...kinematics.depenetration import SUBSTEP
+from ...kinematics.ground import stand_near
+from ...kinematics.ledges import BEYOND, find_lip
+from ...kinematics.sweep import move_and_slide
+from ...simulation.ability import Memory
+from ...simulation.context import TickContext
+from ...simulation.locomotion import arrive, held_move
+from ...simulation.state import EXPIRED
+from .. import crouch, jump
+from ..ledges import rules as ledges
+
+ON_LADDER = "ON_LADDER"
+TAKING, FACING = 0.64, 0.4
+"""Cosines of the input with the ladder's normal: to take hold, and then to go up or down."""
+NEAR = 0.1
+"""In radii: the gap at which it takes hold."""
+HANDS = 0.6
+"""In heights. It tops out when the ladder ends this far over its feet."""
+WIDEST = 4.0
+"""In radii. It keeps to the middle of a ladder this wide, and can go sideways on a wider one."""
+SETTLING = 2.5
+"""In m/s, at which it closes in on the ladder and on its middle."""
+LEAP, LEAP_UP = 0.9, 0.8
+"""Of a jump off it: shares of the walking speed and of the jump speed."""
+NO_HOLD_TIME = 0.3
+
+
+class _Ladder(NamedTuple):
+    no_hold: float = 0.0
+    """Seconds left, after it has let go."""
+
+
+MEMORY = Memory("ladder", _Ladder())
+
+
+def _touched(context: TickContext, feet: Vec3, margin: float, rise: float = 0.0) -> Contact | None:
+    """The nearest point of a ladder that is beside the capsule, and not over or under it."""
+    capsule, feet = context.capsule, along(feet, STILL, 0, rise)
+    contacts = (
+        contact
+        for ladder in context.near(feet, margin, LADDER)
+        for contact in ladder.level.contacts(*feet, capsule.radius, capsule.height, margin)
+        if math.hypot(*capsule.in_plane(*contact.normal[:2])) > 0.7
+    )
+    return min(contacts, key=lambda contact: contact.gap, default=None)
+
+
+def _normal_of(context: TickContext, contact: Contact) -> Vec2:
+    return unit(context.capsule.in_plane(*contact.normal[:2]))
+
+
+def _hold_on(context: TickContext, contact: Contact) -> Ledge:
+    point, normal = contact.point, (*_normal_of(context, contact), 0.0)
+    return Ledge(point, point, normal, point, context.state.height, contact.owner.mover)
+
+
+def after_move(context: TickContext) -> None:
+    state, radius = context.state, context.capsule.radius
+    no_hold = MEMORY.read(state).no_hold
+    if no_hold:
+        MEMORY.update(state, no_hold=max(0.0, no_hold - context.dt))
+    wish = context.input_direction()
+    if state.ledge or not wish or (no_hold > EXPIRED and not state.grounded):
+        return
+    ahead = _touched(context, state.position, NEAR * radius, context.settings.step_height)
+    contact = ahead if ahead and -dot(wish, _normal_of(context, ahead)) >= TAKING else None
+    if contact := contact or _below(context, wish):
+        context.take_hold(_hold_on(context, contact), ON_LADDER)
+        context.emit("ladder")
+
+
+def _below(context: TickContext, wish: Vec2) -> Contact | None:
+    """The ladder whose top it has just walked off."""
+    state, settings, radius = context.state, context.settings, context.capsule.radius
+    fallen = state.base_velocity[2] - state.vertical_speed
+    if state.grounded or context.mode or not 0 <= fallen <= 2 * settings.gravity * context.dt:
+        return None
+    reach = radius + math.hypot(*state.input_velocity) * context.dt
+    contact = _touched(context, state.position, reach, -2 * radius)
+    is_leaving = contact and dot(wish, _normal_of(context, contact)) >= TAKING
+    is_at_top = is_leaving and not _touched(context, state.position, reach, context.capsule.height)
+    return contact if is_at_top else None
+
+
+def on_input(context: TickContext) -> None:
+    state, settings = context.state, context.settings
+    assert state.ledge
+    if "jump" in context.pressed:
+        nx, ny, _ = state.ledge.normal
+        aside = dot(state.wish_direction, (-ny, nx))
+        way, speed = unit((nx - ny * 2 * aside, ny + nx * 2 * aside)), LEAP * settings.walk_speed
+        state.input_velocity = way[0] * speed, way[1] * speed
+        context.launch(LEAP_UP * settings.jump_speed + state.base_velocity[2])
+        state.turning_to = way
+        jump.allow_cut(context)
+        context.emit("jump")
+        MEMORY.update(state, no_hold=NO_HOLD_TIME)
+    elif "crouch" in context.pressed:
+        _let_go(context)
+
+
+def _let_go(context: TickContext) -> None:
+    context.let_go()
+    context.emit("ladder_end")
+    MEMORY.update(context.state, no_hold=NO_HOLD_TIME)
+
+
+def move(context: TickContext) -> None:
+    state, capsule = context.state, context.capsule
+    assert state.ledge
+    crouch.follow(context, is_down=False)
+    wish, normal = state.wish_direction, state.ledge.normal[:2]
+    length, push = math.hypot(*wish), -dot(wish, normal)
+    is_climbing = length > 0 and abs(push) >= FACING * length
+    rise = math.copysign(length, push) * context.settings.ladder_speed * context.dt * is_climbing
+    if rise > 0 and not _has_more_above(context):
+        if _top_out(context, normal):
+            return
+        rise *= _has_room_ahead(context, normal)
+    count = math.ceil(max(abs(rise), SETTLING * context.dt) / (SUBSTEP * capsule.radius))
+    feet, points, contact = state.position, [], None
+    for _ in range(count):
+        aside = _sidestep(context, feet, normal, not is_climbing, context.dt / count)
+        # Out a little first, so that the rungs of a leaning ladder are not stood on.
+        goal = along(
+            along(feet, (-normal[1], normal[0]), aside), normal, abs(rise) / count / 2, rise / count
+        )
+        feet = move_and_slide(capsule, feet, goal).position
+        reach = 2 * capsule.radius
+        contact = _touched(context, feet, reach) or _touched(
+            context, feet, reach, -2 * capsule.radius
+        )
+        if contact:
+            normal = _normal_of(context, contact)
+            closing = min(contact.gap, (SETTLING * context.dt + abs(rise)) / count)
+            feet = move_and_slide(capsule, feet, along(feet, normal, -closing)).position
+        points.append(feet)
+    held_move(context, points)
+    if contact:
+        state.ledge, state.platform = _hold_on(context, contact), contact.owner.mover
+        state.turning_to = -normal[0], -normal[1]
+    _step_off(context, contact, normal, rise)
+
+
+def _step_off(context: TickContext, contact: Contact | None, normal: Vec2, rise: float) -> None:
+    """At the ground, past either end, or if the ladder has gone."""
+    state, capsule = context.state, context.capsule
+    rested = stand_near(capsule, state.position, TOUCH) if rise < 0 else None
+    if rested and rested.support and rested.support.owner.role != LADDER:
+        context.end_mode()
+        arrive(context, rested)
+        context.emit("ladder_end")
+    elif contact is None:
+        _let_go(context)
+    elif rise > 0 and not _touched(context, state.position, capsule.radius, -capsule.radius):
+        speed = context.settings.walk_speed / 2
+        state.input_velocity = -normal[0] * speed, -normal[1] * speed
+        _let_go(context)
+
+
+def _has_more_above(context: TickContext) -> bool:
+    capsule = context.capsule
+    return bool(
+        _touched(context, context.state.position, capsule.height / 2, HANDS * capsule.height)
+    )
+
+
+def _top_out(context: TickContext, normal: Vec2) -> bool:
+    """Whatever the role of the wall, since the ladder is how that is climbed."""
+    settings, feet, inward = context.settings, context.state.position, (-normal[0], -normal[1])
+    heights = feet[2] + TOUCH, feet[2] + settings.hand_reach
+    ledge = find_lip(context.capsule, settings, feet, inward, *heights, heeds_roles=False)
+    if ledge:
+        ledges.start_climb(context, ledge)
+        ledges.climb(context)
+    return ledge is not None
+
+
+def _has_room_ahead(context: TickContext, normal: Vec2) -> bool:
+    """Then it goes on to the very top and steps over, as between rails that are too narrow."""
+    capsule = context.capsule
+    head = along(context.state.position, STILL, 0, capsule.height)
+    return not capsule.level.ray(head, (-normal[0], -normal[1], 0.0), 2 * capsule.radius + BEYOND)
+
+
+def _sidestep(context: TickContext, feet: Vec3, normal: Vec2, may_go: bool, dt: float) -> float:
+    radius, across = context.capsule.radius, (-normal[1], normal[0])
+    boxes = [each.box for each in context.near(feet, 3 * radius, LADDER)]
+    if not boxes or context.capsule.locked:
+        return 0.0
+    corners = [(x, y, 0.0) for box in boxes for x in (box[0], box[3]) for y in (box[1], box[4])]
+    offsets = [dot(between(feet, corner), across) for corner in corners]
+    low, high = min(offsets), max(offsets)
+    if high - low <= WIDEST * radius:
+        return min(max((low + high) / 2, -SETTLING * dt), SETTLING * dt)
+    step = (
+        dot(context.state.wish_direction, across) * context.settings.ladder_speed / 2 * dt * may_go
+    )
+    return min(max(step, min(low + radius, 0.0)), max(high - radius, 0.0))

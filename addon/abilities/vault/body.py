@@ -1,0 +1,78 @@
+"""A vaulting body: one hand on the top, and both legs swung over on the other side."""
+
+import math
+
+import numpy as np
+from mathutils import Quaternion
+
+from ...animation.holds import Holds, hand_on, pull_towards, turn_about
+from ...animation.motion_samples import MotionSample, Playing
+from ...animation.procedural_poses import ProceduralPoses, yaw
+from ...animation.shapes import Shape, key_poses
+from ...animation.skeleton import FORWARD, SIDEWAYS, PoseBuffer
+from ...collision.results import Level
+from ...core.vectors import Vec3, along, between, dot, eased, unit
+from ...kinematics.climb_path import Ledge
+from .rules import VAULTING
+
+POSES = key_poses(__file__)
+ROLL = math.radians(42)
+HAND_IN, HAND_OUT = 0.15, 0.34
+"""In leg lengths: the furthest onto the top that the hand goes, and how far to the side."""
+REACHING, ROLLING = (-1.7, -0.55, 0.3, 0.9), (-1.6, -0.3, 0.3, 1.6)
+"""In leg lengths past the hand: where each begins, is whole, starts to end, and is over."""
+LONGEST_TAIL = 0.4
+"""In seconds after the vault."""
+
+
+def _hand_place(fence: Ledge, radius: float, leg: float) -> Vec3:
+    depth = max(0.0, math.dist(fence.lip[:2], fence.rest[:2]) - radius)
+    return along(
+        fence.lip, unit(between(fence.lip, fence.rest)), max(depth / 2, depth - HAND_IN * leg)
+    )
+
+
+def _past(sample: MotionSample, fence: Ledge, point: Vec3) -> float:
+    return dot(between(point, sample.position), unit(between(fence.lip, fence.rest)))
+
+
+def pose(poses: ProceduralPoses, playing: Playing) -> Shape:
+    if (fence := playing.sample.state.ledge) is None:
+        return Shape()
+    before, after = (_past(playing.sample, fence, end) for end in (fence.lip, fence.rest))
+    whole = before - after
+    return POSES["vault"].at(before / poses.leg if before < 0 else before / (whole or 1))
+
+
+class VaultHolds:
+    def __init__(self, poses: ProceduralPoses) -> None:
+        self._poses, self._since = poses, 0.0
+        self._fence: Ledge | None = None
+
+    def __call__(
+        self, buffer: PoseBuffer, sample: MotionSample, dt: float, _level: Level | None
+    ) -> Holds:
+        poses, state, fence = self._poses, sample.state, self._fence
+        if state.activity == VAULTING:
+            fence, self._since = state.ledge, 0.0
+        elif fence and self._since < LONGEST_TAIL and not state.grounded:
+            lip, rest = sample.carried(fence.lip, dt), sample.carried(fence.rest, dt)
+            fence, self._since = fence._replace(lip=lip, rest=rest), self._since + dt
+        else:
+            fence = None
+        self._fence = fence
+        if fence is None:
+            return {}
+        place = _hand_place(fence, sample.trace.settings.radius, poses.leg)
+        past, tail = _past(sample, fence, place) / poses.leg, 1 - self._since / LONGEST_TAIL
+        weight, roll = (
+            eased(min(float(np.interp(past, marks, (0, 1, 1, 0))), 2 * tail))
+            for marks in (REACHING, ROLLING)
+        )
+        hips, arm = poses.humanoid.hips, poses.humanoid.arms[0]
+        turn_about(buffer, hips, buffer.at(hips), Quaternion(FORWARD, -ROLL * roll))
+        facing = yaw(sample.yaw_towards(fence.normal))
+        spot = sample.local(place) + facing @ SIDEWAYS * HAND_OUT * poses.leg
+        hand = hand_on(poses.skeleton, arm, spot, facing @ yaw(30), weight)
+        pull_towards(buffer, hips, arm, hand._replace(weight=weight**2))
+        return {2: hand._replace(bears=True)}
