@@ -43,11 +43,13 @@ def holding(*parts, **options):
 @pytest.mark.parametrize("tick_rate", RATES)
 def test_towards_is_up_away_is_down_and_no_input_stays(tick_rate):
     run = holding(tick_rate=tick_rate).go(1.5, EAST)
-    assert run.position[2] == approx(1.5 * SPEED, abs=MM) and run.character.state == "ON_LADDER"
+    assert run.position[2] == approx(1.5 * SPEED, abs=MM)
+    assert run.character.state == "ON_LADDER"
     assert run.go(1, IDLE).is_at_rest(0.9)
     assert run.go(1, WEST).position[2] == approx(0.5 * SPEED, abs=MM)
     run.go(1, WEST).verify()
-    assert run.events == ["ladder", "ladder_end"] and run.character.state == "WALKING"
+    assert run.events == ["ladder", "ladder_end"]
+    assert run.character.state == "WALKING"
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -57,7 +59,8 @@ def test_it_tops_out(name, variant):
     run.until(
         lambda run: run.position[0] > 4 and run.character.is_grounded, EAST, seconds=6
     ).verify()
-    assert run.position[2] == approx(TOP, abs=MM) and run.events.count("ladder") == 1
+    assert run.position[2] == approx(TOP, abs=MM)
+    assert run.events.count("ladder") == 1
 
 
 @pytest.mark.parametrize("tick_rate", [10, 60, 240])
@@ -82,14 +85,16 @@ def test_walking_past_it_or_off_the_edge_beside_it_takes_no_hold():
 
 def test_a_jump_leaves_it_even_with_the_input_held_and_gives_air_jumps_back():
     run = holding(air_jumps=1, wall_jump=False).go(1.5, EAST).go(0.3, EAST, "jump")
-    assert run.position[0] < 2.2 and run.events[-1] in ("jump", "apex")
+    assert run.position[0] < 2.2
+    assert run.events[-1] in ("jump", "apex")
     run.tick(EAST).tick(EAST, "jump").verify()
     assert run.events[-1] == "air_jump"
 
 
 def test_jumping_on_and_off_is_no_quicker_way_up_one_that_is_let_go_of():
     run = holding().go(1, EAST).tick(EAST, "crouch").go(0.25, EAST)
-    assert run.events == ["ladder", "ladder_end"] and run.velocity[2] < -2
+    assert run.events == ["ladder", "ladder_end"]
+    assert run.velocity[2] < -2
 
 
 def test_a_fall_is_caught_with_no_slip():
@@ -105,7 +110,9 @@ def test_a_fall_is_caught_with_no_slip():
 )
 def test_with_no_way_off_the_top_it_waits_there(stop):
     run = holding(LADDERS["rungs"], stop).go(5, EAST).verify()
-    assert run.events == ["ladder"] and run.is_at_rest(1) and run.position[2] < TOP - 1
+    assert run.events == ["ladder"]
+    assert run.is_at_rest(1)
+    assert run.position[2] < TOP - 1
 
 
 def test_past_the_end_of_one_that_hangs_it_drops():

@@ -37,7 +37,8 @@ def respawns(run):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_touching_a_kill_volume_respawns_well_back_and_names_it(variant):
     run = Run(floor(), LAVA, variant=variant).until("respawn", EAST).go(1).verify()
-    assert respawns(run) == ["Kill"] and 3 < run.position[0] < 5 - 1
+    assert respawns(run) == ["Kill"]
+    assert 3 < run.position[0] < 5 - 1
     assert run.path[:, 0].max() < 5
 
 
@@ -76,7 +77,8 @@ def test_a_respawn_comes_back_to_the_last_checkpoint_that_was_entered():
 def test_one_over_a_pit_gives_the_last_ground_and_two_that_overlap_do_not_flicker():
     ring = role("checkpoint", box(2.5, 3.5, -1, 1, -3, 2))
     run = Run(sheet(-5, 1, -5, 5, 0), ring).until("respawn", EAST).go(2)
-    assert run.events == ["checkpoint", "respawn"] and run.character.is_grounded
+    assert run.events == ["checkpoint", "respawn"]
+    assert run.character.is_grounded
     gates = [piece(box(x, x + 3, -2, 2, 0, 3), f"Gate {x}", "checkpoint") for x in (1, 2)]
     assert Run(floor(), *gates).go(2, EAST).events == ["checkpoint"] * 2
 
@@ -87,7 +89,8 @@ def test_no_climb_gives_no_grab_mantle_or_wall_jump():
         if top > 1:
             run.go(0.2, EAST, "jump").tick(EAST).go(1, EAST, "jump", "climb")
         assert set(run.verify().events) <= {"jump", "apex", "land"}
-        assert not run.character.wall_jump(5, 5) and run.position[0] == approx(0.7, abs=MM)
+        assert not run.character.wall_jump(5, 5)
+        assert run.position[0] == approx(0.7, abs=MM)
     assert (
         Run(floor(), role("no_climb", block(1, 2))).tick(EAST).probe.reason
         == "its role is No Climb"

@@ -69,7 +69,8 @@ def test_a_slope_gives_and_takes_speed(degrees, tick_rate):
 
 def test_neither_steering_nor_tapping_crouch_nor_hopping_adds_speed():
     run = sprinting(floor()).go(0.3, NORTH, "crouch")
-    assert np.hypot(*run.velocity[:2]) == approx(SPRINT - 0.3 * FRICTION) and run.velocity[1] > 0.5
+    assert np.hypot(*run.velocity[:2]) == approx(SPRINT - 0.3 * FRICTION)
+    assert run.velocity[1] > 0.5
     for hold in [("crouch",), ("sprint",), ("crouch", "jump"), ("sprint", "crouch")] * 8:
         run.go(0.15, EAST, *hold)
     assert np.hypot(*run.verify().speeds[:, :2].T).max() <= SPRINT + MM
@@ -77,20 +78,21 @@ def test_neither_steering_nor_tapping_crouch_nor_hopping_adds_speed():
 
 def test_letting_go_under_a_low_roof_stays_low():
     run = sprinting(floor(), box(5, 12, -5, 5, 1, 3)).go(0.5, EAST, "crouch").go(1, EAST).verify()
-    assert run.position[0] > 6 and run.character.state == "CROUCHING"
+    assert run.position[0] > 6
+    assert run.character.state == "CROUCHING"
 
 
 def test_a_wall_stops_it_and_one_at_a_slant_turns_it():
     assert has_stopped(sprinting(floor(), block(4, 3)).go(0.3, EAST, "crouch").verify())
     run = sprinting(floor(), wall((3, -0.6), (13, 1.4))).go(0.5, EAST, "crouch").verify()
-    assert run.character.state == "SLIDING" and run.velocity[1] == approx(
-        run.velocity[0] / 5, abs=0.15
-    )
+    assert run.character.state == "SLIDING"
+    assert run.velocity[1] == approx(run.velocity[0] / 5, abs=0.15)
 
 
 def test_a_jump_or_an_edge_keeps_the_speed_and_a_landing_slides_on():
     run = sprinting(floor()).go(0.2, EAST, "crouch").tick(EAST, "crouch", "jump", "sprint")
-    assert run.velocity[0] == approx(SPRINT - 0.2 * FRICTION, abs=0.4) and run.velocity[2] > 7
+    assert run.velocity[0] == approx(SPRINT - 0.2 * FRICTION, abs=0.4)
+    assert run.velocity[2] > 7
     run = sprinting(floor(), box(-5, 3.5, -5, 5, 0, 1), at=(0, 0, 1))
     run.until("land", EAST, "crouch", "sprint").go(0.05, EAST, "crouch").verify()
     assert run.events.count("slide") == 2
@@ -99,4 +101,5 @@ def test_a_jump_or_an_edge_keeps_the_speed_and_a_landing_slides_on():
 def test_it_goes_down_stairs_without_leaving_them_or_being_flung():
     run = Run(floor(), stairs(0, 10, 0.3, 0.18, 9), at=(7, 0, 1.8), slide=True)
     run.go(0.6, WEST, "sprint").go(1, WEST, "crouch").verify()
-    assert run.grounded.all() and np.abs(run.speeds[:, 0]).max() <= SPRINT + MM
+    assert run.grounded.all()
+    assert np.abs(run.speeds[:, 0]).max() <= SPRINT + MM

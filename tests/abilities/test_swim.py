@@ -37,10 +37,12 @@ def afloat(*parts, water=WATER, **options):
 @pytest.mark.parametrize("tick_rate", RATES)
 def test_it_floats_still_with_its_head_out_and_swims_at_its_speed(tick_rate, variant):
     run = afloat(tick_rate=tick_rate, variant=variant)
-    assert CHEST < -run.position[2] < HEIGHT - DEFAULTS.radius and run.is_at_rest(0.3)
+    assert CHEST < -run.position[2] < HEIGHT - DEFAULTS.radius
+    assert run.is_at_rest(0.3)
     assert (run.character.state, run.character.clip) == ("SWIMMING", "tread_water")
     run.go(2, EAST, "sprint").verify()
-    assert run.velocity == approx((SPEED, 0, 0), abs=MM) and run.events == ["swim"]
+    assert run.velocity == approx((SPEED, 0, 0), abs=MM)
+    assert run.events == ["swim"]
     assert run.character.clip == "swim"
 
 
@@ -56,13 +58,16 @@ def test_crouch_dives_to_the_bottom_and_it_comes_up_again_without_leaping_out():
     assert run.go(1, IDLE, "crouch").velocity[2] == approx(-SPEED, abs=MM)
     assert run.go(4, IDLE, "crouch").position[2] == approx(-8, abs=MM)
     run.go(8).verify()
-    assert run.events == ["swim"] and run.path[-480:, 2].max() == approx(level, abs=MM)
+    assert run.events == ["swim"]
+    assert run.path[-480:, 2].max() == approx(level, abs=MM)
 
 
 @pytest.mark.parametrize("tick_rate", [10, 60])
 def test_a_long_fall_is_broken_without_a_landing(tick_rate):
     run = Run(BASIN, WATER, at=(5, 0, 20), tick_rate=tick_rate).go(7).verify()
-    assert run.events == ["swim"] and -8 < run.path[:, 2].min() < -3 and run.position[2] > -1.5
+    assert run.events == ["swim"]
+    assert -8 < run.path[:, 2].min() < -3
+    assert run.position[2] > -1.5
 
 
 @pytest.mark.parametrize("tick_rate", [10, 60, 240])
@@ -98,15 +103,18 @@ def test_a_shore_is_walked_out_of_and_into_with_no_flicker(shore, tick_rate):
 def test_it_passes_under_a_wall_and_waits_under_a_roof():
     run = afloat(box(8, 11, -10, 10, -2, 3)).go(1.5, IDLE, "crouch").go(1, EAST, "crouch")
     run.until(lambda run: run.position[0] > 9.5, EAST).go(3)
-    assert run.position[2] == approx(-2 - HEIGHT, abs=MM) and run.is_at_rest(1)
-    assert run.go(2, EAST).go(3).verify().position[2] > -1.5 and run.events == ["swim"]
+    assert run.position[2] == approx(-2 - HEIGHT, abs=MM)
+    assert run.is_at_rest(1)
+    assert run.go(2, EAST).go(3).verify().position[2] > -1.5
+    assert run.events == ["swim"]
 
 
 def test_volumes_side_by_side_or_stacked_are_one_water():
     parts = [box(0, 7, -9, 9, -3, 0), box(7, 20, -9, 9, -3, 0), box(0, 20, -9, 9, -8, -3)]
     run = afloat(*(role("water", each) for each in parts[1:]), water=role("water", parts[0]))
     run.go(3, EAST, "crouch").go(7).verify()
-    assert run.events == ["swim"] and run.position[2] == approx(afloat().position[2], abs=MM)
+    assert run.events == ["swim"]
+    assert run.position[2] == approx(afloat().position[2], abs=MM)
 
 
 def test_a_sheet_is_a_surface_but_floods_no_room_under_its_basin():

@@ -34,7 +34,8 @@ def run_at(*parts, way=EAST, hold=("sprint", "climb"), seconds=1.6, **options):
 @pytest.mark.parametrize("hold", [("climb",), ("climb", "sprint")])
 def test_a_fence_is_crossed_with_most_of_the_speed(tick_rate, hold):
     run = run_at(block(4, 1, depth=0.2), hold=hold, seconds=2, tick_rate=tick_rate)
-    assert run.events == ["vault", "land"] and run.position[2] == approx(0, abs=MM)
+    assert run.events == ["vault", "land"]
+    assert run.position[2] == approx(0, abs=MM)
     speeds = run.speeds[run.ticks_of("vault")[0] :, 0]
     assert speeds.min() >= 0.85 * DEFAULTS.gait_speed(hold)
     assert run.path[:, 2].max() == approx(1, abs=0.02)
@@ -54,7 +55,8 @@ def test_a_fence_is_crossed_with_most_of_the_speed(tick_rate, hold):
 )
 def test_it_needs_no_top_to_stand_on(fence, variant):
     run = run_at(fence, variant=variant)
-    assert run.events == ["vault", "land"] and run.position[0] > 8
+    assert run.events == ["vault", "land"]
+    assert run.position[0] > 8
 
 
 @pytest.mark.parametrize(
@@ -83,7 +85,8 @@ def test_it_does_not_go_through_or_into_anything(parts):
 
 def test_a_window_is_ducked_through():
     run = run_at(block(4, 1, 0.2), box(4, 4.2, -9, 9, 2.1, 5))
-    assert run.events[:2] == ["vault", "crouch"] and run.character.height == DEFAULTS.height
+    assert run.events[:2] == ["vault", "crouch"]
+    assert run.character.height == DEFAULTS.height
     assert run.position[0] > 6
 
 
@@ -102,7 +105,8 @@ def test_a_late_press_still_clears_it_and_gets_its_speed_back(tick_rate):
     run = Run(floor(), block(4, 1.2, 0.2), vault=True, tick_rate=tick_rate)
     run.until(lambda run: run.position[0] > 3.7 - 2.1 * SPRINT / tick_rate, EAST, "sprint")
     run.until("land", EAST, "sprint", "climb").verify()
-    assert run.events == ["vault", "land"] and run.velocity[0] > 0.85 * SPRINT
+    assert run.events == ["vault", "land"]
+    assert run.velocity[0] > 0.85 * SPRINT
 
 
 def test_from_a_standstill_it_is_a_mantle():
@@ -113,4 +117,5 @@ def test_from_a_standstill_it_is_a_mantle():
 def test_fences_in_a_row_add_no_speed_and_no_height():
     run = run_at(*(block(x, 1, 0.1) for x in (4, 9, 14)), seconds=3)
     assert run.events == ["vault", "land"] * 3
-    assert run.speeds[:, 0].max() <= SPRINT + MM and run.path[:, 2].max() < 1.02
+    assert run.speeds[:, 0].max() <= SPRINT + MM
+    assert run.path[:, 2].max() < 1.02

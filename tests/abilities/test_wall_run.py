@@ -48,7 +48,8 @@ def test_it_is_a_shallow_arc_that_lasts_its_time(tick_rate, variant):
     on_wall = run.column("activity") == "WALL_RUNNING"
     heights = run.path[on_wall, 2]
     assert heights.max() - heights[0] == approx(DEFAULTS.height / 4, abs=0.01)
-    assert run.column("on_wall")[on_wall].all() and run.speeds[on_wall[1:], 0].min() > 0.95 * SPRINT
+    assert run.column("on_wall")[on_wall].all()
+    assert run.speeds[on_wall[1:], 0].min() > 0.95 * SPRINT
 
 
 def test_it_needs_speed_along_the_wall_and_the_air():
@@ -94,9 +95,8 @@ def test_a_wall_in_line_beyond_a_gap_is_another_wall():
 def test_seams_between_tiles_neither_stop_it_nor_start_it_again():
     tiles = [box(x, x + 0.99, 0.4 + 0.002 * (x % 2), 1, 0, 20) for x in range(-2, 40)]
     run = leap(*tiles).until("land", INTO, "sprint").verify()
-    assert run.events.count("wall_run") == 1 and run.seconds_in("WALL_RUNNING") == approx(
-        TIME, abs=0.02
-    )
+    assert run.events.count("wall_run") == 1
+    assert run.seconds_in("WALL_RUNNING") == approx(TIME, abs=0.02)
 
 
 def curved(radius):
@@ -126,12 +126,14 @@ def test_it_follows_a_gentle_curve(radius, tick_rate):
 )
 def test_it_flies_on_and_does_not_wrap_round_an_end(ending):
     run = steered(leap(ending))
-    assert run.position[0] < 8.5 and run.velocity[0] > 0.85 * SPRINT
+    assert run.position[0] < 8.5
+    assert run.velocity[0] > 0.85 * SPRINT
 
 
 def test_a_wall_across_its_way_ends_it():
     run = steered(leap(LEFT_WALL, block(9, 20)))
-    assert run.position[0] == approx(8.7, abs=0.1) and run.seconds_in("WALL_RUNNING") < TIME / 2
+    assert run.position[0] == approx(8.7, abs=0.1)
+    assert run.seconds_in("WALL_RUNNING") < TIME / 2
 
 
 @pytest.mark.parametrize(
@@ -139,11 +141,13 @@ def test_a_wall_across_its_way_ends_it():
 )
 def test_it_can_be_left(way, hold):
     run = leap(LEFT_WALL)
-    assert not is_off(run) and is_off(run.tick(way, *hold))
+    assert not is_off(run)
+    assert is_off(run.tick(way, *hold))
 
 
 def test_a_roof_holds_the_arc_down_and_rising_ground_ends_it():
     run = steered(leap(LEFT_WALL, ramp([(7, 3.6), (8, 3.3), (30, 3.3)])))
     assert run.seconds_in("WALL_RUNNING") == approx(TIME, abs=0.05)
     run = steered(leap(LEFT_WALL, ramp([(6, 0), (12, 3), (30, 3)]))).go(0.3, EAST)
-    assert run.character.is_grounded and run.seconds_in("WALL_RUNNING") < 0.8 * TIME
+    assert run.character.is_grounded
+    assert run.seconds_in("WALL_RUNNING") < 0.8 * TIME
