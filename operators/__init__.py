@@ -16,6 +16,7 @@ from . import (
     presets,
     questions,
     rigs,
+    roles,
     takes,
 )
 
@@ -35,5 +36,6 @@ CLASSES = (
     *play.CLASSES,
     *presets.CLASSES,
     *rigs.CLASSES,
+    *roles.CLASSES,
     *takes.CLASSES,
 )

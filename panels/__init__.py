@@ -1,6 +1,18 @@
 """The sidebar and the preferences. They only draw."""
 
-from . import analysis, bake, level_tests, main, menus, preferences, rig, scene, settings, takes
+from . import (
+    analysis,
+    bake,
+    level_tests,
+    main,
+    menus,
+    preferences,
+    rig,
+    roles,
+    scene,
+    settings,
+    takes,
+)
 
 __all__ = ["CLASSES", "menus"]
 
@@ -11,6 +23,7 @@ CLASSES = (
     *bake.CLASSES,
     *rig.CLASSES,
     *settings.CLASSES,
+    *roles.CLASSES,
     *analysis.CLASSES,
     *level_tests.CLASSES,
     *scene.CLASSES,

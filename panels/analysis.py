@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 
 from ..addon.analysis.obstacles import obstacles_of
-from ..addon.navigation.moves import WALK, all_moves
-from ..addon.overlay import findings
+from ..addon.navigation.moves import WALK, moves_in
+from ..addon.overlay import findings, role_marks
 from ..addon.replay.windows import WIDEST
 from ..addon.scene import units
 from ..addon.scene.character import characters
@@ -77,7 +77,8 @@ class TRAVERSE_PT_metrics(CharacterPanel):
 def move_switches(layout: Any, context: Context, owner: Any) -> None:
     layout.label(text="Moves allowed:")
     grid = layout.grid_flow(columns=2, row_major=True, even_columns=True, align=True)
-    for move in all_moves(shown_settings(context)):
+    roles = role_marks.roles_in(context.scene).names
+    for move in moves_in(shown_settings(context), roles):
         if move.name != WALK:
             grid.prop_enum(owner, "moves", move.name)
 

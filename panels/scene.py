@@ -9,7 +9,7 @@ from ..addon.scene.options import scene_options
 from ..addon.scene.properties import is_character
 from .base import SidebarPanel, paragraph
 
-LAYERS = ("capsule", "flags", "state", "contacts", "ledges", "path")
+LAYERS = ("capsule", "flags", "state", "contacts", "ledges", "path", "roles")
 
 
 class TRAVERSE_PT_collision(SidebarPanel):

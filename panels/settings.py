@@ -10,7 +10,7 @@ from ..addon.scene.character import characters, presets
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.simulation import registry
-from ..addon.simulation.ability import Ability, Setting
+from ..addon.simulation.ability import Ability, Figure, Setting
 from ..addon.simulation.presets import PRESETS
 from ..addon.simulation.settings import Settings
 from ..operators.base import sentence
@@ -65,6 +65,10 @@ def _section(
     if body is None:
         return
     column, is_on = settings_column(body), switch is None or bool(switch)
+    for figure in registry.parts_of(ability, Figure):
+        column.prop(data.settings, figure.name)
+    if registry.parts_of(ability, Figure):
+        column.separator()
     for setting in registry.parts_of(ability, Setting):
         if setting.name != ability.switch or not isinstance(switch, bool):
             row = column.row(align=True)

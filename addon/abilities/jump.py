@@ -7,7 +7,7 @@ from ..analysis.obstacles import gap_obstacle, wall_obstacle
 from ..kinematics import ballistics
 from ..navigation.jump_links import jump_candidates
 from ..navigation.moves import Move
-from ..simulation.ability import Ability, Button, CallType, EventType, Memory, Setting
+from ..simulation.ability import Ability, Button, CallType, EventType, Figure, Memory, Setting
 from ..simulation.context import TickContext
 from ..simulation.settings import LONGEST, TOP_SPEED, Settings
 from ..simulation.state import EXPIRED
@@ -83,16 +83,34 @@ def _on_input(context: TickContext) -> None:
                 context.emit("apex", 0.0)
 
 
+def _distance(settings: Settings) -> float:
+    return settings.walk_speed * ballistics.jump_time(settings) if settings.walk_speed else 0.0
+
+
+def _shaped(settings: Settings, height: float, distance: float) -> dict[str, float]:
+    """The gravity decides how long a jump of a height lasts, and so how far it goes."""
+    has_length = 0 < distance < math.inf and 0 < height < math.inf and settings.walk_speed
+    gravity = has_length and ballistics.gravity_for(
+        height, distance / settings.walk_speed, settings
+    )
+    gravity = gravity or settings.gravity
+    return {"gravity": gravity, "jump_speed": math.sqrt(2 * gravity * min(height, LONGEST))}
+
+
 def _summary(settings: Settings) -> list[str]:
-    height, time = ballistics.jump_height(settings), ballistics.jump_time(settings)
+    time = ballistics.jump_time(settings)
     if math.isinf(time):
         return ["It never comes down"]
-    walking, sprinting = settings.walk_speed * time, settings.sprint_speed * time
-    return [f"{height:.2f} m high, {walking:.2f} m far", f"{sprinting:.2f} m far at a sprint"]
+    return [f"{time:.2f} s in the air", f"{settings.sprint_speed * time:.2f} m far at a sprint"]
 
 
 # fmt: off
 PARTS = (
+    Figure("jump_height", "Height", "Sets the jump speed and the gravity, and keeps the distance",
+           "m", ballistics.jump_height, lambda old, height: _shaped(old, height, _distance(old))),
+    Figure("jump_distance", "Distance",
+           "At walking speed. Sets the jump speed and the gravity, and keeps the height",
+           "m", _distance, lambda old, far: _shaped(old, ballistics.jump_height(old), far)),
     Setting("jump_speed", 7.5, "Jump Speed", "Upward speed at take-off", "m/s", 0, TOP_SPEED),
     Setting("jump_cut", 1.0, "Jump Cut",
             "The share of upward speed that is kept when jump is released. "

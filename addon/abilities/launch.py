@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..collision.roles import LAUNCH
 from ..collision.triggers import Trigger
-from ..core.vectors import Vec3, along, between, dot, unit
+from ..core.vectors import STILL, Vec2, Vec3, along, between, dot, unit
 from ..kinematics.throws import throw_to
 from ..navigation.drop_links import Drop
 from ..navigation.jump_links import jump_range, jumps_at
@@ -23,14 +23,23 @@ class _Flight(NamedTuple):
     is_in_flight: bool = False
     is_on_pad: bool = False
     """It has not yet left the one that threw it."""
+    time_left: float = 0.0
+    held_back: Vec2 = STILL
+    """Of the impulse, for the tick in which it gets to the target."""
 
 
 MEMORY = Memory("launch", _Flight())
 
 
 def _before_move(context: TickContext) -> None:
-    if MEMORY.read(context.state).is_in_flight:
-        context.impulse_drag = 0.0
+    """The rest of the tick in which it lands would take it past the target."""
+    state, (is_in_flight, _, time_left, (u, v)) = context.state, MEMORY.read(context.state)
+    if is_in_flight:
+        context.impulse_drag, (x, y) = 0.0, state.impulse
+        share = time_left / context.dt if 0 < time_left < context.dt else 1.0
+        state.impulse = x * share + u, y * share + v
+        held_back = x * (1 - share), y * (1 - share)
+        MEMORY.update(state, time_left=max(0.0, time_left - context.dt), held_back=held_back)
 
 
 def _after_move(context: TickContext) -> None:
@@ -45,12 +54,14 @@ def _after_move(context: TickContext) -> None:
 
         throw = throw_to(state.position, target_after, pad.box[5], context.settings)
         if throw and math.hypot(*throw.velocity, throw.upward_speed) <= FASTEST:
+            context.leave_ground()
+            context.end_mode()
             context.stop()
             context.launch(throw.upward_speed)
             context.emit("launch", name=pad.owner.name)
             state.impulse = context.capsule.in_plane(*throw.velocity)
             state.turning_to = unit(state.impulse)
-            MEMORY.update(state, is_in_flight=True, is_on_pad=True)
+            MEMORY.update(state, is_in_flight=True, is_on_pad=True, time_left=throw.seconds)
 
 
 def _on_event(context: TickContext, event: Event) -> None:

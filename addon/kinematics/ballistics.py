@@ -104,3 +104,15 @@ def jump_time(settings: AirLimits) -> float:
     """From take-off to landing at the same height."""
     time = time_to_fall(settings.jump_speed, 0.0, settings)
     return math.inf if time is None else time
+
+
+def gravity_for(height: float, seconds: float, settings: AirLimits) -> float | None:
+    """That with which a jump of a height lasts a time. None if the terminal speed forbids it."""
+    scale, fastest = settings.fall_gravity_scale, settings.terminal_speed
+    if not (scale and seconds * fastest > height):
+        return None
+    rise = seconds / (1 + 1 / math.sqrt(scale))
+    if 2 * height * math.sqrt(scale) / rise > fastest:  # The fall gets to the limit.
+        square, left = fastest / (4 * height * scale), seconds - height / fastest
+        rise = (math.sqrt(1 + 4 * square * left) - 1) / (2 * square)
+    return 2 * height / rise**2

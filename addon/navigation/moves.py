@@ -48,7 +48,7 @@ def all_moves(settings: Settings | None = None) -> list[Move]:
     return sorted(moves.values(), key=_order)
 
 
-def moves_in(settings: Settings, roles: Collection[str]) -> list[Move]:
+def moves_in(settings: Settings | None, roles: Collection[str]) -> list[Move]:
     """Those that the character has, less any that need a role which the level lacks."""
     needs = ((move, registry.owner_of(Move, move.name).role) for move in all_moves(settings))
     return [move for move, role in needs if not role or role in roles]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..collision.triggers import Trigger, capsule_box
-from ..core.vectors import Vec2, Vec3
+from ..core.vectors import Vec2, Vec3, between
 from ..kinematics import ballistics
 from ..kinematics.capsule import Capsule
 from ..kinematics.ground import Footing, walk
@@ -182,9 +182,9 @@ class Planner:
             link = make(steering)
             if link.start != boundary.footing.position:
                 # It is put there in one stride, which saves a third of the ticks.
-                x, y, away = steering.way_to(link.start)
+                dx, dy, _ = between(boundary.footing.position, link.start)
                 capsule, snap = steering.controller.context.capsule, self.settings.snap_distance
-                placed = walk(capsule, boundary.footing, x * away, y * away, snap)
+                placed = walk(capsule, boundary.footing, dx, dy, snap)
                 if placed.support is None:
                     return
                 footing = Footing.on(placed.position, placed.support)

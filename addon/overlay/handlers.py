@@ -16,6 +16,7 @@ from ..directing.outcomes import Shortfall
 from ..play.session import Session
 from ..replay.windows import Window
 from ..scene import units
+from ..scene.character import characters
 from ..scene.character.characters import selected_character
 from ..scene.context import Context, current
 from ..scene.directing import applying
@@ -23,12 +24,14 @@ from ..scene.frames import timeline
 from ..scene.options import TraverseScene, scene_options
 from ..scene.properties import character_data
 from ..scene.takes import store
+from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 from . import findings, hud, live, notes, paint, tint
 from .handles import Pointer
 from .maps import MapDrawing
 from .paint import gpu
 from .path import PathDrawing, event_labels, tight_presses
+from .role_marks import RoleMarks, roles_in
 from .sketch import Label, Sketch, Stroke
 from .tint import Tint
 
@@ -53,7 +56,7 @@ class Overlay:
     def __init__(self) -> None:
         self._handlers: list[Any] = []
         self._path, self._ghost = PathDrawing(), PathDrawing(is_ghost=True)
-        self._maps = MapDrawing()
+        self._maps, self._roles = MapDrawing(), RoleMarks()
         self._tints = Tint(tint.STILL), Tint(tint.MOVING)
         self._labels: list[Label] = []
         """From `draw_scene` to `draw_flat`, which follows it in each redraw of a region."""
@@ -68,6 +71,7 @@ class Overlay:
             bpy.types.SpaceView3D.draw_handler_remove(self._handlers.pop(), "WINDOW")
         self._maps, self._tints = MapDrawing(), (Tint(tint.STILL), Tint(tint.MOVING))
         self._path, self._ghost = PathDrawing(), PathDrawing(is_ghost=True)
+        self._roles = RoleMarks()
 
     def moment(self, context: Context) -> Moment | None:
         """What the viewport should show now."""
@@ -105,25 +109,31 @@ class Overlay:
         context = current()
         moment, found, self._labels = self.moment(context), _findings(context), []
         colliders, (marks, mark_labels) = _colliders(context), _marks(context)
-        if not (moment or found or colliders or marks):
+        has_roles = _has_roles(context)
+        if not (moment or found or colliders or marks or has_roles):
             return
-        options, scale = scene_options(context.scene), units.metres_per_unit(context.scene)
+        scale = units.metres_per_unit(context.scene)
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_mask_set(False)
         with gpu.matrix.push_pop():
             gpu.matrix.scale_uniform(1 / scale)
             for drawing, pieces in zip(self._tints, colliders, strict=False):
                 drawing.draw(pieces)
+            x, y, z = (context.region_data.view_location * scale)[:]
+            distance = context.region_data.view_distance * scale
             if found:
-                focus = context.region_data.view_location * scale
-                distance = context.region_data.view_distance * scale
                 self._labels += self._maps.draw(
-                    found, options, (focus.x, focus.y, focus.z), distance
+                    found, scene_options(context.scene), (x, y, z), distance
                 )
+            names = (
+                self._roles.draw(context, _settings(context), (x, y, z), distance)
+                if has_roles
+                else []
+            )
             if moment:
-                self._draw_moment(context, moment, options)
+                self._draw_moment(context, moment, scene_options(context.scene))
             _draw_strokes(marks)
-            self._labels += mark_labels
+            self._labels += mark_labels + names
         gpu.state.depth_test_set("NONE")
         gpu.state.blend_set("NONE")
 
@@ -190,6 +200,21 @@ def _marks(context: Context) -> tuple[list[Stroke], list[Label]]:
     if not (root and character_data(root).marks and scene_options(context.scene).show_overlays):
         return [], []
     return notes.marks(root, float(getattr(character_data(root).settings, "radius", 0)))
+
+
+def _has_roles(context: Context) -> bool:
+    scene = context.scene
+    options = scene_options(scene) if scene.is_property_set("traverse") else None
+    is_on = options is None or (options.show_overlays and options.show_roles)
+    is_shown = context.space_data.overlay.show_overlays or Session.current
+    return bool(is_on and is_shown and roles_in(scene).of)
+
+
+def _settings(context: Context) -> Settings:
+    try:
+        return characters.settings_of(characters.active_character(context))
+    except TraverseError:
+        return Settings()
 
 
 def _findings(context: Context) -> findings.Findings | None:

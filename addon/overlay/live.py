@@ -25,7 +25,7 @@ from ..scene.takes import store
 from ..scene.takes.store import Take
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
-from . import findings
+from . import findings, role_marks
 
 MOST_TRIES = 16
 """Of the solver, for each change. Refit itself tries harder."""
@@ -110,6 +110,7 @@ def _update_now() -> None:
 
 @persistent  # type: ignore[untyped-decorator]
 def _scene_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
+    role_marks.forget()
     is_on = scene.is_property_set("traverse") and (
         scene_options(scene).live_update or findings.follow_changes(scene)
     )
@@ -121,6 +122,7 @@ def _scene_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
 @persistent  # type: ignore[untyped-decorator]
 def _frame_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
     """The arcs and the movers' tint are of one frame. They would slow playback, so sit it out."""
+    role_marks.forget(only_movers=True)
     if scene.is_property_set("traverse") and findings.follow_frames(scene) and not _busy:
         if any(window.screen.is_animation_playing for window in current().window_manager.windows):
             findings.of(scene).arcs, findings.of(scene).moving_colliders = [], ()
@@ -133,12 +135,19 @@ def _file_loaded(*_: object) -> None:
     _scene_changed(current().scene)
 
 
+@persistent  # type: ignore[untyped-decorator]
+def _undone(*_: object) -> None:
+    role_marks.forget()  # It holds objects, which undo makes anew.
+
+
 def _handlers() -> list[tuple[Any, Any]]:
     handlers = bpy.app.handlers
     return [
         (handlers.depsgraph_update_post, _scene_changed),
         (handlers.frame_change_post, _frame_changed),
         (handlers.animation_playback_post, _scene_changed),
+        (handlers.undo_post, _undone),
+        (handlers.redo_post, _undone),
         (handlers.load_post, _file_loaded),
     ]
 

@@ -26,6 +26,7 @@ LARGEST_TILE, SMALLEST_TILE = 0.5, 0.34
 TILE = np.array([(-1, -1), (1, -1), (1, 1), (-1, -1), (1, 1), (-1, 1)])
 TRAP_MARK = np.array([(-1, -1, 0), (1, 1, 0), (-1, 1, 0), (1, -1, 0)]) * 0.3
 LIFT = np.array([0, 0, 0.04])
+SHADING = np.array([0.2, 0.12])
 FAR_LIFT = 2e-5
 """Depth gets coarser with the square of the distance, so tiles are lifted by as much."""
 TRAP: Color = (0.95, 0.1, 0.1, 1.0)
@@ -153,9 +154,11 @@ def _reach_batches(tiling: _Tiling) -> tuple[Any, list[Any]]:
     shares = np.clip(np.sqrt([spot.area for spot in spots]) / cell, 0.4, 1)
     plans = TILE * (np.array(halves) * shares * cell)[:, None, None]
     corners = feet[:, None] + np.dstack([plans, (plans * slopes[:, None]).sum(axis=2)])
+    shades = np.ones((len(spots), 4), np.float32)  # Or a ramp would be lost in the floor.
+    shades[:, :3] = np.clip(1 - slopes @ SHADING - np.hypot(*slopes.T) / 4, 0.6, 1.1)[:, None]
     content: Any = {
         "pos": corners.reshape(-1, 3).astype(np.float32),
-        "color": np.repeat(np.array(colors, np.float32), len(TILE), axis=0),
+        "color": np.repeat(np.array(colors, np.float32) * shades, len(TILE), axis=0),
     }
     is_marked = [spot.is_trap and not spot.is_margin for spot in spots]
     traps = feet[is_marked][:, None] + TRAP_MARK * cell + LIFT

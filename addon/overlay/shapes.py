@@ -60,6 +60,12 @@ def arrow(start: Vec3, direction: Vec3, length: float, head: float) -> Floats:
     return np.array(points)
 
 
+def box(bounds: Floats) -> Floats:
+    """Of the low corner and the high one, side by side."""
+    corners = np.array(list(itertools.product(*zip(bounds[:3], bounds[3:], strict=True))))
+    return corners[[end for a in range(8) for bit in (1, 2, 4) if a & bit for end in (a, a ^ bit)]]
+
+
 def dashed(start: Vec3, end: Vec3) -> Floats:
     shares = np.linspace(0, 1, 2 * DASHES)[:, None]
     return np.add(start, np.subtract(end, start) * shares)

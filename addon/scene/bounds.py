@@ -24,6 +24,12 @@ def world_bounds(obj: bpy.types.Object, space: Matrix | None = None) -> tuple[Ve
     return Vector(points.min(axis=0)), Vector(points.max(axis=0))
 
 
+def top_of(obj: bpy.types.Object) -> Vector:
+    """The middle of the top of its own box, in the world."""
+    points = np.array(_corners(obj, obj.matrix_world) or [obj.matrix_world.translation])
+    return Vector((*(points.min(axis=0) + points.max(axis=0))[:2] / 2, points[:, 2].max()))
+
+
 def _corners(obj: bpy.types.Object, matrix: Matrix, depth: int = 0) -> list[Vector]:
     if obj.type in GEOMETRY:
         return [matrix @ Vector(corner) for corner in obj.bound_box]

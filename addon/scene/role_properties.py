@@ -19,11 +19,12 @@ class Role(NamedTuple):
 
 
 def label_of(role: str) -> str:
-    return "Launch Pad" if role == roles.LAUNCH else role.replace("_", " ").title()
+    labels = {roles.LAUNCH: "Launch Pad", UNSET: "From Collection"}
+    return labels.get(role) or role.replace("_", " ").title()
 
 
 ITEMS = [
-    (UNSET, "From Collection", "That of its collection, or else solid", 0),
+    (UNSET, label_of(UNSET), "That of its collection, or else solid", 0),
     *((name, label_of(name), words, blend.number_of(name)) for name, words in roles.ROLES.items()),
 ]
 

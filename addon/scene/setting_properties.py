@@ -12,8 +12,8 @@ from ..abilities.crouch import fitted_height
 from ..core.errors import TraverseError
 from ..formats import blend
 from ..simulation import registry
-from ..simulation.ability import Ability, Setting
-from ..simulation.settings import Settings, checked_value, with_values
+from ..simulation.ability import Ability, Figure, Setting
+from ..simulation.settings import LONGEST, Settings, checked_value, with_values
 from .character import capsule_mesh
 from .context import Context
 from .enums import items_of
@@ -75,10 +75,14 @@ def follow_registry() -> None:
         if name not in _attached:
             setattr(TraverseSettings, name, _property(setting))
     _attached.update(wanted)
+    for name, figure in registry.declared(Figure).items():
+        setattr(TraverseSettings, name, _field(figure))
 
 
 def detach() -> None:
     _detach(list(_attached))
+    for name in registry.declared(Figure):
+        delattr(TraverseSettings, name)
 
 
 def _detach(names: list[str]) -> None:
@@ -114,6 +118,27 @@ def _property(setting: Setting) -> Any:
     step, soft_max = min(max(1, round(default)), 100), min(setting.high, max(1.0, 5 * default))
     return overridable(
         FloatProperty, min=setting.low, max=setting.high, soft_max=soft_max, step=step, **common
+    )
+
+
+def _field(figure: Figure) -> Any:
+    """It holds nothing itself."""
+
+    def typed(group: TraverseSettings) -> Settings:
+        return Settings(**{name: getattr(group, name) for name in registry.declared(Setting)})
+
+    def put(group: TraverseSettings, value: float) -> None:
+        for name, each in figure.settings_for(typed(group), as_typed(value)).items():
+            setattr(group, name, each)
+
+    return FloatProperty(
+        name=f"{figure.label} ({figure.unit})",
+        description=figure.description,
+        min=0.01,
+        max=LONGEST,
+        options=set(),
+        get=lambda group: min(figure.of(typed(group)), LONGEST),
+        set=put,
     )
 
 

@@ -39,6 +39,17 @@ class Setting(Part):
 
 
 @dataclass(frozen=True)
+class Figure(Part):
+    """What some settings come to, such as a jump's height. Typing it in the panel sets them."""
+
+    label: str
+    description: str
+    unit: str
+    of: Callable[[Settings], float]
+    settings_for: Callable[[Settings, float], Mapping[str, float]]
+
+
+@dataclass(frozen=True)
 class Button(Part):
     keys: tuple[str, ...]
     """By Blender's names for them. The user can choose others."""

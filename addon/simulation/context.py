@@ -155,6 +155,7 @@ class TickContext:
     def take_hold(self, ledge: Ledge, mode: str) -> None:
         """Stop, and start a mode in which it goes along with what it holds."""
         state = self.state
+        self.end_mode()
         self.stop()
         self.leave_ground()
         self.start_mode(mode)

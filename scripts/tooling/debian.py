@@ -1,4 +1,4 @@
-"""Blender from a newer Debian suite, unpacked into a folder and run there with bubblewrap."""
+"""A program from a newer Debian suite, unpacked into a folder and run there with bubblewrap."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from . import CACHE
 OLDEST_SUITE = "trixie"
 NEWEST_SUITE = "sid"
 HOST_PACKAGES = ["mmdebstrap", "debian-archive-keyring", "bubblewrap"]
-SUITE_PACKAGES = [
+BLENDER_PACKAGES = [
     "blender",
     "python3-numpy",
     "python3-cattr",  # Blender 5's extension manager needs these two.
@@ -22,16 +22,17 @@ SUITE_PACKAGES = [
     "xvfb",  # The window tests need a display and real keys.
     "xdotool",
 ]
+PACKAGES = {"blender": BLENDER_PACKAGES, "godot": ["godot"]}
 
 
 def is_debian() -> bool:
     return Path("/etc/debian_version").exists()
 
 
-def unpack(suite: str) -> Path:
+def unpack(suite: str, program: str = "blender") -> Path:
     """The folder that holds the suite, made on first use."""
-    folder = CACHE / suite
-    finished = CACHE / f"{suite}.finished"
+    folder = CACHE / (suite if program == "blender" else f"{suite}-{program}")
+    finished = CACHE / f"{folder.name}.finished"
     as_root = [] if os.geteuid() == 0 else ["sudo"]
     if not (shutil.which("mmdebstrap") and shutil.which("bwrap")):
         print(f"Installing {', '.join(HOST_PACKAGES)} with apt-get.", flush=True)
@@ -40,22 +41,26 @@ def unpack(suite: str) -> Path:
     if finished.exists():
         return folder
 
-    print(f"Unpacking Debian {suite}'s Blender into {folder} (about 1.5 GB).", flush=True)
+    print(f"Unpacking Debian {suite}'s {program.title()} into {folder} (up to 1.5 GB).", flush=True)
     CACHE.mkdir(parents=True, exist_ok=True)
     # mmdebstrap does not read the host's apt settings, and wants an empty folder.
     apt_settings = CACHE / "apt.conf"
     dump = ["apt-config", "dump", "Acquire::Check-Valid-Until", "Acquire::Check-Date"]
     apt_settings.write_bytes(subprocess.check_output(dump))
     subprocess.run([*as_root, "rm", "-rf", "--one-file-system", folder], check=True)
-    options = ["--variant=apt", f"--aptopt={apt_settings}", f"--include={','.join(SUITE_PACKAGES)}"]
+    options = [
+        "--variant=apt",
+        f"--aptopt={apt_settings}",
+        f"--include={','.join(PACKAGES[program])}",
+    ]
     options.append('--customize-hook=ln -sf ../proc/self/mounts "$1/etc/mtab"')
     subprocess.run([*as_root, "mmdebstrap", "--quiet", *options, suite, folder], check=True)
     finished.touch()
     return folder
 
 
-def launcher(folder: Path, shared: Iterable[Path]) -> list[str]:
-    """The command that starts the folder's Blender, with the shared folders in their places."""
+def launcher(folder: Path, shared: Iterable[Path], program: str = "blender") -> list[str]:
+    """The command that starts the folder's program, with the shared folders in their places."""
     command = ["bwrap", "--die-with-parent", "--dev", "/dev", "--proc", "/proc"]
     # Bound one by one, so that the root stays ours to put mount points in.
     for name in ("usr", "etc", "var", "bin", "sbin", "lib", "lib64"):
@@ -63,4 +68,4 @@ def launcher(folder: Path, shared: Iterable[Path]) -> list[str]:
     command += ["--ro-bind", "/sys", "/sys", "--tmpfs", "/var/lib/xkb", "--bind", "/tmp", "/tmp"]
     for path in shared:
         command += ["--bind-try", str(path), str(path)]
-    return [*command, "--setenv", "PATH", "/usr/bin:/bin", "blender"]
+    return [*command, "--setenv", "PATH", "/usr/bin:/bin", program]

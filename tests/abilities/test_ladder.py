@@ -91,14 +91,14 @@ def test_a_jump_leaves_it_even_with_the_input_held_and_gives_air_jumps_back():
     assert run.events[-1] == "air_jump"
 
 
-def test_jumping_on_and_off_is_no_quicker_way_up_one_that_is_let_go_of():
+def test_crouch_lets_go_and_the_input_does_not_catch_it_again_at_once():
     run = holding().go(1, EAST).tick(EAST, "crouch").go(0.25, EAST)
     assert run.events == ["ladder", "ladder_end"]
     assert run.velocity[2] < -2
 
 
 def test_a_fall_is_caught_with_no_slip():
-    run = Run(floor(), TOWER, LADDERS["rungs"], at=(2.2, 0, 4.5), air_control=1.0).until(
+    run = Run(floor(), TOWER, LADDERS["rungs"], at=(2.2, 0, 3), air_control=1.0).until(
         "ladder", EAST
     )
     z = run.position[2]

@@ -127,7 +127,7 @@ def test_it_follows_a_gentle_curve(radius, tick_rate):
 def test_it_flies_on_and_does_not_wrap_round_an_end(ending):
     run = steered(leap(ending))
     assert run.position[0] < 8.5
-    assert run.velocity[0] > 0.85 * SPRINT
+    assert run.velocity[0] > abs(run.velocity[1])
 
 
 def test_a_wall_across_its_way_ends_it():

@@ -8,7 +8,7 @@ FIELDS = ("input_start", "input_length", "beat_frame", "beat_height", "beat_is_p
 """They show and edit the active take, and hold nothing themselves."""
 SKIPPED = {
     *("rna_type", "original", "preview", "depsgraph", "tool_settings", "traverse_inputs"),
-    *(*FIELDS, "traverse_beats", "tag", "cycles", "use_nodes"),
+    *(*FIELDS, "traverse_beats", "jump_height", "jump_distance", "tag", "cycles", "use_nodes"),
     # These follow from other values.
     *("matrix_world", "matrix_local", "matrix_basis", "matrix", "dimensions", "all_objects"),
     *("action_slot", "action_suitable_slots"),

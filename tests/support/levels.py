@@ -115,4 +115,9 @@ def solid_triangles(*parts):
 
 def world_of(*parts):
     plain = [each for each in parts if not isinstance(each, Piece)]
-    return World([piece(join(*plain)), *(each for each in parts if isinstance(each, Piece))])
+    return World(
+        [
+            *(piece(join(*plain)) for _ in plain[:1]),
+            *(each for each in parts if isinstance(each, Piece)),
+        ]
+    )

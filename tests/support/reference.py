@@ -53,9 +53,8 @@ def setting_row(setting):
 def settings_page():
     page, header = SETTINGS, ("Name", "Label", "Default", "Range", "Meaning")
     for ability in registry.installed.values():
-        page += section(
-            ability.label, header, map(setting_row, registry.parts_of(ability, Setting))
-        )
+        if settings := registry.parts_of(ability, Setting):
+            page += section(ability.label, header, map(setting_row, settings))
     rows = [
         (name, ", ".join(f"`{key}` {spelt(value)}" for key, value in preset.items()) or "Nothing")
         for name, preset in PRESETS.items()

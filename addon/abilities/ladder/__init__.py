@@ -28,4 +28,11 @@ PARTS = (
 )
 # fmt: on
 
-ABILITY = Ability("ladder", "Ladder", PARTS, role=LADDER, after_move=rules.after_move)
+ABILITY = Ability(
+    "ladder",
+    "Ladder",
+    PARTS,
+    role=LADDER,
+    before_move=rules.before_move,
+    after_move=rules.after_move,
+)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...collision.results import Contact
 from ...collision.roles import LADDER
-from ...core.vectors import STILL, Vec2, Vec3, along, between, dot, unit
+from ...core.vectors import DOWN, STILL, Vec2, Vec3, along, between, dot, unit
 from ...kinematics.capsule import TOUCH
 from ...kinematics.climb_path import Ledge
 from ...kinematics.depenetration import SUBSTEP
@@ -64,6 +64,12 @@ def _hold_on(context: TickContext, contact: Contact) -> Ledge:
     return Ledge(point, point, normal, point, context.state.height, contact.owner.mover)
 
 
+def before_move(context: TickContext) -> None:
+    """The press that lets go is not a crouch too."""
+    if MEMORY.name in context.state.memory and not context.state.grounded:
+        context.claimed |= {"crouch"}
+
+
 def after_move(context: TickContext) -> None:
     state, radius = context.state, context.capsule.radius
     no_hold = MEMORY.read(state).no_hold
@@ -72,9 +78,11 @@ def after_move(context: TickContext) -> None:
     wish = context.input_direction()
     if state.ledge or not wish or (no_hold > EXPIRED and not state.grounded):
         return
-    ahead = _touched(context, state.position, NEAR * radius, context.settings.step_height)
+    step, ahead = context.settings.step_height, _touched(context, state.position, NEAR * radius)
+    # It must be more than a step. One that leans is further off at that height.
+    ahead = ahead and _touched(context, state.position, NEAR * radius + step / 2, step)
     contact = ahead if ahead and -dot(wish, _normal_of(context, ahead)) >= TAKING else None
-    if contact := contact or _below(context, wish):
+    if contact := contact or (None if no_hold > EXPIRED else _below(context, wish)):
         context.take_hold(_hold_on(context, contact), ON_LADDER)
         context.emit("ladder")
 
@@ -83,13 +91,18 @@ def _below(context: TickContext, wish: Vec2) -> Contact | None:
     """The ladder whose top it has just walked off."""
     state, settings, radius = context.state, context.settings, context.capsule.radius
     fallen = state.base_velocity[2] - state.vertical_speed
-    if state.grounded or context.mode or not 0 <= fallen <= 2 * settings.gravity * context.dt:
+    is_off = (
+        not state.is_on_face if state.grounded else 0 <= fallen <= 2 * settings.gravity * context.dt
+    )
+    if context.mode or not is_off:
         return None
     reach = radius + math.hypot(*state.input_velocity) * context.dt
     contact = _touched(context, state.position, reach, -2 * radius)
     is_leaving = contact and dot(wish, _normal_of(context, contact)) >= TAKING
     is_at_top = is_leaving and not _touched(context, state.position, reach, context.capsule.height)
-    return contact if is_at_top else None
+    beyond = along(state.position, wish, radius, -TOUCH)
+    floor = is_at_top and context.capsule.level.ray(beyond, DOWN, 2 / 3 * context.capsule.height)
+    return contact if is_at_top and not (floor and floor.owner.role != LADDER) else None
 
 
 def on_input(context: TickContext) -> None:
@@ -142,7 +155,8 @@ def move(context: TickContext) -> None:
         )
         if contact:
             normal = _normal_of(context, contact)
-            closing = min(contact.gap, (SETTLING * context.dt + abs(rise)) / count)
+            most = (SETTLING * context.dt + abs(rise)) / count
+            closing = min(max(contact.gap, -most), most)
             feet = move_and_slide(capsule, feet, along(feet, normal, -closing)).position
         points.append(feet)
     held_move(context, points)
@@ -156,7 +170,9 @@ def _step_off(context: TickContext, contact: Contact | None, normal: Vec2, rise:
     """At the ground, past either end, or if the ladder has gone."""
     state, capsule = context.state, context.capsule
     rested = stand_near(capsule, state.position, TOUCH) if rise < 0 else None
-    if rested and rested.support and rested.support.owner.role != LADDER:
+    is_stopped = math.dist(state.velocity, state.base_velocity) < -rise / context.dt / 10
+    if rested and rested.support and (rested.support.owner.role != LADDER or is_stopped):
+        MEMORY.update(state, no_hold=NO_HOLD_TIME)
         context.end_mode()
         arrive(context, rested)
         context.emit("ladder_end")

@@ -29,6 +29,8 @@ class Slide:
     start: Vec3
     mouth: Vec3
     way: Vec2
+    length: float
+    """The least that it goes past the mouth."""
 
     def play(self, steering: Steering) -> bool:
         settings, capsule = steering.settings, steering.controller.context.capsule
@@ -45,7 +47,7 @@ class Slide:
                 break
         for _ in range(steering.ticks(LONGEST_SLIDE)):
             state = steering.tick(self.way, "crouch")
-            is_past = to_go() < -2 * settings.radius
+            is_past = to_go() < -self.length
             is_out = is_past and not capsule.resized(settings.height).obstacle(state.position)
             if is_out or state.activity != rules.SLIDING:
                 break
@@ -58,10 +60,10 @@ def _lead(steering: Steering) -> float:
     return float(settings.top_speed * (settings.crouch_time + 1 / settings.tick_rate))
 
 
-def _slide_at(mouth: Vec3, way: Vec2, steering: Steering) -> Slide:
+def _slide_at(mouth: Vec3, way: Vec2, length: float, steering: Steering) -> Slide:
     steering.go_to(mouth, steering.settings.radius / 6, stop=True)
     run_up = run_up_for(steering, steering.settings.top_speed) + _lead(steering)
-    return Slide(walk_back(steering, way, run_up), mouth, way)
+    return Slide(walk_back(steering, way, run_up), mouth, way, length)
 
 
 def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
@@ -94,7 +96,9 @@ def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
         return None, around([start], length)
 
     if found := planner.remembered(("slide", boundary.key), find):
-        play = planner.playing(boundary, functools.partial(_slide_at, found[0], way))
+        play = planner.playing(
+            boundary, functools.partial(_slide_at, found[0], way, math.dist(*found))
+        )
         yield LinkCandidate(boundary, ("slide",), found[1], [("slide", play)])
 
 
@@ -110,6 +114,7 @@ def sizes(lanes: Lanes) -> tuple[float, float]:
 
 
 def go_through(steering: Steering, lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
-    slide = _slide_at((lane.front - steering.settings.radius, 0.0, 0.0), AHEAD, steering)
+    radius = steering.settings.radius
+    slide = _slide_at((lane.front - radius, 0.0, 0.0), AHEAD, 2 * radius, steering)
     if steering.go_to(slide.start, EXACT, stop=True) and slide.play(steering):
         yield

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from ...collision.results import Hit
 from ...collision.roles import SOLID
 from ...core.vectors import Vec2, Vec3, along, between, dot, unit
 from ...kinematics.capsule import HEIGHT_SLACK, TOUCH, Capsule
@@ -55,11 +56,13 @@ def find_fence(
     if high <= low:
         return None
 
-    def nearest(height: float, length: float) -> float:
-        wall, edge = level.look_ahead((x, y, height), way, length, height, high + TOUCH)
-        return min(edge, wall.distance if wall and wall.normal[2] < capsule.ground_z else math.inf)
+    def look(height: float, length: float) -> tuple[Hit | None, float]:
+        return level.look_ahead((x, y, height), way, length, height, high + TOUCH)
 
-    front = nearest(low, reach)
+    wall, edge = look(low, reach)
+    front = min(edge, wall.distance if wall else math.inf)
+    if wall and wall.distance == front and wall.normal[2] >= capsule.ground_z:
+        return None  # It can be walked up.
     if front > reach or level.ray((x, y, high), (*way, 0.0), front + radius):
         return None
     met = level.contacts(*along(feet, way, front - radius, low - z), radius, capsule.height, radius)
@@ -80,7 +83,7 @@ def find_fence(
     if (far := next(filter(is_free, tries), None)) is None:
         return None
     far = _first(is_free, far - stride, far) + TOUCH
-    top = _first(lambda height: nearest(height, far - radius / 2) > far, low, high)
+    top = _first(lambda height: look(height, far - radius / 2) == (None, math.inf), low, high)
     lip, rest = along(feet, way, front, top - z), along(feet, way, far, top - z + OVER)
     for height in dict.fromkeys((capsule.height, min(capsule.height, settings.crouch_height))):
         fence = Ledge(lip, lip, (*normal, 0.0), rest, height, face.owner.mover)

@@ -45,6 +45,7 @@ def after_move(context: TickContext) -> None:
         return
     # No nearer than a mantle is looked for, or that would always come first.
     reach = max(settings.ledge_look_ahead, min(speed * RISE_TIME, 2 * settings.height))
+    reach += speed * context.dt
     if fence := find_fence(context.capsule, settings, state.position, way, reach, speed):
         context.take_hold(fence, VAULTING)
         state.turning_to, state.input_velocity = way, (way[0] * speed, way[1] * speed)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import bpy
-from mathutils import Vector
 
 from ...collision.results import Owner
 from ...collision.roles import LAUNCH, ROLES, SOLID, VOLUMES
@@ -12,8 +11,10 @@ from ...core import checks
 from ...core.errors import TraverseError
 from ...core.vectors import Vec3
 from .. import role_properties
-from ..bounds import GEOMETRY, world_bounds
+from ..bounds import GEOMETRY, top_of
 from ..character.characters import check_local_scene
+from ..character.followers import Followers, acts_always
+from ..context import Context
 from ..frames.evaluation import instanced_children, kit_of
 from ..options import scene_options
 from ..properties import is_character
@@ -86,8 +87,7 @@ class Roles:
 
 def _in_space_of(pad: bpy.types.Object, target: bpy.types.Object) -> Vec3:
     """Each instance of a collection that holds both then has a target of its own."""
-    low, high = world_bounds(target)
-    x, y, z = (pad.matrix_world.inverted_safe() @ Vector((*((low + high) / 2)[:2], high.z)))[:]
+    x, y, z = (pad.matrix_world.inverted_safe() @ top_of(target))[:]
     return x, y, z
 
 
@@ -105,6 +105,14 @@ def record_of(scene: bpy.types.Scene, holder: Holder) -> Any:
     if not _is_linked(holder):
         return holder
     return next((row for row in _rows(scene) if row.holder == holder), None)
+
+
+def selected(context: Context) -> list[bpy.types.Object]:
+    """Less any character and its body, so that Select All does no harm."""
+    followers = Followers(acts_always)
+    return [
+        obj for obj in context.view_layer.objects.selected if obj and not followers.leader_of(obj)
+    ]
 
 
 def set_role(scene: bpy.types.Scene, holders: Sequence[Any], name: Any, target: Any) -> None:

@@ -8,6 +8,7 @@ import bpy
 from ...analysis.lanes import Lane, block
 from ...analysis.metrics import Metrics
 from ...analysis.obstacles import obstacles_of
+from ...collision.roles import SOLID
 from ...simulation.settings import Settings
 from ..frames import timeline
 from .level_builder import LevelBuilder
@@ -44,7 +45,8 @@ def _add_lane(builder: LevelBuilder, name: str, color: str, lane: Lane, x: float
     for profile, (near, far), is_cage, role in lane.prisms:
         is_floor = max(z for _, z in profile) <= 0
         moved = [(along + x, z) for along, z in profile]
-        obj = builder.prism(name, "Walk" if is_floor else color, moved, (near + y, far + y), role)
+        shade = "" if role != SOLID else "Walk" if is_floor else color
+        obj = builder.prism(name, shade, moved, (near + y, far + y), role)
         if is_cage:
             obj.name, obj.display_type = f"Cage: {name}", "WIRE"
             obj.hide_render = obj.hide_viewport = True

@@ -9,7 +9,7 @@ from mathutils import Vector
 from ...analysis.lanes import Profile
 from ...collision import roles
 from ...collision.roles import SOLID
-from ...core.vectors import Vec3
+from ...core.vectors import Vec2, Vec3
 from ...simulation.settings import Settings
 from .. import units
 from ..bounds import GEOMETRY, world_bounds
@@ -24,6 +24,13 @@ COLORS = {
     "Climb": (0.16, 0.47, 0.72, 1.0),
     "Jump": (0.17, 0.56, 0.42, 1.0),
     "Wall": (0.72, 0.30, 0.30, 1.0),
+    "Lawn": (0.25, 0.40, 0.17, 1.0),
+    "Leaves": (0.09, 0.30, 0.13, 1.0),
+    "Wood": (0.33, 0.18, 0.08, 1.0),
+    "Sand": (0.72, 0.58, 0.36, 1.0),
+    "Stone": (0.80, 0.72, 0.60, 1.0),
+    "Tiles": (0.62, 0.17, 0.08, 1.0),
+    "Window": (0.05, 0.08, 0.14, 1.0),
     "Sign": (1.0, 1.0, 1.0, 1.0),
     roles.NO_CLIMB: (0.2, 0.2, 0.26, 1.0),
     roles.LADDER: (0.85, 0.6, 0.12, 1.0),
@@ -81,19 +88,33 @@ class LevelBuilder:
         ends = [tuple(range(count)), tuple(reversed(range(count, 2 * count)))]
         mesh = bpy.data.meshes.new(name)
         mesh.from_pydata([vertex / self._scale for vertex in vertices], [], [*sides, *ends])
-        obj: bpy.types.Object = self._add(name, mesh, corner, color if role == SOLID else role)
+        obj: bpy.types.Object = self._add(name, mesh, corner, color or role)
         if role != SOLID:
             cast(Any, obj).traverse_role = role
         return obj
 
-    def sign(self, words: str, at: Vec3, tilt: float, size: float) -> None:
-        """It is read looking along +X, and tipped up from lying flat by so many degrees."""
+    def cone(self, name: str, color: str, at: Vec3, size: Vec2, sides: int) -> bpy.types.Object:
+        """The size is its radius and its height."""
+        angles = [math.tau * (side + 0.5) / sides for side in range(sides)]
+        rim = [Vector((math.cos(angle), math.sin(angle), 0)) * size[0] for angle in angles]
+        faces = [[*range(sides)][::-1], *([n, (n + 1) % sides, sides] for n in range(sides))]
+        mesh = bpy.data.meshes.new(name)
+        mesh.from_pydata(
+            [each / self._scale for each in (*rim, Vector((0, 0, size[1])))], [], faces
+        )
+        obj: bpy.types.Object = self._add(name, mesh, at, color)
+        return obj
+
+    def sign(self, words: str, at: Vec3, tilt: float, size: float, turn: float = -90) -> None:
+        """It is tipped up from lying flat, and turned: by default, to be read looking along +X."""
         text: Any = bpy.data.curves.new("Sign", "FONT")
         text.body, text.size, text.align_x = words, size / self._scale, "CENTER"
         text.offset = 0.012 * text.size  # Bolder, to read from afar.
         sign = self._add(f"Sign: {' '.join(words.split())}", text, at, "Sign")
-        sign.rotation_euler = (math.radians(tilt), 0, math.radians(-90))
+        sign.rotation_euler = (math.radians(tilt), 0, math.radians(turn))
         sign.traverse_collision = "NEVER"
 
-    def goal(self, name: str, at: Vec3) -> None:
-        self._add(name, None, at).empty_display_size = 0.5 / self._scale
+    def goal(self, name: str, at: Vec3) -> bpy.types.Object:
+        empty: bpy.types.Object = self._add(name, None, at)
+        empty.empty_display_size = 0.5 / self._scale
+        return empty
