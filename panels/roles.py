@@ -54,13 +54,17 @@ class TRAVERSE_PT_roles(SidebarPanel):
             record = roles.record_of(context.scene, collection)
             role = record.traverse_role if record else UNSET
             words = f"{collection.name}: {'No Role' if role == UNSET else label_of(role)}"
-            layout.menu(TRAVERSE_MT_collection_role.__name__, text=words, icon="OUTLINER_COLLECTION")
+            layout.menu(
+                TRAVERSE_MT_collection_role.__name__, text=words, icon="OUTLINER_COLLECTION"
+            )
             _target(layout, context, collection)
 
 
 def _button(layout: Any, name: str, is_lit: bool) -> Any:
     text = "Clear" if name == UNSET else label_of(name)
-    button = layout.operator(TRAVERSE_OT_set_role.bl_idname, text=text, icon=ICONS[name], depress=is_lit)
+    button = layout.operator(
+        TRAVERSE_OT_set_role.bl_idname, text=text, icon=ICONS[name], depress=is_lit
+    )
     button.role = name
     return button
 

@@ -30,6 +30,8 @@ class ClipType(Part):
     """The action is entered where its legs have pushed off."""
     is_quick: bool = False
     """It is blended in as fast as a take-off or a landing."""
+    is_low: bool = False
+    """It fits a crouched capsule as it is, so the body does not squat for it."""
 
 
 def clip_types() -> Mapping[str, ClipType]:

@@ -7,7 +7,9 @@ from mathutils import Quaternion
 
 from ..collision.results import Level
 from ..core.vectors import eased
+from ..simulation.state import State
 from .clearance import Clearance
+from .clip_types import clip_types
 from .clips import Clip
 from .feet import Feet, Stride
 from .holds import Goal, Holds, holders_of
@@ -75,7 +77,9 @@ class Contacts:
         goals, ends = [], [*feet, *(self._hand(buffer, arm, is_on_feet) for arm in self._body.arms)]
         ends = self._clearance.brace(buffer, ends, sample, dt, level) if level else ends
         for index, posed in enumerate(ends):
-            goal = self._clearance.pushed(index, self._held(buffer, index, posed, holds.get(index)))
+            goal = self._clearance.pushed(
+                index, self._held(buffer, index, posed, holds.get(index), dt)
+            )
             if is_changing or index >= 2:
                 goal = self._limits.turned(buffer, index, goal, dt)
             if is_changing:
@@ -114,7 +118,9 @@ class Contacts:
         feet = feet or self._feet.lifted(buffer)
         self._duck(buffer, sample)
         landing = self._weight.momentum(sample)
-        self._limits.begin(playback.is_new_clip and not landing, holds)
+        passing = math.dist(sample.state.velocity, sample.state.base_velocity)
+        passing *= bool(sample.state.ledge) and not sample.state.is_on_ledge
+        self._limits.begin(playback.is_new_clip and not landing, holds, passing)
         is_changing = playback.is_changing or bool(holds)
         buffer = self._limits.trunk(buffer, dt, is_changing, HELD_SPEED if holds else landing)
         self._clearance.relax(buffer, dt, holds)
@@ -138,13 +144,18 @@ class Contacts:
             place.z = max(place.z, self._height + LOWEST_HAND * self._poses.arm)
         return Goal(place)
 
-    def _held(self, buffer: PoseBuffer, index: int, posed: Goal, hold: Goal | None) -> Goal:
+    def _held(
+        self, buffer: PoseBuffer, index: int, posed: Goal, hold: Goal | None, dt: float
+    ) -> Goal:
         if hold is None:
             return posed
         limb = self._limbs[index]
         start, length = buffer.at(limb.upper), buffer.skeleton.length(limb)
         way = hold.place - start
-        weight, gap = hold.weight, self._limits.distance(index, hold.place)
+        weight, gap = (
+            hold.weight,
+            self._limits.distance(index, hold.place) - self._limits.passing * dt,
+        )
         if weight < 1:  # One that is out of reach is pointed at.
             hold = hold._replace(
                 place=posed.place.lerp(start + way * min(1.0, length / way.length), weight)
@@ -172,10 +183,16 @@ class Contacts:
 
     def _duck(self, buffer: PoseBuffer, sample: MotionSample) -> None:
         """Squat just enough to fit a capsule that is shorter than usual."""
-        near = (min(sample.later(t).height, sample.later(-t / 2).height) for t in DUCK_TIMES)
-        height = sum(min(sample.height, each) for each in near) / len(DUCK_TIMES)
+        kinds, standing = clip_types(), sample.trace.settings.height
+
+        def height_in(state: State, height: float) -> float:
+            return standing if state.clip in kinds and kinds[state.clip].is_low else height
+
+        now, pairs = height_in(sample.state, sample.height), ((t, -t / 2) for t in DUCK_TIMES)
+        near = (min(height_in(s, s.height) for s in map(sample.later, pair)) for pair in pairs)
+        height = sum(min(now, each) for each in near) / len(DUCK_TIMES)
         room = height - HEADROOM
-        if height >= sample.trace.settings.height - 1e-6 or buffer.top() <= room:
+        if height >= standing - 1e-6 or buffer.top() <= room:
             return
         shallow, deep = 0.0, 1.0
         for _ in range(SQUAT_ROUNDS):

@@ -33,6 +33,7 @@ class SpeedLimits:
         changing = np.maximum(OVER_THE_RUN * run.fastest_ends(), size) if run else usual
         self._poses, self._changing, self._usual = poses, changing, np.maximum(usual, changing)
         self._speeds: list[float] = []
+        self.passing = 0.0
         self._limbs = poses.humanoid.limbs
         self._ends: list[Vector] = []
         self._holds: dict[int, Vec3] = {}
@@ -40,10 +41,16 @@ class SpeedLimits:
         self._trunk: PoseBuffer | None = None
         self._last: PoseBuffer | None = None
 
-    def begin(self, is_new_clip: bool, holds: Holds) -> None:
-        """A limb reaches for a hold as fast as a human's, however lazily the rig runs."""
+    def begin(self, is_new_clip: bool, holds: Holds, passing: float) -> None:
+        """A limb reaches for a hold as fast as a human's, however lazily the rig runs.
+
+        It may go faster by the speed at which the body is passing what it holds.
+        """
         is_slow = [is_new_clip and index not in holds for index in range(len(self._limbs))]
         self._speeds = np.where(is_slow, self._changing, self._usual).tolist()
+        self.passing = passing
+        for index in holds:
+            self._speeds[index] += passing
 
     def distance(self, index: int, place: Vector) -> float:
         """From where a limb ended last."""

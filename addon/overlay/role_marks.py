@@ -1,4 +1,4 @@
-"""Show what has a role: a colour, an outline and a name on each, and a pad's arc.
+"""Show what has a role: its colour and name, a volume's outline, and a pad's arc.
 
 It reads only those objects, as they are on screen, so a large level costs it little.
 """
@@ -29,16 +29,16 @@ from .sketch import Label
 from .tint import Tint
 
 COLORS: dict[str, Color] = {
-    roles.NO_CLIMB: (0.72, 0.62, 1.0, 0.14),
+    roles.NO_CLIMB: (0.72, 0.62, 1.0, 0.1),
     roles.LADDER: (1.0, 0.86, 0.25, 0.45),
     roles.KILL: (1.0, 0.2, 0.1, 0.4),
     roles.CHECKPOINT: (0.36, 0.93, 0.55, 0.16),
     roles.WATER: (0.25, 0.62, 1.0, 0.25),
     roles.LAUNCH: (1.0, 0.55, 0.85, 0.6),
 }
-MOST_LABELS, MOST_ARCS, ARC_POINTS = 10, 200, 40
+MOST_ARCS, ARC_POINTS = 200, 40
 LABEL_RANGE = 2.5
-"""In view distances from what is looked at."""
+"""In view distances from what is looked at. Within it, the nearest of each role is named."""
 
 
 @dataclass
@@ -88,10 +88,11 @@ class RoleMarks:
             shown.arcs = {settings: _arcs(shown, context, settings)}
         gpu.state.depth_test_set("LESS_EQUAL")
         paint.lines(shown.arcs[settings], _opaque(roles.LAUNCH))
-        near = [(math.dist(label.point, focus), label) for label in shown.labels]
-        return [
-            label for away, label in sorted(near)[:MOST_LABELS] if away < LABEL_RANGE * distance
-        ]
+        nearest: dict[str, Label] = {}
+        for label in sorted(shown.labels, key=lambda label: math.dist(label.point, focus)):
+            if math.dist(label.point, focus) < LABEL_RANGE * distance:
+                nearest.setdefault(label.words, label)
+        return list(nearest.values())
 
 
 def _opaque(role: str) -> Color:

@@ -1,10 +1,10 @@
-"""Random play at length. Arguments: pytest's folder, the ticks to run, and the first seed."""
+"""Random play at length. Arguments: pytest's folder, the ticks, the first seed, and maybe "all"."""
 
 import sys
 from collections import Counter
 from pathlib import Path
 
-pytest_folder, ticks, first_seed = sys.argv[sys.argv.index("--") + 1 :]
+pytest_folder, ticks, first_seed, *everything = sys.argv[sys.argv.index("--") + 1 :]
 sys.path += [str(Path(__file__).resolve().parents[2] / "tests"), pytest_folder]
 
 from support import random_play  # noqa: E402
@@ -18,9 +18,10 @@ def cases(seeds):
     names = list(REAL_LEVELS) if ASSETS.is_dir() else []
     each = int(len(seeds) * REAL_SHARE / len(REAL_LEVELS))
     for seed in seeds[: len(seeds) - each * len(names)]:
-        yield f"random level, seed {seed}", random_play.random_case(seed, RUN_TICKS)
+        make = random_play.case_with_everything if everything else random_play.random_case
+        yield f"random level, seed {seed}", make(seed, RUN_TICKS)
     for name in names:
-        runs = random_play.real_cases(name, seeds[:each], RUN_TICKS)
+        runs = random_play.real_cases(name, seeds[:each], RUN_TICKS, bool(everything))
         yield from ((f"{name}, seed {seed}", run) for seed, run in zip(seeds, runs, strict=False))
 
 

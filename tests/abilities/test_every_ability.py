@@ -23,7 +23,7 @@ from support.abilities import GLIDE, registered
 from support.judge import Judge
 from support.runs import replay
 
-TICKS, MOST_SEEDS = 900, 20
+TICKS, MOST_SEEDS = 900, 60
 WITH_RULES = [
     ability
     for ability in (*BUILT_IN, GLIDE)
@@ -68,15 +68,15 @@ def case(request):
         )
         for seed in range(MOST_SEEDS):
             rng = np.random.default_rng(seed)
-            triangles = random_play.random_level(rng)
+            parts = [random_play.random_level(rng), *random_play.random_roles(rng)]
             world, commands = (
-                levels.world_of(triangles),
+                levels.world_of(*parts),
                 random_play.random_commands(rng, TICKS, 30, buttons),
             )
             trace = random_play.play(world, settings, (0, 0, 5.5), commands)
             seen = {(EventType, event.type) for event in trace.events}
             if wanted - {(EventType, "drop")} <= seen | {(ClipType, s.clip) for s in trace.states}:
-                yield Case(ability, trace, world, Judge(triangles))
+                yield Case(ability, trace, world, Judge(levels.solid_triangles(*parts)))
                 return
     pytest.fail(f"random play never shows all of {wanted}")
 
@@ -133,7 +133,7 @@ def test_an_untraced_run_makes_the_same_moves(case):
 def test_turned_off_it_is_as_if_it_were_not_there(case):
     ability, trace = case.ability, case.trace
     if not ability.switch:
-        assert ability.id in ("jump", "crouch"), "only these two cannot be turned off"
+        assert ability.role or ability.id in ("jump", "crouch"), "it cannot be turned off"
         return
     settings = trace.settings.with_only(set(trace.settings.abilities) - {ability.id})
     off = replay(dataclasses.replace(trace, settings=settings), case.world)

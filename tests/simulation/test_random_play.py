@@ -79,3 +79,8 @@ def test_an_almost_sheer_edge_never_lifts_the_capsule_far():
         placed = depenetration.resolve_penetration(body, at, at, 4.363916327225944)
     assert placed is None or placed.position[2] < at[2] + body.height
     assert max((call.args[3] for call in ray.call_args_list), default=0) < 2 * body.height
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_move_and_role_at_once(seed):
+    assert random_play.faults(*random_play.case_with_everything(seed, 1500)) == []

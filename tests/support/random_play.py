@@ -8,10 +8,12 @@ from unittest import mock
 import numpy as np
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.abilities.swim import rules as swim
 from bl_ext.user_default.traverse.addon.kinematics import depenetration, ground, sweep
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.simulation.commands import Command, rounded_move
 from bl_ext.user_default.traverse.addon.simulation.controller import Controller
+from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
 from bl_ext.user_default.traverse.addon.simulation.settings import with_values
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
 
@@ -22,6 +24,7 @@ from .scenes import ASSETS, REAL_LEVELS, triangles_on
 
 ROOM = 9
 REST_TICKS = 12
+ALL_BUTTONS = ("jump", "crouch", "sprint", "climb", "dash")
 
 
 def rotation(rng, tilt):
@@ -82,6 +85,40 @@ def random_level(rng):
     return levels.join(levels.box(-ROOM, ROOM, -ROOM, ROOM, 0, 8), *shapes)
 
 
+def random_roles(rng):
+    """Pieces to go with a random level: a few of each role, in the room."""
+
+    def somewhere(triangles):
+        return triangles @ rotation(rng, 0).T + (*rng.uniform(-ROOM, ROOM, 2), 0)
+
+    def some(count, role, make, **options):
+        return [levels.role(role, somewhere(make()), **options) for _ in range(count)]
+
+    def ladder():
+        top, lean = rng.uniform(2, 7), rng.choice([0, 0, 0.25])
+        plain = levels.box(0, 0.1, 0, rng.uniform(0.4, 3), 0, top)
+        return plain if rng.random() < 0.5 else levels.triangles_of(levels.rungs(0, top, lean=lean))
+
+    target = (*rng.uniform(-ROOM, ROOM, 2).tolist(), rng.uniform(0, 3))
+    kill = levels.role("kill", somewhere(levels.box(0, 2, 0, 2, 0, rng.uniform(0.1, 1.5))))
+    return [
+        *some(8, "ladder", ladder),
+        *some(3, "no_climb", lambda: random_shape(rng)),
+        *some(5, "solid", lambda: levels.box(0, 0.2, 0, 5, 0, rng.uniform(0.5, 1.2))),
+        *some(2, "water", lambda: levels.box(0, 6, 0, 5, 0, rng.uniform(0.5, 4))),
+        *some(2, "checkpoint", lambda: levels.box(0, 2, 0, 2, 0, 3)),
+        *some(2, "launch", lambda: levels.box(0, 1, 0, 1, 0, 0.1), target=target),
+        kill,
+    ]
+
+
+def with_everything(rng, settings):
+    """Every move, and now and then an engine's way of steering."""
+    ways = [{"braking": 15}, {"easing": 10}, {"easing": 10, "instant_direction": True}]
+    ways += [{"air_acceleration": 8, "air_braking": 15}, *[{}] * 4]
+    return with_values(settings, PRESETS["Parkour"] | ways[rng.integers(len(ways))])
+
+
 def random_settings(rng, scale=1.0, top_speed=300):
     """Mostly near the defaults, since that is how it is played, and now and then extreme."""
     values = {}
@@ -111,7 +148,7 @@ def random_settings(rng, scale=1.0, top_speed=300):
     )
 
 
-def random_commands(rng, ticks, tick_rate, names=("jump", "crouch", "sprint", "climb")):
+def random_commands(rng, ticks, tick_rate, names=ALL_BUTTONS[:4]):
     commands = []
     while len(commands) < ticks:
         move = rounded_move(*towards(rng.uniform(0, 360), rng.choice([0, 0.2, 1, 1, 1, 1])))
@@ -192,6 +229,7 @@ def substeps(controller, command):
     with (
         mock.patch.multiple(ground, resolve_penetration=watched),
         mock.patch.multiple(sweep, resolve_penetration=watched),
+        mock.patch.multiple(swim, resolve_penetration=watched),
     ):
         controller.tick(command)
     return legs
@@ -272,11 +310,25 @@ def random_case(seed, ticks):
     return trace, world, Judge(triangles)
 
 
-def real_cases(name, seeds, ticks):
+def case_with_everything(seed, ticks):
+    rng = np.random.default_rng(seed)
+    parts, settings = (
+        [random_level(rng), *random_roles(rng)],
+        with_everything(rng, random_settings(rng)),
+    )
+    commands = random_commands(rng, ticks, settings.tick_rate, ALL_BUTTONS)
+    world, start = levels.world_of(*parts), [*rng.uniform(-ROOM / 2, ROOM / 2, 2).tolist(), 5.5]
+    return play(world, settings, start, commands), world, Judge(levels.solid_triangles(*parts))
+
+
+def real_cases(name, seeds, ticks, has_everything=False):
     level_files.open_level(ASSETS / "levels" / name)
     world, judge = api.load_world(), Judge(triangles_on())
     for seed in seeds:
         rng = np.random.default_rng(seed)
         settings, places = random_settings(rng), REAL_LEVELS[name]
-        commands = random_commands(rng, ticks, settings.tick_rate)
+        settings = with_everything(rng, settings) if has_everything else settings
+        commands = random_commands(
+            rng, ticks, settings.tick_rate, ALL_BUTTONS[: 4 + has_everything]
+        )
         yield play(world, settings, places[seed % len(places)], commands), world, judge

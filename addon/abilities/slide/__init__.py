@@ -16,7 +16,7 @@ PARTS = (
     Mode(rules.SLIDING, 7, "Sliding along the ground", "slide", rules.move, rules.on_input),
     EventType("slide", "It starts to slide", at_start=True),
     ClipType("slide", "Sliding", stand_in="crouch", loops=True, is_quick=True, pose=body.pose,
-             prefers_pose=True, spellings=[["slide", "run slide"]]),
+             prefers_pose=True, is_low=True, spellings=[["slide", "run slide"]]),
     HoldType("slide", body.SlideHolds),
     Move("slide", rank=2, color=(90, 200, 215), candidates=links.candidates, includes=("crouch",)),
     Obstacle("slide", "Longest slide", ("slide",), links.tunnel, links.go_through, links.sizes),

@@ -9,18 +9,20 @@ from ...animation.holds import Holds, hand_on, pull_towards, turn_about
 from ...animation.motion_samples import MotionSample, Playing
 from ...animation.procedural_poses import ProceduralPoses, yaw
 from ...animation.shapes import Shape, key_poses
-from ...animation.skeleton import FORWARD, SIDEWAYS, PoseBuffer
+from ...animation.skeleton import FORWARD, SIDEWAYS, UPWARD, PoseBuffer
 from ...collision.results import Level
 from ...core.vectors import Vec3, along, between, dot, eased, unit
 from ...kinematics.climb_path import Ledge
 from .rules import VAULTING
 
 POSES = key_poses(__file__)
-ROLL = math.radians(42)
-HAND_IN, HAND_OUT = 0.15, 0.34
+ROLL = math.radians(52)
+HAND_IN, HAND_OUT = 0.15, 0.42
 """In leg lengths: the furthest onto the top that the hand goes, and how far to the side."""
-REACHING, ROLLING = (-1.7, -0.55, 0.3, 0.9), (-1.6, -0.3, 0.3, 1.6)
+REACHING, ROLLING = (-2.0, -0.6, 0.2, 0.8), (-1.8, -0.5, 0.3, 1.6)
 """In leg lengths past the hand: where each begins, is whole, starts to end, and is over."""
+SINKING = 0.5
+"""In leg lengths a second."""
 LONGEST_TAIL = 0.4
 """In seconds after the vault."""
 
@@ -46,7 +48,8 @@ def pose(poses: ProceduralPoses, playing: Playing) -> Shape:
 
 class VaultHolds:
     def __init__(self, poses: ProceduralPoses) -> None:
-        self._poses, self._since = poses, 0.0
+        self._poses, self._since, self._over = poses, 0.0, math.inf
+        """The last is the height of the hips over the top."""
         self._fence: Ledge | None = None
 
     def __call__(
@@ -71,8 +74,14 @@ class VaultHolds:
         )
         hips, arm = poses.humanoid.hips, poses.humanoid.arms[0]
         turn_about(buffer, hips, buffer.at(hips), Quaternion(FORWARD, -ROLL * roll))
+        if past > 0:  # The capsule stays up until it is clear, but the hips are on their way down.
+            risen = (
+                sample.world(buffer.at(hips))[2] - place[2] - self._over + SINKING * poses.leg * dt
+            )
+            buffer.shift(hips, -UPWARD * max(risen, 0.0) * eased(2 * tail))
+        self._over = sample.world(buffer.at(hips))[2] - place[2]
         facing = yaw(sample.yaw_towards(fence.normal))
         spot = sample.local(place) + facing @ SIDEWAYS * HAND_OUT * poses.leg
         hand = hand_on(poses.skeleton, arm, spot, facing @ yaw(30), weight)
-        pull_towards(buffer, hips, arm, hand._replace(weight=weight**2))
+        pull_towards(buffer, hips, arm, hand._replace(weight=weight**4))
         return {2: hand._replace(bears=True)}
