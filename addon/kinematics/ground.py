@@ -16,7 +16,7 @@ PROBE_GROWTH = 8
 EXTRA_PROBES = 12
 SHORTER_TRIES = (0.25, 0.0625)
 LEAST_PROGRESS = 1e-5
-UNMOVED = 1e-4
+UNMOVED, ROUNDING = 1e-4, 1e-9
 
 
 @dataclass(slots=True)
@@ -67,7 +67,8 @@ def walk_in_strides(
         placed = _stride(capsule, footing, dx * share, dy * share, snap)
         left -= share
         placed.barriers = placed.barriers or barriers
-        if left <= 0 or placed.support is None or placed.position == footing.position:
+        # What rounding leaves over is too short to gain ground, and would pass for a wall.
+        if left < ROUNDING or placed.support is None or placed.position == footing.position:
             return placed, left
         barriers = placed.barriers
         footing = Footing.on(placed.position, placed.support, footing.is_moving)

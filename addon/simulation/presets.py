@@ -83,7 +83,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "radius": 0.28,
         "walk_speed": 2.0,
         "sprint_speed": 5.335,
-        "easing": 10.0,
+        "easing": 12.0,  # Its 10 a second, applied before each move at 60 fps, lags as much.
         "instant_direction": True,
         "max_slope": 45.0,
         "step_height": 0.25,

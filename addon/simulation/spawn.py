@@ -86,7 +86,13 @@ def _clear_of_movers(context: TickContext, position: Vec3) -> Vec3:
 
     if capsule.obstacle(position) is None and is_good(position):
         return position
-    found = _nearest_free(capsule, position, RESPAWN_REACH * capsule.height, is_good)
+    found = _nearest_free(
+        capsule,
+        position,
+        RESPAWN_REACH * capsule.height,
+        is_good,
+        not hazard_at(context, position, TOUCH),
+    )
     if found is None:
         # Nothing near will do, so drop from above whatever is there.
         column = (
@@ -128,8 +134,13 @@ def free_place(capsule: Capsule, position: Vec3) -> Vec3:
 
 
 def _nearest_free(
-    capsule: Capsule, position: Vec3, reach: float, is_good: Callable[[Vec3], bool]
+    capsule: Capsule,
+    position: Vec3,
+    reach: float,
+    is_good: Callable[[Vec3], bool],
+    is_blocked: bool = True,
 ) -> Vec3 | None:
+    """If something solid is there, the place that is found is moved up against that."""
     x, y, z = position
     nearest, least = None, math.inf
     for ring in range(1, RINGS + 1):
@@ -137,7 +148,9 @@ def _nearest_free(
         for dx, dy, dz in DIRECTIONS:
             dx, dy = capsule.in_plane(dx, dy)
             candidate = _freed(capsule, (x + dx * distance, y + dy * distance, z + dz * distance))
-            free = candidate and move_and_slide(capsule, candidate, position).position
+            free = candidate
+            if candidate and is_blocked:
+                free = move_and_slide(capsule, candidate, position).position
             if free and math.dist(free, position) < least - TOUCH and is_good(free):
                 cost = math.dist(free, position) * (
                     BOXED_IN_COST if _boxed_in_by(capsule, free, PROP_SIZE) else 1

@@ -65,7 +65,8 @@ def launcher(folder: Path, shared: Iterable[Path], program: str = "blender") -> 
     # Bound one by one, so that the root stays ours to put mount points in.
     for name in ("usr", "etc", "var", "bin", "sbin", "lib", "lib64"):
         command += ["--ro-bind-try", str(folder / name), f"/{name}"]
-    command += ["--ro-bind", "/sys", "/sys", "--tmpfs", "/var/lib/xkb", "--bind", "/tmp", "/tmp"]
+    command += ["--ro-bind", "/sys", "/sys", "--bind", "/tmp", "/tmp"]
+    command += ["--tmpfs", "/var/lib/xkb"] * (program == "blender")  # For Xvfb.
     for path in shared:
         command += ["--bind-try", str(path), str(path)]
     return [*command, "--setenv", "PATH", "/usr/bin:/bin", program]

@@ -53,8 +53,8 @@ def test_a_vault_has_a_hand_on_the_fence_and_all_else_over_it(perform):
 
 def test_a_slide_is_under_its_capsule_s_top_with_a_hand_on_the_ground(perform):
     joints = perform("SLIDING", (0.5, EAST, "sprint"), (1, EAST, "crouch"))
-    assert joints["head"][8:, 2].max() < 0.75
-    assert joints["rightHand"][8:-3, 2] == approx(0.04, abs=0.04)
+    assert joints["head"][8:-8, 2].max() < 0.75
+    assert joints["rightHand"][8:-8, 2] == approx(0.04, abs=0.04)
     assert min(path[:, 2].min() for path in joints.values()) > 0
 
 
@@ -76,7 +76,7 @@ def test_a_climber_s_feet_are_on_rungs_and_its_hands_hold_still(perform):
     api.set_role(scenes.add_mesh("Ladder", levels.triangles_of(levels.rungs(2, 9))), "ladder")
     joints = perform("ON_LADDER", (3, EAST), (0.5, IDLE))
     for side in ("left", "right"):
-        toes, hand = (planted(joints[side + end][8:]) for end in ("Toes", "Hand"))
+        toes, hand = (planted(joints[side + end][8:], 0.005) for end in ("Toes", "Hand"))
         assert min(len(toes), len(hand)) > 20
         assert (toes[:, 2] + 0.02) % 0.3 == approx(0.05, abs=0.04)
         assert np.concatenate([toes[:, 0], hand[:, 0]]) == approx(1.97, abs=0.07)

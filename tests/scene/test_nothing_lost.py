@@ -147,6 +147,7 @@ def api_calls(scene, folder):
         "refit": lambda: api.refit(take),
         "take_through": lambda: api.take_through(root, [{"at": (1, 0, 0)}]),
         "mark_test": lambda: api.mark_test(take, "Lift"),
+        "set_role": lambda: api.set_role(bpy.data.objects["Lift"], "no_climb"),
         "timing_windows": lambda: api.timing_windows(api.simulate(route)),
         "duplicate_take": lambda: api.duplicate_take(take),
         "trim_take": lambda: api.trim_take(take, 2, 9),

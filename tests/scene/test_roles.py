@@ -22,6 +22,14 @@ def events(trace):
     return [event.type for event in trace.events]
 
 
+def until(event, start):
+    return {"start": start, "steps": [{"seconds": 5, "move": EAST, "until": event}, {"seconds": 3}]}
+
+
+def after(event, start):
+    return api.simulate(until(event, start)).states[-1]
+
+
 def killers(y=0):
     trace = run((1.2, EAST), start=[0, y, 0])
     return {event.object for event in trace.events if event.type == "respawn"}
@@ -103,8 +111,8 @@ def test_each_instance_of_a_pad_and_its_target_throws_to_its_own():
     )
     instance_of(kit, "First")
     instance_of(kit, "Second", location=(3, 17, 0), rotation_euler=(0, 0, np.pi / 2))
-    ends = [run((0.8, EAST), (3, IDLE), start=[0, y, 0]).states[-1].position for y in (0, 20.5)]
-    assert np.array(ends) == approx(np.array([(12, 0, 0), (3, 29, 0)]), abs=0.3)
+    ends = [after("launch", [0, y, 0]).position for y in (0, 20.5)]
+    assert np.array(ends) == approx(np.array([(12, 0, 0), (3, 29, 0)]), abs=0.05)
 
 
 def test_roles_on_linked_data_are_saved_and_the_library_s_own_are_kept(tmp_path):
@@ -158,12 +166,12 @@ def test_one_click_sets_the_whole_selection_but_no_character(scene):
     assert [obj.traverse_role for obj in (*pads, root, *root.children)] == ["launch"] * 2 + [
         "inherit"
     ] * 2
-    landed = run((0.8, EAST), (3, IDLE), start=[0, 20, 0]).states[-1].position
-    assert landed == approx(pads[1].traverse_target.location[:], abs=0.3)
+    landed = after("launch", [0, 20, 0]).position
+    assert landed == approx(pads[1].traverse_target.location[:], abs=0.05)
 
 
 def test_a_fast_beam_is_not_missed_and_a_route_waits_for_a_slow_one():
-    beam = with_role("Beam", box(-50, -49.99, -9, 9, 0, 3), "kill")
+    beam = with_role("Beam", box(-52, -51.99, -9, 9, 0, 3), "kill")
     travelling(beam, (250, 0, 0))
     assert events(run((1, IDLE))) == ["respawn"]
     bpy.data.objects.remove(beam)
@@ -202,8 +210,8 @@ def test_a_checkpoint_on_a_ferry_goes_with_it():
     ferry = travelling(add_mesh("Ferry", box(-3, 3, -3, 3, 0, 1)), (0, 2, 0))
     with_role("Gate", box(1, 2, -1, 1, 1, 3), "checkpoint").parent = ferry
     with_role("Lava", box(4, 30, -50, 50, 0, 0.2), "kill")
-    trace = run((1.3, EAST), (1.7, IDLE), start=[0, 0, 1])
-    assert trace.states[-1].position == approx((1.5, 6, 1), abs=0.15)
+    trace = api.simulate(until("respawn", [0, 0, 1]))
+    assert trace.states[-1].position == approx((1.5, 2 * trace.duration, 1), abs=0.01)
 
 
 def test_a_swimmer_keeps_its_head_out_of_a_rising_tide():

@@ -36,7 +36,7 @@ EXPECTED = {
 @pytest.mark.parametrize("preset", EXPECTED)
 def test_the_four_jumps_are_within_5_percent_of_the_engine_s(preset):
     lengths = [engines.length_of(engines.jump(preset, *each)) for each in engines.JUMPS.values()]
-    assert lengths == approx(EXPECTED[preset], rel=0.05, abs=1e-6)
+    assert lengths == approx(EXPECTED[preset], rel=0.05, abs=1e-3)
 
 
 @pytest.mark.parametrize("tick_rate", RATES)

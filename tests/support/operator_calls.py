@@ -44,6 +44,7 @@ CHANGE_THE_FILE = {
     "add_question": {},
     "remove_question": {},
     "ask": {},
+    "set_role": {"role": "no_climb", "to_collection": True},
 }
 CHANGE_THE_RIG = {
     "bake": {},

@@ -280,14 +280,14 @@ def traps(trace, world, feet):
         if not (state.grounded and is_level and has_stopped):
             continue
         # How much room there is shows in how far it came, which may be only the width of a pit.
-        walked = feet[tick - 2] - feet[tick]
+        walked, is_low = feet[tick - 2] - feet[tick], state.height < state.standing_height
         back = math.degrees(math.atan2(walked[1], walked[0]))
         enough = min(np.hypot(*walked[:2]), radius) / 2
         for degrees in back + np.arange(0, 360, 30):
             controller = resumed(world, trace, tick)
             for _ in range(rate):
                 controller.tick(
-                    Command(rounded_move(*towards(degrees)), frozenset(["crouch"] * state.crouched))
+                    Command(rounded_move(*towards(degrees)), frozenset(["crouch"] * is_low))
                 )
                 if math.dist(controller.state.position, state.position) > enough:
                     break

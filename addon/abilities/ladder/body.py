@@ -1,5 +1,6 @@
 """A body on a ladder: each hand moves with the opposite foot, from rung to rung."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -98,8 +99,8 @@ class LadderHolds:
             sample.world(place - inward * radius), (x, y, 0.0), radius + 0.3 * height
         ):
             place += inward * (face.distance - radius) * (face.owner.role == LADDER)
-        for depth in DEPTHS:
-            over = sample.world(place + inward * depth + Vector((0, 0, SNAP * leg)))
+        for share, depth in itertools.product((1, 0.5), DEPTHS):  # The first may be inside a rung.
+            over = sample.world(place + inward * depth + Vector((0, 0, share * SNAP * leg)))
             top = level.ray(over, DOWN, max(2 * SNAP * leg, height + SNAP * leg))
             if top and not top.is_back and top.owner.role == LADDER:
                 return Vector((place.x, place.y, sample.local(top.point).z))

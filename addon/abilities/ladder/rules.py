@@ -156,7 +156,7 @@ def move(context: TickContext) -> None:
         if contact:
             normal = _normal_of(context, contact)
             most = (SETTLING * context.dt + abs(rise)) / count
-            closing = min(max(contact.gap, -most), most)
+            closing = min(max(contact.gap, -most * (rise < 0)), most)
             feet = move_and_slide(capsule, feet, along(feet, normal, -closing)).position
         points.append(feet)
     held_move(context, points)
