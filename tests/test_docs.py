@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import json
 import re
+import tomllib
 from pathlib import Path
 
 import bpy
@@ -15,6 +16,7 @@ from bl_ext.user_default.traverse.addon import cli
 from bl_ext.user_default.traverse.addon.formats import routes, traces
 from bl_ext.user_default.traverse.addon.overlay import findings
 from bl_ext.user_default.traverse.addon.play import bindings
+from bl_ext.user_default.traverse.addon.scene.role_properties import ITEMS
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import reference
 from support.abilities import GLIDE
@@ -50,6 +52,7 @@ def test_the_example_route_passes(scene):
     demo_course.add_demo_course(scene)
     example, questions = examples("files.md", "json")
     assert api.run(json.loads(example)).passed
+    bpy.ops.traverse.apply_preset(preset="Action")  # It has far less to search.
     add_object("Coin", collection=add_collection("Coins"), location=(3, 0, 2))
     for name, place, size in (("Exit", 16.5, 0.1), ("Key", 16.5, 3), ("Bounds", 20, 60)):
         add_object(name, location=(place, 0, 0), empty_display_size=size)
@@ -105,7 +108,11 @@ def test_every_option_of_the_command_is_in_the_manual(capsys):
 @pytest.fixture(scope="module")
 def labels():
     """Patterns for each whole label of the interface. Comments and docstrings are none."""
-    patterns = set()
+    names = [
+        *tomllib.loads(demo_course.PLAN.read_text("utf-8"))["pieces"],
+        *(each[1] for each in ITEMS),
+    ]
+    patterns = set(map(re.escape, names))
     for file in Path(traverse.__file__).parent.rglob("*.py"):
         nodes = list(ast.walk(ast.parse(file.read_bytes())))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
@@ -153,12 +160,14 @@ def test_the_tutorial_s_shot_and_test(scene, tmp_path):
     take = api.takes(root)[-1]
     assert f"Use {take.name} as a Test" in page("tutorial.md")
     assert take.trace.start.position == pytest.approx((35.7, 0, 5.4))
-    take.item.is_test = True
+    bpy.ops.traverse.mark_test()
     verdicts = []
     for _ in range(2):
         bpy.ops.traverse.run_tests()
         verdicts += findings.of(scene).cases
-        bpy.ops.mesh.primitive_cube_add(location=(42, 0, 6.4))
+        bpy.ops.mesh.primitive_cube_add(location=take.trace.states[-1].position, size=3)
+        bpy.ops.traverse.set_role(role="kill")
+        take.item.is_exact = True
     assert [(case.passed, "Cube" in case.message) for case in verdicts] == [
         (True, False),
         (False, True),

@@ -77,9 +77,7 @@ class Contacts:
         goals, ends = [], [*feet, *(self._hand(buffer, arm, is_on_feet) for arm in self._body.arms)]
         ends = self._clearance.brace(buffer, ends, sample, dt, level) if level else ends
         for index, posed in enumerate(ends):
-            goal = self._clearance.pushed(
-                index, self._held(buffer, index, posed, holds.get(index), dt)
-            )
+            goal = self._clearance.pushed(index, self._held(buffer, index, posed, holds.get(index)))
             if is_changing or index >= 2:
                 goal = self._limits.turned(buffer, index, goal, dt)
             if is_changing:
@@ -118,9 +116,7 @@ class Contacts:
         feet = feet or self._feet.lifted(buffer)
         self._duck(buffer, sample)
         landing = self._weight.momentum(sample)
-        passing = math.dist(sample.state.velocity, sample.state.base_velocity)
-        passing *= bool(sample.state.ledge) and not sample.state.is_on_ledge
-        self._limits.begin(playback.is_new_clip and not landing, holds, passing)
+        self._limits.begin(playback.is_new_clip and not landing, holds, sample, dt)
         is_changing = playback.is_changing or bool(holds)
         buffer = self._limits.trunk(buffer, dt, is_changing, HELD_SPEED if holds else landing)
         self._clearance.relax(buffer, dt, holds)
@@ -128,7 +124,7 @@ class Contacts:
 
     def _note(self, buffer: PoseBuffer, sample: MotionSample, goals: list[Goal]) -> None:
         """What the next pose starts from. A hold that was not reached is not firm."""
-        self._limits.note(buffer)
+        self._limits.note(buffer, sample)
         weights = [
             goal.weight * (1 if (goal.place - buffer.at(limb.end)).length < ARRIVED else 0.5)
             for goal, limb in zip(goals, self._limbs, strict=True)
@@ -144,18 +140,13 @@ class Contacts:
             place.z = max(place.z, self._height + LOWEST_HAND * self._poses.arm)
         return Goal(place)
 
-    def _held(
-        self, buffer: PoseBuffer, index: int, posed: Goal, hold: Goal | None, dt: float
-    ) -> Goal:
+    def _held(self, buffer: PoseBuffer, index: int, posed: Goal, hold: Goal | None) -> Goal:
         if hold is None:
             return posed
         limb = self._limbs[index]
         start, length = buffer.at(limb.upper), buffer.skeleton.length(limb)
         way = hold.place - start
-        weight, gap = (
-            hold.weight,
-            self._limits.distance(index, hold.place) - self._limits.passing * dt,
-        )
+        weight, gap = hold.weight, self._limits.distance(index, hold.place)
         if weight < 1:  # One that is out of reach is pointed at.
             hold = hold._replace(
                 place=posed.place.lerp(start + way * min(1.0, length / way.length), weight)
@@ -163,7 +154,8 @@ class Contacts:
         if index >= 2:
             self._clearance.open_hand(buffer, limb, min(1.0, 2 * weight))
             # A hand is laid down only once it is nearly there, or its fingers would catch.
-            weight *= 1.0 if self.held[index] else eased(1.5 - gap / (0.3 * length))
+            is_there = self.held[index] or (hold.bears and self._limits.is_passing)
+            weight *= 1.0 if is_there else eased(1.5 - gap / (0.3 * length))
         turn = _between(posed.turn or buffer.turn_of(limb.end), hold.turn, weight)
         return hold._replace(turn=turn, tip_turn=_between(posed.tip_turn, hold.tip_turn, weight))
 

@@ -33,7 +33,8 @@ class SpeedLimits:
         changing = np.maximum(OVER_THE_RUN * run.fastest_ends(), size) if run else usual
         self._poses, self._changing, self._usual = poses, changing, np.maximum(usual, changing)
         self._speeds: list[float] = []
-        self.passing = 0.0
+        self.is_passing = False
+        self._in_the_world: list[Vec3] = []
         self._limbs = poses.humanoid.limbs
         self._ends: list[Vector] = []
         self._holds: dict[int, Vec3] = {}
@@ -41,16 +42,16 @@ class SpeedLimits:
         self._trunk: PoseBuffer | None = None
         self._last: PoseBuffer | None = None
 
-    def begin(self, is_new_clip: bool, holds: Holds, passing: float) -> None:
-        """A limb reaches for a hold as fast as a human's, however lazily the rig runs.
-
-        It may go faster by the speed at which the body is passing what it holds.
-        """
+    def begin(self, is_new_clip: bool, holds: Holds, sample: MotionSample, dt: float) -> None:
+        """A limb reaches for a hold as fast as a human's, however lazily the rig runs."""
         is_slow = [is_new_clip and index not in holds for index in range(len(self._limbs))]
         self._speeds = np.where(is_slow, self._changing, self._usual).tolist()
-        self.passing = passing
-        for index in holds:
-            self._speeds[index] += passing
+        self.is_passing = bool(sample.state.ledge) and not sample.state.is_on_ledge
+        for index, hold in holds.items() if self.is_passing and self._ends else ():
+            # What the body is passing can be reached for from where the limb was in the world.
+            left = sample.local(sample.carried(self._in_the_world[index], dt))
+            if (hold.place - left).length < self.distance(index, hold.place):
+                self._ends[index] = left
 
     def distance(self, index: int, place: Vector) -> float:
         """From where a limb ended last."""
@@ -169,9 +170,10 @@ class SpeedLimits:
             )
         ]
 
-    def note(self, buffer: PoseBuffer) -> None:
+    def note(self, buffer: PoseBuffer, sample: MotionSample) -> None:
         self._last = PoseBuffer(buffer.skeleton, buffer.pose)
         self._ends = [buffer.at(limb.end) for limb in self._limbs]
+        self._in_the_world = [sample.world(end) for end in self._ends]
 
 
 def _within(point: Vector, centre: Vector, radius: float) -> Vector:

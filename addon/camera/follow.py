@@ -19,7 +19,7 @@ LENS = 25.0
 SENSOR, WIDEST_LENS = 36.0, 8.0
 TRAVEL_TIME = 0.5
 """Seconds to each side over which the way of travel is judged."""
-FASTEST_TURN = 45.0
+FASTEST_TURN = 40.0
 """In degrees a second."""
 REVERSED = 125.0
 """In degrees. A character that comes back at more than this is backed away from, not circled."""

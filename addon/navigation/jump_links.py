@@ -284,4 +284,5 @@ def jump_range(planner: Planner) -> float:
     """With a late take-off and a drop of its own height."""
     settings = planner.settings
     time = ballistics.time_to_fall(settings.jump_speed, -settings.height, settings) or 0.0
-    return min(planner.speed * (time + settings.coyote_time), LONGEST_LOOK * planner.surfaces.cell)
+    far = planner.speed * (time + settings.coyote_time) + 3 * settings.radius
+    return min(far, LONGEST_LOOK * planner.surfaces.cell)

@@ -4,6 +4,7 @@ They steer by what happens, not by a script, so one that worked from a standstil
 the end of a run too.
 """
 
+import math
 from collections.abc import Callable
 from typing import Protocol
 
@@ -16,6 +17,8 @@ from ..simulation.state import State
 
 LONGEST_FLIGHT, LONGEST_CLIMB = 6.0, 120.0
 """In seconds. Going up or down a ladder counts only towards the second."""
+SLOWEST, IDLING = 0.05, 5
+"""A tick at under that many m/s, as when it floats or is stuck, counts as so many more."""
 STEP_IN = 0.8
 """In radii: how far to walk on after a landing, to be off the very edge."""
 
@@ -56,6 +59,7 @@ def steer_in_air(
         if state.grounded or (until and until(state)) or left <= 0:
             break
         left -= not (state.ledge and state.velocity[2] != state.base_velocity[2])
+        left -= IDLING * (math.dist(state.velocity, state.base_velocity) < SLOWEST)
         if any(each.owner.role == LAUNCH for each in steering.controller.context.touched):
             way, held, without_grab, target, presses = STILL, (), (), None, None  # It has the aim.
         if state.position[2] < floor or state.respawns != respawns:

@@ -121,7 +121,8 @@ class MapDrawing:
         if found.reach:
             _, _, tiles, areas = self._tiling(found)
             for name, tile in tiles.items():
-                yield f"{name.replace('_', ' ').capitalize()}: {areas[name]:,.0f} m²", tile
+                if areas[name] or name == NOT_REACHED or found.change:
+                    yield f"{name.replace('_', ' ').capitalize()}: {areas[name]:,.0f} m²", tile
             if not found.reach.effort:
                 yield "Still looking", paint.GREY
             elif "trap" in areas:

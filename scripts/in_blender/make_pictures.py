@@ -133,7 +133,23 @@ def ledge_map(window):
 
 
 def reach_map(window):
-    window.do("bpy.ops.traverse.reach_map(); look((31, 0, 2), 54, -38, 52)")
+    window.do("bpy.ops.traverse.reach_map(); look((24, 7, 3), 54, -26, 80)")
+    return area_pixels(window)
+
+
+def roles(window):
+    window.do("""
+        from bl_ext.user_default.traverse import panels
+        for panel in panels.CLASSES[::-1]:
+            if getattr(panel, "bl_category", "") == "Traverse":
+                bpy.utils.unregister_class(panel)
+        panels.roles.TRAVERSE_PT_roles.bl_options = set()
+        bpy.utils.register_class(panels.roles.TRAVERSE_PT_roles)
+        root.select_set(False)
+        bpy.context.view_layer.objects.active = bpy.data.objects["Launch Pad"]
+        bpy.context.object.select_set(True)
+        look((-7.5, 10, 8.5), 64, 52, 24)
+    """)
     return area_pixels(window)
 
 
@@ -149,16 +165,22 @@ def route(window):
         space.overlay.show_bones = space.overlay.show_outline_selected = False
         space.overlay.show_relationship_lines = scene.traverse.show_contacts = False
         scene.traverse.show_capsule = scene.traverse.show_ledges = False
+        scene.traverse.show_flags = scene.traverse.show_handles = False
+        space.overlay.show_axis_x = space.overlay.show_axis_y = space.show_region_hud = False
+        space.shading.background_type, space.shading.background_color = "VIEWPORT", (0.3, 0.5, 0.8)
+        space.shading.show_shadows, space.shading.shadow_intensity = True, 0.25
+        scene.traverse.show_roles = False
         bpy.data.objects["Shaft Right"].display_type = "WIRE"
-        first = next(n for n, state in enumerate(trace.states) if state.position[0] > 22)
+        first = next(n for n, state in enumerate(trace.states) if state.position[0] > 42)
     """)
     frames = []
-    for tick in window.get("range(first, len(trace.states) - 30, 5)"):
+    for tick in window.get("range(first, len(trace.states) - 10, 5)"):
         window.do(f"""
             scene.frame_set(1 + round({tick} * 0.4))
-            near = [state.position for state in trace.states[{tick} - 25 : {tick} + 25]]
+            near = [state.position for state in trace.states[{tick} - 20 : {tick} + 20]]
             x, y, z = (sum(axis) / len(near) for axis in zip(*near))
-            look((x, y, z + 1), 80, -24, 6)
+            share = min(max(y / 12, x < 0), 1)  # It swings round to look along the roofs.
+            look((x, y, z + 1), 80 - 14 * share, -24 + 62 * share, 6.5)
         """)
         frames.append(area_pixels(window).copy())
     return frames
@@ -216,7 +238,7 @@ def directing(window):
 
 
 FILMS = [route, directing]
-SHOTS = [*FILMS, play, curves, run_again, mannequin, ledge_map, reach_map]
+SHOTS = [*FILMS, play, curves, run_again, mannequin, ledge_map, reach_map, roles]
 PRELUDE = """
 import math, mathutils
 from bl_ext.user_default.traverse.addon.scene import compat

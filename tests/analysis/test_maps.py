@@ -54,7 +54,7 @@ def test_an_arc_gives_its_landing_or_how_far_short_it_falls():
 def test_each_part_of_the_demo_course_takes_its_own_move(scene):
     demo_course.add_demo_course(scene)
     world = api.load_world()
-    places = (7.5, 0, 1.44), (16.5, 0, 0), (33, 0, 5.4), demo_course.FINISH
+    places = (7.5, 0, 1.44), (16.5, 0, 0), (33, 0, 5.4), (49.5, 0, 11.9)
     found = wandering.reach_map(world, (0, 0, 0))
     assert kinds(found, *places) == ["walk", "crouch", "climb", "wall_jump"]
     without = wandering.reach_map(world, (0, 0, 0), ["jump", "climb"])

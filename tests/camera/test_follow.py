@@ -15,7 +15,15 @@ from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import levels
 from support.judge import Judge
 from support.runs import EAST, IDLE, NORTH, WEST, towards
-from support.scenes import add_floor, add_mesh, add_take, on_frames, triangles_on, world_path
+from support.scenes import (
+    add_floor,
+    add_mesh,
+    add_take,
+    on_frames,
+    remove_what_is_seen_through,
+    triangles_on,
+    world_path,
+)
 
 
 @pytest.fixture
@@ -34,9 +42,7 @@ def yaws_of(camera, take):
 
 def check_in_frame_and_in_sight(take, camera):
     scene, root, sights = bpy.context.scene, take.character, []
-    bpy.data.batch_remove(
-        [*root.children_recursive, *(o for o in scene.objects if o.type == "FONT")]
-    )
+    remove_what_is_seen_through(root)
     for frame in frames_of(take)[::2]:
         scene.frame_set(frame)
         state, shown = (

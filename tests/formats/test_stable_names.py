@@ -5,6 +5,7 @@ import pytest
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats import blend, columns, takes
+from bl_ext.user_default.traverse.addon.navigation.moves import all_moves
 from support import levels, scenes
 from support.abilities import GLIDE, registered
 from support.runs import EAST, Run
@@ -95,4 +96,5 @@ def test_a_scene_s_moves_are_kept_by_name(scene, tmp_path):
     scene.traverse.moves -= {"dash"}
     scenes.save_and_reopen(tmp_path / "moves.blend")
     with registered(GLIDE):
-        assert bpy.context.scene.traverse.moves == {"crouch", "jump", "wall_jump", "air_jump"}
+        others = {move.name for move in all_moves()} - {"walk", "glide", "climb", "dash"}
+        assert bpy.context.scene.traverse.moves == others

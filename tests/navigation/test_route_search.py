@@ -8,6 +8,7 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.overlay import findings
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
+from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
 from support import wandering
 from support.levels import box, sheet, world_of
 from support.scenes import ASSETS, REAL_LEVELS, add_mesh, add_object, key_linear, needs_assets
@@ -18,8 +19,9 @@ FLOOR = sheet(-8, 8, -8, 8, 0)
 @pytest.mark.slow
 def test_the_demo_course_is_solved_the_same_way_each_time(scene):
     demo_course.add_demo_course(scene)
+    finish, parkour = scene.objects["Finish"].location, PRESETS["Parkour"]
     first, second = (
-        wandering.solve(api.load_world(), (0, 0, 0), demo_course.FINISH) for _ in range(2)
+        wandering.solve(api.load_world(), (0, 0, 0), finish[:], settings=parkour) for _ in range(2)
     )
     assert first.commands == second.commands
     assert "wall_jump" in [event.type for event in first.events]

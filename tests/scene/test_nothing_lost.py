@@ -179,6 +179,7 @@ ASKED = {
     **dict.fromkeys(("add_mannequin", "bind_rig", "unbind_rig", "remove_clip"), BODY),
     **dict.fromkeys(("apply_preset", "fit_capsule"), CAPSULE + r"|objects\[Rig\]\.scale"),
     "fit_speeds": CAPSULE,
+    "set_role": r".*\.traverse_role",
     "fit_frame_range": r"scenes\[Scene\]\.frame_end",
 }
 """What each may change, beside the character's own properties. A displaced action is also kept."""

@@ -28,6 +28,7 @@ from support.scenes import (
     curves_of,
     key_linear,
     on_frames,
+    remove_what_is_seen_through,
     snapshot,
     triangles_on,
     world_path,
@@ -297,8 +298,7 @@ def test_a_follow_camera_keeps_the_character_in_sight(scene):
     take = api.add_take(root, api.simulate(json.loads(demo_course.ROUTE.read_text())))
     ticks = range(0, len(take.trace.states), 5)
     eyes = world_path(api.bake_camera(take), [1 + tick * 0.4 for tick in ticks])
-    for obj in [*root.children_recursive, *(obj for obj in scene.objects if obj.type == "FONT")]:
-        bpy.data.objects.remove(obj)
+    remove_what_is_seen_through(root)
     pivots = [views.pivot_at(take.trace, tick) for tick in ticks]
     assert len(Judge(triangles_on()).crossings(pivots, eyes)) == 0
 

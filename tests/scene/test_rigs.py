@@ -129,6 +129,16 @@ def test_no_hand_or_foot_pops_at_a_change_of_clip(name):
     frames = range(1, int(take.trace.duration * 24))
     # One that a hold or a wall keeps back is fast only against the root, and that is no pop.
     moves = np.minimum(own_steps(body, frames), own_steps(body, frames, in_the_world=True))
+    # Within a sprint, a limb is measured against its own steady sprint, and a foot may go
+    # as fast as the ground does.
+    steady = [
+        n
+        for n in frames[:-1]
+        if {s.clip for s in states[int(2.5 * n) - 30 : int(2.5 * n) + 5]} == {"sprint"}
+    ]
+    sprinting = np.array([states[int(2.5 * n)].clip == "sprint" for n in near])
+    fastest = np.median(np.sort(moves[steady], axis=0)[-8:], axis=0)
+    fastest[:2] = np.maximum(fastest[:2], take.trace.settings.sprint_speed / 24 / 1.5)
     if name == "Mannequin":
         api.bake(body.root, add_take(body.root, (4, (0, -1)), start=[-6, 8, 0]))
         run = own_steps(body, range(25, 90))
@@ -141,7 +151,8 @@ def test_no_hand_or_foot_pops_at_a_change_of_clip(name):
         body.armature.animation_data.action_blend_type = "REPLACE"
         run = own_steps(body, range(int(clip.frame_range[1]) + 1))
     # The knight's hands all but keep still as it runs, and would never reach a ledge in time.
-    assert (moves[near] / np.maximum(run.max(axis=0), SLOWEST_RUN)).max() <= 1.5
+    usual = np.maximum(run.max(axis=0), SLOWEST_RUN)
+    assert (moves[near] / np.maximum(usual, sprinting[:, None] * fastest)).max() <= 1.5
 
 
 @pytest.mark.parametrize("name", rigs.ALL)
@@ -188,7 +199,7 @@ def test_the_mannequin_s_feet_are_on_the_stairs_and_the_slope():
         (
             "Quaternius",
             "Idle_Loop Jump_Land Walk_Loop Jog_Fwd_Loop Sprint_Loop "
-            "Crouch_Idle_Loop Crouch_Fwd_Loop Jump_Start Jump_Loop",
+            "Crouch_Idle_Loop Crouch_Fwd_Loop Jump_Start Jump_Loop Swim_Idle_Loop Swim_Fwd_Loop",
             (1.05, 5.84, 9.4, 0.74),
             1.78,
         ),

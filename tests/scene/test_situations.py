@@ -90,7 +90,14 @@ OF_THE_TAKES = {
     *("mark_test", "add_question", "remove_question", "ask"),
     *("direct_beat", "hold", "refit", "take_through", "remove_mark"),
 }
-OF_THE_SCENE = {"add_character", "add_demo_course", "add_gym", "bake_camera", "fit_frame_range"}
+OF_THE_SCENE = {
+    "set_role",
+    "add_character",
+    "add_demo_course",
+    "add_gym",
+    "bake_camera",
+    "fit_frame_range",
+}
 OF_THE_RIG = {"measure_rig", "fit_capsule", "fit_speeds", *OF_THE_MAPS}
 CHANGES = {*calls.CHANGE_THE_FILE, *calls.CHANGE_THE_RIG}
 REFUSALS = {

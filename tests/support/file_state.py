@@ -4,18 +4,26 @@ import bpy
 import numpy as np
 
 SKIPPED_LISTS = {"all_ids", "screens", "workspaces", "window_managers", "brushes", "palettes"}
-FIELDS = ("input_start", "input_length", "beat_frame", "beat_height", "beat_is_pinned")
+FIELDS = (
+    "input_start",
+    "input_length",
+    "beat_frame",
+    "beat_height",
+    "beat_is_pinned",
+    "jump_height",
+    "jump_distance",
+)
 """They show and edit the active take, and hold nothing themselves."""
 SKIPPED = {
     *("rna_type", "original", "preview", "depsgraph", "tool_settings", "traverse_inputs"),
-    *(*FIELDS, "traverse_beats", "jump_height", "jump_distance", "tag", "cycles", "use_nodes"),
+    *(*FIELDS, "traverse_beats", "tag", "cycles", "use_nodes"),
     # These follow from other values.
     *("matrix_world", "matrix_local", "matrix_basis", "matrix", "dimensions", "all_objects"),
     *("action_slot", "action_suitable_slots"),
     *("loop_triangles", "loop_triangle_polygons", "corner_normals"),
     *("vertex_normals", "polygon_normals", "frame_range", "texspace_location", "texspace_size"),
 }
-LONGEST_LIST = 200
+LONGEST_LIST = 300
 """Of a longer one, as a mesh has, only the length and the places are read."""
 
 

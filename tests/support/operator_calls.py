@@ -162,7 +162,7 @@ def contents():
     used = {obj for scene in bpy.data.scenes for obj in scene.objects}
     objects = {obj.name_full: _object(obj) for obj in used}
     times = [(s.frame_end, s.frame_current, s.timeline_markers.keys()) for s in bpy.data.scenes]
-    return objects, times
+    return objects, times, [scene.collection.traverse_role for scene in bpy.data.scenes]
 
 
 def _object(obj):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.collision.roles import VOLUMES
 from bl_ext.user_default.traverse.addon.scene import compat
 
 from . import levels
@@ -185,6 +186,14 @@ def triangles_on(frame=None):
             parts.append(placed[corners].reshape(-1, 3, 3))
             instance.object.to_mesh_clear()
     return np.concatenate(parts)
+
+
+def remove_what_is_seen_through(root):
+    """The character's own body, signs and volumes."""
+    others = (
+        o for o in bpy.context.scene.objects if o.type == "FONT" or o.traverse_role in VOLUMES
+    )
+    bpy.data.batch_remove([*root.children_recursive, *others])
 
 
 def save_and_reopen(path):

@@ -21,7 +21,7 @@ PARTS = (
     ClipType("ladder", "On a ladder", stand_in="hang", loops=True, pose=body.pose,
              prefers_pose=True),
     HoldType("ladder", body.LadderHolds),
-    Move("ladder", rank=3, color=(215, 175, 110), candidates=links.candidates, passes=links.passes,
+    Move("ladder", rank=3, color=(250, 240, 205), candidates=links.candidates, passes=links.passes,
          includes=("climb",)),
     Obstacle("ladder_gap", "Widest gap to a ladder", ("jump", "ladder"), links.gap_before_ladder,
              links.jump_across, lambda lanes: (lanes.longest_jump / 4, 2 * lanes.longest_jump)),

@@ -85,11 +85,11 @@ def passes(planner: Planner, boundary: Boundary, _goal: Vec3) -> Iterator[Climb]
 
 
 def gap_before_ladder(lanes: Lanes, size: float) -> Lane:
-    """The ladder's foot is level with the take-off."""
+    """The ladder is as wide as the lane, and its foot is level with the take-off."""
     face, top, radius = lanes.front + size, lanes.out_of_reach, lanes.settings.radius
     tower = block(face + radius / 3, face + 1.2 * lanes.unit, 0, top)
-    ladder = Prism(block(face, face + radius / 3, 0, top), (-radius, radius), role=LADDER)
     half = 0.7 * lanes.unit
+    ladder = Prism(block(face, face + radius / 3, 0, top), (-half, half), role=LADDER)
     return lanes.lane(
         size, top, Prism(tower, (-half, half), role=NO_CLIMB), ladder, gap=size + radius / 3
     )

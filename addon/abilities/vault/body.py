@@ -19,12 +19,12 @@ POSES = key_poses(__file__)
 ROLL = math.radians(52)
 HAND_IN, HAND_OUT = 0.15, 0.42
 """In leg lengths: the furthest onto the top that the hand goes, and how far to the side."""
-REACHING, ROLLING = (-2.0, -0.6, 0.2, 0.8), (-1.8, -0.5, 0.3, 1.6)
+REACHING, ROLLING = (-2.6, -0.6, 0.2, 0.8), (-1.8, -0.5, 0.3, 1.6)
 """In leg lengths past the hand: where each begins, is whole, starts to end, and is over."""
 SINKING = 0.5
 """In leg lengths a second."""
 LONGEST_TAIL = 0.4
-"""In seconds after the vault."""
+"""In seconds, before the vault and after it."""
 
 
 def _hand_place(fence: Ledge, radius: float, leg: float) -> Vec3:
@@ -61,8 +61,12 @@ class VaultHolds:
         elif fence and self._since < LONGEST_TAIL and not state.grounded:
             lip, rest = sample.carried(fence.lip, dt), sample.carried(fence.rest, dt)
             fence, self._since = fence._replace(lip=lip, rest=rest), self._since + dt
-        else:
-            fence = None
+        else:  # A bake reaches for it before the take-off.
+            coming = sample.events_near("vault", 0.0, LONGEST_TAIL)
+            fence, self._since = (
+                sample.trace.states[coming[0][0].tick].ledge if coming else None,
+                0.0,
+            )
         self._fence = fence
         if fence is None:
             return {}
@@ -73,7 +77,9 @@ class VaultHolds:
             for marks in (REACHING, ROLLING)
         )
         hips, arm = poses.humanoid.hips, poses.humanoid.arms[0]
-        turn_about(buffer, hips, buffer.at(hips), Quaternion(FORWARD, -ROLL * roll))
+        turn_about(
+            buffer, hips, buffer.at(hips), Quaternion(FORWARD, -ROLL * roll * (not state.grounded))
+        )
         if past > 0:  # The capsule stays up until it is clear, but the hips are on their way down.
             risen = (
                 sample.world(buffer.at(hips))[2] - place[2] - self._over + SINKING * poses.leg * dt

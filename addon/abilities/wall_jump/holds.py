@@ -45,6 +45,8 @@ class WallHolds:
         before, after = sample.trace.states[event.tick - 1], sample.trace.states[event.tick]
         if not before.on_wall:  # It left from a ledge, or a moment after it lost the wall.
             return {}
+        if before.ledge and not before.is_on_ledge:  # Its feet are already running on the wall.
+            return {}
 
         def envelope(*times: float) -> float:
             return eased(float(np.interp(since, times, (0, 1, 1, 0))))

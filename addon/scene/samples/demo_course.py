@@ -28,9 +28,6 @@ def add_demo_course(scene: bpy.types.Scene) -> bpy.types.Object:
     for name, piece in plan["pieces"].items():
         for obj in _build(builder, name, piece):
             obj.traverse_target = finish if piece.get("role") == LAUNCH else None
-    for name, piece in plan["scenery"].items():
-        for obj in _build(builder, name, piece):
-            obj.traverse_collision = "NEVER"
     for words, sign in plan["signs"].items():
         builder.sign(words, sign["at"], sign.get("tilt", 0), SIGN_SIZE, sign.get("turn", -90))
     timeline.depsgraph_of(scene)
