@@ -39,7 +39,7 @@ class TRAVERSE_OT_set_role(TraverseOperator):
     def run(self, context: Context) -> str:
         holders: list[Any] = [context.collection] if self.to_collection else roles.selected(context)
         if not holders:
-            raise TraverseError("select the objects that are to have the role")
+            raise TraverseError("select the objects that are to have the role. Each needs faces")
         if self.role == LAUNCH:
             for pad in holders:
                 roles.set_role(context.scene, [pad], LAUNCH, _target_for(context, pad))

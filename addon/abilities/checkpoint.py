@@ -9,6 +9,7 @@ from ..collision.world import Moment
 from ..core.vectors import DOWN, ORIGIN, Vec3, blend
 from ..kinematics.capsule import TOUCH
 from ..kinematics.ground import stand_near
+from ..kinematics.inside_solid import enclosing_solid
 from ..simulation import platforms, spawn
 from ..simulation.ability import Ability, EventType, Memory
 from ..simulation.context import TickContext
@@ -25,6 +26,10 @@ class _Checkpoint(NamedTuple):
     platform: str = ""
     """The mover that `place` is relative to, if any."""
     height: float = 0.0
+    stood: Vec3 = ORIGIN
+    """The last safe ground, which the state forgets in favour of `place`."""
+    stood_on: str = ""
+    stood_height: float = 0.0
 
 
 MEMORY = Memory("checkpoint", _Checkpoint())
@@ -32,6 +37,9 @@ MEMORY = Memory("checkpoint", _Checkpoint())
 
 def _after_move(context: TickContext) -> None:
     state = context.state
+    if state.safe_position != MEMORY.read(state).place or not MEMORY.read(state).name:
+        stood, stood_on = state.safe_position, state.safe_platform
+        MEMORY.update(state, stood=stood, stood_on=stood_on, stood_height=state.safe_height)
     entered = next((each for each in context.touched if each.owner.role == CHECKPOINT), None)
     if entered:
         name, mover, _, _ = entered.owner
@@ -67,12 +75,18 @@ def _remember(context: TickContext, entered: Trigger) -> None:
     hit = capsule.level.ray((x, y, z), DOWN, z - box[2] + DEEPEST * capsule.height)
     over = hit and (x, y, hit.point[2] + capsule.radius)
     rested = over and not capsule.obstacle(over) and stand_near(capsule, over, 2 * capsule.radius)
-    place, platform, height = state.safe_position, state.safe_platform, state.safe_height
-    if rested and rested.support and not spawn.hazard_at(context, rested.position, TOUCH):
+    place, platform, height = MEMORY.read(state)[-3:]
+    if rested and rested.support and _will_do(context, rested.position):
         place, platform, height = rested.position, rested.support.owner.mover, capsule.height
         if platform and isinstance(capsule.level, Moment):
             place = platforms.in_space_of(capsule.level.find(platform), place) or place
     MEMORY.update(state, place=place, platform=platform, height=height)
+
+
+def _will_do(context: TickContext, feet: Vec3) -> bool:
+    """The middle may be inside a pillar."""
+    is_sealed = enclosing_solid(context.capsule.level, feet, context.settings)
+    return not (is_sealed or spawn.hazard_at(context, feet, TOUCH))
 
 
 PARTS = (MEMORY, EventType("checkpoint", "It enters a new checkpoint, the `object`", is_beat=False))

@@ -74,6 +74,13 @@ def crouch(context: TickContext) -> None:
         context.emit("crouch")
 
 
+def duck_to(context: TickContext, height: float, rise: float) -> None:
+    """At least as fast as the feet rise, for a way that was proved for a crouch only."""
+    if context.state.height > height:
+        least = crouch_speed(context) * context.dt or math.inf
+        context.resize(max(height, context.state.height - max(least, rise)))
+
+
 def crouch_speed(context: TickContext) -> float:
     """How fast the height changes in a crouch. Zero is at once."""
     settings = context.settings

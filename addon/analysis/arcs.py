@@ -43,7 +43,8 @@ def jump_arcs(world: World, settings: Settings, start: Start, frame: float) -> l
         for _ in range(round(LONGEST_ARC * settings.tick_rate)):
             controller.tick(Command(way, buttons))
             state = controller.state
-            if state.grounded or state.ledge or state.position[2] < still.lowest:
+            is_over = state.grounded or state.respawns or controller.context.mode
+            if is_over or state.position[2] < still.lowest:
                 break
         arcs.append(_judge(gait, controller, speed))
     return arcs
@@ -52,6 +53,12 @@ def jump_arcs(world: World, settings: Settings, start: Start, frame: float) -> l
 def _judge(gait: str, controller: Controller, speed: float) -> Arc:
     trace, end = controller.trace, controller.state
     start = trace.states[0].position
+    if end.respawns:
+        killer = trace.events[-1].object
+        return Arc(gait, trace, f'is killed by "{killer}"', trace.states[-2].position, None)
+    if controller.context.mode and not end.is_on_ledge:
+        doing = end.activity.lower().replace("_", " ")
+        return Arc(gait, trace, f"ends up {doing}", end.position, None)
     distance = math.dist(start[:2], end.position[:2])
     has_fallen = end.position[2] < start[2] - trace.settings.snap_distance or not end.grounded
     if has_fallen and (missed := _missed_edge(controller, speed)):

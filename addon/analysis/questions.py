@@ -105,7 +105,7 @@ class Inside(Question):
         if (np.subtract(high, low) * scales).min() < ON_THE_BOUNDS:
             raise TraverseError(f"{self.bounds.name} is flat, so nothing can be inside it")
         reach = yield from reach_map(world, self.terms)
-        places = reach.places + reach.ridden
+        places = reach.places + reach.floorless
         feet = np.array([spot.position for spot in places])
         own = affine.apply_to_all(affine.from_array(np.linalg.inv(matrix)), feet)
         is_out = (np.maximum(low - own, own - high) * scales > ON_THE_BOUNDS).any(axis=1)
@@ -120,7 +120,8 @@ def _verdict_on(
     """A failure gives the way to the largest part."""
     if not wrong:
         reached = [reach.start, *(spot.position for spot in reach.places)]
-        return Verdict(name, True, f"it gets to no place {how}. {reach.effort}", 0, None, reached)
+        said = f"it gets to no place {how}" if reach.is_whole else "it could not tell"
+        return Verdict(name, reach.is_whole, f"{said}. {reach.effort}", 0, None, reached)
     regions = reach.regions([spot._replace(kind=WALK, is_trap=False) for spot in wrong])
     worst, area = middle_of(regions[0]).position, area_of(wrong)
     size = f"{area:,.0f} m²" if area >= 1 else "under 1 m²"

@@ -1,6 +1,5 @@
 """The reach map: every place to stand, by the moves that it takes to get there."""
 
-import dataclasses
 import functools
 import itertools
 import math
@@ -26,7 +25,7 @@ from ..navigation.stage import Stage, stages_of
 from ..navigation.surfaces import Column, Floor
 from ..navigation.survey import Survey, plainest_first
 from ..simulation.settings import Settings
-from .ways_back import places_with_a_way_back
+from .ways_back import expanses, places_with_a_way_back
 
 NOT_REACHED = "not_reached"
 MOST_COLUMNS = 2_000_000
@@ -56,8 +55,10 @@ class ReachMap:
     spots: list[Spot]
     effort: str
     """How hard it looked. Empty while it is still looking."""
-    ridden: list[Spot]
-    """Where the moving platforms that it boards take it."""
+    floorless: list[Spot]
+    """Where it gets to with no floor: on the moving platforms that it boards, or afloat."""
+    is_whole: bool = True
+    """Nothing was left out that could lead further."""
 
     def areas(self) -> dict[str, float]:
         """In square metres."""
@@ -154,7 +155,8 @@ def _merged(one: ReachMap, other: ReachMap) -> ReachMap:
         [spot for stack in columns.values() for spot in stack],
         max(one.moves, other.moves, key=len),
     )
-    return dataclasses.replace(one, spots=spots, moves=moves, ridden=one.ridden + other.ridden)
+    floorless, is_whole = one.floorless + other.floorless, one.is_whole and other.is_whole
+    return ReachMap(one.start, moves, one.cell, spots, one.effort, floorless, is_whole)
 
 
 def _mapped(
@@ -177,7 +179,14 @@ def _mapped(
     for done, index in enumerate(tiles):
         yield f"Finding what is left: {done / len(tiles):.0%}"
         spots += _left(graph, index, home)
-    return _map_of(survey, spots, effort_of(survey))
+    whole, surfaces = _map_of(survey, spots, effort_of(survey)), graph.surfaces
+    whole.is_whole = not graph.planner.left_out
+    for move, places, is_trap in (yield from expanses(survey, home)):
+        (whole.spots if is_trap else whole.floorless).extend(
+            Spot(feet, surfaces.column_of(*feet[:2]), move.name, is_trap, surfaces.cell**2)
+            for feet in places
+        )
+    return whole
 
 
 def _map_of(survey: Survey, spots: list[Spot], effort: str) -> ReachMap:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..collision import roles
 from ..collision.world import World
 from ..core.vectors import Floats, Integers
 from .picture import Pixels
@@ -21,6 +22,12 @@ AXES = np.array(
 """Rows: to the right, down the picture, and towards the eye."""
 LIGHT = np.array([0.3, -0.45, 0.84])
 SKY, STONE = (244, 245, 247), (226, 229, 235)
+PAINT = {
+    roles.KILL: (255, 130, 100),
+    roles.WATER: (150, 200, 255),
+    roles.LAUNCH: (255, 170, 225),
+    roles.LADDER: (250, 220, 110),
+}
 MARGIN, HEADROOM = 4.0, 2.2
 """In metres. All that is further than the headroom over the points is cut away, as a roof is."""
 FRAGMENTS_AT_ONCE = 1_000_000
@@ -46,7 +53,8 @@ def snapshot(world: World, points: Floats) -> Snapshot:
     seen = points @ AXES.T
     centre, size = (seen.min(axis=0) + seen.max(axis=0)) / 2, np.ptp(seen, axis=0) + 2 * MARGIN
     scale, top = min(WIDTH / size[0], HEIGHT / size[1]), points[:, 2].max() + HEADROOM
-    pieces = [piece for piece in world.pieces if len(piece.mesh.triangles)]
+    volumes = [piece for piece in world.volumes if piece.owner.role in PAINT]
+    pieces = [piece for piece in (*world.pieces, *volumes) if len(piece.mesh.triangles)]
     parts = [piece.corners(np.arange(len(piece.mesh.runs.low))) for piece in pieces]
     corners = np.concatenate([np.zeros((1, 3, 3)), *parts])  # Face 0 stands for the sky.
     owners = np.repeat(np.arange(-1, len(parts)), [1, *map(len, parts)])
@@ -62,7 +70,8 @@ def snapshot(world: World, points: Floats) -> Snapshot:
         )
         is_edge = (bends > 0.2 * scale) | (shown != np.roll(shown, 1, axis))
         shades = np.where(is_edge, np.minimum(shades, 0.5), shades)
-    pixels = np.where(faces[..., None] > 0, shades[..., None] * STONE, SKY).astype(np.uint8)
+    colors = np.array([*(PAINT.get(piece.owner.role, STONE) for piece in pieces), SKY])[shown]
+    pixels = np.where(faces[..., None] > 0, shades[..., None] * colors, SKY).astype(np.uint8)
 
     objects: dict[str, tuple[str, float, float]] = {}
     for owner in np.argsort(-np.bincount(shown[shown >= 0]), kind="stable")[:200].tolist():

@@ -1,10 +1,12 @@
 """Which of the places that were reached have a way back to the start."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
+from ..core.vectors import Vec3
 from ..core.work import Work
 from ..navigation.graph import NavNode
-from ..navigation.planner import LinkCandidate
+from ..navigation.moves import Move
+from ..navigation.planner import Expanse, LinkCandidate
 from ..navigation.survey import Survey
 
 
@@ -89,3 +91,20 @@ def places_with_a_way_back(survey: Survey) -> Work[set[NavNode]]:
                     if any(home.leads_home(graph.node_at(end.position)) for end in ends):
                         home.add(node)
     return home.nodes
+
+
+def expanses(survey: Survey, home: set[NavNode]) -> Work[list[tuple[Move, list[Vec3], bool]]]:
+    """The places in each that is got into, and whether it is a trap."""
+    graph, found, left = survey.graph, dict[Hashable, tuple[Move, Expanse]](), set[Hashable]()
+    planner = graph.planner_for(lambda floor: graph.settled.get(floor) in home)
+    for move in graph.moves.values():
+        for node, boundary in graph.sites if move.expanse else ():
+            if move.expanse and (expanse := move.expanse(planner, boundary)):
+                found[expanse.identity] = move, expanse
+                for candidate in expanse.ways_out if expanse.identity not in left else ():
+                    yield f"Looking for ways back: {move.name}"
+                    ends = (end for _, end in graph.outcomes(planner, node, candidate))
+                    if any(graph.node_at(end.position) in home for end in ends):
+                        left.add(expanse.identity)
+                        break
+    return [(move, each.places(), key not in left) for key, (move, each) in found.items()]

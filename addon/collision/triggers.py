@@ -15,7 +15,7 @@ from . import affine
 from .affine import Affine
 from .mesh import Piece
 from .movers import Mover, Movers, bounds_of
-from .results import Box, Level, Owner, Rays
+from .results import Box, Hit, Level, Owner, Rays
 from .roles import TRIGGERS, WATER
 from .solid import Solid
 
@@ -39,24 +39,40 @@ class Trigger(NamedTuple):
         x, y, z = feet
         if any(each.gap <= margin for each in self.level.contacts(*feet, radius, height, margin)):
             return True
-        crossed = self._faces_over((x, y, z + radius))
-        is_inside = len(crossed) % 2 == 1 and z + radius >= self.box[2]
-        return is_inside or (bool(crossed) and crossed[0] <= z + height)
+        faces = self._faces_in_line(x, y)
+        return _is_enclosed(faces, z + radius) or any(
+            z + radius <= face.point[2] <= z + height for face in faces
+        )
 
     def top_over(self, point: Vec3) -> float | None:
-        """Its height there, if the point is inside it or under an open sheet."""
-        crossed = self._faces_over(point)
-        return crossed[0] if len(crossed) % 2 else None
+        """The height of the next face up, if the point is inside it or under an open sheet."""
+        faces = self._faces_in_line(*point[:2])
+        over = [face.point[2] for face in faces if face.point[2] >= point[2]]
+        is_closed = faces and faces[0].is_back != faces[-1].is_back
+        is_inside = _is_enclosed(faces, point[2]) if is_closed else len(over) % 2
+        return over[0] if is_inside else None
 
-    def _faces_over(self, point: Vec3) -> list[float]:
-        (x, y, z), heights = point, list[float]()
-        z = max(z, self.box[2] - PAST_A_FACE)
-        while len(heights) < MOST_FACES and (
+    def _faces_in_line(self, x: float, y: float) -> list[Hit]:
+        """From the bottom up."""
+        z, faces = self.box[2] - PAST_A_FACE, list[Hit]()
+        while len(faces) < MOST_FACES and (
             hit := self.level.ray((x, y, z), UP, self.box[5] + PAST_A_FACE - z)
         ):
-            heights.append(hit.point[2])
+            faces.append(hit)
             z = max(z, hit.point[2]) + PAST_A_FACE
-        return heights
+        return faces
+
+
+def _is_enclosed(faces: list[Hit], z: float) -> bool:
+    """By how the faces are wound, since shapes in one mesh may overlap.
+
+    It counts from both ends, because a ray finds only one of two faces that touch.
+    """
+    under = [face.is_back for face in faces if face.point[2] < z]
+    over = [face.is_back for face in faces[len(under) :]]
+    if not (under and over) or under[0] == over[-1]:
+        return False
+    return 2 * under.count(under[0]) > len(under) or 2 * over.count(over[-1]) > len(over)
 
 
 class Triggers:

@@ -56,6 +56,11 @@ class World:
         return [piece.key for piece in (*self.pieces, *self.volumes)], moving, self.aims
 
     @property
+    def is_timed(self) -> bool:
+        """Whether what happens may depend on when."""
+        return bool(self.movers or self.moving_volumes or self.targets)
+
+    @property
     def aims(self) -> tuple[Vec3, ...]:
         """Where the pads' targets are on the first frame."""
         return tuple(self.targets[name](self.first_frame) for name in sorted(self.targets))
@@ -70,7 +75,7 @@ class World:
     def frozen(self, frame: float) -> "World":
         """This world with its movers standing still where they are on a frame."""
         moving = [each for each in (self.movers, self.moving_volumes) if each]
-        if not (moving or self.targets):
+        if not self.is_timed:
             return self
         pieces = stopped([mover for each in moving for mover in each.within(frame, EVERYWHERE)])
         return self.made_of([*self.pieces, *pieces], frame)

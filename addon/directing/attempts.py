@@ -79,8 +79,10 @@ class Attempts:
         yield from (Attempt(haste) for haste in (*(HASTES if group.due else ()), 0))
         yield from (Attempt(0, QUICK, extra) for extra in EXTRAS)
         yield from (Attempt(0, back=back) for back in backs)
-        movers, met = plan.source.world.movers, {plan.legs[n].beat.object for n in group.legs}
-        if movers and (self._is_blocked or met & movers.names):
+        world, met = plan.source.world, {plan.legs[n].beat.object for n in group.legs}
+        if world.moving_volumes or (
+            world.movers and (self._is_blocked or met & world.movers.names)
+        ):
             waits = np.arange(WAIT_STEP, LONGEST_WAIT + 1e-9, WAIT_STEP).tolist()
             yield from (Attempt(0, extra=wait) for wait in waits)
         if run and (self._is_blocked or not plan.leeway):

@@ -19,6 +19,7 @@ INVOLUNTARY = ("respawn", "crush")
 """Beats that follow from what comes before them, and so have no place of their own."""
 SHORTEST_STOP = 0.05
 """In seconds. Anything shorter is a change of keys."""
+STILL_SPEED = 0.02
 TITLES = {"climb_end": "Top of the climb", "land": "Landing", WAYPOINT: "Run"}
 
 
@@ -92,6 +93,14 @@ def is_running(state: State) -> bool:
 
 def is_at_rest(state: State) -> bool:
     return state.input_velocity == STILL and is_running(state)
+
+
+def is_holding(state: State) -> bool:
+    """Still, in a state that it can stay in, such as a hang."""
+    mode = registry.declared(Mode).get(state.activity)
+    return bool(mode and mode.can_rest) and (
+        state.is_on_ledge or math.dist(state.velocity, state.base_velocity) < STILL_SPEED
+    )
 
 
 def _stops(trace: Trace, first: int, last: int) -> Iterator[int]:

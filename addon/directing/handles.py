@@ -63,7 +63,8 @@ class Drag:
         self._last = np.array(handle.point)
         states, tick = source.trace.states, handle.beat.tick
         self._state = states[tick]
-        self._ledge = states[tick].ledge or (states[tick - 1].ledge if tick else None)
+        holding = (each for each in (states[tick], states[max(tick - 1, 0)]) if each.is_on_ledge)
+        self._ledge = next((each.ledge for each in holding), None)
         reach = math.dist(first.origin, handle.point) - 2 * source.trace.settings.radius
         self._is_hidden = (hit := first.hit(self._level)) is not None and hit.distance < reach
 
@@ -79,7 +80,8 @@ class Drag:
             return _on_line(ray, point, np.cross(self._ledge.normal, UP))
         if is_running(state):
             return self._on_ground(ray)
-        return _on_plane(ray, point, np.array((*state.wall_normal, 0) if state.on_wall else UP))
+        wall = (*state.wall_normal, 0) if state.on_wall else UP
+        return _on_plane(ray, point, np.array(state.ledge.normal if state.ledge else wall))
 
     def _on_ground(self, ray: Ray) -> Vec3:
         """What is seen there; or for a handle that was behind something, what is nearest to it."""

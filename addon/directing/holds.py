@@ -6,9 +6,8 @@ import numpy as np
 
 from ..core.errors import TraverseError
 from ..routes.route import LONGEST_ROUTE
-from ..simulation.state import HANGING
 from ..simulation.trace import Trace
-from .beats import STOP, is_at_rest
+from .beats import STOP, is_at_rest, is_holding
 from .legs import Leg, cut, gap, waiting_near
 from .plans import LOOSE, Plan, Source
 from .timing import EASE_MARGIN, SLOWEST_PACE
@@ -61,7 +60,7 @@ def make_room(plan: Plan, index: int, ticks: int) -> None:
 
 def _can_wait(trace: Trace, leg: Leg) -> bool:
     state = trace.states[leg.first]
-    is_hanging = state.activity == HANGING and leg.end > leg.first
+    is_hanging = is_holding(state) and leg.end > leg.first
     return bool(leg.wait) or is_at_rest(state) or is_hanging
 
 

@@ -11,9 +11,8 @@ from ..core.vectors import STILL, Floats
 from ..simulation import registry
 from ..simulation.ability import Button
 from ..simulation.commands import NO_BUTTONS, Buttons, Command
-from ..simulation.state import HANGING
 from ..simulation.trace import Trace
-from .beats import Beat, beat_on, is_at_rest, is_running
+from .beats import Beat, beat_on, is_at_rest, is_holding, is_running
 
 LONGEST_RUN = 4.0
 """In seconds. A longer run gets waypoints, so that an edit at one end leaves the other alone."""
@@ -101,7 +100,7 @@ def _leg(trace: Trace, first: int, beat: Beat, near: int | None = None) -> Leg:
 
     def held_in_waiting(tick: int) -> Command | None:
         """A wait is one command over and over, so that changing its length loses nothing."""
-        is_held = is_at_rest(states[tick]) or states[tick].activity == HANGING
+        is_held = is_at_rest(states[tick]) or is_holding(states[tick])
         command = commands[tick]
         return (
             command if is_held and command.wish_direction == STILL and not command.calls else None

@@ -91,7 +91,7 @@ class Solver:
 
     def _has_rejoined(self, group: Group) -> bool:
         source = self._plan.source
-        is_timed = source.world.movers or (source.pins and self._plan.keeps_pins)
+        is_timed = source.world.is_timed or (source.pins and self._plan.keeps_pins)
         is_timeless = source.is_in_place and not (is_timed and group.shift)
         return is_timeless and self._is_as_before(group)
 

@@ -1,7 +1,10 @@
 """Where a character cannot stay on its feet: in a kill volume, on a pad, or in deep water."""
 
+import math
 from collections.abc import Hashable
 
+from ..collision.movers import stopped
+from ..collision.results import EVERYWHERE
 from ..collision.roles import KILL, LAUNCH, VOLUMES, WATER
 from ..collision.triggers import capsule_box
 from ..core.vectors import Vec3
@@ -23,7 +26,22 @@ class Hazards:
     def key(self) -> Hashable:
         """What they depend on, beside the still pieces."""
         paths = tuple(each.boxes.tobytes() for each in self._stage.sweepers)
-        return paths, self._stage.still.aims
+        moving, frame = self._stage.world.moving_volumes, self._stage.frame
+        shapes = stopped(moving.within(frame, EVERYWHERE)) if moving else []
+        return paths, tuple(piece.key for piece in shapes), self._stage.still.aims
+
+    def unseen(self) -> list[str]:
+        """The water, pads and targets that travel, in words: a search has them standing still."""
+        world, frame = self._stage.world, self._stage.frame
+        keys, moving = {each.key for each in self._stage.sweepers}, world.moving_volumes
+        movers = moving.within(frame, EVERYWHERE) if moving else []
+        owners = (piece.owner for piece in stopped([each for each in movers if each.key in keys]))
+        names = [owner.name for owner in owners if owner.role in (WATER, LAUNCH)]
+        for name, place in sorted(world.targets.items()):
+            if any(math.dist(place(frame), place(f)) > self._settings.radius for f in self._frames):
+                names.append(name)
+        said = '"{}" moves, and was looked at only as it is at the start'
+        return [said.format(name) for name in dict.fromkeys(names)]
 
     def are_near(self, x0: float, y0: float, x1: float, y1: float) -> bool:
         box = x0, y0, -1e9, x1, y1, 1e9
@@ -37,8 +55,9 @@ class Hazards:
         if any(each.touches(feet, radius, height, BERTH) for each in near):
             return True
         if still and WATER in self._roles:
-            chest = feet[2] + chest_height(self._settings.height, radius) - BERTH
-            if still.water_over(0, (*feet[:2], chest), self._stage.still.solid) is not None:
+            chest, roofs = chest_height(self._settings.height, radius), self._stage.still.solid
+            probes = ((*feet[:2], feet[2] + up - BERTH) for up in (chest, min(chest, height)))
+            if all(still.water_over(0, probe, roofs) is not None for probe in probes):
                 return True
         return bool(sweeping) and all(
             sweeping

@@ -14,7 +14,7 @@ from ..simulation.settings import Settings
 
 if TYPE_CHECKING:
     from .links import OffMeshLink
-    from .planner import Boundary, LinkCandidate, Planner
+    from .planner import Boundary, Expanse, LinkCandidate, Planner
 
 WALK = "walk"
 Moves = frozenset[str]
@@ -34,6 +34,8 @@ class Move(Part):
     """What is worth trying where a walk ends."""
     passes: Callable[[Planner, Boundary, Vec3], Iterable[OffMeshLink]] | None = None
     """Links from there that may pass a goal which is over no floor, such as one under water."""
+    expanse: Callable[[Planner, Boundary], Expanse | None] | None = None
+    """The one that is got into from there. With no way out it is a trap."""
     includes: tuple[str, ...] = ()
     """Other moves that are part of it, as a crouch is of a slide, and need not be allowed."""
 

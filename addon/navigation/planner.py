@@ -61,6 +61,15 @@ class LinkCandidate:
     """It is meant to end at `towards`, and is needless once that place has been reached."""
 
 
+class Expanse(NamedTuple):
+    """Somewhere with no floor where a character can stay for good, such as a pool."""
+
+    identity: Hashable
+    places: Callable[[], list[Vec3]]
+    """One for each column."""
+    ways_out: Iterable[LinkCandidate]
+
+
 class Planner:
     """For one question: which places are wanted."""
 
@@ -82,8 +91,8 @@ class Planner:
         self._offered: Counter[Hashable] = Counter()
         self.notes: dict[Hashable, Any] = {}
         """For a move to keep what it has worked out for this question."""
-        self.left_out: list[str] = []
-        """Where a move stopped looking at a limit of its own, in words."""
+        self.left_out = surfaces.hazards.unseen()
+        """What it has not looked at, in words. A move adds where it stopped at its own limit."""
         self.capsule = Capsule.of(settings, surfaces.level, settings.height)
         self.speed = settings.top_speed
         self.rise = min(ballistics.jump_height(settings), 100.0) if "jump" in moves else 0.0
@@ -152,7 +161,8 @@ class Planner:
             self.tries_played += 1
             key = candidate.boundary.key, candidate.moves, candidate.towards, name
             landings = self.remembered(key, functools.partial(self._landings, candidate, play))
-            landings = list(filter(allows, landings))
+            can_crouch = "crouch" in self.moves
+            landings = [e for e in landings if (can_crouch or not e.crouched) and allows(e)]
             is_done = any(self.is_wanted(landing.footing.position) for landing in landings)
             yield from landings
             if is_done:
@@ -167,8 +177,7 @@ class Planner:
             state, events = steering.state, frozenset(event.type for event in steering.trace.events)
             hazards = self.surfaces.hazards
             is_barred = hazards.are_any and hazards.bar(state.position, state.height)
-            is_stuck = state.crouched and "crouch" not in self.moves
-            if not (state.respawns or is_barred or is_stuck):
+            if not (state.respawns or is_barred):
                 landings.append(Landing(link, state.footing, state.crouched, events))
         return landings, around(visited, settings.ledge_look_ahead + 4 * settings.radius)
 

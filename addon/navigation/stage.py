@@ -68,7 +68,7 @@ def stages_of(world: World, settings: Settings, start: Vec3, frame: float) -> li
     """Without what travels; then, if some of that stops for good, with it where it stops."""
     pieces, skies = _without_skies(list(world.pieces))
     left_out = [f'"{name}" is taken for a sky, and left out' for name in skies]
-    if not (world.movers or world.moving_volumes or world.targets or skies):
+    if not (world.is_timed or skies):
         return [Stage(world, frame, world, [], [])]
     travellers = _travellers(world, world.movers, settings, frame)
     if len(travellers) > MOST_MOVERS:

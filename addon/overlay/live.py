@@ -58,7 +58,7 @@ def update(scene: bpy.types.Scene, take: Take) -> None:
         with timeline.preserve_frame(scene):
             world = loading.load_world(scene)
             mode = scene_options(scene).live_mode
-            causes = (take.revision, settings, mode, object() if world.movers else world.contents)
+            causes = (take.revision, settings, mode, object() if world.is_timed else world.contents)
             last = _previews.get(scene.session_uid)
             if last is None or last.causes != causes:
                 trace, refit = _refit(old, world, settings) if mode == "BEATS" else (None, None)
@@ -109,8 +109,9 @@ def _update_now() -> None:
 
 
 @persistent  # type: ignore[untyped-decorator]
-def _scene_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
-    role_marks.forget()
+def _scene_changed(scene: bpy.types.Scene, depsgraph: Any = None) -> None:
+    if not (depsgraph and role_marks.outlasts(scene, depsgraph.updates)):
+        role_marks.forget()
     is_on = scene.is_property_set("traverse") and (
         scene_options(scene).live_update or findings.follow_changes(scene)
     )

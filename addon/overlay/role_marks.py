@@ -62,6 +62,17 @@ def roles_in(scene: bpy.types.Scene) -> Roles:
     return _by_scene[scene.session_uid].roles
 
 
+def outlasts(scene: bpy.types.Scene, updates: Any) -> bool:
+    """Whether these updates only drag objects that have nothing to do with roles."""
+    shown = _by_scene.get(scene.session_uid)
+    of_objects = [each for each in updates if isinstance(each.id, bpy.types.Object)]
+    if not (shown and of_objects) or any(each.is_updated_geometry for each in updates):
+        return False
+    moved = [each.id.original for each in of_objects if each.is_updated_transform]
+    is_target = any(obj.name in shown.roles.targets for obj in moved)
+    return len(moved) == len(of_objects) and not (is_target or shown.roles.names_among(moved))
+
+
 def forget(only_movers: bool = False) -> None:
     for shown in _by_scene.values():
         shown.pieces = None if shown.may_move else shown.pieces

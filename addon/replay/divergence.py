@@ -73,7 +73,11 @@ def _meeting(trace: Trace, tick: int) -> str:
 
 def ledge_taken(trace: Trace, tick: int) -> str | None:
     """If it is on a ledge: what it climbs onto, or else the first thing that it touches."""
-    names = []
+    names, state, kinds = list[str](), trace.states[tick], trace.legend.events
+    if state.ledge and not state.is_on_ledge:
+        holds = [e for e in trace.events if e.tick <= tick and kinds[e.type].is_support]
+        if holds and holds[-1].object:
+            return holds[-1].object
     for later in range(tick, len(trace.states)) if trace.states[tick].ledge else ():
         touched = [name for _, name in _touched(trace, later)]
         if trace.states[later].grounded and touched:

@@ -98,6 +98,8 @@ class Mode(Activity):
     """Moves the points that it remembers along with a ledge that is held."""
     check: Callable[[State], object] | None = None
     """Raises if a state that comes from a file cannot be gone on from."""
+    can_rest: bool = False
+    """With no input it stays as it is, so a hold can be put there."""
     is_shared: bool = False
     """Other abilities start it too, so it is there even with its own ability off."""
 

@@ -116,7 +116,7 @@ class Controller:
         context.hold(state.buttons)
         context.capsule.height, context.capsule.level = state.height, self.world.at(self.frame)
         context.events.clear()
-        context.frame, self._calls = self.frame, ()
+        context.frame, context.touched, self._calls = self.frame, (), ()
 
     def call(self, call: Call) -> bool:
         """Make a move now. It is kept as part of the next tick's command."""

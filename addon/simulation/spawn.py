@@ -27,6 +27,8 @@ RESPAWN_REACH, MOVER_SIZE, PROP_SIZE = 4, 20, 2
 BOXED_IN_COST = 1.5
 """The inside of a crate is a free place too, but seldom the one that was meant."""
 MOST_LIFTS = 200
+GRACE, GRACE_STEPS = 1.5, 15
+"""The seconds after a respawn in which no moving hazard may come, and the looks at that."""
 HAZARD_BERTH = 1.0
 """In metres. No place this near to a kill volume or a pad counts as safe."""
 # Upwards first, so that of equally near places the one on top of the obstacle wins.
@@ -66,12 +68,12 @@ def respawn(context: TickContext, killer: str | None = None) -> None:
     level = context.capsule.level
     if isinstance(level, Moment) and (platform := level.find(state.safe_platform)):
         safe = affine.apply(affine.with_three_axes(platform.matrix), safe)
-    enter(context, _clear_of_movers(context, safe) if world.movers or world.triggers else safe)
+    enter(context, _clear_place(context, safe) if world.movers or world.triggers else safe)
     context.emit("respawn", name=killer)
 
 
-def _clear_of_movers(context: TickContext, position: Vec3) -> Vec3:
-    """A mover may have come to the safe place. Then step aside, but never through a fixed wall."""
+def _clear_place(context: TickContext, position: Vec3) -> Vec3:
+    """A mover or a hazard may have come there. Then step aside, but never through a fixed wall."""
     (x, y, z), capsule, world = position, context.capsule, context.world
     centre = (x, y, z + capsule.height / 2)
 
@@ -81,7 +83,7 @@ def _clear_of_movers(context: TickContext, position: Vec3) -> Vec3:
             (there - here) / (distance or 1) for there, here in zip(free, position, strict=True)
         )
         owner = _boxed_in_by(capsule, free, MOVER_SIZE)
-        is_barred = (owner and owner.mover) or hazard_at(context, free, TOUCH)
+        is_barred = (owner and owner.mover) or _is_threatened(context, free)
         return not (is_barred or world.solid.ray(centre, (u, v, w), distance))
 
     if capsule.obstacle(position) is None and is_good(position):
@@ -91,7 +93,7 @@ def _clear_of_movers(context: TickContext, position: Vec3) -> Vec3:
         position,
         RESPAWN_REACH * capsule.height,
         is_good,
-        not hazard_at(context, position, TOUCH),
+        not _is_threatened(context, position),
     )
     if found is None:
         # Nothing near will do, so drop from above whatever is there.
@@ -111,6 +113,19 @@ def _clear_of_movers(context: TickContext, position: Vec3) -> Vec3:
             if capsule.obstacle(found) is None:
                 break
     return found or position
+
+
+def _is_threatened(context: TickContext, feet: Vec3) -> bool:
+    """By a hazard that is there now, or one that will be before the player can get away."""
+    now, world = context.frame, context.world
+    try:
+        for step in range(GRACE_STEPS + 1 if world.moving_volumes else 1):
+            context.frame = now + GRACE * step / GRACE_STEPS * world.frame_rate
+            if hazard_at(context, feet, TOUCH):
+                return True
+        return False
+    finally:
+        context.frame = now
 
 
 def _boxed_in_by(capsule: Capsule, position: Vec3, reach: float) -> Owner | None:

@@ -6,6 +6,7 @@ from support.levels import (
     box,
     floor,
     role,
+    round_rails,
     rungs,
     wall,
 )
@@ -28,6 +29,7 @@ LADDERS = {
     "rungs": rungs(2.9, TOP),
     "a box": role("ladder", box(2.9, 3, -0.3, 0.3, 0, TOP)),
     "a sheet on the wall": role("ladder", wall((3, -0.4), (3, 0.4), 0, TOP)),
+    "round rails": round_rails(2.85, TOP),
     "leaning": rungs(2.92, TOP, lean=0.25),
     "short of the top": rungs(2.9, TOP - 0.5),
     "a box past the top": role("ladder", box(2.9, 3, -0.3, 0.3, 0, TOP + 1)),
@@ -64,12 +66,20 @@ def test_it_tops_out(name, variant):
 
 
 @pytest.mark.parametrize("tick_rate", [10, 60, 240])
-@pytest.mark.parametrize("name", ["rungs", "a box", "a sheet on the wall", "leaning"])
+@pytest.mark.parametrize(
+    "name", ["rungs", "a box", "a sheet on the wall", "leaning", "round rails"]
+)
 def test_walking_off_its_top_goes_down_it(name, tick_rate):
     run = Run(floor(), TOWER, LADDERS[name], at=(4, 0, TOP), tick_rate=tick_rate)
     run.until(lambda run: run.position[2] < MM, WEST).verify()
     assert run.events == ["ladder", "ladder_end"]
     assert run.seconds_in("ON_LADDER") == approx(TOP / SPEED, abs=0.3)
+
+
+def test_it_climbs_out_straight_between_round_rails():
+    run = holding(LADDERS["round rails"]).until("climb_end", EAST).verify()
+    assert run.path[:, 1] == approx(0, abs=0.02)
+    assert run.trace.events[0].object == "Ladder"
 
 
 def test_walking_past_it_or_off_the_edge_beside_it_takes_no_hold():

@@ -8,6 +8,7 @@ from support.levels import (
     box,
     floor,
     piece,
+    ramp,
     role,
     sheet,
     wall,
@@ -140,3 +141,39 @@ def test_the_way_that_it_came_makes_no_difference_and_the_input_bends_the_arc():
 def test_a_pad_that_aims_at_itself_bounces_once_for_each_fall():
     run = Run(floor(), role("launch", box(-1, 1, -1, 1, 0, 3), target=(0, 0, 0))).go(5).verify()
     assert run.events[:5] == ["launch", "apex", "launch", "apex", "launch"]
+
+
+def test_an_open_kill_mesh_has_no_inside():
+    slope, beams = ramp([(2, 6), (14, 0)], -2, 2), (sheet(2, 4, -1, 1, z) for z in (-1, 8))
+    assert not respawns(Run(floor(), role("kill", slope, *beams)).go(1.2, EAST))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize(
+    "spans", [[(0, 3), (3, 6)], [(-1, 5.9), (-2, 6)], [(0, 2), (2, 4), (3, 6)]]
+)
+def test_shapes_that_touch_or_overlap_in_one_mesh_are_one_volume(spans, variant):
+    shapes = [box(-5, 5, -5, 5, *span) for span in spans]
+    afloat = Run(floor(), role("water", *shapes), variant=variant).go(8).position
+    alone = Run(floor(), role("water", box(-5, 5, -5, 5, 0, 6)), variant=variant).go(8).position
+    assert afloat == approx(alone, abs=MM)
+    with pytest.raises(api.TraverseError, match="Kill"):
+        Run(floor(), role("kill", *shapes), at=(0, 0, 0.1), variant=variant)
+
+
+def test_a_crawlspace_under_a_pool_is_dry():
+    pool = box(2, 8, -3, 3, 1.1, 1.25), role("water", box(2, 8, -3, 3, 1.25, 3))
+    assert Run(floor(), *pool).go(3, EAST, "crouch").events == ["crouch"]
+
+
+def test_a_checkpoint_round_a_pillar_is_not_come_back_to_inside_it():
+    parts = box(4, 6, -1, 1, 0, 4), role("checkpoint", box(3, 7, -4, 4, 0, 3))
+    run = Run(floor(), *parts, role("kill", box(10, 11, -5, 5, 0, 1)), at=(0, 3, 0))
+    assert run.until("respawn", EAST).position == approx((3 - RADIUS, 3, 0), abs=0.1)
+
+
+def test_a_checkpoint_over_a_pit_comes_back_to_the_brink_and_not_to_the_one_before():
+    first, second = box(1, 2, -3, 3, 0, 2), box(13, 14, -3, 3, -2, 3)
+    checkpoints = role("checkpoint", first), piece(second, "Second", "checkpoint")
+    run = Run(box(-2, 12, -3, 3, -1, 0), *checkpoints, role("kill", box(12, 40, -5, 5, -30, -15)))
+    assert run.until("respawn", EAST).position == approx((12, 0, 0), abs=RADIUS)

@@ -119,3 +119,10 @@ def test_fences_in_a_row_add_no_speed_and_no_height():
     assert run.events == ["vault", "land"] * 3
     assert run.speeds[:, 0].max() <= SPRINT + MM
     assert run.path[:, 2].max() < 1.02
+
+
+@pytest.mark.parametrize("gap", [2, 2.5, 3, 3.5, 4])
+def test_hurdles_are_vaulted_one_after_another(gap):
+    run = run_at(*(box(x, x + 0.2, -3, 3, 0, 1) for x in (4, 4 + gap)), seconds=2.2)
+    assert (run.events.count("vault"), run.events.count("climb")) == (2, 0)
+    assert run.position[0] > 6 + gap

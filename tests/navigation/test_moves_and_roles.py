@@ -3,12 +3,15 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.analysis.arcs import jump_arcs
 from bl_ext.user_default.traverse.addon.navigation.moves import all_moves
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
+from bl_ext.user_default.traverse.addon.simulation.settings import Settings
+from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support import scenes, wandering
 from support.courses import COURSES, LAVA, across, in_a_row, slab
-from support.levels import box, role, rungs, sheet, wall, world_of
+from support.levels import box, floor, role, rungs, sheet, triangles_of, wall, world_of
 from support.wandering import kind_at
 
 START = (2, 0, 0)
@@ -122,6 +125,59 @@ def test_a_coin_that_only_a_move_gets_to_is_reachable(name, coin, scene):
     asked = [{"reachable": coin, "moves": [name], "within": 1}, {"unreachable": coin, "moves": []}]
     outcome = api.run({"start": START, "expect": asked}, world)
     assert outcome.passed, outcome
+
+
+def verdict_on(parts, question, start=START):
+    return api.run({"start": start, "expect": [question]}, world_of(*parts)).verdicts[0]
+
+
+def test_an_answer_does_not_depend_on_what_was_asked_before():
+    world = world_of(sheet(-5, 3, -3, 3, 0), box(3, 6, -3, 3, 0, 2), box(3, 6, -3, 3, 3.2, 9))
+    settings, questions = {"crouch_speed": 0, "auto_grab": False}, (["climb"], ["climb", "crouch"])
+    found = [api.find_route((0, 0, 0), (3.6, 0, 2), settings, world, each) for each in questions]
+    assert [each is not None for each in found] == [False, True]
+
+
+def test_a_pad_s_flight_is_bent_to_an_island_beside_its_target(scene):
+    target, island = role("no_climb", box(24, 26, -1, 1, -9, 3)), box(23, 27, 2.6, 6, -9, 3)
+    pad = role("launch", box(5, 6, 1, 2, 0, 0.1), target=(25, 0, 3))
+    question = {"reachable": (25, 4, 3), "moves": ["launch"]}
+    assert verdict_on([slab(0, 8), target, island, LAVA, pad], question).passed
+
+
+def test_water_that_is_deeper_than_a_search_dives_leaves_it_unsure(scene):
+    banks = box(0, 3, -1, 1, -30, 0), box(9, 12, -1, 1, -30, 0), box(3, 9, -1, 1, -31, -24)
+    dam, water = box(5.5, 6.5, -4, 4, -20, 12), box(3, 9, -1, 1, -30, -0.3)
+    question = {"unreachable": (11, 0, 0), "moves": ["swim"]}
+    verdict = verdict_on([*banks, role("no_climb", dam), role("water", water)], question)
+    assert (verdict.passed, "could not tell" in verdict.detail) == (False, True)
+
+
+@pytest.mark.parametrize(("surface", "is_trap"), [(-0.3, False), (-2, True)])
+def test_a_pool_with_no_way_out_is_a_trap(surface, is_trap):
+    rim = slab(0, 4), slab(9, 11), box(4, 9, -4, -3, -5, 0), box(4, 9, 3, 4, -5, 0)
+    sides = box(3, 4, -3, 3, -5, 0), box(9, 10, -3, 3, -5, 0), sheet(4, 9, -3, 3, -5)
+    world = world_of(*rim, *sides, role("water", sheet(4, 9, -3, 3, surface)))
+    swum = (5 - 0.6) * (6 - 0.6)
+    assert wandering.reach_map(world, START).areas()["trap"] == approx(swum * is_trap, rel=0.2)
+
+
+def test_two_storeys_of_ladders_in_one_object_are_climbed():
+    ladders = role("ladder", *map(triangles_of, (rungs(5.9, 4, y=-2), rungs(9.9, 8, 4, y=2))))
+    storeys = role("no_climb", box(6, 14, -3, 3, 0, 4), box(10, 14, -3, 3, 4, 8))
+    assert events_on_the_way([slab(0, 6), storeys, ladders], (12, 0, 8), ["ladder"])
+
+
+@pytest.mark.parametrize(
+    ("parts", "verdict"),
+    [
+        ([role("kill", box(1.5, 20, -5, 5, 0, 0.1))], 'is killed by "Kill"'),
+        ([box(2.1, 9, -5, 5, 0, 8), rungs(2, 8)], "ends up on ladder"),
+    ],
+)
+def test_a_jump_s_arc_says_what_it_meets(parts, verdict):
+    arcs = jump_arcs(world_of(floor(), *parts), Settings(), Start((0, 0, 0), 90), 1)
+    assert [arc.verdict for arc in arcs] == [verdict] * 2
 
 
 @scenes.needs_assets

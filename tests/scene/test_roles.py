@@ -252,3 +252,57 @@ def test_a_ladder_on_a_turntable_turns_its_climber():
     key_linear(mast, "rotation_euler", {25: (0, 0, 0), 73: (0, 0, np.pi / 2)})
     end = run((1, EAST), (2.5, IDLE)).states[-1]
     assert (*end.position[:2], end.heading) == approx((0, 1.7, 180), abs=0.02)
+
+
+def test_an_empty_gives_its_role_to_its_children_and_is_refused_with_none(scene):
+    group = add_object("Group")
+    with pytest.raises(api.TraverseError, match='"Group" has no faces'):
+        api.set_role(group, "kill")
+    add_mesh("Puddle", PUDDLE, parent=group)
+    api.set_role(group, "kill")
+    assert killers() == {"Puddle"}
+
+
+def test_a_bar_that_sweeps_over_the_safe_place_kills_once(scene):
+    travelling(with_role("Bar", box(-3, -2.8, -20, 20, 0, 1), "kill"), (2, 0, 0))
+    assert events(run((5, IDLE))).count("respawn") == 1
+
+
+def test_a_search_sees_an_edit_to_a_moving_kill_volume(scene):
+    bpy.data.objects["Floor"].scale = 0.16, 0.04, 1
+    lava = with_role("Lava", box(6, 8, -9, 9, -3, 3), "kill")
+    key_linear(lava, "location", {1: (0, 0, 0), 24: (0, 0, 1)})
+    assert not api.find_route((0, 0, 0), (14, 0, 0), moves=[])
+    parted = add_mesh("Parted", levels.join(box(6, 8, -9, -2, -3, 3), box(6, 8, 2, 9, -3, 3)))
+    lava.data = parted.data
+    bpy.data.objects.remove(parted)
+    assert api.find_route((0, 0, 0), (14, 0, 0), moves=[])
+
+
+@pytest.mark.parametrize("question", [{"unreachable": (0, 0, 9)}, {"no_traps": True}])
+def test_rising_water_leaves_a_search_unsure(scene, question):
+    bpy.data.objects["Floor"].scale = 0.02, 0.02, 1
+    travelling(with_role("Tide", levels.sheet(-2, 2, -2, 2, -1), "water"), (0, 0, 1))
+    [verdict] = api.run({"expect": [question]}).verdicts
+    assert (verdict.passed, '"Tide" moves' in verdict.detail) == (False, True)
+
+
+def test_a_take_that_another_frame_rate_would_kill_is_refused(scene):
+    saw = with_role("Saw", box(6, 7, -1, 1, 0, 2), "kill")
+    key_linear(saw, "location", {1: (0, -12, 0), 49: (0, -4, 0), 73: (0, 0, 0)})
+    take = scenes.add_take(root := api.add_character(), (3, EAST))
+    scene.render.fps = 60
+    with pytest.raises(api.TraverseError, match="made at 24 fps"):
+        api.bake(root, take)
+
+
+def test_a_refit_follows_a_ladder_along_its_wall_and_a_rest_on_it_can_be_lengthened(scene):
+    add_mesh("Wall", box(3, 8, -3, 3, 0, 4))
+    ladder = with_role("Ladder", box(2.9, 3, -0.3, 0.3, 0, 4), "ladder")
+    take = scenes.add_take(api.add_character(), (1.5, EAST), (0.5, IDLE), (2, EAST), (0.5, IDLE))
+    ladder.location.y = 1
+    take = api.refit(take)
+    held, top = (next(b for b in take.beats if b.type == kind) for kind in ("ladder", "climb"))
+    assert (held.object, held.position[1]) == ("Ladder", approx(1, abs=0.05))
+    take = api.pause(take, 1 + 1.75 * 24, 24)
+    assert next(b.frame for b in take.beats if b.type == "climb") == approx(top.frame + 24, abs=1)

@@ -101,6 +101,19 @@ def rungs(x, top, bottom=0, width=0.5, y=0, lean=0.0, rails=0.0):
     return role("ladder", whole)
 
 
+def round_rails(x, top, width=0.5):
+    """Two posts as a modeller makes them, with rungs that stop a little short."""
+    rim = [(x + 0.03 * np.cos(a), 0.03 * np.sin(a)) for a in np.linspace(0, 2 * np.pi, 13)]
+    posts = [
+        wall((x0, y0 + at), (x1, y1 + at), 0, top)
+        for at in (-width / 2, width / 2)
+        for (x0, y0), (x1, y1) in itertools.pairwise(rim)
+    ]
+    heights = np.arange(top - 0.1, 0.1, -0.3)
+    bars = [box(x - 0.02, x + 0.02, -width / 2, width / 2, z - 0.04, z) for z in heights]
+    return role("ladder", *posts, *bars)
+
+
 def triangles_of(piece):
     return piece.mesh.vertices[piece.mesh.triangles]
 

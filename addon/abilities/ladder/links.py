@@ -41,10 +41,15 @@ class Climb:
 def _aim(planner: Planner, ladder: Trigger, start: Vec3) -> Vec3:
     """Where the feet are when it takes hold: at the middle, or on a wide one well within it."""
     (x0, y0, z0, x1, y1, z1), settings = ladder.box, planner.settings
+    is_wide = max(x1 - x0, y1 - y0) > rules.WIDEST * settings.radius
+    reach = NEAR * planner.surfaces.cell
+    near = ladder.level.contacts(*start, settings.radius, settings.height, reach) if is_wide else ()
     x, y = (
         min(max(at, low + (inset := min((high - low) / 2, 2 * settings.radius))), high - inset)
         for at, low, high in ((start[0], x0, x1), (start[1], y0, y1))
     )
+    if near:  # One object may be several ladders, with nothing in the middle of its box.
+        x, y, _ = min(near, key=lambda contact: contact.gap).point
     return x, y, max(min(start[2], z1 - settings.height / 2), z0 - settings.height / 2)
 
 

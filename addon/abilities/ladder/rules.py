@@ -7,7 +7,7 @@ from ...collision.results import Contact
 from ...collision.roles import LADDER
 from ...core.vectors import DOWN, STILL, Vec2, Vec3, along, between, dot, unit
 from ...kinematics.capsule import TOUCH
-from ...kinematics.climb_path import Ledge
+from ...kinematics.climb_path import ClimbPath, Ledge
 from ...kinematics.depenetration import SUBSTEP
 from ...kinematics.ground import stand_near
 from ...kinematics.ledges import BEYOND, find_lip
@@ -59,9 +59,28 @@ def _normal_of(context: TickContext, contact: Contact) -> Vec2:
     return unit(context.capsule.in_plane(*contact.normal[:2]))
 
 
-def _hold_on(context: TickContext, contact: Contact) -> Ledge:
-    point, normal = contact.point, (*_normal_of(context, contact), 0.0)
-    return Ledge(point, point, normal, point, context.state.height, contact.owner.mover)
+def _front_of(context: TickContext, feet: Vec3, guess: Vec2) -> Vec2 | None:
+    """Square to the line from rail to rail, since a round rail's own normal may point any way.
+
+    None for a pole.
+    """
+    (x, y), radius, front = guess, context.capsule.radius, None
+    for _ in range(0 if context.capsule.locked else 2):
+        out = along(feet, (x, y), radius / 2, -2 * radius)
+        left, right = (
+            _touched(context, along(out, (-y, x), side * radius), 2 * radius)
+            for side in (1.5, -1.5)
+        )
+        if not (left and right) or math.dist(left.point[:2], right.point[:2]) < radius:
+            break
+        u, v = unit(between(right.point, left.point))
+        front = x, y = v, -u
+    return front
+
+
+def _hold_on(context: TickContext, contact: Contact, normal: Vec2) -> Ledge:
+    point, height = contact.point, context.state.height
+    return Ledge(point, point, (*normal, 0.0), point, height, contact.owner.mover)
 
 
 def before_move(context: TickContext) -> None:
@@ -83,8 +102,10 @@ def after_move(context: TickContext) -> None:
     ahead = ahead and _touched(context, state.position, NEAR * radius + step / 2, step)
     contact = ahead if ahead and -dot(wish, _normal_of(context, ahead)) >= TAKING else None
     if contact := contact or (None if no_hold > EXPIRED else _below(context, wish)):
-        context.take_hold(_hold_on(context, contact), ON_LADDER)
-        context.emit("ladder")
+        own = _normal_of(context, contact)
+        normal = _front_of(context, state.position, own if ahead else wish) or own
+        context.take_hold(_hold_on(context, contact, normal), ON_LADDER)
+        context.emit("ladder", name=contact.owner.name)
 
 
 def _below(context: TickContext, wish: Vec2) -> Contact | None:
@@ -154,14 +175,15 @@ def move(context: TickContext) -> None:
             context, feet, reach, -2 * capsule.radius
         )
         if contact:
-            normal = _normal_of(context, contact)
+            normal = _front_of(context, feet, normal) or _normal_of(context, contact)
+            gap = dot(between(contact.point, feet), normal) - capsule.radius
             most = (SETTLING * context.dt + abs(rise)) / count
-            closing = min(max(contact.gap, -most * (rise < 0)), most)
+            closing = min(max(gap, -most * (rise < 0)), most)
             feet = move_and_slide(capsule, feet, along(feet, normal, -closing)).position
         points.append(feet)
     held_move(context, points)
     if contact:
-        state.ledge, state.platform = _hold_on(context, contact), contact.owner.mover
+        state.ledge, state.platform = _hold_on(context, contact, normal), contact.owner.mover
         state.turning_to = -normal[0], -normal[1]
     _step_off(context, contact, normal, rise)
 
@@ -196,10 +218,23 @@ def _top_out(context: TickContext, normal: Vec2) -> bool:
     settings, feet, inward = context.settings, context.state.position, (-normal[0], -normal[1])
     heights = feet[2] + TOUCH, feet[2] + settings.hand_reach
     ledge = find_lip(context.capsule, settings, feet, inward, *heights, heeds_roles=False)
-    if ledge:
+    if ledge := ledge or _over_the_rails(context, normal):
         ledges.start_climb(context, ledge)
         ledges.climb(context)
     return ledge is not None
+
+
+def _over_the_rails(context: TickContext, normal: Vec2) -> Ledge | None:
+    """Rails that stand off the wall bar the way round its own lip, so take their front for it."""
+    capsule, settings, feet = context.capsule, context.settings, context.state.position
+    over = along(feet, normal, -3 * capsule.radius, settings.hand_reach)
+    top = capsule.level.ray(over, DOWN, settings.hand_reach - TOUCH)
+    rested = top and stand_near(capsule, along(top.point, STILL, 0, capsule.radius), capsule.height)
+    if not (top and rested):
+        return None
+    lip = along(feet, normal, -capsule.radius, top.point[2] - feet[2])
+    ledge = Ledge(top.point, lip, (*normal, 0.0), rested.position, capsule.height, top.owner.mover)
+    return ledge if ClimbPath(feet, ledge, settings).is_open(capsule) else None
 
 
 def _has_room_ahead(context: TickContext, normal: Vec2) -> bool:

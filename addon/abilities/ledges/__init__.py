@@ -41,7 +41,7 @@ PARTS = (
     rules.MEMORY,
     CLIMB_BUTTON,
     Mode(HANGING, 4, "Holding a ledge", "hang", rules.hang, rules.on_input_while_hanging,
-         carry=rules.carry, check=rules.check),
+         carry=rules.carry, check=rules.check, can_rest=True),
     Mode(CLIMBING, 5, "Going up onto a ledge", "climb", rules.climb,
          carry=rules.carry, check=rules.check, is_shared=True),
     EventType("grab", "It catches a ledge", is_keyed=True, is_support=True),

@@ -276,11 +276,8 @@ def climb(context: TickContext) -> None:
     is_last = later > path.duration - EXPIRED
     points = path.between(hold.path_time, max(later, path.duration) if is_last else later)
     MEMORY.update(state, path_time=later)
-    if state.crouched and state.height > ledge.clearance:
-        # Duck at least as fast as the feet rise: the way was proved for a crouch only.
-        least = crouch.crouch_speed(context) * context.dt or math.inf
-        shrink = max(least, points[-1][2] - state.position[2])
-        context.resize(max(ledge.clearance, state.height - shrink))
+    if state.crouched:
+        crouch.duck_to(context, ledge.clearance, points[-1][2] - state.position[2])
     placed = held_move(context, points)
     if not is_last:
         return

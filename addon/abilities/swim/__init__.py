@@ -15,7 +15,8 @@ PARTS = (
             "m/s", 0, TOP_SPEED),
     rules.MEMORY,
     Mode(rules.SWIMMING, 11, "In water that is deeper than the chest", "swim", rules.move,
-         idle_clip="tread_water", on_exit=lambda context: rules.MEMORY.forget(context.state)),
+         idle_clip="tread_water", can_rest=True,
+         on_exit=lambda context: rules.MEMORY.forget(context.state)),
     EventType("swim", "It starts to swim", is_keyed=True, is_support=True),
     EventType("wade", "It finds its feet in the shallows"),
     ClipType("swim", "Swimming", stand_in="tread_water", loops=True, pose=body.stroke,
@@ -24,7 +25,7 @@ PARTS = (
              prefers_pose=True, spellings=[["swim idle", "tread water"]]),
     HoldType("swim", body.Floating),
     Move("swim", rank=3, color=(70, 130, 240), candidates=links.candidates, passes=links.passes,
-         includes=("climb",)),
+         expanse=links.expanse, includes=("climb",)),
     Obstacle("bank", "Highest bank", ("swim",), links.pool, links.swim_across,
              lambda lanes: (1e-3, lanes.settings.hand_reach + lanes.unit / 2)),
 )

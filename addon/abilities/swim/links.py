@@ -12,7 +12,7 @@ from ...core.vectors import DOWN, STILL, Vec2, Vec3, along
 from ...navigation.air_moves import AHEAD
 from ...navigation.links import steer_in_air, step_in
 from ...navigation.memo import Rectangle, around
-from ...navigation.planner import Boundary, LinkCandidate, Planner
+from ...navigation.planner import Boundary, Expanse, LinkCandidate, Planner
 from ...routes.steering import Steering
 from ...simulation.state import State
 from . import rules
@@ -24,7 +24,7 @@ DEEPEST_DIVE = 200.0
 """In metres: how far below an edge water is looked for."""
 PATIENCE = 2.0
 """Seconds for which it may come no nearer."""
-MOST_OFFERS = 3
+MOST_OFFERS, MOST_BLIND = 3, 12
 
 Entry = tuple[Pool, Cell]
 
@@ -113,8 +113,10 @@ def _pool_at(planner: Planner, cell: Cell, surface: float) -> Pool:
 
     pools.append(pool := planner.remembered(("pool", cell, surface), flood))
     if pool.is_cut_short and planner.is_among_first("cut short"):
-        area = MOST_CELLS * planner.surfaces.cell**2
-        planner.left_out.append(f"It swam only {area:,.0f} m² from each place where it got in")
+        area, depth = MOST_CELLS * planner.surfaces.cell**2, DEEPEST * planner.surfaces.cell
+        planner.left_out.append(
+            f"There is more water than it swam: {area:,.0f} m² at a time, and {depth:.0f} m down"
+        )
     return pool
 
 
@@ -165,6 +167,27 @@ def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
             yield LinkCandidate(
                 boundary, ("swim",), end, [((cell, way), play)], math.dist(start, end) / 100
             )
+
+
+def expanse(planner: Planner, boundary: Boundary) -> Expanse | None:
+    if not ((entry := _entry(planner, boundary)) and _is_new_entry(planner, boundary, "expanse")):
+        return None
+    pool, start = entry[0], boundary.footing.position
+
+    def ways_out() -> Iterator[LinkCandidate]:
+        banks = sorted(_ways_out(planner, pool), key=lambda each: math.dist(start, each[2]))
+        shores = [(cell, way) for cell, way, end in banks if planner.is_wanted(end)]
+        # Water may also end in the air, with a floor far below.
+        for cell, way in shores + pool.shores[:: len(pool.shores) // MOST_BLIND + 1]:
+            if planner.is_among_first(("leave", pool, cell, way), MOST_OFFERS):
+                swim = functools.partial(_swim, boundary, entry, cell, way)
+                tries = [((cell, way), planner.playing(boundary, swim))]
+                yield LinkCandidate(boundary, ("swim",), pool.feet_in(cell), tries, is_aimed=False)
+
+    def places() -> list[Vec3]:
+        return [pool.feet_in(cell) for cell in sorted(pool.cells) if not cell[2]]
+
+    return Expanse(pool, places, ways_out())
 
 
 def passes(planner: Planner, boundary: Boundary, goal: Vec3) -> Iterator[Swim]:

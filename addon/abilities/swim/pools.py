@@ -53,11 +53,14 @@ class Pool:
                 is_roofed = not is_open((x, y, depth - 1))
                 beside = [c for c in beside if is_roofed or not is_open((c[0], c[1], depth - 1))]
                 beside.append((x, y, depth - 1))
-            beside += [(x, y, depth + 1)] * (bool(shut) and depth < DEEPEST)
+            if shut and depth < DEEPEST:
+                beside.append((x, y, depth + 1))
+            elif shut:
+                self.is_cut_short |= is_open((x, y, depth + 1))
             found = [each for each in beside if each not in self.cells and is_open(each)]
             self.cells.update(found)
             waiting += found
-        self.is_cut_short = bool(waiting)
+        self.is_cut_short |= bool(waiting)
 
     def _is_open(self, planner: Planner, cell: Cell) -> bool:
         surfaces, settings, feet = planner.surfaces, planner.settings, self.feet_in(cell)

@@ -57,13 +57,15 @@ def after_move(context: TickContext) -> None:
     is_sinking = state.velocity[2] < state.base_velocity[2] and not state.is_on_ledge
     if state.activity == SWIMMING or (state.ledge and not is_sinking):
         return
-    if (surface := _surface(context, chest_of(context.settings), context.capsule.level)) is None:
+    chest, level = chest_of(context.settings), context.capsule.level
+    surface = _surface(context, chest, level)
+    # A crouched head may be dry, under the floor of a pool.
+    if surface is None or _surface(context, min(chest, state.height), level) is None:
         return
-    x, y, z = state.velocity if state.ledge else (*state.input_velocity, state.vertical_speed)
-    x, y = (
-        at + push + base
-        for at, push, base in zip((x, y), state.impulse, state.base_velocity, strict=False)
-    )
+    x, y, z = state.velocity
+    if not state.ledge:
+        shares = state.input_velocity, state.impulse, state.base_velocity
+        x, y, z = *(sum(share[axis] for share in shares) for axis in (0, 1)), state.vertical_speed
     context.stop()
     context.leave_ground()
     context.start_mode(SWIMMING)

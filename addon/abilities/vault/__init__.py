@@ -30,4 +30,11 @@ PARTS = (
 )
 # fmt: on
 
-ABILITY = Ability("vault", "Vault", PARTS, switch="vault", after_move=rules.after_move)
+ABILITY = Ability(
+    "vault",
+    "Vault",
+    PARTS,
+    switch="vault",
+    after_move=rules.after_move,
+    on_support=lambda context: rules.MEMORY.forget(context.state),
+)

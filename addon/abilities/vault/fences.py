@@ -48,9 +48,18 @@ class VaultPath:
 
 
 def find_fence(
-    capsule: Capsule, settings: Settings, feet: Vec3, way: Vec2, reach: float, speed: float
+    capsule: Capsule,
+    settings: Settings,
+    feet: Vec3,
+    way: Vec2,
+    reach: float,
+    speed: float,
+    aloft: float = 0.0,
 ) -> Ledge | None:
-    """Its `lip` is the near top edge, and its `clearance` the height of capsule that fits."""
+    """Its `lip` is the near top edge, and its `clearance` the height of capsule that fits.
+
+    `feet` is on the ground, and the character is `aloft` over that.
+    """
     level, radius, (x, y, z) = capsule.level, capsule.radius, feet
     low, high = z + settings.step_height + TOUCH, z + settings.vault_height + HEIGHT_SLACK
     if high <= low:
@@ -85,11 +94,14 @@ def find_fence(
     far = _first(is_free, far - stride, far) + TOUCH
     top = _first(lambda height: look(height, far - radius / 2) == (None, math.inf), low, high)
     lip, rest = along(feet, way, front, top - z), along(feet, way, far, top - z + OVER)
+    start = along(feet, way, 0, aloft)
+    if rest[2] <= start[2]:
+        return None
     for height in dict.fromkeys((capsule.height, min(capsule.height, settings.crouch_height))):
         fence = Ledge(lip, lip, (*normal, 0.0), rest, height, face.owner.mover)
-        path, body = VaultPath(feet, fence, speed, radius), capsule.resized(height)
+        path, body = VaultPath(start, fence, speed, radius), capsule.resized(height)
         down = along(feet, way, far, low - z)
-        if is_clear(body, [feet, *path.between(0, path.duration), down]) and not body.obstacle(
+        if is_clear(body, [start, *path.between(0, path.duration), down]) and not body.obstacle(
             rest
         ):
             return fence

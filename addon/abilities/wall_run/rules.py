@@ -151,7 +151,7 @@ def _velocity_of(context: TickContext, wall: Hit) -> Vec3:
     if not (wall.owner.mover and context.earlier and isinstance(level, Moment)):
         return ORIGIN
     x, y, z = level.velocity_at(wall.point, wall.owner.mover, context.earlier[0], context.dt)
-    return -x, -y, -z
+    return -x, -y, -z  # That was towards the tick before.
 
 
 def _hold_on(context: TickContext, wall: Hit) -> Ledge:

@@ -22,7 +22,8 @@ from ..role_properties import UNSET, Holder, Role
 
 
 class Roles:
-    """An object's own outranks its collection's, and an instancer's those of what it instances."""
+    """An object's own outranks its parent empty's, and that its collection's. An instancer's
+    outranks those of what it instances."""
 
     def __init__(self, scenes: Sequence[bpy.types.Scene]) -> None:
         holders = (*bpy.data.collections, *(each.collection for each in scenes), *bpy.data.objects)
@@ -33,7 +34,11 @@ class Roles:
         groups = [each for each in given if isinstance(each, bpy.types.Collection)]
         groups.sort(key=lambda each: (-len(each.children_recursive), each.name_full))
         self.of = {obj: given[group] for group in groups for obj in group.all_objects}
-        self.of |= {obj: role for obj, role in given.items() if isinstance(obj, bpy.types.Object)}
+        own = {obj: role for obj, role in given.items() if isinstance(obj, bpy.types.Object)}
+        families = [(obj.children_recursive, obj) for obj in own if obj.type == "EMPTY"]
+        for children, empty in sorted(families, key=lambda family: -len(family[0])):
+            self.of |= dict.fromkeys(children, own[empty])
+        self.of |= own
         self._scenes = scenes
         self.names = frozenset(role.name for role in self.of.values())
         self.volumes = {obj for obj, role in self.of.items() if role.name in VOLUMES}
@@ -108,11 +113,14 @@ def record_of(scene: bpy.types.Scene, holder: Holder) -> Any:
 
 
 def selected(context: Context) -> list[bpy.types.Object]:
-    """Less any character and its body, so that Select All does no harm."""
-    followers = Followers(acts_always)
-    return [
-        obj for obj in context.view_layer.objects.selected if obj and not followers.leader_of(obj)
-    ]
+    """Less any character and its body, and what has no faces, so that Select All does no harm."""
+    followers, chosen = Followers(acts_always), filter(None, context.view_layer.objects.selected)
+    return [obj for obj in chosen if _can_act(obj) and not followers.leader_of(obj)]
+
+
+def _can_act(obj: bpy.types.Object) -> bool:
+    is_group = obj.type == "EMPTY" and (obj.instance_collection or obj.children)
+    return bool(obj.type in GEOMETRY or obj.modifiers or is_group)
 
 
 def set_role(scene: bpy.types.Scene, holders: Sequence[Any], name: Any, target: Any) -> None:
@@ -125,6 +133,8 @@ def set_role(scene: bpy.types.Scene, holders: Sequence[Any], name: Any, target: 
             )
         if isinstance(holder, bpy.types.Object) and is_character(holder):
             raise TraverseError(f'"{holder.name}" is a character, which can have no role')
+        if isinstance(holder, bpy.types.Object) and name != UNSET and not _can_act(holder):
+            raise TraverseError(f'"{holder.name}" has no faces to act by. Give a mesh the role')
         if _is_linked(holder):
             check_local_scene(scene)
     if name == LAUNCH and not isinstance(target, bpy.types.Object):

@@ -1,5 +1,7 @@
 """Whether a take's motion still belongs in its scene, whose units and frame rate can change."""
 
+import copy
+
 import bpy
 
 from ...core.errors import TraverseError
@@ -34,16 +36,16 @@ def _is_spoilt_by_movers(scene: bpy.types.Scene, trace: Trace) -> bool:
             world = loading.load_world(scene)
         except TraverseError:
             return False  # A take outlives its level.
-        if world.movers and registry.missing(trace.settings.abilities):
-            met = (touch.object for each in trace.touches for touch in each)
-            return not set(met).isdisjoint(world.movers.names)
+        if registry.missing(trace.settings.abilities):
+            met = {touch.object for each in trace.touches for touch in each}
+            return bool(world.movers and met & world.movers.names)
+        if not (world.is_timed and trace.frame_rate):
+            return False
+        as_made = copy.copy(world)
+        as_made.frame_rate = trace.frame_rate
         try:
-            new = rerun(trace, world, trace.settings) if world.movers else trace
+            new, old = (rerun(trace, each, trace.settings) for each in (world, as_made))
         except TraverseError:
             return True
-    if not (found := divergence(trace, new)):
-        return False
     # An edit to what stands still is no reason: a take keeps its motion through those.
-    touches = (*trace.touches[: found.tick + 1], *new.touches[: found.tick + 1])
-    names = {found.object, *(touch.object for each in touches for touch in each)}
-    return bool(world.movers and not names.isdisjoint(world.movers.names))
+    return bool(divergence(trace, new) and divergence(old, new))
