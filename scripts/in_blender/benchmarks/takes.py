@@ -7,6 +7,7 @@ import numpy as np
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.overlay import live
+from bl_ext.user_default.traverse.addon.replay.editing import part_of
 from bl_ext.user_default.traverse.addon.scene.bake import baking
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import performances, rigs
@@ -50,10 +51,8 @@ def long_take_rows():
 
 def thirty_seconds_of_the_demo(scene):
     root = demo_course.add_demo_course(scene)
-    route = json.loads(demo_course.ROUTE.read_text())
-    spare = 30 - api.simulate(route).duration
-    route["steps"] += [{"seconds": spare / 20, "move": [0, way]} for way in (0.5, -0.5) * 10]
-    return root, api.add_take(root, api.simulate(route))
+    whole = api.simulate(json.loads(demo_course.ROUTE.read_text()))
+    return root, api.add_take(root, part_of(whole, 0, 30 * whole.tick_rate, scene.render.fps))
 
 
 def body_row(name):
