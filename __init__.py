@@ -54,6 +54,7 @@ def register() -> None:
         follow()
     registry.listeners[:] = _FOLLOWERS
     OVERLAY.attach()
+    panels.jobs.attach()
     panels.menus.attach()
     bpy.app.handlers.load_post.append(_forget_the_file)
     register_command: Any = bpy.utils.register_cli_command  # Its stub returns None.
@@ -65,6 +66,7 @@ def unregister() -> None:
     operators.long_work.stop_work()
     bpy.utils.unregister_cli_command(_commands.pop())
     panels.menus.detach()
+    panels.jobs.detach()
     OVERLAY.detach()
     registry.listeners.clear()
     bindings.remove_defaults()

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty
 
-from ..addon.analysis.start_place import start_place
+from ..addon.analysis.start_place import heading_into, start_place
 from ..addon.core import checks
 from ..addon.core.errors import TraverseError
-from ..addon.core.vectors import ORIGIN, Vec3
+from ..addon.core.vectors import Vec3
 from ..addon.play.camera import look_at_character
 from ..addon.play.session import Session, viewport_of
 from ..addon.scene import units
@@ -34,13 +34,16 @@ BODIES = (
 )
 
 
-def _start_for_a_cursor_never_placed(scene: bpy.types.Scene) -> Vec3:
+def _start_at(scene: bpy.types.Scene, cursor: Vec3) -> tuple[Vec3, float]:
+    """A place and a heading. A cursor at the origin has never been placed."""
     frame = timeline.current_frame(scene)
     with suppress(TraverseError), timeline.preserve_frame(scene):  # There may be no level yet.
-        place = start_place(loading.load_world(scene), frame)
-        x, y, z = (round(axis, 6) + 0.0 for axis in place)
-        return x, y, z
-    return ORIGIN
+        world = loading.load_world(scene)
+        if not any(cursor):
+            x, y, z = (round(axis, 6) + 0.0 for axis in start_place(world, frame))
+            cursor = x, y, z
+        return cursor, heading_into(world, frame, cursor)
+    return cursor, 0.0
 
 
 def _add_around(context: Context, visual: bpy.types.Object) -> bpy.types.Object:
@@ -73,10 +76,10 @@ class TRAVERSE_OT_add_character(TraverseOperator):
             cursor = checks.point(
                 scene.cursor.location * units.metres_per_unit(scene), "the cursor"
             )
-            position = cursor if any(cursor) else _start_for_a_cursor_never_placed(scene)
+            position, heading = _start_at(scene, cursor)
             if math.dist(position, cursor) > Settings().step_height:
                 note = f"The 3D cursor is on no floor: added at {checks.coordinates(position)}"
-            root = characters.add_character(scene, position, collection=context.collection)
+            root = characters.add_character(scene, position, heading, collection=context.collection)
             if self.body == "MANNEQUIN":
                 mannequin.add_mannequin(root)
             if math.dist(position, cursor) > OUT_OF_SIGHT:
@@ -86,7 +89,7 @@ class TRAVERSE_OT_add_character(TraverseOperator):
 
 
 class TRAVERSE_OT_add_and_play(TraverseOperator):
-    """Add a capsule character at the 3D cursor, and run it from the keyboard"""
+    """Add a capsule character at the 3D cursor, and run it with keys or a gamepad"""
 
     bl_idname = "traverse.add_and_play"
     bl_label = "Add Character and Play"

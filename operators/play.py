@@ -5,11 +5,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
+from ..addon.core import checks
 from ..addon.core.errors import TraverseError
 from ..addon.formats import blend
-from ..addon.play import bindings
+from ..addon.play import bindings, pad_bindings
 from ..addon.play.session import Ending, Session, end_play, viewport_of
 from ..addon.scene import undo
 from ..addon.scene.character import characters
@@ -24,9 +25,9 @@ TIMER_STEP = 1 / 120
 
 
 class TRAVERSE_OT_play(TraverseOperator):
-    """Run the character from the keyboard. Enter bakes and Esc stops; either keeps the take"""
+    """Run the character with keys or a gamepad. Enter bakes and Esc stops; either keeps the take"""
 
-    bl_idname = "traverse.play"
+    bl_idname = bindings.PLAY
     bl_label = "Play"
     # No UNDO: the take and the bake each push a step of their own.
     bl_options = {"GRAB_CURSOR", "BLOCKING"}
@@ -142,7 +143,7 @@ class TRAVERSE_OT_key(bpy.types.Operator):
 
 
 class TRAVERSE_OT_reset_keys(TraverseOperator):
-    """Go back to the default keys for play"""
+    """Go back to the default keys and gamepad buttons for play"""
 
     bl_idname = "traverse.reset_keys"
     bl_label = "Reset Keys"
@@ -150,6 +151,31 @@ class TRAVERSE_OT_reset_keys(TraverseOperator):
 
     def run(self, context: Context) -> None:
         bindings.reset()
+        pad_bindings.reset()
+
+
+PAD_BUTTONS = [
+    (name, " / ".join(dict.fromkeys(labels)), "") for name, labels in pad_bindings.NAMES.items()
+] + [(pad_bindings.UNBOUND, "None", "")]
+
+
+class TRAVERSE_OT_bind_pad(TraverseOperator):
+    """Choose the gamepad's button for this. An action that has it gets this one's in exchange"""
+
+    bl_idname = "traverse.bind_pad"
+    bl_label = "Gamepad Button"
+    bl_options = {"INTERNAL"}
+
+    if TYPE_CHECKING:
+        action: str
+        button: str
+    else:
+        action: StringProperty()
+        button: EnumProperty(name="Button", items=PAD_BUTTONS)
+
+    def run(self, context: Context) -> None:
+        pad_bindings.bind(checks.choice(self.action, "action", pad_bindings.labels()), self.button)
+        context.preferences.is_dirty = True
 
 
 def register_play() -> None:
@@ -174,4 +200,4 @@ def _unregister_when_finished() -> float | None:
     return None
 
 
-CLASSES = (TRAVERSE_OT_key, TRAVERSE_OT_reset_keys)
+CLASSES = (TRAVERSE_OT_key, TRAVERSE_OT_reset_keys, TRAVERSE_OT_bind_pad)

@@ -3,6 +3,7 @@
 from . import (
     analysis,
     bake,
+    jobs,
     level_tests,
     main,
     menus,
@@ -14,7 +15,7 @@ from . import (
     takes,
 )
 
-__all__ = ["CLASSES", "menus"]
+__all__ = ["CLASSES", "jobs", "menus"]
 
 CLASSES = (
     *main.CLASSES,

@@ -14,13 +14,14 @@ from ..addon.scene.context import Context
 from ..addon.scene.options import scene_options
 from ..addon.scene.takes import store
 from .base import CharacterPanel, paragraph, shown_settings
+from .jobs import LEVEL
 
 MOST_PRESSES = 10
 
 
 class TRAVERSE_PT_level(CharacterPanel):
-    bl_label = "Level"
-    bl_options = {"DEFAULT_CLOSED"}
+    bl_label = "Maps and Routes"
+    jobs = (LEVEL,)
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         options, found = scene_options(context.scene), findings.of(context.scene)
@@ -35,24 +36,32 @@ class TRAVERSE_PT_level(CharacterPanel):
             )
             paragraph(layout, context, found.reach.effort or "Still looking")
         row = layout.row()
-        row.prop(options, "show_refused")
         row.prop(options, "show_arcs")
-        move_switches(layout, context, options)
-        layout.separator()
+        if found.ledges:
+            row.prop(options, "show_refused")
         layout.operator("traverse.pick_goal", icon="EYEDROPPER")
         layout.prop(options, "goal")
-        row = layout.row()
-        row.enabled = options.goal is not None
-        row.operator("traverse.find_route", icon="CON_FOLLOWPATH")
+        if options.goal:
+            layout.operator("traverse.find_route", icon="CON_FOLLOWPATH")
         if found.miss:
             paragraph(layout, context, str(found.miss[0]), "INFO")
         if take := store.active_take(characters.active_character(context)):
             _windows(layout, context, take)
 
 
+class TRAVERSE_PT_moves(CharacterPanel):
+    bl_label = "Moves Allowed"
+    bl_parent_id = "TRAVERSE_PT_level"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        move_switches(layout, context, scene_options(context.scene))
+
+
 class TRAVERSE_PT_metrics(CharacterPanel):
     bl_label = "Metrics"
     bl_parent_id = "TRAVERSE_PT_level"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         row = layout.row(align=True)
@@ -75,7 +84,6 @@ class TRAVERSE_PT_metrics(CharacterPanel):
 
 
 def move_switches(layout: Any, context: Context, owner: Any) -> None:
-    layout.label(text="Moves allowed:")
     grid = layout.grid_flow(columns=2, row_major=True, even_columns=True, align=True)
     roles = role_marks.roles_in(context.scene).names
     for move in moves_in(shown_settings(context), roles):
@@ -97,4 +105,4 @@ def _windows(layout: Any, context: Context, take: store.Take) -> None:
         column.label(text=f"And {len(windows) - MOST_PRESSES} easier ones")
 
 
-CLASSES = (TRAVERSE_PT_level, TRAVERSE_PT_metrics)
+CLASSES = (TRAVERSE_PT_level, TRAVERSE_PT_moves, TRAVERSE_PT_metrics)

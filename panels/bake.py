@@ -8,21 +8,19 @@ from ..addon.scene.options import scene_options
 from ..addon.scene.properties import character_data
 from ..operators.bake import TRAVERSE_OT_bake_camera
 from ..operators.base import active_take
-from .base import CharacterPanel, TakePanel, settings_column
+from .base import TakePanel, settings_column
 
 
-class TRAVERSE_PT_bake_options(CharacterPanel):
+class TRAVERSE_PT_bake_options(TakePanel):
     bl_label = "Bake Options"
-    bl_parent_id = "TRAVERSE_PT_takes"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         options = scene_options(context.scene)
         layout.prop(options, "key_spacing", text="")
-        tolerances = settings_column(layout)
-        tolerances.active = options.key_spacing != "EVERY"
-        tolerances.prop(options, "tolerance")
-        tolerances.prop(options, "angle_tolerance")
+        if options.key_spacing != "EVERY":
+            tolerances = settings_column(layout)
+            tolerances.prop(options, "tolerance")
+            tolerances.prop(options, "angle_tolerance")
         switches = settings_column(layout)
         for name in ("ease_visual", "ease_turns", "in_place", "as_strip", "timeline_markers"):
             switches.prop(options, name)

@@ -1,7 +1,7 @@
 """What the panels share."""
 
 import textwrap
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import bpy
 
@@ -11,6 +11,7 @@ from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.simulation.settings import Settings
 from ..operators.base import TraverseOperator, active_take
+from .jobs import SHOT, job_of
 
 CHARACTER_WIDTH = 5.8
 """About how wide a letter is, in unscaled pixels."""
@@ -21,6 +22,12 @@ class SidebarPanel(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Traverse"
+    jobs: ClassVar[tuple[str, ...]] = ()
+    """Those that it is for, or none for all. There is no job until there is a character."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not cls.jobs or job_of(context) in cls.jobs or shown_character(context) is None
 
     def draw(self, context: Any) -> None:
         self.fill(cast(bpy.types.UILayout, self.layout), context)
@@ -34,7 +41,7 @@ class CharacterPanel(SidebarPanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return shown_character(context) is not None
+        return super().poll(context) and shown_character(context) is not None
 
 
 class TakePanel(SidebarPanel):
@@ -42,11 +49,12 @@ class TakePanel(SidebarPanel):
 
     bl_parent_id = "TRAVERSE_PT_takes"
     bl_options = {"DEFAULT_CLOSED"}
+    jobs = (SHOT,)
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         try:
-            return active_take(context).shown_trace is not None
+            return super().poll(context) and active_take(context).shown_trace is not None
         except TraverseError:
             return False
 

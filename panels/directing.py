@@ -16,6 +16,7 @@ from ..addon.scene.takes.store import Take
 from ..operators import directing, marks
 from ..operators.base import active_take, sentence
 from .base import CharacterPanel, TakePanel, paragraph
+from .jobs import SHOT
 
 
 class TRAVERSE_UL_beats(bpy.types.UIList):
@@ -84,6 +85,7 @@ def _live_preview(layout: Any, context: Context, take: Take) -> None:
 
 class TRAVERSE_PT_marks(CharacterPanel):
     bl_label = "Take from Marks"
+    jobs = (SHOT,)
     bl_parent_id = "TRAVERSE_PT_takes"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -93,9 +95,8 @@ class TRAVERSE_PT_marks(CharacterPanel):
         for index, mark in enumerate(rows):
             row: Any = column.row(align=True)
             row.prop(mark, "has_frame", text=f"Mark {index + 1}")
-            frame = row.row()
-            frame.enabled = mark.has_frame
-            frame.prop(mark, "frame", text="")
+            if mark.has_frame:
+                row.prop(mark, "frame", text="")
             row.operator(marks.TRAVERSE_OT_remove_mark.bl_idname, text="", icon="X").index = index
         if rows:
             layout.operator(marks.TRAVERSE_OT_take_through.bl_idname, icon="CURVE_PATH")

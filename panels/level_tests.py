@@ -15,13 +15,14 @@ from ..operators.base import sentence
 from ..operators.level_tests import TRAVERSE_OT_run_tests
 from .analysis import move_switches
 from .base import CharacterPanel, big_button, paragraph
+from .jobs import LEVEL
 
 MOST_RESULTS = 12
 
 
 class TRAVERSE_PT_tests(CharacterPanel):
     bl_label = "Tests"
-    bl_options = {"DEFAULT_CLOSED"}
+    jobs = (LEVEL,)
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         root = characters.active_character(context)
@@ -78,6 +79,7 @@ def _question(box: Any, context: Context, index: int, row: Any) -> None:
             column = box.column(align=True)
             column.prop(row, "before")
             column.prop(row, "window")
+        box.label(text="Moves allowed:")
         move_switches(box, context, row)
 
 

@@ -20,6 +20,7 @@ from ..operators.characters import (
     TRAVERSE_OT_add_character,
     TRAVERSE_OT_add_demo_course,
 )
+from ..operators.manual import TRAVERSE_OT_open_manual
 from ..operators.play import TRAVERSE_OT_play
 from .base import SidebarPanel, big_button, paragraph, shown_character
 
@@ -36,6 +37,10 @@ class TRAVERSE_MT_add(bpy.types.Menu):
 
 class TRAVERSE_PT_main(SidebarPanel):
     bl_label = "Traverse"
+
+    def draw_header_preset(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator(TRAVERSE_OT_open_manual.bl_idname, text="", icon="HELP", emboss=False)
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         root = shown_character(context)
@@ -66,6 +71,8 @@ class TRAVERSE_PT_main(SidebarPanel):
             )
         if root and binding.rig_of(root):
             _misfit(layout, context, character_data(root))
+        if root:
+            layout.row().prop(context.window_manager, "traverse_job", expand=True)
 
 
 def _add_buttons(layout: Any, context: Context) -> None:

@@ -19,6 +19,7 @@ from ..operators import rigs as operators
 from ..operators.base import active_take
 from ..operators.placed_clips import TRAVERSE_OT_place_clip, TRAVERSE_OT_remove_placed_clip
 from .base import CharacterPanel, paragraph, shown_character, shown_settings
+from .jobs import CHARACTER
 
 MOST_OFFERED = 5
 
@@ -48,7 +49,7 @@ class TRAVERSE_MT_clip_sources(bpy.types.Menu):
 
 class TRAVERSE_PT_rig(CharacterPanel):
     bl_label = "Rig"
-    bl_options = {"DEFAULT_CLOSED"}
+    jobs = (CHARACTER,)
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         root = characters.active_character(context)

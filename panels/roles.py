@@ -12,6 +12,7 @@ from ..addon.scene.level import roles
 from ..addon.scene.role_properties import UNSET, Holder, label_of
 from ..operators.roles import TRAVERSE_OT_set_role
 from .base import SidebarPanel, paragraph
+from .jobs import LEVEL
 
 ICONS = {
     names.SOLID: "MESH_CUBE",
@@ -35,7 +36,7 @@ class TRAVERSE_MT_collection_role(bpy.types.Menu):
 
 class TRAVERSE_PT_roles(SidebarPanel):
     bl_label = "Roles"
-    bl_options = {"DEFAULT_CLOSED"}
+    jobs = (LEVEL,)
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         chosen, given = roles.selected(context), role_marks.roles_in(context.scene).of

@@ -7,13 +7,15 @@ import bpy
 from ..addon.scene.context import Context
 from ..addon.scene.options import scene_options
 from ..addon.scene.properties import is_character
-from .base import SidebarPanel, paragraph
+from .base import CharacterPanel, SidebarPanel, paragraph
+from .jobs import LEVEL
 
 LAYERS = ("capsule", "flags", "state", "contacts", "ledges", "path", "roles")
 
 
 class TRAVERSE_PT_collision(SidebarPanel):
     bl_label = "Collision"
+    jobs = (LEVEL,)
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
@@ -28,7 +30,7 @@ class TRAVERSE_PT_collision(SidebarPanel):
             layout.prop(obj, "traverse_collision")
 
 
-class TRAVERSE_PT_overlays(SidebarPanel):
+class TRAVERSE_PT_overlays(CharacterPanel):
     bl_label = "Overlays"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -42,6 +44,8 @@ class TRAVERSE_PT_overlays(SidebarPanel):
         grid.active = options.show_overlays
         for layer in LAYERS:
             grid.prop(options, f"show_{layer}")
+        if options.show_flags:
+            grid.prop(options, "show_bits")
 
 
 CLASSES = (TRAVERSE_PT_collision, TRAVERSE_PT_overlays)

@@ -20,6 +20,7 @@ from ..operators.presets import (
     TRAVERSE_OT_save_preset,
 )
 from .base import CharacterPanel, paragraph, settings_column, shown_settings
+from .jobs import CHARACTER
 
 
 class TRAVERSE_MT_presets(bpy.types.Menu):
@@ -40,7 +41,7 @@ class TRAVERSE_MT_presets(bpy.types.Menu):
 
 class TRAVERSE_PT_settings(CharacterPanel):
     bl_label = "Movement"
-    bl_options = {"DEFAULT_CLOSED"}
+    jobs = (CHARACTER,)
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         settings = shown_settings(context)
@@ -70,10 +71,11 @@ def _section(
     if registry.parts_of(ability, Figure):
         column.separator()
     for setting in registry.parts_of(ability, Setting):
-        if setting.name != ability.switch or not isinstance(switch, bool):
-            row = column.row(align=True)
-            row.active = is_on or setting.name == ability.switch
-            row.prop(data.settings, setting.name)
+        is_switch = setting.name == ability.switch
+        if not isinstance(switch, bool) if is_switch else is_on:
+            column.prop(data.settings, setting.name)
+    if switch is False:
+        column.label(text="Tick it to turn it on")
     try:
         lines = ability.summary(settings) if ability.summary and settings and is_on else []
     except TraverseError as error:

@@ -25,6 +25,7 @@ from ..operators.files import TRAVERSE_OT_export, TRAVERSE_OT_export_route, TRAV
 from ..operators.play import TRAVERSE_OT_play
 from .base import CharacterPanel, TakePanel, big_button, paragraph, shown_settings
 from .directing import TRAVERSE_PT_beats, TRAVERSE_PT_marks, TRAVERSE_UL_beats
+from .jobs import LEVEL, SHOT, job_of
 
 
 def _icon_of(kind: str) -> Any:
@@ -65,10 +66,16 @@ class TRAVERSE_MT_take(bpy.types.Menu):
 
 class TRAVERSE_PT_takes(CharacterPanel):
     bl_label = "Takes"
+    jobs = SHOT, LEVEL
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         root = characters.active_character(context)
         data, take = character_data(root), store.active_take(root)
+        if not data.takes:
+            row = layout.row()
+            row.label(text="None yet. Press Play")
+            row.menu("TRAVERSE_MT_take", text="", icon="DOWNARROW_HLT")
+            return
         row = layout.row()
         row.template_list("TRAVERSE_UL_takes", "", data, "takes", data, "active_take", rows=3)
         side = row.column(align=True)
@@ -79,6 +86,8 @@ class TRAVERSE_PT_takes(CharacterPanel):
             last = baking.timeline_range(context.scene, take.shown_trace)[1] if take else 0
         except TraverseError as error:
             paragraph(layout, context, sentence(error), "ERROR")
+            return
+        if job_of(context) != SHOT:
             return
         if take:
             column = layout.column(align=True)
@@ -152,11 +161,16 @@ class TRAVERSE_PT_inputs(TakePanel):
 
 class TRAVERSE_PT_guide(CharacterPanel):
     bl_label = "Take from a Curve"
+    jobs = (SHOT,)
     bl_parent_id = "TRAVERSE_PT_takes"
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
-        layout.prop(character_data(characters.active_character(context)), "guide", text="")
+        data = character_data(characters.active_character(context))
+        layout.prop(data, "guide", text="")
+        if not data.guide:
+            paragraph(layout, context, "Choose a curve for the character to run along.")
+            return
         layout.label(text="Mark at the 3D cursor:")
         marks = layout.grid_flow(columns=2, align=True, row_major=True)
         settings = shown_settings(context)

@@ -4,9 +4,10 @@ With no display, play the demo route instead, bake it, and save the result.
 """
 
 import os
+import subprocess
 import sys
 
-from tooling import PROJECT, debian
+from tooling import PROJECT, debian, wheels
 from tooling.blender import find_blenders
 
 BUILD = PROJECT / "build"
@@ -22,7 +23,11 @@ def main() -> int:
     [blender] = find_blenders(debian.OLDEST_SUITE)
     profile, script = BUILD / "demo-profile", PROJECT / "scripts" / "in_blender" / "open_demo.py"
     print(f"Installing Traverse for {blender} into {profile}.", flush=True)
-    blender.install(profile)
+    try:
+        blender.install(profile, platform=wheels.this_platform())
+    except subprocess.CalledProcessError:
+        print("pip could not get SDL, so this build will read no gamepad.", flush=True)
+        blender.install(profile)
     if has_display():
         print("Opening the demo course. Press Play in the sidebar's Traverse tab.", flush=True)
         return blender.run(profile, "--python", script)

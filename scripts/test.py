@@ -17,7 +17,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from tooling import CACHE, PROJECT, debian, imports, tools
+from tooling import CACHE, PROJECT, debian, imports, tools, wheels
 from tooling.blender import Blender, find_blenders
 
 SOURCE = ["addon", "operators", "panels"]
@@ -59,7 +59,7 @@ def lint() -> list[str]:
 def run_tests(blender: Blender, arguments: list[str], output: IO[bytes] | None = None) -> Result:
     with tempfile.TemporaryDirectory(prefix="traverse-test-") as folder:
         profile, skips = Path(folder), Path(folder, "skips.json")
-        blender.install(profile)
+        blender.install(profile, platform=wheels.this_platform())
         runner = PROJECT / "scripts" / "in_blender" / "run_pytest.py"
         arguments = [str(tools.pytest_folder()), f"--skips={skips}", *arguments]
         code = blender.script(profile, runner, *arguments, output=output)
@@ -69,6 +69,8 @@ def run_tests(blender: Blender, arguments: list[str], output: IO[bytes] | None =
 def run_together(jobs: list[Job]) -> tuple[list[str], Counter[str]]:
     """What failed, and the skips. The first prints as it goes, and the others when it has ended."""
     tools.pytest_folder()  # Installed before the threads can race for it.
+    if platform := wheels.this_platform():
+        wheels.wheel_for(platform, tools.lint_python())
     failed, skips = [], Counter()
     with ExitStack() as stack:
         logs = [None, *(stack.enter_context(tempfile.TemporaryFile()) for _ in jobs[1:])]

@@ -1,7 +1,9 @@
 """What is installed, and what it leaves behind."""
 
 import ast
+import re
 from pathlib import Path
+from urllib.parse import unquote
 
 import bpy
 import demo
@@ -10,7 +12,15 @@ import pytest
 from bl_ext.user_default import traverse
 from bl_ext.user_default.traverse.operators import manual
 from support.scenes import add_floor, blender
+from tooling.blender import Blender
 
+ASK_FOR_A_PAD = """
+from bl_ext.user_default.traverse.addon.play.gamepad import Gamepad
+pad = Gamepad()
+pad.open()
+assert pad.poll() == []
+print(pad.why_not)
+"""
 CYCLES = """
 import addon_utils, bpy
 NAME = "bl_ext.user_default.traverse"
@@ -43,7 +53,7 @@ def test_the_package_holds_only_what_runs_and_its_manual():
     assert {
         path.name
         for path in files
-        if not path.with_suffix(".py").exists() and "docs" not in path.parts
+        if not path.with_suffix(".py").exists() and {"docs", "wheels"}.isdisjoint(path.parts)
     } == {
         "LICENSE",
         "blender_manifest.toml",
@@ -87,6 +97,30 @@ def test_the_demo_plays_itself_with_no_display(tmp_path, monkeypatch):
     assert demo.main() == 0
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "demo.blend"))
     assert bpy.data.objects["Runner"].animation_data.action
+
+
+@pytest.mark.slow
+def test_the_plain_build_works_and_says_that_it_reads_no_gamepad(tmp_path):
+    ours = Blender([bpy.app.binary_path], bpy.app.version)
+    ours.install(tmp_path)
+    (script := tmp_path / "ask.py").write_text(ASK_FOR_A_PAD)
+    with (tmp_path / "log").open("wb") as log:
+        assert ours.script(tmp_path, script, output=log) == 0
+    assert "this build reads no gamepad" in (tmp_path / "log").read_text()
+
+
+def test_the_manual_opens_as_web_pages_whose_links_and_pictures_are_all_there():
+    folder, targets = manual.write_pages().parent, []
+    for page in folder.glob("*.html"):
+        text = page.read_text("utf-8")
+        prose = re.sub(r"<(pre|code)>.*?</\1>", "", text, flags=re.DOTALL)
+        assert not re.findall(r"`|\*\*|\]\(|^[#|]|^- ", prose, re.MULTILINE), page.name
+        targets += [(page, link) for link in re.findall(r'(?:href|src)="(?!http)([^"]*)', text)]
+    assert len(targets) > 100
+    for page, link in targets:
+        name, _, anchor = link.partition("#")
+        found = (folder / unquote(name).removeprefix("file://") if name else page).read_bytes()
+        assert not anchor or f'id="{anchor}"'.encode() in found, link
 
 
 def test_the_scripts_import_only_what_there_is():

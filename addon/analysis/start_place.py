@@ -1,12 +1,13 @@
-"""Somewhere to put a character in a level that nobody has chosen a start in."""
+"""Somewhere to put a character in a level that nobody has chosen a start in, and a way to face."""
 
 import itertools
 import math
 
 import numpy as np
 
+from ..collision.mesh import boxes_of
 from ..collision.world import World
-from ..core.vectors import DOWN, ORIGIN, SIDES, Vec3
+from ..core.vectors import DOWN, ORIGIN, SIDES, Vec3, facing
 from ..kinematics.inside_solid import enclosing_solid
 from ..navigation.stage import Stage
 from ..navigation.surfaces import Surfaces
@@ -18,7 +19,7 @@ SAMPLES = 21
 NEAR = 5.0
 """In metres. A floor further over or under the origin is weighed against its `RIVALS`."""
 RIVALS = 16
-ELBOW_ROOM = 1.0
+ELBOW_ROOM, CLEAR_VIEW = 1.0, 2.0
 
 
 def start_place(world: World, frame: float) -> Vec3:
@@ -48,6 +49,21 @@ def start_place(world: World, frame: float) -> Vec3:
     places = (feet for x, y in columns for feet in floors(x, y))
     rivals = itertools.islice((feet for feet in places if _is_open(still, feet, step)), RIVALS)
     return min([*here, *rivals], key=lambda feet: math.dist(feet, (*middle, 0)), default=ORIGIN)
+
+
+def heading_into(world: World, frame: float, feet: Vec3) -> float:
+    """Along the axis that has most of the level ahead, unless a wall is right there."""
+    still, settings = world.frozen(frame), Settings()
+    boxes = boxes_of(piece for piece in still.pieces if len(piece.mesh.triangles))
+    x, y = (boxes[:, :2] + boxes[:, 3:5]).mean(axis=0) / 2 - feet[:2]
+    eyes = feet[0], feet[1], feet[2] + settings.height
+
+    def worth(heading: float) -> tuple[float, float]:
+        u, v = facing(heading)
+        wall = still.solid.ray(eyes, (u, v, 0.0), CLEAR_VIEW)
+        return wall.distance if wall else CLEAR_VIEW, round(x * u + y * v)
+
+    return max((0.0, 90.0, 180.0, -90.0), key=worth)
 
 
 def _is_open(world: World, feet: Vec3, step: float) -> bool:

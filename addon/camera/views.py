@@ -15,6 +15,9 @@ from ..simulation.trace import Trace
 BOOM_LENGTH = 3.4
 SIDE_DISTANCE = 7.0
 """Both in standing heights."""
+USEFUL_BOOM = 1.5
+"""In standing heights: from any nearer, the body hides the way."""
+PITCH_SHARES = (1.0, 0.75, 0.5, 0.35, 0.2, 0.1, 0.0)
 BOOM_RETURN = 4.0
 """How fast a shortened boom grows back, as a rate a second. It shortens at once."""
 WALL_MARGIN = 0.5
@@ -122,6 +125,21 @@ def boom_length(level: Level, trace: Trace, pivot: Vec3, view: View, elapsed: fl
     length = full + (min(view.distance, full) - full) * math.exp(-BOOM_RETURN * elapsed)
     x, y, z = view.forward
     return clear_length(level, trace, pivot, (-x, -y, -z), length)
+
+
+def pitch_share(level: Level, trace: Trace, pivot: Vec3, view: View) -> float:
+    """How much of its pitch the follow view keeps. Under a low roof it levels out to stay back."""
+    wanted = USEFUL_BOOM * trace.settings.height
+
+    def room(share: float) -> float:
+        x, y, z = view._replace(pitch=view.pitch * share).forward
+        return clear_length(level, trace, pivot, (-x, -y, -z), wanted)
+
+    if view.pitch >= 0 or room(1.0) >= wanted:
+        return 1.0
+    # A wall behind leaves no more room for a level view than for any other.
+    enough = 0.9 * room(0.0)
+    return next(share for share in PITCH_SHARES if room(share) >= enough)
 
 
 def clear_length(level: Level, trace: Trace, pivot: Vec3, way: Vec3, length: float) -> float:

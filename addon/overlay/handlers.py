@@ -27,7 +27,7 @@ from ..scene.takes import store
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 from . import findings, hud, live, notes, paint, tint
-from .handles import Pointer
+from .handles import Pointer, chip_box
 from .maps import MapDrawing
 from .paint import gpu
 from .path import PathDrawing, event_labels, tight_presses
@@ -46,6 +46,7 @@ class Moment:
     shortfall: Shortfall | None = None
     """Of a note that could not be done."""
     windows: Sequence[Window] = ()
+    take: store.Take | None = None
 
     @property
     def whole_tick(self) -> int:
@@ -103,7 +104,7 @@ class Overlay:
         )
         windows = findings.of(context.scene).windows_of(take) if trace is take.shown_trace else []
         title = f"{title}  {tick / trace.tick_rate:.1f} s"
-        return Moment(trace, tick, title, ghost, shortfall, windows)
+        return Moment(trace, tick, title, ghost, shortfall, windows, take)
 
     def draw_scene(self) -> None:
         context = current()
@@ -180,8 +181,10 @@ class Overlay:
             options = scene_options(context.scene)
             state = moment.trace.states[moment.whole_tick]
             if (options.show_state or options.show_flags) and _is_main_view(context):
-                shown = options.show_state, options.show_flags
-                taken.append(hud.readout(sheet, free, moment.title, state, *shown))
+                show = hud.readout if session else hud.status_line
+                taken.append(show(sheet, free, moment.title, state, options))
+            if moment.take and options.show_handles:
+                taken.append(chip_box(context, moment.take))
             if options.show_path and not Pointer.preview:
                 labels += event_labels(moment.trace, moment.tick)
         hud.scene_labels(sheet, context, labels, units.metres_per_unit(context.scene), taken)

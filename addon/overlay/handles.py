@@ -110,6 +110,11 @@ def _frame_chip(context: Context, take: Take) -> tuple[Grip, float, float, str]:
     return Grip(Handle(index, beat, beat.position), True), left, y + 14 * scale, words
 
 
+def chip_box(context: Context, take: Take) -> hud.Box:
+    (_, left, bottom, words), sheet = _frame_chip(context, take), Sheet()
+    return hud.Box(left, bottom, left + sheet.chip_width(words), bottom + sheet.row)
+
+
 def grip_at(context: Context, take: Take, x: float, y: float) -> Grip | None:
     rate, scale = units.frame_rate(context.scene), paint.ui_scale()
     layout, chosen = _layout(take, take.revision, rate), listing.chosen_index(take)
@@ -119,9 +124,8 @@ def grip_at(context: Context, take: Take, x: float, y: float) -> Grip | None:
     nearest = (gaps - scale * np.array(favours)).argmin()
     if gaps[nearest] <= REACH * scale:
         return Grip(layout.handles[nearest])
-    grip, left, bottom, words = _frame_chip(context, take)
-    if 0 <= x - left <= paint.text_width(words) + 14 * scale and 0 <= y - bottom <= 22 * scale:
-        return grip
+    if chip_box(context, take).holds(hud.Box(x, y, x, y)):
+        return _frame_chip(context, take)[0]
     gaps = np.hypot(*(on_screen(context, layout.run_points) - (x, y)).T)
     if gaps.min(initial=np.inf) > RUN_REACH * scale:
         return None
@@ -152,7 +156,7 @@ def _draw_at_rest(sheet: Sheet, context: Context, take: Take, over: Grip | None)
         color = paint.ORANGE if handle.is_apex and handle.beat.is_boosted else paint.WHITE
         _disc(sheet, x, y, paint.YELLOW if handle.number == chosen else color, 1, handle.is_apex)
     grip, left, bottom, words = _frame_chip(context, take)
-    if math.isfinite(left):
+    if hud.free_box(context.area, context.region).holds(chip_box(context, take)):
         colors = (paint.INK, paint.YELLOW) if over == grip else (paint.YELLOW, paint.GROUND)
         sheet.chip(left, bottom, words, *colors)
     for x, y in _visible(context, [over.handle.point]) if over and not over.is_frame else ():

@@ -8,10 +8,11 @@ import bpy
 from mathutils import Vector
 
 from ..camera.views import Mode
-from ..play import bindings
+from ..play import bindings, pad_bindings
 from ..play.session import Session
 from ..scene.context import Context
 from ..scene.enums import title_of
+from ..scene.options import TraverseScene
 from ..simulation.state import Flags, State
 from . import paint
 from .paint import Color, Sheet
@@ -21,6 +22,8 @@ FLAG_COLORS = (paint.GREEN, paint.BLUE, paint.PINK, paint.YELLOW, paint.ORANGE)
 PLAIN_CONTROLS = ("rewind", "pause", "tick", "slow_motion", "restart", "leave_out")
 UNDER_VIEW_TEXT = 64
 """Blender's own text is in the corner; the readout starts this far down, in unscaled pixels."""
+GIZMO_SIZE = 100
+"""The width of Blender's navigation gizmos, in the other corner."""
 
 
 class Box(NamedTuple):
@@ -32,6 +35,10 @@ class Box(NamedTuple):
     def overlaps(self, other: "Box") -> bool:
         across = self.left < other.right and other.left < self.right
         return across and self.bottom < other.top and other.bottom < self.top
+
+    def holds(self, other: "Box") -> bool:
+        across = self.left <= other.left and other.right <= self.right
+        return across and self.bottom <= other.bottom and other.top <= self.top
 
 
 def free_box(area: bpy.types.Area, region: bpy.types.Region) -> Box:
@@ -51,22 +58,40 @@ def free_box(area: bpy.types.Area, region: bpy.types.Region) -> Box:
     return Box(left, bottom, right, top)
 
 
-def readout(
-    sheet: Sheet, free: Box, title: str, state: State, show_state: bool, show_flags: bool
-) -> Box:
-    """A column of the state and the flags. A flag that is set is filled and ticked."""
+def status_line(sheet: Sheet, free: Box, title: str, state: State, options: TraverseScene) -> Box:
+    """The state and the flags that are set, on one line."""
+    chips = [(title, paint.GREY, paint.GROUND)]
+    if options.show_state:
+        speed = math.hypot(*state.velocity[:2])
+        chips.append((f"{state.activity}  {speed:.1f} m/s", paint.WHITE, paint.GROUND))
+    for (name, flag), color in zip(Flags.__members__.items(), FLAG_COLORS, strict=True):
+        if options.show_flags and state.flag_bits & flag:
+            chips.append((f"● {name}", paint.INK, color))
+    if options.show_flags and options.show_bits:
+        chips.append((f"flags {state.flag_bits}", paint.WHITE, paint.GROUND))
+    left = x = free.left + 2 * sheet.pad
+    y = max(free.bottom, free.top - UNDER_VIEW_TEXT * sheet.scale - sheet.row)
+    for words, color, ground in chips:
+        if x + sheet.chip_width(words) <= free.right:
+            x += sheet.chip(x, y, words, color, ground)
+    return Box(left, y, x, y + sheet.row)
+
+
+def readout(sheet: Sheet, free: Box, title: str, state: State, options: TraverseScene) -> Box:
+    """A column of the state and all the flags. A flag that is set is filled and ticked."""
     rows: list[tuple[str, str, Color, Color | None]] = [(title, "", paint.GREY, None)]
-    if show_state:
+    if options.show_state:
         speed = math.hypot(*state.velocity[:2])
         rows.append((state.activity, state.clip, paint.WHITE, None))
         rows.append((f"{speed:.1f} m/s", f"up {state.velocity[2]:+.1f}", paint.WHITE, None))
-    if show_flags:
+    if options.show_flags:
         for (name, flag), color in zip(Flags.__members__.items(), FLAG_COLORS, strict=True):
+            bit = str(int(flag)) * options.show_bits
             if state.flag_bits & flag:
-                rows.append((f"● {name}", str(int(flag)), paint.INK, color))
+                rows.append((f"● {name}", bit, paint.INK, color))
             else:
-                rows.append((f"○ {name}", str(int(flag)), paint.GREY, paint.UNLIT))
-        rows.append(("flags", str(state.flag_bits), paint.WHITE, None))
+                rows.append((f"○ {name}", bit, paint.GREY, paint.UNLIT))
+        rows += [("flags", str(state.flag_bits), paint.WHITE, None)] * options.show_bits
 
     widest = "CROUCHING    crouch_walk", f"{state.activity}    {state.clip}", title
     width = max(map(sheet.chip_width, widest))
@@ -85,24 +110,33 @@ def readout(
 
 
 def key_hints(session: Session) -> list[tuple[str, str]]:
-    keys, is_locked = session.keyboard.keys, session.trace.settings.lock_axis != "none"
+    """For the keyboard or the gamepad, whichever was used last. The first two end play."""
+    controls, pad = session.controls, session.gamepad
+
+    def name_of(action: str) -> str:
+        if pad.is_in_use:
+            return pad_bindings.name_of(pad.buttons[action], pad.make)
+        return next(map(bindings.key_name, session.keys[action]), "none")
 
     def names(*actions: str) -> str:
-        firsts = [
-            bindings.key_name(keys[action][0]) if keys[action] else "none" for action in actions
-        ]
-        return " ".join(dict.fromkeys(firsts))
+        return " ".join(dict.fromkeys(map(name_of, actions)))
 
-    moves = ("left", "right") if is_locked else ("forward", "left", "back", "right")
     mode = Mode(session.camera.view.mode).name.lower().replace("_", " ")
+    shared = [
+        *((name_of(button), title_of(button)) for button in controls.buttons),
+        *((name_of(action), bindings.CONTROLS[action].label) for action in PLAIN_CONTROLS),
+        (name_of("view"), f"View: {mode}"),
+    ]
+    if pad.is_in_use:
+        sticks = ("Left Stick", "Move"), ("Right Stick", "Look")
+        return [(name_of("bake"), "Bake"), (name_of("stop"), "Stop"), *sticks, *shared]
+    is_locked = session.trace.settings.lock_axis != "none"
+    moves = ("left", "right") if is_locked else ("forward", "left", "back", "right")
     return [
-        ("Enter", "Bake"),
-        ("Esc", "Stop"),
-        (names(*moves), "Move"),
-        *((names(button), title_of(button)) for button in session.keyboard.buttons),
-        *((names(action), bindings.CONTROLS[action].label) for action in PLAIN_CONTROLS),
-        (names("view"), f"View: {mode}"),
-        (names("faster", "slower"), f"Pace {session.keyboard.pace:.0%}"),
+        *(("Enter", "Bake"), ("Esc", "Stop"), (names(*moves), "Move")),
+        *shared,
+        (names("faster", "slower"), f"Pace {controls.pace:.0%}"),
+        *[("Gamepad", "Not in this build")] * bool(pad.why_not),
     ]
 
 
@@ -127,7 +161,7 @@ def key_bar(sheet: Sheet, free: Box, hints: Sequence[tuple[str, str]]) -> Box:
     for index, line in enumerate(lines, 1):
         x, y = left, bar.top - index * step
         for key, label, width in line:
-            cap = paint.YELLOW if key in ("Enter", "Esc") else (0.85, 0.86, 0.88, 1.0)
+            cap = paint.YELLOW if (key, label) in hints[:2] else (0.85, 0.86, 0.88, 1.0)
             sheet.words(
                 x + sheet.chip(x, y, key, paint.INK, cap) + sheet.pad, y, label, paint.WHITE
             )
@@ -147,6 +181,10 @@ def scene_labels(
     sheet: Sheet, context: Context, labels: Iterable[Label], scale: float, taken: list[Box]
 ) -> None:
     """Labels beside their points. Each takes the first free place, or is left out."""
+    free = free_box(context.area, context.region)
+    corner, gizmos = free.top - UNDER_VIEW_TEXT * sheet.scale, GIZMO_SIZE * sheet.scale
+    taken = [*taken, Box(free.left, corner, free.left + 3 * gizmos, free.top)]
+    taken.append(Box(free.right - gizmos, free.top - 2.5 * gizmos, free.right, free.top))
     region, matrix = context.region, context.region_data.perspective_matrix
     for point, words, color in labels:
         clip = matrix @ Vector((point[0] / scale, point[1] / scale, point[2] / scale, 1.0))
@@ -158,9 +196,10 @@ def scene_labels(
             (x + gap, y - sheet.row - gap / 2),
             (x - gap - width, y - sheet.row - gap / 2),
             (x + gap, y + gap / 2),
+            (x - gap - width, y + gap / 2),
         ):
             box = Box(left, bottom, left + width, bottom + sheet.row)
-            if not any(map(box.overlaps, taken)):
+            if free.holds(box) and not any(map(box.overlaps, taken)):
                 taken.append(box)
                 sheet.chip(left, bottom, words, color, paint.GROUND)
                 break

@@ -15,7 +15,7 @@ from ..simulation.ability import Button
 from ..simulation.commands import button_names
 
 KEYMAP = "3D View"
-OPERATOR = "traverse.key"
+OPERATOR, PLAY = "traverse.key", "traverse.play"
 
 
 class Action(NamedTuple):
@@ -65,6 +65,7 @@ def follow_registry() -> None:
     if addon is None:
         return
     keymap = addon.keymaps.new(KEYMAP, space_type="VIEW_3D")
+    keymap.keymap_items.new(PLAY, "NONE", "PRESS")  # For the user to give a key.
     for name, action in actions().items():
         for slot, key in enumerate(action.keys):
             item = keymap.keymap_items.new(OPERATOR, key, "PRESS", any=True)
@@ -73,7 +74,7 @@ def follow_registry() -> None:
 
 def remove_defaults() -> None:
     addon: Any = current().window_manager.keyconfigs.addon
-    for item in _items(addon):
+    for item in (*_items(addon), *_items(addon, PLAY)):
         addon.keymaps[KEYMAP].keymap_items.remove(item)
 
 
@@ -86,6 +87,12 @@ def user_items() -> dict[str, list[Any]]:
     ):
         items.get(item.properties.action, []).append(item)
     return items
+
+
+def shortcuts() -> list[Any]:
+    """The keymap items that start play."""
+    configs = current().window_manager.keyconfigs
+    return _items(configs.user, PLAY) or _items(configs.addon, PLAY)
 
 
 def reset() -> None:
@@ -107,6 +114,6 @@ def key_name(key: str) -> str:
     return SHORT_NAMES.get(key) or str(types.enum_items[key].name)
 
 
-def _items(config: Any) -> list[Any]:
+def _items(config: Any, operator: str = OPERATOR) -> list[Any]:
     keymap = config.keymaps.get(KEYMAP) if config else None
-    return [item for item in keymap.keymap_items if item.idname == OPERATOR] if keymap else []
+    return [item for item in keymap.keymap_items if item.idname == operator] if keymap else []

@@ -14,12 +14,18 @@ from ..scene.character.characters import placement_of
 from ..scene.context import Context
 from ..simulation.trace import Trace
 
-DEGREES_A_PIXEL = 0.15
+LEVELLING = 10.0
+"""How fast the follow view levels out under a roof, and tilts back, as a rate a second."""
 _OF_REGION = ("view_perspective", "view_location", "view_rotation", "view_distance")
 _OF_SPACE = ("lock_object", "lock_cursor", "clip_start")
 
 
 class PlayCamera:
+    view: View
+    _pitch: float
+    """What the player has asked for. The view has a share of it."""
+    _pitch_share: float
+
     def __init__(self, scene: bpy.types.Scene, space: Any, trace: Trace) -> None:
         self._scene, self._space, self._trace = scene, space, trace
         self._saved = [
@@ -28,9 +34,7 @@ class PlayCamera:
             for name, value in ((name, getattr(owner, name)) for name in names)
         ]
         self._scale = units.metres_per_unit(scene)
-        self.view = View(Mode.FOLLOW, trace.states[-1].heading, views.FOLLOW_PITCH, math.inf)
-        if trace.settings.lock_axis != "none":
-            self._enter(Mode.SIDE)
+        self._enter(Mode.FOLLOW if trace.settings.lock_axis == "none" else Mode.SIDE)
 
     def restore(self) -> None:
         for owner, name, value in self._saved:
@@ -38,7 +42,7 @@ class PlayCamera:
 
     def take_up(self, view: View) -> None:
         if view.mode != Mode.SCENE_CAMERA or self._scene.camera:
-            self.view = view
+            self.view, self._pitch, self._pitch_share = view, view.pitch, 1.0
 
     def next_mode(self) -> None:
         modes = [mode for mode in Mode if mode != Mode.SCENE_CAMERA or self._scene.camera]
@@ -48,18 +52,18 @@ class PlayCamera:
     def _enter(self, mode: Mode) -> None:
         settings, heading = self._trace.settings, self._trace.states[-1].heading
         if mode == Mode.SIDE:
-            self.view = views.side_view(settings, heading)
+            self.take_up(views.side_view(settings, heading))
         elif mode == Mode.FOLLOW:
-            self.view = View(mode, heading, views.FOLLOW_PITCH, math.inf)
+            self.take_up(View(mode, heading, views.FOLLOW_PITCH, math.inf))
         else:
-            self.view = View(mode, self.view.yaw, 0.0, 0.0)
+            self.take_up(View(mode, self.view.yaw, 0.0, 0.0))
 
-    def look(self, dx: float, dy: float) -> None:
-        """Turn by a move of the mouse, in pixels."""
+    def look(self, right: float, up: float) -> None:
+        """Turn by so many degrees."""
         if self.view.mode in (Mode.FOLLOW, Mode.FIRST_PERSON):
-            pitch = self.view.pitch + dy * DEGREES_A_PIXEL
-            pitch = min(max(pitch, -views.STEEPEST_PITCH), views.STEEPEST_PITCH)
-            self.view = self.view._replace(yaw=self.view.yaw - dx * DEGREES_A_PIXEL, pitch=pitch)
+            self._pitch = min(max(self._pitch + up, -views.STEEPEST_PITCH), views.STEEPEST_PITCH)
+            pitch = self._pitch * self._pitch_share
+            self.view = self.view._replace(yaw=self.view.yaw - right, pitch=pitch)
 
     def show(self, level: Level, tick: float, elapsed: float) -> None:
         space, region = self._space, self._space.region_3d
@@ -72,6 +76,10 @@ class PlayCamera:
             return
         pivot = views.pivot_at(self._trace, tick)
         if self.view.mode == Mode.FOLLOW:
+            asked = self.view._replace(pitch=self._pitch)
+            share = views.pitch_share(level, self._trace, pivot, asked)
+            self._pitch_share += (share - self._pitch_share) * -math.expm1(-LEVELLING * elapsed)
+            self.view = self.view._replace(pitch=self._pitch * self._pitch_share)
             distance = views.boom_length(level, self._trace, pivot, self.view, elapsed)
             self.view = self.view._replace(distance=distance)
         near_clip = views.NEAR_CLIP * self._trace.settings.radius / self._scale

@@ -39,12 +39,14 @@ from ..simulation.commands import Command, button_names
 from ..simulation.controller import Controller
 from . import bindings, prefetch
 from .camera import PlayCamera
-from .keyboard import Keyboard
+from .controls import Controls
+from .gamepad import Gamepad
 from .transport import REWIND_TAP, Transport
 
 LONGEST_CATCH_UP = 1.0
 """Seconds. After a longer stall the rest is not played, since nobody was steering."""
 NOTICE_TIME, STEP_BACK = 4.0, 0.05
+DEGREES_A_PIXEL = 0.15
 
 
 class Ending(enum.Enum):
@@ -68,7 +70,9 @@ class Session:
             self.controller = self._continue(take) if take else self._start_afresh()
         self.trace = self.controller.trace
         buttons = button_names(registry.declared(Button, self.trace.settings.abilities))
-        self.keyboard = Keyboard(bindings.current_keys(), buttons)
+        self.keys, self.gamepad = bindings.current_keys(), Gamepad()
+        of_pad = {name: [*self.keys.get(name, ()), b] for name, b in self.gamepad.buttons.items()}
+        self.controls = Controls(self.keys | of_pad, buttons)
         self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
         self.transport = Transport(self.controller, self._next_command)
         self._prefetcher = prefetch.Prefetcher(self.controller)
@@ -139,7 +143,11 @@ class Session:
         self._on_end(self.area.tag_redraw)
         self._undo.enter_context(quiet_collector())
         self._on_end(self.camera.restore)
+        self._on_end(self.gamepad.close)
         try:
+            self.gamepad.open()
+            for button, is_down in self.gamepad.poll():
+                self.controls.key(button, is_down)  # What is held already starts nothing.
             guard = self._undo.enter_context(timeline.preserve_frame(self.scene))
             self._preview = PlayPreview(guard, self.root, self.controller.world)
             self._on_end(self._preview.restore)
@@ -159,32 +167,45 @@ class Session:
 
     def handle(self, event: bpy.types.Event) -> Ending | None:
         if event.type == "TIMER":
-            return self._advance()
+            return self._read_gamepad() or self._advance()
+        # No event says that the focus is back, but Blender then sends a move that goes nowhere.
+        is_still = (event.mouse_x, event.mouse_y) == (event.mouse_prev_x, event.mouse_prev_y)
+        if event.value == "PRESS" or (event.type == "MOUSEMOVE" and is_still):
+            self.gamepad.has_focus = True
         if event.type == "WINDOW_DEACTIVATE":
-            self.keyboard.release_all()  # Their releases will go to another window.
-            self._pointer = None
+            self.controls.release_all()  # Their releases will go to another window.
+            self._pointer, self.gamepad.has_focus = None, False
         elif event.type in ("MOUSEMOVE", "INBETWEEN_MOUSEMOVE"):
             # Not from the event's own previous place, which a trackpad's events upset.
             x, y = self._pointer or (event.mouse_prev_x, event.mouse_prev_y)
             self._pointer = event.mouse_x, event.mouse_y
-            self.camera.look(event.mouse_x - x, event.mouse_y - y)
+            right, up = event.mouse_x - x, event.mouse_y - y
+            self.camera.look(right * DEGREES_A_PIXEL, up * DEGREES_A_PIXEL)
         elif event.type == "TRACKPADPAN":
-            for action in self.keyboard.swipe(event.mouse_y - event.mouse_prev_y):
+            for action in self.controls.swipe(event.mouse_y - event.mouse_prev_y):
                 self._act(action)
         elif event.value == "PRESS" and event.type in (*bindings.BAKE_KEYS, *bindings.STOP_KEYS):
             self._advance()
             return Ending.BAKE if event.type in bindings.BAKE_KEYS else Ending.STOP
         elif event.value in ("PRESS", "RELEASE") and not event.is_repeat:
-            for action in self.keyboard.key(event.type, event.value == "PRESS"):
+            self.gamepad.is_in_use &= event.value != "PRESS"
+            for action in self.controls.key(event.type, event.value == "PRESS"):
                 self._act(action)
         return None
+
+    def _read_gamepad(self) -> Ending | None:
+        actions = [name for change in self.gamepad.poll() for name in self.controls.key(*change)]
+        self.controls.stick = self.gamepad.move
+        for action in actions:
+            self._act(action)
+        return Ending.BAKE if "bake" in actions else Ending.STOP if "stop" in actions else None
 
     def _act(self, action: str) -> None:
         transport = self.transport
         acts: dict[str, Callable[[], None]] = {
             "view": self.camera.next_mode,
-            "faster": lambda: self.keyboard.change_pace(1),
-            "slower": lambda: self.keyboard.change_pace(-1),
+            "faster": lambda: self.controls.change_pace(1),
+            "slower": lambda: self.controls.change_pace(-1),
             "pause": transport.toggle_pause,
             "tick": transport.single_tick,
             "slow_motion": transport.next_speed,
@@ -224,16 +245,17 @@ class Session:
     def _next_command(self) -> Command:
         view = self.camera.view
         self._views.append(view)
-        return self.keyboard.command(
+        return self.controls.command(
             view.yaw, self.trace.settings.lock_axis, self.controller.state.heading
         )
 
     def _advance(self) -> Ending | None:
         now, transport = time.perf_counter(), self.transport
         elapsed, self._clock = min(now - self._clock, LONGEST_CATCH_UP), now
-        transport.is_rewinding = self.keyboard.is_down("rewind")
+        self.camera.look(*(rate * elapsed for rate in self.gamepad.turning))
+        transport.is_rewinding = self.controls.is_down("rewind")
         if transport.is_rewinding or transport.pre_roll_left:
-            self.keyboard.forget_taps()
+            self.controls.forget_taps()
         transport.advance(elapsed)
         self._forget_rewound_views()
         self._journal.keep_up()

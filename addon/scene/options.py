@@ -79,6 +79,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_overlays: bool
         show_capsule: bool
         show_flags: bool
+        show_bits: bool
         show_state: bool
         show_contacts: bool
         show_ledges: bool
@@ -114,7 +115,8 @@ class TraverseScene(bpy.types.PropertyGroup):
         )
         show_overlays: _switch("Overlays", "Draw the active take in the viewport")
         show_capsule: _switch("Capsule", "Draw the capsule and the way that it faces")
-        show_flags: _switch("Flags", "Show the five flags and their value")
+        show_flags: _switch("Flags", "Show the five flags in play, and afterwards those set")
+        show_bits: _switch("Bit Values", "Show each flag's number, and their sum", False)
         show_state: _switch("State", "Show the state, the clip and the speed")
         show_contacts: _switch("Contacts", "Draw what the capsule touches, with normals")
         show_ledges: _switch("Ledges", "Draw the ledge probe, and what it found or why it refused")

@@ -48,7 +48,7 @@ def play(window):
     window.do(
         "session.transport.is_paused = False; session.transport.advance = lambda seconds: None"
     )
-    window.do("session.camera.view = session.camera.view._replace(yaw=138, pitch=-7)")
+    window.do("session.camera.take_up(session.camera.view._replace(yaw=138, pitch=-7))")
     window.do(
         "from bl_ext.user_default.traverse.addon.camera import views; views.BOOM_LENGTH = 5.6"
     )
@@ -139,18 +139,28 @@ def reach_map(window):
 
 def roles(window):
     window.do("""
-        from bl_ext.user_default.traverse import panels
-        for panel in panels.CLASSES[::-1]:
-            if getattr(panel, "bl_category", "") == "Traverse":
-                bpy.utils.unregister_class(panel)
-        panels.roles.TRAVERSE_PT_roles.bl_options = set()
-        bpy.utils.register_class(panels.roles.TRAVERSE_PT_roles)
+        bpy.context.window_manager.traverse_job = "LEVEL"
         root.select_set(False)
         bpy.context.view_layer.objects.active = bpy.data.objects["Launch Pad"]
         bpy.context.object.select_set(True)
         look((-7.5, 10, 8.5), 64, 52, 24)
     """)
     return area_pixels(window)
+
+
+def sidebar(window):
+    """Each job's, side by side."""
+    window.do("""
+        api.bake(root, scenes.add_take(root, (1, (1, 0)), (1, (1, 0), "jump"), (0.5, (0, 0))))
+        scene.traverse.goal = bpy.data.objects["Finish"]
+        side = next(region for region in area.regions if region.type == "UI")
+    """)
+    columns = []
+    for job in ("SHOT", "LEVEL", "CHARACTER"):
+        window.do(f"bpy.context.window_manager.traverse_job = {job!r}")
+        window.pixels()
+        columns.append(area_pixels(window, "side")[:, :-24].copy())
+    return np.hstack(columns)
 
 
 def route(window):
@@ -238,7 +248,7 @@ def directing(window):
 
 
 FILMS = [route, directing]
-SHOTS = [*FILMS, play, curves, run_again, mannequin, ledge_map, reach_map, roles]
+SHOTS = [*FILMS, play, curves, run_again, mannequin, ledge_map, reach_map, roles, sidebar]
 PRELUDE = """
 import math, mathutils
 from bl_ext.user_default.traverse.addon.scene import compat

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from . import CACHE, PROJECT, debian, tools
+from . import CACHE, PROJECT, debian, tools, wheels
 
 OLDEST_VERSION = (4, 2)
+MANIFEST = "blender_manifest.toml"
 ASSETS = Path(os.environ.get("TRAVERSE_ASSETS") or PROJECT.parent / "shared" / "assets").resolve()
 
 
@@ -46,20 +47,40 @@ class Blender:
         options = ["--background", "--python-exit-code", "1", "--python"]
         return self.run(profile, *options, script, "--", *arguments, output=output)
 
-    def install(self, profile: Path, source: Path = PROJECT) -> None:
+    def build(
+        self, profile: Path, archive: Path, source: Path = PROJECT, platform: str | None = None
+    ) -> None:
+        """With a platform, the zip holds its wheel."""
+        with tempfile.TemporaryDirectory(prefix="traverse-") as folder:
+            if platform:
+                source = _with_wheel(source, Path(folder, "traverse"), platform)
+            places = ["--source-dir", source, "--output-filepath", archive]
+            self._command(profile, "extension", "build", *places)
+        self._command(profile, "extension", "validate", archive)
+
+    def install(self, profile: Path, source: Path = PROJECT, platform: str | None = None) -> None:
         """Build the zip in the profile's folder, and install it there."""
         profile.mkdir(parents=True, exist_ok=True)
-        archive = profile / "traverse.zip"
-        for arguments in (
-            ["extension", "build", "--source-dir", source, "--output-filepath", archive],
-            ["extension", "validate", archive],
-            ["extension", "install-file", "--repo", "user_default", "--enable", archive],
-            ["traverse", "--help"],  # install-file can fail and still exit with 0.
-        ):
-            command = [*self.command, "--command", *map(str, arguments)]
-            done = subprocess.run(command, env=self.environment(profile), capture_output=True)
-            if done.returncode:
-                sys.exit(f"Cannot install into {self}:\n{(done.stdout + done.stderr).decode()}")
+        self.build(profile, archive := profile / "traverse.zip", source, platform)
+        options = ["--repo", "user_default", "--enable"]
+        self._command(profile, "extension", "install-file", *options, archive)
+        self._command(profile, "traverse", "--help")  # install-file can fail and still exit with 0.
+
+    def _command(self, profile: Path, *arguments: str | Path) -> None:
+        command = [*self.command, "--command", *map(str, arguments)]
+        done = subprocess.run(command, env=self.environment(profile), capture_output=True)
+        if done.returncode:
+            sys.exit(f"{self} failed:\n{(done.stdout + done.stderr).decode()}")
+
+
+def _with_wheel(source: Path, copy: Path, platform: str) -> Path:
+    """The project's own manifest lists no wheel, so that a fresh clone builds as it is."""
+    shutil.copytree(source, copy, ignore=shutil.ignore_patterns(".*", "build", "dist", "tests"))
+    (copy / "wheels").mkdir()
+    wheel = Path(shutil.copy(wheels.wheel_for(platform), copy / "wheels"))
+    lines = f'platforms = ["{platform}"]\nwheels = ["./wheels/{wheel.name}"]\n'
+    (copy / MANIFEST).write_text(lines + (source / MANIFEST).read_text("utf-8"), "utf-8")
+    return copy
 
 
 def find_blenders(*suites: str) -> list[Blender]:

@@ -31,8 +31,18 @@ def is_debian() -> bool:
 
 def unpack(suite: str, program: str = "blender") -> Path:
     """The folder that holds the suite, made on first use."""
-    folder = CACHE / (suite if program == "blender" else f"{suite}-{program}")
-    finished = CACHE / f"{folder.name}.finished"
+    name = suite if program == "blender" else f"{suite}-{program}"
+    mounts = '--customize-hook=ln -sf ../proc/self/mounts "$1/etc/mtab"'
+    return _made(name, suite, PACKAGES[program], "--variant=apt", mounts)
+
+
+def extract(name: str, suite: str, packages: list[str], *options: str) -> Path:
+    """The same with nothing set up, which needs no program of the suite's to be run."""
+    return _made(name, suite, packages, "--variant=extract", *options)
+
+
+def _made(name: str, suite: str, packages: list[str], *options: str) -> Path:
+    folder, finished = CACHE / name, CACHE / f"{name}.finished"
     as_root = [] if os.geteuid() == 0 else ["sudo"]
     if not (shutil.which("mmdebstrap") and shutil.which("bwrap")):
         print(f"Installing {', '.join(HOST_PACKAGES)} with apt-get.", flush=True)
@@ -41,20 +51,15 @@ def unpack(suite: str, program: str = "blender") -> Path:
     if finished.exists():
         return folder
 
-    print(f"Unpacking Debian {suite}'s {program.title()} into {folder} (up to 1.5 GB).", flush=True)
+    print(f"Unpacking Debian {suite}'s {packages[0]} into {folder} (up to 1.5 GB).", flush=True)
     CACHE.mkdir(parents=True, exist_ok=True)
     # mmdebstrap does not read the host's apt settings, and wants an empty folder.
     apt_settings = CACHE / "apt.conf"
     dump = ["apt-config", "dump", "Acquire::Check-Valid-Until", "Acquire::Check-Date"]
     apt_settings.write_bytes(subprocess.check_output(dump))
     subprocess.run([*as_root, "rm", "-rf", "--one-file-system", folder], check=True)
-    options = [
-        "--variant=apt",
-        f"--aptopt={apt_settings}",
-        f"--include={','.join(PACKAGES[program])}",
-    ]
-    options.append('--customize-hook=ln -sf ../proc/self/mounts "$1/etc/mtab"')
-    subprocess.run([*as_root, "mmdebstrap", "--quiet", *options, suite, folder], check=True)
+    contents = [f"--aptopt={apt_settings}", f"--include={','.join(packages)}", *options]
+    subprocess.run([*as_root, "mmdebstrap", "--quiet", *contents, suite, folder], check=True)
     finished.touch()
     return folder
 

@@ -119,6 +119,14 @@ def test_a_rig_in_a_centimetre_scene_is_exported_as_shown(scene, tmp_path, suffi
     assert_exported_as_shown(root, add_take(root, *RUN), tmp_path / f"shot{suffix}")
 
 
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_a_rigify_shot_is_exported_as_shown(tmp_path, suffix):
+    armature = rigs.add_rigify()
+    add_floor()
+    root = rigs.Capsule("Rigify", armature=armature).root
+    assert_exported_as_shown(root, add_take(root, *RUN), tmp_path / f"shot{suffix}")
+
+
 def test_the_user_s_edit_of_the_bake_is_exported(tmp_path):
     add_floor()
     root = api.add_character()

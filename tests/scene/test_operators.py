@@ -169,3 +169,16 @@ def test_beside_a_tall_pillar_is_better_than_on_it(scene):
     x, y, z = bpy.context.active_object.location
     assert 1 < max(abs(x), abs(y)) < 5
     assert z == 0
+
+
+@pytest.mark.parametrize(
+    ("cursor", "wall", "heading"),
+    [((-18, 0, 0), False, 90), ((1, -18, 0), False, 180), ((-18, 5, 0), True, 0)],
+)
+def test_a_new_character_faces_into_the_level_but_not_into_a_wall(scene, cursor, wall, heading):
+    add_mesh("Floor", levels.floor(20))
+    if wall:
+        add_mesh("Wall", levels.box(-17, -16.8, -2, 8, 0, 4))
+    scene.cursor.location = cursor
+    bpy.ops.traverse.add_character()
+    assert bpy.context.object.rotation_euler.z == approx(math.radians(heading))

@@ -82,6 +82,7 @@ TESTED_ELSEWHERE = (
     "compare_maps",
     "key",
     "reset_keys",
+    "bind_pad",
     "open_manual",
     "drop_ability",
     "plant_feet",

@@ -75,6 +75,10 @@ def _made_once(name, making):
     """In a Blender of its own, where no name is taken. And 4.3 crashes after disabling Rigify."""
     path = Path(bpy.utils.resource_path("USER"), f"{name}.blend")
     script = MAKE.format(making=making, path=str(path))
+    if not bpy.app.binary_path:  # Blender is a module, so there is no other to start.
+        exec(script, {})
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        return path
     made = blender("-b", "--factory-startup", "--python-expr", script)
     assert path.exists(), made.stderr
     return path

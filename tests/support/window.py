@@ -139,10 +139,16 @@ class Window:
         return not self.xdotool("getmouselocation").startswith("x:1 ")
 
     def give_focus_away(self):
+        self._focus(0)
+
+    def take_focus(self):
+        self._focus(int(self.xdotool("search", "--onlyvisible", "--name", "Blender").split()[0]))
+
+    def _focus(self, window):
         xlib = ctypes.CDLL("libX11.so.6")
         xlib.XOpenDisplay.restype = ctypes.c_void_p
         display = ctypes.c_void_p(xlib.XOpenDisplay(self.environment["DISPLAY"].encode()))
-        xlib.XSetInputFocus(display, ctypes.c_ulong(0), 0, ctypes.c_ulong(0))
+        xlib.XSetInputFocus(display, ctypes.c_ulong(window), 0, ctypes.c_ulong(0))
         xlib.XCloseDisplay(display)
 
     def new_output(self):

@@ -41,8 +41,43 @@ def test_scrubbing_lights_the_flags_of_that_frame(window):
     for frame in (10, 27, 32):
         window.do(f"scene.frame_set({frame})")
         pixels = window.pixels()
-        lit[frame] = [count(pixels, color) > 1500 for color in (GREEN, BLUE, ORANGE)]
+        lit[frame] = [count(pixels, color) > 1000 for color in (GREEN, BLUE, ORANGE)]
     assert lit == {10: [True, False, False], 27: [True, False, True], 32: [False, True, True]}
+
+
+def test_no_label_goes_under_the_sidebar(window):
+    window.do(SHOT)
+    window.do("""
+        from bl_ext.user_default.traverse.addon.overlay import paint
+        space.show_region_ui, rights, chip = True, [], paint.Sheet.chip
+        side = next(region for region in area.regions if region.type == "UI")
+
+        def noted(sheet, x, *others):
+            rights.append(x + (width := chip(sheet, x, *others)))
+            return width
+
+        paint.Sheet.chip = noted
+    """)
+    window.wait("side.width > 200")
+    for x in (2, 1, 0, -1):
+        window.do(f"view.view_location.x = {x}; rights.clear()")
+        window.pixels()
+        assert window.get("0 < max(rights) <= side.x - area.x")
+    window.do("paint.Sheet.chip = chip")
+
+
+def test_the_sidebar_shows_the_panels_of_the_job_in_hand(window):
+    window.do(SHOT + "    from bl_ext.user_default.traverse import panels")
+    tops = "[c for c in panels.CLASSES if hasattr(c, 'jobs') and not hasattr(c, 'bl_parent_id')]"
+    shown = {}
+    for job in ("LEVEL", "CHARACTER", "SHOT"):
+        window.do(f"bpy.context.window_manager.traverse_job = {job!r}")
+        shown[job] = window.get(f"[c.bl_label for c in {tops} if c.poll(bpy.context)]")[1:-1]
+    assert shown == {
+        "SHOT": ["Takes"],
+        "LEVEL": ["Takes", "Roles", "Maps and Routes", "Tests", "Collision"],
+        "CHARACTER": ["Rig", "Movement"],
+    }
 
 
 @pytest.mark.parametrize("ui_scale", [1, 1.6])

@@ -117,7 +117,7 @@ def test_the_mouse_steers_and_the_wheel_sets_the_pace(window):
     window.play()
     window.xdotool("mousemove_relative", 100, 0)
     window.xdotool("click", "--repeat", 4, "--delay", 20, 5)
-    window.wait("session.keyboard.pace == 0.35 and session.camera.view.yaw < 90")
+    window.wait("session.controls.pace == 0.35 and session.camera.view.yaw < 90")
     window.down("w")
     window.wait(f"abs(sum(v * v for v in {STATE}.velocity) - 1.4**2) < 1e-4")
     x, y, _ = window.get(f"{STATE}.velocity")
@@ -308,3 +308,25 @@ def test_play_from_inside_a_block_says_so(window):
     window.do("session.transport.restart(); note = session.note")
     assert window.get("note").startswith('The character is inside "Pillar"')
     window.end()
+
+
+def test_the_follow_view_levels_out_in_a_crawlspace_and_tilts_back_outside(window):
+    window.do("scenes.add_mesh('Roof', levels.box(-9, 1, -9, 9, 1, 1.2))")
+    window.play()
+    window.wait("session.camera.view.distance > 2.5")
+    assert window.get(EYE)[2] < 1
+    window.down("w")
+    window.wait(f"{STATE}.position[0] > 6 and session.camera.view.pitch < -14")
+    window.end()
+
+
+def test_play_can_be_given_a_shortcut(window):
+    window.do("""
+        from bl_ext.user_default.traverse.addon.play import bindings
+        bindings.shortcuts()[0].type = "F7"
+    """)
+    window.point_at(300, 300)
+    window.tap("F7")
+    window.wait("session is not None")
+    window.end()
+    window.do("bindings.shortcuts()[0].type = 'NONE'")

@@ -1,10 +1,10 @@
-"""From key events, which come whenever Blender gets to them, to one command a tick."""
+"""From keys, buttons and a stick, which come whenever they do, to one command a tick."""
 
 import math
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 
-from ..core.vectors import facing
+from ..core.vectors import STILL, facing
 from ..simulation.commands import Command, rounded_move, shared_buttons
 from .bindings import STEERING
 
@@ -16,7 +16,7 @@ SIDE_ON = {"forward": "jump", "back": "crouch"}
 """With an axis locked, up and down are buttons."""
 
 
-class Keyboard:
+class Controls:
     def __init__(self, keys: Mapping[str, Sequence[str]], buttons: Sequence[str]) -> None:
         """`buttons` are those that the character has."""
         self.keys, self.buttons = keys, buttons
@@ -24,6 +24,8 @@ class Keyboard:
         self._pace = len(PACES) - 1
         self._down_keys: set[str] = set()
         self._swiped = 0.0
+        self.stick = STILL
+        """To the right and ahead. The keys outrank it."""
         self._held: set[str] = set()
         # A tick takes one change from each queue, so a tap lasts a tick however fast it came.
         self._changes: defaultdict[str, deque[bool]] = defaultdict(deque)
@@ -78,7 +80,12 @@ class Keyboard:
             if changes:
                 (held.add if changes.popleft() else held.discard)(action)
         buttons = [name for name in self.buttons if name in held]
-        ahead, right = ("forward" in held) - ("back" in held), ("right" in held) - ("left" in held)
+        ahead: float = ("forward" in held) - ("back" in held)
+        right: float = ("right" in held) - ("left" in held)
+        tilt = 1.0
+        if not (ahead or right):
+            right, ahead = self.stick
+            tilt = math.hypot(right, ahead * (lock_axis == "none"))
         sine, cosine = math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
         if lock_axis == "none":
             x, y = ahead * sine - right * cosine, -ahead * cosine - right * sine
@@ -86,7 +93,7 @@ class Keyboard:
             buttons += [button for key, button in SIDE_ON.items() if key in held]
             along = right * math.copysign(1, -cosine if lock_axis == "x" else -sine)
             x, y = (along, 0) if lock_axis == "x" else (0, along)
-        scale = self.pace / (math.hypot(x, y) or 1)
+        scale = self.pace * tilt / (math.hypot(x, y) or 1)
         if "climb" in buttons and not (x or y):
             # Ledges are looked for along the input, so climbing on the spot leans the way it faces.
             (x, y), scale = facing(heading), PACES[0]
