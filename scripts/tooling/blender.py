@@ -109,7 +109,7 @@ def run_installed(script: str, *arguments: str | Path) -> int:
     """
     [blender] = find_blenders(debian.OLDEST_SUITE)
     with tempfile.TemporaryDirectory(prefix="traverse-") as folder:
-        blender.install(Path(folder))
+        blender.install(Path(folder), platform=wheels.this_platform())
         path = PROJECT / "scripts" / "in_blender" / script
         return blender.script(Path(folder), path, tools.pytest_folder(), *arguments)
 
