@@ -81,6 +81,6 @@ def test_an_almost_sheer_edge_never_lifts_the_capsule_far():
     assert max((call.args[3] for call in ray.call_args_list), default=0) < 2 * body.height
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [*range(4), 178, 212])  # Those two are blocked on a ladder.
 def test_every_move_and_role_at_once(seed):
-    assert random_play.faults(*random_play.case_with_everything(seed, 1500)) == []
+    assert random_play.faults(*random_play.case_with_everything(seed, 2000)) == []

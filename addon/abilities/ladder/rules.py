@@ -33,6 +33,8 @@ SETTLING = 2.5
 LEAP, LEAP_UP = 0.9, 0.8
 """Of a jump off it: shares of the walking speed and of the jump speed."""
 NO_HOLD_TIME = 0.3
+BLOCKED = 0.1
+"""It is, if it makes less than this share of its way down."""
 
 
 class _Ladder(NamedTuple):
@@ -181,6 +183,9 @@ def move(context: TickContext) -> None:
             closing = min(max(gap, -most * (rise < 0)), most)
             feet = move_and_slide(capsule, feet, along(feet, normal, -closing)).position
         points.append(feet)
+    moved = between(state.position, feet)
+    if rise < 0 and max(-moved[2], dot(moved, normal)) < -rise * BLOCKED:
+        points = [state.position]  # Settling against what blocks it would shake.
     held_move(context, points)
     if contact:
         state.ledge, state.platform = _hold_on(context, contact, normal), contact.owner.mover
@@ -192,7 +197,7 @@ def _step_off(context: TickContext, contact: Contact | None, normal: Vec2, rise:
     """At the ground, past either end, or if the ladder has gone."""
     state, capsule = context.state, context.capsule
     rested = stand_near(capsule, state.position, TOUCH) if rise < 0 else None
-    is_stopped = math.dist(state.velocity, state.base_velocity) < -rise / context.dt / 10
+    is_stopped = math.dist(state.velocity, state.base_velocity) < -rise / context.dt * BLOCKED
     if rested and rested.support and (rested.support.owner.role != LADDER or is_stopped):
         MEMORY.update(state, no_hold=NO_HOLD_TIME)
         context.end_mode()
