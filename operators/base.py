@@ -1,10 +1,12 @@
 """What the operators share: a refusal becomes a disabled button or a report, never a traceback."""
 
+from collections.abc import Sized
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
+from bpy.props import IntProperty
 
-from ..addon.core.errors import TraverseError
+from ..addon.core.errors import TraverseError, sentence
 from ..addon.play.session import Session
 from ..addon.scene import undo
 from ..addon.scene.character import characters
@@ -18,11 +20,6 @@ if TYPE_CHECKING:
     Result = set[OperatorReturnItems]
 else:
     Result = set
-
-
-def sentence(words: object) -> str:
-    message = str(words)
-    return message[:1].upper() + message[1:]
 
 
 class TraverseOperator(bpy.types.Operator):
@@ -111,3 +108,17 @@ class TakeOperator(TraverseOperator):
     def require(cls, context: Context) -> None:
         super().require(context)
         active_take(context)
+
+
+class RowOperator:
+    """For an operator that acts on one row of a list."""
+
+    if TYPE_CHECKING:
+        index: int
+    else:
+        index: IntProperty(min=0, options={"HIDDEN"})
+
+    def checked_index(self, rows: Sized, noun: str) -> int:
+        if self.index >= len(rows):
+            raise TraverseError(f"there is no such {noun}")
+        return self.index

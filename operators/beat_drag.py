@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 import numpy as np
 
-from ..addon.core.errors import TraverseError
+from ..addon.core.errors import TraverseError, sentence
 from ..addon.core.vectors import Vec3
 from ..addon.core.work import Work
 from ..addon.directing.beats import WAYPOINT, Beat
@@ -21,7 +21,7 @@ from ..addon.scene.directing import listing, solving
 from ..addon.scene.frames import timeline
 from ..addon.scene.takes.store import Take
 from . import pointer
-from .base import Result, TraverseOperator, active_take, sentence
+from .base import Result, TraverseOperator, active_take
 from .long_work import stop_work
 
 SLICE = 0.04

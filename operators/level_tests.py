@@ -1,11 +1,8 @@
 """Set up a level's tests and questions, run them, and go to what they found."""
 
-from typing import TYPE_CHECKING
-
-from bpy.props import IntProperty
 from mathutils import Vector
 
-from ..addon.core.errors import TraverseError
+from ..addon.core.errors import TraverseError, sentence
 from ..addon.core.work import Work
 from ..addon.formats.takes import Recording
 from ..addon.overlay import findings
@@ -19,7 +16,7 @@ from ..addon.scene.level import loading
 from ..addon.scene.level.names import SceneNames
 from ..addon.scene.properties import character_data
 from ..addon.scene.takes import store, take_tests
-from .base import LocalCharacterOperator, TakeOperator, TraverseOperator, active_take, sentence
+from .base import LocalCharacterOperator, RowOperator, TakeOperator, TraverseOperator, active_take
 from .long_work import LongOperator
 
 VIEW_DISTANCE = 8
@@ -49,22 +46,15 @@ class TRAVERSE_OT_add_expectation(TakeOperator, LocalCharacterOperator):
         active_take(context).item.expected.add()
 
 
-class TRAVERSE_OT_remove_expectation(TakeOperator, LocalCharacterOperator):
+class TRAVERSE_OT_remove_expectation(RowOperator, TakeOperator, LocalCharacterOperator):
     """Remove this expectation"""
 
     bl_idname = "traverse.remove_expectation"
     bl_label = "Remove Expectation"
 
-    if TYPE_CHECKING:
-        index: int
-    else:
-        index: IntProperty(options={"HIDDEN"})
-
     def run(self, context: Context) -> None:
         expected = active_take(context).item.expected
-        if not 0 <= self.index < len(expected):
-            raise TraverseError("there is no such expectation")
-        expected.remove(self.index)
+        expected.remove(self.checked_index(expected, "expectation"))
 
 
 class TRAVERSE_OT_run_tests(LongOperator):
@@ -85,17 +75,12 @@ class TRAVERSE_OT_run_tests(LongOperator):
         return tally(cases)
 
 
-class TRAVERSE_OT_go_to_failure(TraverseOperator):
+class TRAVERSE_OT_go_to_failure(RowOperator, TraverseOperator):
     """Go to the take, the frame and the place of this result"""
 
     bl_idname = "traverse.go_to_failure"
     bl_label = "Go to Failure"
     bl_options = {"INTERNAL"}
-
-    if TYPE_CHECKING:
-        index: int
-    else:
-        index: IntProperty(min=0, options={"HIDDEN"})
 
     def run(self, context: Context) -> str:
         scene, case = context.scene, _result(context, self.index)
@@ -133,16 +118,11 @@ def keep_way(context: Context, case: Case) -> None:
     characters.select(context, root)
 
 
-class TRAVERSE_OT_keep_way(TraverseOperator):
+class TRAVERSE_OT_keep_way(RowOperator, TraverseOperator):
     """Keep the way that was found as a take, to watch it"""
 
     bl_idname = "traverse.keep_way"
     bl_label = "Keep as a Take"
-
-    if TYPE_CHECKING:
-        index: int
-    else:
-        index: IntProperty(min=0, options={"HIDDEN"})
 
     def run(self, context: Context) -> None:
         with timeline.preserve_frame(context.scene):

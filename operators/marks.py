@@ -1,9 +1,8 @@
 """Click marks on the level, and make a take through them."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
-from bpy.props import IntProperty
 
 from ..addon.collision.results import Hit, Level
 from ..addon.core.errors import TraverseError
@@ -19,7 +18,7 @@ from ..addon.scene.frames import timeline
 from ..addon.scene.level import loading
 from ..addon.scene.properties import character_data
 from . import pointer
-from .base import LocalCharacterOperator, Result
+from .base import LocalCharacterOperator, Result, RowOperator
 from .long_work import LongOperator, is_navigation
 
 HINT = "Click each mark, and type its frame if it has one.   Enter makes the take.   Esc cancels"
@@ -129,21 +128,14 @@ class TRAVERSE_OT_click_marks(LocalCharacterOperator):
         redraw_everywhere()
 
 
-class TRAVERSE_OT_remove_mark(LocalCharacterOperator):
+class TRAVERSE_OT_remove_mark(RowOperator, LocalCharacterOperator):
     """Remove this mark"""
 
     bl_idname = "traverse.remove_mark"
     bl_label = "Remove Mark"
 
-    if TYPE_CHECKING:
-        index: int
-    else:
-        index: IntProperty(min=0, options={"HIDDEN"})
-
     def run(self, context: Context) -> None:
-        if self.index >= len(rows := _marks(context)):
-            raise TraverseError("there is no such mark")
-        rows.remove(self.index)
+        _marks(context).remove(self.checked_index(_marks(context), "mark"))
 
 
 CLASSES = (TRAVERSE_OT_take_through, TRAVERSE_OT_click_marks, TRAVERSE_OT_remove_mark)

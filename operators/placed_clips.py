@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty
 
 from ..addon.core.errors import TraverseError
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context, current
 from ..addon.scene.rigs import binding, placed_clips
-from .base import LocalCharacterOperator, Result, TakeOperator, active_take
+from .base import LocalCharacterOperator, Result, RowOperator, TakeOperator, active_take
 from .rigs import RigOperator
 
 _offered: list[tuple[str, str, str]] = []
@@ -61,16 +61,11 @@ class TRAVERSE_OT_place_clip(RigOperator, TakeOperator, LocalCharacterOperator):
         return f'"{placed.name}" starts on frame {frame}. Bake to see it'
 
 
-class TRAVERSE_OT_remove_placed_clip(TakeOperator, LocalCharacterOperator):
+class TRAVERSE_OT_remove_placed_clip(RowOperator, TakeOperator, LocalCharacterOperator):
     """Take this clip out of the take. Its action stays in the file"""
 
     bl_idname = "traverse.remove_placed_clip"
     bl_label = "Remove Placed Clip"
-
-    if TYPE_CHECKING:
-        index: int
-    else:
-        index: IntProperty(options={"HIDDEN"})
 
     def run(self, context: Context) -> None:
         placed_clips.remove(active_take(context), self.index)

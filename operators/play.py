@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..addon.core import checks
-from ..addon.core.errors import TraverseError
+from ..addon.core.errors import TraverseError, sentence
 from ..addon.formats import blend
 from ..addon.play import bindings, pad_bindings
 from ..addon.play.session import Ending, Session, end_play, viewport_of
@@ -19,7 +19,7 @@ from ..addon.scene.enums import live_items
 from ..addon.scene.takes import store
 from ..addon.simulation import registry
 from .bake import bake_and_describe
-from .base import Result, TraverseOperator, sentence
+from .base import Result, TraverseOperator
 
 TIMER_STEP = 1 / 120
 

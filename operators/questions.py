@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty
 
-from ..addon.core.errors import TraverseError
 from ..addon.core.work import Work
 from ..addon.overlay import findings
 from ..addon.routes.level_tests import tally
@@ -13,19 +12,13 @@ from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.scene.question_properties import KINDS
 from ..addon.scene.takes import questions
-from .base import LocalCharacterOperator
+from .base import LocalCharacterOperator, RowOperator
 from .level_tests import keep_way
 from .long_work import LongOperator
 
 
 def _rows(context: Context) -> Any:
     return character_data(characters.active_character(context)).questions
-
-
-def _checked(context: Context, index: int) -> int:
-    if index >= len(_rows(context)):
-        raise TraverseError("there is no such question")
-    return index
 
 
 class TRAVERSE_OT_add_question(LocalCharacterOperator):
@@ -43,36 +36,26 @@ class TRAVERSE_OT_add_question(LocalCharacterOperator):
         _rows(context).add().kind = self.kind
 
 
-class TRAVERSE_OT_remove_question(LocalCharacterOperator):
+class TRAVERSE_OT_remove_question(RowOperator, LocalCharacterOperator):
     """Remove this question"""
 
     bl_idname = "traverse.remove_question"
     bl_label = "Remove Question"
 
-    if TYPE_CHECKING:
-        index: int
-    else:
-        index: IntProperty(min=0, options={"HIDDEN"})
-
     def run(self, context: Context) -> None:
-        _rows(context).remove(_checked(context, self.index))
+        _rows(context).remove(self.checked_index(_rows(context), "question"))
 
 
-class TRAVERSE_OT_ask(LongOperator, LocalCharacterOperator):
+class TRAVERSE_OT_ask(RowOperator, LongOperator, LocalCharacterOperator):
     """Answer this question now. A way that should not be there is kept as a take"""
 
     bl_idname = "traverse.ask"
     bl_label = "Ask"
     bl_options = {"UNDO"}
 
-    if TYPE_CHECKING:
-        index: int
-    else:
-        index: IntProperty(min=0, options={"HIDDEN"})
-
     def work(self, context: Context) -> Work[str]:
         cases = yield from questions.ask(
-            context.scene, _rows(context)[_checked(context, self.index)]
+            context.scene, _rows(context)[self.checked_index(_rows(context), "question")]
         )
         if skip := next((case for case in cases if case.is_found and not case.passed), None):
             keep_way(context, skip)

@@ -8,11 +8,15 @@ from ..addon.scene.options import scene_options
 from ..addon.scene.properties import character_data
 from ..operators.bake import TRAVERSE_OT_bake_camera
 from ..operators.base import active_take
-from .base import TakePanel, settings_column
+from .base import CharacterPanel, TakePanel, settings_column
+from .jobs import SHOT
 
 
-class TRAVERSE_PT_bake_options(TakePanel):
+class TRAVERSE_PT_bake_options(CharacterPanel):
     bl_label = "Bake Options"
+    bl_parent_id = "TRAVERSE_PT_takes"
+    bl_options = {"DEFAULT_CLOSED"}
+    jobs = (SHOT,)
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
         options = scene_options(context.scene)

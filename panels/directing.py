@@ -4,6 +4,7 @@ from typing import Any, cast
 
 import bpy
 
+from ..addon.core.errors import sentence
 from ..addon.directing.outcomes import Shortfall
 from ..addon.overlay import live
 from ..addon.scene.character import characters
@@ -14,7 +15,7 @@ from ..addon.scene.properties import character_data
 from ..addon.scene.takes.retakes import describe_divergence
 from ..addon.scene.takes.store import Take
 from ..operators import directing, marks
-from ..operators.base import active_take, sentence
+from ..operators.base import active_take
 from .base import CharacterPanel, TakePanel, paragraph
 from .jobs import SHOT
 

@@ -4,14 +4,13 @@ from typing import Any
 
 import bpy
 
-from ..addon.core.errors import TraverseError
+from ..addon.core.errors import TraverseError, sentence
 from ..addon.overlay import findings
 from ..addon.routes.level_tests import Case, tally
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.scene.takes import store, take_tests
-from ..operators.base import sentence
 from ..operators.level_tests import TRAVERSE_OT_run_tests
 from .analysis import move_switches
 from .base import CharacterPanel, big_button, paragraph

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, StringProperty
 
-from ..addon.core.errors import TraverseError
 from ..addon.play import bindings, pad_bindings, sdl
 from ..addon.scene.profile import PACKAGE, preferences
-from ..operators.base import sentence
 from ..operators.manual import TRAVERSE_OT_open_manual
 from ..operators.play import TRAVERSE_OT_bind_pad, TRAVERSE_OT_reset_keys
+
+NO_GAMEPAD = "This build reads no gamepad. Install the zip for your platform."
 
 
 class TraversePadButton(bpy.types.PropertyGroup):
@@ -66,10 +66,8 @@ def _keys(layout: Any) -> None:
 
 
 def _gamepad(layout: Any) -> None:
-    try:
-        sdl.library()
-    except TraverseError as error:
-        layout.label(text=sentence(error), icon="INFO")
+    if sdl.path() is None:
+        layout.label(text=NO_GAMEPAD, icon="INFO")
         return
     layout.label(text="Gamepad: the left stick moves, and the right one looks.")
     row = layout.row()

@@ -7,7 +7,7 @@ import bpy
 from ..addon.scene.context import Context
 from ..addon.scene.options import scene_options
 from ..addon.scene.properties import is_character
-from .base import CharacterPanel, SidebarPanel, paragraph
+from .base import SidebarPanel, paragraph
 from .jobs import LEVEL
 
 LAYERS = ("capsule", "flags", "state", "contacts", "ledges", "path", "roles")
@@ -30,7 +30,7 @@ class TRAVERSE_PT_collision(SidebarPanel):
             layout.prop(obj, "traverse_collision")
 
 
-class TRAVERSE_PT_overlays(CharacterPanel):
+class TRAVERSE_PT_overlays(SidebarPanel):
     bl_label = "Overlays"
     bl_options = {"DEFAULT_CLOSED"}
 

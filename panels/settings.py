@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..addon.abilities.basics import BODY
-from ..addon.core.errors import TraverseError
+from ..addon.core.errors import TraverseError, sentence
 from ..addon.scene.character import characters, presets
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
@@ -13,7 +13,6 @@ from ..addon.simulation import registry
 from ..addon.simulation.ability import Ability, Figure, Setting
 from ..addon.simulation.presets import PRESETS
 from ..addon.simulation.settings import Settings
-from ..operators.base import sentence
 from ..operators.presets import (
     TRAVERSE_OT_apply_preset,
     TRAVERSE_OT_remove_preset,
@@ -71,11 +70,11 @@ def _section(
     if registry.parts_of(ability, Figure):
         column.separator()
     for setting in registry.parts_of(ability, Setting):
-        is_switch = setting.name == ability.switch
-        if not isinstance(switch, bool) if is_switch else is_on:
-            column.prop(data.settings, setting.name)
-    if switch is False:
-        column.label(text="Tick it to turn it on")
+        if setting.name != ability.switch or not isinstance(switch, bool):
+            row = column.row(align=True)
+            # Only greyed, since other moves may read it, as a ladder does the hands' reach.
+            row.active = is_on or setting.name == ability.switch
+            row.prop(data.settings, setting.name)
     try:
         lines = ability.summary(settings) if ability.summary and settings and is_on else []
     except TraverseError as error:

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..addon.core.errors import TraverseError
+from ..addon.core.errors import TraverseError, sentence
 from ..addon.replay.editing import MOVE
 from ..addon.scene.bake import actions, baking, bodies
 from ..addon.scene.character import characters
@@ -20,7 +20,7 @@ from ..addon.simulation.ability import Button
 from ..addon.simulation.commands import button_names
 from ..operators import takes as operators
 from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range, TRAVERSE_OT_plant_feet
-from ..operators.base import active_take, sentence
+from ..operators.base import active_take
 from ..operators.files import TRAVERSE_OT_export, TRAVERSE_OT_export_route, TRAVERSE_OT_import_route
 from ..operators.play import TRAVERSE_OT_play
 from .base import CharacterPanel, TakePanel, big_button, paragraph, shown_settings

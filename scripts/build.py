@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -14,7 +15,7 @@ PLAIN = "plain"
 
 
 def main() -> int:
-    known = [*wheels.WHEELS, PLAIN]
+    known = [PLAIN, *wheels.WHEELS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("platforms", nargs="*", help=f"any of {', '.join(known)}; by default all")
     names = parser.parse_args().platforms or known
@@ -26,7 +27,10 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="traverse-") as profile:
         for name in names:
             archive = PROJECT / "dist" / f"traverse-{version}-{name}.zip"
-            blender.build(Path(profile), archive, platform=None if name == PLAIN else name)
+            try:
+                blender.build(Path(profile), archive, platform=None if name == PLAIN else name)
+            except subprocess.CalledProcessError:
+                sys.exit(f"pip could not get SDL for {name}. The plain zip needs none.")
             print(archive)
     return 0
 

@@ -25,8 +25,8 @@ def main() -> int:
     print(f"Installing Traverse for {blender} into {profile}.", flush=True)
     try:
         blender.install(profile, platform=wheels.this_platform())
-    except subprocess.CalledProcessError:
-        print("pip could not get SDL, so this build will read no gamepad.", flush=True)
+    except (subprocess.CalledProcessError, SystemExit):  # No pip, or Blender's processor differs.
+        print("SDL could not be installed, so this build will read no gamepad.", flush=True)
         blender.install(profile)
     if has_display():
         print("Opening the demo course. Press Play in the sidebar's Traverse tab.", flush=True)

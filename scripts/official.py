@@ -47,16 +47,10 @@ BUILDS = {
 
 def packages_of(version: str) -> Path:
     """A folder that holds `bpy` and what it needs."""
-    folder, build = CACHE / f"bpy-{version}", BUILDS[version]
-    if not (folder / "finished").exists():
-        print(f"Installing bpy {version} into {folder}.", flush=True)
-        shutil.rmtree(folder, ignore_errors=True)
-        wanted = [f"bpy=={version}.*", f"numpy=={build.numpy}", "--python-version", build.python]
-        wanted += ["--platform=manylinux_2_28_x86_64", "--platform=manylinux2014_x86_64"]
-        options = ["--quiet", "--only-binary=:all:", "--no-compile", "--target", folder]
-        subprocess.run([tools.lint_python(), "-m", "pip", "install", *options, *wanted], check=True)
-        (folder / "finished").touch()
-    return folder
+    build, options = BUILDS[version], ["--only-binary=:all:", "--no-compile"]
+    wanted = [f"bpy=={version}.*", f"numpy=={build.numpy}", "--python-version", build.python]
+    wanted += ["--platform=manylinux_2_28_x86_64", "--platform=manylinux2014_x86_64"]
+    return tools.packages_in(CACHE / f"bpy-{version}", *options, *wanted)
 
 
 def python_of(build: Build) -> tuple[Path, list[str | Path]]:
@@ -95,10 +89,12 @@ def main() -> int:
     parser.add_argument("--only", choices=BUILDS, help="one version")
     options, arguments = parser.parse_known_args()
     versions = [options.only] if options.only else list(BUILDS)
+    if not debian.is_debian():
+        sys.exit("This needs Debian, or a system that is made from it.")
     [blender] = find_blenders(debian.OLDEST_SUITE)
     with tempfile.TemporaryDirectory(prefix="traverse-") as folder:
         blender.build(Path(folder), archive := Path(folder, "traverse.zip"))
-        failed = [each for each in versions if not passes(each, archive, arguments or TESTS)]
+        failed = [each for each in versions if not passes(each, archive, [*TESTS, *arguments])]
     print(f"FAILED on {', '.join(failed)}." if failed else f"Passed on {', '.join(versions)}.")
     return 1 if failed else 0
 

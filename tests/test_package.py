@@ -10,16 +10,21 @@ import demo
 import pytest
 
 from bl_ext.user_default import traverse
-from bl_ext.user_default.traverse.operators import manual
+from bl_ext.user_default.traverse.addon.scene import manual
 from support.scenes import add_floor, blender
 from tooling.blender import Blender
 
 ASK_FOR_A_PAD = """
 from bl_ext.user_default.traverse.addon.play.gamepad import Gamepad
+from bl_ext.user_default.traverse.panels import preferences
+
+class Layout:
+    def label(self, text, icon):
+        print(text)
+
 pad = Gamepad()
-pad.open()
-assert pad.poll() == []
-print(pad.why_not)
+assert (pad.open(), pad.poll()) == ("", [])
+preferences._gamepad(Layout())
 """
 CYCLES = """
 import addon_utils, bpy
@@ -106,7 +111,7 @@ def test_the_plain_build_works_and_says_that_it_reads_no_gamepad(tmp_path):
     (script := tmp_path / "ask.py").write_text(ASK_FOR_A_PAD)
     with (tmp_path / "log").open("wb") as log:
         assert ours.script(tmp_path, script, output=log) == 0
-    assert "this build reads no gamepad" in (tmp_path / "log").read_text()
+    assert "This build reads no gamepad" in (tmp_path / "log").read_text()
 
 
 def test_the_manual_opens_as_web_pages_whose_links_and_pictures_are_all_there():

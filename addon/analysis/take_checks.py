@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..collision.world import World
-from ..core.errors import AbilityError, TraverseError
+from ..core.errors import AbilityError, TraverseError, sentence
 from ..core.vectors import ORIGIN
 from ..core.work import Work
 from ..directing import edits
@@ -127,7 +127,7 @@ def _searched(test: TakeTest, plan: Plan) -> Work[Finding]:
     except AbilityError:
         raise
     except TraverseError as error:
-        return Finding(None, plan.start.position, 0.0, str(error)[:1].upper() + str(error)[1:])
+        return Finding(None, plan.start.position, 0.0, sentence(error))
 
 
 def _goal_of(test: TakeTest, plan: Plan) -> Goal:

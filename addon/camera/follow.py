@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..collision.world import World
-from ..core.vectors import Floats, heading_of
+from ..core.vectors import Floats, heading_of, turn_between
 from ..curves.easing import smoothed
 from ..simulation.trace import Trace
 from . import views
@@ -125,7 +125,7 @@ def _yaws(trace: Trace, ticks: range, damping: float) -> Floats:
     )
     yaws = []
     for way, weight in zip(ways, weights, strict=True):
-        off = (way - yaw + 180) % 360 - 180
+        off = turn_between(yaw, way)
         off = 0.0 if abs(off) > REVERSED else off
         yaw += weight * min(max(2 * off, -FASTEST_TURN), FASTEST_TURN) / rate
         yaws.append(yaw)

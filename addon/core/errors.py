@@ -14,6 +14,11 @@ class AbilityError(TraverseError):
     """A fault in the code of a user's own ability."""
 
 
+def sentence(words: object) -> str:
+    """A message begins in lower case, so that it can follow others."""
+    return str(words)[:1].upper() + str(words)[1:]
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> TraverseError:
     """The error for a name that does not exist, with the nearest one that does."""
     spellings = {option.lower(): option for option in known}

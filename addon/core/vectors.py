@@ -32,6 +32,11 @@ def heading_of(x: float, y: float) -> float:
     return math.degrees(math.atan2(x, -y)) + _COARSE - _COARSE  # `portable`, on every tick.
 
 
+def turn_between(heading: float, other: float) -> float:
+    """The short way round, in degrees."""
+    return (other - heading + 180) % 360 - 180
+
+
 def eased(share: float) -> float:
     """From 0 to 1 with a gentle start and end."""
     share = min(max(share, 0.0), 1.0)

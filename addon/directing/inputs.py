@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..core.vectors import STILL, Floats, Vec2, facing, heading_of
+from ..core.vectors import STILL, Floats, Vec2, facing, heading_of, turn_between
 from ..simulation.commands import NO_BUTTONS, Buttons, Call, Command, rounded_move, shared_buttons
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
@@ -117,7 +117,7 @@ class Inputs:
         if abs(turned) < 1 or not (x or y):
             return x, y
         heading = self._controller.state.heading
-        needed = (heading_of(x, y) - heading + 180) % 360 - 180
+        needed = turn_between(heading, heading_of(x, y))
         if abs(needed) < ABOUT_TURN or needed * turned > 0:
             return x, y
         u, v = facing(heading + math.copysign(179, turned))

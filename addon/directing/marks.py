@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..collision.world import World
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
-from ..core.vectors import heading_of
+from ..core.vectors import heading_of, turn_between
 from ..core.work import Work
 from ..navigation.approach import ARRIVED, approach
 from ..navigation.last_steps import Goal
@@ -78,7 +78,7 @@ def _stops_on(steering: Steering, place: Anchor, onward: Anchor) -> bool:
         onward(steering.controller.frame),
     )
     dx, dy, away = steering.way_to(here)
-    turn = (heading_of(u - x, v - y) - heading_of(dx, dy) + 180) % 360 - 180
+    turn = turn_between(heading_of(dx, dy), heading_of(u - x, v - y))
     sharpest = CORNER if min(away, math.dist(here, there)) < TIGHT else SHARP
     return math.dist(here, there) < NEAR or (away > SAME_PLACE and abs(turn) > sharpest)
 

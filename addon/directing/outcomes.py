@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.errors import TraverseError
+from ..core.errors import TraverseError, sentence
 from ..core.vectors import Floats, Vec3
 from ..core.work import quiet_collector
 from ..kinematics.capsule import TOUCH, Capsule
@@ -97,11 +97,11 @@ class Solution:
         """What changed that was not asked for."""
         plan, said = self.plan, [self.plan.source.note]
         if plan.followers:
-            said.append(f"{_capital(_listed(plan.followers))} moved with it")
+            said.append(f"{sentence(_listed(plan.followers))} moved with it")
         for goal, beat in zip(plan.goals, self.beats, strict=True) if plan.leeway else ():
             away = math.dist(goal.place(beat.frame), beat.position)
             if goal.weight == 1 and away > ACCEPTED and len(said) <= MOST_NAMED:
-                said.append(f"{_capital(beat.name)} is {away:.2f} m from its place")
+                said.append(f"{sentence(beat.name)} is {away:.2f} m from its place")
         return ". ".join(filter(None, [*said, *self._changes_of_time()]))
 
     def _changes_of_time(self) -> Iterator[str]:
@@ -120,7 +120,7 @@ class Solution:
         odd = [(beat, shift) for beat, shift in shifts[:since] if abs(shift) > SAME_FRAME]
         for beat, shift in odd[:1]:
             more = f", and {len(odd) - 1} more moved" * (len(odd) > 1)
-            yield f"{_capital(beat.name)} is {_shifted(shift)}{more}"
+            yield f"{sentence(beat.name)} is {_shifted(shift)}{more}"
         if abs(last) > SAME_FRAME:
             yield f"From {shifts[since][0].name}, beats are {_shifted(last)}"
 
@@ -139,10 +139,6 @@ def _listed(beats: list[Beat]) -> str:
     return " and ".join(beat.name for beat in beats[:MOST_NAMED]) + ", and more," * (
         len(beats) > MOST_NAMED
     )
-
-
-def _capital(words: str) -> str:
-    return words[:1].upper() + words[1:]
 
 
 def _frames(count: float) -> str:

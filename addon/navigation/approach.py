@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..core.vectors import Vec2, Vec3, facing, heading_of
+from ..core.vectors import Vec2, Vec3, facing, heading_of, turn_between
 from ..routes.steering import STUCK_TIME, Steering
 from ..simulation.controller import Checkpoint
 from .links import steer_in_air
@@ -105,7 +105,7 @@ class _Approach(NamedTuple):
         now = heading_of(*steering.state.wish_direction)
         # Four times the rate at which it would circle the place.
         most = max(TURN_RATE, math.degrees(4 * speed / away)) / steering.settings.tick_rate
-        return facing(now + min(max((wanted - now + 180) % 360 - 180, -most), most))
+        return facing(now + min(max(turn_between(now, wanted), -most), most))
 
     def _fly(self, jumps: int, *held: str) -> bool:
         steering, controller = self.steering, self.steering.controller

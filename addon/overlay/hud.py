@@ -8,7 +8,7 @@ import bpy
 from mathutils import Vector
 
 from ..camera.views import Mode
-from ..play import bindings, pad_bindings
+from ..play import bindings, pad_bindings, sdl
 from ..play.session import Session
 from ..scene.context import Context
 from ..scene.enums import title_of
@@ -129,14 +129,18 @@ def key_hints(session: Session) -> list[tuple[str, str]]:
     ]
     if pad.is_in_use:
         sticks = ("Left Stick", "Move"), ("Right Stick", "Look")
-        return [(name_of("bake"), "Bake"), (name_of("stop"), "Stop"), *sticks, *shared]
+        return [
+            *((name_of(e), e) for e in (pad_bindings.BAKE, pad_bindings.STOP)),
+            *sticks,
+            *shared,
+        ]
     is_locked = session.trace.settings.lock_axis != "none"
     moves = ("left", "right") if is_locked else ("forward", "left", "back", "right")
     return [
         *(("Enter", "Bake"), ("Esc", "Stop"), (names(*moves), "Move")),
         *shared,
         (names("faster", "slower"), f"Pace {controls.pace:.0%}"),
-        *[("Gamepad", "Not in this build")] * bool(pad.why_not),
+        *[("Gamepad", "Not in this build")] * (sdl.path() is None),
     ]
 
 

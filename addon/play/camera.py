@@ -44,6 +44,15 @@ class PlayCamera:
         if view.mode != Mode.SCENE_CAMERA or self._scene.camera:
             self.view, self._pitch, self._pitch_share = view, view.pitch, 1.0
 
+    def go_back_to(self, view: View, level: Level) -> None:
+        """The run's last view. If a roof had levelled it, that was not the player's wish."""
+        asked = view._replace(pitch=self._pitch)
+        pivot = views.pivot_at(self._trace, len(self._trace.commands))
+        is_levelled = view.mode == Mode.FOLLOW and asked.pitch < view.pitch <= 0
+        self.take_up(view)
+        if is_levelled and views.pitch_share(level, self._trace, pivot, asked) < 1:
+            self._pitch, self._pitch_share = asked.pitch, view.pitch / asked.pitch
+
     def next_mode(self) -> None:
         modes = [mode for mode in Mode if mode != Mode.SCENE_CAMERA or self._scene.camera]
         later = [mode for mode in modes if mode > self.view.mode]

@@ -82,10 +82,10 @@ class Controls:
         buttons = [name for name in self.buttons if name in held]
         ahead: float = ("forward" in held) - ("back" in held)
         right: float = ("right" in held) - ("left" in held)
-        tilt = 1.0
+        length = self.pace
         if not (ahead or right):
             right, ahead = self.stick
-            tilt = math.hypot(right, ahead * (lock_axis == "none"))
+            length = math.hypot(right, ahead * (lock_axis == "none"))
         sine, cosine = math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
         if lock_axis == "none":
             x, y = ahead * sine - right * cosine, -ahead * cosine - right * sine
@@ -93,7 +93,7 @@ class Controls:
             buttons += [button for key, button in SIDE_ON.items() if key in held]
             along = right * math.copysign(1, -cosine if lock_axis == "x" else -sine)
             x, y = (along, 0) if lock_axis == "x" else (0, along)
-        scale = self.pace * tilt / (math.hypot(x, y) or 1)
+        scale = length / (math.hypot(x, y) or 1)
         if "climb" in buttons and not (x or y):
             # Ledges are looked for along the input, so climbing on the spot leans the way it faces.
             (x, y), scale = facing(heading), PACES[0]

@@ -6,7 +6,7 @@ from ..core.errors import TraverseError
 from ..core.vectors import STILL, Vec2
 from ..scene.profile import preferences
 from . import pad_bindings
-from .sdl import Gamepads, Reading
+from .sdl import Gamepads, Reading, path
 
 RIM = 0.95
 """A stick that is this far over is all the way, since few reach the rim in every direction."""
@@ -32,13 +32,14 @@ class Gamepad:
         self.move, self.turning = STILL, STILL
         """The stick's input, and the degrees a second by which the view turns right and up."""
         self.make, self.is_in_use, self.has_focus = pad_bindings.MAKES[0], False, True
-        self.why_not = ""
 
-    def open(self) -> None:
+    def open(self) -> str:
+        """Gives what is wrong, if this build should be able to read one and cannot."""
         try:
-            self._pads = Gamepads()
+            self._pads = Gamepads() if path() else None
         except TraverseError as error:
-            self.why_not = str(error)
+            return str(error)
+        return ""
 
     def close(self) -> None:
         if self._pads:

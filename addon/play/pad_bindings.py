@@ -28,11 +28,13 @@ NAMES = {
 DEFAULTS = {
     "jump": "a", "crouch": "b", "climb": "x", "sprint": "righttrigger", "dash": "rightshoulder",
     "rewind": "leftshoulder", "pause": "dpup", "tick": "dpright", "slow_motion": "dpdown",
-    "restart": "dpleft", "view": "y", "leave_out": "rightstick", "bake": "start", "stop": "back",
+    "restart": "dpleft", "view": "y", "leave_out": "rightstick", "Bake": "start", "Stop": "back",
 }
 # fmt: on
 MAKES = ("xbox", "playstation", "nintendo")
 UNBOUND = "none"
+BAKE, STOP = "Bake", "Stop"
+"""With capitals, which the name of a user's own button cannot have."""
 
 
 def name_of(button: str, make: str = MAKES[0]) -> str:
@@ -44,7 +46,7 @@ def labels() -> dict[str, str]:
     of_keys = {name: action.label for name, action in bindings.actions().items()}
     left_out = (*bindings.STEERING, "faster", "slower")
     kept = {name: label for name, label in of_keys.items() if name not in left_out}
-    return kept | {"bake": "Bake", "stop": "Stop"}
+    return kept | {BAKE: BAKE, STOP: STOP}
 
 
 def current_buttons() -> dict[str, str]:

@@ -39,14 +39,16 @@ class Reading(NamedTuple):
 
 
 @functools.cache
+def path() -> Path | None:
+    """Of the library. None if this build has none."""
+    spec, name = importlib.util.find_spec("sdl2dll"), LIBRARIES.get(sys.platform, "libSDL2-2.0.so")
+    return Path(spec.origin).with_name("dll") / name if spec and spec.origin else None
+
+
+@functools.cache
 def library() -> Any:
-    spec = importlib.util.find_spec("sdl2dll")
-    if not (spec and spec.origin):
-        raise TraverseError("this build reads no gamepad. Install the zip for your platform")
-    # By its full path, which keeps it apart from any SDL that Blender has loaded.
-    path = Path(spec.origin).with_name("dll") / LIBRARIES.get(sys.platform, "libSDL2-2.0.so")
     try:
-        sdl = ctypes.CDLL(str(path))
+        sdl = ctypes.CDLL(str(path()))  # By its full path, apart from any that Blender has loaded.
     except OSError as error:
         raise TraverseError(f"no gamepad can be read: {error}") from None
     sdl.SDL_GameControllerOpen.restype, sdl.SDL_GetError.restype = ctypes.c_void_p, ctypes.c_char_p

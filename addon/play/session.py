@@ -13,7 +13,7 @@ import numpy as np
 from ..camera.follow import follow_views
 from ..camera.views import View, views_of
 from ..core import checks
-from ..core.errors import TraverseError
+from ..core.errors import TraverseError, sentence
 from ..core.vectors import DOWN
 from ..core.work import quiet_collector
 from ..curves.clock import Clock
@@ -37,7 +37,7 @@ from ..simulation import registry
 from ..simulation.ability import Button
 from ..simulation.commands import Command, button_names
 from ..simulation.controller import Controller
-from . import bindings, prefetch
+from . import bindings, pad_bindings, prefetch
 from .camera import PlayCamera
 from .controls import Controls
 from .gamepad import Gamepad
@@ -145,14 +145,15 @@ class Session:
         self._on_end(self.camera.restore)
         self._on_end(self.gamepad.close)
         try:
-            self.gamepad.open()
+            if fault := self.gamepad.open():
+                self._notice = sentence(fault), time.perf_counter()
             for button, is_down in self.gamepad.poll():
                 self.controls.key(button, is_down)  # What is held already starts nothing.
             guard = self._undo.enter_context(timeline.preserve_frame(self.scene))
             self._preview = PlayPreview(guard, self.root, self.controller.world)
             self._on_end(self._preview.restore)
             if self._views:
-                self.camera.take_up(self._views[-1])
+                self.camera.go_back_to(self._views[-1], self.controller.context.capsule.level)
             self._show(0.0)
         except Exception:
             Session.current = None
@@ -170,7 +171,8 @@ class Session:
             return self._read_gamepad() or self._advance()
         # No event says that the focus is back, but Blender then sends a move that goes nowhere.
         is_still = (event.mouse_x, event.mouse_y) == (event.mouse_prev_x, event.mouse_prev_y)
-        if event.value == "PRESS" or (event.type == "MOUSEMOVE" and is_still):
+        is_press = event.value == "PRESS" and not event.type.startswith("WHEEL")
+        if is_press or (event.type == "MOUSEMOVE" and is_still):
             self.gamepad.has_focus = True
         if event.type == "WINDOW_DEACTIVATE":
             self.controls.release_all()  # Their releases will go to another window.
@@ -198,7 +200,8 @@ class Session:
         self.controls.stick = self.gamepad.move
         for action in actions:
             self._act(action)
-        return Ending.BAKE if "bake" in actions else Ending.STOP if "stop" in actions else None
+        endings = {pad_bindings.BAKE: Ending.BAKE, pad_bindings.STOP: Ending.STOP}
+        return next((endings[action] for action in actions if action in endings), None)
 
     def _act(self, action: str) -> None:
         transport = self.transport
@@ -225,14 +228,14 @@ class Session:
             name, met = leaving_out.obstacle_of(trace)
             leaving_out.leave_out(self.scene, name)
         except TraverseError as error:
-            self._notice = str(error)[:1].upper() + str(error)[1:], time.perf_counter()
+            self._notice = sentence(error), time.perf_counter()
             return
         self.controller.world = self._preview.world = world = loading.load_world(self.scene)
         self.transport.go_back(max(0.0, (self.transport.head - met) / trace.tick_rate + STEP_BACK))
         if found := divergence(trace, rerun(trace, world, trace.settings)):
             said = describe_divergence(self.scene, trace, found, "a run in today's level")
             self._stale = f'It met "{name}" before that was left out, so will not replay. {said}'
-        self._notice = f'Left out "{name}". The Collision panel brings it back', time.perf_counter()
+        self._notice = f'Left out "{name}". Level > Collision brings it back', time.perf_counter()
         self._clock = time.perf_counter()
 
     def _forget_rewound_views(self) -> None:
@@ -240,7 +243,7 @@ class Session:
             del self._views[len(self.trace.states) :]
             # Look the way that the player was looking then, so that forward is forward again.
             if self._views[-1].mode == self.camera.view.mode:
-                self.camera.take_up(self._views[-1])
+                self.camera.go_back_to(self._views[-1], self.controller.context.capsule.level)
 
     def _next_command(self) -> Command:
         view = self.camera.view

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..collision.results import Contact
 from ..collision.roles import NO_CLIMB
 from ..collision.world import Moment
-from ..core.vectors import ORIGIN, STILL, Vec2, Vec3, heading_of
+from ..core.vectors import ORIGIN, STILL, Vec2, Vec3, heading_of, turn_between
 from ..kinematics import ballistics, walls
 from ..kinematics.capsule import TOUCH, Capsule
 from ..kinematics.depenetration import Placement
@@ -240,7 +240,7 @@ def turn(context: TickContext) -> None:
         if not ((x or y) and (state.grounded or (settings.turn_in_air and not context.mode))):
             return
     # The heading never wraps, so that its curve has no jumps.
-    needed = (heading_of(x, y) - state.heading + 180) % 360 - 180
+    needed = turn_between(state.heading, heading_of(x, y))
     most = settings.turn_speed * context.dt
     if -most <= needed <= most:
         state.turning_to = STILL

@@ -1,5 +1,7 @@
 """The pinned development tools, each set installed once into a folder of the cache."""
 
+from __future__ import annotations  # macOS comes with Python 3.9.
+
 import hashlib
 import os
 import shutil
@@ -25,10 +27,15 @@ def lint_python() -> Path:
 def pytest_folder() -> Path:
     """A folder with pytest alone in it, for Blender's own Python to import from."""
     requirements, folder = _place("test")
+    return packages_in(folder, "-r", requirements)
+
+
+def packages_in(folder: Path, *wanted: str | Path) -> Path:
+    """They are installed there once."""
     if not (folder / "finished").exists():
-        print(f"Installing pytest into {folder}.", flush=True)
+        print(f"Installing {folder}.", flush=True)
         shutil.rmtree(folder, ignore_errors=True)
-        install = ["-m", "pip", "install", "-q", "--target", folder, "-r", requirements]
+        install = ["-m", "pip", "install", "-q", "--target", folder, *wanted]
         subprocess.run([lint_python(), *install], check=True)
         (folder / "finished").touch()
     return folder

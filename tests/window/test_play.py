@@ -313,8 +313,10 @@ def test_play_from_inside_a_block_says_so(window):
 def test_the_follow_view_levels_out_in_a_crawlspace_and_tilts_back_outside(window):
     window.do("scenes.add_mesh('Roof', levels.box(-9, 1, -9, 9, 1, 1.2))")
     window.play()
-    window.wait("session.camera.view.distance > 2.5")
+    # At its usual 15 degrees it could be under 1 m back.
+    window.wait("session.camera.view.distance > 0.9 * 1.5 * 1.8 and len(session.trace.states) > 60")
     assert window.get(EYE)[2] < 1
+    window.tap("r")
     window.down("w")
     window.wait(f"{STATE}.position[0] > 6 and session.camera.view.pitch < -14")
     window.end()

@@ -1,11 +1,15 @@
 """The manual as web pages, which any system can open. Blender has no Markdown library."""
 
+import functools
 import html
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-INDEX = "index.md"
+from ..core import files
+from .profile import user_folder
+
+MANUAL, INDEX = Path(__file__).parents[2] / "docs", "index.md"
 STYLE = """
 :root { color-scheme: light dark; }
 body { font: 16px/1.55 system-ui, sans-serif; max-width: 54em; margin: 2em auto; padding: 0 1em; }
@@ -17,7 +21,19 @@ SPAN = re.compile(r"`([^`]+)`|(!?)\[([^\]]*)\]\(([^)]+)\)|\*\*(.+?)\*\*|\*(\S.*?
 ITEM = r"(?m)^(?:-|\d+\.) "
 
 
-def page_of(source: Path) -> str:
+def write_pages() -> Path:
+    """Gives the first. They go in the profile, since the extension's folder may be read-only."""
+    folder = user_folder("manual", create=True)
+    pages = {folder / f"{source.stem}.html": source for source in MANUAL.glob("*.md")}
+    files.write_all({path: functools.partial(_write, source) for path, source in pages.items()})
+    return folder / "index.html"
+
+
+def _write(source: Path, path: Path) -> None:
+    path.write_text(_page_of(source), "utf-8")
+
+
+def _page_of(source: Path) -> str:
     """It knows only the Markdown that the manual uses. Pictures stay where they are."""
     parts = re.split(r"(?m)^```\w*\n", source.read_text("utf-8"))
     body = [
