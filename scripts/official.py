@@ -9,6 +9,7 @@ from __future__ import annotations  # macOS comes with Python 3.9.
 import argparse
 import os
 import platform
+import shlex
 import shutil
 import subprocess
 import sys
@@ -74,6 +75,7 @@ def passes(version: str, archive: Path, arguments: list[str]) -> bool:
         inherited = {name: value for name, value in os.environ.items() if "OPENBLAS" not in name}
         environment = inherited | {
             "BLENDER_USER_RESOURCES": profile,
+            "TRAVERSE_BPY_PYTHON": shlex.join(map(str, python)),
             "PYTHONHOME": str(root / "usr"),
             "PYTHONPATH": str(packages_of(version)),
             "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode"),

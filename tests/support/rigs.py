@@ -1,6 +1,9 @@
 """Characters with bodies, and measurements of them as Blender evaluates them."""
 
 import functools
+import os
+import shlex
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -75,11 +78,11 @@ def _made_once(name, making):
     """In a Blender of its own, where no name is taken. And 4.3 crashes after disabling Rigify."""
     path = Path(bpy.utils.resource_path("USER"), f"{name}.blend")
     script = MAKE.format(making=making, path=str(path))
-    if not bpy.app.binary_path:  # Blender is a module, so there is no other to start.
-        exec(script, {})
-        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        return path
-    made = blender("-b", "--factory-startup", "--python-expr", script)
+    if python := os.environ.get("TRAVERSE_BPY_PYTHON"):  # Blender is a module of that.
+        command = [*shlex.split(python), "-c", f"import bpy{script}"]
+        made = subprocess.run(command, capture_output=True, text=True)
+    else:
+        made = blender("-b", "--factory-startup", "--python-expr", script)
     assert path.exists(), made.stderr
     return path
 
