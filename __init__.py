@@ -58,15 +58,13 @@ def register() -> None:
     panels.menus.attach()
     bpy.app.handlers.load_post.append(_forget_the_file)
     register_command: Any = bpy.utils.register_cli_command  # Its stub returns None.
-    if bpy.app.binary_path:  # As a module it has no commands, and 4.2 then crashes at exit.
-        _commands.append(register_command("traverse", cli.main))
+    _commands.append(register_command("traverse", cli.main))
 
 
 def unregister() -> None:
     operators.play.unregister_play()
     operators.long_work.stop_work()
-    while _commands:
-        bpy.utils.unregister_cli_command(_commands.pop())
+    bpy.utils.unregister_cli_command(_commands.pop())
     panels.menus.detach()
     panels.jobs.detach()
     OVERLAY.detach()
