@@ -75,7 +75,7 @@ class BeatDrag(TraverseOperator):
         is_let_go = is_released or pointer.is_confirm(event)
         if is_let_go or event.type in ("ESC", "RIGHTMOUSE", "WINDOW_DEACTIVATE"):
             self.cancel(context)
-            return self.execute(context) if is_let_go and self._drag else {"CANCELLED"}
+            return self._let_go(context) if is_let_go and self._drag else {"CANCELLED"}
         try:
             with timeline.preserve_frame(context.scene):
                 if self._read(event):
@@ -88,6 +88,14 @@ class BeatDrag(TraverseOperator):
                 return self.refuse(error)
             raise
         return {"RUNNING_MODAL"}
+
+    def _let_go(self, context: Any) -> Result:
+        """A refusal is drawn in red already, and an error's pop-up would cover it."""
+        try:
+            return self.conclude(self.run(context))
+        except TraverseError as error:
+            self.report({"WARNING"}, sentence(error))
+            return {"CANCELLED"}
 
     def cancel(self, context: Any) -> None:
         Pointer.preview = None

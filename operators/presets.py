@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, StringProperty
 from ..addon.scene.character import characters, presets
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
+from ..addon.scene.rigs import fitting
 from .base import CharacterOperator, Result, TraverseOperator
 
 
@@ -27,8 +28,8 @@ class TRAVERSE_OT_apply_preset(PresetOperator, CharacterOperator):
 
     def run(self, context: Context) -> str:
         root = characters.active_character(context)
-        character_data(root).settings.write(presets.load(self.preset))
-        return f"Applied {self.preset}"
+        is_kept = fitting.apply_preset(root, presets.load(self.preset))
+        return f"Applied {self.preset}" + ", at the size that fits the rig" * is_kept
 
 
 class TRAVERSE_OT_save_preset(PresetOperator):

@@ -96,7 +96,7 @@ def _test_switch(layout: Any, context: Context, take: store.Take) -> None:
     row = layout.row()
     row.enabled = take.item.is_test or not reason
     row.alignment, icon = "LEFT", "CHECKBOX_HLT" if take.item.is_test else "CHECKBOX_DEHLT"
-    words = f"Use {take.name} as a Test"
+    words = f'Use "{take.name}" as a Test'
     row.operator("traverse.mark_test", text=words, icon=icon, emboss=False, translate=False)
     if reason:
         paragraph(layout, context, sentence(reason), "INFO")

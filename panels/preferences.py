@@ -41,8 +41,8 @@ class TraversePreferences(bpy.types.AddonPreferences):
         layout: Any = self.layout
         layout.operator(TRAVERSE_OT_open_manual.bl_idname, icon="HELP")
         for item in bindings.shortcuts():
-            row = layout.split(factor=0.3)
-            row.label(text="Shortcut for Play")
+            row = layout.split(factor=0.6)
+            row.label(text="Shortcut for Play: click the bar, then press a key")
             row.prop(item, "type", text="", full_event=True)
         _keys(layout.box())
         _gamepad(layout.box())

@@ -32,6 +32,7 @@ class TRAVERSE_PT_collision(SidebarPanel):
 
 class TRAVERSE_PT_overlays(SidebarPanel):
     bl_label = "Overlays"
+    bl_order = 1  # Or it would stay over the panels that first show later.
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header(self, context: Any) -> None:

@@ -158,7 +158,7 @@ def test_the_tutorial_s_shot_and_test(scene, tmp_path):
     bpy.ops.traverse.bake_camera(follow=True)
     bpy.ops.traverse.export(filepath=str(tmp_path / "shot.glb"))
     take = api.takes(root)[-1]
-    assert f"Use {take.name} as a Test" in page("tutorial.md")
+    assert f'Use "{take.name}" as a Test' in page("tutorial.md")
     assert take.trace.start.position == pytest.approx((35.7, 0, 5.4))
     bpy.ops.traverse.mark_test()
     verdicts = []

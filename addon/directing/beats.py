@@ -19,7 +19,7 @@ INVOLUNTARY = ("respawn", "crush")
 """Beats that follow from what comes before them, and so have no place of their own."""
 SHORTEST_STOP = 0.05
 """In seconds. Anything shorter is a change of keys."""
-STILL_SPEED = 0.02
+SHORTEST_BLOCK, STILL_SPEED = 0.5, 0.02
 TITLES = {"climb_end": "Top of the climb", "land": "Landing", WAYPOINT: "Run"}
 
 
@@ -103,13 +103,30 @@ def is_holding(state: State) -> bool:
     )
 
 
+def blocked_among(trace: Trace, ticks: range) -> set[int]:
+    """Those on which it pushes at a wall and gets nowhere, for long enough to be a stop."""
+
+    def is_blocked(tick: int) -> bool:
+        before, after = trace.states[tick : tick + 2]
+        is_pushing = trace.commands[tick].wish_direction != STILL and is_running(before)
+        return is_pushing and math.dist(after.velocity, after.base_velocity) < STILL_SPEED
+
+    stretches = (list(group) for is_so, group in itertools.groupby(ticks, is_blocked) if is_so)
+    shortest = SHORTEST_BLOCK * trace.tick_rate
+    return {tick for each in stretches if len(each) >= shortest for tick in each}
+
+
 def _stops(trace: Trace, first: int, last: int) -> Iterator[int]:
     """Sliding to a halt after a landing is part of the landing."""
     has_run, rested = False, 0
     shortest = math.ceil(SHORTEST_STOP * trace.tick_rate)
+    blocked = blocked_among(trace, range(first, last))
     for tick in range(first, last):
         state = trace.states[tick]
-        if trace.commands[tick].wish_direction != STILL:
+        if tick in blocked:
+            yield from [tick] * has_run
+            has_run = False
+        elif trace.commands[tick].wish_direction != STILL:
             has_run, rested = has_run or is_running(state), 0
         elif has_run and is_at_rest(state) and (rested := rested + 1) == shortest:
             has_run = False

@@ -12,7 +12,7 @@ from ..simulation import registry
 from ..simulation.ability import Button
 from ..simulation.commands import NO_BUTTONS, Buttons, Command
 from ..simulation.trace import Trace
-from .beats import Beat, beat_on, is_at_rest, is_holding, is_running
+from .beats import Beat, beat_on, blocked_among, is_at_rest, is_holding, is_running
 
 LONGEST_RUN = 4.0
 """In seconds. A longer run gets waypoints, so that an edit at one end leaves the other alone."""
@@ -96,17 +96,18 @@ def _leg(trace: Trace, first: int, beat: Beat, near: int | None = None) -> Leg:
     states, commands = trace.states, trace.commands
     is_pressed = beat.event is not None and beat.event.tick > max(beat.tick, first)
     last = max(first, beat.tick)
-    run = _run(trace, range(first, last - (beat.event is not None and not is_pressed)))
+    ticks = range(first, last - (beat.event is not None and not is_pressed))
+    blocked = blocked_among(trace, range(first, last))
+    run = _run(trace, ticks, blocked)
 
     def held_in_waiting(tick: int) -> Command | None:
         """A wait is one command over and over, so that changing its length loses nothing."""
         is_held = is_at_rest(states[tick]) or is_holding(states[tick])
         command = commands[tick]
-        return (
-            command if is_held and command.wish_direction == STILL and not command.calls else None
-        )
+        is_waiting = tick in blocked or (is_held and command.wish_direction == STILL)
+        return command if is_waiting and not command.calls else None
 
-    before = range(first, run.start if run else last - (beat.event is not None and not is_pressed))
+    before = range(first, run.start if run else ticks.stop)
     wait = max(
         _stretches(before, held_in_waiting),
         key=lambda each: (
@@ -133,12 +134,13 @@ def _leg(trace: Trace, first: int, beat: Beat, near: int | None = None) -> Leg:
     )
 
 
-def _run(trace: Trace, ticks: range) -> range:
+def _run(trace: Trace, ticks: range, blocked: set[int]) -> range:
     """The last stretch on the ground, from the first push to the last before any braking."""
     states = trace.states
     stretches = _stretches(ticks, lambda n: is_running(states[n]) and is_running(states[n + 1]))
     for stretch in reversed(list(stretches)):
-        if pushed := [n for n in stretch if trace.commands[n].wish_direction != STILL]:
+        free = (n for n in stretch if n not in blocked)
+        if pushed := [n for n in free if trace.commands[n].wish_direction != STILL]:
             brakes = is_at_rest(states[stretch.stop])
             return range(pushed[0], pushed[-1] + 1 if brakes else stretch.stop)
     return range(0)

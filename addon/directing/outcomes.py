@@ -170,7 +170,8 @@ def missed(plan: Plan, shot: Shot) -> Shortfall:
     if mover := next((name for name in met if movers and name in movers.names), ""):
         reasons.append(f'"{mover}" is not where it was')
     message = f"{goal.name or beat.name} cannot be made: {', and '.join(reasons)}"
-    if beat.type == "land" and index and plan.legs[index - 1].beat.height and not goal.name:
+    is_jump = beat.type == "land" and index and plan.legs[index - 1].beat.height
+    if is_jump and not (goal.name or plan.goals[index - 1].is_asked):
         message += ". Try moving its take-off, or a higher jump"
     path = [shot.before.checkpoint.state.position, *(p for each in shot.played for p in each.path)]
     return Shortfall(message, brief, wanted, worst.arrival.position, np.array(path))

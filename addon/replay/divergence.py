@@ -39,9 +39,11 @@ def _cause(old: Trace, old_tick: int, new: Trace, tick: int) -> tuple[str, str |
         words, name = difference
         said = words.replace("{}", f'"{name}"', 1)
         return f"{said}, and {changed} changed" if changed else said, name
+    name = ledge_taken(new, tick) or next((name for _, name in _touched(new, tick)[::-1]), "")
+    if name and old.states[old_tick].base_velocity != new.states[tick].base_velocity:
+        return f'"{name}" has moved or changed', name
     if changed:
         return f"{changed} changed", None
-    name = ledge_taken(new, tick) or next((name for _, name in _touched(new, tick)[::-1]), "")
     return (f'"{name}" has moved or changed', name) if name else ("the level has changed", None)
 
 

@@ -14,7 +14,7 @@ from bl_ext.user_default.traverse.addon.scene.takes import inputs, store
 from support import levels
 from support.operator_calls import add_walker
 from support.runs import EAST, IDLE
-from support.scenes import add_floor, add_mesh, add_take, curves_of, world_path
+from support.scenes import add_floor, add_mesh, add_object, add_take, curves_of, world_path
 from support.takes import beat, check_kept, kinds
 
 traverse = bpy.ops.traverse
@@ -168,3 +168,23 @@ def test_an_edit_of_an_input_does_not_cut_the_end_off(take):
     choose(take, "jump").input_start += 55
     assert kinds(take) == "start stop jump land end"
     assert take.trace.states[-1].grounded
+
+
+def test_time_spent_pushing_at_a_wall_is_a_stop_that_can_be_taken_out(scene):
+    add_floor()
+    add_mesh("Low Wall", levels.box(3, 3.2, -9, 9, 0, 0.9))
+    rows = (5, EAST), (1.2, EAST, "jump"), (0.5, IDLE)
+    take = add_take(api.add_character(), *rows)
+    assert [beat.type for beat in take.beats][:3] == ["start", "stop", "jump"]
+    for before, after in zip(take.beats[2:], api.pause(take, 80, -48).beats[2:], strict=True):
+        assert (after.frame, *after.position) == approx(
+            (before.frame - 48, *before.position), abs=0.05
+        )
+
+
+def test_a_second_route_to_a_goal_has_a_name_of_its_own(scene):
+    add_floor()
+    root, scene.traverse.goal = api.add_character(), add_object("Exit", location=(3, 0, 0))
+    bpy.ops.traverse.find_route()
+    bpy.ops.traverse.find_route()
+    assert [take.name for take in api.takes(root)][-2:] == ["To Exit", "To Exit 2"]

@@ -187,3 +187,14 @@ def test_an_unknown_control_rig_says_what_disobeys_and_can_be_mapped():
         )
     api.bake(root, take := add_take(root, *MOVES, (0.1, IDLE)), 0)
     assert worst_miss(root, take) < 0.01
+
+
+def test_a_preset_keeps_a_capsule_that_is_fitted_to_the_rig_unless_it_has_a_size():
+    root = rigs.Capsule("Rigify").root
+    api.fit_capsule(root)
+    settings, heights = root.traverse.settings, []
+    for preset in ("Parkour", "Godot", "Parkour"):
+        bpy.ops.traverse.apply_preset(preset=preset)
+        heights.append(settings.height)
+    assert heights == approx([root.traverse.rig.height, 2, 1.8], abs=1e-3)
+    assert settings.vault

@@ -11,12 +11,14 @@ from ...core import checks
 from ...core.errors import TraverseError
 from ...simulation.settings import Settings, with_values
 from ..character import characters
+from ..character.capsule_mesh import MODEL_HEIGHT
 from ..properties import character_data
-from .binding import measure
+from .binding import measure, rig_of
 
 NATURAL_SQUAT = 0.7
 LOWEST_HANG, LEAP = 0.7, 1.4
 """As in the default settings: a share of the hands' height, and metres above them."""
+SIZES = ("height", "radius", "crouch_height", "hand_reach", "ledge_min", "ledge_max")
 
 
 def fit_capsule(root: bpy.types.Object) -> None:
@@ -44,6 +46,19 @@ def fit_capsule(root: bpy.types.Object) -> None:
         height, max([*tops, 2 * values["radius"]]) + 0.02 if tops else height
     )
     _write(root, settings, values)
+
+
+def apply_preset(root: bpy.types.Object, preset: Settings) -> bool:
+    """Whether a capsule that was fitted to a rig stays so, as it does if the preset has no size."""
+    data, usual = character_data(root), Settings()
+    is_own = rig_of(root) and MODEL_HEIGHT not in data.rig.armature
+    is_fitted = is_own and abs(data.settings.height - data.rig.height) < 1e-3
+    is_kept = bool(is_fitted) and all(getattr(preset, n) == getattr(usual, n) for n in SIZES)
+    sizes = {name: getattr(data.settings, name) for name in SIZES}
+    data.settings.write(preset)
+    if is_kept:
+        _write(root, preset, sizes)
+    return is_kept
 
 
 def fit_speeds(root: bpy.types.Object) -> None:

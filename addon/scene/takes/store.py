@@ -193,6 +193,13 @@ def add_take(root: bpy.types.Object, recording: Recording, name: str = "") -> Ta
     return Take(root, item.uid)
 
 
+def free_name(root: bpy.types.Object, name: str) -> str:
+    """With a number after it, if a take has it already."""
+    taken = {item.name for item in character_data(root).takes}
+    names = (name, *(f"{name} {number}" for number in range(2, len(taken) + 2)))
+    return next(each for each in names if each not in taken)
+
+
 def rewrite(take: Take, recording: Recording) -> None:
     check_local(take.character)
     frames = [row.frame for row in take.item.placed]
