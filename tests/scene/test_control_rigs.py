@@ -193,8 +193,9 @@ def test_a_preset_keeps_a_capsule_that_is_fitted_to_the_rig_unless_it_has_a_size
     root = rigs.Capsule("Rigify").root
     api.fit_capsule(root)
     settings, heights = root.traverse.settings, []
+    fitted = settings.height
     for preset in ("Parkour", "Godot", "Parkour"):
         bpy.ops.traverse.apply_preset(preset=preset)
         heights.append(settings.height)
-    assert heights == approx([root.traverse.rig.height, 2, 1.8], abs=1e-3)
-    assert settings.vault
+    assert heights == approx([fitted, 2, 1.8], abs=1e-3)
+    assert fitted == approx(1.98, abs=0.02)

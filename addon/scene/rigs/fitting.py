@@ -12,6 +12,7 @@ from ...core.errors import TraverseError
 from ...simulation.settings import Settings, with_values
 from ..character import characters
 from ..character.capsule_mesh import MODEL_HEIGHT
+from ..context import custom
 from ..properties import character_data
 from .binding import measure, rig_of
 
@@ -50,11 +51,11 @@ def fit_capsule(root: bpy.types.Object) -> None:
 
 def apply_preset(root: bpy.types.Object, preset: Settings) -> bool:
     """Whether a capsule that was fitted to a rig stays so, as it does if the preset has no size."""
-    data, usual = character_data(root), Settings()
-    is_own = rig_of(root) and MODEL_HEIGHT not in data.rig.armature
-    is_fitted = is_own and abs(data.settings.height - data.rig.height) < 1e-3
-    is_kept = bool(is_fitted) and all(getattr(preset, n) == getattr(usual, n) for n in SIZES)
+    data, usual, armature = character_data(root), Settings(), rig_of(root)
     sizes = {name: getattr(data.settings, name) for name in SIZES}
+    is_own = armature and MODEL_HEIGHT not in custom(armature)
+    is_fitted = is_own and math.isclose(sizes["height"], data.rig.height, rel_tol=0.01)
+    is_kept = bool(is_fitted) and all(getattr(preset, n) == getattr(usual, n) for n in SIZES)
     data.settings.write(preset)
     if is_kept:
         _write(root, preset, sizes)
