@@ -56,9 +56,7 @@ def apply_preset(root: bpy.types.Object, preset: Settings) -> bool:
     is_own = armature and MODEL_HEIGHT not in custom(armature)
     is_fitted = is_own and math.isclose(sizes["height"], data.rig.height, rel_tol=0.01)
     is_kept = bool(is_fitted) and all(getattr(preset, n) == getattr(usual, n) for n in SIZES)
-    data.settings.write(preset)
-    if is_kept:
-        _write(root, preset, sizes)
+    data.settings.write(with_values(preset, sizes) if is_kept else preset)
     return is_kept
 
 
