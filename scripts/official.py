@@ -49,6 +49,7 @@ BUILDS = {
 def packages_of(version: str) -> Path:
     """A folder that holds `bpy` and what it needs."""
     build, options = BUILDS[version], ["--only-binary=:all:", "--no-compile"]
+    options.append("--ignore-requires-python")  # pip checks the Python that it runs in.
     wanted = [f"bpy=={version}.*", f"numpy=={build.numpy}", "--python-version", build.python]
     wanted += ["--platform=manylinux_2_28_x86_64", "--platform=manylinux2014_x86_64"]
     return tools.packages_in(CACHE / f"bpy-{version}", *options, *wanted)

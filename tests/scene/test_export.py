@@ -74,6 +74,11 @@ def open_export(path):
             bpy.ops.import_scene.fbx(filepath=str(path))
         else:
             bpy.ops.import_scene.gltf(filepath=str(path), bone_heuristic="TEMPERANCE")
+    for armature in [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]:
+        # The FBX importer connects bones that touch, which then ignore their location keys.
+        with rigs.edit_bones(armature) as bones:
+            for bone in bones:
+                bone.use_connect = False
     return int(path.suffix == ".fbx")
 
 

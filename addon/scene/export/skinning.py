@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from mathutils import Matrix
 
 from ...core.vectors import Floats
 
@@ -28,13 +29,28 @@ class Skin:
         self._weights = weights / np.add.reduceat(weights, self._starts)[vertices]
         rests = np.array([*(bone.matrix_local for bone in bones), np.eye(4)])
         self._unposed = np.linalg.inv(rests) @ relative
+        every = {bone.name: number for number, bone in enumerate(bones)}
+        parents = [every[bone.parent.name] if bone.parent else len(bones) for bone in bones]
+        order = sorted(range(len(bones)), key=lambda number: len(bones[number].parent_recursive))
+        self._joints = [(n, parents[n], np.linalg.inv(rests[parents[n]]) @ rests[n]) for n in order]
+
+    def _unsheared(self, bones: Floats) -> Floats:
+        """As a file can hold them. A stretched parent shears its child, which no key undoes."""
+        placed = bones.copy()
+        for number, parent, offset in self._joints:
+            socket = placed[parent] @ offset
+            local = Matrix((np.linalg.pinv(socket) @ bones[number]).tolist())
+            placed[number] = socket @ np.array(Matrix.LocRotScale(*local.decompose()))
+        return placed
 
     def corrected(self, shape: Floats, bones: Floats, wanted: Floats, scale: float) -> Floats:
         """The bones' matrices and the wanted vertices are in the world, whose unit is `scale` m.
 
         Only the vertices that would be off are moved, so that the targets stay sparse.
         """
-        each = (bones @ self._unposed)[self._bones, :3] * self._weights[:, None, None]
+        each = (self._unsheared(bones) @ self._unposed)[self._bones, :3] * self._weights[
+            :, None, None
+        ]
         blends = np.add.reduceat(each, self._starts)
         misses = wanted - np.einsum("vij,vj->vi", blends[:, :, :3], shape) - blends[:, :, 3]
         off = np.linalg.norm(misses, axis=1) * scale > TOLERANCE
