@@ -7,6 +7,7 @@ import bpy
 from mathutils import Vector
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.scene.role_properties import UNSET
 from bl_ext.user_default.traverse.addon.scene.takes import recovery
 
 from . import scenes
@@ -163,7 +164,9 @@ def contents():
     used = {obj for scene in bpy.data.scenes for obj in scene.objects}
     objects = {obj.name_full: _object(obj) for obj in used}
     times = [(s.frame_end, s.frame_current, s.timeline_markers.keys()) for s in bpy.data.scenes]
-    return objects, times, [scene.collection.traverse_role for scene in bpy.data.scenes]
+    groups = (*(scene.collection for scene in bpy.data.scenes), *bpy.data.collections)
+    roles = {each.name: each.traverse_role for each in groups if each.traverse_role != UNSET}
+    return objects, times, roles
 
 
 def _object(obj):

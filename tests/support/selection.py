@@ -29,7 +29,7 @@ def keep_share(items, shard, count):
         cases[item.function].append(item)
     dropped = set()
     for group in cases.values():
-        if len(group) > count and not group[0].get_closest_marker("everywhere"):
+        if len(group) >= count and not group[0].get_closest_marker("everywhere"):
             # Not in turn, or one Blender would get every case of a parameter with two values.
             dealt = sorted(group, key=lambda item: zlib.crc32(item.nodeid.encode()))
             dropped |= set(group) - set(dealt[shard::count])
