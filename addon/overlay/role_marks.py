@@ -31,7 +31,7 @@ from .tint import Tint
 COLORS: dict[str, Color] = {
     roles.NO_CLIMB: (0.72, 0.62, 1.0, 0.1),
     roles.LADDER: (1.0, 0.86, 0.25, 0.45),
-    roles.KILL: (1.0, 0.2, 0.1, 0.4),
+    roles.KILL: (1.0, 0.36, 0.26, 0.4),
     roles.CHECKPOINT: (0.36, 0.93, 0.55, 0.16),
     roles.WATER: (0.25, 0.62, 1.0, 0.25),
     roles.LAUNCH: (1.0, 0.55, 0.85, 0.6),

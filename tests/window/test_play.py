@@ -325,10 +325,10 @@ def test_the_follow_view_levels_out_in_a_crawlspace_and_tilts_back_outside(windo
 def test_play_can_be_given_a_shortcut(window):
     window.do("""
         from bl_ext.user_default.traverse.addon.play import bindings
-        bindings.shortcuts()[0].type = "F7"
+        bindings.shortcuts()[0].type = "J"
     """)
     window.point_at(300, 300)
-    window.tap("F7")
+    window.tap("j")
     window.wait("session is not None")
     window.end()
     window.do("bindings.shortcuts()[0].type = 'NONE'")
