@@ -79,7 +79,8 @@ def _made_once(name, making):
     path = Path(bpy.utils.resource_path("USER"), f"{name}.blend")
     script = MAKE.format(making=making, path=str(path))
     if python := os.environ.get("TRAVERSE_BPY_PYTHON"):  # Blender is a module of that.
-        command = [*shlex.split(python), "-c", f"import bpy{script}"]
+        # With Rigify on, it may hang as it shuts down.
+        command = [*shlex.split(python), "-c", f"import bpy, os{script}os._exit(0)"]
         made = subprocess.run(command, capture_output=True, text=True)
     else:
         made = blender("-b", "--factory-startup", "--python-expr", script)
