@@ -9,7 +9,7 @@ from . import operators, panels
 from .addon import api, cli
 from .addon.abilities import BUILT_IN
 from .addon.core import caches
-from .addon.overlay import live
+from .addon.overlay import updates
 from .addon.overlay.handlers import OVERLAY
 from .addon.play import bindings
 from .addon.scene import options, properties, role_properties, setting_properties
@@ -49,7 +49,7 @@ def register() -> None:
     role_properties.attach()
     inputs.attach()
     listing.attach()
-    live.attach()
+    updates.attach()
     for follow in _FOLLOWERS:
         follow()
     registry.listeners[:] = _FOLLOWERS
@@ -71,7 +71,7 @@ def unregister() -> None:
     registry.listeners.clear()
     bindings.remove_defaults()
     setting_properties.detach()
-    live.detach()
+    updates.detach()
     listing.detach()
     inputs.detach()
     role_properties.detach()

@@ -5,6 +5,7 @@ Positions are in metres and world space, angles in degrees. Bad input raises `Tr
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,11 +40,13 @@ from .scene.context import current
 from .scene.directing import marks as marked
 from .scene.directing import solving
 from .scene.export import writing as exporting
+from .scene.export.sampling import ExportOptions
 from .scene.frames import timeline
 from .scene.level import loading, roles
 from .scene.level.names import SceneNames
+from .scene.level_tests import take_tests
 from .scene.rigs import binding, bone_maps, borrowing, fitting, mannequin, placed_clips
-from .scene.takes import retakes, take_tests
+from .scene.takes import retakes
 from .scene.takes import store as stored
 from .scene.takes.store import Take
 from .simulation import registry
@@ -149,10 +152,14 @@ def _run(route: Mapping[str, Any], world: World | None, is_judged: bool) -> Outc
     scene = current().scene
     with timeline.preserve_frame(scene):
         checked = read_route(route, SceneNames(scene))
-        world = loading.load_world(scene) if world is None else checked_world(world)
+        world = _world(scene, world)
         if is_judged:
             world.check_whole()
-        return run_route(checked, world)
+        return run_route(checked if is_judged else replace(checked, expectations=[]), world)
+
+
+def _world(scene: bpy.types.Scene, world: World | None) -> World:
+    return loading.load_world(scene) if world is None else checked_world(world)
 
 
 def find_route(
@@ -168,7 +175,7 @@ def find_route(
         checked = with_values(Settings(), {} if settings is None else settings)
     allowed, scene = checked_moves(moves), current().scene
     with timeline.preserve_frame(scene):
-        world = load_world(scene) if world is None else checked_world(world)
+        world = _world(scene, world)
         world.check_whole()
         first, _ = timeline.frame_range(scene)
         found = finish(
@@ -295,7 +302,7 @@ def timing_windows(run: Take | Trace, world: World | None = None) -> list[Window
         raise TraverseError(f"run must be a take or a trace, not {checks.shown(run)}")
     scene = characters.scene_of(run.character) if isinstance(run, Take) else current().scene
     with timeline.preserve_frame(scene):
-        world = load_world(scene) if world is None else checked_world(world)
+        world = _world(scene, world)
         return finish(windows.windows_in(run.trace if isinstance(run, Take) else run, world))
 
 
@@ -363,6 +370,8 @@ def export(
     take: Take,
     path: str | os.PathLike[str],
     camera: bpy.types.Object | None = None,
+    deform_only: bool = False,
+    exact_skinning: bool = True,
 ) -> None:
     """Write a take as a .glb or .fbx with one animation from time 0, and its events beside it."""
     if not isinstance(path, str | os.PathLike):
@@ -370,7 +379,10 @@ def export(
     if camera is not None and not isinstance(getattr(camera, "data", None), bpy.types.Camera):
         raise TraverseError(f"camera must be a camera object, not {checks.shown(camera)}")
     root, target = characters.checked_character(character), Path(bpy.path.abspath(os.fspath(path)))
-    files.write_all(exporting.writers(root, _checked_take(take), target, camera))
+    options = ExportOptions(
+        checks.boolean(deform_only, "deform_only"), checks.boolean(exact_skinning, "exact_skinning")
+    )
+    files.write_all(exporting.writers(root, _checked_take(take), target, camera, options))
 
 
 def duplicate_take(take: Take) -> Take:

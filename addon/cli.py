@@ -12,19 +12,20 @@ from typing import Any, cast
 
 import bpy
 
-from .analysis import changes, picture, reach
+from .analysis import changes, reach
 from .collision.world import World
 from .core import checks, files
 from .core.errors import TraverseError
 from .core.vectors import Vec3
 from .core.work import finish
-from .formats import reports, results_page, traces
+from .formats import traces
 from .formats.routes import read_route, route_of
 from .formats.takes import Recording
 from .navigation import route_search
 from .navigation.last_steps import Goal
 from .navigation.moves import all_moves, checked_moves
 from .navigation.route_search import Terms
+from .reports import listings, picture, results_page
 from .routes import level_tests
 from .routes.route import Route
 from .routes.runner import Outcome, run_route
@@ -34,11 +35,13 @@ from .scene.bake import baking
 from .scene.character import characters
 from .scene.context import current
 from .scene.export import writing as export
+from .scene.export.sampling import ExportOptions
 from .scene.frames import timeline
 from .scene.level import level_files, loading
 from .scene.level.names import SceneNames
+from .scene.level_tests import take_tests
 from .scene.properties import is_character
-from .scene.takes import store, take_tests
+from .scene.takes import store
 from .simulation.settings import Settings
 from .simulation.trace import Start, Trace
 
@@ -134,7 +137,9 @@ def _run(options: argparse.Namespace) -> int:
         with checks.error_context(str(options.level)):
             take = _keep(scene, route.character, outcome.trace, options.route.stem)
             if options.export:
-                writers |= export.writers(take.character, take, options.export)
+                writers |= export.writers(
+                    take.character, take, options.export, None, ExportOptions()
+                )
             if options.save:
                 baking.bake(take.character, take)
                 baking.extend_frame_range(scene, outcome.trace)
@@ -172,7 +177,7 @@ def _check(options: argparse.Namespace) -> int:
         )
     writers: dict[Path, files.Writer] = {}
     if options.junit:
-        writers[options.junit] = reports.junit_writer(options.level.name, cases)
+        writers[options.junit] = listings.junit_writer(options.level.name, cases)
     if options.html:
         writers[options.html] = lambda path: _write_page(options.level.name, results, path)
     if options.save:
@@ -254,7 +259,7 @@ def _reach(options: argparse.Namespace) -> int:
     level_files.check_level(options.level)
     *before, found = (_mapped(level, options) for level in levels)
     change = changes.change_between(before[0], found) if before else None
-    writers = {options.report: files.json_writer(reports.reach_to_dict(found, change))}
+    writers = {options.report: files.json_writer(listings.reach_to_dict(found, change))}
     if options.picture:
         pixels = picture.picture_of(found, images.lettering, change)
         writers[options.picture] = lambda path: images.save_picture(pixels, path)

@@ -5,20 +5,19 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import FloatVectorProperty
 
-from ..addon.analysis import ledge_map, metrics, reach
+from ..addon.analysis import ledge_map, reach
 from ..addon.collision.world import World
 from ..addon.core import checks
 from ..addon.core.errors import TraverseError
 from ..addon.core.work import Work
 from ..addon.formats.takes import Recording
+from ..addon.live import findings
 from ..addon.navigation import route_search
 from ..addon.navigation.last_steps import Goal
 from ..addon.navigation.moves import Moves, checked_moves
 from ..addon.navigation.route_search import Terms
-from ..addon.overlay import findings
-from ..addon.play.camera import look_at_character
 from ..addon.replay import windows
-from ..addon.routes.targets import Bounds, Point, Target
+from ..addon.routes.targets import Bounds, Point, Target, measure_from
 from ..addon.scene import units
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context, redraw_everywhere
@@ -28,9 +27,9 @@ from ..addon.scene.level.names import SceneNames
 from ..addon.scene.options import scene_options
 from ..addon.scene.samples import gym
 from ..addon.scene.takes import store
+from ..addon.scene.viewport import look_at_character
 from ..addon.simulation import registry
 from ..addon.simulation.settings import Settings
-from ..addon.simulation.state import State
 from ..addon.simulation.trace import Start
 from .base import LocalCharacterOperator, Result, TakeOperator, TraverseOperator, active_take
 from .long_work import LongOperator, is_navigation
@@ -44,8 +43,7 @@ class QuestionOperator(LongOperator):
 
     @classmethod
     def require(cls, context: Context) -> None:
-        settings = characters.settings_of(characters.active_character(context))
-        registry.check_installed(settings.abilities)
+        registry.check_installed(_settings(context).abilities)
 
 
 def _situation(context: Context) -> tuple[World, Settings, Start, float]:
@@ -61,13 +59,8 @@ def _moves(context: Context) -> Moves:
     return checked_moves(sorted(scene_options(context.scene).moves))
 
 
-def _measured(context: Context) -> Work[tuple[Settings, metrics.Metrics, metrics.Metrics]]:
-    settings = characters.settings_of(characters.active_character(context))
-    found = findings.of(context.scene)
-    if found.metrics is None or found.metrics[0] != settings:
-        limits = yield from metrics.measure(settings)
-        found.metrics = settings, limits, (yield from metrics.comfortable(settings, limits))
-    return found.metrics
+def _settings(context: Context) -> Settings:
+    return characters.settings_of(characters.active_character(context))
 
 
 class TRAVERSE_OT_measure(QuestionOperator):
@@ -77,7 +70,7 @@ class TRAVERSE_OT_measure(QuestionOperator):
     bl_label = "Measure"
 
     def work(self, context: Context) -> Work[str]:
-        yield from _measured(context)
+        yield from findings.measured(context.scene, _settings(context))
         return "Measured"
 
 
@@ -89,7 +82,7 @@ class TRAVERSE_OT_add_gym(QuestionOperator):
     bl_options = {"UNDO"}
 
     def work(self, context: Context) -> Work[str]:
-        settings, limits, _ = yield from _measured(context)
+        limits = yield from findings.measured(context.scene, settings := _settings(context))
         root = gym.add_gym(context.scene, settings, limits)
         characters.select(context, root)
         look_at_character(context, root)
@@ -106,7 +99,8 @@ class TRAVERSE_OT_ledge_map(QuestionOperator):
         world, settings, _, frame = _situation(context)
         found = findings.of(context.scene)
         found.ledges = yield from ledge_map.ledge_map(world, settings, frame)
-        found.note(findings.LEDGE_MAP, findings.map_causes(world.contents, settings))
+        causes = findings.map_causes(context.scene, world.contents, settings)
+        found.note(findings.LEDGE_MAP, causes[findings.LEDGE_MAP])
         return f"{ledge_map.length_of(found.ledges):,.0f} m of ledge can be grabbed"
 
 
@@ -119,7 +113,7 @@ class TRAVERSE_OT_reach_map(QuestionOperator):
     def work(self, context: Context) -> Work[str]:
         world, settings, start, frame = _situation(context)
         found = findings.of(context.scene)
-        causes = findings.map_causes(world.contents, settings)
+        causes = findings.map_causes(context.scene, world.contents, settings)[findings.REACH_MAP]
 
         def show(so_far: reach.ReachMap) -> None:
             found.show_reach(so_far, causes)
@@ -206,14 +200,12 @@ class TRAVERSE_OT_find_route(LongOperator, LocalCharacterOperator):
         if found.trace:
             root = characters.active_character(context)
             name = goal.object_name if isinstance(goal, Bounds) else goal.name
-            timed = list(windows.windows_of(found.trace, world))
             take = store.add_take(root, Recording(found.trace), store.free_name(root, f"To {name}"))
-            shown.show_windows(take, timed, world)
+            findings.show_way(take, world)
             if isinstance(goal, Bounds):
                 take.item.goal = scene_options(context.scene).goal
         else:
-            there = State(found.nearest, height=settings.height)
-            shown.miss = found, goal.measure(there, settings.radius, frame)[1]
+            shown.miss = found, measure_from(found.nearest, goal, settings, frame)[1]
         return str(found)
 
 

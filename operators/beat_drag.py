@@ -14,8 +14,9 @@ from ..addon.directing.handles import Drag
 from ..addon.directing.outcomes import Shortfall, ShortfallError, Solution, unplayed
 from ..addon.directing.plans import Plan, Source
 from ..addon.directing.solver import Solver
-from ..addon.overlay import handles, paint
+from ..addon.overlay import paint
 from ..addon.overlay.handles import Pointer, Preview
+from ..addon.overlay.hud import on_screen
 from ..addon.scene.context import redraw_everywhere
 from ..addon.scene.directing import listing, solving
 from ..addon.scene.frames import timeline
@@ -26,8 +27,11 @@ from .long_work import stop_work
 
 SLICE = 0.04
 """Seconds of solving between redraws. A hard note goes on being solved while the pointer rests."""
-STEADY, PIXELS_A_FRAME, FINE = 4.0, 6.0, 0.2
-"""In unscaled pixels: a move that is still a click, and a frame. Then the share with Shift."""
+STEADY = 4.0
+"""In unscaled pixels. A shorter move is still a click."""
+PIXELS_A_FRAME = 6.0
+FINE = 0.2
+"""The share of a move that counts with Shift down."""
 HINT = "Drag, or type a frame.   Shift is finer.   Start with Ctrl for a hold.   Esc cancels"
 
 
@@ -58,7 +62,7 @@ class BeatDrag(TraverseOperator):
         self._drag: Drag | None = None
         self._work: Work[Solution] | None = None
         self._mouse, self._moved = np.array([event.mouse_x, event.mouse_y]), np.zeros(2)
-        [self._pixel] = handles.on_screen(context, grip.handle.point)
+        [self._pixel] = on_screen(context, grip.handle.point)
         beat, self.index = grip.handle.beat, grip.handle.number
         self.tick, self.position, self.frame = beat.tick, beat.position, round(beat.frame)
         self.height = beat.height or 0.0

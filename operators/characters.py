@@ -11,7 +11,6 @@ from ..addon.analysis.start_place import heading_into, start_place
 from ..addon.core import checks
 from ..addon.core.errors import TraverseError
 from ..addon.core.vectors import Vec3
-from ..addon.play.camera import look_at_character
 from ..addon.play.session import Session, viewport_of
 from ..addon.scene import units
 from ..addon.scene.character import characters
@@ -21,6 +20,7 @@ from ..addon.scene.level import loading
 from ..addon.scene.quiet import cause_of
 from ..addon.scene.rigs import binding, mannequin
 from ..addon.scene.samples import demo_course
+from ..addon.scene.viewport import look_at_character
 from ..addon.simulation.settings import Settings
 from .base import TraverseOperator
 

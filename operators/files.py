@@ -12,7 +12,9 @@ from ..addon.scene.bake import cameras
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.export import writing as export
-from ..addon.scene.takes import recovery, retakes
+from ..addon.scene.export.sampling import ExportOptions
+from ..addon.scene.rigs import binding
+from ..addon.scene.takes import retakes
 from .base import LocalCharacterOperator, Result, TakeOperator, TraverseOperator, active_take
 
 
@@ -80,6 +82,8 @@ class TRAVERSE_OT_export(ExportOperator):
     if TYPE_CHECKING:
         file_format: str
         with_camera: bool
+        deform_only: bool
+        exact_skinning: bool
     else:
         file_format: EnumProperty(
             name="Format", items=[(".glb", "glTF", "Binary glTF"), (".fbx", "FBX", "Binary FBX")]
@@ -87,6 +91,16 @@ class TRAVERSE_OT_export(ExportOperator):
         with_camera: BoolProperty(
             name="Baked Camera",
             description="Include the camera baked from this take, if that has not changed since",
+            default=True,
+        )
+        deform_only: BoolProperty(
+            name="Deform Bones Only",
+            description="Leave out a control rig's controls and helpers, as a game's skeleton does",
+        )
+        exact_skinning: BoolProperty(
+            name="Exact Skinning",
+            description="Add morph targets for what an engine's skinning misses, such as bendy "
+            "bones. Turn it off for a game, or for a smaller file",
             default=True,
         )
 
@@ -115,11 +129,15 @@ class TRAVERSE_OT_export(ExportOperator):
         row = layout.row()
         row.active = not self.refusal(context) and bool(cameras.camera_of(active_take(context)))
         row.prop(self, "with_camera")
+        if not self.refusal(context) and binding.rig_of(active_take(context).character):
+            layout.prop(self, "deform_only")
+            layout.prop(self, "exact_skinning")
 
     def run(self, context: Context) -> str:
         take, path = active_take(context), self.output_path()
         camera = cameras.camera_of(take) if self.with_camera else None
-        files.write_all(export.writers(take.character, take, path, camera))
+        options = ExportOptions(self.deform_only, self.exact_skinning)
+        files.write_all(export.writers(take.character, take, path, camera, options))
         return f"Wrote {path} and {export.events_path(path).name}"
 
 
@@ -150,35 +168,8 @@ class TRAVERSE_OT_import_route(FileOperator, LocalCharacterOperator):
         return f'Imported "{take.name}"' if outcome.passed else ""
 
 
-class TRAVERSE_OT_recover_other_play(FileOperator, LocalCharacterOperator):
-    """Choose a play that was cut off in any file, and run its inputs as a take of this character"""
-
-    bl_idname = "traverse.recover_other_play"
-    bl_label = "Recover Another Play"
-    bl_options = {"UNDO"}
-    suffixes = (".jsonl",)
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        super().require(context)
-        if not recovery.left_behind():
-            raise TraverseError("no play was cut off")
-
-    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
-        self.filepath = str(max(recovery.left_behind(), key=lambda path: path.stat().st_mtime))
-        return super().invoke(context, event)
-
-    def run(self, context: Context) -> str:
-        path = Path(bpy.path.abspath(self.filepath))
-        if path.name not in (each.name for each in recovery.left_behind()):
-            raise TraverseError(f"{path} is not a play that was cut off")
-        take = recovery.recover(characters.active_character(context), path)
-        return take.item.note or f"Recovered {take.trace.duration:.0f} s"
-
-
 CLASSES = (
     TRAVERSE_OT_export,
     TRAVERSE_OT_export_route,
     TRAVERSE_OT_import_route,
-    TRAVERSE_OT_recover_other_play,
 )

@@ -1,26 +1,20 @@
 """Set up a level's tests and questions, run them, and go to what they found."""
 
-from mathutils import Vector
-
 from ..addon.core.errors import TraverseError, sentence
 from ..addon.core.work import Work
 from ..addon.formats.takes import Recording
-from ..addon.overlay import findings
-from ..addon.replay.windows import windows_of
+from ..addon.live import findings
 from ..addon.routes.level_tests import Case, tally
-from ..addon.scene import units
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.frames import timeline
 from ..addon.scene.level import loading
 from ..addon.scene.level.names import SceneNames
-from ..addon.scene.properties import character_data
-from ..addon.scene.takes import store, take_tests
+from ..addon.scene.level_tests import take_tests
+from ..addon.scene.takes import store
+from ..addon.scene.viewport import look_at_point
 from .base import LocalCharacterOperator, RowOperator, TakeOperator, TraverseOperator, active_take
 from .long_work import LongOperator
-
-VIEW_DISTANCE = 8
-"""Metres."""
 
 
 class TRAVERSE_OT_mark_test(TakeOperator, LocalCharacterOperator):
@@ -87,13 +81,9 @@ class TRAVERSE_OT_go_to_failure(RowOperator, TraverseOperator):
         for take in take_tests.marked_takes(scene):
             if take.key == case.take:
                 characters.select(context, take.character)
-                index = store.takes_of(take.character).index(take)
-                character_data(take.character).active_take = index
+                store.activate(take)
         scene.frame_set(round(case.frame * timeline.stretch(scene)))
-        if context.area and context.area.type == "VIEW_3D":
-            view, scale = context.space_data.region_3d, units.metres_per_unit(scene)
-            view.view_location = Vector(case.position) / scale
-            view.view_distance = VIEW_DISTANCE / scale
+        look_at_point(context, case.position)
         return sentence(case.message)
 
 
@@ -107,14 +97,10 @@ def keep_way(context: Context, case: Case) -> None:
     if not (case.trace and case.is_found):
         raise TraverseError("that result has no way to keep")
     root = characters.checked_character(SceneNames(context.scene).object(case.character))
-    world = loading.load_world(context.scene)
-    timed = list(windows_of(case.trace, world))
     name = f"{'Against ' * (not case.passed)}{case.name}".replace('"', "")
-    kept = (each for each in store.takes_of(root) if each.name == name)
-    take = next((each for each in kept if each.trace.states == case.trace.states), None)
-    take = take or store.add_take(root, Recording(case.trace), name)
-    character_data(root).active_take = store.takes_of(root).index(take)
-    findings.of(context.scene).show_windows(take, timed, world)
+    world, kept = loading.load_world(context.scene), store.takes_of(root)
+    same = (each for each in kept if each.name == name and each.trace.states == case.trace.states)
+    findings.show_way(next(same, None) or store.add_take(root, Recording(case.trace), name), world)
     characters.select(context, root)
 
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import EnumProperty
 
 from ..addon.core.work import Work
-from ..addon.overlay import findings
+from ..addon.live import findings
 from ..addon.routes.level_tests import tally
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.scene.level_tests import questions
 from ..addon.scene.properties import character_data
 from ..addon.scene.question_properties import KINDS
-from ..addon.scene.takes import questions
 from .base import LocalCharacterOperator, RowOperator
 from .level_tests import keep_way
 from .long_work import LongOperator

@@ -14,10 +14,10 @@ from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.enums import live_items
 from ..addon.scene.properties import character_data
-from ..addon.scene.takes import guides, inputs, recovery, retakes, store
+from ..addon.scene.takes import guides, inputs, retakes, store
 from ..addon.simulation import registry
 from ..addon.simulation.ability import Button
-from .base import LocalCharacterOperator, Result, TakeOperator, TraverseOperator, active_take
+from .base import LocalCharacterOperator, Result, TakeOperator, active_take
 
 
 class TRAVERSE_OT_duplicate_take(TakeOperator, LocalCharacterOperator):
@@ -38,41 +38,6 @@ class TRAVERSE_OT_delete_take(TakeOperator, LocalCharacterOperator):
 
     def run(self, context: Context) -> None:
         store.delete(active_take(context))
-
-
-class TRAVERSE_OT_recover_play(LocalCharacterOperator):
-    """Run the inputs of a play that was cut off, and keep them as a take of this character"""
-
-    bl_idname = "traverse.recover_play"
-    bl_label = "Recover Play"
-
-    @classmethod
-    def require(cls, context: Context) -> None:
-        super().require(context)
-        if not recovery.interrupted():
-            raise TraverseError("no play was cut off")
-
-    def run(self, context: Context) -> str:
-        take = recovery.recover(characters.active_character(context), recovery.interrupted()[0])
-        if take.item.note:
-            self.report({"WARNING"}, take.item.note)
-        return f"Recovered {take.trace.duration:.0f} s"
-
-
-class TRAVERSE_OT_discard_play(TraverseOperator):
-    """Delete the inputs of the play that was cut off"""
-
-    bl_idname = "traverse.discard_play"
-    bl_label = "Discard Play"
-    bl_options = {"INTERNAL"}
-
-    def invoke(self, context: Any, event: bpy.types.Event) -> Result:
-        manager: bpy.types.WindowManager = context.window_manager
-        return manager.invoke_confirm(self, event)
-
-    def run(self, context: Context) -> None:
-        for path in recovery.interrupted()[:1]:
-            path.unlink()
 
 
 class TRAVERSE_OT_trim_take(TakeOperator, LocalCharacterOperator):
@@ -184,8 +149,6 @@ class TRAVERSE_OT_add_mark(GuideOperator):
 
 
 CLASSES = (
-    TRAVERSE_OT_recover_play,
-    TRAVERSE_OT_discard_play,
     TRAVERSE_OT_duplicate_take,
     TRAVERSE_OT_delete_take,
     TRAVERSE_OT_trim_take,

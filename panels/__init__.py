@@ -25,8 +25,8 @@ CLASSES = (
     *rig.CLASSES,
     *settings.CLASSES,
     *roles.CLASSES,
-    *analysis.CLASSES,
     *level_tests.CLASSES,
+    *analysis.CLASSES,
     *scene.CLASSES,
     *preferences.CLASSES,
 )

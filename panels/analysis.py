@@ -5,8 +5,9 @@ from typing import Any
 import bpy
 
 from ..addon.analysis.obstacles import obstacles_of
+from ..addon.live import findings
 from ..addon.navigation.moves import WALK, moves_in
-from ..addon.overlay import findings, role_marks
+from ..addon.overlay import role_marks
 from ..addon.replay.windows import WIDEST
 from ..addon.scene import units
 from ..addon.scene.character import characters

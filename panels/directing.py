@@ -6,7 +6,7 @@ import bpy
 
 from ..addon.core.errors import sentence
 from ..addon.directing.outcomes import Shortfall
-from ..addon.overlay import live
+from ..addon.live import previews
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.directing import applying, listing
@@ -69,7 +69,7 @@ def _live_preview(layout: Any, context: Context, take: Take) -> None:
     if not scene_options(context.scene).live_update:
         return
     layout.row().prop(scene_options(context.scene), "live_mode", expand=True)
-    if (preview := live.preview_of(context.scene, take)) is None:
+    if (preview := previews.preview_of(context.scene, take)) is None:
         return
     if preview.trace is None:
         paragraph(layout, context, sentence(preview.error), "ERROR")

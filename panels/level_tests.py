@@ -5,12 +5,13 @@ from typing import Any
 import bpy
 
 from ..addon.core.errors import TraverseError, sentence
-from ..addon.overlay import findings
+from ..addon.live import findings
 from ..addon.routes.level_tests import Case, tally
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.scene.level_tests import take_tests
 from ..addon.scene.properties import character_data
-from ..addon.scene.takes import store, take_tests
+from ..addon.scene.takes import store
 from ..operators.level_tests import TRAVERSE_OT_run_tests
 from .analysis import move_switches
 from .base import CharacterPanel, big_button, paragraph
@@ -52,7 +53,8 @@ def _result(box: Any, context: Context, index: int, case: Case, is_in_full: bool
     row.operator("traverse.go_to_failure", text=title, icon=icon, translate=False).index = index
     if is_in_full:
         paragraph(box, context, case.name if case.places else f"Expected: {case.name}")
-        paragraph(box, context, sentence(case.message))
+        for said in case.message.split(". "):
+            paragraph(box, context, sentence(said), "DOT")
     if case.is_found:
         place, words = (box, {}) if is_in_full else (row, {"text": ""})
         place.operator("traverse.keep_way", icon="CON_FOLLOWPATH", **words).index = index

@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 
 from ..addon.core.errors import TraverseError
-from ..addon.overlay import findings
+from ..addon.live import findings
 from ..addon.play.session import Session
 from ..addon.scene.character import characters
-from ..addon.scene.character.capsule_mesh import MODEL_HEIGHT
+from ..addon.scene.character.mannequin_size import is_mannequin
 from ..addon.scene.context import Context
 from ..addon.scene.properties import character_data
 from ..addon.scene.rigs import binding
@@ -88,7 +88,7 @@ def _add_buttons(layout: Any, context: Context) -> None:
 def _misfit(layout: Any, context: Context, data: Any) -> None:
     rig, capsule = data.rig.height, data.settings.height
     # The mannequin is scaled along with the capsule.
-    if abs(rig - capsule) > MISFIT * capsule and MODEL_HEIGHT not in data.rig.armature:
+    if abs(rig - capsule) > MISFIT * capsule and not is_mannequin(data.rig.armature):
         said = f"The rig is {rig:.2f} m tall, and the capsule {capsule:.2f} m."
         paragraph(layout, context, said, "INFO")
         layout.operator("traverse.fit_capsule")

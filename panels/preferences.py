@@ -4,7 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, FloatProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, StringProperty
 
 from ..addon.play import bindings, pad_bindings, sdl
 from ..addon.scene.profile import PACKAGE, preferences
@@ -25,6 +25,7 @@ class TraversePreferences(bpy.types.AddonPreferences):
     bl_idname = PACKAGE
 
     if not TYPE_CHECKING:
+        pad_format: IntProperty(default=1)
         pad_buttons: CollectionProperty(type=TraversePadButton)
         dead_zone: FloatProperty(
             name="Dead Zone",

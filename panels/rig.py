@@ -5,9 +5,8 @@ from typing import Any
 
 import bpy
 
-from ..addon.animation.clip_types import ClipType
+from ..addon.animation.clip_types import GAITS, POSED, ClipType, source_of
 from ..addon.animation.humanoid_map import JOINTS, REQUIRED, title_of_joint
-from ..addon.animation.naming import GAITS, POSED, source_of
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.enums import title_of

@@ -6,7 +6,7 @@ import bpy
 
 from ..addon.core.errors import TraverseError, sentence
 from ..addon.replay.editing import MOVE
-from ..addon.scene.bake import actions, baking, bodies
+from ..addon.scene.bake import actions, baking
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.enums import title_of
@@ -103,7 +103,7 @@ class TRAVERSE_PT_takes(CharacterPanel):
                 paragraph(layout, context, take.item.note, "INFO")
         big_button(layout, context, TRAVERSE_OT_bake, "KEYINGSET")
         if take:
-            paragraph(layout, context, _bake_status(take))
+            paragraph(layout, context, _bake_status(context, take))
             if binding.rig_of(take.character) and actions.bake_in_use(take.character, take.uid):
                 layout.operator(TRAVERSE_OT_plant_feet.bl_idname, icon="MOD_DYNAMICPAINT")
             layout.operator(
@@ -114,11 +114,11 @@ class TRAVERSE_PT_takes(CharacterPanel):
             layout.operator(TRAVERSE_OT_fit_frame_range.bl_idname, text=text, icon="TIME")
 
 
-def _bake_status(take: Take) -> str:
+def _bake_status(context: Context, take: Take) -> str:
     noted = actions.notes(action := actions.bake_in_use(take.character, take.uid))
     if not noted:
         return "Not baked: only the overlay shows it"
-    if noted.get("revision") == str(take.revision) and bodies.placed_clips_are_baked(action, take):
+    if baking.is_current(action, take, baking.Options.of(context.scene, 0)):
         return str(noted.get("report", ""))
     return "Changed since it was baked"
 

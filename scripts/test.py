@@ -3,7 +3,7 @@
 Other arguments go to pytest, so `scripts/test.py -k ledge -x` works.
 """
 
-from __future__ import annotations  # macOS comes with Python 3.9.
+from __future__ import annotations  # So that Python 3.9 gets as far as its message.
 
 import argparse
 import json
@@ -22,6 +22,8 @@ from tooling.blender import Blender, find_blenders
 
 SOURCE = ["addon", "operators", "panels"]
 QUICK_SHARDS = 2
+OLDEST_PYTHON = (3, 10)
+"""For mypy and the import rules."""
 
 Job = tuple[Blender, list[str]]
 
@@ -102,6 +104,8 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="a minute's worth, in one Blender")
     parser.add_argument("--all", action="store_true", help="every case in every Blender")
     options, pytest_arguments = parser.parse_known_args()
+    if sys.version_info < OLDEST_PYTHON:
+        parser.error("the tests need Python 3.10 or later")
     suites = {"oldest": debian.OLDEST_SUITE, "newest": debian.NEWEST_SUITE}
 
     wanted = [suite for part, suite in suites.items() if options.only in (None, part)]

@@ -14,7 +14,7 @@ from bl_ext.user_default import traverse
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
 from bl_ext.user_default.traverse.addon.formats import routes, traces
-from bl_ext.user_default.traverse.addon.overlay import findings
+from bl_ext.user_default.traverse.addon.live import findings
 from bl_ext.user_default.traverse.addon.play import bindings
 from bl_ext.user_default.traverse.addon.scene.role_properties import ITEMS
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course

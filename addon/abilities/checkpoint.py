@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..collision import affine
 from ..collision.roles import CHECKPOINT
 from ..collision.triggers import Trigger
-from ..collision.world import Moment
+from ..collision.world import mover_in
 from ..core.vectors import DOWN, ORIGIN, Vec3, blend
 from ..kinematics.capsule import TOUCH
 from ..kinematics.ground import stand_near
@@ -36,15 +36,15 @@ MEMORY = Memory("checkpoint", _Checkpoint())
 
 
 def _after_move(context: TickContext) -> None:
-    state = context.state
-    if state.safe_position != MEMORY.read(state).place or not MEMORY.read(state).name:
+    state, kept = context.state, MEMORY.read(context.state)
+    if state.safe_position != kept.place or not kept.name:
         stood, stood_on = state.safe_position, state.safe_platform
         MEMORY.update(state, stood=stood, stood_on=stood_on, stood_height=state.safe_height)
     entered = next((each for each in context.touched if each.owner.role == CHECKPOINT), None)
     if entered:
         name, mover, _, _ = entered.owner
         identity = mover or name, ORIGIN if mover else affine.origin_of(entered.matrix)
-        if identity != MEMORY.read(state)[:2] and not _is_overlapped(context, entered):
+        if identity != (kept.name, kept.origin) and not _is_overlapped(context, entered):
             _remember(context, entered)
             MEMORY.update(state, name=identity[0], origin=identity[1])
             context.emit("checkpoint", name=name)
@@ -75,11 +75,11 @@ def _remember(context: TickContext, entered: Trigger) -> None:
     hit = capsule.level.ray((x, y, z), DOWN, z - box[2] + DEEPEST * capsule.height)
     over = hit and (x, y, hit.point[2] + capsule.radius)
     rested = over and not capsule.obstacle(over) and stand_near(capsule, over, 2 * capsule.radius)
-    place, platform, height = MEMORY.read(state)[-3:]
+    kept = MEMORY.read(state)
+    place, platform, height = kept.stood, kept.stood_on, kept.stood_height
     if rested and rested.support and _will_do(context, rested.position):
         place, platform, height = rested.position, rested.support.owner.mover, capsule.height
-        if platform and isinstance(capsule.level, Moment):
-            place = platforms.in_space_of(capsule.level.find(platform), place) or place
+        place = platforms.in_space_of(mover_in(capsule.level, platform), place) or place
     MEMORY.update(state, place=place, platform=platform, height=height)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..analysis.lanes import Lane, Lanes
 from ..analysis.obstacles import Obstacle
 from ..animation.clip_types import ClipType
+from ..core.bisection import bisect
 from ..kinematics.capsule import Capsule
 from ..navigation.moves import Move
 from ..routes.steering import Steering
@@ -118,11 +119,7 @@ def _tallest(capsule: Capsule, state: State, too_tall: float) -> float:
     fitting = state.height
     if too_tall - fitting < LEAST_CHANGE or not _fits(capsule, state, fitting + LEAST_CHANGE):
         return fitting
-    for _ in range(BISECTIONS):
-        middle = (fitting + too_tall) / 2
-        fitting, too_tall = (
-            (middle, too_tall) if _fits(capsule, state, middle) else (fitting, middle)
-        )
+    fitting, _ = bisect(lambda tall: _fits(capsule, state, tall), fitting, too_tall, BISECTIONS)
     # Leave the head clear, not just inside the overlap that is put up with.
     return max(state.height, fitting - LEAST_CHANGE / 10)
 

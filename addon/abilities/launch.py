@@ -1,6 +1,5 @@
 """Launch pads, which throw the character to their targets."""
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator
@@ -110,7 +109,7 @@ def _candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]
         target, (x0, y0, z0, x1, y1, z1) = triggers.target_of(pad, 0), pad.box
         aim = (x0 + x1) / 2, (y0 + y1) / 2, min(max(start[2], z0 - planner.settings.height / 2), z1)
         if pad in ahead and boundary.wall is None:
-            step = planner.playing(boundary, lambda _: Drop(start, boundary.way))
+            step = planner.playing(boundary, Drop(start, boundary.way))
             yield LinkCandidate(boundary, ("launch",), target, [("step", step)])
             if planner.is_among_first(("bend", pad.box)):
                 yield from _bends(planner, boundary, target)
@@ -122,7 +121,7 @@ def _bends(planner: Planner, boundary: Boundary, target: Vec3) -> Iterator[LinkC
     for share, angle in itertools.product(LEANS, range(0, 360, 45)):
         x, y = planner.capsule.in_plane(*facing(angle))
         bend = Bend(boundary.footing.position, boundary.way, (x * share, y * share))
-        play = planner.playing(boundary, functools.partial(lambda link, _: link, bend))
+        play = planner.playing(boundary, bend)
         yield LinkCandidate(boundary, ("launch",), target, [(bend, play)], 1.0, is_aimed=False)
 
 

@@ -8,6 +8,8 @@ from ..core.vectors import Vec3
 from ..kinematics import ballistics
 from ..simulation.settings import Settings
 
+HALF_WIDTH = 0.7
+"""In heights."""
 LEAD = 0.3
 """Seconds of run-up at full speed, so that a jump can be pressed early."""
 
@@ -43,7 +45,7 @@ class Lanes:
     def __init__(self, settings: Settings, air_rise: float = 0.0, air_range: float = 0.0) -> None:
         """The last two are of its highest and its longest flight with any air moves."""
         self.settings, self.unit = settings, settings.height
-        speed = settings.top_speed
+        self.half_width, speed = HALF_WIDTH * self.unit, settings.top_speed
         rise = min(max(ballistics.jump_height(settings), air_rise), 50 * self.unit)
         reaches = (
             rise + max(settings.hand_reach, settings.radius),
@@ -70,7 +72,7 @@ class Lanes:
         width: float = 0.0,
         gap: float = 0.0,
     ) -> Lane:
-        half, thick = (width or 1.4 * self.unit) / 2, self.unit / 6
+        half, thick = width / 2 or self.half_width, self.unit / 6
         end, across = self.front + length + 1.2 * self.unit, (-half, half)
         floors = [block(0, self.front, -thick, 0), block(self.front + gap, end, -thick, 0)]
         shapes = [
@@ -103,7 +105,7 @@ class Lanes:
 
     def door(self, size: float) -> Lane:
         jamb = block(self.front, self.front + self.unit / 6, 0, self.roof)
-        half = 0.7 * self.unit + size
+        half = self.half_width + size
         return self.lane(
             self.unit / 6,
             0,

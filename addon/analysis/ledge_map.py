@@ -76,7 +76,7 @@ def _outline(world: World, capsule: Capsule) -> Work[list[list[list[float]]]]:
     found: list[Floats] = [np.empty((0, 2, 3))]
     for piece in world.pieces:
         yield "Finding edges"
-        corners = piece.corners(np.arange(len(piece.mesh.runs.low)))
+        corners = piece.all_corners()
         planes, kept = triangles.planes(corners)
         # A top ends where it meets anything steep, so the two kinds of face are outlined apart.
         is_top = np.abs(planes[:, 2]) >= capsule.ground_z

@@ -18,8 +18,7 @@ from ..navigation.moves import WALK, all_moves
 from ..navigation.route_search import Finding, Terms, check_start, find_route
 from ..replay.windows import ONLY_LANDING, Purpose, windows_of
 from ..routes.expectations import Verdict, deadline
-from ..routes.targets import Bounds, Point, Target
-from ..simulation.state import State
+from ..routes.targets import Bounds, Point, Target, measure_from
 from ..simulation.trace import Trace
 from .reach import ReachMap, Spot, area_of, middle_of, reach_map
 
@@ -62,8 +61,7 @@ class Reachable(Question):
     def _answer(self, world: World) -> Work[Verdict]:
         goal, settings = Goal(self.target, self.within, must_stand=False), self.terms.settings
         found = yield from find_route(world, self.terms, goal)
-        there = State(found.nearest, height=settings.height)
-        aim = self.target.measure(there, settings.radius, self.terms.frame)[1]
+        aim = measure_from(found.nearest, self.target, settings, self.terms.frame)[1]
         if found.trace is None:
             passed, detail = yield from self._on_a_miss(world, goal, found)
             return Verdict(self.name, passed, detail, 0, None, [aim, found.nearest])

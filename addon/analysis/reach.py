@@ -16,7 +16,7 @@ from ..core.errors import TraverseError
 from ..core.vectors import STILL, Vec2, Vec3
 from ..core.work import JOBS_A_REPORT, Work
 from ..navigation.graph import Graph, NavNode
-from ..navigation.moves import OTHER, Move, all_moves, limited
+from ..navigation.moves import OTHER, Move, all_moves
 from ..navigation.raster import TILE, WAYS
 from ..navigation.restrictions import Restrictions
 from ..navigation.rides import NOWHERE
@@ -24,7 +24,6 @@ from ..navigation.route_search import Terms, effort_of
 from ..navigation.stage import Stage, stages_of
 from ..navigation.surfaces import Column, Floor
 from ..navigation.survey import Survey, plainest_first
-from ..simulation.settings import Settings
 from .ways_back import expanses, places_with_a_way_back
 
 NOT_REACHED = "not_reached"
@@ -131,11 +130,11 @@ def reach_map(
     world: World, terms: Terms, show: Callable[[ReachMap], object] | None = None
 ) -> Work[ReachMap]:
     """`show` is given the map so far, each time that it has grown by a tenth."""
-    settings = limited(terms.settings, terms.moves)
-    first, *later = stages_of(world, settings, terms.start.position, terms.frame)
-    whole = yield from _mapped(first, settings, terms, show)
+    terms = terms.applied_to(world)
+    first, *later = stages_of(world, terms.settings, terms.start.position, terms.frame)
+    whole = yield from _mapped(first, terms, show)
     for stage in later:
-        whole = _merged(whole, (yield from _mapped(stage, settings, terms, None)))
+        whole = _merged(whole, (yield from _mapped(stage, terms, None)))
     return whole
 
 
@@ -156,12 +155,14 @@ def _merged(one: ReachMap, other: ReachMap) -> ReachMap:
         max(one.moves, other.moves, key=len),
     )
     floorless, is_whole = one.floorless + other.floorless, one.is_whole and other.is_whole
-    return ReachMap(one.start, moves, one.cell, spots, one.effort, floorless, is_whole)
+    effort = other.effort if one.is_whole and not other.is_whole else one.effort
+    return ReachMap(one.start, moves, one.cell, spots, effort, floorless, is_whole)
 
 
 def _mapped(
-    stage: Stage, settings: Settings, terms: Terms, show: Callable[[ReachMap], object] | None
+    stage: Stage, terms: Terms, show: Callable[[ReachMap], object] | None
 ) -> Work[ReachMap]:
+    settings = terms.settings
     restrictions = Restrictions(stage, settings, terms.avoid)
     graph = Graph(stage, settings, terms.moves, terms.start, plainest_first, restrictions)
     tiles, survey = _tiles(graph), Survey(graph)
@@ -220,7 +221,7 @@ def _reached(survey: Survey, home: set[NavNode] | None) -> Iterator[Spot]:
 def _left(graph: Graph, index: Column, home: set[NavNode]) -> Iterator[Spot]:
     """A strip beside a wall, which no capsule's axis gets to, goes with the floor next to it."""
     surfaces = graph.surfaces
-    locked = {"x": 1, "y": 0}.get(graph.settings.lock_axis)
+    locked = graph.settings.locked_index
     for column, floors in surfaces.tile(index).floors.items():
         for floor in floors if locked is None or column[locked] == 0 else ():
             if floor in graph.settled or surfaces.is_buried(floor, graph.depth):
@@ -252,7 +253,7 @@ def _tiles(graph: Graph) -> list[Column]:
     corners = (
         np.rint((graph.world.solid.grid.run_boxes[[0, 1, 3, 4]] - origin) / surfaces.cell) // TILE
     )
-    if (locked := {"x": 1, "y": 0}.get(graph.settings.lock_axis)) is not None:
+    if (locked := graph.settings.locked_index) is not None:
         corners[[locked, locked + 2]] = 0
     most = MOST_COLUMNS // TILE**2
     for x0, y0, x1, y1 in np.unique(corners.T.astype(np.int64), axis=0).tolist():

@@ -26,7 +26,7 @@ def start_place(world: World, frame: float) -> Vec3:
     """The floor just under or over the origin, or an open one near it or the level's middle."""
     still, settings = world.frozen(frame), Settings()
     surfaces = Surfaces(
-        Stage(still, frame, still, [], []), settings, settings.height, Meter(), ORIGIN
+        Stage(still, frame, still, [], [], []), settings, settings.height, Meter(), ORIGIN
     )
 
     def floors(x: float, y: float) -> list[Vec3]:

@@ -7,14 +7,13 @@ import numpy as np
 
 from ..collision.results import Level
 from ..core.vectors import Floats, eased
-from .clip_types import ClipType, clip_types
+from .clip_types import GAITS, POSED, ClipType, clip_types, source_of
 from .clips import Clip
 from .contacts import Contacts, Playback
 from .feet import Stride
 from .flight import airborne_pose, landing_share
 from .layers import PLACED, Layer, Placement
 from .motion_samples import MotionSample, Playing
-from .naming import GAITS, POSED, source_of
 from .procedural_poses import HUMAN_LEG, ProceduralPoses
 from .shapes import Shape
 from .skeleton import Pose, PoseBuffer, Skeleton, blended

@@ -1,6 +1,6 @@
 """The clips that a state can name, as abilities declare them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from ..simulation import registry
@@ -9,6 +9,9 @@ from .flight import airborne_pose
 from .motion_samples import Playing
 from .procedural_poses import ProceduralPoses
 from .shapes import Shape
+
+GAITS = ("walk", "sprint", "crouch_walk")
+POSED = "posed by Traverse"
 
 
 @dataclass(frozen=True)
@@ -36,3 +39,19 @@ class ClipType(Part):
 
 def clip_types() -> Mapping[str, ClipType]:
     return registry.declared(ClipType)
+
+
+def source_of(clip: str, mapped: Collection[str], is_humanoid: bool) -> str | None:
+    """The mapped clip that plays for a clip: itself, or a stand-in. Or `POSED`, or None."""
+    types = clip_types()
+    if is_humanoid and types[clip].prefers_pose and clip not in mapped:
+        return POSED
+    tried = []
+    while clip not in mapped and clip not in tried:
+        tried.append(clip)
+        clip = types[clip].stand_in if types[clip].stand_in in types else clip
+    if clip in mapped:
+        return clip
+    if is_humanoid:
+        return POSED
+    return "stand" if "stand" in mapped else None

@@ -12,6 +12,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..core.vectors import ORIGIN, Floats, Vec3
+from ..curves.clock import Clock
 from ..curves.easing import eased_headings, smoothed
 from ..replay.sampler import Sampler
 from ..simulation.state import State
@@ -130,10 +131,8 @@ def _traits(positions: Floats, heights: Floats, frame_rate: float) -> Floats:
 def _matched(sampler: Sampler, path: Path, frame_rate: float) -> Floats:
     """The take's time for each frame of the path, by dynamic time warping."""
     trace = sampler.trace
-    frames = np.arange(
-        math.floor(trace.frame + 1e-6), trace.frame + trace.duration * frame_rate + 1 - 1e-6
-    )
-    times = (frames - trace.frame) / frame_rate
+    clock = Clock(trace, frame_rate)
+    times = clock.times_at(clock.frames)
     played = _traits(sampler.position(times), sampler.height(times), frame_rate)
     heights = path.heights if path.heights.any() else path.heights + trace.settings.height
     shown = _traits(path.positions, heights, frame_rate)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from mathutils import Quaternion, Vector
 
-from ..collision.results import Level, is_blocked
+from ..collision.results import Level, ray_between
 from ..core.vectors import DOWN, UP, Vec3, eased
 from .holds import Goal, foot_on
 from .humanoid_map import Limb
@@ -205,7 +205,7 @@ class Feet:
             hit = level.ray(spot, DOWN, 2 * reach)
             # From within a wall, a ray finds the faces that are hidden in it.
             is_raised = hit and hit.point[2] > sample.position[2] + MOVED
-            if is_raised and is_blocked(level, sample.world(UPWARD * reach), spot):
+            if is_raised and ray_between(level, sample.world(UPWARD * reach), spot):
                 continue
             if hit and hit.normal[2] >= ground_z:
                 found.append((hit.point[2] - sample.position[2], hit.normal))

@@ -1,13 +1,11 @@
-"""Guess which of a rig's actions are which clips, and say what stands in for a missing one."""
+"""Guess which of a rig's actions are which clips."""
 
 import itertools
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from .clip_types import clip_types
 
-GAITS = ("walk", "sprint", "crouch_walk")
-POSED = "posed by Traverse"
 FILLER = {
     *("loop", "cycle", "rig", "armature", "mixamo", "com", "layer", "anim", "take"),
     *("fwd", "forward", "in", "place", "inplace", "ip", "rm"),
@@ -38,7 +36,8 @@ SYNONYMS = {
 
 
 def words_of(name: str, rig: str = "") -> list[str]:
-    name = re.sub(r"\.\d+$", "", name.replace(rig, " ") if rig else name)
+    whole_word = rf"(?<![a-z]){re.escape(rig)}(?![a-z])"  # Or "rig" would be cut out of "right".
+    name = re.sub(r"\.\d+$", "", re.sub(whole_word, " ", name) if rig else name)
     words = re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())
     return [SYNONYMS.get(word, word) for word in words]
 
@@ -77,19 +76,3 @@ def _matches(spelling: str, clip: str, spelt: dict[str, list[str]]) -> list[str]
         if set(words) - (FILLER - wanted) == wanted:
             found.append(action)
     return sorted(found, key=lambda action: "rm" in spelt[action])
-
-
-def source_of(clip: str, mapped: Collection[str], is_humanoid: bool) -> str | None:
-    """The mapped clip that plays for a clip: itself, or a stand-in. Or `POSED`, or None."""
-    types = clip_types()
-    if is_humanoid and types[clip].prefers_pose and clip not in mapped:
-        return POSED
-    tried = []
-    while clip not in mapped and clip not in tried:
-        tried.append(clip)
-        clip = types[clip].stand_in if types[clip].stand_in in types else clip
-    if clip in mapped:
-        return clip
-    if is_humanoid:
-        return POSED
-    return "stand" if "stand" in mapped else None

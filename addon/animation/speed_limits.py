@@ -48,7 +48,7 @@ class SpeedLimits:
         self._speeds = np.where(is_slow, self._changing, self._usual).tolist()
         self.is_passing = bool(sample.state.ledge) and not sample.state.is_on_ledge
         for index, hold in holds.items() if self.is_passing and self._ends else ():
-            # What the body is passing can be reached for from where the limb was in the world.
+            # While the body goes past a hold, a limb may start from where it was in the world.
             left = sample.local(sample.carried(self._in_the_world[index], dt))
             if (hold.place - left).length < self.distance(index, hold.place):
                 self._ends[index] = left

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from .clip_types import GAITS
 from .gaits import Gait, human_stride
 from .layers import Layer
 from .motion_samples import MotionSample
-from .naming import GAITS
 from .procedural_poses import HUMAN_LEG, HUMAN_SHOULDER, ProceduralPoses
 
 STRIDE_SCALES = (0.5, 1.25)

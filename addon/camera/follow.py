@@ -12,7 +12,7 @@ from ..core.vectors import Floats, heading_of, turn_between
 from ..curves.easing import smoothed
 from ..simulation.trace import Trace
 from . import views
-from .sight import Sight, clearest_angles
+from .sight import BoomClearance, clearest_angles
 
 LENS = 25.0
 """On a 36 mm sensor, this sees what the viewport does with its default lens."""
@@ -54,7 +54,7 @@ def follow_poses(trace: Trace, world: World, framing: Framing, aspect: float) ->
 
     `aspect` is the picture's width over its height.
     """
-    cuts = [0, *(e.tick for e in trace.events if e.type == "respawn"), len(trace.states)]
+    cuts = [0, *trace.respawn_ticks, len(trace.states)]
     parts = (range(*ends) for ends in itertools.pairwise(cuts))
     return np.concatenate([_shot(trace, ticks, world, framing, aspect) for ticks in parts if ticks])
 
@@ -87,7 +87,7 @@ def _shot(trace: Trace, ticks: range, world: World, framing: Framing, aspect: fl
         _, yaw, pitch, _ = views.side_view(settings, 0.0)
         eyes = centres + lags + distance * views.backwards(yaw + framing.side, pitch)
     else:
-        sight = Sight(trace, ticks, world)
+        sight = BoomClearance(trace, ticks, world)
         yaws = _yaws(trace, ticks, framing.damping) + framing.side
         yaws, pitches = clearest_angles(sight, yaws, distance)
         booms = centres + lags + distance * views.backwards(yaws, pitches) - sight.heads

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..collision.results import Level, is_blocked
+from ..collision.results import Level, ray_between
 from ..collision.world import World
 from ..core.vectors import Floats, Vec3
 from ..curves.easing import smoothed
@@ -29,7 +29,7 @@ NEAREST = 1.25
 SHORTER = (1.0, 0.8, 0.6, 0.4)
 
 
-class Sight:
+class BoomClearance:
     """Of a stretch of a trace. A boom is the way from the head to the eye."""
 
     def __init__(self, trace: Trace, ticks: range, world: World) -> None:
@@ -57,7 +57,7 @@ class Sight:
         longest = views.clear_length(level, self.trace, (x, y, z), (dx, dy, dz), length)
         hips = (x, y, state.position[2] + state.height / 2)
         for room in (share * longest for share in SHORTER):
-            if not is_blocked(level, hips, (x + dx * room, y + dy * room, z + dz * room)):
+            if not ray_between(level, hips, (x + dx * room, y + dy * room, z + dz * room)):
                 break
         return room
 
@@ -75,7 +75,7 @@ class Sight:
         return np.where(above + sideways * rises <= 0, sideways, over)
 
 
-def clearest_angles(sight: Sight, yaws: Floats, distance: float) -> tuple[Floats, Floats]:
+def clearest_angles(sight: BoomClearance, yaws: Floats, distance: float) -> tuple[Floats, Floats]:
     """Yaws and pitches for each tick: the cheapest path through a grid of them, smoothed."""
     step = max(1, round(STEP_TIME * sight.trace.tick_rate))
     indices = [*range(0, len(yaws) - 1, step), len(yaws) - 1]

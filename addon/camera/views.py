@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..collision.results import Level
-from ..core.vectors import Floats, Vec3, blend
+from ..core.vectors import Floats, Vec3
+from ..replay.capsule_poses import pose_at
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 
@@ -83,26 +84,6 @@ def side_view(settings: Settings, heading: float) -> View:
     """From the side, so that the way of travel runs to the right."""
     yaw = {"x": 180.0, "y": 270.0}.get(settings.lock_axis, 90.0 * round(heading / 90) + 90)
     return View(Mode.SIDE, yaw, SIDE_PITCH, SIDE_DISTANCE * settings.height)
-
-
-class Pose(NamedTuple):
-    position: Vec3
-    heading: float
-    height: float
-
-
-def pose_at(trace: Trace, tick: float) -> Pose:
-    """The capsule part of the way from one tick to the next."""
-    index = min(max(int(tick), 0), len(trace.commands))
-    before, after = trace.states[index], trace.states[min(index + 1, len(trace.commands))]
-    share = min(max(tick - index, 0.0), 1.0)
-    if before.respawns != after.respawns:
-        share = 0.0
-    return Pose(
-        blend(before.position, after.position, share),
-        before.heading + (after.heading - before.heading) * share,
-        before.height + (after.height - before.height) * share,
-    )
 
 
 def pivot_at(trace: Trace, tick: float) -> Vec3:

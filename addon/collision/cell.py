@@ -26,7 +26,7 @@ _CELL_COST = 40  # What a built cell costs when empty, in triangles.
 _NO_FLOATS: Floats = np.empty((0, 4))
 _NO_INTEGERS: Integers = np.empty(0, dtype=np.intp)
 
-MOST_STRAYS = 16
+MOST_PLANES = 16
 FEW_TRIANGLES = 100
 """A cell of a blockout has no more. Its floor is told from the rest, which spares most queries."""
 
@@ -60,10 +60,9 @@ class Cell:
         self.labels = self.edge_labels = _NO_INTEGERS
         self.edge_low, self.edge_high = math.inf, -math.inf
         self.floor: Floor | None = None
-        self.clutter: Box = EVERYWHERE
-        """The bounds of all but the floor."""
+        self.bounds_without_floor: Box = EVERYWHERE
         self._rest: Floats | None = None
-        self._strays: dict[tuple[float, ...], Box] = {}
+        self._beyond: dict[tuple[float, ...], Box] = {}
         # Plain Python copies of what queries have met, since reading an array's row is slow.
         self.curtain_trees: dict[float, Any] = {}
         self.faces: dict[int, tuple[Vec3, float, Owner]] = {}
@@ -89,16 +88,16 @@ class Cell:
         self.rims[index] = (x, y, z, to_x - x, to_y - y, to_z - z, owner)
         return self.rims[index]
 
-    def strays(self, nx: float, ny: float, front: float, top: float) -> Box:
+    def bounds_beyond(self, nx: float, ny: float, front: float, top: float) -> Box:
         """The bounds of what is in front of an upright plane or over a top, but for the floor."""
         if self._rest is None:
             return EVERYWHERE
-        if (key := (nx, ny, front, top)) not in self._strays:
+        if (key := (nx, ny, front, top)) not in self._beyond:
             x, y, z = self._rest.transpose(2, 0, 1)
-            if len(self._strays) >= MOST_STRAYS:
-                self._strays.clear()
-            self._strays[key] = _box_of(self._rest[((x * nx + y * ny > front) | (z > top)).any(1)])
-        return self._strays[key]
+            if len(self._beyond) >= MOST_PLANES:
+                self._beyond.clear()
+            self._beyond[key] = _box_of(self._rest[((x * nx + y * ny > front) | (z > top)).any(1)])
+        return self._beyond[key]
 
     def build(self) -> None:
         """Make the tree, and shrink the bounds to the triangles. An empty cell gets no tree."""
@@ -123,7 +122,7 @@ class Cell:
             self.edge_high = float(self.edges[..., 2].max()) + self.z
         if len(corners) <= FEW_TRIANGLES:
             self._rest = corners[~self._find_floor(corners)] + centre
-            self.clutter = _box_of(self._rest)
+            self.bounds_without_floor = _box_of(self._rest)
         BUILT.add(self)
 
     def _outline(self, corners: Floats, planes: Floats) -> tuple[Floats, Integers]:
@@ -196,6 +195,7 @@ class BuiltCells:
         self._cells: OrderedDict[tuple[object, ...], Cell] = OrderedDict()
         self.triangles = 0
         self.builds = 0
+        """For the tests and the benchmark."""
         self.is_full = False
 
     def reuse(self, cell: Cell) -> Cell:

@@ -93,6 +93,9 @@ class Piece:
         points = self.mesh.corners(runs).reshape(-1, 3)
         return affine.apply_to_all(affine.from_array(self.matrix), points).reshape(-1, 3, 3)
 
+    def all_corners(self) -> Floats:
+        return self.corners(np.arange(len(self.mesh.runs.low)))
+
 
 def boxes_of(pieces: Iterable[Piece]) -> Floats:
     rows = np.reshape([(*each.mesh.bounds, *each.matrix.ravel()) for each in pieces], (-1, 22))

@@ -11,7 +11,7 @@ from ..core.vectors import Floats, Vec2, Vec3
 from . import affine
 from .affine import Affine
 from .cell import OVERLAP
-from .mesh import Piece
+from .mesh import Piece, boxes_of
 from .results import Box, Contact, Hit, Level
 from .solid import Solid
 
@@ -57,6 +57,9 @@ class Mover(NamedTuple):
     matrix: Affine
     box: Box
 
+    def to_world(self, point: Vec3) -> Vec3:
+        return affine.apply(affine.with_three_axes(self.matrix), point)
+
 
 class Movers(Protocol):
     """All that moves in a level. A frame's answer never depends on what was asked before."""
@@ -80,8 +83,7 @@ class Movers(Protocol):
 
 def bounds_of(pieces: Sequence[Piece]) -> Floats:
     """The low and high corners, side by side, of the box round some pieces."""
-    own = np.array([piece.mesh.bounds for piece in pieces])
-    boxes = affine.placed_boxes(own[:, :3], own[:, 3:], np.array([p.matrix for p in pieces]))
+    boxes = boxes_of(pieces)
     return np.concatenate([boxes[:, :3].min(axis=0) - OVERLAP, boxes[:, 3:].max(axis=0) + OVERLAP])
 
 

@@ -43,8 +43,10 @@ class ObjectPoses(Mapping[str, ObjectPose]):
         if name not in self._known:
             pieces = self._by_name[name]
             matrix = affine.with_three_axes(affine.from_array(pieces[0].matrix))
-            undone = affine.to_array(affine.inverse(matrix) or affine.IDENTITY)
-            own = [Piece(piece.owner, piece.mesh, undone @ piece.matrix) for piece in pieces]
+            undone = affine.inverse(matrix) or affine.IDENTITY
+            placings = (affine.product(undone, affine.from_array(each.matrix)) for each in pieces)
+            rows = zip(pieces, placings, strict=True)
+            own = [Piece(piece.owner, piece.mesh, affine.to_array(at)) for piece, at in rows]
             self._known[name] = ObjectPose(matrix, tuple(bounds_of(own).tolist()))
         return self._known[name]
 

@@ -83,7 +83,19 @@ def box_around(point: Vec3, reach: float) -> Box:
     return x - reach, y - reach, z - reach, x + reach, y + reach, z + reach
 
 
-def is_blocked(level: Rays, start: Vec3, end: Vec3) -> bool:
+def capsule_box(feet: Vec3, radius: float, height: float, margin: float = 0.0) -> Box:
+    (x, y, z), reach = feet, radius + margin
+    return x - reach, y - reach, z - margin, x + reach, y + reach, z + height + margin
+
+
+def boxes_meet(one: Box, other: Box) -> bool:
+    (x0, y0, z0, x1, y1, z1), (u0, v0, w0, u1, v1, w1) = one, other
+    return u0 <= x1 and u1 >= x0 and v0 <= y1 and v1 >= y0 and w0 <= z1 and w1 >= z0
+
+
+def ray_between(level: Rays, start: Vec3, end: Vec3, short_by: float = 0.0) -> Hit | None:
     length = math.dist(start, end)
-    x, y, z = ((b - a) / (length or 1) for a, b in zip(start, end, strict=True))
-    return level.ray(start, (x, y, z), length) is not None
+    if length <= short_by:
+        return None
+    x, y, z = ((b - a) / length for a, b in zip(start, end, strict=True))
+    return level.ray(start, (x, y, z), length - short_by)

@@ -114,7 +114,7 @@ class Solid:
             return _NOTHING_AHEAD
         forward, nearest, limit, edge = (dx, dy, 0.0), None, length, math.inf
         for cell in cells:
-            u0, v0, _, u1, v1, _ = cell.clutter
+            u0, v0, _, u1, v1, _ = cell.bounds_without_floor
             if x1 < u0 or u1 < x0 or y1 < v0 or v1 < y0:
                 continue  # No level ray meets a floor, and that has no edge.
             if cell.z0 <= z <= cell.z1:
@@ -134,7 +134,7 @@ class Solid:
         # Rounded up, so that the cells' answers serve all along a wall.
         front, top = (math.ceil(each / ON_FACE + 0.5) * ON_FACE for each in (x * nx + y * ny, z))
         for cell in self.grid.cells(x0, x1, y0, y1, z0, z1):
-            u0, v0, w0, u1, v1, w1 = cell.strays(nx, ny, front, top)
+            u0, v0, w0, u1, v1, w1 = cell.bounds_beyond(nx, ny, front, top)
             if u0 <= x1 and x0 <= u1 and v0 <= y1 and y0 <= v1 and w0 <= z1 and z0 <= w1:
                 return False
             if cell.floor and cell.z + cell.floor.z > z0 + ON_FACE:
@@ -159,7 +159,7 @@ def _only_floor(cells: list[Cell], x0: float, x1: float, y0: float, y1: float) -
     """The floor, if they hold nothing else over a rectangle, as on most ticks of a blockout."""
     floor = cells[0].floor
     for cell in cells if floor else ():
-        u0, v0, _, u1, v1, _ = cell.clutter
+        u0, v0, _, u1, v1, _ = cell.bounds_without_floor
         if cell.floor != floor or (u0 <= x1 and x0 <= u1 and v0 <= y1 and y0 <= v1):
             return None
     return floor

@@ -15,7 +15,7 @@ from . import affine
 from .affine import Affine
 from .mesh import Piece
 from .movers import Mover, Movers, bounds_of
-from .results import Box, Hit, Level, Owner, Rays
+from .results import Box, Hit, Level, Owner, Rays, boxes_meet
 from .roles import TRIGGERS, WATER
 from .solid import Solid
 
@@ -91,7 +91,7 @@ class Triggers:
         for movers in self.movers:
             if not movers.roles.isdisjoint(roles):
                 found = found + [t for m in movers.within(frame, box) for t in _triggers_of(m)]
-        return [each for each in found if each.owner.role in roles and _meets(each.box, box)]
+        return [each for each in found if each.owner.role in roles and boxes_meet(each.box, box)]
 
     def target_of(self, pad: Trigger, frame: float) -> Vec3:
         target = pad.owner.target
@@ -137,13 +137,3 @@ def _triggers_of(mover: Mover) -> list[Trigger]:
             matrix = affine.product(mover.matrix, affine.from_array(piece.matrix))
             triggers.append(Trigger(piece.owner, part.posed(mover.matrix), matrix, tuple(box)))
     return triggers
-
-
-def _meets(one: Box, other: Box) -> bool:
-    (x0, y0, z0, x1, y1, z1), (u0, v0, w0, u1, v1, w1) = one, other
-    return u0 <= x1 and u1 >= x0 and v0 <= y1 and v1 >= y0 and w0 <= z1 and w1 >= z0
-
-
-def capsule_box(feet: Vec3, radius: float, height: float, margin: float = 0.0) -> Box:
-    (x, y, z), reach = feet, radius + margin
-    return x - reach, y - reach, z - margin, x + reach, y + reach, z + height + margin

@@ -10,7 +10,7 @@ from .deformation import change_at
 from .mesh import Piece
 from .movers import Mover, Movers, stopped
 from .object_poses import ObjectPoses
-from .results import EVERYWHERE, Box, Contact, Hit, Level
+from .results import EVERYWHERE, Box, Contact, Hit, Level, boxes_meet, capsule_box
 from .roles import TRIGGERS, VOLUMES
 from .solid import LEVEL_NORMAL, Solid
 from .triggers import Targets, Triggers
@@ -72,12 +72,17 @@ class World:
     def at(self, frame: float) -> Level:
         return Moment(self.solid, self.movers, frame) if self.movers else self.solid
 
+    def movers_on(self, frame: float) -> list[Mover]:
+        return self.movers.within(frame, EVERYWHERE) if self.movers else []
+
+    def moving_volumes_on(self, frame: float) -> list[Mover]:
+        return self.moving_volumes.within(frame, EVERYWHERE) if self.moving_volumes else []
+
     def frozen(self, frame: float) -> "World":
         """This world with its movers standing still where they are on a frame."""
-        moving = [each for each in (self.movers, self.moving_volumes) if each]
         if not self.is_timed:
             return self
-        pieces = stopped([mover for each in moving for mover in each.within(frame, EVERYWHERE)])
+        pieces = stopped([*self.movers_on(frame), *self.moving_volumes_on(frame)])
         return self.made_of([*self.pieces, *pieces], frame)
 
     def made_of(self, pieces: Sequence[Piece], frame: float) -> "World":
@@ -122,12 +127,7 @@ class Moment:
         if not (u0 <= x0 and v0 <= y0 and w0 <= z0 and x1 <= u1 and y1 <= v1 and z1 <= w1):
             self._focus = (x0 - FOCUS, y0 - FOCUS, z0 - FOCUS, x1 + FOCUS, y1 + FOCUS, z1 + FOCUS)
             self.in_focus = self._movers.within(self.frame, self._focus)
-        found = []
-        for mover in self.in_focus:
-            u0, v0, w0, u1, v1, w1 = mover.box
-            if u0 <= x1 and u1 >= x0 and v0 <= y1 and v1 >= y0 and w0 <= z1 and w1 >= z0:
-                found.append(mover)
-        return found
+        return [mover for mover in self.in_focus if boxes_meet(mover.box, box)]
 
     def velocity_at(self, point: Vec3, key: str, other: "Moment", dt: float) -> Vec3:
         """Of a point of a mover, on its way to another moment. Zero if it vanishes."""
@@ -145,10 +145,8 @@ class Moment:
         self, x: float, y: float, z: float, radius: float, height: float, margin: float
     ) -> list[Contact]:
         found = self._solid.contacts(x, y, z, radius, height, margin)
-        reach = radius + margin
-        corners = (x - reach, y - reach, z - margin), (x + reach, y + reach, z + height + margin)
-        for level in self._between(*corners):
-            if more := level.contacts(x, y, z, radius, height, margin):
+        for mover in self.movers_in(capsule_box((x, y, z), radius, height, margin)):
+            if more := self.level_of(mover).contacts(x, y, z, radius, height, margin):
                 found = sorted(found + more, key=_head_first)
         return found
 
@@ -181,6 +179,10 @@ class Moment:
         """The movers whose boxes touch the box between two corners."""
         (x0, x1), (y0, y1), (z0, z1) = map(sorted, zip(a, b, strict=True))
         return map(self.level_of, self.movers_in((x0, y0, z0, x1, y1, z1)))
+
+
+def mover_in(level: Level, key: str) -> Mover | None:
+    return level.find(key) if isinstance(level, Moment) else None
 
 
 def _head_first(contact: Contact) -> tuple[bool, float]:

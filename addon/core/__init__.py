@@ -1,1 +1,1 @@
-"""What every layer uses: errors, vectors, checks of values, long work and safe files."""
+"""What every layer uses: errors, vectors, checks of values, long work, caches and safe files."""

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Vec2 = tuple[float, float]
 Vec3 = tuple[float, float, float]
+Place = Callable[[float], Vec3]
+"""Gives a point on any frame."""
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 
@@ -66,6 +68,6 @@ def between(start: Vec3, end: Vec3) -> Vec3:
     return end[0] - start[0], end[1] - start[1], end[2] - start[2]
 
 
-def fixed(point: Vec3) -> Callable[[float], Vec3]:
+def fixed(point: Vec3) -> Place:
     """A place that is the same on every frame."""
     return lambda _frame: point

@@ -29,7 +29,7 @@ def step_offsets(trace: Trace) -> Floats:
     snaps = rise > run * math.tan(math.radians(settings.max_slope)) + 10 * NOTICED
 
     reach = max(1, round(EASE_TIME * trace.tick_rate))
-    breaks = {event.tick for event in trace.events if event.type == "respawn"}
+    breaks = set(trace.respawn_ticks)
     offsets, first = np.zeros(len(states)), 0
     stretches = itertools.groupby(
         range(len(states)), lambda t: states[t].grounded and t not in breaks
@@ -48,7 +48,7 @@ def step_offsets(trace: Trace) -> Floats:
 def eased_headings(trace: Trace) -> Floats:
     """For each tick."""
     headings = np.array([state.heading for state in trace.states])
-    cuts = [event.tick for event in trace.events if event.type == "respawn"]
+    cuts = trace.respawn_ticks
     reach = max(1, round(TURN_TIME * trace.tick_rate))
     return np.concatenate([smoothed(part, reach) for part in np.split(headings, cuts) if len(part)])
 

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from ..collision import affine
 from ..collision.object_poses import ObjectPose
 from ..collision.results import Level
 from ..collision.world import World
-from ..core.vectors import ORIGIN, Vec3, fixed
+from ..core.vectors import ORIGIN, Place, Vec3, fixed
 from ..kinematics.capsule import Capsule
 from ..kinematics.ground import stand_near
 from ..simulation.platforms import in_space_of
@@ -18,16 +17,13 @@ from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 from .beats import object_at
 
-Anchor = Callable[[float], Vec3]
-"""Gives a place on any frame."""
-
 SAME, RENAMED = 1e-3, 1.0
 ON_THE_GROUND = 0.02
 REGRADED = 2.0
 """In metres. Ground that was raised or lowered this far is still the ground that a beat was on."""
 
 
-def shifted(anchor: Anchor, offset: Vec3) -> Anchor:
+def shifted(anchor: Place, offset: Vec3) -> Place:
     def place(frame: float) -> Vec3:
         x, y, z = anchor(frame)
         return x + offset[0], y + offset[1], z + offset[2]
@@ -54,7 +50,7 @@ class Anchors:
         self._trace, self._world, self._is_in_place = trace, world, is_in_place
         self.of = functools.cache(self._of)
 
-    def _of(self, tick: int) -> Anchor:
+    def _of(self, tick: int) -> Place:
         state, name = self._trace.states[tick], object_at(self._trace, tick)
         if self._world.movers and name in self._world.movers.names:
             return self._on_mover(tick, state.platform or name)
@@ -81,7 +77,7 @@ class Anchors:
             None,
         )
 
-    def _on_mover(self, tick: int, key: str) -> Anchor:
+    def _on_mover(self, tick: int, key: str) -> Place:
         trace, movers = self._trace, self._world.movers
         assert movers
         state, then = trace.states[tick], trace.frame_of(tick, self._world.frame_rate)
@@ -93,7 +89,7 @@ class Anchors:
             mover = movers.find(frame, key)
             if not (own and mover):
                 return state.position
-            return affine.apply(affine.with_three_axes(mover.matrix), own)
+            return mover.to_world(own)
 
         return place
 

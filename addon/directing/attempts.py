@@ -60,7 +60,7 @@ class Attempts:
 
     def __iter__(self) -> Iterator[tuple[Attempt, Shot]]:
         seen = set()
-        for attempt in self._ladder():
+        for attempt in self._in_order():
             controls = self._first_controls(attempt)
             key = controls[0].wait, controls[0].ticks, attempt._replace(haste=0, extra=0)
             if key not in seen:
@@ -69,7 +69,7 @@ class Attempts:
                 is_timed = self._due and (self._group.due or attempt.haste)
                 yield attempt, self._retimed(shot) if is_timed and shot.error <= ACCEPTED else shot
 
-    def _ladder(self) -> Iterator[Attempt]:
+    def _in_order(self) -> Iterator[Attempt]:
         plan, group, backs = self._plan, self._group, range(1, len(self._pasts))
         run = plan.legs[group.lead].run
         yield Attempt()

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..core.vectors import STILL, Vec3
@@ -103,6 +103,14 @@ def is_holding(state: State) -> bool:
     )
 
 
+def stretches_of(ticks: range, holds: Callable[[int], object]) -> Iterator[range]:
+    """Over which it gives one true value."""
+    for is_held, group in itertools.groupby(ticks, holds):
+        if is_held:
+            stretch = list(group)
+            yield range(stretch[0], stretch[-1] + 1)
+
+
 def blocked_among(trace: Trace, ticks: range) -> set[int]:
     """Those on which it pushes at a wall and gets nowhere, for long enough to be a stop."""
 
@@ -111,7 +119,7 @@ def blocked_among(trace: Trace, ticks: range) -> set[int]:
         is_pushing = trace.commands[tick].wish_direction != STILL and is_running(before)
         return is_pushing and math.dist(after.velocity, after.base_velocity) < STILL_SPEED
 
-    stretches = (list(group) for is_so, group in itertools.groupby(ticks, is_blocked) if is_so)
+    stretches = stretches_of(ticks, is_blocked)
     shortest = SHORTEST_BLOCK * trace.tick_rate
     return {tick for each in stretches if len(each) >= shortest for tick in each}
 
@@ -146,10 +154,10 @@ def _rise(trace: Trace, beat: Beat, later: Beat) -> float | None:
 
 
 def described(beats: Sequence[Beat], index: int) -> str:
-    """In plain words, such as "Jump, 3.1 m, frames 41 to 59"."""
+    """In plain words, such as "Jump, 3.1 m long, frames 41 to 59"."""
     beat, frame = beats[index], round(beats[index].frame)
     if beat.height is None:
         return f"{beat.title}{f' on {beat.object}' * (beat.type == 'land')}, frame {frame}"
     later = beats[index + 1]
     reach = math.dist(beat.position[:2], later.position[:2])
-    return f"{beat.title}, {reach:.1f} m, frames {frame} to {round(later.frame)}"
+    return f"{beat.title}, {reach:.1f} m long, frames {frame} to {round(later.frame)}"

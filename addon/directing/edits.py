@@ -39,6 +39,12 @@ def direct(
     plan.keeps_pins = beat.type != START or frame is None
     if position is not None:
         _move(plan, index, beat, position, beat.frame if frame is None else frame)
+    if height is not None:
+        jump = index - (beat.height is None and beat.type == "land")
+        if jump < 0 or plan.legs[jump].beat.height is None:
+            raise TraverseError(f"{beat.name} is not a jump, so it has no height")
+        plan.change(jump, rise=height)
+    # Last, since making room may add a leg before it.
     if frame is not None and beat.type == START:
         plan.frame = frame
         plan.change(0)
@@ -46,11 +52,6 @@ def direct(
         check_length(plan, plan.tick_on(frame) - beat.tick)
         plan.change(index, frame=frame)
         make_room(plan, index, plan.tick_on(frame) - beat.tick)
-    if height is not None:
-        jump = index - (beat.height is None and beat.type == "land")
-        if jump < 0 or plan.legs[jump].beat.height is None:
-            raise TraverseError(f"{beat.name} is not a jump, so it has no height")
-        plan.change(jump, rise=height)
     return plan
 
 
@@ -76,7 +77,7 @@ def _move(plan: Plan, index: int, beat: Beat, position: Vec3, frame: float) -> N
     source = plan.source
     if beat.type in INVOLUNTARY:
         raise TraverseError(f"{beat.name} follows from what comes before it, and cannot be moved")
-    across = {"x": 1, "y": 0}.get(plan.settings.lock_axis)
+    across = plan.settings.locked_index
     if across is not None and abs(position[across] - beat.position[across]) > ON_GROUND:
         axis = plan.settings.lock_axis.upper()
         raise unplayed(

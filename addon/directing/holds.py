@@ -110,22 +110,22 @@ def _add_time(plan: Plan, index: int, tick: int, ticks: int) -> None:
 def _take_out(plan: Plan, index: int, ticks: int | None, frame: float) -> None:
     """More than the wait takes out the stop as well, if the run goes on the same way after it."""
     spare = len(plan.legs[index].wait)
-    dip = None if ticks is not None and ticks <= spare else _dip(plan, index)
-    most = dip[2] if dip else spare
+    slowdown = None if ticks is not None and ticks <= spare else _slowdown(plan, index)
+    most = slowdown[2] if slowdown else spare
     if ticks is not None and ticks > most + plan.tick_on(plan.frame + 1):
         waits = plan.frame_of(most) - plan.frame
         raise TraverseError(f"it waits only {waits:.1f} frames at frame {frame:g}")
-    if dip is None:
+    if slowdown is None:
         plan.change(index, hold=-min(ticks or spare, spare))
         return
     trace, rate = plan.source.trace, plan.source.world.frame_rate
-    plan.legs[index - 1] = cut(trace, plan.legs[index - 1], dip[0], rate)[0]
-    plan.legs[index] = cut(trace, plan.legs[index], dip[1], rate)[1]
+    plan.legs[index - 1] = cut(trace, plan.legs[index - 1], slowdown[0], rate)[0]
+    plan.legs[index] = cut(trace, plan.legs[index], slowdown[1], rate)[1]
     plan.goals[index - 1] = plan.source.goal(plan.legs[index - 1].beat)._replace(weight=LOOSE)
     plan.change(index, delay=-(ticks or most))
 
 
-def _dip(plan: Plan, index: int) -> tuple[int, int, int] | None:
+def _slowdown(plan: Plan, index: int) -> tuple[int, int, int] | None:
     """The ticks on which it slows for a stop and is back at speed, and how many that costs it."""
     trace, before, after = plan.source.trace, plan.legs[index - 1], plan.legs[index]
     has_runs = index and before.beat.type == STOP and len(before.run) > 2 and len(after.run) > 2

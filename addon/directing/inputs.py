@@ -7,11 +7,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..core.vectors import STILL, Floats, Vec2, facing, heading_of, turn_between
-from ..simulation.commands import NO_BUTTONS, Buttons, Call, Command, rounded_move, shared_buttons
+from ..simulation.commands import (
+    NO_BUTTONS,
+    Buttons,
+    Call,
+    Command,
+    rounded_move,
+    shared_buttons,
+    tapped_buttons,
+)
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
 from .beats import STOP, is_at_rest, is_running
-from .legs import Leg, tapped_buttons
+from .legs import Leg
 from .plans import Goal
 from .run_path import RunPath
 

@@ -1,18 +1,14 @@
 """A take cut into legs: the inputs that lead from each beat to the next."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.vectors import STILL, Floats
-from ..simulation import registry
-from ..simulation.ability import Button
-from ..simulation.commands import NO_BUTTONS, Buttons, Command
+from ..simulation.commands import NO_BUTTONS, Buttons, Command, tapped_buttons
 from ..simulation.trace import Trace
-from .beats import Beat, beat_on, blocked_among, is_at_rest, is_holding, is_running
+from .beats import Beat, beat_on, blocked_among, is_at_rest, is_holding, is_running, stretches_of
 
 LONGEST_RUN = 4.0
 """In seconds. A longer run gets waypoints, so that an edit at one end leaves the other alone."""
@@ -51,10 +47,6 @@ class Leg:
     def length(self) -> float:
         """Of the run."""
         return float(np.hypot(*np.diff(self.path, axis=0).T).sum())
-
-
-def tapped_buttons() -> Buttons:
-    return frozenset(name for name, each in registry.declared(Button).items() if each.is_tapped)
 
 
 def legs_of(trace: Trace, beats: list[Beat]) -> list[Leg]:
@@ -109,7 +101,7 @@ def _leg(trace: Trace, first: int, beat: Beat, near: int | None = None) -> Leg:
 
     before = range(first, run.start if run else ticks.stop)
     wait = max(
-        _stretches(before, held_in_waiting),
+        stretches_of(before, held_in_waiting),
         key=lambda each: (
             0 if near is None else -gap(each, near),
             not commands[each.start].buttons,
@@ -137,20 +129,13 @@ def _leg(trace: Trace, first: int, beat: Beat, near: int | None = None) -> Leg:
 def _run(trace: Trace, ticks: range, blocked: set[int]) -> range:
     """The last stretch on the ground, from the first push to the last before any braking."""
     states = trace.states
-    stretches = _stretches(ticks, lambda n: is_running(states[n]) and is_running(states[n + 1]))
+    stretches = stretches_of(ticks, lambda n: is_running(states[n]) and is_running(states[n + 1]))
     for stretch in reversed(list(stretches)):
         free = (n for n in stretch if n not in blocked)
         if pushed := [n for n in free if trace.commands[n].wish_direction != STILL]:
             brakes = is_at_rest(states[stretch.stop])
             return range(pushed[0], pushed[-1] + 1 if brakes else stretch.stop)
     return range(0)
-
-
-def _stretches(ticks: range, holds: Callable[[int], object]) -> Iterator[range]:
-    for is_held, group in itertools.groupby(ticks, holds):
-        if is_held:
-            stretch = list(group)
-            yield range(stretch[0], stretch[-1] + 1)
 
 
 def _press(trace: Trace, tick: int) -> Buttons:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..collision.world import World
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
-from ..core.vectors import heading_of, turn_between
+from ..core.vectors import Place, heading_of, turn_between
 from ..core.work import Work
 from ..navigation.approach import ARRIVED, approach
 from ..navigation.last_steps import Goal
@@ -19,7 +19,7 @@ from ..routes.targets import Point
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
 from ..simulation.trace import Start
-from .anchors import REGRADED, Anchor, standing_place
+from .anchors import REGRADED, standing_place
 from .beats import beat_on
 from .edits import leg_ending_at
 from .holds import make_room
@@ -36,7 +36,7 @@ REST = 0.25
 
 
 class Mark(NamedTuple):
-    place: Anchor
+    place: Place
     frame: float | None = None
 
 
@@ -72,7 +72,7 @@ def plan_through(
     return plan
 
 
-def _stops_on(steering: Steering, place: Anchor, onward: Anchor) -> bool:
+def _stops_on(steering: Steering, place: Place, onward: Place) -> bool:
     (x, y, _), (u, v, _) = here, there = (
         place(steering.controller.frame),
         onward(steering.controller.frame),
@@ -83,7 +83,7 @@ def _stops_on(steering: Steering, place: Anchor, onward: Anchor) -> bool:
     return math.dist(here, there) < NEAR or (away > SAME_PLACE and abs(turn) > sharpest)
 
 
-def _on_ground(world: World, settings: Settings, first: float, number: int, mark: Mark) -> Anchor:
+def _on_ground(world: World, settings: Settings, first: float, number: int, mark: Mark) -> Place:
     if mark.frame is not None and not 0 < mark.frame - first <= LONGEST_ROUTE * world.frame_rate:
         raise TraverseError(
             f"mark {number} is on frame {mark.frame:g}, and must be within an hour after the "
@@ -98,7 +98,7 @@ def _on_ground(world: World, settings: Settings, first: float, number: int, mark
     return lambda frame: (*(at := mark.place(frame))[:2], at[2] + lift)
 
 
-def _search(steering: Steering, place: Anchor, number: int) -> Work[None]:
+def _search(steering: Steering, place: Place, number: int) -> Work[None]:
     controller = steering.controller
     steering.come_to_rest()
     start = Start(steering.state.position, steering.state.heading, steering.state.copy())

@@ -1,4 +1,4 @@
-"""What the solver gives: new inputs, or how far short they fall."""
+"""What the solver gives: new inputs, or by how much they miss."""
 
 import math
 from collections.abc import Iterator
@@ -16,10 +16,12 @@ from ..simulation.controller import Controller
 from ..simulation.trace import Trace
 from .beats import WAYPOINT, Beat, moves_of
 from .plans import Plan
-from .rehearsal import Played
+from .rehearsal import Arrival, Played
 from .shooting import ACCEPTED, Shot
 
 SAME_FRAME, MOST_NAMED = 0.5, 3
+IN_LINE = 0.5
+"""A cosine. A miss that is further out of line than this is neither short nor long."""
 
 
 class Shortfall(NamedTuple):
@@ -146,46 +148,71 @@ def _frames(count: float) -> str:
 
 
 def missed(plan: Plan, shot: Shot) -> Shortfall:
-    """A miss may be shared out among the legs, so it is put down to the one that was asked for."""
-
-    def blame(number: int) -> tuple[bool, ...]:
-        played, goal = shot.played[number], plan.goals[shot.first + number]
-        is_off = played.error > ACCEPTED or not played.is_made
-        return is_off, goal.is_asked, not played.is_made
-
-    number = max(range(len(shot.played)), key=lambda n: (blame(n), shot.played[n].error))
-    worst, index = shot.played[number], shot.first + number
+    """A miss may be shared out among the legs. It is put down to the last with a large share."""
+    errors = [each.error if each.is_made else math.inf for each in shot.played]
+    number = max(n for n, error in enumerate(errors) if error >= max(errors) / 2)
+    last, index = shot.played[number], shot.first + number
     beat, goal = plan.legs[index].beat, plan.goals[index]
-    wanted = goal.place(plan.frame_of(worst.arrival.tick))
-    away = math.dist(wanted, worst.arrival.position)
-    away += sum(each.error for each in shot.played if each is not worst) * shot.is_made
-    brief = f"{away:.2f} m short" if away > ACCEPTED else f"no {beat.title.lower()} there"
-    reasons = [f"it falls {brief}" if away > ACCEPTED else f"there is {brief}"]
-    if not worst.is_made and worst.arrival.type:
-        reasons.append(f"a {beat._replace(type=worst.arrival.type).title.lower()} comes first")
-    if name := _in_the_way(plan, worst, beat):
-        reasons.append(f'"{name}" is in the way')
-    movers = plan.source.world.movers
-    met = (leg.beat.object for leg in plan.legs[max(index - 1, 0) : index + 1])
-    if mover := next((name for name in met if movers and name in movers.names), ""):
-        reasons.append(f'"{mover}" is not where it was')
-    message = f"{goal.name or beat.name} cannot be made: {', and '.join(reasons)}"
-    is_jump = beat.type == "land" and index and plan.legs[index - 1].beat.height
-    if is_jump and not (goal.name or plan.goals[index - 1].is_asked):
-        message += ". Try moving its take-off, or a higher jump"
+    wanted = goal.place(plan.frame_of(last.arrival.tick))
+    away = math.dist(wanted, last.arrival.position)
+    away += sum(each.error for each in shot.played if each is not last) * shot.is_made
     path = [shot.before.checkpoint.state.position, *(p for each in shot.played for p in each.path)]
-    return Shortfall(message, brief, wanted, worst.arrival.position, np.array(path))
+    way = _way_of_miss([shot.before, *shot.played][number].arrival.position, wanted, last.arrival)
+    brief = f"{away:.2f} m {way}" if away > ACCEPTED else f"no {beat.title.lower()} there"
+
+    legs = range(shot.first, shot.first + len(shot.controls))
+    asked = next((n for n in reversed(legs) if plan.goals[n].is_asked), index)
+    subject = "it" if asked == index else goal.name or beat.name
+    reasons = [f"{subject} would be {brief}" if away > ACCEPTED else f"there is {brief}"]
+    reasons += _causes(plan, index, last)
+    name = plan.goals[asked].name or plan.legs[asked].beat.name
+    message = f"{name} cannot be made: {', and '.join(reasons)}"
+    if not goal.name and (advice := _advice(plan, index, asked, way)):
+        message += f". {advice}"
+    return Shortfall(message, brief, wanted, last.arrival.position, np.array(path))
 
 
-def _in_the_way(plan: Plan, played: Played, beat: Beat) -> str:
-    """The last thing that it met from the side or from below, other than what it was going for."""
+def _way_of_miss(start: Vec3, wanted: Vec3, arrival: Arrival) -> str:
+    way, miss = np.subtract(wanted, start), np.subtract(arrival.position, wanted)
+    if abs(way @ miss) <= IN_LINE * np.linalg.norm(way) * np.linalg.norm(miss):
+        return "off"
+    return "too far" if way @ miss > 0 else "short"
+
+
+def _causes(plan: Plan, index: int, played: Played) -> Iterator[str]:
+    beat, movers = plan.legs[index].beat, plan.source.world.movers
+    if not played.is_made and played.arrival.type:
+        yield f"a {beat._replace(type=played.arrival.type).title.lower()} comes first"
+    met = [leg.beat.object for leg in plan.legs[max(index - 1, 0) : index + 1]]
+    if name := _in_the_way(plan, played, met):
+        yield f'"{name}" is in the way'
+    if mover := next((name for name in met if movers and name in movers.names), ""):
+        yield f'"{mover}" is not where it was'
+
+
+def _advice(plan: Plan, index: int, asked: int, way: str) -> str:
+    """For a miss at the end of the leg of that index."""
+    if not index or plan.legs[index].run:
+        return ""
+    take_off = plan.legs[index - 1]
+    if way == "short" and take_off.wait and not take_off.run and take_off.beat.height:
+        return "It jumps from a standstill: take out the hold before it, for a run-up"
+    if asked < index:
+        return f"Try moving the {plan.legs[index].beat.title.lower()} first"
+    if plan.legs[index].beat.type == "land" and take_off.beat.height:
+        return f"Try moving its take-off, or a {'lower' if way == 'too far' else 'higher'} jump"
+    return ""
+
+
+def _in_the_way(plan: Plan, played: Played, ends: list[str]) -> str:
+    """The last thing that it met from the side or from below, other than those at its ends."""
     settings, first = plan.settings, played.checkpoint.tick - len(played.path) + 1
     height = played.checkpoint.state.height
     for tick in range(played.arrival.tick, first - 1, -1):
         level = plan.source.world.at(plan.frame_of(tick))
         ground_z = Capsule.of(settings, level, height).ground_z
         for contact in level.contacts(*played.path[tick - first], settings.radius, height, TOUCH):
-            if contact.normal[2] < ground_z and contact.owner.name != beat.object:
+            if contact.normal[2] < ground_z and contact.owner.name not in ends:
                 return contact.owner.name
     return ""
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..collision.world import World
-from ..core.vectors import Floats, Vec3, fixed
+from ..core.vectors import Floats, Place, Vec3, fixed
 from ..simulation.settings import Settings
 from ..simulation.trace import Start, Trace
-from .anchors import Anchor, Anchors
+from .anchors import Anchors
 from .beats import END, INVOLUNTARY, WAYPOINT, Beat, beats_of
 from .legs import Leg, cut, legs_of, split
 
@@ -20,7 +20,7 @@ LOOSE = 0.08
 
 
 class Goal(NamedTuple):
-    place: Anchor
+    place: Place
     weight: float = 1.0
     is_changed: bool = False
     """The old inputs need not even be tried."""
@@ -80,7 +80,7 @@ class Source:
         is_pinned = beat.tick in self.pins and beat.type != WAYPOINT
         return Goal(self._anchor(beat.tick), LOOSE if is_free else 1.0, is_pinned=is_pinned)
 
-    def _anchor(self, tick: int) -> Anchor:
+    def _anchor(self, tick: int) -> Place:
         return lambda frame: self.anchors.of(tick)(frame)  # Most are never asked for.
 
     def plan(self) -> "Plan":

@@ -139,7 +139,7 @@ class Shooter:
         """Which of a leg's values do anything."""
         leg, parts = self._plan.legs[index], []
         if leg.run:
-            parts += [AIM, LAUNCH] if leg.is_flight or leg.press is not None else [AIM]
+            parts += [AIM, LAUNCH] if leg.is_flight or leg.beat.event else [AIM]
         if leg.is_flight and leg.tail:
             parts += [STEER, SWERVE, LAG] if leg.press is not None else [STEER, SWERVE]
         return [value for part in parts for value in range(part.start, part.stop)]

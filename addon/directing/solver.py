@@ -155,7 +155,7 @@ class Solver:
         is_free = self._plan.legs[bend].beat.type == WAYPOINT and self._plan.goals[bend].is_asked
         if not (number and is_free) or group.due or earlier.due or earlier.early:
             return False
-        # The run after the bend then needs to hurry less than it was found unable to.
+        # Twice the lateness, so that the run after the bend has time to spare.
         earlier.early = 2 * (self._shift_at(group) - self._wanted_shift(number))
         return earlier.early != 0
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 FORMAT = 1
 """The version of the properties on a character. Each take's data has a version of its own."""
+PAD_FORMAT = 1
+"""The version of the gamepad's bindings in the preferences."""
 
 # Release 0.1.0 numbered these by their order, so they never change. No name is ever added.
 EVENTS = (

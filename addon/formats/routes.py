@@ -8,6 +8,7 @@ from ..analysis.questions import Inside, NoTraps, Question, Reachable
 from ..core import checks
 from ..core.errors import TraverseError
 from ..core.vectors import ORIGIN
+from ..navigation.last_steps import WITHIN
 from ..navigation.moves import checked_moves
 from ..navigation.route_search import Terms
 from ..replay.windows import WIDEST
@@ -26,7 +27,6 @@ from .traces import causes_of
 FORMAT = 1
 MOST_STEPS = 2_000_000
 MOST_EXPECTATIONS = 1000
-DEFAULT_WITHIN = 0.5
 
 ROUTE_KEYS = (
     "format",
@@ -206,7 +206,7 @@ def _expectation(
     kind: str, given: Mapping[str, Any], target: Callable[[Any, str], Target]
 ) -> Expectation:
     if kind == "reach":
-        within = checks.number(given.get("within", DEFAULT_WITHIN), "within", 0)
+        within = checks.number(given.get("within", WITHIN), "within", 0)
         before = checks.number(given["before"], "before", 0) if "before" in given else None
         return Reach(target(given["reach"], "reach"), within, before)
     event = checks.choice(given[kind], "event", registry.declared(EventType))
@@ -234,7 +234,7 @@ def _questions(kind: str, given: Mapping[str, Any], terms: Terms, names: Names) 
         return [NoTraps(terms)]
     if kind == "inside":
         return [Inside(terms, names.volume(checks.text(place, kind)))]
-    within = checks.number(given.get("within", DEFAULT_WITHIN), "within", 0)
+    within = checks.number(given.get("within", WITHIN), "within", 0)
     targets: Sequence[Target] = (
         [names.bounds(name) for name in names.members(place)]
         if isinstance(place, str)

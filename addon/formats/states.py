@@ -12,12 +12,11 @@ from ..kinematics.climb_path import Ledge
 from ..simulation import registry
 from ..simulation.ability import Activity, Memory, Mode
 from ..simulation.commands import button_names, checked_buttons, shared_buttons
-from ..simulation.settings import LONGEST, Settings, check_height
-from ..simulation.state import State
+from ..simulation.settings import Settings, check_height
+from ..simulation.state import State, limit_of
 from . import format_1
 
 FORMAT = 2
-FASTEST = 100_000.0
 
 # From the stored name, which never changes, to the field's, which may.
 PLAYBACK = {
@@ -66,14 +65,6 @@ LEDGE = {
     "rest": "rest",
     "clearance": "clearance",
     "mover": "mover",
-}
-
-_SPEEDS = "velocity", "input_velocity", "take_off_velocity", "base_velocity"
-_LIMITS = {
-    **dict.fromkeys((*_SPEEDS, "impulse", "vertical_speed"), FASTEST),
-    **dict.fromkeys(("height", "standing_height", "safe_height", "clearance"), LONGEST),
-    **dict.fromkeys(("wish_direction", "turning_to"), 1.001),
-    **dict.fromkeys(("ground_normal", "wall_normal", "normal"), 1.001),
 }
 
 
@@ -150,7 +141,7 @@ def recall_state(data: Any) -> State:
         kept = {}
         for key in values.keys() & blank._fields:
             with suppress(TraverseError):  # The ability has changed what kind of value that is.
-                kept[key] = _like(getattr(blank, key), values[key], key)
+                kept[key] = _like(getattr(blank, key), values[key], f"memory.{name}.{key}")
         if (record := blank._replace(**kept)) != blank or name not in registry.declared(Memory):
             state.memory = {**state.memory, name: record}
     return state
@@ -172,4 +163,4 @@ def _migrated(data: Any) -> dict[str, Any]:
 
 
 def _like(sample: Any, value: Any, name: str) -> Any:
-    return checks.like(sample, value, name, _LIMITS.get(name, 1000 * checks.FARTHEST))
+    return checks.like(sample, value, name, limit_of(name))

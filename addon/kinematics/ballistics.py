@@ -4,6 +4,7 @@ import decimal
 import functools
 import math
 
+from ..core.bisection import bisect
 from ..core.vectors import Vec2
 from .limits import AirLimits, Response
 
@@ -63,13 +64,11 @@ def time_of_rise(
     """When within a tick the height has changed by `rise`, on the way up or on the way down."""
     apex = min(dt, max(0.0, speed / settings.gravity)) if settings.gravity else dt * (speed > 0)
     early, late = (apex, dt) if falling else (0.0, apex)
-    for _ in range(32):
-        middle = (early + late) / 2
-        if (fall(speed, middle, settings, fastest)[1] > rise) == falling:
-            early = middle
-        else:
-            late = middle
-    return late
+
+    def is_early(time: float) -> bool:
+        return (fall(speed, time, settings, fastest)[1] > rise) == falling
+
+    return bisect(is_early, early, late, 32)[1]
 
 
 @functools.lru_cache(maxsize=16)

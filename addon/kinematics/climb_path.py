@@ -5,7 +5,7 @@ import itertools
 import math
 from typing import NamedTuple
 
-from ..core.vectors import ORIGIN, Vec3, blend, eased
+from ..core.vectors import ORIGIN, Vec2, Vec3, blend, eased
 from .capsule import OVERLAP, TOUCH, Capsule
 from .limits import LedgeLimits
 from .sweep import is_clear, move_and_slide
@@ -27,6 +27,11 @@ class Ledge(NamedTuple):
     clearance: float = 0.0
     """The height of capsule that fits all the way there."""
     mover: str = ""
+
+    @classmethod
+    def at(cls, point: Vec3, normal: Vec2, height: float, mover: str) -> "Ledge":
+        """A hold with no top, as on a ladder or a wall."""
+        return cls(point, point, (*normal, 0.0), point, height, mover)
 
 
 def is_plain_climb(capsule: Capsule, start: Vec3, ledge: Ledge) -> bool:

@@ -231,11 +231,11 @@ def settle(
                 capsule, placed.position, (x, y, z - depth * share), ground_level
             )
         if lower is None:
-            return wedged(capsule, placed)
+            return wedged(placed)
         placed = lower
 
 
-def wedged(capsule: Capsule, placed: Placement) -> Placement | None:
+def wedged(placed: Placement) -> Placement | None:
     """A capsule that cannot fall is standing, whatever is holding it."""
     if not placed.contacts:
         return None

@@ -45,7 +45,7 @@ def sweep(capsule: Capsule, start: Vec3, dx: float, dy: float, dz: float) -> Swe
             placed = resolve_penetration(capsule, before, before) or Placement(before, [])
             placed.barriers = against(dx, dy)
             if dz < 0:
-                wedged(capsule, placed)
+                wedged(placed)
             elif dz > 0 and placed.contacts:
                 result.ceiling, dz = placed.contacts[0], 0.0
         elif placed.support:

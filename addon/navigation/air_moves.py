@@ -261,11 +261,10 @@ def link_for(flight: Flight, target: Vec3, steering: Steering) -> OffMeshLink:
 def _candidates(
     planner: Planner, boundary: Boundary, feet: Vec3, flights: list[Flight]
 ) -> Iterator[LinkCandidate]:
-    settings, start = planner.settings, boundary.footing.position
+    _settings, start = planner.settings, boundary.footing.position
     (way, target, away), rise = aim_at(planner, start, feet), feet[2] - start[2]
     moves = (*(["jump"] if flights[0].jumps else []), *(m.name for m in flights[0].plan.moves))
-    # What a last step on the very edge, a late jump and the round foot add.
-    slack = planner.speed * settings.coyote_time + 2 * settings.radius + 2 * planner.surfaces.cell
+    slack = planner.slack
     peak = max(flight.peak for flight in flights)
     for least in dict.fromkeys((rise - planner.lip, rise - planner.hands)):
         lowest = max(least, min(least + planner.lip / 2, peak))  # With a margin, if there is room.

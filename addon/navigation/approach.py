@@ -1,16 +1,12 @@
 """Go to a place that may be moving, with no search: run at it, and jump at what is in the way."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
-from ..core.vectors import Vec2, Vec3, facing, heading_of, turn_between
+from ..core.vectors import Place, Vec2, Vec3, facing, heading_of, turn_between
 from ..routes.steering import STUCK_TIME, Steering
 from ..simulation.controller import Checkpoint
 from .links import steer_in_air
-
-Place = Callable[[float], Vec3]
-"""Gives it on any frame."""
 
 ARRIVED = 0.03
 MOST_JUMPS = 3

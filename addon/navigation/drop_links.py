@@ -51,7 +51,7 @@ def drop_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandid
     surfaces, start, (dx, dy) = planner.surfaces, boundary.footing.position, boundary.way
     if boundary.wall:
         return
-    tries = [("drop", planner.playing(boundary, lambda _: Drop(start, boundary.way)))]
+    tries = [("drop", planner.playing(boundary, Drop(start, boundary.way)))]
     for cells in (2, 3, 5):
         reach = cells * surfaces.cell
         floors = surfaces.at(surfaces.column_of(start[0] + dx * reach, start[1] + dy * reach))

@@ -229,9 +229,7 @@ def random_candidate(
     make = functools.partial(random_link, target=feet, seed=seed, jumps=jumps)
     tries = [(seed, planner.playing(boundary, make))]
     if number == 0 and feet[2] < boundary.footing.position[2] - planner.settings.step_height:
-        tries.append(
-            (0, planner.playing(boundary, lambda _: Descent(boundary.footing.position, feet)))
-        )
+        tries.append((0, planner.playing(boundary, Descent(boundary.footing.position, feet))))
     return LinkCandidate(boundary, ("random",), feet, tries, 1.0, is_aimed=False)
 
 

@@ -4,20 +4,19 @@ import math
 from collections.abc import Hashable
 
 from ..collision.movers import stopped
-from ..collision.results import EVERYWHERE
+from ..collision.results import capsule_box
 from ..collision.roles import KILL, LAUNCH, VOLUMES, WATER
-from ..collision.triggers import capsule_box
 from ..core.vectors import Vec3
 from ..kinematics.ledges import chest_height
 from ..simulation.settings import Settings
-from .restrictions import BERTH, LOOKS
-from .stage import HORIZON, STEP, Stage
+from .restrictions import BERTH
+from .stage import Stage
 
 
 class Hazards:
     def __init__(self, stage: Stage, settings: Settings) -> None:
         self._stage, self._settings, self._triggers = stage, settings, stage.still.triggers
-        self._frames = [stage.frame_of(share * HORIZON / STEP) for share in LOOKS.tolist()]
+        self._frames = stage.looks
         self._sweeping = stage.world.triggers if stage.sweepers else None
         self._roles = stage.still.roles
         self.are_any = bool(self._sweeping or self._roles & VOLUMES)
@@ -26,22 +25,20 @@ class Hazards:
     def key(self) -> Hashable:
         """What they depend on, beside the still pieces."""
         paths = tuple(each.boxes.tobytes() for each in self._stage.sweepers)
-        moving, frame = self._stage.world.moving_volumes, self._stage.frame
-        shapes = stopped(moving.within(frame, EVERYWHERE)) if moving else []
+        shapes = stopped(self._stage.world.moving_volumes_on(self._stage.frame))
         return paths, tuple(piece.key for piece in shapes), self._stage.still.aims
 
     def unseen(self) -> list[str]:
-        """The water, pads and targets that travel, in words: a search has them standing still."""
+        """In words: the water, pads, targets and solids that travel, yet count as still."""
         world, frame = self._stage.world, self._stage.frame
-        keys, moving = {each.key for each in self._stage.sweepers}, world.moving_volumes
-        movers = moving.within(frame, EVERYWHERE) if moving else []
+        keys, movers = {each.key for each in self._stage.sweepers}, world.moving_volumes_on(frame)
         owners = (piece.owner for piece in stopped([each for each in movers if each.key in keys]))
         names = [owner.name for owner in owners if owner.role in (WATER, LAUNCH)]
         for name, place in sorted(world.targets.items()):
             if any(math.dist(place(frame), place(f)) > self._settings.radius for f in self._frames):
                 names.append(name)
         said = '"{}" moves, and was looked at only as it is at the start'
-        return [said.format(name) for name in dict.fromkeys(names)]
+        return [*self._stage.left_out, *map(said.format, dict.fromkeys(names))]
 
     def are_near(self, x0: float, y0: float, x1: float, y1: float) -> bool:
         box = x0, y0, -1e9, x1, y1, 1e9

@@ -6,12 +6,14 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ..collision.results import is_blocked
-from ..core.vectors import Vec2, Vec3
+from ..collision.results import ray_between
+from ..core.bisection import bisect
+from ..core.vectors import Vec2, Vec3, along, between, dot, unit
 from ..kinematics import ballistics
 from ..kinematics.ground import walk
 from ..routes.steering import EXACT, Steering
 from ..simulation.controller import Checkpoint
+from ..simulation.settings import Settings
 from .links import OffMeshLink, Presses, steer_in_air, step_in, walk_back
 from .memo import Rectangle, around
 from .planner import TARGET_SIZE, Boundary, LinkCandidate, Planner
@@ -38,8 +40,7 @@ class Jump:
 
     def play(self, steering: Steering) -> bool:
         settings = steering.settings
-        dx, dy = self.target[0] - self.take_off[0], self.target[1] - self.take_off[1]
-        x, y = way = dx / math.hypot(dx, dy), dy / math.hypot(dx, dy)
+        x, y = way = unit(between(self.take_off, self.target))
         gait = ("sprint",) if self.speed > settings.walk_speed else ()
         for _ in range(steering.ticks(3)):
             u, v, away = steering.way_to(self.take_off)
@@ -88,9 +89,13 @@ def _jump(steering: Steering, way: Vec2, target: Vec3 | None, presses: Presses |
     return steer_in_air(steering, way, held, target, presses) and step_in(steering, way)
 
 
+def _speeding_up(settings: Settings, speed: float) -> float:
+    """The distance that it takes, from rest."""
+    return speed * speed / (2 * (settings.least_acceleration or 1))
+
+
 def run_up_for(steering: Steering, speed: float) -> float:
-    settings = steering.settings
-    return speed * speed / (2 * (settings.least_acceleration or 1)) + speed / settings.tick_rate
+    return _speeding_up(steering.settings, speed) + speed / steering.settings.tick_rate
 
 
 def long_jump_from(
@@ -101,16 +106,13 @@ def long_jump_from(
     It is at full speed for `lead` seconds more than it has to be.
     """
     capsule, settings = steering.controller.context.capsule, steering.settings
-    footing, on, off = steering.state.footing, 0.0, 6 * settings.radius
-    for _ in range(12):
-        middle = (on + off) / 2
-        placed = walk(capsule, footing, way[0] * middle, way[1] * middle, settings.snap_distance)
-        on, off = (middle, off) if placed.support else (on, middle)
-    speed = settings.top_speed
-    stride, lag = (
-        speed / settings.tick_rate or 1,
-        speed * speed / (2 * (settings.least_acceleration or 1)),
-    )
+    footing, snap, speed = steering.state.footing, settings.snap_distance, settings.top_speed
+
+    def is_on_ground(distance: float) -> bool:
+        return bool(walk(capsule, footing, way[0] * distance, way[1] * distance, snap).support)
+
+    on, _ = bisect(is_on_ground, 0.0, 6 * settings.radius, 12)
+    stride, lag = speed / settings.tick_rate or 1, _speeding_up(settings, speed)
     strides = math.ceil((max(lag, on) + lag) / stride) + 1 + steering.ticks(lead)
     return LongJump(walk_back(steering, way, strides * stride - lag - on + 4 * EXACT), way, presses)
 
@@ -128,8 +130,7 @@ def floors_in_range(
     """
     settings, surfaces = planner.settings, planner.surfaces
     _, _, z = start = boundary.footing.position
-    slack = 2 * settings.radius + 2 * surfaces.cell + planner.speed * settings.coyote_time
-    slack += settings.ledge_look_ahead if settings.climb else 0.0
+    slack = planner.slack + (settings.ledge_look_ahead if settings.climb else 0.0)
 
     top, (dx, dy) = z + rise + planner.hands, map(int, boundary.way)
 
@@ -193,7 +194,7 @@ def is_seen(planner: Planner, start: Vec3, feet: Vec3, highest: float) -> bool:
             (*feet[:2], feet[2] + radius),
         ]
         planner.surfaces.meter.ticks += 1
-        return not any(is_blocked(level, a, b) for a, b in itertools.pairwise(path))
+        return not any(ray_between(level, a, b) for a, b in itertools.pairwise(path))
 
     def look() -> tuple[bool, Rectangle]:
         rises = {max(highest, feet[2] - start[2]), max(0.0, feet[2] - start[2])}
@@ -220,7 +221,7 @@ def speed_needed(planner: Planner, rise: float, away: float) -> float:
 
 def edge_way(boundary: Boundary, way: Vec2) -> Vec2:
     """The walk's own direction, if that is all but the same."""
-    return boundary.way if way[0] * boundary.way[0] + way[1] * boundary.way[1] > 0.99 else way
+    return boundary.way if dot(way, boundary.way) > 0.99 else way
 
 
 def jump_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
@@ -235,9 +236,9 @@ def jump_candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandid
 
 def _inset(planner: Planner, near_end: Vec3, way: Vec2) -> float:
     """How far on the middle of a floor is."""
-    (x, y, z), cell = near_end, planner.surfaces.cell
+    cell = planner.surfaces.cell
     most = math.ceil(2 * INSET * planner.settings.height / cell)
-    points = ((x + way[0] * cell * n, y + way[1] * cell * n, z) for n in range(1, most + 1))
+    points = (along(near_end, way, cell * n) for n in range(1, most + 1))
     return len(list(itertools.takewhile(planner.surfaces.floor_at, points))) * cell / 2
 
 
@@ -258,7 +259,7 @@ def jumps_to(planner: Planner, boundary: Boundary, feet: Vec3) -> Iterator[LinkC
     # Well onto the floor if it can, since a jump for its very edge leaves no room for error.
     spare = 0.0 if boundary.wall else away * (planner.speed / (needed or 1) - 1)
     if (more := min(_inset(planner, target, way), spare)) > planner.settings.radius:
-        further = target[0] + way[0] * more, target[1] + way[1] * more, target[2]
+        further = along(target, way, more)
         makers.append((more, functools.partial(aimed, further, needed * (1 + more / away), more)))
     if needed < 1.15 * planner.speed or boundary.wall:
         makers.append((0, functools.partial(aimed, target, min(needed, planner.speed), 0.0)))

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..collision.world import World
-from ..core.vectors import Vec3
+from ..core.vectors import Vec3, along
 from ..kinematics import ballistics
 from ..replay.windows import Purpose
 from ..routes.steering import EXACT, Steering
-from ..routes.targets import Bounds, Target, barrier
+from ..routes.targets import Bounds, Target, barrier, measure_from
 from ..simulation.state import State
 from ..simulation.trace import Trace
 from . import exploring
@@ -26,6 +26,11 @@ MARGIN = 0.9
 LEAP_SPACING = 0.6
 """In heights: between the places that a goal in the air is jumped for."""
 MOST_LEAP_PLACES, RANDOM_LEAPS = 60, 6
+
+
+def goal_node(source: NavNode, link: OffMeshLink, position: Vec3) -> NavNode:
+    edge = Edge(source, link, False)
+    return NavNode(position, (), None, False, source.move, came_by=edge, is_goal=True)
 
 
 @dataclass(frozen=True)
@@ -96,8 +101,7 @@ class LastSteps:
         self._leaps_too = not goal.must_stand and (is_last_chance or not self._has_floor_beside())
 
     def measure(self, position: Vec3) -> tuple[float, Vec3]:
-        state, settings = State(position, height=self._settings.height), self._settings
-        return self._goal.target.measure(state, settings.radius, self._graph.stage.frame)
+        return measure_from(position, self._goal.target, self._settings, self._graph.stage.frame)
 
     def _has_floor_beside(self) -> bool:
         surfaces, (x, y, _) = self._graph.surfaces, self.measure(self._graph.start.position)[1]
@@ -134,8 +138,7 @@ class LastSteps:
             for link in passes(graph.planner, boundary, aim):
                 steering = graph.steering_at(boundary.footing, boundary.crouched, is_traced=True)
                 if Leap(link, self._goal) not in graph.banned and self._tried(steering, link)[0]:
-                    edge = Edge(node, Leap(link, self._goal), False)
-                    yield NavNode(aim, (), None, False, node.move, came_by=edge, is_goal=True)
+                    yield goal_node(node, Leap(link, self._goal), aim)
 
     def _tried(self, steering: Steering, link: OffMeshLink) -> tuple[bool, bool]:
         """Whether it passes the goal by what is allowed, and whether it comes down."""
@@ -181,9 +184,7 @@ class LastSteps:
         self._leapt_from.add(square)
         found = [each for each in self._leaps(node, feet, aim) if each[1] not in graph.banned]
         for _, leap in sorted(found, key=lambda each: not each[0])[:2]:
-            yield NavNode(
-                aim, (), None, False, node.move, came_by=Edge(node, leap, False), is_goal=True
-            )
+            yield goal_node(node, leap, aim)
 
     def _leaps(self, node: NavNode, feet: Vec3, aim: Vec3) -> Iterator[tuple[bool, Leap]]:
         """Those that pass the goal, and whether each comes down safely."""
@@ -212,7 +213,7 @@ class LastSteps:
         rising = min(ballistics.jump_time(settings), 10) / 2
         speed = min(away / (rising or 1), settings.top_speed)
         before, past = away - speed * rising, away + speed * rising + settings.radius / 10
-        take_off, target = ((here[0] + x * by, here[1] + y * by, here[2]) for by in (before, past))
+        take_off, target = (along(here, (x, y), by) for by in (before, past))
         return Jump(
             walk_back(steering, (x, y), run_up_for(steering, speed)), take_off, target, speed
         )

@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..collision.triggers import Trigger, capsule_box
+from ..collision.results import capsule_box
+from ..collision.triggers import Trigger
 from ..core.vectors import Vec2, Vec3, between
 from ..kinematics import ballistics
 from ..kinematics.capsule import Capsule
@@ -38,6 +39,11 @@ class Boundary(NamedTuple):
     @property
     def key(self) -> Hashable:
         return self.footing.position, self.crouched, self.way, self.wall
+
+    @property
+    def inward(self) -> Vec2:
+        """Square on to the wall, or on over the edge."""
+        return (-self.wall[0], -self.wall[1]) if self.wall else self.way
 
 
 class Landing(NamedTuple):
@@ -95,6 +101,8 @@ class Planner:
         """What it has not looked at, in words. A move adds where it stopped at its own limit."""
         self.capsule = Capsule.of(settings, surfaces.level, settings.height)
         self.speed = settings.top_speed
+        self.slack = 2 * settings.radius + 2 * surfaces.cell + self.speed * settings.coyote_time
+        """What the round foot, a last step on the very edge and a late jump add to a range."""
         self.rise = min(ballistics.jump_height(settings), 100.0) if "jump" in moves else 0.0
         self.lip = settings.radius * (1 - self.capsule.ground_z)
         """How far over the feet an edge can be, and still be landed on."""
@@ -182,13 +190,13 @@ class Planner:
         return landings, around(visited, settings.ledge_look_ahead + 4 * settings.radius)
 
     def playing(
-        self, boundary: Boundary, make: Callable[[Steering], OffMeshLink]
+        self, boundary: Boundary, make: OffMeshLink | Callable[[Steering], OffMeshLink]
     ) -> Callable[[], Played]:
-        """A try of one link, from a standstill at its start."""
+        """A try of one link, from a standstill at its start. It may be made only when needed."""
 
         def play() -> Played:
             steering = self.steering_at(boundary.footing, boundary.crouched)
-            link = make(steering)
+            link = make(steering) if callable(make) else make
             if link.start != boundary.footing.position:
                 # It is put there in one stride, which saves a third of the ticks.
                 dx, dy, _ = between(boundary.footing.position, link.start)

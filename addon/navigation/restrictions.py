@@ -13,14 +13,12 @@ from ..routes.targets import Bounds
 from ..simulation.settings import Settings
 from ..simulation.state import State
 from ..simulation.trace import Trace
-from .stage import AT_REST, HORIZON, STEP, Stage
+from .stage import AT_REST, HORIZON, LOOKS, STEP, Stage
 
 BERTH = 0.05
 """In metres. The search keeps this far from what is to be avoided, so that a route can too."""
 BEFORE_A_DOOR = 0.5
 """In radii. A capsule that only brushes a moving object is not stopped by it."""
-LOOKS = (np.arange(16) / 15) ** 2
-"""Shares of a stretch of time. They are uneven, so that no cycle keeps in step with them."""
 
 
 class Restrictions:
@@ -28,7 +26,7 @@ class Restrictions:
         self, stage: Stage, settings: Settings, avoid: Sequence[Bounds] = (), window: float = 0.0
     ) -> None:
         self._stage, self._settings, self._avoid, self.window = stage, settings, avoid, window
-        self._frames = [stage.frame_of(share * HORIZON / STEP) for share in LOOKS.tolist()]
+        self._frames = stage.looks
         paths = [self._boxes_of(each) for each in avoid]
         self._avoided = [[*path[:, :3].min(axis=0), *path[:, 3:].max(axis=0)] for path in paths]
         self._sweeps = [traveller.sweep.tolist() for traveller in stage.travellers]

@@ -7,17 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..collision import affine
 from ..collision.movers import Mover
 from ..collision.world import World
-from ..core.vectors import DOWN, STILL, Floats, Vec2, Vec3, fixed
+from ..core.vectors import DOWN, STILL, Floats, Place, Vec2, Vec3, fixed
 from ..kinematics import ballistics
 from ..kinematics.capsule import Capsule
 from ..routes.steering import Steering
 from ..simulation.platforms import in_space_of
 from ..simulation.settings import Settings
 from ..simulation.state import State
-from .approach import Place, approach
+from .approach import approach
 from .stage import Stage, Traveller
 from .surfaces import Floor, Surfaces
 
@@ -144,7 +143,7 @@ def _carried(steering: Steering) -> Place:
 def _on(world: World, key: str, own: Vec3) -> Place:
     def place(frame: float) -> Vec3:
         mover = world.movers.find(frame, key) if world.movers else None
-        return affine.apply(affine.with_three_axes(mover.matrix), own) if mover else NOWHERE
+        return mover.to_world(own) if mover else NOWHERE
 
     return place
 

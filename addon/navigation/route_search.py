@@ -14,13 +14,14 @@ from ..kinematics.inside_solid import enclosing_solid
 from ..replay.windows import is_tighter_than
 from ..routes.route import LONGEST_ROUTE
 from ..routes.steering import Steering
-from ..routes.targets import Bounds
+from ..routes.targets import Bounds, measure_from
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
+from ..simulation.spawn import crouched_if_needed
 from ..simulation.state import State
 from ..simulation.trace import Start, Trace
-from .graph import LOOKING, Edge, Graph, NavNode, Priority
-from .last_steps import Goal, LastSteps
+from .graph import LOOKING, Graph, NavNode, Priority
+from .last_steps import Goal, LastSteps, goal_node
 from .links import OffMeshLink
 from .moves import Moves, limited
 from .path_follower import PathFollower, link_to
@@ -51,6 +52,13 @@ class Terms:
     """The least timing window of any press, in seconds."""
     before: float | None = None
 
+    def applied_to(self, world: World) -> "Terms":
+        """With only the moves that are allowed, and crouched if that is how play would begin."""
+        settings, start = limited(self.settings, self.moves), self.start
+        if not (start.state or start.crouched):
+            start = crouched_if_needed(start, settings, world.at(self.frame))
+        return dataclasses.replace(self, settings=settings, start=start)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -71,13 +79,13 @@ class Finding:
 
     @property
     def why_not(self) -> str:
-        node = coordinates(self.nearest)
-        miss = f"The nearest place reached is {node}, {self.short:.2f} m short"
+        place = coordinates(self.nearest)
+        miss = f"The nearest place reached is {place}, {self.short:.2f} m short"
         return ". ".join(filter(None, [self.cause or miss, self.effort]))
 
 
 def find_route(world: World, terms: Terms, goal: Goal) -> Work[Finding]:
-    terms = dataclasses.replace(terms, settings=limited(terms.settings, terms.moves))
+    terms = terms.applied_to(world)
     first, *later = stages_of(world, terms.settings, terms.start.position, terms.frame)
     findings = [(yield from _Search(first, terms, goal).run())]
     for stage in later if findings[0].trace is None else ():
@@ -94,9 +102,8 @@ def check_start(world: World, terms: Terms) -> None:
     feet, settings = terms.start.position, terms.settings
     if block := enclosing_solid(world.at(terms.frame), feet, settings):
         raise TraverseError(f'the start {coordinates(feet)} is inside "{block}"')
-    state = State(feet, height=settings.height)
     for each in terms.avoid:
-        if each.measure(state, settings.radius, terms.frame)[0] < BERTH:
+        if measure_from(feet, each, settings, terms.frame)[0] < BERTH:
             raise TraverseError(
                 f"the start {coordinates(feet)} touches {each.name}, which is to be avoided"
             )
@@ -113,10 +120,8 @@ class _Search:
         self._is_too_slow, self._quickest = False, math.inf
 
     def _towards(self, eagerness: float) -> Priority:
-        state = State(self._terms.start.position, height=self._settings.height)
-        to_x, to_y, to_z = self._goal.target.measure(
-            state, self._settings.radius, self._stage.frame
-        )[1]
+        start, frame = self._terms.start.position, self._stage.frame
+        to_x, to_y, to_z = measure_from(start, self._goal.target, self._settings, frame)[1]
 
         def priority(_rank: int, cost: float, position: Vec3, difficulty: float) -> float:
             x, y, z = position
@@ -191,8 +196,7 @@ class _Search:
         )
 
     def _goal_on(self, frame: float) -> Vec3:
-        state = State(self._best.nearest, height=self._settings.height)
-        return self._goal.target.measure(state, self._settings.radius, frame)[1]
+        return measure_from(self._best.nearest, self._goal.target, self._settings, frame)[1]
 
     def _is_passed(self, state: State, frame: float) -> bool:
         return self._goal.is_met(self._stage.world, state, self._settings.radius, frame)
@@ -202,15 +206,7 @@ class _Search:
     ) -> Iterator[NavNode]:
         while survey.rides_to_goal:
             source, ride = survey.rides_to_goal.pop(0)
-            yield NavNode(
-                ride.start,
-                (),
-                None,
-                False,
-                source.move,
-                came_by=Edge(source, ride, False),
-                is_goal=True,
-            )
+            yield goal_node(source, ride, ride.start)
         if node:
             short, feet = last_steps.nearest(node)
             if short < self._best.short:
@@ -276,4 +272,4 @@ def effort_of(survey: Survey, is_whole: bool = True) -> str:
     tries = graph.planner.tries_played
     said = f"It looked from {extent}, and played {tries:,} {'try' if tries == 1 else 'tries'}"
     said += "" if is_whole else f", and then stopped at its limit of {BUDGET:,} ticks"
-    return ". ".join([said, *graph.stage.left_out, *graph.planner.left_out])
+    return ". ".join([said, *graph.stage.notes, *graph.planner.left_out])

@@ -19,6 +19,8 @@ from ..simulation.settings import Settings
 
 HORIZON, STEP = 60.0, 0.5
 """In seconds: how far ahead moving objects are watched, and how often."""
+LOOKS = (np.arange(16) / 15) ** 2
+"""Shares of a stretch of time. They are uneven, so that no cycle keeps in step with them."""
 MOST_MOVERS = 64
 """The largest. Any others count as standing still."""
 AT_REST = 40
@@ -55,45 +57,51 @@ class Stage:
     frame: float
     still: World
     travellers: list[Traveller]
+    notes: list[str]
+    """What it leaves out at no cost to an answer, in words."""
     left_out: list[str]
-    """What it does not have as it really is, in words."""
+    """What it does not have as it really is, in words. With any, no answer is whole."""
     sweepers: Sequence[Traveller] = ()
     """The volumes that travel. `still` has them as they are at first, but for those that kill."""
 
     def frame_of(self, step: float) -> float:
         return self.frame + step * STEP * self.world.frame_rate
 
+    @property
+    def looks(self) -> list[float]:
+        """A few frames that stand for all."""
+        return [self.frame_of(share * HORIZON / STEP) for share in LOOKS.tolist()]
+
 
 def stages_of(world: World, settings: Settings, start: Vec3, frame: float) -> list[Stage]:
     """Without what travels; then, if some of that stops for good, with it where it stops."""
     pieces, skies = _without_skies(list(world.pieces))
-    left_out = [f'"{name}" is taken for a sky, and left out' for name in skies]
+    notes = [f'"{name}" is taken for a sky, and left out' for name in skies]
+    left_out = list[str]()
     if not (world.is_timed or skies):
-        return [Stage(world, frame, world, [], [])]
+        return [Stage(world, frame, world, [], [], [])]
     travellers = _travellers(world, world.movers, settings, frame)
     if len(travellers) > MOST_MOVERS:
-        left_out.append(f"All moving objects but the largest {MOST_MOVERS} count as still")
         travellers.sort(key=lambda each: -np.sort(each.size)[1:].prod())
+        # One that is narrower than the capsule is a coin or the like, and not a platform.
+        widest = max(each.size[:2].max() for each in travellers[MOST_MOVERS:])
+        said = f"All moving objects but the largest {MOST_MOVERS} count as still"
+        (notes if widest < 2 * settings.radius else left_out).append(said)
         del travellers[MOST_MOVERS:]
     sweepers = _travellers(world, world.moving_volumes, settings, frame)
     passing = {each.key for each in sweepers}
     volumes = [
         piece
-        for mover in (
-            world.moving_volumes.within(frame, EVERYWHERE) if world.moving_volumes else ()
-        )
+        for mover in world.moving_volumes_on(frame)
         for piece in stopped([mover])
         if piece.owner.role != KILL or mover.key not in passing
     ]
 
     def stage(parts: list[Piece]) -> Stage:
         still = world.made_of(parts + volumes, frame)
-        return Stage(world, frame, still, travellers, left_out, sweepers)
+        return Stage(world, frame, still, travellers, notes, left_out, sweepers)
 
-    now, later = (
-        world.movers.within(frame + seconds * world.frame_rate, EVERYWHERE) if world.movers else []
-        for seconds in (0, HORIZON)
-    )
+    now, later = (world.movers_on(frame + seconds * world.frame_rate) for seconds in (0, HORIZON))
     keys = {each.key for each in travellers}
     resting = {each.key for each in travellers if each.comes_to_rest}
     pieces += stopped([mover for mover in now if mover.key not in keys])
@@ -109,7 +117,7 @@ def stages_of(world: World, settings: Settings, start: Vec3, frame: float) -> li
 def frozen_stage(stage: Stage) -> Stage:
     """With what travels as it is at the start."""
     world, keys = stage.world, {each.key for each in stage.travellers}
-    movers = world.movers.within(stage.frame, EVERYWHERE) if world.movers else []
+    movers = world.movers_on(stage.frame)
     pieces = [*stage.still.pieces, *stopped([mover for mover in movers if mover.key in keys])]
     return dataclasses.replace(stage, still=stage.still.made_of(pieces, stage.frame), travellers=[])
 
@@ -154,9 +162,7 @@ def _without_skies(pieces: list[Piece]) -> tuple[list[Piece], list[str]]:
         if not is_round or (high - low)[:2].prod() < SKY_AREA * (inner_high - inner_low)[:2].prod():
             break
         shell = (piece for piece in solid if piece.owner.name == name)
-        corners = np.concatenate(
-            [each.corners(np.arange(len(each.mesh.runs.low))) for each in shell]
-        )
+        corners = np.concatenate([each.all_corners() for each in shell])
         gaps = np.maximum(corners.min(axis=1) - inner_high, inner_low - corners.max(axis=1))
         if gaps.max(axis=1).min() < SKY_GAP:
             break

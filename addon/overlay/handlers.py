@@ -6,14 +6,15 @@ from typing import Any
 
 import bpy
 
-from ..camera.views import pose_at
 from ..collision import world
 from ..collision.mesh import Piece
 from ..collision.movers import stopped
 from ..core.errors import TraverseError
 from ..curves.clock import Clock
 from ..directing.outcomes import Shortfall
+from ..live import findings, previews
 from ..play.session import Session
+from ..replay.capsule_poses import pose_at
 from ..replay.windows import Window
 from ..scene import units
 from ..scene.character import characters
@@ -26,8 +27,8 @@ from ..scene.properties import character_data
 from ..scene.takes import store
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
-from . import findings, hud, live, notes, paint, tint
-from .handles import Pointer, chip_box
+from . import hud, notes, paint, tint
+from .handles import Pointer, boxes_of
 from .maps import MapDrawing
 from .paint import gpu
 from .path import PathDrawing, event_labels, tight_presses
@@ -86,7 +87,7 @@ class Overlay:
         take = store.active_take(root) if root else None
         if take is None or not scene_options(context.scene).show_overlays:
             return None
-        preview, older = live.preview_of(context.scene, take), store.ghost_of(take)
+        preview, older = previews.preview_of(context.scene, take), store.ghost_of(take)
         try:
             trace = take.shown_trace
             ghost = older.shown_trace if older else None
@@ -184,10 +185,10 @@ class Overlay:
                 show = hud.readout if session else hud.status_line
                 taken.append(show(sheet, free, moment.title, state, options))
             if moment.take and options.show_handles:
-                taken.append(chip_box(context, moment.take))
+                taken += boxes_of(context, moment.take)
             if options.show_path and not Pointer.preview:
                 labels += event_labels(moment.trace, moment.tick)
-        hud.scene_labels(sheet, context, labels, units.metres_per_unit(context.scene), taken)
+        hud.scene_labels(sheet, context, labels, taken)
         sheet.draw()
 
 

@@ -19,10 +19,12 @@ from ..scene import units
 from ..scene.character.characters import selected_character
 from ..scene.context import Context
 from ..scene.directing import listing
+from ..scene.libraries import is_local
 from ..scene.options import scene_options
 from ..scene.takes import store
 from ..scene.takes.store import Take
 from . import hud, paint
+from .hud import on_screen
 from .paint import Color, Sheet
 
 RADIUS, REACH, RUN_REACH = 6.0, 11.0, 6.0
@@ -80,25 +82,11 @@ def take_with_handles(context: Context) -> Take | None:
     if not (is_on and context.mode == "OBJECT" and context.space_data.overlay.show_overlays):
         return None
     root = None if Session.current else selected_character(context)
-    take = store.active_take(root) if root and not (root.library or root.override_library) else None
+    take = store.active_take(root) if root and is_local(root) else None
     try:
         return take if take and not take.needs else None
     except TraverseError:
         return None
-
-
-def on_screen(context: Context, points: Any) -> Floats:
-    """In the region's pixels. What is behind the eye is infinitely far off."""
-    matrix, region = np.array(context.region_data.perspective_matrix), context.region
-    clip = (
-        np.reshape(points, (-1, 3)) / units.metres_per_unit(context.scene) @ matrix[:, :3].T
-        + matrix[:, 3]
-    )
-    shown = (1 + clip[:, :2] / np.maximum(clip[:, 3:], 1e-9)) * (
-        region.width / 2,
-        region.height / 2,
-    )
-    return np.where(clip[:, 3:] > 0, shown, np.inf)
 
 
 def _frame_chip(context: Context, take: Take) -> tuple[Grip, float, float, str]:
@@ -113,6 +101,15 @@ def _frame_chip(context: Context, take: Take) -> tuple[Grip, float, float, str]:
 def chip_box(context: Context, take: Take) -> hud.Box:
     (_, left, bottom, words), sheet = _frame_chip(context, take), Sheet()
     return hud.Box(left, bottom, left + sheet.chip_width(words), bottom + sheet.row)
+
+
+def boxes_of(context: Context, take: Take) -> list[hud.Box]:
+    """What a label must keep off: the handles, and the chosen beat's frame."""
+    layout = _layout(take, take.revision, units.frame_rate(context.scene))
+    half = 1.5 * RADIUS * paint.ui_scale()
+    discs = _visible(context, list(layout.points))
+    around = (hud.Box(x - half, y - half, x + half, y + half) for x, y in discs)
+    return [chip_box(context, take), *around]
 
 
 def grip_at(context: Context, take: Take, x: float, y: float) -> Grip | None:

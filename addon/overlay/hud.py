@@ -1,15 +1,17 @@
 """What is drawn flat on the viewport: the flags, the state, the keys, and labels on the scene."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import bpy
-from mathutils import Vector
+import numpy as np
 
 from ..camera.views import Mode
+from ..core.vectors import Floats
 from ..play import bindings, pad_bindings, sdl
 from ..play.session import Session
+from ..scene import units
 from ..scene.context import Context
 from ..scene.enums import title_of
 from ..scene.options import TraverseScene
@@ -56,6 +58,20 @@ def free_box(area: bpy.types.Area, region: bpy.types.Region) -> Box:
             top = min(top, y) if other.alignment == "TOP" else top
             bottom = max(bottom, y + other.height) if other.alignment == "BOTTOM" else bottom
     return Box(left, bottom, right, top)
+
+
+def on_screen(context: Context, points: Any) -> Floats:
+    """In the region's pixels. What is behind the eye is infinitely far off."""
+    matrix, region = np.array(context.region_data.perspective_matrix), context.region
+    clip = (
+        np.reshape(points, (-1, 3)) / units.metres_per_unit(context.scene) @ matrix[:, :3].T
+        + matrix[:, 3]
+    )
+    shown = (1 + clip[:, :2] / np.maximum(clip[:, 3:], 1e-9)) * (
+        region.width / 2,
+        region.height / 2,
+    )
+    return np.where(clip[:, 3:] > 0, shown, np.inf)
 
 
 def status_line(sheet: Sheet, free: Box, title: str, state: State, options: TraverseScene) -> Box:
@@ -116,7 +132,8 @@ def key_hints(session: Session) -> list[tuple[str, str]]:
     def name_of(action: str) -> str:
         if pad.is_in_use:
             return pad_bindings.name_of(pad.buttons[action], pad.make)
-        return next(map(bindings.key_name, session.keys[action]), "none")
+        keys = (key for key in controls.keys[action] if key != pad.buttons.get(action))
+        return next(map(bindings.key_name, keys), "none")
 
     def names(*actions: str) -> str:
         return " ".join(dict.fromkeys(map(name_of, actions)))
@@ -181,20 +198,16 @@ def notice(sheet: Sheet, free: Box, words: str) -> Box:
     return Box(left, bottom, left + width, bottom + sheet.row)
 
 
-def scene_labels(
-    sheet: Sheet, context: Context, labels: Iterable[Label], scale: float, taken: list[Box]
-) -> None:
+def scene_labels(sheet: Sheet, context: Context, labels: Sequence[Label], taken: list[Box]) -> None:
     """Labels beside their points. Each takes the first free place, or is left out."""
     free = free_box(context.area, context.region)
     corner, gizmos = free.top - UNDER_VIEW_TEXT * sheet.scale, GIZMO_SIZE * sheet.scale
     taken = [*taken, Box(free.left, corner, free.left + 3 * gizmos, free.top)]
     taken.append(Box(free.right - gizmos, free.top - 2.5 * gizmos, free.right, free.top))
-    region, matrix = context.region, context.region_data.perspective_matrix
-    for point, words, color in labels:
-        clip = matrix @ Vector((point[0] / scale, point[1] / scale, point[2] / scale, 1.0))
-        if clip.w <= 0 or max(abs(clip.x), abs(clip.y)) > clip.w:
+    pixels = on_screen(context, [label.point for label in labels]).tolist()
+    for (x, y), (_, words, color) in zip(pixels, labels, strict=True):
+        if not (0 <= x <= context.region.width and 0 <= y <= context.region.height):
             continue
-        x, y = (1 + clip.x / clip.w) * region.width / 2, (1 + clip.y / clip.w) * region.height / 2
         width, gap = sheet.chip_width(words), 2 * sheet.pad
         for left, bottom in (
             (x + gap, y - sheet.row - gap / 2),

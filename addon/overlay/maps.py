@@ -12,11 +12,11 @@ from ..analysis.changes import coloured
 from ..analysis.ledge_map import Stretch
 from ..analysis.reach import NOT_REACHED, Spot, area_of, without_overhangs
 from ..core.vectors import Vec3
+from ..live.findings import MAPS, Findings
 from ..navigation.surfaces import CELL
 from ..play.session import Session
 from ..scene.options import TraverseScene
 from . import paint, shapes
-from .findings import MAPS, Findings
 from .hud import Box
 from .paint import Color, Sheet, gpu
 from .sketch import Label

@@ -18,7 +18,7 @@ from ..kinematics.throws import arc_of, throw_to
 from ..scene import units
 from ..scene.bounds import top_of
 from ..scene.level.meshes import MeshReader, mesh_instances
-from ..scene.level.motion_detection import stays_put
+from ..scene.level.motion_detection import never_changes
 from ..scene.level.roles import Roles
 from ..scene.level.selection import with_backgrounds
 from ..scene.role_properties import label_of
@@ -121,7 +121,7 @@ def _read(shown: _Shown, context: Any) -> None:
             matrix = units.in_metres(instance.matrix_world, scale)
             found.setdefault(owner.role, []).append(Piece(owner, mesh, matrix))
     targets = filter(None, (role.target for role in given.of.values()))
-    shown.may_move = not all(map(_is_still, (*sources, *targets)))
+    shown.may_move = not all(map(never_changes, (*sources, *targets)))
     shown.pieces, shown.arcs = found, {}
     shown.outlines = {
         name: paint.line_batch(np.concatenate([_outline(piece) for piece in pieces]))
@@ -134,11 +134,6 @@ def _read(shown: _Shown, context: Any) -> None:
         for piece, box in zip(pieces, boxes_of(pieces).tolist(), strict=True)
     }
     shown.labels = [Label(top, label_of(name), _opaque(name)) for (_, name), top in tops.items()]
-
-
-def _is_still(obj: bpy.types.Object) -> bool:
-    may_change = obj.animation_data or obj.modifiers or obj.is_instancer
-    return stays_put(obj) and not (may_change or getattr(obj.data, "shape_keys", None))
 
 
 def _top(box: list[float]) -> Vec3:

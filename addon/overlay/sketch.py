@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..camera.views import Pose
 from ..collision.results import Level
 from ..core.vectors import DOWN, Floats, Vec3, facing
 from ..kinematics.capsule import Surface
 from ..kinematics.climb_path import Ledge
 from ..kinematics.ledges import BEYOND, Probe, chest_height
+from ..replay.capsule_poses import CapsulePose
 from ..simulation.settings import Settings
 from ..simulation.state import State
 from ..simulation.trace import Touch
@@ -46,7 +46,7 @@ class Label(NamedTuple):
 @dataclass
 class Sketch:
     settings: Settings
-    pose: Pose
+    pose: CapsulePose
     strokes: list[Stroke] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
 

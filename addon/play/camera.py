@@ -10,8 +10,6 @@ from ..camera import views
 from ..camera.views import Mode, View
 from ..collision.results import Level
 from ..scene import units
-from ..scene.character.characters import placement_of
-from ..scene.context import Context
 from ..simulation.trace import Trace
 
 LEVELLING = 10.0
@@ -28,9 +26,10 @@ class PlayCamera:
 
     def __init__(self, scene: bpy.types.Scene, space: Any, trace: Trace) -> None:
         self._scene, self._space, self._trace = scene, space, trace
+        owners = (space, _OF_SPACE), (space.region_3d, _OF_REGION), (space.overlay, ["show_bones"])
         self._saved = [
             (owner, name, value.copy() if hasattr(value, "freeze") else value)
-            for owner, names in ((space, _OF_SPACE), (space.region_3d, _OF_REGION))
+            for owner, names in owners
             for name, value in ((name, getattr(owner, name)) for name in names)
         ]
         self._scale = units.metres_per_unit(scene)
@@ -39,6 +38,9 @@ class PlayCamera:
     def restore(self) -> None:
         for owner, name, value in self._saved:
             setattr(owner, name, value)
+
+    def hide_bones(self) -> None:
+        self._space.overlay.show_bones = False
 
     def take_up(self, view: View) -> None:
         if view.mode != Mode.SCENE_CAMERA or self._scene.camera:
@@ -108,17 +110,3 @@ class PlayCamera:
     def is_inside_character(self) -> bool:
         is_ours = self.view.mode != Mode.SCENE_CAMERA
         return is_ours and self.view.distance < 1.5 * self._trace.settings.radius
-
-
-def look_at_character(context: Context, root: bpy.types.Object) -> None:
-    """In a viewport, turn it to see a character and what lies ahead of it."""
-    if not (context.area and context.area.type == "VIEW_3D"):
-        return
-    scene, space = context.scene, context.space_data
-    position, heading, *_ = placement_of(scene, root)
-    view = View(Mode.FOLLOW, heading + 30, -22.0, 16.0)
-    scale = units.metres_per_unit(scene)
-    region = space.region_3d
-    ahead = View(Mode.FOLLOW, heading, 10.0, -7.0).eye(position)
-    region.view_perspective, region.view_rotation = "PERSP", Euler(view.euler).to_quaternion()
-    region.view_location, region.view_distance = Vector(ahead) / scale, view.distance / scale

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ..core import checks
+from ..formats.blend import PAD_FORMAT
 from ..scene.profile import preferences
 from . import bindings
 
@@ -50,15 +52,18 @@ def labels() -> dict[str, str]:
 
 
 def current_buttons() -> dict[str, str]:
-    """The user's own abilities get the buttons that are spare."""
-    chosen = DEFAULTS | {row.name: row.button for row in _rows()}
+    """The user's own abilities get the spare buttons. A newer release's choices are not read."""
+    rows = _rows() if preferences().pad_format <= PAD_FORMAT else ()
+    chosen = DEFAULTS | {row.name: row.button for row in rows}
     spare = (button for button in NAMES if button not in chosen.values())
     return {action: chosen.get(action) or next(spare, UNBOUND) for action in labels()}
 
 
 def bind(action: str, button: str) -> None:
     """An action that had the button gets this one's in exchange."""
-    now = current_buttons()
+    with checks.error_context("the gamepad's buttons"):
+        checks.format_version(preferences().pad_format, PAD_FORMAT)
+    now, preferences().pad_format = current_buttons(), PAD_FORMAT
     others = (other for other in now if now[other] == button != UNBOUND)
     for name, new in (dict.fromkeys(others, now[action]) | {action: button}).items():
         row = _rows().get(name) or _rows().add()
@@ -67,6 +72,7 @@ def bind(action: str, button: str) -> None:
 
 def reset() -> None:
     _rows().clear()
+    preferences().pad_format = PAD_FORMAT
 
 
 def _rows() -> Any:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..camera.follow import follow_views
 from ..camera.views import View, views_of
+from ..collision.world import World
 from ..core import checks
 from ..core.errors import TraverseError, sentence
 from ..core.vectors import DOWN
@@ -37,6 +38,7 @@ from ..simulation import registry
 from ..simulation.ability import Button
 from ..simulation.commands import Command, button_names
 from ..simulation.controller import Controller
+from ..simulation.trace import Trace
 from . import bindings, pad_bindings, prefetch
 from .camera import PlayCamera
 from .controls import Controls
@@ -70,10 +72,13 @@ class Session:
             self.controller = self._continue(take) if take else self._start_afresh()
         self.trace = self.controller.trace
         buttons = button_names(registry.declared(Button, self.trace.settings.abilities))
-        self.keys, self.gamepad = bindings.current_keys(), Gamepad()
-        of_pad = {name: [*self.keys.get(name, ()), b] for name, b in self.gamepad.buttons.items()}
-        self.controls = Controls(self.keys | of_pad, buttons)
+        keys, self.gamepad = bindings.current_keys(), Gamepad()
+        of_pad = {name: [*keys.get(name, ()), b] for name, b in self.gamepad.buttons.items()}
+        self.controls = Controls(keys | of_pad, buttons)
         self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
+        # A rig's controls are in the way, unless they are all that there is to see.
+        if any(each.type == "MESH" and each.visible_get() for each in self.root.children_recursive):
+            self.camera.hide_bones()
         self.transport = Transport(self.controller, self._next_command)
         self._prefetcher = prefetch.Prefetcher(self.controller)
         self._prefetcher.build_all()
@@ -88,6 +93,11 @@ class Session:
             start = characters.start_of(self.scene, self.root, world.at(frame))
             return Controller(world, settings, start, frame)
 
+    def _why_not_replayed(self, trace: Trace, world: World) -> str:
+        found = divergence(trace, rerun(trace, world, trace.settings))
+        today = "a run in today's level"
+        return describe_divergence(self.scene, trace, found, today) if found else ""
+
     def _continue(self, take: Take) -> Controller:
         recording, rate = take.recording, units.frame_rate(self.scene)
         check_fits(self.scene, recording.trace, take.name)
@@ -96,9 +106,7 @@ class Session:
         with checks.error_context(f'"{take.name}" cannot go on from this frame'):
             controller = Controller.after(world, part_of(old, 0, tick, rate))
         with timeline.preserve_frame(self.scene):
-            kept = controller.trace
-            if found := divergence(kept, rerun(kept, world, kept.settings)):
-                said = describe_divergence(self.scene, kept, found, "a run in today's level")
+            if said := self._why_not_replayed(controller.trace, world):
                 self._stale = f"The kept part will not replay. {said}"
             self._views = (
                 views_of(recording.views)[: tick + 1]
@@ -232,8 +240,7 @@ class Session:
             return
         self.controller.world = self._preview.world = world = loading.load_world(self.scene)
         self.transport.go_back(max(0.0, (self.transport.head - met) / trace.tick_rate + STEP_BACK))
-        if found := divergence(trace, rerun(trace, world, trace.settings)):
-            said = describe_divergence(self.scene, trace, found, "a run in today's level")
+        if said := self._why_not_replayed(trace, world):
             self._stale = f'It met "{name}" before that was left out, so will not replay. {said}'
         self._notice = f'Left out "{name}". Level > Collision brings it back', time.perf_counter()
         self._clock = time.perf_counter()

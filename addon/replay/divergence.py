@@ -92,5 +92,6 @@ def ledge_taken(trace: Trace, tick: int) -> str | None:
 
 def _touched(trace: Trace, tick: int) -> list[tuple[Surface, str]]:
     touches = [(touch.surface, touch.object) for touch in trace.touches[tick]]
-    crushers = [event.object for event in trace.events if event.tick == tick and event.object]
+    fatal = (e for e in trace.events if e.tick == tick and e.type in ("crush", "respawn"))
+    crushers = [event.object for event in fatal if event.object]
     return touches + [(Surface.WALL, name) for name in crushers]

@@ -57,17 +57,16 @@ def replaced(commands: list[Command], old: Span, new: Span | None) -> list[Comma
     moves = [command.wish_direction for command in commands[old.first : old.end]]
     result = commands + [Command()] * max(0, (new.end if new else 0) - len(commands))
     for tick in range(old.first, old.end):
-        result[tick] = _with_input(result[tick], old.kind, None)
+        result[tick] = _with_input(result[tick], old.kind, False)
     for offset, tick in enumerate(range(new.first, new.end) if new else ()):
-        result[tick] = _with_input(result[tick], old.kind, moves[min(offset, len(moves) - 1)])
+        result[tick] = _with_input(result[tick], old.kind, True, moves[min(offset, len(moves) - 1)])
     return result
 
 
-def _with_input(command: Command, kind: str, move: Vec2 | None) -> Command:
-    """With a movement or a button on, or if `move` is None, off."""
+def _with_input(command: Command, kind: str, is_on: bool, move: Vec2 = STILL) -> Command:
     if kind == MOVE:
-        return command._replace(wish_direction=move or STILL)
-    return command._replace(buttons=command.buttons | {kind} if move else command.buttons - {kind})
+        return command._replace(wish_direction=move)
+    return command._replace(buttons=command.buttons | {kind} if is_on else command.buttons - {kind})
 
 
 def at_rate(commands: list[Command], old_rate: int, new_rate: int) -> list[Command]:
@@ -90,7 +89,7 @@ def at_rate(commands: list[Command], old_rate: int, new_rate: int) -> list[Comma
             end = max(round(span.end * new_rate / old_rate), first + 1)
             free_from[span.kind] = end + 1
             for tick in range(first, min(end, count)):
-                result[tick] = _with_input(result[tick], span.kind, STILL)
+                result[tick] = _with_input(result[tick], span.kind, True)
     for tick, command in enumerate(commands):
         if command.calls:
             result[scaled(tick)] = result[scaled(tick)]._replace(
@@ -111,7 +110,7 @@ def part_of(trace: Trace, first: int, last: int, frame_rate: float) -> Trace:
     ]
     return dataclasses.replace(
         trace,
-        start=Start(state.position, state.heading, state) if first else trace.start,
+        start=Start.from_state(state) if first else trace.start,
         frame=trace.frame_of(first, frame_rate),
         commands=trace.commands[first:last],
         states=trace.states[first : last + 1],

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from ..collision.world import Moment, World
+from ..collision.world import World, mover_in
 from ..core.vectors import DOWN
 from ..core.work import quiet_collector
 from ..kinematics.capsule import TOUCH, Capsule
@@ -66,9 +66,7 @@ def start_for(trace: Trace, world: World, settings: Settings) -> Start:
 
 def _with_movers_found(state: State, capsule: Capsule) -> State:
     """A state knows its platform by name. If that has been changed, find it by its place."""
-    if not state.platform or (
-        isinstance(capsule.level, Moment) and capsule.level.find(state.platform)
-    ):
+    if not state.platform or mover_in(capsule.level, state.platform):
         return state
     x, y, z = state.ledge.stand if state.ledge else state.position
     height = 2 * capsule.radius if state.ledge else capsule.height

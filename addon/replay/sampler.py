@@ -6,6 +6,8 @@ from ..core.vectors import Floats, Integers
 from ..simulation.state import JUMPING
 from ..simulation.trace import Trace
 
+KNOTS = ("apex", "land", "head_bump")
+"""The events at which the height changes course."""
 SAME_TIME = 1e-6
 """In ticks. A frame this near a tick is on it, however the rates rounded."""
 
@@ -28,7 +30,7 @@ class Sampler:
         self.activities: Integers = np.array(
             [trace.legend.state_numbers[s.activity] for s in states]
         )
-        self.respawns = [event.tick for event in trace.events if event.type == "respawn"]
+        self.respawns = trace.respawn_ticks
         self._knot_times, self._knot_z, self._curvatures = self._height_knots()
         self._plan_times, self._plan, self.wall_times = self._plan_knots()
 
@@ -97,7 +99,7 @@ class Sampler:
         extra = []
         for event in trace.events:
             tick, time = event.tick, trace.time_of(event)
-            if event.share is None or event.share <= SAME_TIME:
+            if event.type not in KNOTS or event.share is None or event.share <= SAME_TIME:
                 continue
             left = times[tick] - time
             if event.type == "apex":

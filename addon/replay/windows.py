@@ -9,9 +9,7 @@ from ..core.errors import TraverseError
 from ..core.vectors import Vec3
 from ..core.work import Work
 from ..kinematics.ground import is_straight_walk
-from ..simulation import registry
-from ..simulation.ability import Button
-from ..simulation.commands import Command, shared_buttons
+from ..simulation.commands import Command, shared_buttons, tapped_buttons
 from ..simulation.controller import Controller
 from ..simulation.state import State
 from ..simulation.trace import Start, Trace
@@ -105,7 +103,7 @@ def windows_of(trace: Trace, world: World, purpose: Purpose = ONLY_LANDING) -> I
 
 def _presses(trace: Trace, passes: int) -> list[_Press]:
     """Of tapped buttons, that did something and came down somewhere or got to a tick."""
-    tapped = {name for name, button in registry.declared(Button).items() if button.is_tapped}
+    tapped = tapped_buttons()
     states, found, kinds = trace.states, list[_Press](), trace.legend.events
     buffered = math.ceil(trace.settings.jump_buffer * trace.tick_rate) + 1
     for event in (each for each in trace.events if kinds[each.type].at_start):
@@ -166,9 +164,7 @@ class _Trial:
         commands = self._shifted(commands, press.tick - first, by)
         commands += [commands[-1]._replace(calls=())] * round(OVERTIME * trace.tick_rate)
         state, frame = trace.states[first], trace.frame_of(first, self._world.frame_rate)
-        controller = Controller(
-            self._world, trace.settings, Start(state.position, 0, state), frame, False
-        )
+        controller = Controller(self._world, trace.settings, Start.from_state(state), frame, False)
         state, events, is_made = controller.state, controller.trace.events, False
         for command in commands:
             controller.tick(command)

@@ -7,8 +7,7 @@ import numpy as np
 
 from ..core.errors import TraverseError
 from ..core.vectors import Floats, Vec3, heading_of
-from ..simulation import registry
-from ..simulation.ability import Button
+from ..simulation.commands import tapped_buttons
 from ..simulation.controller import Controller
 from .route import LONGEST_ROUTE
 from .steering import Meter, Steering
@@ -55,7 +54,7 @@ class Guide:
     def follow(self, controller: Controller) -> bool:
         """Run to the end, and say whether it got there."""
         steering, settings = Steering(controller, Meter()), controller.trace.settings
-        tapped = {name for name, button in registry.declared(Button).items() if button.is_tapped}
+        tapped = tapped_buttons()
         taps = sorted((along, mark.button) for along, mark in self._marks if mark.button in tapped)
         holds = [(along, mark) for along, mark in self._marks if mark.button not in tapped]
         reach = LEAD * settings.radius

@@ -8,9 +8,10 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ..collision import affine
-from ..collision.results import Level
+from ..collision.results import Level, ray_between
 from ..core.checks import coordinates
 from ..core.vectors import UP, Floats, Vec3, blend
+from ..simulation.settings import Settings
 from ..simulation.state import State
 
 PROJECTIONS = 32
@@ -87,6 +88,13 @@ class Bounds:
 Target = Point | Bounds
 
 
+def measure_from(
+    feet: Vec3, target: Target, settings: Settings, frame: float
+) -> tuple[float, Vec3]:
+    """For one who stands there."""
+    return target.measure(State(feet, height=settings.height), settings.radius, frame)
+
+
 def barrier(level: Level, target: Target, state: State, radius: float, frame: float) -> str | None:
     """The name of what shuts a target off from the whole of the capsule, if anything does."""
     (x, y, z), goal = state.position, target.measure(state, radius, frame)[1]
@@ -102,9 +110,5 @@ def barrier(level: Level, target: Target, state: State, radius: float, frame: fl
 
 def _between(level: Level, eye: Vec3, goal: Vec3, own: set[str]) -> str | None:
     """The first thing in the way, unless that is the goal itself."""
-    length = math.dist(eye, goal)
-    if length <= ON_SURFACE:
-        return None
-    x, y, z = ((there - here) / length for here, there in zip(eye, goal, strict=True))
-    hit = level.ray(eye, (x, y, z), length - ON_SURFACE)
+    hit = ray_between(level, eye, goal, ON_SURFACE)
     return hit.owner.name if hit and hit.owner.name not in own else None

@@ -34,7 +34,12 @@ def slot_for(action: Any, owner: Any, name: str = "") -> Any:
 
 
 def slot_of(owner: Any) -> str:
-    slot = getattr(owner.animation_data, "action_slot", None)
+    return slot_played_by(owner.animation_data)
+
+
+def slot_played_by(player: Any) -> str:
+    """By some animation data or a strip."""
+    slot = getattr(player, "action_slot", None)
     return slot.identifier if slot else ""
 
 
@@ -82,8 +87,12 @@ def new_fcurve(fcurves: Any, path: str, index: int, group: str) -> Any:
     return fcurves.new(path, index=index, **keywords)
 
 
+def has_custom_inputs(modifier: Any) -> bool:
+    """Before Blender 5.2, a Geometry Nodes modifier's inputs are its custom properties."""
+    return not hasattr(modifier, "properties")
+
+
 def modifier_input(modifier: Any, identifier: str) -> Any:
-    """Of a Geometry Nodes modifier. Before Blender 5.2 they are its custom properties."""
-    if hasattr(modifier, "properties"):
-        return getattr(modifier.properties.inputs, identifier).value
-    return modifier.get(identifier)
+    if has_custom_inputs(modifier):
+        return modifier.get(identifier)
+    return getattr(modifier.properties.inputs, identifier).value

@@ -14,6 +14,8 @@ _NOT_EDITS = {
     *("active", "is_active", "show_expanded", "use_pin", "hide"),
 }
 _BY_ARRAY = {"BOOLEAN": bool, "INT": np.int32, "FLOAT": np.float32}
+OF_THE_FRAME = ("influence", "strip_time")
+"""What a strip works out for the frame on screen."""
 LONG_LIST = 16
 """A longer list is read a property at a time, which is far quicker."""
 
@@ -41,8 +43,7 @@ def of_animation(blocks: Iterable[Any]) -> str:
                 traits = curve.data_path, curve.array_index, curve.mute, curve.extrapolation, ways
                 summary.update(repr(traits).encode() + points_of(curve).tobytes())
                 parts += curve.modifiers
-            # These two are what a strip works out for the frame on screen.
-            summary.update(of_settings(parts, ("influence", "strip_time")).encode())
+            summary.update(of_settings(parts, OF_THE_FRAME).encode())
     return summary.hexdigest()
 
 

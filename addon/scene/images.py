@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..analysis.picture import Pixels
 from ..core.vectors import Floats
+from ..reports.picture import Pixels
 from .quiet import cause_of
 
 PNG_END = b"IEND\xaeB`\x82"

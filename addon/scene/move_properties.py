@@ -7,6 +7,7 @@ from bpy.props import EnumProperty
 from ..formats import format_1
 from ..navigation.moves import WALK, all_moves
 from .enums import flag_items_of
+from .property_kinds import announce_change
 
 
 def _move_names() -> tuple[str, ...]:
@@ -37,5 +38,6 @@ def moves_property() -> Any:
         items=lambda _self, _context: flag_items_of(_move_names()),
         get=_get_moves,
         set=_set_moves,
+        update=announce_change,
         options={"ENUM_FLAG"},
     )

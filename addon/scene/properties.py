@@ -52,7 +52,7 @@ class TraverseExpectation(bpy.types.PropertyGroup):
 
 
 def _note_goal(take: Any, _context: Any) -> None:
-    """Deleting an object in the Outliner empties the field unheard. The name then tells of it."""
+    """The Outliner's Delete empties the field without calling `update`. The name tells of it."""
     take.goal_name = take.goal.name if take.goal else ""
 
 

@@ -18,7 +18,7 @@ KINDS = (
 
 
 def _note_place(row: Any, context: Any) -> None:
-    """Deleting an object empties its field unheard. The name then tells of it."""
+    """Deleting an object empties its field without calling `update`. The name tells of it."""
     row.place_name = getattr(row.places if row.is_about_many else row.place, "name", "")
     announce_change(row, context)
 

@@ -14,7 +14,7 @@ from ..formats import blend
 from ..simulation import registry
 from ..simulation.ability import Ability, Figure, Setting
 from ..simulation.settings import LONGEST, Settings, checked_value, with_values
-from .character import capsule_mesh
+from .character import capsule_mesh, mannequin_size
 from .context import Context
 from .enums import items_of
 from .property_kinds import announce_change, overridable
@@ -96,6 +96,7 @@ def _resized(group: Any, _context: Context) -> None:
     if fitted != group.crouch_height:
         group.crouch_height = fitted
     capsule_mesh.fit(group.id_data, group.radius, group.height)
+    mannequin_size.fit(group.id_data, group.height)
 
 
 def _property(setting: Setting) -> Any:

@@ -56,6 +56,12 @@ def shared_buttons(*names: str) -> Buttons:
     return frozenset(names)
 
 
+def tapped_buttons(abilities: tuple[str, ...] | None = None) -> Buttons:
+    """Those whose press makes a move. With `abilities`, only theirs."""
+    buttons = registry.declared(Button, abilities)
+    return frozenset(name for name, button in buttons.items() if button.is_tapped)
+
+
 def button_names(buttons: Collection[str]) -> list[str]:
     """In an order that does not depend on what is installed."""
     rest = sorted(name for name in buttons if name not in LISTED_FIRST)

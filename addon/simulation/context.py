@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from ..collision.results import Contact, Owner
-from ..collision.triggers import Trigger, capsule_box
+from ..collision.results import Contact, Owner, capsule_box
+from ..collision.triggers import Trigger
 from ..collision.world import Moment, World
 from ..core import checks
 from ..core.errors import TraverseError
@@ -149,18 +149,31 @@ class TickContext:
         if self.state.ledge:
             self.leave_ground()
         self.end_mode()
-        self.mode, self.state.activity = mode, mode.name
+        self.mode, self.state.activity, self.state.landing = mode, mode.name, 0.0
         self._reset()
 
     def take_hold(self, ledge: Ledge, mode: str) -> None:
         """Stop, and start a mode in which it goes along with what it holds."""
-        state = self.state
         self.end_mode()
         self.stop()
         self.leave_ground()
         self.start_mode(mode)
+        self.move_hold(ledge)
+        self.state.velocity = ORIGIN
+
+    def move_hold(self, ledge: Ledge) -> None:
+        """Hold another place, and turn to face it."""
+        state = self.state
         state.ledge, state.platform = ledge, ledge.mover
-        state.turning_to, state.velocity = (-ledge.normal[0], -ledge.normal[1]), ORIGIN
+        state.turning_to = -ledge.normal[0], -ledge.normal[1]
+
+    def velocity_of(self, point: Vec3, owner: Owner) -> Vec3:
+        """Of a point of the level, over this tick."""
+        level = self.capsule.level
+        if not (owner.mover and self.earlier and isinstance(level, Moment)):
+            return ORIGIN
+        x, y, z = level.velocity_at(point, owner.mover, self.earlier[0], self.dt)
+        return -x, -y, -z  # That was towards the tick before.
 
     def let_go(self, speed: float = 0.0) -> None:
         """Leave a hold, at an upward speed relative to it."""
@@ -238,9 +251,10 @@ class TickContext:
         self.touches = tuple(touches)
 
 
-def check_hold(state: State) -> None:
-    """For a mode that cannot go on without one."""
+def check_hold(state: State, *places: Vec3) -> None:
+    """For a mode that cannot go on without one, nor without some places being near."""
     if state.ledge is None:
         raise TraverseError("nothing is held")
-    if math.dist(state.ledge.lip, state.position) > 4 * LONGEST:
+    way = state.ledge.lip, state.ledge.rest, *places
+    if max(math.dist(place, state.position) for place in way) > 4 * LONGEST:
         raise TraverseError("what is held is out of reach")

@@ -81,7 +81,7 @@ class Controller:
         """Go on from the end of a trace, and add to it."""
         state = trace.states[-1]
         frame = trace.frame_of(len(trace.commands), world.frame_rate)
-        controller = cls(world, trace.settings, Start(state.position, state.heading, state), frame)
+        controller = cls(world, trace.settings, Start.from_state(state), frame)
         trace.frame_rate, trace.unit_scale = world.frame_rate, world.unit_scale
         trace.legend, trace.poses, controller.trace = controller.trace.legend, world.poses, trace
         controller.rewind(len(trace.commands))

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from ..collision.results import Contact
 from ..collision.roles import NO_CLIMB
-from ..collision.world import Moment
 from ..core.vectors import ORIGIN, STILL, Vec2, Vec3, heading_of, turn_between
 from ..kinematics import ballistics, walls
 from ..kinematics.capsule import TOUCH, Capsule
@@ -20,8 +19,8 @@ from ..kinematics.sweep import is_free_step, move_and_slide, sweep
 if TYPE_CHECKING:
     from .context import TickContext
 
-RATTLE = 0.02
-"""In radii."""
+JITTER = 0.02
+"""In radii: the longest move that is taken for one."""
 LANDING_TIME = 0.3
 """How long the `land` clip plays."""
 
@@ -96,7 +95,7 @@ def _walk(context: TickContext, capsule: Capsule, dx: float, dy: float) -> tuple
     placed, left = walk_in_strides(capsule, footing, dx, dy, snap)
     if barriers := placed.barriers:
         state.input_velocity = clipped(state.input_velocity, barriers)
-        if _is_rattle(context, placed):
+        if _is_jitter(context, placed):
             placed = walk(capsule, footing, 0.0, 0.0, snap)
             state.input_velocity = STILL
     if placed.support is None:
@@ -108,11 +107,11 @@ def _walk(context: TickContext, capsule: Capsule, dx: float, dy: float) -> tuple
     return barriers
 
 
-def _is_rattle(context: TickContext, placed: Placement) -> bool:
-    """Whether a pocket has turned a tiny move against the input, which could go on for ever."""
+def _is_jitter(context: TickContext, placed: Placement) -> bool:
+    """Whether a corner has turned a tiny move against the input, which could go on for ever."""
     state = context.state
     dx, dy = placed.position[0] - state.position[0], placed.position[1] - state.position[1]
-    is_tiny = math.hypot(dx, dy) < RATTLE * context.capsule.radius
+    is_tiny = math.hypot(dx, dy) < JITTER * context.capsule.radius
     return is_tiny and dx * state.wish_direction[0] + dy * state.wish_direction[1] < -1e-9
 
 
@@ -156,12 +155,10 @@ def _impact(
     context: TickContext, ground: Contact, speed: float, time: float, fastest: float
 ) -> float:
     """How fast the feet and the ground met. On ground that stands still, that was at `time`."""
-    rising, level = 0.0, context.capsule.level
-    if ground.owner.mover and context.earlier and isinstance(level, Moment):
-        before, (_, _, z) = context.earlier
-        rising = -level.velocity_at(ground.point, ground.owner.mover, before, context.dt)[2]
-        gap, closing = z - context.state.position[2] + rising * context.dt, rising - speed
-        time = min(max(gap / closing, 0.0), context.dt) if rising and closing > 0 else time
+    rising = context.velocity_of(ground.point, ground.owner)[2]
+    if rising and rising > speed and context.earlier:
+        gap = context.earlier[1][2] - context.state.position[2] + rising * context.dt
+        time = min(max(gap / (rising - speed), 0.0), context.dt)
     return rising - ballistics.fall(speed, time, context.settings, fastest)[0]
 
 

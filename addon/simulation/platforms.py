@@ -6,8 +6,8 @@ from typing import NamedTuple, cast
 from ..collision import affine, deformation
 from ..collision.affine import Affine
 from ..collision.movers import Mover
-from ..collision.results import Box
-from ..collision.world import Moment
+from ..collision.results import Box, capsule_box
+from ..collision.world import Moment, mover_in
 from ..core.vectors import ORIGIN, Vec3, blend, portable
 from ..kinematics.depenetration import resolve_penetration
 from ..kinematics.planar import clipped
@@ -75,8 +75,8 @@ def in_space_of(mover: Mover | None, point: Vec3) -> Vec3 | None:
 
 
 def note_position(context: TickContext) -> None:
-    state, level = context.state, context.capsule.level
-    platform = level.find(state.platform) if isinstance(level, Moment) else None
+    state = context.state
+    platform = mover_in(context.capsule.level, state.platform)
     state.platform_position = in_space_of(platform, state.position) or ORIGIN
 
 
@@ -171,8 +171,7 @@ def _changes_near(
 
 
 def _box_about(context: TickContext, reach: float) -> Box:
-    x, y, z = context.state.position
-    return x - reach, y - reach, z - reach, x + reach, y + reach, z + context.capsule.height + reach
+    return capsule_box(context.state.position, 0.0, context.capsule.height, reach)
 
 
 def _distance(context: TickContext, box: Box) -> float:

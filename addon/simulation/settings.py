@@ -89,6 +89,11 @@ class Settings:
         return Settings(kept, **self._values() | switches)
 
     @property
+    def locked_index(self) -> int | None:
+        """Of the coordinate that Lock Axis keeps from changing."""
+        return {"x": 1, "y": 0}.get(self.lock_axis)
+
+    @property
     def top_speed(self) -> float:
         return max(self.walk_speed, self.sprint_speed)
 

@@ -4,10 +4,9 @@ import itertools
 import math
 from collections.abc import Callable
 
-from ..collision import affine
-from ..collision.results import Owner
+from ..collision.results import Level, Owner, capsule_box, ray_between
 from ..collision.roles import KILL, LAUNCH
-from ..collision.world import Moment
+from ..collision.world import Moment, mover_in
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
 from ..core.vectors import SIDES, UP, Vec3
@@ -17,6 +16,8 @@ from ..kinematics.ground import stand_near
 from ..kinematics.sweep import move_and_slide
 from .context import TickContext
 from .locomotion import arrive
+from .settings import Settings
+from .trace import Start
 
 FALL_LIMIT = 20.0
 """How far below the level's lowest point a character respawns."""
@@ -56,6 +57,16 @@ def hazard_at(context: TickContext, feet: Vec3, margin: float) -> Owner | None:
     return max((each.owner for each in found), key=lambda owner: owner.role == KILL, default=None)
 
 
+def crouched_if_needed(start: Start, settings: Settings, level: Level) -> Start:
+    """A character that only fits there crouched begins crouched."""
+    x, y, z = start.position
+    standing, crouching = (
+        Capsule.of(settings, level, height).obstacle((x, y, z + TOUCH))
+        for height in (settings.height - TOUCH, settings.crouch_height)
+    )
+    return start._replace(crouched=standing is not None and crouching is None)
+
+
 def respawn(context: TickContext, killer: str | None = None) -> None:
     state, world = context.state, context.world
     context.touched = ()
@@ -65,9 +76,8 @@ def respawn(context: TickContext, killer: str | None = None) -> None:
     context.resize(state.safe_height)
     state.on_wall = False
     safe, state.respawns = state.safe_position, state.respawns + 1
-    level = context.capsule.level
-    if isinstance(level, Moment) and (platform := level.find(state.safe_platform)):
-        safe = affine.apply(affine.with_three_axes(platform.matrix), safe)
+    if platform := mover_in(context.capsule.level, state.safe_platform):
+        safe = platform.to_world(safe)
     enter(context, _clear_place(context, safe) if world.movers or world.triggers else safe)
     context.emit("respawn", name=killer)
 
@@ -75,16 +85,14 @@ def respawn(context: TickContext, killer: str | None = None) -> None:
 def _clear_place(context: TickContext, position: Vec3) -> Vec3:
     """A mover or a hazard may have come there. Then step aside, but never through a fixed wall."""
     (x, y, z), capsule, world = position, context.capsule, context.world
-    centre = (x, y, z + capsule.height / 2)
+
+    def middle_at(feet: Vec3) -> Vec3:
+        return feet[0], feet[1], feet[2] + capsule.height / 2
 
     def is_good(free: Vec3) -> bool:
-        distance = math.dist(free, position)
-        u, v, w = (
-            (there - here) / (distance or 1) for there, here in zip(free, position, strict=True)
-        )
         owner = _boxed_in_by(capsule, free, MOVER_SIZE)
         is_barred = (owner and owner.mover) or _is_threatened(context, free)
-        return not (is_barred or world.solid.ray(centre, (u, v, w), distance))
+        return not (is_barred or ray_between(world.solid, middle_at(position), middle_at(free)))
 
     if capsule.obstacle(position) is None and is_good(position):
         return position
@@ -97,14 +105,7 @@ def _clear_place(context: TickContext, position: Vec3) -> Vec3:
     )
     if found is None:
         # Nothing near will do, so drop from above whatever is there.
-        column = (
-            x - capsule.radius,
-            y - capsule.radius,
-            z,
-            x + capsule.radius,
-            y + capsule.radius,
-            math.inf,
-        )
+        column = capsule_box(position, capsule.radius, math.inf)
         movers = capsule.level.movers_in(column) if isinstance(capsule.level, Moment) else []
         boxes = [each.box for each in movers] + [e.box for e in context.near(position, TOUCH, KILL)]
         top = max((box[5] for box in boxes), default=z)

@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from ..core.checks import FARTHEST
 from ..core.vectors import ORIGIN, STILL, UP, Vec2, Vec3
 from ..kinematics.climb_path import Ledge
 from ..kinematics.ground import Footing
 from .commands import NO_BUTTONS, Buttons
+from .settings import LONGEST
 
 APEX_SPEED = 2.0
 """Slower than this, up or down, is neither jumping nor falling."""
@@ -104,6 +106,20 @@ class State:
         rise = self.velocity[2]
         body = 1 if self.grounded else 2 if rise > APEX_SPEED else 4 if rise < -APEX_SPEED else 8
         return body + 16 if self.on_wall else body
+
+
+_SPEEDS = "velocity", "input_velocity", "take_off_velocity", "base_velocity"
+_LIMITS = {
+    **dict.fromkeys((*_SPEEDS, "impulse", "vertical_speed"), 100_000.0),
+    **dict.fromkeys(("height", "standing_height", "safe_height", "clearance"), LONGEST),
+    **dict.fromkeys(("wish_direction", "turning_to"), 1.001),
+    **dict.fromkeys(("ground_normal", "wall_normal", "normal"), 1.001),
+}
+
+
+def limit_of(name: str) -> float:
+    """The largest number in a field, of a state or its ledge, that a take can be read with."""
+    return _LIMITS.get(name, 1000 * FARTHEST)
 
 
 def _generated_copy() -> Any:

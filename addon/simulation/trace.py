@@ -47,6 +47,10 @@ class Start(NamedTuple):
     """To go on from exactly, instead of settling at `position`."""
     crouched: bool = False
 
+    @classmethod
+    def from_state(cls, state: State) -> "Start":
+        return cls(state.position, state.heading, state)
+
 
 @dataclass
 class Trace:
@@ -78,6 +82,10 @@ class Trace:
     @property
     def duration(self) -> float:
         return len(self.commands) / self.tick_rate
+
+    @property
+    def respawn_ticks(self) -> list[int]:
+        return [event.tick for event in self.events if event.type == "respawn"]
 
     def frame_of(self, tick: float, frame_rate: float) -> float:
         return self.frame + tick / self.tick_rate * frame_rate

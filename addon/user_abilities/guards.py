@@ -18,7 +18,7 @@ from ..simulation import registry
 from ..simulation.ability import Ability, Activity, Memory
 from ..simulation.context import FASTEST, TickContext
 from ..simulation.settings import LONGEST, Settings
-from ..simulation.state import State
+from ..simulation.state import State, limit_of
 
 OUR_FOLDER = Path(__file__).parents[1]
 OUR_PACKAGE = __name__.rsplit(".", 2)[0] + "."
@@ -126,17 +126,16 @@ def _checked_field(context: TickContext, name: str, blank: Any, value: Any) -> A
     if name == "buttons":
         raise TraverseError("the buttons are the player's, and cannot be set")
     if name == "ledge":
-        return value and Ledge(
-            *(checks.like(*pair, name) for pair in zip(Ledge(), value, strict=True))
-        )
+        parts = zip(Ledge(), value, Ledge._fields, strict=True) if value else ()
+        return value and Ledge(*(checks.like(*part, limit_of(part[2])) for part in parts))
     if name.endswith("height"):
         return checks.number(value, name, 2 * context.settings.radius - 1e-9, LONGEST)
     is_speed = name.endswith(("velocity", "speed", "impulse"))
-    return checks.like(blank, value, name, FASTEST if is_speed else 1e15)
+    return checks.like(blank, value, name, FASTEST if is_speed else limit_of(name))
 
 
 def _checked_record(name: str, record: Any) -> Any:
     if (memory := registry.declared(Memory).get(name)) is None:
         raise TraverseError(f'the Memory "{name}" is not among its parts')
     values = zip(memory.blank, record, memory.blank._fields, strict=True)
-    return memory.blank._make(checks.like(*each) for each in values)
+    return memory.blank._make(checks.like(*each, limit_of(f"memory.{name}")) for each in values)

@@ -148,6 +148,44 @@ def roles(window):
     return area_pixels(window)
 
 
+def failed_test(window):
+    window.do("""
+        root.location = (31, 0, 5.4)
+        hop = [(0.75, (1, 0), "sprint"), (1.2, (1, 0), "sprint", "jump"), (0.3, (0, 0))]
+        scenes.add_take(root, *hop).item.name = "The Gap"
+        bpy.ops.traverse.mark_test()
+        api.takes(root)[0].item.is_exact = True
+        scenes.add_mesh("Pillar", levels.box(38.4, 38.8, -0.8, 0.8, 0, 11))
+        bpy.context.window_manager.traverse_job = "LEVEL"
+        bpy.ops.traverse.run_tests()
+        scene.frame_set(28)
+        look((39.5, 0, 5.6), 74, -12, 14)
+    """)
+    return area_pixels(window)
+
+
+def gym(window):
+    window.do("""
+        bpy.data.batch_remove(list(scene.objects))
+        bpy.context.view_layer.objects.active = api.add_character()
+        bpy.context.window_manager.traverse_job = "CHARACTER"
+        bpy.ops.traverse.add_gym()
+    """)
+    return area_pixels(window)
+
+
+def colliders(window):
+    window.do("""
+        scenes.add_mesh("Bush", levels.box(30.5, 32, -2, -0.5, 5.4, 6.6)).traverse_collision = "NEVER"
+        scenes.add_mesh("Statue", levels.box(33, 33.6, 0.7, 1.3, 5.4, 7.4))
+        scenes.add_mesh("UCX_Statue", levels.box(32.7, 33.9, 0.4, 1.6, 5.4, 7.7)).hide_set(True)
+        root.location = (31.5, 1, 5.4)
+        scene.traverse.show_colliders, space.show_region_ui = True, False
+        look((32.5, 0, 6), 68, -20, 9)
+    """)
+    return area_pixels(window)
+
+
 def sidebar(window):
     """Each job's, side by side."""
     window.do("""
@@ -248,7 +286,8 @@ def directing(window):
 
 
 FILMS = [route, directing]
-SHOTS = [*FILMS, play, curves, run_again, mannequin, ledge_map, reach_map, roles, sidebar]
+SHOTS = [*FILMS, play, curves, run_again, mannequin, ledge_map, reach_map, roles]
+SHOTS += [failed_test, gym, colliders, sidebar]
 PRELUDE = """
 import math, mathutils
 from bl_ext.user_default.traverse.addon.scene import compat

@@ -8,7 +8,7 @@ from pathlib import Path
 LAYERS = [
     *("core", "collision", "kinematics", "simulation", "replay", "routes"),
     *("curves", "camera", "animation", "navigation", "directing", "analysis"),
-    *("abilities", "character", "formats", "scene", "play", "overlay"),
+    *("abilities", "character", "formats", "reports", "scene", "play", "live", "overlay"),
     *("user_abilities", "api", "cli", "operators", "panels"),
 ]
 EXCEPTIONS = {("addon/simulation/trace.py", "addon.formats.traces.trace_to_dict")}

@@ -270,3 +270,9 @@ def test_with_climb_off_nothing_is_grabbed_mantled_or_climbed(top):
     assert (taken, run.character.climb_ledge(), run.character.find_ledge(1)) == (set(), False, None)
     assert run.position[2] == approx(0, abs=MM)
     assert events()[1]
+
+
+def test_a_landing_just_before_a_climb_is_not_played_at_its_top():
+    run = Run(floor(), block(0.5, 1.5), at=(0, 0, 1)).until("land")
+    run.until("climb_end", EAST, "climb").go(0.1)
+    assert "land" not in run.column("clip")[run.ticks_of("climb")[0] :]

@@ -145,6 +145,7 @@ def set_to(name, value):
         (set_to("activity", "HANGING"), "only start_mode and end_mode may"),
         (set_to("base_velocity", (math.nan, 0, 0)), "base_velocity must be a finite number"),
         (set_to("wall_normal", (1, 0, 0)), "wall_normal must be a list of 2"),
+        (set_to("turning_to", (3, 4)), "turning_to must be from -1"),
         (lambda _: sys.exit(), "SystemExit"),
         (
             lambda c: api.Memory("other", Count()).update(c.state, ticks=1),
@@ -326,3 +327,16 @@ def test_an_override_keeps_its_values_when_the_script_runs_after_the_file_opens(
     with registered(GLIDE):
         settings = bpy.context.scene.objects[0].traverse.settings.read()
         assert (settings.glide, settings.glide_fall_speed) == (True, 4)
+
+
+class Tower(NamedTuple):
+    height: float = 0.0
+
+
+def test_a_field_with_the_name_of_one_of_the_state_s_is_not_held_to_its_limit(scene):
+    scenes.add_floor()
+    root, tower = api.add_character(), api.Memory("tower", Tower())
+    with registered(own(tower, after_move=lambda c: tower.update(c.state, height=150.0))):
+        take = scenes.add_take(root, (1, EAST), settings={"mine": True})
+        api.trim_take(take, 9, 20)
+        assert tower.read(take.trace.start.state).height == 150

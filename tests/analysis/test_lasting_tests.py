@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.overlay import findings
+from bl_ext.user_default.traverse.addon.live import findings
 from support import nudges
 from support.levels import box
 from support.runs import EAST, IDLE

@@ -14,6 +14,7 @@ from bl_ext.user_default.traverse.addon.navigation.moves import checked_moves
 from bl_ext.user_default.traverse.addon.navigation.restrictions import Restrictions
 from bl_ext.user_default.traverse.addon.navigation.stage import stages_of
 from bl_ext.user_default.traverse.addon.navigation.survey import plainest_first
+from bl_ext.user_default.traverse.addon.reports import picture
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
@@ -203,3 +204,13 @@ def test_a_try_from_under_a_low_roof_sets_out_crouched_however_that_place_was_co
     graph = Graph(stage, DEFAULTS, *terms)
     footing = graph.surfaces.stand(graph.surfaces.floor_at((3, 0, 0)))
     assert graph.steering_at(footing, crouched=False).state.height == DEFAULTS.crouch_height
+
+
+def test_a_map_s_picture_marks_the_start_where_it_is():
+    found = wandering.reach_map(world_of(sheet(-6, 6, -6, 6, 0)), (1.3, 1.3, 0))
+    pixels = picture.picture_of(found, lambda _words, height: np.zeros((height, 1)))
+    panel = pixels[: -picture.LETTER_HEIGHT - 2 * picture.MARGIN]
+    ground, marker = (panel != picture.GROUND).any(axis=2), (panel == picture.START).all(axis=2)
+    low, size = np.argwhere(ground).min(axis=0), np.ptp(np.argwhere(ground), axis=0)
+    down, across = (np.argwhere(marker).mean(axis=0) - low) / size * 12
+    assert (across - 6, 6 - down) == approx((1.3, 1.3), abs=found.cell)

@@ -7,8 +7,8 @@ import pytest
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats.routes import route_of
+from bl_ext.user_default.traverse.addon.live import findings
 from bl_ext.user_default.traverse.addon.navigation import route_search
-from bl_ext.user_default.traverse.addon.overlay import findings
 from support.levels import box, join, ramp, sheet
 from support.runs import DEFAULTS
 from support.scenes import add_collection, add_mesh, add_object, save_and_reopen
@@ -195,3 +195,22 @@ def test_a_question_in_the_file_keeps_its_skip_and_is_saved(yard, tmp_path):
     bpy.ops.traverse.run_tests()
     [case] = findings.of(bpy.context.scene).cases
     assert (case.passed, case.message) == (False, '"Gate" is no longer in the scene')
+
+
+def test_a_question_starts_crouched_where_play_would(scene):
+    """Standing, it would be put on the roof, which is the only place near with room."""
+    add_mesh("Floor", sheet(-9, 9, -9, 9, 0))
+    add_mesh("Roof", sheet(-12, 12, -12, 12, 1.2))
+    assert passes({"reachable": [5, 0, 0]})
+    assert passes({"unreachable": [5, 0, 1.3]})
+
+
+def test_a_reach_map_goes_out_of_date_with_the_moves_that_are_allowed(scene, yard):
+    root = api.add_character()
+    bpy.context.view_layer.objects.active = root
+    bpy.ops.traverse.reach_map()
+    findings.refresh(scene, root)
+    assert findings.of(scene).stale == set()
+    scene.traverse.moves -= {"jump"}
+    findings.refresh(scene, root)
+    assert findings.of(scene).stale == {findings.REACH_MAP}

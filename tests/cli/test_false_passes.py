@@ -9,7 +9,7 @@ import pytest
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
-from bl_ext.user_default.traverse.addon.overlay import findings
+from bl_ext.user_default.traverse.addon.live import findings
 from support.levels import block, box, sheet
 from support.runs import EAST
 from support.scenes import (

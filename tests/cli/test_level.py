@@ -12,7 +12,7 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
-from bl_ext.user_default.traverse.addon.overlay import findings
+from bl_ext.user_default.traverse.addon.live import findings
 from support.levels import box, sheet
 from support.runs import DEFAULTS
 from support.scenes import add_mesh, add_object, add_take, steps

@@ -54,7 +54,7 @@ def test_beats_have_places_objects_frames_and_words(take):
     # It loses 0.2 m in getting up to 4 m/s.
     assert (jump.frame, jump.position, jump.object) == (37, approx((5.8, 0, 0), abs=1e-3), "Floor")
     assert (land.frame, jump.height) == (approx(37 + FLIGHT, abs=0.41), approx(7.5**2 / 40))
-    assert described(take.beats, 1) == "Jump, 3.1 m, frames 37 to 55"
+    assert described(take.beats, 1) == "Jump, 3.1 m long, frames 37 to 55"
 
 
 @pytest.mark.parametrize("way", [(1, 0), (-1, 0), (0, 1), (0.7, -0.7)])
@@ -138,7 +138,7 @@ def test_a_curved_run_stays_curved(root):
 REFUSALS = {
     "too far": (
         {"position": (12.05, 0, 0)},
-        r"landing on frame 55 cannot be made: it falls 0\.(8[6-9]|9[0-2]) m short",
+        r"landing on frame 55 cannot be made: it would be 0\.(8[6-9]|9[0-2]) m short.* higher jump",
     ),
     "in the air": ({"position": (9, 0, 1)}, "no ground to stand on"),
     "too soon": ({"frame": 30}, r"cannot be on frame 30: the earliest is about 4\d"),
@@ -155,6 +155,45 @@ def test_what_cannot_be_done_says_how_far_and_changes_nothing(root, take, case):
     with pytest.raises(api.TraverseError, match=words):
         api.direct(take, 2, **asked)
     assert (api.takes(root), snapshot()) == ([take], before)
+
+
+def test_a_landing_that_is_pulled_too_near_is_said_to_overshoot(root):
+    """With no air control, a jump that is fast enough to clear the wall carries on past it."""
+    root.traverse.settings.air_control = 0
+    add_mesh("Wall", levels.block(7.5, 1, depth=0.2))
+    take = add_take(root, (0.8, EAST, "sprint"), (1.2, EAST, "sprint", "jump"), (0.5, IDLE))
+    with pytest.raises(api.TraverseError, match=r"it would be \d.\d\d m too far.* lower jump"):
+        api.direct(take, index_of(take, "land"), position=(8.05, 0, 0))
+
+
+def test_a_standing_jump_that_is_moved_back_blames_its_landing_and_asks_for_a_run_up(root):
+    """From rest, a jump covers at most 0.3 × 7 × 0.75 = 1.6 m. After a run-up it covers 5.3 m."""
+    take = add_take(root, (2, EAST), (1, IDLE), (0.1, IDLE, "jump"), (1, IDLE))
+    index = index_of(take, "jump")
+    back = np.subtract(take.beats[index].position, (3, 0, 0))
+    with pytest.raises(api.TraverseError, match=r"the landing .* m short. It jumps from a stand"):
+        api.direct(take, index, position=back)
+
+
+@pytest.mark.parametrize("kind", ["vault", "land"])
+def test_one_end_of_a_vault_goes_sideways_by_meeting_the_fence_at_an_angle(root, kind):
+    root.traverse.settings.vault = True
+    add_mesh("Fence", levels.block(6, 0.9, depth=0.3))
+    take = add_take(root, (2, EAST, "climb"), (1, EAST), (0.5, IDLE))
+    index = index_of(take, kind)
+    place = np.add(take.beats[index].position, (0, 0.5, 0))
+    new = api.direct(take, index, position=place)
+    assert math.dist(new.beats[index].position, place) < 0.05
+    check_kept(take, new, but=[index])
+
+
+def test_a_jump_takes_a_height_and_a_much_later_frame_at_once(root):
+    hop = (1.5, EAST), (0.1, EAST, "jump")
+    take = add_take(root, *hop, *hop, (1.5, EAST))
+    index = index_of(take, "jump", 1)
+    frame = take.beats[index].frame + 60
+    jump = beat(api.direct(take, index, frame=frame, height=1), "jump", 1)
+    assert (jump.frame, jump.height) == (approx(frame, abs=0.5), approx(1, abs=0.05))
 
 
 def test_a_wrong_beat_is_named(take):
@@ -373,7 +412,7 @@ def test_a_refit_names_the_beat_that_cannot_be_made(root):
     assert api.refit(take).trace.to_dict() == take.trace.to_dict()
     far.location.x = 4
     with pytest.raises(
-        api.TraverseError, match=r"the landing on frame 55 cannot be made: it falls \d"
+        api.TraverseError, match=r"the landing on frame 55 cannot be made: it would be \d"
     ):
         api.refit(take)
 
@@ -483,3 +522,13 @@ def test_the_last_jump_of_a_take_that_ends_in_the_air_can_be_changed(root, heigh
     take = add_take(root, (0.5, EAST), (0.7, EAST, "jump"))
     new = api.direct(take, index_of(take, "jump"), height=height)
     assert max(state.position[2] for state in new.trace.states) == approx(height, abs=0.01)
+
+
+def test_a_placed_clip_keeps_its_frame_when_a_take_that_was_cut_off_gains_a_landing(root):
+    take = add_take(root, (1, EAST), (0.65, EAST, "jump"))
+    row = take.item.placed.add()
+    row.action, row.frame = bpy.data.actions.new("Wave"), 10
+    add_mesh("Step", levels.block(5.5, 0.9))
+    new = api.refit(take)
+    assert (kinds(take), kinds(new)) == ("start jump end", "start jump land end")
+    assert [each.frame for each in new.item.placed] == [10]

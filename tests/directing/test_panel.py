@@ -7,7 +7,7 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats.takes import Recording
-from bl_ext.user_default.traverse.addon.overlay import live
+from bl_ext.user_default.traverse.addon.overlay import updates
 from bl_ext.user_default.traverse.addon.scene.bake import actions, cameras
 from bl_ext.user_default.traverse.addon.scene.directing import applying, listing
 from bl_ext.user_default.traverse.addon.scene.takes import inputs, store
@@ -34,7 +34,7 @@ def take(root):
 def test_the_list_is_in_plain_words(take):
     assert listing.listing(take).rows.keys() == [
         "Start, frame 1",
-        "Jump, 3.1 m, frames 37 to 55",
+        "Jump, 3.1 m long, frames 37 to 55",
         "Landing on Floor, frame 55",
         "Stop, frame 90",
         "End, frame 99",
@@ -134,7 +134,7 @@ def test_the_body_is_still_posed_after_a_note_under_live_update(scene, root, tak
     api.bake(root, take)
     scene.frame_set(20)
     traverse.refit()
-    live._update_now()
+    updates._update_now()
     seen = [bone.matrix.copy() for bone in rig.pose.bones]
     scene.frame_set(20)
     assert np.array(seen) == approx(np.array([bone.matrix for bone in rig.pose.bones]), abs=1e-4)

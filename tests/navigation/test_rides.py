@@ -86,12 +86,14 @@ def verdicts(start, *questions):
     return [each.passed for each in api.run({"start": start, "expect": list(questions)}).verdicts]
 
 
-def test_a_start_on_a_ferry_has_a_way_back_among_many_small_movers(scene):
+@pytest.mark.parametrize("width", [0.1, 0.9])
+def test_movers_past_the_limit_spoil_an_answer_only_if_they_could_be_platforms(scene, width):
     add_ferry()
     for number in range(MOST_MOVERS):
-        coin = add_mesh("Coin", box(0, 0.1, 9, 9.1, 0, 0.1), location=(number, 0, 0))
+        coin = add_mesh("Coin", box(0, width, 19, 19.1, 0, 0.1), location=(number, 0, 0))
         key_linear(coin, "location", {1: (number, 0, 0), 9: (number, 0, 1), 2000: (number, 0, 2)})
-    assert verdicts([3.5, 0, 0], {"no_traps": True}, {"unreachable": [36, 0, 0]}) == [True, False]
+    found = verdicts([3.5, 0, 0], {"no_traps": True}, {"unreachable": [36, 0, 0]})
+    assert found == [width < 2 * 0.3, False]
 
 
 def test_a_door_that_shuts_for_good_makes_a_trap(scene):

@@ -5,7 +5,7 @@ import bpy
 import pytest
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.overlay import findings
+from bl_ext.user_default.traverse.addon.live import findings
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS

@@ -82,10 +82,10 @@ def open_export(path):
     return int(path.suffix == ".fbx")
 
 
-def assert_exported_as_shown(root, take, path, is_baked_first=True):
+def assert_exported_as_shown(root, take, path, is_baked_first=True, **options):
     if is_baked_first:
         api.bake(root, take)
-    api.export(root, take, path)
+    api.export(root, take, path, **options)
     if not is_baked_first:
         api.bake(root, take, 0)  # As the export did, for the file alone.
     shown = surfaces(FRAMES + take.start_frame, lambda o: o.name != "Floor" and not o.hide_render)
@@ -130,6 +130,34 @@ def test_a_rigify_shot_is_exported_as_shown(tmp_path, suffix):
     add_floor()
     root = rigs.Capsule("Rigify", armature=armature).root
     assert_exported_as_shown(root, add_take(root, *RUN), tmp_path / f"shot{suffix}")
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_a_rigify_rig_s_deform_bones_make_one_skeleton_that_moves_as_shown(tmp_path, suffix):
+    armature = rigs.add_rigify()
+    add_floor()
+    root = rigs.Capsule("Rigify", armature=armature).root
+    hat = add_mesh("Hat", levels.box(0, 0.1, 0, 0.1, 0, 0.1), parent=armature)
+    hat.parent_type, hat.parent_bone = "BONE", "head"
+    wanted = {bone.name for bone in armature.data.bones if bone.use_deform} | {"root", "head"}
+    path = tmp_path / f"shot{suffix}"
+    assert_exported_as_shown(root, add_take(root, *RUN), path, deform_only=True)
+    [bones] = (each.bones for each in bpy.data.armatures)
+    assert set(bones.keys()) == wanted
+    assert [bone.name for bone in bones if not bone.parent] == ["root"]
+    joints = [bones[f"DEF-{name}.L"].parent.name for name in ("thigh", "shoulder", "upper_arm")]
+    assert joints == ["DEF-spine", "DEF-spine.003", "DEF-shoulder.L"]
+
+
+def test_without_exact_skinning_bendy_bones_make_no_morph_targets(tmp_path):
+    add_floor()
+    root = rigs.Capsule("Rigify", armature=rigs.add_rigify()).root
+    take, has_targets = add_take(root, *RUN), []
+    for is_exact in (True, False):
+        api.export(root, take, tmp_path / "shot.glb", exact_skinning=is_exact)
+        [mesh] = document_of(tmp_path / "shot.glb")["meshes"]
+        has_targets.append("targets" in mesh["primitives"][0])
+    assert has_targets == [True, False]
 
 
 def test_the_user_s_edit_of_the_bake_is_exported(tmp_path):

@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.overlay import live
+from bl_ext.user_default.traverse.addon.overlay import updates
 from bl_ext.user_default.traverse.addon.scene.takes import recovery
 from support import levels
 from support import operator_calls as calls
@@ -117,7 +117,7 @@ def refreshed(scene):
     bpy.ops.traverse.run_tests()
     options = scene.traverse
     options.live_update = options.show_arcs = options.show_colliders = True
-    live._update_now()
+    updates._update_now()
     options.live_update = options.show_arcs = options.show_colliders = False
 
 
@@ -285,19 +285,19 @@ MANNEQUIN_EDITS = {
 }
 
 
-@pytest.mark.parametrize("edit", [None, *MANNEQUIN_EDITS])
+@pytest.mark.parametrize("edit", ["baked", "new", *MANNEQUIN_EDITS])
 def test_unbinding_deletes_the_mannequin_only_if_it_is_as_it_was_made(tmp_path, edit):
     add_floor()
     root = api.add_character()
     rig = api.add_mannequin(root)
-    if edit:
+    if edit in MANNEQUIN_EDITS:
         MANNEQUIN_EDITS[edit](rig, *rig.children)
-    else:
+    elif edit == "baked":
         root.traverse.settings.height = 1.5
         api.bake(root, add_take(root, (0.5, EAST)))
     save_and_reopen(tmp_path / "shot.blend").frame_set(5)
     api.unbind_rig(bpy.data.objects["Character"])
-    assert ("Character Rig" in bpy.data.objects) == bool(edit)
+    assert ("Character Rig" in bpy.data.objects) == (edit in MANNEQUIN_EDITS)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.camera import follow, views
 from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.formats.takes import Recording
-from bl_ext.user_default.traverse.addon.overlay import live
+from bl_ext.user_default.traverse.addon.live import previews
 from bl_ext.user_default.traverse.addon.replay.editing import Span
 from bl_ext.user_default.traverse.addon.scene.bake import cameras
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
@@ -229,9 +229,9 @@ def test_a_live_preview_follows_the_level_and_changes_no_take(scene, root, take)
     for x, end in ((0, 7.8), (-17, 2.7), (-15, 4.7)):
         crate.location.x = x
         before = snapshot()
-        live.update(scene, take)
+        previews.update(scene, take)
         assert snapshot() == before
-        assert live.preview_of(scene, take).trace.states[-1].position[0] == approx(end, abs=0.3)
+        assert previews.preview_of(scene, take).trace.states[-1].position[0] == approx(end, abs=0.3)
     assert (api.takes(root), take.item["data"]) == ([take], stored)
 
 
@@ -356,3 +356,10 @@ def test_a_recovered_play_says_if_the_level_is_not_as_it_was(root, is_edited):
     take = api.takes(root)[-1]
     assert take.trace.commands == trace.commands
     assert ("the play ended at (7.80, 0.00, 0.00)" in take.item.note) == is_edited
+
+
+def test_a_copy_of_a_take_gets_a_live_preview_of_its_own(scene, root, take):
+    scene.traverse.live_update = True
+    for each in (take, api.duplicate_take(take)):
+        previews.update(scene, each)
+        assert previews.preview_of(scene, each).trace.states[-1] == take.trace.states[-1]

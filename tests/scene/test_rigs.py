@@ -11,6 +11,7 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation import naming
+from bl_ext.user_default.traverse.addon.animation.clip_types import GAITS
 from bl_ext.user_default.traverse.addon.formats import blend
 from bl_ext.user_default.traverse.addon.scene import compat
 from bl_ext.user_default.traverse.addon.scene.bake import actions
@@ -217,7 +218,7 @@ def test_a_real_rig_s_clips_are_guessed_and_measured(name, guessed, speeds, heig
     rows = sorted(rig.clips, key=lambda row: blend.number_of(row.clip, blend.CLIPS))
     assert [row.action.name.removesuffix("_Rig") for row in rows] == guessed.split()
     assert body.clips["stand"] == rig.clips[0].action
-    assert [row.speed for row in rig.clips if row.clip in naming.GAITS] == approx(speeds, rel=0.15)
+    assert [row.speed for row in rig.clips if row.clip in GAITS] == approx(speeds, rel=0.15)
     assert rig.height == approx(height, abs=0.06)
     api.fit_speeds(body.root)
     assert body.root.traverse.settings.sprint_speed == approx(speeds[2], rel=0.15)
@@ -488,3 +489,13 @@ def test_a_bake_reads_each_action_a_few_times_however_many_strips_it_has(monkeyp
     tracks = [t for t in body.armature.animation_data.nla_tracks if t.name.startswith("Traverse")]
     assert len(tracks[0].strips) >= 8
     assert max(map(read.count, read)) <= 1 + len(tracks)
+
+
+def test_a_rig_s_name_is_not_cut_out_of_the_middle_of_a_word():
+    assert naming.guess(["walk_right", "rigIdle"], "rig") == [("stand", "rigIdle")]
+
+
+def test_the_mannequin_s_height_follows_the_capsule_s(scene):
+    api.add_mannequin(root := api.add_character())
+    before, root.traverse.settings.height = root.traverse.rig.height, 0.9
+    assert root.traverse.rig.height == approx(before / 2)

@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from bl_ext.user_default.traverse import api, operators
-from bl_ext.user_default.traverse.addon.overlay import findings
+from bl_ext.user_default.traverse.addon.live import findings
 from support import operator_calls as calls
 from support.scenes import (
     add_collection,

@@ -8,7 +8,7 @@ import numpy as np
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.core.work import finish
 from bl_ext.user_default.traverse.addon.scene.level import level_files
-from bl_ext.user_default.traverse.addon.scene.takes import take_tests
+from bl_ext.user_default.traverse.addon.scene.level_tests import take_tests
 
 from .scenes import ASSETS
 

@@ -34,7 +34,7 @@ def check_kept(old, new, but=(), shift=None):
     news = [each for each in new.beats if each.type != "stop"]
     assert [each.type for each in news] == [each.type for _, each in olds]
     for (index, then), now in zip(olds, news, strict=True):
-        ledge = new.trace.states[now.tick].ledge
+        ledge = new.trace.states[now.tick].is_on_ledge and new.trace.states[now.tick].ledge
         places = (
             (ledge.lip, old.trace.states[then.tick].ledge.lip)
             if ledge

@@ -29,7 +29,7 @@ def test_unkeyed_edits_outlast_play_an_export_and_the_refresh_of_results(window,
     window.do(f"bpy.ops.traverse.export(filepath={str(tmp_path / 'shot.glb')!r})")
     assert window.get(VALUES) == (24, 3)
     window.do("""
-        from bl_ext.user_default.traverse.addon.overlay import findings
+        from bl_ext.user_default.traverse.addon.live import findings
         root.traverse.takes[0].is_test = True
         bpy.ops.traverse.run_tests()
         lens.lens, bpy.data.objects["Floor"].location.z = 30, -1
@@ -41,16 +41,17 @@ def test_unkeyed_edits_outlast_play_an_export_and_the_refresh_of_results(window,
 def test_a_refresh_does_not_set_off_another(window):
     window.do(UNKEYED)
     window.do("""
-        from bl_ext.user_default.traverse.addon.overlay import findings, live
+        from bl_ext.user_default.traverse.addon.live import findings
+        from bl_ext.user_default.traverse.addon.overlay import updates
         scenes.add_take(root, (0.5, (1, 0)))
         options = scene.traverse
         options.show_arcs = options.show_colliders = options.live_update = True
     """)
     window.wait("bool(findings.of(scene).moving_colliders)")
-    window.wait("not bpy.app.timers.is_registered(live._update_now)")
+    window.wait("not bpy.app.timers.is_registered(updates._update_now)")
     window.do("arcs = findings.of(scene).arcs")
     window.pixels()
-    assert not window.get("bpy.app.timers.is_registered(live._update_now)")
+    assert not window.get("bpy.app.timers.is_registered(updates._update_now)")
     assert window.get("arcs is findings.of(scene).arcs")
 
 
@@ -107,7 +108,7 @@ def test_one_key_leaves_out_what_is_in_the_way_and_the_take_replays(window):
 def test_show_colliders_tints_what_collides_and_nothing_else(window):
     window.do("""
         import mathutils
-        from bl_ext.user_default.traverse.addon.overlay import findings
+        from bl_ext.user_default.traverse.addon.live import findings
         view = space.region_3d
         view.view_perspective, view.view_rotation = "ORTHO", mathutils.Quaternion()
         view.view_location, view.view_distance = (20, 20, 0), 10
@@ -138,7 +139,7 @@ def test_the_panel_names_a_driver_that_may_not_run(window, tmp_path):
     path = str(tmp_path / "level.blend")
     window.do(f"bpy.ops.wm.save_as_mainfile(filepath={path!r})")
     window.do(f"bpy.ops.wm.open_mainfile(filepath={path!r}, use_scripts=False)")
-    window.do("from bl_ext.user_default.traverse.addon.overlay import findings")
+    window.do("from bl_ext.user_default.traverse.addon.live import findings")
     [said] = window.wait("findings.omissions_of(scene)")
     assert '"Door"' in said
     assert "-y" in said

@@ -135,9 +135,9 @@ def test_marks_are_clicked_and_a_dragged_platform_drags_the_jump(window, beats):
         bpy.data.batch_remove([bpy.data.objects[name] for name in ("Floor", "Block")])
         scenes.add_mesh("Near", levels.box(-1, 5, -2, 2, -1, 0))
         far = scenes.add_mesh("Far", levels.box(7, 12, -1, 1, -1, 0))
-        from bl_ext.user_default.traverse.addon.overlay import live
+        from bl_ext.user_default.traverse.addon.live import previews
         def landing():
-            trace = (preview := live.preview_of(scene, take())) and preview.trace
+            trace = (preview := previews.preview_of(scene, take())) and preview.trace
             landed = trace and next(each for each in trace.events if each.type == "land")
             return trace and trace.states[landed.tick].position
     """)

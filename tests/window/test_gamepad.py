@@ -95,3 +95,22 @@ def test_a_button_can_be_rebound(playing):
     press(window, "b", f"'jump' in {LAST}.buttons")
     press(window, "a", f"'crouch' in {LAST}.buttons")
     window.end()
+
+
+def test_a_newer_release_s_buttons_are_neither_read_nor_changed(playing):
+    window = playing
+    window.end()
+    window.do("""
+        from bl_ext.user_default.traverse.addon.play import pad_bindings
+        pad_bindings.bind("jump", "y")
+        pad_bindings.preferences().pad_format += 1
+        try:
+            refusal = pad_bindings.bind("jump", "b")
+        except api.TraverseError as error:
+            refusal = str(error)
+        jump = pad_bindings.current_buttons()["jump"]
+        stored = pad_bindings.preferences().pad_buttons["jump"].button
+        pad_bindings.reset()
+    """)
+    assert window.get("[jump, stored]") == ["a", "y"]
+    assert "newer" in window.get("refusal")

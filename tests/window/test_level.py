@@ -3,7 +3,7 @@
 import math
 
 FOUND = """
-from bl_ext.user_default.traverse.addon.overlay import findings
+from bl_ext.user_default.traverse.addon.live import findings
 found = findings.of(scene)
 """
 

@@ -75,7 +75,7 @@ def test_the_sidebar_shows_the_panels_of_the_job_in_hand(window):
         shown[job] = window.get(f"[c.bl_label for c in {tops} if c.poll(bpy.context)]")[1:-1]
     assert shown == {
         "SHOT": ["Takes"],
-        "LEVEL": ["Takes", "Roles", "Maps and Routes", "Tests", "Collision"],
+        "LEVEL": ["Takes", "Roles", "Tests", "Maps and Routes", "Collision"],
         "CHARACTER": ["Rig", "Movement"],
     }
 

@@ -282,7 +282,9 @@ def test_the_rig_moves_during_play_and_is_put_back(window):
     window.wait("stride() > 0.5")
     window.down("c")
     window.wait("rig.pose.bones['head'].head.z < 0.9 and rig.scale.z == rig.scale.x")
+    assert not window.get("space.overlay.show_bones")
     window.end()
+    assert window.get("space.overlay.show_bones")
     assert window.get("stride()") == approx(standing, abs=1e-5)
 
 

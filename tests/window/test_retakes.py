@@ -59,7 +59,7 @@ def test_play_from_this_frame_goes_on_mid_jump_while_another_bake_plays_along(wi
 
 def test_live_update_redraws_the_path_during_a_drag(window):
     window.do("""
-        from bl_ext.user_default.traverse.addon.overlay import live
+        from bl_ext.user_default.traverse.addon.live import previews
         take = scenes.add_take(root, (1, (1, 0)), (2, (1, 0), "jump"))
         crate = scenes.add_mesh("Crate", levels.block(30, 9))
         root.select_set(False)
@@ -67,7 +67,7 @@ def test_live_update_redraws_the_path_during_a_drag(window):
         bpy.context.view_layer.objects.active = crate
         scene.traverse.live_update = True
         def heights_and_end():
-            preview = live.preview_of(scene, take)
+            preview = previews.preview_of(scene, take)
             path = [state.position for state in preview.trace.states] if preview else [(0, 0, 0)]
             return round(max(z for _, _, z in path), 1), round(path[-1][0], 1)
     """)

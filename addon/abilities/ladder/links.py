@@ -1,6 +1,5 @@
 """Ladders for the search, and for Measure."""
 
-import functools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -55,7 +54,7 @@ def _aim(planner: Planner, ladder: Trigger, start: Vec3) -> Vec3:
 
 def _climbs(planner: Planner, boundary: Boundary) -> Iterator[tuple[Trigger, Climb]]:
     start, radius = boundary.footing.position, planner.settings.radius
-    way = (-boundary.wall[0], -boundary.wall[1]) if boundary.wall else boundary.way
+    way = boundary.inward
     for ladder in planner.triggers_near(start, NEAR * planner.surfaces.cell, LADDER):
         to_aim, across = between(start, _aim(planner, ladder, start)), (-way[1], way[0])
         if dot(to_aim, way) > -radius:
@@ -67,7 +66,7 @@ def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
     start, height = boundary.footing.position, planner.settings.height
     for ladder, climb in _climbs(planner, boundary):
         end = (*_aim(planner, ladder, start)[:2], ladder.box[5 if boundary.wall else 2])
-        play = planner.playing(boundary, functools.partial(lambda link, _: link, climb))
+        play = planner.playing(boundary, climb)
         yield LinkCandidate(boundary, ("ladder",), end, [(climb, play)], is_aimed=False)
     for ladder in planner.triggers_near(start, jump_range(planner), LADDER):
         aim = _aim(planner, ladder, start)
@@ -93,7 +92,7 @@ def gap_before_ladder(lanes: Lanes, size: float) -> Lane:
     """The ladder is as wide as the lane, and its foot is level with the take-off."""
     face, top, radius = lanes.front + size, lanes.out_of_reach, lanes.settings.radius
     tower = block(face + radius / 3, face + 1.2 * lanes.unit, 0, top)
-    half = 0.7 * lanes.unit
+    half = lanes.half_width
     ladder = Prism(block(face, face + radius / 3, 0, top), (-half, half), role=LADDER)
     return lanes.lane(
         size, top, Prism(tower, (-half, half), role=NO_CLIMB), ladder, gap=size + radius / 3

@@ -81,8 +81,7 @@ def _front_of(context: TickContext, feet: Vec3, guess: Vec2) -> Vec2 | None:
 
 
 def _hold_on(context: TickContext, contact: Contact, normal: Vec2) -> Ledge:
-    point, height = contact.point, context.state.height
-    return Ledge(point, point, (*normal, 0.0), point, height, contact.owner.mover)
+    return Ledge.at(contact.point, normal, context.state.height, contact.owner.mover)
 
 
 def before_move(context: TickContext) -> None:
@@ -188,8 +187,7 @@ def move(context: TickContext) -> None:
         points = [state.position]  # Settling against what blocks it would shake.
     held_move(context, points)
     if contact:
-        state.ledge, state.platform = _hold_on(context, contact, normal), contact.owner.mover
-        state.turning_to = -normal[0], -normal[1]
+        context.move_hold(_hold_on(context, contact, normal))
     _step_off(context, contact, normal, rise)
 
 

@@ -30,7 +30,7 @@ def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
     if boundary.wall is None:
         return
     settings, start, capsule = planner.settings, boundary.footing.position, planner.capsule
-    way = -boundary.wall[0], -boundary.wall[1]
+    way = boundary.inward
 
     def find() -> tuple[Vec3 | None, Rectangle]:
         planner.surfaces.meter.ticks += 2
@@ -41,7 +41,7 @@ def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
         return ledge.rest if ledge else None, around([start], reach)
 
     if (top := planner.remembered(("ledge", boundary.key), find)) and planner.is_wanted(top):
-        play = planner.playing(boundary, lambda _: Climb(start, way))
+        play = planner.playing(boundary, Climb(start, way))
         yield LinkCandidate(boundary, ("climb",), top, [("climb", play)])
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
-from ...core.errors import TraverseError
 from ...core.vectors import ORIGIN, Vec2, Vec3, blend, eased
 from ...kinematics.capsule import TOUCH
 from ...kinematics.climb_path import ARRIVED, ClimbPath, Ledge
@@ -13,9 +12,8 @@ from ...kinematics.ground import settle
 from ...kinematics.ledges import Probe, find_ledge, find_mantle, probe_lip
 from ...kinematics.sweep import move_and_slide
 from ...simulation.ability import Memory
-from ...simulation.context import TickContext
+from ...simulation.context import TickContext, check_hold
 from ...simulation.locomotion import arrive, held_move
-from ...simulation.settings import LONGEST
 from ...simulation.state import CLIMBING, EXPIRED, HANGING, State
 from ...simulation.trace import Event
 from .. import crouch
@@ -97,11 +95,7 @@ def carry(state: State, moved: Callable[[Vec3], Vec3]) -> None:
 
 
 def check(state: State) -> None:
-    if state.ledge is None:
-        raise TraverseError("no ledge is held")
-    way = MEMORY.read(state).path_start, state.ledge.lip, state.ledge.rest
-    if max(math.dist(point, state.position) for point in way) > 4 * LONGEST:
-        raise TraverseError("the held ledge is out of reach")
+    check_hold(state, MEMORY.read(state).path_start)
 
 
 def _held(state: State) -> Ledge:
@@ -258,8 +252,7 @@ def _reach_aside(context: TickContext, position: Vec3, beside: Vec3) -> bool:
     if not (ledge and hung) or math.dist(hung, aside) > context.settings.radius:
         return False
     MEMORY.update(state, hang_position=hung)
-    state.ledge, state.platform = ledge, ledge.mover
-    state.turning_to = (-ledge.normal[0], -ledge.normal[1])
+    context.move_hold(ledge)
     return True
 
 

@@ -212,7 +212,7 @@ def passes(planner: Planner, boundary: Boundary, goal: Vec3) -> Iterator[Swim]:
 
 def pool(lanes: Lanes, bank: float) -> Lane:
     """The water is level with the near side."""
-    unit, half, thick = lanes.unit, 0.7 * lanes.unit, lanes.unit / 6
+    unit, half, thick = lanes.unit, lanes.half_width, lanes.unit / 6
     near, far, bottom = lanes.front, lanes.front + 2 * unit, -1.2 * unit
     water = Prism(block(near, far, bottom, 0), (-half, half), role=WATER)
     basin = block(near, far, bottom - thick, bottom), block(near - thick, near, bottom, -thick)

@@ -1,10 +1,10 @@
 """Find an obstacle to vault, and the way over it. It needs no top: a rail or a sheet will do."""
 
 import math
-from collections.abc import Callable
 
 from ...collision.results import Hit
 from ...collision.roles import SOLID
+from ...core.bisection import bisect
 from ...core.vectors import Vec2, Vec3, along, between, dot, unit
 from ...kinematics.capsule import HEIGHT_SLACK, TOUCH, Capsule
 from ...kinematics.climb_path import Ledge
@@ -91,8 +91,8 @@ def find_fence(
     )
     if (far := next(filter(is_free, tries), None)) is None:
         return None
-    far = _first(is_free, far - stride, far) + TOUCH
-    top = _first(lambda height: look(height, far - radius / 2) == (None, math.inf), low, high)
+    far = bisect(is_free, far, far - stride, BISECTIONS)[0] + TOUCH
+    top, _ = bisect(lambda z: look(z, far - radius / 2) == (None, math.inf), high, low, BISECTIONS)
     lip, rest = along(feet, way, front, top - z), along(feet, way, far, top - z + OVER)
     start = along(feet, way, 0, aloft)
     if rest[2] <= start[2]:
@@ -106,10 +106,3 @@ def find_fence(
         ):
             return fence
     return None
-
-
-def _first(holds: Callable[[float], bool], low: float, high: float) -> float:
-    for _ in range(BISECTIONS):
-        middle = (low + high) / 2
-        low, high = (low, middle) if holds(middle) else (middle, high)
-    return high

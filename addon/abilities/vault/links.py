@@ -47,7 +47,7 @@ def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
     if boundary.wall is None or boundary.crouched:
         return
     settings, start = planner.settings, boundary.footing.position
-    way = -boundary.wall[0], -boundary.wall[1]
+    way = boundary.inward
 
     def find() -> tuple[Vec3 | None, Rectangle]:
         planner.surfaces.meter.ticks += 2

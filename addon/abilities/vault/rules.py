@@ -90,7 +90,6 @@ def carry(state: State, moved: Callable[[Vec3], Vec3]) -> None:
 
 
 def check(state: State) -> None:
-    check_hold(state)
-    start, speed, *_ = MEMORY.read(state)
-    if not 0.01 < speed < 100 * LONGEST or math.dist(start, state.position) > 4 * LONGEST:
-        raise TraverseError("the vault has no speed, or began too far off")
+    check_hold(state, MEMORY.read(state).start)
+    if not 0.01 < MEMORY.read(state).speed < 100 * LONGEST:
+        raise TraverseError("the vault has no speed")

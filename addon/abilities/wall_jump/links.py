@@ -89,8 +89,7 @@ class _Tries:
 
     def __iter__(self) -> Iterator[tuple[Hashable, Callable[[], Played]]]:
         planner, boundary = self.planner, self.boundary
-        assert boundary.wall
-        start, way = boundary.footing.position, (-boundary.wall[0], -boundary.wall[1])
+        start, way = boundary.footing.position, boundary.inward
         peak = planner.rise + _rise(planner)
 
         def is_worth_it(feet: Vec3, highest: float = peak) -> bool:
@@ -102,7 +101,7 @@ class _Tries:
                 if aims := [feet for feet in floors if is_worth_it(feet, count * peak)]:
                     planner.spend(aims, MOVES)
                     link = WallJumps(start, way, count, last_way)
-                    yield link, planner.playing(boundary, lambda _, link=link: link)  # type: ignore[misc]
+                    yield link, planner.playing(boundary, link)
 
     def _higher(self) -> Iterator[Vec3]:
         """The floors nearby that a wall jump could be needed for."""
@@ -116,12 +115,11 @@ class _Tries:
     def _exits(self) -> tuple[list[tuple[int, Vec2, list[Vec3]]], Rectangle]:
         """After each jump of the chain: each way to steer, and the floors that lie that way."""
         planner, boundary, exits = self.planner, self.boundary, []
-        assert boundary.wall
         steering, visited = (
             planner.steering_at(boundary.footing, False),
             [boundary.footing.position],
         )
-        for count in _wall_to_wall(steering, (-boundary.wall[0], -boundary.wall[1])):
+        for count in _wall_to_wall(steering, boundary.inward):
             start, (x, y) = steering.state.position, steering.state.wall_normal
             sideways = [] if planner.capsule.locked else [(-y, x), (y, -x)]
             visited.append(start)

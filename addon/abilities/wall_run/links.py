@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...analysis.lanes import Lane, Lanes, Prism, block
+from ...analysis.lanes import HALF_WIDTH, Lane, Lanes, Prism, block
 from ...collision.results import Hit
 from ...collision.roles import SOLID
 from ...core.vectors import STILL, Vec2, Vec3, along, between, dot, unit
@@ -172,7 +172,7 @@ def _longest(lanes: Lanes) -> float:
 
 
 def walled_gap(lanes: Lanes, size: float) -> Lane:
-    length, half = max(size, _longest(lanes)), 0.7 * lanes.unit
+    length, half = max(size, _longest(lanes)), lanes.half_width
     wall = block(lanes.front - lanes.unit, lanes.front + length, -lanes.unit, lanes.out_of_reach)
     return lanes.lane(length, 0, Prism(wall, (half, half + lanes.unit / 6)), gap=size)
 
@@ -182,7 +182,7 @@ def sizes(lanes: Lanes) -> tuple[float, float]:
 
 
 def run_across(steering: Steering, lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
-    wall = (lane.front, 0.7 * steering.settings.height, 0.0)
+    wall = (lane.front, HALF_WIDTH * steering.settings.height, 0.0)
     steering.go_to((lane.front, 0.0, 0.0), EXACT, stop=True)
     run = _beside(wall, (0.0, -1.0), AHEAD, along(lane.goal, AHEAD, 1e3), (False, None), steering)
     if steering.go_to(run.start, EXACT, stop=True) and run.play(steering):

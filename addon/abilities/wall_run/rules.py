@@ -6,13 +6,14 @@ from typing import NamedTuple
 from ...collision import affine
 from ...collision.results import Hit
 from ...collision.roles import SOLID
-from ...collision.world import Moment
+from ...collision.world import mover_in
 from ...core.vectors import ORIGIN, STILL, Vec2, Vec3, along, between, blend, dot, unit
 from ...kinematics.capsule import TOUCH, WALL_NORMAL_Z
 from ...kinematics.climb_path import Ledge
 from ...kinematics.ground import stand_near
 from ...kinematics.sweep import move_and_slide
 from ...simulation.ability import Memory
+from ...simulation.commands import tapped_buttons
 from ...simulation.context import TickContext
 from ...simulation.locomotion import held_move
 from ...simulation.state import APEX_SPEED, EXPIRED
@@ -80,8 +81,7 @@ def _wall_at(context: TickContext, feet: Vec3, normal: Vec2 | Vec3) -> Hit | Non
 
 def _origin(context: TickContext, wall: Hit) -> Vec3:
     """A place on a wall that moves is remembered from there."""
-    level = context.capsule.level
-    mover = level.find(wall.owner.mover) if isinstance(level, Moment) else None
+    mover = mover_in(context.capsule.level, wall.owner.mover)
     return affine.origin_of(mover.matrix) if mover else ORIGIN
 
 
@@ -135,7 +135,9 @@ def after_move(context: TickContext) -> None:
         _note(context, wall, is_new=False)  # Round a curve it is still the same wall.
         return
     speed = dot(state.input_velocity, right) + dot(state.impulse, right)
-    speed += dot(state.base_velocity, right) - dot(_velocity_of(context, wall), right)
+    speed += dot(state.base_velocity, right) - dot(
+        context.velocity_of(wall.point, wall.owner), right
+    )
     is_running = speed * wish > 0 and abs(speed) >= max(RUNNING * settings.walk_speed, TOUCH)
     if is_running and not (state.crouched or _is_spent(context, wall)):
         context.take_hold(_hold_on(context, wall), WALL_RUNNING)
@@ -146,17 +148,8 @@ def after_move(context: TickContext) -> None:
         context.emit("wall_run")
 
 
-def _velocity_of(context: TickContext, wall: Hit) -> Vec3:
-    level = context.capsule.level
-    if not (wall.owner.mover and context.earlier and isinstance(level, Moment)):
-        return ORIGIN
-    x, y, z = level.velocity_at(wall.point, wall.owner.mover, context.earlier[0], context.dt)
-    return -x, -y, -z  # That was towards the tick before.
-
-
 def _hold_on(context: TickContext, wall: Hit) -> Ledge:
-    normal, height = (*unit(wall.normal), 0.0), context.state.height
-    return Ledge(wall.point, wall.point, normal, wall.point, height, wall.owner.mover)
+    return Ledge.at(wall.point, unit(wall.normal), context.state.height, wall.owner.mover)
 
 
 def _head_along(context: TickContext, normal: Vec3, speed: float) -> None:
@@ -172,7 +165,10 @@ def on_input(context: TickContext) -> bool:
         wall_jump.jump_away(context, normal)
         return False
     is_given_up = dot(wish, tangent_of(normal, speed)) <= 0 or dot(wish, normal) > AWAY
-    if is_given_up or not context.pressed.isdisjoint(("jump", "crouch", "dash")):
+    is_other_move = context.pressed and not context.pressed.isdisjoint(
+        {"crouch", *tapped_buttons(context.settings.abilities)}
+    )
+    if is_given_up or is_other_move:
         _fall_off(context, time)
         return True
     return False
@@ -213,7 +209,7 @@ def move(context: TickContext) -> None:
     held_move(context, points)
     MEMORY.update(state, time=(time := time + context.dt), bend=bend)
     if wall:
-        state.ledge, state.platform = _hold_on(context, wall), wall.owner.mover
+        context.move_hold(_hold_on(context, wall))
         _head_along(context, wall.normal, speed)
         _note(context, wall, is_new=False)
     is_over = time > context.settings.wall_run_time - EXPIRED

@@ -95,10 +95,10 @@ def _write_handles(points: Any, keys: Keys, slopes: Floats) -> None:
 
 def bakes_in_use(obj: bpy.types.Object) -> list[bpy.types.Action]:
     """Our actions that move an object now, the uppermost first."""
-    heard = [
+    unmuted = [
         strip.action for track, strip in strips.strips_of(obj) if not (track.mute or strip.mute)
     ]
-    return [action for action in (action_of(obj), *reversed(heard)) if action and notes(action)]
+    return [action for action in (action_of(obj), *reversed(unmuted)) if action and notes(action)]
 
 
 def bake_in_use(obj: bpy.types.Object, take: str) -> bpy.types.Action | None:

@@ -185,15 +185,18 @@ def playing_bake(root: bpy.types.Object, take: Take, options: Options) -> bpy.ty
     top, active = next(iter(actions.bakes_in_use(root)), None), actions.action_of(root)
     if active not in (None, top) and not strips.is_action_a_layer(root.animation_data):
         return None
-    # Among strips, each take's is heard on its own frames.
+    # Among strips, each take's plays on its own frames.
     action = actions.bake_in_use(root, take.uid) if options.as_strip else top
-    made_of = tuple(map(actions.notes(action).get, ("take", "revision", "travel")))
     rig = binding.rig_of(root)
     is_posed = not rig or actions.bake_in_use(rig, take.uid) or nla_bake.is_laid_out(rig, take.uid)
-    is_current = made_of == (take.uid, str(take.revision), _travel_of(root, options))
-    return (
-        action if is_posed and is_current and bodies.placed_clips_are_baked(action, take) else None
-    )
+    return action if is_posed and is_current(action, take, options) else None
+
+
+def is_current(action: bpy.types.Action | None, take: Take, options: Options) -> bool:
+    """Whether a root's action is of the take as it is now, and travels as these options say."""
+    made_of = tuple(map(actions.notes(action).get, ("take", "revision", "travel")))
+    wanted = take.uid, str(take.revision), _travel_of(take.character, options)
+    return made_of == wanted and bodies.placed_clips_are_baked(action, take)
 
 
 def _travel_of(root: bpy.types.Object, options: Options) -> str:

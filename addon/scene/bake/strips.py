@@ -99,9 +99,7 @@ def _free_the_lowest(obj: bpy.types.Object) -> Any:
         return new
     for old in reversed(list(lowest.strips)):
         strip = new.strips.new(old.name, -1_000_000, old.action)
-        compat.choose_strip_slot(
-            strip, getattr(getattr(old, "action_slot", None), "identifier", "")
-        )
+        compat.choose_strip_slot(strip, compat.slot_played_by(old))
         values = {name: getattr(old, name) for name in _OF_A_STRIP}
         keys = {
             curve.data_path: [
@@ -189,8 +187,7 @@ def traits(track: Any, strip: Any) -> str:
 
 
 def settings_digest(track: Any) -> str:
-    # The last two are what a strip works out for the frame on screen.
-    return digests.of_settings([track], ("is_solo", "influence", "strip_time"))
+    return digests.of_settings([track], ("is_solo", *digests.OF_THE_FRAME))
 
 
 def remove(obj: bpy.types.Object, track: Any, strip: Any) -> None:

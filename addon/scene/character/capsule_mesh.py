@@ -5,7 +5,6 @@ import zlib
 
 import bpy
 import numpy as np
-from mathutils import Vector
 
 from .. import units
 from ..context import custom
@@ -14,10 +13,6 @@ from ..materials import plain_material
 SEGMENTS, RINGS = 32, 8
 BODY_COLOR = (0.95, 0.45, 0.12, 1.0)
 VISOR_COLOR = (0.03, 0.04, 0.06, 1.0)
-MODEL_HEIGHT = "traverse_model_height"
-"""Marks the mannequin, which is scaled with the capsule, and holds its height at a scale of 1."""
-MODEL_DIGEST = "traverse_model_digest"
-"""Holds the digest that the mannequin was made with."""
 MARK = "traverse_capsule"
 """Holds a checksum of the vertices. A capsule that the user has reshaped is no longer resized."""
 
@@ -51,8 +46,6 @@ def fit(root: bpy.types.Object, radius: float, height: float) -> None:
     """Resize a character's capsule, if it still has ours, to a size in metres."""
     scale = units.metres_per_unit(root.users_scene[0]) if root.users_scene else 1.0
     for child in root.children:
-        if MODEL_HEIGHT in custom(child) and not child.library:
-            child.scale = Vector([height / scale / child[MODEL_HEIGHT]] * 3)
         mesh = child.data
         if not isinstance(mesh, bpy.types.Mesh) or mesh.library or MARK not in custom(mesh):
             continue

@@ -11,15 +11,16 @@ from ...core import checks
 from ...core.errors import TraverseError
 from ...core.vectors import Vec3
 from ...formats import blend
-from ...kinematics.capsule import TOUCH, Capsule
 from ...simulation import registry
 from ...simulation.settings import Settings
+from ...simulation.spawn import crouched_if_needed
 from ...simulation.state import JUMPING, Flags
 from ...simulation.trace import Start
 from .. import units
 from ..bounds import world_bounds
 from ..context import Context, current, custom
 from ..frames import timeline
+from ..libraries import is_linked, is_local
 from ..options import scene_options
 from ..properties import character_data, is_character
 from . import capsule_mesh
@@ -61,7 +62,7 @@ def add_character_around(scene: bpy.types.Scene, visual: bpy.types.Object) -> bp
     scale = units.metres_per_unit(scene)
     x, y, z = (low.x + high.x) / 2 * scale, (low.y + high.y) / 2 * scale, low.z * scale
     heading = placement_of(scene, visual).heading
-    collections = [found for found in visual.users_collection if _is_local(found)]
+    collections = [found for found in visual.users_collection if is_local(found)]
     root = _new_root(
         scene, (x, y, z), heading, "Character", Settings(), next(iter(collections), None)
     )
@@ -80,15 +81,11 @@ def selected_visual(context: Context) -> bpy.types.Object:
         raise TraverseError("select the object that is to be the character's visual")
     if root := root_of(visual):
         raise TraverseError(f'"{visual.name}" is already part of the character "{root.name}"')
-    if not _is_local(visual):
+    if not is_local(visual):
         raise TraverseError(
             f'"{visual.name}" is linked from another file, so it cannot be parented'
         )
     return visual
-
-
-def _is_local(data: bpy.types.ID) -> bool:
-    return data.library is None and data.override_library is None
 
 
 def _new_root(
@@ -105,7 +102,7 @@ def _new_root(
     root.empty_display_size = 1.5 * settings.radius / scale
     root.location = Vector([axis / scale for axis in position])
     root.rotation_euler.z = math.radians(heading)
-    (collection if collection and _is_local(collection) else scene.collection).objects.link(root)
+    (collection if collection and is_local(collection) else scene.collection).objects.link(root)
     character_data(root).format = blend.FORMAT
     character_data(root).settings.write(settings)
     add_channels(root)
@@ -141,20 +138,20 @@ def checked_character(obj: Any) -> bpy.types.Object:
 
 
 def check_not_linked(root: bpy.types.Object) -> None:
-    if root.library or (root.override_library and root.override_library.is_system_override):
+    if is_linked(root):
         raise TraverseError(
             f'"{root.name}" is linked from another file; make it local or override it'
         )
 
 
 def check_local_scene(scene: bpy.types.Scene) -> None:
-    if not _is_local(scene):
+    if not is_local(scene):
         raise TraverseError(f'the scene "{scene.name}" is linked from another file')
 
 
 def check_local(root: bpy.types.Object) -> None:
     """For a change to its takes or its body, which even a library override cannot keep safely."""
-    if not _is_local(root):
+    if not is_local(root):
         raise TraverseError(
             f'"{root.name}" is from another file; make it local to change its takes or its body'
         )
@@ -216,14 +213,8 @@ def settings_of(root: bpy.types.Object) -> Settings:
 
 
 def start_of(scene: bpy.types.Scene, root: bpy.types.Object, level: Level) -> Start:
-    """Where play begins. A character that only fits there crouched begins crouched."""
-    settings, start = settings_of(root), placement_of(scene, root)
-    x, y, z = start.position
-    standing, crouching = (
-        Capsule.of(settings, level, height).obstacle((x, y, z + TOUCH))
-        for height in (settings.height - TOUCH, settings.crouch_height)
-    )
-    return start._replace(crouched=standing is not None and crouching is None)
+    """Where play begins."""
+    return crouched_if_needed(placement_of(scene, root), settings_of(root), level)
 
 
 def placement_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> Start:

@@ -12,8 +12,8 @@ from mathutils import Matrix, Quaternion, Vector
 from ...animation.animator import Animator
 from ...animation.control_rigs import Switch
 from ...animation.motion_samples import MotionSample
-from ...camera.views import pose_at
 from ...collision.world import World
+from ...replay.capsule_poses import pose_at
 from ...simulation.trace import Trace
 from .. import units
 from ..context import custom

@@ -6,10 +6,9 @@ import bpy
 
 from ...core import checks
 from ...core.errors import TraverseError
-from ...core.vectors import fixed
+from ...core.vectors import Place, fixed
 from ...core.work import Work
 from ...directing import marks
-from ...directing.anchors import Anchor
 from ...directing.solver import Solver
 from ...formats.takes import Recording
 from ..character import characters
@@ -32,7 +31,7 @@ def read_marks(scene: bpy.types.Scene, given: Any) -> list[marks.Mark]:
     return found
 
 
-def _place(names: SceneNames, at: Any) -> Anchor:
+def _place(names: SceneNames, at: Any) -> Place:
     """An object's is the middle of its top."""
     if not isinstance(at, bpy.types.Object | str):
         return fixed(checks.point(at, '"at", if it is not an object,'))

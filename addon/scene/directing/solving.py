@@ -87,6 +87,7 @@ def keep(
         [beat.frame for beat in beats_of(each, rate) if beat.type != STOP]
         for each in (before, trace)
     )
+    now[len(was) - 1 : -1] = []  # A take that was cut off in the air may now land.
     placed = [
         row.frame + round(float(np.interp(row.frame, was, np.subtract(now, was))))
         for row in take.item.placed

@@ -18,6 +18,7 @@ from ..rigs import bone_keys
 from ..rigs.bone_keys import Channels
 from ..rigs.bone_maps import bone_map_of
 from ..rigs.editing import editing
+from .hierarchy import Parents
 from .sampling import Part, Samples
 
 ROOT_BONE = "root"
@@ -112,15 +113,16 @@ class ExportScene:
             _unscaled(self._size @ self._samples.matrices[root]) if is_body else _unscaled(worlds)
         )
         space = np.linalg.inv(travel[0]) @ worlds[0]
-        names = armature.pose.bones.keys()
-        tops = [bone.name for bone in armature.pose.bones if not bone.parent]
+        parents = self._samples.parents[armature]
+        tops = [name for name, parent in parents.items() if not parent]
         has_root = len(tops) == 1 and bone_map_of(armature).bones.get("hips") != tops[0]
         obj = self._add(armature.name, self._owned(bpy.data.armatures.new(armature.data.name)))
-        top = _add_bones(obj.data, armature, space, has_root)
+        top = _add_bones(obj.data, armature, parents, space, has_root)
 
         rests = {bone.name: np.array(bone.matrix_local) for bone in obj.data.bones}
         wanted = {top: travel @ rests[top]}
-        for number, name in enumerate(names):
+        for name in parents:
+            number = armature.pose.bones.find(name)
             undone = np.linalg.pinv(space @ np.array(armature.data.bones[name].matrix_local))
             wanted[name] = worlds @ self._samples.bones[armature][:, number] @ undone @ rests[name]
         channels: Channels = {}
@@ -202,9 +204,8 @@ class ExportScene:
     def _animate(self, owner: Any, channels: Channels) -> None:
         frames = np.arange(len(next(iter(channels.values()))), dtype=float)
         action = self._owned(bpy.data.actions.new(owner.name))
-        if hasattr(action, "slots"):
-            action.slots.new(owner.id_type, owner.name)
-        actions.write_curves(action, bone_keys.dense_curves(channels, frames, np.empty(0)))
+        curves = bone_keys.dense_curves(channels, frames, np.empty(0))
+        actions.write_curves(action, curves, kind=owner.id_type)
         compat.assign_action(owner, action)
 
 
@@ -212,17 +213,17 @@ def _depth(obj: bpy.types.Object) -> int:
     return _depth(obj.parent) + 1 if obj.parent else 0
 
 
-def _add_bones(data: Any, armature: Any, space: Floats, has_root: bool) -> str:
+def _add_bones(data: Any, armature: Any, parents: Parents, space: Floats, has_root: bool) -> str:
     """Gives the name of the top one. Each inherits all of its parent's motion, as in an engine."""
     matrix = Matrix(space.tolist())
     with editing(data):
-        for bone in armature.data.bones:
-            new = data.edit_bones.new(bone.name)
+        for name, parent in parents.items():
+            bone, new = armature.data.bones[name], data.edit_bones.new(name)
             new.head, new.tail = matrix @ bone.head_local, matrix @ bone.tail_local
             new.length = max(new.length, 1e-3)  # Or Blender drops it.
             new.align_roll((matrix @ bone.matrix_local).col[2].xyz)
-            new.parent = data.edit_bones[bone.parent.name] if bone.parent else None
-            new.use_deform = bone.use_deform or not bone.parent
+            new.parent = data.edit_bones[parent] if parent else None
+            new.use_deform = bone.use_deform or not parent
         tops = [bone for bone in data.edit_bones if not bone.parent]
         if has_root:
             return str(tops[0].name)

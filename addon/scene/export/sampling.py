@@ -1,7 +1,7 @@
 """What a character shows on each frame, in the world: its objects, its bones and its meshes."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -18,11 +18,19 @@ from ..frames.simulations import rewind
 from ..level.meshes import MeshReader, mesh_instances
 from ..rigs.bone_keys import Channels
 from ..rigs.pose_rows import read
+from . import hierarchy
 from .character_copy import CharacterCopy
 from .morphs import MOST_VERTICES, Morphs, vertices_of
 from .skinning import Skin
 
 SHEARED = 1e-4
+
+
+class ExportOptions(NamedTuple):
+    deform_only: bool = False
+    """Leave out the bones that only control others."""
+    exact_skinning: bool = True
+    """Make up in morph targets for what an engine's skinning misses."""
 
 
 @dataclass(eq=False)
@@ -42,6 +50,8 @@ class Samples:
     matrices: dict[bpy.types.Object, Floats] = field(default_factory=dict)
     bones: dict[bpy.types.Object, Floats] = field(default_factory=dict)
     """For each armature, an array of frame, bone and matrix in its own space."""
+    parents: dict[bpy.types.Object, hierarchy.Parents] = field(default_factory=dict)
+    """For each armature."""
     rigs: dict[bpy.types.Object, bpy.types.Object] = field(default_factory=dict)
     """For each skinned mesh, its armature. Its part has the shape that it has before skinning."""
     parts: list[Part] = field(default_factory=list)
@@ -51,7 +61,13 @@ class Samples:
 
 
 class Sampler:
-    def __init__(self, guard: timeline.FrameGuard, character: CharacterCopy, frames: range) -> None:
+    def __init__(
+        self,
+        guard: timeline.FrameGuard,
+        character: CharacterCopy,
+        frames: range,
+        options: ExportOptions,
+    ) -> None:
         """The frames are the timeline's."""
         self._guard, self._character, self._scale = (
             guard,
@@ -63,7 +79,7 @@ class Sampler:
             guard, character.is_tied_to_scene or bool(character.simulations)
         )
         guard.on_end(self._evaluator.close)
-        self._samples, self._parts = Samples(), dict[object, Part]()
+        self._samples, self._parts, self._options = Samples(), dict[object, Part](), options
         self._skins: dict[bpy.types.Object, Skin] = {}
         self._objects = {obj: self._stand_in(obj) for obj in character.exported}
         rendered = [obj for obj in self._objects if obj not in character.unrendered]
@@ -125,6 +141,11 @@ class Sampler:
             samples.matrices[obj] = np.empty((count, 4, 4))
             if obj.pose:
                 samples.bones[obj] = np.empty((count, len(obj.pose.bones), 4, 4))
+                samples.parents[obj] = (
+                    hierarchy.deforming(obj, self._objects)
+                    if self._options.deform_only
+                    else hierarchy.whole(obj)
+                )
             if obj.type in ("CAMERA", "LIGHT"):
                 keyed = {(curve.data_path, curve.array_index) for curve in curves_of(obj.data)}
                 samples.settings[obj] = {
@@ -179,7 +200,8 @@ class Sampler:
                 matrix, shape = _without_shear(matrix, shape)
             if key not in self._parts:
                 self._add_part(key, instance.object, depsgraph, shape, count)
-            if not ids and obj in self._samples.rigs and len(shape) * count <= MOST_VERTICES // 2:
+            is_exact = self._options.exact_skinning and len(shape) * count <= MOST_VERTICES // 2
+            if is_exact and not ids and obj in self._samples.rigs:
                 shape = self._as_skinned(self._parts[key], shape, depsgraph, index)
             values = {} if ids else _shape_key_values(source, depsgraph)
             size = self._scale * float(np.linalg.norm(matrix[:3, :3], axis=0).max())
@@ -192,7 +214,7 @@ class Sampler:
         rig = self._samples.rigs[obj]
         if obj not in self._skins:
             relative = np.linalg.pinv(matrices[rig][0]) @ matrices[obj][0]
-            self._skins[obj] = Skin(obj, part.mesh, rig, relative)
+            self._skins[obj] = Skin(obj, part.mesh, rig, self._samples.parents[rig], relative)
         shown = vertices_of(self._objects[obj].evaluated_get(depsgraph).data)
         if len(shown) != len(shape):
             return shape

@@ -6,13 +6,16 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core.vectors import Floats
+from .hierarchy import Parents
 
 TOLERANCE = 0.006
 """In metres. With that of the morph targets, it comes to under a centimetre."""
 
 
 class Skin:
-    def __init__(self, obj: Any, mesh: Any, armature: Any, relative: Floats) -> None:
+    def __init__(
+        self, obj: Any, mesh: Any, armature: Any, parents: Parents, relative: Floats
+    ) -> None:
         """`relative` takes the mesh into the armature's space, where it is bound."""
         bones = [bone.bone for bone in armature.pose.bones]
         numbers = {bone.name: number for number, bone in enumerate(bones) if bone.use_deform}
@@ -30,9 +33,8 @@ class Skin:
         rests = np.array([*(bone.matrix_local for bone in bones), np.eye(4)])
         self._unposed = np.linalg.inv(rests) @ relative
         every = {bone.name: number for number, bone in enumerate(bones)}
-        parents = [every[bone.parent.name] if bone.parent else len(bones) for bone in bones]
-        order = sorted(range(len(bones)), key=lambda number: len(bones[number].parent_recursive))
-        self._joints = [(n, parents[n], np.linalg.inv(rests[parents[n]]) @ rests[n]) for n in order]
+        pairs = ((every[name], every.get(above, len(bones))) for name, above in parents.items())
+        self._joints = [(n, above, np.linalg.inv(rests[above]) @ rests[n]) for n, above in pairs]
 
     def _unsheared(self, bones: Floats) -> Floats:
         """As a file can hold them. A stretched parent shears its child, which no key undoes."""

@@ -9,7 +9,7 @@ import bpy
 
 from ...core import files
 from ...core.errors import TraverseError
-from ...formats.reports import events_to_dict
+from ...reports.listings import events_to_dict
 from .. import units
 from ..character.characters import scene_of
 from ..context import window_showing
@@ -20,7 +20,7 @@ from ..rigs import binding
 from ..takes.store import Take
 from .character_copy import CharacterCopy
 from .export_scene import ExportScene
-from .sampling import Sampler
+from .sampling import ExportOptions, Sampler
 from .span import span_of
 
 SUFFIXES = (".glb", ".fbx")
@@ -33,7 +33,11 @@ def events_path(path: Path) -> Path:
 
 
 def writers(
-    root: bpy.types.Object, take: Take, path: Path, camera: bpy.types.Object | None = None
+    root: bpy.types.Object,
+    take: Take,
+    path: Path,
+    camera: bpy.types.Object | None,
+    options: ExportOptions,
 ) -> dict[Path, files.Writer]:
     """For the animation, and for its events beside it."""
     if path.suffix.lower() not in SUFFIXES:
@@ -43,12 +47,18 @@ def writers(
     trace, rate, span = take.trace, units.frame_rate(scene_of(root)), span_of(root, take)
     listing = events_to_dict(trace, take.name, (len(span.frames) - 1) / rate, span.time_at)
     return {
-        path: functools.partial(_write, root, camera, take),
+        path: functools.partial(_write, root, camera, take, options),
         events_path(path): files.json_writer(listing),
     }
 
 
-def _write(root: bpy.types.Object, camera: bpy.types.Object | None, take: Take, path: Path) -> None:
+def _write(
+    root: bpy.types.Object,
+    camera: bpy.types.Object | None,
+    take: Take,
+    options: ExportOptions,
+    path: Path,
+) -> None:
     scene, is_gltf = scene_of(root), path.suffix.lower() == ".glb"
     frames = span_of(root, take).frames
     # glTF is always in metres, and its exporter takes no notice of the scene's unit scale.
@@ -57,7 +67,7 @@ def _write(root: bpy.types.Object, camera: bpy.types.Object | None, take: Take, 
         guard.keep_values()
         character = CharacterCopy(guard, root, camera)
         character.perform(take)
-        samples = Sampler(guard, character, frames).sample()
+        samples = Sampler(guard, character, frames, options).sample()
 
         staging = bpy.data.scenes.new(take.name)
         undo.callback(bpy.data.scenes.remove, staging)

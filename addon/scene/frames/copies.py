@@ -5,6 +5,8 @@ from typing import Any
 
 import bpy
 
+from .. import compat
+
 
 def aim_at_copies(copy: Any, copies: Mapping[Any, Any]) -> None:
     """Point a copy's modifiers, constraints and drivers at the copies of their targets."""
@@ -30,8 +32,8 @@ def aim_at_copies(copy: Any, copies: Mapping[Any, Any]) -> None:
                 inner = set(value if declared.type == "COLLECTION" else [value]) - seen - {None}
                 parts += inner
                 seen |= inner
-        if isinstance(part, bpy.types.NodesModifier) and not hasattr(part, "properties"):
-            inputs: Any = part  # Before Blender 5.2 they are its custom properties.
+        if isinstance(part, bpy.types.NodesModifier) and compat.has_custom_inputs(part):
+            inputs: Any = part
             for key, value in inputs.items():
                 if isinstance(value, bpy.types.ID) and value in copies:
                     inputs[key] = copies[value]

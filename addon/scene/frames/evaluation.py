@@ -4,7 +4,6 @@ That is done in a scratch scene, whose dependency graph is never made the active
 only what those objects do, and Blender writes no animated value back to the user's data.
 """
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, cast
@@ -107,9 +106,8 @@ def scratch_scene(like: bpy.types.Scene) -> bpy.types.Scene:
 
 def set_scratch_frame(scratch: bpy.types.Scene, frame: float) -> bpy.types.Depsgraph:
     """Gives its graph. Asking the context or the view layer for that would make it active."""
-    whole = math.floor(frame + 1e-9)
     with without_frame_handlers():
-        scratch.frame_set(whole, subframe=max(0.0, frame - whole))
+        timeline.set_frame(scratch, frame)
     return cast(bpy.types.Depsgraph, scratch.view_layers[0].depsgraph)
 
 

@@ -20,6 +20,11 @@ def current_frame(scene: bpy.types.Scene) -> float:
     return (scene.frame_current + scene.frame_subframe) / stretch(scene)
 
 
+def set_frame(scene: bpy.types.Scene, frame: float) -> None:
+    whole = math.floor(frame + 1e-9)
+    scene.frame_set(whole, subframe=max(0.0, frame - whole))
+
+
 def stretch(scene: bpy.types.Scene) -> float:
     """The timeline's frames for each frame of the keys."""
     return scene.render.frame_map_new / scene.render.frame_map_old
@@ -90,9 +95,7 @@ class FrameGuard:
             self.keep_values()
             camera = scene.camera.session_uid if scene.camera else 0  # A marker may switch it.
             self._before = scene.frame_current, scene.frame_subframe, camera
-        frame *= stretch(scene)
-        whole = math.floor(frame + 1e-9)
-        scene.frame_set(whole, subframe=max(0.0, frame - whole))
+        set_frame(scene, frame * stretch(scene))
 
     def end(self) -> None:
         try:

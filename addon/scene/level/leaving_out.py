@@ -5,6 +5,7 @@ import bpy
 from ...core.errors import TraverseError
 from ...kinematics.capsule import Surface
 from ...simulation.trace import Trace
+from ..libraries import is_local
 from ..options import scene_options
 from .selection import with_backgrounds
 
@@ -38,7 +39,7 @@ def obstacle_of(trace: Trace) -> tuple[str, int]:
 def leave_out(scene: bpy.types.Scene, name: str) -> None:
     objects = (obj for each in with_backgrounds(scene) for obj in each.objects)
     obj = next((obj for obj in objects if obj.name == name), None)
-    if obj and not (obj.library or obj.override_library):
+    if obj and is_local(obj):
         obj.traverse_collision = "NEVER"  # type: ignore[attr-defined]
         return
     # A change to a linked object would not be saved.

@@ -105,6 +105,12 @@ def stays_put(obj: Any) -> bool:
     return not (is_driven or any(map(_varies, keyed)) or is_carried(obj))
 
 
+def never_changes(obj: Any) -> bool:
+    """Whether that is plain to see, of its place and of its shape."""
+    may_change = obj.animation_data or obj.modifiers or obj.is_instancer
+    return stays_put(obj) and not (may_change or getattr(obj.data, "shape_keys", None))
+
+
 def is_carried(obj: Any) -> bool:
     """Whether its parent may move it."""
     parent = obj.parent

@@ -16,7 +16,7 @@ from ..character import characters, presets
 from ..frames import timeline
 from ..frames.evaluation import evaluator_of
 from ..frames.frame_handlers import has_scripts
-from .motion_detection import changes_in, stays_put
+from .motion_detection import changes_in, never_changes
 from .selection import with_backgrounds
 
 REMEMBERED_FRAMES = 100_000
@@ -80,7 +80,7 @@ class SceneNames:
             for name in names
             for each in (self.object(name), *self.object(name).children_recursive)
         )
-        return [self.volume(obj.name) for obj in dict.fromkeys(families) if _is_a_thing(obj)]
+        return [self.volume(obj.name) for obj in dict.fromkeys(families) if _has_bounds(obj)]
 
     def members(self, name: str) -> list[str]:
         """The object of that name, or else those of the collection."""
@@ -103,9 +103,8 @@ class SceneNames:
             return changes_in(guard).scripted if has_scripts() else set()
 
     def _never_changes(self, obj: bpy.types.Object) -> bool:
-        """Whether that is plain to see. Anything else is looked at on each frame."""
-        may_change = obj.animation_data or obj.modifiers or getattr(obj.data, "shape_keys", None)
-        return stays_put(obj) and not may_change and obj not in self._scripted
+        """Anything else is looked at on each frame."""
+        return never_changes(obj) and obj not in self._scripted
 
     def _shown(self, obj: bpy.types.Object) -> bpy.types.Object | None:
         shown = obj.evaluated_get(timeline.depsgraph_of(self.scene))
@@ -130,12 +129,12 @@ class SceneNames:
 
 
 def members_of(collection: bpy.types.Collection) -> list[str]:
-    if not (names := sorted(obj.name for obj in collection.all_objects if _is_a_thing(obj))):
+    if not (names := sorted(obj.name for obj in collection.all_objects if _has_bounds(obj))):
         raise TraverseError(f'the collection "{collection.name}" has no objects')
     return names
 
 
-def _is_a_thing(obj: bpy.types.Object) -> bool:
+def _has_bounds(obj: bpy.types.Object) -> bool:
     """And not a light, a camera, or an empty that only groups others."""
     is_shape = obj.instance_collection or obj.empty_display_type in ("CUBE", "SPHERE")
     is_group = obj.type == "EMPTY" and obj.children and not is_shape

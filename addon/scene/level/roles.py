@@ -16,6 +16,7 @@ from ..character.characters import check_local_scene
 from ..character.followers import Followers, acts_always
 from ..context import Context
 from ..frames.evaluation import instanced_children, kit_of
+from ..libraries import is_linked
 from ..options import scene_options
 from ..properties import is_character
 from ..role_properties import UNSET, Holder, Role
@@ -100,14 +101,9 @@ def _rows(scene: bpy.types.Scene) -> Any:
     return scene_options(scene).linked_roles if scene.is_property_set("traverse") else ()
 
 
-def _is_linked(holder: Holder) -> bool:
-    override = holder.override_library
-    return bool(holder.library or (override and override.is_system_override))
-
-
 def record_of(scene: bpy.types.Scene, holder: Holder) -> Any:
     """What has its role and its target. None for linked data that has been given no role here."""
-    if not _is_linked(holder):
+    if not is_linked(holder):
         return holder
     return next((row for row in _rows(scene) if row.holder == holder), None)
 
@@ -135,7 +131,7 @@ def set_role(scene: bpy.types.Scene, holders: Sequence[Any], name: Any, target: 
             raise TraverseError(f'"{holder.name}" is a character, which can have no role')
         if isinstance(holder, bpy.types.Object) and name != UNSET and not _can_act(holder):
             raise TraverseError(f'"{holder.name}" has no faces to act by. Give a mesh the role')
-        if _is_linked(holder):
+        if is_linked(holder):
             check_local_scene(scene)
     if name == LAUNCH and not isinstance(target, bpy.types.Object):
         raise TraverseError(

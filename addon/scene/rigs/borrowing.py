@@ -31,7 +31,7 @@ IMPORTERS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx"}
 UNNAMED = "has no action with a name such as Idle, Walk, Run or Jump"
 
 
-class _Loan(NamedTuple):
+class _ClipSource(NamedTuple):
     lender: Performer
     titles: dict[str, str]
     """What to call each of its clips, by the name of the action."""
@@ -59,7 +59,7 @@ def use_clips(root: bpy.types.Object, armature: Any) -> dict[str, bpy.types.Acti
         lender = _lender(armature, mapped, characters.scene_of(root))
     _check_lends(lender, f'"{armature.name}"', UNNAMED, lender.clips)
     names = (clip.name for group in lender.clips.values() for clip in group)
-    return _take_on(root, borrower, [_Loan(lender, {name: name for name in names})])
+    return _add_retargeted(root, borrower, [_ClipSource(lender, {name: name for name in names})])
 
 
 def _is_bound(armature: Any) -> bool:
@@ -106,8 +106,8 @@ def import_clips(root: bpy.types.Object, paths: Sequence[Path]) -> dict[str, bpy
                 titles[longest], extras = path.stem, [] if pairs else [found[longest]]
             lender = _lender(armature, [(clip, found[name]) for clip, name in pairs], stage, extras)
             _check_lends(lender, path.name, UNNAMED, lender.clips or lender.extras)
-            loans.append(_Loan(lender, titles))
-    return _take_on(root, borrower, loans)
+            loans.append(_ClipSource(lender, titles))
+    return _add_retargeted(root, borrower, loans)
 
 
 @contextmanager
@@ -169,8 +169,8 @@ def _check_lends(lender: Performer, name: str, lack: str, found: Collection[str]
         raise TraverseError(f"{name} {lack}")
 
 
-def _take_on(
-    root: bpy.types.Object, borrower: Performer, loans: Sequence[_Loan]
+def _add_retargeted(
+    root: bpy.types.Object, borrower: Performer, loans: Sequence[_ClipSource]
 ) -> dict[str, bpy.types.Action]:
     armature, rig = binding.required_rig(root), character_data(root).rig
     rate = units.frame_rate(characters.scene_of(root))

@@ -23,7 +23,7 @@ TRIAL = Shape(
 NUDGE = Quaternion((0.6, 0.48, 0.64), 0.4)
 
 
-def disobedience(
+def posing_problem(
     room: ScratchScene, skeleton: Skeleton, body: HumanoidMap, bone_map: BoneMap, space: Matrix
 ) -> str:
     """Why the rig cannot be posed by this map, or nothing if it can."""

@@ -4,15 +4,14 @@ import math
 
 import bpy
 
-from ...animation import naming
+from ...animation.clip_types import GAITS
 from ...animation.procedural_poses import ProceduralPoses
 from ...animation.skeleton import PoseBuffer
 from ...core import checks
 from ...core.errors import TraverseError
 from ...simulation.settings import Settings, with_values
 from ..character import characters
-from ..character.capsule_mesh import MODEL_HEIGHT
-from ..context import custom
+from ..character.mannequin_size import is_mannequin
 from ..properties import character_data
 from .binding import measure, rig_of
 
@@ -53,7 +52,7 @@ def apply_preset(root: bpy.types.Object, preset: Settings) -> bool:
     """Whether a capsule that was fitted to a rig stays so, as it does if the preset has no size."""
     data, usual, armature = character_data(root), Settings(), rig_of(root)
     sizes = {name: getattr(data.settings, name) for name in SIZES}
-    is_own = armature and MODEL_HEIGHT not in custom(armature)
+    is_own = armature and not is_mannequin(armature)
     is_fitted = is_own and math.isclose(sizes["height"], data.rig.height, rel_tol=0.01)
     is_kept = bool(is_fitted) and all(getattr(preset, n) == getattr(usual, n) for n in SIZES)
     data.settings.write(with_values(preset, sizes) if is_kept else preset)
@@ -62,9 +61,7 @@ def apply_preset(root: bpy.types.Object, preset: Settings) -> bool:
 
 def fit_speeds(root: bpy.types.Object) -> None:
     clips = measure(root).clips
-    speeds = {
-        name: [clip.speed for clip in clips.get(name, ()) if clip.speed] for name in naming.GAITS
-    }
+    speeds = {name: [clip.speed for clip in clips.get(name, ()) if clip.speed] for name in GAITS}
     if not any(speeds.values()):
         raise TraverseError("none of the rig's clips walks: no foot in them moves along the ground")
     settings = characters.settings_of(root)

@@ -13,12 +13,13 @@ from ...animation.skeleton import PoseBuffer
 from ...core.vectors import Vec3
 from .. import units
 from ..character import capsule_mesh, characters
+from ..character.mannequin_size import MODEL_HEIGHT
 from ..frames import timeline
 from ..materials import plain_material
 from ..properties import character_data
 from . import binding, pose_rows
 from .editing import editing
-from .mannequin_edits import mannequin_digest
+from .mannequin_edits import note_as_made
 
 HEIGHT = 1.8
 SIDES = 16
@@ -123,7 +124,7 @@ def add_mannequin(root: bpy.types.Object) -> bpy.types.Object:
     modifier.object = armature
     for obj in (armature, body):
         root.users_collection[0].objects.link(obj)
-    armature[capsule_mesh.MODEL_HEIGHT] = HEIGHT
+    armature[MODEL_HEIGHT] = HEIGHT
     size = character_data(root).settings.read().height / HEIGHT / units.metres_per_unit(scene)
     armature.scale = Vector((size, size, size))
     timeline.depsgraph_of(scene)
@@ -131,7 +132,7 @@ def add_mannequin(root: bpy.types.Object) -> bpy.types.Object:
     timeline.depsgraph_of(scene)
     binding.bind(root, armature, guess=False)
     _stand(root, armature)
-    armature[capsule_mesh.MODEL_DIGEST] = mannequin_digest(armature)
+    note_as_made(armature)
     return armature
 
 

@@ -18,7 +18,6 @@ from ...core.vectors import Floats
 from ...curves.clock import Clock
 from ...curves.sampled_fit import Marks
 from ...replay.sampler import Sampler
-from ...simulation.trace import Trace
 from .. import units
 from ..frames import timeline
 from ..level import loading
@@ -88,7 +87,7 @@ def perform(
         animator = Animator(
             performer.skeleton,
             performer.clips,
-            ground_from(_world_or_none(scene, trace)),
+            ground_from(_world_or_none(scene)),
             placements,
         )
         for frame, sample in zip(frames.tolist(), samples, strict=True):
@@ -126,7 +125,7 @@ def _joined(segments: list[ClipSegment]) -> list[ClipSegment]:
     return joined
 
 
-def _world_or_none(scene: bpy.types.Scene, trace: Trace) -> World | None:
+def _world_or_none(scene: bpy.types.Scene) -> World | None:
     try:
         return loading.load_world(scene)
     except TraverseError:

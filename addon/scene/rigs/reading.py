@@ -19,7 +19,7 @@ from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from .. import compat
 from ..fcurves import keyed_curves_of
-from .control_checks import disobedience, movers_among
+from .control_checks import movers_among, posing_problem
 from .own_pose import own_paths, posed_bones
 from .pose_rows import parts_of, pose_of, read
 from .scratch_scene import ScratchScene, scratch
@@ -74,8 +74,8 @@ def read_performer(
     actions = list(dict.fromkeys([*(action for _, action in mapped), *extras]))
     with scratch(armature) as room:
         legs = [name for joint, name in bone_map.bones.items() if joint.endswith(LEG)]
-        room.leave_the_shot(legs, armature.children)
-        performer = _tried_out(room, armature, space, bone_map, actions)
+        room.mute_external_constraints(legs, armature.children)
+        performer = _checked_performer(room, armature, space, bone_map, actions)
         skeleton = performer.skeleton
         performer.height = max(performer.standing.top(), 1e-3)
         room.play(None, performer.own_paths, own_switches)
@@ -95,7 +95,7 @@ def read_performer(
     return performer
 
 
-def _tried_out(
+def _checked_performer(
     room: ScratchScene,
     armature: Any,
     space: Matrix,
@@ -126,9 +126,9 @@ def _tried_out(
                 skeleton.base[number, part] = now[number, part]
     performer = Performer(skeleton, bone_map, kept, held)
     if skeleton.humanoid and (
-        problem := disobedience(room, skeleton, skeleton.humanoid, bone_map, space)
+        problem := posing_problem(room, skeleton, skeleton.humanoid, bone_map, space)
     ):
-        performer = _tried_out(room, armature, space, BoneMap({}), actions)
+        performer = _checked_performer(room, armature, space, BoneMap({}), actions)
         performer.problem = problem
     elif lacking := missing(bone_map.bones):
         limbs = [joint for joint in lacking if joint != "hips"] or lacking

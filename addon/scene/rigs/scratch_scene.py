@@ -39,7 +39,9 @@ class ScratchScene:
         show(self._double, pose, switches)
         return self.bones_on(0)
 
-    def leave_the_shot(self, legs: Collection[str], parts: Collection[bpy.types.Object]) -> None:
+    def mute_external_constraints(
+        self, legs: Collection[str], parts: Collection[bpy.types.Object]
+    ) -> None:
         """Switch off what aims at a prop. What holds a leg, or aims at a part of the rig, stays."""
         for bone in self._double.pose.bones:
             for each in () if bone.name in legs else bone.constraints:

@@ -193,6 +193,10 @@ def add_take(root: bpy.types.Object, recording: Recording, name: str = "") -> Ta
     return Take(root, item.uid)
 
 
+def activate(take: Take) -> None:
+    character_data(take.character).active_take = takes_of(take.character).index(take)
+
+
 def free_name(root: bpy.types.Object, name: str) -> str:
     """With a number after it, if a take has it already."""
     taken = {item.name for item in character_data(root).takes}

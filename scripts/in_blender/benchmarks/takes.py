@@ -6,7 +6,7 @@ import numpy as np
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.core import caches
-from bl_ext.user_default.traverse.addon.overlay import live
+from bl_ext.user_default.traverse.addon.live import previews
 from bl_ext.user_default.traverse.addon.replay.editing import part_of
 from bl_ext.user_default.traverse.addon.scene.bake import baking
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
@@ -67,7 +67,7 @@ def live_row():
     for step in range(20):
         scene.objects["High Ledge"].location.z -= 0.005
         root.traverse.settings.jump_speed = 7.5 + step / 500
-        times.append(seconds(lambda: live.update(scene, take)))
+        times.append(seconds(lambda: previews.update(scene, take)))
     label = f"A live update of {take.trace.duration:.0f} s on the demo course"
     return [label, f"{np.median(times[1:]):.3f} s median, {max(times[1:]):.3f} s worst"]
 

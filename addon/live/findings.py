@@ -11,24 +11,25 @@ import bpy
 from ..analysis.arcs import Arc, jump_arcs
 from ..analysis.changes import Change, change_between
 from ..analysis.ledge_map import Stretch
-from ..analysis.metrics import Metrics
+from ..analysis.metrics import Metrics, comfortable, measure
 from ..analysis.reach import ReachMap
 from ..collision.mesh import Piece
 from ..collision.movers import stopped
-from ..collision.results import EVERYWHERE
 from ..collision.world import World
 from ..core import caches
 from ..core.errors import TraverseError
 from ..core.vectors import Vec3
+from ..core.work import Work
 from ..navigation.route_search import Finding
-from ..replay.windows import Window
+from ..replay.windows import Window, windows_of
 from ..routes.level_tests import Case
 from ..scene.character import characters
 from ..scene.frames import timeline
 from ..scene.level import loading
 from ..scene.level.omissions import omissions
+from ..scene.level_tests import take_tests
 from ..scene.options import scene_options
-from ..scene.takes import take_tests
+from ..scene.takes import store
 from ..scene.takes.store import Take
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
@@ -95,8 +96,9 @@ class Findings:
         return next((c.trace for c in cases if c.take == take.key and c.is_news), None)
 
 
-def map_causes(contents: object, settings: Settings) -> object:
-    return contents, settings
+def map_causes(scene: bpy.types.Scene, contents: object, settings: Settings) -> dict[str, object]:
+    moves = frozenset(scene_options(scene).moves)
+    return {LEDGE_MAP: (contents, settings), REACH_MAP: (contents, settings, moves)}
 
 
 _by_scene: dict[int, Findings] = caches.of_the_file({})
@@ -123,6 +125,22 @@ def omissions_of(scene: bpy.types.Scene) -> list[str]:
     return found.omissions[1]
 
 
+def measured(scene: bpy.types.Scene, settings: Settings) -> Work[Metrics]:
+    """The character's limits. They are played again only if its settings have changed."""
+    found = of(scene)
+    if found.metrics is None or found.metrics[0] != settings:
+        limits = yield from measure(settings)
+        found.metrics = settings, limits, (yield from comfortable(settings, limits))
+    return found.metrics[1]
+
+
+def show_way(take: Take, world: World) -> None:
+    """Make a take that a search found the active one, with its timing windows on show."""
+    store.activate(take)
+    timed = list(windows_of(take.trace, world))
+    of(characters.scene_of(take.character)).show_windows(take, timed, world)
+
+
 def show_cases(scene: bpy.types.Scene, cases: list[Case]) -> None:
     of(scene).cases = cases
     with timeline.preserve_frame(scene):
@@ -138,13 +156,13 @@ def refresh(scene: bpy.types.Scene, root: bpy.types.Object | None) -> None:
         # Loading evaluates the scene, so the root's place is read after it.
         world = loading.load_world(scene)
         if options.show_colliders:
-            movers = world.movers.within(frame, EVERYWHERE) if world.movers else []
+            movers = world.movers_on(frame)
             found.colliders, found.moving_colliders = world.pieces, stopped(movers)
         if root is None:
             return
         settings, start = characters.settings_of(root), characters.placement_of(scene, root)
         contents = world.contents if found.causes else None
-        today = dict.fromkeys(MAPS, map_causes(contents, settings))
+        today = map_causes(scene, contents, settings)
         today[WINDOWS] = contents
         today[TESTS] = take_tests.causes(scene, contents) if found.cases else None
         found.stale = {name for name, then in found.causes.items() if then != today[name]}

@@ -55,7 +55,7 @@ def snapshot(world: World, points: Floats) -> Snapshot:
     scale, top = min(WIDTH / size[0], HEIGHT / size[1]), points[:, 2].max() + HEADROOM
     volumes = [piece for piece in world.volumes if piece.owner.role in PAINT]
     pieces = [piece for piece in (*world.pieces, *volumes) if len(piece.mesh.triangles)]
-    parts = [piece.corners(np.arange(len(piece.mesh.runs.low))) for piece in pieces]
+    parts = [piece.all_corners() for piece in pieces]
     corners = np.concatenate([np.zeros((1, 3, 3)), *parts])  # Face 0 stands for the sky.
     owners = np.repeat(np.arange(-1, len(parts)), [1, *map(len, parts)])
     faces, depths = _nearest_faces(_project(corners, centre, scale), corners[..., 2], top)

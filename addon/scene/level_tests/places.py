@@ -5,9 +5,9 @@ import bpy
 from .. import digests
 from ..frames import timeline
 from ..frames.evaluation import dependencies
-from .motion_detection import stays_put
-from .names import SceneNames
-from .selection import with_backgrounds
+from ..level.motion_detection import stays_put
+from ..level.names import SceneNames
+from ..level.selection import with_backgrounds
 
 
 def is_in_level(scene: bpy.types.Scene, obj: bpy.types.Object) -> bool:

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 from ..analysis.changes import Change
 from ..analysis.reach import ReachMap, Spot, area_of, middle_of
 from ..core.files import Writer
+from ..formats.traces import event_to_dict
 from ..routes.level_tests import Case
 from ..simulation.trace import Trace
-from .traces import event_to_dict
 
 EVENTS_FORMAT = REACH_FORMAT = 1
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

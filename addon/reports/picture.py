@@ -1,13 +1,14 @@
 """A reach map as a picture from above. Floors that lie under others get panels of their own."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..analysis.changes import SAME, Change, coloured
+from ..analysis.reach import NOT_REACHED, ReachMap, Spot
 from ..core.vectors import Floats
-from .changes import SAME, Change, coloured
-from .reach import NOT_REACHED, ReachMap, Spot
 
 GROUND, INK, TRAP = (244, 245, 247), (20, 22, 26), (200, 20, 20)
 START = (10, 88, 214)
@@ -41,7 +42,7 @@ def picture_of(reach: ReachMap, lettering: Lettering, change: Change | None = No
     heights = [spot.position[2] for spot in spots]
     floor, span = min(heights), max(heights) - min(heights) or 1.0
 
-    panels = []
+    panels, start = [], min(reach.places, key=lambda spot: math.dist(spot.position, reach.start))
     for depth in range(count):
         panel = np.full((size[1] * scale, size[0] * scale, 3), GROUND, np.uint8)
         for column, stack in stacks.items():
@@ -51,7 +52,7 @@ def picture_of(reach: ReachMap, lettering: Lettering, change: Change | None = No
                     colors[spot.kind], 0.7 + 0.3 * (spot.position[2] - floor) / span
                 )
                 _fill(panel, x, y, scale, tuple(color), spot.is_trap)
-        x, y = (np.array(reach.places[0].column) - low) * scale + scale // 2
+        x, y = (np.array(start.column) - low) * scale + scale // 2
         panel[max(0, y - 5) : y + 6, max(0, x - 5) : x + 6] = START
         panels.append(_framed(panel[::-1]))
     return _stacked(

@@ -16,10 +16,10 @@ from ...simulation import registry
 from ..character import characters
 from ..level import loading
 from ..level.names import SceneNames, members_of
-from ..level.places import is_in_level, place_of
 from ..properties import character_data
 from ..question_properties import TraverseQuestion
 from ..units import as_typed
+from .places import is_in_level, place_of
 
 
 def rows_in(scene: bpy.types.Scene) -> list[TraverseQuestion]:

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ..analysis.picture import Pixels
-from ..analysis.snapshot import HEIGHT, WIDTH, Snapshot, snapshot
 from ..collision.world import World
 from ..core.vectors import Vec3
 from ..routes.level_tests import CHANGED, Case, tally
 from ..simulation.trace import Trace
+from .picture import Pixels
+from .snapshot import HEIGHT, WIDTH, Snapshot, snapshot
 
 MOST_NAMES, MOST_PICTURES = 14, 200
 LETTER, LINE = 7, 16

@@ -18,11 +18,12 @@ from ...simulation.trace import Trace
 from ..character import characters
 from ..level import loading
 from ..level.names import SceneNames
-from ..level.places import is_in_level, place_of
 from ..properties import TraverseTake
+from ..takes import store
+from ..takes.store import Take
 from ..units import as_typed
-from . import questions, store
-from .store import Take
+from . import questions
+from .places import is_in_level, place_of
 
 
 def marked_takes(scene: bpy.types.Scene) -> list[Take]:

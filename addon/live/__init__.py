@@ -1,0 +1,1 @@
+"""The answers that are on show, which no file keeps."""

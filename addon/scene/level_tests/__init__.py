@@ -1,0 +1,1 @@
+"""The tests that a file keeps: takes that are marked, and questions."""
