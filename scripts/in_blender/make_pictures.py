@@ -159,7 +159,7 @@ def failed_test(window):
         bpy.context.window_manager.traverse_job = "LEVEL"
         bpy.ops.traverse.run_tests()
         scene.frame_set(28)
-        look((39.5, 0, 5.6), 74, -12, 14)
+        look((38.6, 0, 5.6), 74, -12, 16)
     """)
     return area_pixels(window)
 
@@ -168,15 +168,17 @@ def gym(window):
     window.do("""
         bpy.data.batch_remove(list(scene.objects))
         bpy.context.view_layer.objects.active = api.add_character()
-        bpy.context.window_manager.traverse_job = "CHARACTER"
         bpy.ops.traverse.add_gym()
+        space.show_region_ui = space.overlay.show_extras = False
+        look(bpy.context.object.location + mathutils.Vector((7, 38, 0)), 60, -62, 32)
     """)
     return area_pixels(window)
 
 
 def colliders(window):
     window.do("""
-        scenes.add_mesh("Bush", levels.box(30.5, 32, -2, -0.5, 5.4, 6.6)).traverse_collision = "NEVER"
+        bush = scenes.add_mesh("Bush", levels.box(33.5, 34.5, -2, -1, 5.4, 6.2))
+        bush.traverse_collision = "NEVER"
         scenes.add_mesh("Statue", levels.box(33, 33.6, 0.7, 1.3, 5.4, 7.4))
         scenes.add_mesh("UCX_Statue", levels.box(32.7, 33.9, 0.4, 1.6, 5.4, 7.7)).hide_set(True)
         root.location = (31.5, 1, 5.4)
@@ -210,7 +212,7 @@ def route(window):
         api.bake(root, api.add_take(root, trace))
         space.show_region_ui = space.show_region_header = space.show_gizmo = False
         space.overlay.show_text = space.overlay.show_floor = space.overlay.show_extras = False
-        space.overlay.show_bones = space.overlay.show_outline_selected = False
+        space.overlay.show_outline_selected = False
         space.overlay.show_relationship_lines = scene.traverse.show_contacts = False
         scene.traverse.show_capsule = scene.traverse.show_ledges = False
         scene.traverse.show_flags = scene.traverse.show_handles = False
@@ -243,7 +245,7 @@ def directing(window):
         api.bake(root, scenes.add_take(root, idle, *run, idle))
         space.show_region_ui = space.show_region_header = space.show_gizmo_navigate = False
         space.overlay.show_text = space.overlay.show_floor = space.overlay.show_extras = False
-        space.overlay.show_bones = space.overlay.show_outline_selected = False
+        space.overlay.show_outline_selected = False
         space.overlay.show_relationship_lines = scene.traverse.show_contacts = False
         scene.traverse.show_flags = scene.traverse.show_state = space.show_region_hud = False
         scene.traverse.show_capsule = scene.traverse.show_ledges = False
@@ -293,7 +295,7 @@ import math, mathutils
 from bl_ext.user_default.traverse.addon.scene import compat
 from support import levels, scenes
 root = bpy.data.objects["Runner"]
-space.show_region_toolbar = space.show_region_tool_header = False
+space.show_region_toolbar = space.show_region_tool_header = space.overlay.show_bones = False
 
 def look(at, tilt, turn, distance):
     view = space.region_3d
