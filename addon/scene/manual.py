@@ -15,7 +15,7 @@ STYLE = """
 body { font: 16px/1.55 system-ui, sans-serif; max-width: 54em; margin: 2em auto; padding: 0 1em; }
 img { max-width: 100%; } table { border-collapse: collapse; } pre { overflow: auto; padding: 1em; }
 td, th { border-bottom: 1px solid #8885; padding: .3em .6em; text-align: left; }
-pre, :not(pre) > code { background: #8882; border-radius: 4px; }
+pre, :not(pre) > code { background: #8882; border-radius: 4px; } pre { font-size: 13px; }
 """
 SPAN = re.compile(r"`([^`]+)`|(!?)\[([^\]]*)\]\(([^)]+)\)|\*\*(.+?)\*\*|\*(\S.*?)\*", re.DOTALL)
 ITEM = r"(?m)^(?:-|\d+\.) "

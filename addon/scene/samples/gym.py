@@ -43,10 +43,8 @@ def add_gym(scene: bpy.types.Scene, settings: Settings, metrics: Metrics) -> bpy
 
 def _add_lane(builder: LevelBuilder, name: str, color: str, lane: Lane, x: float, y: float) -> None:
     for profile, (near, far), is_cage, role in lane.prisms:
-        is_floor = max(z for _, z in profile) <= 0
         moved = [(along + x, z) for along, z in profile]
-        shade = "" if role != SOLID else "Walk" if is_floor else color
-        obj = builder.prism(name, shade, moved, (near + y, far + y), role)
+        obj = builder.prism(name, color if role == SOLID else "", moved, (near + y, far + y), role)
         if is_cage:
             obj.name, obj.display_type = f"Cage: {name}", "WIRE"
             obj.hide_render = obj.hide_viewport = True
