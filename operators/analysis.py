@@ -200,8 +200,9 @@ class TRAVERSE_OT_find_route(LongOperator, LocalCharacterOperator):
         if found.trace:
             root = characters.active_character(context)
             name = goal.object_name if isinstance(goal, Bounds) else goal.name
+            timed = list(windows.windows_of(found.trace, world))
             take = store.add_take(root, Recording(found.trace), store.free_name(root, f"To {name}"))
-            findings.show_way(take, world)
+            shown.show_windows(take, timed, world)
             if isinstance(goal, Bounds):
                 take.item.goal = scene_options(context.scene).goal
         else:

@@ -4,6 +4,7 @@ from ..addon.core.errors import TraverseError, sentence
 from ..addon.core.work import Work
 from ..addon.formats.takes import Recording
 from ..addon.live import findings
+from ..addon.replay.windows import windows_of
 from ..addon.routes.level_tests import Case, tally
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
@@ -100,7 +101,9 @@ def keep_way(context: Context, case: Case) -> None:
     name = f"{'Against ' * (not case.passed)}{case.name}".replace('"', "")
     world, kept = loading.load_world(context.scene), store.takes_of(root)
     same = (each for each in kept if each.name == name and each.trace.states == case.trace.states)
-    findings.show_way(next(same, None) or store.add_take(root, Recording(case.trace), name), world)
+    timed = list(windows_of(case.trace, world))
+    store.activate(take := next(same, None) or store.add_take(root, Recording(case.trace), name))
+    findings.of(context.scene).show_windows(take, timed, world)
     characters.select(context, root)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..addon.core.errors import TraverseError, sentence
+from ..addon.core.errors import TraverseError, sentence, sentences
 from ..addon.live import findings
 from ..addon.routes.level_tests import Case, tally
 from ..addon.scene.character import characters
@@ -53,7 +53,7 @@ def _result(box: Any, context: Context, index: int, case: Case, is_in_full: bool
     row.operator("traverse.go_to_failure", text=title, icon=icon, translate=False).index = index
     if is_in_full:
         paragraph(box, context, case.name if case.places else f"Expected: {case.name}")
-        for said in case.message.split(". "):
+        for said in sentences(case.message):
             paragraph(box, context, sentence(said), "DOT")
     if case.is_found:
         place, words = (box, {}) if is_in_full else (row, {"text": ""})

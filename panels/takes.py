@@ -118,9 +118,14 @@ def _bake_status(context: Context, take: Take) -> str:
     noted = actions.notes(action := actions.bake_in_use(take.character, take.uid))
     if not noted:
         return "Not baked: only the overlay shows it"
-    if baking.is_current(action, take, baking.Options.of(context.scene, 0)):
-        return str(noted.get("report", ""))
-    return "Changed since it was baked"
+    if not baking.is_of_take(action, take):
+        return "Changed since it was baked"
+    # A bake of release 0.1.0 does not say how it travels.
+    if "travel" in noted and not baking.is_current(
+        action, take, baking.Options.of(context.scene, 0)
+    ):
+        return "Baked with other options, or on another body"
+    return str(noted.get("report", ""))
 
 
 class TRAVERSE_UL_inputs(bpy.types.UIList):

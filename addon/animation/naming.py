@@ -36,7 +36,8 @@ SYNONYMS = {
 
 
 def words_of(name: str, rig: str = "") -> list[str]:
-    whole_word = rf"(?<![a-z]){re.escape(rig)}(?![a-z])"  # Or "rig" would be cut out of "right".
+    # Or "rig" would be cut out of "right". A capital begins a word wherever it is.
+    whole_word = rf"(?:(?<![a-z])|(?=[A-Z])){re.escape(rig)}(?![a-z])"
     name = re.sub(r"\.\d+$", "", re.sub(whole_word, " ", name) if rig else name)
     words = re.findall(r"[a-z]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())
     return [SYNONYMS.get(word, word) for word in words]

@@ -1,6 +1,7 @@
 """The errors that bad input raises."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 MOST_NAMES_LISTED = 20
@@ -28,3 +29,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> TraverseError:
     if 0 < len(spellings) <= MOST_NAMES_LISTED:
         return TraverseError(f"{message}; choose from {', '.join(spellings.values())}")
     return TraverseError(message)
+
+
+def sentences(text: str) -> list[str]:
+    """Without their full stops. One inside a name in quotes ends none."""
+    return re.split(r'\. (?=(?:[^"]*"[^"]*")*[^"]*$)', text)

@@ -14,7 +14,7 @@ from ..kinematics.capsule import TOUCH, Capsule
 from ..simulation.commands import Command
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
-from .beats import WAYPOINT, Beat, moves_of
+from .beats import INVOLUNTARY, WAYPOINT, Beat, moves_of
 from .plans import Plan
 from .rehearsal import Arrival, Played
 from .shooting import ACCEPTED, Shot
@@ -192,15 +192,17 @@ def _causes(plan: Plan, index: int, played: Played) -> Iterator[str]:
 
 def _advice(plan: Plan, index: int, asked: int, way: str) -> str:
     """For a miss at the end of the leg of that index."""
-    if not index or plan.legs[index].run:
+    leg, take_off = plan.legs[index], plan.legs[index - 1]
+    if not index or leg.run or leg.beat.type in INVOLUNTARY:
         return ""
-    take_off = plan.legs[index - 1]
-    if way == "short" and take_off.wait and not take_off.run and take_off.beat.height:
+    has_stopped = index > 1 and plan.legs[index - 2].run and take_off.wait and not take_off.run
+    if way == "short" and has_stopped and take_off.beat.height:
         return "It jumps from a standstill: take out the hold before it, for a run-up"
     if asked < index:
-        return f"Try moving the {plan.legs[index].beat.title.lower()} first"
-    if plan.legs[index].beat.type == "land" and take_off.beat.height:
-        return f"Try moving its take-off, or a {'lower' if way == 'too far' else 'higher'} jump"
+        return f"Try moving the {leg.beat.title.lower()} first"
+    if leg.beat.type == "land" and take_off.beat.height:
+        height = {"short": ", or a higher jump", "too far": ", or a lower jump"}.get(way, "")
+        return f"Try moving its take-off{height}"
     return ""
 
 

@@ -21,7 +21,7 @@ from ..core.errors import TraverseError
 from ..core.vectors import Vec3
 from ..core.work import Work
 from ..navigation.route_search import Finding
-from ..replay.windows import Window, windows_of
+from ..replay.windows import Window
 from ..routes.level_tests import Case
 from ..scene.character import characters
 from ..scene.frames import timeline
@@ -29,7 +29,6 @@ from ..scene.level import loading
 from ..scene.level.omissions import omissions
 from ..scene.level_tests import take_tests
 from ..scene.options import scene_options
-from ..scene.takes import store
 from ..scene.takes.store import Take
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
@@ -132,13 +131,6 @@ def measured(scene: bpy.types.Scene, settings: Settings) -> Work[Metrics]:
         limits = yield from measure(settings)
         found.metrics = settings, limits, (yield from comfortable(settings, limits))
     return found.metrics[1]
-
-
-def show_way(take: Take, world: World) -> None:
-    """Make a take that a search found the active one, with its timing windows on show."""
-    store.activate(take)
-    timed = list(windows_of(take.trace, world))
-    of(characters.scene_of(take.character)).show_windows(take, timed, world)
 
 
 def show_cases(scene: bpy.types.Scene, cases: list[Case]) -> None:

@@ -261,7 +261,7 @@ def link_for(flight: Flight, target: Vec3, steering: Steering) -> OffMeshLink:
 def _candidates(
     planner: Planner, boundary: Boundary, feet: Vec3, flights: list[Flight]
 ) -> Iterator[LinkCandidate]:
-    _settings, start = planner.settings, boundary.footing.position
+    start = boundary.footing.position
     (way, target, away), rise = aim_at(planner, start, feet), feet[2] - start[2]
     moves = (*(["jump"] if flights[0].jumps else []), *(m.name for m in flights[0].plan.moves))
     slack = planner.slack

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core import caches
-from ..core.errors import TraverseError
+from ..core.errors import TraverseError, sentences
 from ..core.vectors import Floats
 from ..directing.beats import Beat, beat_on
 from ..directing.handles import Handle, handles_of
@@ -171,7 +171,7 @@ def _draw_at_rest(sheet: Sheet, context: Context, take: Take, over: Grip | None)
 def _label(sheet: Sheet, context: Context, x: float, y: float, words: str, color: Color) -> None:
     """Under the pointer, a sentence to a line, and clear of the sidebar."""
     free = hud.free_box(context.area, context.region)
-    for row, line in enumerate(words.split(". "), 2):
+    for row, line in enumerate(sentences(words), 2):
         left = max(min(x, free.right - sheet.chip_width(line) - sheet.pad), free.left)
         sheet.chip(left, y - row * sheet.row, line, paint.INK, color)
 

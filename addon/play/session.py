@@ -76,9 +76,6 @@ class Session:
         of_pad = {name: [*keys.get(name, ()), b] for name, b in self.gamepad.buttons.items()}
         self.controls = Controls(keys | of_pad, buttons)
         self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
-        # A rig's controls are in the way, unless they are all that there is to see.
-        if any(each.type == "MESH" and each.visible_get() for each in self.root.children_recursive):
-            self.camera.hide_bones()
         self.transport = Transport(self.controller, self._next_command)
         self._prefetcher = prefetch.Prefetcher(self.controller)
         self._prefetcher.build_all()
@@ -153,6 +150,11 @@ class Session:
         self._on_end(self.camera.restore)
         self._on_end(self.gamepad.close)
         try:
+            # A rig's controls are in the way, unless they are all that there is to see.
+            if any(
+                obj.type == "MESH" and obj.visible_get() for obj in self.root.children_recursive
+            ):
+                self.camera.hide_bones()
             if fault := self.gamepad.open():
                 self._notice = sentence(fault), time.perf_counter()
             for button, is_down in self.gamepad.poll():

@@ -10,6 +10,7 @@ from mathutils.kdtree import KDTree
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.scene.export import hierarchy
 from support import awkward, levels, rigs
 from support.runs import EAST, NORTH
 from support.scenes import (
@@ -147,6 +148,42 @@ def test_a_rigify_rig_s_deform_bones_make_one_skeleton_that_moves_as_shown(tmp_p
     assert [bone.name for bone in bones if not bone.parent] == ["root"]
     joints = [bones[f"DEF-{name}.L"].parent.name for name in ("thigh", "shoulder", "upper_arm")]
     assert joints == ["DEF-spine", "DEF-spine.003", "DEF-shoulder.L"]
+
+
+def test_deform_bones_are_joined_through_any_rig_s_helpers():
+    hips, chest, arm = ((0, 0, 1), (0, 0, 1.3)), ((0, 0, 1.3), (0, 0, 1.6)), ((1, 0, 1), (2, 0, 1))
+    hand, finger = ((2, 0, 1), (2.2, 0, 1)), ((2.3, 0, 1), (2.4, 0, 1))
+    places_and_parents = {
+        "main": (((0, 0, 0), (0, 1, 0)), None),
+        "c_hips": (hips, "main"),
+        "c_chest": (chest, "main"),
+        "space": (((0, 0, 5), (0, 1, 5)), None),
+        "c_arm": (arm, "c_chest"),
+        "c_hand": (hand, "space"),
+        "Hips": (hips, "c_hips"),
+        "Chest": (chest, "c_chest"),
+        "Arm": (arm, "c_arm"),
+        "Twist": (arm, "c_arm"),
+        "Hand": (hand, "c_hand"),
+        "Finger": (finger, "c_hand"),
+    }
+    rig = add_object("Rig", bpy.data.armatures.new("Rig"))
+    with rigs.edit_bones(rig) as bones:
+        for name, (ends, parent) in places_and_parents.items():
+            bone = bones.new(name)
+            (bone.head, bone.tail), bone.use_deform = ends, name.istitle()
+            bone.parent = bones.get(parent or "")
+    sword = add_object("Sword", parent=rig, parent_type="BONE", parent_bone="c_hand")
+    assert hierarchy.deforming(rig, [sword]) == {
+        "main": None,
+        "Hips": "main",
+        "Chest": "Hips",
+        "Arm": "Chest",
+        "Twist": "Arm",
+        "Hand": "Arm",
+        "Finger": "Hand",
+        "c_hand": "Arm",
+    }
 
 
 def test_without_exact_skinning_bendy_bones_make_no_morph_targets(tmp_path):

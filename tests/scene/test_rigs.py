@@ -493,9 +493,11 @@ def test_a_bake_reads_each_action_a_few_times_however_many_strips_it_has(monkeyp
 
 def test_a_rig_s_name_is_not_cut_out_of_the_middle_of_a_word():
     assert naming.guess(["walk_right", "rigIdle"], "rig") == [("stand", "rigIdle")]
+    assert naming.guess(["IdleKnight"], "Knight") == [("stand", "IdleKnight")]
 
 
 def test_the_mannequin_s_height_follows_the_capsule_s(scene):
     api.add_mannequin(root := api.add_character())
-    before, root.traverse.settings.height = root.traverse.rig.height, 0.9
-    assert root.traverse.rig.height == approx(before / 2)
+    root.traverse.rig.armature.scale *= 2
+    root.traverse.settings.height = 0.9
+    assert root.traverse.rig.height == approx(0.9)

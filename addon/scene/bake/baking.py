@@ -192,11 +192,16 @@ def playing_bake(root: bpy.types.Object, take: Take, options: Options) -> bpy.ty
     return action if is_posed and is_current(action, take, options) else None
 
 
+def is_of_take(action: bpy.types.Action | None, take: Take) -> bool:
+    """Whether a root's action was baked from the take as it is now."""
+    made_of = tuple(map(actions.notes(action).get, ("take", "revision")))
+    return made_of == (take.uid, str(take.revision)) and bodies.placed_clips_are_baked(action, take)
+
+
 def is_current(action: bpy.types.Action | None, take: Take, options: Options) -> bool:
-    """Whether a root's action is of the take as it is now, and travels as these options say."""
-    made_of = tuple(map(actions.notes(action).get, ("take", "revision", "travel")))
-    wanted = take.uid, str(take.revision), _travel_of(take.character, options)
-    return made_of == wanted and bodies.placed_clips_are_baked(action, take)
+    """The same, and whether it travels as these options say."""
+    travel = _travel_of(take.character, options)
+    return is_of_take(action, take) and actions.notes(action).get("travel") == travel
 
 
 def _travel_of(root: bpy.types.Object, options: Options) -> str:

@@ -19,7 +19,6 @@ def fit(root: Any, height: float) -> None:
     scale = units.metres_per_unit(root.users_scene[0]) if root.users_scene else 1.0
     for child in filter(is_mannequin, root.children):
         if not child.library:
-            size, rig = height / scale / child[MODEL_HEIGHT], root.traverse.rig
-            if child == rig.armature and child.scale.z:
-                rig.height *= size / child.scale.z
-            child.scale = Vector((size, size, size))
+            child.scale = Vector([height / scale / child[MODEL_HEIGHT]] * 3)
+            if child == root.traverse.rig.armature:
+                root.traverse.rig.height = height

@@ -87,7 +87,8 @@ def keep(
         [beat.frame for beat in beats_of(each, rate) if beat.type != STOP]
         for each in (before, trace)
     )
-    now[len(was) - 1 : -1] = []  # A take that was cut off in the air may now land.
+    shared = min(len(was), len(now)) - 1  # A take that ends in the air may land in only one.
+    was[shared:-1] = now[shared:-1] = []
     placed = [
         row.frame + round(float(np.interp(row.frame, was, np.subtract(now, was))))
         for row in take.item.placed

@@ -1,5 +1,6 @@
 """Which of a rig's bones go into a file, and which is the parent of each."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -16,26 +17,37 @@ def whole(armature: Any) -> Parents:
 
 def deforming(armature: Any, objects: Iterable[Any]) -> Parents:
     """Those that deform, those that hold any of the objects, and a root that is over them all."""
-    held = {obj.parent_bone for obj in objects if obj.parent == armature}
+    held = {o.parent_bone for o in objects if o.parent == armature and o.parent_type == "BONE"}
+    skeleton = [bone for bone in armature.data.bones if bone.use_deform]
     kept = [bone for bone in armature.data.bones if bone.use_deform or bone.name in held]
-    tops = {[bone, *bone.parent_recursive][-1] for bone in kept}
-    kept += [top for top in tops if top not in kept and len(tops) == 1]
     parents: Parents = {}
     for bone in kept:
-        names = (each.name for each in _possible_parents(bone, kept))
+        names = (each.name for each in _possible_parents(bone, skeleton))
         parents[bone.name] = next((n for n in names if bone.name not in _line(parents, n)), None)
+    loose = [bone for bone in kept if not parents[bone.name]]
+    tops = {[bone, *bone.parent_recursive][-1].name for bone in loose if bone.use_deform}
+    if len(tops) == 1 and not parents.get(root := tops.pop()):
+        parents |= {bone.name: root for bone in loose} | {root: None}
     return _in_order(parents) or whole(armature)
 
 
-def _possible_parents(bone: Any, kept: list[Any]) -> Iterator[Any]:
+def _possible_parents(bone: Any, skeleton: list[Any]) -> Iterator[Any]:
     """A control rig often hangs a limb from a helper, which lies on the bone that is meant."""
+    earlier = list(itertools.takewhile(lambda each: each != bone, skeleton))
     for above in bone.parent_recursive:
-        yield from [above] if above in kept else (each for each in kept if _lies_on(each, above))
+        # Of bones that share a helper, such as an arm and its twist, the first is over the rest.
+        choices = earlier if _lies_on(bone, above) else skeleton
+        yield from [above] if above.use_deform else (e for e in choices if _lies_on(e, above))
+    yield from (each for each in skeleton if _is_at(each.tail_local, bone))
+
+
+def _is_at(point: Any, bone: Any) -> bool:
+    return bool((point - bone.head_local).length <= SAME_PLACE * bone.length)
 
 
 def _lies_on(bone: Any, other: Any) -> bool:
-    is_there = (bone.head_local - other.head_local).length <= SAME_PLACE * other.length
-    return bool(is_there and bone.matrix_local.col[1].dot(other.matrix_local.col[1]) > SAME_WAY)
+    is_along = bone.matrix_local.col[1].dot(other.matrix_local.col[1]) > SAME_WAY
+    return _is_at(bone.head_local, other) and is_along
 
 
 def _line(parents: Parents, name: str) -> list[str]:

@@ -87,7 +87,7 @@ def retarget_action(root: bpy.types.Object, armature: Any, action: bpy.types.Act
 
 def import_clips(root: bpy.types.Object, paths: Sequence[Path]) -> dict[str, bpy.types.Action]:
     """Nothing else of the files is kept."""
-    borrower, loans = _borrower(root), []
+    borrower, sources = _borrower(root), []
     for path in paths:
         with _imported(characters.scene_of(root), path) as (stage, imported):
             armatures = [obj for obj in stage.objects if obj.type == "ARMATURE"]
@@ -106,8 +106,8 @@ def import_clips(root: bpy.types.Object, paths: Sequence[Path]) -> dict[str, bpy
                 titles[longest], extras = path.stem, [] if pairs else [found[longest]]
             lender = _lender(armature, [(clip, found[name]) for clip, name in pairs], stage, extras)
             _check_lends(lender, path.name, UNNAMED, lender.clips or lender.extras)
-            loans.append(_ClipSource(lender, titles))
-    return _add_retargeted(root, borrower, loans)
+            sources.append(_ClipSource(lender, titles))
+    return _add_retargeted(root, borrower, sources)
 
 
 @contextmanager
@@ -170,12 +170,12 @@ def _check_lends(lender: Performer, name: str, lack: str, found: Collection[str]
 
 
 def _add_retargeted(
-    root: bpy.types.Object, borrower: Performer, loans: Sequence[_ClipSource]
+    root: bpy.types.Object, borrower: Performer, sources: Sequence[_ClipSource]
 ) -> dict[str, bpy.types.Action]:
     armature, rig = binding.required_rig(root), character_data(root).rig
     rate = units.frame_rate(characters.scene_of(root))
     rows, curves = [], {}
-    for lender, titles in loans:
+    for lender, titles in sources:
         for name, group in (*lender.clips.items(), ("", list(lender.extras.values()))):
             for clip in group:
                 rows += [(name, id(clip))] * bool(name)
