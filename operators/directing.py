@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntProperty
 
 from ..addon.core import checks
+from ..addon.core.errors import TraverseError
 from ..addon.directing import edits, holds
 from ..addon.directing.beats import Beat, beat_on
+from ..addon.directing.outcomes import ShortfallError
 from ..addon.directing.plans import Plan, Source
 from ..addon.scene import units
 from ..addon.scene.context import Context
@@ -132,7 +134,11 @@ class TRAVERSE_OT_refit(NoteOperator):
     bl_label = "Refit"
 
     def give(self, context: Context, take: Take) -> Take:
-        return applying.apply(take, solving.refitted(take))
+        try:
+            return applying.apply(take, solving.refitted(take))
+        except ShortfallError as error:
+            other_way = "Run Again, under Edit Inputs, plays the same inputs instead"
+            raise TraverseError(f"{error}. {other_way}") from None
 
 
 CLASSES = (TRAVERSE_OT_direct_beat, TRAVERSE_OT_hold, TRAVERSE_OT_remove_hold, TRAVERSE_OT_refit)

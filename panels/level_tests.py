@@ -39,7 +39,10 @@ class TRAVERSE_PT_tests(CharacterPanel):
             layout.label(text=tally(found.cases))
         elif found.cases:
             layout.label(text=f"Out of date: {tally(found.cases)}", icon="ERROR")
-        results = [(n, case) for n, case in enumerate(found.cases) if case.is_news or case.places]
+        # A take that passes is listed once, whatever it expects.
+        firsts = {case.test: n for n, case in reversed(list(enumerate(found.cases)))}
+        numbered = enumerate(found.cases)
+        results = [(n, e) for n, e in numbered if e.is_news or e.places or firsts[e.test] == n]
         results.sort(key=lambda result: (result[1].passed, not result[1].is_news))
         for index, case in results[:MOST_RESULTS]:
             _result(layout.box(), context, index, case, case.is_news or len(results) == 1)
@@ -49,7 +52,7 @@ class TRAVERSE_PT_tests(CharacterPanel):
 
 def _result(box: Any, context: Context, index: int, case: Case, is_in_full: bool) -> None:
     icon = "ERROR" if not case.passed else "INFO" if case.is_news else "CHECKMARK"
-    row, title = box.row(align=True), case.test if is_in_full else case.name
+    row, title = box.row(align=True), case.name if case.places and not is_in_full else case.test
     row.operator("traverse.go_to_failure", text=title, icon=icon, translate=False).index = index
     if is_in_full:
         paragraph(box, context, case.name if case.places else f"Expected: {case.name}")

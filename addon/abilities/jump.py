@@ -43,10 +43,20 @@ def _jump(context: TickContext, speed: float) -> bool:
     return True
 
 
+def _jump_out_of_mode(context: TickContext) -> bool:
+    """A mode, such as a wall run, reads the button itself."""
+    mode, pressed, before = context.mode, context.pressed, len(context.events)
+    context.pressed = frozenset({"jump"})
+    if mode and mode.on_input and mode.on_input(context):
+        context.press("jump")
+    context.pressed = pressed
+    return not context.mode and len(context.events) > before and context.state.vertical_speed > 0
+
+
 def _jump_to(context: TickContext, rise: float) -> bool:
     """Whichever jump the button would give, with this rise in place of its own."""
     state = context.state
-    if context.mode or not context.press("jump"):
+    if not (_jump_out_of_mode(context) if context.mode else context.press("jump")):
         return False
     speed = min(math.sqrt(2 * context.settings.gravity * rise), TOP_SPEED)
     if speed > state.vertical_speed + SAME_SPEED:

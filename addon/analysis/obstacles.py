@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..kinematics import ballistics
 from ..navigation.air_moves import AHEAD, Flight, air_moves_of, flights_of
+from ..navigation.exploring import envelope
 from ..navigation.jump_links import Jump, long_jump_from
 from ..navigation.moves import limited
 from ..routes.steering import EXACT, Steering
@@ -13,9 +14,12 @@ from ..simulation import registry
 from ..simulation.ability import Part
 from ..simulation.settings import Settings
 from .lanes import LEAD, Lane, Lanes
+from .take_offs import TakeOff, take_offs_of
 
 FINE_TIMINGS = 40
 BEST_FLIGHTS = 3
+UNSEEN = 2.0
+"""Times what random play gets out of a user's move: the most that perfect play might."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,9 @@ class Obstacle(Part):
         return f"{size:.0f}°" if self.unit == "°" else f"{size:.2f} m"
 
     def lanes(self, settings: Settings) -> Lanes:
+        if take_offs_of(settings, self.moves):
+            furthest, highest = envelope(self.settings_for(settings), jumps=True)
+            return Lanes(settings, UNSEEN * highest, UNSEEN * furthest)
         flights = _flights(settings, self.moves)
         rise = max((flight.peak for flight in flights), default=0.0)
         return Lanes(settings, rise, max((flight.range_to(0) for flight in flights), default=0.0))
@@ -57,7 +64,7 @@ def obstacles_of(settings: Settings) -> list[Obstacle]:
 
 
 def gap_obstacle(name: str, label: str, moves: tuple[str, ...], sprints: bool = True) -> Obstacle:
-    """The widest gap, by a jump and any air moves among `moves`."""
+    """The widest gap, by a jump and any air moves among `moves`, or by a user's take-off."""
 
     def sizes(lanes: Lanes) -> tuple[float, float]:
         """The easy one is still too wide to be run across with no jump."""
@@ -71,9 +78,13 @@ def gap_obstacle(name: str, label: str, moves: tuple[str, ...], sprints: bool = 
 
 def wall_obstacle(name: str, label: str, moves: tuple[str, ...]) -> Obstacle:
     """The highest block, by the same."""
-    return Obstacle(
-        name, label, moves, Lanes.raised, jump_onto, lambda lanes: (1e-3, lanes.out_of_reach)
-    )
+
+    def sizes(lanes: Lanes) -> tuple[float, float]:
+        """A user's take-off must get up more than a step, or it has no figure."""
+        step = lanes.settings.step_height + lanes.settings.radius
+        return step if take_offs_of(lanes.settings, moves) else 1e-3, lanes.out_of_reach
+
+    return Obstacle(name, label, moves, Lanes.raised, jump_onto, sizes)
 
 
 def _flights(settings: Settings, moves: tuple[str, ...]) -> list[Flight]:
@@ -85,7 +96,19 @@ def walk_through(_steering: Steering, _lane: Lane, _moves: tuple[str, ...]) -> I
     yield
 
 
+def _take_off(steering: Steering, take_offs: list[TakeOff], at_the_edge: bool) -> Iterator[None]:
+    began = steering.checkpoint()
+    for take_off in take_offs:
+        steering.restore(began)
+        if take_off.play(steering, at_the_edge):
+            yield
+
+
 def jump_across(steering: Steering, _lane: Lane, moves: tuple[str, ...]) -> Iterator[None]:
+    if take_offs := take_offs_of(steering.settings, moves):
+        steering.go_to(long_jump_from(steering, AHEAD, None, LEAD).start, EXACT, stop=True)
+        yield from _take_off(steering, take_offs, at_the_edge=True)
+        return
     flights = sorted(_flights(steering.settings, moves), key=lambda flight: -flight.range_to(0))
     began = steering.checkpoint()
     for plan in [*(flight.plan for flight in flights[:BEST_FLIGHTS]), None]:
@@ -101,6 +124,9 @@ def jump_onto(steering: Steering, lane: Lane, moves: tuple[str, ...]) -> Iterato
     here, at_the_wall = steering.state.position, steering.checkpoint()
     if math.dist(here, lane.goal) < radius:
         yield
+    if take_offs := take_offs_of(steering.settings, moves):
+        yield from _take_off(steering, take_offs, at_the_edge=False)
+        return
     highest = sorted(_flights(steering.settings, moves), key=lambda f: (-round(f.peak, 3), f.speed))
     for plan in [None, *(flight.plan for flight in highest[:1])]:
         steering.restore(at_the_wall)

@@ -19,7 +19,6 @@ from ..navigation.graph import Graph, NavNode
 from ..navigation.moves import OTHER, Move, all_moves
 from ..navigation.raster import TILE, WAYS
 from ..navigation.restrictions import Restrictions
-from ..navigation.rides import NOWHERE
 from ..navigation.route_search import Terms, effort_of
 from ..navigation.stage import Stage, stages_of
 from ..navigation.surfaces import Column, Floor
@@ -196,8 +195,7 @@ def _map_of(survey: Survey, spots: list[Spot], effort: str) -> ReachMap:
     ridden = [
         Spot((x, y, z), graph.surfaces.column_of(x, y), node.move.name)
         for deck, node in survey.boarded.items()
-        for x, y, z in np.unique(deck.path, axis=0).tolist()
-        if (x, y, z) != NOWHERE
+        for x, y, z in deck.places
     ]
     return ReachMap(graph.start.position, moves, graph.surfaces.cell, spots, effort, ridden)
 

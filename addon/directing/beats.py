@@ -103,6 +103,19 @@ def is_holding(state: State) -> bool:
     )
 
 
+def is_along_a_wall(state: State) -> bool:
+    """As in a wall run."""
+    if not state.ledge or state.is_on_ledge:
+        return False
+    (x, y), (nx, ny, _) = state.input_velocity, state.ledge.normal
+    return abs(x * ny - y * nx) > max(STILL_SPEED, 2 * abs(x * nx + y * ny))
+
+
+def is_cut_off(trace: Trace, beat: Beat) -> bool:
+    """Whether it is the end of a take, and off the ground."""
+    return beat.type == END and not trace.states[beat.tick].grounded
+
+
 def stretches_of(ticks: range, holds: Callable[[int], object]) -> Iterator[range]:
     """Over which it gives one true value."""
     for is_held, group in itertools.groupby(ticks, holds):

@@ -13,7 +13,7 @@ from ..replay.rerun import start_for
 from ..simulation.settings import Settings
 from ..simulation.trace import Start, Trace
 from .anchors import shifted, standing_place
-from .beats import INVOLUNTARY, START, WAYPOINT, Beat, is_running
+from .beats import INVOLUNTARY, START, WAYPOINT, Beat, is_along_a_wall, is_cut_off, is_running
 from .holds import check_length, make_room
 from .legs import Leg, joined
 from .outcomes import unplayed
@@ -83,17 +83,15 @@ def _move(plan: Plan, index: int, beat: Beat, position: Vec3, frame: float) -> N
         raise unplayed(
             f"{beat.name} can only move along {axis}: see Lock Axis", f"only along {axis}", position
         )
+    ground = _ground_at(plan, position, frame)
     if is_running(source.trace.states[beat.tick]):
-        found = standing_place(
-            source.world.at(frame), plan.settings, position, plan.settings.radius
-        )
-        # On a slope the round foot is a little over the surface, and either may be meant.
-        lift = plan.settings.radius * (1 / math.cos(math.radians(plan.settings.max_slope)) - 1)
-        if not found or not -ON_GROUND <= found[0][2] - position[2] <= ON_GROUND + lift:
+        if ground is None:
             where = coordinates(position)
             message = f"{beat.name} cannot be at {where}: there is no ground to stand on there"
             raise unplayed(message, "nowhere to stand", position)
-        position = position[0], position[1], found[0][2]
+        position = ground
+    elif ground and is_cut_off(source.trace, beat):
+        plan.change(index, lands=True)
     x, y, z = np.subtract(position, source.anchors.of(beat.tick)(frame)).tolist()
     first = last = index
     while first >= 0 and _is_in_one_place(plan, plan.legs[first]):
@@ -112,10 +110,21 @@ def _move(plan: Plan, index: int, beat: Beat, position: Vec3, frame: float) -> N
         plan.pin(index, position)
 
 
+def _ground_at(plan: Plan, point: Vec3, frame: float) -> Vec3 | None:
+    settings = plan.settings
+    found = standing_place(plan.source.world.at(frame), settings, point, settings.radius)
+    # On a slope the round foot is a little over the surface, and either may be meant.
+    lift = settings.radius * (1 / math.cos(math.radians(settings.max_slope)) - 1)
+    if found and -ON_GROUND <= found[0][2] - point[2] <= ON_GROUND + lift:
+        return point[0], point[1], found[0][2]
+    return None
+
+
 def _is_in_one_place(plan: Plan, leg: Leg) -> bool:
     """Whether the beats at its ends can only move together, as a grab and its climb do."""
     is_in_air = leg.is_flight and len(leg.tail) > 1
-    is_apart = is_in_air or leg.beat.type in (WAYPOINT, *INVOLUNTARY)
+    is_wall_run = is_along_a_wall(plan.source.trace.states[leg.beat.tick]) and len(leg.tail) > 1
+    is_apart = is_in_air or is_wall_run or leg.beat.type in (WAYPOINT, *INVOLUNTARY)
     return not is_apart and leg.length <= TOGETHER * plan.settings.radius
 
 

@@ -10,7 +10,7 @@ from ..collision.results import Hit, Level
 from ..core.vectors import UP, Floats, Vec3
 from ..simulation.trace import Trace
 from .anchors import REGRADED, standing_place
-from .beats import INVOLUNTARY, Beat, is_running
+from .beats import INVOLUNTARY, Beat, is_cut_off, is_running
 from .plans import Source
 
 FARTHEST = 1000.0
@@ -55,7 +55,7 @@ def handles_of(trace: Trace, beats: list[Beat]) -> list[Handle]:
 
 class Drag:
     """An apex goes up and down, a grab along its ledge, a wall jump over its wall, and anything
-    on the ground over the level's surfaces."""
+    on the ground over the level's surfaces. So does an end in mid-air, to give it a landing."""
 
     def __init__(self, source: Source, handle: Handle, frame: float, first: Ray) -> None:
         """`frame` is the one on screen, and `first` is the ray through the handle."""
@@ -78,7 +78,9 @@ class Drag:
             return _on_line(ray, point, np.array(UP))
         if self._ledge and (state.ledge or state.grounded):
             return _on_line(ray, point, np.cross(self._ledge.normal, UP))
-        if is_running(state):
+        if is_running(state) or (
+            is_cut_off(self._source.trace, self._handle.beat) and not state.ledge
+        ):
             return self._on_ground(ray)
         wall = (*state.wall_normal, 0) if state.on_wall else UP
         return _on_plane(ray, point, np.array(state.ledge.normal if state.ledge else wall))

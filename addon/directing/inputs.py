@@ -180,7 +180,8 @@ class Inputs:
         state, rate = self._controller.state, self._settings.tick_rate
         launch, (x, y), (dx, dy) = (values[part].tolist() for part in (LAUNCH, STEER, SWERVE))
         usual, waited = round(len(leg.tail) / self._step), 0.0
-        brakes, awaits = goal.stops or leg.beat.type == STOP, leg.beat.event and leg.press is None
+        brakes = goal.stops or leg.beat.type == STOP
+        awaits = goal.lands or (leg.beat.event and leg.press is None)
         count = max(0, usual + round(values[LAG][0]))
         for done in range(round(LONGEST_FALL * rate) + usual if brakes or awaits else count):
             is_falling = not (state.grounded or state.ledge) and state.vertical_speed < 0

@@ -38,6 +38,8 @@ class Goal(NamedTuple):
     """Of the jump that starts there."""
     stops: bool = False
     """It comes to rest there, though the old run did not."""
+    lands: bool = False
+    """It comes down there, though the old take was cut off in the air."""
     name: str = ""
     """For messages, if that is not its beat's."""
 

@@ -11,10 +11,10 @@ from ..core.vectors import Floats, Vec3
 from ..simulation.commands import Command
 from ..simulation.controller import Checkpoint, Controller
 from ..simulation.state import State
-from .beats import END, STOP, WAYPOINT
+from .beats import STOP, WAYPOINT, is_along_a_wall, is_cut_off
 from .inputs import AIM, LAUNCH, Controls, Inputs
 from .legs import Leg
-from .plans import LOOSE, Goal, Plan
+from .plans import LOOSE, Plan
 from .run_path import Ends, RunShape
 
 NEGLIGIBLE = 0.02, 0.05
@@ -126,7 +126,7 @@ class Rehearsal:
                     break
         self.ticks += len(path)
         arrival, is_made = self._outcome(index, first, path, arrivals)
-        miss = self._miss(self._plan.goals[index], arrival, state)
+        miss = self._miss(index, arrival, state)
         return Played(
             controller.checkpoint(),
             done[first:],
@@ -146,8 +146,7 @@ class Rehearsal:
             return arrivals[0], True
         is_footed = self._controller.state.grounded == self._old.states[beat.tick].grounded
         # A take that was cut off in a flight may now come down first.
-        is_cut_off = beat.type == END and not self._old.states[beat.tick].grounded
-        has_come_down = is_cut_off and [each.type for each in arrivals] == ["land"]
+        has_come_down = is_cut_off(self._old, beat) and [each.type for each in arrivals] == ["land"]
         if has_come_down or (not (beat.event or arrivals) and is_footed):
             return Arrival(beat.type, last, path[-1]), True
         goal = self._plan.goals[index].place(self._plan.frame_of(last))
@@ -155,8 +154,17 @@ class Rehearsal:
         nearest = late + int(np.linalg.norm(np.subtract(path[late:], goal), axis=1).argmin())
         return Arrival(arrivals[0].type if arrivals else "", first + nearest, path[nearest]), False
 
-    def _miss(self, goal: Goal, arrival: Arrival, state: State) -> Floats:
-        miss: Floats = np.subtract(arrival.position, goal.place(self._plan.frame_of(arrival.tick)))
+    def _miss(self, index: int, arrival: Arrival, state: State) -> Floats:
+        plan, goal, leg = self._plan, self._plan.goals[index], self._plan.legs[index]
+        miss: Floats = np.subtract(arrival.position, goal.place(plan.frame_of(arrival.tick)))
+        if plan.leeway and state.grounded and is_cut_off(self._old, leg.beat):
+            return (
+                0 * miss
+            )  # A fall that was cut off has no place that is worth missing a floor for.
+        if is_along_a_wall(self._old.states[leg.beat.tick]):
+            # The arc sets its height there, and the jump before it sets where that begins.
+            level = goal.weight if goal.is_asked or leg.press is not None else LOOSE
+            return np.asarray(miss * (level, level, LOOSE))
         if state.ledge and not goal.is_asked:
             # Its place is the part of the ledge that is held, however high it was caught.
             along = np.array([-state.ledge.normal[1], state.ledge.normal[0], 0.0])

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core.vectors import Floats
 from ..kinematics import ballistics
+from .beats import is_along_a_wall
 from .inputs import AIM, LAG, LAUNCH, STEER, SWERVE, Controls
 from .plans import Plan
 from .rehearsal import Played, Rehearsal
@@ -142,6 +143,10 @@ class Shooter:
             parts += [AIM, LAUNCH] if leg.is_flight or leg.beat.event else [AIM]
         if leg.is_flight and leg.tail:
             parts += [STEER, SWERVE, LAG] if leg.press is not None else [STEER, SWERVE]
+        elif leg.press is not None and is_along_a_wall(
+            self._plan.source.trace.states[leg.beat.tick]
+        ):
+            parts += [LAG]
         return [value for part in parts for value in range(part.start, part.stop)]
 
     def first_guess(self, first: int, count: int) -> list[Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
-from .beats import is_at_rest
+from .beats import is_at_rest, is_cut_off
 from .groups import Due, Group
 from .inputs import Controls
 from .plans import Plan
@@ -81,6 +81,8 @@ class Scheduler:
         plan, leg = self._plan, self._plan.legs[group.lead]
         if plan.goals[group.lead].stops or (leg.run and self._rehearsal.usual_pace(leg) != 1):
             return None
+        if plan.leeway and is_cut_off(plan.source.trace, leg.beat):
+            return None  # It may come down sooner.
         return Due(group.lead, plan.tick_on(leg.beat.frame) + group.shift - group.early)
 
     def as_played(self, index: int, ease: float = 1.0) -> Controls:

@@ -34,6 +34,10 @@ RUN_UPS = (0.0, 0.5, 1.0, 1.5)
 """In heights."""
 LONGEST_RUN, PHASE = 1.2, (0.1, 0.5)
 """In seconds: on the ground, and for one way of steering in the air."""
+LONGEST_WIND_UP = 2.0
+"""In seconds, for a move that is charged by holding its button."""
+OWN_SHARE = 0.6
+"""Of the take-offs, that are made with a user's own button; and of those, that wind it up."""
 FREE_FLIGHTS = 60
 CHAINED = 3.0
 """How many times as high as from open ground a character may get, by way of walls and slopes."""
@@ -69,7 +73,9 @@ class RandomLink:
         holds = {name: _odds(name) for name, each in buttons.items() if not each.is_tapped}
         steering.is_crouching = False
         held = [name for name in holds if name == "sprint" and rng.random() < holds[name]]
-        if not self._run_up(steering, rng, held, taps, list(holds)):
+        own = own_buttons(settings)
+        button = rng.choice(own) if own and rng.random() < OWN_SHARE else None
+        if not self._run_up(steering, rng, held, taps, list(holds), button):
             return steering.state.grounded
         floor = min(self.target[2], self.start[2]) - 2 * settings.height
         respawns, left, patience, aim, tap = steering.state.respawns, 0, 0, 0.0, -1
@@ -103,24 +109,29 @@ class RandomLink:
         held: list[str],
         taps: list[str],
         holds: list[str],
+        own: Button | None,
     ) -> bool:
-        """Until it is in the air. It presses something at an edge, at a wall, or at some moment."""
+        """Until it is in the air. It presses something at an edge, at a wall, or at some moment.
+
+        A user's own button may be held from the start, and let go then.
+        """
         ticks, rise = steering.ticks(LONGEST_RUN), self.target[2] - self.start[2]
         lead = rng.uniform(0.2, 1.2) * steering.settings.height
         moment = rng.randrange(ticks if rng.random() < 0.3 else 9 * ticks)
         mark = self.run_up if rng.random() < 0.4 else math.inf
         extra = rng.choice([*taps, *taps, *holds])
         pressed = "jump" if "jump" in taps and rng.random() < 0.8 else extra
+        pressed = own.name if own else pressed
+        is_wound_up = bool(own and not own.is_tapped and rng.random() < OWN_SHARE)
+        if is_wound_up and not wind_up(steering, pressed, rng.uniform(0.5, 1) * LONGEST_WIND_UP):
+            return True
         for tick in range(ticks):
             state = steering.state
             is_near = rise > 0 and steering.way_to(self.target)[2] < lead + rise / 2
             is_near = is_near or steering.way_to(self.start)[2] >= mark
             is_due = tick >= moment or is_near or state.on_wall or not state.grounded
-            steering.tick(
-                self.way,
-                *held,
-                *[pressed] * (is_due and (pressed in holds or pressed not in state.buttons)),
-            )
+            is_down = is_due and (pressed in holds or pressed not in state.buttons)
+            steering.tick(self.way, *held, *[pressed] * (not is_due if is_wound_up else is_down))
             if is_due and not steering.state.grounded:
                 return True
         return False
@@ -134,6 +145,17 @@ class RandomLink:
         if aim < 0.8 and any(state.wall_normal):
             return -state.wall_normal[0], -state.wall_normal[1]
         return self.way if aim < 0.92 else _turned(self.way, (aim - 0.96) * 50)
+
+
+def own_buttons(settings: Settings) -> list[Button]:
+    """Those of the user's abilities that are on."""
+    buttons = registry.declared(Button, settings.abilities).values()
+    return [each for each in buttons if not registry.owner_of(Button, each.name).is_built_in]
+
+
+def wind_up(steering: Steering, button: str, seconds: float) -> bool:
+    """Stand with a button down. Whether it is still on the ground."""
+    return all(steering.tick(STILL, button).grounded for _ in range(steering.ticks(seconds)))
 
 
 def _odds(button: str) -> float:

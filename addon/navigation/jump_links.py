@@ -73,11 +73,11 @@ class LongJump:
         return _jump(steering, self.way, None, self.presses)
 
 
-def run_off_the_edge(steering: Steering, way: Vec2) -> Checkpoint | None:
+def run_off_the_edge(steering: Steering, way: Vec2, *held: str) -> Checkpoint | None:
     """Gives the last tick on the ground, if there is an edge."""
     for _ in range(steering.ticks(6)):
         before = steering.checkpoint()
-        if not steering.tick(way, *steering.fastest).grounded:
+        if not steering.tick(way, *steering.fastest, *held).grounded:
             return before
     return None
 

@@ -19,6 +19,7 @@ from .graph import Edge, Graph, NavNode
 from .jump_links import Jump, long_jump_from, run_up_for
 from .links import OffMeshLink, walk_back
 from .raster import BLOCK, WAYS
+from .restrictions import TOUCHING
 
 WITHIN = 0.5
 MARGIN = 0.9
@@ -69,7 +70,9 @@ class Goal:
         return Purpose(
             -1 if tick is None else tick,
             lambda state, frame: self.is_met(world, state, radius, frame),
-            lambda state, frame: any(each.measure(state, radius, frame)[0] <= 0 for each in avoid),
+            lambda state, frame: any(
+                each.measure(state, radius, frame)[0] <= TOUCHING for each in avoid
+            ),
         )
 
 

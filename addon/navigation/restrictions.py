@@ -17,6 +17,8 @@ from .stage import AT_REST, HORIZON, LOOKS, STEP, Stage
 
 BERTH = 0.05
 """In metres. The search keeps this far from what is to be avoided, so that a route can too."""
+TOUCHING = 0.005
+"""In metres. A capsule that stands on a thing, or leans on it, is still a hair away."""
 BEFORE_A_DOOR = 0.5
 """In radii. A capsule that only brushes a moving object is not stopped by it."""
 
@@ -99,9 +101,24 @@ class Restrictions:
         radius = self._settings.radius
         for target, box in zip(self._avoid, self._avoided, strict=True):
             is_near = box in self._moving or self._touches(box, state.position, radius + BERTH)
-            if is_near and target.measure(state, radius, frame)[0] <= 0:
+            if is_near and target.measure(state, radius, frame)[0] <= TOUCHING:
                 return target.object_name
         return None
+
+    @property
+    def avoids(self) -> bool:
+        return bool(self._avoid)
+
+    def bars_ride(self, trace: Trace) -> bool:
+        """Whether it touches what no waiting would get it past: a still thing, or what it rides."""
+        rate = self._stage.world.frame_rate
+        rows = zip(self._avoid, self._avoided, strict=True)
+        still = {target.object_name for target, box in rows if box not in self._moving}
+        for tick, state in enumerate(trace.states if self._avoid else ()):
+            name = self.touching(state, trace.frame_of(tick, rate))
+            if name in still or any(touch.object == name for touch in trace.touches[tick]):
+                return True
+        return False
 
     def is_touched_by(self, trace: Trace, first: int = 0) -> bool:
         ticks, rate = (

@@ -155,6 +155,12 @@ class Deck:
     """At each of the stage's steps of time."""
     docks: list[Floor]
     """Floors beside its path, from which it can be boarded."""
+    name: str
+
+    @property
+    def places(self) -> list[Vec3]:
+        """Those of its path, once each."""
+        return [(x, y, z) for x, y, z in np.unique(self.path, axis=0).tolist() if x != NOWHERE[0]]
 
 
 def decks_of(stage: Stage, settings: Settings, surfaces: Surfaces) -> list[Deck]:
@@ -163,7 +169,8 @@ def decks_of(stage: Stage, settings: Settings, surfaces: Surfaces) -> list[Deck]
         for stop in _tops_of(stage, settings, traveller):
             frames = map(stage.frame_of, range(len(traveller.boxes)))
             path = np.array([stop.place(frame) for frame in frames])
-            decks.append(Deck(stop, path, _docks(settings, surfaces, traveller, path, stop.size)))
+            docks = _docks(settings, surfaces, traveller, path, stop.size)
+            decks.append(Deck(stop, path, docks, traveller.name))
     return decks
 
 

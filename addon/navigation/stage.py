@@ -35,6 +35,7 @@ SKY_AREA = 1.5
 
 class Traveller(NamedTuple):
     key: str
+    name: str
     boxes: Floats
     """At each step of time, the low corner and the high. NaN where it is not there."""
 
@@ -131,7 +132,7 @@ def _travellers(
     for step in range(steps):
         for mover in movers.within(frame + step * STEP * world.frame_rate, EVERYWHERE):
             if mover.key not in found:
-                found[mover.key] = Traveller(mover.key, np.full((steps, 6), np.nan))
+                found[mover.key] = Traveller(mover.key, mover.name, np.full((steps, 6), np.nan))
             found[mover.key].boxes[step] = mover.box
 
     def travels(traveller: Traveller) -> bool:

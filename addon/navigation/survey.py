@@ -127,14 +127,15 @@ class Survey:
                     yield Stop(fixed(feet))
             yield from filter(None, [self.goal])
 
-        controller = Controller(stage.world, graph.settings, Start(node.position), frame, False)
+        start, is_traced = Start(node.position), graph.restrictions.avoids
+        controller = Controller(stage.world, graph.settings, start, frame, is_traced)
         steering = Steering(controller, graph.meter)
         for ride in rides_from(steering, first, self.decks, ends):
             move, last = (
                 graph.move_of(event.type for event in controller.trace.events),
                 ride.stops[-1],
             )
-            if move is None:
+            if move is None or graph.restrictions.bars_ride(controller.trace):
                 continue
             if last is self.goal:
                 self.rides_to_goal.append((node, ride))

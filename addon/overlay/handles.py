@@ -89,6 +89,16 @@ def take_with_handles(context: Context) -> Take | None:
         return None
 
 
+def _pixels_of(context: Context, layout: _Layout) -> Floats:
+    """A jump's triangle goes just over the next beat's disc, if that would cover it."""
+    pixels, room = on_screen(context, layout.points), 3 * RADIUS * paint.ui_scale()
+    apexes = np.flatnonzero([handle.is_apex for handle in layout.handles[:-1]])
+    with np.errstate(invalid="ignore"):  # Both may be behind the eye.
+        covered = apexes[np.hypot(*(pixels[apexes] - pixels[apexes + 1]).T) < room]
+    pixels[covered, 1] = pixels[covered + 1, 1] + room
+    return pixels
+
+
 def _frame_chip(context: Context, take: Take) -> tuple[Grip, float, float, str]:
     """Over the chosen beat: its left, its bottom and its words."""
     index = listing.chosen_index(take)
@@ -107,7 +117,8 @@ def boxes_of(context: Context, take: Take) -> list[hud.Box]:
     """What a label must keep off: the handles, and the chosen beat's frame."""
     layout = _layout(take, take.revision, units.frame_rate(context.scene))
     half = 1.5 * RADIUS * paint.ui_scale()
-    discs = _visible(context, list(layout.points))
+    pixels = _pixels_of(context, layout)
+    discs = pixels[_in_region(context, pixels)].tolist()
     around = (hud.Box(x - half, y - half, x + half, y + half) for x, y in discs)
     return [chip_box(context, take), *around]
 
@@ -115,7 +126,7 @@ def boxes_of(context: Context, take: Take) -> list[hud.Box]:
 def grip_at(context: Context, take: Take, x: float, y: float) -> Grip | None:
     rate, scale = units.frame_rate(context.scene), paint.ui_scale()
     layout, chosen = _layout(take, take.revision, rate), listing.chosen_index(take)
-    gaps = np.hypot(*(on_screen(context, layout.points) - (x, y)).T)
+    gaps = np.hypot(*(_pixels_of(context, layout) - (x, y)).T)
     # Of handles that lie on each other, the chosen beat's wins, and then any but an apex.
     favours = [6 * (each.number == chosen) - 4 * each.is_apex for each in layout.handles]
     nearest = (gaps - scale * np.array(favours)).argmin()
@@ -147,7 +158,7 @@ def draw(context: Context, take: Take, is_hovered: bool) -> None:
 
 def _draw_at_rest(sheet: Sheet, context: Context, take: Take, over: Grip | None) -> None:
     layout = _layout(take, take.revision, units.frame_rate(context.scene))
-    chosen, pixels = listing.chosen_index(take), on_screen(context, layout.points)
+    chosen, pixels = listing.chosen_index(take), _pixels_of(context, layout)
     for number in _in_region(context, pixels):
         handle, (x, y) = layout.handles[number], pixels[number].tolist()
         color = paint.ORANGE if handle.is_apex and handle.beat.is_boosted else paint.WHITE
@@ -156,8 +167,10 @@ def _draw_at_rest(sheet: Sheet, context: Context, take: Take, over: Grip | None)
     if hud.free_box(context.area, context.region).holds(chip_box(context, take)):
         colors = (paint.INK, paint.YELLOW) if over == grip else (paint.YELLOW, paint.GROUND)
         sheet.chip(left, bottom, words, *colors)
-    for x, y in _visible(context, [over.handle.point]) if over and not over.is_frame else ():
-        assert over
+    if over and not over.is_frame:
+        [(x, y)] = on_screen(context, over.handle.point).tolist()
+        if over.handle in layout.handles:
+            x, y = pixels[layout.handles.index(over.handle)].tolist()
         _disc(sheet, x, y, paint.YELLOW, 1.4, over.handle.is_apex)
         beat = over.handle.beat
         words = (

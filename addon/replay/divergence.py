@@ -9,6 +9,7 @@ from ..simulation.ability import Setting
 from ..simulation.trace import Trace
 
 APART = 1e-3
+DEATHS = {"crush": "crushes it", "respawn": "kills it"}
 
 
 class Divergence(NamedTuple):
@@ -24,7 +25,16 @@ def divergence(old: Trace, new: Trace) -> Divergence | None:
     old_ticks, ticks = (range(0, len(run.states), run.tick_rate // common) for run in (old, new))
     for old_tick, tick in zip(old_ticks, ticks, strict=False):
         if math.dist(old.states[old_tick].position, new.states[tick].position) > APART:
-            return Divergence(tick, *_cause(old, old_tick, new, tick))
+            death = None if death_on(old, old_tick) else death_on(new, tick)
+            return death or Divergence(tick, *_cause(old, old_tick, new, tick))
+    return None
+
+
+def death_on(trace: Trace, tick: int) -> Divergence | None:
+    """It is put on the tick before, since this one has the place of the respawn."""
+    for event in trace.events:
+        if event.tick == tick and event.object and event.type in DEATHS:
+            return Divergence(tick - 1, f'"{event.object}" {DEATHS[event.type]}', event.object)
     return None
 
 
@@ -92,6 +102,6 @@ def ledge_taken(trace: Trace, tick: int) -> str | None:
 
 def _touched(trace: Trace, tick: int) -> list[tuple[Surface, str]]:
     touches = [(touch.surface, touch.object) for touch in trace.touches[tick]]
-    fatal = (e for e in trace.events if e.tick == tick and e.type in ("crush", "respawn"))
+    fatal = (e for e in trace.events if e.tick == tick and e.type in DEATHS)
     crushers = [event.object for event in fatal if event.object]
     return touches + [(Surface.WALL, name) for name in crushers]

@@ -34,8 +34,10 @@ text { font-size: 12px; text-anchor: middle; paint-order: stroke; stroke: white;
   stroke-linejoin: round }
 """
 KEY = (
-    "A blue line is the run, from its blue dot, and a dashed one the take as it was played. "
-    "The large dot is where to look. Green floor was reached, and red floor is what is wrong."
+    "The large dot is where to look. A blue line is the run, from its blue dot, and a dashed one "
+    "the take as it was played. A blue dot alone is the nearest that a search got. "
+    "Orange volumes kill. For traps and bounds, floor is tinted green where it was reached, "
+    "or red where it is wrong."
 )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..core.checks import coordinates
 from ..core.vectors import Vec3
 from ..kinematics.capsule import Surface
-from ..replay.divergence import Divergence, divergence
+from ..replay.divergence import Divergence, death_on, divergence
 from ..simulation.trace import Trace
 from .expectations import Verdict
 from .runner import Outcome
@@ -83,9 +83,11 @@ def answer_to(test: str, verdict: Verdict, frame: float, frame_rate: float) -> C
 
 
 def _hindrance(trace: Trace, tick: int) -> Divergence:
-    """What the character ran into, within a second of a tick."""
+    """What the character ran into or died of, within a second of a tick."""
     ticks = range(max(0, tick - trace.tick_rate), min(len(trace.states), tick + trace.tick_rate))
     for near in sorted(ticks, key=lambda other: abs(other - tick)):
+        if death := death_on(trace, near):
+            return death
         for surface, _, _, name in trace.touches[near]:
             if surface != Surface.GROUND:
                 return Divergence(near, f'"{name}" is in the way', name)

@@ -13,12 +13,15 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon import cli
+from bl_ext.user_default.traverse.addon.analysis.metrics import passes
+from bl_ext.user_default.traverse.addon.analysis.obstacles import obstacles_of
 from bl_ext.user_default.traverse.addon.formats.settings import preset_to_dict, read_preset
 from bl_ext.user_default.traverse.addon.play import bindings
 from bl_ext.user_default.traverse.addon.simulation import registry
+from bl_ext.user_default.traverse.addon.simulation.settings import with_values
 from support import levels, scenes
 from support.abilities import GLIDE, GLIDE_SOURCE, own, registered
-from support.runs import EAST, IDLE, Run
+from support.runs import DEFAULTS, EAST, IDLE, Run
 
 NEEDS = 'needs the ability "studio.glide", which is not installed'
 
@@ -340,3 +343,37 @@ def test_a_field_with_the_name_of_one_of_the_state_s_is_not_held_to_its_limit(sc
         take = scenes.add_take(root, (1, EAST), settings={"mine": True})
         api.trim_take(take, 9, 20)
         assert tower.read(take.trace.start.state).height == 150
+
+
+def spring(is_charged):
+    """It leaps at 15 m/s: at a press, or when the button is let go after half a second."""
+
+    def on_input(context):
+        held = COUNT.read(context.state).ticks
+        is_down = "spring" in context.state.buttons
+        is_due = held >= 30 and not is_down if is_charged else "spring" in context.pressed
+        COUNT.update(context.state, ticks=(held + 1) * is_down)
+        if is_due and context.state.grounded:
+            context.launch(15)
+            context.emit("spring")
+
+    moves = ("jump", "spring")
+    parts = COUNT, api.EventType("spring", "", at_start=True), api.Move("spring")
+    obstacles = api.wall_obstacle("up", "Up", moves), api.gap_obstacle("over", "Over", moves)
+    button = api.Button("spring", ("F",), "", is_tapped=not is_charged)
+    return own(button, *parts, *obstacles, on_input=on_input)
+
+
+@pytest.mark.parametrize("is_charged", [False, True])
+def test_a_take_off_of_one_s_own_is_found_and_measured(is_charged):
+    world = levels.world_of(levels.sheet(-8, 8, -8, 8, 0), levels.box(2, 5, -2, 2, 0, 5.5))
+    rise, length = 15**2 / (2 * 20), 7 * 2 * 15 / 20
+    with registered(spring(is_charged)):
+        assert api.find_route((-4, 0, 0), (3.5, 0, 5.5), {"mine": True}, world)
+        settings = with_values(DEFAULTS, {"mine": True})
+        up, over = (each for each in obstacles_of(settings) if each.name in ("up", "over"))
+        # The round foot adds less than a radius to a height, and to each end of a gap.
+        assert [passes(up, settings, size) for size in (rise, rise + 0.3)] == [True, False]
+        assert [passes(over, settings, size) for size in (length, length + 0.9)] == [True, False]
+        assert up.sizes(up.lanes(settings))[1] > rise + 0.3
+        assert over.sizes(over.lanes(settings))[1] > length + 0.9

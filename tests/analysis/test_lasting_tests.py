@@ -107,3 +107,13 @@ def test_nudges_of_a_real_level_pass_and_a_missing_platform_fails():
     tally = nudges.trial(count=4)
     assert tally.lasting == tally.changes
     assert tally.is_broken_without
+
+
+def test_a_death_is_reported_where_it_happens_and_by_its_cause(scene):
+    add_mesh("Floor", box(-4, 12, -3, 3, -1, 0))
+    root = api.add_character()
+    api.mark_test(take := add_take(root, (2, EAST)), exact=True)
+    api.set_role(add_mesh("Lava", box(5, 6, -3, 3, 0, 0.2)), "kill")
+    case = result()
+    assert (case.take, case.cause) == (take.key, '"Lava" kills it')
+    assert case.position[0] == pytest.approx(5 - 0.3, abs=0.1)

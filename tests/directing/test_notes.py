@@ -532,3 +532,39 @@ def test_a_placed_clip_keeps_its_frame_when_a_take_that_was_cut_off_gains_a_land
     new = api.refit(take)
     assert (kinds(take), kinds(new)) == ("start jump end", "start jump land end")
     assert [each.frame for each in new.item.placed] == [10]
+
+
+def test_a_refit_lands_a_fall_that_was_cut_off_on_a_floor_that_is_new(scene):
+    add_mesh("Roof", levels.box(-3, 3, -3, 3, -1, 0))
+    root = api.add_character()
+    take = add_take(root, (2, EAST))
+    add_mesh("Street", levels.box(3, 9, -3, 3, -3, -2))
+    new = api.refit(take)
+    assert kinds(new) == "start land end"
+    assert new.trace.commands == take.trace.commands[: len(new.trace.commands)]
+
+
+@pytest.fixture
+def wall_run(root):
+    root.traverse.settings.wall_run = True
+    add_mesh("Wall", levels.box(4, 30, 0.32, 1, 0, 9))
+    lean = (1, 0.2)
+    up, along, off = (0.2, lean, "jump"), (0.7, lean), (1.3, EAST, "jump")
+    take = add_take(root, (1.5, EAST), up, along, off, (0.5, IDLE))
+    assert kinds(take).startswith("start jump wall_run wall_jump land")
+    return take
+
+
+def test_a_jump_off_a_wall_run_takes_a_height(wall_run):
+    new = api.direct(wall_run, index_of(wall_run, "wall_jump"), height=2.2)
+    assert beat(new, "wall_jump").height == approx(2.2, abs=0.05)
+    check_kept(wall_run, new)
+
+
+@pytest.mark.parametrize("shift", [-0.6, 0.6])
+def test_a_jump_off_a_wall_run_goes_along_the_wall_and_the_ground_beats_stay(wall_run, shift):
+    index = index_of(wall_run, "wall_jump")
+    place = np.add(wall_run.beats[index].position, (shift, 0, 0))
+    new = api.direct(wall_run, index, position=place)
+    assert new.beats[index].position[:2] == approx(place[:2], abs=0.05)
+    check_kept(wall_run, new, but=[index - 1, index])

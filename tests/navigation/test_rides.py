@@ -1,5 +1,8 @@
 """Routes and maps that need something that moves. Frames are at 24 a second."""
 
+import math
+import re
+
 import bpy
 import pytest
 
@@ -141,3 +144,28 @@ def test_a_turning_arm_is_ridden_at_its_end(scene):
     arm = add_mesh("Arm", box(-10, 10, -1, 1, -0.5, 0), location=(14, 0, 0))
     key_linear(arm, "rotation_euler", {1: (0, 0, 1.57), 2401: (0, 0, 33)})
     assert wandering.solve(api.load_world(), (0, 0, 0), (27, 0, 0))
+
+
+@pytest.mark.parametrize("avoided", ["Lift", "Deck", "Gate", "Crate"])
+def test_a_ride_keeps_off_what_is_to_be_avoided(scene, avoided):
+    """Every way rides the lift, and goes through the gate on the deck. None needs the crate."""
+    add_mesh("Floor", sheet(-4, 4, -3, 3, 0))
+    shuttle("Lift", box(4.05, 6.95, -1.5, 1.5, -0.3, 0), (0, 0, 8), 80)
+    add_mesh("Deck", box(7, 13, -3, 3, 7, 8))
+    add_mesh("Gate", box(8.5, 10, -9, 9, 7.5, 19), display_type="WIRE")
+    add_mesh("Crate", box(11, 12, 2, 3, 8, 9))
+    questions = ({kind: [12, 0, 8], "avoid": [avoided]} for kind in ("reachable", "unreachable"))
+    assert verdicts([0, 0, 0], *questions) == [avoided == "Crate", avoided != "Crate"]
+
+
+def test_a_miss_names_the_lift_that_stops_short_or_has_gone(scene):
+    add_mesh("Floor", sheet(-4, 4, -3, 3, 0))
+    add_mesh("Deck", box(7, 13, -3, 3, 19, 20))
+    lift = shuttle("Lift", box(4.05, 6.95, -1.5, 1.5, -0.3, 0), (0, 0, 12), 80)
+    asked = {"start": [-3, 0, 0], "expect": [{"reachable": [8, 0, 20]}]}
+    short = math.dist((5.5, 0, 12), (8, 0, 20))
+    said = re.search(r'on "Lift", ([\d.]+) m short', api.run(asked).verdicts[0].detail)
+    assert float(said[1]) == pytest.approx(short, abs=0.05)
+    lift.animation_data_clear()
+    key_linear(lift, "location", {1: (0, 0, 8), 9: (0, 0, 20)})
+    assert 'It could not get onto "Lift"' in api.run(asked).verdicts[0].detail

@@ -162,3 +162,23 @@ def test_marks_are_clicked_and_a_dragged_platform_drags_the_jump(window, beats):
     assert window.get("len(window.modal_operators)") == 1
     window.tap("Escape")
     assert math.dist(beats_in(window)[2][0], before) == 0
+
+
+def test_a_jump_that_misses_is_landed_by_dragging_the_end_of_the_take(window, beats):
+    window.do("scenes.add_take(root, (1.2, east), (0.6, east, 'jump'))")
+    window.settle()
+    end = beats_in(window)[-1][0]
+    window.drag(window.pixel_of(end), window.pixel_of(mark := (7.6, -0.8, 0)))
+    window.wait("Pointer.preview and not Pointer.preview.shortfall")
+    window.let_go()
+    assert beats_in(window)[-1][0] == approx(mark, abs=0.1)
+
+
+def test_a_triangle_that_the_next_disc_would_cover_is_over_it_and_can_be_dragged(window, beats):
+    """From far off, the top of the second jump is behind its grab."""
+    window.do("view.view_distance = 60")
+    window.settle()
+    grab, before = window.pixel_of(beats[4][0]), window.get("take().beats[3].height")
+    window.drag((grab[0], grab[1] - 18), (grab[0], grab[1] - 24))
+    window.let_go()
+    assert window.get("take().beats[3].height") > before + 0.15
