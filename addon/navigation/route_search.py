@@ -71,8 +71,6 @@ class Finding:
     """How hard it looked."""
     is_whole: bool = False
     """It looked at all that it could get to, and saw no way that it failed to play."""
-    platform: str = ""
-    """The moving object that the nearest place is on."""
 
     def __str__(self) -> str:
         if self.trace:
@@ -81,7 +79,7 @@ class Finding:
 
     @property
     def why_not(self) -> str:
-        place = coordinates(self.nearest) + f' on "{self.platform}"' * bool(self.platform)
+        place = coordinates(self.nearest)
         miss = f"The nearest place reached is {place}, {self.short:.2f} m short"
         return ". ".join(filter(None, [self.cause or miss, self.effort]))
 
@@ -187,8 +185,8 @@ class _Search:
         return None
 
     def _note_miss(self, survey: Survey, steps: LastSteps, is_whole: bool, is_sure: bool) -> None:
-        best, shut = self._with_rides(survey, steps), self._restrictions.shut
-        effort = ". ".join([*self._missed_rides(survey, steps, best), effort_of(survey, is_whole)])
+        best, shut = self._best, self._restrictions.shut
+        effort = ". ".join([*self._nearer_ride(survey, steps), effort_of(survey, is_whole)])
         door = min(shut, key=lambda feet: steps.measure(feet)[0], default=None)
         if door and not best.cause and steps.measure(door)[0] < best.short:
             cause = f'"{shut[door]}" is in the way by the time that it gets there, and stays so'
@@ -198,25 +196,20 @@ class _Search:
             best, effort=effort, is_whole=is_whole and is_sure and not survey.graph.planner.left_out
         )
 
-    def _with_rides(self, survey: Survey, steps: LastSteps) -> Finding:
-        """The best so far, or where a platform that was boarded comes nearer."""
-        best = self._best
-        for deck in survey.boarded:
-            short, feet = min((steps.measure(place)[0], place) for place in deck.places)
-            if short < best.short:
-                best = dataclasses.replace(best, nearest=feet, short=short, platform=deck.name)
-        return best
-
-    def _missed_rides(self, survey: Survey, steps: LastSteps, best: Finding) -> list[str]:
-        """In words: a platform that comes nearer still, and that it was free to board."""
-        barred = {deck.name for deck in survey.boarded} | {e.object_name for e in self._terms.avoid}
-        nearer = (
-            deck.name
-            for deck in survey.decks
-            if deck.name not in barred
-            and any(steps.measure(e)[0] < best.short for e in deck.places)
-        )
-        return [f'It could not get onto "{name}"' for name in nearer][:1]
+    def _nearer_ride(self, survey: Survey, steps: LastSteps) -> list[str]:
+        """In words: a platform that it got beside, and that comes nearer than any place reached."""
+        avoided = {each.object_name for each in self._terms.avoid}
+        beside = (deck for node in survey.graph.nodes for deck in survey.decks_beside(node))
+        shorts = {
+            deck: min(steps.measure(place)[0] for place in deck.places)
+            for deck in dict.fromkeys([*survey.boarded, *beside])
+            if deck.name not in avoided and deck.places
+        }
+        deck = min(shorts, key=shorts.__getitem__, default=None)
+        if deck is None or shorts[deck] >= self._best.short:
+            return []
+        verb = "can be" if deck in survey.boarded else "could not be"
+        return [f'"{deck.name}" {verb} boarded, and comes within {shorts[deck]:.2f} m']
 
     def _goal_on(self, frame: float) -> Vec3:
         return measure_from(self._best.nearest, self._goal.target, self._settings, frame)[1]
@@ -233,7 +226,7 @@ class _Search:
         if node:
             short, feet = last_steps.nearest(node)
             if short < self._best.short:
-                self._best = dataclasses.replace(self._best, nearest=feet, short=short, platform="")
+                self._best = dataclasses.replace(self._best, nearest=feet, short=short)
             yield from last_steps.ends(node, short, feet)
 
     def _play(self, graph: Graph, end: NavNode, hurries: bool) -> Work[Trace | None]:

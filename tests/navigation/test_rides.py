@@ -164,8 +164,10 @@ def test_a_miss_names_the_lift_that_stops_short_or_has_gone(scene):
     lift = shuttle("Lift", box(4.05, 6.95, -1.5, 1.5, -0.3, 0), (0, 0, 12), 80)
     asked = {"start": [-3, 0, 0], "expect": [{"reachable": [8, 0, 20]}]}
     short = math.dist((5.5, 0, 12), (8, 0, 20))
-    said = re.search(r'on "Lift", ([\d.]+) m short', api.run(asked).verdicts[0].detail)
+    said = re.search(
+        r'"Lift" can be boarded, and comes within ([\d.]+) m', api.run(asked).verdicts[0].detail
+    )
     assert float(said[1]) == pytest.approx(short, abs=0.05)
     lift.animation_data_clear()
-    key_linear(lift, "location", {1: (0, 0, 8), 9: (0, 0, 20)})
-    assert 'It could not get onto "Lift"' in api.run(asked).verdicts[0].detail
+    key_linear(lift, "location", {1: (0, 0, 0), 3: (0, 0, 0), 9: (0, 0, 20)})
+    assert '"Lift" could not be boarded' in api.run(asked).verdicts[0].detail
