@@ -17,7 +17,7 @@ from .collision.world import World
 from .core import checks, files
 from .core.errors import TraverseError
 from .core.vectors import Vec3
-from .core.work import finish
+from .core.work import Work, finish
 from .formats import traces
 from .formats.routes import read_route, route_of
 from .formats.takes import Recording
@@ -197,12 +197,25 @@ def _in_scene(scene: bpy.types.Scene) -> Iterator[None]:
         yield
 
 
+def _with_progress(work: Work[list[level_tests.Case]]) -> Work[list[level_tests.Case]]:
+    """On one line of a terminal, which is wiped at the end. A log gets none of it."""
+    try:
+        while sys.stderr.isatty():
+            print(f"\r\x1b[K{(said := next(work))[:79]}", end="", file=sys.stderr, flush=True)
+            yield said
+    except StopIteration as done:
+        return cast(list[level_tests.Case], done.value)
+    finally:
+        print("\r\x1b[K" * sys.stderr.isatty(), end="", file=sys.stderr)
+    return (yield from work)
+
+
 def _scene_tests() -> list[Result]:
     """Those of every scene, each under its scene's name if there are several."""
     scenes, results = [each for each in bpy.data.scenes if take_tests.has_tests(each)], []
     for scene in scenes:
         with _in_scene(scene):
-            found = finish(take_tests.run_all(scene))
+            found = finish(_with_progress(take_tests.run_all(scene)))
         prefix = f"{scene.name} / " if scenes != [current().scene] else ""
         results += [(dataclasses.replace(case, test=prefix + case.test), scene) for case in found]
     return results

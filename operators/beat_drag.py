@@ -50,6 +50,9 @@ class BeatDrag(TraverseOperator):
         def beat(self, take: Take, source: Source) -> Beat: ...
         def plan(self, take: Take, source: Source, beat: Beat) -> Plan: ...
 
+    shown: Solver | None = None
+    """The preview of what is now asked, once that is solved."""
+
     def invoke(self, context: Any, event: bpy.types.Event) -> Result:
         grip, take = Pointer.over, active_take(context)
         if grip is None or self.properties.is_property_set("index"):
@@ -124,7 +127,7 @@ class BeatDrag(TraverseOperator):
             self._beat = self.beat(self._take, self._source)
             first = pointer.ray_through(scene, context.region, self._pixel)
             self._drag = Drag(self._source, handle, timeline.current_frame(scene), first)
-        Pointer.preview = Pointer.preview or Preview()
+        Pointer.preview, self.shown = Pointer.preview or Preview(), None
         Pointer.preview.point, self._work = self._fill_in(context, self._drag), None
         try:
             self._solver = Solver(self.plan(self._take, self._source, self._beat), is_preview=True)
@@ -159,7 +162,7 @@ class BeatDrag(TraverseOperator):
                 pass
             self._show_refusal(self._solver.shortfall)
         except StopIteration as done:
-            self._work = None
+            self._work, self.shown = None, self._solver
             self._show(done.value)
         except ShortfallError as error:
             self._work = None

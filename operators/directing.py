@@ -91,9 +91,13 @@ class TRAVERSE_OT_direct_beat(BeatDrag, NoteOperator):
         )
 
     def give(self, context: Context, take: Take) -> Take:
-        source = solving.source_of(take)
-        beat = self.beat(take, source)
-        return listing.apply_to_beat(take, solving.solve(take, self.plan(take, source, beat)), beat)
+        source, preview = solving.source_of(take), self.shown
+        beat, self.shown = self.beat(take, source), None  # The redo panel asks for something else.
+        plan = self.plan(take, source, beat)
+        solved = (
+            solving.solve_as_shown(take, plan, preview) if preview else solving.solve(take, plan)
+        )
+        return listing.apply_to_beat(take, solved, beat)
 
 
 class TRAVERSE_OT_hold(NoteOperator):

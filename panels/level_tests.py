@@ -65,9 +65,9 @@ def _result(box: Any, context: Context, index: int, case: Case, is_in_full: bool
 
 def _question(box: Any, context: Context, index: int, row: Any) -> None:
     head = box.row(align=True)
-    head.prop(
-        row, "is_open", text="", icon="DOWNARROW_HLT" if row.is_open else "RIGHTARROW", emboss=False
-    )
+    number, arrow = head.row(), "DOWNARROW_HLT" if row.is_open else "RIGHTARROW"
+    number.alignment = "LEFT"
+    number.prop(row, "is_open", text=str(index + 1), icon=arrow, emboss=False)
     head.prop(row, "kind", text="")
     head.operator("traverse.ask", text="", icon="PLAY").index = index
     head.operator("traverse.remove_question", text="", icon="X").index = index

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..kinematics import ballistics
-from ..navigation.air_moves import AHEAD, Flight, air_moves_of, flights_of
+from ..navigation.air_moves import AHEAD, AirPlan, Flight, air_moves_of, flights_of
 from ..navigation.exploring import envelope
 from ..navigation.jump_links import Jump, long_jump_from
-from ..navigation.moves import limited
+from ..navigation.moves import Move, all_moves, limited
 from ..routes.steering import EXACT, Steering
 from ..simulation import registry
 from ..simulation.ability import Part
@@ -17,7 +17,7 @@ from .lanes import LEAD, Lane, Lanes
 from .take_offs import TakeOff, take_offs_of
 
 FINE_TIMINGS = 40
-BEST_FLIGHTS = 3
+BEST_FLIGHTS, OTHER_FLIGHTS = 3, 12
 UNSEEN = 2.0
 """Times what random play gets out of a user's move: the most that perfect play might."""
 
@@ -46,12 +46,12 @@ class Obstacle(Part):
         return f"{size:.0f}°" if self.unit == "°" else f"{size:.2f} m"
 
     def lanes(self, settings: Settings) -> Lanes:
-        if take_offs_of(settings, self.moves):
-            furthest, highest = envelope(self.settings_for(settings), jumps=True)
-            return Lanes(settings, UNSEEN * highest, UNSEEN * furthest)
         flights = _flights(settings, self.moves)
-        rise = max((flight.peak for flight in flights), default=0.0)
-        return Lanes(settings, rise, max((flight.range_to(0) for flight in flights), default=0.0))
+        rises, ranges = [each.peak for each in flights], [each.range_to(0) for each in flights]
+        if _has_own(settings, self.moves):
+            furthest, highest = envelope(self.settings_for(settings), jumps=True)
+            rises, ranges = [*rises, UNSEEN * highest], [*ranges, UNSEEN * furthest]
+        return Lanes(settings, max(rises, default=0.0), max(ranges, default=0.0))
 
     def settings_for(self, settings: Settings) -> Settings:
         """Those of a character that has only the moves which the obstacle is about."""
@@ -87,9 +87,23 @@ def wall_obstacle(name: str, label: str, moves: tuple[str, ...]) -> Obstacle:
     return Obstacle(name, label, moves, Lanes.raised, jump_onto, sizes)
 
 
+def _has_own(settings: Settings, moves: tuple[str, ...]) -> bool:
+    """A user's move may do more than its flights in open air show, as a bounce does."""
+    named = (move.name for move in all_moves(settings) if move.name in moves)
+    return not all(registry.owner_of(Move, name).is_built_in for name in named)
+
+
 def _flights(settings: Settings, moves: tuple[str, ...]) -> list[Flight]:
     air_moves = air_moves_of(settings, moves)
     return flights_of(settings, air_moves, timings=FINE_TIMINGS) if air_moves else []
+
+
+def _plans(
+    settings: Settings, moves: tuple[str, ...], ranked: list[Flight], count: int
+) -> list[AirPlan]:
+    """The best few, and for a user's move some of all the rest."""
+    others = ranked[:: len(ranked) // OTHER_FLIGHTS + 1] if _has_own(settings, moves) else []
+    return [flight.plan for flight in (*ranked[:count], *others)]
 
 
 def walk_through(_steering: Steering, _lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
@@ -111,7 +125,7 @@ def jump_across(steering: Steering, _lane: Lane, moves: tuple[str, ...]) -> Iter
         return
     flights = sorted(_flights(steering.settings, moves), key=lambda flight: -flight.range_to(0))
     began = steering.checkpoint()
-    for plan in [*(flight.plan for flight in flights[:BEST_FLIGHTS]), None]:
+    for plan in [*_plans(steering.settings, moves, flights, BEST_FLIGHTS), None]:
         steering.restore(began)
         jump = long_jump_from(steering, AHEAD, plan, LEAD)
         if steering.go_to(jump.start, EXACT, stop=True) and jump.play(steering):
@@ -128,7 +142,7 @@ def jump_onto(steering: Steering, lane: Lane, moves: tuple[str, ...]) -> Iterato
         yield from _take_off(steering, take_offs, at_the_edge=False)
         return
     highest = sorted(_flights(steering.settings, moves), key=lambda f: (-round(f.peak, 3), f.speed))
-    for plan in [None, *(flight.plan for flight in highest[:1])]:
+    for plan in [None, *_plans(steering.settings, moves, highest, 1)]:
         steering.restore(at_the_wall)
         if Jump(here, here, (lane.front + radius, 0.0, lane.goal[2]), 0.0, plan).play(steering):
             yield

@@ -140,19 +140,16 @@ def way_in_words(trace: Trace, world: World, tick: int, purpose: Purpose = ONLY_
         for each in trace.events
         if each.tick <= tick and kinds[each.type].is_beat and each.type not in ("land", "climb_end")
     ]
-    moves = [
-        f"{each.type.replace('_', ' ')} at {coordinates(trace.states[each.tick].position, '.1f')}"
-        for each in events[:MOST_MOVES_TOLD]
-    ]
+    told = {
+        f"{e.type.replace('_', ' ')} at {coordinates(trace.states[e.tick].position, '.1f')}": e.tick
+        for e in events[:MOST_MOVES_TOLD]
+    }
+    for number, touches in enumerate(trace.touches[: tick + 1] if world.movers else ()):
+        for surface, _, _, name in touches:
+            if surface == Surface.GROUND and world.movers and name in world.movers.names:
+                told.setdefault(f'a ride on "{name}"', number)
+    moves = sorted(told, key=told.__getitem__)
     moves += [f"{len(events) - MOST_MOVES_TOLD} more"] * (len(events) > MOST_MOVES_TOLD)
-    movers, ground = world.movers.names if world.movers else (), trace.touches[: tick + 1]
-    ridden = (
-        t.object
-        for each in ground
-        for t in each
-        if t.surface == Surface.GROUND and t.object in movers
-    )
-    moves += [f'a ride on "{name}"' for name in dict.fromkeys(ridden)]
     said += f": {', '.join(moves)}" if moves else ", with no jump or climb"
     windows = (each for each in windows_of(trace, world, purpose) if each.tick <= tick)
     tightest = min((each.seconds for each in windows), default=None)

@@ -38,6 +38,8 @@ class Attempt(NamedTuple):
     """How many earlier groups are solved again with it."""
     seed: int = 0
     """If not zero, it starts from a random guess."""
+    is_bold: bool = False
+    """Where the run seems to need a much slower pace, it is tried at its own all the same."""
 
 
 class Earlier(NamedTuple):
@@ -62,16 +64,21 @@ class Attempts:
         seen = set()
         for attempt in self._in_order():
             controls = self._first_controls(attempt)
-            key = controls[0].wait, controls[0].ticks, attempt._replace(haste=0, extra=0)
+            key = (
+                controls[0].wait,
+                controls[0].ticks,
+                attempt._replace(haste=0, extra=0, is_bold=False),
+            )
             if key not in seen:
                 seen.add(key)
                 shot = self._shoot(attempt, controls)
-                is_timed = self._due and (self._group.due or attempt.haste)
+                is_timed = self._due and (self._group.due or attempt.haste or attempt.extra)
                 yield attempt, self._retimed(shot) if is_timed and shot.error <= ACCEPTED else shot
 
     def _in_order(self) -> Iterator[Attempt]:
         plan, group, backs = self._plan, self._group, range(1, len(self._pasts))
         run = plan.legs[group.lead].run
+        yield Attempt(is_bold=True)
         yield Attempt()
         if len(run) < SHORT_RUN * plan.source.trace.tick_rate:
             yield from (Attempt(back=back) for back in backs[:1])
@@ -103,7 +110,7 @@ class Attempts:
             fixed = (then - leg.first - len(leg.wait) - len(leg.run)) / self._step
             spare = self._due.tick - before.checkpoint.tick - round(fixed)
         lead = dataclasses.replace(lead, detour=attempt.detour)
-        lead = self._scheduler.timed(group, before, lead, spare, attempt.haste)
+        lead = self._scheduler.timed(group, before, lead, spare, attempt.haste, attempt.is_bold)
         extra = round(attempt.extra * self._plan.settings.tick_rate)
         can_wait = self._scheduler.least_wait(group.lead, before) is not None
         if lead.ticks and (attempt.ease == QUICK or not can_wait):
@@ -120,7 +127,7 @@ class Attempts:
             controls[index] = dataclasses.replace(each, values=values)
         shot = self._shooter.fire(first, before, controls)
         self._is_blocked |= not earlier and shot.played[0].error > ACCEPTED
-        return self._shooter.refined(shot, is_first=attempt == Attempt())
+        return self._shooter.refined(shot, is_first=attempt == Attempt(is_bold=True))
 
     def _retimed(self, shot: Shot) -> Shot:
         """Only now is it known how long the flights take."""

@@ -34,6 +34,7 @@ class Solver:
         self._played: list[Played] = []
         self._controls: dict[int, Controls] = {}
         self._failed: Shot | None = None
+        self._stopped_at = 0
 
     @property
     def shortfall(self) -> Shortfall | None:
@@ -50,17 +51,29 @@ class Solver:
         self._groups, self._controls, self._failed = groups_of(self._plan, False), {}, None
         return (yield from self._solve())
 
+    def completed(self) -> Work[Solution]:
+        """For a preview that is solved: go on from where it stopped, to the end of the take."""
+        self._is_preview = False
+        return self._solve_from(self._stopped_at)
+
     def _solve(self) -> Work[Solution]:
-        plan, old, groups, steps_back = self._plan, self._plan.source.trace, self._groups, 0
-        changed = [number for number, group in enumerate(groups) if group.is_changed] or [0]
+        plan, old = self._plan, self._plan.source.trace
         is_same_start = (plan.start, plan.frame) == (old.start, old.frame)
-        number = changed[0] if plan.source.is_in_place and is_same_start else 0
-        self._played = [self._rehearsal.recalled(index) for index in range(groups[number].lead)]
+        number = self._changed[0] if plan.source.is_in_place and is_same_start else 0
+        self._played = [self._rehearsal.recalled(n) for n in range(self._groups[number].lead)]
+        return self._solve_from(number)
+
+    @property
+    def _changed(self) -> list[int]:
+        return [number for number, group in enumerate(self._groups) if group.is_changed] or [0]
+
+    def _solve_from(self, number: int) -> Work[Solution]:
+        groups, last_changed, steps_back = self._groups, self._changed[-1], 0
         while number < len(groups):
             group = groups[number]
             del self._played[group.lead :]
             group.shift = self._wanted_shift(number)
-            if number > changed[-1] and self._is_preview and self._has_rejoined(group):
+            if number > last_changed and self._is_preview and self._has_rejoined(group):
                 break
             if not self._repeat(group):
                 yield from self._fit(number)
@@ -68,7 +81,8 @@ class Solver:
                 self._ask_earlier_group(number, lateness, steps_back := steps_back + 1)
                 yield "Looking for time in earlier runs"
             number += -1 if lateness or self._share_time(number) else 1
-        return Solution.of(plan, self._played)
+        self._stopped_at = number
+        return Solution.of(self._plan, self._played)
 
     def _wanted_shift(self, number: int) -> int:
         goals = (self._plan.goals[index] for index in self._groups[number].legs)

@@ -23,6 +23,8 @@ SHORTEST_WAIT = 0.1
 """In seconds. A hold that is shortened to make up time stays a hold."""
 SLOWEST_PACE = 0.4
 """One that begins at rest waits there, sooner than go slower than this."""
+STALL = 1.3
+"""Times its own length. A run that is slowed more than this looks like a stumble."""
 MOST_TRIES = 24
 
 
@@ -38,8 +40,10 @@ class RunClock:
         tops = [settings.crouch_speed if each.crouched else settings.top_speed for each in states]
         # A landing or a dash can leave it faster than it can run.
         self._tops = np.maximum(tops, np.hypot(*shape.leg.velocities.T) * min(pace, 1))
-        self.natural = self._natural(pace)
-        """The ticks that it takes at the pace that was played, or the fewest over that."""
+        self.unchecked = self._at_pace(pace)
+        """The ticks that it takes at the pace that was played."""
+        self.natural = self.nearest(self.unchecked, 3 * self.unchecked + settings.tick_rate)
+        """The same, or the fewest over that in which it can surely be run."""
 
     def strain(self, ticks: int) -> float:
         """Over 1, the path asks for more speed or acceleration than there is."""
@@ -50,14 +54,13 @@ class RunClock:
         change = np.hypot(*path.changes.T).max() * settings.tick_rate
         return max(float(speed) / 1.0001, float(change) / max(settings.least_acceleration, 1e-9))
 
-    def _natural(self, pace: float) -> int:
+    def _at_pace(self, pace: float) -> int:
         shape = self._shape
         usual = max(1, round(len(shape.leg.run) / shape.step / pace))
         played = shape.leg.length
         eased = sum(1 - each / pace for each in shape.end_paces(pace)) * min(shape.ease, usual / 2)
         longer = (shape.path(usual).length - played) / max(played, 0.5)
-        wanted = max(1, round(usual * (1 + longer) + eased / 2))
-        return self.nearest(wanted, 3 * wanted + self._settings.tick_rate)
+        return max(1, round(usual * (1 + longer) + eased / 2))
 
     def nearest(self, wanted: int, furthest: int) -> int:
         """The first that can be run, on the way from one count to another; or the least strain."""
@@ -107,7 +110,13 @@ class Scheduler:
         return 0 if self._plan.goals[index].hold or is_at_rest(state) or state.ledge else None
 
     def timed(
-        self, group: Group, before: Played, lead: Controls, spare: int | None, haste: float = 1.0
+        self,
+        group: Group,
+        before: Played,
+        lead: Controls,
+        spare: int | None,
+        haste: float = 1.0,
+        is_bold: bool = False,
     ) -> Controls:
         """So that its wait and its run take `spare` ticks, or with none, their own time."""
         plan, index, (now, state, _) = self._plan, group.lead, before.checkpoint
@@ -118,7 +127,10 @@ class Scheduler:
                 shape, plan.source.trace, plan.settings, self._rehearsal.usual_pace(leg)
             )
         wait = max(0, self.as_played(index).wait + plan.goals[index].hold)
-        timing = usual = Timing(wait, clock.natural if clock else 0)
+        ticks = clock.natural if clock else 0
+        if clock and is_bold and ticks > STALL * clock.unchecked:
+            ticks = clock.unchecked + 1
+        timing = usual = Timing(wait, ticks)
         if spare is not None:
             timing = _on_time(clock, usual, spare, self.least_wait(index, before), bool(group.due))
         wait, ticks = (round(a + (b - a) * haste) for a, b in zip(usual, timing, strict=True))

@@ -24,7 +24,7 @@ from ..simulation.settings import Settings
 from ..simulation.trace import Start
 from .air_moves import open_space
 from .drop_links import Descent
-from .links import LONGEST_FLIGHT, step_in, walk_back
+from .links import LONGEST_FLIGHT, has_landed, step_in, walk_back
 from .planner import Boundary, LinkCandidate, Planner
 from .surfaces import Floor, Patch
 
@@ -82,8 +82,8 @@ class RandomLink:
         # Half are played as a beginner would: straight on, with the same buttons down.
         is_steady, kicks = rng.random() < 0.5, rng.choice((0, 1, 2, 99, 99))
         for _ in range(steering.ticks(LONGEST_FLIGHT)):
-            state = steering.state
-            if state.grounded or state.position[2] < floor or state.respawns != respawns:
+            is_down, state = has_landed(steering), steering.state
+            if is_down or state.position[2] < floor or state.respawns != respawns:
                 break
             if (left := left - 1) <= 0:
                 left, aim = steering.ticks(rng.uniform(*PHASE)), rng.random() * (not is_steady)

@@ -13,12 +13,15 @@ from ..core.vectors import STILL, Vec2, Vec3
 from ..kinematics import ballistics
 from ..kinematics.ground import walk
 from ..routes.steering import Steering
+from ..simulation import registry
 from ..simulation.state import State
 
 LONGEST_FLIGHT, LONGEST_CLIMB = 6.0, 120.0
 """In seconds. Going up or down a ladder counts only towards the second."""
 SLOWEST, IDLING = 0.05, 5
 """A tick at under that many m/s, as when it floats or is stuck, counts as so many more."""
+REBOUND = 0.2
+"""In seconds on the ground: the longest that a bounce is waited for."""
 STEP_IN = 0.8
 """In radii: how far to walk on after a landing, to be off the very edge."""
 
@@ -40,6 +43,19 @@ class Presses(Protocol):
     def is_over(self, steering: Steering) -> bool: ...
 
 
+def has_landed(steering: Steering) -> bool:
+    """For good. If a user's move answers the landing with a bounce, that is played first."""
+    state, abilities = steering.state, steering.settings.abilities
+    if not state.grounded or all(each.is_built_in for each in registry.active(abilities)):
+        return state.grounded
+    landed, wish, held = steering.checkpoint(), state.wish_direction, state.buttons
+    for _ in range(steering.ticks(REBOUND)):
+        if steering.tick(wish, *held).vertical_speed > 0 and not steering.state.grounded:
+            return False
+    steering.restore(landed)
+    return True
+
+
 def steer_in_air(
     steering: Steering,
     way: Vec2,
@@ -55,8 +71,8 @@ def steer_in_air(
     without_grab = tuple(name for name in held if name != "climb")
     left = steering.ticks(LONGEST_FLIGHT + settings.climb_time)
     for _ in range(steering.ticks(LONGEST_CLIMB)):
-        state = steering.state
-        if state.grounded or (until and until(state)) or left <= 0:
+        is_down, state = has_landed(steering), steering.state
+        if is_down or (until and until(state)) or left <= 0:
             break
         left -= not (state.ledge and state.velocity[2] != state.base_velocity[2])
         left -= IDLING * (math.dist(state.velocity, state.base_velocity) < SLOWEST)

@@ -17,7 +17,7 @@ from ..simulation.platforms import in_space_of
 from ..simulation.settings import Settings
 from ..simulation.state import State
 from .approach import approach
-from .stage import Stage, Traveller
+from .stage import AT_REST, Stage, Traveller
 from .surfaces import Floor, Surfaces
 
 LONGEST_WAIT, LOOK = 40.0, 0.25
@@ -156,6 +156,13 @@ class Deck:
     docks: list[Floor]
     """Floors beside its path, from which it can be boarded."""
     name: str
+
+    @property
+    def last_step(self) -> int | None:
+        """The one on which it stops for good, if it does."""
+        moves = np.flatnonzero(np.abs(np.diff(self.path, axis=0)).max(axis=1) > 1e-4)
+        last = int(moves.max(initial=-1)) + 1
+        return last if last <= len(self.path) - AT_REST else None
 
     @property
     def places(self) -> list[Vec3]:

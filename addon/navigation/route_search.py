@@ -26,7 +26,7 @@ from .links import OffMeshLink
 from .moves import Moves, limited
 from .path_follower import PathFollower, link_to
 from .restrictions import BERTH, Restrictions
-from .rides import Stop
+from .rides import Ride, Stop
 from .stage import Stage, frozen_stage, stages_of
 from .survey import Survey, plainest_first
 
@@ -209,7 +209,10 @@ class _Search:
         if deck is None or shorts[deck] >= self._best.short:
             return []
         verb = "can be" if deck in survey.boarded else "could not be"
-        return [f'"{deck.name}" {verb} boarded, and comes within {shorts[deck]:.2f} m']
+        said = f'"{deck.name}" {verb} boarded, and comes within {shorts[deck]:.2f} m'
+        if (step := deck.last_step) is not None:
+            said += f". It stops for good by frame {self._stage.frame_of(step):.0f}"
+        return [said]
 
     def _goal_on(self, frame: float) -> Vec3:
         return measure_from(self._best.nearest, self._goal.target, self._settings, frame)[1]
@@ -255,7 +258,8 @@ class _Search:
             self._best = dataclasses.replace(self._best, cause=cause)
         if follower.stumble:
             self._stumbles.append(follower.stumble)
-        elif follower.culprit:
+        # A ride is planned anew in each pass, so a ban would only repeat it. This pass goes on.
+        elif follower.culprit and not isinstance(follower.culprit, Ride):
             self._banned.add(follower.culprit)
 
     def _checked(self, trace: Trace, links: list[OffMeshLink]) -> Trace | None:

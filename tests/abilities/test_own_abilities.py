@@ -377,3 +377,24 @@ def test_a_take_off_of_one_s_own_is_found_and_measured(is_charged):
         assert [passes(over, settings, size) for size in (length, length + 0.9)] == [True, False]
         assert up.sizes(up.lanes(settings))[1] > rise + 0.3
         assert over.sizes(over.lanes(settings))[1] > length + 0.9
+
+
+def test_a_bounce_a_tick_after_a_landing_is_found_and_measured():
+    def on_input(context):
+        state = context.state
+        if state.grounded and COUNT.read(state).ticks:
+            context.launch(15)
+            context.emit("pogo")
+            COUNT.forget(state)
+        elif not state.grounded and "pogo" in context.pressed:
+            COUNT.update(state, ticks=1)
+
+    move = api.AirMove("pogo", button="pogo", is_ready=lambda state, _: not COUNT.read(state).ticks)
+    parts = COUNT, api.Button("pogo", ("B",), "", is_tapped=True), api.EventType("pogo", ""), move
+    world = levels.world_of(levels.sheet(-8, 8, -8, 8, 0), levels.box(2, 5, -2, 2, 0, 5))
+    wall, rise = api.wall_obstacle("up", "Up", ("jump", "pogo")), 15**2 / (2 * 20)
+    with registered(own(*parts, wall, on_input=on_input)):
+        assert api.find_route((-4, 0, 0), (3.5, 0, 5), {"mine": True}, world)
+        settings = with_values(DEFAULTS, {"mine": True})
+        assert [passes(wall, settings, size) for size in (rise, rise + 0.3)] == [True, False]
+        assert wall.sizes(wall.lanes(settings))[1] > rise + 0.3

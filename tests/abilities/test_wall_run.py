@@ -151,3 +151,12 @@ def test_a_roof_holds_the_arc_down_and_rising_ground_ends_it():
     run = steered(leap(LEFT_WALL, ramp([(6, 0), (12, 3), (30, 3)]))).go(0.3, EAST)
     assert run.character.is_grounded
     assert run.seconds_in("WALL_RUNNING") < 0.8 * TIME
+
+
+def test_the_end_of_a_wall_starts_no_second_run_wherever_a_tick_falls():
+    """A look at the very corner can find the end face."""
+    for y in np.linspace(-32, -32.12, 61):
+        level = box(-4, 4, -60, -20, -1, 0), box(-1, -0.6, -44, -33, -1, 4)
+        run = Run(*level, at=(-0.26, y, 0), wall_run=True, radius=0.34).go(0.6, SOUTH, "sprint")
+        run.go(0.3, (-1, -1), "sprint", "jump").until("land", SOUTH, "sprint")
+        assert run.events.count("wall_run") == 1, y

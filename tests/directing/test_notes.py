@@ -9,7 +9,12 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.core.work import finish
+from bl_ext.user_default.traverse.addon.directing import edits
 from bl_ext.user_default.traverse.addon.directing.beats import described
+from bl_ext.user_default.traverse.addon.directing.outcomes import unplayed
+from bl_ext.user_default.traverse.addon.directing.solver import Solver
+from bl_ext.user_default.traverse.addon.scene.directing import solving
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import levels
 from support.abilities import GLIDE, registered
@@ -568,3 +573,37 @@ def test_a_jump_off_a_wall_run_goes_along_the_wall_and_the_ground_beats_stay(wal
     new = api.direct(wall_run, index, position=place)
     assert new.beats[index].position[:2] == approx(place[:2], abs=0.05)
     check_kept(wall_run, new, but=[index - 1, index])
+
+
+@pytest.mark.parametrize("place", [(1.26, -27.63, 0), (1.32, -27.67, 0)])
+def test_a_note_on_one_landing_puts_no_stumble_into_a_later_sprint(scene, place):
+    """These move the wall run's landing so that the short run after it looks too hard."""
+    roofs = (levels.box(-4, 4, *y, -3, 0) for y in ((-24, 3), (-36, -27), (-58, -42)))
+    add_mesh("Roofs", levels.join(*roofs, levels.box(-4, 4, -58, -50, 0, 2.3)))
+    add_mesh("Billboard", levels.box(-1, -0.6, -44, -33, -1, 4))
+    root = api.add_character((0, -12.36, 0))
+    root.traverse.settings.wall_run = True
+    root.traverse.settings.radius, root.traverse.settings.height = 0.34, 2
+    on, aslant = (0, -1), (-1, -1)
+    rows = [(98, on), (26, on, "jump"), (65, on), (12, aslant), (4, on), (18, aslant, "jump")]
+    rows += [(8, on, "jump"), (95, on), (16, on, "jump"), (37, on, "climb"), (29, on), (30, IDLE)]
+    take = add_take(root, *((ticks / 60, *rest, "sprint") for ticks, *rest in rows))
+    assert kinds(take).startswith("start jump land jump wall_run land jump")
+    new = api.direct(take, 2, position=place)
+    run = new.trace.states[new.beats[5].tick : new.beats[6].tick]
+    assert min(math.hypot(*state.velocity[:2]) for state in run) > 0.8 * 7
+
+
+def test_a_drag_keeps_the_way_that_it_showed_if_the_exact_solve_finds_none(take, monkeypatch):
+    def refuse(*_):
+        raise unplayed("no way", "", (0, 0, 0))
+
+    source = solving.source_of(take)
+    place = tuple(np.add(source.beats[2].position, (0.5, 0.5, 0)).tolist())
+    plan = edits.direct(source, source.beats[2], place)
+    shown = finish((preview := Solver(plan, is_preview=True)).solve())
+    assert len(shown.commands) < len(take.trace.commands)
+    monkeypatch.setattr(solving, "solve", refuse)
+    new = solving.keep(take, solving.solve_as_shown(take, plan, preview))
+    assert new.trace.commands[: len(shown.commands)] == shown.commands
+    check_kept(take, new, but=[2])

@@ -170,4 +170,5 @@ def test_a_miss_names_the_lift_that_stops_short_or_has_gone(scene):
     assert float(said[1]) == pytest.approx(short, abs=0.05)
     lift.animation_data_clear()
     key_linear(lift, "location", {1: (0, 0, 0), 3: (0, 0, 0), 9: (0, 0, 20)})
-    assert '"Lift" could not be boarded' in api.run(asked).verdicts[0].detail
+    said = r'"Lift" could not be boarded, .* It stops for good by frame 13\.'  # Half a second on.
+    assert re.search(said, api.run(asked).verdicts[0].detail)

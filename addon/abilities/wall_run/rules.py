@@ -130,6 +130,8 @@ def after_move(context: TickContext) -> None:
     wish = dot(context.input_direction() or STILL, right)
     if abs(wish) < ALONG or not (wall := _wall_at(context, state.position, state.wall_normal)):
         return
+    if dot(unit(wall.normal), state.wall_normal) < ALONG:
+        return  # It is passing a corner, and the look found the face round that.
     memory = MEMORY.read(state)
     if memory.is_on_last and dot(unit(wall.normal), memory.walls[3:5]) > SAME_WALL:
         _note(context, wall, is_new=False)  # Round a curve it is still the same wall.

@@ -1,6 +1,7 @@
 """Solve notes on a stored take in its scene, and keep what comes of them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from ...core import checks
 from ...core.work import finish
 from ...directing import edits
 from ...directing.beats import STOP, Beat, beats_of, moves_of
-from ...directing.outcomes import Solution
+from ...directing.outcomes import SAME_FRAME, ShortfallError, Solution
 from ...directing.plans import Plan, Source
 from ...directing.solver import Solver
 from ...formats.takes import Recording
@@ -60,6 +61,20 @@ def beat_of(take: Take, source: Source, index: Any) -> Beat:
 def solve(take: Take, plan: Plan) -> Solution:
     with timeline.preserve_frame(characters.scene_of(take.character)):
         return finish(Solver(plan).solve())
+
+
+def solve_as_shown(take: Take, plan: Plan, preview: Solver) -> Solution:
+    """The exact solution if it has the preview's timing, and otherwise the preview's own."""
+    try:
+        with timeline.preserve_frame(characters.scene_of(take.character)):
+            shown = finish(preview.completed())
+    except ShortfallError:
+        return solve(take, plan)
+    with suppress(ShortfallError):
+        exact = solve(take, plan)
+        if np.abs(exact.frames - shown.frames).max() <= SAME_FRAME:
+            return exact
+    return shown
 
 
 def refitted(take: Take) -> Solution:
