@@ -201,12 +201,12 @@ def _with_progress(work: Work[list[level_tests.Case]]) -> Work[list[level_tests.
     """On one line of a terminal, which is wiped at the end. A log gets none of it."""
     try:
         while sys.stderr.isatty():
-            print(f"\r\x1b[K{(said := next(work))[:79]}", end="", file=sys.stderr, flush=True)
+            print(f"\r{(said := next(work)):79.79}", end="", file=sys.stderr, flush=True)
             yield said
     except StopIteration as done:
         return cast(list[level_tests.Case], done.value)
     finally:
-        print("\r\x1b[K" * sys.stderr.isatty(), end="", file=sys.stderr)
+        print(f"\r{'':79}\r" * sys.stderr.isatty(), end="", file=sys.stderr)
     return (yield from work)
 
 

@@ -158,9 +158,7 @@ class Rehearsal:
         plan, goal, leg = self._plan, self._plan.goals[index], self._plan.legs[index]
         miss: Floats = np.subtract(arrival.position, goal.place(plan.frame_of(arrival.tick)))
         if plan.leeway and state.grounded and is_cut_off(self._old, leg.beat):
-            return (
-                0 * miss
-            )  # A fall that was cut off has no place that is worth missing a floor for.
+            return 0 * miss  # The end of a fall is not worth missing a new floor for.
         if is_along_a_wall(self._old.states[leg.beat.tick]):
             # The arc sets its height there, and the jump before it sets where that begins.
             level = goal.weight if goal.is_asked or leg.press is not None else LOOSE

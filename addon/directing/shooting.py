@@ -138,14 +138,12 @@ class Shooter:
 
     def free(self, index: int) -> list[int]:
         """Which of a leg's values do anything."""
-        leg, parts = self._plan.legs[index], []
+        leg, states, parts = self._plan.legs[index], self._plan.source.trace.states, []
         if leg.run:
             parts += [AIM, LAUNCH] if leg.is_flight or leg.beat.event else [AIM]
         if leg.is_flight and leg.tail:
             parts += [STEER, SWERVE, LAG] if leg.press is not None else [STEER, SWERVE]
-        elif leg.press is not None and is_along_a_wall(
-            self._plan.source.trace.states[leg.beat.tick]
-        ):
+        elif leg.press is not None and is_along_a_wall(states[leg.beat.tick]):
             parts += [LAG]
         return [value for part in parts for value in range(part.start, part.stop)]
 
