@@ -167,7 +167,8 @@ class _Search:
         work = survey.everything() if looks_everywhere else survey.manoeuvres()
         for jobs, node in enumerate(work):
             if jobs % JOBS_A_REPORT == 0:
-                yield f"Searching: {graph.meter.ticks:,} ticks, {self._best.short:.1f} m to go"
+                left = f", {self._best.short:.1f} m to go" * math.isfinite(self._best.short)
+                yield f"Searching: {graph.meter.ticks:,} ticks{left}"
             for end in self._ends(survey, last_steps, node):
                 trace = yield from self._play(graph, end, hurries=False)
                 if self._is_too_slow and "jump" in graph.moves:
