@@ -207,6 +207,8 @@ class TRAVERSE_OT_find_route(LongOperator, LocalCharacterOperator):
                 take.item.goal = scene_options(context.scene).goal
         else:
             shown.miss = found, measure_from(found.nearest, goal, settings, frame)[1]
+            causes = findings.map_causes(context.scene, world.contents, settings)
+            shown.note(findings.MISS, causes[findings.REACH_MAP])
         return str(found)
 
 

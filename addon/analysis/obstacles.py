@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..kinematics import ballistics
 from ..navigation.air_moves import AHEAD, AirPlan, Flight, air_moves_of, flights_of
-from ..navigation.exploring import envelope
+from ..navigation.exploring import FURTHEST, envelope
 from ..navigation.jump_links import Jump, long_jump_from
 from ..navigation.moves import Move, all_moves, limited
 from ..routes.steering import EXACT, Steering
@@ -50,7 +50,7 @@ class Obstacle(Part):
         rises, ranges = [each.peak for each in flights], [each.range_to(0) for each in flights]
         if _has_own(settings, self.moves):
             furthest, highest = envelope(self.settings_for(settings), jumps=True)
-            rises, ranges = [*rises, UNSEEN * highest], [*ranges, UNSEEN * furthest]
+            rises, ranges = [*rises, UNSEEN * highest, FURTHEST], [*ranges, UNSEEN * furthest]
         return Lanes(settings, max(rises, default=0.0), max(ranges, default=0.0))
 
     def settings_for(self, settings: Settings) -> Settings:

@@ -167,10 +167,10 @@ def _rise(trace: Trace, beat: Beat, later: Beat) -> float | None:
 
 
 def described(beats: Sequence[Beat], index: int) -> str:
-    """In plain words, such as "Jump, 3.1 m long, frames 41 to 59"."""
+    """In plain words, such as "Jump, 3.1 m, frames 41 to 59"."""
     beat, frame = beats[index], round(beats[index].frame)
     if beat.height is None:
         return f"{beat.title}{f' on {beat.object}' * (beat.type == 'land')}, frame {frame}"
     later = beats[index + 1]
     reach = math.dist(beat.position[:2], later.position[:2])
-    return f"{beat.title}, {reach:.1f} m long, frames {frame} to {round(later.frame)}"
+    return f"{beat.title}, {reach:.1f} m, frames {frame} to {round(later.frame)}"

@@ -121,7 +121,7 @@ class Solution:
             since -= 1
         odd = [(beat, shift) for beat, shift in shifts[:since] if abs(shift) > SAME_FRAME]
         for beat, shift in odd[:1]:
-            more = f", and {len(odd) - 1} more shifted in time" * (len(odd) > 1)
+            more = f", and {len(odd) - 1} more of the beats shifted" * (len(odd) > 1)
             yield f"{sentence(beat.name)} is {_shifted(shift)}{more}"
         if abs(last) > SAME_FRAME:
             yield f"From {shifts[since][0].name}, beats are {_shifted(last)}"

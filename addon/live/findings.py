@@ -34,7 +34,7 @@ from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 
 MAPS = LEDGE_MAP, REACH_MAP = "ledge map", "reach map"
-TESTS, WINDOWS = "tests", "timing windows"
+TESTS, WINDOWS, MISS = "tests", "timing windows", "miss"
 OMISSIONS_LAST = 3.0
 """Seconds."""
 
@@ -59,7 +59,7 @@ class Findings:
     omissions: tuple[float, list[str]] = (-math.inf, [])
     """When it was last asked what the level lacks, and the answer."""
     causes: dict[str, object] = field(default_factory=dict)
-    """What went into each of `MAPS`, `TESTS` and `WINDOWS` that is on show."""
+    """What went into each of `MAPS`, `TESTS`, `WINDOWS` and `MISS` that is on show."""
     stale: set[str] = field(default_factory=set)
 
     def note(self, name: str, causes: object) -> None:
@@ -155,7 +155,11 @@ def refresh(scene: bpy.types.Scene, root: bpy.types.Object | None) -> None:
         settings, start = characters.settings_of(root), characters.placement_of(scene, root)
         contents = world.contents if found.causes else None
         today = map_causes(scene, contents, settings)
-        today[WINDOWS] = contents
+        today[WINDOWS], today[MISS] = contents, today[REACH_MAP]
+        if found.causes.get(MISS, today[MISS]) != today[MISS]:
+            found.miss = None
+        if found.miss is None:
+            found.causes.pop(MISS, None)
         today[TESTS] = take_tests.causes(scene, contents) if found.cases else None
         found.stale = {name for name, then in found.causes.items() if then != today[name]}
         if options.show_arcs:

@@ -88,7 +88,7 @@ class RandomLink:
             if (left := left - 1) <= 0:
                 left, aim = steering.ticks(rng.uniform(*PHASE)), rng.random() * (not is_steady)
                 held = [
-                    name for name in holds if (0.5 if is_steady else rng.random()) < holds[name]
+                    name for name in holds if (0.5 if is_steady else rng.random()) <= holds[name]
                 ]
                 tap, patience = rng.randrange(2 * left), rng.randrange(steering.ticks(0.25))
             # A button is worth most at a wall, and late in a rise.
@@ -259,4 +259,7 @@ def reach_of(planner: Planner) -> tuple[float, float]:
     """How far off, and how high up, a floor can be and still be worth trying for."""
     furthest, highest = envelope(planner.settings, "jump" in planner.moves)
     body = planner.settings.height
-    return min(1.3 * furthest + body, FURTHEST), CHAINED * highest + planner.hands + body / 4
+    high = CHAINED * highest + planner.hands + body / 4
+    if own_buttons(planner.settings):
+        high = max(high, FURTHEST)  # Open space does not show what a move does at a wall.
+    return min(1.3 * furthest + body, FURTHEST), high

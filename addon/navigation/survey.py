@@ -119,7 +119,10 @@ class Survey:
         To board the platform `home` is an end too.
         """
         graph, stage, speed = self.graph, self.graph.stage, self.graph.settings.top_speed or 1
-        frame = stage.frame_of(math.ceil(node.cost / speed / STEP))  # So that rides share frames.
+        step = math.ceil(node.cost / speed / STEP)  # Whole, so that rides share frames.
+        if first.last_step is not None:
+            step = max(step, graph.restrictions.earliest)  # It may be gone for good by then.
+        frame = stage.frame_of(step)
 
         def ends(deck: Deck) -> Iterator[Stop]:
             for feet in (dock.feet for dock in deck.docks):

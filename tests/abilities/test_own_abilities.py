@@ -398,3 +398,23 @@ def test_a_bounce_a_tick_after_a_landing_is_found_and_measured():
         settings = with_values(DEFAULTS, {"mine": True})
         assert [passes(wall, settings, size) for size in (rise, rise + 0.3)] == [True, False]
         assert wall.sizes(wall.lanes(settings))[1] > rise + 0.3
+
+
+def test_a_move_up_a_wall_is_tried_higher_than_anything_gets_in_open_space():
+    """While the button is down at a wall it goes up at 10 m/s, for a second and a half."""
+
+    def before_move(context):
+        state, used = context.state, COUNT.read(context.state).ticks
+        if "crawl" in state.buttons and state.on_wall and used < 90:
+            context.launch(10)
+            COUNT.update(state, ticks=used + 1)
+
+    wall = api.wall_obstacle("up", "Up", ("jump", "crawl"))
+    parts = COUNT, api.Button("crawl", ("G",), ""), api.Move("crawl"), wall
+    world = levels.world_of(levels.sheet(-8, 8, -8, 8, 0), levels.box(2, 5, -4, 4, 0, 14))
+    rise = 1.5 * 10 + 10**2 / (2 * 20)
+    with registered(own(*parts, before_move=before_move)):
+        assert api.find_route((-4, 0, 0), (3.5, 0, 14), {"mine": True}, world)
+        settings = with_values(DEFAULTS, {"mine": True})
+        assert [passes(wall, settings, size) for size in (rise - 0.5, rise + 0.5)] == [True, False]
+        assert wall.sizes(wall.lanes(settings))[1] > rise + 0.5

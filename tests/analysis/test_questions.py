@@ -214,3 +214,13 @@ def test_a_reach_map_goes_out_of_date_with_the_moves_that_are_allowed(scene, yar
     scene.traverse.moves -= {"jump"}
     findings.refresh(scene, root)
     assert findings.of(scene).stale == {findings.REACH_MAP}
+
+
+def test_a_route_that_was_not_found_is_forgotten_when_the_character_changes(scene, yard):
+    bpy.context.view_layer.objects.active = root = api.add_character()
+    bpy.ops.traverse.find_route(point=(0, 0, 9))
+    findings.refresh(scene, root)
+    assert findings.of(scene).miss
+    root.traverse.settings.jump_speed = 30
+    findings.refresh(scene, root)
+    assert findings.of(scene).miss is None

@@ -59,7 +59,7 @@ def test_beats_have_places_objects_frames_and_words(take):
     # It loses 0.2 m in getting up to 4 m/s.
     assert (jump.frame, jump.position, jump.object) == (37, approx((5.8, 0, 0), abs=1e-3), "Floor")
     assert (land.frame, jump.height) == (approx(37 + FLIGHT, abs=0.41), approx(7.5**2 / 40))
-    assert described(take.beats, 1) == "Jump, 3.1 m long, frames 37 to 55"
+    assert described(take.beats, 1) == "Jump, 3.1 m, frames 37 to 55"
 
 
 @pytest.mark.parametrize("way", [(1, 0), (-1, 0), (0, 1), (0.7, -0.7)])

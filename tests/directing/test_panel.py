@@ -34,7 +34,7 @@ def take(root):
 def test_the_list_is_in_plain_words(take):
     assert listing.listing(take).rows.keys() == [
         "Start, frame 1",
-        "Jump, 3.1 m long, frames 37 to 55",
+        "Jump, 3.1 m, frames 37 to 55",
         "Landing on Floor, frame 55",
         "Stop, frame 90",
         "End, frame 99",

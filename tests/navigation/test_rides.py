@@ -172,3 +172,12 @@ def test_a_miss_names_the_lift_that_stops_short_or_has_gone(scene):
     key_linear(lift, "location", {1: (0, 0, 0), 3: (0, 0, 0), 9: (0, 0, 20)})
     said = r'"Lift" could not be boarded, .* It stops for good by frame 13\.'  # Half a second on.
     assert re.search(said, api.run(asked).verdicts[0].detail)
+
+
+def test_a_ferry_that_goes_home_once_and_stays_leaves_a_trap(scene):
+    add_mesh("Near", sheet(-4, 4, -3, 3, 0))
+    add_mesh("Far", sheet(27, 33, -3, 3, 0))
+    ferry = add_mesh("Ferry", box(4.05, 7, -1.5, 1.5, -0.3, 0))
+    home, across = (0, 0, 0), (19.95, 0, 0)
+    key_linear(ferry, "location", {1: home, 48: home, 168: across, 216: across, 336: home})
+    assert verdicts([0, 0, 0], {"reachable": [30, 0, 0]}, {"no_traps": True}) == [True, False]
