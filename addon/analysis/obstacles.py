@@ -8,13 +8,13 @@ from ..kinematics import ballistics
 from ..navigation.air_moves import AHEAD, AirPlan, Flight, air_moves_of, flights_of
 from ..navigation.exploring import FURTHEST, envelope
 from ..navigation.jump_links import Jump, long_jump_from
-from ..navigation.moves import Move, all_moves, limited
+from ..navigation.moves import limited
 from ..routes.steering import EXACT, Steering
 from ..simulation import registry
 from ..simulation.ability import Part
 from ..simulation.settings import Settings
 from .lanes import LEAD, Lane, Lanes
-from .take_offs import TakeOff, take_offs_of
+from .take_offs import TakeOff, own_moves, take_offs_of
 
 FINE_TIMINGS = 40
 BEST_FLIGHTS, OTHER_FLIGHTS = 3, 12
@@ -48,7 +48,8 @@ class Obstacle(Part):
     def lanes(self, settings: Settings) -> Lanes:
         flights = _flights(settings, self.moves)
         rises, ranges = [each.peak for each in flights], [each.range_to(0) for each in flights]
-        if _has_own(settings, self.moves):
+        if own_moves(settings, self.moves):
+            # It may do more than its flights in open air show, as a bounce does.
             furthest, highest = envelope(self.settings_for(settings), jumps=True)
             rises, ranges = [*rises, UNSEEN * highest, FURTHEST], [*ranges, UNSEEN * furthest]
         return Lanes(settings, max(rises, default=0.0), max(ranges, default=0.0))
@@ -87,12 +88,6 @@ def wall_obstacle(name: str, label: str, moves: tuple[str, ...]) -> Obstacle:
     return Obstacle(name, label, moves, Lanes.raised, jump_onto, sizes)
 
 
-def _has_own(settings: Settings, moves: tuple[str, ...]) -> bool:
-    """A user's move may do more than its flights in open air show, as a bounce does."""
-    named = (move.name for move in all_moves(settings) if move.name in moves)
-    return not all(registry.owner_of(Move, name).is_built_in for name in named)
-
-
 def _flights(settings: Settings, moves: tuple[str, ...]) -> list[Flight]:
     air_moves = air_moves_of(settings, moves)
     return flights_of(settings, air_moves, timings=FINE_TIMINGS) if air_moves else []
@@ -102,7 +97,7 @@ def _plans(
     settings: Settings, moves: tuple[str, ...], ranked: list[Flight], count: int
 ) -> list[AirPlan]:
     """The best few, and for a user's move some of all the rest."""
-    others = ranked[:: len(ranked) // OTHER_FLIGHTS + 1] if _has_own(settings, moves) else []
+    others = ranked[:: len(ranked) // OTHER_FLIGHTS + 1] if own_moves(settings, moves) else []
     return [flight.plan for flight in (*ranked[:count], *others)]
 
 

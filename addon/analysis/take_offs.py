@@ -30,11 +30,15 @@ class TakeOff(NamedTuple):
         return is_off and steer_in_air(steering, AHEAD, (*steering.fastest, *steering.grab, *after))
 
 
+def own_moves(settings: Settings, moves: Collection[str]) -> list[Move]:
+    """Those among some that the character has from a user's abilities."""
+    named = (move for move in all_moves(settings) if move.name in moves)
+    return [move for move in named if not registry.owner_of(Move, move.name).is_built_in]
+
+
 def take_offs_of(settings: Settings, moves: Collection[str]) -> list[TakeOff]:
-    named = (m for m in all_moves(settings) if m.name in moves and not isinstance(m, AirMove))
-    owners = (registry.owner_of(Move, move.name) for move in named)
-    buttons = [
-        b for each in owners if not each.is_built_in for b in registry.parts_of(each, Button)
-    ]
+    from_ground = (move for move in own_moves(settings, moves) if not isinstance(move, AirMove))
+    owners = (registry.owner_of(Move, move.name) for move in from_ground)
+    buttons = [button for each in owners for button in registry.parts_of(each, Button)]
     wound_up = [TakeOff(button.name, True) for button in buttons if not button.is_tapped]
     return [TakeOff(button.name, False) for button in buttons] + wound_up

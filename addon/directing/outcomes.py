@@ -14,7 +14,7 @@ from ..kinematics.capsule import TOUCH, Capsule
 from ..simulation.commands import Command
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
-from .beats import INVOLUNTARY, WAYPOINT, Beat, moves_of
+from .beats import INVOLUNTARY, WAYPOINT, Beat, is_cut_off, moves_of
 from .plans import Plan
 from .rehearsal import Arrival, Played
 from .shooting import ACCEPTED, Shot
@@ -78,8 +78,8 @@ class Solution:
         for command in self.commands:
             controller.tick(command)
         old, new = ([e.type for e in moves_of(t)] for t in (plan.source.trace, controller.trace))
-        is_cut_off = not plan.source.trace.states[-1].grounded
-        if new != old and not (is_cut_off and new == [*old, "land"]):
+        may_land = is_cut_off(plan.source.trace, plan.source.beats[-1])
+        if new != old and not (may_land and new == [*old, "land"]):
             raise TraverseError("the new inputs do not make the same moves when they are replayed")
         return controller.trace
 

@@ -102,6 +102,5 @@ def ledge_taken(trace: Trace, tick: int) -> str | None:
 
 def _touched(trace: Trace, tick: int) -> list[tuple[Surface, str]]:
     touches = [(touch.surface, touch.object) for touch in trace.touches[tick]]
-    fatal = (e for e in trace.events if e.tick == tick and e.type in DEATHS)
-    crushers = [event.object for event in fatal if event.object]
-    return touches + [(Surface.WALL, name) for name in crushers]
+    death = death_on(trace, tick)
+    return touches + ([(Surface.WALL, death.object)] if death and death.object else [])
