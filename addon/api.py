@@ -13,8 +13,9 @@ from typing import Any
 import bpy
 
 from .analysis.obstacles import Obstacle, gap_obstacle, wall_obstacle
-from .animation.clip_types import ClipType
-from .animation.shapes import Foot, Hand, Shape
+from .animation.sources.clip_types import ClipType
+from .animation.solve.contacts import LimbContact
+from .animation.sources.shapes import Foot, Hand, Shape
 from .character import Character, checked_world
 from .collision.world import World
 from .core import checks, files
@@ -80,6 +81,7 @@ __all__ = [
     "Flags",
     "Foot",
     "Hand",
+    "LimbContact",
     "Ledge",
     "Memory",
     "Mode",

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..addon.animation.clip_types import GAITS, POSED, ClipType, source_of
+from ..addon.animation.sources.clip_types import GAITS, POSED, ClipType, source_of
 from ..addon.animation.humanoid_map import JOINTS, REQUIRED, title_of_joint
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context

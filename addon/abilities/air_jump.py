@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from ..analysis.obstacles import gap_obstacle, wall_obstacle
-from ..animation.clip_types import ClipType
-from ..animation.motion_samples import Playing
-from ..animation.procedural_poses import ProceduralPoses
-from ..animation.shapes import Shape, key_poses
+from ..animation.sources.clip_types import ClipType
+from ..animation.sources.playing import Playing
+from ..animation.body import Body
+from ..animation.sources.shapes import Shape, key_poses
 from ..navigation.air_moves import AirMove
 from ..simulation.ability import Ability, EventType, Memory, Setting
 from ..simulation.context import TickContext
@@ -45,7 +45,7 @@ def _describe(context: TickContext) -> None:
         context.state.clip = "air_jump"
 
 
-def _pose(_poses: ProceduralPoses, playing: Playing) -> Shape:
+def _pose(_body: Body, playing: Playing) -> Shape:
     return POSES["air_jump"].at(playing.time).led_by(playing.lead)
 
 

@@ -4,12 +4,11 @@ from collections.abc import Collection
 
 from ..analysis.lanes import Lanes
 from ..analysis.obstacles import Obstacle, walk_through
-from ..animation.braking import Braking
-from ..animation.clip_types import ClipType
-from ..animation.holds import HoldType
-from ..animation.motion_samples import Playing
-from ..animation.procedural_poses import ProceduralPoses
-from ..animation.shapes import Shape, key_poses
+from ..animation.sources.clip_types import ClipType
+from ..animation.sources.flight import WIND_UP
+from ..animation.sources.playing import Playing
+from ..animation.body import Body
+from ..animation.sources.shapes import Shape, key_poses
 from ..navigation.drop_links import drop_candidates
 from ..navigation.moves import Move
 from ..simulation.ability import Ability, Activity, Button, EventType, Setting
@@ -24,8 +23,8 @@ def _check_body(settings: Settings, _given: Collection[str]) -> Settings:
     return settings
 
 
-def standing_pose(_poses: ProceduralPoses, playing: Playing) -> Shape:
-    return POSES["stand"].at(playing.sample.time).led_by(playing.lead)
+def standing_pose(_body: Body, playing: Playing) -> Shape:
+    return POSES["stand"].at(playing.sample.time)
 
 
 # fmt: off
@@ -61,7 +60,7 @@ GROUND = Ability("walk", "Ground", parts=(
     Activity(WALKING, 1, "On the ground with an input"),
     ClipType("stand", "Standing still", loops=True, pose=standing_pose,
              spellings=[["idle", "stand idle", "stand", "breathing idle", "unarmed idle"]]),
-    ClipType("land", "Standing, for 0.3 s after a landing", stand_in="stand",
+    ClipType("land", "Standing, for 0.3 s after a landing", stand_in="stand", follow_through=0.3,
              pose=lambda _, playing: POSES["land"].at(playing.time).led_by(playing.lead),
              spellings=[["jump land", "land", "fall land", "fall to land", "jump end",
                          "hard land"]]),
@@ -69,7 +68,6 @@ GROUND = Ability("walk", "Ground", parts=(
              spellings=[["walk", "standard walk"], ["jog", "run", "slow run", "standard run"]]),
     ClipType("sprint", "Walking with sprint held", stand_in="walk", loops=True,
              spellings=[["sprint", "fast run", "run", "standard run", "jog"]]),
-    HoldType("braking", Braking),
     Move("walk", rank=0, color=(140, 200, 150), cost=4, candidates=drop_candidates),
     Obstacle("step", "Highest step", (), Lanes.raised, walk_through,
              lambda lanes: (1e-3, lanes.settings.step_height + lanes.unit)),
@@ -105,7 +103,7 @@ AIR = Ability("fall", "Air", parts=(
     EventType("head_bump", "A ceiling ends its rise", is_keyed=True, is_beat=False),
     EventType("boost", "A directed jump goes higher than the character can", at_start=True,
               is_beat=False),
-    ClipType("jump", "Rising", stand_in="fall", is_take_off=True,
+    ClipType("jump", "Rising", stand_in="fall", is_take_off=True, anticipation=WIND_UP,
              spellings=[["jump start", "jump up", "jump", "run jump", "jump full short"]]),
     ClipType("fall", "Falling", stand_in="jump", loops=True,
              spellings=[["fall", "fall idle", "jump idle", "jump loop", "jump air", "air"]]),

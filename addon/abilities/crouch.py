@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..analysis.lanes import Lane, Lanes
 from ..analysis.obstacles import Obstacle
-from ..animation.clip_types import ClipType
+from ..animation.sources.clip_types import ClipType
 from ..core.bisection import bisect
 from ..kinematics.capsule import Capsule
 from ..navigation.moves import Move

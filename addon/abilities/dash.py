@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from ..analysis.obstacles import gap_obstacle
-from ..animation.clip_types import ClipType
-from ..animation.motion_samples import Playing
-from ..animation.procedural_poses import ProceduralPoses
-from ..animation.shapes import Shape, key_poses
+from ..animation.sources.clip_types import ClipType
+from ..animation.sources.playing import Playing
+from ..animation.body import Body
+from ..animation.sources.shapes import Shape, key_poses
 from ..core.vectors import STILL, Vec2, facing, portable
 from ..navigation.air_moves import AirMove
 from ..simulation.ability import Ability, Button, EventType, Memory, Mode, Setting
@@ -76,7 +76,7 @@ def _on_exit(context: TickContext) -> None:
     MEMORY.update(state, direction=STILL, time_left=0.0)
 
 
-def _pose(_poses: ProceduralPoses, playing: Playing) -> Shape:
+def _pose(_body: Body, playing: Playing) -> Shape:
     return POSES["dash"].at(playing.time).led_by(playing.lead)
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from ..animation.clip_types import ClipType
-from ..animation.motion_samples import Playing
-from ..animation.procedural_poses import ProceduralPoses
-from ..animation.shapes import Shape, key_poses
+from ..animation.sources.clip_types import ClipType
+from ..animation.sources.playing import Playing
+from ..animation.body import Body
+from ..animation.sources.shapes import Shape, key_poses
 from ..kinematics.capsule import TOUCH
 from ..simulation.ability import Ability, Setting
 from ..simulation.context import TickContext
@@ -30,7 +30,7 @@ def _describe(context: TickContext) -> None:
         context.state.clip = "wall_slide"
 
 
-def _pose(_poses: ProceduralPoses, playing: Playing) -> Shape:
+def _pose(_body: Body, playing: Playing) -> Shape:
     facing = playing.sample.yaw_towards((*playing.sample.state.wall_normal, 0.0))
     return replace(POSES["wall_slide"].at(playing.time), yaw=facing)
 

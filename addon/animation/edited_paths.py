@@ -93,16 +93,6 @@ def _yaws(states: list[State], paces: Floats, drifts: Floats, turns: Floats, rat
     return smoothed(bends, max(1, round(YAW_TIME * rate)))
 
 
-def turn_poses(skeleton: Skeleton, poses: Floats, yaws: Floats) -> None:
-    if not (body := skeleton.humanoid):
-        return
-    for pose, yaw in zip(poses, yaws.tolist(), strict=False):
-        buffer = PoseBuffer(skeleton, pose)
-        buffer.carry(body.hips, Matrix.Rotation(math.radians(yaw), 4, "Z"))
-        buffer.move_controls()
-        pose[:] = buffer.pose
-
-
 def _shifted(point: Vec3, by: Floats) -> Vec3:
     x, y, z = np.add(point, by).tolist()
     return x, y, z

@@ -6,22 +6,39 @@ import numpy as np
 from mathutils import Quaternion, Vector
 
 from ..core.vectors import Floats
+from ..curves.sampled_fit import Marks
 from .humanoid_map import Limb
+from .pose_arrays import blended
+from .signals import nearness
 from .skeleton import FORWARD, SIDEWAYS, UPWARD, Pose, PoseBuffer, Skeleton
 
 
-def palm_down(skeleton: Skeleton, arm: Limb, facing: Quaternion) -> Quaternion:
-    """The turn that lays a hand flat, with its fingers the way that the character faces."""
+THINNEST = 0.015
+"""In metres, from a wrist to the skin under it."""
+
+
+def palm_down(skeleton: Skeleton, arm: Limb) -> Quaternion:
+    """The rotation that lays a hand flat, with its fingers the way that the character faces."""
     forearm, sideways = skeleton.rest_at(arm.end) - skeleton.rest_at(arm.lower), SIDEWAYS * arm.side
-    return facing @ sideways.rotation_difference(FORWARD) @ forearm.rotation_difference(sideways)
+    return sideways.rotation_difference(FORWARD) @ forearm.rotation_difference(sideways)
 
 
-def palm_thickness(skeleton: Skeleton, arm: Limb) -> float:
-    """From the wrist down to the skin of a flat hand."""
-    if not (skeleton.flat_hands and (patch := skeleton.flat_hands[1].get(arm.end))):
-        return 0.0
-    laid = palm_down(skeleton, arm, Quaternion()).to_matrix() @ skeleton.rest[arm.end].to_3x3()
-    return -float((patch.points @ np.array(laid)[2]).min())
+def flat_hand(skeleton: Skeleton, arm: Limb) -> tuple[Floats, float]:
+    """That rotation as a matrix, and the height of the wrist over the skin then."""
+    laid = np.array(palm_down(skeleton, arm).to_matrix(), float)
+    up = (laid @ np.array(skeleton.rest[arm.end])[:3, :3])[2]
+    parts = skeleton.flat_hands[1].get(arm.end, []) if skeleton.flat_hands else []
+    return laid, max([THINNEST, *(-float((part @ up).min()) for part in parts)])
+
+
+def open_hands(
+    skeleton: Skeleton, poses: Floats, fingers: list[list[int]], held: Marks, rate: float
+) -> None:
+    """Lay the fingers flat in a rig's poses, on the frames on which a hand is on something."""
+    for bones, is_held in zip(fingers, held.T, strict=True):
+        if skeleton.flat_hands and bones and is_held.any():
+            flat = skeleton.flat_hands[0][None, bones]
+            poses[:, bones] = blended(poses[:, bones], flat, nearness(is_held, rate / 4))
 
 
 def fingers_of(skeleton: Skeleton, arm: Limb) -> list[int]:
@@ -32,7 +49,7 @@ def flattened(skeleton: Skeleton, skin: dict[int, Floats]) -> tuple[Pose, dict[i
     """The rest pose with no thumb or finger lower than its palm, and the skin in that pose."""
     buffer, skin = PoseBuffer(skeleton, skeleton.rest_pose()), dict(skin)
     for arm in skeleton.humanoid.arms if skeleton.humanoid else ():
-        up = palm_down(skeleton, arm, Quaternion()).inverted() @ UPWARD
+        up = palm_down(skeleton, arm).inverted() @ UPWARD
         fingers = [bone for bone in fingers_of(skeleton, arm) if bone in skin]
         for root in (bone for bone in fingers if skeleton.parents[bone] == arm.end):
             bones, joint = [b for b in fingers if root in skeleton.lineages[b]], buffer.at(root)

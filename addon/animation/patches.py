@@ -8,11 +8,10 @@ from mathutils import Vector
 from ..core.vectors import Floats
 from .hands import flattened
 from .humanoid_map import HumanoidMap, lineage
-from .overlaps import SLACK, Patch
 from .skeleton import Skeleton
 
-SPLITS = 4
-SMALL = 0.06
+SPLITS = 3
+SMALL = 0.08
 """In heights of the shoulders. A patch with a radius under this is not split."""
 _DIRECTIONS = np.array(
     [d for d in itertools.product((-1, -0.4, 0, 0.4, 1), repeat=3) if 1 in np.abs(d)]
@@ -38,7 +37,7 @@ def add_patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) 
     skeleton.flat_hands = pose, _patches(skeleton, body, hands)
 
 
-def _patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) -> dict[int, Patch]:
+def _patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) -> dict[int, list[Floats]]:
     """From each bone's points in the rest pose. Fingers and the like go with the joint above."""
     limbs = [b for limb in body.limbs for b in (limb.upper, limb.lower, limb.end, limb.tip)]
     joints = {body.hips, *body.spine, body.head, *limbs}
@@ -51,11 +50,9 @@ def _patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) -> 
     small, patches = SMALL * max(shoulder.z, (shoulder - toe).length), {}
     for joint in joints:
         if groups := [points for bone, points in skin.items() if above(bone) == joint]:
-            points, slack = np.concatenate(groups), SLACK if joint in limbs else -SLACK
-            parts = [_patch(skeleton, joint, part, slack) for part in _split(points, small, SPLITS)]
-            ends = [j for j in joints if j == joint or above(skeleton.parents[j]) == joint]
-            whole = np.vstack([points, np.array([skeleton.rest_at(end) for end in ends])])
-            patches[joint] = _patch(skeleton, joint, whole, slack)._replace(parts=parts)
+            own = np.array(skeleton.rest[joint].inverted_safe(), float)
+            parts = _split(np.concatenate(groups), small, SPLITS)
+            patches[joint] = [outermost(part) @ own[:3, :3].T + own[:3, 3] for part in parts]
     return patches
 
 
@@ -66,11 +63,3 @@ def _split(points: Floats, small: float, times: int) -> list[Floats]:
     along = points[:, sizes.argmax()]
     is_low = along < along.min() + sizes.max() / 2
     return [part for half in (is_low, ~is_low) for part in _split(points[half], small, times - 1)]
-
-
-def _patch(skeleton: Skeleton, joint: int, points: Floats, slack: float) -> Patch:
-    centre = (points.min(axis=0) + points.max(axis=0)) / 2
-    radius = max(float(np.linalg.norm(points - centre, axis=1).max()), 1e-3)
-    own = skeleton.rest[joint].inverted_safe()
-    local = outermost(points) @ np.array(own)[:3, :3].T + np.array(own)[:3, 3]
-    return Patch(own @ Vector(centre), radius, local, slack)

@@ -8,8 +8,23 @@ from ..core.vectors import Floats
 from .skeleton import LOCATION, ROTATION, ROUNDING, SCALE, Skeleton
 
 
+def dot(first: Floats, second: Floats) -> Floats:
+    """With a last axis of one, so that it scales vectors."""
+    return np.asarray(np.einsum("...i,...i->...", first, second)[..., None])
+
+
+def cross(first: Floats, second: Floats) -> Floats:
+    """In a third of the time that NumPy's own takes on a short array."""
+    ahead, behind = [1, 2, 0], [2, 0, 1]
+    return first[..., ahead] * second[..., behind] - first[..., behind] * second[..., ahead]
+
+
+def lengths(vectors: Floats) -> Floats:
+    return np.sqrt(dot(vectors, vectors))
+
+
 def normalized(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True) + 1e-30))
+    return np.asarray(vectors / np.sqrt(dot(vectors, vectors) + 1e-30))
 
 
 def rotated(rotations: Floats, vectors: Floats) -> Floats:
@@ -38,13 +53,13 @@ def rotations_of(matrices: Floats) -> Floats:
 
 
 def from_quaternions(quaternions: Floats) -> Floats:
-    w, x, y, z = np.moveaxis(normalized(quaternions), -1, 0)
+    w, x, y, z = normalized(quaternions).T
     entries = [
         *(0.5 - y * y - z * z, x * y - w * z, x * z + w * y),
         *(x * y + w * z, 0.5 - x * x - z * z, y * z - w * x),
         *(x * z - w * y, y * z + w * x, 0.5 - x * x - y * y),
     ]
-    return np.asarray(2 * np.stack(entries, axis=-1).reshape(*quaternions.shape[:-1], 3, 3))
+    return np.asarray(2 * np.array(entries).T.reshape(*quaternions.shape[:-1], 3, 3))
 
 
 def to_quaternions(rotations: Floats) -> Floats:
@@ -61,6 +76,32 @@ def to_quaternions(rotations: Floats) -> Floats:
     best = rows[range(4), range(4)].argmax(axis=0)
     chosen = normalized(np.moveaxis(np.take_along_axis(rows, best[None, None], 0)[0], 0, -1))
     return np.asarray(chosen * np.where(chosen[..., :1] < 0, -1, 1))
+
+
+def from_rotation_vectors(vectors: Floats) -> Floats:
+    halves = lengths(vectors) / 2
+    return from_quaternions(np.concatenate([np.cos(halves), vectors * np.sinc(halves / np.pi) / 2], -1))
+
+
+def to_rotation_vectors(rotations: Floats) -> Floats:
+    quaternions = to_quaternions(rotations)
+    halves = np.arccos(np.minimum(quaternions[..., :1], 1))
+    return np.asarray(2 * quaternions[..., 1:] / np.sinc(halves / np.pi))
+
+
+def blended(first: Floats, second: Floats, weights: Floats) -> Floats:
+    """Poses, [frames, bones, 10], with a weight of the second for each frame."""
+    weights = weights[:, None, None]
+    poses = first + (second - first) * weights
+    signed = np.where(dot(first[..., ROTATION], second[..., ROTATION]) < 0, -weights, weights)
+    poses[..., ROTATION] = normalized(first[..., ROTATION] * (1 - weights) + second[..., ROTATION] * signed)
+    return np.asarray(poses)
+
+
+def sampled(poses: Floats, places: Floats) -> Floats:
+    """At indices that have fractions."""
+    before = np.minimum(places.astype(int), len(poses) - 1)
+    return blended(poses[before], poses[np.minimum(before + 1, len(poses) - 1)], places - before)
 
 
 def without_flips(quaternions: Floats) -> Floats:
@@ -151,6 +192,12 @@ class PoseArray:
 
     def set_matrix(self, bone: int, matrices: Floats) -> None:
         self.place(bone, rotations_of(matrices), matrices[..., :3, 3])
+
+    def move(self, bone: int, motions: Floats) -> None:
+        """Move a bone rigidly by [frames, 4, 4], or the nearest one above it that is free to."""
+        while self.skeleton.is_pinned[bone]:
+            bone = self.skeleton.parents[bone]
+        self.set_matrix(bone, motions @ self.matrix(bone))
 
     def forget(self, bone: int) -> None:
         """Call it after writing to a bone's rows of `poses`."""

@@ -9,7 +9,6 @@ from mathutils import Matrix, Quaternion, Vector
 
 from ..core.vectors import Floats
 from .humanoid_map import HumanoidMap, Limb, lineage
-from .overlaps import Patch
 
 Pose = Floats
 """A row for each bone: its own location, rotation as a quaternion, and scale."""
@@ -51,9 +50,9 @@ class Skeleton:
     """The bones that take their place from a constraint, in place of a parent."""
     outline: dict[int, list[Vector]] = field(default_factory=dict)
     """The outermost points of the skin, in the spaces of the bones that move them."""
-    patches: dict[int, Patch] = field(default_factory=dict)
-    """A humanoid's skin, by the joints that move it."""
-    flat_hands: tuple[Pose, dict[int, Patch]] | None = None
+    patches: dict[int, list[Floats]] = field(default_factory=dict)
+    """A humanoid's skin in small patches, in the spaces of the joints that move them."""
+    flat_hands: tuple[Pose, dict[int, list[Floats]]] | None = None
     """A pose with its hands laid flat, and their skin in it."""
 
     def __post_init__(self) -> None:
@@ -122,14 +121,6 @@ class Skeleton:
 
 def rest_rows(count: int) -> Pose:
     return np.tile([0.0, 0, 0, 1, 0, 0, 0, 1, 1, 1], (count, 1))
-
-
-def blended(first: Pose, second: Pose, share: float) -> Pose:
-    signs = np.where((first[:, ROTATION] * second[:, ROTATION]).sum(axis=1) < 0, -share, share)
-    pose: Pose = first * (1 - share) + second * share
-    turns = first[:, ROTATION] * (1 - share) + second[:, ROTATION] * signs[:, None]
-    pose[:, ROTATION] = turns / np.sqrt((turns * turns).sum(axis=1, keepdims=True))
-    return pose
 
 
 class PoseBuffer:

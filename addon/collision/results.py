@@ -8,6 +8,8 @@ from .roles import SOLID
 
 Box = tuple[float, ...]
 """The low corner, then the high one."""
+FacePlane = tuple[float, float, float, float]
+"""A normal, and its dot product with the points of the plane."""
 EVERYWHERE: Box = (-math.inf,) * 3 + (math.inf,) * 3
 
 
@@ -70,6 +72,9 @@ class Level(Rays, Protocol):
 
         That distance is inf if there is none. The two are asked together on most ticks.
         """
+
+    def planes_near(self, point: Vec3, reach: float) -> set[FacePlane]:
+        """Those of all the faces within a distance of a point. They may face either way."""
 
     def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
         """Whether all in a box, but for a floor at its bottom, is both behind a lip and below it.

@@ -56,5 +56,6 @@ def eased_headings(trace: Trace) -> Floats:
 def smoothed(values: Floats, reach: int) -> Floats:
     """A bell-shaped average that moves neither end, nor any straight line."""
     bell = np.hanning(2 * reach + 3)[1:-1]
-    padded = np.pad(values, reach, "reflect", reflect_type="odd")
-    return np.convolve(padded, bell / bell.sum(), "valid")
+    padding = [(reach, reach)] + [(0, 0)] * (values.ndim - 1)
+    padded = np.pad(values, padding, "reflect", reflect_type="odd")
+    return np.apply_along_axis(np.convolve, 0, padded, bell / bell.sum(), "valid")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..animation.clip_types import clip_types
+from ..animation.sources.clip_types import clip_types
 from ..core import checks
 from ..core.errors import TraverseError
 from ..kinematics.climb_path import Ledge

@@ -14,7 +14,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..animation.clip_types import clip_types
+from ..animation.sources.clip_types import clip_types
 from ..camera.follow import Framing, usual_distance
 from ..core.checks import LAST_FRAME
 from ..formats import blend

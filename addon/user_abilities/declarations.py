@@ -9,7 +9,7 @@ import bpy
 
 from ..analysis.obstacles import Obstacle
 from ..analysis.reach import NOT_REACHED
-from ..animation.clip_types import ClipType
+from ..animation.sources.clip_types import ClipType
 from ..collision.roles import ROLES
 from ..core import checks
 from ..core.errors import TraverseError

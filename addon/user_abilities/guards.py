@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..animation.clip_types import clip_types
-from ..animation.shapes import TRUNK, Foot, Hand, Shape
+from ..animation.sources.clip_types import clip_types
+from ..animation.sources.shapes import TRUNK, Foot, Hand, Shape
 from ..core import checks
 from ..core.errors import AbilityError, TraverseError
 from ..kinematics.climb_path import Ledge

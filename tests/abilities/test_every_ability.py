@@ -10,7 +10,7 @@ import pytest
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.abilities import BUILT_IN
-from bl_ext.user_default.traverse.addon.animation.clip_types import ClipType
+from bl_ext.user_default.traverse.addon.animation.sources.clip_types import ClipType
 from bl_ext.user_default.traverse.addon.formats import takes
 from bl_ext.user_default.traverse.addon.formats.routes import route_of
 from bl_ext.user_default.traverse.addon.replay.editing import part_of

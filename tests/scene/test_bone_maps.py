@@ -9,8 +9,9 @@ from mathutils import Matrix, Vector
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.animation import flight
-from bl_ext.user_default.traverse.addon.animation.procedural_poses import ProceduralPoses
+from bl_ext.user_default.traverse.addon.animation.sources import flight
+from bl_ext.user_default.traverse.addon.animation.sources.posing import rig_pose
+from bl_ext.user_default.traverse.addon.animation.body import Body
 from bl_ext.user_default.traverse.addon.scene.rigs import binding, pose_rows
 from support import rigs
 from support.figures import MAP, NAMINGS, bound, check_runs_on_the_floor, renamed
@@ -64,8 +65,8 @@ def test_a_rig_whose_rest_pose_is_a_leap_runs_on_the_floor(naming):
     root = bound(armature := add_figure())
     skeleton = binding.performer_of(root).skeleton
     binding.unbind(root, keep_mannequin=True)
-    poses = ProceduralPoses(skeleton, skeleton.humanoid)
-    pose_rows.show(armature, poses.pose(flight.POSES["leap"].at(0)), {})
+    poses = Body(skeleton, skeleton.humanoid)
+    pose_rows.show(armature, rig_pose(poses, flight.POSES["leap"].at(0)), {})
     [skin] = armature.children
     skin.data = bpy.data.meshes.new_from_object(
         skin.evaluated_get(bpy.context.evaluated_depsgraph_get())

@@ -12,7 +12,7 @@ from pytest import approx
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation.capture import naming
 from bl_ext.user_default.traverse.addon.animation.capture.judging import Verdict
-from bl_ext.user_default.traverse.addon.animation.clip_types import GAITS
+from bl_ext.user_default.traverse.addon.animation.sources.clip_types import GAITS
 from bl_ext.user_default.traverse.addon.formats import blend
 from bl_ext.user_default.traverse.addon.scene import compat
 from bl_ext.user_default.traverse.addon.scene.bake import actions

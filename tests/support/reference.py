@@ -3,7 +3,7 @@
 import json
 
 from bl_ext.user_default.traverse.addon.analysis.obstacles import Obstacle
-from bl_ext.user_default.traverse.addon.animation.clip_types import ClipType
+from bl_ext.user_default.traverse.addon.animation.sources.clip_types import ClipType
 from bl_ext.user_default.traverse.addon.navigation.moves import Move, all_moves
 from bl_ext.user_default.traverse.addon.play.bindings import key_name
 from bl_ext.user_default.traverse.addon.simulation import registry

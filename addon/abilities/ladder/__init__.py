@@ -1,8 +1,7 @@
 """Ladders."""
 
 from ...analysis.obstacles import Obstacle
-from ...animation.clip_types import ClipType
-from ...animation.holds import HoldType
+from ...animation.sources.clip_types import ClipType
 from ...collision.roles import LADDER
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, EventType, Mode, Setting
@@ -19,8 +18,7 @@ PARTS = (
     EventType("ladder", "It takes hold of a ladder, the `object`", is_keyed=True, is_support=True),
     EventType("ladder_end", "It leaves a ladder, in any way", gives_way=True),
     ClipType("ladder", "On a ladder", stand_in="hang", loops=True, pose=body.pose,
-             prefers_pose=True),
-    HoldType("ladder", body.LadderHolds),
+             contacts=body.contacts, prefers_pose=True, places_clip=True),
     Move("ladder", rank=3, color=(250, 240, 205), candidates=links.candidates, passes=links.passes,
          includes=("climb",)),
     Obstacle("ladder_gap", "Widest gap to a ladder", ("jump", "ladder"), links.gap_before_ladder,

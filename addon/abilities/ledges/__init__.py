@@ -4,15 +4,12 @@ from collections.abc import Collection
 
 from ...analysis.lanes import Lanes
 from ...analysis.obstacles import Obstacle
-from ...animation.clip_types import ClipType
-from ...animation.holds import HoldType
+from ...animation.sources.clip_types import ClipType
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, Button, CallType, EventType, Mode, Setting
 from ...simulation.settings import LONGEST, TOP_SPEED, Settings, check_order
 from ...simulation.state import CLIMBING, HANGING
-from . import links, rules
-from .holds import LedgeHolds
-from .poses import ledge_pose
+from . import body, links, rules
 
 CLIMB_BUTTON = Button("climb", ("E",), "Climb or vault what you move towards", "TRIA_UP_BAR")
 
@@ -49,12 +46,14 @@ PARTS = (
     EventType("climb", "It starts up onto a ledge", is_support=True),
     EventType("climb_end", "It stands on the top"),
     CallType("climb_ledge", {}, rules.on_call),
-    HoldType("ledge", LedgeHolds),
-    ClipType("hang", "Hanging", stand_in="fall", loops=True, pose=ledge_pose, prefers_pose=True,
+    ClipType("hang", "Hanging", stand_in="fall", loops=True, pose=body.hang_pose,
+             contacts=body.hang_contacts, anticipation=body.REACHING, prefers_pose=True,
+             places_clip=True,
              spellings=[["hang idle", "ledge idle", "ledge hang", "hang", "braced hang",
                          "ledge grab", "edge grab"]]),
-    ClipType("climb", "Climbing", stand_in="jump", lasts="climb_time", pose=ledge_pose,
-             prefers_pose=True, spellings=[[
+    ClipType("climb", "Climbing", stand_in="jump", lasts="climb_time", pose=body.climb_pose,
+             contacts=body.climb_contacts, anticipation=body.REACHING,
+             follow_through=body.STANDING_UP, prefers_pose=True, places_clip=True, spellings=[[
                  "ledge climb", "climb up", "climb ledge", "mantle", "braced hang to crouch",
                  "climb",
              ]]),

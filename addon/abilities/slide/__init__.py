@@ -1,8 +1,7 @@
 """The slide: a crouch at speed."""
 
 from ...analysis.obstacles import Obstacle
-from ...animation.clip_types import ClipType
-from ...animation.holds import HoldType
+from ...animation.sources.clip_types import ClipType
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, EventType, Mode, Setting
 from ...simulation.settings import INSTANT
@@ -16,8 +15,8 @@ PARTS = (
     Mode(rules.SLIDING, 7, "Sliding along the ground", "slide", rules.move, rules.on_input),
     EventType("slide", "It starts to slide", at_start=True),
     ClipType("slide", "Sliding", stand_in="crouch", loops=True, is_quick=True, pose=body.pose,
-             prefers_pose=True, is_low=True, spellings=[["slide", "run slide"]]),
-    HoldType("slide", body.SlideHolds),
+             contacts=body.contacts, prefers_pose=True, is_low=True,
+             spellings=[["slide", "run slide"]]),
     Move("slide", rank=2, color=(90, 200, 215), candidates=links.candidates, includes=("crouch",)),
     Obstacle("slide", "Longest slide", ("slide",), links.tunnel, links.go_through, links.sizes),
 )

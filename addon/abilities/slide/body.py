@@ -1,37 +1,33 @@
 """A sliding body: back on one hip, a leg out ahead, and a hand trailing on the ground."""
 
-from mathutils import Quaternion, Vector
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from ...animation.holds import Fade, Holds, hand_on
-from ...animation.motion_samples import MotionSample, Playing
-from ...animation.procedural_poses import ProceduralPoses, yaw
-from ...animation.shapes import Shape, key_poses
-from ...animation.skeleton import UPWARD, PoseBuffer
-from ...collision.results import Level
-from .rules import SLIDING
+from ...animation.body import Body
+from ...animation.solve.contacts import LimbContact
+from ...animation.sources.playing import Playing
+from ...animation.sources.shapes import Shape, key_poses
+from ...core.vectors import DOWN, along, facing
 
 POSES = key_poses(__file__)
-HAND = Vector((0.42, 0.4, 0.0)).freeze()
-"""Out and back from the hips, in leg lengths."""
-FINGERS_OUT = 110.0
+HAND, HAND_ANGLE, FINGER_ANGLE = 0.6, -135.0, -110.0
+"""Leg lengths from the hips, and degrees from ahead."""
+HAND_DOWN = 0.2
+"""In seconds."""
 
 
-def pose(_poses: ProceduralPoses, playing: Playing) -> Shape:
-    return POSES["slide"].at(playing.time)
+def pose(_body: Body, playing: Playing) -> Shape:
+    state = playing.sample.state
+    left, back, up = playing.sample.direction(state.ground_normal) * state.is_on_face * state.grounded
+    tilt, roll = (math.degrees(math.atan2(each, up or 1)) for each in (-back, left))
+    return replace(POSES["slide"].at(playing.time), tilt=tilt, roll=roll)
 
 
-class SlideHolds:
-    def __init__(self, poses: ProceduralPoses) -> None:
-        self._poses, self._fade = poses, Fade(0.25, 0.15)
-
-    def __call__(
-        self, buffer: PoseBuffer, sample: MotionSample, dt: float, _level: Level | None
-    ) -> Holds:
-        poses, state = self._poses, sample.state
-        if not (weight := self._fade(state.activity == SLIDING, dt)) or not state.grounded:
-            return {}
-        arm = poses.humanoid.arms[1]
-        slope = UPWARD.rotation_difference(sample.direction(state.ground_normal))
-        buffer.turn(poses.humanoid.hips, Quaternion().slerp(slope, weight * state.is_on_face))
-        place = slope @ Vector((arm.side * HAND.x, HAND.y, 0)) * poses.leg
-        return {3: hand_on(poses.skeleton, arm, place, slope @ yaw(arm.side * FINGERS_OUT), weight)}
+def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
+    """The hand slides too, so each frame has a contact of its own."""
+    for sample, time, *_ in moments:
+        over = along(sample.position, facing(sample.heading + HAND_ANGLE), HAND * body.leg, body.leg / 2)
+        if time > HAND_DOWN and (hit := sample.level and sample.level.ray(over, DOWN, body.leg)):
+            fingers = (*facing(sample.heading + FINGER_ANGLE), 0.0)
+            yield LimbContact("right_hand", sample.time, sample.time, hit.point, hit.normal, fingers)

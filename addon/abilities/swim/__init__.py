@@ -1,8 +1,7 @@
 """Swimming."""
 
 from ...analysis.obstacles import Obstacle
-from ...animation.clip_types import ClipType
-from ...animation.holds import HoldType
+from ...animation.sources.clip_types import ClipType
 from ...collision.roles import WATER
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, EventType, Mode, Setting
@@ -20,10 +19,9 @@ PARTS = (
     EventType("swim", "It starts to swim", is_keyed=True, is_support=True),
     EventType("wade", "It finds its feet in the shallows"),
     ClipType("swim", "Swimming", stand_in="tread_water", loops=True, pose=body.stroke,
-             prefers_pose=True, spellings=[["swim", "breaststroke"]]),
+             prefers_pose=True, places_clip=True, spellings=[["swim", "breaststroke"]]),
     ClipType("tread_water", "Floating with no input", stand_in="fall", loops=True, pose=body.tread,
-             prefers_pose=True, spellings=[["swim idle", "tread water"]]),
-    HoldType("swim", body.Floating),
+             prefers_pose=True, places_clip=True, spellings=[["swim idle", "tread water"]]),
     Move("swim", rank=3, color=(70, 130, 240), candidates=links.candidates, passes=links.passes,
          expanse=links.expanse, includes=("climb",)),
     Obstacle("bank", "Highest bank", ("swim",), links.pool, links.swim_across,

@@ -1,60 +1,45 @@
 """A body in water: upright when it treads, and laid along its way for the breaststroke."""
 
 import math
+from dataclasses import replace
 
-from mathutils import Quaternion
+import numpy as np
 
-from ...animation.holds import Fade, Holds, turn_about
-from ...animation.motion_samples import MotionSample, Playing
-from ...animation.procedural_poses import ProceduralPoses
-from ...animation.shapes import Shape, key_poses
-from ...animation.skeleton import FORWARD, SIDEWAYS, UPWARD, PoseBuffer
-from ...collision.results import Level
-from .rules import SWIMMING, draught_of
+from ...animation.body import HIPS, Body
+from ...animation.sources.playing import Playing
+from ...animation.sources.shapes import Shape, key_poses
+from .rules import draught_of
 
 POSES = key_poses(__file__)
-PRONE, STEEPEST_DIVE = math.radians(68), math.radians(40)
-TURNING = 5.0
-"""How fast the body is laid down or stood up, as a rate a second."""
+PRONE, STEEPEST_DIVE = 70.0, 40.0
 NECK = 0.05
 """In leg lengths: the height of the head's joint over the surface."""
 LEAD = 0.2
 """In leg lengths: how far ahead of the capsule's axis the head goes."""
+NEAR = np.linspace(-0.15, 0.5, 14)
+"""Seconds from now. It goes by its speed over these, so it stands up before it meets a bank."""
 
 
-def stroke(_poses: ProceduralPoses, playing: Playing) -> Shape:
-    return POSES["stroke"].at(playing.time)
+def stroke(body: Body, playing: Playing) -> Shape:
+    trace, time = playing.sample.trace, playing.sample.time
+    ticks = np.clip((time + NEAR) * trace.tick_rate, 0, len(trace.states) - 1).astype(int)
+    speeds = [(math.hypot(*trace.states[t].input_velocity), -trace.states[t].velocity[2]) for t in ticks]
+    pace, dive = np.clip(np.divide(speeds, trace.settings.swim_speed or 1), -1, 1).mean(axis=0)
+    return _afloat(body, playing, POSES["stroke"].at(playing.time), pace * (PRONE + STEEPEST_DIVE * dive))
 
 
-def tread(_poses: ProceduralPoses, playing: Playing) -> Shape:
-    return POSES["tread"].at(playing.time)
+def tread(body: Body, playing: Playing) -> Shape:
+    return _afloat(body, playing, POSES["tread"].at(playing.time), 0.0)
 
 
-class Floating:
-    """It goes by the pose as it is, so a rig's own clip comes out at the same height and angle."""
-
-    def __init__(self, poses: ProceduralPoses) -> None:
-        self._poses, self._fade, self._pitch = poses, Fade(0.3, 0.3), 0.0
-
-    def __call__(
-        self, buffer: PoseBuffer, sample: MotionSample, dt: float, _level: Level | None
-    ) -> Holds:
-        state, settings, body = sample.state, sample.trace.settings, self._poses.humanoid
-        if not (weight := self._fade(state.activity == SWIMMING, dt)):
-            self._pitch = 0.0
-            return {}
-        # It stands up again before it meets a bank.
-        pace = min(math.hypot(*s.input_velocity) for s in (state, sample.later(0.3)))
-        pace = min(pace / (settings.swim_speed or 1), 1.0) * (state.activity == SWIMMING)
-        dive = min(max(-state.velocity[2] / (settings.swim_speed or 1), -1.0), 1.0)
-        wanted = pace * (PRONE + STEEPEST_DIVE * dive)
-        self._pitch += (wanted - self._pitch) * (1 - math.exp(-TURNING * dt) if dt else 1.0)
-        head = buffer.at(body.head)
-        back = head - buffer.at(body.hips)
-        more = max(0.0, self._pitch - math.atan2(back.dot(FORWARD), back.z)) * weight
-        turn_about(buffer, body.hips, head, Quaternion(SIDEWAYS, more))
-        buffer.turn(body.head, Quaternion(SIDEWAYS, -0.7 * more))
-        place = UPWARD * (draught_of(settings) + NECK * self._poses.leg)
-        place += FORWARD * LEAD * self._poses.leg * self._pitch / PRONE
-        buffer.shift(body.hips, (place - head) * weight)
-        return {}
+def _afloat(body: Body, playing: Playing, shape: Shape, tilt: float) -> Shape:
+    """With its head at the surface, however it lies."""
+    hips, head = (body.stance[[HIPS, body.head], 2] / body.leg).tolist()
+    angle, surface = math.radians(tilt + shape.lean), draught_of(playing.sample.trace.settings) / body.leg
+    return replace(
+        shape,
+        tilt=tilt,
+        nod=shape.nod - 0.7 * tilt,
+        advance=LEAD * tilt / PRONE - (head - hips) * math.sin(angle),
+        rise=surface + NECK + shape.drop - hips - (head - hips) * math.cos(angle),
+    )

@@ -1,8 +1,7 @@
 """The vault: over a low, thin obstacle at a run."""
 
 from ...analysis.obstacles import Obstacle
-from ...animation.clip_types import ClipType
-from ...animation.holds import HoldType
+from ...animation.sources.clip_types import ClipType
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, EventType, Mode, Setting
 from ...simulation.settings import LONGEST
@@ -23,8 +22,8 @@ PARTS = (
          check=rules.check),
     EventType("vault", "It starts a vault", is_keyed=True, is_support=True),
     ClipType("vault", "Vaulting", stand_in="jump", is_quick=True, pose=body.pose,
-             prefers_pose=True, spellings=[["vault", "speed vault", "jump over"]]),
-    HoldType("vault", body.VaultHolds),
+             contacts=body.contacts, follow_through=body.COMING_DOWN, prefers_pose=True,
+             places_clip=True, is_low=True, spellings=[["vault", "speed vault", "jump over"]]),
     Move("vault", rank=3, color=(200, 170, 245), candidates=links.candidates, includes=("crouch",)),
     Obstacle("vault", "Highest vault", ("vault",), links.fence, links.go_over, links.sizes),
 )

@@ -1,93 +1,54 @@
 """A vaulting body: one hand on the top, and both legs swung over on the other side."""
 
 import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
-from mathutils import Quaternion
 
-from ...animation.holds import Holds, hand_on, pull_towards, turn_about
-from ...animation.motion_samples import MotionSample, Playing
-from ...animation.procedural_poses import ProceduralPoses, yaw
-from ...animation.shapes import Shape, key_poses
-from ...animation.skeleton import FORWARD, SIDEWAYS, UPWARD, PoseBuffer
-from ...collision.results import Level
-from ...core.vectors import Vec3, along, between, dot, eased, unit
+from ...animation.body import Body
+from ...animation.solve.contacts import LimbContact
+from ...animation.sources.playing import Playing
+from ...animation.sources.shapes import Shape, key_poses
+from ...core.vectors import UP, Vec3, along, between, dot, unit
 from ...kinematics.climb_path import Ledge
-from .rules import VAULTING
 
 POSES = key_poses(__file__)
-ROLL = math.radians(52)
 HAND_IN, HAND_OUT = 0.15, 0.42
 """In leg lengths: the furthest onto the top that the hand goes, and how far to the side."""
-REACHING, ROLLING = (-2.6, -0.6, 0.2, 0.8), (-1.8, -0.5, 0.3, 1.6)
-"""In leg lengths past the hand: where each begins, is whole, starts to end, and is over."""
-SINKING = 0.5
-"""In leg lengths a second."""
-LONGEST_TAIL = 0.4
-"""In seconds, before the vault and after it."""
+HAND_ON = (-0.6, 0.2)
+"""In leg lengths, by which the body is past the hand as that lands and leaves."""
+COMING_DOWN = 0.2
+"""In seconds. The capsule stays up until it is clear, and the body takes this long to rejoin it."""
 
 
-def _hand_place(fence: Ledge, radius: float, leg: float) -> Vec3:
-    depth = max(0.0, math.dist(fence.lip[:2], fence.rest[:2]) - radius)
-    return along(
-        fence.lip, unit(between(fence.lip, fence.rest)), max(depth / 2, depth - HAND_IN * leg)
-    )
+def _fence(playing: Playing) -> Ledge:
+    return playing.sample.state.ledge or playing.last.state.ledge or Ledge()
 
 
-def _past(sample: MotionSample, fence: Ledge, point: Vec3) -> float:
-    return dot(between(point, sample.position), unit(between(fence.lip, fence.rest)))
+def _past(playing: Playing, point: Vec3) -> float:
+    fence = _fence(playing)
+    return dot(between(point, playing.sample.position), unit(between(fence.lip, fence.rest)))
 
 
-def pose(poses: ProceduralPoses, playing: Playing) -> Shape:
-    if (fence := playing.sample.state.ledge) is None:
-        return Shape()
-    before, after = (_past(playing.sample, fence, end) for end in (fence.lip, fence.rest))
-    whole = before - after
-    return POSES["vault"].at(before / poses.leg if before < 0 else before / (whole or 1))
+def pose(body: Body, playing: Playing) -> Shape:
+    fence = _fence(playing)
+    before, after = _past(playing, fence.lip), _past(playing, fence.rest)
+    place = before / body.leg if before < 0 else before / (before - after or 1)
+    shape = POSES["vault"].at(1 + after / body.leg if after > 0 else place)
+    # It goes over the top as low as it can, however far the capsule has risen by then.
+    lift = (fence.lip[2] - playing.sample.position[2]) / body.leg
+    return replace(shape, rise=shape.rise + lift * float(np.interp(place, (-1, -0.3, 0.5, 1), (0, 1, 1, 0))))
 
 
-class VaultHolds:
-    def __init__(self, poses: ProceduralPoses) -> None:
-        self._poses, self._since, self._over = poses, 0.0, math.inf
-        """The last is the height of the hips over the top."""
-        self._fence: Ledge | None = None
-
-    def __call__(
-        self, buffer: PoseBuffer, sample: MotionSample, dt: float, _level: Level | None
-    ) -> Holds:
-        poses, state, fence = self._poses, sample.state, self._fence
-        if state.activity == VAULTING:
-            fence, self._since = state.ledge, 0.0
-        elif fence and self._since < LONGEST_TAIL and not state.grounded:
-            lip, rest = sample.carried(fence.lip, dt), sample.carried(fence.rest, dt)
-            fence, self._since = fence._replace(lip=lip, rest=rest), self._since + dt
-        else:  # A bake reaches for it before the take-off.
-            coming = sample.events_near("vault", 0.0, LONGEST_TAIL)
-            fence, self._since = (
-                sample.trace.states[coming[0][0].tick].ledge if coming else None,
-                0.0,
-            )
-        self._fence = fence
-        if fence is None:
-            return {}
-        place = _hand_place(fence, sample.trace.settings.radius, poses.leg)
-        past, tail = _past(sample, fence, place) / poses.leg, 1 - self._since / LONGEST_TAIL
-        weight, roll = (
-            eased(min(float(np.interp(past, marks, (0, 1, 1, 0))), 2 * tail))
-            for marks in (REACHING, ROLLING)
-        )
-        hips, arm = poses.humanoid.hips, poses.humanoid.arms[0]
-        turn_about(
-            buffer, hips, buffer.at(hips), Quaternion(FORWARD, -ROLL * roll * (not state.grounded))
-        )
-        if past > 0:  # The capsule stays up until it is clear, but the hips are on their way down.
-            risen = (
-                sample.world(buffer.at(hips))[2] - place[2] - self._over + SINKING * poses.leg * dt
-            )
-            buffer.shift(hips, -UPWARD * max(risen, 0.0) * eased(2 * tail))
-        self._over = sample.world(buffer.at(hips))[2] - place[2]
-        facing = yaw(sample.yaw_towards(fence.normal))
-        spot = sample.local(place) + facing @ SIDEWAYS * HAND_OUT * poses.leg
-        hand = hand_on(poses.skeleton, arm, spot, facing @ yaw(30), weight)
-        pull_towards(buffer, hips, arm, hand._replace(weight=weight**4))
-        return {2: hand._replace(bears=True)}
+def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
+    first = moments[0]._replace(sample=moments[0].first)
+    fence = _fence(first)
+    x, y = unit(between(fence.lip, fence.rest))
+    depth = max(0.0, math.dist(fence.lip[:2], fence.rest[:2]) - first.sample.trace.settings.radius)
+    inside = max(depth / 2, depth - HAND_IN * body.leg)
+    spot = along(along(fence.lip, (x, y), inside), (-y, x), HAND_OUT * body.leg)
+    pasts = ((each, (_past(each, _fence(each).lip) - inside) / body.leg) for each in moments)
+    if held := [each.sample.time for each, past in pasts if HAND_ON[0] <= past <= HAND_ON[1]]:
+        fingers = (x - y / 2, y + x / 2, 0.0)
+        yield LimbContact("left_hand", held[0], held[-1], spot, UP, fingers, 0.0, fence.mover, first.sample.tick_time)

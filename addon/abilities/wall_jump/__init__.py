@@ -2,13 +2,11 @@
 
 from ...analysis.lanes import Lanes
 from ...analysis.obstacles import Obstacle
-from ...animation.clip_types import ClipType
-from ...animation.holds import HoldType
+from ...animation.sources.clip_types import ClipType
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, CallType, EventType, Setting
 from ...simulation.settings import TOP_SPEED
-from . import links, rules
-from .holds import WallHolds
+from . import body, links, rules
 
 # fmt: off
 PARTS = (
@@ -21,9 +19,9 @@ PARTS = (
     EventType("wall_jump", "It jumps off a wall", at_start=True, is_keyed=True),
     CallType("wall_jump", {"speed": TOP_SPEED, "push": TOP_SPEED}, rules.on_call),
     ClipType("wall_jump", "Rising from a wall jump", stand_in="jump", is_take_off=True,
-             is_quick=True, prefers_pose=True,
+             is_quick=True, prefers_pose=True, pose=body.pose, contacts=body.contacts,
+             anticipation=body.REACHING,
              spellings=[["wall jump", "walljump", "jump from wall"]]),
-    HoldType("wall_jump", WallHolds),
     Move("wall_jump", rank=4, color=(245, 130, 200), cost=30, candidates=links.candidates),
     Obstacle("shaft", "Widest wall-jump shaft", ("jump", "climb", "wall_jump"), Lanes.shaft,
              links.go_up_shaft, lambda lanes: (4 * lanes.settings.radius, 2 * lanes.longest_jump)),

@@ -1,8 +1,7 @@
 """The wall run."""
 
 from ...analysis.obstacles import Obstacle
-from ...animation.clip_types import ClipType
-from ...animation.holds import HoldType
+from ...animation.sources.clip_types import ClipType
 from ...navigation.moves import Move
 from ...simulation.ability import Ability, EventType, Mode, Setting
 from ...simulation.context import check_hold
@@ -17,8 +16,7 @@ PARTS = (
          check=check_hold),
     EventType("wall_run", "It starts to run along a wall", is_keyed=True),
     ClipType("wall_run", "Running along a wall", stand_in="sprint", loops=True, is_quick=True,
-             pose=body.pose, prefers_pose=True),
-    HoldType("wall_run", body.WallRunHolds),
+             pose=body.pose, contacts=body.contacts, prefers_pose=True),
     Move("wall_run", rank=7, color=(235, 90, 130), cost=30, candidates=links.candidates),
     Obstacle("wall_run_gap", "Widest gap, wall run", ("jump", "wall_run"), links.walled_gap,
              links.run_across, links.sizes),

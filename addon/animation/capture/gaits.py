@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..procedural_poses import HUMAN_LEG
+from ..body import HUMAN_LEG
 from .motion import CONTACT, Motion, Step
 from .travel import SMOOTHING, smoothed
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from ..clip_types import GAITS, RESTS, clip_types
+from ..sources.clip_types import GAITS, RESTS, clip_types
 from .judging import Verdict
 
 FILLER = {

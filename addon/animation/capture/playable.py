@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.vectors import Floats
-from ..clip_types import GAITS, RESTS, ClipType
-from ..clips import Clip
+from ..sources.clip_types import GAITS, RESTS, ClipType
+from ..sources.clips import Clip
 from ..pose_arrays import PoseArray, transformed
 from . import travel
 from .gaits import best_cycle
@@ -67,11 +67,7 @@ def playable(reading: Reading, kind: ClipType | None, height: float, is_cut: boo
     if kind and kind.loops and SEAM < _seam(points) / height < (np.inf if is_cut else WIDEST_SEAM):
         ramp = np.linspace(-0.5, 0.5, len(points))[:, None, None]
         rows, points = travel.closed(rows), points - ramp * (points[-1] - points[0])
-    first, last = reading.frames[[0, -1]].tolist()
-    clip = Clip(
-        reading.name, first, last, seconds, rows, points[:, 1:3], points[:, 3:], points[:, 0]
-    )
-    clip.is_seamless = _seam(reading.points) < SEAM * height and not is_cut
+    clip = Clip(reading.name, seconds, rows, points[:, 1:3], points[:, 0])
     distance = float(np.linalg.norm(travel.drift_of(hips, height)))
     clip.measure(distance / seconds if seconds else 0.0, height)
     return clip

@@ -4,7 +4,7 @@ import math
 
 import bpy
 
-from ...animation.layers import Placement
+from ...animation.sources.timeline import Placement
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from ...replay.sampler import Sampler
@@ -25,6 +25,7 @@ def performance_of(
     sampler: Sampler,
     root_bone: str = "",
     misses: Floats | float = 0.0,
+    turns: Floats | float = 0.0,
 ) -> Performance:
     scene, rows = scene_of(root), [row for row in take.item.placed if row.action]
     performer = binding.performer_of(root, [row.action for row in rows])
@@ -40,7 +41,7 @@ def performance_of(
         placements.append(
             Placement(clip, (row.frame - sampler.trace.frame) / rate, row.speed, seconds)
         )
-    return perform(scene, performer, sampler, root_bone, misses, placements)
+    return perform(scene, performer, sampler, root_bone, misses, placements, turns)
 
 
 def write(

@@ -55,8 +55,7 @@ def plant_feet(take: Take) -> None:
         if "stays" not in noted and _stays(path, trace):
             raise TraverseError(MUST_TRAVEL)
         sampler, yaws = edited_paths.along(trace, path, rate)
-        performance = bodies.performance_of(take, root, sampler)
-    edited_paths.turn_poses(performance.performer.skeleton, performance.poses, yaws)
+        performance = bodies.performance_of(take, root, sampler, turns=-yaws)
     among_strips = noted.get("among_strips", actions.action_of(root) != action)
     bodies.write(root, performance, take, bool(among_strips), options.for_bones)
 

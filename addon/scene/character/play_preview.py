@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from ...animation.animator import Animator
+from ...animation.live import LiveBody
 from ...animation.control_rigs import Switch
-from ...animation.motion_samples import MotionSample
+from ...animation.sources.library import Library
 from ...collision.world import World
 from ...replay.capsule_poses import pose_at
 from ...simulation.trace import Trace
@@ -33,7 +33,7 @@ class PlayPreview:
     def __init__(self, guard: timeline.FrameGuard, root: bpy.types.Object, world: World) -> None:
         self._guard, self._scene, self._root = guard, guard.scene, root
         self.world = world
-        self._rig, self._animator = binding.rig_of(root), None
+        self._rig, self._body = binding.rig_of(root), None
         self._squash = None if self._rig else squash_of(guard.scene, root)
         self._height = cast(Any, character_data(root).settings).height
         for obj in filter(None, (root, self._rig, self._squash.visual if self._squash else None)):
@@ -44,12 +44,7 @@ class PlayPreview:
             self._switches = performer.bone_map.switches
             before = pose_rows.switches_of(rig, self._switches)
             guard.on_end(lambda: _put_back(rig, before))
-            self._animator = Animator(
-                performer.skeleton,
-                performer.clips,
-                lambda sample: posing.ground_from(self.world)(sample),
-            )
-        self._shown = (-1.0, np.empty(0))
+            self._body = LiveBody(Library(performer.skeleton, performer.clips))
         self._channels = {name: root[name] for name in CHANNEL_DESCRIPTIONS if name in custom(root)}
         self._world_scale = root.matrix_world.to_scale()
         self._hidden: dict[bpy.types.Object, bool] = {}
@@ -64,13 +59,8 @@ class PlayPreview:
         if self._squash:
             self._squash.apply(height / self._height)
         state = trace.states[max(int(tick), 0)]
-        if self._rig and self._animator:
-            if tick != self._shown[0]:  # In a pause the pose is held, with its planted feet.
-                sample = MotionSample(
-                    trace, tick / trace.tick_rate, state, height, position, heading
-                )
-                self._shown = (tick, self._animator.pose(sample))
-            pose_rows.show(self._rig, self._shown[1], self._switches)
+        if self._rig and self._body:
+            pose_rows.show(self._rig, self._body.pose(self.world, trace, tick), self._switches)
         speed = math.hypot(*state.velocity[:2])
         values = (state.flag_bits, trace.legend.state_numbers[state.activity], speed, height)
         for name, value in zip(CHANNEL_DESCRIPTIONS, values, strict=True):

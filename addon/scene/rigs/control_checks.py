@@ -8,8 +8,9 @@ from mathutils import Matrix, Quaternion
 
 from ...animation.control_rigs import BoneMap
 from ...animation.humanoid_map import SIDES, HumanoidMap, title_of_joint
-from ...animation.procedural_poses import ProceduralPoses
-from ...animation.shapes import Foot, Hand, Shape
+from ...animation.body import Body
+from ...animation.sources.posing import rig_pose
+from ...animation.sources.shapes import Foot, Hand, Shape
 from ...animation.skeleton import ROTATION, PoseBuffer, Skeleton
 from .pose_rows import read
 from .scratch_scene import ScratchScene
@@ -29,9 +30,7 @@ def posing_problem(
     """Why the rig cannot be posed by this map, or nothing if it can."""
     if not all(skeleton.has_length(limb) for limb in body.limbs):
         return "two joints of a limb are in one place"
-    poses = ProceduralPoses(skeleton, body)
-    trial = PoseBuffer(skeleton, poses.pose(TRIAL))
-    trial.move_controls()
+    trial = PoseBuffer(skeleton, rig_pose(poses := Body(skeleton, body), TRIAL))
     bones = room.bones_in(trial.pose, bone_map.switches)
     for joint in filter(bone_map.bones.__contains__, CHECKED):
         name = bone_map.bones[joint]

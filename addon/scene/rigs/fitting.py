@@ -3,9 +3,11 @@
 import math
 
 import bpy
+import numpy as np
 
-from ...animation.clip_types import GAITS
-from ...animation.procedural_poses import ProceduralPoses
+from ...animation.sources.clip_types import GAITS
+from ...animation.body import HIPS, Body
+from ...animation.sources.posing import squat, tops_of
 from ...animation.skeleton import PoseBuffer
 from ...core import checks
 from ...core.errors import TraverseError
@@ -35,10 +37,11 @@ def fit_capsule(root: bpy.types.Object) -> None:
     ]
     tops = [PoseBuffer(skeleton, pose).top() for clip in crouches for pose in clip.poses[::4]]
     if skeleton.humanoid:
-        poses, squatting = ProceduralPoses(skeleton, skeleton.humanoid), performer.standing
-        poses.squat(squatting, NATURAL_SQUAT)
-        tops = tops or [squatting.top()]
-        values["hand_reach"] = poses.shoulder_height + 0.85 * poses.arm
+        body = Body(skeleton, skeleton.humanoid)
+        squatting = body.read(performer.standing.pose[None])
+        squat(squatting, np.array([NATURAL_SQUAT]), squatting.positions[:, HIPS, 2])
+        tops = tops or [float(tops_of(squatting)[0])]
+        values["hand_reach"] = body.shoulder_height + 0.85 * body.arm
     # The range of ledges follows the hands, or a short-armed rig could never hang.
     values["ledge_min"] = LOWEST_HANG * values["hand_reach"] - height / 2
     values["ledge_max"] = values["hand_reach"] + LEAP - height / 2

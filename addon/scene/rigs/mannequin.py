@@ -7,9 +7,9 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ...animation.procedural_poses import ProceduralPoses
-from ...animation.shapes import Shape
-from ...animation.skeleton import PoseBuffer
+from ...animation.body import Body
+from ...animation.sources.shapes import Shape
+from ...animation.sources.posing import rig_pose
 from ...core.vectors import Vec3
 from .. import units
 from ..character import capsule_mesh, characters
@@ -139,10 +139,7 @@ def add_mannequin(root: bpy.types.Object) -> bpy.types.Object:
 def _stand(root: bpy.types.Object, armature: bpy.types.Object) -> None:
     skeleton = binding.performer_of(root).skeleton
     if skeleton.humanoid:
-        poses = ProceduralPoses(skeleton, skeleton.humanoid)
-        buffer = PoseBuffer(skeleton, poses.pose(Shape()))
-        buffer.move_controls()
-        pose_rows.show(armature, buffer.pose, {})
+        pose_rows.show(armature, rig_pose(Body(skeleton, skeleton.humanoid), Shape()), {})
 
 
 def _mirrored(name: str) -> list[tuple[int, str]]:

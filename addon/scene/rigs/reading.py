@@ -8,8 +8,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ...animation.capture.playable import playable
-from ...animation.clip_types import GAITS, RESTS, clip_types
-from ...animation.clips import Clip
+from ...animation.sources.clip_types import GAITS, RESTS, clip_types
+from ...animation.sources.clips import Clip
 from ...animation.control_rigs import BoneMap
 from ...animation.humanoid_map import LEG, lack_of
 from ...animation.recognition.figure import Figure

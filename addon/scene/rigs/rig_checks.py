@@ -16,9 +16,10 @@ from ...animation.humanoid_map import (
     title_of_joint,
 )
 from ...animation.pose_arrays import transformed
-from ...animation.procedural_poses import ProceduralPoses
+from ...animation.body import Body
 from ...animation.recognition.limbs import EVENNESS, LIKENESS, likeness
 from ...animation.skeleton import FORWARD, ROUNDING, UPWARD, PoseBuffer, Skeleton
+from ...animation.sources.posing import rig_pose
 from ...animation.stance import is_on_all_fours
 from ...core.vectors import Floats
 from .control_checks import TRIAL
@@ -106,8 +107,8 @@ def _of_its_shape(skeleton: Skeleton, body: HumanoidMap) -> Iterator[str]:
 
 def _of_its_skin(armature: Any, performer: Performer, body: HumanoidMap) -> Iterator[str]:
     skeleton, worn = performer.skeleton, worn_by(armature)
-    poses = ProceduralPoses(skeleton, body)
-    buffers = [PoseBuffer(skeleton, pose) for pose in (skeleton.base, poses.pose(TRIAL))]
+    poses = Body(skeleton, body)
+    buffers = [PoseBuffer(skeleton, pose) for pose in (skeleton.base, rig_pose(poses, TRIAL))]
     # Far enough that what does not go with the hips is plainly left behind.
     buffers[1].shift(body.hips, FORWARD * poses.leg)
     shown: list[dict[Any, Floats]] = []

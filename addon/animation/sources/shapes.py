@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.vectors import Floats
-from ..curves.keys import hermite
+from ...core.vectors import Floats
+from ...curves.keys import hermite
 
 
 class Foot(NamedTuple):
@@ -33,7 +33,7 @@ class Hand(NamedTuple):
     out: float = 0.16
 
 
-TRUNK = ("drop", "ahead", "lean", "twist", "yaw", "curl", "nod", "sway")
+TRUNK = ("drop", "ahead", "lean", "twist", "yaw", "curl", "nod", "sway", "tilt", "roll", "advance", "aside", "rise")
 
 
 @dataclass
@@ -51,6 +51,13 @@ class Shape:
     nod: float = 0.0
     sway: float = 0.0
     """Of the hips, to the left."""
+    tilt: float = 0.0
+    roll: float = 0.0
+    """These two turn the whole figure about its hips: forwards, and to its left."""
+    advance: float = 0.0
+    aside: float = 0.0
+    rise: float = 0.0
+    """These three move the whole figure: ahead, to its left, and up."""
 
     def numbers(self) -> Floats:
         limbs = (number for limb in (*self.feet, *self.hands) for number in limb)
@@ -66,14 +73,14 @@ class Shape:
         """Key poses lead with the left, which is 1. With -1 it is mirrored."""
         if side > 0:
             return self
-        turned = {name: -getattr(self, name) for name in ("twist", "yaw", "sway")}
+        turned = {name: -getattr(self, name) for name in ("twist", "yaw", "sway", "roll", "aside")}
         return replace(self, feet=self.feet[::-1], hands=self.hands[::-1], **turned)
 
     def towards(self, other: "Shape", share: float) -> "Shape":
-        return Shape.of(mix(self.numbers(), other.numbers(), share)) if share else self
+        return Shape.of(lerp(self.numbers(), other.numbers(), share)) if share else self
 
 
-def mix(low: Any, high: Any, share: float) -> Any:
+def lerp(low: Any, high: Any, share: float) -> Any:
     return low + (high - low) * share
 
 

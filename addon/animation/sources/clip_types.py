@@ -1,13 +1,14 @@
 """The clips that a state can name, as abilities declare them."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from ..simulation import registry
-from ..simulation.ability import Part
+from ...simulation import registry
+from ...simulation.ability import Part
+from ..body import Body
+from ..solve.contacts import LimbContact
 from .flight import airborne_pose
-from .motion_samples import Playing
-from .procedural_poses import ProceduralPoses
+from .playing import Playing
 from .shapes import Shape
 
 GAITS = ("walk", "sprint", "crouch_walk")
@@ -23,8 +24,15 @@ class ClipType(Part):
     """Names that a rig's action for it may have: groups with the best first. Each gives one."""
     stand_in: str = ""
     """The clip to play if a rig has no action for this one."""
-    pose: Callable[[ProceduralPoses, Playing], Shape] = airborne_pose
+    pose: Callable[[Body, Playing], Shape] = airborne_pose
     """For a humanoid that has neither."""
+    contacts: Callable[[Body, Sequence[Playing]], Iterable[LimbContact]] | None = None
+    """Where the hands and feet hold on, from all the frames of one move."""
+    anticipation: float = 0.0
+    follow_through: float = 0.0
+    """Seconds by which it starts early and ends late, if the body has nothing else to do."""
+    places_clip: bool = False
+    """A rig's own action is moved and turned to where the pose would be."""
     prefers_pose: bool = False
     """A humanoid is posed, and plays no stand-in."""
     loops: bool = False

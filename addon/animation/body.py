@@ -1,0 +1,214 @@
+"""The standard humanoid that every pass poses, with a rig's own proportions.
+
+Its joints are the rig's bones from the hips to the head, hands and toes. A joint's rotation is from
+the stance, so one rotation means the same on every rig.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.vectors import Floats
+from .humanoid_map import HumanoidMap, Limb
+from .pose_arrays import (
+    PoseArray,
+    cross,
+    dot,
+    from_quaternions,
+    from_rotation_vectors,
+    inverted,
+    lengths,
+    normalized,
+    rotated,
+    rotations_of,
+    to_quaternions,
+    transforms,
+)
+from .skeleton import CLEAR_BEND, FULL_STRETCH, LOCATION, ROTATION, Skeleton
+
+HUMAN_LEG = 0.85
+"""In metres, from the hip to the ankle."""
+LEFT, BACK, UP = np.identity(3)
+HIPS = 0
+"""The first joint."""
+
+
+class Sole(NamedTuple):
+    """Points on the floor under a foot in the stance, in the character's space."""
+
+    heel: Floats
+    ball: Floats
+    tip: Floats
+
+
+class Body:
+    def __init__(self, skeleton: Skeleton, humanoid: HumanoidMap) -> None:
+        self.skeleton, self.humanoid, lineages = skeleton, humanoid, skeleton.lineages
+        ends = {bone for joint in humanoid.joints.values() for bone in lineages[joint]}
+        self.bones = sorted(
+            (bone for bone in ends if humanoid.hips in lineages[bone]),
+            key=lambda bone: (len(lineages[bone]), bone),
+        )
+        """The rig's bone for each joint, with parents first."""
+        self.joint_of = joint_of = {bone: joint for joint, bone in enumerate(self.bones)}
+        self.parents = [joint_of.get(skeleton.parents[bone], -1) for bone in self.bones]
+        self.below = [
+            [joint for joint, other in enumerate(self.bones) if bone in lineages[other]]
+            for bone in self.bones
+        ]
+        """Each joint, and all that it carries."""
+        self.limbs = [
+            Limb(*(joint_of[b] for b in (each.upper, each.lower, each.end, each.tip)), each.side)
+            for each in humanoid.limbs
+        ]
+        self.legs, self.arms = self.limbs[:2], self.limbs[2:]
+        self.spine, self.head = [joint_of[b] for b in humanoid.spine], joint_of[humanoid.head]
+        self.waist = (*self.spine, HIPS)[0]
+        matrices = np.array([skeleton.rest[bone] for bone in self.bones], float)
+        self.stance, self._axes = matrices[:, :3, 3], rotations_of(matrices)
+        self.lengths = [skeleton.length(limb) for limb in humanoid.limbs]
+        self.leg, self.arm = self.lengths[0], self.lengths[2]
+        self.shoulder_height = float(self.stance[self.arms[0].upper, 2])
+        self.hip_height = float(self.stance[self.legs[0].upper, 2])
+        self.pace = math.sqrt(self.leg / HUMAN_LEG)
+        """Legs are pendulums, so this scales both a person's speeds and their times to it."""
+        self.soles = [self._sole(leg) for leg in self.legs]
+
+    def skin_of(self, joint: int, points: Floats) -> Floats:
+        """Points in its bone's space, as offsets from a joint in the stance."""
+        return np.asarray(points @ np.array(self.skeleton.rest[self.bones[joint]])[:3, :3].T)
+
+    def _sole(self, leg: Limb) -> Sole:
+        ankle, ball = self.stance[leg.end], self.stance[leg.tip] * (1, 1, 0)
+        skin = [ankle * (1, 1, 0), ball]
+        for joint in (leg.end, leg.tip):
+            for part in self.skeleton.patches.get(self.bones[joint], ()):
+                skin += list(self.stance[joint] + self.skin_of(joint, part))
+        # A foot rolls on what is lowest as it tilts, which on a rounded sole is short of its end.
+        _, along, up = np.array(skin).T
+        heel, tip = (along[(up + slope * along).argmin()] for slope in (-0.5, 1.0))
+        return Sole(np.array([ankle[0], heel, 0]), ball, np.array([ball[0], tip, 0]))
+
+    def standing(self, count: int) -> "BodyPose":
+        rotations = np.tile(np.identity(3), (count, len(self.bones), 1, 1))
+        return BodyPose(self, np.tile(self.stance, (count, 1, 1)), rotations)
+
+    def read(self, poses: Floats) -> "BodyPose":
+        """From the rig's own poses, [frames, bones, 10]."""
+        rig = PoseArray(self.skeleton, poses)
+        matrices = np.stack([rig.matrix(bone) for bone in self.bones], axis=1)
+        return BodyPose(self, matrices[..., :3, 3], rotations_of(matrices) @ inverted(self._axes))
+
+    def write(self, pose: "BodyPose", poses: Floats) -> Floats:
+        """The rig's poses, with its joints and controls put as in a pose."""
+        rig, rotations = PoseArray(self.skeleton, poses), pose.rotations @ self._axes
+        hips = self.bones[HIPS]
+        turn = rotations[:, HIPS] @ inverted(rig.rotation(hips))
+        rig.carry(hips, transforms(turn, pose.positions[:, HIPS] - rotated(turn, rig.at(hips))))
+        for joint, bone in enumerate(self.bones[1:], 1):
+            rig.place(bone, rotations[:, joint], pose.positions[:, joint])
+        rig.move_controls()
+        return rig.poses
+
+    def from_rows(self, rows: Floats) -> "BodyPose":
+        """The inverse of `BodyPose.rows`."""
+        positions, rotations = rows[..., LOCATION].copy(), from_quaternions(rows[..., ROTATION])
+        for joint, parent in enumerate(self.parents[1:], 1):
+            offsets = rotated(rotations[:, parent], positions[:, joint])
+            positions[:, joint] = positions[:, parent] + offsets
+            rotations[:, joint] = rotations[:, parent] @ rotations[:, joint]
+        return BodyPose(self, positions, rotations)
+
+
+class BodyPose:
+    """A body on some frames, which its methods change."""
+
+    def __init__(self, body: Body, positions: Floats, rotations: Floats) -> None:
+        """They are [frames, joints, 3] and [frames, joints, 3, 3], in one space."""
+        self.body, self.positions, self.rotations = body, positions, rotations
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def copy(self, frames: slice | Sequence[int] = slice(None)) -> "BodyPose":
+        return BodyPose(self.body, self.positions[frames].copy(), self.rotations[frames].copy())
+
+    def rows(self) -> Floats:
+        """[frames, joints, 10], each joint in its parent's space, to be blended as bones are."""
+        parents, rows = self.body.parents, np.ones((*self.positions.shape[:2], 10))
+        undone = inverted(self.rotations[:, parents])
+        offsets = self.positions - self.positions[:, parents]
+        undone[:, HIPS], offsets[:, HIPS] = np.identity(3), self.positions[:, HIPS]
+        rows[..., LOCATION] = rotated(undone, offsets)
+        rows[..., ROTATION] = to_quaternions(undone @ self.rotations)
+        return rows
+
+    def point(self, joint: int, in_stance: Floats) -> Floats:
+        """Where a joint has carried a point."""
+        offset = in_stance - self.body.stance[joint]
+        return np.asarray(self.positions[:, joint] + self.rotations[:, joint] @ offset)
+
+    def translate(self, by: Floats) -> None:
+        self.positions += by[..., None, :]
+
+    def rotate(self, joint: int, rotations: Floats, about: Floats | None = None) -> None:
+        """Turn a joint and all that it carries, about itself or about a point."""
+        below, each = self.body.below[joint], rotations[..., None, :, :]
+        pivot = (self.positions[:, joint] if about is None else about)[..., None, :]
+        self.positions[:, below] = pivot + (self.positions[:, below] - pivot) @ inverted(rotations)
+        self.rotations[:, below] = each @ self.rotations[:, below]
+
+    def orient(self, joint: int, rotations: Floats) -> None:
+        self.rotate(joint, rotations @ inverted(self.rotations[:, joint]))
+
+    def span(self, limb: Limb) -> Floats:
+        """From the hip to the ankle, or from the shoulder to the wrist."""
+        return np.asarray(self.positions[:, limb.end] - self.positions[:, limb.upper])
+
+    def hinge(self, limb: Limb) -> Floats:
+        """The axis that a knee or an elbow bends about."""
+        upper = self.positions[:, limb.lower] - self.positions[:, limb.upper]
+        line = normalized(self.span(limb))
+        bend = upper - line * dot(upper, line)
+        # A joint that is all but straight does not show which way it bends.
+        doubt = np.maximum(2 * CLEAR_BEND * lengths(upper) - lengths(bend), 0)
+        usual = self.rotations[:, limb.upper] @ (-BACK if limb in self.body.legs else BACK)
+        return normalized(cross(line, bend + 2 * doubt * usual))
+
+    def reach(self, limb: Limb, targets: Floats, hinges: Floats | None = None) -> None:
+        """Two-bone IK. Without `hinges`, the limb keeps its own, swung the shortest way."""
+        root, joint, end = (self.positions[:, j].copy() for j in (limb.upper, limb.lower, limb.end))
+        upper, lower, old = lengths(joint - root), lengths(end - joint), self.hinge(limb)
+        direction, line = normalized(targets - root), normalized(end - root)
+        longest = np.maximum(FULL_STRETCH * (upper + lower), lengths(end - root))
+        distance = np.clip(lengths(targets - root), np.abs(upper - lower) + upper / 20, longest)
+        if hinges is None:
+            half = normalized(line + direction)
+            hinges = old - 2 * half * dot(old, half)
+        new = normalized(hinges - direction * dot(hinges, direction))
+        along = (upper**2 - lower**2 + distance**2) / (2 * distance)
+        bent = direction * along + cross(new, direction) * np.sqrt(np.abs(upper**2 - along**2))
+        first = frame_of(bent, new) @ inverted(frame_of(joint - root, old))
+        second = frame_of(direction * distance - bent, new) @ inverted(frame_of(end - joint, old))
+        self.rotate(limb.upper, first)
+        self.rotate(limb.lower, second @ inverted(first))
+
+    def place_foot(self, leg: Limb, ankles: Floats, foot: Floats, toe: Floats) -> None:
+        self.reach(leg, ankles)
+        self.orient(leg.end, foot)
+        if leg.tip != leg.end:
+            self.rotations[:, leg.tip] = toe
+
+
+def frame_of(direction: Floats, towards: Floats) -> Floats:
+    """The rotation that takes X to a direction, and Y as near as it can to another."""
+    x = normalized(direction)
+    z = normalized(cross(x, towards))
+    return np.stack([x, cross(z, x), z], axis=-1)
+
+
+def about(axis: Floats, degrees: Floats | float) -> Floats:
+    """Rotations. About `LEFT` they bow a body, and about `UP` they turn it to its left."""
+    return from_rotation_vectors(np.radians(degrees)[..., None] * axis)

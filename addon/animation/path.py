@@ -1,0 +1,235 @@
+"""The first pass: the path that the body takes, which leads and trails the capsule's.
+
+A capsule starts, stops and turns almost at once. The body's path is the capsule's, smoothed both
+ways in time, so it has time for drive steps and braking steps. It stays within the capsule's radius
+and out of the level, and in free flight it is the capsule's own. Motion is measured over whatever
+is stood on or held, so a body on a lift stands still.
+"""
+
+import itertools
+import math
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..collision import affine
+from ..collision.deformation import change_at
+from ..collision.results import Level
+from ..collision.world import World, mover_in
+from ..core.vectors import Floats, Vec3, heading_of
+from ..curves.easing import smoothed
+from ..curves.sampled_fit import Marks
+from ..replay.sampler import Sampler
+from ..simulation.state import JUMPING, State
+from ..simulation.trace import Trace
+from .pose_arrays import inverted, lengths, rotated, yaws
+from .signals import dilated, nearness, runs_of, slopes_of
+
+SMOOTHING = 0.4
+"""In seconds, to each side."""
+BODY_WIDTH = 0.8
+"""In capsule radii: the room that the body keeps from walls, and the most that it leads."""
+SHORTEST_FLIGHT = 0.2
+"""In seconds. A drop that is over sooner is taken in a stride."""
+WALL_PUSH = 0.1
+"""In seconds. For this long after it touches a wall, the body may still be pushing off."""
+
+
+class Flight(NamedTuple):
+    start: float
+    end: float
+    launch: float
+    """The upward speed that it starts with."""
+    impact: float
+    """The downward speed that it lands with, or 0 if it does not land."""
+    speeds: tuple[float, float]
+    """In plan, at the start and at the end."""
+    from_ground: bool
+
+
+class Stage:
+    """The level at the times of a trace. A take outlives its level, so there may be none."""
+
+    def __init__(self, world: World | None, trace: Trace) -> None:
+        self._world, self._frame, self._levels = world, trace.frame, dict[float, Level]()
+
+    def at(self, time: float) -> Level | None:
+        if self._world and time not in self._levels:
+            self._levels[time] = self._world.at(self._frame + time * self._world.frame_rate)
+        return self._levels.get(time)
+
+    def carrying(self, mover: str, point: Vec3, time: float, times: Floats) -> Floats:
+        """[times, 4, 4] that move a point of a mover from where it is at one time."""
+        matrices = np.tile(np.identity(4), (len(times), 1, 1))
+        if mover and (level := self.at(time)) and (start := mover_in(level, mover)):
+            for matrix, later in zip(matrices, times.tolist(), strict=True):
+                moved = mover_in(self.at(later) or level, mover)
+                if change := moved and change_at(start, moved, point):
+                    matrix[:] = affine.to_array(change)
+        return matrices
+
+
+@dataclass
+class MotionSample:
+    """One frame of the body's path."""
+
+    trace: Trace
+    time: float
+    state: State
+    position: Vec3
+    heading: float
+    level: Level | None
+    flight: Flight | None
+    """The one that is under way, or else the next."""
+    ridden: Floats
+    """How far movers have carried it."""
+
+    @property
+    def tick_time(self) -> float:
+        """That of its state."""
+        return math.floor(self.time * self.trace.tick_rate + 1e-6) / self.trace.tick_rate
+
+    def local(self, point: Vec3) -> Floats:
+        return self.direction(np.subtract(point, self.position))
+
+    def direction(self, vector: Vec3 | Floats) -> Floats:
+        cos, sin = math.cos(math.radians(self.heading)), math.sin(math.radians(self.heading))
+        x, y, z = vector
+        return np.array([x * cos + y * sin, y * cos - x * sin, z])
+
+    @property
+    def speed(self) -> float:
+        """Over the ground that it stands on."""
+        return math.hypot(*self.state.input_velocity)
+
+    def yaw_towards(self, outward: Vec3) -> float:
+        """The turn in degrees that faces a wall with this normal."""
+        x, y, _ = self.direction(outward).tolist()
+        return heading_of(-x, -y)
+
+
+class BodyPath:
+    """For evenly spaced times with no respawn among them. Arrays are in the world's axes."""
+
+    def __init__(self, sampler: Sampler, times: Floats, rate: float, stage: Stage) -> None:
+        self.trace, self.times, self.rate, self.stage = sampler.trace, times, rate, stage
+        ticks = _ticks_showing(sampler, times)
+        self.states = [self.trace.states[tick] for tick in ticks]
+        self.capsule, self.heights = sampler.position(times), sampler.height(times)
+        self.flights = _flights(self.trace, ticks[0], ticks[-1])
+        in_air = np.zeros(len(times), bool)
+        for flight in self.flights:
+            in_air |= (times >= flight.start) & (times <= flight.end)
+        is_loose = np.array([state.activity == JUMPING for state in self.states])
+        self.grounded: Marks = np.array([s.grounded for s in self.states]) | (is_loose & ~in_air)
+        on_wall = dilated([state.on_wall for state in self.states], 0, WALL_PUSH * rate) > 0
+        self.is_flying: Marks = is_loose & in_air & ~on_wall
+
+        self._ridden, spin = self._ride(ticks[0], ticks[-1])
+        spun, steps = yaws(np.radians(spin)), np.diff(self.capsule - self._ridden, axis=0)
+        own = np.vstack([np.zeros(3), np.cumsum(rotated(inverted(spun[1:]), steps), axis=0)])
+        smooth = self._smoothed(own, spun)
+        self.positions: Floats = self.capsule + rotated(spun, smooth - own)
+        self.velocities = rotated(spun, slopes_of(smooth)) * rate
+        self.accelerations = rotated(spun, slopes_of(slopes_of(smooth))) * rate**2
+        facing = smoothed(sampler.heading(times) - spin, round(SMOOTHING / 2 * rate))
+        self.headings: Floats = facing + spin
+        self.turning = slopes_of(facing) * rate
+        """In degrees a second."""
+        self.rotations = yaws(np.radians(self.headings))
+        self.speeds = lengths(self.velocities[:, :2])[:, 0]
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def local(self, vectors: Floats) -> Floats:
+        return rotated(inverted(self.rotations), vectors)
+
+    def sample(self, frame: int) -> MotionSample:
+        time, (x, y, z) = float(self.times[frame]), self.positions[frame].tolist()
+        heading, level = float(self.headings[frame]), self.stage.at(time)
+        more = heading, level, self.flight_from(time), self._ridden[frame]
+        return MotionSample(self.trace, time, self.states[frame], (x, y, z), *more)
+
+    @cached_property
+    def _flight_ends(self) -> list[float]:
+        return [flight.end for flight in self.flights]
+
+    def flight_from(self, time: float) -> Flight | None:
+        """The one that is under way, or else the next."""
+        number = bisect_right(self._flight_ends, time)
+        return self.flights[min(number, len(self.flights) - 1)] if self.flights else None
+
+    def _ride(self, first: int, last: int) -> tuple[Floats, Floats]:
+        """How far movers have carried it, and by how many degrees they have turned it."""
+        states, ticks = self.trace.states[first : last + 2], self.times * self.trace.tick_rate
+        carried = np.cumsum([state.base_velocity for state in states], 0) / self.trace.tick_rate
+        axes = [np.interp(ticks - first, range(len(states)), axis) for axis in carried.T]
+        turns = np.zeros(len(self))
+        for frame, state in enumerate(self.states[:-1]):
+            if state.platform:
+                now, later = self.times[frame], self.times[frame + 1 : frame + 2]
+                [matrix] = self.stage.carrying(state.platform, state.position, now, later)
+                turns[frame + 1] = math.degrees(math.atan2(matrix[1, 0], matrix[0, 0]))
+        return np.column_stack(axes), np.cumsum(turns)
+
+    def _smoothed(self, own: Floats, spun: Floats) -> Floats:
+        reach, path = SMOOTHING * self.rate, own.copy()
+        freedom = 1 - nearness(self.is_flying, reach / 2)[:, None]
+        width = BODY_WIDTH * self.trace.settings.radius
+        # Each round rounds off, more finely, the corners that the limits left in the last.
+        for span in (reach, reach / 2, reach / 4):
+            path[:, :2] = smoothed(path[:, :2], round(span))
+            offsets = (path - own) * (freedom if span == reach else ~self.is_flying[:, None])
+            offsets *= width / np.maximum(lengths(offsets), width)
+            path = own + rotated(inverted(spun), self._in_the_open(rotated(spun, offsets), width))
+        # The height is smoothed on the ground, so that stairs are a ramp.
+        for run in runs_of(self.grounded):
+            path[run, 2] = smoothed(own[run, 2], round(reach * 0.7))
+        return path
+
+    def _in_the_open(self, offsets: Floats, width: float) -> Floats:
+        """A smoothed path cuts corners, where there may be a wall."""
+        knee = self.trace.settings.step_height
+        for frame in np.flatnonzero(lengths(offsets) > (1 - BODY_WIDTH) * width).tolist():
+            (x, y, z), height = (self.capsule[frame] + offsets[frame]).tolist(), self.heights[frame]
+            if level := self.stage.at(self.times[frame]):
+                for each in level.contacts(x, y, z + knee, width, max(height - knee, 2 * width), 0):
+                    offsets[frame, :2] -= np.multiply(each.normal[:2], each.gap)
+        return offsets
+
+
+def _ticks_showing(sampler: Sampler, times: Floats) -> list[int]:
+    """The last before each time, or the next if an event of that has already happened."""
+    trace, ticks = sampler.trace, sampler.ticks_at(times)
+    starts = np.full(len(trace.states) + 1, np.inf)
+    for event in trace.events:
+        if event.type != "respawn":
+            starts[event.tick] = min(starts[event.tick], trace.time_of(event))
+    return list((ticks + (times > starts[ticks + 1] + 1e-6)).tolist())
+
+
+def _flights(trace: Trace, first: int, last: int) -> list[Flight]:
+    """Those that touch some ticks. A new one starts at each push, on the ground or not."""
+    states, rate, flights = trace.states, trace.tick_rate, []
+    landings = {event.tick: event for event in trace.events if event.type == "land"}
+    for run in runs_of(np.array([state.activity == JUMPING for state in states])):
+        if run.stop <= first or run.start > last + 1:
+            continue
+        rises = np.array([state.vertical_speed for state in states[run]])
+        pushes = (run.start + 1 + np.flatnonzero((np.diff(rises) > 0) & (rises[1:] > 0))).tolist()
+        for start, stop in itertools.pairwise([run.start, *pushes, run.stop]):
+            landing, before = landings.get(stop), states[max(start - 1, 0)]
+            launch = max(states[start].vertical_speed, 0.0)
+            end = trace.time_of(landing) if landing else (stop - (stop < run.stop)) / rate
+            if stop == len(states):  # It is still in the air, and may come down where it went up.
+                end = max(end + SMOOTHING, start / rate + 2 * launch / (trace.settings.gravity or 1))
+            one, other = (math.hypot(*states[tick].input_velocity) for tick in (start, stop - 1))
+            impact = (landing.speed or 0.0) if landing else 0.0
+            flight = Flight((start - 1) / rate, end, launch, impact, (one, other), before.grounded)
+            if launch or not (landing and before.grounded) or end - flight.start > SHORTEST_FLIGHT:
+                flights.append(flight)
+    return flights

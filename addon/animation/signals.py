@@ -1,0 +1,73 @@
+"""Series of values over frames, which are their first axis. Spans are in frames."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.vectors import Floats
+from ..curves.keys import hermite
+from ..curves.sampled_fit import Marks
+
+
+def smoothstep(weights: ArrayLike) -> Floats:
+    clipped = np.clip(weights, 0.0, 1.0)
+    return np.asarray(clipped * clipped * (3 - 2 * clipped))
+
+
+def slopes_of(values: Floats) -> Floats:
+    """The change in a frame."""
+    return np.asarray(np.gradient(values, axis=0)) if len(values) > 1 else np.zeros_like(values)
+
+
+def runs_of(marks: Marks) -> list[slice]:
+    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False))
+    return [slice(*pair) for pair in edges.reshape(-1, 2).tolist()]
+
+
+def _windows(values: Floats, before: int, after: int) -> Floats:
+    frames = np.arange(len(values))[:, None] + np.arange(-before, after + 1)
+    return np.asarray(values[np.clip(frames, 0, len(values) - 1)])
+
+
+def dilated(values: ArrayLike, before: float, after: float) -> Floats:
+    """Each value spreads to so many frames before and after it, where it is the greatest."""
+    return np.asarray(_windows(np.asarray(values, float), round(after), round(before)).max(axis=1))
+
+
+def averaged(values: Floats, reach: float) -> Floats:
+    """Under a bell. The first and last values are taken to go on past the ends."""
+    bell = np.cos(np.arange(-int(reach), int(reach) + 1) * np.pi / (2 * reach)) ** 2
+    return np.asarray(
+        np.einsum("fw...,w->f...", _windows(values, int(reach), int(reach)), bell / bell.sum())
+    )
+
+
+def faded(frames: Floats, span: ArrayLike, value: Floats, slope: Floats) -> Floats:
+    """A value that leaves with a slope, and comes to rest at zero after a span."""
+    shape = (-1, *[1] * (value.ndim - 1))
+    spans, zero = np.reshape(span, shape), np.zeros(1)
+    return hermite(np.minimum(frames.reshape(shape) / spans, 1), value, zero, slope * spans, zero)
+
+
+def bridged(values: Floats, slopes: Floats, is_known: Marks, span: float) -> Floats:
+    """The known values, and smooth curves between them which die away to zero in a long gap."""
+    count, frames = len(values), np.arange(len(values), dtype=float)
+    far = 2 * (count + span)
+    before = np.maximum.accumulate(np.where(is_known, frames, -far))
+    after = np.minimum.accumulate(np.where(is_known, frames, far)[::-1])[::-1]
+    spans, total = np.clip(after - before, 1, max(span, 1)), np.zeros_like(values)
+    for edges, sign in ((before, 1), (after, -1)):
+        rows = np.clip(edges, 0, count - 1).astype(int)
+        total += faded(np.abs(frames - edges), spans, values[rows], sign * slopes[rows])
+    total[is_known] = values[is_known]
+    return total
+
+
+def nearness(marks: Marks, span: float) -> Floats:
+    """1 on the marked frames, falling smoothly to 0 over a span."""
+    return bridged(np.ones(len(marks)), np.zeros(len(marks)), marks, span)
+
+
+def noise(times: Floats, seed: int, period: float) -> Floats:
+    """It wanders between about -1 and 1, over about a period, and never repeats."""
+    rates, phases = np.random.default_rng(seed).uniform((0.5, 0), (1.6, 1), (5, 2)).T
+    return np.asarray(np.sin(2 * np.pi * (times[:, None] * rates / period + phases)).sum(1) / 3)

@@ -1,0 +1,156 @@
+"""Contacts as data, and the goals that they give each hand and foot.
+
+During a contact the goal is its anchor. Between contacts it is the source's own motion, plus an
+offset that leaves one anchor and arrives at the next with no jump in position or speed.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.vectors import UP as UPWARDS
+from ...core.vectors import Floats, Vec3
+from ...curves.sampled_fit import Marks
+from ..body import LEFT, UP, Body, BodyPose, about, frame_of
+from ..hands import flat_hand
+from ..path import BodyPath
+from ..pose_arrays import (
+    cross,
+    from_rotation_vectors,
+    inverted,
+    rotated,
+    rotations_of,
+    to_rotation_vectors,
+    transformed,
+    yaws,
+)
+from ..signals import bridged, nearness, slopes_of, smoothstep
+
+LIMBS = ("left_foot", "right_foot", "left_hand", "right_hand")
+REACHING = 0.3
+"""In seconds: the longest that a limb takes to go to a contact, or to come back from one."""
+LIFT = 0.2
+"""Of the distance between two contacts of a move: how far from the surface the limb goes."""
+
+
+class LimbContact(NamedTuple):
+    """A hand or a foot that stays on one spot of the level."""
+
+    limb: str
+    start: float
+    end: float
+    """In the take's time."""
+    position: Vec3
+    """In the world: the point of the surface under the ball of the foot, or under the wrist."""
+    normal: Vec3 = UPWARDS
+    direction: Vec3 = (0.0, -1.0, 0.0)
+    """That the toes or the fingers point in."""
+    pitch: float | None = 0.0
+    """Degrees by which the heel or the wrist is raised. With None, a foot rolls as its source."""
+    mover: str = ""
+    """The moving object that it is on, if any."""
+    time: float | None = None
+    """When that object has it at `position`, if that is not at the start."""
+
+
+class Goal(NamedTuple):
+    """For one limb, on every frame."""
+
+    positions: Floats
+    """Of the ankle or the wrist."""
+    rotations: Floats
+    tip_rotations: Floats
+    is_held: Marks
+    freedom: Floats
+    """0 in a contact, and 1 well away from any."""
+
+
+def footprints(pose: BodyPose, side: int, flat: Floats | None = None) -> Floats:
+    """Where the ball of a foot would be if it rolled flat, about its heel or about its toes."""
+    leg, (heel, ball, tip) = pose.body.legs[side], pose.body.soles[side]
+    across = pose.rotations[:, leg.end] @ LEFT
+    flat = yaws(np.arctan2(across[:, 1], across[:, 0])) if flat is None else flat
+    back = pose.point(leg.end, heel) + flat @ (ball - heel)
+    front = pose.point(leg.tip, tip) + flat @ (ball - tip)
+    weights = smoothstep(0.5 + 50 * (back - front)[:, 2:] / pose.body.leg)
+    return np.asarray(back + (front - back) * weights)
+
+
+def goals_of(
+    pose: BodyPose, path: BodyPath, source: BodyPose, contacts: Sequence[LimbContact]
+) -> list[Goal]:
+    """`pose` is in the world, and `source` is the same in the body's own space."""
+    return [
+        _goal(pose, path, source, number, [each for each in contacts if each.limb == name])
+        for number, name in enumerate(LIMBS)
+    ]
+
+
+def frames_of(path: BodyPath, contact: LimbContact) -> slice:
+    first, stop = np.searchsorted(path.times, (contact.start - 1e-6, contact.end + 1e-6)).tolist()
+    return slice(first, stop)
+
+
+def _goal(
+    pose: BodyPose, path: BodyPath, source: BodyPose, number: int, contacts: list[LimbContact]
+) -> Goal:
+    body, count, limb = pose.body, len(pose), pose.body.limbs[number]
+    joints = [limb.end, limb.tip]
+    offsets, slopes, is_held = np.zeros((count, 9)), np.zeros((count, 9)), np.zeros(count, bool)
+    spans = [(each, frames_of(path, each)) for each in sorted(contacts, key=lambda c: c.start)]
+    spans = [(each, held) for each, held in spans if held.start < held.stop]
+    if spans:
+        # A frame more on each side shows how fast the offset is changing as the contact ends.
+        wide = [np.arange(max(held.start - 1, 0), min(held.stop + 1, count)) for _, held in spans]
+        frames, owners = np.concatenate(wide), np.repeat(range(len(wide)), list(map(len, wide)))
+        surfaces, anchors = _surfaces(path, [each for each, _ in spans], wide, owners)
+        pitches = np.array([np.nan if c.pitch is None else c.pitch for c, _ in spans])[owners]
+        own, levers = _laid(body, source.copy(frames), number, pitches)
+        turns = surfaces[:, None] @ own @ inverted(pose.rotations[frames][:, joints])
+        moves = anchors + rotated(surfaces, levers) - pose.positions[frames, limb.end]
+        found = np.hstack([moves, to_rotation_vectors(turns).reshape(-1, 6)])
+        for (_, held), some, rows in zip(spans, wide, np.split(found, np.cumsum(list(map(len, wide))))[:-1], strict=True):
+            inside = slice(held.start - some[0], held.stop - some[0])
+            offsets[held], slopes[held], is_held[held] = rows[inside], slopes_of(rows)[inside], True
+    offsets = bridged(offsets, slopes, is_held, REACHING * path.rate)
+    for (one, left), (other, met) in zip(spans, spans[1:], strict=False):
+        if one.pitch is not None and 0 < met.start - left.stop < 2 * REACHING * path.rate:
+            arch = np.sin(np.linspace(0, np.pi, met.start - left.stop + 2)[1:-1]) ** 2
+            height = LIFT * min(np.linalg.norm(np.subtract(one.position, other.position)), body.leg / 2)
+            offsets[left.stop : met.start, :3] += np.outer(arch * height, other.normal)
+    turned = from_rotation_vectors(offsets[:, 3:].reshape(-1, 2, 3)) @ pose.rotations[:, joints]
+    freedom = 1 - nearness(is_held, REACHING * path.rate / 3)
+    return Goal(pose.positions[:, limb.end] + offsets[:, :3], *turned.swapaxes(0, 1), is_held, freedom)
+
+
+def _surfaces(
+    path: BodyPath, contacts: list[LimbContact], frames: list[Floats], owners: Floats
+) -> tuple[Floats, Floats]:
+    """On some frames of each contact: the rotation that lays the floor on it, and its anchor."""
+    normals, directions, anchors = (
+        np.array([getattr(each, name) for each in contacts], float)[owners]
+        for name in ("normal", "direction", "position")
+    )
+    surfaces = frame_of(normals, cross(normals, directions))[..., [1, 2, 0]]
+    for number, each in enumerate(contacts):
+        if each.mover:
+            time, own = each.start if each.time is None else each.time, owners == number
+            moves = path.stage.carrying(each.mover, each.position, time, path.times[frames[number]])
+            surfaces[own] = rotations_of(moves) @ surfaces[own]
+            anchors[own] = transformed(moves, anchors[own])
+    return surfaces, anchors
+
+
+def _laid(body: Body, source: BodyPose, number: int, pitches: Floats) -> tuple[Floats, Floats]:
+    """On a floor: the rotations of a limb's end and tip, and its end's offset from the anchor."""
+    limb, raised = body.limbs[number], about(LEFT, np.nan_to_num(pitches))
+    if limb in body.arms:
+        flat, thickness = flat_hand(body.skeleton, body.humanoid.limbs[number])
+        return np.stack([raised @ flat] * 2, axis=1), np.tile(UP * thickness, (len(raised), 1))
+    is_given = np.isfinite(pitches)
+    source.orient(limb.end, np.where(is_given[:, None, None], raised, source.rotations[:, limb.end]))
+    if limb.tip != limb.end:
+        source.rotations[is_given, limb.tip] = about(LEFT, np.minimum(pitches[is_given], 0))
+    levers = source.positions[:, limb.end] - footprints(source, number)
+    return source.rotations[:, [limb.end, limb.tip]], levers

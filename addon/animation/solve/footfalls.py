@@ -1,0 +1,148 @@
+"""Plan where the feet come down: on treads, short of edges and walls, and on what moves."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...collision.results import Hit, Level, ray_between
+from ...core.vectors import DOWN, Floats
+from ...curves.sampled_fit import Marks
+from ..body import UP, Body, BodyPose
+from ..path import BodyPath
+from ..pose_arrays import lengths
+from ..signals import runs_of
+from .contacts import LIMBS, Goal, LimbContact, footprints, frames_of
+from .skin import Plane
+
+SEARCH = 0.7
+"""In leg lengths, over and under the body's path, in which ground is looked for."""
+FURTHEST = 0.55
+"""In leg lengths. A foot lets go of a spot that is further than this from where its source is."""
+LEVEL = 0.012
+"""In leg lengths. Ground that differs by less is one surface."""
+NUDGES = sorted(np.arange(-10, 11) * 0.025, key=abs)
+"""In leg lengths, along the foot."""
+CLEARANCE = 0.032
+"""In metres, by which a foot that swings is over the ground, or it would seem to skate."""
+RISER = 0.06
+"""In leg lengths: the lowest step, and the spacing at which steps are looked for."""
+
+
+def footfalls(
+    pose: BodyPose, path: BodyPath, down: Marks, is_resting: Marks, given: Sequence[LimbContact]
+) -> Iterator[LimbContact]:
+    """For each run of frames on which the source has a foot down. Moves have `given` theirs."""
+    body = pose.body
+    for side, name in enumerate(LIMBS[:2]):
+        prints, is_free = footprints(pose, side), down[:, side].copy()
+        taken = {frames_of(path, each).stop: each for each in given if each.limb == name}
+        for each in taken.values():
+            is_free[frames_of(path, each)] = False
+        for run in runs_of(is_free):
+            # A foot that will stand comes down where it will stand.
+            resting = np.flatnonzero(is_resting[run])
+            frame = run.start + int(np.median(resting) if len(resting) else (run.stop - run.start) // 2)
+            spot = prints[frame].copy()
+            if not len(resting) and not path.states[frame].platform:
+                spot = prints[run].mean(axis=0)
+            contact = _foothold(body, path, side, frame, spot)
+            if (before := taken.get(run.start)) and math.dist(before.position, contact.position) < FURTHEST * body.leg / 2:
+                contact = before._replace(time=before.time or before.start, pitch=None)
+            moves = path.stage.carrying(contact.mover, contact.position, contact.time or 0.0, path.times[run])
+            anchors = moves[:, :3, :3] @ contact.position + moves[:, :3, 3]
+            is_near = lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.leg
+            for part in runs_of(is_near):
+                start, end = path.times[run][[part.start, part.stop - 1]].tolist()
+                yield contact._replace(start=start, end=end)
+
+
+def _ground(level: Level, point: Floats, height: float, leg: float) -> Hit | None:
+    return level.ray((float(point[0]), float(point[1]), height + SEARCH * leg), DOWN, 2 * SEARCH * leg)
+
+
+def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -> LimbContact:
+    """The nearest to a spot that has room for the whole foot."""
+    time, state, sole = float(path.times[frame]), path.states[frame], body.soles[side]
+    height, ahead = float(path.positions[frame, 2]), -path.rotations[frame, :, 1]
+    best, least, spot = None, math.inf, spot * (1, 1, 0) + UP * height
+    if level := path.stage.at(time):
+        margin = 3 * LEVEL * body.leg
+        ends = np.array([sole.ball[1] - sole.heel[1] - margin, sole.ball[1] - sole.tip[1] + margin])
+        knee = path.capsule[frame] + UP * SEARCH * body.leg
+        for along in ends:
+            end = spot + ahead * along + UP * SEARCH * body.leg
+            beyond = end + (end - knee) * 2 * margin / max(np.linalg.norm(end - knee), 1e-6)
+            if wall := ray_between(level, tuple(knee.tolist()), tuple(beyond.tolist())):
+                depth = np.dot(wall.point - end, wall.normal) + margin
+                spot += np.multiply(wall.normal, (1, 1, 0)) * max(depth, 0)
+        steepest = math.cos(math.radians(path.trace.settings.max_slope + 1))
+        inwards = (path.capsule[frame] - spot) * (1, 1, 0)
+        for shift in (*(ahead * body.leg * each for each in NUDGES), inwards / 2, inwards):
+            if (cost := float(np.linalg.norm(shift))) >= least:
+                break
+            if not (hit := _ground(level, spot + shift, height, body.leg)) or hit.normal[2] < steepest:
+                continue
+            for along in ends:
+                other = _ground(level, spot + shift + ahead * along, height, body.leg)
+                rise = np.dot(np.subtract(other.point, hit.point), hit.normal) if other else -1.0
+                # An end may hang over an edge, but not be in a riser.
+                cost += body.leg * (1 if rise > LEVEL * body.leg else 0.12 * (rise < -RISER * body.leg))
+            cost += max(abs(hit.point[2] - height) - body.leg / 4, 0)
+            best, least = (hit, cost) if cost < least else (best, least)
+    position, normal = (best.point, best.normal) if best else (tuple(spot.tolist()), state.ground_normal)
+    mover = best.owner.mover if best else ""
+    return LimbContact(LIMBS[side], time, time, position, normal, tuple(ahead.tolist()), None, mover, time)
+
+
+def swing_floors(pose: BodyPose, path: BodyPath, goals: Sequence[Goal], is_stepping: Marks) -> Iterator[Plane]:
+    """What each foot must pass over between its contacts: the ground under it, and just ahead."""
+    body = pose.body
+    for leg, sole, goal in zip(body.legs, body.soles, goals, strict=False):
+        balls = goal.positions + goal.rotations @ (body.stance[leg.tip] - body.stance[leg.end])
+        tips = balls + goal.tip_rotations @ (sole.tip - body.stance[leg.tip])
+        heels = goal.positions + goal.rotations @ (sole.heel - body.stance[leg.end])
+        for run in runs_of(is_stepping & ~goal.is_held):
+            for joint, point, places in ((leg.tip, sole.tip, tips), (leg.tip, sole.ball, balls), (leg.end, sole.heel, heels)):
+                ends = places[[max(run.start - 1, 0), min(run.stop, len(path) - 1)]]
+                gone = lengths(places[run, None, :2] - ends[:, :2]).min(axis=1)[:, 0]
+                lifts = np.minimum(gone, CLEARANCE) * (point is not sole.heel)
+                for frame, lift in enumerate(lifts.tolist(), run.start):
+                    floor = float(path.positions[frame, 2])
+                    if point is not sole.ball and (level := path.stage.at(path.times[frame])):
+                        hit = _ground(level, places[frame], floor, body.leg)
+                        floor = hit.point[2] if hit else -math.inf
+                    elif point is sole.ball:
+                        floor = float(ends[:, 2].min()) - body.leg * (np.ptp(path.positions[run, 2]) > 1e-3)
+                        floor = min(floor, path.positions[frame, 2])
+                    if places[frame, 2] < floor + body.leg / 4:
+                        yield Plane(frame, joint, point - body.stance[joint], UP, floor + lift)
+
+
+def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[list[float]]:
+    """For each stair, the times at which the body is over the treads that it is to step on.
+
+    `steps` is the length that a step would have on each frame. It takes as many treads each time.
+    """
+    times, positions, stairs = path.times[frames], path.positions[frames], []
+    distances, spacing = np.cumsum(path.speeds[frames] + 1e-9) / path.rate, RISER * body.leg / 2
+    for run in runs_of(np.abs(path.velocities[frames, 2]) > path.speeds[frames] / 20 + 1e-3):
+        places = np.arange(distances[run.start], distances[run.stop - 1], spacing)
+        samples = np.column_stack([np.interp(places, distances, each) for each in (*positions.T, range(len(times)))])
+        heights = []
+        for sample in samples:
+            level = path.stage.at(times[round(sample[3])])
+            hit = level and _ground(level, sample, float(sample[2]), body.leg)
+            heights.append(hit.point[2] if hit and hit.normal[2] > 1 - LEVEL else np.nan)
+        rises = np.diff(heights)
+        is_riser = np.abs(np.nan_to_num(rises)) > RISER * body.leg
+        risers, rises = places[:-1][is_riser] + spacing / 2, np.abs(rises[is_riser])
+        for stair in runs_of(np.diff(risers) < body.leg):
+            edges = risers[stair.start : stair.stop + 1]
+            tread, step = np.diff(edges).mean(), np.interp(edges.mean(), distances, steps)
+            count = max(1, int(min(step / tread + 0.2, SEARCH * body.leg / rises[stair].mean())))
+            middles = np.concatenate([edges[:1] - tread, edges, edges[-1:] + tread * np.arange(1, count)])
+            middles = np.append((middles[:-1] + middles[1:]) / 2, middles[-1] + tread / 2)[::count]
+            middles += (body.soles[0].heel[1] + body.soles[0].tip[1]) / 2
+            stairs.append(np.interp(middles[(middles > distances[0]) & (middles < distances[-1])], distances, times).tolist())
+    return stairs

@@ -1,0 +1,105 @@
+"""All that one rig can perform, as rows that can be blended with one another.
+
+A pose's rows are those of the body's joints, and then those of any other bone that a clip moves.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ...core.vectors import Floats
+from ..body import Body, BodyPose
+from ..hands import fingers_of
+from ..skeleton import ROUNDING, Skeleton
+from . import cycles
+from .clip_types import POSED, source_of
+from .clips import Clip
+from .cycles import Cycle
+from .posing import posed
+from .shapes import Shape
+
+STRETCH = 2.2
+"""A built-in gait fills in where no clip is within this factor of its speed."""
+
+
+class Library:
+    def __init__(
+        self, skeleton: Skeleton, clips: Mapping[str, Sequence[Clip]], extras: Sequence[Clip] = ()
+    ) -> None:
+        self.skeleton, self.clips = skeleton, clips
+        self.body = body = Body(skeleton, skeleton.humanoid) if skeleton.humanoid else None
+        self.joints = len(body.bones) if body else 0
+        self.fingers = [fingers_of(skeleton, arm) for arm in (body.humanoid.arms if body else ())]
+        moves = np.zeros(len(skeleton.names), bool)
+        for clip in (*extras, *(clip for group in clips.values() for clip in group)):
+            moves |= np.abs(clip.poses - skeleton.base).max(axis=(0, 2)) > ROUNDING
+        self.bones = np.flatnonzero(moves)
+        self._still = skeleton.rest_pose()
+        # The fingers of a rest pose are splayed, so built-in poses have those of the rig's idle.
+        for idle in clips.get("stand", ())[:1]:
+            for fingers in self.fingers:
+                self._still[fingers] = idle.poses[0, fingers]
+        self._rows: dict[int, Floats] = {}
+
+    def clip_for(self, name: str) -> Clip | None:
+        """The rig's own, or a stand-in. None if it is posed by code."""
+        source = source_of(name, self.clips, self.body is not None)
+        return None if source in (None, POSED) else self.clips[source or ""][0]
+
+    def rows_of(self, clip: Clip) -> Floats:
+        if id(clip) not in self._rows:
+            joints = [self.body.read(clip.poses).rows()] if self.body else []
+            self._rows[id(clip)] = np.hstack([*joints, clip.poses[:, self.bones]])
+        return self._rows[id(clip)]
+
+    def filled(self, pose: BodyPose) -> Floats:
+        return np.hstack([pose.rows(), self.still(len(pose))])
+
+    def still(self, count: int) -> Floats:
+        return np.tile(self._still[self.bones], (count, 1, 1))
+
+    @cached_property
+    def standing(self) -> Floats:
+        """The rows of one pose."""
+        if idle := self.clip_for("stand"):
+            return np.asarray(self.rows_of(idle)[0])
+        return np.asarray((self.filled(posed(self.body, [Shape()])) if self.body else self.still(1))[0])
+
+    def rig_poses(self, rows: Floats) -> Floats:
+        """[frames, bones, 10], before the body is written to them."""
+        poses = np.tile(self.skeleton.base, (len(rows), 1, 1))
+        poses[:, self.bones] = rows[:, self.joints :]
+        return poses
+
+    def gaits(self, name: str) -> list[Cycle]:
+        """The cycles to choose among, from the slowest."""
+        return (name == "crouch_walk" and self._crouched) or self._upright
+
+    @cached_property
+    def _crouched(self) -> list[Cycle]:
+        return self._cycles("crouch_walk")
+
+    @cached_property
+    def _upright(self) -> list[Cycle]:
+        found = self._cycles("walk", "sprint")
+        if body := self.body:
+            found += [
+                cycles.built_in(body, gait, self.filled)
+                for gait in cycles.BUILT_IN.values()
+                if all(
+                    abs(math.log(gait["speed"] * body.pace / own.speed)) > math.log(STRETCH)
+                    for own in found
+                )
+            ]
+        return sorted(found, key=lambda cycle: cycle.speed)
+
+    def _cycles(self, *names: str) -> list[Cycle]:
+        clips = {c.name: c for name in names for c in self.clips.get(name, ()) if c.speed > 0}
+        made = []
+        for clip in sorted(clips.values(), key=lambda clip: clip.speed):
+            rows = self.rows_of(clip)
+            pose = self.body.from_rows(rows[:, : self.joints]) if self.body else None
+            made.append(cycles.of_clip(clip, rows, pose))
+        return made

@@ -1,0 +1,80 @@
+"""What the path asks of any source pose: to lean, to look into a turn, and to duck."""
+
+import numpy as np
+
+from ...core.vectors import UP as UPWARDS
+from ...core.vectors import Floats
+from ..body import HIPS, LEFT, UP, BodyPose, about
+from ..path import BodyPath
+from ..pose_arrays import cross, from_rotation_vectors, inverted, lengths
+from ..signals import averaged, dilated, nearness
+from .posing import squat, tops_of
+from .timeline import Timeline
+
+GRAVITY = 9.81
+STEEPEST_LEAN = np.radians(26)
+LOOK_AHEAD = 0.15
+"""In seconds, by which the head leads a turn."""
+SWAY_ON = 2.2
+"""The degrees by which the back bows on, for each m/s² that the body has just braked at."""
+EASY_SQUAT = 0.42
+"""The depth of a crouch where there is no roof."""
+DUCKING = 0.3
+"""In seconds."""
+HEADROOM = 0.02
+DEPTHS = np.linspace(0, 1, 7)
+
+
+def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
+    """Its weight must be over the feet that push it, so they go behind it or ahead of it."""
+    body, rate = pose.body, path.rate
+    is_on_foot = timeline.down.any(axis=1) | np.isfinite(timeline.phases)
+    weights = 1 - nearness(~is_on_foot | timeline.is_placed, rate / 6)[:, None]
+    pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0) * weights
+    angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / GRAVITY / STEEPEST_LEAN)
+    tilts = from_rotation_vectors(cross(UP, pushes) * angles / np.maximum(lengths(pushes), 1e-9))
+    pose.rotate(HIPS, tilts)
+    pose.translate(body.hip_height * (np.cos(angles) - 1) * UP)
+    for leg in body.legs:
+        pose.rotate(leg.end, inverted(tilts))
+    later = np.interp(path.times + LOOK_AHEAD, path.times, np.cumsum(path.turning) / rate)
+    looks = 50 * np.tanh((later - np.cumsum(path.turning) / rate) / 50) * weights[:, 0]
+    braked = np.interp(path.times - DUCKING, path.times, np.maximum(pushes[:, 1], 0), left=0)
+    climbs = np.maximum(path.velocities[:, 2], 0) / (path.speeds + 0.5) * weights[:, 0]
+    bows = SWAY_ON * averaged(braked, rate / 4) + 20 * averaged(climbs, rate / 2)
+    if body.waist != HIPS:
+        pose.rotate(body.waist, about(UP, 0.4 * looks) @ about(LEFT, bows))
+    level = from_rotation_vectors(cross(pushes, UP) * angles / np.maximum(2 * lengths(pushes), 1e-9))
+    pose.rotate(body.head, about(UP, 0.6 * looks) @ level)
+
+
+def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
+    """Squat for a crouched capsule, and further only as far as a roof makes it."""
+    standing, span = path.trace.settings.height, DUCKING * path.rate
+    is_short = path.heights < standing - 1e-6
+    frames = np.flatnonzero(dilated(is_short, 2 * span, 2 * span))
+    if not len(frames):
+        return
+    heights, trials = averaged(pose.positions[:, HIPS, 2], 2 * span)[frames], []
+    for depth in DEPTHS:
+        squat(trial := pose.copy(frames.tolist()), np.full(len(frames), depth), heights)
+        trials.append(tops_of(trial))
+    table, depths = np.minimum.accumulate(trials).T, np.zeros(len(path))
+    for frame, row in zip(frames.tolist(), table, strict=True):
+        if is_short[frame] and not (timeline.is_low[frame] and path.states[frame].clip not in ("crouch", "crouch_walk")):
+            rooms = np.array([path.heights[frame], _room(path, frame, pose.body.leg)]) - HEADROOM
+            fits, clears = np.interp(-rooms, -row, DEPTHS)
+            depths[frame] = max(min(fits, EASY_SQUAT) * (not timeline.is_low[frame]), clears)
+    depths = averaged(dilated(depths, span, span), span)
+    squat(low := pose.copy(frames.tolist()), depths[frames], heights)
+    pose.positions[frames], pose.rotations[frames] = low.positions, low.rotations
+
+
+def _room(path: BodyPath, frame: int, leg: float) -> float:
+    """Under the lowest roof that is over the body, or over where its head goes as it bows."""
+    level, height = path.stage.at(path.times[frame]), float(path.heights[frame])
+    if level is None:
+        return height
+    starts: Floats = path.capsule[frame] + UP * height / 2 - np.outer((0, 0.7 * leg), path.rotations[frame, :, 1])
+    hits = [level.ray((x, y, z), UPWARDS, 3 * leg) for x, y, z in starts.tolist()]
+    return max(height, min((height / 2 + hit.distance for hit in hits if hit), default=np.inf))

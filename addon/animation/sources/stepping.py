@@ -1,0 +1,183 @@
+"""Time the steps of a stretch of walking or running, and blend its gaits.
+
+A change of speed is shared between the rate at which a cycle plays and the length of its stride.
+The phase is then pinned where it matters: a start, a landing, each tread of a stair, a take-off and
+a stop. The stride takes up what that changes, and is scaled about the hip, so that a knee bends
+just as it does in its source.
+"""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.vectors import Floats
+from ...curves.easing import smoothed
+from ...curves.sampled_fit import Marks
+from ..body import BACK, HIPS, LEFT, UP, Body, BodyPose, about
+from ..path import BodyPath
+from ..pose_arrays import blended, cross, from_rotation_vectors, lengths
+from ..signals import averaged, noise, slopes_of, smoothstep
+from ..solve.footfalls import treads_of
+from .cycles import Cycle, leg_angles
+from .library import Library
+from .segments import Segment, paces
+
+RATE_SHARE = 0.45
+"""The power of a change of speed that goes to the cadence. The stride has the rest."""
+OWN_RANGE = (0.6, 1.4)
+"""In a cycle's own speed: where it plays alone, unless the next is that near."""
+LONGEST_STRIDE = 1.3
+"""In a cycle's own. Past it, the feet are down for less of the time."""
+URGENCY = 0.15
+"""In seconds. Acceleration takes the effort of the speed that it would add in this time."""
+DOUBLE_SUPPORT, ONE_FOOT = 0.23, 0.16
+"""Phases from the middle of a contact: to where both feet are down in a walk, and to where a foot
+leaves or lands in a run."""
+ADJUSTING = 1.2
+"""In seconds before a pin, over which the steps are fitted to it."""
+VARIATION = 0.03
+"""Of the built-in cadence."""
+
+
+class Steps(NamedTuple):
+    rows: Floats
+    down: Marks
+    """[frames, 2]."""
+    phases: Floats
+
+
+def steps_of(
+    library: Library,
+    path: BodyPath,
+    segments: Sequence[Segment],
+    rests: tuple[bool, bool],
+    standing: Floats,
+    phase: float | None,
+) -> Steps:
+    """For gaits in a row. `rests` says whether it stands still before them and after them.
+
+    `standing` is the pose that the slowest steps tend to, and `phase` any that it must start at.
+    """
+    frames, body = slice(segments[0].frames.start, segments[-1].frames.stop), library.body
+    times, urgency = path.times[frames], URGENCY * lengths(path.accelerations[frames, :2])[:, 0]
+    efforts = averaged(paces(path)[frames], path.rate / 8)
+    if body:
+        along = slopes_of(path.speeds)[frames] * path.rate
+        efforts += averaged(np.minimum(urgency, URGENCY * np.abs(along) + urgency / 4), path.rate / 4)
+    mix = _mix(library, segments, efforts)
+
+    def mixed(values: Sequence[Floats | float]) -> Floats:
+        return np.asarray(sum(w * value for (_, w), value in zip(mix, values, strict=True)))
+
+    power, slowest = (RATE_SHARE, 0.75) if body else (1.0, 0.0)
+    rates = mixed([
+        c.cadence * np.clip((efforts / c.speed) ** power, slowest, c.top_rate) for c, _ in mix
+    ])  # fmt: skip
+    variation = mixed([float(cycle.is_built_in) for cycle, _ in mix])
+    rates *= 1 + VARIATION * variation * noise(times, 0, 2.0)
+    rates = averaged(rates, path.rate / 8)
+    if phase is None:
+        phase = (segments[0].lead < 0) / 2 - (DOUBLE_SUPPORT if rests[0] else ONE_FOOT)
+    phases = phase + (np.cumsum(rates) - rates[0] / 2) / path.rate
+    strides = mixed([cycle.speed / cycle.cadence for cycle, _ in mix])
+    if body:
+        phases = _pinned(body, path, frames, phases, rates, rests)
+        rates = np.maximum(slopes_of(phases) * path.rate, rates / 4)
+
+    rows, total = np.tile(standing, (len(times), 1, 1)), np.zeros(len(times))
+    for cycle, weights in mix:
+        used, total = weights > 0, total + weights
+        rows[used] = blended(rows[used], cycle.rows_at(phases[used]), weights[used] / total[used])
+    depths = sum(weights[:, None] * cycle.depths_at(phases) for cycle, weights in mix)
+    if not body:
+        return Steps(rows, depths > 0, phases)
+
+    usual = mixed([cycle.speed for cycle, _ in mix])
+    size = 0.5 + 0.5 * smoothstep(efforts / usual / OWN_RANGE[0])
+    rows = blended(standing[None], rows, size)
+    scales = path.local(path.velocities)[frames] * (1, 1, 0) / (rates * strides * size)[:, None]
+    excess = np.maximum(lengths(scales) / LONGEST_STRIDE, 1)
+    pose = body.from_rows(rows[:, : library.joints])
+    centres = mixed([cycle.centre for cycle, _ in mix]) * size
+    _scale_stride(pose, scales / excess, centres, smoothstep(depths / ONE_FOOT + 0.5), path.rate)
+    _vary(pose, times, variation * size)
+    rows[:, : library.joints] = pose.rows()
+    down = depths > ONE_FOOT * (1 - 1 / excess)
+    # The foot that it comes in on, and the one that it goes out on, stay where they are.
+    first, last = np.ceil(2 * phases[0]), np.floor(2 * phases[-1])
+    down[:, int(first) % 2] |= (2 * phases <= first) & (frames.start > 0)
+    down[:, int(last) % 2] |= (2 * phases >= last) & (frames.stop < len(path))
+    return Steps(rows, down, phases)
+
+
+def _mix(
+    library: Library, segments: Sequence[Segment], efforts: Floats
+) -> list[tuple[Cycle, Floats]]:
+    """Each cycle that plays, with its weight on each frame."""
+    mix, first = dict[int, tuple[Cycle, Floats]](), segments[0].frames.start
+    for segment in segments:
+        gaits = library.gaits(segment.type.name)
+        frames = slice(segment.frames.start - first, segment.frames.stop - first)
+        faster = [np.ones(len(efforts[frames]))]
+        for slow, fast in itertools.pairwise(cycle.speed for cycle in gaits):
+            middle = (slow * fast) ** 0.5
+            low = min(slow * OWN_RANGE[1], middle * 0.92)
+            high = max(fast * OWN_RANGE[0], middle * 1.08)
+            faster.append(smoothstep((efforts[frames] - low) / (high - low)) * faster[-1])
+        for cycle, weights in zip(gaits, -np.diff([*faster, 0 * faster[0]], axis=0), strict=True):
+            if weights.any():
+                mix.setdefault(id(cycle), (cycle, np.zeros(len(efforts))))[1][frames] = weights
+    return list(mix.values())
+
+
+def _pinned(
+    body: Body, path: BodyPath, frames: slice, phases: Floats, rates: Floats, rests: tuple[bool, bool]
+) -> Floats:
+    times, pins = path.times[frames], list[tuple[float, float, bool]]()
+    for stair in treads_of(body, path, frames, path.speeds[frames] / rates / 2):
+        pins += [(time, 0.0, number > 0) for number, time in enumerate(stair)]
+    if frames.stop < len(path):
+        end = times[-1] + 0.5 / path.rate
+        if (flight := path.flight_from(times[-1])) and abs(flight.start - end) < 1 / path.rate:
+            end = flight.start
+        pins = [pin for pin in pins if pin[0] < end - 1 / rates[-1] / 2]
+        pins.append((end, DOUBLE_SUPPORT if rests[1] else ONE_FOOT, False))
+    knots, shifts, last = [times[0]], [0.0], phases[0]
+    for time, place, is_next in pins:
+        free = np.interp(time, times, phases) + max(time - times[-1], 0) * rates[-1] + shifts[-1]
+        wanted = last + 0.5 if is_next else place + round(2 * (free - place)) / 2
+        # From rest to rest, each foot must take a step.
+        least = last + (0.75 if all(rests) and len(pins) == 1 else (free - last) / 2)
+        wanted += 0 if is_next else max(np.ceil(2 * (least - wanted)), 0) / 2
+        if time > knots[-1] and (all(rests) or wanted - last < 2 * (free - last) or is_next):
+            knots += [max(knots[-1], time - ADJUSTING), time]
+            shifts += [shifts[-1], shifts[-1] + wanted - free]
+            last = wanted
+    return np.asarray(phases + smoothed(np.interp(times, knots, shifts), round(path.rate / 6)))
+
+
+def _scale_stride(
+    pose: BodyPose, scales: Floats, centres: Floats, bearing: Floats, rate: float
+) -> None:
+    """`scales` are the direction of travel, at the length of the stride against the source's."""
+    before, swings = pose.copy(), leg_angles(pose) - centres[:, None]
+    for leg, swing in zip(pose.body.legs, swings.T, strict=True):
+        pose.rotate(leg.upper, from_rotation_vectors(swing[:, None] * cross(scales + BACK, UP)))
+        pose.rotate(leg.end, before.rotations[:, leg.end] @ pose.rotations[:, leg.end].swapaxes(1, 2))
+    ankles = [leg.end for leg in pose.body.legs]
+    rises, weights = (pose.positions - before.positions)[:, ankles, 2], bearing + 1e-3
+    total = averaged(np.column_stack([(rises * weights).sum(1), weights.sum(1)]), rate / 8)
+    pose.translate(-np.outer(total[:, 0] / total[:, 1], UP))
+
+
+def _vary(pose: BodyPose, times: Floats, weights: Floats) -> None:
+    """No two of a person's strides are the same."""
+    if weights.any():
+        body = pose.body
+        sways = [(body.waist, UP, 1.5), (body.waist, LEFT, 0.8), (body.head, UP, 3.0)]
+        sways += [(joint, LEFT, 3.0) for arm in body.arms for joint in (arm.upper, arm.lower)]
+        for seed, (joint, axis, degrees) in enumerate(sways, 1):
+            if joint != HIPS:
+                pose.rotate(joint, about(axis, degrees * weights * noise(times, seed, 2.0)))

@@ -1,0 +1,198 @@
+"""The second pass: a source pose for every frame, with the feet that it has down."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.vectors import Floats
+from ...curves.sampled_fit import Marks
+from ..body import HIPS, UP, Body, about
+from ..path import BodyPath
+from ..pose_arrays import sampled
+from ..signals import averaged, runs_of
+from ..solve.contacts import LimbContact
+from .clip_types import RESTS
+from .playing import Playing
+from .clips import Clip
+from .flight import leap_weight
+from .inertialization import inertialized
+from .library import Library
+from .posing import posed
+from .segments import IN_AIR, ON_FOOT, Segment, segments_of
+from .shapes import Shape
+from .stepping import steps_of
+
+FADE, QUICK_FADE = 0.25, 0.14
+"""In seconds, on each side of a cut."""
+
+
+class Placement(NamedTuple):
+    """A clip that the user has put at a frame."""
+
+    clip: Clip
+    start: float
+    """In the trace's time."""
+    speed: float
+    seconds: float
+
+
+class Stride(NamedTuple):
+    """Where the legs are in their cycle, for a window that starts in the middle of a take."""
+
+    phase: float
+    lead: int
+
+
+class Timeline:
+    def __init__(
+        self,
+        library: Library,
+        path: BodyPath,
+        placements: Sequence[Placement] = (),
+        stride: Stride | None = None,
+    ) -> None:
+        self._library, self._path, count = library, path, len(path)
+        self.segments = segments = segments_of(path)
+        self.rows = np.empty((count, library.joints + len(library.bones), 10))
+        self.down = np.zeros((count, 2), bool)
+        self.phases, self.leads = np.full(count, np.nan), np.ones(count, int)
+        self.is_resting, self.is_placed, self.is_finishing = np.zeros((3, count), bool)
+        self.is_low = np.zeros(count, bool)
+        """Where the source is made for a crouched capsule."""
+        self.contacts: list[LimbContact] = []
+        self._shapes: dict[int, Shape] = {}
+        self._cuts: dict[int, tuple[float, float]] = {}
+        self._lead, self._phase = (stride.lead, stride.phase) if stride else (1, np.nan)
+        for steps, group in itertools.groupby(segments, self._takes_steps):
+            if steps:
+                self._walk(list(group))
+            else:
+                for segment in group:
+                    self._play(segment)
+        if library.body and self._shapes:
+            pose = posed(library.body, list(self._shapes.values()))
+            self.rows[list(self._shapes)] = library.filled(pose)
+        for before, after in itertools.pairwise(segments):
+            is_same = path.grounded[before.own.start] == path.grounded[after.own.start]
+            is_quick = after.type.is_quick or not is_same
+            spans = QUICK_FADE if is_quick else FADE, QUICK_FADE if after.type.is_quick else FADE
+            self._cuts[after.frames.start] = spans[0] * path.rate, spans[1] * path.rate
+        for placement in sorted(placements, key=lambda each: each.start):
+            self._place(placement)
+        self.rows = inertialized(self.rows, self._cuts)
+
+    def _takes_steps(self, segment: Segment) -> bool:
+        return segment.is_gait and bool(self._library.gaits(segment.type.name))
+
+    def _walk(self, segments: list[Segment]) -> None:
+        library, path = self._library, self._path
+        frames = slice(segments[0].frames.start, segments[-1].frames.stop)
+        rests = [each.frames for each in self.segments if each.type.name in (*RESTS, "land")]
+        before = any(each.stop == frames.start for each in rests)
+        after = any(each.start == frames.stop for each in rests)
+        # From rest, the first step is with the foot on the inside of the turn.
+        turn = path.turning[frames][: round(path.rate / 2)].mean()
+        segments[0].lead = -int(np.sign(turn)) if before and abs(turn) > 10 else self._lead
+        phase = self._phase if frames.start == 0 and np.isfinite(self._phase) else None
+        steps = steps_of(library, path, segments, (before, after), self._standing(segments), phase)
+        self.rows[frames], self.down[frames], self.phases[frames] = steps
+        self._lead = 1 if np.floor(2 * steps.phases[-1]) % 2 else -1
+        for segment in segments:
+            self.is_low[segment.frames] = library.gaits(segment.type.name) is not library.gaits("")
+
+    def _standing(self, segments: list[Segment]) -> Floats:
+        library = self._library
+        is_low = library.gaits(segments[0].type.name) is not library.gaits("")
+        if is_low and all(each.type is segments[0].type for each in segments):
+            return np.asarray(library.rows_of(library.clips.get("crouch", library.clips["crouch_walk"])[0])[0])
+        return library.standing
+
+    def _play(self, segment: Segment) -> None:
+        library, path, kind, frames = self._library, self._path, segment.type, segment.frames
+        body, start = library.body, path.times[segment.own.start] - 0.5 / path.rate
+        segment.lead = self.leads[frames] = self._lead
+        clip, times = library.clip_for(kind.name), path.times[frames]
+        if (flight := path.flight_from(start + 1 / path.rate)) and body and kind.name in IN_AIR:
+            # A standing jump's clip would hang upright in the air, at any speed.
+            jump = library.clip_for("jump")
+            is_leap = flight.from_ground and leap_weight(body, flight.speeds[0]) > 0.5
+            clip = None if is_leap and not (jump and jump.is_leap) else clip
+        is_posed = clip is None or kind.places_clip or kind.contacts
+        moments = self._moments(segment) if body and is_posed else []
+        if clip:
+            self.rows[frames] = sampled(library.rows_of(clip), self._places(segment, clip))
+            if body and kind.places_clip:
+                self._follow(body, frames, [kind.pose(body, each) for each in moments])
+        elif body:
+            shapes = (kind.pose(body, each) for each in moments)
+            self._shapes |= zip(range(frames.start, frames.stop), shapes, strict=True)
+        else:
+            self.rows[frames] = library.still(len(times))
+        self.is_finishing[segment.own.stop : frames.stop] = True
+        if body and kind.contacts:
+            self.contacts += kind.contacts(body, moments)
+        stays = ~self.is_finishing[frames] & path.grounded[frames] & [path.states[f].clip in (*ON_FOOT, *IN_AIR) for f in range(frames.start, frames.stop)]
+        self.down[frames], self.is_resting[frames] = stays[:, None], stays
+        self.is_low[frames] = kind.is_low or (kind.name == "crouch" and "crouch" in library.clips)
+
+    def _moments(self, segment: Segment) -> list[Playing]:
+        path, frames, own = self._path, segment.frames, segment.own
+        first, last = path.sample(own.start), path.sample(own.stop - 1)
+        start, seconds = first.time - 0.5 / path.rate, (own.stop - own.start) / path.rate
+        samples = map(path.sample, range(frames.start, frames.stop))
+        return [Playing(s, s.time - start, segment.lead, seconds, first, last) for s in samples]
+
+    def _places(self, segment: Segment, clip: Clip) -> Floats:
+        """The index of a clip's pose on each frame, with its fraction."""
+        path, kind = self._path, segment.type
+        times = path.times[segment.frames] - path.times[segment.own.start] + 0.5 / path.rate
+        if kind.name in RESTS:  # So that it does not depend on where a window of Play begins.
+            times = path.times[segment.frames]
+        if kind.is_take_off:
+            earliest, latest = clip.flight()
+            times = np.minimum(earliest + times, latest)
+        elif kind.name == "land":
+            times += max(0.0, clip.impact() - QUICK_FADE)
+        elif kind.lasts:
+            times *= clip.seconds * path.rate / (segment.own.stop - segment.own.start)
+        return clip.places(times % clip.seconds if kind.loops and clip.seconds else times)
+
+    def _follow(self, body: Body, frames: slice, shapes: list[Shape]) -> None:
+        """Put a rig's own clip where the built-in pose would be, and facing its way."""
+        rows, wanted = self.rows[frames, : self._library.joints], posed(body, shapes)
+        pose = body.from_rows(rows)
+        pose.rotate(HIPS, about(UP, np.array([shape.yaw for shape in shapes])), np.zeros(3))
+        gaps = (wanted.positions - pose.positions)[:, body.head]
+        pose.translate(averaged(gaps, FADE * self._path.rate))
+        rows[:] = pose.rows()
+
+    def _place(self, placement: Placement) -> None:
+        """Where the clip is on its feet and would skate, the gait keeps the legs."""
+        library, path, clip = self._library, self._path, placement.clip
+        since = path.times - placement.start
+        length = max(placement.seconds - QUICK_FADE, QUICK_FADE)
+        for frames in runs_of((since > -1e-6) & (since < length)):
+            places, under = clip.places(since[frames] * placement.speed), self.rows[frames].copy()
+            self.rows[frames] = sampled(library.rows_of(clip), places)
+            edges = [frames.start, frames.stop]
+            if body := library.body:
+                skates = clip.skates(places, path.speeds[frames], body.stance[HIPS, 2])
+                is_gait: Marks = averaged(skates * 1.0, FADE * path.rate) > 0.5
+                is_gait &= np.isfinite(self.phases[frames])
+                legs = [HIPS, *(joint for leg in body.legs for joint in body.below[leg.upper])]
+                pose = body.from_rows(self.rows[frames, : library.joints])
+                back = pose.rotations[:, body.waist]
+                self.rows[frames][np.ix_(is_gait, legs)] = under[np.ix_(is_gait, legs)]
+                pose = body.from_rows(self.rows[frames, : library.joints])
+                if body.waist != HIPS:
+                    pose.orient(body.waist, back)
+                self.rows[frames, : library.joints] = pose.rows()
+                own = clip.planted[places.astype(int)] & path.grounded[frames, None]
+                self.down[frames] = np.where(is_gait[:, None], self.down[frames], own)
+                self.is_placed[frames], self.is_resting[frames] = ~is_gait, False
+                edges += [frames.start + 1 + int(each) for each in np.flatnonzero(np.diff(is_gait))]
+            inside = range(frames.start + 1, frames.stop)
+            self._cuts = {cut: spans for cut, spans in self._cuts.items() if cut not in inside}
+            self._cuts |= dict.fromkeys(edges, (QUICK_FADE * path.rate,) * 2)
