@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.vectors import Floats
+from ..core.vectors import Floats, Integers
 from .humanoid_map import HumanoidMap, Limb
 from .pose_arrays import (
     PoseArray,
@@ -74,11 +74,21 @@ class Body:
         self.hip_height = float(self.stance[self.legs[0].upper, 2])
         self.pace = math.sqrt(self.leg / HUMAN_LEG)
         """Legs are pendulums, so this scales both a person's speeds and their times to it."""
+        self.chest_depth, self.face_depth = self._front(HIPS, *self.spine), self._front(self.head)
+        """How far their skin is ahead of the shoulders."""
         self.soles = [self._sole(leg) for leg in self.legs]
 
     def skin_of(self, joint: int, points: Floats) -> Floats:
         """Points in its bone's space, as offsets from a joint in the stance."""
         return np.asarray(points @ np.array(self.skeleton.rest[self.bones[joint]])[:3, :3].T)
+
+    def _front(self, *joints: int) -> float:
+        fronts = (
+            self.stance[self.arms[0].upper, 1] - (self.stance[joint] + self.skin_of(joint, part))[:, 1].min()
+            for joint in joints
+            for part in self.skeleton.patches.get(self.bones[joint], ())
+        )
+        return float(max(fronts, default=0.0))
 
     def _sole(self, leg: Limb) -> Sole:
         ankle, ball = self.stance[leg.end], self.stance[leg.tip] * (1, 1, 0)
@@ -132,7 +142,7 @@ class BodyPose:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def copy(self, frames: slice | Sequence[int] = slice(None)) -> "BodyPose":
+    def copy(self, frames: slice | Integers = slice(None)) -> "BodyPose":
         return BodyPose(self.body, self.positions[frames].copy(), self.rotations[frames].copy())
 
     def rows(self) -> Floats:
@@ -172,12 +182,14 @@ class BodyPose:
         upper = self.positions[:, limb.lower] - self.positions[:, limb.upper]
         line = normalized(self.span(limb))
         bend = upper - line * dot(upper, line)
-        # A joint that is all but straight does not show which way it bends.
-        doubt = np.maximum(2 * CLEAR_BEND * lengths(upper) - lengths(bend), 0)
-        usual = self.rotations[:, limb.upper] @ (-BACK if limb in self.body.legs else BACK)
+        # A joint that is all but straight, or a knee that is past it, does not show which way it bends.
+        is_leg = limb in self.body.legs
+        usual = self.rotations[:, limb.upper] @ (-BACK if is_leg else BACK)
+        shown = dot(bend, usual) if is_leg else lengths(bend)
+        doubt = np.maximum(2 * CLEAR_BEND * lengths(upper) - shown, 0)
         return normalized(cross(line, bend + 2 * doubt * usual))
 
-    def reach(self, limb: Limb, targets: Floats, hinges: Floats | None = None) -> None:
+    def reach(self, limb: Limb, targets: Floats, hinges: Floats | None = None, swivels: Floats | None = None) -> None:
         """Two-bone IK. Without `hinges`, the limb keeps its own, swung the shortest way."""
         root, joint, end = (self.positions[:, j].copy() for j in (limb.upper, limb.lower, limb.end))
         upper, lower, old = lengths(joint - root), lengths(end - joint), self.hinge(limb)
@@ -188,6 +200,8 @@ class BodyPose:
             half = normalized(line + direction)
             hinges = old - 2 * half * dot(old, half)
         new = normalized(hinges - direction * dot(hinges, direction))
+        if swivels is not None:
+            new = new * np.cos(swivels) + cross(direction, new) * np.sin(swivels)
         along = (upper**2 - lower**2 + distance**2) / (2 * distance)
         bent = direction * along + cross(new, direction) * np.sqrt(np.abs(upper**2 - along**2))
         first = frame_of(bent, new) @ inverted(frame_of(joint - root, old))

@@ -1,4 +1,4 @@
-"""Lay a hand flat, to put it on a ledge or a wall."""
+"""A humanoid's hands: how they lie on a surface, and their fingers."""
 
 import math
 
@@ -8,11 +8,17 @@ from mathutils import Quaternion, Vector
 from ..core.vectors import Floats
 from ..curves.sampled_fit import Marks
 from .humanoid_map import Limb
-from .pose_arrays import blended
-from .signals import nearness
-from .skeleton import FORWARD, SIDEWAYS, UPWARD, Pose, PoseBuffer, Skeleton
+from .pose_arrays import blended, from_quaternions, from_rotation_vectors, to_quaternions
+from .signals import bridged, nearness
+from .skeleton import FORWARD, ROTATION, ROUNDING, SIDEWAYS, UPWARD, Pose, PoseBuffer, Skeleton
 
 
+KNUCKLES, SPLAYED = 0.11, math.radians(30)
+"""A finger starts further than these arm lengths from the wrist, and points within that angle."""
+CURLS = (1.5, 3.0), (55.0, 150.0)
+"""Speeds in m/s, and the degrees by which a whole finger is curled at each."""
+HOOK = 2.7
+"""The curl that brings the fingertips down on a surface, for each degree that the hand is raised."""
 THINNEST = 0.015
 """In metres, from a wrist to the skin under it."""
 
@@ -31,14 +37,41 @@ def flat_hand(skeleton: Skeleton, arm: Limb) -> tuple[Floats, float]:
     return laid, max([THINNEST, *(-float((part @ up).min()) for part in parts)])
 
 
-def open_hands(
-    skeleton: Skeleton, poses: Floats, fingers: list[list[int]], held: Marks, rate: float
-) -> None:
-    """Lay the fingers flat in a rig's poses, on the frames on which a hand is on something."""
-    for bones, is_held in zip(fingers, held.T, strict=True):
-        if skeleton.flat_hands and bones and is_held.any():
-            flat = skeleton.flat_hands[0][None, bones]
-            poses[:, bones] = blended(poses[:, bones], flat, nearness(is_held, rate / 4))
+class Hands:
+    """Poses a rig's fingers: flat or hooked on what they hold, and loosely closed otherwise."""
+
+    def __init__(self, skeleton: Skeleton, is_animated: Marks) -> None:
+        """Bones that a clip animates, or that the user has posed, are changed only for a hold."""
+        self._flat = skeleton.flat_hands[0] if skeleton.flat_hands else skeleton.base
+        self._bones, self._axes = skeleton.fingers, list[Floats]()
+        self._is_loose = ~is_animated & (skeleton.base[:, ROTATION.start] > 1 - ROUNDING)
+        for arm, bones in zip(skeleton.humanoid.arms if skeleton.humanoid else (), self._bones, strict=False):
+            unlaid, wrist = palm_down(skeleton, arm).inverted(), skeleton.rest_at(arm.end)
+            ahead, across, curling = unlaid @ FORWARD, unlaid @ SIDEWAYS, []
+            for bone in bones:
+                # A thumb points aside, and the bones of the palm start at the wrist.
+                head, parent = skeleton.rest_at(bone), skeleton.parents[bone]
+                is_far = (head - wrist).dot(ahead) > KNUCKLES * skeleton.length(arm)
+                if is_far and (head - skeleton.rest_at(parent)).angle(ahead, 0.0) < SPLAYED:
+                    curling.append(bone)
+            longest = max((len(skeleton.lineages[b] & {*curling}) for b in curling), default=1)
+            axes = [skeleton.unturned[b] @ across * (b in curling) / longest for b in bones]
+            self._axes.append(np.array(axes, float))
+
+    def pose(self, poses: Floats, speeds: Floats, held: Marks, grips: Floats, rate: float) -> None:
+        for bones, axes, is_held, grip in zip(self._bones, self._axes, held.T, grips.T, strict=True):
+            if bones:
+                free = poses[:, bones]
+                loose = self._curled(bones, axes, np.interp(speeds, *CURLS))
+                free[:, self._is_loose[bones]] = loose[:, self._is_loose[bones]]
+                hooks = bridged(HOOK * grip, 0 * grip, is_held, rate / 2)
+                poses[:, bones] = blended(free, self._curled(bones, axes, hooks), nearness(is_held, rate / 4))
+
+    def _curled(self, bones: list[int], axes: Floats, degrees: Floats) -> Floats:
+        rows = np.tile(self._flat[bones], (len(degrees), 1, 1))
+        curls = from_rotation_vectors(np.radians(degrees)[:, None, None] * axes)
+        rows[..., ROTATION] = to_quaternions(from_quaternions(rows[..., ROTATION]) @ curls)
+        return rows
 
 
 def fingers_of(skeleton: Skeleton, arm: Limb) -> list[int]:

@@ -227,7 +227,7 @@ def _flights(trace: Trace, first: int, last: int) -> list[Flight]:
             end = trace.time_of(landing) if landing else (stop - (stop < run.stop)) / rate
             if stop == len(states):  # It is still in the air, and may come down where it went up.
                 end = max(end + SMOOTHING, start / rate + 2 * launch / (trace.settings.gravity or 1))
-            one, other = (math.hypot(*states[tick].input_velocity) for tick in (start, stop - 1))
+            one, other = (math.dist(s.velocity[:2], s.base_velocity[:2]) for s in (states[start], states[stop - 1]))
             impact = (landing.speed or 0.0) if landing else 0.0
             flight = Flight((start - 1) / rate, end, launch, impact, (one, other), before.grounded)
             if launch or not (landing and before.grounded) or end - flight.start > SHORTEST_FLIGHT:

@@ -10,10 +10,9 @@ from ..core.vectors import Floats
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
 from .body import HIPS, BodyPose
-from .hands import open_hands
 from .path import BodyPath, Stage
 from .pose_arrays import inverted, lengths, yaws
-from .solve.centre_of_mass import arc_of, centre_of_mass, offsets_to
+from .solve.centre_of_mass import arc_of, carry
 from .solve.contacts import frames_of, goals_of
 from .solve.footfalls import footfalls, swing_floors
 from .solve.skin import Skin
@@ -22,7 +21,7 @@ from .sources import posture
 from .sources.library import Library
 from .sources.timeline import Placement, Stride, Timeline
 
-ROUNDS = 5
+ROUNDS = 12
 
 
 class Poses(NamedTuple):
@@ -60,16 +59,16 @@ def pose_take(
         timeline = Timeline(library, path, placements, None if parts else stride)
         poses, held = library.rig_poses(timeline.rows), np.zeros((len(frames), 5), bool)
         if body := library.body:
-            pose, held = _fitted(body.from_rows(timeline.rows[:, : library.joints]), path, timeline, rounds)
+            pose, held, grips = _fitted(body.from_rows(timeline.rows[:, : library.joints]), path, timeline, rounds)
             pose.translate(-root.positions[frames])
             pose.rotate(HIPS, inverted(yaws(np.radians(root.headings[frames]))), np.zeros(3))
-            open_hands(body.skeleton, poses, library.fingers, held[:, 2:4], rate)
+            library.hands.pose(poses, path.speeds, held[:, 2:4], grips, rate)
             poses = body.write(pose, poses)
         parts.append((poses, held, timeline.phases, timeline.leads))
     return Poses(*(np.concatenate(each) for each in zip(*parts, strict=True)))
 
 
-def _fitted(source: BodyPose, path: BodyPath, timeline: Timeline, rounds: int) -> tuple[BodyPose, Marks]:
+def _fitted(source: BodyPose, path: BodyPath, timeline: Timeline, rounds: int) -> tuple[BodyPose, Marks, Floats]:
     """The source, in the body's own space, as it must be in the world."""
     posture.lean(source, path, timeline)
     posture.duck(source, path, timeline)
@@ -82,26 +81,15 @@ def _fitted(source: BodyPose, path: BodyPath, timeline: Timeline, rounds: int) -
     for contact in contacts:
         is_touching[frames_of(path, contact)] = True
     arc = arc_of(pose, path, is_touching | timeline.is_finishing, timeline.is_placed)
-    offsets = offsets_to(arc, centre_of_mass(pose), path.rate)
     is_stepping = np.isfinite(timeline.phases) & ~timeline.is_placed
-    _shift_weight(pose, offsets, path, timeline)
+    carry(pose, arc, path)
 
     goals = goals_of(pose, path, source, contacts)
     solver = Solver(pose, path, goals, arc)
-    pose = solver.solve(Skin(pose.body), list(swing_floors(pose, path, goals, is_stepping)), rounds)
+    solver.solve(Skin(pose.body), list(swing_floors(pose, path, goals, is_stepping)), rounds)
+    pose = solver.pose
     held = [
         goal.is_held & (lengths(pose.positions[:, limb.end] - goal.positions)[:, 0] < pose.body.leg / 4)
         for limb, goal in zip(pose.body.limbs, goals, strict=True)
     ]
-    return pose, np.column_stack([*held, solver.is_touching])
-
-
-def _shift_weight(pose: BodyPose, offsets: Floats, path: BodyPath, timeline: Timeline) -> None:
-    """Move the body. On the ground the feet stay, so the legs give."""
-    from .signals import nearness
-
-    before, stays = pose.copy(), 1 - nearness(~path.grounded, path.rate / 12)[:, None]
-    pose.translate(offsets)
-    for leg in pose.body.legs:
-        ankles = pose.positions[:, leg.end] - np.minimum(offsets, (np.inf, np.inf, 0)) * (0, 0, 1) * stays
-        pose.place_foot(leg, ankles, before.rotations[:, leg.end], before.rotations[:, leg.tip])
+    return pose, np.column_stack([*held, solver.is_touching]), np.column_stack([goal.grips for goal in goals[2:]])

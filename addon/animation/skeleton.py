@@ -48,6 +48,8 @@ class Skeleton:
     """For the bones that do not turn with their parents: the turn and scale that they keep."""
     led: set[int] = field(default_factory=set)
     """The bones that take their place from a constraint, in place of a parent."""
+    fingers: tuple[list[int], list[int]] = ([], [])
+    """For each hand of a humanoid, the bones under it that move skin and are free to be posed."""
     outline: dict[int, list[Vector]] = field(default_factory=dict)
     """The outermost points of the skin, in the spaces of the bones that move them."""
     patches: dict[int, list[Floats]] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """A body on a ledge. It is placed from the lip, and keeps its own time through a climb."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from ...animation.solve.contacts import LIMBS, LimbContact
 from ...animation.sources.flight import airborne_pose
 from ...animation.sources.playing import Playing, holds_along
 from ...animation.sources.shapes import Shape, key_poses
-from ...core.vectors import UP, Vec3, along, eased
+from ...core.vectors import DOWN, UP, Vec3, along, eased
 from ...kinematics.climb_path import Ledge
 
 POSES = key_poses(__file__)
@@ -19,8 +20,12 @@ HANGING, HANDS_OFF, FOOT_ON = 4.0, 1.25, 1.4
 """Places in the climb's key poses."""
 REACHING, STANDING_UP = 0.35, 0.4
 """In seconds, before a hang or a climb and after a climb."""
-GRIP = 0.02
-"""In metres, by which a wrist is out from the lip."""
+GRIP, HOOK = 0.022, -34.0
+"""The metres by which a wrist is out from the lip, and the pitch of a hand that is hung from."""
+CHEST = 0.2
+"""In leg lengths: the deepest that the key poses leave room for."""
+EARLY = 0.2
+"""In seconds. From a hang, the pull starts this much before the capsule's."""
 SHIMMY = 0.8
 """In arm lengths: how far each hand goes at a time."""
 FEET_ON = 0.3
@@ -29,8 +34,11 @@ FEET_ON = 0.3
 
 def _heights(body: Body) -> list[float]:
     """Of the lip over the figure's feet, at each whole place in the climb."""
-    shoulder = body.shoulder_height
-    return [0, 0.45 * body.leg, min(1.05 * body.hip_height, 0.8 * shoulder), 0.97 * shoulder, shoulder + 0.8 * body.arm]
+    # A head that is too large to fit between the arms and the wall stays over the lip.
+    arms = 0.78 - 1.0 * eased(2 * body.face_depth / body.arm - 0.8)
+    hanging = body.shoulder_height + arms * body.arm
+    pulled = min(0.97 * body.shoulder_height, hanging - 0.1 * body.arm)
+    return [0, 0.45 * body.leg, min(1.05 * body.hip_height, 0.8 * pulled), pulled, hanging]
 
 
 def _ledge(playing: Playing) -> Ledge:
@@ -44,6 +52,7 @@ def _at_lip(body: Body, playing: Playing, shape: Shape, place: float) -> Shape:
     (x, y, z), (nx, ny, _) = np.subtract(ledge.lip, sample.position), ledge.normal
     rise = z - np.interp(place, range(5), _heights(body))
     inside = math.dist(ledge.lip[:2], ledge.rest[:2]) * eased(1 - place)
+    inside -= max(body.chest_depth - CHEST * body.leg, 0) * eased(place)
     return replace(
         shape,
         yaw=sample.yaw_towards(ledge.normal),
@@ -72,23 +81,33 @@ def _place(body: Body, playing: Playing) -> float:
     height = _ledge(playing._replace(sample=first)).lip[2] - first.state.position[2]
     is_hanging = height > 0.95 * settings.hand_reach
     start = HANGING if is_hanging else float(np.interp(height, _heights(body), range(5)))
-    left = playing.duration - playing.time
-    return start * min(left / max(min(settings.climb_time, playing.duration), 1e-3), 1.0)
+    if playing.time > playing.duration:
+        return (playing.duration - playing.time) / STANDING_UP
+    length = min(settings.climb_time, playing.duration) + min(playing.early, EARLY) * _is_from_a_hang(playing)
+    done = max(1 - (playing.duration - playing.time) / max(length, 1e-3), 0.0)
+    return start * (1 - done)
+
+
+def _is_from_a_hang(playing: Playing) -> bool:
+    """Then the pull starts early, while the capsule still hangs."""
+    trace = playing.first.trace
+    return trace.states[max(int((playing.first.time - 0.1) * trace.tick_rate), 0)].is_on_ledge
 
 
 def climb_pose(body: Body, playing: Playing) -> Shape:
     if playing.time > playing.duration:
-        risen = POSES["climb"].at((playing.duration - playing.time) / STANDING_UP)
+        risen = POSES["climb"].at(_place(body, playing)).led_by(-playing.lead)
         return replace(risen, yaw=playing.sample.yaw_towards(_ledge(playing).normal))
     place = _place(body, playing)
-    shape = _at_lip(body, playing, POSES["climb"].at(place), place)
+    shape = _at_lip(body, playing, POSES["climb"].at(place).led_by(-playing.lead), place)
     if _is_leaping(playing):
         shape.rise = min(shape.rise, 0.0)
-    return _reaching(body, playing, shape) if playing.time < 0 else shape
+    is_reaching = playing.time < 0 and not _is_from_a_hang(playing)
+    return _reaching(body, playing, shape) if is_reaching else shape
 
 
 def _is_leaping(playing: Playing) -> bool:
-    return playing.duration - playing.time > playing.first.trace.settings.climb_time + 0.02
+    return playing.duration - max(playing.time, 0) > playing.first.trace.settings.climb_time + 0.045
 
 
 def _contact(
@@ -120,27 +139,33 @@ def hang_contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContac
         for held, anchor in holds_along(moments, distances / (SHIMMY * body.arm), limb in (1, 2)):
             ledge, sample = _ledge(anchor), anchor.sample
             if limb >= 2:
-                yield _contact(limb, held, anchor, _beside(body, limb, ledge, ledge.lip, GRIP))
+                yield _contact(limb, held, anchor, _beside(body, limb, ledge, ledge.lip, GRIP), pitch=HOOK, lift=0.012)
                 continue
             below = _heights(body)[-1] - (0.42, 0.24)[limb] * body.leg
             radius, (nx, ny, _) = sample.trace.settings.radius, ledge.normal
             start = _beside(body, limb, ledge, ledge.lip, radius, -below)
             hit = sample.level and sample.level.ray(start, (-nx, -ny, 0.0), radius + 0.3 * body.leg)
             held = [each for each in held if each.time > FEET_ON + 0.08 * limb]
-            if hit and held:
-                yield _contact(limb, held, anchor, hit.point, normal=hit.normal, direction=UP, pitch=50.0)
+            if hit and held and body.chest_depth < body.leg / 2:
+                yield _contact(limb, held, anchor, hit.point, normal=hit.normal, direction=UP, pitch=50.0, lift=0.05)
 
 
 def climb_contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     """The hands keep the lip until the left foot is on the top."""
-    own = [(each, _place(body, each)) for each in moments if each.time >= 0]
-    hands = [each for each, place in own if place > HANDS_OFF and not _is_leaping(each)]
-    for limb in (2, 3) if len(hands) > 1 else ():
-        ledge = _ledge(hands[0])
-        yield _contact(limb, hands, hands[0], _beside(body, limb, ledge, ledge.lip, GRIP))
-    for limb, latest in enumerate((FOOT_ON, -0.2)):
-        if held := [each for each, place in own if place <= min(latest, 0.7 * own[0][1])]:
+    own = [(each, _place(body, each)) for each in moments if each.time >= 0 or _is_from_a_hang(each)]
+    hands = [(each, place) for each, place in own if place > HANDS_OFF and not _is_leaping(each)]
+    for limb, (each, place) in itertools.product((2, 3), hands * (len(hands) > 1)):
+        # The hand flattens as the pull becomes a press, so each frame has a contact of its own.
+        ledge, pitch = _ledge(anchor := hands[0][0]), HOOK * eased(place - 2.4)
+        yield _contact(limb, [each], anchor, _beside(body, limb, ledge, ledge.lip, GRIP), pitch=pitch)
+    first = int(moments[0].lead > 0)
+    for limb, latest, earliest, is_at_lip in ((first, FOOT_ON, 0.0, True), (1 - first, 0.12, -2, False), (first, -0.6, -2, False)):
+        if held := [each for each, place in own if earliest < place <= min(latest, 0.7 * own[0][1])]:
             anchor = held[0]._replace(sample=held[0].last)
-            ledge = _ledge(anchor)
-            position = _beside(body, limb, ledge, ledge.stand, float(body.soles[limb].ball[1]) * limb)
-            yield _contact(limb, held, anchor, position, normal=moments[-1].sample.state.ground_normal if moments[-1].sample.state.grounded else UP)
+            ledge, ball = _ledge(anchor), body.soles[limb].ball
+            point = (*ledge.lip[:2], ledge.stand[2]) if is_at_lip else ledge.stand
+            x, y, z = _beside(body, limb, ledge, point, float(ball[1] - is_at_lip * body.leg / 12))
+            level = anchor.sample.level
+            top = level and level.ray((x, y, z + body.leg / 2), DOWN, body.leg)
+            position, normal = (top.point, top.normal) if top else ((x, y, z), UP)
+            yield _contact(limb, held, anchor, position, normal=normal, pitch=12.0 * is_at_lip, lift=body.leg / 14)

@@ -11,20 +11,23 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
-from ..body import UP, Body, BodyPose
+from ..body import HIPS, UP, Body, BodyPose
 from ..path import BodyPath
-from ..signals import averaged, bridged, faded, runs_of, slopes_of
+from ..pose_arrays import from_rotation_vectors
+from ..signals import averaged, bridged, faded, nearness, runs_of, slopes_of
 from ..sources.flight import leap_weight
 
 GRAVITY = 9.81
-DEEPEST = (0.5, 0.3)
+DEEPEST = (0.44, 0.24)
 """In leg lengths, from standing and from a run."""
 HARDEST = 2.4 * GRAVITY
 """The legs go as deep as they can before they push harder than this."""
 QUICKEST = 0.11
 """In seconds. A push that took less would fall between two frames."""
-TIPTOE = (0.06, -0.03)
+TIPTOE = (0.06, 0.0)
 """In leg lengths: its height over standing as the feet leave, from standing and from a run."""
+BOW = 1.0
+"""In radians, for each leg length that the legs give."""
 RECOVERY = 0.42
 """In seconds."""
 
@@ -86,7 +89,7 @@ def _give(body: Body, speed: float, pace: float) -> tuple[float, float]:
     """The depth and the seconds in which the legs make or take up a vertical speed."""
     deepest = body.leg * float(np.interp(leap_weight(body, pace), (0, 1), DEEPEST))
     depth = deepest * math.tanh(speed / (2 * math.sqrt(GRAVITY * body.leg)))
-    depth = max(depth, min(speed**2 / (2 * HARDEST), 0.85 * deepest))
+    depth = max(depth, min(speed**2 / (2 * HARDEST), deepest))
     return depth, max(2 * depth / speed, QUICKEST)
 
 
@@ -97,3 +100,22 @@ def offsets_to(arc: Arc, centres: Floats, rate: float) -> Floats:
         # At the bottom of a push the centre of mass is still, whatever the source is doing.
         slopes[run] = slopes_of(offsets[run]) * (1 - UP) / 2
     return bridged(offsets, slopes, arc.is_known, RECOVERY * rate)
+
+
+def carry(pose: BodyPose, arc: Arc, path: BodyPath) -> None:
+    """Move a pose onto the arc. On the ground the feet stay, so the legs give and the back bows."""
+    body, before = pose.body, pose.copy()
+    stays = 1 - nearness(~path.grounded, path.rate / 12)
+    sunk = np.maximum(-offsets_to(arc, centre_of_mass(pose), path.rate)[:, 2], 0) * stays
+    # The back follows the hips down, and is the last to come up.
+    bows = BOW * averaged(np.interp(path.times - 0.04, path.times, sunk), path.rate / 8) / body.leg
+    pose.rotate(HIPS, from_rotation_vectors(path.rotations[..., 0] * bows[:, None]))
+    pose.rotate(body.head, from_rotation_vectors(path.rotations[..., 0] * bows[:, None] / -2))
+    pose.translate(path.rotations[..., 1] * bows[:, None] * body.leg / 5)
+    ankles = [before.positions[:, leg.end] for leg in body.legs]
+    for _ in range(2):  # The legs' own weight moves as they bend.
+        offsets = offsets_to(arc, centre_of_mass(pose), path.rate)
+        pose.translate(offsets)
+        for leg, ankle in zip(body.legs, ankles, strict=True):
+            ankle += offsets * (1 - np.outer(stays, UP))
+            pose.place_foot(leg, ankle, *before.rotations[:, [leg.end, leg.tip]].swapaxes(0, 1))

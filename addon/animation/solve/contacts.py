@@ -26,12 +26,11 @@ from ..pose_arrays import (
     yaws,
 )
 from ..signals import bridged, nearness, slopes_of, smoothstep
+from .skin import SLACK
 
 LIMBS = ("left_foot", "right_foot", "left_hand", "right_hand")
 REACHING = 0.3
 """In seconds: the longest that a limb takes to go to a contact, or to come back from one."""
-LIFT = 0.2
-"""Of the distance between two contacts of a move: how far from the surface the limb goes."""
 
 
 class LimbContact(NamedTuple):
@@ -52,6 +51,8 @@ class LimbContact(NamedTuple):
     """The moving object that it is on, if any."""
     time: float | None = None
     """When that object has it at `position`, if that is not at the start."""
+    lift: float = 0.0
+    """In metres, by which the limb arches out from the surface on its way from its last contact."""
 
 
 class Goal(NamedTuple):
@@ -64,6 +65,8 @@ class Goal(NamedTuple):
     is_held: Marks
     freedom: Floats
     """0 in a contact, and 1 well away from any."""
+    grips: Floats
+    """In degrees, by which a hand that is held has its knuckles up and its fingers hooked."""
 
 
 def footprints(pose: BodyPose, side: int, flat: Floats | None = None) -> Floats:
@@ -100,6 +103,9 @@ def _goal(
     offsets, slopes, is_held = np.zeros((count, 9)), np.zeros((count, 9)), np.zeros(count, bool)
     spans = [(each, frames_of(path, each)) for each in sorted(contacts, key=lambda c: c.start)]
     spans = [(each, held) for each, held in spans if held.start < held.stop]
+    grips = np.zeros(count)
+    for each, held in spans:
+        grips[held] = max(-(each.pitch or 0), 0)
     if spans:
         # A frame more on each side shows how fast the offset is changing as the contact ends.
         wide = [np.arange(max(held.start - 1, 0), min(held.stop + 1, count)) for _, held in spans]
@@ -114,14 +120,13 @@ def _goal(
             inside = slice(held.start - some[0], held.stop - some[0])
             offsets[held], slopes[held], is_held[held] = rows[inside], slopes_of(rows)[inside], True
     offsets = bridged(offsets, slopes, is_held, REACHING * path.rate)
-    for (one, left), (other, met) in zip(spans, spans[1:], strict=False):
-        if one.pitch is not None and 0 < met.start - left.stop < 2 * REACHING * path.rate:
+    for (_, left), (other, met) in zip(spans, spans[1:], strict=False):
+        if other.lift and 0 < met.start - left.stop < 2 * REACHING * path.rate:
             arch = np.sin(np.linspace(0, np.pi, met.start - left.stop + 2)[1:-1]) ** 2
-            height = LIFT * min(np.linalg.norm(np.subtract(one.position, other.position)), body.leg / 2)
-            offsets[left.stop : met.start, :3] += np.outer(arch * height, other.normal)
+            offsets[left.stop : met.start, :3] += np.outer(arch * other.lift, other.normal)
     turned = from_rotation_vectors(offsets[:, 3:].reshape(-1, 2, 3)) @ pose.rotations[:, joints]
     freedom = 1 - nearness(is_held, REACHING * path.rate / 3)
-    return Goal(pose.positions[:, limb.end] + offsets[:, :3], *turned.swapaxes(0, 1), is_held, freedom)
+    return Goal(pose.positions[:, limb.end] + offsets[:, :3], *turned.swapaxes(0, 1), is_held, freedom, grips)
 
 
 def _surfaces(
@@ -147,7 +152,9 @@ def _laid(body: Body, source: BodyPose, number: int, pitches: Floats) -> tuple[F
     limb, raised = body.limbs[number], about(LEFT, np.nan_to_num(pitches))
     if limb in body.arms:
         flat, thickness = flat_hand(body.skeleton, body.humanoid.limbs[number])
-        return np.stack([raised @ flat] * 2, axis=1), np.tile(UP * thickness, (len(raised), 1))
+        if not body.skeleton.fingers[number - 2]:  # It has none to hook over an edge.
+            raised = about(LEFT, np.maximum(pitches, 0))
+        return np.stack([raised @ flat] * 2, axis=1), raised @ UP * (thickness - SLACK)
     is_given = np.isfinite(pitches)
     source.orient(limb.end, np.where(is_given[:, None, None], raised, source.rotations[:, limb.end]))
     if limb.tip != limb.end:

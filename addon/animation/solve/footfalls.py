@@ -49,6 +49,8 @@ def footfalls(
             contact = _foothold(body, path, side, frame, spot)
             if (before := taken.get(run.start)) and math.dist(before.position, contact.position) < FURTHEST * body.leg / 2:
                 contact = before._replace(time=before.time or before.start, pitch=None)
+            elif before:  # It takes a step to get from one to the other.
+                run = slice(min(run.start + round(path.rate / 5), run.stop), run.stop)
             moves = path.stage.carrying(contact.mover, contact.position, contact.time or 0.0, path.times[run])
             anchors = moves[:, :3, :3] @ contact.position + moves[:, :3, 3]
             is_near = lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.leg

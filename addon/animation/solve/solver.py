@@ -6,7 +6,8 @@ before it must and comes back afterwards. Two-bone IK then bends the limbs. A fe
 what the linearisation missed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,21 +25,35 @@ from ..pose_arrays import (
     rotated,
     to_rotation_vectors,
 )
-from ..signals import nearness
+from ..signals import averaged, dilated, nearness
 from .centre_of_mass import Arc, centre_of_mass, offsets_to
 from .contacts import Goal
 from .skin import Plane, Skin
 
-PELVIS, BEND, ENDS, SWIVELS, HEELS, WIDTH = slice(0, 3), slice(3, 6), 6, 18, 22, 24
-"""The unknowns of a frame: a translation, a rotation vector at the waist, a translation of each
-limb's end, an angle about each limb's axis, and an angle by which each heel is raised."""
-COMPLIANCES = np.array([*[1.0] * 3, *[2.0] * 3, *[4.0] * 12, *[6.0] * 4, *[12.0] * 2])
-"""How readily each gives way, with lengths in leg lengths."""
+PELVIS, BEND, NECK, ENDS, SWIVELS, HEELS, WIDTH = slice(0, 3), slice(3, 6), slice(6, 9), 9, 21, 25, 27
+"""The unknowns of a frame: a translation, rotation vectors at the waist and the head, a translation
+of each limb's end, an angle about each limb's axis, and an angle by which each heel is raised."""
+COMPLIANCES = np.array([*[1.0] * 3, *[1.5] * 3, *[3.0] * 3, *[4.0] * 12, *[5.0] * 4, *[10.0] * 2])
+"""How readily each gives way, with lengths in heights of the shoulders."""
+LIMITS = np.array([*[np.inf] * 3, *[0.9] * 6, *[np.inf] * 12, *[1.2] * 4, *[1.0] * 2])
+"""In radians. A joint stiffens as it nears its limit."""
+SOFTNESS = {"skin": 5e-4, "foot": 1e-2, "hand": 2e-3}
+"""Where demands cannot all be met, the softest gives way."""
 RESPONSE = 0.05
 """In seconds: the time constant with which a change comes and goes."""
 STRAIGHTEST, TIGHTEST = 0.98, 0.3
 """In its own length: the range of a limb, unless its source goes further."""
-ITERATIONS, ENOUGH = 80, 0.002
+ITERATIONS, ENOUGH, LARGEST_STEP = 50, 0.002, 0.2
+"""For a round. The last two are in metres."""
+
+
+class Demands(NamedTuple):
+    """Each row, times the change on its frame, must be at least its need."""
+
+    frames: Integers
+    rows: Floats
+    needs: Floats
+    softness: Floats
 
 
 class Solver:
@@ -47,65 +62,74 @@ class Solver:
         self._source, self._path, self._goals, self._arc = pose, path, goals, arc
         self._body = body = pose.body
         self._freedom = np.column_stack([goal.freedom for goal in goals])
-        self._scales = np.tile(COMPLIANCES, (len(pose), 1))
-        self._scales[:, ENDS:SWIVELS] *= np.repeat(self._freedom, 3, axis=1) * body.leg
+        self._flying = nearness(arc.is_known & path.is_flying, path.rate / 12)[:, None]
+        self._scales, size = np.tile(COMPLIANCES, (len(pose), 1)), body.shoulder_height / 2
+        self._scales[:, PELVIS] *= size * (1 - 0.9 * self._flying)
+        self._scales[:, ENDS:SWIVELS] *= size * np.repeat(self._freedom, 3, axis=1)
         self._scales[:, HEELS:] *= 1 - self._freedom[:, :2]
-        self._scales[:, PELVIS] *= body.leg * (1 - 0.9 * nearness(arc.is_known & path.is_flying, 2))[:, None]
         spans = np.column_stack([lengths(pose.span(limb)) for limb in body.limbs])
         self._longest = np.maximum(spans, STRAIGHTEST * np.array(body.lengths))
         self._shortest = np.minimum(spans, TIGHTEST * np.array(body.lengths))
+        self._holding = [nearness(goal.is_held, path.rate / 4)[:, None] for goal in goals]
+        self.pose, self._targets = pose.copy(), np.empty((len(pose), 4, 3))
         self.is_touching = np.zeros(len(pose), bool)
 
-    def solve(self, skin: Skin, planes: list[Plane], rounds: int) -> BodyPose:
+    def solve(self, skin: Skin, floors: list[Plane], rounds: int) -> None:
+        """Each round adds the least change that meets what is left, on the frames near that."""
         path, held = self._path, np.column_stack([goal.is_held for goal in self._goals])
-        changes, drift = np.zeros((len(path), WIDTH)), np.zeros((len(path), 3))
-        pose, targets = self._posed(changes)
-        faces, count = skin.faces_near(pose, path), len(planes)
-        for _ in range(rounds):
-            planes = planes + skin.planes(pose, path, faces, held)
-            parts = [self._of_planes(pose, targets, planes), *self._of_limbs(pose, targets)]
-            frames, rows, needs = (np.concatenate(each) for each in zip(*parts, strict=True))
+        changes, drift = np.zeros((len(path), WIDTH)), np.zeros((len(path), WIDTH))
+        active, earlier, response = np.arange(len(path)), list[Plane](), RESPONSE * path.rate
+        self._apply(changes, active)
+        faces = skin.faces_near(self.pose, path)
+        for number in range(rounds):
+            planes = skin.planes(self.pose, path, faces[np.isin(faces[:, 0], active)], held)
+            self.is_touching[[plane.frame for plane in planes]] = True
+            parts = self._of_planes([*floors, *earlier, *planes]), *self._of_limbs()
+            demands = Demands(*map(np.concatenate, zip(*parts, strict=True)))
             # The limbs' changes move the centre of mass, and in flight it must not move.
-            off = offsets_to(self._arc, centre_of_mass(pose) - changes[:, PELVIS], path.rate)
-            off *= nearness(self._arc.is_known & path.is_flying, 2)[:, None]
-            if max(needs.max(initial=0), np.abs(off).max()) < ENOUGH:
+            centres = centre_of_mass(self.pose) - changes[:, PELVIS]
+            strays = offsets_to(self._arc, centres, path.rate) * self._flying
+            is_wrong = lengths(strays)[:, 0] > ENOUGH
+            is_wrong[demands.frames[demands.needs > ENOUGH]] = True
+            if not is_wrong.any():
                 break
-            drift += off
-            needs += (rows * changes[frames]).sum(axis=1) - (rows[:, PELVIS] * off[frames]).sum(axis=1)
-            changes = self._scales * _least_change(frames, rows * self._scales[frames], needs, len(path), RESPONSE * path.rate)
-            total = changes.copy()
-            total[:, PELVIS] += drift
-            pose, targets = self._posed(total)
-        self.is_touching[[plane.frame for plane in planes[count:]]] = True
-        return pose
+            is_active = dilated(is_wrong, 6 * response, 6 * response) > 0
+            active, earlier = np.flatnonzero(is_active), planes
+            frames, rows, needs, softness = (each[is_active[demands.frames]] for each in demands)
+            needs = np.minimum(needs - dot(rows[:, PELVIS], strays[frames])[:, 0], LARGEST_STEP)
+            scales = self._scales * np.maximum(1 - (changes / LIMITS) ** 2, 0)
+            scaled = Demands(np.searchsorted(active, frames), rows * scales[frames], needs, softness * (1 + number))
+            step = scales[active] * _least_change(scaled, len(active), response)
+            # Demands that fight ask for more than the linearisation is good for.
+            sizes = np.abs(step / COMPLIANCES).max(axis=1) * (1 + number / 2) / LARGEST_STEP
+            changes[active] += step / averaged(dilated(np.maximum(sizes, 1), response, response), 2 * response)[:, None]
+            changes = np.clip(changes, -LIMITS, LIMITS)
+            drift[active, PELVIS] += strays[active]
+            self._apply(changes + drift, active)
 
-    def _posed(self, changes: Floats) -> tuple[BodyPose, Floats]:
-        """Also gives where each limb's end was sent, which may be out of its reach."""
-        body, source, pose = self._body, self._source, self._source.copy()
+    def _apply(self, changes: Floats, frames: Integers) -> None:
+        body, changes, pose = self._body, changes[frames], self._source.copy(frames)
         pose.translate(changes[:, PELVIS])
         pose.rotate(body.waist, from_rotation_vectors(changes[:, BEND]))
-        targets = np.empty((len(pose), 4, 3))
+        pose.rotate(body.head, from_rotation_vectors(changes[:, NECK]))
         for number, (limb, goal) in enumerate(zip(body.limbs, self._goals, strict=True)):
-            carried = pose.positions[:, limb.upper] - source.positions[:, limb.upper]
-            target = goal.positions + carried * goal.freedom[:, None]
-            target += changes[:, ENDS + 3 * number :][:, :3]
-            rotations = goal.rotations
+            carried = pose.positions[:, limb.upper] - self._source.positions[frames, limb.upper]
+            targets = goal.positions[frames] + carried * goal.freedom[frames, None]
+            targets += changes[:, ENDS + 3 * number :][:, :3]
+            rotations = goal.rotations[frames]
             if number < 2:
                 axes, instep = rotations @ LEFT, rotations @ self._instep(number)
-                raised = from_rotation_vectors(axes * np.clip(changes[:, HEELS + number, None], 0, 1))
-                target, rotations = target + instep - rotated(raised, instep), raised @ rotations
-            pose.reach(limb, target)
-            if (swivels := changes[:, SWIVELS + number, None]).any():
-                pose.rotate(limb.upper, from_rotation_vectors(normalized(pose.span(limb)) * np.tanh(swivels)))
-            turn = rotations @ inverted(pose.rotations[:, limb.end])
+                raised = from_rotation_vectors(axes * changes[:, HEELS + number, None])
+                targets, rotations = targets + instep - rotated(raised, instep), raised @ rotations
+            pose.reach(limb, targets, swivels=changes[:, SWIVELS + number, None])
+            turns = rotations @ inverted(pose.rotations[:, limb.end])
             if number >= 2:  # A hand that is free follows its forearm.
-                weights = nearness(goal.is_held, self._path.rate / 4)[:, None]
-                turn = from_rotation_vectors(to_rotation_vectors(turn) * weights)
-            pose.rotate(limb.end, turn)
+                turns = from_rotation_vectors(to_rotation_vectors(turns) * self._holding[number][frames])
+            pose.rotate(limb.end, turns)
             if limb.tip != limb.end:
-                pose.rotations[:, limb.tip] = goal.tip_rotations
-            targets[:, number] = target
-        return pose, targets
+                pose.rotations[:, limb.tip] = goal.tip_rotations[frames]
+            self._targets[frames, number] = targets
+        self.pose.positions[frames], self.pose.rotations[frames] = pose.positions, pose.rotations
 
     def _instep(self, side: int) -> Floats:
         """From the ankle to the point that the heel is raised about."""
@@ -113,83 +137,84 @@ class Solver:
         pivot = body.soles[side].tip if leg.tip == leg.end else body.stance[leg.tip]
         return np.asarray(pivot - body.stance[leg.end])
 
-    def _jacobian(
-        self, pose: BodyPose, frames: Integers, number: int, along: Floats, points: Floats, normals: Floats
-    ) -> Floats:
-        """How far points move along normals with each unknown. They are on a limb, `along` the way
-        from its root to its end."""
-        body, limb, rows = self._body, self._body.limbs[number], np.zeros((len(frames), WIDTH))
-        root, end = (pose.positions[frames, joint] for joint in (limb.upper, limb.end))
-        rows[:, PELVIS] = normals * (1 - along + along * self._freedom[frames, number, None])
-        if limb.upper in body.below[body.waist]:
-            rows[:, BEND] = cross(root - pose.positions[frames, body.waist], rows[:, PELVIS])
+    def _of_torso(self, frames: Integers, joints: Integers, points: Floats, normals: Floats) -> Floats:
+        """How far points that move with some joints go along normals, with each unknown."""
+        body, rows = self._body, np.zeros((len(frames), WIDTH))
+        rows[:, PELVIS] = normals
+        for unknowns, joint in ((BEND, body.waist), (NECK, body.head)):
+            is_carried = np.isin(joints, body.below[joint])[:, None]
+            rows[:, unknowns] = cross(points - self.pose.positions[frames, joint], normals) * is_carried
+        return rows
+
+    def _of_limb(self, number: int, frames: Integers, carried: Floats, along: Floats, normals: Floats) -> Floats:
+        """The same for points that move by `carried` with a limb's root, and `along` with its end."""
+        limb, pose = self._body.limbs[number], self.pose
+        weights = carried + along * self._freedom[frames, number, None]
+        rows = self._of_torso(frames, np.array([limb.upper]), pose.positions[frames, limb.upper], normals * weights)
         rows[:, ENDS + 3 * number :][:, :3] = normals * along
-        swivel = dot(normals, cross(normalized(end - root), points - root))
-        rows[:, SWIVELS + number] = (swivel * (along < 1))[:, 0]
         if number < 2:
             foot = pose.rotations[frames, limb.end]
             lift = dot(normals, cross(foot @ self._instep(number), foot @ LEFT))
             rows[:, HEELS + number] = np.maximum(lift * along, 0)[:, 0]
         return rows
 
-    def _of_limbs(self, pose: BodyPose, targets: Floats) -> list[tuple[Integers, Floats, Floats]]:
-        """The frames, the rows and what each still needs, for limbs near the ends of their range."""
-        parts = []
+    def _of_limbs(self) -> Iterator[Demands]:
+        """For those near either end of their range."""
         for number, limb in enumerate(self._body.limbs):
-            roots = pose.positions[:, limb.upper]
-            spans = targets[:, number] - roots
+            spans = self._targets[:, number] - self.pose.positions[:, limb.upper]
             distances = lengths(spans)[:, 0]
-            for sign, limits in ((-1, self._longest), (1, self._shortest)):
-                needs = sign * (limits[:, number] - distances)
-                is_bound = self._freedom[:, number] < 1
-                frames = np.flatnonzero(needs > np.where(is_bound, -self._body.leg / 8, 1e-4))
-                normals, ones = sign * normalized(spans[frames]), np.ones((len(frames), 1))
-                rows = self._jacobian(pose, frames, number, ones, targets[frames, number], normals)
-                rows -= self._jacobian(pose, frames, number, 0 * ones, roots[frames], normals)
-                parts.append((frames, rows, needs[frames]))
-        return parts
+            over, under = distances - self._longest[:, number], self._shortest[:, number] - distances
+            needs, is_bound = np.maximum(over, under), self._freedom[:, number] < 1
+            frames = np.flatnonzero(needs > np.where(is_bound, -self._body.leg / 8, 1e-4))
+            normals = normalized(spans[frames]) * np.where(over > under, -1, 1)[frames, None]
+            ones = np.ones((len(frames), 1))
+            rows = self._of_limb(number, frames, -ones, ones, normals)
+            yield Demands(frames, rows, needs[frames], ones[:, 0] * SOFTNESS["foot" if number < 2 else "hand"])
 
-    def _of_planes(self, pose: BodyPose, targets: Floats, planes: list[Plane]) -> tuple[Integers, Floats, Floats]:
-        body, rows = self._body, np.zeros((len(planes), WIDTH))
+    def _of_planes(self, planes: list[Plane]) -> Demands:
+        body, pose = self._body, self.pose
         if not planes:
-            return np.zeros(0, int), rows, np.zeros(0)
+            return Demands(np.zeros(0, int), np.zeros((0, WIDTH)), np.zeros(0), np.zeros(0))
         frames, joints, levers, normals, offsets = map(np.array, zip(*planes, strict=True))
         points = pose.positions[frames, joints] + rotated(pose.rotations[frames, joints], levers)
-        rows[:, PELVIS] = normals
-        bends = np.isin(joints, body.below[body.waist])[:, None]
-        rows[:, BEND] = cross(points - pose.positions[frames, body.waist], normals) * bends
+        rows = self._of_torso(frames, joints, points, normals)
         for number, limb in enumerate(body.limbs):
-            own = np.flatnonzero(np.isin(joints, body.below[limb.upper]))
-            root, end = (pose.positions[frames[own], joint] for joint in (limb.upper, limb.end))
-            gone, left = lengths(points[own] - root), lengths(points[own] - end)
-            along = np.where(np.isin(joints[own], body.below[limb.end])[:, None], 1, gone / (gone + left))
-            points[own] += along * (targets[frames[own], number] - end)
-            rows[own] = self._jacobian(pose, frames[own], number, along, points[own], normals[own])
-        return frames, rows, offsets - dot(points, normals)[:, 0]
+            if len(own := np.flatnonzero(np.isin(joints, body.below[limb.upper]))):
+                root, end = (pose.positions[frames[own], joint] for joint in (limb.upper, limb.end))
+                gone, left = lengths(points[own] - root), lengths(points[own] - end)
+                is_end = np.isin(joints[own], body.below[limb.end])[:, None]
+                along = np.where(is_end, 1, gone / (gone + left))
+                rows[own] = self._of_limb(number, frames[own], 1 - along, along, normals[own])
+                swivels = dot(normals[own], cross(normalized(end - root), points[own] - root))
+                rows[own, SWIVELS + number] = (swivels * ~is_end)[:, 0]
+                points[own] += along * (self._targets[frames[own], number] - end)
+        needs = offsets - dot(points, normals)[:, 0]
+        return Demands(frames, rows, needs, np.full(len(needs), SOFTNESS["skin"]))
 
 
-def _least_change(frames: Integers, rows: Floats, needs: Floats, count: int, response: float) -> Floats:
-    """The smoothest [count, WIDTH] for which each row, times its frame's values, is at least its need.
+def _least_change(demands: Demands, count: int, response: float) -> Floats:
+    """The smoothest [count, WIDTH] that meets some demands.
 
     The answer is a sum of impulses, each spread over time as a critically damped spring would. They
     are found by accelerated projected gradient descent on the dual problem.
     """
+    frames, rows, needs, softness = demands
     reach = int(8 * response) + 1
-    size, lags = count + reach, np.arange(count + reach)
+    size = 16 * -(-(count + reach) // 16)
+    lags = np.arange(size)
     lags = np.minimum(lags, size - lags) / response
-    size_spectrum = np.fft.rfft((1 + lags) * np.exp(-lags) + 0.02 * (lags == 0)).real
+    spectrum = np.fft.rfft((1 + lags) * np.exp(-lags) + 0.02 * (lags == 0)).real
     row, column = np.nonzero(rows)
     values, cells = rows[row, column], column * size + frames[row]
 
     def spread(impulses: Floats, entries: Floats) -> Floats:
         forces = np.bincount(cells, entries * impulses[row], WIDTH * size).reshape(WIDTH, size)
-        return np.asarray(np.fft.irfft(np.fft.rfft(forces) * size_spectrum, size))
+        return np.asarray(np.fft.irfft(np.fft.rfft(forces) * spectrum, size))
 
     def met(impulses: Floats, entries: Floats) -> Floats:
         return np.asarray(np.bincount(row, entries * spread(impulses, entries).ravel()[cells], len(needs)))
 
-    # Demands that cannot all be met share the shortfall, since each is slightly soft.
-    softness, impulses = 2e-3, np.zeros(len(needs))
+    impulses = np.zeros(len(needs))
     steps, ahead = 1 / (met(np.ones(len(needs)), np.abs(values)) + softness), impulses
     for number in range(ITERATIONS):
         lacks = needs - met(ahead, values) - softness * ahead

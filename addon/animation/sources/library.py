@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ..body import Body, BodyPose
-from ..hands import fingers_of
+from ..hands import Hands
 from ..skeleton import ROUNDING, Skeleton
 from . import cycles
 from .clip_types import POSED, source_of
@@ -31,15 +31,14 @@ class Library:
         self.skeleton, self.clips = skeleton, clips
         self.body = body = Body(skeleton, skeleton.humanoid) if skeleton.humanoid else None
         self.joints = len(body.bones) if body else 0
-        self.fingers = [fingers_of(skeleton, arm) for arm in (body.humanoid.arms if body else ())]
         moves = np.zeros(len(skeleton.names), bool)
         for clip in (*extras, *(clip for group in clips.values() for clip in group)):
             moves |= np.abs(clip.poses - skeleton.base).max(axis=(0, 2)) > ROUNDING
-        self.bones = np.flatnonzero(moves)
+        self.bones, self.hands = np.flatnonzero(moves), Hands(skeleton, moves)
         self._still = skeleton.rest_pose()
         # The fingers of a rest pose are splayed, so built-in poses have those of the rig's idle.
         for idle in clips.get("stand", ())[:1]:
-            for fingers in self.fingers:
+            for fingers in skeleton.fingers:
                 self._still[fingers] = idle.poses[0, fingers]
         self._rows: dict[int, Floats] = {}
 

@@ -23,6 +23,8 @@ class Playing(NamedTuple):
     lead: int
     """1 if the left foot leads, and -1 if the right does."""
     duration: float
+    early: float
+    """By how long it starts before the capsule does."""
     first: MotionSample
     last: MotionSample
     """The first and last frames on which the capsule makes the move."""

@@ -12,12 +12,14 @@ from .posing import squat, tops_of
 from .timeline import Timeline
 
 GRAVITY = 9.81
-STEEPEST_LEAN = np.radians(26)
+STEEPEST_LEAN = np.radians(22)
 LOOK_AHEAD = 0.15
 """In seconds, by which the head leads a turn."""
 SWAY_ON = 2.2
 """The degrees by which the back bows on, for each m/s² that the body has just braked at."""
-EASY_SQUAT = 0.42
+HILL_DROP, HILL_BOW = 0.14, 28.0
+"""In heights of the hips and in degrees, on a grade of one."""
+EASY_SQUAT = 0.45
 """The depth of a crouch where there is no roof."""
 DUCKING = 0.3
 """In seconds."""
@@ -34,14 +36,15 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / GRAVITY / STEEPEST_LEAN)
     tilts = from_rotation_vectors(cross(UP, pushes) * angles / np.maximum(lengths(pushes), 1e-9))
     pose.rotate(HIPS, tilts)
-    pose.translate(body.hip_height * (np.cos(angles) - 1) * UP)
+    # On a hill the lower foot must reach the ground too.
+    grades = averaged(path.velocities[:, 2:] / (path.speeds[:, None] + 0.2) * weights, rate / 3)
+    pose.translate(body.hip_height * (np.cos(angles) - 1 - HILL_DROP * np.abs(grades)) * UP)
     for leg in body.legs:
         pose.rotate(leg.end, inverted(tilts))
     later = np.interp(path.times + LOOK_AHEAD, path.times, np.cumsum(path.turning) / rate)
     looks = 50 * np.tanh((later - np.cumsum(path.turning) / rate) / 50) * weights[:, 0]
     braked = np.interp(path.times - DUCKING, path.times, np.maximum(pushes[:, 1], 0), left=0)
-    climbs = np.maximum(path.velocities[:, 2], 0) / (path.speeds + 0.5) * weights[:, 0]
-    bows = SWAY_ON * averaged(braked, rate / 4) + 20 * averaged(climbs, rate / 2)
+    bows = SWAY_ON * averaged(braked, rate / 4) + HILL_BOW * np.maximum(grades[:, 0], 0)
     if body.waist != HIPS:
         pose.rotate(body.waist, about(UP, 0.4 * looks) @ about(LEFT, bows))
     level = from_rotation_vectors(cross(pushes, UP) * angles / np.maximum(2 * lengths(pushes), 1e-9))
@@ -57,7 +60,7 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         return
     heights, trials = averaged(pose.positions[:, HIPS, 2], 2 * span)[frames], []
     for depth in DEPTHS:
-        squat(trial := pose.copy(frames.tolist()), np.full(len(frames), depth), heights)
+        squat(trial := pose.copy(frames), np.full(len(frames), depth), heights)
         trials.append(tops_of(trial))
     table, depths = np.minimum.accumulate(trials).T, np.zeros(len(path))
     for frame, row in zip(frames.tolist(), table, strict=True):
@@ -66,7 +69,7 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
             fits, clears = np.interp(-rooms, -row, DEPTHS)
             depths[frame] = max(min(fits, EASY_SQUAT) * (not timeline.is_low[frame]), clears)
     depths = averaged(dilated(depths, span, span), span)
-    squat(low := pose.copy(frames.tolist()), depths[frames], heights)
+    squat(low := pose.copy(frames), depths[frames], heights)
     pose.positions[frames], pose.rotations[frames] = low.positions, low.rotations
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.vectors import Floats
+from ...curves.sampled_fit import Marks
 from ..path import BodyPath
 from ..signals import dilated, runs_of
 from .clip_types import GAITS, RESTS, ClipType, clip_types
@@ -13,7 +15,9 @@ SLOWEST = 0.05
 """In m/s. A body that moves faster than this takes steps."""
 TURN_RADIUS = 0.25
 """In metres. A turn on the spot is as much work for the feet as a walk round this circle."""
-SETTLING = 0.15
+SHIFT = 0.04
+"""In metres, that the body moves before its feet do."""
+SETTLING = 0.25
 """In seconds. The feet go on stepping for this long after the body stops, to come together."""
 ON_FOOT = (*GAITS, *RESTS, "land")
 IN_AIR = ("jump", "fall")
@@ -33,7 +37,7 @@ class Segment:
         return self.type.name in GAITS
 
 
-def paces(path: BodyPath) -> np.ndarray:
+def paces(path: BodyPath) -> Floats:
     """How fast the feet must go, in m/s."""
     return np.asarray(path.speeds + np.radians(np.abs(path.turning)) * TURN_RADIUS)
 
@@ -45,10 +49,12 @@ def segments_of(path: BodyPath) -> list[Segment]:
         segments.append(Segment(types[name], frames, frames))
     for before, after in itertools.pairwise(segments):
         # A body that is only waiting has time to get ready for a move, and to finish one.
-        cut, stays = after.frames.start, (*RESTS, "land")
-        if before.type.name in (*stays, *IN_AIR * (after.type.name not in IN_AIR), *[before.type.name] * (before.type.is_take_off and after.type.name not in IN_AIR)):
-            cut = max(cut - round(after.type.anticipation * path.rate), before.frames.start + 1)
-        if after.type.name in (*stays, *IN_AIR):
+        cut, is_in_air = after.frames.start, path.is_flying[before.own.start]
+        if (before.type.loops and not before.is_gait) or before.type.name == "land" or is_in_air:
+            if not (is_in_air and after.type.name in IN_AIR):
+                earliest = before.frames.start + 1 + (cut - before.frames.start) // 4
+                cut = min(max(cut - round(after.type.anticipation * path.rate), earliest), cut)
+        if after.type.name in (*RESTS, *IN_AIR):
             cut = min(cut + round(before.type.follow_through * path.rate), after.frames.stop - 1)
         before.frames = slice(before.frames.start, cut)
         after.frames = slice(cut, after.frames.stop)
@@ -62,19 +68,27 @@ def _names(path: BodyPath) -> list[str]:
         name = state.clip if state.clip in types else "fall"  # Its ability may not be installed.
         is_on_foot = is_grounded and name in (*ON_FOOT, *IN_AIR)
         names.append(("crouch" if state.crouched else "stand") if is_on_foot else name)
-    is_moving = paces(path) > SLOWEST
     for run in runs_of(np.isin(names, RESTS)):
-        steps = dilated(is_moving[run], 0, SETTLING * path.rate) > 0
-        for spell in runs_of(steps):
-            # A landing or a take-off takes up a shift that is no longer than a foot.
-            is_short = paces(path)[run][spell].sum() / path.rate < TURN_RADIUS * 1.5
-            is_at_end = (spell.start == 0 < run.start) or (spell.stop == len(steps) and run.stop < len(path))
-            for frame in () if is_short and is_at_end else range(run.start + spell.start, run.start + spell.stop):
+        steps = _stepping(paces(path)[run], path.rate, (run.start > 0, run.stop < len(path)))
+        is_landing = run.start > 0
+        for frame, is_stepping in enumerate(steps.tolist(), run.start):
+            is_landing &= path.states[frame].landing > 0 and not is_stepping
+            if is_stepping:
                 names[frame] = "crouch_walk" if names[frame] == "crouch" else "walk"
-        if run.start and not path.grounded[run.start - 1] and path.states[run.start].landing:
-            for frame in itertools.takewhile(
-                lambda frame: names[frame] == "stand" and path.states[frame].landing > 0,
-                range(run.start, run.stop),
-            ):
+            elif is_landing and names[frame] == "stand":
                 names[frame] = "land"
     return names
+
+
+def _stepping(speeds: Floats, rate: float, has_moves: tuple[bool, bool]) -> Marks:
+    """For a stretch on foot. `has_moves` says whether another move comes before it and after it."""
+    steps = np.zeros(len(speeds), bool)
+    for spell in runs_of(speeds > SLOWEST):
+        gone = np.cumsum(speeds[spell]) / rate
+        is_first, is_last = spell.start == 0, spell.stop == len(speeds)
+        # The feet stay as they are under a small shift, and under a larger one at a take-off.
+        if gone[-1] > SHIFT * (8 if any(np.logical_and((is_first, is_last), has_moves)) else 2):
+            start = 0 if is_first else spell.start + int(np.searchsorted(gone, SHIFT / 2))
+            stop = spell.start + np.searchsorted(gone, gone[-1] - SHIFT) + round(SETTLING * rate)
+            steps[start : spell.stop if is_last else stop] = True
+    return steps

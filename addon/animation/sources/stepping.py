@@ -64,8 +64,7 @@ def steps_of(
     times, urgency = path.times[frames], URGENCY * lengths(path.accelerations[frames, :2])[:, 0]
     efforts = averaged(paces(path)[frames], path.rate / 8)
     if body:
-        along = slopes_of(path.speeds)[frames] * path.rate
-        efforts += averaged(np.minimum(urgency, URGENCY * np.abs(along) + urgency / 4), path.rate / 4)
+        efforts += np.minimum(averaged(urgency, path.rate / 4), efforts)
     mix = _mix(library, segments, efforts)
 
     def mixed(values: Sequence[Floats | float]) -> Floats:
@@ -75,6 +74,9 @@ def steps_of(
     rates = mixed([
         c.cadence * np.clip((efforts / c.speed) ** power, slowest, c.top_rate) for c, _ in mix
     ])  # fmt: skip
+    for segment in segments:  # A crouch has no room for a long stride.
+        if segment.type.name == "crouch_walk" and library.gaits("crouch_walk") is library.gaits(""):
+            rates[segment.frames.start - frames.start : segment.frames.stop - frames.start] *= 1.2
     variation = mixed([float(cycle.is_built_in) for cycle, _ in mix])
     rates *= 1 + VARIATION * variation * noise(times, 0, 2.0)
     rates = averaged(rates, path.rate / 8)

@@ -141,8 +141,9 @@ class Timeline:
         path, frames, own = self._path, segment.frames, segment.own
         first, last = path.sample(own.start), path.sample(own.stop - 1)
         start, seconds = first.time - 0.5 / path.rate, (own.stop - own.start) / path.rate
+        early = (own.start - frames.start) / path.rate
         samples = map(path.sample, range(frames.start, frames.stop))
-        return [Playing(s, s.time - start, segment.lead, seconds, first, last) for s in samples]
+        return [Playing(s, s.time - start, segment.lead, seconds, early, first, last) for s in samples]
 
     def _places(self, segment: Segment, clip: Clip) -> Floats:
         """The index of a clip's pose on each frame, with its fraction."""

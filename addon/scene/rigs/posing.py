@@ -49,7 +49,7 @@ def perform(
     rate = units.frame_rate(scene)
     clock = Clock(sampler.trace, rate)
     times = clock.times_at(clock.frames)
-    root = Root(sampler.position(times) + misses, sampler.heading(times) + turns)
+    root = Root(sampler.position(times) + misses, sampler.heading(times) + np.resize(turns, len(times)))
     library = Library(performer.skeleton, performer.clips, [each.clip for each in placements])
     with timeline.preserve_frame(scene):
         made = pose_take(library, sampler, times, rate, _world_or_none(scene), root, placements)

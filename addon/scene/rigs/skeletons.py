@@ -59,6 +59,17 @@ def skeleton_of(armature: Any, figure: Figure, scales: Floats, bone_map: BoneMap
         held = own_constraints(armature, armature.pose.bones[number])
         if any(each.type in ("ARMATURE", "CHILD_OF", "COPY_TRANSFORMS") for each in held):
             skeleton.led.add(number)
+    if humanoid:
+        left, right = (
+            [
+                bone
+                for bone in sorted(figure.body)
+                if names.index(bone_map.bones[hand]) in lineage(parents, bone)[1:]
+                and not own_constraints(armature, armature.pose.bones[bone])
+            ]
+            for hand in ("leftHand", "rightHand")
+        )
+        skeleton.fingers = left, right
     if skin := _skin_by_bone(figure, skeleton, carriers):
         _dress(skeleton, skin)
     return skeleton
