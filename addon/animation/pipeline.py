@@ -76,7 +76,7 @@ def _fitted(source: BodyPose, path: BodyPath, timeline: Timeline, rounds: int) -
     pose.rotate(HIPS, path.rotations, np.zeros(3))
     pose.translate(path.positions)
 
-    steps = footfalls(pose, path, timeline.down, timeline.is_resting, timeline.contacts)
+    steps = footfalls(pose, path, timeline.down, timeline.is_resting, timeline.slips, timeline.contacts)
     contacts, is_touching = [*timeline.contacts, *steps], np.zeros(len(path), bool)
     for contact in contacts:
         is_touching[frames_of(path, contact)] = True
@@ -84,9 +84,9 @@ def _fitted(source: BodyPose, path: BodyPath, timeline: Timeline, rounds: int) -
     is_stepping = np.isfinite(timeline.phases) & ~timeline.is_placed
     carry(pose, arc, path)
 
-    goals = goals_of(pose, path, source, contacts)
+    goals = goals_of(pose, path, source, contacts, timeline.slips)
     solver = Solver(pose, path, goals, arc)
-    solver.solve(Skin(pose.body), list(swing_floors(pose, path, goals, is_stepping)), rounds)
+    solver.solve(Skin(pose.body), list(swing_floors(pose, path, goals, is_stepping, timeline.fidelity)), rounds)
     pose = solver.pose
     held = [
         goal.is_held & (lengths(pose.positions[:, limb.end] - goal.positions)[:, 0] < pose.body.leg / 4)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.vectors import UP as UPWARDS
-from ...core.vectors import Floats, Vec3
+from ...core.vectors import Floats, Integers, Vec3
 from ...curves.sampled_fit import Marks
 from ..body import LEFT, UP, Body, BodyPose, about, frame_of
 from ..hands import flat_hand
@@ -25,7 +25,7 @@ from ..pose_arrays import (
     transformed,
     yaws,
 )
-from ..signals import bridged, nearness, slopes_of, smoothstep
+from ..signals import bridged, nearness, runs_of, slopes_of, smoothstep
 from .skin import SLACK
 
 LIMBS = ("left_foot", "right_foot", "left_hand", "right_hand")
@@ -81,13 +81,17 @@ def footprints(pose: BodyPose, side: int, flat: Floats | None = None) -> Floats:
 
 
 def goals_of(
-    pose: BodyPose, path: BodyPath, source: BodyPose, contacts: Sequence[LimbContact]
+    pose: BodyPose, path: BodyPath, source: BodyPose, contacts: Sequence[LimbContact], slips: Floats
 ) -> list[Goal]:
-    """`pose` is in the world, and `source` is the same in the body's own space."""
-    return [
-        _goal(pose, path, source, number, [each for each in contacts if each.limb == name])
-        for number, name in enumerate(LIMBS)
-    ]
+    """`pose` is in the world, and `source` is the same in the body's own space.
+
+    `slips` are [frames, 2, 3] in that space, by which each foot is let stray from its anchor.
+    """
+    goals = []
+    for number, name in enumerate(LIMBS):
+        own = sorted((each for each in contacts if each.limb == name), key=lambda each: each.start)
+        goals.append(_goal(pose, path, source, number, own, slips[:, number % 2] * (number < 2)))
+    return goals
 
 
 def frames_of(path: BodyPath, contact: LimbContact) -> slice:
@@ -96,52 +100,54 @@ def frames_of(path: BodyPath, contact: LimbContact) -> slice:
 
 
 def _goal(
-    pose: BodyPose, path: BodyPath, source: BodyPose, number: int, contacts: list[LimbContact]
+    pose: BodyPose,
+    path: BodyPath,
+    source: BodyPose,
+    number: int,
+    contacts: list[LimbContact],
+    slips: Floats,
 ) -> Goal:
     body, count, limb = pose.body, len(pose), pose.body.limbs[number]
-    joints = [limb.end, limb.tip]
-    offsets, slopes, is_held = np.zeros((count, 9)), np.zeros((count, 9)), np.zeros(count, bool)
-    spans = [(each, frames_of(path, each)) for each in sorted(contacts, key=lambda c: c.start)]
-    spans = [(each, held) for each, held in spans if held.start < held.stop]
-    grips = np.zeros(count)
-    for each, held in spans:
-        grips[held] = max(-(each.pitch or 0), 0)
-    if spans:
-        # A frame more on each side shows how fast the offset is changing as the contact ends.
-        wide = [np.arange(max(held.start - 1, 0), min(held.stop + 1, count)) for _, held in spans]
-        frames, owners = np.concatenate(wide), np.repeat(range(len(wide)), list(map(len, wide)))
-        surfaces, anchors = _surfaces(path, [each for each, _ in spans], wide, owners)
-        pitches = np.array([np.nan if c.pitch is None else c.pitch for c, _ in spans])[owners]
-        own, levers = _laid(body, source.copy(frames), number, pitches)
+    joints, span, owners = [limb.end, limb.tip], REACHING * path.rate, np.full(count, -1)
+    for owner, contact in enumerate(contacts):
+        owners[frames_of(path, contact)] = owner
+    is_held, (offsets, slopes) = owners >= 0, np.zeros((2, count, 9))
+    pitches = np.array([*(each.pitch for each in contacts), 0], float)[owners]
+    if is_held.any():
+        frames = np.flatnonzero(is_held)
+        surfaces, anchors = _surfaces(path, contacts, frames, owners[frames])
+        own, levers = _laid(body, source.copy(frames), number, pitches[frames])
         turns = surfaces[:, None] @ own @ inverted(pose.rotations[frames][:, joints])
-        moves = anchors + rotated(surfaces, levers) - pose.positions[frames, limb.end]
-        found = np.hstack([moves, to_rotation_vectors(turns).reshape(-1, 6)])
-        for (_, held), some, rows in zip(spans, wide, np.split(found, np.cumsum(list(map(len, wide))))[:-1], strict=True):
-            inside = slice(held.start - some[0], held.stop - some[0])
-            offsets[held], slopes[held], is_held[held] = rows[inside], slopes_of(rows)[inside], True
-    offsets = bridged(offsets, slopes, is_held, REACHING * path.rate)
-    for (_, left), (other, met) in zip(spans, spans[1:], strict=False):
-        if other.lift and 0 < met.start - left.stop < 2 * REACHING * path.rate:
-            arch = np.sin(np.linspace(0, np.pi, met.start - left.stop + 2)[1:-1]) ** 2
-            offsets[left.stop : met.start, :3] += np.outer(arch * other.lift, other.normal)
+        ends = anchors + rotated(surfaces, levers + slips[frames])
+        moves = ends - pose.positions[frames, limb.end]
+        offsets[frames] = np.hstack([moves, to_rotation_vectors(turns).reshape(-1, 6)])
+        for run in runs_of(is_held):
+            slopes[run] = slopes_of(offsets[run])
+        offsets = bridged(offsets, slopes, is_held, span)
+    for gap in runs_of(~is_held):
+        if gap.start > 0 and gap.stop < count and gap.stop - gap.start < 2 * span:
+            arch = np.sin(np.linspace(0, np.pi, gap.stop - gap.start + 2)[1:-1]) ** 2
+            met = contacts[owners[gap.stop]]
+            offsets[gap, :3] += np.outer(arch * met.lift, met.normal)
     turned = from_rotation_vectors(offsets[:, 3:].reshape(-1, 2, 3)) @ pose.rotations[:, joints]
-    freedom = 1 - nearness(is_held, REACHING * path.rate / 3)
-    return Goal(pose.positions[:, limb.end] + offsets[:, :3], *turned.swapaxes(0, 1), is_held, freedom, grips)
+    positions, freedom = pose.positions[:, limb.end] + offsets[:, :3], 1 - nearness(is_held, span / 3)
+    grips = np.maximum(-np.nan_to_num(pitches), 0)
+    return Goal(positions, turned[:, 0], turned[:, 1], is_held, freedom, grips)
 
 
 def _surfaces(
-    path: BodyPath, contacts: list[LimbContact], frames: list[Floats], owners: Floats
+    path: BodyPath, contacts: list[LimbContact], frames: Integers, owners: Integers
 ) -> tuple[Floats, Floats]:
-    """On some frames of each contact: the rotation that lays the floor on it, and its anchor."""
+    """For the contact on each frame: the rotation that lays the floor on it, and its anchor."""
     normals, directions, anchors = (
         np.array([getattr(each, name) for each in contacts], float)[owners]
         for name in ("normal", "direction", "position")
     )
     surfaces = frame_of(normals, cross(normals, directions))[..., [1, 2, 0]]
-    for number, each in enumerate(contacts):
+    for owner, each in enumerate(contacts):
         if each.mover:
-            time, own = each.start if each.time is None else each.time, owners == number
-            moves = path.stage.carrying(each.mover, each.position, time, path.times[frames[number]])
+            time, own = each.start if each.time is None else each.time, owners == owner
+            moves = path.stage.carrying(each.mover, each.position, time, path.times[frames[own]])
             surfaces[own] = rotations_of(moves) @ surfaces[own]
             anchors[own] = transformed(moves, anchors[own])
     return surfaces, anchors
@@ -154,7 +160,7 @@ def _laid(body: Body, source: BodyPose, number: int, pitches: Floats) -> tuple[F
         flat, thickness = flat_hand(body.skeleton, body.humanoid.limbs[number])
         if not body.skeleton.fingers[number - 2]:  # It has none to hook over an edge.
             raised = about(LEFT, np.maximum(pitches, 0))
-        return np.stack([raised @ flat] * 2, axis=1), raised @ UP * (thickness - SLACK)
+        return np.stack([raised @ flat] * 2, axis=1), raised @ UP * (thickness - SLACK * (1 + (pitches[:, None] < 0)))
     is_given = np.isfinite(pitches)
     source.orient(limb.end, np.where(is_given[:, None, None], raised, source.rotations[:, limb.end]))
     if limb.tip != limb.end:

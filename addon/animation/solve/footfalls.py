@@ -10,10 +10,10 @@ from ...core.vectors import DOWN, Floats
 from ...curves.sampled_fit import Marks
 from ..body import UP, Body, BodyPose
 from ..path import BodyPath
-from ..pose_arrays import lengths
-from ..signals import runs_of
+from ..pose_arrays import lengths, rotated
+from ..signals import dilated, runs_of
 from .contacts import LIMBS, Goal, LimbContact, footprints, frames_of
-from .skin import Plane
+from .skin import SOLE_SLACK, Plane
 
 SEARCH = 0.7
 """In leg lengths, over and under the body's path, in which ground is looked for."""
@@ -30,12 +30,12 @@ RISER = 0.06
 
 
 def footfalls(
-    pose: BodyPose, path: BodyPath, down: Marks, is_resting: Marks, given: Sequence[LimbContact]
+    pose: BodyPose, path: BodyPath, down: Marks, is_resting: Marks, slips: Floats, given: Sequence[LimbContact]
 ) -> Iterator[LimbContact]:
     """For each run of frames on which the source has a foot down. Moves have `given` theirs."""
     body = pose.body
     for side, name in enumerate(LIMBS[:2]):
-        prints, is_free = footprints(pose, side), down[:, side].copy()
+        prints, is_free = footprints(pose, side) - rotated(path.rotations, slips[:, side]), down[:, side].copy()
         taken = {frames_of(path, each).stop: each for each in given if each.limb == name}
         for each in taken.values():
             is_free[frames_of(path, each)] = False
@@ -97,28 +97,32 @@ def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -
     return LimbContact(LIMBS[side], time, time, position, normal, tuple(ahead.tolist()), None, mover, time)
 
 
-def swing_floors(pose: BodyPose, path: BodyPath, goals: Sequence[Goal], is_stepping: Marks) -> Iterator[Plane]:
-    """What each foot must pass over between its contacts: the ground under it, and just ahead."""
-    body = pose.body
+def swing_floors(
+    pose: BodyPose, path: BodyPath, goals: Sequence[Goal], is_stepping: Marks, fidelity: Floats
+) -> Iterator[Plane]:
+    """The ground that each foot must pass over between its contacts."""
+    body, is_level = pose.body, dilated(np.abs(path.velocities[:, 2]), path.rate / 3, path.rate / 3) < 1e-3
     for leg, sole, goal in zip(body.legs, body.soles, goals, strict=False):
         balls = goal.positions + goal.rotations @ (body.stance[leg.tip] - body.stance[leg.end])
-        tips = balls + goal.tip_rotations @ (sole.tip - body.stance[leg.tip])
-        heels = goal.positions + goal.rotations @ (sole.heel - body.stance[leg.end])
-        for run in runs_of(is_stepping & ~goal.is_held):
-            for joint, point, places in ((leg.tip, sole.tip, tips), (leg.tip, sole.ball, balls), (leg.end, sole.heel, heels)):
-                ends = places[[max(run.start - 1, 0), min(run.stop, len(path) - 1)]]
-                gone = lengths(places[run, None, :2] - ends[:, :2]).min(axis=1)[:, 0]
-                lifts = np.minimum(gone, CLEARANCE) * (point is not sole.heel)
-                for frame, lift in enumerate(lifts.tolist(), run.start):
-                    floor = float(path.positions[frame, 2])
-                    if point is not sole.ball and (level := path.stage.at(path.times[frame])):
-                        hit = _ground(level, places[frame], floor, body.leg)
-                        floor = hit.point[2] if hit else -math.inf
-                    elif point is sole.ball:
-                        floor = float(ends[:, 2].min()) - body.leg * (np.ptp(path.positions[run, 2]) > 1e-3)
-                        floor = min(floor, path.positions[frame, 2])
-                    if places[frame, 2] < floor + body.leg / 4:
-                        yield Plane(frame, joint, point - body.stance[joint], UP, floor + lift)
+        for joint, point, has_clearance in (
+            (leg.tip, sole.tip - body.stance[leg.tip], True),
+            (leg.tip, sole.ball - body.stance[leg.tip], True),
+            (leg.end, sole.heel - body.stance[leg.end], False),
+        ):
+            origins, rotations = (balls, goal.tip_rotations) if has_clearance else (goal.positions, goal.rotations)
+            points, floors = origins + rotations @ point, path.positions[:, 2].copy()
+            is_swinging = is_stepping & ~goal.is_held
+            for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
+                level = path.stage.at(path.times[frame])
+                hit = level and _ground(level, points[frame], floors[frame], body.leg)
+                floors[frame] = hit.point[2] if hit else floors[frame] - body.leg
+            for run in runs_of(is_swinging):
+                ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
+                gone = lengths(points[run, None, :2] - ends).min(axis=1)[:, 0]
+                floors[run] += np.minimum(2 * gone, CLEARANCE) * has_clearance * (1 - fidelity[run])
+            floors -= SOLE_SLACK * fidelity
+            for frame in np.flatnonzero(is_swinging & (points[:, 2] < floors + body.leg / 8)).tolist():
+                yield Plane(frame, joint, point, UP, floors[frame])
 
 
 def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[list[float]]:

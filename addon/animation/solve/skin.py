@@ -20,6 +20,8 @@ from ..pose_arrays import lengths
 SLACK = 0.005
 """In metres. A limb may be this far in, so that soles and palms can rest. The torso keeps as far
 out."""
+SOLE_SLACK = 0.014
+"""A foot may be this far in, since many a clip's is, and lifting it would change the clip."""
 SEAT = 0.25
 """In heights of the shoulders. Skin further than this from the hips is a tail or a skirt, which may
 trail in the floor, or the body could not crouch."""
@@ -63,17 +65,18 @@ class Skin:
         return faces
 
     def planes(self, pose: BodyPose, path: BodyPath, faces: Floats, held: Marks) -> list[Plane]:
-        """`held` is [frames, limbs]. A hand or a foot that has a contact is where it belongs."""
+        """`held` is [frames, limbs]. A hand that has a contact is where it belongs."""
         body, found = self._body, list[Plane]()
         frames, normals, offsets = faces[:, 0].astype(int), faces[:, 1:4], faces[:, 4]
         inside, last = dict[tuple[int, int], Hit | None](), -1
         for joint, points, centre, radius in self._parts:
             limb = self._limb_of.get(joint)
-            slack = -SLACK if limb is None else SLACK
+            is_foot = any(joint in body.below[leg.end] for leg in body.legs)
+            slack = -SLACK if limb is None else SOLE_SLACK if is_foot else SLACK
             if joint != last:
                 local = np.einsum("nij,ni->nj", pose.rotations[frames, joint], normals)
                 heights = (pose.positions[frames, joint] * normals).sum(axis=1) - offsets + slack
-                if limb is not None and joint in body.below[body.limbs[limb].end]:
+                if limb is not None and joint in body.below[body.limbs[limb].end] and not is_foot:
                     heights[held[frames, limb]] = np.inf
             last, near = joint, np.flatnonzero(heights + local @ centre < radius)
             clearances = heights[near, None] + local[near] @ points.T

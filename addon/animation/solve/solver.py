@@ -30,12 +30,12 @@ from .centre_of_mass import Arc, centre_of_mass, offsets_to
 from .contacts import Goal
 from .skin import Plane, Skin
 
-PELVIS, BEND, NECK, ENDS, SWIVELS, HEELS, WIDTH = slice(0, 3), slice(3, 6), slice(6, 9), 9, 21, 25, 27
+PELVIS, BEND, NECK, ENDS, SWIVELS, HEELS, TOES, WIDTH = slice(0, 3), slice(3, 6), slice(6, 9), 9, 21, 25, 27, 29
 """The unknowns of a frame: a translation, rotation vectors at the waist and the head, a translation
-of each limb's end, an angle about each limb's axis, and an angle by which each heel is raised."""
-COMPLIANCES = np.array([*[1.0] * 3, *[1.5] * 3, *[3.0] * 3, *[4.0] * 12, *[5.0] * 4, *[10.0] * 2])
+of each limb's end, an angle about each limb's axis, and the angles by which heels and toes rise."""
+COMPLIANCES = np.array([*[1.0] * 3, *[1.5] * 3, *[3.0] * 3, *[4.0] * 12, *[5.0] * 4, *[10.0] * 2, *[40.0] * 2])
 """How readily each gives way, with lengths in heights of the shoulders."""
-LIMITS = np.array([*[np.inf] * 3, *[0.9] * 6, *[np.inf] * 12, *[1.2] * 4, *[1.0] * 2])
+LIMITS = np.array([*[np.inf] * 3, *[0.9] * 6, *[np.inf] * 12, *[1.2] * 4, *[1.0] * 4])
 """In radians. A joint stiffens as it nears its limit."""
 SOFTNESS = {"skin": 5e-4, "foot": 1e-2, "hand": 2e-3}
 """Where demands cannot all be met, the softest gives way."""
@@ -43,7 +43,9 @@ RESPONSE = 0.05
 """In seconds: the time constant with which a change comes and goes."""
 STRAIGHTEST, TIGHTEST = 0.98, 0.3
 """In its own length: the range of a limb, unless its source goes further."""
-ITERATIONS, ENOUGH, LARGEST_STEP = 50, 0.002, 0.2
+KNEE_PLAY, KNEE_GIVE = np.radians(2.5), 0.02
+"""By how much a knee may bend past its source, and the most metres that are spent on that."""
+ITERATIONS, ENOUGH, LARGEST_STEP = 50, 0.001, 0.2
 """For a round. The last two are in metres."""
 
 
@@ -66,7 +68,6 @@ class Solver:
         self._scales, size = np.tile(COMPLIANCES, (len(pose), 1)), body.shoulder_height / 2
         self._scales[:, PELVIS] *= size * (1 - 0.9 * self._flying)
         self._scales[:, ENDS:SWIVELS] *= size * np.repeat(self._freedom, 3, axis=1)
-        self._scales[:, HEELS:] *= 1 - self._freedom[:, :2]
         spans = np.column_stack([lengths(pose.span(limb)) for limb in body.limbs])
         self._longest = np.maximum(spans, STRAIGHTEST * np.array(body.lengths))
         self._shortest = np.minimum(spans, TIGHTEST * np.array(body.lengths))
@@ -80,6 +81,7 @@ class Solver:
         changes, drift = np.zeros((len(path), WIDTH)), np.zeros((len(path), WIDTH))
         active, earlier, response = np.arange(len(path)), list[Plane](), RESPONSE * path.rate
         self._apply(changes, active)
+        self._keep_knees()
         faces = skin.faces_near(self.pose, path)
         for number in range(rounds):
             planes = skin.planes(self.pose, path, faces[np.isin(faces[:, 0], active)], held)
@@ -107,6 +109,16 @@ class Solver:
             drift[active, PELVIS] += strays[active]
             self._apply(changes + drift, active)
 
+    def _keep_knees(self) -> None:
+        """Near straight, a centimetre bends a knee by 15 degrees, so the hips take that up."""
+        for number, leg in enumerate(self._body.legs):
+            spans, length = lengths(self._source.span(leg))[:, 0], self._body.lengths[number]
+            bent = length * np.cos(np.arccos(np.minimum(spans / length, 1)) + KNEE_PLAY / 2)
+            now = lengths(self._targets[:, number] - self.pose.positions[:, leg.upper])[:, 0]
+            # A leg that is asked for much more than that is meant to bend.
+            kept = now + KNEE_GIVE * np.exp(-np.square(np.maximum(bent - now, 0) / (4 * KNEE_GIVE)))
+            self._shortest[:, number] = np.maximum(self._shortest[:, number], np.minimum(bent, kept))
+
     def _apply(self, changes: Floats, frames: Integers) -> None:
         body, changes, pose = self._body, changes[frames], self._source.copy(frames)
         pose.translate(changes[:, PELVIS])
@@ -127,7 +139,8 @@ class Solver:
                 turns = from_rotation_vectors(to_rotation_vectors(turns) * self._holding[number][frames])
             pose.rotate(limb.end, turns)
             if limb.tip != limb.end:
-                pose.rotations[:, limb.tip] = goal.tip_rotations[frames]
+                raised = from_rotation_vectors(-LEFT * changes[:, TOES + number, None])
+                pose.rotations[:, limb.tip] = goal.tip_rotations[frames] @ raised
             self._targets[frames, number] = targets
         self.pose.positions[frames], self.pose.rotations[frames] = pose.positions, pose.rotations
 
@@ -155,7 +168,7 @@ class Solver:
         if number < 2:
             foot = pose.rotations[frames, limb.end]
             lift = dot(normals, cross(foot @ self._instep(number), foot @ LEFT))
-            rows[:, HEELS + number] = np.maximum(lift * along, 0)[:, 0]
+            rows[:, HEELS + number] = np.maximum(lift * along, 0)[:, 0] * (1 - self._freedom[frames, number])
         return rows
 
     def _of_limbs(self) -> Iterator[Demands]:
@@ -164,12 +177,23 @@ class Solver:
             spans = self._targets[:, number] - self.pose.positions[:, limb.upper]
             distances = lengths(spans)[:, 0]
             over, under = distances - self._longest[:, number], self._shortest[:, number] - distances
-            needs, is_bound = np.maximum(over, under), self._freedom[:, number] < 1
-            frames = np.flatnonzero(needs > np.where(is_bound, -self._body.leg / 8, 1e-4))
-            normals = normalized(spans[frames]) * np.where(over > under, -1, 1)[frames, None]
-            ones = np.ones((len(frames), 1))
+            is_near = np.array([over, under]) > -self._body.leg / 30 * ((self._freedom[:, number] < 1) | (number < 2)) + 1e-9
+            is_under, frames = np.nonzero(is_near)
+            needs = np.where(is_under, under[frames], over[frames])
+            normals, ones = normalized(spans[frames]) * (2 * is_under - 1)[:, None], np.ones((len(frames), 1))
             rows = self._of_limb(number, frames, -ones, ones, normals)
-            yield Demands(frames, rows, needs[frames], ones[:, 0] * SOFTNESS["foot" if number < 2 else "hand"])
+            yield Demands(frames, rows, needs, ones[:, 0] * SOFTNESS["foot" if number < 2 else "hand"])
+
+    def _add_foot(
+        self, rows: Floats, own: Integers, side: int, frames: Integers, joints: Integers, points: Floats, normals: Floats
+    ) -> None:
+        """A foot's own skin gets out of the way as it turns about its ball."""
+        leg, feet = self._body.legs[side], self.pose.rotations[frames[own], self._body.legs[side].end]
+        pivots = self.pose.positions[frames[own], leg.end] + feet @ self._instep(side)
+        rises = dot(normals[own], cross(feet @ LEFT, points[own] - pivots))[:, 0]
+        is_toe = joints[own] != leg.end
+        rows[own, HEELS + side] = np.maximum(rises, 0) * ~is_toe
+        rows[own, TOES + side] = np.maximum(-rises, 0) * is_toe
 
     def _of_planes(self, planes: list[Plane]) -> Demands:
         body, pose = self._body, self.pose
@@ -187,6 +211,8 @@ class Solver:
                 rows[own] = self._of_limb(number, frames[own], 1 - along, along, normals[own])
                 swivels = dot(normals[own], cross(normalized(end - root), points[own] - root))
                 rows[own, SWIVELS + number] = (swivels * ~is_end)[:, 0]
+                if number < 2:
+                    self._add_foot(rows, own[is_end[:, 0]], number, frames, joints, points, normals)
                 points[own] += along * (self._targets[frames[own], number] - end)
         needs = offsets - dot(points, normals)[:, 0]
         return Demands(frames, rows, needs, np.full(len(needs), SOFTNESS["skin"]))

@@ -59,13 +59,6 @@ class Clip:
         return max(1, np.count_nonzero(alone & ~np.roll(alone, 1)))
 
     @property
-    def is_leap(self) -> bool:
-        """Whether its feet are a stride apart at the top, as in a running jump."""
-        top = int(self.hips[:, 2].argmax())
-        apart = np.abs(np.diff(self.toes[: top + 1, :, 1])).max(initial=0)
-        return bool(apart > self.hips[0, 2])
-
-    @property
     def contact_share(self) -> float:
         """The share of the time for which a foot is planted."""
         return float(self.planted.mean())

@@ -36,6 +36,8 @@ class Cycle:
     strides: int
     start: float
     """The phase of the first pose."""
+    slips: Floats
+    """[samples, 2, 3]: how far each footprint is from where it would be if it stayed still."""
     centre: float = 0.0
     """In radians: how far ahead of straight down the legs are, on average, while they bear it."""
     top_rate: float = math.inf
@@ -54,8 +56,14 @@ class Cycle:
         return sampled(self.rows, self.places(phases))
 
     def depths_at(self, phases: Floats) -> Floats:
-        places, samples = self.places(phases), np.arange(len(self.rows))
-        return np.column_stack([np.interp(places, samples, each) for each in self.depths.T])
+        return self._at(phases, self.depths)
+
+    def slips_at(self, phases: Floats) -> Floats:
+        return self._at(phases, self.slips.reshape(-1, 6)).reshape(-1, 2, 3)
+
+    def _at(self, phases: Floats, table: Floats) -> Floats:
+        places, samples = self.places(phases), np.arange(len(table))
+        return np.column_stack([np.interp(places, samples, column) for column in table.T])
 
 
 def of_clip(clip: Clip, rows: Floats, pose: BodyPose | None) -> Cycle:
@@ -67,9 +75,8 @@ def built_in(body: Body, gait: Mapping[str, Any], fill: Any) -> Cycle:
     phases = np.linspace(0, 1, SAMPLES + 1)
     pose = stride_of(body, gait, phases)
     down = (phases[:, None] + (0, 0.5)) % 1 <= gait["duty"]
-    # Feet differ from one body to another, so the height and the speed are read from them.
+    # Feet differ from one body to another, so the speed is read from them.
     prints = footprints(pose, 0)[:-1][down[:-1, 0]]
-    pose.translate(-UP * prints[:, 2].mean())
     stride = np.polyfit(phases[: len(prints)], prints[:, 1], 1)[0]
     seconds = gait["stride"] * body.leg / (gait["speed"] * body.pace)
     cycle = _cycle(fill(pose), down, seconds, stride / seconds, 1, pose)
@@ -138,9 +145,15 @@ def _cycle(
     depths = np.where(to_up > 0, to_up - 0.5, 0.5 - to_down) * strides / count
     turns = np.exp(1j * math.tau * strides * np.arange(count) / count)
     start = -float(np.angle(turns @ (down[:, 0] * 1.0 - down[:, 1]))) / math.tau
-    cycle = Cycle(rows, depths, seconds, speed, strides, start)
+    cycle = Cycle(rows, depths, seconds, speed, strides, start, np.zeros((count + 1, 2, 3)))
     if pose and down.any():
         cycle.centre = float(leg_angles(pose)[:-1][down].mean())
+        for side in (0, 1):
+            # The phases from the middle of each contact tell how far the ground has gone by.
+            phases = start + side / 2 + np.linspace(0, strides, count + 1)
+            ground = np.outer((phases + 0.5) % 1 * speed * seconds / strides, BACK)
+            prints = footprints(pose, side) - ground
+            cycle.slips[:, side] = prints - prints[:-1][down[:, side] | ~down[:, side].any()].mean(axis=0) * (1, 1, 0)
         bones = [
             normalized(np.diff(pose.positions[:, [leg.upper, leg.lower, leg.end]], axis=1))
             for leg in pose.body.legs

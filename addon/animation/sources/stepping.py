@@ -19,6 +19,7 @@ from ..body import BACK, HIPS, LEFT, UP, Body, BodyPose, about
 from ..path import BodyPath
 from ..pose_arrays import blended, cross, from_rotation_vectors, lengths
 from ..signals import averaged, noise, slopes_of, smoothstep
+from ..solve.contacts import footprints
 from ..solve.footfalls import treads_of
 from .cycles import Cycle, leg_angles
 from .library import Library
@@ -28,6 +29,8 @@ RATE_SHARE = 0.45
 """The power of a change of speed that goes to the cadence. The stride has the rest."""
 OWN_RANGE = (0.6, 1.4)
 """In a cycle's own speed: where it plays alone, unless the next is that near."""
+OWN_SPEED = 0.06
+"""The share by which a stride and a speed may be off a clip's own, and still be its own."""
 LONGEST_STRIDE = 1.3
 """In a cycle's own. Past it, the feet are down for less of the time."""
 URGENCY = 0.15
@@ -46,6 +49,9 @@ class Steps(NamedTuple):
     down: Marks
     """[frames, 2]."""
     phases: Floats
+    fidelity: Floats
+    """1 where a rig's own clip plays at its own speed, and its feet are left as it has them."""
+    slips: Floats
 
 
 def steps_of(
@@ -94,7 +100,7 @@ def steps_of(
         rows[used] = blended(rows[used], cycle.rows_at(phases[used]), weights[used] / total[used])
     depths = sum(weights[:, None] * cycle.depths_at(phases) for cycle, weights in mix)
     if not body:
-        return Steps(rows, depths > 0, phases)
+        return Steps(rows, depths > 0, phases, 0 * phases, np.zeros((len(phases), 2, 3)))
 
     usual = mixed([cycle.speed for cycle, _ in mix])
     size = 0.5 + 0.5 * smoothstep(efforts / usual / OWN_RANGE[0])
@@ -103,7 +109,10 @@ def steps_of(
     excess = np.maximum(lengths(scales) / LONGEST_STRIDE, 1)
     pose = body.from_rows(rows[:, : library.joints])
     centres = mixed([cycle.centre for cycle, _ in mix]) * size
-    _scale_stride(pose, scales / excess, centres, smoothstep(depths / ONE_FOOT + 0.5), path.rate)
+    misfits = lengths(scales + BACK)[:, 0] + np.abs(np.log(efforts / usual + 1e-9))
+    fidelity = (1 - variation) * (1 - smoothstep(misfits / OWN_SPEED - 1))
+    _scale_stride(pose, scales / excess, centres)
+    _stand_on_feet(pose, depths, 1 - fidelity, path.rate)
     _vary(pose, times, variation * size)
     rows[:, : library.joints] = pose.rows()
     down = depths > ONE_FOOT * (1 - 1 / excess)
@@ -111,7 +120,8 @@ def steps_of(
     first, last = np.ceil(2 * phases[0]), np.floor(2 * phases[-1])
     down[:, int(first) % 2] |= (2 * phases <= first) & (frames.start > 0)
     down[:, int(last) % 2] |= (2 * phases >= last) & (frames.stop < len(path))
-    return Steps(rows, down, phases)
+    slips = sum(w[:, None, None] * cycle.slips_at(phases) for cycle, w in mix)
+    return Steps(rows, down, phases, fidelity, slips * fidelity[:, None, None])
 
 
 def _mix(
@@ -160,18 +170,21 @@ def _pinned(
     return np.asarray(phases + smoothed(np.interp(times, knots, shifts), round(path.rate / 6)))
 
 
-def _scale_stride(
-    pose: BodyPose, scales: Floats, centres: Floats, bearing: Floats, rate: float
-) -> None:
+def _scale_stride(pose: BodyPose, scales: Floats, centres: Floats) -> None:
     """`scales` are the direction of travel, at the length of the stride against the source's."""
     before, swings = pose.copy(), leg_angles(pose) - centres[:, None]
     for leg, swing in zip(pose.body.legs, swings.T, strict=True):
         pose.rotate(leg.upper, from_rotation_vectors(swing[:, None] * cross(scales + BACK, UP)))
         pose.rotate(leg.end, before.rotations[:, leg.end] @ pose.rotations[:, leg.end].swapaxes(1, 2))
-    ankles = [leg.end for leg in pose.body.legs]
-    rises, weights = (pose.positions - before.positions)[:, ankles, 2], bearing + 1e-3
-    total = averaged(np.column_stack([(rises * weights).sum(1), weights.sum(1)]), rate / 8)
-    pose.translate(-np.outer(total[:, 0] / total[:, 1], UP))
+
+
+def _stand_on_feet(pose: BodyPose, depths: Floats, weights: Floats, rate: float) -> None:
+    """Raise or lower the hips, so that the legs need not change to have their feet on the floor."""
+    heights = np.column_stack([footprints(pose, side)[:, 2] for side in (0, 1)])
+    bearing = smoothstep(4 * depths / ONE_FOOT + 0.5)
+    sums = np.column_stack([(heights * bearing).sum(axis=1), bearing.sum(axis=1)])
+    sums = averaged(sums, rate / 8) + averaged(sums, rate / 2) / 20
+    pose.translate(-np.outer(weights * sums[:, 0] / (sums[:, 1] + 1e-6), UP))
 
 
 def _vary(pose: BodyPose, times: Floats, weights: Floats) -> None:

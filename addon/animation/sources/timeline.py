@@ -61,6 +61,7 @@ class Timeline:
         self.is_resting, self.is_placed, self.is_finishing = np.zeros((3, count), bool)
         self.is_low = np.zeros(count, bool)
         """Where the source is made for a crouched capsule."""
+        self.fidelity, self.slips = np.zeros(count), np.zeros((count, 2, 3))
         self.contacts: list[LimbContact] = []
         self._shapes: dict[int, Shape] = {}
         self._cuts: dict[int, tuple[float, float]] = {}
@@ -97,7 +98,8 @@ class Timeline:
         segments[0].lead = -int(np.sign(turn)) if before and abs(turn) > 10 else self._lead
         phase = self._phase if frames.start == 0 and np.isfinite(self._phase) else None
         steps = steps_of(library, path, segments, (before, after), self._standing(segments), phase)
-        self.rows[frames], self.down[frames], self.phases[frames] = steps
+        self.rows[frames], self.down[frames], self.phases[frames] = steps[:3]
+        self.fidelity[frames], self.slips[frames] = steps.fidelity, steps.slips
         self._lead = 1 if np.floor(2 * steps.phases[-1]) % 2 else -1
         for segment in segments:
             self.is_low[segment.frames] = library.gaits(segment.type.name) is not library.gaits("")
@@ -118,7 +120,7 @@ class Timeline:
             # A standing jump's clip would hang upright in the air, at any speed.
             jump = library.clip_for("jump")
             is_leap = flight.from_ground and leap_weight(body, flight.speeds[0]) > 0.5
-            clip = None if is_leap and not (jump and jump.is_leap) else clip
+            clip = None if is_leap and not (jump and leap_weight(body, jump.speed) > 0.5) else clip
         is_posed = clip is None or kind.places_clip or kind.contacts
         moments = self._moments(segment) if body and is_posed else []
         if clip:
@@ -192,6 +194,7 @@ class Timeline:
                 self.rows[frames, : library.joints] = pose.rows()
                 own = clip.planted[places.astype(int)] & path.grounded[frames, None]
                 self.down[frames] = np.where(is_gait[:, None], self.down[frames], own)
+                self.slips[frames][~is_gait] = 0
                 self.is_placed[frames], self.is_resting[frames] = ~is_gait, False
                 edges += [frames.start + 1 + int(each) for each in np.flatnonzero(np.diff(is_gait))]
             inside = range(frames.start + 1, frames.stop)
