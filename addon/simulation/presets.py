@@ -30,8 +30,15 @@ PRESETS: dict[str, dict[str, Any]] = {
         "gravity": EARTH_GRAVITY,
         "walk_speed": 1.4,
         "sprint_speed": 5.0,
+        "acceleration": 4.0,  # In capture, a run starts at 4.2 and stops at 2.5 to 5.
+        "turn_speed": 270.0,  # In capture, hips turn at 160 to 230, and at 600 in a pivot.
         "jump_speed": round(math.sqrt(2 * EARTH_GRAVITY * 0.5), 5),  # A jump of 0.5 m.
+        "air_control": 0.1,  # A person has none. A little stands in for reaching with the legs.
         "ledge_max": 1.6,  # 2.5 m above the feet.
+        "climb_time": 2.0,
+        "shimmy_speed": 0.4,
+        "ladder_speed": 0.6,  # Two rungs a second.
+        "crouch_speed": 0.9,  # As in capture.
         "wall_jump": False,
     },
     "Side-scroller": {

@@ -8,6 +8,7 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.analysis import metrics
 from bl_ext.user_default.traverse.addon.analysis.obstacles import obstacles_of
 from bl_ext.user_default.traverse.addon.core.work import finish
+from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
 from bl_ext.user_default.traverse.addon.simulation.settings import with_values
 from support import wandering
 from support.runs import DEFAULTS
@@ -39,24 +40,32 @@ def test_what_the_character_cannot_do_has_no_limit():
     assert found["walking_gap"] is None
 
 
-@pytest.fixture(scope="module")
-def gym():
+@pytest.fixture(scope="module", params=["Action", pytest.param("Human", marks=pytest.mark.slow)])
+def gym(request):
+    """Its settings, and the places of its goals."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.ops.traverse.add_character()
+    bpy.ops.traverse.apply_preset(preset=request.param)
     bpy.ops.traverse.add_gym()
     objects = bpy.context.scene.objects
     assert objects["Gymnast"] == bpy.context.view_layer.objects.active
-    return {obj.name: tuple(obj.location) for obj in objects if obj.name.startswith("Goal")}
+    goals = {obj.name: tuple(obj.location) for obj in objects if obj.name.startswith("Goal")}
+    return PRESETS[request.param], goals
 
 
 @pytest.mark.parametrize("obstacle", obstacles_of(DEFAULTS), ids=lambda obstacle: obstacle.name)
 @pytest.mark.parametrize("side", ["inside", "outside"])
 def test_the_gym_is_solved_inside_each_limit_and_not_outside(gym, obstacle, side):
-    goal = gym[f"Goal: {obstacle.label}, {side}"]
+    preset, goals = gym
+    own = with_values(DEFAULTS, preset)
+    if obstacle.name not in [each.name for each in obstacles_of(own)]:
+        assert f"Goal: {obstacle.label}, {side}" not in goals
+        return
+    goal = goals[f"Goal: {obstacle.label}, {side}"]
     # The hall is left out, or a search that is bound to fail would try every other lane first.
     bpy.data.objects["Hall"].traverse_collision = "NEVER"
-    start = (3 * DEFAULTS.height, goal[1], 0)
-    settings = {} if obstacle.sprints else {"sprint_speed": DEFAULTS.walk_speed}
+    start = (3 * own.height, goal[1], 0)
+    settings = preset | ({} if obstacle.sprints else {"sprint_speed": own.walk_speed})
     trace = wandering.solve(api.load_world(), start, goal, settings=settings, moves=obstacle.moves)
     assert (trace is not None) == (side == "inside")
     assert trace is None or max(math.fabs(s.position[1] - goal[1]) for s in trace.states) < 4

@@ -111,8 +111,8 @@ def test_a_pad_in_the_way_is_walked_round():
     assert events_on_the_way(parts, (20, 0, 0)) == set()
 
 
-@pytest.mark.parametrize("preset", ["Godot", "Unreal", "Unity"])
-def test_an_engine_s_character_is_steered_over_a_gap_and_round_a_corner(preset):
+@pytest.mark.parametrize("preset", ["Godot", "Unreal", "Unity", "Human"])
+def test_a_preset_s_character_is_steered_over_a_gap_and_round_a_corner(preset):
     parts = [slab(0, 9), slab(11.5, 20), wall((15, -3), (15, 1), 0, 9)]
     assert "jump" in events_on_the_way(parts, (18, -2, 0), settings=PRESETS[preset])
 

@@ -34,6 +34,12 @@ def test_open_ground_is_crossed_in_a_straight_line_with_no_jump(scene):
     assert trace.events == []
 
 
+def test_a_person_keeps_to_a_narrow_walkway_round_its_corners(scene):
+    legs = box(-1, 12, -0.4, 0.4, -1, 0), box(11.2, 12, 0, 12, -1, 0), box(0, 12, 11.2, 12, -1, 0)
+    trace = wandering.solve(world_of(*legs), (0, 0, 0), (1, 11.6, 0), settings=PRESETS["Human"])
+    assert min(state.position[2] for state in trace.states) > -0.3
+
+
 def test_a_move_that_is_not_allowed_is_not_used(scene):
     world, top = world_of(FLOOR, box(2, 5, -2, 2, 0, 2.5)), (3.5, 0, 2.5)
     assert wandering.solve(world, (0, 0, 0), top, moves=["jump", "climb"])
