@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -15,6 +16,8 @@ _NOT_EDITS = {
     *("active", "is_active", "show_expanded", "use_pin", "hide"),
 }
 _BY_ARRAY = {"BOOLEAN": bool, "INT": np.int32, "FLOAT": np.float32}
+_SIMPLE = {bool, int, float, str}
+_WITH_CUSTOM = (bpy.types.ID, bpy.types.PoseBone, bpy.types.Bone)
 OF_THE_FRAME = ("influence", "strip_time")
 """What a strip works out for the frame on screen."""
 LONG_LIST = 16
@@ -26,8 +29,8 @@ def of_settings(parts: Iterable[Any], skipped: Collection[str] = ()) -> str:
 
     Only what differs from its default counts, so a property that a later Blender adds does not.
     """
-    seen = set[Any]()
-    return _of_facts(fact for part in parts for fact in _facts(part, skipped, seen))
+    walk = _Walk(skipped)
+    return _of_facts(fact for part in parts for fact in _facts(part, walk))
 
 
 def has_settings(part: Any, digest: str, skipped: Collection[str] = ()) -> bool:
@@ -41,11 +44,11 @@ def has_settings(part: Any, digest: str, skipped: Collection[str] = ()) -> bool:
 
 
 def _facts_without_slots(part: Any, skipped: Collection[str]) -> Iterator[object]:
-    seen, skipped = set[Any](), (*skipped, *compat.SLOT_PROPERTIES)
-    yield from _facts(part, skipped, seen)
+    walk = _Walk((*skipped, *compat.SLOT_PROPERTIES))
+    yield from _facts(part, walk)
     for bag in compat.channelbags(part):
         for name in ("fcurves", "groups"):
-            yield from _list_facts(name, getattr(bag, name), skipped, seen)
+            yield from _list_facts(name, getattr(bag, name), walk)
 
 
 def _of_facts(facts: Iterable[object]) -> str:
@@ -70,58 +73,85 @@ def of_animation(blocks: Iterable[Any]) -> str:
     return summary.hexdigest()
 
 
-def _declared(struct: Any, skipped: Collection[str]) -> Iterator[Any]:
+class _Declared(NamedTuple):
+    """What is needed of a property's declaration, which is slow to ask Blender for each time."""
+
+    name: str
+    kind: str
+    width: int
+    default: object
+    is_runtime: bool
+
+
+@dataclass
+class _Walk:
+    """One pass over some structs."""
+
+    skipped: Collection[str]
+    seen: set[Any] = field(default_factory=set)
+    _by_type: dict[str, list[_Declared]] = field(default_factory=dict)
+
+    def declared(self, struct: Any, kind: str) -> list[_Declared]:
+        if kind not in self._by_type:
+            self._by_type[kind] = list(_declared(struct, self.skipped))
+        # Reading an add-on's group would make it.
+        found = self._by_type[kind]
+        return [each for each in found if not each.is_runtime or struct.is_property_set(each.name)]
+
+
+def _declared(struct: Any, skipped: Collection[str]) -> Iterator[_Declared]:
     for declared in struct.bl_rna.properties:
-        name = declared.identifier
-        is_nested = declared.type in ("POINTER", "COLLECTION")
+        name, kind = declared.identifier, declared.type
+        is_nested = kind in ("POINTER", "COLLECTION")
         is_an_edit = (
             name not in skipped and not name.startswith("select") and name not in _NOT_EDITS
         )
-        # Reading an add-on's group would make it.
-        is_there = not declared.is_runtime or struct.is_property_set(name)
-        is_there &= not getattr(declared, "is_deprecated", False)
-        if is_an_edit and is_there and (is_nested or not declared.is_readonly):
-            yield declared
+        is_an_edit &= not getattr(declared, "is_deprecated", False)
+        if is_an_edit and (is_nested or not declared.is_readonly):
+            width = max(declared.array_length, 1) if kind in _BY_ARRAY else 1
+            default = None if is_nested else _default(declared)
+            yield _Declared(name, kind, width, default, declared.is_runtime)
 
 
-def _facts(struct: Any, skipped: Collection[str], seen: set[Any]) -> Iterator[object]:
+def _facts(struct: Any, walk: _Walk) -> Iterator[object]:
     address = struct.as_pointer(), struct.bl_rna.identifier
-    if address in seen:
+    if address in walk.seen:
         return
-    seen.add(address)
-    for declared in _declared(struct, skipped):
-        name = declared.identifier
+    walk.seen.add(address)
+    for name, kind, _, default, _ in walk.declared(struct, address[1]):
         value = getattr(struct, name)
-        if isinstance(value, bpy.types.ID):
+        if type(value) in _SIMPLE:
+            if value != default:
+                yield name, value
+        elif isinstance(value, bpy.types.ID):
             yield name, value.name
-        elif declared.type == "POINTER":
-            yield from _facts(value, skipped, seen) if value else ()
-        elif declared.type == "COLLECTION":
-            yield from _list_facts(name, value, skipped, seen)
-        elif (simple := plain(value)) != _default(declared):
+        elif kind == "POINTER":
+            yield from _facts(value, walk) if value else ()
+        elif kind == "COLLECTION":
+            yield from _list_facts(name, value, walk)
+        elif (simple := plain(value)) != default:
             yield name, simple
-    if isinstance(struct, bpy.types.ID | bpy.types.PoseBone | bpy.types.Bone):
+    if isinstance(struct, _WITH_CUSTOM):
         custom: Any = struct
-        keys = set(custom.keys()).difference(skipped, struct.bl_rna.properties.keys())
+        keys = set(custom.keys()).difference(walk.skipped, struct.bl_rna.properties.keys())
         yield from ((key, plain(custom[key])) for key in sorted(keys))
 
 
-def _list_facts(
-    name: str, items: Any, skipped: Collection[str], seen: set[Any]
-) -> Iterator[object]:
-    yield from [(name, len(items))] * bool(items)
-    declarations = list(_declared(items[0], skipped)) if len(items) > LONG_LIST else []
-    if not declarations or any(each.type not in (*_BY_ARRAY, "ENUM") for each in declarations):
+def _list_facts(name: str, items: Any, walk: _Walk) -> Iterator[object]:
+    if not (count := len(items)):
+        return
+    yield name, count
+    declarations = walk.declared(items[0], items[0].bl_rna.identifier) if count > LONG_LIST else []
+    if not declarations or any(each.kind not in (*_BY_ARRAY, "ENUM") for each in declarations):
         for item in items:
             is_block = isinstance(item, bpy.types.ID) or item is None
-            yield from [item and item.name] if is_block else _facts(item, skipped, seen)
+            yield from [item and item.name] if is_block else _facts(item, walk)
         return
     for declared in declarations:
-        width = max(declared.array_length, 1) if declared.type in _BY_ARRAY else 1
-        values = np.zeros((len(items), width), _BY_ARRAY.get(declared.type, np.int32))
-        items.foreach_get(declared.identifier, values.ravel())
-        if values.any():
-            yield declared.identifier.encode() + values.tobytes()
+        values = np.zeros(count * declared.width, _BY_ARRAY.get(declared.kind, np.int32))
+        items.foreach_get(declared.name, values)
+        if np.count_nonzero(values):
+            yield declared.name.encode() + values.tobytes()
 
 
 def plain(value: Any) -> object:
