@@ -71,7 +71,6 @@ class TRAVERSE_PT_rig(CharacterPanel):
         if rig.clips:
             fits.operator(operators.TRAVERSE_OT_fit_speeds.bl_idname)
         self._list_clips(layout, context, rig)
-        layout.prop(rig, "flatten")
         row = layout.split(factor=0.45)
         row.label(text="Root Motion")
         row.prop_search(rig, "root_bone", armature.data, "bones", text="")

@@ -211,9 +211,7 @@ class TraverseRig(bpy.types.PropertyGroup):
             StringProperty, description="The bone map as last measured, and what is wrong with it"
         )
         flatten: overridable(
-            BoolProperty,
-            name="Flatten to One Action",
-            description="Bake one action, not NLA strips of the clips",
+            BoolProperty, description="Has no effect. It is kept for older files and scripts"
         )
         root_bone: overridable(
             StringProperty,
@@ -221,7 +219,7 @@ class TraverseRig(bpy.types.PropertyGroup):
             description="The bone that carries the travel. With none, the character's root does",
         )
         tracks: overridable(
-            StringProperty, description="The tracks of each bake, and what they held"
+            StringProperty, description="The tracks of each bake from before 0.3.0, as it left them"
         )
         # How to put things back.
         earlier: overridable(StringProperty)

@@ -299,7 +299,7 @@ def build_bodies(_folder):
     api.add_mannequin(mannequin)
     api.add_mannequin(borrower)
     api.use_clips(borrower, rig)
-    borrower.traverse.rig.root_bone, borrower.traverse.rig.flatten = "hips", True
+    borrower.traverse.rig.root_bone = "hips"
     api.bind_rig(rigify, rigs.add_rigify())
     # Rigify's widgets and its panel's script would only make the file larger.
     widgets = {bone.custom_shape for bone in rigify.traverse.rig.armature.pose.bones} - {None}

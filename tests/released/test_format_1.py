@@ -59,10 +59,13 @@ def test_baking_again_replaces_the_released_bake(hero, name):
         # A new bake poses the body as today's Traverse does, along the path that was stored.
         bones = ["root"] if name == "Double" else ["root", "foot.L", "head"]
         paths = bone_paths(rig, bones, range(1, 30))
-        names = bpy.data.actions.keys(), rig.animation_data.nla_tracks.keys()
-        return *([each for each in row if not each.endswith("Legs")] for row in names), paths
+        return set(bpy.data.actions.keys()), rig.animation_data.nla_tracks.keys(), paths
 
-    *names, paths = outcome()
+    made, tracks, paths = outcome()
+    if name == "Double":  # Its layout of strips becomes one action.
+        made -= {"Double Rig Take 1 Posed", "Double Rig Take 1 Contacts"}
+        made, tracks = made | {"Double Rig Take 1"}, ["Traverse"]
+    names = [made, tracks]
     api.bake(root, api.takes(root)[0])
     *new_names, new_paths = outcome()
     assert new_names == names

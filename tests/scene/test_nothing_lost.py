@@ -313,11 +313,10 @@ def rigged():
     return root, api.add_mannequin(root), add_take(root, (1, EAST))
 
 
-@pytest.mark.parametrize("is_flat", [False, True])
-def test_a_bone_that_nothing_animates_keeps_its_pose(rigged, is_flat):
+def test_a_bone_that_nothing_animates_keeps_its_pose(rigged):
     root, rig, take = rigged
     add_a_bone(rig)
-    root.traverse.rig.flatten, bones = is_flat, rig.pose.bones
+    bones = rig.pose.bones
     for size in (2, 3):
         bones["head"].scale, bones["Tail"].location = (size,) * 3, (size, 0, 0)
         api.bake(root, take)
@@ -344,9 +343,8 @@ def add_layer(obj, owner, path, value, is_pushed_down):
 
 
 @pytest.mark.parametrize("is_baked_first", [True, False])
-@pytest.mark.parametrize("is_flat", [False, True])
 @pytest.mark.parametrize("is_pushed_down", [True, False])
-def test_a_layer_stays_over_a_rig_s_bake(rigged, is_pushed_down, is_flat, is_baked_first):
+def test_a_layer_stays_over_a_rig_s_bake(rigged, is_pushed_down, is_baked_first):
     root, rig, take = rigged
     head, turn = rig.pose.bones["head"], np.radians(63)
     api.bake(root, take)
@@ -356,7 +354,6 @@ def test_a_layer_stays_over_a_rig_s_bake(rigged, is_pushed_down, is_flat, is_bak
     add_layer(
         rig, head, "rotation_quaternion", (np.cos(turn / 2), 0, np.sin(turn / 2), 0), is_pushed_down
     )
-    root.traverse.rig.flatten = is_flat
     for _ in range(2):
         api.bake(root, take)
         layered = on_frames([12], lambda: head.rotation_quaternion.normalized())[0]

@@ -11,8 +11,9 @@ from pytest import approx
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.curves.sampled_fit import Samples, fit_samples
 from bl_ext.user_default.traverse.addon.scene import compat
-from bl_ext.user_default.traverse.addon.scene.bake import actions, baking
+from bl_ext.user_default.traverse.addon.scene.bake import actions, baking, bodies
 from bl_ext.user_default.traverse.addon.scene.fcurves import keyed_curves_of, points_of
+from bl_ext.user_default.traverse.addon.scene.rigs.bone_keys import Tolerance
 from support import levels, rigs
 from support.rigs import Capsule
 from support.runs import EAST, IDLE, NORTH
@@ -38,31 +39,75 @@ def baked(name, *steps):
     return body, take
 
 
-def test_samples_are_keyed_at_their_extremes_and_within_the_tolerance():
-    frames, none = np.arange(97.0), np.empty(0)
-    wave = np.cos(frames * math.tau / 24)[:, None]
-    [keys] = fit_samples(Samples(frames, none, wave, np.full(97, 0.03)))
+def test_samples_are_keyed_at_their_extremes_if_that_takes_no_more_keys():
+    frames = np.arange(97.0)
+    wave = Samples(np.cos(frames * math.tau / 24)[:, None], np.full(97, 0.03))
+    [[keys]] = fit_samples(frames, np.empty(0), [wave])
     assert keys.frames.tolist() == list(range(0, 97, 12))
     assert keys.slopes[:, 0] == approx(keys.slopes[:, 1])
 
-    walk = np.random.default_rng(3).normal(size=(97, 2)).cumsum(axis=0).cumsum(axis=0)
-    walk[50:] += 100
-    for keys, column in zip(
-        fit_samples(Samples(frames, np.array([49.5]), walk, np.full(97, 0.5))), walk.T, strict=True
-    ):
-        assert len(keys.frames) <= 97 / 3
-        assert keys.at(frames) == approx(column, abs=0.5 + 1e-6)
-        assert keys.at(np.array([49.9])) == approx(column[49])
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 97, 5000])
+@pytest.mark.parametrize("tolerance", [1e-4, 0.05, 3])
+def test_the_tolerance_of_samples_never_gives_way(tolerance, count):
+    rng, frames = np.random.default_rng(3), np.arange(float(count))
+    noise, holds = rng.normal(size=(count, 4)), frames % 11 < 3
+    walk = np.sin(noise[:, :3].cumsum(axis=0).cumsum(axis=0) / 300) + 20 * (frames >= 50)[:, None]
+    halting = (noise * (frames % 200 < 20)[:, None]).cumsum(axis=0) * (1, 1, tolerance / 200, 0)
+    limits = tolerance * np.where(holds, 0.5, 1)
+    given = [Samples(noise, limits, holds, holds), Samples(walk, limits), Samples(halting, limits)]
+    fitted = fit_samples(frames, np.array([49.5] * (count > 50)), given)
+    for samples, channels in zip(given, fitted, strict=True):
+        errors = np.column_stack([keys.at(frames) for keys in channels]) - samples.rows
+        assert (np.linalg.norm(errors, axis=1) <= limits + 1e-5).all()
+    for keys in fitted[1]:
+        assert len(keys.frames) <= count / 3 + 4
+        assert count < 50 or keys.at(np.array([49.9])) == approx(keys.at(np.array([49.0])))
+
+
+def own_poses(armature, frames):
+    """[frames, bones, 10], as Blender evaluates each bone's channels."""
+
+    def read():
+        parts = (bone.matrix_basis.decompose() for bone in armature.pose.bones)
+        return [[value for part in each for value in part] for each in parts]
+
+    return on_frames(frames, read)
 
 
 @slow
+@pytest.mark.parametrize(("millimetres", "degrees"), [(5, 0.5), (1, 0.1)])
 @pytest.mark.parametrize("name", [*rigs.ALL, "Rigify"])
-def test_the_body_has_at_most_a_third_of_a_key_a_frame(name):
-    steps = (2, EAST), (1, EAST, "jump"), (2, NORTH, "sprint"), (1, (0.35, 0)), (0.5, IDLE)
-    body, take = baked(name, *steps)
-    ours = [curve for curve in keyed_curves_of(body.armature) if actions.notes(curve.id_data)]
-    counts = [len(curve.keyframe_points) for curve in ours]
-    assert 20 < max(counts) <= take.trace.duration * 24 / 3
+def test_each_bone_is_within_the_tolerance_of_a_key_on_every_frame(
+    scene, monkeypatch, name, millimetres, degrees
+):
+    scene.traverse.tolerance, scene.traverse.angle_tolerance = millimetres, degrees
+    # The same poses are keyed both ways: they make up for the root's error, so they differ with it.
+    planned, plan = [], baking.plan
+    monkeypatch.setattr(baking, "plan", lambda *given: planned.append(plan(*given)) or planned[-1])
+    add_mesh("Ledge", levels.block(5, 3.2))
+    steps = (0.95, EAST), (0.55, EAST, "jump"), (0.5, IDLE), (1.2, EAST), (1, EAST, "jump")
+    body, take = baked(name, *steps, (2, NORTH, "sprint"), (1, (0.35, 0)), (0.5, IDLE))
+    frames, ends = range(1, 186), [body.head, *body.hands, *body.toes]
+
+    def outcome():
+        [action] = actions.bakes_in_use(body.armature)
+        count = sum(len(curve.keyframe_points) for curve in compat.all_fcurves(action))
+        return own_poses(body.armature, frames), body.paths(ends, frames), count
+
+    sparse, sparse_ends, few = outcome()
+    bodies.write(body.root, planned[0].performance, take, False, Tolerance(0, 0))
+    dense, dense_ends, many = outcome()
+    moves = np.linalg.norm(sparse[..., :3] - dense[..., :3], axis=-1)
+    chords = np.minimum(
+        *(np.linalg.norm(sparse[..., 3:7] + sign * dense[..., 3:7], axis=-1) for sign in (1, -1))
+    )
+    strays = np.linalg.norm(sparse_ends - dense_ends, axis=-1)
+    assert 1000 * moves.max() <= millimetres + 1e-2
+    assert np.degrees(4 * np.arcsin(chords.max() / 2)) <= degrees + 1e-3
+    assert np.abs(sparse[..., 7:] - dense[..., 7:]).max() <= math.radians(degrees)
+    assert 1000 * strays.max() <= 3 * millimetres
+    assert few < many / 2
 
 
 @slow

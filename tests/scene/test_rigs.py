@@ -15,7 +15,8 @@ from bl_ext.user_default.traverse.addon.animation.capture.judging import Verdict
 from bl_ext.user_default.traverse.addon.animation.clip_types import GAITS
 from bl_ext.user_default.traverse.addon.formats import blend
 from bl_ext.user_default.traverse.addon.scene import compat
-from bl_ext.user_default.traverse.addon.scene.bake import actions
+from bl_ext.user_default.traverse.addon.scene.rigs import action_samples
+from bl_ext.user_default.traverse.addon.scene.rigs.scratch_scene import scratch
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import levels, rigs
 from support.rigs import Capsule, bone_paths
@@ -291,13 +292,7 @@ def test_the_user_s_clips_are_intact_and_unbinding_restores_the_rig(name):
     for _ in range(2):
         api.bake(root, take)
     ours = tracks_of(armature)[len(tracks) :]
-    assert [track[0] for track in ours] == [
-        f"Traverse Take 1 {part}" for part in ("A", "B", "Legs", "Contacts")
-    ]
-    assert {action for _, _, strips in ours[:2] for action, _ in strips} >= {
-        body.clips["stand"].name,
-        body.clips["jump"].name,
-    }
+    assert ours == [("Traverse", False, [("Rig Take 1", 1)])]
 
     api.unbind_rig(root)
     now_objects, now_actions, *_ = snapshot()
@@ -308,22 +303,15 @@ def test_the_user_s_clips_are_intact_and_unbinding_restores_the_rig(name):
 
 
 @pytest.mark.parametrize("name", rigs.ALL)
-def test_strips_one_action_and_a_root_bone_all_give_the_same_poses(name):
+def test_a_root_bone_gives_the_same_poses(name):
     body = on_a_floor(name)
     take = add_take(body.root, *MIXED)
     bones = [body.hips, *body.toes, *body.hands]
-    rig = body.root.traverse.rig
     api.bake(body.root, take, 0)
-    from_strips = body.paths(bones, MIXED_FRAMES)
-    rig.flatten = True
+    by_the_root, body.root.traverse.rig.root_bone = body.paths(bones, MIXED_FRAMES), "root"
     api.bake(body.root, take, 0)
-    assert not any(name.startswith("Traverse") for name, *_ in tracks_of(body.armature))
-    assert body.paths(bones, MIXED_FRAMES) == approx(from_strips, abs=1e-3)
-    for rig.flatten in (True, False):
-        rig.root_bone = "root"
-        api.bake(body.root, take, 0)
-        assert np.ptp(world_path(body.root, MIXED_FRAMES), axis=0) == approx(0)
-        assert body.paths(bones, MIXED_FRAMES) == approx(from_strips, abs=1e-3)
+    assert np.ptp(world_path(body.root, MIXED_FRAMES), axis=0) == approx(0)
+    assert body.paths(bones, MIXED_FRAMES) == approx(by_the_root, abs=1e-3)
 
 
 def test_a_key_set_after_a_bake_adds_to_the_motion_and_outlives_baking_again(scene):
@@ -343,13 +331,90 @@ def test_a_key_set_after_a_bake_adds_to_the_motion_and_outlives_baking_again(sce
     assert body.armature.animation_data.action_blend_type == "REPLACE"
 
 
-def test_strips_that_the_user_edited_are_kept():
+@pytest.mark.parametrize("edit", ["strip", "key"])
+def test_a_bake_that_the_user_edited_is_kept(edit):
     body = on_a_floor("Mannequin")
-    take = add_take(body.root, *MIXED)
+    take = add_take(body.root, (1, EAST))
     api.bake(body.root, take)
-    body.armature.animation_data.nla_tracks[0].strips[0].blend_in = 0.5
-    api.bake(body.root, take)
-    assert tracks_of(body.armature)[0][:2] == ("Edited: Traverse Take 1 A", True)
+    [[strip]] = [track.strips for track in body.armature.animation_data.nla_tracks]
+    if edit == "strip":
+        strip.blend_in = 0.5
+    else:
+        compat.all_fcurves(strip.action)[0].keyframe_points[0].co.y += 1
+    for _ in range(2):
+        api.bake(body.root, take)
+        tracks = [track[:2] for track in tracks_of(body.armature)]
+        assert tracks == [("Edited: Traverse", True), ("Traverse", False)]
+
+
+def test_the_bake_opens_as_one_action_with_a_group_for_each_bone(scene):
+    body = on_a_floor("Mannequin")
+    api.bake(body.root, add_take(body.root, (1, EAST)))
+    animation, before = body.armature.animation_data, body.paths(body.toes, range(1, 25))
+    [track] = animation.nla_tracks
+    animation.nla_tracks.active, track.strips[0].select = track, True
+    animation.use_tweak_mode = True
+    groups = {curve.group.name for curve in compat.all_fcurves(animation.action)}
+    assert {"hips", "foot_ik.L"} <= groups <= set(body.armature.pose.bones.keys())
+    assert body.paths(body.toes, range(1, 25)) == approx(before, abs=1e-5)
+    animation.use_tweak_mode = False
+
+
+@pytest.mark.parametrize("as_strip", [False, True])
+def test_a_clip_on_the_user_s_own_track_does_not_show_through(scene, as_strip):
+    scene.traverse.as_strip = as_strip
+    add_floor()
+    armature, root, frames = rigs.add_figure(), api.add_character(), range(1, 60)
+    api.bind_rig(root, armature)
+    api.bake(root, take := add_take(root, (1, EAST), frame=20))
+    alone = bone_paths(armature, ["head", "toe.L"], frames)
+    armature.animation_data_clear()
+    for frame, value in ((60, 1), (1, 0)):  # As from FBX, it keys the object too.
+        armature.location.x = armature.pose.bones["head"].location.x = value
+        armature.keyframe_insert("location", frame=frame)
+        armature.pose.bones["head"].keyframe_insert("location", frame=frame)
+    animation = armature.animation_data
+    animation.nla_tracks.new().strips.new("Theirs", 1, animation.action)
+    animation.action = None
+    scene.frame_set(1)
+    for _ in range(2):
+        api.bake(root, take)
+        assert bone_paths(armature, ["head", "toe.L"], frames) == approx(alone, abs=1e-3)
+
+
+def test_a_track_that_the_user_put_over_the_bake_stays_over_it(scene):
+    scene.traverse.as_strip = True
+    body = on_a_floor("Mannequin")
+    takes = [add_take(body.root, (0.5, EAST), frame=frame) for frame in (30, 1)]
+    for take in takes:
+        api.bake(body.root, take)
+    animation = body.armature.animation_data
+    body.armature.pose.bones["head"].keyframe_insert("location")
+    animation.nla_tracks.new().strips.new("Mine", 1, animation.action)
+    animation.action.name, animation.action = "Mine", None
+    for take in takes:
+        api.bake(body.root, take)
+        names = [strips[0][0] for *_, strips in tracks_of(body.armature)]
+        assert names == ["Character Rig Take 2", "Character Rig Take 1", "Mine"]
+
+
+@needs_assets
+@pytest.mark.parametrize("mode", ["QUATERNION", "ZXY", "AXIS_ANGLE"])
+def test_a_clip_that_is_read_from_its_curves_is_as_blender_plays_it(mode):
+    body = Capsule("KayKit")
+    action, head = body.clips["walk"], body.armature.pose.bones["head"]
+    head.rotation_mode, curves = mode, compat.fcurves_of(action)
+    for path in ("rotation_euler", "rotation_axis_angle"):
+        for frame in (1, 9):
+            curve = curves.find(head.path_from_id(path)) or curves.new(head.path_from_id(path))
+            curve.keyframe_points.insert(frame, frame / 10)
+    curves.find('pose.bones["hips"].location', index=1).mute = True
+    frames = np.linspace(*action.frame_range, 40)
+    with scratch(body.armature) as room:
+        room.play(action, (), {})
+        keyed = action_samples.keyed_poses(room, frames)
+        played = action_samples.sampled(room, frames, [0], with_poses=True).poses
+    assert keyed == approx(played, abs=1e-4)
 
 
 @needs_assets
@@ -485,17 +550,6 @@ print("PATH", json.dumps(path))"""
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     done = blender("--factory-startup", "-b", tmp_path / "shot.blend", "--python-expr", script)
     assert json.loads(done.stdout.split("PATH")[1].splitlines()[0]) == approx(expected, abs=1e-4)
-
-
-@needs_assets
-def test_a_bake_reads_each_action_a_few_times_however_many_strips_it_has(monkeypatch):
-    body, read, digest = on_a_floor("KayKit"), [], actions.digest
-    take = add_take(body.root, *[(0.5, EAST), (0.5, IDLE)] * 8)
-    monkeypatch.setattr(actions, "digest", lambda action: read.append(action) or digest(action))
-    api.bake(body.root, take)
-    tracks = [t for t in body.armature.animation_data.nla_tracks if t.name.startswith("Traverse")]
-    assert len(tracks[0].strips) >= 8
-    assert max(map(read.count, read)) <= 1 + len(tracks)
 
 
 def test_a_rig_s_name_is_not_cut_out_of_the_middle_of_a_word():

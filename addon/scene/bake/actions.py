@@ -1,6 +1,7 @@
 """Write keys into actions, and never at the cost of the user's own."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import Any
@@ -21,6 +22,7 @@ from .strips import NOTES
 _POINTS = ("co", "handle_left", "handle_right")
 _NOT_SETTINGS = ("id_root", "color", "frame_range", *_POINTS, NOTES, strips.TRAITS)
 """Blender fills in the first three by itself, and `digest` has the keys' positions."""
+_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 Curves = Mapping[tuple[str, int], Keys]
 
 
@@ -69,8 +71,7 @@ def write_curves(
     for (path, index), keys in curves.items():
         if old := fcurves.find(path, index=index):
             fcurves.remove(old)
-        group = "Traverse" if path.startswith("[") else "Object Transforms"
-        curve = compat.new_fcurve(fcurves, path, index, group)
+        curve = compat.new_fcurve(fcurves, path, index, _group_of(path))
         points = curve.keyframe_points
         points.add(len(keys.frames))
         points.foreach_set("co", np.column_stack([keys.frames, keys.values]).astype("f4").ravel())
@@ -80,6 +81,13 @@ def write_curves(
         if keys.slopes is not None:
             _write_handles(points, keys, keys.slopes)
         curve.update()
+
+
+def _group_of(path: str) -> str:
+    """A bone's curves are listed under its name, as they are when Blender keys it."""
+    if bone := _BONE.match(path):
+        return str(bpy.utils.unescape_identifier(bone[1]))
+    return "Traverse" if path.startswith("[") else "Object Transforms"
 
 
 def _write_handles(points: Any, keys: Keys, slopes: Floats) -> None:

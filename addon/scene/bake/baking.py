@@ -21,7 +21,7 @@ from ..character.visuals import Squash, squash_of
 from ..frames import timeline
 from ..options import scene_options
 from ..properties import character_data
-from ..rigs import binding, nla_bake
+from ..rigs import binding, body_tracks
 from ..rigs.bone_keys import Tolerance
 from ..rigs.posing import Performance
 from ..takes.store import Take
@@ -188,7 +188,7 @@ def playing_bake(root: bpy.types.Object, take: Take, options: Options) -> bpy.ty
     # Among strips, each take's plays on its own frames.
     action = actions.bake_in_use(root, take.uid) if options.as_strip else top
     rig = binding.rig_of(root)
-    is_posed = not rig or actions.bake_in_use(rig, take.uid) or nla_bake.is_laid_out(rig, take.uid)
+    is_posed = not rig or body_tracks.is_baked(rig, take.uid)
     return action if is_posed and is_current(action, take, options) else None
 
 

@@ -10,8 +10,7 @@ from ...core.vectors import Floats
 from ...replay.sampler import Sampler
 from .. import units
 from ..character.characters import scene_of
-from ..properties import character_data
-from ..rigs import binding, nla_bake, switches
+from ..rigs import binding, body_tracks, switches
 from ..rigs.bone_keys import Tolerance
 from ..rigs.posing import Performance, perform
 from ..takes.store import Take
@@ -52,8 +51,7 @@ def write(
 ) -> None:
     rig = binding.required_rig(root)
     switches.note(root, rig, performance.performer.bone_map)
-    lay = nla_bake.flatten if character_data(root).rig.flatten else nla_bake.lay_out
-    lay(rig, performance, take, as_strip, tolerance)
+    body_tracks.write(rig, performance, take, as_strip, tolerance)
     if action := actions.bake_in_use(root, take.uid):
         action[NOTES]["placed"], action[NOTES]["listed"] = _placed_in(take), _listed_by(root)
 

@@ -140,8 +140,13 @@ def _add(
     return track, strip
 
 
-def add_in_order(obj: Any, after: Any, action: bpy.types.Action, covers_all: bool) -> None:
-    """After a track, but before those of ours that start later: each holds its last pose."""
+def add_in_order(
+    obj: Any, after: Any, action: bpy.types.Action, covers_all: bool, hidden: Sequence[Any] = ()
+) -> None:
+    """After a track, but before those of ours that start later: each holds its last pose.
+
+    The `hidden` tracks are not to be seen even before it starts.
+    """
     start, lifted = action.frame_range[0], []
     tracks = list(obj.animation_data.nla_tracks)
     below = [track for track in tracks[: tracks.index(after) + 1] if track.strips]
@@ -152,7 +157,8 @@ def add_in_order(obj: Any, after: Any, action: bpy.types.Action, covers_all: boo
         lifted.append(top.strips[0].action)
         after = after if top != after else tracks[tracks.index(top) - 1]
         obj.animation_data.nla_tracks.remove(below.pop())
-    is_first = all(track.mute or strip.mute for track in below for strip in track.strips)
+    shown = (track for track in below if not (track.mute or track in hidden))
+    is_first = all(strip.mute for track in shown for strip in track.strips)
     for each in (action, *reversed(lifted)):
         after, strip = _add(obj, after, each, TRACK_NAME)
         # A strip that holds backwards would freeze all that comes before it.

@@ -24,8 +24,8 @@ from ..fcurves import keyed_curves_of
 from ..frames import poses, timeline
 from ..properties import TraverseRig, character_data
 from . import bone_maps, pose_rows, switches
+from .body_tracks import remove_bakes
 from .mannequin_edits import is_plain_mannequin
-from .nla_bake import remove_bakes
 from .own_pose import own_paths, posed_bones
 from .performer import Performer
 from .placing import placing_of, standing_place

@@ -1,6 +1,6 @@
 """A rig's poses as channels, and those channels as keys."""
 
-import itertools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,13 @@ from .posing import Performance
 STILL = 1e-6
 HELD_SHARE, TOUCHING_SHARE = 0.08, 0.35
 """Of the tolerance: for the bones that keep a limb held, and for all while skin is on the level."""
+LEVERAGES = {
+    "rotation_quaternion": 2.0,
+    "rotation_euler": math.sqrt(3),
+    "rotation_axis_angle": math.sqrt(5),
+    "scale": 1.0,
+}
+"""The most that a bone turns, in radians, or stretches, for an error of length 1 in a property."""
 
 Channels = dict[tuple[str, int], Floats]
 
@@ -33,7 +40,10 @@ class Tolerance(NamedTuple):
 
 def channels_of(armature: Any, performer: Performer, poses: Floats) -> Channels:
     """Each bone's channels over time, with its rotation in its own mode, less the user's own."""
-    channels = switch_channels(armature, performer, len(poses))
+    channels = {
+        (path_of(armature, switch), 0): np.full(len(poses), float(value))
+        for switch, value in performer.bone_map.switches.items()
+    }
     kept, base = performer.own_paths, performer.skeleton.base
     for index, bone in enumerate(armature.pose.bones):
         for name, part in parts_of(bone).items():
@@ -49,13 +59,6 @@ def channels_of(armature: Any, performer: Performer, poses: Floats) -> Channels:
     return channels
 
 
-def switch_channels(armature: Any, performer: Performer, count: int) -> Channels:
-    return {
-        (path_of(armature, switch), 0): np.full(count, float(value))
-        for switch, value in performer.bone_map.switches.items()
-    }
-
-
 def dense_curves(channels: Channels, frames: Floats, cuts: Floats) -> Curves:
     """A key on every frame, but only one for a channel that never changes."""
     linear = interpolations(frames, cuts, Interpolation.LINEAR)
@@ -69,28 +72,35 @@ def dense_curves(channels: Channels, frames: Floats, cuts: Floats) -> Curves:
 
 
 def curves_of(
-    armature: Any, channels: Channels, performance: Performance, tolerance: Tolerance, cuts: Floats
+    armature: Any, channels: Channels, performance: Performance, tolerance: Tolerance
 ) -> Curves:
-    """The channels of one property are keyed together, at its contacts and extremes."""
-    frames, skeleton = performance.frames, performance.performer.skeleton
+    """The channels of one property are keyed together, and at the ends of its contacts."""
+    frames, cuts, skeleton = performance.frames, performance.cuts, performance.performer.skeleton
     curves = dict(dense_curves(channels, frames, cuts))
     bearing, placing = _holders(skeleton, performance.held)
     shares = np.where(performance.held[:, -1], TOUCHING_SHARE, 1)
     levers = _levers(skeleton, performance.performer.height)
+    properties: dict[tuple[tuple[str, int], ...], Samples] = {}
     for index, bone in enumerate(armature.pose.bones if tolerance.distance else ()):
+        angle = min(tolerance.angle, tolerance.distance / levers.get(index, 1e-9))
         for name in parts_of(bone):
             path = bone.path_from_id(name)
-            names = list(itertools.takewhile(channels.__contains__, ((path, i) for i in range(4))))
+            names = tuple((path, axis) for axis in range(4) if (path, axis) in channels)
             if any(len(curves[each].frames) > 1 for each in names):
-                allowed = min(tolerance.angle, tolerance.distance / levers.get(index, 1e-9))
-                allowed /= 2 if name == "rotation_quaternion" else 1
                 if name == "location":
-                    allowed = tolerance.distance / skeleton.rest[index].median_scale
-                rows = np.column_stack([channels[each] for each in names])
-                limits = allowed * np.where(bearing[:, index], HELD_SHARE, shares)
-                holds = placing[:, index] if name != "scale" else None
-                fitted = fit_samples(Samples(frames, cuts, rows, limits, holds))
-                curves |= zip(names, fitted, strict=True)
+                    size = max(map(abs, skeleton.rest[index].to_scale()[:]))
+                    allowed = tolerance.distance / size
+                else:
+                    allowed = angle / LEVERAGES[name]
+                properties[names] = Samples(
+                    np.column_stack([channels[each] for each in names]),
+                    allowed * np.where(bearing[:, index], HELD_SHARE, shares),
+                    placing[:, index] if name != "scale" else None,
+                    bearing[:, index],
+                )
+    fitted = fit_samples(frames, cuts, list(properties.values()))
+    for names, keys in zip(properties, fitted, strict=True):
+        curves |= zip(names, keys, strict=True)
     return curves
 
 
@@ -98,11 +108,6 @@ def _movers(skeleton: Skeleton) -> list[tuple[int, int]]:
     """Each bone that is keyed, and the joint that it moves."""
     movers = skeleton.controls or [(bone, bone) for bone in range(len(skeleton.names))]
     return [(bone, joint) for bone, joint in movers if bone not in skeleton.followers]
-
-
-def leg_bones(skeleton: Skeleton) -> set[str]:
-    bones = (bone for bone, joint in _movers(skeleton) if joint in skeleton.leg_joints)
-    return {skeleton.names[above] for bone in bones for above in skeleton.lineages[bone]}
 
 
 def _levers(skeleton: Skeleton, height: float) -> dict[int, float]:
@@ -126,4 +131,6 @@ def _holders(skeleton: Skeleton, held: Marks) -> tuple[Marks, Marks]:
             bone for bone, joint in movers if joint in joints & {limb.upper, limb.lower, limb.end}
         ]
         placing[:, own] |= is_held[:, None]
-    return bearing, placing
+    # A limb is all but on its hold a frame before it lands, and a frame after it leaves.
+    padded = np.pad(bearing, [(1, 1), (0, 0)])
+    return bearing | padded[2:] | padded[:-2], placing

@@ -111,9 +111,14 @@ class ClipReader:
         check_length(seconds, f'"{action.name}"')
         frames = np.linspace(first, last, math.ceil((last - first) * density) + 1)
         room.play(action, performer.own_paths, self._switches)
-        samples = action_samples.sampled(room, frames, self._wanted, with_poses=True)
-        if body and not action_samples.moves(samples, self._unplayed, self._joints):
-            return None
+        # A humanoid with no controls needs no matrices, unless to tell whether it moves at all.
+        keyed = action_samples.keyed_poses(room, frames) if body and not skeleton.controls else None
+        if keyed is not None and action_samples.bends(room, keyed, self._joints):
+            samples = self._unplayed._replace(poses=keyed)
+        else:
+            samples = action_samples.sampled(room, frames, self._wanted, with_poses=True)
+            if body and not action_samples.moves(samples, self._unplayed, self._joints):
+                return None
         poses, matrices = PoseArray.at_rest(skeleton, len(frames)), self._space @ samples.matrices
         poses.poses[:, : samples.poses.shape[1]] = samples.poses
         # A clip may shrink a figure to nothing, and no bone can be placed under a scale of 0.

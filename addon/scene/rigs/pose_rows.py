@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from mathutils import Matrix, Quaternion
+from mathutils import Euler, Matrix, Quaternion
 
 from ...animation.control_rigs import Switch
 from ...animation.skeleton import LOCATION, ROTATION, SCALE, Pose
@@ -58,6 +58,15 @@ def pose_of(bones: Any) -> Pose:
             pose[index, ROTATION] = bone.matrix_basis.to_quaternion()[:]
     pose[:, ROTATION] /= np.maximum(np.linalg.norm(pose[:, ROTATION], axis=1, keepdims=True), 1e-9)
     return pose
+
+
+def quaternions_of(mode: Any, rows: Floats) -> Floats:
+    """Unit ones, from rows of the rotation channels of a mode."""
+    if mode == "AXIS_ANGLE":
+        rows = np.array([Quaternion(row[1:], row[0]) for row in rows.tolist()])
+    elif mode != "QUATERNION":
+        rows = np.array([Euler(row, mode).to_quaternion() for row in rows.tolist()])
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))
 
 
 def show(armature: Any, pose: Pose, switches: Mapping[Switch, float]) -> None:

@@ -26,7 +26,7 @@ SIMULATED = ("CLOTH", "SOFT_BODY", "PARTICLE_SYSTEM", "FLUID", "DYNAMIC_PAINT")
 class ScratchScene:
     def __init__(self, scene: bpy.types.Scene, armature: Any, copies: Mapping[Any, Any]) -> None:
         self._scene, self._armature, self._copies = scene, armature, copies
-        self._double = copies[armature]
+        self.double = copies[armature]
 
     def play(
         self,
@@ -36,8 +36,8 @@ class ScratchScene:
     ) -> None:
         """Have the double play one action and nothing else. All but some paths start from rest."""
         self.play_on(self._armature, action)
-        put_at_rest(self._double, lambda path: path not in kept)
-        set_switches(self._double, switches)
+        put_at_rest(self.double, lambda path: path not in kept)
+        set_switches(self.double, switches)
 
     def play_on(self, obj: Any, action: bpy.types.Action | None) -> None:
         """Have the copy of an object play one action, from where the object is."""
@@ -52,29 +52,21 @@ class ScratchScene:
 
     def bones_in(self, pose: Pose, switches: Mapping[Switch, float]) -> Any:
         """As the rig's constraints leave them."""
-        self._double.animation_data.use_nla, self._double.animation_data.action = False, None
-        show(self._double, pose, switches)
+        self.double.animation_data.use_nla, self.double.animation_data.action = False, None
+        show(self.double, pose, switches)
         return self.bones_on(0)
 
     def mute_external_constraints(
         self, legs: Collection[str], parts: Collection[bpy.types.Object]
     ) -> None:
         """Switch off what aims at a prop. What holds a leg, or aims at a part of the rig, stays."""
-        for bone in self._double.pose.bones:
+        for bone in self.double.pose.bones:
             for each in () if bone.name in legs else bone.constraints:
-                if getattr(each, "target", self._double) not in (self._double, *parts):
+                if getattr(each, "target", self.double) not in (self.double, *parts):
                     each.enabled = False
 
-    def play_tracks(self, count: int) -> None:
-        """Have it play the lowest of its NLA tracks and nothing else."""
-        self._double.animation_data.action = None
-        for track in self._double.animation_data.nla_tracks[count:]:
-            track.mute = True
-        for driver in self._double.animation_data.drivers:
-            driver.mute = True
-
     def armature_on(self, frame: float) -> Any:
-        return self._double.evaluated_get(set_scratch_frame(self._scene, frame))
+        return self.double.evaluated_get(set_scratch_frame(self._scene, frame))
 
     def bones_on(self, frame: float) -> Any:
         return self.armature_on(frame).pose.bones
@@ -82,7 +74,7 @@ class ScratchScene:
     def vertices_of(self, obj: Any) -> tuple[Floats, Any]:
         """A mesh's, as it was last posed, in the armature's space; and the evaluated object."""
         depsgraph = self._scene.view_layers[0].depsgraph
-        shown, rig = (each.evaluated_get(depsgraph) for each in (self._copies[obj], self._double))
+        shown, rig = (each.evaluated_get(depsgraph) for each in (self._copies[obj], self.double))
         matrix = np.array(rig.matrix_world.inverted_safe() @ shown.matrix_world, float)
         return read(shown.data.vertices, "co", 3) @ matrix[:3, :3].T + matrix[:3, 3], shown
 
