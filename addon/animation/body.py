@@ -28,8 +28,8 @@ from .pose_arrays import (
 )
 from .skeleton import CLEAR_BEND, FULL_STRETCH, LOCATION, ROTATION, Skeleton
 
-HUMAN_LEG = 0.85
-"""In metres, from the hip to the ankle."""
+HUMAN_LEG, HUMAN_SHOULDER = 0.85, 1.45
+"""In metres, from the hip to the ankle, and over the floor."""
 LEFT, BACK, UP = np.identity(3)
 HIPS = 0
 """The first joint."""
@@ -72,6 +72,8 @@ class Body:
         self.leg, self.arm = self.lengths[0], self.lengths[2]
         self.shoulder_height = float(self.stance[self.arms[0].upper, 2])
         self.hip_height = float(self.stance[self.legs[0].upper, 2])
+        self.size = max(self.leg, self.shoulder_height * HUMAN_LEG / HUMAN_SHOULDER)
+        """The leg that it would have with a person's proportions, if that is longer."""
         self.pace = math.sqrt(self.leg / HUMAN_LEG)
         """Legs are pendulums, so this scales both a person's speeds and their times to it."""
         self.chest_depth, self.face_depth = self._front(HIPS, *self.spine), self._front(self.head)

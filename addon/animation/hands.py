@@ -17,7 +17,7 @@ KNUCKLES, SPLAYED = 0.11, math.radians(30)
 """A finger starts further than these arm lengths from the wrist, and points within that angle."""
 CURLS = (1.5, 3.0), (55.0, 150.0)
 """Speeds in m/s, and the degrees by which a whole finger is curled at each."""
-HOOK = 2.7
+HOOK = 3.6
 """The curl that brings the fingertips down on a surface, for each degree that the hand is raised."""
 THINNEST = 0.015
 """In metres, from a wrist to the skin under it."""

@@ -26,7 +26,7 @@ from ..replay.sampler import Sampler
 from ..simulation.state import JUMPING, State
 from ..simulation.trace import Trace
 from .pose_arrays import inverted, lengths, rotated, yaws
-from .signals import dilated, nearness, runs_of, slopes_of
+from .signals import averaged, dilated, nearness, runs_of, slopes_of
 
 SMOOTHING = 0.4
 """In seconds, to each side."""
@@ -34,6 +34,10 @@ BODY_WIDTH = 0.8
 """In capsule radii: the room that the body keeps from walls, and the most that it leads."""
 SHORTEST_FLIGHT = 0.2
 """In seconds. A drop that is over sooner is taken in a stride."""
+HILL_LEAD = 0.25
+"""In leg lengths, by which the feet are uphill of the body on a grade of one."""
+SLOW = 0.5
+"""In m/s."""
 WALL_PUSH = 0.1
 """In seconds. For this long after it touches a wall, the body may still be pushing off."""
 
@@ -135,12 +139,15 @@ class BodyPath:
         self.positions: Floats = self.capsule + rotated(spun, smooth - own)
         self.velocities = rotated(spun, slopes_of(smooth)) * rate
         self.accelerations = rotated(spun, slopes_of(slopes_of(smooth))) * rate**2
-        facing = smoothed(sampler.heading(times) - spin, round(SMOOTHING / 2 * rate))
+        self.speeds = lengths(self.velocities[:, :2])[:, 0]
+        self.grades = averaged(self.velocities[:, 2] * self.grounded / (self.speeds + 0.2), rate / 4)
+        # A turn on the spot has no run to keep up with, and takes its time.
+        quick, slow = (smoothed(sampler.heading(times) - spin, round(span * rate)) for span in (SMOOTHING / 2, 1.25 * SMOOTHING))
+        facing = quick + (slow - quick) * (1 - nearness((self.speeds > SLOW) | ~self.grounded, 2 * SMOOTHING * rate))
         self.headings: Floats = facing + spin
         self.turning = slopes_of(facing) * rate
         """In degrees a second."""
         self.rotations = yaws(np.radians(self.headings))
-        self.speeds = lengths(self.velocities[:, :2])[:, 0]
 
     def __len__(self) -> int:
         return len(self.times)

@@ -16,9 +16,9 @@ from ...core.vectors import DOWN, UP, Vec3, along
 from ...kinematics.climb_path import Ledge
 
 POSES = key_poses(__file__)
-PACE = 0.72
-"""How far each limb goes at a time, in leg lengths."""
-FOOT, HAND = 0.32, 0.02
+PACES, PACE_TIME = (0.7, 1.05), 0.6
+"""A limb goes between these leg lengths at a time, and takes about these seconds if it can."""
+FOOT, HAND = 0.2, 0.02
 """In leg lengths: a foot's usual height, and a hand's over the shoulder."""
 SNAP = 0.2
 """In leg lengths: how far a limb looks for a rung."""
@@ -34,7 +34,8 @@ def pose(_body: Body, playing: Playing) -> Shape:
 
 def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     heights = np.array([each.sample.position[2] - each.sample.ridden[2] for each in moments])
-    paces = (heights - heights[0]) / (PACE * body.leg)
+    speed = moments[0].sample.trace.settings.ladder_speed
+    paces = (heights - heights[0]) / (np.clip(speed * PACE_TIME / body.leg, *PACES) * body.leg)
     for limb, name in enumerate(LIMBS):
         for held, (sample, *_) in holds_along(moments, paces, limb in (1, 2)):
             if not (ladder := sample.state.ledge):

@@ -20,7 +20,7 @@ HANGING, HANDS_OFF, FOOT_ON = 4.0, 1.25, 1.4
 """Places in the climb's key poses."""
 REACHING, STANDING_UP = 0.35, 0.4
 """In seconds, before a hang or a climb and after a climb."""
-GRIP, HOOK = 0.022, -34.0
+GRIP, HOOK = 0.016, -28.0
 """The metres by which a wrist is out from the lip, and the pitch of a hand that is hung from."""
 CHEST = 0.2
 """In leg lengths: the deepest that the key poses leave room for."""

@@ -14,7 +14,7 @@ PARTS = (
             "m/s²", 0, INSTANT),
     Mode(rules.SLIDING, 7, "Sliding along the ground", "slide", rules.move, rules.on_input),
     EventType("slide", "It starts to slide", at_start=True),
-    ClipType("slide", "Sliding", stand_in="crouch", loops=True, is_quick=True, pose=body.pose,
+    ClipType("slide", "Sliding", stand_in="crouch", loops=True, pose=body.pose,
              contacts=body.contacts, prefers_pose=True, is_low=True,
              spellings=[["slide", "run slide"]]),
     Move("slide", rank=2, color=(90, 200, 215), candidates=links.candidates, includes=("crouch",)),

@@ -35,7 +35,7 @@ def tread(body: Body, playing: Playing) -> Shape:
 def _afloat(body: Body, playing: Playing, shape: Shape, tilt: float) -> Shape:
     """With its head at the surface, however it lies."""
     hips, head = (body.stance[[HIPS, body.head], 2] / body.leg).tolist()
-    angle, surface = math.radians(tilt + shape.lean), draught_of(playing.sample.trace.settings) / body.leg
+    angle, surface = math.radians(tilt + shape.lean + shape.curl / 2), draught_of(playing.sample.trace.settings) / body.leg
     return replace(
         shape,
         tilt=tilt,

@@ -18,7 +18,7 @@ from ..signals import averaged, bridged, faded, nearness, runs_of, slopes_of
 from ..sources.flight import leap_weight
 
 GRAVITY = 9.81
-DEEPEST = (0.44, 0.24)
+DEEPEST = (0.56, 0.28)
 """In leg lengths, from standing and from a run."""
 HARDEST = 2.4 * GRAVITY
 """The legs go as deep as they can before they push harder than this."""
@@ -36,6 +36,8 @@ class Arc(NamedTuple):
     positions: Floats
     is_known: Marks
     """Elsewhere the centre of mass is free."""
+    lowest: Floats
+    """The height that it stays over, so that a clip does not dip again after a landing's give."""
 
 
 def centre_of_mass(pose: BodyPose) -> Floats:
@@ -63,7 +65,7 @@ def arc_of(pose: BodyPose, path: BodyPath, is_touching: Marks, is_placed: Marks)
     crouch = averaged(np.minimum(path.heights / path.trace.settings.height + 0.2, 1), path.rate / 4)
     heights, gives = np.zeros(len(path)), np.full(len(path), -np.inf)
     is_known, positions = path.is_flying & ~is_touching, centre_of_mass(pose)
-    ground = runs_of(path.grounded)
+    ground, lowest = runs_of(path.grounded), np.full(len(path), np.inf)
     for flight in path.flights:
         tiptoe = body.leg * np.interp(leap_weight(body, max(flight.speeds)), (0, 1), TIPTOE)
         heights[(times >= flight.start) & (times <= flight.end)] = tiptoe
@@ -72,24 +74,30 @@ def arc_of(pose: BodyPose, path: BodyPath, is_touching: Marks, is_placed: Marks)
             edge = time + sign / path.rate
             for run in (r for r in ground if speed and times[r.start] <= edge <= times[r.stop - 1] + 1 / path.rate):
                 since = np.maximum(sign * (times[run] - time), 0)
-                depth, seconds = _give(body, speed, pace)
+                depth, seconds = _give(body, speed, pace, sign < 0)
                 slope = np.array([-min(speed, 3 * depth / seconds)])
                 lowered = faded(since, seconds, np.array([depth]), slope) - depth
                 # Where a landing runs into a take-off, the shallower of the two shows.
                 gives[run] = np.maximum(gives[run], np.where(since < 2 * seconds, lowered + tiptoe, -np.inf))
+                recovery = np.maximum(since - seconds, 0) / (2 * RECOVERY)
+                floor = tiptoe - depth * (1 - recovery * (1 - recovery))
+                lowest[run] = np.minimum(lowest[run], np.where(recovery < 1, floor, np.inf))
                 is_known[run] |= since <= seconds + 0.5 / path.rate
     is_pushing = is_known & path.grounded
     heights = np.where(is_pushing, gives, heights) + standing * crouch
     positions[~is_pushing, :2] = path.capsule[~is_pushing, :2]
     positions[:, 2] = path.capsule[:, 2] + heights
-    return Arc(positions, is_known & ~is_placed)
+    is_bound = np.isfinite(lowest) & (crouch > 0.999) & ~is_placed
+    lowest = np.where(is_bound, lowest + standing + path.positions[:, 2], -np.inf)
+    return Arc(positions, is_known & ~is_placed, lowest)
 
 
-def _give(body: Body, speed: float, pace: float) -> tuple[float, float]:
+def _give(body: Body, speed: float, pace: float, is_push: bool) -> tuple[float, float]:
     """The depth and the seconds in which the legs make or take up a vertical speed."""
-    deepest = body.leg * float(np.interp(leap_weight(body, pace), (0, 1), DEEPEST))
-    depth = deepest * math.tanh(speed / (2 * math.sqrt(GRAVITY * body.leg)))
-    depth = max(depth, min(speed**2 / (2 * HARDEST), deepest))
+    deepest = body.size * float(np.interp(leap_weight(body, pace), (0, 1), DEEPEST))
+    depth = deepest * math.tanh(speed / (3 * math.sqrt(GRAVITY * body.size)))
+    depth = max(depth, min(speed**2 / (2 * HARDEST), 0.8 * deepest) * is_push)
+    depth = min(depth, body.leg / 2)
     return depth, max(2 * depth / speed, QUICKEST)
 
 
@@ -99,7 +107,9 @@ def offsets_to(arc: Arc, centres: Floats, rate: float) -> Floats:
     for run in runs_of(arc.is_known):
         # At the bottom of a push the centre of mass is still, whatever the source is doing.
         slopes[run] = slopes_of(offsets[run]) * (1 - UP) / 2
-    return bridged(offsets, slopes, arc.is_known, RECOVERY * rate)
+    offsets = bridged(offsets, slopes, arc.is_known, RECOVERY * rate)
+    offsets[:, 2] = np.maximum(offsets[:, 2], arc.lowest - centres[:, 2])
+    return offsets
 
 
 def carry(pose: BodyPose, arc: Arc, path: BodyPath) -> None:

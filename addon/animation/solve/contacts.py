@@ -124,13 +124,15 @@ def _goal(
         for run in runs_of(is_held):
             slopes[run] = slopes_of(offsets[run])
         offsets = bridged(offsets, slopes, is_held, span)
+    is_bound = is_held.copy()
     for gap in runs_of(~is_held):
         if gap.start > 0 and gap.stop < count and gap.stop - gap.start < 2 * span:
             arch = np.sin(np.linspace(0, np.pi, gap.stop - gap.start + 2)[1:-1]) ** 2
             met = contacts[owners[gap.stop]]
             offsets[gap, :3] += np.outer(arch * met.lift, met.normal)
+            is_bound[gap] = met.lift and number >= 2
     turned = from_rotation_vectors(offsets[:, 3:].reshape(-1, 2, 3)) @ pose.rotations[:, joints]
-    positions, freedom = pose.positions[:, limb.end] + offsets[:, :3], 1 - nearness(is_held, span / 3)
+    positions, freedom = pose.positions[:, limb.end] + offsets[:, :3], 1 - nearness(is_bound, span / 3)
     grips = np.maximum(-np.nan_to_num(pitches), 0)
     return Goal(positions, turned[:, 0], turned[:, 1], is_held, freedom, grips)
 
@@ -160,7 +162,7 @@ def _laid(body: Body, source: BodyPose, number: int, pitches: Floats) -> tuple[F
         flat, thickness = flat_hand(body.skeleton, body.humanoid.limbs[number])
         if not body.skeleton.fingers[number - 2]:  # It has none to hook over an edge.
             raised = about(LEFT, np.maximum(pitches, 0))
-        return np.stack([raised @ flat] * 2, axis=1), raised @ UP * (thickness - SLACK * (1 + (pitches[:, None] < 0)))
+        return np.stack([raised @ flat] * 2, axis=1), UP * ((thickness - SLACK) * (1 + np.minimum(pitches, 0) * bool(body.skeleton.fingers[0]) / 90))[:, None]
     is_given = np.isfinite(pitches)
     source.orient(limb.end, np.where(is_given[:, None, None], raised, source.rotations[:, limb.end]))
     if limb.tip != limb.end:

@@ -9,7 +9,7 @@ from ...collision.results import Hit, Level, ray_between
 from ...core.vectors import DOWN, Floats
 from ...curves.sampled_fit import Marks
 from ..body import UP, Body, BodyPose
-from ..path import BodyPath
+from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import lengths, rotated
 from ..signals import dilated, runs_of
 from .contacts import LIMBS, Goal, LimbContact, footprints, frames_of
@@ -25,6 +25,8 @@ NUDGES = sorted(np.arange(-10, 11) * 0.025, key=abs)
 """In leg lengths, along the foot."""
 CLEARANCE = 0.032
 """In metres, by which a foot that swings is over the ground, or it would seem to skate."""
+SCRAMBLE = 1.45
+"""The most times its usual cadence that a stair is taken at."""
 RISER = 0.06
 """In leg lengths: the lowest step, and the spacing at which steps are looked for."""
 
@@ -47,13 +49,13 @@ def footfalls(
             if not len(resting) and not path.states[frame].platform:
                 spot = prints[run].mean(axis=0)
             contact = _foothold(body, path, side, frame, spot)
-            if (before := taken.get(run.start)) and math.dist(before.position, contact.position) < FURTHEST * body.leg / 2:
+            if (before := taken.get(run.start)) and math.dist(before.position, contact.position) < FURTHEST * body.size / 2:
                 contact = before._replace(time=before.time or before.start, pitch=None)
             elif before:  # It takes a step to get from one to the other.
                 run = slice(min(run.start + round(path.rate / 5), run.stop), run.stop)
             moves = path.stage.carrying(contact.mover, contact.position, contact.time or 0.0, path.times[run])
             anchors = moves[:, :3, :3] @ contact.position + moves[:, :3, 3]
-            is_near = lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.leg
+            is_near = lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
             for part in runs_of(is_near):
                 start, end = path.times[run][[part.start, part.stop - 1]].tolist()
                 yield contact._replace(start=start, end=end)
@@ -71,9 +73,9 @@ def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -
     if level := path.stage.at(time):
         margin = 3 * LEVEL * body.leg
         ends = np.array([sole.ball[1] - sole.heel[1] - margin, sole.ball[1] - sole.tip[1] + margin])
-        knee = path.capsule[frame] + UP * SEARCH * body.leg
+        knee = path.capsule[frame] + UP * SEARCH * body.size
         for along in ends:
-            end = spot + ahead * along + UP * SEARCH * body.leg
+            end = spot + ahead * along + UP * SEARCH * body.size
             beyond = end + (end - knee) * 2 * margin / max(np.linalg.norm(end - knee), 1e-6)
             if wall := ray_between(level, tuple(knee.tolist()), tuple(beyond.tolist())):
                 depth = np.dot(wall.point - end, wall.normal) + margin
@@ -83,10 +85,10 @@ def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -
         for shift in (*(ahead * body.leg * each for each in NUDGES), inwards / 2, inwards):
             if (cost := float(np.linalg.norm(shift))) >= least:
                 break
-            if not (hit := _ground(level, spot + shift, height, body.leg)) or hit.normal[2] < steepest:
+            if not (hit := _ground(level, spot + shift, height, body.size)) or hit.normal[2] < steepest:
                 continue
             for along in ends:
-                other = _ground(level, spot + shift + ahead * along, height, body.leg)
+                other = _ground(level, spot + shift + ahead * along, height, body.size)
                 rise = np.dot(np.subtract(other.point, hit.point), hit.normal) if other else -1.0
                 # An end may hang over an edge, but not be in a riser.
                 cost += body.leg * (1 if rise > LEVEL * body.leg else 0.12 * (rise < -RISER * body.leg))
@@ -114,7 +116,7 @@ def swing_floors(
             is_swinging = is_stepping & ~goal.is_held
             for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
                 level = path.stage.at(path.times[frame])
-                hit = level and _ground(level, points[frame], floors[frame], body.leg)
+                hit = level and _ground(level, points[frame], floors[frame], body.size)
                 floors[frame] = hit.point[2] if hit else floors[frame] - body.leg
             for run in runs_of(is_swinging):
                 ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
@@ -138,17 +140,20 @@ def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[
         heights = []
         for sample in samples:
             level = path.stage.at(times[round(sample[3])])
-            hit = level and _ground(level, sample, float(sample[2]), body.leg)
+            hit = level and _ground(level, sample, float(sample[2]), body.size)
             heights.append(hit.point[2] if hit and hit.normal[2] > 1 - LEVEL else np.nan)
         rises = np.diff(heights)
         is_riser = np.abs(np.nan_to_num(rises)) > RISER * body.leg
         risers, rises = places[:-1][is_riser] + spacing / 2, np.abs(rises[is_riser])
-        for stair in runs_of(np.diff(risers) < body.leg):
+        for stair in runs_of(np.diff(risers) < body.size):
             edges = risers[stair.start : stair.stop + 1]
             tread, step = np.diff(edges).mean(), np.interp(edges.mean(), distances, steps)
-            count = max(1, int(min(step / tread + 0.2, SEARCH * body.leg / rises[stair].mean())))
+            # It takes no more than a leg can climb, unless that would need a scramble.
+            easy = min(step / tread + 0.2, FURTHEST * body.size / rises[stair].mean())
+            count = max(1, int(easy), round(step / tread / SCRAMBLE))
             middles = np.concatenate([edges[:1] - tread, edges, edges[-1:] + tread * np.arange(1, count)])
             middles = np.append((middles[:-1] + middles[1:]) / 2, middles[-1] + tread / 2)[::count]
             middles += (body.soles[0].heel[1] + body.soles[0].tip[1]) / 2
+            middles -= HILL_LEAD * body.leg * np.interp(middles, distances, path.grades[frames])
             stairs.append(np.interp(middles[(middles > distances[0]) & (middles < distances[-1])], distances, times).tolist())
     return stairs

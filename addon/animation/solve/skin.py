@@ -20,7 +20,7 @@ from ..pose_arrays import lengths
 SLACK = 0.005
 """In metres. A limb may be this far in, so that soles and palms can rest. The torso keeps as far
 out."""
-SOLE_SLACK = 0.014
+SOLE_SLACK = 0.015
 """A foot may be this far in, since many a clip's is, and lifting it would change the clip."""
 SEAT = 0.25
 """In heights of the shoulders. Skin further than this from the hips is a tail or a skirt, which may

@@ -33,14 +33,14 @@ from .skin import Plane, Skin
 PELVIS, BEND, NECK, ENDS, SWIVELS, HEELS, TOES, WIDTH = slice(0, 3), slice(3, 6), slice(6, 9), 9, 21, 25, 27, 29
 """The unknowns of a frame: a translation, rotation vectors at the waist and the head, a translation
 of each limb's end, an angle about each limb's axis, and the angles by which heels and toes rise."""
-COMPLIANCES = np.array([*[1.0] * 3, *[1.5] * 3, *[3.0] * 3, *[4.0] * 12, *[5.0] * 4, *[10.0] * 2, *[40.0] * 2])
+COMPLIANCES = np.array([*[1.0] * 3, *[1.5] * 3, *[3.0] * 3, *[4.0] * 12, *[3.0] * 4, *[10.0] * 2, *[40.0] * 2])
 """How readily each gives way, with lengths in heights of the shoulders."""
 LIMITS = np.array([*[np.inf] * 3, *[0.9] * 6, *[np.inf] * 12, *[1.2] * 4, *[1.0] * 4])
 """In radians. A joint stiffens as it nears its limit."""
 SOFTNESS = {"skin": 5e-4, "foot": 1e-2, "hand": 2e-3}
 """Where demands cannot all be met, the softest gives way."""
-RESPONSE = 0.05
-"""In seconds: the time constant with which a change comes and goes."""
+RESPONSES = np.array([*[0.06] * 3, *[0.09] * 6, *[0.045] * 12, *[0.1] * 4, *[0.045] * 4])
+"""In seconds: the time constant with which a change to each comes and goes."""
 STRAIGHTEST, TIGHTEST = 0.98, 0.3
 """In its own length: the range of a limb, unless its source goes further."""
 KNEE_PLAY, KNEE_GIVE = np.radians(2.5), 0.02
@@ -77,9 +77,9 @@ class Solver:
 
     def solve(self, skin: Skin, floors: list[Plane], rounds: int) -> None:
         """Each round adds the least change that meets what is left, on the frames near that."""
-        path, held = self._path, np.column_stack([goal.is_held for goal in self._goals])
+        path, held = self._path, self._freedom < 0.05
         changes, drift = np.zeros((len(path), WIDTH)), np.zeros((len(path), WIDTH))
-        active, earlier, response = np.arange(len(path)), list[Plane](), RESPONSE * path.rate
+        active, earlier, response = np.arange(len(path)), list[Plane](), RESPONSES.mean() * path.rate
         self._apply(changes, active)
         self._keep_knees()
         faces = skin.faces_near(self.pose, path)
@@ -101,7 +101,7 @@ class Solver:
             needs = np.minimum(needs - dot(rows[:, PELVIS], strays[frames])[:, 0], LARGEST_STEP)
             scales = self._scales * np.maximum(1 - (changes / LIMITS) ** 2, 0)
             scaled = Demands(np.searchsorted(active, frames), rows * scales[frames], needs, softness * (1 + number))
-            step = scales[active] * _least_change(scaled, len(active), response)
+            step = scales[active] * _least_change(scaled, len(active), RESPONSES * path.rate)
             # Demands that fight ask for more than the linearisation is good for.
             sizes = np.abs(step / COMPLIANCES).max(axis=1) * (1 + number / 2) / LARGEST_STEP
             changes[active] += step / averaged(dilated(np.maximum(sizes, 1), response, response), 2 * response)[:, None]
@@ -218,17 +218,17 @@ class Solver:
         return Demands(frames, rows, needs, np.full(len(needs), SOFTNESS["skin"]))
 
 
-def _least_change(demands: Demands, count: int, response: float) -> Floats:
+def _least_change(demands: Demands, count: int, responses: Floats) -> Floats:
     """The smoothest [count, WIDTH] that meets some demands.
 
     The answer is a sum of impulses, each spread over time as a critically damped spring would. They
     are found by accelerated projected gradient descent on the dual problem.
     """
     frames, rows, needs, softness = demands
-    reach = int(8 * response) + 1
+    reach = int(7 * responses.max()) + 1
     size = 16 * -(-(count + reach) // 16)
     lags = np.arange(size)
-    lags = np.minimum(lags, size - lags) / response
+    lags = np.minimum(lags, size - lags) / responses[:, None]
     spectrum = np.fft.rfft((1 + lags) * np.exp(-lags) + 0.02 * (lags == 0)).real
     row, column = np.nonzero(rows)
     values, cells = rows[row, column], column * size + frames[row]

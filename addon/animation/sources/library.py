@@ -53,6 +53,13 @@ class Library:
             self._rows[id(clip)] = np.hstack([*joints, clip.poses[:, self.bones]])
         return self._rows[id(clip)]
 
+    def winds_up(self, jump: Clip) -> bool:
+        """Whether a clip swings its arms before it leaves the ground."""
+        assert self.body
+        pushed = int(jump.places(np.array(jump.flight()[0])))
+        pose = self.body.from_rows(self.rows_of(jump)[: pushed + 1, : self.joints])
+        return bool(np.ptp(pose.span(self.body.arms[0])[:, 1]) > self.body.arm * 0.8)
+
     def filled(self, pose: BodyPose) -> Floats:
         return np.hstack([pose.rows(), self.still(len(pose))])
 

@@ -56,10 +56,10 @@ def squat(pose: BodyPose, depths: Floats, heights: Floats) -> None:
     """
     body, before = pose.body, pose.copy()
     room = np.maximum(heights - body.stance[HIPS, 2] + 0.6 * body.leg, 0)
-    lowered = np.minimum(depths / 0.9, 1)
+    lowered = np.minimum(depths / 0.8, 1)
     pose.translate(np.outer(0.2 * body.leg * depths, BACK) - np.outer(room * lowered, UP))
     back = pose.positions[:, body.head] - pose.positions[:, HIPS]
-    bow = np.maximum(80 - np.degrees(np.arctan2(-back[:, 1], back[:, 2])), 0) * depths**1.2
+    bow = np.maximum(80 - np.degrees(np.arctan2(-back[:, 1], back[:, 2])), 0) * depths**1.5
     pose.rotate(HIPS, about(LEFT, 0.6 * bow))
     for joint in body.spine:
         pose.rotate(joint, about(LEFT, 0.5 * bow / len(body.spine)))

@@ -5,21 +5,21 @@ import numpy as np
 from ...core.vectors import UP as UPWARDS
 from ...core.vectors import Floats
 from ..body import HIPS, LEFT, UP, BodyPose, about
-from ..path import BodyPath
-from ..pose_arrays import cross, from_rotation_vectors, inverted, lengths
+from ..path import HILL_LEAD, BodyPath
+from ..pose_arrays import cross, from_rotation_vectors, lengths, normalized
 from ..signals import averaged, dilated, nearness
 from .posing import squat, tops_of
 from .timeline import Timeline
 
 GRAVITY = 9.81
-STEEPEST_LEAN = np.radians(22)
+STEEPEST_LEAN = np.radians(28)
 LOOK_AHEAD = 0.15
 """In seconds, by which the head leads a turn."""
-SWAY_ON = 2.2
+SWAY_ON = 2.0
 """The degrees by which the back bows on, for each m/s² that the body has just braked at."""
-HILL_DROP, HILL_BOW = 0.14, 28.0
+HILL_DROP, HILL_BOW = 0.2, 34.0
 """In heights of the hips and in degrees, on a grade of one."""
-EASY_SQUAT = 0.45
+EASY_SQUAT = 0.42
 """The depth of a crouch where there is no roof."""
 DUCKING = 0.3
 """In seconds."""
@@ -34,21 +34,24 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     weights = 1 - nearness(~is_on_foot | timeline.is_placed, rate / 6)[:, None]
     pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0) * weights
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / GRAVITY / STEEPEST_LEAN)
-    tilts = from_rotation_vectors(cross(UP, pushes) * angles / np.maximum(lengths(pushes), 1e-9))
-    pose.rotate(HIPS, tilts)
-    # On a hill the lower foot must reach the ground too.
-    grades = averaged(path.velocities[:, 2:] / (path.speeds[:, None] + 0.2) * weights, rate / 3)
-    pose.translate(body.hip_height * (np.cos(angles) - 1 - HILL_DROP * np.abs(grades)) * UP)
+    leans = cross(UP, normalized(pushes)) * angles
+    # The legs lean all the way. The torso leans less, and least of all backwards.
+    torso = leans * (np.where(leans[:, :1] < 0, (0.3, 0.75, 0), 0.75))
+    pose.rotate(HIPS, from_rotation_vectors(torso))
+    # On a hill the body stays nearer to the lower foot, which must reach the ground too.
+    grades = path.grades[:, None] * weights
+    leans -= LEFT * HILL_LEAD * grades
     for leg in body.legs:
-        pose.rotate(leg.end, inverted(tilts))
+        pose.rotate(leg.upper, from_rotation_vectors(leans - torso))
+        pose.rotate(leg.end, from_rotation_vectors(-leans))
+    pose.translate(body.hip_height * (np.cos(angles) - 1 - HILL_DROP * np.abs(grades)) * UP)
     later = np.interp(path.times + LOOK_AHEAD, path.times, np.cumsum(path.turning) / rate)
     looks = 50 * np.tanh((later - np.cumsum(path.turning) / rate) / 50) * weights[:, 0]
     braked = np.interp(path.times - DUCKING, path.times, np.maximum(pushes[:, 1], 0), left=0)
     bows = SWAY_ON * averaged(braked, rate / 4) + HILL_BOW * np.maximum(grades[:, 0], 0)
     if body.waist != HIPS:
         pose.rotate(body.waist, about(UP, 0.4 * looks) @ about(LEFT, bows))
-    level = from_rotation_vectors(cross(pushes, UP) * angles / np.maximum(2 * lengths(pushes), 1e-9))
-    pose.rotate(body.head, about(UP, 0.6 * looks) @ level)
+    pose.rotate(body.head, about(UP, 0.6 * looks) @ from_rotation_vectors(-torso / 2))
 
 
 def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:

@@ -16,7 +16,7 @@ from ...core.vectors import Floats
 from ...curves.easing import smoothed
 from ...curves.sampled_fit import Marks
 from ..body import BACK, HIPS, LEFT, UP, Body, BodyPose, about
-from ..path import BodyPath
+from ..path import SLOW, BodyPath
 from ..pose_arrays import blended, cross, from_rotation_vectors, lengths
 from ..signals import averaged, noise, slopes_of, smoothstep
 from ..solve.contacts import footprints
@@ -25,7 +25,7 @@ from .cycles import Cycle, leg_angles
 from .library import Library
 from .segments import Segment, paces
 
-RATE_SHARE = 0.45
+RATE_SHARE = 0.4
 """The power of a change of speed that goes to the cadence. The stride has the rest."""
 OWN_RANGE = (0.6, 1.4)
 """In a cycle's own speed: where it plays alone, unless the next is that near."""
@@ -69,9 +69,9 @@ def steps_of(
     frames, body = slice(segments[0].frames.start, segments[-1].frames.stop), library.body
     times, urgency = path.times[frames], URGENCY * lengths(path.accelerations[frames, :2])[:, 0]
     efforts = averaged(paces(path)[frames], path.rate / 8)
-    if body:
-        efforts += np.minimum(averaged(urgency, path.rate / 4), efforts)
-    mix = _mix(library, segments, efforts)
+    drives = np.minimum(averaged(urgency, path.rate / 4), efforts) * bool(body)
+    efforts += drives
+    mix = _mix(library, segments, np.minimum(efforts, 2 * path.speeds[frames] + drives))
 
     def mixed(values: Sequence[Floats | float]) -> Floats:
         return np.asarray(sum(w * value for (_, w), value in zip(mix, values, strict=True)))
@@ -115,7 +115,9 @@ def steps_of(
     _stand_on_feet(pose, depths, 1 - fidelity, path.rate)
     _vary(pose, times, variation * size)
     rows[:, : library.joints] = pose.rows()
-    down = depths > ONE_FOOT * (1 - 1 / excess)
+    # A foot that drives or brakes is down for longer, and a slow body always has one down.
+    down = depths > ONE_FOOT * (1 - 1 / excess - smoothstep(drives - 0.3)[:, None] / 3)
+    down |= (depths > depths[:, ::-1] - ONE_FOOT) & (path.speeds[frames] + drives < SLOW * body.pace)[:, None]
     # The foot that it comes in on, and the one that it goes out on, stay where they are.
     first, last = np.ceil(2 * phases[0]), np.floor(2 * phases[-1])
     down[:, int(first) % 2] |= (2 * phases <= first) & (frames.start > 0)

@@ -123,6 +123,12 @@ class Timeline:
             clip = None if is_leap and not (jump and leap_weight(body, jump.speed) > 0.5) else clip
         is_posed = clip is None or kind.places_clip or kind.contacts
         moments = self._moments(segment) if body and is_posed else []
+        if clip and body and kind.is_take_off and not library.winds_up(clip):
+            # The built-in arms swing for it, and the clip takes over in the air.
+            early = [each for each in self._moments(segment) if each.time < QUICK_FADE / 2]
+            if frames.start < segment.own.start:
+                self._shapes |= enumerate((kind.pose(body, each) for each in early), frames.start)
+                self._cuts[frames.start + len(early)] = 0, FADE * path.rate
         if clip:
             self.rows[frames] = sampled(library.rows_of(clip), self._places(segment, clip))
             if body and kind.places_clip:
@@ -155,7 +161,9 @@ class Timeline:
             times = path.times[segment.frames]
         if kind.is_take_off:
             earliest, latest = clip.flight()
-            times = np.minimum(earliest + times, latest)
+            # A rise that outlasts the clip slows it, so that it does not freeze.
+            pace = min((latest - earliest) / max(times[-1], 1e-6), 1.0)
+            times = earliest + np.where(times > 0, pace, 1.0) * times
         elif kind.name == "land":
             times += max(0.0, clip.impact() - QUICK_FADE)
         elif kind.lasts:
