@@ -28,6 +28,7 @@ from ..simulation.trace import Trace
 from .pose_arrays import inverted, lengths, rotated, yaws
 from .signals import averaged, dilated, nearness, runs_of, slopes_of
 
+POSING = "Posing the body"
 SMOOTHING = 0.4
 """In seconds, to each side."""
 BODY_WIDTH = 0.8

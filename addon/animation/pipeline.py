@@ -1,4 +1,7 @@
-"""Pose a whole take, in passes over all of its frames. The bake and Play both use this."""
+"""Pose a whole take, in passes over all of its frames. The bake and Play both use this.
+
+It pauses between passes, so that Play can spread the work over several redraws.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,21 +10,33 @@ import numpy as np
 
 from ..collision.world import World
 from ..core.vectors import Floats
+from ..core.work import Work
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
 from .body import HIPS, BodyPose
-from .path import BodyPath, Stage
-from .pose_arrays import inverted, lengths, yaws
+from .path import POSING, BodyPath, Stage
+from .pose_arrays import inverted, yaws
 from .solve.centre_of_mass import arc_of, carry
-from .solve.contacts import frames_of, goals_of
+from .solve.contacts import Goal, frames_of, goals_of
 from .solve.footfalls import footfalls, swing_floors
-from .solve.skin import Skin
-from .solve.solver import ENOUGH, Solver
+from .solve.skin import SINK
+from .solve.solver import Solver
 from .sources import posture
 from .sources.library import Library
 from .sources.timeline import Placement, Stride, Timeline
 
-ROUNDS = 12
+ROUNDS = 10
+"""Of the solver, at most."""
+
+
+class Frames(NamedTuple):
+    """Those to be posed."""
+
+    times: Floats
+    rate: float
+    root_positions: Floats
+    root_headings: Floats
+    """Of the object that carries the rig."""
 
 
 class Poses(NamedTuple):
@@ -33,63 +48,65 @@ class Poses(NamedTuple):
     leads: Floats
 
 
-class Root(NamedTuple):
-    """Where the object that carries the rig is on each frame."""
-
-    positions: Floats
-    headings: Floats
-
-
 def pose_take(
     library: Library,
     sampler: Sampler,
-    times: Floats,
-    rate: float,
+    frames: Frames,
     world: World | None,
-    root: Root,
     placements: Sequence[Placement] = (),
     stride: Stride | None = None,
     rounds: int = ROUNDS,
-) -> Poses:
-    """At times that are `rate` to a second. A respawn is a cut, so each life is posed alone."""
-    trace, stage, parts = sampler.trace, Stage(world, sampler.trace), []
-    lives = [trace.states[tick].respawns for tick in sampler.ticks_at(times)]
-    for frames in np.split(np.arange(len(times)), np.flatnonzero(np.diff(lives)) + 1):
-        path = BodyPath(sampler, times[frames], rate, stage)
-        timeline = Timeline(library, path, placements, None if parts else stride)
-        poses, held = library.rig_poses(timeline.rows), np.zeros((len(frames), 5), bool)
+) -> Work[Poses]:
+    """A respawn is a cut, so each life is posed alone."""
+    trace, stage, parts = sampler.trace, Stage(world, sampler.trace), list[Poses]()
+    lives = [trace.states[tick].respawns for tick in sampler.ticks_at(frames.times)]
+    for life in np.split(np.arange(len(lives)), np.flatnonzero(np.diff(lives)) + 1):
+        path = BodyPath(sampler, frames.times[life], frames.rate, stage)
+        yield POSING
+        timeline = Timeline(library, path, None if parts else stride)
+        yield from timeline.fill(placements)
+        poses, held = library.rig_poses(timeline.rows), np.zeros((len(life), 5), bool)
         if body := library.body:
-            pose, held, grips = _fitted(body.from_rows(timeline.rows[:, : library.joints]), path, timeline, rounds)
-            pose.translate(-root.positions[frames])
-            pose.rotate(HIPS, inverted(yaws(np.radians(root.headings[frames]))), np.zeros(3))
-            library.hands.pose(poses, path.speeds, held[:, 2:4], grips, rate)
+            source = body.from_rows(timeline.rows[:, : library.joints])
+            pose, goals, held[:, 4] = yield from _fitted(source, path, timeline, rounds)
+            held[:, :4] = np.column_stack([goal.is_held for goal in goals])
+            pose.translate(-frames.root_positions[life])
+            pose.rotate(HIPS, inverted(yaws(np.radians(frames.root_headings[life]))), np.zeros(3))
+            grips = np.column_stack([goal.grips for goal in goals[2:]])
+            library.hands.pose(poses, path.speeds, held[:, 2:4], grips, frames.rate)
+            yield POSING
             poses = body.write(pose, poses)
-        parts.append((poses, held, timeline.phases, timeline.leads))
+        parts.append(Poses(poses, held, timeline.phases, timeline.leads))
     return Poses(*(np.concatenate(each) for each in zip(*parts, strict=True)))
 
 
-def _fitted(source: BodyPose, path: BodyPath, timeline: Timeline, rounds: int) -> tuple[BodyPose, Marks, Floats]:
-    """The source, in the body's own space, as it must be in the world."""
+def _fitted(
+    source: BodyPose, path: BodyPath, timeline: Timeline, rounds: int
+) -> Work[tuple[BodyPose, list[Goal], Marks]]:
+    """The source, which is in the body's own space, as it must be in the world.
+
+    Also gives the limbs' goals, and the frames on which skin touches the level.
+    """
     posture.lean(source, path, timeline)
     posture.duck(source, path, timeline)
     pose = source.copy()
     pose.rotate(HIPS, path.rotations, np.zeros(3))
     pose.translate(path.positions)
+    yield POSING
 
     steps = footfalls(pose, path, timeline.down, timeline.is_resting, timeline.slips, timeline.contacts)
-    contacts, is_touching = [*timeline.contacts, *steps], np.zeros(len(path), bool)
+    contacts, is_supported = [*timeline.contacts, *steps], timeline.is_finishing.copy()
     for contact in contacts:
-        is_touching[frames_of(path, contact)] = True
-    arc = arc_of(pose, path, is_touching | timeline.is_finishing, timeline.is_placed)
-    is_stepping = np.isfinite(timeline.phases) & ~timeline.is_placed
+        is_supported[frames_of(path, contact)] = True
+    arc = arc_of(pose, path, is_supported, timeline.is_placed)
     carry(pose, arc, path)
+    yield POSING
 
     goals = goals_of(pose, path, source, contacts, timeline.slips)
+    is_stepping = np.isfinite(timeline.phases) & ~timeline.is_placed
+    floors = list(swing_floors(pose, path, goals, is_stepping, timeline.fidelity))
+    yield POSING
+
     solver = Solver(pose, path, goals, arc)
-    solver.solve(Skin(pose.body), list(swing_floors(pose, path, goals, is_stepping, timeline.fidelity)), rounds)
-    pose = solver.pose
-    held = [
-        goal.is_held & (lengths(pose.positions[:, limb.end] - goal.positions)[:, 0] < pose.body.leg / 4)
-        for limb, goal in zip(pose.body.limbs, goals, strict=True)
-    ]
-    return pose, np.column_stack([*held, solver.is_touching]), np.column_stack([goal.grips for goal in goals[2:]])
+    yield from solver.solve(floors, SINK * timeline.fidelity, rounds)
+    return solver.pose, goals, solver.is_touching

@@ -8,6 +8,11 @@ from ..core.vectors import Floats
 from .skeleton import LOCATION, ROTATION, ROUNDING, SCALE, Skeleton
 
 
+_IDENTITY = np.identity(3)
+_SKEW = np.cross(_IDENTITY, _IDENTITY[:, None]).reshape(3, 9)
+"""Takes a vector to the matrix of its cross product."""
+
+
 def dot(first: Floats, second: Floats) -> Floats:
     """With a last axis of one, so that it scales vectors."""
     return np.asarray(np.einsum("...i,...i->...", first, second)[..., None])
@@ -15,8 +20,7 @@ def dot(first: Floats, second: Floats) -> Floats:
 
 def cross(first: Floats, second: Floats) -> Floats:
     """In a third of the time that NumPy's own takes on a short array."""
-    ahead, behind = [1, 2, 0], [2, 0, 1]
-    return first[..., ahead] * second[..., behind] - first[..., behind] * second[..., ahead]
+    return rotated((first @ _SKEW).reshape(*first.shape, 3), second)
 
 
 def lengths(vectors: Floats) -> Floats:
@@ -49,38 +53,44 @@ def transforms(linear: Floats, translations: Floats) -> Floats:
 def rotations_of(matrices: Floats) -> Floats:
     """Without their scale. One that mirrors is negated, as Blender does it."""
     axes = normalized(inverted(matrices[..., :3, :3]))
-    return np.asarray(inverted(axes) * np.sign(np.linalg.det(axes))[..., None, None])
+    signs = np.sign(dot(axes[..., 0, :], cross(axes[..., 1, :], axes[..., 2, :])))
+    return np.asarray(inverted(axes) * signs[..., None])
 
 
 def from_quaternions(quaternions: Floats) -> Floats:
-    w, x, y, z = normalized(quaternions).T
-    entries = [
-        *(0.5 - y * y - z * z, x * y - w * z, x * z + w * y),
-        *(x * y + w * z, 0.5 - x * x - z * z, y * z - w * x),
-        *(x * z - w * y, y * z + w * x, 0.5 - x * x - y * y),
-    ]
-    return np.asarray(2 * np.array(entries).T.reshape(*quaternions.shape[:-1], 3, 3))
+    unit = normalized(quaternions)
+    skews = 2 * (unit[..., 1:] @ _SKEW).reshape(*unit.shape[:-1], 3, 3)
+    return np.asarray(_IDENTITY + skews @ (skews / 2 + unit[..., :1, None] * _IDENTITY))
+
+
+def _products(entries: Floats) -> Floats:
+    """The products of a quaternion's parts, less the identity, from its matrix's entries."""
+    a, b, c, d, e, f, g, h, i = entries
+    return np.array(
+        [
+            [a + e + i, h - f, c - g, d - b],
+            [h - f, a - e - i, b + d, c + g],
+            [c - g, b + d, e - a - i, f + h],
+            [d - b, c + g, f + h, i - a - e],
+        ]
+    )
+
+
+_PRODUCTS = _products(np.identity(9)).reshape(16, 9).T.copy()
 
 
 def to_quaternions(rotations: Floats) -> Floats:
-    (a, b, c), (d, e, f), (g, h, i) = np.moveaxis(rotations, (-2, -1), (0, 1))
     # Each row is the quaternion times one of its own parts. The largest is the best conditioned.
-    rows = np.array(
-        [
-            [1 + a + e + i, h - f, c - g, d - b],
-            [h - f, 1 + a - e - i, b + d, c + g],
-            [c - g, b + d, 1 - a + e - i, f + h],
-            [d - b, c + g, f + h, 1 - a - e + i],
-        ]
-    )
-    best = rows[range(4), range(4)].argmax(axis=0)
-    chosen = normalized(np.moveaxis(np.take_along_axis(rows, best[None, None], 0)[0], 0, -1))
+    rows = (rotations.reshape(-1, 9) @ _PRODUCTS).reshape(-1, 4, 4) + np.identity(4)
+    best = rows.diagonal(axis1=1, axis2=2).argmax(axis=1)
+    chosen = normalized(rows[np.arange(len(rows)), best]).reshape(*rotations.shape[:-2], 4)
     return np.asarray(chosen * np.where(chosen[..., :1] < 0, -1, 1))
 
 
 def from_rotation_vectors(vectors: Floats) -> Floats:
-    halves = lengths(vectors) / 2
-    return from_quaternions(np.concatenate([np.cos(halves), vectors * np.sinc(halves / np.pi) / 2], -1))
+    angles = lengths(vectors)[..., None] + 1e-30
+    skews = (vectors @ _SKEW).reshape(*vectors.shape, 3) / angles
+    return np.asarray(_IDENTITY + np.sin(angles) * skews + (1 - np.cos(angles)) * (skews @ skews))
 
 
 def to_rotation_vectors(rotations: Floats) -> Floats:

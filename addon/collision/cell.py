@@ -56,7 +56,7 @@ class Cell:
     def drop(self) -> None:
         # The stubs for BVHTree's results are wrong, so the trees are left untyped.
         self.tree: Any = None
-        self.planes = self.edges = _NO_FLOATS
+        self.corners = self.planes = self.edges = _NO_FLOATS
         self.labels = self.edge_labels = _NO_INTEGERS
         self.edge_low, self.edge_high = math.inf, -math.inf
         self.floor: Floor | None = None
@@ -113,7 +113,7 @@ class Cell:
         high = np.minimum(axes.max(axis=1), self.half) + centre + OVERLAP
         self.x0, self.y0, self.z0 = np.maximum(low, (self.x0, self.y0, self.z0)).tolist()
         self.x1, self.y1, self.z1 = np.minimum(high, (self.x1, self.y1, self.z1)).tolist()
-        self.tree = tree_of(points)
+        self.tree, self.corners = tree_of(points), corners.astype(np.float32)
 
         self.edges, faces = self._outline(corners, self.planes)
         self.edge_labels = self.labels[faces]

@@ -12,7 +12,7 @@ from . import affine
 from .affine import Affine
 from .cell import OVERLAP
 from .mesh import Piece, boxes_of
-from .results import Box, Contact, FacePlane, Hit, Level
+from .results import Box, Contact, Hit, Level
 from .solid import Solid
 
 UPRIGHT = 1e-6
@@ -149,12 +149,10 @@ class _Turned:
         hit, edge = self._solid.look_ahead(self._in(origin), inner, length, low - rise, high - rise)
         return self._hit_out(hit), edge
 
-    def planes_near(self, point: Vec3, reach: float) -> set[FacePlane]:
-        planes = set()
-        for x, y, z, offset in self._solid.planes_near(self._in(point), reach):
-            (nx, ny, nz), (u, v, w) = self._turn((x, y, z), 1), self._out((x * offset, y * offset, z * offset))
-            planes.add((nx, ny, nz, nx * u + ny * v + nz * w))
-        return planes
+    def triangles_near(self, point: Vec3, reach: float) -> list[Floats]:
+        turn = np.array([[self._cos, self._sin, 0], [-self._sin, self._cos, 0], [0, 0, 1]])
+        found = self._solid.triangles_near(self._in(point), reach)
+        return [(corners - self._source) @ turn + self._target for corners in found]
 
     def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
         return False

@@ -3,13 +3,11 @@
 import math
 from typing import NamedTuple, Protocol
 
-from ..core.vectors import Vec2, Vec3
+from ..core.vectors import Floats, Vec2, Vec3
 from .roles import SOLID
 
 Box = tuple[float, ...]
 """The low corner, then the high one."""
-FacePlane = tuple[float, float, float, float]
-"""A normal, and its dot product with the points of the plane."""
 EVERYWHERE: Box = (-math.inf,) * 3 + (math.inf,) * 3
 
 
@@ -73,8 +71,8 @@ class Level(Rays, Protocol):
         That distance is inf if there is none. The two are asked together on most ticks.
         """
 
-    def planes_near(self, point: Vec3, reach: float) -> set[FacePlane]:
-        """Those of all the faces within a distance of a point. They may face either way."""
+    def triangles_near(self, point: Vec3, reach: float) -> list[Floats]:
+        """Arrays of [triangles, 3, 3], which hold all of the level within a distance."""
 
     def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
         """Whether all in a box, but for a floor at its bottom, is both behind a lip and below it.

@@ -9,11 +9,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.vectors import UP, Vec2, Vec3
+from ..core.vectors import UP, Floats, Vec2, Vec3
 from .cell import Cell, Floor
 from .grid import CELL_SIZE, Grid
 from .mesh import Piece
-from .results import Box, Contact, FacePlane, Hit
+from .results import Box, Contact, Hit
 
 ON_FACE = 1e-5
 """A point no further than this beyond its triangle's plane is taken to be inside the face."""
@@ -129,13 +129,12 @@ class Solid:
                         edge = distance
         return None if nearest is None else _hit(nearest, index, origin, forward, limit), edge
 
-    def planes_near(self, point: Vec3, reach: float) -> set[FacePlane]:
-        (x, y, z), planes = point, set()
+    def triangles_near(self, point: Vec3, reach: float) -> list[Floats]:
+        (x, y, z), found = point, []
         for cell in self.grid.cells(x - reach, x + reach, y - reach, y + reach, z - reach, z + reach):
-            for found in cell.tree.find_nearest_range((x - cell.x, y - cell.y, z - cell.z), reach):
-                (nx, ny, nz), offset, _ = cell.faces.get(found[2]) or cell.face(found[2])
-                planes.add((nx, ny, nz, round(offset + nx * cell.x + ny * cell.y + nz * cell.z, 6)))
-        return planes
+            if near := cell.tree.find_nearest_range((x - cell.x, y - cell.y, z - cell.z), reach):
+                found.append(cell.corners[[each[2] for each in near]] + (cell.x, cell.y, cell.z))
+        return found
 
     def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
         (x0, y0, z0, x1, y1, z1), (x, y, z), (nx, ny, _) = box, lip, normal

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ..core.errors import TraverseError
-from ..core.vectors import Vec2, Vec3, fixed
+from ..core.vectors import Floats, Vec2, Vec3, fixed
 from . import affine
 from .deformation import change_at
 from .mesh import Piece
 from .movers import Mover, Movers, stopped
 from .object_poses import ObjectPoses
-from .results import EVERYWHERE, Box, Contact, FacePlane, Hit, Level, box_around, boxes_meet, capsule_box
+from .results import EVERYWHERE, Box, Contact, Hit, Level, box_around, boxes_meet, capsule_box
 from .roles import TRIGGERS, VOLUMES
 from .solid import LEVEL_NORMAL, Solid
 from .triggers import Targets, Triggers
@@ -177,9 +177,9 @@ class Moment:
             edge = min(edge, distance)
         return wall, edge
 
-    def planes_near(self, point: Vec3, reach: float) -> set[FacePlane]:
+    def triangles_near(self, point: Vec3, reach: float) -> list[Floats]:
         levels = self._solid, *map(self.level_of, self.movers_in(box_around(point, reach)))
-        return {plane for level in levels for plane in level.planes_near(point, reach)}
+        return [each for level in levels for each in level.triangles_near(point, reach)]
 
     def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
         return self._solid.is_bare_ledge(box, lip, normal) and not self.movers_in(box)

@@ -67,7 +67,7 @@ def test_a_start_has_drive_steps_and_a_stop_has_braking_steps(name):
     motion, full_speed = baked.motion, baked.trace.settings.walk_speed
     centre = motion.centre_of_mass[:, 0]
     speeds = np.diff(centre) * FPS / full_speed
-    moving, fast = np.flatnonzero(speeds > 0.1), np.flatnonzero(speeds > 0.9)
+    moving, fast = np.flatnonzero(speeds > 0.1), np.flatnonzero(speeds > 0.8)
     start, stop = range(moving[0], fast[0]), range(fast[-1] + 1, moving[-1] + 1)
     feet = (motion.both("Foot") + motion.both("Toes"))[..., 0] / 2
     ahead = (feet - centre[:, None]) / motion.leg
@@ -78,9 +78,9 @@ def test_a_start_has_drive_steps_and_a_stop_has_braking_steps(name):
         return planted.mean() if planted.size else math.nan
 
     with Figures() as figures:
-        figures.at_least("frames from 10% to 90% of full speed", len(start), 5)
+        figures.at_least("frames from 10% to 80% of full speed", len(start), 5)
         figures.under("legs that the driving feet are ahead", support(start), -0.1)
-        figures.at_least("frames from 90% to 10% of full speed", len(stop), 5)
+        figures.at_least("frames from 80% to 10% of full speed", len(stop), 5)
         figures.at_least("legs that the braking feet are ahead", support(stop), 0.1)
         braking = [frame for frame, _ in footfalls(motion) if frame >= stop.start - 1]
         figures.at_least("steps from full speed to rest", len(braking), 2)
@@ -303,7 +303,7 @@ def test_a_climb_is_a_pull_a_press_up_a_foot_and_then_a_stand(name):
     with Figures() as figures:
         for seconds in (0.6, 1.5):
             rows = (*TO_A_HANG, (0.1, IDLE, "climb"), (seconds + 1, IDLE))
-            baked = bake(body, (0.25, IDLE), *rows, settings={"climb_time": seconds})
+            baked = bake(body, (0.75, IDLE), *rows, settings={"climb_time": seconds})
             standing, toe = baked.motion.pelvis[0, 2], baked.motion.both("Toes")[0, :, 2]
             motion = baked.motion.during(slice(baked.index_of("climb"), None))
             hands, toes = motion.both("Hand") - (EDGE, 0, top), motion.both("Toes") - (EDGE, 0, top)

@@ -16,7 +16,7 @@ from ...core.vectors import DOWN, UP, Vec3, along, eased
 from ...kinematics.climb_path import Ledge
 
 POSES = key_poses(__file__)
-HANGING, HANDS_OFF, FOOT_ON = 4.0, 1.25, 1.4
+HANGING, HANDS_OFF, FOOT_ON = 4.0, 1.05, 1.2
 """Places in the climb's key poses."""
 REACHING, STANDING_UP = 0.35, 0.4
 """In seconds, before a hang or a climb and after a climb."""
@@ -32,13 +32,17 @@ FEET_ON = 0.3
 """Seconds after a grab, at which the feet find the wall."""
 
 
+def _top_heavy(body: Body) -> float:
+    """0 for a person's head, and 1 for one that reaches as far ahead as the arms do."""
+    return eased(2 * body.face_depth / body.arm - 0.8)
+
+
 def _heights(body: Body) -> list[float]:
     """Of the lip over the figure's feet, at each whole place in the climb."""
     # A head that is too large to fit between the arms and the wall stays over the lip.
-    arms = 0.78 - 1.0 * eased(2 * body.face_depth / body.arm - 0.8)
-    hanging = body.shoulder_height + arms * body.arm
+    hanging = body.shoulder_height + (0.78 - 0.9 * _top_heavy(body)) * body.arm
     pulled = min(0.97 * body.shoulder_height, hanging - 0.1 * body.arm)
-    return [0, 0.45 * body.leg, min(1.05 * body.hip_height, 0.8 * pulled), pulled, hanging]
+    return [0, 0.45 * body.leg, min(0.98 * body.hip_height, 0.8 * pulled), pulled, hanging]
 
 
 def _ledge(playing: Playing) -> Ledge:
@@ -55,6 +59,7 @@ def _at_lip(body: Body, playing: Playing, shape: Shape, place: float) -> Shape:
     inside -= max(body.chest_depth - CHEST * body.leg, 0) * eased(place)
     return replace(
         shape,
+        lean=shape.lean * (1 - 0.6 * _top_heavy(body)),
         yaw=sample.yaw_towards(ledge.normal),
         advance=shape.advance + (inside - x * nx - y * ny) / body.leg,
         rise=shape.rise + float(rise) / body.leg,

@@ -20,7 +20,7 @@ from ..sources.flight import leap_weight
 GRAVITY = 9.81
 DEEPEST = (0.56, 0.28)
 """In leg lengths, from standing and from a run."""
-HARDEST = 2.4 * GRAVITY
+HARDEST = 1.6 * GRAVITY
 """The legs go as deep as they can before they push harder than this."""
 QUICKEST = 0.11
 """In seconds. A push that took less would fall between two frames."""
@@ -96,8 +96,8 @@ def _give(body: Body, speed: float, pace: float, is_push: bool) -> tuple[float, 
     """The depth and the seconds in which the legs make or take up a vertical speed."""
     deepest = body.size * float(np.interp(leap_weight(body, pace), (0, 1), DEEPEST))
     depth = deepest * math.tanh(speed / (3 * math.sqrt(GRAVITY * body.size)))
-    depth = max(depth, min(speed**2 / (2 * HARDEST), 0.8 * deepest) * is_push)
-    depth = min(depth, body.leg / 2)
+    depth = max(depth, min(speed**2 / (2 * HARDEST), 0.75 * deepest) * is_push)
+    depth = min(depth, 0.6 * body.leg)
     return depth, max(2 * depth / speed, QUICKEST)
 
 

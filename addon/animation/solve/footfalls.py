@@ -13,7 +13,7 @@ from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import lengths, rotated
 from ..signals import dilated, runs_of
 from .contacts import LIMBS, Goal, LimbContact, footprints, frames_of
-from .skin import SOLE_SLACK, Plane
+from .skin import SINK, SLACK, Plane
 
 SEARCH = 0.7
 """In leg lengths, over and under the body's path, in which ground is looked for."""
@@ -122,7 +122,7 @@ def swing_floors(
                 ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
                 gone = lengths(points[run, None, :2] - ends).min(axis=1)[:, 0]
                 floors[run] += np.minimum(2 * gone, CLEARANCE) * has_clearance * (1 - fidelity[run])
-            floors -= SOLE_SLACK * fidelity
+            floors -= (SLACK + SINK) * fidelity
             for frame in np.flatnonzero(is_swinging & (points[:, 2] < floors + body.leg / 8)).tolist():
                 yield Plane(frame, joint, point, UP, floors[frame])
 

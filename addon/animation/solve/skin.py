@@ -1,27 +1,31 @@
 """Find where a posed body's skin is in the level, as planes that it must be put in front of.
 
-The skin is a few small patches on each joint. The planes of all faces near the body are tested
-against all patches as arrays. Only a patch that is behind one is looked at with rays, since a face
-ends somewhere. Faces have two sides, so inside is told from outside by following the joints out
+The skin is a few small patches on each joint. All faces near the body are tested against all
+patches as arrays, as prisms just under them. Only a patch that is in one is looked at with rays. Faces have two sides, so inside is told from outside by following the joints out
 from the capsule, which is never in the level.
 """
 
+import functools
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ...collision.results import Hit, Level, ray_between
-from ...core.vectors import Floats, Vec3
+from ...collision.results import Hit, Level
+from ...core.vectors import Floats, Integers, Vec3
 from ...curves.sampled_fit import Marks
 from ..body import HIPS, UP, Body, BodyPose
 from ..path import BodyPath
-from ..pose_arrays import lengths
+from ..pose_arrays import cross, dot, lengths, normalized
 
 SLACK = 0.005
 """In metres. A limb may be this far in, so that soles and palms can rest. The torso keeps as far
 out."""
-SOLE_SLACK = 0.015
-"""A foot may be this far in, since many a clip's is, and lifting it would change the clip."""
+SINK = 0.011
+"""A foot may be this much further in at a clip's own speed, since lifting it changes the clip."""
+DEPTH = 0.1
+"""In metres. Skin that is further under a face is left until what carries it has come out."""
 SEAT = 0.25
 """In heights of the shoulders. Skin further than this from the hips is a tail or a skirt, which may
 trail in the floor, or the body could not crouch."""
@@ -38,64 +42,107 @@ class Plane(NamedTuple):
     offset: float
 
 
+class Faces(NamedTuple):
+    """The faces near the body, each as the five planes of a prism that is just under it."""
+
+    frames: Integers
+    normals: Floats
+    """[faces, 5, 3], outwards. The first is the face's own, on the body's side."""
+    offsets: Floats
+    bounds: Floats
+    """[faces, 2, 3]: the low corner and the high one."""
+
+
+class _Patch(NamedTuple):
+    points: Floats
+    centre: Floats
+    radius: float
+
+
 class Skin:
     def __init__(self, body: Body) -> None:
-        self._body, self._parts = body, list[tuple[int, Floats, Floats, float]]()
+        self._body, self._patches = body, dict[int, list[_Patch]]()
         for joint, bone in enumerate(body.bones):
             for part in body.skeleton.patches.get(bone, ()):
                 points = body.skin_of(joint, part)
                 centre = (points.min(axis=0) + points.max(axis=0)) / 2
-                self._parts.append((joint, points, centre, float(lengths(points - centre).max())))
-        self._limb_of = {j: n for n, limb in enumerate(body.limbs) for j in body.below[limb.upper]}
+                patch = _Patch(points, centre, float(lengths(points - centre).max()))
+                self._patches.setdefault(joint, []).append(patch)
+        self._reaches = np.zeros(len(body.bones))
+        for joint, patches in self._patches.items():
+            self._reaches[joint] = max(lengths(patch.points).max() for patch in patches)
 
-    def faces_near(self, pose: BodyPose, path: BodyPath) -> Floats:
-        """Rows of a frame, a normal that faces the capsule, and an offset."""
-        low, high = pose.positions.min(axis=1), pose.positions.max(axis=1)
-        centres = (low + high) / 2
-        reaches = lengths(pose.positions - centres[:, None]).max(axis=(1, 2))
-        reaches += max((np.abs(points).max() for _, points, *_ in self._parts), default=0)
-        rows = [np.empty((0, 5))]
-        for frame, (time, centre, reach) in enumerate(zip(path.times.tolist(), centres.tolist(), reaches.tolist(), strict=True)):
-            if (level := path.stage.at(time)) and (planes := level.planes_near(tuple(centre), reach)):
-                rows.append(np.array([(frame, *plane) for plane in planes]))
-        faces = np.concatenate(rows)
-        frames = faces[:, 0].astype(int)
-        middles = path.capsule[frames] + np.outer(path.heights[frames] / 2, UP)
-        faces[:, 1:] *= np.where((middles * faces[:, 1:4]).sum(axis=1) < faces[:, 4], -1, 1)[:, None]
-        return faces
+    def faces_near(self, pose: BodyPose, path: BodyPath) -> Faces:
+        centres = path.capsule + np.outer(path.heights / 2, UP)
+        reaches = (lengths(pose.positions - centres[:, None])[..., 0] + self._reaches).max(axis=1)
+        frames, found = list[int](), [np.empty((0, 3, 3))]
+        for frame, (time, (x, y, z)) in enumerate(zip(path.times.tolist(), centres.tolist(), strict=True)):
+            if level := path.stage.at(time):
+                found += (near := level.triangles_near((x, y, z), float(reaches[frame])))
+                frames += [frame] * sum(map(len, near))
+        corners, frames = np.concatenate(found), np.array(frames, int)
+        bounds, room = np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1), self._reaches[:, None] + DEPTH
+        low, high = (pose.positions - room).min(axis=1)[frames], (pose.positions + room).max(axis=1)[frames]
+        is_near = ((bounds[:, 0] < high) & (bounds[:, 1] > low)).all(axis=1)
+        corners, frames, bounds = corners[is_near], frames[is_near], bounds[is_near]
+        edges = corners[:, [1, 2, 0]] - corners
+        normals = normalized(cross(edges[:, :1], edges[:, 1:2]))
+        sides = normalized(cross(edges, normals))
+        normals *= np.where(dot(normals, centres[frames, None] - corners[:, :1]) < 0, -1, 1)
+        normals = np.hstack([normals, -normals, sides])
+        offsets = dot(normals, corners[:, [0, 0, 0, 1, 2]])[..., 0] + (0, DEPTH, SLACK, SLACK, SLACK)
+        return Faces(frames, normals, offsets, bounds)
 
-    def planes(self, pose: BodyPose, path: BodyPath, faces: Floats, held: Marks) -> list[Plane]:
-        """`held` is [frames, limbs]. A hand that has a contact is where it belongs."""
-        body, found = self._body, list[Plane]()
-        frames, normals, offsets = faces[:, 0].astype(int), faces[:, 1:4], faces[:, 4]
-        inside, last = dict[tuple[int, int], Hit | None](), -1
-        for joint, points, centre, radius in self._parts:
-            limb = self._limb_of.get(joint)
-            is_foot = any(joint in body.below[leg.end] for leg in body.legs)
-            slack = -SLACK if limb is None else SOLE_SLACK if is_foot else SLACK
-            if joint != last:
-                local = np.einsum("nij,ni->nj", pose.rotations[frames, joint], normals)
-                heights = (pose.positions[frames, joint] * normals).sum(axis=1) - offsets + slack
-                if limb is not None and joint in body.below[body.limbs[limb].end] and not is_foot:
-                    heights[held[frames, limb]] = np.inf
-            last, near = joint, np.flatnonzero(heights + local @ centre < radius)
-            clearances = heights[near, None] + local[near] @ points.T
-            is_behind = (clearances.min(axis=1) < -SLACK / 5) & (clearances.max(axis=1) > -body.leg / 2)
-            rows, deepest = near[is_behind], clearances[is_behind].argmin(axis=1)
-            for frame in np.unique(frames[rows]).tolist():
-                origin, rotation = pose.positions[frame, joint], pose.rotations[frame, joint]
-                skin, own = origin + points @ rotation.T, frames[rows] == frame
-                way_in = self._way_in(pose, path, frame, joint, inside)
-                ends = skin[deepest[own]] + normals[rows[own]] * min(slack, 0)
-                level = path.stage.at(path.times[frame])
-                assert level
-                for point, normal in _surfaces(level, way_in, origin, origin + rotation @ centre, radius, ends):
-                    index = int((skin @ normal).argmin())
-                    trails = joint in (HIPS, *(leg.upper for leg in body.legs)) and normal[2] > 0.5
-                    if trails and np.linalg.norm(skin[index] - pose.positions[frame, HIPS]) > SEAT * body.shoulder_height * (1 + (joint != HIPS)):
-                        continue
-                    found.append(Plane(frame, joint, points[index], normal, float(np.dot(point, normal)) - slack))
+    def planes(self, pose: BodyPose, path: BodyPath, faces: Faces, held: Marks, sinks: Floats) -> list[Plane]:
+        """`held` is [frames, limbs]. A hand that has a contact is where it belongs.
+
+        `sinks` is how much further than other skin the feet may be in, on each frame.
+        """
+        body, found, ways_in = self._body, list[Plane](), dict[tuple[int, int], Hit | None]()
+        hands = {arm.end: held[:, number] for number, arm in enumerate(body.arms, 2)}
+        feet = {joint for leg in body.legs for joint in (leg.end, leg.tip)}
+        limbs = {joint for limb in body.limbs for joint in body.below[limb.upper]}
+        for joint, patches in self._patches.items():
+            slacks = sinks * (joint in feet) + (SLACK if joint in limbs else -SLACK)
+            origins, reach = pose.positions[faces.frames, joint], self._reaches[joint] + SLACK
+            is_near = lengths(origins - np.clip(origins, *faces.bounds.swapaxes(0, 1)))[:, 0] < reach + DEPTH
+            is_near &= ~hands[joint][faces.frames] if joint in hands else True
+            frames, normals = faces.frames[is_near], faces.normals[is_near]
+            heights = dot(normals, origins[is_near, None])[..., 0] - faces.offsets[is_near]
+            heights[:, 0] += slacks[frames]
+            own = normals @ pose.rotations[frames, joint]
+            for patch in patches if len(frames) else ():
+                near = np.flatnonzero((heights + own @ patch.centre < patch.radius).all(axis=1))
+                clearances = heights[near, :, None] + own[near] @ patch.points.T
+                is_behind = (clearances.min(axis=2) < -SLACK / 5).all(axis=1)
+                deepest, near = clearances[is_behind].max(axis=1).argmin(axis=1), near[is_behind]
+                for frame in dict.fromkeys(frames[near].tolist()):
+                    way_in = self._way_in(pose, path, frame, joint, ways_in)
+                    tried = set(deepest[frames[near] == frame].tolist())
+                    found += self._planes_of(pose, path, frame, joint, patch, tried, way_in, slacks[frame])
         return found
+
+    def _planes_of(
+        self,
+        pose: BodyPose,
+        path: BodyPath,
+        frame: int,
+        joint: int,
+        patch: _Patch,
+        tried: set[int],
+        way_in: Hit | None,
+        slack: float,
+    ) -> Iterator[Plane]:
+        body, level = self._body, path.stage.at(path.times[frame])
+        origin, rotation = pose.positions[frame, joint], pose.rotations[frame, joint]
+        skin, centre = origin + patch.points @ rotation.T, origin + rotation @ patch.centre
+        assert level
+        for point, normal in _surfaces(level, way_in, origin, centre, patch.radius, skin[sorted(tried)]):
+            deepest = int((skin @ normal).argmin())
+            may_trail = joint == HIPS or any(joint == leg.upper for leg in body.legs)
+            seat = SEAT * body.shoulder_height + (joint != HIPS) * body.leg / 2
+            if not (may_trail and normal[2] > 0.5 and math.dist(skin[deepest], pose.positions[frame, HIPS]) > seat):
+                yield Plane(frame, joint, patch.points[deepest], normal, float(np.dot(point, normal)) - slack)
 
     def _way_in(
         self, pose: BodyPose, path: BodyPath, frame: int, joint: int, known: dict[tuple[int, int], Hit | None]
@@ -112,8 +159,14 @@ class Skin:
         return known[frame, joint]
 
 
+skin_of = functools.lru_cache(maxsize=1)(Skin)
+"""Play asks for it several times a second."""
+
+
 def _ray(level: Level, start: Floats, end: Floats) -> Hit | None:
-    return ray_between(level, tuple(start.tolist()), tuple(end.tolist()))
+    (x, y, z), (u, v, w) = start.tolist(), (end - start).tolist()
+    length = math.hypot(u, v, w)
+    return level.ray((x, y, z), (u / length, v / length, w / length), length) if length else None
 
 
 def _crossing(level: Level, way_in: Hit | None, start: Floats, end: Floats) -> Hit | None:

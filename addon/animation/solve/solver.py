@@ -13,8 +13,9 @@ import numpy as np
 
 from ...core.vectors import Floats, Integers
 from ...curves.sampled_fit import Marks
-from ..body import LEFT, BodyPose
-from ..path import BodyPath
+from ...core.work import Work
+from ..body import HIPS, LEFT, BodyPose
+from ..path import POSING, BodyPath
 from ..pose_arrays import (
     cross,
     dot,
@@ -26,9 +27,9 @@ from ..pose_arrays import (
     to_rotation_vectors,
 )
 from ..signals import averaged, dilated, nearness
-from .centre_of_mass import Arc, centre_of_mass, offsets_to
+from .centre_of_mass import Arc, centre_of_mass
 from .contacts import Goal
-from .skin import Plane, Skin
+from .skin import Faces, Plane, skin_of
 
 PELVIS, BEND, NECK, ENDS, SWIVELS, HEELS, TOES, WIDTH = slice(0, 3), slice(3, 6), slice(6, 9), 9, 21, 25, 27, 29
 """The unknowns of a frame: a translation, rotation vectors at the waist and the head, a translation
@@ -45,7 +46,7 @@ STRAIGHTEST, TIGHTEST = 0.98, 0.3
 """In its own length: the range of a limb, unless its source goes further."""
 KNEE_PLAY, KNEE_GIVE = np.radians(2.5), 0.02
 """By how much a knee may bend past its source, and the most metres that are spent on that."""
-ITERATIONS, ENOUGH, LARGEST_STEP = 50, 0.001, 0.2
+ITERATIONS, ENOUGH, LARGEST_STEP = 36, 0.001, 0.2
 """For a round. The last two are in metres."""
 
 
@@ -64,9 +65,8 @@ class Solver:
         self._source, self._path, self._goals, self._arc = pose, path, goals, arc
         self._body = body = pose.body
         self._freedom = np.column_stack([goal.freedom for goal in goals])
-        self._flying = nearness(arc.is_known & path.is_flying, path.rate / 12)[:, None]
         self._scales, size = np.tile(COMPLIANCES, (len(pose), 1)), body.shoulder_height / 2
-        self._scales[:, PELVIS] *= size * (1 - 0.9 * self._flying)
+        self._scales[:, PELVIS] *= size
         self._scales[:, ENDS:SWIVELS] *= size * np.repeat(self._freedom, 3, axis=1)
         spans = np.column_stack([lengths(pose.span(limb)) for limb in body.limbs])
         self._longest = np.maximum(spans, STRAIGHTEST * np.array(body.lengths))
@@ -75,31 +75,41 @@ class Solver:
         self.pose, self._targets = pose.copy(), np.empty((len(pose), 4, 3))
         self.is_touching = np.zeros(len(pose), bool)
 
-    def solve(self, skin: Skin, floors: list[Plane], rounds: int) -> None:
+    def solve(self, floors: list[Plane], sinks: Floats, rounds: int) -> Work[None]:
         """Each round adds the least change that meets what is left, on the frames near that."""
         path, held = self._path, self._freedom < 0.05
         changes, drift = np.zeros((len(path), WIDTH)), np.zeros((len(path), WIDTH))
         active, earlier, response = np.arange(len(path)), list[Plane](), RESPONSES.mean() * path.rate
+        is_flying, is_blocked = self._arc.is_known & path.is_flying, np.zeros(len(path), bool)
+        torso = {HIPS, *self._body.spine, self._body.head}
         self._apply(changes, active)
-        self._keep_knees()
+        skin = skin_of(self._body)
         faces = skin.faces_near(self.pose, path)
         for number in range(rounds):
-            planes = skin.planes(self.pose, path, faces[np.isin(faces[:, 0], active)], held)
+            yield POSING
+            if number == 1:  # By now the feet are clear of the ground.
+                self._keep_knees()
+            planes = skin.planes(self.pose, path, Faces(*(each[np.isin(faces.frames, active)] for each in faces)), held, sinks)
             self.is_touching[[plane.frame for plane in planes]] = True
             parts = self._of_planes([*floors, *earlier, *planes]), *self._of_limbs()
             demands = Demands(*map(np.concatenate, zip(*parts, strict=True)))
-            # The limbs' changes move the centre of mass, and in flight it must not move.
-            centres = centre_of_mass(self.pose) - changes[:, PELVIS]
-            strays = offsets_to(self._arc, centres, path.rate) * self._flying
-            is_wrong = lengths(strays)[:, 0] > ENOUGH
-            is_wrong[demands.frames[demands.needs > ENOUGH]] = True
+            # In flight the centre of mass keeps to its arc, unless the torso is in the way.
+            is_blocked[[plane.frame for plane in planes if plane.joint in torso]] = True
+            flying = (is_flying * (1 - nearness(is_blocked, path.rate / 8)))[:, None]
+            strays = (self._arc.positions - centre_of_mass(self.pose)) * flying
+            is_wrong = lengths(strays)[:, 0] > 3 * ENOUGH
+            is_wrong[demands.frames[demands.needs > ENOUGH * 1.3**number]] = True
             if not is_wrong.any():
-                break
+                if number:
+                    break
+                continue
+            yield POSING
             is_active = dilated(is_wrong, 6 * response, 6 * response) > 0
             active, earlier = np.flatnonzero(is_active), planes
             frames, rows, needs, softness = (each[is_active[demands.frames]] for each in demands)
             needs = np.minimum(needs - dot(rows[:, PELVIS], strays[frames])[:, 0], LARGEST_STEP)
             scales = self._scales * np.maximum(1 - (changes / LIMITS) ** 2, 0)
+            scales[:, PELVIS] *= 1 - flying
             scaled = Demands(np.searchsorted(active, frames), rows * scales[frames], needs, softness * (1 + number))
             step = scales[active] * _least_change(scaled, len(active), RESPONSES * path.rate)
             # Demands that fight ask for more than the linearisation is good for.
@@ -230,11 +240,12 @@ def _least_change(demands: Demands, count: int, responses: Floats) -> Floats:
     lags = np.arange(size)
     lags = np.minimum(lags, size - lags) / responses[:, None]
     spectrum = np.fft.rfft((1 + lags) * np.exp(-lags) + 0.02 * (lags == 0)).real
-    row, column = np.nonzero(rows)
-    values, cells = rows[row, column], column * size + frames[row]
+    used = np.flatnonzero(rows.any(axis=0))
+    row, column = np.nonzero(rows[:, used])
+    values, cells, spectrum = rows[row, used[column]], column * size + frames[row], spectrum[used]
 
     def spread(impulses: Floats, entries: Floats) -> Floats:
-        forces = np.bincount(cells, entries * impulses[row], WIDTH * size).reshape(WIDTH, size)
+        forces = np.bincount(cells, entries * impulses[row], len(used) * size).reshape(-1, size)
         return np.asarray(np.fft.irfft(np.fft.rfft(forces) * spectrum, size))
 
     def met(impulses: Floats, entries: Floats) -> Floats:
@@ -246,4 +257,6 @@ def _least_change(demands: Demands, count: int, responses: Floats) -> Floats:
         lacks = needs - met(ahead, values) - softness * ahead
         before, impulses = impulses, np.maximum(ahead + steps * lacks, 0)
         ahead = impulses + (impulses - before) * number / (number + 3)
-    return spread(impulses, values)[:, :count].T
+    change = np.zeros((count, WIDTH))
+    change[:, used] = spread(impulses, values)[:, :count].T
+    return change

@@ -12,7 +12,7 @@ from .posing import squat, tops_of
 from .timeline import Timeline
 
 GRAVITY = 9.81
-STEEPEST_LEAN = np.radians(28)
+STEEPEST_LEAN = np.radians(22)
 LOOK_AHEAD = 0.15
 """In seconds, by which the head leads a turn."""
 SWAY_ON = 2.0
@@ -35,16 +35,16 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0) * weights
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / GRAVITY / STEEPEST_LEAN)
     leans = cross(UP, normalized(pushes)) * angles
-    # The legs lean all the way. The torso leans less, and least of all backwards.
-    torso = leans * (np.where(leans[:, :1] < 0, (0.3, 0.75, 0), 0.75))
+    # A leg leans while it bears the body, and the torso leans least backwards.
+    torso = leans * (np.where(leans[:, :1] < 0, (0.5, 0.9, 0), 1.0))
     pose.rotate(HIPS, from_rotation_vectors(torso))
     # On a hill the body stays nearer to the lower foot, which must reach the ground too.
     grades = path.grades[:, None] * weights
-    leans -= LEFT * HILL_LEAD * grades
-    for leg in body.legs:
-        pose.rotate(leg.upper, from_rotation_vectors(leans - torso))
-        pose.rotate(leg.end, from_rotation_vectors(-leans))
-    pose.translate(body.hip_height * (np.cos(angles) - 1 - HILL_DROP * np.abs(grades)) * UP)
+    for leg, is_down in zip(body.legs, timeline.down.T, strict=True):
+        swings = leans * nearness(is_down, rate / 6)[:, None] - LEFT * HILL_LEAD * grades
+        pose.rotate(leg.upper, from_rotation_vectors(swings - torso))
+        pose.rotate(leg.end, from_rotation_vectors(-swings))
+    pose.translate(body.hip_height * (-0.8 * angles**2 - HILL_DROP * np.abs(grades)) * UP)
     later = np.interp(path.times + LOOK_AHEAD, path.times, np.cumsum(path.turning) / rate)
     looks = 50 * np.tanh((later - np.cumsum(path.turning) / rate) / 50) * weights[:, 0]
     braked = np.interp(path.times - DUCKING, path.times, np.maximum(pushes[:, 1], 0), left=0)

@@ -52,7 +52,7 @@ def segments_of(path: BodyPath) -> list[Segment]:
         cut, is_in_air = after.frames.start, path.is_flying[before.own.start]
         if (before.type.loops and not before.is_gait) or before.type.name == "land" or is_in_air:
             if not (is_in_air and after.type.name in IN_AIR):
-                earliest = before.frames.start + 1 + (cut - before.frames.start) // 4
+                earliest = max(before.own.start, before.frames.start) + 1 + (cut - before.frames.start) // 4
                 cut = min(max(cut - round(after.type.anticipation * path.rate), earliest), cut)
         if after.type.name in (*RESTS, *IN_AIR):
             cut = min(cut + round(before.type.follow_through * path.rate), after.frames.stop - 1)
@@ -88,7 +88,7 @@ def _stepping(speeds: Floats, rate: float, has_moves: tuple[bool, bool]) -> Mark
         is_first, is_last = spell.start == 0, spell.stop == len(speeds)
         # The feet stay as they are under a small shift, and under a larger one at a take-off.
         if gone[-1] > SHIFT * (8 if any(np.logical_and((is_first, is_last), has_moves)) else 2):
-            start = 0 if is_first else spell.start + int(np.searchsorted(gone, SHIFT / 2))
+            start = 0 if is_first else spell.start + int(np.searchsorted(gone, SHIFT))
             stop = spell.start + np.searchsorted(gone, gone[-1] - SHIFT) + round(SETTLING * rate)
             steps[start : spell.stop if is_last else stop] = True
     return steps

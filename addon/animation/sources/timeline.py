@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.vectors import Floats
+from ...core.work import Work
 from ...curves.sampled_fit import Marks
 from ..body import HIPS, UP, Body, about
-from ..path import BodyPath
+from ..path import POSING, BodyPath
 from ..pose_arrays import sampled
 from ..signals import averaged, runs_of
 from ..solve.contacts import LimbContact
@@ -50,11 +51,10 @@ class Timeline:
         self,
         library: Library,
         path: BodyPath,
-        placements: Sequence[Placement] = (),
         stride: Stride | None = None,
     ) -> None:
         self._library, self._path, count = library, path, len(path)
-        self.segments = segments = segments_of(path)
+        self.segments = segments_of(path)
         self.rows = np.empty((count, library.joints + len(library.bones), 10))
         self.down = np.zeros((count, 2), bool)
         self.phases, self.leads = np.full(count, np.nan), np.ones(count, int)
@@ -66,12 +66,16 @@ class Timeline:
         self._shapes: dict[int, Shape] = {}
         self._cuts: dict[int, tuple[float, float]] = {}
         self._lead, self._phase = (stride.lead, stride.phase) if stride else (1, np.nan)
+
+    def fill(self, placements: Sequence[Placement]) -> Work[None]:
+        library, path, segments = self._library, self._path, self.segments
         for steps, group in itertools.groupby(segments, self._takes_steps):
             if steps:
                 self._walk(list(group))
             else:
                 for segment in group:
                     self._play(segment)
+            yield POSING
         if library.body and self._shapes:
             pose = posed(library.body, list(self._shapes.values()))
             self.rows[list(self._shapes)] = library.filled(pose)
@@ -83,6 +87,7 @@ class Timeline:
         for placement in sorted(placements, key=lambda each: each.start):
             self._place(placement)
         self.rows = inertialized(self.rows, self._cuts)
+        yield POSING
 
     def _takes_steps(self, segment: Segment) -> bool:
         return segment.is_gait and bool(self._library.gaits(segment.type.name))
@@ -138,7 +143,7 @@ class Timeline:
             self._shapes |= zip(range(frames.start, frames.stop), shapes, strict=True)
         else:
             self.rows[frames] = library.still(len(times))
-        self.is_finishing[segment.own.stop : frames.stop] = True
+        self.is_finishing[segment.own.stop : frames.stop] = kind.name not in ON_FOOT
         if body and kind.contacts:
             self.contacts += kind.contacts(body, moments)
         stays = ~self.is_finishing[frames] & path.grounded[frames] & [path.states[f].clip in (*ON_FOOT, *IN_AIR) for f in range(frames.start, frames.stop)]

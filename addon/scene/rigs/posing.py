@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from ...animation.pipeline import Root, pose_take
+from ...animation.pipeline import Frames, pose_take
 from ...animation.pose_arrays import PoseArray, transforms, yaws
 from ...animation.skeleton import Skeleton
 from ...animation.sources.library import Library
@@ -14,6 +14,7 @@ from ...animation.sources.timeline import Placement
 from ...collision.world import World
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
+from ...core.work import finish
 from ...curves.clock import Clock
 from ...curves.sampled_fit import Marks
 from ...replay.sampler import Sampler
@@ -49,11 +50,11 @@ def perform(
     rate = units.frame_rate(scene)
     clock = Clock(sampler.trace, rate)
     times = clock.times_at(clock.frames)
-    root = Root(sampler.position(times) + misses, sampler.heading(times) + np.resize(turns, len(times)))
+    frames = Frames(times, rate, sampler.position(times) + misses, sampler.heading(times) + np.resize(turns, len(times)))
     library = Library(performer.skeleton, performer.clips, [each.clip for each in placements])
     with timeline.preserve_frame(scene):
-        made = pose_take(library, sampler, times, rate, _world_or_none(scene), root, placements)
-    poses = _carried(performer.skeleton, made.poses, root_bone, root) if root_bone else made.poses
+        made = finish(pose_take(library, sampler, frames, _world_or_none(scene), placements))
+    poses = _carried(performer.skeleton, made.poses, root_bone, frames) if root_bone else made.poses
     return Performance(clock.frames, clock.frames_of("respawn"), poses, made.held, performer)
 
 
@@ -65,13 +66,13 @@ def _world_or_none(scene: bpy.types.Scene) -> World | None:
 
 
 def _carried(
-    skeleton: Skeleton, poses: Floats, root_bone: str, root: Root
+    skeleton: Skeleton, poses: Floats, root_bone: str, frames: Frames
 ) -> Floats:
     if root_bone not in skeleton.names:
         raise TraverseError(f'the rig has no bone "{root_bone}" to carry the root motion')
     chosen, rig = skeleton.names.index(root_bone), PoseArray(skeleton, poses)
-    turns = yaws(np.radians(root.headings))
-    motions = transforms(turns[0].T @ turns, (root.positions - root.positions[0]) @ turns[0])
+    turns = yaws(np.radians(frames.root_headings))
+    motions = transforms(turns[0].T @ turns, (frames.root_positions - frames.root_positions[0]) @ turns[0])
     body = skeleton.humanoid
     if body and dict(skeleton.controls).get(chosen) in (body.hips, *body.spine[:1]):
         # The top bone stays, so a planted foot's control has one value for the whole contact.
