@@ -13,8 +13,8 @@ from typing import Any
 import bpy
 
 from .analysis.obstacles import Obstacle, gap_obstacle, wall_obstacle
-from .animation.sources.clip_types import ClipType
 from .animation.solve.contacts import LimbContact
+from .animation.sources.clip_types import ClipType
 from .animation.sources.shapes import Foot, Hand, Shape
 from .character import Character, checked_world
 from .collision.world import World
@@ -81,8 +81,8 @@ __all__ = [
     "Flags",
     "Foot",
     "Hand",
-    "LimbContact",
     "Ledge",
+    "LimbContact",
     "Memory",
     "Mode",
     "Move",

@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
-from ..addon.animation.sources.clip_types import GAITS, POSED, ClipType, source_of
 from ..addon.animation.humanoid_map import JOINTS, REQUIRED, title_of_joint
+from ..addon.animation.sources.clip_types import GAITS, POSED, ClipType, source_of
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.enums import title_of

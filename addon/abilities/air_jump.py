@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from ..analysis.obstacles import gap_obstacle, wall_obstacle
+from ..animation.body import Body
 from ..animation.sources.clip_types import ClipType
 from ..animation.sources.playing import Playing
-from ..animation.body import Body
 from ..animation.sources.shapes import Shape, key_poses
 from ..navigation.air_moves import AirMove
 from ..simulation.ability import Ability, EventType, Memory, Setting

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from ..analysis.lanes import Lanes
 from ..analysis.obstacles import Obstacle, walk_through
+from ..animation.body import Body
 from ..animation.sources.clip_types import ClipType
 from ..animation.sources.flight import WIND_UP
 from ..animation.sources.playing import Playing
-from ..animation.body import Body
 from ..animation.sources.shapes import Shape, key_poses
 from ..navigation.drop_links import drop_candidates
 from ..navigation.moves import Move

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from ..animation.body import Body
 from ..animation.sources.clip_types import ClipType
 from ..animation.sources.playing import Playing
-from ..animation.body import Body
 from ..animation.sources.shapes import Shape, key_poses
 from ..kinematics.capsule import TOUCH
 from ..simulation.ability import Ability, Setting

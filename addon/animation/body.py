@@ -5,7 +5,6 @@ the stance, so one rotation means the same on every rig.
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -86,7 +85,8 @@ class Body:
 
     def _front(self, *joints: int) -> float:
         fronts = (
-            self.stance[self.arms[0].upper, 1] - (self.stance[joint] + self.skin_of(joint, part))[:, 1].min()
+            self.stance[self.arms[0].upper, 1]
+            - (self.stance[joint] + self.skin_of(joint, part))[:, 1].min()
             for joint in joints
             for part in self.skeleton.patches.get(self.bones[joint], ())
         )
@@ -191,7 +191,13 @@ class BodyPose:
         doubt = np.maximum(2 * CLEAR_BEND * lengths(upper) - shown, 0)
         return normalized(cross(line, bend + 2 * doubt * usual))
 
-    def reach(self, limb: Limb, targets: Floats, hinges: Floats | None = None, swivels: Floats | None = None) -> None:
+    def reach(
+        self,
+        limb: Limb,
+        targets: Floats,
+        hinges: Floats | None = None,
+        swivels: Floats | None = None,
+    ) -> None:
         """Two-bone IK. Without `hinges`, the limb keeps its own, swung the shortest way."""
         root, joint, end = (self.positions[:, j].copy() for j in (limb.upper, limb.lower, limb.end))
         upper, lower, old = lengths(joint - root), lengths(end - joint), self.hinge(limb)

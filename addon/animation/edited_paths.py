@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from mathutils import Matrix
 
 from ..core.vectors import ORIGIN, Floats, Vec3
 from ..curves.clock import Clock
@@ -17,7 +16,6 @@ from ..curves.easing import eased_headings, smoothed
 from ..replay.sampler import Sampler
 from ..simulation.state import State
 from ..simulation.trace import Trace
-from .skeleton import PoseBuffer, Skeleton
 
 PACES = (1, 0, 2, 3)
 """The frames of the take that may go by in one of the path's."""

@@ -12,7 +12,6 @@ from .pose_arrays import blended, from_quaternions, from_rotation_vectors, to_qu
 from .signals import bridged, nearness
 from .skeleton import FORWARD, ROTATION, ROUNDING, SIDEWAYS, UPWARD, Pose, PoseBuffer, Skeleton
 
-
 KNUCKLES, SPLAYED = 0.11, math.radians(30)
 """A finger starts further than these arm lengths from the wrist, and points within that angle."""
 CURLS = (1.5, 3.0), (55.0, 150.0)
@@ -45,7 +44,9 @@ class Hands:
         self._flat = skeleton.flat_hands[0] if skeleton.flat_hands else skeleton.base
         self._bones, self._axes = skeleton.fingers, list[Floats]()
         self._is_loose = ~is_animated & (skeleton.base[:, ROTATION.start] > 1 - ROUNDING)
-        for arm, bones in zip(skeleton.humanoid.arms if skeleton.humanoid else (), self._bones, strict=False):
+        for arm, bones in zip(
+            skeleton.humanoid.arms if skeleton.humanoid else (), self._bones, strict=False
+        ):
             unlaid, wrist = palm_down(skeleton, arm).inverted(), skeleton.rest_at(arm.end)
             ahead, across, curling = unlaid @ FORWARD, unlaid @ SIDEWAYS, []
             for bone in bones:
@@ -59,13 +60,17 @@ class Hands:
             self._axes.append(np.array(axes, float))
 
     def pose(self, poses: Floats, speeds: Floats, held: Marks, grips: Floats, rate: float) -> None:
-        for bones, axes, is_held, grip in zip(self._bones, self._axes, held.T, grips.T, strict=True):
+        for bones, axes, is_held, grip in zip(
+            self._bones, self._axes, held.T, grips.T, strict=True
+        ):
             if bones:
                 free = poses[:, bones]
                 loose = self._curled(bones, axes, np.interp(speeds, *CURLS))
                 free[:, self._is_loose[bones]] = loose[:, self._is_loose[bones]]
                 hooks = bridged(HOOK * grip, 0 * grip, is_held, rate / 2)
-                poses[:, bones] = blended(free, self._curled(bones, axes, hooks), nearness(is_held, rate / 4))
+                poses[:, bones] = blended(
+                    free, self._curled(bones, axes, hooks), nearness(is_held, rate / 4)
+                )
 
     def _curled(self, bones: list[int], axes: Floats, degrees: Floats) -> Floats:
         rows = np.tile(self._flat[bones], (len(degrees), 1, 1))

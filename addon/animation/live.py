@@ -61,19 +61,25 @@ class LiveBody:
         tick, window = max(tick, 0), self._window
         now, respawns = tick / trace.tick_rate * RATE, trace.states[int(tick)].respawns
         cause = [command[:2] for command in trace.commands[-1:]]
-        if window and not (window.first <= now < window.made + FUTURE and window.respawns == respawns):
+        if window and not (
+            window.first <= now < window.made + FUTURE and window.respawns == respawns
+        ):
             window = self._work = None
         buttons = trace.states[int(tick)].buttons
         if buttons != self._buttons:  # What is being worked on is out of date already.
             self._work, self._buttons = None, buttons
-        if not self._work and not (window and window.cause == cause and now < window.made + SHOWN and now >= self._shown):
+        if not self._work and not (
+            window and window.cause == cause and now < window.made + SHOWN and now >= self._shown
+        ):
             self._work = self._posed(world, trace, int(now), cause, window)
         clip, frame = trace.states[int(tick)].clip, int(now) - (window.first if window else 0)
         is_foreseen = window and clip in window.clips[max(frame - 1, 0) : frame + 3]
         deadline, self._shown = time.perf_counter() + (BUDGET if is_foreseen else HURRIED), now
         try:
             # It cannot wait if there is no window to show, or soon will be none.
-            while self._work and (time.perf_counter() < deadline or not window or now > window.made + 2 * SHOWN):
+            while self._work and (
+                time.perf_counter() < deadline or not window or now > window.made + 2 * SHOWN
+            ):
                 next(self._work)
         except StopIteration as done:
             window, self._work = _joined(window, done.value, int(now)), None
@@ -81,10 +87,14 @@ class LiveBody:
         self._window = window
         return np.asarray(sampled(window.poses.poses, np.array([max(now - window.first, 0)]))[0])
 
-    def _posed(self, world: World, trace: Trace, now: int, cause: object, last: _Window | None) -> Work[_Window]:
+    def _posed(
+        self, world: World, trace: Trace, now: int, cause: object, last: _Window | None
+    ) -> Work[_Window]:
         times = np.arange(max(now - PAST, 0), now + FUTURE + 1) / RATE
         ticks = times * trace.tick_rate
-        respawns = trace.states[min(math.ceil(now * trace.tick_rate / RATE), len(trace.commands))].respawns
+        respawns = trace.states[
+            min(math.ceil(now * trace.tick_rate / RATE), len(trace.commands))
+        ].respawns
         sampler = Sampler(_foreseen(world, trace, int(ticks[0]), math.ceil(ticks[-1])))
         times, stride = times - int(ticks[0]) / trace.tick_rate, None
         if last and (frame := max(now - PAST, 0) - last.first) >= 0:

@@ -37,7 +37,9 @@ def add_patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) 
     skeleton.flat_hands = pose, _patches(skeleton, body, hands)
 
 
-def _patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) -> dict[int, list[Floats]]:
+def _patches(
+    skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]
+) -> dict[int, list[Floats]]:
     """From each bone's points in the rest pose. Fingers and the like go with the joint above."""
     limbs = [b for limb in body.limbs for b in (limb.upper, limb.lower, limb.end, limb.tip)]
     joints = {body.hips, *body.spine, body.head, *limbs}

@@ -141,10 +141,17 @@ class BodyPath:
         self.velocities = rotated(spun, slopes_of(smooth)) * rate
         self.accelerations = rotated(spun, slopes_of(slopes_of(smooth))) * rate**2
         self.speeds = lengths(self.velocities[:, :2])[:, 0]
-        self.grades = averaged(self.velocities[:, 2] * self.grounded / (self.speeds + 0.2), rate / 4)
+        self.grades = averaged(
+            self.velocities[:, 2] * self.grounded / (self.speeds + 0.2), rate / 4
+        )
         # A turn on the spot has no run to keep up with, and takes its time.
-        quick, slow = (smoothed(sampler.heading(times) - spin, round(span * rate)) for span in (SMOOTHING / 2, 1.25 * SMOOTHING))
-        facing = quick + (slow - quick) * (1 - nearness((self.speeds > SLOW) | ~self.grounded, 2 * SMOOTHING * rate))
+        quick, slow = (
+            smoothed(sampler.heading(times) - spin, round(span * rate))
+            for span in (SMOOTHING / 2, 1.25 * SMOOTHING)
+        )
+        facing = quick + (slow - quick) * (
+            1 - nearness((self.speeds > SLOW) | ~self.grounded, 2 * SMOOTHING * rate)
+        )
         self.headings: Floats = facing + spin
         self.turning = slopes_of(facing) * rate
         """In degrees a second."""
@@ -234,8 +241,13 @@ def _flights(trace: Trace, first: int, last: int) -> list[Flight]:
             launch = max(states[start].vertical_speed, 0.0)
             end = trace.time_of(landing) if landing else (stop - (stop < run.stop)) / rate
             if stop == len(states):  # It is still in the air, and may come down where it went up.
-                end = max(end + SMOOTHING, start / rate + 2 * launch / (trace.settings.gravity or 1))
-            one, other = (math.dist(s.velocity[:2], s.base_velocity[:2]) for s in (states[start], states[stop - 1]))
+                end = max(
+                    end + SMOOTHING, start / rate + 2 * launch / (trace.settings.gravity or 1)
+                )
+            one, other = (
+                math.dist(s.velocity[:2], s.base_velocity[:2])
+                for s in (states[start], states[stop - 1])
+            )
             impact = (landing.speed or 0.0) if landing else 0.0
             flight = Flight((start - 1) / rate, end, launch, impact, (one, other), before.grounded)
             if launch or not (landing and before.grounded) or end - flight.start > SHORTEST_FLIGHT:

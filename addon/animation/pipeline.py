@@ -94,7 +94,9 @@ def _fitted(
     pose.translate(path.positions)
     yield POSING
 
-    steps = footfalls(pose, path, timeline.down, timeline.is_resting, timeline.slips, timeline.contacts)
+    steps = footfalls(
+        pose, path, timeline.down, timeline.is_resting, timeline.slips, timeline.contacts
+    )
     contacts, is_supported = [*timeline.contacts, *steps], timeline.is_finishing.copy()
     for contact in contacts:
         is_supported[frames_of(path, contact)] = True

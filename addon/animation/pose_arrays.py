@@ -7,7 +7,6 @@ import numpy as np
 from ..core.vectors import Floats
 from .skeleton import LOCATION, ROTATION, ROUNDING, SCALE, Skeleton
 
-
 _IDENTITY = np.identity(3)
 _SKEW = np.cross(_IDENTITY, _IDENTITY[:, None]).reshape(3, 9)
 """Takes a vector to the matrix of its cross product."""
@@ -104,7 +103,9 @@ def blended(first: Floats, second: Floats, weights: Floats) -> Floats:
     weights = weights[:, None, None]
     poses = first + (second - first) * weights
     signed = np.where(dot(first[..., ROTATION], second[..., ROTATION]) < 0, -weights, weights)
-    poses[..., ROTATION] = normalized(first[..., ROTATION] * (1 - weights) + second[..., ROTATION] * signed)
+    poses[..., ROTATION] = normalized(
+        first[..., ROTATION] * (1 - weights) + second[..., ROTATION] * signed
+    )
     return np.asarray(poses)
 
 

@@ -131,7 +131,9 @@ class Solid:
 
     def triangles_near(self, point: Vec3, reach: float) -> list[Floats]:
         (x, y, z), found = point, []
-        for cell in self.grid.cells(x - reach, x + reach, y - reach, y + reach, z - reach, z + reach):
+        for cell in self.grid.cells(
+            x - reach, x + reach, y - reach, y + reach, z - reach, z + reach
+        ):
             if near := cell.tree.find_nearest_range((x - cell.x, y - cell.y, z - cell.z), reach):
                 found.append(cell.corners[[each[2] for each in near]] + (cell.x, cell.y, cell.z))
         return found

@@ -9,9 +9,9 @@ from mathutils import Matrix, Vector
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.animation.body import Body
 from bl_ext.user_default.traverse.addon.animation.sources import flight
 from bl_ext.user_default.traverse.addon.animation.sources.posing import rig_pose
-from bl_ext.user_default.traverse.addon.animation.body import Body
 from bl_ext.user_default.traverse.addon.scene.rigs import binding, pose_rows
 from support import rigs
 from support.figures import MAP, NAMINGS, bound, check_runs_on_the_floor, renamed

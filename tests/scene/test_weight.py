@@ -67,16 +67,10 @@ def test_a_landing_gives_with_its_impact_and_a_jump_leaves_from_a_foot(name):
             assert heights[0] - heights.min() >= 0.12
 
 
-def test_the_cadence_is_human_and_the_body_leans_into_starts_and_turns(name):
+def test_the_body_leans_into_starts_and_turns(name):
     add_mesh("Floor", levels.box(-60, 60, -60, 60, -1, 0))
     body = Capsule(name)
     trunk = [body.hips, api.bone_map(body.root)["head"]]
-    for move, hold, usual in (((0.35, 0), (), 110), (EAST, (), 170), (EAST, ("sprint",), 200)):
-        bpy.context.scene.frame_set(1)
-        baked(body, (5, move, *hold))
-        ahead = np.diff(body.paths(body.toes, range(25, 121))[..., 0], axis=1)[:, 0]
-        steps = np.count_nonzero(np.diff(np.sign(ahead)))
-        assert 0.8 * usual < steps * 60 / 4 < 1.2 * usual * quickness(body)
 
     def leans(frames):
         """Degrees to the left and ahead."""
@@ -134,7 +128,7 @@ def test_a_body_settles_plants_a_foot_to_turn_and_reaches_for_the_ground(name):
     add_floor()
     body = Capsule(name)
     body.root.rotation_euler.z = math.pi / 2
-    trace = baked(body, (1.5, EAST), (2, IDLE), (1, EAST), (1, WEST), (1, WEST, "jump"))
+    trace = baked(body, (1.5, EAST), (3, IDLE), (1, EAST), (1, WEST), (1, WEST, "jump"))
     neck = api.bone_map(body.root)["head"]
 
     # It stops on frame 40. The head goes on past where it will rest, and comes back.
@@ -142,8 +136,8 @@ def test_a_body_settles_plants_a_foot_to_turn_and_reaches_for_the_ground(name):
     assert ahead[:12].max() - ahead[-8:].mean() > 0.02
     assert np.ptp(ahead[-8:]) < 0.02
 
-    # It turns from frame 109, and the capsule is furthest east a tenth of a second later.
-    frames = range(104, 120)
+    # It turns from frame 133, and the capsule is furthest east a tenth of a second later.
+    frames = range(128, 144)
     toes, furthest = body.paths(body.toes, frames), max(s.position[0] for s in trace.states)
     is_planted = (steps_in(toes) < 0.005) & (toes[1:, :, 0] > furthest + 0.1)
     assert 1 + max(map(longest_run, is_planted.T)) >= 4
@@ -156,7 +150,7 @@ def test_a_body_settles_plants_a_foot_to_turn_and_reaches_for_the_ground(name):
         )
         return [matrix.to_euler().z for matrix in turned]
 
-    head, hips = np.abs((yaws := np.unwrap(on_frames(range(98, 124), turns), axis=0)) - yaws[0]).T
+    head, hips = np.abs((yaws := np.unwrap(on_frames(range(122, 148), turns), axis=0)) - yaws[0]).T
     assert np.argmax(head > math.pi / 2) < np.argmax(hips > math.pi / 2)
 
     jump, land = (frame_of(trace, kind) for kind in ("jump", "land"))

@@ -161,7 +161,13 @@ class Capsule:
 
     def slide(self, frames, part="head"):
         """The share of the way for which a toe within 2 cm of its lowest key has slid."""
-        hips, *toes = self.paths([self.hips, *self.toes], frames, part).transpose(1, 0, 2)
+        hips, *toes = self.paths([self.hips, *self.toes], frames).transpose(1, 0, 2)
+        if part == "tail":
+            # An importer makes a tail up, so it may be far past the end of the foot.
+            ankle = self.paths(self.feet[:1], frames[:1])[0, 0]
+            bones = self.paths(self.toes, frames, "tail").transpose(1, 0, 2) - toes
+            longest = 0.6 * np.linalg.norm(toes[0][0] - ankle)
+            toes += bones * min(1, longest / np.linalg.norm(bones[0, 0]))
         shares = []
         for toe in toes:
             low = toe[:, 2] < toe[np.asarray(frames) % 1 == 0, 2].min() + 0.02

@@ -75,7 +75,11 @@ def _reaching(body: Body, playing: Playing, held: Shape) -> Shape:
 
 
 def hang_pose(body: Body, playing: Playing) -> Shape:
-    shape = POSES["catch"].at(playing.time).towards(POSES["hang"].at(playing.time), eased(playing.time - 1))
+    shape = (
+        POSES["catch"]
+        .at(playing.time)
+        .towards(POSES["hang"].at(playing.time), eased(playing.time - 1))
+    )
     shape = _at_lip(body, playing, shape, HANGING)
     return _reaching(body, playing, shape) if playing.time < 0 else shape
 
@@ -88,7 +92,9 @@ def _place(body: Body, playing: Playing) -> float:
     start = HANGING if is_hanging else float(np.interp(height, _heights(body), range(5)))
     if playing.time > playing.duration:
         return (playing.duration - playing.time) / STANDING_UP
-    length = min(settings.climb_time, playing.duration) + min(playing.early, EARLY) * _is_from_a_hang(playing)
+    length = min(settings.climb_time, playing.duration) + min(
+        playing.early, EARLY
+    ) * _is_from_a_hang(playing)
     done = max(1 - (playing.duration - playing.time) / max(length, 1e-3), 0.0)
     return start * (1 - done)
 
@@ -121,11 +127,15 @@ def _contact(
     ledge = _ledge(anchor)
     inwards = (-ledge.normal[0], -ledge.normal[1], 0.0)
     times = held[0].sample.time, held[-1].sample.time
-    contact = LimbContact(LIMBS[limb], *times, position, UP, inwards, 0.0, ledge.mover, anchor.sample.tick_time)
+    contact = LimbContact(
+        LIMBS[limb], *times, position, UP, inwards, 0.0, ledge.mover, anchor.sample.tick_time
+    )
     return contact._replace(**more)  # type: ignore[arg-type]
 
 
-def _beside(body: Body, limb: int, ledge: Ledge, point: Vec3, out: float, rise: float = 0.0) -> Vec3:
+def _beside(
+    body: Body, limb: int, ledge: Ledge, point: Vec3, out: float, rise: float = 0.0
+) -> Vec3:
     """As far to the side of a point as the limb's root is, and some way out from the wall."""
     nx, ny, _ = ledge.normal
     aside = 1.15 * float(body.stance[body.limbs[limb].upper, 0])
@@ -136,7 +146,9 @@ def hang_contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContac
     """A shimmy goes hand over hand, and the feet walk along the wall, if there is one."""
     moments = [each for each in moments if each.time >= 0]
     steps = [each.sample.state.wish_direction for each in moments]
-    lips = np.array([_ledge(each).lip for each in moments]) - [each.sample.ridden for each in moments]
+    lips = np.array([_ledge(each).lip for each in moments]) - [
+        each.sample.ridden for each in moments
+    ]
     normals = np.array([_ledge(each).normal for each in moments])
     moves = np.diff(lips, axis=0, prepend=lips[:1]) * np.any(steps, axis=1)[:, None]
     distances = np.cumsum(moves[:, 0] * normals[:, 1] - moves[:, 1] * normals[:, 0])
@@ -144,7 +156,14 @@ def hang_contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContac
         for held, anchor in holds_along(moments, distances / (SHIMMY * body.arm), limb in (1, 2)):
             ledge, sample = _ledge(anchor), anchor.sample
             if limb >= 2:
-                yield _contact(limb, held, anchor, _beside(body, limb, ledge, ledge.lip, GRIP), pitch=HOOK, lift=0.012)
+                yield _contact(
+                    limb,
+                    held,
+                    anchor,
+                    _beside(body, limb, ledge, ledge.lip, GRIP),
+                    pitch=HOOK,
+                    lift=0.012,
+                )
                 continue
             below = _heights(body)[-1] - (0.42, 0.24)[limb] * body.leg
             radius, (nx, ny, _) = sample.trace.settings.radius, ledge.normal
@@ -152,20 +171,39 @@ def hang_contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContac
             hit = sample.level and sample.level.ray(start, (-nx, -ny, 0.0), radius + 0.3 * body.leg)
             held = [each for each in held if each.time > FEET_ON + 0.08 * limb]
             if hit and held and body.chest_depth < body.leg / 2:
-                yield _contact(limb, held, anchor, hit.point, normal=hit.normal, direction=UP, pitch=50.0, lift=0.05)
+                yield _contact(
+                    limb,
+                    held,
+                    anchor,
+                    hit.point,
+                    normal=hit.normal,
+                    direction=UP,
+                    pitch=50.0,
+                    lift=0.05,
+                )
 
 
 def climb_contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     """The hands keep the lip until the left foot is on the top."""
-    own = [(each, _place(body, each)) for each in moments if each.time >= 0 or _is_from_a_hang(each)]
+    own = [
+        (each, _place(body, each)) for each in moments if each.time >= 0 or _is_from_a_hang(each)
+    ]
     hands = [(each, place) for each, place in own if place > HANDS_OFF and not _is_leaping(each)]
     for limb, (each, place) in itertools.product((2, 3), hands * (len(hands) > 1)):
         # The hand flattens as the pull becomes a press, so each frame has a contact of its own.
         ledge, pitch = _ledge(anchor := hands[0][0]), HOOK * eased(place - 2.4)
-        yield _contact(limb, [each], anchor, _beside(body, limb, ledge, ledge.lip, GRIP), pitch=pitch)
+        yield _contact(
+            limb, [each], anchor, _beside(body, limb, ledge, ledge.lip, GRIP), pitch=pitch
+        )
     first = int(moments[0].lead > 0)
-    for limb, latest, earliest, is_at_lip in ((first, FOOT_ON, 0.0, True), (1 - first, 0.12, -2, False), (first, -0.6, -2, False)):
-        if held := [each for each, place in own if earliest < place <= min(latest, 0.7 * own[0][1])]:
+    for limb, latest, earliest, is_at_lip in (
+        (first, FOOT_ON, 0.0, True),
+        (1 - first, 0.12, -2, False),
+        (first, -0.6, -2, False),
+    ):
+        if held := [
+            each for each, place in own if earliest < place <= min(latest, 0.7 * own[0][1])
+        ]:
             anchor = held[0]._replace(sample=held[0].last)
             ledge, ball = _ledge(anchor), body.soles[limb].ball
             point = (*ledge.lip[:2], ledge.stand[2]) if is_at_lip else ledge.stand
@@ -173,4 +211,12 @@ def climb_contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbConta
             level = anchor.sample.level
             top = level and level.ray((x, y, z + body.leg / 2), DOWN, body.leg)
             position, normal = (top.point, top.normal) if top else ((x, y, z), UP)
-            yield _contact(limb, held, anchor, position, normal=normal, pitch=12.0 * is_at_lip, lift=body.leg / 14)
+            yield _contact(
+                limb,
+                held,
+                anchor,
+                position,
+                normal=normal,
+                pitch=12.0 * is_at_lip,
+                lift=body.leg / 14,
+            )

@@ -19,7 +19,9 @@ HAND_DOWN = 0.2
 
 def pose(_body: Body, playing: Playing) -> Shape:
     state = playing.sample.state
-    left, back, up = playing.sample.direction(state.ground_normal) * state.is_on_face * state.grounded
+    left, back, up = (
+        playing.sample.direction(state.ground_normal) * state.is_on_face * state.grounded
+    )
     tilt, roll = (math.degrees(math.atan2(each, up or 1)) for each in (-back, left))
     return replace(POSES["slide"].at(playing.time), tilt=tilt, roll=roll)
 
@@ -27,7 +29,11 @@ def pose(_body: Body, playing: Playing) -> Shape:
 def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     """The hand slides too, so each frame has a contact of its own."""
     for sample, time, *_ in moments:
-        over = along(sample.position, facing(sample.heading + HAND_ANGLE), HAND * body.leg, body.leg / 2)
+        over = along(
+            sample.position, facing(sample.heading + HAND_ANGLE), HAND * body.leg, body.leg / 2
+        )
         if time > HAND_DOWN and (hit := sample.level and sample.level.ray(over, DOWN, body.leg)):
             fingers = (*facing(sample.heading + FINGER_ANGLE), 0.0)
-            yield LimbContact("right_hand", sample.time, sample.time, hit.point, hit.normal, fingers)
+            yield LimbContact(
+                "right_hand", sample.time, sample.time, hit.point, hit.normal, fingers
+            )

@@ -23,9 +23,13 @@ NEAR = np.linspace(-0.15, 0.5, 14)
 def stroke(body: Body, playing: Playing) -> Shape:
     trace, time = playing.sample.trace, playing.sample.time
     ticks = np.clip((time + NEAR) * trace.tick_rate, 0, len(trace.states) - 1).astype(int)
-    speeds = [(math.hypot(*trace.states[t].input_velocity), -trace.states[t].velocity[2]) for t in ticks]
+    speeds = [
+        (math.hypot(*trace.states[t].input_velocity), -trace.states[t].velocity[2]) for t in ticks
+    ]
     pace, dive = np.clip(np.divide(speeds, trace.settings.swim_speed or 1), -1, 1).mean(axis=0)
-    return _afloat(body, playing, POSES["stroke"].at(playing.time), pace * (PRONE + STEEPEST_DIVE * dive))
+    return _afloat(
+        body, playing, POSES["stroke"].at(playing.time), pace * (PRONE + STEEPEST_DIVE * dive)
+    )
 
 
 def tread(body: Body, playing: Playing) -> Shape:
@@ -35,7 +39,10 @@ def tread(body: Body, playing: Playing) -> Shape:
 def _afloat(body: Body, playing: Playing, shape: Shape, tilt: float) -> Shape:
     """With its head at the surface, however it lies."""
     hips, head = (body.stance[[HIPS, body.head], 2] / body.leg).tolist()
-    angle, surface = math.radians(tilt + shape.lean + shape.curl / 2), draught_of(playing.sample.trace.settings) / body.leg
+    angle, surface = (
+        math.radians(tilt + shape.lean + shape.curl / 2),
+        draught_of(playing.sample.trace.settings) / body.leg,
+    )
     return replace(
         shape,
         tilt=tilt,

@@ -38,7 +38,9 @@ def pose(body: Body, playing: Playing) -> Shape:
     shape = POSES["vault"].at(1 + after / body.leg if after > 0 else place)
     # It goes over the top as low as it can, however far the capsule has risen by then.
     lift = (fence.lip[2] - playing.sample.position[2]) / body.leg
-    return replace(shape, rise=shape.rise + lift * float(np.interp(place, (-1, -0.3, 0.5, 1), (0, 1, 1, 0))))
+    return replace(
+        shape, rise=shape.rise + lift * float(np.interp(place, (-1, -0.3, 0.5, 1), (0, 1, 1, 0)))
+    )
 
 
 def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
@@ -51,4 +53,14 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     pasts = ((each, (_past(each, _fence(each).lip) - inside) / body.leg) for each in moments)
     if held := [each.sample.time for each, past in pasts if HAND_ON[0] <= past <= HAND_ON[1]]:
         fingers = (x - y / 2, y + x / 2, 0.0)
-        yield LimbContact("left_hand", held[0], held[-1], spot, UP, fingers, 0.0, fence.mover, first.sample.tick_time)
+        yield LimbContact(
+            "left_hand",
+            held[0],
+            held[-1],
+            spot,
+            UP,
+            fingers,
+            0.0,
+            fence.mover,
+            first.sample.tick_time,
+        )

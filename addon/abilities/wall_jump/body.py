@@ -51,9 +51,22 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
         return
     (time, before, side), first = push, moments[0].first
     (nx, ny), radius = before.wall_normal, first.trace.settings.radius
-    holds = (side, FOOT_ON, FOOTHOLD * body.leg, 30.0), (2 + side, HAND_ON, body.shoulder_height, 0.0)
+    holds = (
+        (side, FOOT_ON, FOOTHOLD * body.leg, 30.0),
+        (2 + side, HAND_ON, body.shoulder_height, 0.0),
+    )
     for limb, (start, end), height, pitch in holds:
         aside = float(body.stance[body.limbs[limb].upper, 0])
         origin = along(before.position, (ny, -nx), aside, height)
         if hit := first.level and first.level.ray(origin, (-nx, -ny, 0.0), 2 * radius):
-            yield LimbContact(LIMBS[limb], time + start, time + end, hit.point, hit.normal, UP, pitch, hit.owner.mover, first.time)
+            yield LimbContact(
+                LIMBS[limb],
+                time + start,
+                time + end,
+                hit.point,
+                hit.normal,
+                UP,
+                pitch,
+                hit.owner.mover,
+                first.time,
+            )

@@ -51,4 +51,13 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
             half = min(CONTACT * body.leg / max(sample.speed, 1.0), 0.2 * body.pace / CADENCE)
             times = sample.time + wait - half, sample.time + wait + half
             limb = LIMBS[(step + _inner(nearest)) % 2]
-            yield LimbContact(limb, *times, hit.point, hit.normal, (*ahead, math.sin(0.4)), 15.0, hit.owner.mover, sample.time)
+            yield LimbContact(
+                limb,
+                *times,
+                hit.point,
+                hit.normal,
+                (*ahead, math.sin(0.4)),
+                15.0,
+                hit.owner.mover,
+                sample.time,
+            )

@@ -116,6 +116,10 @@ def _floor(motion: Motion, is_authored: bool) -> float:
     is_on_the_floor = _standing(motion) & (np.abs(motion.lowest) < slack)
     if abs(bottom) < slack or is_on_the_floor[[0, -1]].any():
         return 0.0
+    # An animator may let the toes dig in as they push off, where the foot itself is on the floor.
+    soles = motion.soles[[step.middle for step in motion.steps]]
+    if is_authored and len(soles) and abs(np.median(soles.min(axis=1))) < slack:
+        return 0.0
     is_borne = bool(motion.steps) or _stands(motion)
     if not is_authored:
         return bottom if is_borne or not 0 < bottom < motion.leg else 0.0

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.vectors import Floats
+from ..pose_arrays import PoseArray, transformed
 from ..sources.clip_types import GAITS, RESTS, ClipType
 from ..sources.clips import Clip
-from ..pose_arrays import PoseArray, transformed
 from . import travel
 from .gaits import best_cycle
 from .motion import Motion

@@ -69,16 +69,25 @@ def arc_of(pose: BodyPose, path: BodyPath, is_touching: Marks, is_placed: Marks)
     for flight in path.flights:
         tiptoe = body.leg * np.interp(leap_weight(body, max(flight.speeds)), (0, 1), TIPTOE)
         heights[(times >= flight.start) & (times <= flight.end)] = tiptoe
-        pushes = (flight.start, -1, flight.launch * flight.from_ground), (flight.end, 1, flight.impact)
+        pushes = (
+            (flight.start, -1, flight.launch * flight.from_ground),
+            (flight.end, 1, flight.impact),
+        )
         for (time, sign, speed), pace in zip(pushes, flight.speeds, strict=True):
             edge = time + sign / path.rate
-            for run in (r for r in ground if speed and times[r.start] <= edge <= times[r.stop - 1] + 1 / path.rate):
+            for run in (
+                r
+                for r in ground
+                if speed and times[r.start] <= edge <= times[r.stop - 1] + 1 / path.rate
+            ):
                 since = np.maximum(sign * (times[run] - time), 0)
                 depth, seconds = _give(body, speed, pace, sign < 0)
                 slope = np.array([-min(speed, 3 * depth / seconds)])
                 lowered = faded(since, seconds, np.array([depth]), slope) - depth
                 # Where a landing runs into a take-off, the shallower of the two shows.
-                gives[run] = np.maximum(gives[run], np.where(since < 2 * seconds, lowered + tiptoe, -np.inf))
+                gives[run] = np.maximum(
+                    gives[run], np.where(since < 2 * seconds, lowered + tiptoe, -np.inf)
+                )
                 recovery = np.maximum(since - seconds, 0) / (2 * RECOVERY)
                 floor = tiptoe - depth * (1 - recovery * (1 - recovery))
                 lowest[run] = np.minimum(lowest[run], np.where(recovery < 1, floor, np.inf))

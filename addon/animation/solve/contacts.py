@@ -132,7 +132,10 @@ def _goal(
             offsets[gap, :3] += np.outer(arch * met.lift, met.normal)
             is_bound[gap] = met.lift and number >= 2
     turned = from_rotation_vectors(offsets[:, 3:].reshape(-1, 2, 3)) @ pose.rotations[:, joints]
-    positions, freedom = pose.positions[:, limb.end] + offsets[:, :3], 1 - nearness(is_bound, span / 3)
+    positions, freedom = (
+        pose.positions[:, limb.end] + offsets[:, :3],
+        1 - nearness(is_bound, span / 3),
+    )
     grips = np.maximum(-np.nan_to_num(pitches), 0)
     return Goal(positions, turned[:, 0], turned[:, 1], is_held, freedom, grips)
 
@@ -162,9 +165,13 @@ def _laid(body: Body, source: BodyPose, number: int, pitches: Floats) -> tuple[F
         flat, thickness = flat_hand(body.skeleton, body.humanoid.limbs[number])
         if not body.skeleton.fingers[number - 2]:  # It has none to hook over an edge.
             raised = about(LEFT, np.maximum(pitches, 0))
-        return np.stack([raised @ flat] * 2, axis=1), UP * ((thickness - SLACK) * (1 + np.minimum(pitches, 0) * bool(body.skeleton.fingers[0]) / 90))[:, None]
+        return np.stack([raised @ flat] * 2, axis=1), UP * (
+            (thickness - SLACK) * (1 + np.minimum(pitches, 0) * bool(body.skeleton.fingers[0]) / 90)
+        )[:, None]
     is_given = np.isfinite(pitches)
-    source.orient(limb.end, np.where(is_given[:, None, None], raised, source.rotations[:, limb.end]))
+    source.orient(
+        limb.end, np.where(is_given[:, None, None], raised, source.rotations[:, limb.end])
+    )
     if limb.tip != limb.end:
         source.rotations[is_given, limb.tip] = about(LEFT, np.minimum(pitches[is_given], 0))
     levers = source.positions[:, limb.end] - footprints(source, number)

@@ -32,28 +32,42 @@ RISER = 0.06
 
 
 def footfalls(
-    pose: BodyPose, path: BodyPath, down: Marks, is_resting: Marks, slips: Floats, given: Sequence[LimbContact]
+    pose: BodyPose,
+    path: BodyPath,
+    down: Marks,
+    is_resting: Marks,
+    slips: Floats,
+    given: Sequence[LimbContact],
 ) -> Iterator[LimbContact]:
     """For each run of frames on which the source has a foot down. Moves have `given` theirs."""
     body = pose.body
     for side, name in enumerate(LIMBS[:2]):
-        prints, is_free = footprints(pose, side) - rotated(path.rotations, slips[:, side]), down[:, side].copy()
+        prints, is_free = (
+            footprints(pose, side) - rotated(path.rotations, slips[:, side]),
+            down[:, side].copy(),
+        )
         taken = {frames_of(path, each).stop: each for each in given if each.limb == name}
         for each in taken.values():
             is_free[frames_of(path, each)] = False
         for run in runs_of(is_free):
             # A foot that will stand comes down where it will stand.
             resting = np.flatnonzero(is_resting[run])
-            frame = run.start + int(np.median(resting) if len(resting) else (run.stop - run.start) // 2)
+            frame = run.start + int(
+                np.median(resting) if len(resting) else (run.stop - run.start) // 2
+            )
             spot = prints[frame].copy()
             if not len(resting) and not path.states[frame].platform:
                 spot = prints[run].mean(axis=0)
             contact = _foothold(body, path, side, frame, spot)
-            if (before := taken.get(run.start)) and math.dist(before.position, contact.position) < FURTHEST * body.size / 2:
+            if (before := taken.get(run.start)) and math.dist(
+                before.position, contact.position
+            ) < FURTHEST * body.size / 2:
                 contact = before._replace(time=before.time or before.start, pitch=None)
             elif before:  # It takes a step to get from one to the other.
                 run = slice(min(run.start + round(path.rate / 5), run.stop), run.stop)
-            moves = path.stage.carrying(contact.mover, contact.position, contact.time or 0.0, path.times[run])
+            moves = path.stage.carrying(
+                contact.mover, contact.position, contact.time or 0.0, path.times[run]
+            )
             anchors = moves[:, :3, :3] @ contact.position + moves[:, :3, 3]
             is_near = lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
             for part in runs_of(is_near):
@@ -62,7 +76,9 @@ def footfalls(
 
 
 def _ground(level: Level, point: Floats, height: float, leg: float) -> Hit | None:
-    return level.ray((float(point[0]), float(point[1]), height + SEARCH * leg), DOWN, 2 * SEARCH * leg)
+    return level.ray(
+        (float(point[0]), float(point[1]), height + SEARCH * leg), DOWN, 2 * SEARCH * leg
+    )
 
 
 def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -> LimbContact:
@@ -85,25 +101,37 @@ def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -
         for shift in (*(ahead * body.leg * each for each in NUDGES), inwards / 2, inwards):
             if (cost := float(np.linalg.norm(shift))) >= least:
                 break
-            if not (hit := _ground(level, spot + shift, height, body.size)) or hit.normal[2] < steepest:
+            if (
+                not (hit := _ground(level, spot + shift, height, body.size))
+                or hit.normal[2] < steepest
+            ):
                 continue
             for along in ends:
                 other = _ground(level, spot + shift + ahead * along, height, body.size)
                 rise = np.dot(np.subtract(other.point, hit.point), hit.normal) if other else -1.0
                 # An end may hang over an edge, but not be in a riser.
-                cost += body.leg * (1 if rise > LEVEL * body.leg else 0.12 * (rise < -RISER * body.leg))
+                cost += body.leg * (
+                    1 if rise > LEVEL * body.leg else 0.12 * (rise < -RISER * body.leg)
+                )
             cost += max(abs(hit.point[2] - height) - body.leg / 4, 0)
             best, least = (hit, cost) if cost < least else (best, least)
-    position, normal = (best.point, best.normal) if best else (tuple(spot.tolist()), state.ground_normal)
+    position, normal = (
+        (best.point, best.normal) if best else (tuple(spot.tolist()), state.ground_normal)
+    )
     mover = best.owner.mover if best else ""
-    return LimbContact(LIMBS[side], time, time, position, normal, tuple(ahead.tolist()), None, mover, time)
+    return LimbContact(
+        LIMBS[side], time, time, position, normal, tuple(ahead.tolist()), None, mover, time
+    )
 
 
 def swing_floors(
     pose: BodyPose, path: BodyPath, goals: Sequence[Goal], is_stepping: Marks, fidelity: Floats
 ) -> Iterator[Plane]:
     """The ground that each foot must pass over between its contacts."""
-    body, is_level = pose.body, dilated(np.abs(path.velocities[:, 2]), path.rate / 3, path.rate / 3) < 1e-3
+    body, is_level = (
+        pose.body,
+        dilated(np.abs(path.velocities[:, 2]), path.rate / 3, path.rate / 3) < 1e-3,
+    )
     for leg, sole, goal in zip(body.legs, body.soles, goals, strict=False):
         balls = goal.positions + goal.rotations @ (body.stance[leg.tip] - body.stance[leg.end])
         for joint, point, has_clearance in (
@@ -111,7 +139,9 @@ def swing_floors(
             (leg.tip, sole.ball - body.stance[leg.tip], True),
             (leg.end, sole.heel - body.stance[leg.end], False),
         ):
-            origins, rotations = (balls, goal.tip_rotations) if has_clearance else (goal.positions, goal.rotations)
+            origins, rotations = (
+                (balls, goal.tip_rotations) if has_clearance else (goal.positions, goal.rotations)
+            )
             points, floors = origins + rotations @ point, path.positions[:, 2].copy()
             is_swinging = is_stepping & ~goal.is_held
             for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
@@ -123,7 +153,9 @@ def swing_floors(
                 gone = lengths(points[run, None, :2] - ends).min(axis=1)[:, 0]
                 floors[run] += np.minimum(2 * gone, CLEARANCE) * has_clearance * (1 - fidelity[run])
             floors -= (SLACK + SINK) * fidelity
-            for frame in np.flatnonzero(is_swinging & (points[:, 2] < floors + body.leg / 8)).tolist():
+            for frame in np.flatnonzero(
+                is_swinging & (points[:, 2] < floors + body.leg / 8)
+            ).tolist():
                 yield Plane(frame, joint, point, UP, floors[frame])
 
 
@@ -136,7 +168,9 @@ def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[
     distances, spacing = np.cumsum(path.speeds[frames] + 1e-9) / path.rate, RISER * body.leg / 2
     for run in runs_of(np.abs(path.velocities[frames, 2]) > path.speeds[frames] / 20 + 1e-3):
         places = np.arange(distances[run.start], distances[run.stop - 1], spacing)
-        samples = np.column_stack([np.interp(places, distances, each) for each in (*positions.T, range(len(times)))])
+        samples = np.column_stack(
+            [np.interp(places, distances, each) for each in (*positions.T, range(len(times)))]
+        )
         heights = []
         for sample in samples:
             level = path.stage.at(times[round(sample[3])])
@@ -151,9 +185,15 @@ def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[
             # It takes no more than a leg can climb, unless that would need a scramble.
             easy = min(step / tread + 0.2, FURTHEST * body.size / rises[stair].mean())
             count = max(1, int(easy), round(step / tread / SCRAMBLE))
-            middles = np.concatenate([edges[:1] - tread, edges, edges[-1:] + tread * np.arange(1, count)])
+            middles = np.concatenate(
+                [edges[:1] - tread, edges, edges[-1:] + tread * np.arange(1, count)]
+            )
             middles = np.append((middles[:-1] + middles[1:]) / 2, middles[-1] + tread / 2)[::count]
             middles += (body.soles[0].heel[1] + body.soles[0].tip[1]) / 2
             middles -= HILL_LEAD * body.leg * np.interp(middles, distances, path.grades[frames])
-            stairs.append(np.interp(middles[(middles > distances[0]) & (middles < distances[-1])], distances, times).tolist())
+            stairs.append(
+                np.interp(
+                    middles[(middles > distances[0]) & (middles < distances[-1])], distances, times
+                ).tolist()
+            )
     return stairs

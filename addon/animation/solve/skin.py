@@ -76,13 +76,21 @@ class Skin:
         centres = path.capsule + np.outer(path.heights / 2, UP)
         reaches = (lengths(pose.positions - centres[:, None])[..., 0] + self._reaches).max(axis=1)
         frames, found = list[int](), [np.empty((0, 3, 3))]
-        for frame, (time, (x, y, z)) in enumerate(zip(path.times.tolist(), centres.tolist(), strict=True)):
+        for frame, (time, (x, y, z)) in enumerate(
+            zip(path.times.tolist(), centres.tolist(), strict=True)
+        ):
             if level := path.stage.at(time):
                 found += (near := level.triangles_near((x, y, z), float(reaches[frame])))
                 frames += [frame] * sum(map(len, near))
         corners, frames = np.concatenate(found), np.array(frames, int)
-        bounds, room = np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1), self._reaches[:, None] + DEPTH
-        low, high = (pose.positions - room).min(axis=1)[frames], (pose.positions + room).max(axis=1)[frames]
+        bounds, room = (
+            np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1),
+            self._reaches[:, None] + DEPTH,
+        )
+        low, high = (
+            (pose.positions - room).min(axis=1)[frames],
+            (pose.positions + room).max(axis=1)[frames],
+        )
         is_near = ((bounds[:, 0] < high) & (bounds[:, 1] > low)).all(axis=1)
         corners, frames, bounds = corners[is_near], frames[is_near], bounds[is_near]
         edges = corners[:, [1, 2, 0]] - corners
@@ -90,10 +98,18 @@ class Skin:
         sides = normalized(cross(edges, normals))
         normals *= np.where(dot(normals, centres[frames, None] - corners[:, :1]) < 0, -1, 1)
         normals = np.hstack([normals, -normals, sides])
-        offsets = dot(normals, corners[:, [0, 0, 0, 1, 2]])[..., 0] + (0, DEPTH, SLACK, SLACK, SLACK)
+        offsets = dot(normals, corners[:, [0, 0, 0, 1, 2]])[..., 0] + (
+            0,
+            DEPTH,
+            SLACK,
+            SLACK,
+            SLACK,
+        )
         return Faces(frames, normals, offsets, bounds)
 
-    def planes(self, pose: BodyPose, path: BodyPath, faces: Faces, held: Marks, sinks: Floats) -> list[Plane]:
+    def planes(
+        self, pose: BodyPose, path: BodyPath, faces: Faces, held: Marks, sinks: Floats
+    ) -> list[Plane]:
         """`held` is [frames, limbs]. A hand that has a contact is where it belongs.
 
         `sinks` is how much further than other skin the feet may be in, on each frame.
@@ -105,7 +121,10 @@ class Skin:
         for joint, patches in self._patches.items():
             slacks = sinks * (joint in feet) + (SLACK if joint in limbs else -SLACK)
             origins, reach = pose.positions[faces.frames, joint], self._reaches[joint] + SLACK
-            is_near = lengths(origins - np.clip(origins, *faces.bounds.swapaxes(0, 1)))[:, 0] < reach + DEPTH
+            is_near = (
+                lengths(origins - np.clip(origins, *faces.bounds.swapaxes(0, 1)))[:, 0]
+                < reach + DEPTH
+            )
             is_near &= ~hands[joint][faces.frames] if joint in hands else True
             frames, normals = faces.frames[is_near], faces.normals[is_near]
             heights = dot(normals, origins[is_near, None])[..., 0] - faces.offsets[is_near]
@@ -119,7 +138,9 @@ class Skin:
                 for frame in dict.fromkeys(frames[near].tolist()):
                     way_in = self._way_in(pose, path, frame, joint, ways_in)
                     tried = set(deepest[frames[near] == frame].tolist())
-                    found += self._planes_of(pose, path, frame, joint, patch, tried, way_in, slacks[frame])
+                    found += self._planes_of(
+                        pose, path, frame, joint, patch, tried, way_in, slacks[frame]
+                    )
         return found
 
     def _planes_of(
@@ -137,15 +158,32 @@ class Skin:
         origin, rotation = pose.positions[frame, joint], pose.rotations[frame, joint]
         skin, centre = origin + patch.points @ rotation.T, origin + rotation @ patch.centre
         assert level
-        for point, normal in _surfaces(level, way_in, origin, centre, patch.radius, skin[sorted(tried)]):
+        for point, normal in _surfaces(
+            level, way_in, origin, centre, patch.radius, skin[sorted(tried)]
+        ):
             deepest = int((skin @ normal).argmin())
             may_trail = joint == HIPS or any(joint == leg.upper for leg in body.legs)
             seat = SEAT * body.shoulder_height + (joint != HIPS) * body.leg / 2
-            if not (may_trail and normal[2] > 0.5 and math.dist(skin[deepest], pose.positions[frame, HIPS]) > seat):
-                yield Plane(frame, joint, patch.points[deepest], normal, float(np.dot(point, normal)) - slack)
+            if not (
+                may_trail
+                and normal[2] > 0.5
+                and math.dist(skin[deepest], pose.positions[frame, HIPS]) > seat
+            ):
+                yield Plane(
+                    frame,
+                    joint,
+                    patch.points[deepest],
+                    normal,
+                    float(np.dot(point, normal)) - slack,
+                )
 
     def _way_in(
-        self, pose: BodyPose, path: BodyPath, frame: int, joint: int, known: dict[tuple[int, int], Hit | None]
+        self,
+        pose: BodyPose,
+        path: BodyPath,
+        frame: int,
+        joint: int,
+        known: dict[tuple[int, int], Hit | None],
     ) -> Hit | None:
         """The face that a joint has gone in through, if it is inside."""
         if (frame, joint) not in known:
@@ -154,7 +192,10 @@ class Skin:
             if parent < 0:
                 start, before = path.capsule[frame] + UP * path.heights[frame] / 2, None
             else:
-                start, before = pose.positions[frame, parent], self._way_in(pose, path, frame, parent, known)
+                start, before = (
+                    pose.positions[frame, parent],
+                    self._way_in(pose, path, frame, parent, known),
+                )
             known[frame, joint] = _crossing(level, before, start, pose.positions[frame, joint])
         return known[frame, joint]
 
@@ -189,7 +230,11 @@ def _surfaces(
         # It may be just under a top, and then that is the shorter way out.
         depth = float(np.dot(way_in.point - centre, way_in.normal))
         top = level.ray((x, y, z), (0.0, 0.0, 1.0), max(depth, 0.0))
-        return [(top.point, (-top.normal[0], -top.normal[1], -top.normal[2]))] if top else [(way_in.point, way_in.normal)]
+        return (
+            [(top.point, (-top.normal[0], -top.normal[1], -top.normal[2]))]
+            if top
+            else [(way_in.point, way_in.normal)]
+        )
     hits = [hit for end in ends if (hit := _ray(level, centre, end))]
     edges = [(each.point, each.normal) for each in nearest if not each.on_face]
     if edges and not any(np.dot(hit.normal, edges[0][1]) < 0 for hit in hits):

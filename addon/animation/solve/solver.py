@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.vectors import Floats, Integers
-from ...curves.sampled_fit import Marks
 from ...core.work import Work
 from ..body import HIPS, LEFT, BodyPose
 from ..path import POSING, BodyPath
@@ -31,10 +30,21 @@ from .centre_of_mass import Arc, centre_of_mass
 from .contacts import Goal
 from .skin import Faces, Plane, skin_of
 
-PELVIS, BEND, NECK, ENDS, SWIVELS, HEELS, TOES, WIDTH = slice(0, 3), slice(3, 6), slice(6, 9), 9, 21, 25, 27, 29
+PELVIS, BEND, NECK, ENDS, SWIVELS, HEELS, TOES, WIDTH = (
+    slice(0, 3),
+    slice(3, 6),
+    slice(6, 9),
+    9,
+    21,
+    25,
+    27,
+    29,
+)
 """The unknowns of a frame: a translation, rotation vectors at the waist and the head, a translation
 of each limb's end, an angle about each limb's axis, and the angles by which heels and toes rise."""
-COMPLIANCES = np.array([*[1.0] * 3, *[1.5] * 3, *[3.0] * 3, *[4.0] * 12, *[3.0] * 4, *[10.0] * 2, *[40.0] * 2])
+COMPLIANCES = np.array(
+    [*[1.0] * 3, *[1.5] * 3, *[3.0] * 3, *[4.0] * 12, *[3.0] * 4, *[10.0] * 2, *[40.0] * 2]
+)
 """How readily each gives way, with lengths in heights of the shoulders."""
 LIMITS = np.array([*[np.inf] * 3, *[0.9] * 6, *[np.inf] * 12, *[1.2] * 4, *[1.0] * 4])
 """In radians. A joint stiffens as it nears its limit."""
@@ -79,7 +89,11 @@ class Solver:
         """Each round adds the least change that meets what is left, on the frames near that."""
         path, held = self._path, self._freedom < 0.05
         changes, drift = np.zeros((len(path), WIDTH)), np.zeros((len(path), WIDTH))
-        active, earlier, response = np.arange(len(path)), list[Plane](), RESPONSES.mean() * path.rate
+        active, earlier, response = (
+            np.arange(len(path)),
+            list[Plane](),
+            RESPONSES.mean() * path.rate,
+        )
         is_flying, is_blocked = self._arc.is_known & path.is_flying, np.zeros(len(path), bool)
         torso = {HIPS, *self._body.spine, self._body.head}
         self._apply(changes, active)
@@ -89,7 +103,13 @@ class Solver:
             yield POSING
             if number == 1:  # By now the feet are clear of the ground.
                 self._keep_knees()
-            planes = skin.planes(self.pose, path, Faces(*(each[np.isin(faces.frames, active)] for each in faces)), held, sinks)
+            planes = skin.planes(
+                self.pose,
+                path,
+                Faces(*(each[np.isin(faces.frames, active)] for each in faces)),
+                held,
+                sinks,
+            )
             self.is_touching[[plane.frame for plane in planes]] = True
             parts = self._of_planes([*floors, *earlier, *planes]), *self._of_limbs()
             demands = Demands(*map(np.concatenate, zip(*parts, strict=True)))
@@ -110,11 +130,19 @@ class Solver:
             needs = np.minimum(needs - dot(rows[:, PELVIS], strays[frames])[:, 0], LARGEST_STEP)
             scales = self._scales * np.maximum(1 - (changes / LIMITS) ** 2, 0)
             scales[:, PELVIS] *= 1 - flying
-            scaled = Demands(np.searchsorted(active, frames), rows * scales[frames], needs, softness * (1 + number))
+            scaled = Demands(
+                np.searchsorted(active, frames),
+                rows * scales[frames],
+                needs,
+                softness * (1 + number),
+            )
             step = scales[active] * _least_change(scaled, len(active), RESPONSES * path.rate)
             # Demands that fight ask for more than the linearisation is good for.
             sizes = np.abs(step / COMPLIANCES).max(axis=1) * (1 + number / 2) / LARGEST_STEP
-            changes[active] += step / averaged(dilated(np.maximum(sizes, 1), response, response), 2 * response)[:, None]
+            changes[active] += (
+                step
+                / averaged(dilated(np.maximum(sizes, 1), response, response), 2 * response)[:, None]
+            )
             changes = np.clip(changes, -LIMITS, LIMITS)
             drift[active, PELVIS] += strays[active]
             self._apply(changes + drift, active)
@@ -127,7 +155,9 @@ class Solver:
             now = lengths(self._targets[:, number] - self.pose.positions[:, leg.upper])[:, 0]
             # A leg that is asked for much more than that is meant to bend.
             kept = now + KNEE_GIVE * np.exp(-np.square(np.maximum(bent - now, 0) / (4 * KNEE_GIVE)))
-            self._shortest[:, number] = np.maximum(self._shortest[:, number], np.minimum(bent, kept))
+            self._shortest[:, number] = np.maximum(
+                self._shortest[:, number], np.minimum(bent, kept)
+            )
 
     def _apply(self, changes: Floats, frames: Integers) -> None:
         body, changes, pose = self._body, changes[frames], self._source.copy(frames)
@@ -146,7 +176,9 @@ class Solver:
             pose.reach(limb, targets, swivels=changes[:, SWIVELS + number, None])
             turns = rotations @ inverted(pose.rotations[:, limb.end])
             if number >= 2:  # A hand that is free follows its forearm.
-                turns = from_rotation_vectors(to_rotation_vectors(turns) * self._holding[number][frames])
+                turns = from_rotation_vectors(
+                    to_rotation_vectors(turns) * self._holding[number][frames]
+                )
             pose.rotate(limb.end, turns)
             if limb.tip != limb.end:
                 raised = from_rotation_vectors(-LEFT * changes[:, TOES + number, None])
@@ -160,25 +192,35 @@ class Solver:
         pivot = body.soles[side].tip if leg.tip == leg.end else body.stance[leg.tip]
         return np.asarray(pivot - body.stance[leg.end])
 
-    def _of_torso(self, frames: Integers, joints: Integers, points: Floats, normals: Floats) -> Floats:
+    def _of_torso(
+        self, frames: Integers, joints: Integers, points: Floats, normals: Floats
+    ) -> Floats:
         """How far points that move with some joints go along normals, with each unknown."""
         body, rows = self._body, np.zeros((len(frames), WIDTH))
         rows[:, PELVIS] = normals
         for unknowns, joint in ((BEND, body.waist), (NECK, body.head)):
             is_carried = np.isin(joints, body.below[joint])[:, None]
-            rows[:, unknowns] = cross(points - self.pose.positions[frames, joint], normals) * is_carried
+            rows[:, unknowns] = (
+                cross(points - self.pose.positions[frames, joint], normals) * is_carried
+            )
         return rows
 
-    def _of_limb(self, number: int, frames: Integers, carried: Floats, along: Floats, normals: Floats) -> Floats:
+    def _of_limb(
+        self, number: int, frames: Integers, carried: Floats, along: Floats, normals: Floats
+    ) -> Floats:
         """The same for points that move by `carried` with a limb's root, and `along` with its end."""
         limb, pose = self._body.limbs[number], self.pose
         weights = carried + along * self._freedom[frames, number, None]
-        rows = self._of_torso(frames, np.array([limb.upper]), pose.positions[frames, limb.upper], normals * weights)
+        rows = self._of_torso(
+            frames, np.array([limb.upper]), pose.positions[frames, limb.upper], normals * weights
+        )
         rows[:, ENDS + 3 * number :][:, :3] = normals * along
         if number < 2:
             foot = pose.rotations[frames, limb.end]
             lift = dot(normals, cross(foot @ self._instep(number), foot @ LEFT))
-            rows[:, HEELS + number] = np.maximum(lift * along, 0)[:, 0] * (1 - self._freedom[frames, number])
+            rows[:, HEELS + number] = np.maximum(lift * along, 0)[:, 0] * (
+                1 - self._freedom[frames, number]
+            )
         return rows
 
     def _of_limbs(self) -> Iterator[Demands]:
@@ -186,19 +228,40 @@ class Solver:
         for number, limb in enumerate(self._body.limbs):
             spans = self._targets[:, number] - self.pose.positions[:, limb.upper]
             distances = lengths(spans)[:, 0]
-            over, under = distances - self._longest[:, number], self._shortest[:, number] - distances
-            is_near = np.array([over, under]) > -self._body.leg / 30 * ((self._freedom[:, number] < 1) | (number < 2)) + 1e-9
+            over, under = (
+                distances - self._longest[:, number],
+                self._shortest[:, number] - distances,
+            )
+            is_near = (
+                np.array([over, under])
+                > -self._body.leg / 30 * ((self._freedom[:, number] < 1) | (number < 2)) + 1e-9
+            )
             is_under, frames = np.nonzero(is_near)
             needs = np.where(is_under, under[frames], over[frames])
-            normals, ones = normalized(spans[frames]) * (2 * is_under - 1)[:, None], np.ones((len(frames), 1))
+            normals, ones = (
+                normalized(spans[frames]) * (2 * is_under - 1)[:, None],
+                np.ones((len(frames), 1)),
+            )
             rows = self._of_limb(number, frames, -ones, ones, normals)
-            yield Demands(frames, rows, needs, ones[:, 0] * SOFTNESS["foot" if number < 2 else "hand"])
+            yield Demands(
+                frames, rows, needs, ones[:, 0] * SOFTNESS["foot" if number < 2 else "hand"]
+            )
 
     def _add_foot(
-        self, rows: Floats, own: Integers, side: int, frames: Integers, joints: Integers, points: Floats, normals: Floats
+        self,
+        rows: Floats,
+        own: Integers,
+        side: int,
+        frames: Integers,
+        joints: Integers,
+        points: Floats,
+        normals: Floats,
     ) -> None:
         """A foot's own skin gets out of the way as it turns about its ball."""
-        leg, feet = self._body.legs[side], self.pose.rotations[frames[own], self._body.legs[side].end]
+        leg, feet = (
+            self._body.legs[side],
+            self.pose.rotations[frames[own], self._body.legs[side].end],
+        )
         pivots = self.pose.positions[frames[own], leg.end] + feet @ self._instep(side)
         rises = dot(normals[own], cross(feet @ LEFT, points[own] - pivots))[:, 0]
         is_toe = joints[own] != leg.end
@@ -249,7 +312,9 @@ def _least_change(demands: Demands, count: int, responses: Floats) -> Floats:
         return np.asarray(np.fft.irfft(np.fft.rfft(forces) * spectrum, size))
 
     def met(impulses: Floats, entries: Floats) -> Floats:
-        return np.asarray(np.bincount(row, entries * spread(impulses, entries).ravel()[cells], len(needs)))
+        return np.asarray(
+            np.bincount(row, entries * spread(impulses, entries).ravel()[cells], len(needs))
+        )
 
     impulses = np.zeros(len(needs))
     steps, ahead = 1 / (met(np.ones(len(needs)), np.abs(values)) + softness), impulses

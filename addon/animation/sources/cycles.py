@@ -138,7 +138,9 @@ def _cycle(
     rows: Floats, down: Marks, seconds: float, speed: float, strides: int, pose: BodyPose | None
 ) -> Cycle:
     count, down = len(rows) - 1, down[:-1]
-    apart = np.abs((np.arange(count + 1)[:, None] - np.arange(count) + count / 2) % count - count / 2)
+    apart = np.abs(
+        (np.arange(count + 1)[:, None] - np.arange(count) + count / 2) % count - count / 2
+    )
     to_up, to_down = (
         np.where(marks.T[:, None], apart, count).min(axis=2).T for marks in (~down, down)
     )
@@ -153,7 +155,9 @@ def _cycle(
             phases = start + side / 2 + np.linspace(0, strides, count + 1)
             ground = np.outer((phases + 0.5) % 1 * speed * seconds / strides, BACK)
             prints = footprints(pose, side) - ground
-            cycle.slips[:, side] = prints - prints[:-1][down[:, side] | ~down[:, side].any()].mean(axis=0) * (1, 1, 0)
+            cycle.slips[:, side] = prints - prints[:-1][down[:, side] | ~down[:, side].any()].mean(
+                axis=0
+            ) * (1, 1, 0)
         bones = [
             normalized(np.diff(pose.positions[:, [leg.upper, leg.lower, leg.end]], axis=1))
             for leg in pose.body.legs

@@ -31,5 +31,7 @@ def airborne_pose(body: Body, playing: Playing) -> Shape:
     place = float(np.interp(since, times, places))
     speed = float(np.interp(since, (0, length), flight.speeds))
     shape = POSES["hop"].at(place).towards(POSES["leap"].at(place), leap_weight(body, speed))
-    flailing = eased(2 * (since - FLAILING + RISE * (not flight.launch))) * eased(2 * (length - since))
+    flailing = eased(2 * (since - FLAILING + RISE * (not flight.launch))) * eased(
+        2 * (length - since)
+    )
     return shape.towards(POSES["fall"].at(since), flailing).led_by(playing.lead)

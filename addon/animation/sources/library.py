@@ -71,7 +71,9 @@ class Library:
         """The rows of one pose."""
         if idle := self.clip_for("stand"):
             return np.asarray(self.rows_of(idle)[0])
-        return np.asarray((self.filled(posed(self.body, [Shape()])) if self.body else self.still(1))[0])
+        return np.asarray(
+            (self.filled(posed(self.body, [Shape()])) if self.body else self.still(1))[0]
+        )
 
     def rig_poses(self, rows: Floats) -> Floats:
         """[frames, bones, 10], before the body is written to them."""

@@ -44,5 +44,7 @@ def holds_along(
     for first, stop in itertools.pairwise(edges):
         middle = counts[first] + 0.25 - is_late / 2 if first else 0.0
         anchor = moments[first + int(np.abs(paces[first:stop] - middle).argmin())]
-        if held := moments[first + int(gaps.get(first, 0)) : max(stop - round(gaps.get(stop, 0)), 0)]:
+        if held := moments[
+            first + int(gaps.get(first, 0)) : max(stop - round(gaps.get(stop, 0)), 0)
+        ]:
             yield held, anchor

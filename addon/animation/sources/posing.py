@@ -69,7 +69,9 @@ def squat(pose: BodyPose, depths: Floats, heights: Floats) -> None:
         pose.rotate(arm.lower, about(rotated(pose.rotations[:, HIPS], LEFT), -55 * lowered))
     for leg in body.legs:
         rotations = before.rotations
-        pose.place_foot(leg, before.positions[:, leg.end], *rotations[:, [leg.end, leg.tip]].swapaxes(0, 1))
+        pose.place_foot(
+            leg, before.positions[:, leg.end], *rotations[:, [leg.end, leg.tip]].swapaxes(0, 1)
+        )
 
 
 def tops_of(pose: BodyPose) -> Floats:

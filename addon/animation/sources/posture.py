@@ -67,7 +67,9 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         trials.append(tops_of(trial))
     table, depths = np.minimum.accumulate(trials).T, np.zeros(len(path))
     for frame, row in zip(frames.tolist(), table, strict=True):
-        if is_short[frame] and not (timeline.is_low[frame] and path.states[frame].clip not in ("crouch", "crouch_walk")):
+        if is_short[frame] and not (
+            timeline.is_low[frame] and path.states[frame].clip not in ("crouch", "crouch_walk")
+        ):
             rooms = np.array([path.heights[frame], _room(path, frame, pose.body.leg)]) - HEADROOM
             fits, clears = np.interp(-rooms, -row, DEPTHS)
             depths[frame] = max(min(fits, EASY_SQUAT) * (not timeline.is_low[frame]), clears)
@@ -81,6 +83,10 @@ def _room(path: BodyPath, frame: int, leg: float) -> float:
     level, height = path.stage.at(path.times[frame]), float(path.heights[frame])
     if level is None:
         return height
-    starts: Floats = path.capsule[frame] + UP * height / 2 - np.outer((0, 0.7 * leg), path.rotations[frame, :, 1])
+    starts: Floats = (
+        path.capsule[frame]
+        + UP * height / 2
+        - np.outer((0, 0.7 * leg), path.rotations[frame, :, 1])
+    )
     hits = [level.ray((x, y, z), UPWARDS, 3 * leg) for x, y, z in starts.tolist()]
     return max(height, min((height / 2 + hit.distance for hit in hits if hit), default=np.inf))

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
 from ..path import BodyPath
-from ..signals import dilated, runs_of
+from ..signals import runs_of
 from .clip_types import GAITS, RESTS, ClipType, clip_types
 
 SLOWEST = 0.05
@@ -52,7 +52,11 @@ def segments_of(path: BodyPath) -> list[Segment]:
         cut, is_in_air = after.frames.start, path.is_flying[before.own.start]
         if (before.type.loops and not before.is_gait) or before.type.name == "land" or is_in_air:
             if not (is_in_air and after.type.name in IN_AIR):
-                earliest = max(before.own.start, before.frames.start) + 1 + (cut - before.frames.start) // 4
+                earliest = (
+                    max(before.own.start, before.frames.start)
+                    + 1
+                    + (cut - before.frames.start) // 4
+                )
                 cut = min(max(cut - round(after.type.anticipation * path.rate), earliest), cut)
         if after.type.name in (*RESTS, *IN_AIR):
             cut = min(cut + round(before.type.follow_through * path.rate), after.frames.stop - 1)

@@ -33,7 +33,21 @@ class Hand(NamedTuple):
     out: float = 0.16
 
 
-TRUNK = ("drop", "ahead", "lean", "twist", "yaw", "curl", "nod", "sway", "tilt", "roll", "advance", "aside", "rise")
+TRUNK = (
+    "drop",
+    "ahead",
+    "lean",
+    "twist",
+    "yaw",
+    "curl",
+    "nod",
+    "sway",
+    "tilt",
+    "roll",
+    "advance",
+    "aside",
+    "rise",
+)
 
 
 @dataclass

@@ -75,7 +75,11 @@ def steps_of(
     efforts = averaged(paces(path)[frames], path.rate / 8)
     drives = np.minimum(averaged(urgency, path.rate / 4), efforts) * bool(body)
     efforts += drives
-    mix = _mix(library, segments, averaged(np.minimum(efforts, 2 * path.speeds[frames] + drives), path.rate / 4))
+    mix = _mix(
+        library,
+        segments,
+        averaged(np.minimum(efforts, 2 * path.speeds[frames] + drives), path.rate / 4),
+    )
 
     def mixed(values: Sequence[Floats | float]) -> Floats:
         return np.asarray(sum(w * value for (_, w), value in zip(mix, values, strict=True)))
@@ -97,7 +101,9 @@ def steps_of(
     strides = mixed([cycle.speed / cycle.cadence for cycle, _ in mix])
     if body:
         # From rest to rest, each foot must take a step.
-        phases = _pinned(_pins(body, path, frames, rates, rests), times, phases, path.rate, 0.75 * all(rests))
+        phases = _pinned(
+            _pins(body, path, frames, rates, rests), times, phases, path.rate, 0.75 * all(rests)
+        )
         rates = np.maximum(slopes_of(phases) * path.rate, rates / 4)
 
     # A foot that drives or brakes keeps its whole sweep, and is down for longer instead.
@@ -128,7 +134,9 @@ def steps_of(
     down = depths > ONE_FOOT * (1 - 1 / excess)
     down |= np.abs((phases[:, None] + (0.5, 0)) % 1 - 0.5) < 1.25 * ONE_FOOT * driving[:, None]
     # A slow body always has a foot down.
-    down |= (depths > depths[:, ::-1] - ONE_FOOT * 1.4) & (path.speeds[frames] + drives < SLOW * body.pace)[:, None]
+    down |= (depths > depths[:, ::-1] - ONE_FOOT * 1.4) & (
+        path.speeds[frames] + drives < SLOW * body.pace
+    )[:, None]
     # The foot that it comes in on, and the one that it goes out on, stay where they are.
     first, last = np.ceil(2 * phases[0]), np.floor(2 * phases[-1])
     down[:, int(first) % 2] |= (2 * phases <= first) & (frames.start > 0)
@@ -165,7 +173,9 @@ class _Pin(NamedTuple):
     """It is the first such phase after the last pin's, and not the nearest."""
 
 
-def _pins(body: Body, path: BodyPath, frames: slice, rates: Floats, rests: tuple[bool, bool]) -> list[_Pin]:
+def _pins(
+    body: Body, path: BodyPath, frames: slice, rates: Floats, rests: tuple[bool, bool]
+) -> list[_Pin]:
     times, gone = path.times[frames], np.cumsum(path.speeds[frames] + 1e-9) / path.rate
     stairs = treads_of(body, path, frames, path.speeds[frames] / rates / 2)
     pins = [_Pin(time, 0.0, number > 0) for stair in stairs for number, time in enumerate(stair)]
@@ -179,9 +189,16 @@ def _pins(body: Body, path: BodyPath, frames: slice, rates: Floats, rests: tuple
             last = [_Pin(float(np.interp(gone[-1] - LUNGE * body.leg, gone, times)), -ONE_FOOT)]
         last.append(_Pin(end, DOUBLE_SUPPORT if rests[1] else ONE_FOOT, bool(last)))
     step = 0.5 / rates.mean()
-    earliest, latest = first[0].time + step / 2 if first else 0, last[0].time - step if last else np.inf
+    earliest, latest = (
+        first[0].time + step / 2 if first else 0,
+        last[0].time - step if last else np.inf,
+    )
     pins = [pin for pin in pins if earliest < pin.time < latest]
-    return [*first, *(pin._replace(follows=pin.follows and n > 0) for n, pin in enumerate(pins)), *last]
+    return [
+        *first,
+        *(pin._replace(follows=pin.follows and n > 0) for n, pin in enumerate(pins)),
+        *last,
+    ]
 
 
 def _pinned(pins: list[_Pin], times: Floats, phases: Floats, rate: float, least: float) -> Floats:
@@ -194,7 +211,9 @@ def _pinned(pins: list[_Pin], times: Floats, phases: Floats, rate: float, least:
         lowest = last + (ONE_FOOT if pin.follows else (free - last) / 2)
         lowest = max(lowest, phases[0] + least * (pin is pins[-1]))
         lowest += (pin.phase - lowest) % 0.5
-        wanted = lowest if pin.follows else max(lowest, pin.phase + round(2 * (free - pin.phase)) / 2)
+        wanted = (
+            lowest if pin.follows else max(lowest, pin.phase + round(2 * (free - pin.phase)) / 2)
+        )
         if pin.time > knots[-1] and (least or pin.follows or wanted - last < 2 * (free - last)):
             knots += [max(knots[-1], pin.time - ADJUSTING), pin.time]
             shifts, last = [*shifts, shifts[-1], shifts[-1] + wanted - free], wanted
@@ -209,7 +228,10 @@ def _scale_stride(pose: BodyPose, scales: Floats, centres: Floats) -> None:
         pose.rotate(leg.upper, from_rotation_vectors(swing[:, None] * cross(scales + BACK, UP)))
         # A foot rolls from heel to toe only as far as it travels.
         for joint in dict.fromkeys((leg.end, leg.tip)):
-            pose.orient(joint, from_rotation_vectors(to_rotation_vectors(before.rotations[:, joint]) * rolls))
+            pose.orient(
+                joint,
+                from_rotation_vectors(to_rotation_vectors(before.rotations[:, joint]) * rolls),
+            )
 
 
 def _stand_on_feet(pose: BodyPose, depths: Floats, weights: Floats, rate: float) -> None:

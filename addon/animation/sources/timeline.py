@@ -15,11 +15,11 @@ from ..pose_arrays import sampled
 from ..signals import averaged, runs_of
 from ..solve.contacts import LimbContact
 from .clip_types import RESTS
-from .playing import Playing
 from .clips import Clip
 from .flight import leap_weight
 from .inertialization import inertialized
 from .library import Library
+from .playing import Playing
 from .posing import posed
 from .segments import IN_AIR, ON_FOOT, Segment, segments_of
 from .shapes import Shape
@@ -113,7 +113,9 @@ class Timeline:
         library = self._library
         is_low = library.gaits(segments[0].type.name) is not library.gaits("")
         if is_low and all(each.type is segments[0].type for each in segments):
-            return np.asarray(library.rows_of(library.clips.get("crouch", library.clips["crouch_walk"])[0])[0])
+            return np.asarray(
+                library.rows_of(library.clips.get("crouch", library.clips["crouch_walk"])[0])[0]
+            )
         return library.standing
 
     def _play(self, segment: Segment) -> None:
@@ -146,7 +148,11 @@ class Timeline:
         self.is_finishing[segment.own.stop : frames.stop] = kind.name not in ON_FOOT
         if body and kind.contacts:
             self.contacts += kind.contacts(body, moments)
-        stays = ~self.is_finishing[frames] & path.grounded[frames] & [path.states[f].clip in (*ON_FOOT, *IN_AIR) for f in range(frames.start, frames.stop)]
+        stays = (
+            ~self.is_finishing[frames]
+            & path.grounded[frames]
+            & [path.states[f].clip in (*ON_FOOT, *IN_AIR) for f in range(frames.start, frames.stop)]
+        )
         self.down[frames], self.is_resting[frames] = stays[:, None], stays
         self.is_low[frames] = kind.is_low or (kind.name == "crouch" and "crouch" in library.clips)
 
@@ -156,7 +162,9 @@ class Timeline:
         start, seconds = first.time - 0.5 / path.rate, (own.stop - own.start) / path.rate
         early = (own.start - frames.start) / path.rate
         samples = map(path.sample, range(frames.start, frames.stop))
-        return [Playing(s, s.time - start, segment.lead, seconds, early, first, last) for s in samples]
+        return [
+            Playing(s, s.time - start, segment.lead, seconds, early, first, last) for s in samples
+        ]
 
     def _places(self, segment: Segment, clip: Clip) -> Floats:
         """The index of a clip's pose on each frame, with its fraction."""

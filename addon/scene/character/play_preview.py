@@ -6,11 +6,10 @@ from contextlib import suppress
 from typing import Any, cast
 
 import bpy
-import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from ...animation.live import LiveBody
 from ...animation.control_rigs import Switch
+from ...animation.live import LiveBody
 from ...animation.sources.library import Library
 from ...collision.world import World
 from ...replay.capsule_poses import pose_at
@@ -19,7 +18,7 @@ from .. import units
 from ..context import custom
 from ..frames import timeline
 from ..properties import character_data
-from ..rigs import binding, pose_rows, posing
+from ..rigs import binding, pose_rows
 from .characters import CHANNEL_DESCRIPTIONS
 from .visuals import squash_of
 

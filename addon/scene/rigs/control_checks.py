@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix, Quaternion
 
+from ...animation.body import Body
 from ...animation.control_rigs import BoneMap
 from ...animation.humanoid_map import SIDES, HumanoidMap, title_of_joint
-from ...animation.body import Body
+from ...animation.skeleton import ROTATION, PoseBuffer, Skeleton
 from ...animation.sources.posing import rig_pose
 from ...animation.sources.shapes import Foot, Hand, Shape
-from ...animation.skeleton import ROTATION, PoseBuffer, Skeleton
 from .pose_rows import read
 from .scratch_scene import ScratchScene
 

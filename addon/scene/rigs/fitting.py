@@ -5,10 +5,10 @@ import math
 import bpy
 import numpy as np
 
-from ...animation.sources.clip_types import GAITS
 from ...animation.body import HIPS, Body
-from ...animation.sources.posing import squat, tops_of
 from ...animation.skeleton import PoseBuffer
+from ...animation.sources.clip_types import GAITS
+from ...animation.sources.posing import squat, tops_of
 from ...core import checks
 from ...core.errors import TraverseError
 from ...simulation.settings import Settings, with_values

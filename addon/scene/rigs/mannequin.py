@@ -8,8 +8,8 @@ import numpy as np
 from mathutils import Vector
 
 from ...animation.body import Body
-from ...animation.sources.shapes import Shape
 from ...animation.sources.posing import rig_pose
+from ...animation.sources.shapes import Shape
 from ...core.vectors import Vec3
 from .. import units
 from ..character import capsule_mesh, characters

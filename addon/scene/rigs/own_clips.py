@@ -11,13 +11,13 @@ from ...animation.capture.grounding import Stages
 from ...animation.capture.lenders import rigid
 from ...animation.capture.playable import Reading, loop_in, playable
 from ...animation.capture.recordings import Recording, check_length, grounded, stand_up
-from ...animation.sources.clip_types import ClipType
-from ...animation.sources.clips import Clip
 from ...animation.control_rigs import Switch
 from ...animation.pose_arrays import PoseArray, rotations_of, transformed, transforms
 from ...animation.recognition.figure import Figure
 from ...animation.recognition.joints import find_feet
 from ...animation.skeleton import SCALE, PoseBuffer, Skeleton
+from ...animation.sources.clip_types import ClipType
+from ...animation.sources.clips import Clip
 from ...core import caches
 from ...core.vectors import Floats
 from ..bake.actions import digest

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from mathutils import Matrix
 
 from ...animation.capture.motion import Motion
-from ...animation.sources.clips import Clip
 from ...animation.control_rigs import BoneMap
 from ...animation.skeleton import PoseBuffer, Skeleton
+from ...animation.sources.clips import Clip
 
 
 @dataclass

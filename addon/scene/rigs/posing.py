@@ -50,7 +50,12 @@ def perform(
     rate = units.frame_rate(scene)
     clock = Clock(sampler.trace, rate)
     times = clock.times_at(clock.frames)
-    frames = Frames(times, rate, sampler.position(times) + misses, sampler.heading(times) + np.resize(turns, len(times)))
+    frames = Frames(
+        times,
+        rate,
+        sampler.position(times) + misses,
+        sampler.heading(times) + np.resize(turns, len(times)),
+    )
     library = Library(performer.skeleton, performer.clips, [each.clip for each in placements])
     with timeline.preserve_frame(scene):
         made = finish(pose_take(library, sampler, frames, _world_or_none(scene), placements))
@@ -65,14 +70,14 @@ def _world_or_none(scene: bpy.types.Scene) -> World | None:
         return None  # A take outlives its level. The feet then take the ground to be flat.
 
 
-def _carried(
-    skeleton: Skeleton, poses: Floats, root_bone: str, frames: Frames
-) -> Floats:
+def _carried(skeleton: Skeleton, poses: Floats, root_bone: str, frames: Frames) -> Floats:
     if root_bone not in skeleton.names:
         raise TraverseError(f'the rig has no bone "{root_bone}" to carry the root motion')
     chosen, rig = skeleton.names.index(root_bone), PoseArray(skeleton, poses)
     turns = yaws(np.radians(frames.root_headings))
-    motions = transforms(turns[0].T @ turns, (frames.root_positions - frames.root_positions[0]) @ turns[0])
+    motions = transforms(
+        turns[0].T @ turns, (frames.root_positions - frames.root_positions[0]) @ turns[0]
+    )
     body = skeleton.humanoid
     if body and dict(skeleton.controls).get(chosen) in (body.hips, *body.spine[:1]):
         # The top bone stays, so a planted foot's control has one value for the whole contact.

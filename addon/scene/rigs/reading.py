@@ -8,12 +8,12 @@ import numpy as np
 from mathutils import Matrix
 
 from ...animation.capture.playable import playable
-from ...animation.sources.clip_types import GAITS, RESTS, clip_types
-from ...animation.sources.clips import Clip
 from ...animation.control_rigs import BoneMap
 from ...animation.humanoid_map import LEG, lack_of
 from ...animation.recognition.figure import Figure
 from ...animation.recognition.joints import has_knees_backwards
+from ...animation.sources.clip_types import GAITS, RESTS, clip_types
+from ...animation.sources.clips import Clip
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from .. import compat

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...animation.body import Body
 from ...animation.humanoid_map import (
     LEG,
     SIDES,
@@ -16,7 +17,6 @@ from ...animation.humanoid_map import (
     title_of_joint,
 )
 from ...animation.pose_arrays import transformed
-from ...animation.body import Body
 from ...animation.recognition.limbs import EVENNESS, LIKENESS, likeness
 from ...animation.skeleton import FORWARD, ROUNDING, UPWARD, PoseBuffer, Skeleton
 from ...animation.sources.posing import rig_pose
