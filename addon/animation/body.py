@@ -59,7 +59,13 @@ class Body:
         ]
         """Each joint, and all that it carries."""
         self.limbs = [
-            Limb(*(joint_of[b] for b in (each.upper, each.lower, each.end, each.tip)), each.side)
+            Limb(
+                joint_of[each.upper],
+                joint_of[each.lower],
+                joint_of[each.end],
+                joint_of[each.tip],
+                each.side,
+            )
             for each in humanoid.limbs
         ]
         self.legs, self.arms = self.limbs[:2], self.limbs[2:]
@@ -184,7 +190,7 @@ class BodyPose:
         upper = self.positions[:, limb.lower] - self.positions[:, limb.upper]
         line = normalized(self.span(limb))
         bend = upper - line * dot(upper, line)
-        # A joint that is all but straight, or a knee that is past it, does not show which way it bends.
+        # A joint that is all but straight, or a knee that is past it, does not show its bend.
         is_leg = limb in self.body.legs
         usual = self.rotations[:, limb.upper] @ (-BACK if is_leg else BACK)
         shown = dot(bend, usual) if is_leg else lengths(bend)

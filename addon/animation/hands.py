@@ -17,7 +17,7 @@ KNUCKLES, SPLAYED = 0.11, math.radians(30)
 CURLS = (1.5, 3.0), (55.0, 150.0)
 """Speeds in m/s, and the degrees by which a whole finger is curled at each."""
 HOOK = 3.6
-"""The curl that brings the fingertips down on a surface, for each degree that the hand is raised."""
+"""The curl that brings the fingertips down on a surface, for each degree that the hand rises."""
 THINNEST = 0.015
 """In metres, from a wrist to the skin under it."""
 

@@ -130,6 +130,7 @@ class BodyPath:
             in_air |= (times >= flight.start) & (times <= flight.end)
         is_loose = np.array([state.activity == JUMPING for state in self.states])
         self.grounded: Marks = np.array([s.grounded for s in self.states]) | (is_loose & ~in_air)
+        self.ground_runs = runs_of(self.grounded)
         on_wall = dilated([state.on_wall for state in self.states], 0, WALL_PUSH * rate) > 0
         self.is_flying: Marks = is_loose & in_air & ~on_wall
 
@@ -141,9 +142,10 @@ class BodyPath:
         self.velocities = rotated(spun, slopes_of(smooth)) * rate
         self.accelerations = rotated(spun, slopes_of(slopes_of(smooth))) * rate**2
         self.speeds = lengths(self.velocities[:, :2])[:, 0]
-        self.grades = averaged(
-            self.velocities[:, 2] * self.grounded / (self.speeds + 0.2), rate / 4
-        )
+        rises = np.zeros(len(times))
+        for run in self.ground_runs:
+            rises[run] = slopes_of(smooth[run, 2]) * rate
+        self.grades = averaged(np.clip(rises / (self.speeds + SLOW / 2), -1, 1), rate / 4)
         # A turn on the spot has no run to keep up with, and takes its time.
         quick, slow = (
             smoothed(sampler.heading(times) - spin, round(span * rate))
@@ -202,7 +204,7 @@ class BodyPath:
             offsets *= width / np.maximum(lengths(offsets), width)
             path = own + rotated(inverted(spun), self._in_the_open(rotated(spun, offsets), width))
         # The height is smoothed on the ground, so that stairs are a ramp.
-        for run in runs_of(self.grounded):
+        for run in self.ground_runs:
             path[run, 2] = smoothed(own[run, 2], round(reach * 0.7))
         return path
 

@@ -18,7 +18,7 @@ def dot(first: Floats, second: Floats) -> Floats:
 
 
 def cross(first: Floats, second: Floats) -> Floats:
-    """In a third of the time that NumPy's own takes on a short array."""
+    """NumPy's own spends far longer on its arguments than on a short array."""
     return rotated((first @ _SKEW).reshape(*first.shape, 3), second)
 
 

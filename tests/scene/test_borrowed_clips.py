@@ -106,7 +106,8 @@ def test_borrowing_a_run_leaves_the_walk_and_the_rig_s_own_idle():
 def test_what_cannot_lend_says_why_and_changes_nothing(tmp_path):
     body, still, handless = Capsule("Mannequin"), add_figure(), add_figure()
     with rigs.edit_bones(handless) as bones:
-        bones.remove(bones["hand.R"])
+        for name in ("fingertips.R", "fingers.R", "hand.R"):
+            bones.remove(bones[name])
     (tmp_path / "broken.glb").write_bytes(b"glTF\x02")
     crate, before = add_object("Crate"), snapshot()
     for lender, message in (

@@ -180,7 +180,7 @@ def test_a_rig_s_own_raw_walk_stays_on_its_capsule(tmp_path, kind):
     assert np.ptp(hips[:, 2]) > 0.9 * captures.BOB
     assert (head - hips)[:, 2].min() > 0.6
     assert toe[:, 2].min() == approx(0.022, abs=0.01)
-    assert np.abs(walk.ends[-1] - walk.ends[0]).max() < 0.01  # It goes round with no jump.
+    assert np.abs(walk.toes[-1] - walk.toes[0]).max() < 0.01  # It goes round with no jump.
     assert np.abs(np.diff(head[:, :2], axis=0)).max() < 0.01
 
 

@@ -136,9 +136,9 @@ def test_a_body_settles_plants_a_foot_to_turn_and_reaches_for_the_ground(name):
     assert ahead[:12].max() - ahead[-8:].mean() > 0.02
     assert np.ptp(ahead[-8:]) < 0.02
 
-    # It turns from frame 133, and the capsule is furthest east a tenth of a second later.
+    # It turns from frame 133, and a foot is planted beyond the furthest that the hips go.
     frames = range(128, 144)
-    toes, furthest = body.paths(body.toes, frames), max(s.position[0] for s in trace.states)
+    toes, furthest = body.paths(body.toes, frames), body.paths([body.hips], frames)[..., 0].max()
     is_planted = (steps_in(toes) < 0.005) & (toes[1:, :, 0] > furthest + 0.1)
     assert 1 + max(map(longest_run, is_planted.T)) >= 4
 

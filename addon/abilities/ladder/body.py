@@ -44,22 +44,15 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
             aside = float(body.stance[body.limbs[limb].upper, 0]) * (0.8 if is_hand else 1.1)
             height = body.shoulder_height + HAND * body.leg if is_hand else FOOT * body.leg
             point = along(ladder.lip, (ny, -nx), aside, sample.position[2] + height - ladder.lip[2])
-            rung, times = (
-                _rung(sample, ladder, point, body.leg),
-                (held[0].sample.time, held[-1].sample.time),
-            )
+            rung, times = _rung(sample, ladder, point, body.leg), [m.sample.time for m in held]
+            toes = along(rung, (nx, ny), 0.06 * body.leg)
+            contact = LimbContact(name, times[0], times[-1], toes, direction=(-nx, -ny, 0.0))
             if is_hand:
-                surface = (
-                    along(rung, (nx, ny), 0.02 * body.leg, -0.04 * body.leg),
-                    ladder.normal,
-                    UP,
-                    -25.0,
+                wrist = along(rung, (nx, ny), 0.02 * body.leg, -0.04 * body.leg)
+                contact = contact._replace(
+                    position=wrist, normal=ladder.normal, direction=UP, pitch=-25
                 )
-            else:
-                surface = along(rung, (nx, ny), 0.06 * body.leg), UP, (-nx, -ny, 0.0), 0.0
-            yield LimbContact(
-                name, *times, *surface, ladder.mover, sample.time, SNAP * body.leg / 2
-            )
+            yield contact._replace(mover=ladder.mover, time=sample.time, lift=SNAP * body.leg / 2)
 
 
 def _rung(sample: MotionSample, ladder: Ledge, point: Vec3, leg: float) -> Vec3:

@@ -9,7 +9,7 @@ from ...navigation.moves import Move
 from ...simulation.ability import Ability, Button, CallType, EventType, Mode, Setting
 from ...simulation.settings import LONGEST, TOP_SPEED, Settings, check_order
 from ...simulation.state import CLIMBING, HANGING
-from . import body, links, rules
+from . import climbing, grips, hanging, links, rules
 
 CLIMB_BUTTON = Button("climb", ("E",), "Climb or vault what you move towards", "TRIA_UP_BAR")
 
@@ -46,14 +46,15 @@ PARTS = (
     EventType("climb", "It starts up onto a ledge", is_support=True),
     EventType("climb_end", "It stands on the top"),
     CallType("climb_ledge", {}, rules.on_call),
-    ClipType("hang", "Hanging", stand_in="fall", loops=True, pose=body.hang_pose,
-             contacts=body.hang_contacts, anticipation=body.REACHING, prefers_pose=True,
+    ClipType("hang", "Hanging", stand_in="fall", loops=True, pose=hanging.pose,
+             contacts=hanging.contacts, anticipation=grips.REACHING, prefers_pose=True,
              places_clip=True,
              spellings=[["hang idle", "ledge idle", "ledge hang", "hang", "braced hang",
                          "ledge grab", "edge grab"]]),
-    ClipType("climb", "Climbing", stand_in="jump", lasts="climb_time", pose=body.climb_pose,
-             contacts=body.climb_contacts, anticipation=body.REACHING,
-             follow_through=body.STANDING_UP, prefers_pose=True, places_clip=True, spellings=[[
+    ClipType("climb", "Climbing", stand_in="jump", lasts="climb_time", pose=climbing.pose,
+             contacts=climbing.contacts, anticipation=grips.REACHING,
+             follow_through=climbing.TRAILING + climbing.STANDING_UP, prefers_pose=True,
+             places_clip=True, spellings=[[
                  "ledge climb", "climb up", "climb ledge", "mantle", "braced hang to crouch",
                  "climb",
              ]]),

@@ -5,6 +5,7 @@ that speed. The difference from the source then fades away, which gives the dip 
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,22 +13,22 @@ import numpy as np
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
 from ..body import HIPS, UP, Body, BodyPose
-from ..path import BodyPath
+from ..path import BodyPath, Flight
 from ..pose_arrays import from_rotation_vectors
-from ..signals import averaged, bridged, faded, nearness, runs_of, slopes_of
+from ..signals import averaged, bridged, faded, runs_of, slopes_of, smoothstep
 from ..sources.flight import leap_weight
 
 GRAVITY = 9.81
-DEEPEST = (0.56, 0.28)
+DEEPEST = (0.58, 0.33)
 """In leg lengths, from standing and from a run."""
 HARDEST = 1.6 * GRAVITY
 """The legs go as deep as they can before they push harder than this."""
 QUICKEST = 0.11
 """In seconds. A push that took less would fall between two frames."""
-TIPTOE = (0.06, 0.0)
-"""In leg lengths: its height over standing as the feet leave, from standing and from a run."""
-BOW = 1.0
-"""In radians, for each leg length that the legs give."""
+TIPTOE = 0.06
+"""In leg lengths: its height over standing as the feet leave the ground in a standing jump."""
+BOW, BOW_LAG = 1.2, 0.07
+"""The radians by which the back bows for each leg length of give, and the seconds that it lags."""
 RECOVERY = 0.42
 """In seconds."""
 
@@ -38,6 +39,21 @@ class Arc(NamedTuple):
     """Elsewhere the centre of mass is free."""
     lowest: Floats
     """The height that it stays over, so that a clip does not dip again after a landing's give."""
+    bows: Floats
+    """In radians, by which the back bows."""
+
+
+class _Push(NamedTuple):
+    """The legs at work, before a flight or after it."""
+
+    frames: slice
+    """All those on the ground, up to the next flight or back to the last."""
+    since: Floats
+    """Seconds from the take-off or the landing."""
+    speed: float
+    depth: float
+    seconds: float
+    bow: float
 
 
 def centre_of_mass(pose: BodyPose) -> Floats:
@@ -59,46 +75,49 @@ def centre_of_mass(pose: BodyPose) -> Floats:
     return np.asarray(np.einsum("j,fjk->fk", weights, pose.positions))
 
 
-def arc_of(pose: BodyPose, path: BodyPath, is_touching: Marks, is_placed: Marks) -> Arc:
-    body, times = pose.body, path.times
-    standing = centre_of_mass(body.standing(1))[0, 2]
-    crouch = averaged(np.minimum(path.heights / path.trace.settings.height + 0.2, 1), path.rate / 4)
-    heights, gives = np.zeros(len(path)), np.full(len(path), -np.inf)
-    is_known, positions = path.is_flying & ~is_touching, centre_of_mass(pose)
-    ground, lowest = runs_of(path.grounded), np.full(len(path), np.inf)
+def arc_of(pose: BodyPose, path: BodyPath, is_supported: Marks, is_placed: Marks) -> Arc:
+    body, times, count = pose.body, path.times, len(path)
+    heights, gives, lowest = np.zeros(count), np.full(count, -np.inf), np.full(count, np.inf)
+    is_known, bows = path.is_flying & ~is_supported, np.zeros(count)
     for flight in path.flights:
-        tiptoe = body.leg * np.interp(leap_weight(body, max(flight.speeds)), (0, 1), TIPTOE)
+        tiptoe = TIPTOE * body.leg * (1 - leap_weight(body, max(flight.speeds)))
         heights[(times >= flight.start) & (times <= flight.end)] = tiptoe
-        pushes = (
-            (flight.start, -1, flight.launch * flight.from_ground),
-            (flight.end, 1, flight.impact),
-        )
-        for (time, sign, speed), pace in zip(pushes, flight.speeds, strict=True):
-            edge = time + sign / path.rate
-            for run in (
-                r
-                for r in ground
-                if speed and times[r.start] <= edge <= times[r.stop - 1] + 1 / path.rate
-            ):
-                since = np.maximum(sign * (times[run] - time), 0)
-                depth, seconds = _give(body, speed, pace, sign < 0)
-                slope = np.array([-min(speed, 3 * depth / seconds)])
-                lowered = faded(since, seconds, np.array([depth]), slope) - depth
-                # Where a landing runs into a take-off, the shallower of the two shows.
-                gives[run] = np.maximum(
-                    gives[run], np.where(since < 2 * seconds, lowered + tiptoe, -np.inf)
-                )
-                recovery = np.maximum(since - seconds, 0) / (2 * RECOVERY)
-                floor = tiptoe - depth * (1 - recovery * (1 - recovery))
-                lowest[run] = np.minimum(lowest[run], np.where(recovery < 1, floor, np.inf))
-                is_known[run] |= since <= seconds + 0.5 / path.rate
+        for push in _pushes(body, path, flight):
+            frames, since, depth = push.frames, push.since, push.depth
+            slope = -min(push.speed, 3 * depth / push.seconds)
+            sunk = faded(since, push.seconds, np.array([depth]), np.array([slope])) - depth
+            is_known[frames] |= (is_pushing := since <= push.seconds + 0.5 / path.rate)
+            # Where a landing runs into a take-off, the shallower of the two shows.
+            gives[frames] = np.maximum(gives[frames], np.where(is_pushing, sunk + tiptoe, -np.inf))
+            recovery = np.maximum(since - push.seconds, 0) / (2 * RECOVERY)
+            floor = tiptoe - depth * (1 - recovery * (1 - recovery))
+            lowest[frames] = np.minimum(lowest[frames], np.where(recovery < 1, floor, np.inf))
+            # The back follows the hips down, and is the last to come up.
+            bowing = np.interp(since, (0, push.seconds + BOW_LAG, 1.5 * RECOVERY), (0, 1, 0))
+            bows[frames] += push.bow * depth / body.size * smoothstep(bowing)
+
+    standing, positions = centre_of_mass(body.standing(1))[0, 2], centre_of_mass(pose)
     is_pushing = is_known & path.grounded
-    heights = np.where(is_pushing, gives, heights) + standing * crouch
+    # A crouched capsule may be flying through a gap that a standing body would not clear.
+    sizes = averaged(np.minimum(path.heights / path.trace.settings.height + 0.2, 1), path.rate / 4)
     positions[~is_pushing, :2] = path.capsule[~is_pushing, :2]
-    positions[:, 2] = path.capsule[:, 2] + heights
-    is_bound = np.isfinite(lowest) & (crouch > 0.999) & ~is_placed
+    positions[:, 2] = path.capsule[:, 2] + np.where(is_pushing, gives, heights) + standing * sizes
+    is_bound = np.isfinite(lowest) & (sizes > 0.999) & ~is_placed
     lowest = np.where(is_bound, lowest + standing + path.positions[:, 2], -np.inf)
-    return Arc(positions, is_known & ~is_placed, lowest)
+    return Arc(positions, is_known & ~is_placed, lowest, bows * ~is_placed)
+
+
+def _pushes(body: Body, path: BodyPath, flight: Flight) -> Iterator[_Push]:
+    """The one before a flight and the one after it, if it leaves the ground and comes back."""
+    ends = (flight.start, -1, flight.launch * flight.from_ground), (flight.end, 1, flight.impact)
+    for (time, sign, speed), pace in zip(ends, flight.speeds, strict=True):
+        frame = int(np.searchsorted(path.times, time + 1e-6)) - (sign < 0)
+        for run in path.ground_runs if speed else ():
+            if run.start <= frame < run.stop:
+                since = np.maximum(sign * (path.times[run] - time), 0)
+                # A standing jump's wind-up has a bow of its own.
+                bow = BOW if sign > 0 else BOW / 2 * leap_weight(body, pace)
+                yield _Push(run, since, speed, *_give(body, speed, pace, sign < 0), bow)
 
 
 def _give(body: Body, speed: float, pace: float, is_push: bool) -> tuple[float, float]:
@@ -124,17 +143,16 @@ def offsets_to(arc: Arc, centres: Floats, rate: float) -> Floats:
 def carry(pose: BodyPose, arc: Arc, path: BodyPath) -> None:
     """Move a pose onto the arc. On the ground the feet stay, so the legs give and the back bows."""
     body, before = pose.body, pose.copy()
-    stays = 1 - nearness(~path.grounded, path.rate / 12)
-    sunk = np.maximum(-offsets_to(arc, centre_of_mass(pose), path.rate)[:, 2], 0) * stays
-    # The back follows the hips down, and is the last to come up.
-    bows = BOW * averaged(np.interp(path.times - 0.04, path.times, sunk), path.rate / 8) / body.leg
-    pose.rotate(HIPS, from_rotation_vectors(path.rotations[..., 0] * bows[:, None]))
-    pose.rotate(body.head, from_rotation_vectors(path.rotations[..., 0] * bows[:, None] / -2))
-    pose.translate(path.rotations[..., 1] * bows[:, None] * body.leg / 5)
+    if not arc.is_known.any():
+        return
+    bows = path.rotations[..., 0] * arc.bows[:, None]
+    pose.rotate(HIPS, from_rotation_vectors(bows))
+    pose.rotate(body.head, from_rotation_vectors(bows / -2))
+    # The hips go back as far as keeps the weight where it was.
+    pose.translate((centre_of_mass(before) - centre_of_mass(pose)) * (1 - UP))
     ankles = [before.positions[:, leg.end] for leg in body.legs]
     for _ in range(2):  # The legs' own weight moves as they bend.
-        offsets = offsets_to(arc, centre_of_mass(pose), path.rate)
-        pose.translate(offsets)
+        pose.translate(offsets := offsets_to(arc, centre_of_mass(pose), path.rate))
         for leg, ankle in zip(body.legs, ankles, strict=True):
-            ankle += offsets * (1 - np.outer(stays, UP))
-            pose.place_foot(leg, ankle, *before.rotations[:, [leg.end, leg.tip]].swapaxes(0, 1))
+            ankle += offsets * (1 - np.outer(path.grounded, UP))
+            pose.place_foot(leg, ankle, before.rotations[:, leg.end], before.rotations[:, leg.tip])

@@ -1,8 +1,9 @@
 """Find where a posed body's skin is in the level, as planes that it must be put in front of.
 
-The skin is a few small patches on each joint. All faces near the body are tested against all
-patches as arrays, as prisms just under them. Only a patch that is in one is looked at with rays. Faces have two sides, so inside is told from outside by following the joints out
-from the capsule, which is never in the level.
+The skin is a few small patches on each joint. Every face near the body is tested against every
+patch as arrays, and only a patch that may be under one is looked at with rays. Faces have two
+sides, so inside is told from outside by following the joints out from the capsule, which is never
+in the level.
 """
 
 import functools
@@ -52,6 +53,10 @@ class Faces(NamedTuple):
     bounds: Floats
     """[faces, 2, 3]: the low corner and the high one."""
 
+    def on(self, frames: Integers) -> "Faces":
+        kept = np.isin(self.frames, frames)
+        return Faces(self.frames[kept], self.normals[kept], self.offsets[kept], self.bounds[kept])
+
 
 class _Patch(NamedTuple):
     points: Floats
@@ -75,14 +80,14 @@ class Skin:
     def faces_near(self, pose: BodyPose, path: BodyPath) -> Faces:
         centres = path.capsule + np.outer(path.heights / 2, UP)
         reaches = (lengths(pose.positions - centres[:, None])[..., 0] + self._reaches).max(axis=1)
-        frames, found = list[int](), [np.empty((0, 3, 3))]
+        owners, found = list[int](), [np.empty((0, 3, 3))]
         for frame, (time, (x, y, z)) in enumerate(
             zip(path.times.tolist(), centres.tolist(), strict=True)
         ):
             if level := path.stage.at(time):
                 found += (near := level.triangles_near((x, y, z), float(reaches[frame])))
-                frames += [frame] * sum(map(len, near))
-        corners, frames = np.concatenate(found), np.array(frames, int)
+                owners += [frame] * sum(map(len, near))
+        corners, frames = np.concatenate(found), np.array(owners, int)
         bounds, room = (
             np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1),
             self._reaches[:, None] + DEPTH,

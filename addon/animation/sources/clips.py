@@ -65,7 +65,7 @@ class Clip:
 
     def places(self, times: Floats) -> Floats:
         """Indices of its poses, with fractions."""
-        return np.clip(times / (self.seconds or 1), 0, 1) * (len(self.poses) - 1)
+        return np.asarray(np.clip(times / (self.seconds or 1), 0, 1) * (len(self.poses) - 1))
 
     def skates(self, places: Floats, speeds: Floats, standing: float) -> NDArray[np.bool_]:
         """Whether it is up on its feet then, and does not step at about that speed."""

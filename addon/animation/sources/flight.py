@@ -14,7 +14,7 @@ WIND_UP, RISE, REACH = 0.45, 0.45, 0.25
 """The longest that each part takes, in seconds."""
 GATHERED = 0.55
 """The place in the poses at which a body waits for the ground."""
-FLAILING = 0.8
+FLAILING = 0.55
 """In seconds of flight, after which the arms wheel."""
 
 

@@ -66,14 +66,16 @@ class Library:
     def still(self, count: int) -> Floats:
         return np.tile(self._still[self.bones], (count, 1, 1))
 
+    def resting(self, name: str) -> Floats:
+        """The rows of one pose: the first of a clip's, or the built-in stance."""
+        if clip := self.clip_for(name):
+            return np.asarray(self.rows_of(clip)[0])
+        return self._stance
+
     @cached_property
-    def standing(self) -> Floats:
-        """The rows of one pose."""
-        if idle := self.clip_for("stand"):
-            return np.asarray(self.rows_of(idle)[0])
-        return np.asarray(
-            (self.filled(posed(self.body, [Shape()])) if self.body else self.still(1))[0]
-        )
+    def _stance(self) -> Floats:
+        rows = self.filled(posed(self.body, [Shape()])) if self.body else self.still(1)
+        return np.asarray(rows[0])
 
     def rig_poses(self, rows: Floats) -> Floats:
         """[frames, bones, 10], before the body is written to them."""
@@ -83,10 +85,10 @@ class Library:
 
     def gaits(self, name: str) -> list[Cycle]:
         """The cycles to choose among, from the slowest."""
-        return (name == "crouch_walk" and self._crouched) or self._upright
+        return (name == "crouch_walk" and self.crouches) or self._upright
 
     @cached_property
-    def _crouched(self) -> list[Cycle]:
+    def crouches(self) -> list[Cycle]:
         return self._cycles("crouch_walk")
 
     @cached_property

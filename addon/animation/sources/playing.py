@@ -24,7 +24,8 @@ class Playing(NamedTuple):
     """1 if the left foot leads, and -1 if the right does."""
     duration: float
     early: float
-    """By how long it starts before the capsule does."""
+    late: float
+    """By how long it starts before the capsule does, and ends after."""
     first: MotionSample
     last: MotionSample
     """The first and last frames on which the capsule makes the move."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.vectors import UP as UPWARDS
 from ...core.vectors import Floats
-from ..body import HIPS, LEFT, UP, BodyPose, about
+from ..body import HIPS, LEFT, UP, BodyPose
 from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import cross, from_rotation_vectors, lengths, normalized
 from ..signals import averaged, dilated, nearness
@@ -12,13 +12,15 @@ from .posing import squat, tops_of
 from .timeline import Timeline
 
 GRAVITY = 9.81
-STEEPEST_LEAN = np.radians(22)
-LOOK_AHEAD = 0.15
-"""In seconds, by which the head leads a turn."""
-SWAY_ON = 2.0
-"""The degrees by which the back bows on, for each m/s² that the body has just braked at."""
-HILL_DROP, HILL_BOW = 0.2, 34.0
-"""In heights of the hips and in degrees, on a grade of one."""
+STEEPEST_LEAN = np.radians(24)
+LOOK_AHEAD, FURTHEST_LOOK = 0.15, np.radians(50)
+"""The seconds by which the head leads a turn, and the most that it does."""
+LAG = 0.26
+"""In seconds, by which the torso follows a drive or a brake."""
+BRAKE_GIVE = 0.3
+"""In leg lengths, for each radian of lean."""
+HILL_DROP, HILL_BOW = 0.2, 0.6
+"""In heights of the hips and in radians, on a grade of one."""
 EASY_SQUAT = 0.42
 """The depth of a crouch where there is no roof."""
 DUCKING = 0.3
@@ -34,24 +36,40 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     weights = 1 - nearness(~is_on_foot | timeline.is_placed, rate / 6)[:, None]
     pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0) * weights
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / GRAVITY / STEEPEST_LEAN)
-    leans = cross(UP, normalized(pushes)) * angles
-    # A leg leans while it bears the body, and the torso leans least backwards.
-    torso = leans * (np.where(leans[:, :1] < 0, (0.5, 0.9, 0), 1.0))
-    pose.rotate(HIPS, from_rotation_vectors(torso))
+    leans, grades = cross(UP, normalized(pushes)) * angles, path.grades[:, None] * weights
+    # The torso leans least backwards. After a drive or a brake it is left bowed, and comes up.
+    torso = leans * np.where(leans[:, :1] < 0, (0.5, 1, 0), 1.0)
+    after = averaged(np.interp(path.times - LAG, path.times, leans[:, 0], left=0), rate / 4)[
+        :, None
+    ]
+    braked, driven = np.maximum(-after, 0) * weights, np.maximum(after - leans[:, :1], 0) * weights
+    pose.rotate(HIPS, from_rotation_vectors(torso + LEFT * driven / 2))
     # On a hill the body stays nearer to the lower foot, which must reach the ground too.
-    grades = path.grades[:, None] * weights
     for leg, is_down in zip(body.legs, timeline.down.T, strict=True):
         swings = leans * nearness(is_down, rate / 6)[:, None] - LEFT * HILL_LEAD * grades
-        pose.rotate(leg.upper, from_rotation_vectors(swings - torso))
+        pose.rotate(leg.upper, from_rotation_vectors(swings - torso - LEFT * driven / 2))
         pose.rotate(leg.end, from_rotation_vectors(-swings))
-    pose.translate(body.hip_height * (-0.8 * angles**2 - HILL_DROP * np.abs(grades)) * UP)
-    later = np.interp(path.times + LOOK_AHEAD, path.times, np.cumsum(path.turning) / rate)
-    looks = 50 * np.tanh((later - np.cumsum(path.turning) / rate) / 50) * weights[:, 0]
-    braked = np.interp(path.times - DUCKING, path.times, np.maximum(pushes[:, 1], 0), left=0)
-    bows = SWAY_ON * averaged(braked, rate / 4) + HILL_BOW * np.maximum(grades[:, 0], 0)
+    pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
+    turned = np.cumsum(path.turning) / rate
+    ahead = np.interp(path.times + LOOK_AHEAD, path.times, turned) - turned
+    looks = UP * FURTHEST_LOOK * np.tanh(np.radians(ahead[:, None]) / FURTHEST_LOOK) * weights
     if body.waist != HIPS:
-        pose.rotate(body.waist, about(UP, 0.4 * looks) @ about(LEFT, bows))
-    pose.rotate(body.head, about(UP, 0.6 * looks) @ from_rotation_vectors(-torso / 2))
+        bows = 1.7 * braked + HILL_BOW * np.maximum(grades, 0)
+        pose.rotate(body.waist, from_rotation_vectors(0.4 * looks + LEFT * bows))
+    pose.rotate(body.head, from_rotation_vectors(0.6 * looks - (torso + LEFT * braked) / 2))
+    if (gives := np.maximum(braked, np.maximum(-leans[:, :1], 0) / 2)).any():
+        # A brake is taken in the knees, and the arms swing on.
+        feet = pose.copy()
+        pose.translate(-UP * body.leg * gives * BRAKE_GIVE)
+        for leg, arm in zip(body.legs, body.arms, strict=True):
+            pose.place_foot(
+                leg,
+                feet.positions[:, leg.end],
+                feet.rotations[:, leg.end],
+                feet.rotations[:, leg.tip],
+            )
+            for joint in (arm.upper, arm.lower):
+                pose.rotate(joint, from_rotation_vectors(-1.3 * LEFT * braked))
 
 
 def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:

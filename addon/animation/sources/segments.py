@@ -17,7 +17,7 @@ TURN_RADIUS = 0.25
 """In metres. A turn on the spot is as much work for the feet as a walk round this circle."""
 SHIFT = 0.04
 """In metres, that the body moves before its feet do."""
-SETTLING = 0.25
+SETTLING = 0.18
 """In seconds. The feet go on stepping for this long after the body stops, to come together."""
 ON_FOOT = (*GAITS, *RESTS, "land")
 IN_AIR = ("jump", "fall")
@@ -50,14 +50,11 @@ def segments_of(path: BodyPath) -> list[Segment]:
     for before, after in itertools.pairwise(segments):
         # A body that is only waiting has time to get ready for a move, and to finish one.
         cut, is_in_air = after.frames.start, path.is_flying[before.own.start]
-        if (before.type.loops and not before.is_gait) or before.type.name == "land" or is_in_air:
-            if not (is_in_air and after.type.name in IN_AIR):
-                earliest = (
-                    max(before.own.start, before.frames.start)
-                    + 1
-                    + (cut - before.frames.start) // 4
-                )
-                cut = min(max(cut - round(after.type.anticipation * path.rate), earliest), cut)
+        is_waiting = before.type.name == "land" or (before.type.loops and not before.is_gait)
+        if after.type.name not in IN_AIR if is_in_air else is_waiting:
+            earliest = max(before.own.start, before.frames.start) + 1
+            spare = min(round(after.type.anticipation * path.rate), (cut - earliest) * 3 // 4)
+            cut -= max(spare, 0)
         if after.type.name in (*RESTS, *IN_AIR):
             cut = min(cut + round(before.type.follow_through * path.rate), after.frames.stop - 1)
         before.frames = slice(before.frames.start, cut)

@@ -94,8 +94,8 @@ class Shape:
         return Shape.of(lerp(self.numbers(), other.numbers(), share)) if share else self
 
 
-def lerp(low: Any, high: Any, share: float) -> Any:
-    return low + (high - low) * share
+def lerp(low: Any, high: Any, weight: Any) -> Any:
+    return low + (high - low) * weight
 
 
 class KeyPoses:

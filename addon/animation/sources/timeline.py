@@ -23,7 +23,7 @@ from .playing import Playing
 from .posing import posed
 from .segments import IN_AIR, ON_FOOT, Segment, segments_of
 from .shapes import Shape
-from .stepping import steps_of
+from .stepping import Stepping
 
 FADE, QUICK_FADE = 0.25, 0.14
 """In seconds, on each side of a cut."""
@@ -102,21 +102,16 @@ class Timeline:
         turn = path.turning[frames][: round(path.rate / 2)].mean()
         segments[0].lead = -int(np.sign(turn)) if before and abs(turn) > 10 else self._lead
         phase = self._phase if frames.start == 0 and np.isfinite(self._phase) else None
-        steps = steps_of(library, path, segments, (before, after), self._standing(segments), phase)
+        is_low = bool(library.crouches) and all(s.type.name == "crouch_walk" for s in segments)
+        standing = library.resting("crouch" if is_low else "stand")
+        steps = Stepping(library, path, segments).steps((before, after), standing, phase)
         self.rows[frames], self.down[frames], self.phases[frames] = steps[:3]
         self.fidelity[frames], self.slips[frames] = steps.fidelity, steps.slips
         self._lead = 1 if np.floor(2 * steps.phases[-1]) % 2 else -1
         for segment in segments:
-            self.is_low[segment.frames] = library.gaits(segment.type.name) is not library.gaits("")
-
-    def _standing(self, segments: list[Segment]) -> Floats:
-        library = self._library
-        is_low = library.gaits(segments[0].type.name) is not library.gaits("")
-        if is_low and all(each.type is segments[0].type for each in segments):
-            return np.asarray(
-                library.rows_of(library.clips.get("crouch", library.clips["crouch_walk"])[0])[0]
+            self.is_low[segment.frames] = (
+                segment.type.name == "crouch_walk" and library.crouches != []
             )
-        return library.standing
 
     def _play(self, segment: Segment) -> None:
         library, path, kind, frames = self._library, self._path, segment.type, segment.frames
@@ -161,9 +156,11 @@ class Timeline:
         first, last = path.sample(own.start), path.sample(own.stop - 1)
         start, seconds = first.time - 0.5 / path.rate, (own.stop - own.start) / path.rate
         early = (own.start - frames.start) / path.rate
+        late = (frames.stop - own.stop) / path.rate
         samples = map(path.sample, range(frames.start, frames.stop))
         return [
-            Playing(s, s.time - start, segment.lead, seconds, early, first, last) for s in samples
+            Playing(s, s.time - start, segment.lead, seconds, early, late, first, last)
+            for s in samples
         ]
 
     def _places(self, segment: Segment, clip: Clip) -> Floats:
@@ -207,8 +204,9 @@ class Timeline:
                 is_gait &= np.isfinite(self.phases[frames])
                 legs = [HIPS, *(joint for leg in body.legs for joint in body.below[leg.upper])]
                 pose = body.from_rows(self.rows[frames, : library.joints])
+                cells = np.flatnonzero(is_gait)[:, None], legs
                 back = pose.rotations[:, body.waist]
-                self.rows[frames][np.ix_(is_gait, legs)] = under[np.ix_(is_gait, legs)]
+                self.rows[frames][cells] = under[cells]
                 pose = body.from_rows(self.rows[frames, : library.joints])
                 if body.waist != HIPS:
                     pose.orient(body.waist, back)

@@ -1,0 +1,94 @@
+"""Pin a gait's phase where a step matters: at a start, a tread, a pivot, a take-off and a stop.
+
+The steps before each pin are hurried or drawn out to meet it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.vectors import Floats
+from ...curves.easing import smoothed
+from ..body import Body
+from ..path import SLOW, BodyPath
+from ..pose_arrays import lengths
+from ..signals import runs_of
+from ..solve.footfalls import treads_of
+
+DOUBLE_SUPPORT, ONE_FOOT = 0.23, 0.16
+"""Phases from the middle of a contact: to where both feet are down in a walk, and to where a foot
+leaves or lands in a run."""
+FIRST_LUNGE, LAST_LUNGE = 0.7, 0.5
+"""In leg lengths: how far from rest the body is as its first foot leaves, and as its last lands."""
+PIVOTING = 6.0
+"""In m/s². A body that is all but still, and pushed as hard as this, is pivoting on a foot."""
+ADJUSTING = 1.2
+"""In seconds before a pin, over which the steps are fitted to it."""
+
+
+class _Pin(NamedTuple):
+    time: float
+    phase: float
+    """In either step, so it counts only up to a half."""
+    follows: bool = False
+    """It is the first such phase after the last pin's, and not the nearest."""
+
+
+def pinned(
+    body: Body, path: BodyPath, frames: slice, phases: Floats, rests: tuple[bool, bool]
+) -> Floats:
+    """`rests` says whether the body stands still before these frames and after them."""
+    times = path.times[frames]
+    if len(times) < 2:
+        return phases
+    rates = np.gradient(phases, times)
+    pins, knots, shifts, last = (
+        _pins(body, path, frames, rates, rests),
+        [times[0]],
+        [0.0],
+        phases[0],
+    )
+    for pin in pins:
+        beyond = max(pin.time - times[-1], 0) * rates[-1]
+        free = np.interp(pin.time, times, phases) + beyond + shifts[-1]
+        # Steps may be drawn out or hurried, but not by more than twice.
+        least = last + (ONE_FOOT if pin.follows else (free - last) / 2)
+        if all(rests) and pin is pins[-1]:  # Each foot must take a step.
+            least = max(least, phases[0] + 0.75)
+        wanted = least + (pin.phase - least) % 0.5
+        if not pin.follows:
+            wanted = max(wanted, pin.phase + round(2 * (free - pin.phase)) / 2)
+        if pin.time > knots[-1] and (
+            all(rests) or pin.follows or wanted - last < 2 * (free - last)
+        ):
+            knots += [max(knots[-1], pin.time - ADJUSTING), pin.time]
+            shifts, last = [*shifts, shifts[-1], shifts[-1] + wanted - free], wanted
+    return np.asarray(phases + smoothed(np.interp(times, knots, shifts), round(path.rate / 6)))
+
+
+def _pins(
+    body: Body, path: BodyPath, frames: slice, rates: Floats, rests: tuple[bool, bool]
+) -> list[_Pin]:
+    times, speeds = path.times[frames], path.speeds[frames]
+    gone, step = np.cumsum(speeds + 1e-9) / path.rate / body.leg, 0.5 / rates.mean()
+    is_far, first, last = gone[-1] > 2 * FIRST_LUNGE, list[_Pin](), list[_Pin]()
+    if rests[0] and is_far:
+        first = [_Pin(float(np.interp(FIRST_LUNGE, gone, times)), ONE_FOOT, True)]
+    if frames.stop < len(path):
+        end, flight = times[-1] + 0.5 / path.rate, path.flight_from(times[-1])
+        end = flight.start if flight and abs(flight.start - end) < 1 / path.rate else end
+        if rests[1] and is_far:
+            last = [_Pin(float(np.interp(gone[-1] - LAST_LUNGE, gone, times)), -ONE_FOOT)]
+        last.append(_Pin(end, DOUBLE_SUPPORT if rests[1] else ONE_FOOT, bool(last)))
+
+    is_pivot = (speeds < 2 * SLOW) & (lengths(path.accelerations[frames, :2])[:, 0] > PIVOTING)
+    series = [[times[run][speeds[run].argmin()]] for run in runs_of(is_pivot)]
+    series += treads_of(body, path, frames, speeds / rates / 2)
+    earliest = (first[0].time if first else times[0]) + step / 2
+    latest = last[0].time - step if last else np.inf
+    between = (
+        _Pin(time, 0.0, number > 0)
+        for each in series
+        for number, time in enumerate(time for time in each if earliest < time < latest)
+    )
+    return [*first, *sorted(between), *last]
