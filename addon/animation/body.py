@@ -30,6 +30,8 @@ from .skeleton import CLEAR_BEND, FULL_STRETCH, LOCATION, ROTATION, Skeleton
 HUMAN_LEG, HUMAN_SHOULDER = 0.85, 1.45
 """In metres, from the hip to the ankle, and over the floor."""
 LEFT, BACK, UP = np.identity(3)
+FOLDED = 0.36
+"""In its own length: the shortest that a limb is made, unless its source is shorter."""
 HIPS = 0
 """The first joint."""
 
@@ -224,7 +226,10 @@ class BodyPose:
         self.rotate(limb.lower, second @ inverted(first))
 
     def place_foot(self, leg: Limb, ankles: Floats, foot: Floats, toe: Floats) -> None:
-        self.reach(leg, ankles)
+        """The ankle is kept below the hip, as a leg that folds past it would whip round."""
+        highest = np.maximum(self.span(leg)[:, 2], -FOLDED * self.body.leg)
+        over = np.maximum(ankles[:, 2] - self.positions[:, leg.upper, 2] - highest, 0)
+        self.reach(leg, ankles - np.outer(over, UP))
         self.orient(leg.end, foot)
         if leg.tip != leg.end:
             self.rotations[:, leg.tip] = toe

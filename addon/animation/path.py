@@ -91,6 +91,8 @@ class MotionSample:
     """The one that is under way, or else the next."""
     ridden: Floats
     """How far movers have carried it."""
+    pace: float
+    """The body's own speed in plan, which changes more gently than the capsule's."""
 
     @property
     def tick_time(self) -> float:
@@ -168,7 +170,13 @@ class BodyPath:
     def sample(self, frame: int) -> MotionSample:
         time, (x, y, z) = float(self.times[frame]), self.positions[frame].tolist()
         heading, level = float(self.headings[frame]), self.stage.at(time)
-        more = heading, level, self.flight_from(time), self._ridden[frame]
+        more = (
+            heading,
+            level,
+            self.flight_from(time),
+            self._ridden[frame],
+            float(self.speeds[frame]),
+        )
         return MotionSample(self.trace, time, self.states[frame], (x, y, z), *more)
 
     @cached_property

@@ -15,7 +15,7 @@ from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
 from .body import HIPS, BodyPose
 from .path import POSING, BodyPath, Stage
-from .pose_arrays import inverted, yaws
+from .pose_arrays import inverted, lengths, yaws
 from .solve.centre_of_mass import arc_of, carry
 from .solve.contacts import Goal, frames_of, goals_of
 from .solve.footfalls import footfalls, swing_floors
@@ -44,6 +44,8 @@ class Poses(NamedTuple):
     """[frames, bones, 10], under the root."""
     held: Marks
     """On each frame, which of the feet and the hands are on something; then whether any skin is."""
+    stretches: Floats
+    """On each frame, how far each limb reaches, in its own length."""
     phases: Floats
     leads: Floats
 
@@ -66,17 +68,19 @@ def pose_take(
         timeline = Timeline(library, path, None if parts else stride)
         yield from timeline.fill(placements)
         poses, held = library.rig_poses(timeline.rows), np.zeros((len(life), 5), bool)
+        stretches = np.zeros((len(life), 4))
         if body := library.body:
             source = body.from_rows(timeline.rows[:, : library.joints])
             pose, goals, held[:, 4] = yield from _fitted(source, path, timeline, rounds)
             held[:, :4] = np.column_stack([goal.is_held for goal in goals])
+            stretches = np.hstack([lengths(pose.span(limb)) for limb in body.limbs]) / body.lengths
             pose.translate(-frames.root_positions[life])
             pose.rotate(HIPS, inverted(yaws(np.radians(frames.root_headings[life]))), np.zeros(3))
             grips = np.column_stack([goal.grips for goal in goals[2:]])
             library.hands.pose(poses, path.speeds, held[:, 2:4], grips, frames.rate)
             yield POSING
             poses = body.write(pose, poses)
-        parts.append(Poses(poses, held, timeline.phases, timeline.leads))
+        parts.append(Poses(poses, held, stretches, timeline.phases, timeline.leads))
     return Poses(*(np.concatenate(each) for each in zip(*parts, strict=True)))
 
 

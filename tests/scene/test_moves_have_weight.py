@@ -71,9 +71,10 @@ def test_a_start_has_drive_steps_and_a_stop_has_braking_steps(name):
     start, stop = range(moving[0], fast[0]), range(fast[-1] + 1, moving[-1] + 1)
     feet = (motion.both("Foot") + motion.both("Toes"))[..., 0] / 2
     ahead = (feet - centre[:, None]) / motion.leg
+    ahead -= ahead[0]  # An idle may stand with one foot well ahead of the other.
 
     def support(frames):
-        """How far the planted feet are ahead of the centre of mass, in legs."""
+        """How far the planted feet are ahead of their places in the stance, in legs."""
         planted = ahead[frames][is_planted(motion)[frames]]
         return planted.mean() if planted.size else math.nan
 
@@ -147,7 +148,8 @@ def test_in_flight_the_centre_of_mass_follows_the_capsule_and_the_pose_never_fre
             if event == "wall_jump":
                 ends = np.hstack([motion.both(part) for part in ("Hand", "Foot", "Toes")])
                 is_free &= wall - ends[..., 0].max(axis=1) > body.grip + 0.05
-            frames = np.arange(baked.index_of(event), baked.index_of("land"))
+            landing = next(each for each in baked.trace.events if each.type == "land")
+            frames = np.arange(baked.index_of(event), math.ceil(FPS * baked.trace.time_of(landing)))
             free = frames[max(spans(is_free[frames]), key=len)]
             assert len(free) > len(frames) / 2, f"{label}: {len(free)} frames touch nothing"
             offsets = (motion.centre_of_mass - baked.capsule)[free]

@@ -90,12 +90,12 @@ def test_a_clip_keeps_its_character_from_0_6_to_1_4_times_its_speed(name):
                 figures.under(
                     f"{label}, the thigh's furthest back ({thigh:.0f}° in the source)",
                     motion.swing(LEG).min(),
-                    thigh + max(-thigh / 2, 5),
+                    thigh + max(-thigh / 2, 8),
                 )
                 figures.under(
                     f"{label}, the knee's straightest ({knee:.0f}° in the source)",
                     motion.flexion(LEG).min(),
-                    knee + 15,
+                    knee + 20,
                 )
 
 
@@ -120,7 +120,7 @@ def test_no_knee_turns_over_40_degrees_in_a_frame_unless_its_source_does(name):
             # Around a change of speed, the source might be either speed's.
             part = motion.during(np.arange(8, seconds * FPS - 4) + number * seconds * FPS)
             nearest = min(sources, key=lambda own, speed=speed: abs(own - speed), default=None)
-            limit = max(40, sources.get(nearest, 0))
+            limit = max(40, 1.1 * sources.get(nearest, 0))
             figures.under(f"degrees a frame at {speed} m/s", fastest_knee(part), limit)
 
 

@@ -60,7 +60,7 @@ def test_a_landing_gives_with_its_impact_and_a_jump_leaves_from_a_foot(name):
         body.root.animation_data_clear()
         body.root.location = (0, 0, 0)
         last = math.floor(frame_of(baked(body, (seconds, move), (0.3, move, "jump")), "jump"))
-        toes = body.paths(body.toes, [last])[0, :, 2]
+        toes = np.array([body.toe_paths([last], part)[0, :, 2] for part in ("head", "tail")])
         assert toes.min() < rest_height(body, body.toes[0]) + 0.01
         if move == IDLE:
             heights = hip_heights(body, range(1, last + 1))
@@ -166,13 +166,13 @@ def test_a_grab_swings_and_settles_and_a_shimmy_goes_hand_over_hand(name):
     add_floor()
     add_mesh("Ledge", levels.block(3, 3.2))
     body = Capsule(name)
-    trace = baked(body, (0.45, EAST), (0.55, EAST, "jump"), (2, IDLE), (2, NORTH))
+    trace = baked(body, (0.45, EAST), (0.55, EAST, "jump"), (3, IDLE), (2, NORTH))
     grab = math.ceil(frame_of(trace, "grab"))
     out = -body.paths([body.hips], range(grab + 3, 73))[:, 0, 0]
     assert out.max() - out[-1] > 0.02
     assert np.ptp(out[-10:]) < 0.2 * np.ptp(out)
 
-    is_still = steps_in(body.paths(body.hands, range(76, 120))) < 0.005
+    is_still = steps_in(body.paths(body.hands, range(100, 144))) < 0.005
     assert is_still.any(axis=1).all()
     # In 44 frames at 1 m/s, each goes 1.8 m, which is more than two lengths of any arm here.
     assert (np.diff(is_still, axis=0).sum(axis=0) >= 4).all()

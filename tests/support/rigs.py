@@ -159,15 +159,19 @@ class Capsule:
     def paths(self, names, frames, part="head", space=None):
         return bone_paths(self.armature, names, frames, part, space)
 
+    def toe_paths(self, frames, part="head"):
+        """An importer makes a tail up, so it may be far past the foot's end, and is cut short."""
+        heads = self.paths(self.toes, frames)
+        if part == "head":
+            return heads
+        bones = self.paths(self.toes, frames, "tail") - heads
+        instep = np.linalg.norm(heads[0, 0] - self.paths(self.feet[:1], frames[:1])[0, 0])
+        return heads + bones * min(1, 0.6 * instep / np.linalg.norm(bones[0, 0]))
+
     def slide(self, frames, part="head"):
         """The share of the way for which a toe within 2 cm of its lowest key has slid."""
-        hips, *toes = self.paths([self.hips, *self.toes], frames).transpose(1, 0, 2)
-        if part == "tail":
-            # An importer makes a tail up, so it may be far past the end of the foot.
-            ankle = self.paths(self.feet[:1], frames[:1])[0, 0]
-            bones = self.paths(self.toes, frames, "tail").transpose(1, 0, 2) - toes
-            longest = 0.6 * np.linalg.norm(toes[0][0] - ankle)
-            toes += bones * min(1, longest / np.linalg.norm(bones[0, 0]))
+        hips = self.paths([self.hips], [frames[0], frames[-1]])[:, 0]
+        toes = self.toe_paths(frames, part).transpose(1, 0, 2)
         shares = []
         for toe in toes:
             low = toe[:, 2] < toe[np.asarray(frames) % 1 == 0, 2].min() + 0.02

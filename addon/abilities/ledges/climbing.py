@@ -29,10 +29,20 @@ from .grips import (
 
 POSES = key_poses(__file__)
 TIMING = np.array(
-    [(0, 4), (0.08, 5), (0.14, 4), (0.31, 3), (0.52, 2), (0.66, 1.3), (0.84, 0.6), (1, 0)]
+    [
+        (0, 4),
+        (0.08, 5),
+        (0.14, 4),
+        (0.28, 3.2),
+        (0.36, 2.9),
+        (0.52, 2),
+        (0.68, 1.3),
+        (0.85, 0.6),
+        (1, 0),
+    ]
 ).T
 """Shares of a whole climb's time, and the place in the key poses at each. It dips first."""
-WALL_OFF, FOOT_ON, HANDS_OFF = 3.3, 1.2, 0.95
+WALL_OFF, FOOT_ON, HANDS_OFF = 3.15, 1.2, 0.85
 """Places in the key poses."""
 TRAILING, STANDING_UP = 0.2, 0.42
 """In seconds: the most by which it reaches the top after the capsule, and the time to stand."""

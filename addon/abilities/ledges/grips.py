@@ -34,7 +34,7 @@ def _top_heavy(body: Body) -> float:
 def lip_heights(body: Body) -> list[float]:
     """Over the figure's feet, at each whole place in a climb, and with the arms at full stretch."""
     # A head that is too large to fit between the arms and the wall stays over the lip.
-    hanging = body.shoulder_height + (0.78 - 0.9 * _top_heavy(body)) * body.arm
+    hanging = body.shoulder_height + (0.75 - 0.87 * _top_heavy(body)) * body.arm
     pulled = min(0.97 * body.shoulder_height, hanging - 0.1 * body.arm)
     pressed = min(0.98 * body.hip_height, 0.8 * pulled)
     return [0, 0.45 * body.leg, pressed, pulled, hanging, hanging + 0.12 * body.arm]
@@ -70,14 +70,14 @@ def reaching(body: Body, playing: Playing, held: Shape) -> Shape:
     """The arms go up first, and then the body comes in to the wall."""
     near = 1 + playing.time / REACHING
     free = Shape() if playing.sample.state.grounded else airborne_pose(body, playing)
-    shape = free.towards(replace(held, advance=0, rise=0), eased(1.5 * near))
+    shape = free.towards(replace(held, advance=0, rise=0), eased(0.25 + 1.6 * near))
     return replace(shape, advance=held.advance * eased(near) ** 2 / 2)
 
 
 def beside(body: Body, limb: int, ledge: Ledge, point: Vec3, out: float, rise: float = 0) -> Vec3:
     """To the side of a point, where a limb goes, and some way out from the wall."""
     nx, ny, _ = ledge.normal
-    aside = float(body.stance[body.limbs[limb].upper, 0]) * (1.3 if limb >= 2 else 1.0)
+    aside = float(body.stance[body.limbs[limb].upper, 0]) * (1.4 if limb >= 2 else 0.8)
     return along(along(point, (ny, -nx), aside), (nx, ny), out, rise)
 
 
@@ -101,7 +101,8 @@ def on_wall(body: Body, foot: int, held: Sequence[Playing], anchor: Playing) -> 
         return []
     radius, (nx, ny, _) = sample.trace.settings.radius, ledge.normal
     below = lip_heights(body)[HANGING] - WALL_FEET[foot] * body.leg
-    start = beside(body, foot, ledge, ledge.lip, radius, -below)
+    # The feet are well apart, so that they do not cross in a shimmy.
+    start = beside(body, foot, ledge, beside(body, foot, ledge, ledge.lip, 0), radius, -below)
     if not (hit := sample.level.ray(start, (-nx, -ny, 0.0), radius + 0.3 * body.leg)):
         return []
     contact = contact_at(foot, held, anchor, hit.point)

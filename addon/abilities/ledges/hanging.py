@@ -1,5 +1,6 @@
 """A hanging body: it swings as it catches the lip, and a shimmy goes hand over hand."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -14,13 +15,24 @@ from .grips import HANGING, HOOK, from_lip, ledge_of, on_lip, on_wall, reaching
 POSES = key_poses(__file__)
 SHIMMY, LIFT = 0.8, 0.012
 """How far each hand goes at a time, in arm lengths, and how high, in metres."""
-FEET_ON = (0.3, 0.38)
+ROCKING, PULL = (-7.0, 0.05), 0.025
+"""In a shimmy: degrees of roll and leg lengths aside, and leg lengths up."""
+FEET_ON = (0.2, 0.3)
 """Seconds after a grab, at which the left foot and the right find the wall."""
 
 
 def pose(body: Body, playing: Playing) -> Shape:
     catch, hang = (POSES[name].at(playing.time) for name in ("catch", "hang"))
     shape = from_lip(body, playing, catch.towards(hang, eased(playing.time - 1)), HANGING)
+    # In a shimmy the weight goes under the hand that holds, and the body pulls up for each reach.
+    ledge, sample, first = ledge_of(playing), playing.sample, playing.first
+    x, y, _ = np.subtract(sample.position, first.position) - sample.ridden + first.ridden
+    angle = math.tau * (x * ledge.normal[1] - y * ledge.normal[0]) / (SHIMMY * body.arm)
+    weight = eased(2 * sample.pace / (sample.trace.settings.shimmy_speed or 1)) * eased(
+        playing.time
+    )
+    shape.roll, shape.aside = (each * weight * math.sin(angle) for each in ROCKING)
+    shape.rise += PULL * weight * (1 - math.cos(2 * angle))
     return reaching(body, playing, shape) if playing.time < 0 else shape
 
 

@@ -10,16 +10,18 @@ from ...animation.body import Body
 from ...animation.solve.contacts import LimbContact
 from ...animation.sources.playing import Playing
 from ...animation.sources.shapes import Shape, key_poses
-from ...core.vectors import UP, Vec3, along, between, dot, unit
+from ...core.vectors import UP, Vec3, along, between, dot, eased, unit
 from ...kinematics.climb_path import Ledge
 
 POSES = key_poses(__file__)
 HAND_IN, HAND_OUT = 0.15, 0.42
 """In leg lengths: the furthest onto the top that the hand goes, and how far to the side."""
-HAND_ON = (-0.6, 0.2)
+HAND_ON = (-0.68, 0.25)
 """In leg lengths, by which the body is past the hand as that lands and leaves."""
-COMING_DOWN = 0.2
-"""In seconds. The capsule stays up until it is clear, and the body takes this long to rejoin it."""
+LOW = (-1, -0.3, 0.5, 1), (0, 1, 1, 0)
+"""Places in the key poses, and how far the body's height is from the top's at each."""
+COMING_DOWN = 0.36
+"""In seconds: the longest that the body takes to rejoin the capsule."""
 
 
 def _fence(playing: Playing) -> Ledge:
@@ -32,15 +34,19 @@ def _past(playing: Playing, point: Vec3) -> float:
 
 
 def pose(body: Body, playing: Playing) -> Shape:
-    fence = _fence(playing)
+    fence, sample = _fence(playing), playing.sample
     before, after = _past(playing, fence.lip), _past(playing, fence.rest)
+    if (since := playing.time - playing.duration) > 0:
+        # The capsule is still up. The body stays lower, and the two come down together.
+        falling = min(sample.flight.end - sample.flight.start, COMING_DOWN) if sample.flight else 0
+        shape = POSES["vault"].at(1 + since / COMING_DOWN)
+        shape = shape.towards(shape.led_by(playing.lead), eased(2 * since / COMING_DOWN))
+        return replace(shape, rise=shape.rise * (1 - min(since / max(falling, since), 1) ** 2))
     place = before / body.leg if before < 0 else before / (before - after or 1)
-    shape = POSES["vault"].at(1 + after / body.leg if after > 0 else place)
+    shape = POSES["vault"].at(min(place, 1))
     # It goes over the top as low as it can, however far the capsule has risen by then.
-    lift = (fence.lip[2] - playing.sample.position[2]) / body.leg
-    return replace(
-        shape, rise=shape.rise + lift * float(np.interp(place, (-1, -0.3, 0.5, 1), (0, 1, 1, 0)))
-    )
+    lift = (fence.lip[2] - sample.position[2]) / body.leg
+    return replace(shape, rise=shape.rise + lift * float(np.interp(place, *LOW)))
 
 
 def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:

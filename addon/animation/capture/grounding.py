@@ -116,9 +116,8 @@ def _floor(motion: Motion, is_authored: bool) -> float:
     is_on_the_floor = _standing(motion) & (np.abs(motion.lowest) < slack)
     if abs(bottom) < slack or is_on_the_floor[[0, -1]].any():
         return 0.0
-    # An animator may let the toes dig in as they push off, where the foot itself is on the floor.
-    soles = motion.soles[[step.middle for step in motion.steps]]
-    if is_authored and len(soles) and abs(np.median(soles.min(axis=1))) < slack:
+    # An animator may let the toes dig in as they push off.
+    if is_authored and motion.steps and -2 * slack < bottom < 0:
         return 0.0
     is_borne = bool(motion.steps) or _stands(motion)
     if not is_authored:

@@ -24,10 +24,10 @@ _UNKNOWNS = (
     (3, 1.0, 0.06, np.inf),  # The pelvis's translation.
     (3, 1.5, 0.09, 0.9),  # A rotation vector at the waist.
     (3, 3.0, 0.09, 0.9),  # The same at the head.
-    (12, 4.0, 0.045, np.inf),  # The translation of each limb's end.
+    (12, 4.0, 0.055, np.inf),  # The translation of each limb's end.
     (4, 3.0, 0.1, 1.2),  # An angle about each limb's axis.
     (2, 10.0, 0.045, 1.0),  # The angle by which each heel rises.
-    (2, 40.0, 0.045, 1.0),  # The same for the toes.
+    (2, 16.0, 0.045, 0.6),  # The same for the toes.
 )
 _COUNTS = [count for count, *_ in _UNKNOWNS]
 COMPLIANCES, RESPONSES, LIMITS = np.repeat([row[1:] for row in _UNKNOWNS], _COUNTS, axis=0).T
@@ -53,6 +53,7 @@ class Adjustment:
         """On each frame. A joint stiffens as it nears its limit, and a held limb cannot move."""
         scales = COMPLIANCES * (1 - (self.changes / LIMITS) ** 2)
         scales[:, ENDS] *= np.repeat(self.freedom, 3, axis=1)
+        scales[:, TOES] *= self.freedom[:, :2]
         scales[:, np.isinf(LIMITS)] *= self._body.shoulder_height / 2
         return np.asarray(scales)
 

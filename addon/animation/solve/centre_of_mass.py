@@ -79,10 +79,12 @@ def arc_of(pose: BodyPose, path: BodyPath, is_supported: Marks, is_placed: Marks
     body, times, count = pose.body, path.times, len(path)
     heights, gives, lowest = np.zeros(count), np.full(count, -np.inf), np.full(count, np.inf)
     is_known, bows = path.is_flying & ~is_supported, np.zeros(count)
+    standing, positions = centre_of_mass(body.standing(1))[0, 2], centre_of_mass(pose)
+    dips = standing + path.positions[:, 2] - positions[:, 2]
     for flight in path.flights:
         tiptoe = TIPTOE * body.leg * (1 - leap_weight(body, max(flight.speeds)))
         heights[(times >= flight.start) & (times <= flight.end)] = tiptoe
-        for push in _pushes(body, path, flight):
+        for push in _pushes(body, path, flight, dips):
             frames, since, depth = push.frames, push.since, push.depth
             slope = -min(push.speed, 3 * depth / push.seconds)
             sunk = faded(since, push.seconds, np.array([depth]), np.array([slope])) - depth
@@ -96,7 +98,6 @@ def arc_of(pose: BodyPose, path: BodyPath, is_supported: Marks, is_placed: Marks
             bowing = np.interp(since, (0, push.seconds + BOW_LAG, 1.5 * RECOVERY), (0, 1, 0))
             bows[frames] += push.bow * depth / body.size * smoothstep(bowing)
 
-    standing, positions = centre_of_mass(body.standing(1))[0, 2], centre_of_mass(pose)
     is_pushing = is_known & path.grounded
     # A crouched capsule may be flying through a gap that a standing body would not clear.
     sizes = averaged(np.minimum(path.heights / path.trace.settings.height + 0.2, 1), path.rate / 4)
@@ -107,7 +108,7 @@ def arc_of(pose: BodyPose, path: BodyPath, is_supported: Marks, is_placed: Marks
     return Arc(positions, is_known & ~is_placed, lowest, bows * ~is_placed)
 
 
-def _pushes(body: Body, path: BodyPath, flight: Flight) -> Iterator[_Push]:
+def _pushes(body: Body, path: BodyPath, flight: Flight, dips: Floats) -> Iterator[_Push]:
     """The one before a flight and the one after it, if it leaves the ground and comes back."""
     ends = (flight.start, -1, flight.launch * flight.from_ground), (flight.end, 1, flight.impact)
     for (time, sign, speed), pace in zip(ends, flight.speeds, strict=True):
@@ -117,16 +118,19 @@ def _pushes(body: Body, path: BodyPath, flight: Flight) -> Iterator[_Push]:
                 since = np.maximum(sign * (path.times[run] - time), 0)
                 # A standing jump's wind-up has a bow of its own.
                 bow = BOW if sign > 0 else BOW / 2 * leap_weight(body, pace)
-                yield _Push(run, since, speed, *_give(body, speed, pace, sign < 0), bow)
+                depth = _depth(body, speed, pace, sign < 0)
+                # A run's give goes deeper than the run itself does.
+                own = min(dips[run][since < 2 * RECOVERY].max(initial=0), body.size / 3)
+                own *= leap_weight(body, pace)
+                depth = min(max(depth, own + depth / 2), 0.6 * body.leg)
+                yield _Push(run, since, speed, depth, max(2 * depth / speed, QUICKEST), bow)
 
 
-def _give(body: Body, speed: float, pace: float, is_push: bool) -> tuple[float, float]:
-    """The depth and the seconds in which the legs make or take up a vertical speed."""
+def _depth(body: Body, speed: float, pace: float, is_push: bool) -> float:
+    """Over which the legs make or take up a vertical speed."""
     deepest = body.size * float(np.interp(leap_weight(body, pace), (0, 1), DEEPEST))
     depth = deepest * math.tanh(speed / (3 * math.sqrt(GRAVITY * body.size)))
-    depth = max(depth, min(speed**2 / (2 * HARDEST), 0.75 * deepest) * is_push)
-    depth = min(depth, 0.6 * body.leg)
-    return depth, max(2 * depth / speed, QUICKEST)
+    return max(depth, min(speed**2 / (2 * HARDEST), 0.75 * deepest) * is_push)
 
 
 def offsets_to(arc: Arc, centres: Floats, rate: float) -> Floats:

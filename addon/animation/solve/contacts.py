@@ -76,6 +76,7 @@ def footprints(pose: BodyPose, side: int, flat: Floats | None = None) -> Floats:
     flat = yaws(np.arctan2(across[:, 1], across[:, 0])) if flat is None else flat
     back = pose.point(leg.end, heel) + flat @ (ball - heel)
     front = pose.point(leg.tip, tip) + flat @ (ball - tip)
+    front[:, 2] = np.minimum(front[:, 2], pose.point(leg.tip, ball)[:, 2])
     weights = smoothstep(0.5 + 50 * (back - front)[:, 2:] / pose.body.leg)
     return np.asarray(back + (front - back) * weights)
 

@@ -27,6 +27,8 @@ CLEARANCE = 0.032
 """In metres, by which a foot that swings is over the ground, or it would seem to skate."""
 SCRAMBLE = 1.45
 """The most times its usual cadence that a stair is taken at."""
+ARCH = 0.08
+"""Of the rise or the fall from one footfall to the next."""
 RISER = 0.06
 """In leg lengths: the lowest step, and the spacing at which steps are looked for."""
 
@@ -49,6 +51,7 @@ def footfalls(
         taken = {frames_of(path, each).stop: each for each in given if each.limb == name}
         for each in taken.values():
             is_free[frames_of(path, each)] = False
+        height = None
         for run in runs_of(is_free):
             # A foot that will stand comes down where it will stand.
             resting = np.flatnonzero(is_resting[run])
@@ -65,6 +68,11 @@ def footfalls(
                 contact = before._replace(time=before.time or before.start, pitch=None)
             elif before:  # It takes a step to get from one to the other.
                 run = slice(min(run.start + round(path.rate / 5), run.stop), run.stop)
+            if height is not None:  # Its foot arches over the nose of a step.
+                contact = contact._replace(
+                    lift=ARCH * abs(contact.position[2] - height) * (not contact.mover)
+                )
+            height = contact.position[2]
             moves = path.stage.carrying(
                 contact.mover, contact.position, contact.time or 0.0, path.times[run]
             )

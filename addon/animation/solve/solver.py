@@ -13,7 +13,7 @@ import numpy as np
 from ...core.vectors import Floats, Integers
 from ...core.work import Work
 from ...curves.sampled_fit import Marks
-from ..body import HIPS, BodyPose
+from ..body import FOLDED, HIPS, BodyPose
 from ..path import POSING, BodyPath
 from ..pose_arrays import dot, lengths, normalized
 from ..signals import averaged, dilated, nearness
@@ -25,10 +25,12 @@ from .skin import Plane, skin_of
 
 SKIN, HAND, FOOT = 5e-4, 2e-3, 1e-2
 """The softness of each kind of demand. A foot lets go first, and skin never does."""
-STRAIGHTEST, TIGHTEST = 0.98, 0.3
-"""In its own length: the range of a limb, unless its source goes further."""
+STRAIGHTEST = 0.98
+"""In its own length: the longest that a limb is made, unless its source is longer."""
 KNEE_PLAY, KNEE_GIVE = np.radians(2.5), 0.02
 """By how much a knee may bend past its source, and the most metres that are spent on that."""
+HILL = 0.1
+"""The least grade."""
 ENOUGH, LARGEST_STEP = 0.001, 0.2
 """In metres, for the first round. Later ones settle for more, and take smaller steps."""
 
@@ -40,7 +42,15 @@ class Solver:
         self._adjustment = Adjustment(pose, goals, path.rate)
         spans = np.column_stack([lengths(pose.span(limb)) for limb in pose.body.limbs])
         self._longest = np.maximum(spans, STRAIGHTEST * np.array(pose.body.lengths))
-        self._shortest = np.minimum(spans, TIGHTEST * np.array(pose.body.lengths))
+        # On the ground a leg straightens only part of the way past its source, or it would snap.
+        self._longest[path.grounded, :2] = (0.6 * self._longest + 0.4 * spans)[path.grounded, :2]
+        # On a stair it never locks.
+        self._is_hill = np.abs(path.grades) > HILL
+        hills = nearness(self._is_hill, path.rate / 4)[:, None]
+        self._longest[:, :2] -= (
+            hills * np.maximum(spans - STRAIGHTEST * np.array(pose.body.lengths), 0)[:, :2]
+        )
+        self._shortest = np.minimum(spans, FOLDED * np.array(pose.body.lengths))
         self.pose = self._adjustment.pose
         self.is_touching: Marks = np.zeros(len(pose), bool)
         self._is_blocked: Marks = np.zeros(len(pose), bool)
@@ -111,7 +121,8 @@ class Solver:
             # A leg that is asked for much more than that is meant to bend.
             kept = now + KNEE_GIVE * np.exp(-np.square(np.maximum(bent - now, 0) / (4 * KNEE_GIVE)))
             shortest = self._shortest[:, number]
-            shortest[:] = np.maximum(shortest, np.minimum(bent, kept)[:, 0])
+            wanted = np.minimum(np.minimum(bent, kept)[:, 0], self._longest[:, number] - ENOUGH)
+            shortest[:] = np.maximum(shortest, wanted * ~self._is_hill)
 
     def _of_limbs(self) -> Iterator[Demands]:
         """For those that are past either end of their range, or that a change might take there."""

@@ -21,7 +21,9 @@ from .clips import Clip
 
 BUILT_IN = tomllib.loads(Path(__file__).with_suffix(".toml").with_stem("gaits").read_text("utf-8"))
 SAMPLES = 60
-KNEE_SPEED = 35.0 * 24
+LIFTED = 0.014
+"""In leg lengths. A built-in foot that is this far up has left the ground."""
+KNEE_SPEED = 31.0 * 24
 """In degrees a second. A cycle is not played so fast that a knee turns faster, and so strobes."""
 
 
@@ -67,17 +69,34 @@ class Cycle:
 
 
 def of_clip(clip: Clip, rows: Floats, pose: BodyPose | None) -> Cycle:
+    if pose:
+        _unbury_toes(pose)
+        rows = np.hstack([pose.rows(), rows[:, len(pose.body.bones) :]])
     return _cycle(rows, clip.planted, clip.seconds, clip.speed, clip.strides, pose)
+
+
+def _unbury_toes(pose: BodyPose) -> None:
+    """Many a clip's toes dig into the floor. Bending them up moves no joint, as lifting would."""
+    for leg, sole in zip(pose.body.legs, pose.body.soles, strict=True):
+        if leg.tip != leg.end and (length := np.linalg.norm(sole.tip - sole.ball)):
+            ball, tip = (pose.point(leg.tip, point)[:, 2] for point in (sole.ball, sole.tip))
+            now, least = (
+                np.arcsin(np.clip(z / length, -1, 1)) for z in (tip - ball, -np.maximum(ball, 0))
+            )
+            pose.rotations[:, leg.tip] = pose.rotations[:, leg.tip] @ about(
+                LEFT, -np.degrees(np.maximum(least - now, 0))
+            )
 
 
 def built_in(body: Body, gait: Mapping[str, Any], fill: Any) -> Cycle:
     """`fill` makes a pose into whole rows."""
     phases = np.linspace(0, 1, SAMPLES + 1)
     pose = stride_of(body, gait, phases)
-    down = (phases[:, None] + (0, 0.5)) % 1 <= gait["duty"]
-    # Feet differ from one body to another, so the speed is read from them.
-    prints = footprints(pose, 0)[:-1][down[:-1, 0]]
-    stride = np.polyfit(phases[: len(prints)], prints[:, 1], 1)[0]
+    # Feet differ from one body to another, so the speed and the contacts are read from them.
+    prints, is_down = footprints(pose, 0), phases <= gait["duty"]
+    stride = np.polyfit(phases[is_down], prints[is_down, 1], 1)[0]
+    is_down &= prints[:, 2] < np.median(prints[is_down, 2]) + LIFTED * body.leg
+    down = np.column_stack([is_down, np.roll(is_down, SAMPLES // 2)])
     seconds = gait["stride"] * body.leg / (gait["speed"] * body.pace)
     cycle = _cycle(fill(pose), down, seconds, stride / seconds, 1, pose)
     cycle.is_built_in = True

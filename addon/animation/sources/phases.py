@@ -35,15 +35,23 @@ class _Pin(NamedTuple):
 
 
 def pinned(
-    body: Body, path: BodyPath, frames: slice, phases: Floats, rests: tuple[bool, bool]
+    body: Body,
+    path: BodyPath,
+    frames: slice,
+    phases: Floats,
+    rests: tuple[bool, bool],
+    leaving: float,
 ) -> Floats:
-    """`rests` says whether the body stands still before these frames and after them."""
+    """`rests` says whether the body stands still before these frames and after them.
+
+    `leaving` is the phase at which a foot leaves the ground, in its last gait.
+    """
     times = path.times[frames]
     if len(times) < 2:
         return phases
     rates = np.gradient(phases, times)
     pins, knots, shifts, last = (
-        _pins(body, path, frames, rates, rests),
+        _pins(body, path, frames, rates, rests, leaving),
         [times[0]],
         [0.0],
         phases[0],
@@ -67,10 +75,15 @@ def pinned(
 
 
 def _pins(
-    body: Body, path: BodyPath, frames: slice, rates: Floats, rests: tuple[bool, bool]
+    body: Body,
+    path: BodyPath,
+    frames: slice,
+    rates: Floats,
+    rests: tuple[bool, bool],
+    leaving: float,
 ) -> list[_Pin]:
     times, speeds = path.times[frames], path.speeds[frames]
-    gone, step = np.cumsum(speeds + 1e-9) / path.rate / body.leg, 0.5 / rates.mean()
+    gone, step = np.cumsum(speeds + 1e-9) / path.rate / body.size, 0.5 / rates.mean()
     is_far, first, last = gone[-1] > 2 * FIRST_LUNGE, list[_Pin](), list[_Pin]()
     if rests[0] and is_far:
         first = [_Pin(float(np.interp(FIRST_LUNGE, gone, times)), ONE_FOOT, True)]
@@ -79,7 +92,7 @@ def _pins(
         end = flight.start if flight and abs(flight.start - end) < 1 / path.rate else end
         if rests[1] and is_far:
             last = [_Pin(float(np.interp(gone[-1] - LAST_LUNGE, gone, times)), -ONE_FOOT)]
-        last.append(_Pin(end, DOUBLE_SUPPORT if rests[1] else ONE_FOOT, bool(last)))
+        last.append(_Pin(end, DOUBLE_SUPPORT if rests[1] else leaving, bool(last)))
 
     is_pivot = (speeds < 2 * SLOW) & (lengths(path.accelerations[frames, :2])[:, 0] > PIVOTING)
     series = [[times[run][speeds[run].argmin()]] for run in runs_of(is_pivot)]

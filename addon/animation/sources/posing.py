@@ -10,6 +10,8 @@ from ..pose_arrays import cross, rotated
 from ..signals import smoothstep
 from .shapes import TRUNK, Shape, lerp
 
+INSTEP = 0.2
+"""In leg lengths: the longest that the shapes are made for."""
 SHRUG = 22.0
 """Degrees by which a collarbone rises when its arm is straight up."""
 
@@ -26,7 +28,11 @@ def posed(body: Body, shapes: Sequence[Shape]) -> BodyPose:
     for leg, (ahead, up, pitch, out) in zip(body.legs, numbers[:8].reshape(2, 4, -1), strict=True):
         foot, instep = about(LEFT, pitch), body.stance[leg.tip] - body.stance[leg.end]
         toes = body.stance[leg.tip] + np.column_stack([leg.side * out, -ahead, up]) * body.leg
-        ankles = toes - foot @ instep
+        # In the air a very large foot turns about its ankle, or it would swing the whole leg.
+        excess = max(1 - INSTEP * body.leg / max(np.linalg.norm(instep), 1e-6), 0) * smoothstep(
+            up / 0.15
+        )
+        ankles = toes - lerp(foot @ instep, instep, excess[:, None])
         hinge = np.array([-1, -0.15 * leg.side, 0])
         pose.reach(leg, ankles, hinge + np.zeros_like(ankles))
         pose.orient(leg.end, foot)

@@ -15,14 +15,16 @@ GRAVITY = 9.81
 STEEPEST_LEAN = np.radians(24)
 LOOK_AHEAD, FURTHEST_LOOK = 0.15, np.radians(50)
 """The seconds by which the head leads a turn, and the most that it does."""
-LAG = 0.26
+LAG = 0.27
 """In seconds, by which the torso follows a drive or a brake."""
 BRAKE_GIVE = 0.3
 """In leg lengths, for each radian of lean."""
-HILL_DROP, HILL_BOW = 0.2, 0.6
+HILL_DROP, HILL_BOW = 0.22, 0.6
 """In heights of the hips and in radians, on a grade of one."""
 EASY_SQUAT = 0.42
 """The depth of a crouch where there is no roof."""
+CROUCH_BOB = 0.02
+"""In leg lengths, up and down."""
 DUCKING = 0.3
 """In seconds."""
 HEADROOM = 0.02
@@ -38,26 +40,37 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / GRAVITY / STEEPEST_LEAN)
     leans, grades = cross(UP, normalized(pushes)) * angles, path.grades[:, None] * weights
     # The torso leans least backwards. After a drive or a brake it is left bowed, and comes up.
-    torso = leans * np.where(leans[:, :1] < 0, (0.5, 1, 0), 1.0)
+    torso = leans * np.where(leans[:, :1] < 0, (0.75, 1, 0), 1.0)
+    braking = np.maximum(-leans[:, :1], 0)
     after = averaged(np.interp(path.times - LAG, path.times, leans[:, 0], left=0), rate / 4)[
         :, None
     ]
-    braked, driven = np.maximum(-after, 0) * weights, np.maximum(after - leans[:, :1], 0) * weights
+    braked, driven = (
+        np.maximum(-after - braking / 2, 0) * weights,
+        np.maximum(after - leans[:, :1], 0) * weights,
+    )
     pose.rotate(HIPS, from_rotation_vectors(torso + LEFT * driven / 2))
     # On a hill the body stays nearer to the lower foot, which must reach the ground too.
     for leg, is_down in zip(body.legs, timeline.down.T, strict=True):
         swings = leans * nearness(is_down, rate / 6)[:, None] - LEFT * HILL_LEAD * grades
         pose.rotate(leg.upper, from_rotation_vectors(swings - torso - LEFT * driven / 2))
-        pose.rotate(leg.end, from_rotation_vectors(-swings))
+        # Going down, a foot feels for the ground with its toes.
+        points = (
+            LEFT
+            * HILL_BOW
+            * np.maximum(-grades, 0)
+            * (1 - averaged(is_down * 1.0, rate / 5))[:, None]
+        )
+        pose.rotate(leg.end, from_rotation_vectors(points - swings))
     pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
     turned = np.cumsum(path.turning) / rate
     ahead = np.interp(path.times + LOOK_AHEAD, path.times, turned) - turned
     looks = UP * FURTHEST_LOOK * np.tanh(np.radians(ahead[:, None]) / FURTHEST_LOOK) * weights
     if body.waist != HIPS:
-        bows = 1.7 * braked + HILL_BOW * np.maximum(grades, 0)
+        bows = 1.8 * braked + HILL_BOW * np.maximum(grades, 0)
         pose.rotate(body.waist, from_rotation_vectors(0.4 * looks + LEFT * bows))
     pose.rotate(body.head, from_rotation_vectors(0.6 * looks - (torso + LEFT * braked) / 2))
-    if (gives := np.maximum(braked, np.maximum(-leans[:, :1], 0) / 2)).any():
+    if (gives := braked * 0.8 + braking * 0.7).any():
         # A brake is taken in the knees, and the arms swing on.
         feet = pose.copy()
         pose.translate(-UP * body.leg * gives * BRAKE_GIVE)
@@ -84,6 +97,13 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         squat(trial := pose.copy(frames), np.full(len(frames), depth), heights)
         trials.append(tops_of(trial))
     table, depths = np.minimum.accumulate(trials).T, np.zeros(len(path))
+    # The top of each bob must fit, or ducking would iron the bob out.
+    is_bobbing = np.isfinite(timeline.phases[frames]) & (
+        dilated(~is_short, span, span)[frames] == 0
+    )
+    table = np.maximum(
+        table, dilated(table * is_bobbing[:, None], 2 * span, 2 * span) * is_bobbing[:, None]
+    )
     for frame, row in zip(frames.tolist(), table, strict=True):
         if is_short[frame] and not (
             timeline.is_low[frame] and path.states[frame].clip not in ("crouch", "crouch_walk")
@@ -92,7 +112,14 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
             fits, clears = np.interp(-rooms, -row, DEPTHS)
             depths[frame] = max(min(fits, EASY_SQUAT) * (not timeline.is_low[frame]), clears)
     depths = averaged(dilated(depths, span, span), span)
-    squat(low := pose.copy(frames), depths[frames], heights)
+    # Bent legs cannot vault over the foot, which is most of an upright walk's bob.
+    bobs = CROUCH_BOB * np.nan_to_num(np.cos(4 * np.pi * timeline.phases)) * ~timeline.is_low
+    bobs = averaged(bobs * np.minimum(path.speeds, 1), path.rate / 10) * pose.body.leg
+    squat(
+        low := pose.copy(frames),
+        depths[frames],
+        heights - bobs[frames] / np.maximum(depths[frames], EASY_SQUAT),
+    )
     pose.positions[frames], pose.rotations[frames] = low.positions, low.rotations
 
 

@@ -14,8 +14,16 @@ from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
 from ..body import BACK, HIPS, LEFT, UP, Body, BodyPose, about
 from ..path import SLOW, BodyPath
-from ..pose_arrays import blended, cross, from_rotation_vectors, lengths, to_rotation_vectors
-from ..signals import averaged, noise, slopes_of, smoothstep
+from ..pose_arrays import (
+    blended,
+    cross,
+    from_rotation_vectors,
+    lengths,
+    to_rotation_vectors,
+    without_flips,
+)
+from ..signals import averaged, dilated, noise, slopes_of, smoothstep
+from ..skeleton import ROTATION
 from ..solve.contacts import footprints
 from .cycles import leg_angles
 from .library import Library
@@ -33,6 +41,8 @@ URGENCY = 0.2
 """In seconds. Acceleration takes the effort of the speed that it would add in this time."""
 HURRY, LINGERING = 0.25, 0.6
 """In a drive or a brake: by how much the cadence rises, and the most that a contact is slowed."""
+SOFTENING = 0.14
+"""In seconds, to each side, over which a gait is smoothed on a hill."""
 VARIATION, VARIATION_TIME = 0.03, 2.0
 """The share by which the built-in cadence wanders, and the seconds over which it does."""
 
@@ -59,21 +69,22 @@ class Stepping:
         drives = np.minimum(URGENCY * pushes, speeds) * bool(library.body)
         self._efforts, self._driving = speeds + drives, smoothstep(drives - SLOW / 2)
         # A turn on the spot is quick work for the feet, but it is never a run.
-        self._travel = np.minimum(self._efforts, 2 * path.speeds[frames] + drives)
-        self._mix = GaitMix(library, segments, self._travel, rate)
+        travel = np.minimum(self._efforts, 2 * path.speeds[frames] + drives)
+        self._mix = GaitMix(library, segments, travel, rate)
         self._built_in = self._mix.mean(lambda cycle: cycle.is_built_in)
 
     def steps(self, rests: tuple[bool, bool], standing: Floats, phase: float | None) -> Steps:
         """`rests` says whether it stands still before and after. `standing` is the pose that the
         slowest steps tend to, and `phase` is any that it must start at."""
         path, body, rates = self._path, self._library.body, self._rates()
+        contacts = np.minimum(self._mix.mean(lambda cycle: cycle.depths.max()), ONE_FOOT)
         if phase is None:
-            phase = (self._segments[0].lead < 0) / 2 - (DOUBLE_SUPPORT if rests[0] else ONE_FOOT)
+            phase = (self._segments[0].lead < 0) / 2 - (DOUBLE_SUPPORT if rests[0] else contacts[0])
         phases = phase + (np.cumsum(rates) - rates[0] / 2) / path.rate
         if not body:
             none = np.zeros((len(phases), 2, 3))
             return Steps(self._mix.rows_at(phases), none[..., 0] > 0, phases, 0 * phases, none)
-        phases = pinned(body, path, self._frames, phases, rests)
+        phases = pinned(body, path, self._frames, phases, rests, contacts[-1])
         return self._posed(
             body, phases, np.maximum(slopes_of(phases) * path.rate, rates / 4), standing
         )
@@ -97,8 +108,13 @@ class Stepping:
         path, frames, mix, joints = self._path, self._frames, self._mix, self._library.joints
         strides, usual = mix.mean(lambda c: c.speed / c.cadence), mix.mean(lambda c: c.speed)
         scales = path.local(path.velocities)[frames] * (1, 1, 0) / (rates * strides)[:, None]
+        is_on_the_spot = path.speeds[frames] < OWN_RANGE[0] / 2 * np.minimum(usual, self._efforts)
         misfits = lengths(scales + BACK)[:, 0] + np.abs(np.log(self._efforts / usual + 1e-9))
         fidelity = (1 - self._built_in) * (1.0 - smoothstep(misfits / OWN_SPEED - 1))
+        # A foot rolls from heel to toe only as far as it travels, and less on a hill.
+        hills = smoothstep(2 * np.abs(path.grades[frames]))
+        rolls = smoothstep(0.2 + lengths(scales) / OWN_RANGE[0] - hills[:, None])
+        rolls = averaged(-dilated(-rolls, path.rate / 12, path.rate / 12), path.rate / 8)
         # A foot that drives or brakes keeps its whole sweep, and is down for longer instead.
         lingering = self._driving * np.clip(1 - lengths(scales)[:, 0], 0, LINGERING)
         phases = steady - lingering * np.sin(4 * np.pi * steady) / (4 * np.pi)
@@ -107,21 +123,22 @@ class Stepping:
         excess = np.maximum(lengths(scales) / LONGEST_STRIDE, 1)
 
         rows = blended(standing[None], mix.rows_at(phases), sizes)
+        if hills.any():  # A gait's snap is timed for level ground, and on a stair it is a pop.
+            rows[..., ROTATION] = without_flips(rows[..., ROTATION])
+            rows = blended(rows, averaged(rows, SOFTENING * path.rate), hills)
         pose, depths = body.from_rows(rows[:, :joints]), mix.mean(lambda c: c.depths_at(phases))
-        _scale_stride(pose, scales / excess, mix.mean(lambda cycle: cycle.centre) * sizes)
+        _scale_stride(pose, scales / excess, mix.mean(lambda cycle: cycle.centre) * sizes, rolls)
         _stand_on_feet(pose, depths, 1.0 - fidelity, path.rate)
         _vary(pose, path.times[frames], self._built_in * sizes)
         rows[:, :joints] = pose.rows()
-        down = self._down(body, phases, depths - ONE_FOOT * (1 - 1 / excess))
+        down = self._down(phases, depths - ONE_FOOT * (1 - 1 / excess), is_on_the_spot)
         slips = mix.mean(lambda cycle: cycle.slips_at(phases)) * fidelity[:, None, None]
         return Steps(rows, down, steady, fidelity, slips)
 
-    def _down(self, body: Body, phases: Floats, depths: Floats) -> Marks:
+    def _down(self, phases: Floats, depths: Floats, is_on_the_spot: Marks) -> Marks:
         down: Marks = depths > 0
-        # A drive has no flight to speak of, and a slow body has none at all.
-        grounding = np.where(
-            self._travel < 2 * SLOW * body.pace, 0.5 - DOUBLE_SUPPORT / 1.2, 0.2 * self._driving
-        )
+        # A drive has no flight to speak of, and steps on the spot have none at all.
+        grounding = np.where(is_on_the_spot, 0.3, 0.2 * self._driving)
         down |= np.abs((phases[:, None] + (0.5, 0)) % 1 - 0.5) < grounding[:, None]
         # The foot that it comes in on, and the one that it goes out on, stay where they are.
         first, last = np.ceil(2 * phases[0]), np.floor(2 * phases[-1])
@@ -130,13 +147,11 @@ class Stepping:
         return down
 
 
-def _scale_stride(pose: BodyPose, scales: Floats, centres: Floats) -> None:
+def _scale_stride(pose: BodyPose, scales: Floats, centres: Floats, rolls: Floats) -> None:
     """`scales` are the direction of travel, at the length of the stride against the source's."""
     before, swings = pose.rotations.copy(), leg_angles(pose) - centres[:, None]
-    rolls = smoothstep(0.3 + lengths(scales) / OWN_RANGE[0])
     for leg, swing in zip(pose.body.legs, swings.T, strict=True):
         pose.rotate(leg.upper, from_rotation_vectors(swing[:, None] * cross(scales + BACK, UP)))
-        # A foot rolls from heel to toe only as far as it travels.
         for joint in dict.fromkeys((leg.end, leg.tip)):
             pose.orient(joint, from_rotation_vectors(to_rotation_vectors(before[:, joint]) * rolls))
 
@@ -146,7 +161,7 @@ def _stand_on_feet(pose: BodyPose, depths: Floats, weights: Floats, rate: float)
     heights = np.column_stack([footprints(pose, side)[:, 2] for side in (0, 1)])
     bearing = smoothstep(4 * depths / ONE_FOOT + 0.5)
     sums = np.column_stack([(heights * bearing).sum(axis=1), bearing.sum(axis=1)])
-    sums = averaged(sums, rate / 6) + averaged(sums, rate / 2) / 8
+    sums = averaged(sums, rate / 6) + averaged(sums, rate / 2) / 4
     pose.translate(-np.outer(weights * sums[:, 0] / (sums[:, 1] + 1e-6), UP))
 
 

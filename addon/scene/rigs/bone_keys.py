@@ -79,7 +79,7 @@ def curves_of(
     curves = dict(dense_curves(channels, frames, cuts))
     bearing, placing = _holders(skeleton, performance.held)
     shares = np.where(performance.held[:, -1], TOUCHING_SHARE, 1)
-    levers = _levers(skeleton, performance.performer.height)
+    levers, leeways = _levers(skeleton, performance.performer.height), _leeways(performance)
     properties: dict[tuple[tuple[str, int], ...], Samples] = {}
     for index, bone in enumerate(armature.pose.bones if tolerance.distance else ()):
         angle = min(tolerance.angle, tolerance.distance / levers.get(index, 1e-9))
@@ -89,7 +89,7 @@ def curves_of(
             if any(len(curves[each].frames) > 1 for each in names):
                 if name == "location":
                     size = max(map(abs, skeleton.rest[index].to_scale()[:]))
-                    allowed = tolerance.distance / size
+                    allowed = tolerance.distance / size * leeways.get(index, 1.0)
                 else:
                     allowed = angle / LEVERAGES[name]
                 properties[names] = Samples(
@@ -115,6 +115,19 @@ def _levers(skeleton: Skeleton, height: float) -> dict[int, float]:
     trunk = skeleton.lineages[skeleton.humanoid.head] if skeleton.humanoid else ()
     pairs = (pair for pair in _movers(skeleton) if pair[1] in trunk)
     return {bone: max(height - skeleton.rest_at(joint).z, 1e-9) for bone, joint in pairs}
+
+
+def _leeways(performance: Performance) -> dict[int, Floats]:
+    """For each IK target: an error in it moves a joint that is nearly straight by far more."""
+    skeleton, leeways = performance.performer.skeleton, {}
+    movers = dict(_movers(skeleton))
+    for limb, stretch in zip(
+        skeleton.humanoid.limbs if skeleton.humanoid else (), performance.stretches.T, strict=False
+    ):
+        if limb.lower not in movers.values():
+            bends = 2 * np.tan(np.arccos(np.minimum(stretch, 1)))
+            leeways |= {bone: np.clip(bends, 0.2, 1) for bone in movers if movers[bone] == limb.end}
+    return leeways
 
 
 def _holders(skeleton: Skeleton, held: Marks) -> tuple[Marks, Marks]:

@@ -31,6 +31,8 @@ class Performance:
     poses: Floats
     held: Marks
     """On each frame, which of the feet and the hands are on something; then whether any skin is."""
+    stretches: Floats
+    """On each frame, how far each limb reaches, in its own length."""
     performer: Performer
 
 
@@ -60,7 +62,9 @@ def perform(
     with timeline.preserve_frame(scene):
         made = finish(pose_take(library, sampler, frames, _world_or_none(scene), placements))
     poses = _carried(performer.skeleton, made.poses, root_bone, frames) if root_bone else made.poses
-    return Performance(clock.frames, clock.frames_of("respawn"), poses, made.held, performer)
+    return Performance(
+        clock.frames, clock.frames_of("respawn"), poses, made.held, made.stretches, performer
+    )
 
 
 def _world_or_none(scene: bpy.types.Scene) -> World | None:
