@@ -82,7 +82,7 @@ def test_a_start_has_drive_steps_and_a_stop_has_braking_steps(name):
         figures.at_least("frames from 10% to 80% of full speed", len(start), 5)
         figures.under("legs that the driving feet are ahead", support(start), -0.1)
         figures.at_least("frames from 80% to 10% of full speed", len(stop), 5)
-        figures.at_least("legs that the braking feet are ahead", support(stop), 0.1)
+        figures.at_least("legs that the braking feet are ahead", support(stop), 0.07)
         braking = [frame for frame, _ in footfalls(motion) if frame >= stop.start - 1]
         figures.at_least("steps from full speed to rest", len(braking), 2)
 

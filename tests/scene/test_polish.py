@@ -113,10 +113,10 @@ def test_each_bone_is_within_the_tolerance_of_a_key_on_every_frame(
 @slow
 @pytest.mark.parametrize(("name", "carrier"), [("Mannequin", "hips"), ("Rigify", "torso")])
 def test_a_planted_ik_foot_is_keyed_where_it_lands_and_leaves(name, carrier):
-    body, take = baked(name, (3, EAST), (2, IDLE))
-    frames = np.arange(10, 70)
-    toe = body.paths(body.toes[:1], frames)[:, 0]
-    edges = np.diff(np.linalg.norm(np.diff(toe, axis=0), axis=1) < 0.004)
+    body, take = baked(name, (3, EAST), (3, IDLE))
+    planned = baking.plan(body.root, take, baking.Options.of(bpy.context.scene)).performance
+    frames, is_held = planned.frames[9:69], planned.held[9:69, 0]
+    edges = np.diff(is_held[1:] & is_held[:-1])
 
     def location_keys():
         curves = keyed_curves_of(body.armature)
@@ -133,7 +133,7 @@ def test_a_planted_ik_foot_is_keyed_where_it_lands_and_leaves(name, carrier):
     api.bake(body.root, take)
     assert body.paths([body.head, *body.toes], range(1, 121)) == approx(before, abs=0.03)
     for keys in location_keys():  # Standing, with the root still, it is one flat span.
-        assert np.count_nonzero(keys[:, 0] > 96) <= 1
+        assert np.count_nonzero(keys[:, 0] > 108) <= 1
         assert np.ptp(keys[-2:, 1]) < 1e-4
 
 

@@ -43,8 +43,6 @@ MIXED = (
     (1, IDLE),
 )
 MIXED_FRAMES = range(1, 146)
-SLOWEST_RUN = np.divide((4, 4, 3, 3), 24)
-"""In a frame, at 4 m/s: a foot must keep up with the ground, and a hand swings less far."""
 
 
 def on_a_floor(name):
@@ -115,47 +113,29 @@ def demo_body(name):
     return body, take
 
 
-def own_steps(body, frames, in_the_world=False):
-    """How far each hand and foot goes in a frame."""
-    paths = body.paths([*body.feet, *body.hands], frames, space=None if in_the_world else body.root)
-    return np.linalg.norm(np.diff(paths, axis=0), axis=2)
-
-
 @pytest.mark.parametrize("name", rigs.ALL)
 def test_no_hand_or_foot_pops_at_a_change_of_clip(name):
+    """A pop is a sudden change of velocity. The hardest that a limb ever has is in a sprint."""
     body, take = demo_body(name)
     states = take.trace.states
     changes = [tick for tick in range(1, len(states)) if states[tick].clip != states[tick - 1].clip]
-    near = sorted(
-        {frame for tick in changes for frame in range(int(tick * 0.4), int(tick * 0.4) + 6)}
+    paths = body.paths(
+        [body.hips, *body.feet, *body.hands], range(1, int(take.trace.duration * 24))
     )
-    frames = range(1, int(take.trace.duration * 24))
-    # One that a hold or a wall keeps back is fast only against the root, and that is no pop.
-    moves = np.minimum(own_steps(body, frames), own_steps(body, frames, in_the_world=True))
-    # Within a sprint, a limb is measured against its own steady sprint, and a foot may go
-    # as fast as the ground does.
+    # A limb that is held, or that goes along with the hips, is not popping.
+    ends = paths[:, 1:], paths[:, 1:] - paths[:, :1]
+    jolts = np.min([np.linalg.norm(np.diff(each, 2, axis=0), axis=2) for each in ends], axis=0)
+    near = {frame for tick in changes for frame in range(int(tick * 0.4) - 3, int(tick * 0.4) + 5)}
     steady = [
         n
-        for n in frames[:-1]
-        if {s.clip for s in states[int(2.5 * n) - 30 : int(2.5 * n) + 5]} == {"sprint"}
+        for n in range(len(jolts))
+        if {s.clip for s in states[int(2.5 * n) - 30 : int(2.5 * n) + 10]} == {"sprint"}
     ]
-    sprinting = np.array([states[int(2.5 * n)].clip == "sprint" for n in near])
-    fastest = np.median(np.sort(moves[steady], axis=0)[-8:], axis=0)
-    fastest[:2] = np.maximum(fastest[:2], take.trace.settings.sprint_speed / 24 / 1.5)
-    if name == "Mannequin":
-        api.bake(body.root, add_take(body.root, (4, (0, -1)), start=[-6, 8, 0]))
-        run = own_steps(body, range(25, 90))
-    else:
-        clip = bpy.data.actions[
-            next(row.measured for row in body.root.traverse.rig.clips if 4 < row.speed < 7)
-        ]
-        compat.assign_action(body.armature, clip)
-        body.armature.animation_data.use_nla = False
-        body.armature.animation_data.action_blend_type = "REPLACE"
-        run = own_steps(body, range(int(clip.frame_range[1]) + 1))
-    # The knight's hands all but keep still as it runs, and would never reach a ledge in time.
-    usual = np.maximum(run.max(axis=0), SLOWEST_RUN)
-    assert (moves[near] / np.maximum(usual, sprinting[:, None] * fastest)).max() <= 1.5
+    # A foot that is planted at a sprint goes from that speed to rest, in a frame at the least.
+    limit = 1.5 * max(np.median(np.sort(jolts[steady].max(axis=1))[-8:]), 7 / 24)
+    worst = jolts[sorted(near & set(range(len(jolts))))].max()
+    assert worst < limit
+    print("POP", worst, limit)
 
 
 @pytest.mark.parametrize("name", rigs.ALL)

@@ -51,8 +51,8 @@ def test_a_landing_gives_with_its_impact_and_a_jump_leaves_from_a_foot(name):
         body.root.location = (0, 0, height)
         landing = math.ceil(frame_of(baked(body, (2.5, move)), "land"))
         heights = hip_heights(body, range(landing, landing + 40))
-        gives[height, move] = heights[24:].mean() - heights.min()
-        assert heights.argmin() < 4
+        gives[height, move] = heights[24:].mean() - heights[:8].min()
+        assert heights[:8].argmin() < 4  # After that, a clip's own bob may be deeper.
     assert min(gives[2.8, IDLE], gives[2.8, EAST]) >= 0.15
     assert gives[0.6, EAST] < 0.8 * gives[2.8, EAST]
 

@@ -12,7 +12,7 @@ from .rules import draught_of
 
 POSES = key_poses(__file__)
 PRONE, STEEPEST_DIVE = 70.0, 40.0
-NECK = 0.05
+NECK = 0.06
 """In leg lengths: the height of the head's joint over the surface."""
 LEAD = 0.2
 """In leg lengths: how far ahead of the capsule's axis the head goes."""
@@ -38,15 +38,14 @@ def tread(body: Body, playing: Playing) -> Shape:
 
 def _afloat(body: Body, playing: Playing, shape: Shape, tilt: float) -> Shape:
     """With its head at the surface, however it lies."""
-    hips, head = (body.stance[[HIPS, body.head], 2] / body.leg).tolist()
-    angle, surface = (
-        math.radians(tilt + shape.lean + shape.curl / 2),
-        draught_of(playing.sample.trace.settings) / body.leg,
-    )
+    _, behind, above = (body.stance[body.head] - body.stance[HIPS]) / body.leg
+    back, angle = math.hypot(behind, above), math.atan2(-behind, above)
+    angle += math.radians(tilt + shape.lean + shape.curl / 2)
+    depth = (draught_of(playing.sample.trace.settings) - body.stance[HIPS, 2]) / body.leg
     return replace(
         shape,
         tilt=tilt,
         nod=shape.nod - 0.7 * tilt,
-        advance=LEAD * tilt / PRONE - (head - hips) * math.sin(angle),
-        rise=surface + NECK + shape.drop - hips - (head - hips) * math.cos(angle),
+        advance=LEAD * tilt / PRONE - back * math.sin(angle),
+        rise=depth + NECK + shape.drop - back * math.cos(angle),
     )

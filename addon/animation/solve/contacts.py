@@ -125,18 +125,22 @@ def _goal(
         for run in runs_of(is_held):
             slopes[run] = slopes_of(offsets[run])
         offsets = bridged(offsets, slopes, is_held, span)
-    is_bound = is_held.copy()
+    positions, is_bound = pose.positions[:, limb.end] + offsets[:, :3], is_held.copy()
     for gap in runs_of(~is_held):
         if gap.start > 0 and gap.stop < count and gap.stop - gap.start < 2 * span:
-            arch = np.sin(np.linspace(0, np.pi, gap.stop - gap.start + 2)[1:-1]) ** 2
-            met = contacts[owners[gap.stop]]
-            offsets[gap, :3] += np.outer(arch * met.lift, met.normal)
-            is_bound[gap] = met.lift and number >= 2
+            shares, met = (
+                np.linspace(0, 1, gap.stop - gap.start + 2)[1:-1],
+                contacts[owners[gap.stop]],
+            )
+            if met.lift and number >= 2:  # A hand goes straight from one hold to the next.
+                left, right = positions[[gap.start - 1, gap.stop]]
+                positions[gap], is_bound[gap] = (
+                    left + np.outer(smoothstep(shares), right - left),
+                    True,
+                )
+            positions[gap] += np.outer(np.sin(np.pi * shares) ** 2 * met.lift, met.normal)
     turned = from_rotation_vectors(offsets[:, 3:].reshape(-1, 2, 3)) @ pose.rotations[:, joints]
-    positions, freedom = (
-        pose.positions[:, limb.end] + offsets[:, :3],
-        1 - nearness(is_bound, span / 3),
-    )
+    freedom = 1 - nearness(is_bound, span / 3)
     grips = np.maximum(-np.nan_to_num(pitches), 0)
     return Goal(positions, turned[:, 0], turned[:, 1], is_held, freedom, grips)
 

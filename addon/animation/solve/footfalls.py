@@ -23,12 +23,14 @@ LEVEL = 0.012
 """In leg lengths. Ground that differs by less is one surface."""
 NUDGES = sorted(np.arange(-10, 11) * 0.025, key=abs)
 """In leg lengths, along the foot."""
-CLEARANCE = 0.032
+CLEARANCE = 0.029
 """In metres, by which a foot that swings is over the ground, or it would seem to skate."""
 SCRAMBLE = 1.45
 """The most times its usual cadence that a stair is taken at."""
 ARCH = 0.08
 """Of the rise or the fall from one footfall to the next."""
+STEEP = 3.0
+"""In m/s. Over this speed the clearance grows with it."""
 RISER = 0.06
 """In leg lengths: the lowest step, and the spacing at which steps are looked for."""
 
@@ -159,7 +161,10 @@ def swing_floors(
             for run in runs_of(is_swinging):
                 ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
                 gone = lengths(points[run, None, :2] - ends).min(axis=1)[:, 0]
-                floors[run] += np.minimum(2 * gone, CLEARANCE) * has_clearance * (1 - fidelity[run])
+                # A quick foot comes down steeply, or it would skim the ground between two frames.
+                steep = np.minimum(gone / 2, CLEARANCE * path.speeds[run] / STEEP)
+                lifts = np.maximum(np.minimum(2 * gone, CLEARANCE), steep)
+                floors[run] += lifts * has_clearance * (1 - fidelity[run])
             floors -= (SLACK + SINK) * fidelity
             for frame in np.flatnonzero(
                 is_swinging & (points[:, 2] < floors + body.leg / 8)

@@ -44,12 +44,6 @@ class Solver:
         self._longest = np.maximum(spans, STRAIGHTEST * np.array(pose.body.lengths))
         # On the ground a leg straightens only part of the way past its source, or it would snap.
         self._longest[path.grounded, :2] = (0.6 * self._longest + 0.4 * spans)[path.grounded, :2]
-        # On a stair it never locks.
-        self._is_hill = np.abs(path.grades) > HILL
-        hills = nearness(self._is_hill, path.rate / 4)[:, None]
-        self._longest[:, :2] -= (
-            hills * np.maximum(spans - STRAIGHTEST * np.array(pose.body.lengths), 0)[:, :2]
-        )
         self._shortest = np.minimum(spans, FOLDED * np.array(pose.body.lengths))
         self.pose = self._adjustment.pose
         self.is_touching: Marks = np.zeros(len(pose), bool)
@@ -73,7 +67,8 @@ class Solver:
             flying = (is_flying * (1 - nearness(self._is_blocked, path.rate / 8)))[:, None]
             strays = (self._arc.positions - centre_of_mass(self.pose)) * flying
             is_wrong = lengths(strays)[:, 0] > 3 * ENOUGH
-            is_wrong[demands.frames[demands.needs > ENOUGH * 1.3**number]] = True
+            enough = ENOUGH * np.minimum(1.3**number, np.where(demands.softness == SKIN, 3, np.inf))
+            is_wrong[demands.frames[demands.needs > enough]] = True
             if is_wrong.any():
                 yield POSING
                 active, earlier = np.flatnonzero(dilated(is_wrong, reach, reach)), planes
@@ -113,16 +108,26 @@ class Solver:
         return np.asarray(self._adjustment.targets[:, number] - roots)
 
     def _keep_knees(self) -> None:
-        """Near straight, a centimetre bends a knee by 15 degrees, so the hips take that up."""
+        """Near straight, a centimetre bends a knee by 15 degrees, so the hips take that up.
+
+        On level ground a knee is kept to its source's angle, and on a hill to a smooth one.
+        """
+        path = self._path
+        is_hill = (
+            dilated(np.abs(path.grades) > HILL, path.rate / 4, path.rate / 4) * path.grounded > 0
+        )
         for number, leg in enumerate(self._body.legs):
-            spans, length = lengths(self._adjustment.source.span(leg)), self._body.lengths[number]
-            bent = length * np.cos(np.arccos(np.minimum(spans / length, 1)) + KNEE_PLAY / 2)
-            now = lengths(self._spans(number))
+            length, now = self._body.lengths[number], lengths(self._spans(number))[:, 0]
+            source = lengths(self._adjustment.source.span(leg))[:, 0]
+            halves, solved = np.arccos(np.minimum(np.array([source, now]) / length, 1))
+            bent = length * np.cos(halves + KNEE_PLAY / 2)
             # A leg that is asked for much more than that is meant to bend.
             kept = now + KNEE_GIVE * np.exp(-np.square(np.maximum(bent - now, 0) / (4 * KNEE_GIVE)))
-            shortest = self._shortest[:, number]
-            wanted = np.minimum(np.minimum(bent, kept)[:, 0], self._longest[:, number] - ENOUGH)
-            shortest[:] = np.maximum(shortest, wanted * ~self._is_hill)
+            solved = averaged(np.maximum(solved, np.arccos(STRAIGHTEST)), path.rate / 8)
+            least, most = (length * np.cos(solved + sign * KNEE_PLAY / 2) for sign in (1, -1))
+            level = np.maximum(self._shortest[:, number], np.minimum(bent, kept))
+            self._shortest[:, number] = np.where(is_hill, least, level)
+            self._longest[is_hill, number] = most[is_hill]
 
     def _of_limbs(self) -> Iterator[Demands]:
         """For those that are past either end of their range, or that a change might take there."""

@@ -45,7 +45,5 @@ def holds_along(
     for first, stop in itertools.pairwise(edges):
         middle = counts[first] + 0.25 - is_late / 2 if first else 0.0
         anchor = moments[first + int(np.abs(paces[first:stop] - middle).argmin())]
-        if held := moments[
-            first + int(gaps.get(first, 0)) : max(stop - round(gaps.get(stop, 0)), 0)
-        ]:
-            yield held, anchor
+        start = min(first + int(gaps.get(first, 0)), stop - 1)
+        yield moments[start : max(stop - round(gaps.get(stop, 0)), start + 1)], anchor

@@ -61,8 +61,8 @@ def squat(pose: BodyPose, depths: Floats, heights: Floats) -> None:
     `heights` are those of the hips with their bob smoothed away, so that the bob is kept.
     """
     body, before = pose.body, pose.copy()
-    room = np.maximum(heights - body.stance[HIPS, 2] + 0.6 * body.leg, 0)
-    lowered = np.minimum(depths / 0.8, 1)
+    room = np.maximum(heights - body.stance[HIPS, 2] + 0.57 * body.leg, 0)
+    lowered = np.minimum(depths / 0.75, 1)
     pose.translate(np.outer(0.2 * body.leg * depths, BACK) - np.outer(room * lowered, UP))
     back = pose.positions[:, body.head] - pose.positions[:, HIPS]
     bow = np.maximum(80 - np.degrees(np.arctan2(-back[:, 1], back[:, 2])), 0) * depths**1.5

@@ -52,7 +52,10 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     pose.rotate(HIPS, from_rotation_vectors(torso + LEFT * driven / 2))
     # On a hill the body stays nearer to the lower foot, which must reach the ground too.
     for leg, is_down in zip(body.legs, timeline.down.T, strict=True):
-        swings = leans * nearness(is_down, rate / 6)[:, None] - LEFT * HILL_LEAD * grades
+        swings = (
+            leans * (body.size / body.leg) ** 0.5 * nearness(is_down, rate / 6)[:, None]
+            - LEFT * HILL_LEAD * grades
+        )
         pose.rotate(leg.upper, from_rotation_vectors(swings - torso - LEFT * driven / 2))
         # Going down, a foot feels for the ground with its toes.
         points = (

@@ -19,6 +19,8 @@ SHIFT = 0.04
 """In metres, that the body moves before its feet do."""
 SETTLING = 0.18
 """In seconds. The feet go on stepping for this long after the body stops, to come together."""
+BRIEF = 0.15
+"""In seconds."""
 ON_FOOT = (*GAITS, *RESTS, "land")
 IN_AIR = ("jump", "fall")
 
@@ -69,6 +71,16 @@ def _names(path: BodyPath) -> list[str]:
         name = state.clip if state.clip in types else "fall"  # Its ability may not be installed.
         is_on_foot = is_grounded and name in (*ON_FOOT, *IN_AIR)
         names.append(("crouch" if state.crouched else "stand") if is_on_foot else name)
+    for run in runs_of(np.array([state.on_wall for state in path.states]) & ~path.grounded):
+        # A wall that is only brushed, as between two wall jumps, does not change the pose.
+        if run.start > 0 and run.stop < len(path) and run.stop - run.start < BRIEF * path.rate:
+            for frame in range(run.start, run.stop):
+                is_passing = types[names[frame]].loops and not path.states[frame].ledge
+                names[frame] = (
+                    names[frame - 1]
+                    if is_passing and not path.grounded[frame - 1]
+                    else names[frame]
+                )
     for run in runs_of(np.isin(names, RESTS)):
         steps = _stepping(paces(path)[run], path.rate, (run.start > 0, run.stop < len(path)))
         is_landing = run.start > 0
