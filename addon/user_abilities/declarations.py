@@ -41,6 +41,8 @@ FIRST_STATE, LAST_STATE = 100, 10_000
 """Lower numbers are kept for Traverse's own."""
 MOST_MOVES = 31
 """Blender keeps the set that is allowed in the bits of one number."""
+LONGEST_OVERLAP = 10.0
+"""In seconds, of a clip's anticipation and of its follow-through."""
 
 
 def check(ability: Any) -> None:
@@ -138,6 +140,10 @@ def _check_part(part: Part, everyone: list[Ability]) -> None:
     elif isinstance(part, CallType):
         for key, highest in checks.mapping(part.limits, "its limits", part.limits).items():
             checks.number(highest, checks.text(key, "an argument"), 0)
+    elif isinstance(part, ClipType):
+        for name in ("anticipation", "follow_through"):
+            checks.number(getattr(part, name), name, 0, LONGEST_OVERLAP)
+        checks.boolean(part.places_clip, "places_clip")
     elif isinstance(part, Move):
         checks.like((0, 0, 0), part.color, "its color", 255)
         checks.whole_number(part.rank, "its rank", 1, 10**6)

@@ -19,11 +19,17 @@ from ..simulation.ability import Ability, Activity, Memory
 from ..simulation.context import FASTEST, TickContext
 from ..simulation.settings import LONGEST, Settings
 from ..simulation.state import State, limit_of
+from .contacts import checked_contacts
 
 OUR_FOLDER = Path(__file__).parents[1]
 OUR_PACKAGE = __name__.rsplit(".", 2)[0] + "."
 RESULTS = {"pose": Shape, "fit_settings": Settings, "summary": list, "fit": tuple}
 """What the functions of these names must give."""
+SHIFTS, LONGEST_SHIFT = ("drop", "ahead", "sway", "advance", "aside", "rise"), 10.0
+"""The numbers of a Shape that move the hips, and the most leg lengths of each.
+
+The level is searched as far from the capsule as the body is, so more would all but hang a bake.
+"""
 FIELDS = [field.name for field in dataclasses.fields(State)]
 _values_of = operator.attrgetter(*FIELDS)
 _BLANKS = _values_of(State())
@@ -63,13 +69,16 @@ def _guard(function: Callable[..., Any], name: str, ability: Ability) -> Callabl
             return False  # A call, which comes even with the ability off.
         before = _values_of(context.state) if context else ()
         try:
+            if name == "contacts":
+                body, frames = arguments
+                return checked_contacts(function(body, list(frames)), frames)
             result = function(*arguments)
             if context:
                 if name == "on_start" and _values_of(context.state) != before:
                     raise TraverseError("it must not change the state, which a take may start from")
                 _check_tick(context, before)
             if isinstance(result, Shape):
-                _check_shape(result)
+                result = _checked_shape(result)
             if not isinstance(result, kind := RESULTS.get(name, object)):
                 raise TraverseError(f"it must give a {kind.__name__}, not {checks.shown(result)}")
         except (Exception, SystemExit) as error:
@@ -91,14 +100,16 @@ def _blame(ability: Ability, function: str, error: BaseException) -> NoReturn:
     raise AbilityError(f'the ability "{ability.id}" failed in {function}: {cause}') from error
 
 
-def _check_shape(shape: Shape) -> None:
+def _checked_shape(shape: Shape) -> Shape:
+    """A copy, since a function may change one Shape and give it again for the next frame."""
     for name, kind in (("feet", Foot), ("hands", Hand)):
         pair = getattr(shape, name)
         if not (len(pair) == 2 and all(isinstance(each, kind) for each in pair)):
             raise TraverseError(f"a Shape's {name} are two of {kind.__name__}: left, then right")
         checks.like((0.0,) * 2 * len(pair[0]), (*pair[0], *pair[1]), name)
     for name in TRUNK:
-        checks.number(getattr(shape, name), name)
+        checks.like(0.0, getattr(shape, name), name, LONGEST_SHIFT if name in SHIFTS else 1e15)
+    return Shape.of(shape.numbers())
 
 
 def _check_tick(context: TickContext, before: tuple[Any, ...]) -> None:

@@ -1,4 +1,4 @@
-"""The manual's glide, and abilities that come and go."""
+"""The manual's examples, and abilities that come and go."""
 
 import re
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from pathlib import Path
 from bl_ext.user_default.traverse import api
 
 MANUAL = Path(__file__).parents[2] / "docs" / "abilities.md"
-[GLIDE_SOURCE] = re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+GLIDE_SOURCE, KNEEL_SOURCE = re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.S)
 
 
 @contextmanager
@@ -19,14 +19,14 @@ def registered(ability):
         api.unregister_ability(ability)
 
 
-def _glide():
-    names = {"__name__": "glide"}
-    exec(GLIDE_SOURCE, names)
-    api.unregister_ability(names["GLIDE"])
-    return names["GLIDE"]
+def _example(source, name):
+    names = {"__name__": name.lower()}
+    exec(source, names)
+    api.unregister_ability(names[name])
+    return names[name]
 
 
-GLIDE = _glide()
+GLIDE, KNEEL = _example(GLIDE_SOURCE, "GLIDE"), _example(KNEEL_SOURCE, "KNEEL")
 
 
 def own(*parts, **rules):
