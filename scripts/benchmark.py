@@ -15,11 +15,11 @@ from tooling.blender import run_installed, run_released
 from tooling.tools import node_package
 
 PARTS = ("ticks", "agreement", "loading", "crowds", "overlays", "takes", "directing")
-PARTS += ("analysis", "sizes", "clips", "exports")
+PARTS += ("analysis", "sizes", "clips", "bodies", "exports")
 RELEASE = "8e35639"
 """0.1.0, which maps are timed against."""
-EXPORT_RELEASE = "811c009"
-"""0.2.0, which exports are timed against."""
+LAST_RELEASE, SIDE_BY_SIDE = "811c009", ("bodies", "exports")
+"""0.2.0, and the parts that are timed against it."""
 NEED_JOLT = {"ticks", "agreement"}
 
 
@@ -35,10 +35,10 @@ def run_jolt(folder: Path) -> None:
     (folder / "jolt.json").write_text(json.dumps(dict(zip(jobs, results))))
 
 
-def time_exports(folder: Path) -> int:
-    script = "timed_exports.py"
-    return run_released(EXPORT_RELEASE, script, folder / "exports_before.json") or run_installed(
-        script, PROJECT / "tests", folder / "exports_now.json"
+def time_side_by_side(part: str, folder: Path) -> int:
+    script = f"timed_{part}.py"
+    return run_released(LAST_RELEASE, script, folder / f"{part}_before.json") or run_installed(
+        script, PROJECT / "tests", folder / f"{part}_now.json"
     )
 
 
@@ -55,8 +55,9 @@ def main() -> int:
             run_jolt(Path(folder))
         if "analysis" in parts and (failed := run_released(RELEASE, "released_maps.py", folder)):
             return failed
-        if "exports" in parts and (failed := time_exports(Path(folder))):
-            return failed
+        for part in SIDE_BY_SIDE:
+            if part in parts and (failed := time_side_by_side(part, Path(folder))):
+                return failed
         return run_installed("benchmark.py", folder, "measure", *parts)
 
 

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import json
+import time
 from pathlib import Path
 
 import bpy
@@ -15,13 +16,17 @@ from support.scenes import add_object
 from . import add_soup, empty_scene, megabytes, seconds, stages, table
 
 
-def cost(work):
-    """Its time, and how far the process's memory rose while it ran."""
+def time_and_memory(work, clock=time.perf_counter):
+    """Its seconds, and the megabytes by which the process's memory rose while it ran."""
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before, time = megabytes(), seconds(work)
-    return f"{time:.2f} s, {max(0, megabytes('VmHWM') - before):,.0f} MB"
+    before, spent = megabytes(), seconds(work, clock)
+    return spent, max(0, megabytes("VmHWM") - before)
+
+
+def cost(work):
+    return "{:.2f} s, {:,.0f} MB".format(*time_and_memory(work))
 
 
 def triangles(count, folder):

@@ -10,8 +10,7 @@ from bl_ext.user_default.traverse.addon.live import previews
 from bl_ext.user_default.traverse.addon.replay.editing import part_of
 from bl_ext.user_default.traverse.addon.scene.bake import baking
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
-from support import performances, rigs
-from support.scenes import ASSETS
+from support import performances
 
 from . import add_soup, empty_scene, seconds, stages, table
 
@@ -55,12 +54,6 @@ def thirty_seconds_of_the_demo(scene):
     return root, api.add_take(root, part_of(whole, 0, 30 * whole.tick_rate, scene.render.fps))
 
 
-def body_row(name):
-    root, take = thirty_seconds_of_the_demo(empty_scene())
-    rigs.Capsule(name, root)
-    return [f"Baking that on a body: {name}", f"{seconds(lambda: api.bake(root, take)):.1f} s"]
-
-
 def live_row():
     scene = empty_scene()
     (root, take), times = thirty_seconds_of_the_demo(scene), []
@@ -74,6 +67,5 @@ def live_row():
 
 def measure(folder):
     keys = table(["Location keys and worst error", "24 fps", "30 fps"], key_rows())
-    names = ["Mannequin", "Rigify", *(rigs.FILES if ASSETS.exists() else ())]
-    rows = [*long_take_rows(), live_row(), *map(body_row, names)]
+    rows = [*long_take_rows(), live_row()]
     return [*keys, "", *table(["Measure", "Result"], rows)]
