@@ -63,6 +63,7 @@ def test_the_package_holds_only_what_runs_and_its_manual():
         "LICENSE",
         "blender_manifest.toml",
         "demo_route.json",
+        "gaits.toml",
     }
     assert {p.relative_to(folder).parts[0] for p in files if p.suffix == ".py"} == {
         "__init__.py",
