@@ -10,7 +10,6 @@ import itertools
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -126,10 +125,11 @@ class BodyPath:
         ticks = _ticks_showing(sampler, times)
         self.states = [self.trace.states[tick] for tick in ticks]
         self.capsule, self.heights = sampler.position(times), sampler.height(times)
+        self.is_short: Marks = self.heights < self.trace.settings.height - 1e-6
         self.flights = _flights(self.trace, ticks[0], ticks[-1])
         in_air = np.zeros(len(times), bool)
         for flight in self.flights:
-            in_air |= (times >= flight.start) & (times <= flight.end)
+            in_air[self.between(flight.start, flight.end)] = True
         is_loose = np.array([state.activity == JUMPING for state in self.states])
         self.grounded: Marks = np.array([s.grounded for s in self.states]) | (is_loose & ~in_air)
         self.ground_runs = runs_of(self.grounded)
@@ -164,6 +164,15 @@ class BodyPath:
     def __len__(self) -> int:
         return len(self.times)
 
+    def between(self, start: float, end: float) -> slice:
+        """The frames from one time to another, with both."""
+        return slice(*np.searchsorted(self.times, (start - 1e-6, end + 1e-6)).tolist())
+
+    def ground_run_at(self, frame: int) -> slice | None:
+        number = bisect_right(self.ground_runs, frame, key=lambda run: run.start) - 1
+        is_in_it = number >= 0 and frame < self.ground_runs[number].stop
+        return self.ground_runs[number] if is_in_it else None
+
     def local(self, vectors: Floats) -> Floats:
         return rotated(inverted(self.rotations), vectors)
 
@@ -179,13 +188,9 @@ class BodyPath:
         )
         return MotionSample(self.trace, time, self.states[frame], (x, y, z), *more)
 
-    @cached_property
-    def _flight_ends(self) -> list[float]:
-        return [flight.end for flight in self.flights]
-
     def flight_from(self, time: float) -> Flight | None:
         """The one that is under way, or else the next."""
-        number = bisect_right(self._flight_ends, time)
+        number = bisect_right(self.flights, time, key=lambda flight: flight.end)
         return self.flights[min(number, len(self.flights) - 1)] if self.flights else None
 
     def _ride(self, first: int, last: int) -> tuple[Floats, Floats]:

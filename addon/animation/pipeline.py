@@ -17,7 +17,7 @@ from .body import HIPS, BodyPose
 from .path import POSING, BodyPath, Stage
 from .pose_arrays import inverted, lengths, yaws
 from .solve.centre_of_mass import arc_of, carry
-from .solve.contacts import Goal, frames_of, goals_of
+from .solve.contacts import Goal, goals_of
 from .solve.footfalls import footfalls, swing_floors
 from .solve.skin import SINK
 from .solve.solver import Solver
@@ -103,7 +103,7 @@ def _fitted(
     )
     contacts, is_supported = [*timeline.contacts, *steps], timeline.is_finishing.copy()
     for contact in contacts:
-        is_supported[frames_of(path, contact)] = True
+        is_supported[path.between(contact.start, contact.end)] = True
     arc = arc_of(pose, path, is_supported, timeline.is_placed)
     carry(pose, arc, path)
     yield POSING

@@ -96,12 +96,6 @@ class Skeleton:
         limbs = {limb.upper for limb in body.limbs} if body else set()
         return [bone for bone in self.outline if not limbs & self.lineages[bone]]
 
-    @cached_property
-    def leg_joints(self) -> list[int]:
-        """Those that put a humanoid's feet where they are, from the top down."""
-        legs = self.humanoid.legs if self.humanoid else ()
-        return sorted({joint for leg in legs for joint in self.lineages[leg.tip]})
-
     def rest_pose(self) -> Pose:
         return self.base.copy()
 

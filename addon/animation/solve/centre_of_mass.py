@@ -12,16 +12,16 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
+from ...simulation.presets import EARTH_GRAVITY
 from ..body import HIPS, UP, Body, BodyPose
 from ..path import BodyPath, Flight
 from ..pose_arrays import from_rotation_vectors
-from ..signals import averaged, bridged, faded, runs_of, slopes_of, smoothstep
+from ..signals import averaged, bridged, faded, nearness, runs_of, slopes_of, smoothstep
 from ..sources.flight import leap_weight
 
-GRAVITY = 9.81
 DEEPEST = (0.58, 0.33)
 """In leg lengths, from standing and from a run."""
-HARDEST = 1.6 * GRAVITY
+HARDEST = 1.6 * EARTH_GRAVITY
 """The legs go as deep as they can before they push harder than this."""
 QUICKEST = 0.11
 """In seconds. A push that took less would fall between two frames."""
@@ -76,15 +76,17 @@ def centre_of_mass(pose: BodyPose) -> Floats:
 
 
 def arc_of(pose: BodyPose, path: BodyPath, is_supported: Marks, is_placed: Marks) -> Arc:
-    body, times, count = pose.body, path.times, len(path)
+    body, count = pose.body, len(path)
     heights, gives, lowest = np.zeros(count), np.full(count, -np.inf), np.full(count, np.inf)
     is_known, bows = path.is_flying & ~is_supported, np.zeros(count)
     standing, positions = centre_of_mass(body.standing(1))[0, 2], centre_of_mass(pose)
     dips = standing + path.positions[:, 2] - positions[:, 2]
+    # A crouched body jumps from its crouch, as it may be going through a gap.
+    crouches = averaged(dips * path.is_short, path.rate / 4)
     for flight in path.flights:
         tiptoe = TIPTOE * body.leg * (1 - leap_weight(body, max(flight.speeds)))
-        heights[(times >= flight.start) & (times <= flight.end)] = tiptoe
-        for push in _pushes(body, path, flight, dips):
+        heights[path.between(flight.start, flight.end)] = tiptoe
+        for push in _pushes(body, path, flight, dips, crouches):
             frames, since, depth = push.frames, push.since, push.depth
             slope = -min(push.speed, 3 * depth / push.seconds)
             sunk = faded(since, push.seconds, np.array([depth]), np.array([slope])) - depth
@@ -99,37 +101,39 @@ def arc_of(pose: BodyPose, path: BodyPath, is_supported: Marks, is_placed: Marks
             bows[frames] += push.bow * depth / body.size * smoothstep(bowing)
 
     is_pushing = is_known & path.grounded
-    # A crouched capsule may be flying through a gap that a standing body would not clear.
-    sizes = averaged(np.minimum(path.heights / path.trace.settings.height + 0.2, 1), path.rate / 4)
     positions[~is_pushing, :2] = path.capsule[~is_pushing, :2]
-    positions[:, 2] = path.capsule[:, 2] + np.where(is_pushing, gives, heights) + standing * sizes
-    is_bound = np.isfinite(lowest) & (sizes > 0.999) & ~is_placed
+    positions[:, 2] = (
+        path.capsule[:, 2] + np.where(is_pushing, gives, heights) + standing - crouches
+    )
+    is_bound = np.isfinite(lowest) & (crouches == 0) & ~is_placed
     lowest = np.where(is_bound, lowest + standing + path.positions[:, 2], -np.inf)
     return Arc(positions, is_known & ~is_placed, lowest, bows * ~is_placed)
 
 
-def _pushes(body: Body, path: BodyPath, flight: Flight, dips: Floats) -> Iterator[_Push]:
+def _pushes(
+    body: Body, path: BodyPath, flight: Flight, dips: Floats, crouches: Floats
+) -> Iterator[_Push]:
     """The one before a flight and the one after it, if it leaves the ground and comes back."""
     ends = (flight.start, -1, flight.launch * flight.from_ground), (flight.end, 1, flight.impact)
     for (time, sign, speed), pace in zip(ends, flight.speeds, strict=True):
         frame = int(np.searchsorted(path.times, time + 1e-6)) - (sign < 0)
-        for run in path.ground_runs if speed else ():
-            if run.start <= frame < run.stop:
-                since = np.maximum(sign * (path.times[run] - time), 0)
-                # A standing jump's wind-up has a bow of its own.
-                bow = BOW if sign > 0 else BOW / 2 * leap_weight(body, pace)
-                depth = _depth(body, speed, pace, sign < 0)
-                # A run's give goes deeper than the run itself does.
-                own = min(dips[run][since < 2 * RECOVERY].max(initial=0), body.size / 3)
-                own *= leap_weight(body, pace)
-                depth = min(max(depth, own + depth / 2), 0.6 * body.leg)
-                yield _Push(run, since, speed, depth, max(2 * depth / speed, QUICKEST), bow)
+        if not (speed and (run := path.ground_run_at(frame))):
+            continue
+        since = np.maximum(sign * (path.times[run] - time), 0)
+        # A standing jump's wind-up has a bow of its own.
+        bow = BOW if sign > 0 else BOW / 2 * leap_weight(body, pace)
+        depth, is_near = _depth(body, speed, pace, sign < 0), since < 2 * RECOVERY
+        # A run's give goes deeper than the run itself does.
+        own = min(dips[run][is_near].max(initial=0), body.size / 3) * leap_weight(body, pace)
+        room = max(0.6 * body.leg - crouches[run][since < RECOVERY].max(initial=0), body.leg / 10)
+        depth = min(max(depth, own + depth / 2), room)
+        yield _Push(run, since, speed, depth, max(2 * depth / speed, QUICKEST), bow)
 
 
 def _depth(body: Body, speed: float, pace: float, is_push: bool) -> float:
     """Over which the legs make or take up a vertical speed."""
     deepest = body.size * float(np.interp(leap_weight(body, pace), (0, 1), DEEPEST))
-    depth = deepest * math.tanh(speed / (3 * math.sqrt(GRAVITY * body.size)))
+    depth = deepest * math.tanh(speed / (3 * math.sqrt(EARTH_GRAVITY * body.size)))
     return max(depth, min(speed**2 / (2 * HARDEST), 0.75 * deepest) * is_push)
 
 
@@ -155,8 +159,9 @@ def carry(pose: BodyPose, arc: Arc, path: BodyPath) -> None:
     # The hips go back as far as keeps the weight where it was.
     pose.translate((centre_of_mass(before) - centre_of_mass(pose)) * (1 - UP))
     ankles = [before.positions[:, leg.end] for leg in body.legs]
+    staying = np.outer(nearness(path.grounded, QUICKEST * 2 * path.rate), UP)
     for _ in range(2):  # The legs' own weight moves as they bend.
         pose.translate(offsets := offsets_to(arc, centre_of_mass(pose), path.rate))
         for leg, ankle in zip(body.legs, ankles, strict=True):
-            ankle += offsets * (1 - np.outer(path.grounded, UP))
+            ankle += offsets * (1 - staying)
             pose.place_foot(leg, ankle, before.rotations[:, leg.end], before.rotations[:, leg.tip])

@@ -95,11 +95,6 @@ def goals_of(
     return goals
 
 
-def frames_of(path: BodyPath, contact: LimbContact) -> slice:
-    first, stop = np.searchsorted(path.times, (contact.start - 1e-6, contact.end + 1e-6)).tolist()
-    return slice(first, stop)
-
-
 def _goal(
     pose: BodyPose,
     path: BodyPath,
@@ -111,7 +106,7 @@ def _goal(
     body, count, limb = pose.body, len(pose), pose.body.limbs[number]
     joints, span, owners = [limb.end, limb.tip], REACHING * path.rate, np.full(count, -1)
     for owner, contact in enumerate(contacts):
-        owners[frames_of(path, contact)] = owner
+        owners[path.between(contact.start, contact.end)] = owner
     is_held, (offsets, slopes) = owners >= 0, np.zeros((2, count, 9))
     pitches = np.array([*(each.pitch for each in contacts), 0], float)[owners]
     if is_held.any():
@@ -165,15 +160,14 @@ def _surfaces(
 
 def _laid(body: Body, source: BodyPose, number: int, pitches: Floats) -> tuple[Floats, Floats]:
     """On a floor: the rotations of a limb's end and tip, and its end's offset from the anchor."""
-    limb, raised = body.limbs[number], about(LEFT, np.nan_to_num(pitches))
+    limb = body.limbs[number]
     if limb in body.arms:
         flat, thickness = flat_hand(body.skeleton, body.humanoid.limbs[number])
-        if not body.skeleton.fingers[number - 2]:  # It has none to hook over an edge.
-            raised = about(LEFT, np.maximum(pitches, 0))
-        return np.stack([raised @ flat] * 2, axis=1), UP * (
-            (thickness - SLACK) * (1 + np.minimum(pitches, 0) * bool(body.skeleton.fingers[0]) / 90)
-        )[:, None]
-    is_given = np.isfinite(pitches)
+        # A hand with no fingers has nothing to hook over an edge, so it lies flat.
+        pitches = np.nan_to_num(pitches).clip(-90 * bool(body.skeleton.fingers[number - 2]))
+        heights = (thickness - SLACK) * (1 + np.minimum(pitches, 0) / 90)
+        return np.stack([about(LEFT, pitches) @ flat] * 2, axis=1), np.outer(heights, UP)
+    is_given, raised = np.isfinite(pitches), about(LEFT, np.nan_to_num(pitches))
     source.orient(
         limb.end, np.where(is_given[:, None, None], raised, source.rotations[:, limb.end])
     )

@@ -12,7 +12,7 @@ from ..body import UP, Body, BodyPose
 from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import lengths, rotated
 from ..signals import dilated, runs_of
-from .contacts import LIMBS, Goal, LimbContact, footprints, frames_of
+from .contacts import LIMBS, Goal, LimbContact, footprints
 from .skin import SINK, SLACK, Plane
 
 SEARCH = 0.7
@@ -50,9 +50,11 @@ def footfalls(
             footprints(pose, side) - rotated(path.rotations, slips[:, side]),
             down[:, side].copy(),
         )
-        taken = {frames_of(path, each).stop: each for each in given if each.limb == name}
+        taken = {
+            path.between(each.start, each.end).stop: each for each in given if each.limb == name
+        }
         for each in taken.values():
-            is_free[frames_of(path, each)] = False
+            is_free[path.between(each.start, each.end)] = False
         height = None
         for run in runs_of(is_free):
             # A foot that will stand comes down where it will stand.
@@ -67,7 +69,8 @@ def footfalls(
             if (before := taken.get(run.start)) and math.dist(
                 before.position, contact.position
             ) < FURTHEST * body.size / 2:
-                contact = before._replace(time=before.time or before.start, pitch=None)
+                time = before.start if before.time is None else before.time
+                contact = before._replace(time=time, pitch=None)
             elif before:  # It takes a step to get from one to the other.
                 run = slice(min(run.start + round(path.rate / 5), run.stop), run.stop)
             if height is not None:  # Its foot arches over the nose of a step.

@@ -13,7 +13,7 @@ import numpy as np
 from ...core.vectors import Floats, Integers
 from ...core.work import Work
 from ...curves.sampled_fit import Marks
-from ..body import FOLDED, HIPS, BodyPose
+from ..body import FOLDED, HIPS, UP, BodyPose
 from ..path import POSING, BodyPath
 from ..pose_arrays import dot, lengths, normalized
 from ..signals import averaged, dilated, nearness
@@ -23,7 +23,7 @@ from .contacts import Goal
 from .least_change import Demands, least_change
 from .skin import Plane, skin_of
 
-SKIN, HAND, FOOT = 5e-4, 2e-3, 1e-2
+SKIN_SOFTNESS, HAND_SOFTNESS, FOOT_SOFTNESS = 5e-4, 2e-3, 1e-2
 """The softness of each kind of demand. A foot lets go first, and skin never does."""
 STRAIGHTEST = 0.98
 """In its own length: the longest that a limb is made, unless its source is longer."""
@@ -40,11 +40,18 @@ class Solver:
         """The pose is in the world."""
         self._path, self._arc, self._body = path, arc, pose.body
         self._adjustment = Adjustment(pose, goals, path.rate)
-        spans = np.column_stack([lengths(pose.span(limb)) for limb in pose.body.limbs])
-        self._longest = np.maximum(spans, STRAIGHTEST * np.array(pose.body.lengths))
+        ends = np.stack([pose.span(limb) for limb in pose.body.limbs], axis=1)
+        spans, reaches = lengths(ends)[..., 0], np.array(pose.body.lengths)
+        self._longest = np.maximum(spans, STRAIGHTEST * reaches)
         # On the ground a leg straightens only part of the way past its source, or it would snap.
         self._longest[path.grounded, :2] = (0.6 * self._longest + 0.4 * spans)[path.grounded, :2]
-        self._shortest = np.minimum(spans, FOLDED * np.array(pose.body.lengths))
+        self._shortest = np.minimum(spans, FOLDED * reaches)
+        # An end that got round to the far side of its root would whip the limb round with it.
+        is_leg = np.arange(4) < 2
+        self._opposites = reaches[:, None] / 2 * np.where(is_leg[:, None], UP, -normalized(ends))
+        self._clearances = np.minimum(
+            lengths(ends - self._opposites)[..., 0], reaches * np.where(is_leg, 0.5 + FOLDED, 1.05)
+        )
         self.pose = self._adjustment.pose
         self.is_touching: Marks = np.zeros(len(pose), bool)
         self._is_blocked: Marks = np.zeros(len(pose), bool)
@@ -67,7 +74,9 @@ class Solver:
             flying = (is_flying * (1 - nearness(self._is_blocked, path.rate / 8)))[:, None]
             strays = (self._arc.positions - centre_of_mass(self.pose)) * flying
             is_wrong = lengths(strays)[:, 0] > 3 * ENOUGH
-            enough = ENOUGH * np.minimum(1.3**number, np.where(demands.softness == SKIN, 3, np.inf))
+            enough = ENOUGH * np.minimum(
+                1.3**number, np.where(demands.softness == SKIN_SOFTNESS, 3, np.inf)
+            )
             is_wrong[demands.frames[demands.needs > enough]] = True
             if is_wrong.any():
                 yield POSING
@@ -133,21 +142,21 @@ class Solver:
         """For those that are past either end of their range, or that a change might take there."""
         for number in range(4):
             spans, is_leg = self._spans(number), number < 2
-            distances, is_bound = lengths(spans)[:, 0], self._adjustment.freedom[:, number] < 1
-            needs = np.array(
-                [distances - self._longest[:, number], self._shortest[:, number] - distances]
-            )
-            is_short, frames = np.nonzero(needs > 1e-9 - self._body.leg / 30 * (is_bound | is_leg))
-            normals = normalized(spans[frames]) * (2 * is_short - 1)[:, None]
-            rows, softness = (
-                self._adjustment.of_span(number, frames, normals),
-                FOOT if is_leg else HAND,
-            )
-            yield Demands(frames, rows, needs[is_short, frames], np.full(len(frames), softness))
+            is_bound = (self._adjustment.freedom[:, number] < 1) | is_leg
+            # It stays in one sphere, and out of two.
+            centres = np.array([0 * spans, 0 * spans, self._opposites[:, number]])
+            radii = np.array([self._longest, self._shortest, self._clearances])[..., number]
+            signs = np.array([-1, 1, 1])[:, None]
+            needs = signs * (radii - lengths(spans - centres)[..., 0])
+            cells = spheres, frames = np.nonzero(needs > 1e-9 - self._body.leg / 30 * is_bound)
+            normals = normalized((spans - centres)[cells]) * signs[spheres]
+            rows = self._adjustment.of_span(number, frames, normals)
+            softness = np.full(len(frames), FOOT_SOFTNESS if is_leg else HAND_SOFTNESS)
+            yield Demands(frames, rows, needs[cells], softness)
 
     def _of_planes(self, planes: list[Plane]) -> Iterator[Demands]:
         if planes:
             frames, joints, levers, normals, offsets = map(np.array, zip(*planes, strict=True))
             points, rows = self._adjustment.of_points(frames, joints, levers, normals)
             needs = offsets - dot(points, normals)[:, 0]
-            yield Demands(frames, rows, needs, np.full(len(needs), SKIN))
+            yield Demands(frames, rows, needs, np.full(len(needs), SKIN_SOFTNESS))

@@ -148,9 +148,12 @@ def _bent(body: Body, root: int, joint: int, end: int, upper: Floats, lower: Flo
 
 
 def leg_angles(pose: BodyPose) -> Floats:
-    """[frames, 2]: how far each ankle is ahead of straight below its hip, in radians."""
+    """[frames, 2]: how far each ankle is ahead of straight below its hip, in radians.
+
+    An ankle that is tucked up counts as if it were lower, as its angle would sweep wildly.
+    """
     spans = np.stack([pose.span(leg) for leg in pose.body.legs], axis=1)
-    return np.asarray(np.arctan2(-spans[..., 1], -spans[..., 2]))
+    return np.asarray(np.arctan2(-spans[..., 1], np.maximum(-spans[..., 2], 0.6 * pose.body.leg)))
 
 
 def _cycle(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...core.vectors import Floats
-from ..pose_arrays import normalized, without_flips
+from ..pose_arrays import lengths, normalized, without_flips
 from ..signals import faded
 from ..skeleton import ROTATION
 
@@ -27,7 +27,11 @@ def inertialized(rows: Floats, cuts: Mapping[int, tuple[float, float]]) -> Float
             frames = cut - (sign < 0) + sign * np.arange(int(span + 0.5))
             frames = frames[(frames >= 0) & (frames < len(rows))]
             if len(frames):
-                offsets = faded(np.abs(frames - cut + 0.5), span, sign * gap[None], slip[None])
+                since = np.abs(frames - cut + 0.5)
+                offsets = faded(since, span, sign * gap[None], 0 * slip[None])
+                # A quick joint's speed dies away sooner, or it would carry the limb through itself.
+                times, spans = since[:, None, None], span / np.maximum(span * lengths(slip), 1)
+                offsets += slip * times * np.maximum(1 - times / spans, 0) ** 2
                 joined[frames] += offsets * span / (before + after)
     joined[..., ROTATION] = normalized(joined[..., ROTATION])
     return joined

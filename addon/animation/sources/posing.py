@@ -1,5 +1,6 @@
 """Bend any humanoid into shapes. All built-in motion is made so."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,7 +30,7 @@ def posed(body: Body, shapes: Sequence[Shape]) -> BodyPose:
         foot, instep = about(LEFT, pitch), body.stance[leg.tip] - body.stance[leg.end]
         toes = body.stance[leg.tip] + np.column_stack([leg.side * out, -ahead, up]) * body.leg
         # In the air a very large foot turns about its ankle, or it would swing the whole leg.
-        excess = max(1 - INSTEP * body.leg / max(np.linalg.norm(instep), 1e-6), 0) * smoothstep(
+        excess = max(1 - INSTEP * body.leg / max(math.hypot(*instep), 1e-6), 0) * smoothstep(
             up / 0.15
         )
         ankles = toes - lerp(foot @ instep, instep, excess[:, None])

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core.vectors import UP as UPWARDS
 from ...core.vectors import Floats
+from ...simulation.presets import EARTH_GRAVITY
 from ..body import HIPS, LEFT, UP, BodyPose
 from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import cross, from_rotation_vectors, lengths, normalized
@@ -11,7 +12,6 @@ from ..signals import averaged, dilated, nearness
 from .posing import squat, tops_of
 from .timeline import Timeline
 
-GRAVITY = 9.81
 STEEPEST_LEAN = np.radians(24)
 LOOK_AHEAD, FURTHEST_LOOK = 0.15, np.radians(50)
 """The seconds by which the head leads a turn, and the most that it does."""
@@ -37,7 +37,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     is_on_foot = timeline.down.any(axis=1) | np.isfinite(timeline.phases)
     weights = 1 - nearness(~is_on_foot | timeline.is_placed, rate / 6)[:, None]
     pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0) * weights
-    angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / GRAVITY / STEEPEST_LEAN)
+    angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / EARTH_GRAVITY / STEEPEST_LEAN)
     leans, grades = cross(UP, normalized(pushes)) * angles, path.grades[:, None] * weights
     # The torso leans least backwards. After a drive or a brake it is left bowed, and comes up.
     torso = leans * np.where(leans[:, :1] < 0, (0.75, 1, 0), 1.0)
@@ -90,8 +90,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
 
 def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     """Squat for a crouched capsule, and further only as far as a roof makes it."""
-    standing, span = path.trace.settings.height, DUCKING * path.rate
-    is_short = path.heights < standing - 1e-6
+    is_short, span = path.is_short, DUCKING * path.rate
     frames = np.flatnonzero(dilated(is_short, 2 * span, 2 * span))
     if not len(frames):
         return

@@ -1,6 +1,7 @@
 """The second pass: a source pose for every frame, with the feet that it has down."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -63,6 +64,14 @@ class Timeline:
         """Where the source is made for a crouched capsule."""
         self.fidelity, self.slips = np.zeros(count), np.zeros((count, 2, 3))
         self.contacts: list[LimbContact] = []
+        self._is_still = np.pad(
+            [
+                s.type.name in (*RESTS, "land")
+                for s in self.segments
+                for _ in range(count)[s.frames]
+            ],
+            1,
+        )
         self._shapes: dict[int, Shape] = {}
         self._cuts: dict[int, tuple[float, float]] = {}
         self._lead, self._phase = (stride.lead, stride.phase) if stride else (1, np.nan)
@@ -95,11 +104,9 @@ class Timeline:
     def _walk(self, segments: list[Segment]) -> None:
         library, path = self._library, self._path
         frames = slice(segments[0].frames.start, segments[-1].frames.stop)
-        rests = [each.frames for each in self.segments if each.type.name in (*RESTS, "land")]
-        before = any(each.stop == frames.start for each in rests)
-        after = any(each.start == frames.stop for each in rests)
+        before, after = self._is_still[[frames.start, frames.stop + 1]].tolist()
         # From rest, the first step is with the foot on the inside of the turn.
-        turn = path.turning[frames][: round(path.rate / 2)].mean()
+        turn = path.turning[frames][: math.ceil(path.rate / 2)].mean()
         segments[0].lead = -int(np.sign(turn)) if before and abs(turn) > 10 else self._lead
         phase = self._phase if frames.start == 0 and np.isfinite(self._phase) else None
         is_low = bool(library.crouches) and all(s.type.name == "crouch_walk" for s in segments)

@@ -119,7 +119,7 @@ def _levers(skeleton: Skeleton, height: float) -> dict[int, float]:
 
 def _leeways(performance: Performance) -> dict[int, Floats]:
     """For each IK target: an error in it moves a joint that is nearly straight by far more."""
-    skeleton, leeways = performance.performer.skeleton, {}
+    skeleton, leeways = performance.performer.skeleton, dict[int, Floats]()
     movers = dict(_movers(skeleton))
     for limb, stretch in zip(
         skeleton.humanoid.limbs if skeleton.humanoid else (), performance.stretches.T, strict=False
