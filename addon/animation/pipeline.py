@@ -16,6 +16,7 @@ from ..replay.sampler import Sampler
 from .body import HIPS, BodyPose
 from .path import POSING, BodyPath, Stage
 from .pose_arrays import inverted, lengths, yaws
+from .signals import averaged
 from .solve.centre_of_mass import arc_of, carry
 from .solve.contacts import Goal, goals_of
 from .solve.footfalls import footfalls, swing_floors
@@ -77,7 +78,8 @@ def pose_take(
             pose.translate(-frames.root_positions[life])
             pose.rotate(HIPS, inverted(yaws(np.radians(frames.root_headings[life]))), np.zeros(3))
             grips = np.column_stack([goal.grips for goal in goals[2:]])
-            library.hands.pose(poses, path.speeds, held[:, 2:4], grips, frames.rate)
+            paces = averaged(path.speeds * path.grounded, frames.rate / 3)
+            library.hands.pose(poses, paces, held[:, 2:4], grips, frames.rate)
             yield POSING
             poses = body.write(pose, poses)
         parts.append(Poses(poses, held, stretches, timeline.phases, timeline.leads))

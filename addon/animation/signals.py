@@ -41,6 +41,12 @@ def averaged(values: Floats, reach: float) -> Floats:
     )
 
 
+def delayed(values: Floats, span: float) -> Floats:
+    """For [frames, columns]. The first and last values are taken to go on past the ends."""
+    frames = np.arange(len(values))
+    return np.column_stack([np.interp(frames - span, frames, column) for column in values.T])
+
+
 def faded(frames: Floats, span: ArrayLike, value: Floats, slope: Floats) -> Floats:
     """A value that leaves with a slope, and comes to rest at zero after a span."""
     shape = (-1, *[1] * (value.ndim - 1))

@@ -52,7 +52,7 @@ PARTS = (
              spellings=[["hang idle", "ledge idle", "ledge hang", "hang", "braced hang",
                          "ledge grab", "edge grab"]]),
     ClipType("climb", "Climbing", stand_in="jump", lasts="climb_time", pose=climbing.pose,
-             contacts=climbing.contacts, anticipation=grips.REACHING,
+             contacts=climbing.contacts, anticipation=climbing.LEADING,
              follow_through=climbing.TRAILING + climbing.STANDING_UP, prefers_pose=True,
              places_clip=True, spellings=[[
                  "ledge climb", "climb up", "climb ledge", "mantle", "braced hang to crouch",

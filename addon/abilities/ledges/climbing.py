@@ -17,6 +17,7 @@ from ...core.vectors import DOWN, UP, eased
 from .grips import (
     HANGING,
     HOOK,
+    WALL_FEET,
     beside,
     contact_at,
     from_lip,
@@ -30,22 +31,19 @@ from .grips import (
 POSES = key_poses(__file__)
 TIMING = np.array(
     [
-        (0, 4),
-        (0.08, 5),
-        (0.14, 4),
-        (0.28, 3.2),
-        (0.36, 2.9),
-        (0.52, 2),
-        (0.68, 1.3),
-        (0.85, 0.6),
-        (1, 0),
+        (0.0, 0.1, 0.16, 0.27, 0.37, 0.52, 0.62, 0.72, 0.87, 1.0),
+        (4.0, 5.0, 4.0, 3.15, 2.8, 1.9, 1.45, 1.15, 0.6, 0.0),
     ]
-).T
+)
 """Shares of a whole climb's time, and the place in the key poses at each. It dips first."""
-WALL_OFF, FOOT_ON, HANDS_OFF = 3.15, 1.2, 0.85
-"""Places in the key poses."""
-TRAILING, STANDING_UP = 0.2, 0.42
-"""In seconds: the most by which it reaches the top after the capsule, and the time to stand."""
+WALL_OFF, KICK, FOOT_ON, HANDS_OFF = 3.1, (3.2, 1.85), 1.2, (1.25, 0.8)
+"""Places in the key poses. The hand beside the foot that goes up first makes way for it."""
+KICK_HEIGHT = 1.12
+"""In leg lengths, over where the foot would dangle."""
+LEADING, TRAILING = 0.55, 0.27
+"""In seconds: the most by which it starts before the capsule, and reaches the top after it."""
+STANDING_UP = 0.42
+"""In seconds."""
 
 
 def _is_from_a_hang(playing: Playing) -> bool:
@@ -60,7 +58,7 @@ def _leap_time(playing: Playing) -> float:
 
 def _place(body: Body, playing: Playing) -> float:
     first = playing.first
-    end = playing.duration + min(playing.late / 3, TRAILING)
+    end = playing.duration + min(playing.late * 0.4, TRAILING)
     if playing.time > end:
         return (end - playing.time) / STANDING_UP
     if _is_from_a_hang(playing):
@@ -87,17 +85,23 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     places = [_place(body, each) for each in moments]
 
     def between(high: float, low: float) -> list[Playing]:
-        high = min(high, 0.7 * places[0]) if places and high < WALL_OFF else high
+        high = min(high, 0.7 * places[0]) if high <= FOOT_ON else high
         return [each for each, place in zip(moments, places, strict=True) if low < place <= high]
 
-    if len(pulling := between(np.inf, HANDS_OFF)) > 1:
-        for each, place in zip(pulling, places, strict=False):
+    if not moments:
+        return
+    first = int(moments[0].lead > 0)
+    for side in (first, 1 - first):
+        if len(pulling := between(np.inf, HANDS_OFF[side != first])) > 1:
             # A hand flattens as the pull becomes a press, so each frame has a contact of its own.
-            pitch = HOOK * eased(place - 2.4)
-            yield from (on_lip(body, n, [each], pulling[0])._replace(pitch=pitch) for n in (2, 3))
-    for foot in (0, 1) if is_from_a_hang else ():
-        yield from on_wall(body, foot, between(np.inf, WALL_OFF + 0.2 * foot), moments[0])
-    first = int(moments[0].lead > 0) if moments else 0
+            for each, place in zip(pulling, places, strict=False):
+                held = on_lip(body, 2 + side, [each], pulling[0])
+                yield held._replace(pitch=HOOK * eased(place - 2.4))
+        if is_from_a_hang:
+            hanging = between(np.inf, WALL_OFF) if side == first else moments[: np.argmax(places)]
+            yield from on_wall(body, side, hanging, moments[0], WALL_FEET[side])
+    if places[0] > KICK[0] and len(kicking := between(*KICK)) > 2:
+        yield from on_wall(body, 1 - first, kicking, moments[0], KICK_HEIGHT)
     yield from _on_top(body, first, between(FOOT_ON, 0.0), is_at_lip=True)
     yield from _on_top(body, 1 - first, between(0.1, -np.inf), is_at_lip=False)
     yield from _on_top(body, first, between(-0.7, -np.inf), is_at_lip=False)

@@ -94,16 +94,21 @@ def on_lip(body: Body, hand: int, held: Sequence[Playing], anchor: Playing) -> L
     return contact_at(hand, held, anchor, beside(body, hand, ledge, ledge.lip, GRIP))
 
 
-def on_wall(body: Body, foot: int, held: Sequence[Playing], anchor: Playing) -> list[LimbContact]:
-    """None if there is no wall under the lip, or if the legs are too short to reach it."""
+def on_wall(
+    body: Body, foot: int, held: Sequence[Playing], anchor: Playing, height: float
+) -> list[LimbContact]:
+    """None if there is no wall under the lip, or if the legs are too short to reach it.
+
+    `height` is in leg lengths, over where the foot would dangle.
+    """
     ledge, sample = ledge_of(anchor), anchor.sample
     if not (held and sample.level and body.chest_depth < body.leg / 2):
         return []
     radius, (nx, ny, _) = sample.trace.settings.radius, ledge.normal
-    below = lip_heights(body)[HANGING] - WALL_FEET[foot] * body.leg
+    below = lip_heights(body)[HANGING] - height * body.leg
     # The feet are well apart, so that they do not cross in a shimmy.
     start = beside(body, foot, ledge, beside(body, foot, ledge, ledge.lip, 0), radius, -below)
     if not (hit := sample.level.ray(start, (-nx, -ny, 0.0), radius + 0.3 * body.leg)):
         return []
     contact = contact_at(foot, held, anchor, hit.point)
-    return [contact._replace(normal=hit.normal, direction=UP, pitch=50.0, lift=0.05)]
+    return [contact._replace(normal=hit.normal, direction=UP, pitch=62.0, lift=0.05)]

@@ -10,7 +10,7 @@ from ...animation.solve.contacts import LimbContact
 from ...animation.sources.playing import Playing, holds_along
 from ...animation.sources.shapes import Shape, key_poses
 from ...core.vectors import eased
-from .grips import HANGING, HOOK, from_lip, ledge_of, on_lip, on_wall, reaching
+from .grips import HANGING, HOOK, WALL_FEET, from_lip, ledge_of, on_lip, on_wall, reaching
 
 POSES = key_poses(__file__)
 SHIMMY, LIFT = 0.8, 0.012
@@ -48,4 +48,5 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
             if limb >= 2:
                 yield on_lip(body, limb, held, anchor)._replace(pitch=HOOK, lift=LIFT)
             else:
-                yield from on_wall(body, limb, [m for m in held if m.time > FEET_ON[limb]], anchor)
+                found = [each for each in held if each.time > FEET_ON[limb]]
+                yield from on_wall(body, limb, found, anchor, WALL_FEET[limb])

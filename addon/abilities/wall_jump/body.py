@@ -14,7 +14,7 @@ from ...simulation.state import State
 POSES = key_poses(__file__)
 REACHING, FREE = 0.28, 0.4
 """Seconds before the push and after it, outside which the body only flies."""
-FOOT_ON, HAND_ON = (-0.09, 0.06), (-0.09, 0.0)
+FOOT_ON, HAND_ON = (-0.1, 0.07), (-0.1, 0.0)
 """Seconds from the push."""
 FOOTHOLD = 0.62
 """In leg lengths, over the capsule's feet."""
@@ -34,15 +34,16 @@ def _push(playing: Playing) -> tuple[float, State, int] | None:
 
 
 def pose(body: Body, playing: Playing) -> Shape:
-    flying = airborne_pose(body, playing)
     if not (push := _push(playing)):
-        return flying
+        return airborne_pose(body, playing)
     time, before, side = push
     since = playing.sample.time - time
+    # The leg that pushed trails from then on.
+    flying = airborne_pose(body, playing._replace(lead=2 * side - 1) if since > 0 else playing)
     shape = POSES["push"].at(since).led_by(1 - 2 * side)
     # The hips keep to the wall while the foot is on it, though the capsule is already turning.
     facing = before.heading - playing.sample.heading
-    shape = replace(shape, yaw=shape.yaw + facing * eased(1 - since / FREE))
+    shape = replace(shape, yaw=shape.yaw + facing * eased(1 - 1.5 * since / FREE))
     return flying.towards(shape, eased(2 + 2 * since / REACHING) * eased(2 - 2 * since / FREE))
 
 

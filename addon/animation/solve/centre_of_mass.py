@@ -19,7 +19,7 @@ from ..pose_arrays import from_rotation_vectors
 from ..signals import averaged, bridged, faded, nearness, runs_of, slopes_of, smoothstep
 from ..sources.flight import leap_weight
 
-DEEPEST = (0.58, 0.33)
+DEEPEST = (0.58, 0.42)
 """In leg lengths, from standing and from a run."""
 HARDEST = 1.6 * EARTH_GRAVITY
 """The legs go as deep as they can before they push harder than this."""

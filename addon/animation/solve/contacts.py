@@ -31,6 +31,8 @@ from .skin import SLACK
 LIMBS = ("left_foot", "right_foot", "left_hand", "right_hand")
 REACHING = 0.3
 """In seconds: the longest that a limb takes to go to a contact, or to come back from one."""
+TOE_BEND = 35.0
+"""In degrees. A heel that is raised by more than this takes the toes with it."""
 
 
 class LimbContact(NamedTuple):
@@ -172,6 +174,8 @@ def _laid(body: Body, source: BodyPose, number: int, pitches: Floats) -> tuple[F
         limb.end, np.where(is_given[:, None, None], raised, source.rotations[:, limb.end])
     )
     if limb.tip != limb.end:
-        source.rotations[is_given, limb.tip] = about(LEFT, np.minimum(pitches[is_given], 0))
+        source.rotations[is_given, limb.tip] = about(LEFT, pitches - pitches.clip(0, TOE_BEND))[
+            is_given
+        ]
     levers = source.positions[:, limb.end] - footprints(source, number)
     return source.rotations[:, [limb.end, limb.tip]], levers

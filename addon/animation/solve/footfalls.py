@@ -111,6 +111,7 @@ def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -
                 spot += np.multiply(wall.normal, (1, 1, 0)) * max(depth, 0)
         steepest = math.cos(math.radians(path.trace.settings.max_slope + 1))
         inwards = (path.capsule[frame] - spot) * (1, 1, 0)
+        under = _ground(level, spot, height, body.size)
         for shift in (*(ahead * body.leg * each for each in NUDGES), inwards / 2, inwards):
             if (cost := float(np.linalg.norm(shift))) >= least:
                 break
@@ -127,6 +128,8 @@ def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -
                     1 if rise > LEVEL * body.leg else 0.12 * (rise < -RISER * body.leg)
                 )
             cost += max(abs(hit.point[2] - height) - body.leg / 4, 0)
+            # It keeps to the tread that it was aimed at, or the pattern of a stair would be lost.
+            cost += min(abs(hit.point[2] - (under or hit).point[2]), body.leg / 8)
             best, least = (hit, cost) if cost < least else (best, least)
     position, normal = (
         (best.point, best.normal) if best else (tuple(spot.tolist()), state.ground_normal)
@@ -205,7 +208,6 @@ def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[
                 [edges[:1] - tread, edges, edges[-1:] + tread * np.arange(1, count)]
             )
             middles = np.append((middles[:-1] + middles[1:]) / 2, middles[-1] + tread / 2)[::count]
-            middles += (body.soles[0].heel[1] + body.soles[0].tip[1]) / 2
             middles -= HILL_LEAD * body.leg * np.interp(middles, distances, path.grades[frames])
             stairs.append(
                 np.interp(

@@ -18,7 +18,7 @@ from ..solve.footfalls import treads_of
 DOUBLE_SUPPORT, ONE_FOOT = 0.23, 0.16
 """Phases from the middle of a contact: to where both feet are down in a walk, and to where a foot
 leaves or lands in a run."""
-FIRST_LUNGE, LAST_LUNGE = 0.7, 0.6
+FIRST_LUNGE, LAST_LUNGE = 0.85, 0.42
 """In leg lengths: how far from rest the body is as its first foot leaves, and as its last lands."""
 PIVOTING = 6.0
 """In m/s². A body that is all but still, and pushed as hard as this, is pivoting on a foot."""

@@ -8,15 +8,15 @@ from ...simulation.presets import EARTH_GRAVITY
 from ..body import HIPS, LEFT, UP, BodyPose
 from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import cross, from_rotation_vectors, lengths, normalized
-from ..signals import averaged, dilated, nearness
+from ..signals import averaged, delayed, dilated, nearness
 from .posing import squat, tops_of
 from .timeline import Timeline
 
 STEEPEST_LEAN = np.radians(24)
 LOOK_AHEAD, FURTHEST_LOOK = 0.15, np.radians(50)
 """The seconds by which the head leads a turn, and the most that it does."""
-LAG = 0.27
-"""In seconds, by which the torso follows a drive or a brake."""
+LEAD, LAG = 0.05, 0.27
+"""In seconds, by which a lean comes before a drive or a brake, and the torso's bow follows it."""
 BRAKE_GIVE = 0.3
 """In leg lengths, for each radian of lean."""
 HILL_DROP, HILL_BOW = 0.22, 0.6
@@ -36,27 +36,26 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     body, rate = pose.body, path.rate
     is_on_foot = timeline.down.any(axis=1) | np.isfinite(timeline.phases)
     weights = 1 - nearness(~is_on_foot | timeline.is_placed, rate / 6)[:, None]
-    pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0) * weights
+    pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0)
+    pushes = delayed(pushes, -LEAD * rate) * weights
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / EARTH_GRAVITY / STEEPEST_LEAN)
     leans, grades = cross(UP, normalized(pushes)) * angles, path.grades[:, None] * weights
     # The torso leans least backwards. After a drive or a brake it is left bowed, and comes up.
-    torso = leans * np.where(leans[:, :1] < 0, (0.75, 1, 0), 1.0)
+    torso = leans * np.where(leans[:, :1] < 0, (1.1, 1, 0), 1.0)
     braking = np.maximum(-leans[:, :1], 0)
-    after = averaged(np.interp(path.times - LAG, path.times, leans[:, 0], left=0), rate / 4)[
-        :, None
-    ]
+    after = averaged(delayed(leans[:, :1], LAG * rate), rate / 4)
     braked, driven = (
         np.maximum(-after - braking / 2, 0) * weights,
         np.maximum(after - leans[:, :1], 0) * weights,
     )
-    pose.rotate(HIPS, from_rotation_vectors(torso + LEFT * driven / 2))
+    pose.rotate(HIPS, from_rotation_vectors(torso + LEFT * driven * 0.8))
     # On a hill the body stays nearer to the lower foot, which must reach the ground too.
     for leg, is_down in zip(body.legs, timeline.down.T, strict=True):
         swings = (
             leans * (body.size / body.leg) ** 0.5 * nearness(is_down, rate / 6)[:, None]
             - LEFT * HILL_LEAD * grades
         )
-        pose.rotate(leg.upper, from_rotation_vectors(swings - torso - LEFT * driven / 2))
+        pose.rotate(leg.upper, from_rotation_vectors(swings - torso - LEFT * driven * 0.8))
         # Going down, a foot feels for the ground with its toes.
         points = (
             LEFT
@@ -67,13 +66,13 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         pose.rotate(leg.end, from_rotation_vectors(points - swings))
     pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
     turned = np.cumsum(path.turning) / rate
-    ahead = np.interp(path.times + LOOK_AHEAD, path.times, turned) - turned
-    looks = UP * FURTHEST_LOOK * np.tanh(np.radians(ahead[:, None]) / FURTHEST_LOOK) * weights
+    ahead = delayed(turned[:, None], -LOOK_AHEAD * rate) - turned[:, None]
+    looks = UP * FURTHEST_LOOK * np.tanh(np.radians(ahead) / FURTHEST_LOOK) * weights
     if body.waist != HIPS:
         bows = 1.8 * braked + HILL_BOW * np.maximum(grades, 0)
         pose.rotate(body.waist, from_rotation_vectors(0.4 * looks + LEFT * bows))
     pose.rotate(body.head, from_rotation_vectors(0.6 * looks - (torso + LEFT * braked) / 2))
-    if (gives := braked * 0.8 + braking * 0.7).any():
+    if (gives := braked * 0.8 + braking * 0.3).any():
         # A brake is taken in the knees, and the arms swing on.
         feet = pose.copy()
         pose.translate(-UP * body.leg * gives * BRAKE_GIVE)

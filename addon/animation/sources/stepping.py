@@ -67,7 +67,11 @@ class Stepping:
         speeds = averaged(paces(path)[frames], rate / 8)
         pushes = averaged(lengths(path.accelerations[frames, :2])[:, 0], rate / 4)
         drives = np.minimum(URGENCY * pushes, speeds) * bool(library.body)
-        self._efforts, self._driving = speeds + drives, smoothstep(drives - SLOW / 2)
+        # A brake is taken in low steps, on the heels, and not with a run's kick.
+        is_driving = averaged((slopes_of(speeds) > 0) * 1.0, rate / 6)
+        self._efforts = speeds + drives * (1.3 * is_driving - 0.3)
+        self._driving = smoothstep(drives - SLOW / 2)
+        self._hurry = self._driving * (2.2 - 1.4 * is_driving)
         # A turn on the spot is quick work for the feet, but it is never a run.
         travel = np.minimum(self._efforts, 2 * path.speeds[frames] + drives)
         self._mix = GaitMix(library, segments, travel, rate)
@@ -79,7 +83,9 @@ class Stepping:
         path, body, rates = self._path, self._library.body, self._rates()
         contacts = np.minimum(self._mix.mean(lambda cycle: cycle.depths.max()), ONE_FOOT)
         if phase is None:
-            phase = (self._segments[0].lead < 0) / 2 - (DOUBLE_SUPPORT if rests[0] else contacts[0])
+            phase = (self._segments[0].lead < 0) / 2 - (
+                DOUBLE_SUPPORT / 2 if rests[0] else contacts[0]
+            )
         phases = phase + (np.cumsum(rates) - rates[0] / 2) / path.rate
         if not body:
             none = np.zeros((len(phases), 2, 3))
@@ -99,7 +105,7 @@ class Stepping:
         # A crouch that is made from an upright gait has no room for its stride.
         is_cramped = [state.crouched for state in path.states[self._frames]]
         rates *= 1 + HURRY * np.maximum(
-            self._driving, np.multiply(is_cramped, not self._library.crouches)
+            self._hurry, np.multiply(is_cramped, not self._library.crouches)
         )
         rates *= 1 + VARIATION * self._built_in * noise(path.times[self._frames], 0, VARIATION_TIME)
         return averaged(rates, path.rate / 8)

@@ -91,7 +91,8 @@ class Timeline:
         for before, after in itertools.pairwise(segments):
             is_same = path.grounded[before.own.start] == path.grounded[after.own.start]
             is_quick = after.type.is_quick or not is_same
-            spans = QUICK_FADE if is_quick else FADE, QUICK_FADE if after.type.is_quick else FADE
+            is_sharp = after.type.is_quick or after.type.is_take_off
+            spans = QUICK_FADE if is_quick else FADE, QUICK_FADE if is_sharp else FADE
             self._cuts[after.frames.start] = spans[0] * path.rate, spans[1] * path.rate
         for placement in sorted(placements, key=lambda each: each.start):
             self._place(placement)
@@ -143,8 +144,10 @@ class Timeline:
             if body and kind.places_clip:
                 self._follow(body, frames, [kind.pose(body, each) for each in moments])
         elif body:
-            shapes = (kind.pose(body, each) for each in moments)
+            shapes = [kind.pose(body, each) for each in moments]
             self._shapes |= zip(range(frames.start, frames.stop), shapes, strict=True)
+            if kind.contacts:  # What it held decided which foot is now ahead.
+                self._lead = 1 if shapes[-1].feet[0].ahead > shapes[-1].feet[1].ahead else -1
         else:
             self.rows[frames] = library.still(len(times))
         self.is_finishing[segment.own.stop : frames.stop] = kind.name not in ON_FOOT

@@ -9,6 +9,7 @@ import numpy as np
 from ...animation.control_rigs import BoneMap
 from ...animation.humanoid_map import missing
 from .. import compat
+from ..bake import actions
 from ..bake.transforms import rotation_path
 from ..fcurves import keyed_curves_of, points_of
 from .bone_maps import has_controls
@@ -36,5 +37,6 @@ def own_paths(armature: Any, clips: Iterable[bpy.types.Action], posed: Collectio
     return paths - {
         curve.data_path
         for curve in playing
-        if len(curve.keyframe_points) > 1 and np.ptp(points_of(curve)[0, :, 1])
+        if actions.notes(curve.id_data)
+        or (len(curve.keyframe_points) > 1 and np.ptp(points_of(curve)[0, :, 1]))
     }
