@@ -9,7 +9,8 @@ is stood on or held, so a body on a lift stands still.
 import itertools
 import math
 from bisect import bisect_right
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -122,7 +123,7 @@ class BodyPath:
 
     def __init__(self, sampler: Sampler, times: Floats, rate: float, stage: Stage) -> None:
         self.trace, self.times, self.rate, self.stage = sampler.trace, times, rate, stage
-        ticks = _ticks_showing(sampler, times)
+        self._ticks = ticks = _ticks_showing(sampler, times)
         self.states = [self.trace.states[tick] for tick in ticks]
         self.capsule, self.heights = sampler.position(times), sampler.height(times)
         self.is_short: Marks = self.heights < self.trace.settings.height - 1e-6
@@ -178,15 +179,39 @@ class BodyPath:
 
     def sample(self, frame: int) -> MotionSample:
         time, (x, y, z) = float(self.times[frame]), self.positions[frame].tolist()
-        heading, level = float(self.headings[frame]), self.stage.at(time)
-        more = (
-            heading,
-            level,
+        return MotionSample(
+            self.trace,
+            time,
+            self.states[frame],
+            (x, y, z),
+            float(self.headings[frame]),
+            self.stage.at(time),
             self.flight_from(time),
             self._ridden[frame],
             float(self.speeds[frame]),
         )
-        return MotionSample(self.trace, time, self.states[frame], (x, y, z), *more)
+
+    def first_sample(self, frame: int) -> MotionSample:
+        """Of the move that starts on a frame. In Play, the first frame's move may be older."""
+        trace, sample, tick = self.trace, self.sample(frame), self._ticks[frame]
+        began = 0 if frame else _run_at(trace, tick, lambda s: (s.clip, s.respawns)).start
+        early = 0 if frame else int((tick - began + 0.5) / trace.tick_rate * self.rate)
+        if not early:
+            return sample
+        time = sample.time - early / self.rate
+        since = trace.states[max(int(time * trace.tick_rate + 1e-6), began) : tick + 1]
+        carried = np.sum([state.base_velocity for state in since[1:]], axis=0) / trace.tick_rate
+        flights = [each for each in _flights(trace, began, began) if each.end > time]
+        return replace(
+            sample,
+            time=time,
+            state=since[0],
+            position=since[0].position,
+            heading=since[0].heading,
+            level=self.stage.at(time),
+            flight=flights[0] if flights else None,
+            ridden=sample.ridden - carried,
+        )
 
     def flight_from(self, time: float) -> Flight | None:
         """The one that is under way, or else the next."""
@@ -235,20 +260,33 @@ class BodyPath:
 def _ticks_showing(sampler: Sampler, times: Floats) -> list[int]:
     """The last before each time, or the next if an event of that has already happened."""
     trace, ticks = sampler.trace, sampler.ticks_at(times)
-    starts = np.full(len(trace.states) + 1, np.inf)
-    for event in trace.events:
+    starts = np.full(ticks[-1] - ticks[0] + 1, np.inf)
+    for event in trace.events_in(ticks[0] + 1, ticks[-1] + 2):
         if event.type != "respawn":
-            starts[event.tick] = min(starts[event.tick], trace.time_of(event))
-    return list((ticks + (times > starts[ticks + 1] + 1e-6)).tolist())
+            before = event.tick - 1 - ticks[0]
+            starts[before] = min(starts[before], trace.time_of(event))
+    return list((ticks + (times > starts[ticks - ticks[0]] + 1e-6)).tolist())
+
+
+def _run_at(trace: Trace, tick: int, key: Callable[[State], object]) -> slice:
+    """The ticks round one whose states have the same key as its own."""
+    states, start, stop = trace.states, tick, tick + 1
+    while start and key(states[start - 1]) == key(states[tick]):
+        start -= 1
+    while stop < len(states) and key(states[stop]) == key(states[tick]):
+        stop += 1
+    return slice(start, stop)
 
 
 def _flights(trace: Trace, first: int, last: int) -> list[Flight]:
     """Those that touch some ticks. A new one starts at each push, on the ground or not."""
     states, rate, flights = trace.states, trace.tick_rate, []
-    landings = {event.tick: event for event in trace.events if event.type == "land"}
-    for run in runs_of(np.array([state.activity == JUMPING for state in states])):
-        if run.stop <= first or run.start > last + 1:
-            continue
+    first, last = (min(tick, len(states) - 1) for tick in (first, last + 1))
+    is_loose = np.array([state.activity == JUMPING for state in states[first : last + 1]])
+    for part in runs_of(is_loose):
+        run = _run_at(trace, first + part.start, lambda state: state.activity)
+        events = trace.events_in(run.start, run.stop + 1)
+        landings = {event.tick: event for event in events if event.type == "land"}
         rises = np.array([state.vertical_speed for state in states[run]])
         pushes = (run.start + 1 + np.flatnonzero((np.diff(rises) > 0) & (rises[1:] > 0))).tolist()
         for start, stop in itertools.pairwise([run.start, *pushes, run.stop]):

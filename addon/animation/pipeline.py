@@ -18,13 +18,14 @@ from .path import POSING, BodyPath, Stage
 from .pose_arrays import inverted, lengths, yaws
 from .signals import averaged
 from .solve.centre_of_mass import arc_of, carry
-from .solve.contacts import Goal, goals_of
+from .solve.contacts import Goal, LimbContact, goals_of
 from .solve.footfalls import footfalls, swing_floors
 from .solve.skin import SINK
 from .solve.solver import Solver
 from .sources import posture
 from .sources.library import Library
-from .sources.timeline import Placement, Stride, Timeline
+from .sources.shown import Shown
+from .sources.timeline import Placement, Timeline
 
 ROUNDS = 10
 """Of the solver, at most."""
@@ -49,6 +50,7 @@ class Poses(NamedTuple):
     """On each frame, how far each limb reaches, in its own length."""
     phases: Floats
     leads: Floats
+    contacts: list[LimbContact]
 
 
 def pose_take(
@@ -57,22 +59,23 @@ def pose_take(
     frames: Frames,
     world: World | None,
     placements: Sequence[Placement] = (),
-    stride: Stride | None = None,
+    shown: Shown | None = None,
     rounds: int = ROUNDS,
 ) -> Work[Poses]:
     """A respawn is a cut, so each life is posed alone."""
-    trace, stage, parts = sampler.trace, Stage(world, sampler.trace), list[Poses]()
+    trace, stage = sampler.trace, Stage(world, sampler.trace)
+    parts, contacts = [], list[LimbContact]()
     lives = [trace.states[tick].respawns for tick in sampler.ticks_at(frames.times)]
     for life in np.split(np.arange(len(lives)), np.flatnonzero(np.diff(lives)) + 1):
         path = BodyPath(sampler, frames.times[life], frames.rate, stage)
         yield POSING
-        timeline = Timeline(library, path, None if parts else stride)
+        timeline = Timeline(library, path, shown)
         yield from timeline.fill(placements)
         poses, held = library.rig_poses(timeline.rows), np.zeros((len(life), 5), bool)
         stretches = np.zeros((len(life), 4))
         if body := library.body:
             source = body.from_rows(timeline.rows[:, : library.joints])
-            pose, goals, held[:, 4] = yield from _fitted(source, path, timeline, rounds)
+            pose, goals, held[:, 4] = yield from _fitted(source, path, timeline, shown, rounds)
             held[:, :4] = np.column_stack([goal.is_held for goal in goals])
             stretches = np.hstack([lengths(pose.span(limb)) for limb in body.limbs]) / body.lengths
             pose.translate(-frames.root_positions[life])
@@ -82,12 +85,13 @@ def pose_take(
             library.hands.pose(poses, paces, held[:, 2:4], grips, frames.rate)
             yield POSING
             poses = body.write(pose, poses)
-        parts.append(Poses(poses, held, stretches, timeline.phases, timeline.leads))
-    return Poses(*(np.concatenate(each) for each in zip(*parts, strict=True)))
+        parts.append((poses, held, stretches, timeline.phases, timeline.leads))
+        contacts += timeline.contacts
+    return Poses._make([*map(np.concatenate, zip(*parts, strict=True)), contacts])
 
 
 def _fitted(
-    source: BodyPose, path: BodyPath, timeline: Timeline, rounds: int
+    source: BodyPose, path: BodyPath, timeline: Timeline, shown: Shown | None, rounds: int
 ) -> Work[tuple[BodyPose, list[Goal], Marks]]:
     """The source, which is in the body's own space, as it must be in the world.
 
@@ -100,14 +104,15 @@ def _fitted(
     pose.translate(path.positions)
     yield POSING
 
-    steps = footfalls(
-        pose, path, timeline.down, timeline.is_resting, timeline.slips, timeline.contacts
-    )
-    contacts, is_supported = [*timeline.contacts, *steps], timeline.is_finishing.copy()
+    contacts, is_supported = timeline.contacts, timeline.is_finishing.copy()
+    steps = footfalls(pose, path, timeline.down, timeline.is_resting, timeline.slips, contacts)
+    contacts += list(steps)
     for contact in contacts:
         is_supported[path.between(contact.start, contact.end)] = True
     arc = arc_of(pose, path, is_supported, timeline.is_placed)
     carry(pose, arc, path)
+    if shown:
+        pose, contacts[:] = shown.continued(pose, path, contacts)
     yield POSING
 
     goals = goals_of(pose, path, source, contacts, timeline.slips)

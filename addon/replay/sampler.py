@@ -18,10 +18,11 @@ class Sampler:
     An apex or an impact falls between two ticks, so it is a knot of its own at its true time.
     """
 
-    def __init__(self, trace: Trace) -> None:
-        self.trace = trace
-        states = trace.states
-        self.tick_times: Floats = np.arange(len(states)) / trace.tick_rate
+    def __init__(self, trace: Trace, first: int = 0) -> None:
+        """It knows nothing before the `first` tick, and its arrays start there."""
+        self.trace, self._first = trace, first
+        states = trace.states[first:]
+        self.tick_times: Floats = np.arange(first, len(trace.states)) / trace.tick_rate
         self.positions: Floats = np.array([state.position for state in states])
         self.velocities: Floats = np.array([state.velocity for state in states])
         self.headings: Floats = np.array([state.heading for state in states])
@@ -37,10 +38,10 @@ class Sampler:
     def ticks_at(self, times: Floats) -> Integers:
         """The last tick at or before each time."""
         ticks = np.floor(times * self.trace.tick_rate + SAME_TIME).astype(np.intp)
-        return np.clip(ticks, 0, len(self.tick_times) - 1)
+        return np.clip(ticks, self._first, len(self.trace.states) - 1)
 
     def position(self, times: Floats) -> Floats:
-        times = np.clip(times, 0.0, self.tick_times[-1])
+        times = np.clip(times, self.tick_times[0], self.tick_times[-1])
         x, y = (np.interp(times, self._plan_times, axis) for axis in self._plan)
         knots = self._knot_times
         z = np.interp(times, knots, self._knot_z)
@@ -53,7 +54,7 @@ class Sampler:
             return points
         ticks = self.ticks_at(times)
         on_cut = np.isin(np.ceil(times * self.trace.tick_rate - SAME_TIME), self.respawns)
-        points[on_cut] = self.positions[ticks[on_cut]]
+        points[on_cut] = self.positions[ticks[on_cut] - self._first]
         return points
 
     def heading(self, times: Floats) -> Floats:
@@ -68,7 +69,7 @@ class Sampler:
 
     def _plan_knots(self) -> tuple[Floats, Floats, Floats]:
         """Times, the X and Y at each, and the times at which a wall is met."""
-        states, dt = self.trace.states, 1 / self.trace.tick_rate
+        states, dt = self.trace.states[self._first :], 1 / self.trace.tick_rate
         on_wall = np.array([state.on_wall for state in states])
         knots = []
         for tick in (np.flatnonzero(on_wall[1:] & ~on_wall[:-1]) + 1).tolist():
@@ -76,12 +77,11 @@ class Sampler:
             move = self.positions[tick, :2] - start
             closing = -float(self.velocities[tick - 1, :2] @ normal) * dt
             share = -float(move @ normal) / closing if closing > 0 else 1.0
-            if 0 < share < 1 - SAME_TIME and tick not in self.respawns:
+            if 0 < share < 1 - SAME_TIME and self._first + tick not in self.respawns:
                 # By then it has made all of its move towards the wall, and a share of the rest.
                 towards = normal * (move @ normal)
-                knots.append(
-                    ((tick - 1 + share) * dt, *(start + towards + (move - towards) * share))
-                )
+                time = (self._first + tick - 1 + share) * dt
+                knots.append((time, *(start + towards + (move - towards) * share)))
             else:
                 knots.append((self.tick_times[tick], *self.positions[tick, :2]))
         walls = np.reshape(knots, (-1, 3))
@@ -93,12 +93,11 @@ class Sampler:
         """Times, heights, and the second derivative of the span that ends at each."""
         trace, settings = self.trace, self.trace.settings
         times, z = self.tick_times, self.positions[:, 2]
-        arriving = np.where(
-            [state.activity == JUMPING for state in trace.states], self.velocities[:, 2], np.nan
-        )
+        is_loose = [state.activity == JUMPING for state in trace.states[self._first :]]
+        arriving = np.where(is_loose, self.velocities[:, 2], np.nan)
         extra = []
-        for event in trace.events:
-            tick, time = event.tick, trace.time_of(event)
+        for event in trace.events_in(self._first + 1, len(trace.states)):
+            tick, time = event.tick - self._first, trace.time_of(event)
             if event.type not in KNOTS or event.share is None or event.share <= SAME_TIME:
                 continue
             left = times[tick] - time

@@ -1,6 +1,7 @@
 """A run: its causes, and every state that they gave."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -86,6 +87,13 @@ class Trace:
     @property
     def respawn_ticks(self) -> list[int]:
         return [event.tick for event in self.events if event.type == "respawn"]
+
+    def events_in(self, first: int, stop: int) -> list[Event]:
+        """Those of a range of ticks."""
+        ends = (
+            bisect_left(self.events, tick, key=lambda each: each.tick) for tick in (first, stop)
+        )
+        return self.events[slice(*ends)]
 
     def frame_of(self, tick: float, frame_rate: float) -> float:
         return self.frame + tick / self.tick_rate * frame_rate

@@ -189,7 +189,16 @@ def test_a_fall_s_speed_runs_on_into_the_give_with_no_stutter(name):
 
 @every_rig
 def test_stairs_are_taken_in_a_regular_pattern_with_no_pop_of_a_knee(name):
-    first, count, tread, rise, speed = 1.5, 12, 0.3, 0.18, 1.4
+    check_stairs(name, 1.4)
+
+
+@pytest.mark.parametrize("speed", [0.8, 1.1])
+def test_slow_stairs_have_no_limp(speed):
+    check_stairs("Mannequin", speed)
+
+
+def check_stairs(name, speed):
+    first, count, tread, rise = 1.5, 12, 0.3, 0.18
     flight = count * tread
     last = first + 2 * flight + 1.5
     body = on_a_floor(name, GAITS)
@@ -348,3 +357,17 @@ def test_feet_and_hands_stay_where_they_are_on_a_mover_that_turns_and_travels(na
             local = np.einsum("fij,fpj->fpi", into_its_space[:, :3, :3], points)
             local += into_its_space[:, None, :3, 3]
             figures.under(f"{label}, cm of drift in 3 s", 100 * length(local - local[0]).max(), 2)
+
+
+def test_fingers_are_posed_alike_whatever_was_baked_before():
+    body = on_a_floor("Mannequin")
+
+    def curl_after(*rows):
+        bake(body, *rows)
+        bpy.context.scene.frame_set(30)
+        return np.array(body.armature.pose.bones["fingers.L"].matrix_basis)
+
+    sprint, walk = (2, EAST, "sprint"), (2, (0.3, 0))
+    walking, sprinting = curl_after(walk), curl_after(sprint)
+    assert np.abs(sprinting - walking).max() > 0.1
+    assert curl_after(walk) == pytest.approx(walking, abs=1e-3)

@@ -34,8 +34,9 @@ def pose(_body: Body, playing: Playing) -> Shape:
 
 def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     heights = np.array([each.sample.position[2] - each.sample.ridden[2] for each in moments])
-    speed = moments[0].sample.trace.settings.ladder_speed
-    paces = (heights - heights[0]) / (np.clip(speed * PACE_TIME / body.leg, *PACES) * body.leg)
+    first = moments[0].first
+    pace = np.clip(first.trace.settings.ladder_speed * PACE_TIME / body.leg, *PACES) * body.leg
+    paces = (heights - first.position[2] + first.ridden[2]) / pace
     for limb, name in enumerate(LIMBS):
         for held, (sample, *_) in holds_along(moments, paces, limb in (1, 2)):
             if not (ladder := sample.state.ledge):

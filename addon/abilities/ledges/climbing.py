@@ -31,12 +31,12 @@ from .grips import (
 POSES = key_poses(__file__)
 TIMING = np.array(
     [
-        (0.0, 0.1, 0.16, 0.27, 0.37, 0.52, 0.62, 0.72, 0.87, 1.0),
-        (4.0, 5.0, 4.0, 3.15, 2.8, 1.9, 1.45, 1.15, 0.6, 0.0),
+        (0.0, 0.08, 0.12, 0.28, 0.4, 0.51, 0.62, 0.73, 0.88, 1.0),
+        (4.0, 5.0, 4.0, 3.0, 2.65, 1.85, 1.5, 1.15, 0.6, 0.0),
     ]
 )
 """Shares of a whole climb's time, and the place in the key poses at each. It dips first."""
-WALL_OFF, KICK, FOOT_ON, HANDS_OFF = 3.1, (3.2, 1.85), 1.2, (1.25, 0.8)
+WALL_OFF, KICK, FOOT_ON, HANDS_OFF = 3.1, (3.2, 1.85), 1.2, (1.25, 0.88)
 """Places in the key poses. The hand beside the foot that goes up first makes way for it."""
 KICK_HEIGHT = 1.12
 """In leg lengths, over where the foot would dangle."""

@@ -41,7 +41,8 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     lips = np.array([ledge_of(each).lip - each.sample.ridden for each in moments])
     normals = np.array([ledge_of(each).normal for each in moments])
     is_moving = np.array([any(each.sample.state.wish_direction) for each in moments])
-    moves = np.diff(lips, axis=0, prepend=lips[:1])
+    first, is_moving[0] = moments[0]._replace(sample=moments[0].first), True
+    moves = np.diff(lips, axis=0, prepend=[ledge_of(first).lip - first.sample.ridden])
     distances = np.cumsum((moves[:, 0] * normals[:, 1] - moves[:, 1] * normals[:, 0]) * is_moving)
     for limb in range(4):
         for held, anchor in holds_along(moments, distances / (SHIMMY * body.arm), limb in (1, 2)):

@@ -12,11 +12,11 @@ from ...core.vectors import UP, along, eased
 from ...simulation.state import State
 
 POSES = key_poses(__file__)
-REACHING, FREE = 0.28, 0.4
+REACHING, FREE = 0.28, 0.5
 """Seconds before the push and after it, outside which the body only flies."""
-FOOT_ON, HAND_ON = (-0.1, 0.07), (-0.1, 0.0)
+FOOT_ON, HAND_ON = (-0.1, 0.1), (-0.1, 0.0)
 """Seconds from the push."""
-FOOTHOLD = 0.62
+FOOTHOLD = 0.8
 """In leg lengths, over the capsule's feet."""
 
 
@@ -43,7 +43,7 @@ def pose(body: Body, playing: Playing) -> Shape:
     shape = POSES["push"].at(since).led_by(1 - 2 * side)
     # The hips keep to the wall while the foot is on it, though the capsule is already turning.
     facing = before.heading - playing.sample.heading
-    shape = replace(shape, yaw=shape.yaw + facing * eased(1 - 1.5 * since / FREE))
+    shape = replace(shape, yaw=shape.yaw + facing * eased(1 - 2 * since / FREE))
     return flying.towards(shape, eased(2 + 2 * since / REACHING) * eased(2 - 2 * since / FREE))
 
 

@@ -10,8 +10,8 @@ from ...core.vectors import DOWN, Floats
 from ...curves.sampled_fit import Marks
 from ..body import UP, Body, BodyPose
 from ..path import HILL_LEAD, BodyPath
-from ..pose_arrays import lengths, rotated
-from ..signals import dilated, runs_of
+from ..pose_arrays import lengths, normalized, rotated
+from ..signals import dilated, runs_of, smoothstep
 from .contacts import LIMBS, Goal, LimbContact, footprints
 from .skin import SINK, SLACK, Plane
 
@@ -31,6 +31,8 @@ ARCH = 0.08
 """Of the rise or the fall from one footfall to the next."""
 STEEP = 3.0
 """In m/s. Over this speed the clearance grows with it."""
+LAST_STEP = 0.42
+"""In leg lengths, after a run."""
 RISER = 0.06
 """In leg lengths: the lowest step, and the spacing at which steps are looked for."""
 
@@ -65,6 +67,9 @@ def footfalls(
             spot = prints[frame].copy()
             if not len(resting) and not path.states[frame].platform:
                 spot = prints[run].mean(axis=0)
+            is_last = down[max(run.start - 1, 0) : frame, 1 - side].all()
+            if len(resting) and is_last and run.start and not taken.get(run.start):
+                spot += _last_step(pose, path, run.start, frame)
             contact = _foothold(body, path, side, frame, spot)
             if (before := taken.get(run.start)) and math.dist(
                 before.position, contact.position
@@ -86,6 +91,16 @@ def footfalls(
             for part in runs_of(is_near):
                 start, end = path.times[run][[part.start, part.stop - 1]].tolist()
                 yield contact._replace(start=start, end=end)
+
+
+def _last_step(pose: BodyPose, path: BodyPath, landing: int, resting: int) -> Floats:
+    """The step that ends a brake goes past the other foot, unless the idle has the feet apart."""
+    braking = slice(max(landing - round(path.rate / 2), 0), landing)
+    velocity = path.velocities[braking.start] * (1 - UP) * path.grounded[braking].all()
+    direction, (left, right) = normalized(velocity), (leg.end for leg in pose.body.legs)
+    apart = abs((pose.positions[resting, left] - pose.positions[resting, right]) @ direction)
+    wanted = pose.body.leg * LAST_STEP * smoothstep(lengths(velocity) / STEEP)
+    return np.asarray(direction * np.maximum(wanted - apart, 0))
 
 
 def _ground(level: Level, point: Floats, height: float, leg: float) -> Hit | None:

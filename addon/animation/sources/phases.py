@@ -41,21 +41,19 @@ def pinned(
     phases: Floats,
     rests: tuple[bool, bool],
     leaving: float,
+    start: int,
 ) -> Floats:
     """`rests` says whether the body stands still before these frames and after them.
 
-    `leaving` is the phase at which a foot leaves the ground, in its last gait.
+    `leaving` is the phase at which a foot leaves the ground, in its last gait. Up to the frame
+    `start`, the phases stay as they are.
     """
     times = path.times[frames]
     if len(times) < 2:
         return phases
     rates = np.gradient(phases, times)
-    pins, knots, shifts, last = (
-        _pins(body, path, frames, rates, rests, leaving),
-        [times[0]],
-        [0.0],
-        phases[0],
-    )
+    pins = _pins(body, path, frames, rates, rests, leaving)
+    knots, shifts, last = [times[start]], [0.0], phases[start]
     for pin in pins:
         beyond = max(pin.time - times[-1], 0) * rates[-1]
         free = np.interp(pin.time, times, phases) + beyond + shifts[-1]

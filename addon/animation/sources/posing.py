@@ -37,8 +37,9 @@ def posed(body: Body, shapes: Sequence[Shape]) -> BodyPose:
         hinge = np.array([-1, -0.15 * leg.side, 0])
         pose.reach(leg, ankles, hinge + np.zeros_like(ankles))
         pose.orient(leg.end, foot)
-        if leg.tip != leg.end:
-            pose.orient(leg.tip, about(LEFT, pitch * np.where(pitch > 0, smoothstep(up / 0.15), 1)))
+        if leg.tip != leg.end:  # Toes bend on the floor, which a figure that is moved has left.
+            is_bent = (pitch > 0) & (of["rise"] == 0)
+            pose.orient(leg.tip, about(LEFT, pitch * np.where(is_bent, smoothstep(up / 0.15), 1)))
     for arm, (ahead, up, out) in zip(body.arms, numbers[8:14].reshape(2, 3, -1), strict=True):
         if (collarbone := body.parents[arm.upper]) not in (HIPS, *body.spine):
             pose.rotate(collarbone, about(-BACK, SHRUG * arm.side * smoothstep((up + 0.3) / 1.2)))

@@ -15,7 +15,7 @@ from .timeline import Timeline
 STEEPEST_LEAN = np.radians(24)
 LOOK_AHEAD, FURTHEST_LOOK = 0.15, np.radians(50)
 """The seconds by which the head leads a turn, and the most that it does."""
-LEAD, LAG = 0.05, 0.27
+LEAD, LAG = 0.05, 0.2
 """In seconds, by which a lean comes before a drive or a brake, and the torso's bow follows it."""
 BRAKE_GIVE = 0.3
 """In leg lengths, for each radian of lean."""
@@ -44,10 +44,10 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     torso = leans * np.where(leans[:, :1] < 0, (1.1, 1, 0), 1.0)
     braking = np.maximum(-leans[:, :1], 0)
     after = averaged(delayed(leans[:, :1], LAG * rate), rate / 4)
-    braked, driven = (
-        np.maximum(-after - braking / 2, 0) * weights,
-        np.maximum(after - leans[:, :1], 0) * weights,
-    )
+    thrown = np.maximum(-after - braking / 3, 0) * weights
+    settling = averaged(delayed(thrown, LAG * rate), rate / 3) * weights
+    braked = thrown / 2 + settling
+    driven = np.maximum(after - leans[:, :1], 0) * weights
     pose.rotate(HIPS, from_rotation_vectors(torso + LEFT * driven * 0.8))
     # On a hill the body stays nearer to the lower foot, which must reach the ground too.
     for leg, is_down in zip(body.legs, timeline.down.T, strict=True):
@@ -73,7 +73,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         pose.rotate(body.waist, from_rotation_vectors(0.4 * looks + LEFT * bows))
     pose.rotate(body.head, from_rotation_vectors(0.6 * looks - (torso + LEFT * braked) / 2))
     if (gives := braked * 0.8 + braking * 0.3).any():
-        # A brake is taken in the knees, and the arms swing on.
+        # A brake is taken in the knees, and the arms swing on and come back.
         feet = pose.copy()
         pose.translate(-UP * body.leg * gives * BRAKE_GIVE)
         for leg, arm in zip(body.legs, body.arms, strict=True):
@@ -83,8 +83,8 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
                 feet.rotations[:, leg.end],
                 feet.rotations[:, leg.tip],
             )
-            for joint in (arm.upper, arm.lower):
-                pose.rotate(joint, from_rotation_vectors(-1.3 * LEFT * braked))
+            pose.rotate(arm.upper, from_rotation_vectors(LEFT * (0.6 * settling - 2 * thrown)))
+            pose.rotate(arm.lower, from_rotation_vectors(-2 * LEFT * braked))
 
 
 def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:

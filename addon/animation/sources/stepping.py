@@ -77,20 +77,20 @@ class Stepping:
         self._mix = GaitMix(library, segments, travel, rate)
         self._built_in = self._mix.mean(lambda cycle: cycle.is_built_in)
 
-    def steps(self, rests: tuple[bool, bool], standing: Floats, phase: float | None) -> Steps:
+    def steps(self, rests: tuple[bool, bool], standing: Floats, start: int, phase: float) -> Steps:
         """`rests` says whether it stands still before and after. `standing` is the pose that the
-        slowest steps tend to, and `phase` is any that it must start at."""
+        slowest steps tend to. On frame `start` it has a `phase`, or for NaN it sets off there."""
         path, body, rates = self._path, self._library.body, self._rates()
         contacts = np.minimum(self._mix.mean(lambda cycle: cycle.depths.max()), ONE_FOOT)
-        if phase is None:
-            phase = (self._segments[0].lead < 0) / 2 - (
-                DOUBLE_SUPPORT / 2 if rests[0] else contacts[0]
-            )
-        phases = phase + (np.cumsum(rates) - rates[0] / 2) / path.rate
+        if np.isnan(phase):
+            early = DOUBLE_SUPPORT / 2 if rests[0] else contacts[0]
+            phase = (self._segments[0].lead < 0) / 2 - early + rates[start] / path.rate / 2
+        phases = np.cumsum(rates) / path.rate
+        phases += phase - phases[start]
         if not body:
             none = np.zeros((len(phases), 2, 3))
             return Steps(self._mix.rows_at(phases), none[..., 0] > 0, phases, 0 * phases, none)
-        phases = pinned(body, path, self._frames, phases, rests, contacts[-1])
+        phases = pinned(body, path, self._frames, phases, rests, contacts[-1], start)
         return self._posed(
             body, phases, np.maximum(slopes_of(phases) * path.rate, rates / 4), standing
         )

@@ -24,6 +24,7 @@ from .playing import Playing
 from .posing import posed
 from .segments import IN_AIR, ON_FOOT, Segment, segments_of
 from .shapes import Shape
+from .shown import Shown
 from .stepping import Stepping
 
 FADE, QUICK_FADE = 0.25, 0.14
@@ -40,20 +41,8 @@ class Placement(NamedTuple):
     seconds: float
 
 
-class Stride(NamedTuple):
-    """Where the legs are in their cycle, for a window that starts in the middle of a take."""
-
-    phase: float
-    lead: int
-
-
 class Timeline:
-    def __init__(
-        self,
-        library: Library,
-        path: BodyPath,
-        stride: Stride | None = None,
-    ) -> None:
+    def __init__(self, library: Library, path: BodyPath, shown: Shown | None = None) -> None:
         self._library, self._path, count = library, path, len(path)
         self.segments = segments_of(path)
         self.rows = np.empty((count, library.joints + len(library.bones), 10))
@@ -74,7 +63,7 @@ class Timeline:
         )
         self._shapes: dict[int, Shape] = {}
         self._cuts: dict[int, tuple[float, float]] = {}
-        self._lead, self._phase = (stride.lead, stride.phase) if stride else (1, np.nan)
+        self._shown, self._lead = shown, int(shown.leads[0]) if shown else 1
 
     def fill(self, placements: Sequence[Placement]) -> Work[None]:
         library, path, segments = self._library, self._path, self.segments
@@ -109,10 +98,13 @@ class Timeline:
         # From rest, the first step is with the foot on the inside of the turn.
         turn = path.turning[frames][: math.ceil(path.rate / 2)].mean()
         segments[0].lead = -int(np.sign(turn)) if before and abs(turn) > 10 else self._lead
-        phase = self._phase if frames.start == 0 and np.isfinite(self._phase) else None
+        self.leads[frames], start = self._lead, (0, np.nan)
+        if shown := self._shown:
+            past = shown.phases[np.isin(shown.times, path.times[frames])]
+            start = (len(past) - 1, past[-1]) if len(past) else start
         is_low = bool(library.crouches) and all(s.type.name == "crouch_walk" for s in segments)
         standing = library.resting("crouch" if is_low else "stand")
-        steps = Stepping(library, path, segments).steps((before, after), standing, phase)
+        steps = Stepping(library, path, segments).steps((before, after), standing, *start)
         self.rows[frames], self.down[frames], self.phases[frames] = steps[:3]
         self.fidelity[frames], self.slips[frames] = steps.fidelity, steps.slips
         self._lead = 1 if np.floor(2 * steps.phases[-1]) % 2 else -1
@@ -163,8 +155,8 @@ class Timeline:
 
     def _moments(self, segment: Segment) -> list[Playing]:
         path, frames, own = self._path, segment.frames, segment.own
-        first, last = path.sample(own.start), path.sample(own.stop - 1)
-        start, seconds = first.time - 0.5 / path.rate, (own.stop - own.start) / path.rate
+        first, last = path.first_sample(own.start), path.sample(own.stop - 1)
+        start, seconds = first.time - 0.5 / path.rate, last.time - first.time + 1 / path.rate
         early = (own.start - frames.start) / path.rate
         late = (frames.stop - own.stop) / path.rate
         samples = map(path.sample, range(frames.start, frames.stop))
@@ -176,9 +168,9 @@ class Timeline:
     def _places(self, segment: Segment, clip: Clip) -> Floats:
         """The index of a clip's pose on each frame, with its fraction."""
         path, kind = self._path, segment.type
-        times = path.times[segment.frames] - path.times[segment.own.start] + 0.5 / path.rate
-        if kind.name in RESTS:  # So that it does not depend on where a window of Play begins.
-            times = path.times[segment.frames]
+        start = path.first_sample(segment.own.start).time - 0.5 / path.rate
+        # A rest goes by the take's time, so that a step aside does not start it again.
+        times = path.times[segment.frames] - start * (kind.name not in RESTS)
         if kind.is_take_off:
             earliest, latest = clip.flight()
             # A rise that outlasts the clip slows it, so that it does not freeze.
@@ -187,7 +179,7 @@ class Timeline:
         elif kind.name == "land":
             times += max(0.0, clip.impact() - QUICK_FADE)
         elif kind.lasts:
-            times *= clip.seconds * path.rate / (segment.own.stop - segment.own.start)
+            times *= clip.seconds / (path.times[segment.own.stop - 1] + 0.5 / path.rate - start)
         return clip.places(times % clip.seconds if kind.loops and clip.seconds else times)
 
     def _follow(self, body: Body, frames: slice, shapes: list[Shape]) -> None:

@@ -1,0 +1,80 @@
+"""Play poses one window after another, and each goes on from the last."""
+
+import math
+from dataclasses import replace
+
+import bpy
+import numpy as np
+import pytest
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.animation import live
+from bl_ext.user_default.traverse.addon.scene.character.play_preview import PlayPreview
+from bl_ext.user_default.traverse.addon.scene.frames import timeline
+from support import levels, scenes
+from support.baked_motion import FACING_EAST, on_a_floor
+from support.gait_measures import FPS, length
+from support.runs import EAST, IDLE
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene")]
+
+
+@pytest.fixture(autouse=True)
+def _unhurried(monkeypatch):
+    """So that what is shown does not depend on the machine's speed."""
+    monkeypatch.setattr(live, "BUDGET", math.inf)
+    monkeypatch.setattr(live, "HURRIED", math.inf)
+
+
+def take_of(body, *rows, **route):
+    start = {"position": (0, 0, 0), "heading": FACING_EAST}
+    return scenes.add_take(body.root, *rows, start=start, **route)
+
+
+def played(body, trace, bones):
+    """[ticks, bones, 3], from a trace that grows by a tick at a time."""
+    positions = []
+    with timeline.preserve_frame(bpy.context.scene) as guard:
+        preview = PlayPreview(guard, body.root, api.load_world())
+        for tick in range(len(trace.states)):
+            lists = {
+                name: getattr(trace, name)[: tick + 1] for name in ("states", "probes", "touches")
+            }
+            events, commands = trace.events_in(0, tick + 1), trace.commands[:tick]
+            preview.show(replace(trace, commands=commands, events=events, **lists), tick)
+            bpy.context.view_layer.update()
+            rig = body.armature
+            positions.append([rig.matrix_world @ rig.pose.bones[name].head for name in bones])
+    return np.array(positions)
+
+
+@pytest.mark.parametrize("push", [0.35, 1.0])
+def test_planted_feet_hold_from_one_window_to_the_next(push):
+    body = on_a_floor("Mannequin")
+    trace = take_of(body, (0.5, IDLE), (5, (push, 0))).trace
+    toes = played(body, trace, body.toes)
+    steady = toes[2 * trace.tick_rate :]
+    is_low = steady[..., 2] < toes[0, :, 2] + 0.005
+    is_down = is_low[1:] & is_low[:-1]
+    assert is_down.mean() > 0.1
+    slid = length(np.diff(steady[..., :2], axis=0))[is_down].sum()
+    assert slid < 0.02 * 3.5 * push * trace.settings.walk_speed
+
+
+def test_feet_stay_where_a_stop_left_them():
+    body = on_a_floor("Mannequin")
+    trace = take_of(body, (1.5, EAST), (3, IDLE)).trace
+    toes = played(body, trace, body.toes)[-2 * trace.tick_rate :]
+    assert np.ptp(toes, axis=0).max() < 0.01
+
+
+def test_a_move_that_outlasts_a_window_keeps_its_own_time():
+    body = on_a_floor("Mannequin")
+    api.set_role(scenes.add_mesh("Pool", levels.box(-9, 19, -9, 9, 0, 3)), "water")
+    take = take_of(body, (3, IDLE), (4, EAST), preset="Parkour")
+    ticks = np.arange(5 * take.trace.tick_rate, 6 * take.trace.tick_rate)
+    shown = played(body, take.trace, body.hands)[ticks]
+    api.bake(body.root, take)
+    baked = body.paths(body.hands, 1 + ticks * FPS / take.trace.tick_rate)
+    # A hand goes round a circle of over a metre, so a stroke that started again would be far off.
+    assert length(shown - baked).max() < 0.15
