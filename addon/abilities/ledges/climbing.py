@@ -13,7 +13,8 @@ from ...animation.body import Body
 from ...animation.solve.contacts import LimbContact
 from ...animation.sources.playing import Playing
 from ...animation.sources.shapes import Shape, key_poses
-from ...core.vectors import DOWN, UP, eased
+from ...collision.results import ray_between
+from ...core.vectors import DOWN, UP, along
 from .grips import (
     HANGING,
     HOOK,
@@ -36,11 +37,13 @@ TIMING = np.array(
     ]
 )
 """Shares of a whole climb's time, and the place in the key poses at each. It dips first."""
-WALL_OFF, KICK, FOOT_ON, HANDS_OFF = 3.1, (3.2, 1.85), 1.2, (1.25, 0.88)
+WALL_OFF, KICK, FOOT_ON, HANDS_OFF = 3.1, (3.3, 2.2), 1.2, (1.0, 0.88)
 """Places in the key poses. The hand beside the foot that goes up first makes way for it."""
-KICK_HEIGHT = 1.12
-"""In leg lengths, over where the foot would dangle."""
-LEADING, TRAILING = 0.55, 0.27
+REGRIPS, PALM = ((3.1, 2.86), (2.86, 2.66)), 0.08
+"""The places between which each hand moves in, and the leg lengths by which it does."""
+KICK_HEIGHT, WIDE = 1.12, 0.34
+"""In leg lengths: over where the foot would dangle, and to the side of where it would stand."""
+LEADING, TRAILING = 0.7, 0.33
 """In seconds: the most by which it starts before the capsule, and reaches the top after it."""
 STANDING_UP = 0.42
 """In seconds."""
@@ -92,31 +95,41 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
         return
     first = int(moments[0].lead > 0)
     for side in (first, 1 - first):
-        if len(pulling := between(np.inf, HANDS_OFF[side != first])) > 1:
-            # A hand flattens as the pull becomes a press, so each frame has a contact of its own.
-            for each, place in zip(pulling, places, strict=False):
-                held = on_lip(body, 2 + side, [each], pulling[0])
-                yield held._replace(pitch=HOOK * eased(place - 2.4))
+        # As the pull becomes a press, each hand in turn goes from the lip to lie flat on the top.
+        off, on = REGRIPS[side != first] if places[0] > KICK[0] else (np.inf, np.inf)
+        if pulling := between(np.inf, off):
+            yield on_lip(body, 2 + side, pulling, pulling[0])._replace(pitch=HOOK)
+        if len(pressing := between(on, HANDS_OFF[side != first])) > 1:
+            yield _on_top(body, 2 + side, pressing, PALM * body.leg * (on < np.inf))
         if is_from_a_hang:
             hanging = between(np.inf, WALL_OFF) if side == first else moments[: np.argmax(places)]
             yield from on_wall(body, side, hanging, moments[0], WALL_FEET[side])
     if places[0] > KICK[0] and len(kicking := between(*KICK)) > 2:
         yield from on_wall(body, 1 - first, kicking, moments[0], KICK_HEIGHT)
-    yield from _on_top(body, first, between(FOOT_ON, 0.0), is_at_lip=True)
-    yield from _on_top(body, 1 - first, between(0.1, -np.inf), is_at_lip=False)
-    yield from _on_top(body, first, between(-0.7, -np.inf), is_at_lip=False)
+    if stepping := between(FOOT_ON, 0.0):
+        # It lands outside the hand, so that the leg need not pass through the arm.
+        wide = body.legs[first].side * WIDE * body.leg
+        yield _on_top(body, first, stepping, body.leg / 9, wide)._replace(pitch=12.0)
+    for foot, place in ((1 - first, 0.1), (first, -0.7)):
+        if standing := between(place, -np.inf):
+            yield _on_top(body, foot, standing, None)
 
 
-def _on_top(body: Body, foot: int, held: list[Playing], is_at_lip: bool) -> Iterator[LimbContact]:
-    """Just in from the lip, or else where the foot will stand."""
-    if held:
-        anchor = held[0]._replace(sample=held[0].last)
-        ledge, level = ledge_of(anchor), anchor.sample.level
-        point = (*ledge.lip[:2], ledge.stand[2]) if is_at_lip else ledge.stand
-        inside = is_at_lip * body.leg / 7 - float(body.soles[foot].ball[1])
-        x, y, z = beside(body, foot, ledge, point, -inside)
-        top = level and level.ray((x, y, z + body.leg / 2), DOWN, body.leg)
-        contact = contact_at(foot, held, anchor, top.point if top else (x, y, z))
-        yield contact._replace(
-            normal=top.normal if top else UP, pitch=12.0 * is_at_lip, lift=body.leg / 14
-        )
+def _on_top(
+    body: Body, limb: int, held: list[Playing], inside: float | None, aside: float = 0.0
+) -> LimbContact:
+    """So far in from the lip, and to the left if there is room. Or else where a foot will stand."""
+    anchor = held[0]._replace(sample=held[0].last) if limb < 2 else held[0]
+    ledge, level = ledge_of(anchor), anchor.sample.level
+    nx, ny, _ = ledge.normal
+    point = ledge.stand if inside is None else along(ledge.lip, (ny, -nx), aside)
+    ball = float(body.soles[limb].ball[1]) if limb < 2 else 0.0
+    x, y, z = beside(body, limb, ledge, point, ball - (inside or 0))
+    top = level and level.ray((x, y, z + body.leg / 2), DOWN, body.leg)
+    if aside and level:
+        beyond = along((x, y, z), (ny, -nx), aside / 3, body.leg / 4)
+        is_blocked = ray_between(level, along(ledge.lip, (0, 0), 0, body.leg / 4), beyond)
+        if is_blocked or not top or abs(top.point[2] - z) > body.leg / 8:
+            return _on_top(body, limb, held, inside)
+    contact = contact_at(limb, held, anchor, top.point if top else (x, y, z))
+    return contact._replace(normal=top.normal if top else UP, lift=body.leg / 14)

@@ -12,11 +12,11 @@ from ...core.vectors import UP, along, eased
 from ...simulation.state import State
 
 POSES = key_poses(__file__)
-REACHING, FREE = 0.28, 0.5
+REACHING, FREE = 0.28, 0.6
 """Seconds before the push and after it, outside which the body only flies."""
-FOOT_ON, HAND_ON = (-0.1, 0.1), (-0.1, 0.0)
+FOOT_ON, TOE_ON, HAND_ON = (-0.11, 0.03), (0.03, 0.1), (-0.14, 0.02)
 """Seconds from the push."""
-FOOTHOLD = 0.8
+FOOTHOLD = 0.76
 """In leg lengths, over the capsule's feet."""
 
 
@@ -43,7 +43,7 @@ def pose(body: Body, playing: Playing) -> Shape:
     shape = POSES["push"].at(since).led_by(1 - 2 * side)
     # The hips keep to the wall while the foot is on it, though the capsule is already turning.
     facing = before.heading - playing.sample.heading
-    shape = replace(shape, yaw=shape.yaw + facing * eased(1 - 2 * since / FREE))
+    shape = replace(shape, yaw=shape.yaw + facing * eased(1 - 2.4 * since / FREE))
     return flying.towards(shape, eased(2 + 2 * since / REACHING) * eased(2 - 2 * since / FREE))
 
 
@@ -54,11 +54,14 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     (nx, ny), radius = before.wall_normal, first.trace.settings.radius
     holds = (
         (side, FOOT_ON, FOOTHOLD * body.leg, 30.0),
+        (side, TOE_ON, FOOTHOLD * body.leg, 80.0),
         (2 + side, HAND_ON, body.shoulder_height, 0.0),
     )
     for limb, (start, end), height, pitch in holds:
         aside = float(body.stance[body.limbs[limb].upper, 0])
         origin = along(before.position, (ny, -nx), aside, height)
+        # It points a little the way that the body will turn.
+        direction = along(UP, (ny, -nx), 0.6 * (2 * side - 1) * (limb < 2))
         if hit := first.level and first.level.ray(origin, (-nx, -ny, 0.0), 2 * radius):
             yield LimbContact(
                 LIMBS[limb],
@@ -66,7 +69,7 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
                 time + end,
                 hit.point,
                 hit.normal,
-                UP,
+                direction,
                 pitch,
                 hit.owner.mover,
                 first.time,

@@ -25,7 +25,8 @@ def posed(body: Body, shapes: Sequence[Shape]) -> BodyPose:
         weight = number / max(1, len(body.spine))
         bow = of["lean"] * lerp(0.7, 1.1, weight) + of["curl"] * lerp(-0.3, 1, weight)
         pose.orient(joint, about(LEFT, bow) @ about(UP, of["twist"] * lerp(-0.6, 1, weight)))
-    pose.orient(body.head, about(LEFT, 0.3 * (of["lean"] + of["curl"]) + of["nod"]))
+    nods = 0.3 * (of["lean"] + of["curl"]) + of["nod"]
+    pose.orient(body.head, about(UP, of["look"]) @ about(LEFT, nods))
     for leg, (ahead, up, pitch, out) in zip(body.legs, numbers[:8].reshape(2, 4, -1), strict=True):
         foot, instep = about(LEFT, pitch), body.stance[leg.tip] - body.stance[leg.end]
         toes = body.stance[leg.tip] + np.column_stack([leg.side * out, -ahead, up]) * body.leg

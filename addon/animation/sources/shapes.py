@@ -47,6 +47,7 @@ TRUNK = (
     "advance",
     "aside",
     "rise",
+    "look",
 )
 
 
@@ -72,6 +73,8 @@ class Shape:
     aside: float = 0.0
     rise: float = 0.0
     """These three move the whole figure: ahead, to its left, and up."""
+    look: float = 0.0
+    """By which the head turns to its left."""
 
     def numbers(self) -> Floats:
         limbs = (number for limb in (*self.feet, *self.hands) for number in limb)
@@ -87,7 +90,8 @@ class Shape:
         """Key poses lead with the left, which is 1. With -1 it is mirrored."""
         if side > 0:
             return self
-        turned = {name: -getattr(self, name) for name in ("twist", "yaw", "sway", "roll", "aside")}
+        sided = ("twist", "yaw", "sway", "roll", "aside", "look")
+        turned = {name: -getattr(self, name) for name in sided}
         return replace(self, feet=self.feet[::-1], hands=self.hands[::-1], **turned)
 
     def towards(self, other: "Shape", share: float) -> "Shape":
