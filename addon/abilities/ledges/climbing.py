@@ -32,18 +32,20 @@ from .grips import (
 POSES = key_poses(__file__)
 TIMING = np.array(
     [
-        (0.0, 0.08, 0.12, 0.28, 0.4, 0.51, 0.62, 0.73, 0.88, 1.0),
+        (0.0, 0.07, 0.11, 0.26, 0.4, 0.52, 0.6, 0.68, 0.85, 1.0),
         (4.0, 5.0, 4.0, 3.0, 2.65, 1.85, 1.5, 1.15, 0.6, 0.0),
     ]
 )
 """Shares of a whole climb's time, and the place in the key poses at each. It dips first."""
-WALL_OFF, KICK, FOOT_ON, HANDS_OFF = 3.1, (3.3, 2.2), 1.2, (1.0, 0.88)
+WALL_OFF, FOOT_ON, HANDS_OFF = 3.1, 1.2, (1.08, 0.94)
 """Places in the key poses. The hand beside the foot that goes up first makes way for it."""
-REGRIPS, PALM = ((3.1, 2.86), (2.86, 2.66)), 0.08
+REGRIPS, PALM = ((3.02, 2.86), (2.8, 2.64)), 0.08
 """The places between which each hand moves in, and the leg lengths by which it does."""
-KICK_HEIGHT, WIDE = 1.12, 0.34
-"""In leg lengths: over where the foot would dangle, and to the side of where it would stand."""
-LEADING, TRAILING = 0.7, 0.33
+KICKS = ((3.3, 2.35, 1.06), (1.75, 1.05, 1.52))
+"""The other foot walks up the wall: between two places, and so many leg lengths up."""
+WIDE = 0.34
+"""In leg lengths, to the side of where a foot would stand."""
+LEADING, TRAILING = 0.7, 0.42
 """In seconds: the most by which it starts before the capsule, and reaches the top after it."""
 STANDING_UP = 0.42
 """In seconds."""
@@ -61,7 +63,7 @@ def _leap_time(playing: Playing) -> float:
 
 def _place(body: Body, playing: Playing) -> float:
     first = playing.first
-    end = playing.duration + min(playing.late * 0.4, TRAILING)
+    end = playing.duration + min(playing.late / 2, TRAILING)
     if playing.time > end:
         return (end - playing.time) / STANDING_UP
     if _is_from_a_hang(playing):
@@ -96,7 +98,7 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     first = int(moments[0].lead > 0)
     for side in (first, 1 - first):
         # As the pull becomes a press, each hand in turn goes from the lip to lie flat on the top.
-        off, on = REGRIPS[side != first] if places[0] > KICK[0] else (np.inf, np.inf)
+        off, on = REGRIPS[side != first] if places[0] > WALL_OFF else (np.inf, np.inf)
         if pulling := between(np.inf, off):
             yield on_lip(body, 2 + side, pulling, pulling[0])._replace(pitch=HOOK)
         if len(pressing := between(on, HANDS_OFF[side != first])) > 1:
@@ -104,8 +106,9 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
         if is_from_a_hang:
             hanging = between(np.inf, WALL_OFF) if side == first else moments[: np.argmax(places)]
             yield from on_wall(body, side, hanging, moments[0], WALL_FEET[side])
-    if places[0] > KICK[0] and len(kicking := between(*KICK)) > 2:
-        yield from on_wall(body, 1 - first, kicking, moments[0], KICK_HEIGHT)
+    for high, low, height in KICKS:
+        if places[0] > KICKS[0][0] and len(kicking := between(high, low)) > 2:
+            yield from on_wall(body, 1 - first, kicking, moments[0], height)
     if stepping := between(FOOT_ON, 0.0):
         # It lands outside the hand, so that the leg need not pass through the arm.
         wide = body.legs[first].side * WIDE * body.leg

@@ -12,9 +12,9 @@ from ...core.vectors import UP, along, eased
 from ...simulation.state import State
 
 POSES = key_poses(__file__)
-REACHING, FREE = 0.28, 0.6
+REACHING, FREE = 0.34, 0.6
 """Seconds before the push and after it, outside which the body only flies."""
-FOOT_ON, TOE_ON, HAND_ON = (-0.11, 0.03), (0.03, 0.1), (-0.14, 0.02)
+FOOT_ON, TOE_ON, HAND_ON = (-0.11, 0.03), (0.03, 0.1), (-0.11, 0.02)
 """Seconds from the push."""
 FOOTHOLD = 0.76
 """In leg lengths, over the capsule's feet."""
@@ -44,7 +44,7 @@ def pose(body: Body, playing: Playing) -> Shape:
     # The hips keep to the wall while the foot is on it, though the capsule is already turning.
     facing = before.heading - playing.sample.heading
     shape = replace(shape, yaw=shape.yaw + facing * eased(1 - 2.4 * since / FREE))
-    return flying.towards(shape, eased(2 + 2 * since / REACHING) * eased(2 - 2 * since / FREE))
+    return flying.towards(shape, eased(4 + 4 * since / REACHING) * eased(2 - 2 * since / FREE))
 
 
 def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:

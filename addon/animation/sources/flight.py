@@ -14,7 +14,7 @@ WIND_UP, RISE, REACH = 0.45, 0.45, 0.25
 """The longest that each part takes, in seconds."""
 GATHERED = 0.55
 """The place in the poses at which a body waits for the ground."""
-FLAILING = 0.55
+FLAILING = 0.5
 """In seconds of flight, after which the arms wheel."""
 
 
@@ -31,7 +31,6 @@ def airborne_pose(body: Body, playing: Playing) -> Shape:
     place = float(np.interp(since, times, places))
     speed = float(np.interp(since, (0, length), flight.speeds))
     shape = POSES["hop"].at(place).towards(POSES["leap"].at(place), leap_weight(body, speed))
-    flailing = eased(2 * (since - FLAILING + RISE * (not flight.launch))) * eased(
-        2 * (length - since)
-    )
+    falling = since - FLAILING + RISE * (not flight.launch)
+    flailing = eased(falling / REACH) * eased((length - since) / RISE)
     return shape.towards(POSES["fall"].at(since), flailing).led_by(playing.lead)
