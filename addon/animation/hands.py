@@ -69,7 +69,7 @@ class Hands:
                 free[:, self._is_loose[bones]] = loose[:, self._is_loose[bones]]
                 hooks = bridged(HOOK * grip, 0 * grip, is_held, rate / 2)
                 poses[:, bones] = blended(
-                    free, self._curled(bones, axes, hooks), nearness(is_held, rate / 4)
+                    free, self._curled(bones, axes, hooks), nearness(is_held, rate / 2)
                 )
 
     def _curled(self, bones: list[int], axes: Floats, degrees: Floats) -> Floats:

@@ -14,7 +14,7 @@ SPLITS = 3
 SMALL = 0.08
 """In heights of the shoulders. A patch with a radius under this is not split."""
 _DIRECTIONS = np.array(
-    [d for d in itertools.product((-1, -0.4, 0, 0.4, 1), repeat=3) if 1 in np.abs(d)]
+    [d for d in itertools.product((-1, -0.55, -0.25, 0, 0.25, 0.55, 1), repeat=3) if 1 in np.abs(d)]
 )
 
 

@@ -139,6 +139,8 @@ class BodyPath:
 
         self._ridden, spin = self._ride(ticks[0], ticks[-1])
         spun, steps = yaws(np.radians(spin)), np.diff(self.capsule - self._ridden, axis=0)
+        if len(steps) > 1 and times[-1] > self.trace.duration + 1e-6:
+            steps[-1] = steps[-2]  # A take that ends between two frames does not brake for that.
         own = np.vstack([np.zeros(3), np.cumsum(rotated(inverted(spun[1:]), steps), axis=0)])
         smooth = self._smoothed(own, spun)
         self.positions: Floats = self.capsule + rotated(spun, smooth - own)

@@ -98,6 +98,7 @@ def _fitted(
     Also gives the limbs' goals, and the frames on which skin touches the level.
     """
     posture.lean(source, path, timeline)
+    posture.sway_in_flight(source, path, timeline)
     posture.duck(source, path, timeline)
     pose = source.copy()
     pose.rotate(HIPS, path.rotations, np.zeros(3))

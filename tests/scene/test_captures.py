@@ -171,7 +171,7 @@ def test_a_rig_s_own_raw_walk_stays_on_its_capsule(tmp_path, kind):
     speed = 0.4 if kind == "crabwise" else SPEED
     assert root.traverse.rig.clips[0].speed == approx(speed, rel=0.05)
     assert api.rig_problems(root) == []
-    api.bake(root, add_take(root, (4, (SPEED / 4, 0))))
+    api.bake(root, add_take(root, (4, (speed / 4, 0))))
     names = ["Hips", "Head", "LeftToeBase"]
     hips, head, toe = bone_paths(armature, names, range(24, 96), space=root).transpose(1, 0, 2)
     assert np.hypot(*hips[:, :2].T).max() < 0.2

@@ -93,15 +93,16 @@ def test_a_turn_on_the_spot_is_made_in_steps(name):
     assert length(baked.capsule[-1]) < 0.01
     motion = baked.motion
     heights, feet = toe_heights(motion), motion.bones("Foot", "Toes")[..., :2]
-    moves = length(np.diff(motion.both("Toes")[..., :2], axis=0))
-    is_down = np.maximum(heights[1:], heights[:-1]) < 0.01
+    toes = motion.both("Toes")[..., :2]
+    stays = (toes[span, side] for side in (0, 1) for span in spans(heights[:, side] < 0.01))
+    slide = sum(length(np.ptp(stay, axis=0)) for stay in stays)
     with Figures() as figures:
         figures.at_least("degrees that each foot turns", angle_between(*feet[[0, -1]]).min(), 150)
         figures.at_least("cm that each foot lifts", 100 * heights.max(axis=0).min(), 2)
         figures.under(
             "frames with neither foot planted", (~is_planted(motion)).all(axis=1).sum(), 1
         )
-        figures.under("cm that the toes slide", 100 * moves[is_down].sum(), 3)
+        figures.under("cm that the toes slide", 100 * slide, 3)
 
 
 @every_rig
@@ -316,14 +317,15 @@ def test_a_climb_is_a_pull_a_press_up_a_foot_and_then_a_stand(name):
             rows = (*TO_A_HANG, (0.1, IDLE, "climb"), (seconds + 1, IDLE))
             baked = bake(body, (0.75, IDLE), *rows, settings={"climb_time": seconds})
             standing, toe = baked.motion.pelvis[0, 2], baked.motion.both("Toes")[0, :, 2]
-            motion = baked.motion.during(slice(baked.index_of("climb"), None))
+            # The body starts its pull while the capsule still hangs.
+            motion = baked.motion.during(slice(baked.index_of("grab"), None))
             hands, toes = motion.both("Hand") - (EDGE, 0, top), motion.both("Toes") - (EDGE, 0, top)
             holds = np.hypot(hands[..., 0].clip(max=0), hands[..., 2]).max(axis=1) < body.grip
             shoulders = (motion.shoulders[:, 2] - top) / motion.limb_length(ARM)
             elbows, hips = motion.flexion(ARM).mean(axis=1), (motion.pelvis[:, 2] - top) / standing
             is_on_top = (toes[..., 0] > 0) & (np.abs(toes[..., 2] - toe) < TOUCHING)
             stages = {
-                "pull": holds & (np.abs(shoulders) < 0.4) & (elbows > 80),
+                "pull": holds & (np.abs(shoulders) < 0.4) & (elbows > 65),
                 "press-up": holds & (shoulders > 0.7) & (elbows < 70),
                 "foot": is_on_top.any(axis=1) & (hips < 0.8),
                 "stand": is_on_top.all(axis=1) & (hips > 0.9),

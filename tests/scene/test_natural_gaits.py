@@ -71,7 +71,11 @@ def test_a_clip_at_its_own_speed_is_within_2_cm_of_its_source(name):
             motion, capsule = steady_gait(body, row.speed, cycle_of(source), row.clip)
             gaps = gaps_from(source, motion.mapped(lambda path, root=capsule: path - root))
             joint = max(gaps, key=gaps.get)
-            figures.under(f"{row.action.name}, cm off at {joint}", 100 * gaps[joint], 2)
+            # Skin must stay out of the floor, so a foot whose very joint is in it has to be lifted.
+            buried = max(-source.both("Toes")[..., 2].min(), 0)
+            figures.under(
+                f"{row.action.name}, cm off at {joint}", 100 * gaps[joint], 2 + 100 * buried
+            )
 
 
 @pytest.mark.parametrize("name", rigs.REAL)

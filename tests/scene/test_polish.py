@@ -190,7 +190,9 @@ def test_the_body_follows_keys_that_are_moved_in_time():
     api.plant_feet(take)
     grab, climb, jump, land = (11 + 1.5 * times[kind] for kind in ("grab", "climb", "jump", "land"))
     hands = body.paths(body.hands, range(math.ceil(grab) + 2, int(climb)))
-    assert np.hypot(hands[..., 0] - 5, hands[..., 2] - 3.2).max() < 0.05
+    # They move in from the lip as the body starts to climb, before the capsule does.
+    assert np.hypot((hands[..., 0] - 5).clip(max=0), hands[..., 2] - 3.2).min(axis=1).max() < 0.05
+    assert np.hypot(hands[:4, :, 0] - 5, hands[:4, :, 2] - 3.2).max() < 0.05
     lowest = body.paths(body.toes, [int(jump) - 1, math.ceil(land) + 2])[..., 2].min(axis=1)
     assert lowest == approx(3.2 + 0.022, abs=0.01)
 

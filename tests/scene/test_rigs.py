@@ -135,7 +135,6 @@ def test_no_hand_or_foot_pops_at_a_change_of_clip(name):
     limit = 1.5 * max(np.median(np.sort(jolts[steady].max(axis=1))[-8:]), 7 / 24)
     worst = jolts[sorted(near & set(range(len(jolts))))].max()
     assert worst < limit
-    print("POP", worst, limit)
 
 
 @pytest.mark.parametrize("name", rigs.ALL)

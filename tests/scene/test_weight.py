@@ -140,7 +140,7 @@ def test_a_body_settles_plants_a_foot_to_turn_and_reaches_for_the_ground(name):
     frames = range(128, 144)
     toes, furthest = body.paths(body.toes, frames), body.paths([body.hips], frames)[..., 0].max()
     is_planted = (steps_in(toes) < 0.005) & (toes[1:, :, 0] > furthest + 0.1)
-    assert 1 + max(map(longest_run, is_planted.T)) >= 4
+    assert 1 + max(map(longest_run, is_planted.T)) >= 4 / quickness(body)
 
     def turns():
         """Of the head and of the hips, in the world."""

@@ -272,6 +272,7 @@ def test_quitting_during_play_is_clean(window):
 def test_the_rig_moves_during_play_and_is_put_back(window):
     window.do("""
         rig = api.add_mannequin(root)
+        tall = rig.pose.bones["head"].head.z
         def stride():
             left, right = (rig.pose.bones[name].head.y for name in ("foot.L", "foot.R"))
             return abs(left - right)
@@ -281,7 +282,7 @@ def test_the_rig_moves_during_play_and_is_put_back(window):
     window.down("w")
     window.wait("stride() > 0.5")
     window.down("c")
-    window.wait("rig.pose.bones['head'].head.z < 0.9 and rig.scale.z == rig.scale.x")
+    window.wait("rig.pose.bones['head'].head.z < 0.8 * tall and rig.scale.z == rig.scale.x")
     assert not window.get("space.overlay.show_bones")
     window.end()
     assert window.get("space.overlay.show_bones")

@@ -14,7 +14,7 @@ from ...animation.solve.contacts import LimbContact
 from ...animation.sources.playing import Playing
 from ...animation.sources.shapes import Shape, key_poses
 from ...collision.results import ray_between
-from ...core.vectors import DOWN, UP, along
+from ...core.vectors import DOWN, UP, along, eased
 from .grips import (
     HANGING,
     HOOK,
@@ -37,7 +37,7 @@ TIMING = np.array(
     ]
 )
 """Shares of a whole climb's time, and the place in the key poses at each. It dips first."""
-WALL_OFF, FOOT_ON, HANDS_OFF = 3.1, 1.2, (1.08, 0.94)
+WALL_OFF, FOOT_ON, HANDS_OFF = 3.7, 1.2, (1.08, 0.94)
 """Places in the key poses. The hand beside the foot that goes up first makes way for it."""
 REGRIPS, PALM = ((3.02, 2.86), (2.8, 2.64)), 0.08
 """The places between which each hand moves in, and the leg lengths by which it does."""
@@ -97,12 +97,15 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
         return
     first = int(moments[0].lead > 0)
     for side in (first, 1 - first):
-        # As the pull becomes a press, each hand in turn goes from the lip to lie flat on the top.
-        off, on = REGRIPS[side != first] if places[0] > WALL_OFF else (np.inf, np.inf)
-        if pulling := between(np.inf, off):
-            yield on_lip(body, 2 + side, pulling, pulling[0])._replace(pitch=HOOK)
-        if len(pressing := between(on, HANDS_OFF[side != first])) > 1:
-            yield _on_top(body, 2 + side, pressing, PALM * body.leg * (on < np.inf))
+        off, on = REGRIPS[side != first]
+        holding = between(np.inf, off if is_from_a_hang else HANDS_OFF[side != first])
+        # A hand flattens as the pull becomes a press, so each frame has a contact of its own.
+        for each, place in zip(holding, places, strict=False):
+            held = on_lip(body, 2 + side, [each], holding[0])
+            yield held._replace(pitch=HOOK * eased(place - 2.4 + is_from_a_hang))
+        # From a hang there is time to move each hand in, onto the top.
+        if is_from_a_hang and (pressing := between(on, HANDS_OFF[side != first])):
+            yield _on_top(body, 2 + side, pressing, PALM * body.leg)
         if is_from_a_hang:
             hanging = between(np.inf, WALL_OFF) if side == first else moments[: np.argmax(places)]
             yield from on_wall(body, side, hanging, moments[0], WALL_FEET[side])

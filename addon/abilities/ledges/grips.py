@@ -102,7 +102,7 @@ def on_wall(
     `height` is in leg lengths, over where the foot would dangle.
     """
     ledge, sample = ledge_of(anchor), anchor.sample
-    if not (held and sample.level and body.chest_depth < body.leg / 2):
+    if not (len(held) > 1 and sample.level and body.chest_depth < body.leg / 2):
         return []
     radius, (nx, ny, _) = sample.trace.settings.radius, ledge.normal
     below = lip_heights(body)[HANGING] - height * body.leg

@@ -20,8 +20,8 @@ HAND_ON = (-0.68, 0.25)
 """In leg lengths, by which the body is past the hand as that lands and leaves."""
 LOW = (-1, -0.3, 0.5, 1), (0, 1, 1, 0)
 """Places in the key poses, and how far the body's height is from the top's at each."""
-COMING_DOWN = 0.36
-"""In seconds: the longest that the body takes to rejoin the capsule."""
+APPROACH, COMING_DOWN = 0.14, 0.36
+"""In seconds: the least that the body takes to gather, and the most to rejoin the capsule."""
 
 
 def _fence(playing: Playing) -> Ledge:
@@ -42,7 +42,8 @@ def pose(body: Body, playing: Playing) -> Shape:
         shape = POSES["vault"].at(1 + since / COMING_DOWN)
         shape = shape.towards(shape.led_by(playing.lead), eased(2 * since / COMING_DOWN))
         return replace(shape, rise=shape.rise * (1 - min(since / max(falling, since), 1) ** 2))
-    place = before / body.leg if before < 0 else before / (before - after or 1)
+    approach = max(body.leg, APPROACH * sample.pace)
+    place = before / approach if before < 0 else before / (before - after or 1)
     shape = POSES["vault"].at(min(place, 1))
     # It goes over the top as low as it can, however far the capsule has risen by then.
     lift = (fence.lip[2] - sample.position[2]) / body.leg

@@ -126,7 +126,7 @@ def _pushes(
         # A run's give goes deeper than the run itself does.
         own = min(dips[run][is_near].max(initial=0), body.size / 3) * leap_weight(body, pace)
         room = max(0.6 * body.leg - crouches[run][since < RECOVERY].max(initial=0), body.leg / 10)
-        depth = min(max(depth, own + depth / 2), room)
+        depth = min(max(depth, own + 0.4 * depth), room)
         yield _Push(run, since, speed, depth, max(2 * depth / speed, QUICKEST), bow)
 
 

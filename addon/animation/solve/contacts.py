@@ -26,7 +26,7 @@ from ..pose_arrays import (
     yaws,
 )
 from ..signals import bridged, nearness, runs_of, slopes_of, smoothstep
-from .skin import SLACK
+from .skin import SINK, SLACK
 
 LIMBS = ("left_foot", "right_foot", "left_hand", "right_hand")
 REACHING = 0.3
@@ -178,4 +178,9 @@ def _laid(body: Body, source: BodyPose, number: int, pitches: Floats) -> tuple[F
             is_given
         ]
     levers = source.positions[:, limb.end] - footprints(source, number)
+    for joint in {limb.end, limb.tip}:  # A foot that is far over rests on more than its sole.
+        below = (source.positions[:, limb.end] - source.positions[:, joint])[:, 2]
+        for part in body.skeleton.patches.get(body.bones[joint], ()):
+            lowest = (source.rotations[:, joint, 2] @ body.skin_of(joint, part).T).min(axis=1)
+            levers[:, 2] = np.maximum(levers[:, 2], below - lowest - SLACK - SINK)
     return source.rotations[:, [limb.end, limb.tip]], levers

@@ -31,6 +31,8 @@ ARCH = 0.08
 """Of the rise or the fall from one footfall to the next."""
 STEEP = 3.0
 """In m/s. Over this speed the clearance grows with it."""
+STEP_TIME = 0.17
+"""In seconds, that a foot takes between the ground and a contact that a move has given."""
 LAST_STEP = 0.42
 """In leg lengths, after a run."""
 RISER = 0.06
@@ -56,7 +58,7 @@ def footfalls(
             path.between(each.start, each.end).stop: each for each in given if each.limb == name
         }
         for each in taken.values():
-            is_free[path.between(each.start, each.end)] = False
+            is_free[path.between(each.start - STEP_TIME, each.end)] = False
         height = None
         for run in runs_of(is_free):
             # A foot that will stand comes down where it will stand.
@@ -77,7 +79,7 @@ def footfalls(
                 time = before.start if before.time is None else before.time
                 contact = before._replace(time=time, pitch=None)
             elif before:  # It takes a step to get from one to the other.
-                run = slice(min(run.start + round(path.rate / 5), run.stop), run.stop)
+                run = slice(min(run.start + round(path.rate * STEP_TIME), run.stop), run.stop)
             if height is not None:  # Its foot arches over the nose of a step.
                 contact = contact._replace(
                     lift=ARCH * abs(contact.position[2] - height) * (not contact.mover)
@@ -158,13 +160,16 @@ def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -
 def swing_floors(
     pose: BodyPose, path: BodyPath, goals: Sequence[Goal], is_stepping: Marks, fidelity: Floats
 ) -> Iterator[Plane]:
-    """The ground that each foot must pass over between its contacts."""
-    body, is_level = (
-        pose.body,
-        dilated(np.abs(path.velocities[:, 2]), path.rate / 3, path.rate / 3) < 1e-3,
-    )
+    """The ground that each foot must pass over between its contacts, and where it must stop."""
+    body = pose.body
+    is_level = dilated(np.abs(path.velocities[:, 2]), path.rate / 3, path.rate / 3) < 1e-3
     for leg, sole, goal in zip(body.legs, body.soles, goals, strict=False):
         balls = goal.positions + goal.rotations @ (body.stance[leg.tip] - body.stance[leg.end])
+        # A foot that has reached past its spot would come back to it along the ground.
+        for frame in np.flatnonzero(goal.is_held[1:] & ~goal.is_held[:-1] & is_stepping[:-1]):
+            back = -normalized(path.velocities[frame] * (1 - UP))
+            past = CLEARANCE + fidelity[frame] * body.leg
+            yield Plane(frame, leg.tip, 0 * UP, back, back @ balls[frame + 1] - past)
         for joint, point, has_clearance in (
             (leg.tip, sole.tip - body.stance[leg.tip], True),
             (leg.tip, sole.ball - body.stance[leg.tip], True),

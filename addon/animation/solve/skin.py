@@ -67,8 +67,10 @@ class _Patch(NamedTuple):
 class Skin:
     def __init__(self, body: Body) -> None:
         self._body, self._patches = body, dict[int, list[_Patch]]()
+        flat = body.skeleton.flat_hands[1] if body.skeleton.flat_hands else {}
         for joint, bone in enumerate(body.bones):
-            for part in body.skeleton.patches.get(bone, ()):
+            # Fingers open on their way to a contact, so a hand has both of its shapes.
+            for part in (*body.skeleton.patches.get(bone, ()), *flat.get(bone, ())):
                 points = body.skin_of(joint, part)
                 centre = (points.min(axis=0) + points.max(axis=0)) / 2
                 patch = _Patch(points, centre, float(lengths(points - centre).max()))

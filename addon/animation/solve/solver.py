@@ -14,10 +14,10 @@ from ...core.vectors import Floats, Integers
 from ...core.work import Work
 from ...curves.sampled_fit import Marks
 from ..body import FOLDED, HIPS, UP, BodyPose
-from ..path import POSING, BodyPath
+from ..path import POSING, SLOW, BodyPath
 from ..pose_arrays import dot, lengths, normalized
 from ..signals import averaged, dilated, nearness
-from .adjustment import COMPLIANCES, PELVIS, RESPONSES, Adjustment
+from .adjustment import COMPLIANCES, HEELS, PELVIS, RESPONSES, Adjustment
 from .centre_of_mass import Arc, centre_of_mass
 from .contacts import Goal
 from .least_change import Demands, least_change
@@ -27,6 +27,8 @@ SKIN_SOFTNESS, HAND_SOFTNESS, FOOT_SOFTNESS = 5e-4, 2e-3, 1e-2
 """The softness of each kind of demand. A foot lets go first, and skin never does."""
 STRAIGHTEST = 0.98
 """In its own length: the longest that a limb is made, unless its source is longer."""
+FREE_ARM = 0.2
+"""In its own length, by which a free arm folds less than a leg may."""
 KNEE_PLAY, KNEE_GIVE = np.radians(2.5), 0.02
 """By how much a knee may bend past its source, and the most metres that are spent on that."""
 HILL = 0.1
@@ -49,9 +51,11 @@ class Solver:
         # An end that got round to the far side of its root would whip the limb round with it.
         is_leg = np.arange(4) < 2
         self._opposites = reaches[:, None] / 2 * np.where(is_leg[:, None], UP, -normalized(ends))
-        self._clearances = np.minimum(
-            lengths(ends - self._opposites)[..., 0], reaches * np.where(is_leg, 0.5 + FOLDED, 1.05)
-        )
+        # A hand that holds something may come as near to its shoulder as a foot to its hip.
+        clearances = reaches * (0.5 + FOLDED + FREE_ARM * self._adjustment.freedom * ~is_leg)
+        self._clearances = np.minimum(lengths(ends - self._opposites)[..., 0], clearances)
+        self._moving = nearness((path.speeds > SLOW / 10) | ~path.grounded, path.rate / 2)[:, None]
+        """A body that stands keeps its heels down."""
         self.pose = self._adjustment.pose
         self.is_touching: Marks = np.zeros(len(pose), bool)
         self._is_blocked: Marks = np.zeros(len(pose), bool)
@@ -90,12 +94,10 @@ class Solver:
     ) -> None:
         """In flight the pelvis moves by `strays`, back to the arc, and is not free to give way."""
         kept, responses = np.isin(demands.frames, active), RESPONSES * self._path.rate
-        frames, rows, scales = (
-            demands.frames[kept],
-            demands.rows[kept],
-            self._adjustment.compliances,
-        )
+        frames, rows = demands.frames[kept], demands.rows[kept]
+        scales = self._adjustment.compliances
         scales[:, PELVIS] *= 1 - flying
+        scales[:, HEELS] *= self._moving
         needs = demands.needs[kept] - dot(rows[:, PELVIS], strays[frames])[:, 0]
         scaled = Demands(
             np.searchsorted(active, frames),

@@ -17,6 +17,7 @@ from ...curves.sampled_fit import Marks
 from ..body import BACK, HIPS, LEFT, UP, Body, BodyPose, about
 from ..pose_arrays import dot, normalized, sampled
 from ..solve.contacts import footprints
+from ..solve.skin import SINK, SLACK
 from .clips import Clip
 
 BUILT_IN = tomllib.loads(Path(__file__).with_suffix(".toml").with_stem("gaits").read_text("utf-8"))
@@ -177,9 +178,10 @@ def _cycle(
             phases = start + side / 2 + np.linspace(0, strides, count + 1)
             ground = np.outer((phases + 0.5) % 1 * speed * seconds / strides, BACK)
             prints = footprints(pose, side) - ground
-            cycle.slips[:, side] = prints - prints[:-1][down[:, side] | ~down[:, side].any()].mean(
-                axis=0
-            ) * (1, 1, 0)
+            middle = prints[:-1][down[:, side] | ~down[:, side].any()].mean(axis=0)
+            cycle.slips[:, side] = prints - middle * (1, 1, 0)
+        # Between its keys, a quick clip's foot may swing through the floor.
+        cycle.slips[..., 2] = np.maximum(cycle.slips[..., 2], -SLACK - SINK)
         bones = [
             normalized(np.diff(pose.positions[:, [leg.upper, leg.lower, leg.end]], axis=1))
             for leg in pose.body.legs

@@ -26,11 +26,13 @@ def airborne_pose(body: Body, playing: Playing) -> Shape:
     if not (flight := playing.sample.flight):
         return POSES["fall"].at(playing.sample.time)
     since, length = playing.sample.time - flight.start, flight.end - flight.start
+    if not flight.impact:  # It is cut short by another move, and never reaches for the ground.
+        length = max(length + REACH, 2 * RISE)
     times = [-WIND_UP, 0, min(RISE, length / 2), length - min(REACH, length / 4), length]
     places = [-2, -1, 0, GATHERED, 1] if flight.launch else [0.3, 0.3, 0.45, GATHERED, 1]
     place = float(np.interp(since, times, places))
     speed = float(np.interp(since, (0, length), flight.speeds))
     shape = POSES["hop"].at(place).towards(POSES["leap"].at(place), leap_weight(body, speed))
     falling = since - FLAILING + RISE * (not flight.launch)
-    flailing = eased(falling / REACH) * eased((length - since) / RISE)
+    flailing = eased(falling / REACH) * eased((length - since - REACH / 2) / RISE)
     return shape.towards(POSES["fall"].at(since), flailing).led_by(playing.lead)

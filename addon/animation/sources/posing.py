@@ -13,8 +13,8 @@ from .shapes import TRUNK, Shape, lerp
 
 INSTEP = 0.2
 """In leg lengths: the longest that the shapes are made for."""
-SHRUG = 22.0
-"""Degrees by which a collarbone rises when its arm is straight up."""
+SHRUG, KNEES_OUT = 22.0, 8.5
+"""Degrees by which a collarbone rises when its arm is straight up, and a knee always turns out."""
 
 
 def posed(body: Body, shapes: Sequence[Shape]) -> BodyPose:
@@ -35,8 +35,7 @@ def posed(body: Body, shapes: Sequence[Shape]) -> BodyPose:
             up / 0.15
         )
         ankles = toes - lerp(foot @ instep, instep, excess[:, None])
-        hinge = np.array([-1, -0.15 * leg.side, 0])
-        pose.reach(leg, ankles, hinge + np.zeros_like(ankles))
+        pose.reach(leg, ankles, about(UP, (of["splay"] + KNEES_OUT) * leg.side) @ -LEFT)
         pose.orient(leg.end, foot)
         if leg.tip != leg.end:  # Toes bend on the floor, which a figure that is moved has left.
             is_bent = (pitch > 0) & (of["rise"] == 0)

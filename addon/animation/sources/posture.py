@@ -1,11 +1,11 @@
-"""What the path asks of any source pose: to lean, to look into a turn, and to duck."""
+"""What the path asks of any source pose: to lean, to look into a turn, to sway, and to duck."""
 
 import numpy as np
 
 from ...core.vectors import UP as UPWARDS
 from ...core.vectors import Floats
 from ...simulation.presets import EARTH_GRAVITY
-from ..body import HIPS, LEFT, UP, BodyPose
+from ..body import BACK, HIPS, LEFT, UP, BodyPose
 from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import cross, from_rotation_vectors, lengths, normalized
 from ..signals import averaged, delayed, dilated, nearness
@@ -19,6 +19,7 @@ LEAD, LAG = 0.05, 0.2
 """In seconds, by which a lean comes before a drive or a brake, and the torso's bow follows it."""
 BRAKE_GIVE = 0.3
 """In leg lengths, for each radian of lean."""
+AIR_SWAY = np.radians(5)
 HILL_DROP, HILL_BOW = 0.22, 0.6
 """In heights of the hips and in radians, on a grade of one."""
 EASY_SQUAT = 0.42
@@ -27,7 +28,7 @@ CROUCH_BOB = 0.02
 """In leg lengths, up and down."""
 DUCKING = 0.3
 """In seconds."""
-HEADROOM = 0.02
+HEADROOM = 0.025
 DEPTHS = np.linspace(0, 1, 7)
 
 
@@ -46,7 +47,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     after = averaged(delayed(leans[:, :1], LAG * rate), rate / 4)
     thrown = np.maximum(-after - braking / 3, 0) * weights
     settling = averaged(delayed(thrown, LAG * rate), rate / 3) * weights
-    braked = thrown / 2 + settling
+    braked = thrown + settling / 2
     driven = np.maximum(after - leans[:, :1], 0) * weights
     pose.rotate(HIPS, from_rotation_vectors(torso + LEFT * driven * 0.8))
     # On a hill the body stays nearer to the lower foot, which must reach the ground too.
@@ -75,7 +76,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     if (gives := braked * 0.8 + braking * 0.3).any():
         # A brake is taken in the knees, and the arms swing on and come back.
         feet = pose.copy()
-        pose.translate(-UP * body.leg * gives * BRAKE_GIVE)
+        pose.translate((BACK * thrown * 0.7 - UP * gives) * body.leg * BRAKE_GIVE)
         for leg, arm in zip(body.legs, body.arms, strict=True):
             pose.place_foot(
                 leg,
@@ -83,8 +84,17 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
                 feet.rotations[:, leg.end],
                 feet.rotations[:, leg.tip],
             )
-            pose.rotate(arm.upper, from_rotation_vectors(LEFT * (0.6 * settling - 2 * thrown)))
-            pose.rotate(arm.lower, from_rotation_vectors(-2 * LEFT * braked))
+            pose.rotate(arm.upper, from_rotation_vectors(LEFT * (settling / 4 - 1.8 * thrown)))
+            pose.rotate(arm.lower, from_rotation_vectors(-1.6 * LEFT * braked))
+
+
+def sway_in_flight(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
+    """The arms go round a little, since a clip's fall may be one pose, held."""
+    weights = averaged(1.0 * (path.is_flying & ~timeline.is_placed), path.rate / 5)[:, None]
+    for arm in pose.body.arms if weights.any() else ():
+        angles = 2 * np.pi * path.times[:, None] + arm.side
+        axes = np.cos(angles) * (UP + LEFT) + np.sin(angles) * BACK
+        pose.rotate(arm.upper, from_rotation_vectors(AIR_SWAY * weights * axes))
 
 
 def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:

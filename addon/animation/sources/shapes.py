@@ -48,6 +48,7 @@ TRUNK = (
     "aside",
     "rise",
     "look",
+    "splay",
 )
 
 
@@ -75,6 +76,8 @@ class Shape:
     """These three move the whole figure: ahead, to its left, and up."""
     look: float = 0.0
     """By which the head turns to its left."""
+    splay: float = 0.0
+    """By which the knees turn out."""
 
     def numbers(self) -> Floats:
         limbs = (number for limb in (*self.feet, *self.hands) for number in limb)

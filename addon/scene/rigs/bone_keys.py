@@ -18,7 +18,7 @@ from .pose_rows import parts_of, path_of
 from .posing import Performance
 
 STILL = 1e-6
-HELD_SHARE, TOUCHING_SHARE = 0.08, 0.35
+HELD_SHARE, TOUCHING_SHARE = 0.04, 0.35
 """Of the tolerance: for the bones that keep a limb held, and for all while skin is on the level."""
 LEVERAGES = {
     "rotation_quaternion": 2.0,
