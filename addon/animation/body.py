@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.vectors import Floats, Integers
-from .humanoid_map import HumanoidMap, Limb
+from .humanoid_map import HumanoidMap, Limb, lineage
 from .pose_arrays import (
     PoseArray,
     cross,
@@ -50,14 +50,14 @@ class Body:
         ends = {bone for joint in humanoid.joints.values() for bone in lineages[joint]}
         self.bones = sorted(
             (bone for bone in ends if humanoid.hips in lineages[bone]),
-            key=lambda bone: (len(lineages[bone]), bone),
+            key=lambda bone: [*lineage(skeleton.parents, bone)][::-1],
         )
-        """The rig's bone for each joint, with parents first."""
+        """The rig's bone for each joint. All that a joint carries comes straight after it."""
         self.joint_of = joint_of = {bone: joint for joint, bone in enumerate(self.bones)}
         self.parents = [joint_of.get(skeleton.parents[bone], -1) for bone in self.bones]
         self.below = [
-            [joint for joint, other in enumerate(self.bones) if bone in lineages[other]]
-            for bone in self.bones
+            range(joint, joint + sum(bone in lineages[other] for other in self.bones))
+            for joint, bone in enumerate(self.bones)
         ]
         """Each joint, and all that it carries."""
         self.limbs = [
@@ -175,9 +175,11 @@ class BodyPose:
 
     def rotate(self, joint: int, rotations: Floats, about: Floats | None = None) -> None:
         """Turn a joint and all that it carries, about itself or about a point."""
-        below, each = self.body.below[joint], rotations[..., None, :, :]
+        below, each = slice(joint, self.body.below[joint].stop), rotations[..., None, :, :]
         pivot = (self.positions[:, joint] if about is None else about)[..., None, :]
-        self.positions[:, below] = pivot + (self.positions[:, below] - pivot) @ inverted(rotations)
+        self.positions[:, below] = (
+            pivot + (self.positions[:, below] - pivot) @ inverted(rotations).copy()
+        )
         self.rotations[:, below] = each @ self.rotations[:, below]
 
     def orient(self, joint: int, rotations: Floats) -> None:
@@ -233,6 +235,12 @@ class BodyPose:
         self.orient(leg.end, foot)
         if leg.tip != leg.end:
             self.rotations[:, leg.tip] = toe
+
+    def keep_feet(self, before: "BodyPose") -> None:
+        """Bend the legs, so that the feet are as another pose has them."""
+        for leg in self.body.legs:
+            foot, toe = before.rotations[:, leg.end], before.rotations[:, leg.tip]
+            self.place_foot(leg, before.positions[:, leg.end], foot, toe)
 
 
 def frame_of(direction: Floats, towards: Floats) -> Floats:

@@ -13,13 +13,17 @@ from .skeleton import Skeleton
 SPLITS = 3
 SMALL = 0.08
 """In heights of the shoulders. A patch with a radius under this is not split."""
-_DIRECTIONS = np.array(
-    [d for d in itertools.product((-1, -0.55, -0.25, 0, 0.25, 0.55, 1), repeat=3) if 1 in np.abs(d)]
+_COARSE, _FINE = (
+    np.array([each for each in itertools.product(steps, repeat=3) if 1 in np.abs(each)])
+    for steps in ((-1, -0.4, 0, 0.4, 1), (-1, -0.55, -0.25, 0, 0.25, 0.55, 1))
 )
+LARGE = 0.3
+"""In metres across. A larger patch needs more of its points, to keep as near to its shape."""
 
 
 def outermost(points: Floats) -> Floats:
-    return np.asarray(points[np.unique((points @ _DIRECTIONS.T).argmax(axis=0))])
+    directions = _FINE if np.ptp(points, axis=0).max() > LARGE else _COARSE
+    return np.asarray(points[np.unique((points @ directions.T).argmax(axis=0))])
 
 
 def add_outline(skeleton: Skeleton, skin: dict[int, Floats]) -> None:

@@ -31,7 +31,7 @@ def normalized(vectors: Floats) -> Floats:
 
 
 def rotated(rotations: Floats, vectors: Floats) -> Floats:
-    return np.asarray((rotations @ vectors[..., None])[..., 0])
+    return np.asarray(np.einsum("...ij,...j->...i", rotations, vectors))
 
 
 def transformed(matrices: Floats, points: Floats) -> Floats:
@@ -196,9 +196,10 @@ class PoseArray:
         rows[:, ROTATION] = to_quaternions(own)
         if positions is not None and not self.skeleton.is_pinned[bone]:
             moves = positions - socket[..., :3, 3]
-            moves = moves * (np.abs(moves).max() > ROUNDING)
-            own = rotated(np.linalg.inv(socket[..., :3, :3]), moves)
-            rows[:, LOCATION] = rotated(self._location_axes(bone).T, own)
+            rows[:, LOCATION] = 0
+            if np.abs(moves).max() > ROUNDING:
+                own = rotated(np.linalg.inv(socket[..., :3, :3]), moves)
+                rows[:, LOCATION] = own @ self._location_axes(bone)
         self.forget(bone)
 
     def set_matrix(self, bone: int, matrices: Floats) -> None:

@@ -18,7 +18,7 @@ from ...core.vectors import Floats, Integers, Vec3
 from ...curves.sampled_fit import Marks
 from ..body import HIPS, UP, Body, BodyPose
 from ..path import BodyPath
-from ..pose_arrays import cross, dot, lengths, normalized
+from ..pose_arrays import cross, dot, lengths, normalized, rotated
 
 SLACK = 0.005
 """In metres. A limb may be this far in, so that soles and palms can rest. The torso keeps as far
@@ -50,12 +50,9 @@ class Faces(NamedTuple):
     normals: Floats
     """[faces, 5, 3], outwards. The first is the face's own, on the body's side."""
     offsets: Floats
-    bounds: Floats
-    """[faces, 2, 3]: the low corner and the high one."""
-
-    def on(self, frames: Integers) -> "Faces":
-        kept = np.isin(self.frames, frames)
-        return Faces(self.frames[kept], self.normals[kept], self.offsets[kept], self.bounds[kept])
+    lows: Floats
+    highs: Floats
+    """The corners of each face's bounding box."""
 
 
 class _Patch(NamedTuple):
@@ -90,58 +87,54 @@ class Skin:
                 found += (near := level.triangles_near((x, y, z), float(reaches[frame])))
                 owners += [frame] * sum(map(len, near))
         corners, frames = np.concatenate(found), np.array(owners, int)
-        bounds, room = (
-            np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1),
-            self._reaches[:, None] + DEPTH,
-        )
-        low, high = (
-            (pose.positions - room).min(axis=1)[frames],
-            (pose.positions + room).max(axis=1)[frames],
-        )
-        is_near = ((bounds[:, 0] < high) & (bounds[:, 1] > low)).all(axis=1)
-        corners, frames, bounds = corners[is_near], frames[is_near], bounds[is_near]
+        room = self._reaches[:, None] + DEPTH
+        low, high = (pose.positions - room).min(axis=1), (pose.positions + room).max(axis=1)
+        overlaps = (corners.min(axis=1) < high[frames]) & (corners.max(axis=1) > low[frames])
+        corners, frames = corners[overlaps.all(axis=1)], frames[overlaps.all(axis=1)]
         edges = corners[:, [1, 2, 0]] - corners
         normals = normalized(cross(edges[:, :1], edges[:, 1:2]))
         sides = normalized(cross(edges, normals))
         normals *= np.where(dot(normals, centres[frames, None] - corners[:, :1]) < 0, -1, 1)
         normals = np.hstack([normals, -normals, sides])
-        offsets = dot(normals, corners[:, [0, 0, 0, 1, 2]])[..., 0] + (
-            0,
-            DEPTH,
-            SLACK,
-            SLACK,
-            SLACK,
-        )
-        return Faces(frames, normals, offsets, bounds)
+        offsets = dot(normals, corners[:, [0, 0, 0, 1, 2]])[..., 0]
+        offsets += (0, DEPTH, SLACK, SLACK, SLACK)
+        return Faces(frames, normals, offsets, corners.min(axis=1), corners.max(axis=1))
+
+    def moved(self, pose: BodyPose, before: BodyPose) -> Floats:
+        """[frames, joints]: about how far the skin of each has gone."""
+        turns = (pose.rotations - before.rotations).reshape(len(pose), -1, 9)
+        moves = lengths(pose.positions - before.positions)[..., 0]
+        return np.asarray(moves + lengths(turns)[..., 0] * self._reaches / 2)
 
     def planes(
-        self, pose: BodyPose, path: BodyPath, faces: Faces, held: Marks, sinks: Floats
+        self, pose: BodyPose, path: BodyPath, faces: Faces, tested: Marks, sinks: Floats
     ) -> list[Plane]:
-        """`held` is [frames, limbs]. A hand that has a contact is where it belongs.
+        """`tested` is [frames, joints].
 
         `sinks` is how much further than other skin the feet may be in, on each frame.
         """
         body, found, ways_in = self._body, list[Plane](), dict[tuple[int, int], Hit | None]()
-        hands = {arm.end: held[:, number] for number, arm in enumerate(body.arms, 2)}
         feet = {joint for leg in body.legs for joint in (leg.end, leg.tip)}
         limbs = {joint for limb in body.limbs for joint in body.below[limb.upper]}
         for joint, patches in self._patches.items():
             slacks = sinks * (joint in feet) + (SLACK if joint in limbs else -SLACK)
-            origins, reach = pose.positions[faces.frames, joint], self._reaches[joint] + SLACK
-            is_near = (
-                lengths(origins - np.clip(origins, *faces.bounds.swapaxes(0, 1)))[:, 0]
-                < reach + DEPTH
-            )
-            is_near &= ~hands[joint][faces.frames] if joint in hands else True
-            frames, normals = faces.frames[is_near], faces.normals[is_near]
-            heights = dot(normals, origins[is_near, None])[..., 0] - faces.offsets[is_near]
+            chosen, reach = np.flatnonzero(tested[faces.frames, joint]), self._reaches[joint]
+            origins = pose.positions[faces.frames[chosen], joint]
+            gaps = np.maximum(faces.lows[chosen] - origins, origins - faces.highs[chosen])
+            chosen = chosen[lengths(np.maximum(gaps, 0))[:, 0] < reach + DEPTH]
+            frames, normals = faces.frames[chosen], faces.normals[chosen]
+            heights = rotated(normals, pose.positions[frames, joint]) - faces.offsets[chosen]
             heights[:, 0] += slacks[frames]
             own = normals @ pose.rotations[frames, joint]
             for patch in patches if len(frames) else ():
-                near = np.flatnonzero((heights + own @ patch.centre < patch.radius).all(axis=1))
-                clearances = heights[near, :, None] + own[near] @ patch.points.T
-                is_behind = (clearances.min(axis=2) < -SLACK / 5).all(axis=1)
-                deepest, near = clearances[is_behind].max(axis=1).argmin(axis=1), near[is_behind]
+                near = np.flatnonzero((heights + own @ patch.centre).max(axis=1) < patch.radius)
+                lowest = heights[near, 0] + (patch.points @ own[near, 0].T).min(axis=0)
+                if not len(near := near[lowest < -SLACK / 5]):
+                    continue
+                clearances = (patch.points @ own[near].reshape(-1, 3).T).reshape(-1, len(near), 5)
+                clearances += heights[near]
+                is_behind = (clearances.min(axis=0) < -SLACK / 5).all(axis=1)
+                deepest, near = clearances[:, is_behind].max(axis=2).argmin(axis=0), near[is_behind]
                 for frame in dict.fromkeys(frames[near].tolist()):
                     way_in = self._way_in(pose, path, frame, joint, ways_in)
                     tried = set(deepest[frames[near] == frame].tolist())

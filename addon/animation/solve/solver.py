@@ -21,7 +21,7 @@ from .adjustment import COMPLIANCES, HEELS, PELVIS, RESPONSES, Adjustment
 from .centre_of_mass import Arc, centre_of_mass
 from .contacts import Goal
 from .least_change import Demands, least_change
-from .skin import Plane, skin_of
+from .skin import SLACK, Plane, skin_of
 
 SKIN_SOFTNESS, HAND_SOFTNESS, FOOT_SOFTNESS = 5e-4, 2e-3, 1e-2
 """The softness of each kind of demand. A foot lets go first, and skin never does."""
@@ -63,17 +63,27 @@ class Solver:
 
     def solve(self, floors: list[Plane], sinks: Floats, rounds: int) -> Work[None]:
         path, body, skin = self._path, self._body, skin_of(self._body)
-        faces, held = skin.faces_near(self.pose, path), self._adjustment.freedom < 0.05
-        active, earlier = np.arange(len(path)), list[Plane]()
+        faces, seen, planes = skin.faces_near(self.pose, path), self.pose.copy(), list[Plane]()
+        is_free = np.ones(self.pose.positions.shape[:2], bool)
+        # A hand that has a contact is where it belongs.
+        is_free[:, [arm.end for arm in body.arms]] = self._adjustment.freedom[:, 2:] >= 0.05
+        is_active = [True] * len(path)
         reach, torso = 6 * RESPONSES.mean() * path.rate, {HIPS, *body.spine, body.head}
         for number in range(rounds):
             yield POSING
             if number == 1:  # By now the feet are clear of the ground.
                 self._keep_knees()
-            planes = skin.planes(self.pose, path, faces.on(active), held, sinks)
+            # Skin that has hardly moved since it was tested keeps the planes that it had.
+            is_new = is_free & (skin.moved(self.pose, seen) >= SLACK * bool(number))
+            seen.positions[is_new] = self.pose.positions[is_new]
+            seen.rotations[is_new] = self.pose.rotations[is_new]
+            earlier = [plane for plane in planes if is_new[plane.frame, plane.joint]]
+            planes = [plane for plane in planes if not is_new[plane.frame, plane.joint]]
+            planes += skin.planes(self.pose, path, faces, is_new, sinks)
             self.is_touching[[plane.frame for plane in planes]] = True
             self._is_blocked[[plane.frame for plane in planes if plane.joint in torso]] = True
-            demands = Demands.joined(*self._of_planes(floors + earlier + planes), *self._of_limbs())
+            near = [plane for plane in (*floors, *earlier, *planes) if is_active[plane.frame]]
+            demands = Demands.joined(*self._of_planes(near), *self._of_limbs())
             is_flying = self._arc.is_known & path.is_flying
             flying = (is_flying * (1 - nearness(self._is_blocked, path.rate / 8)))[:, None]
             strays = (self._arc.positions - centre_of_mass(self.pose)) * flying
@@ -84,8 +94,9 @@ class Solver:
             is_wrong[demands.frames[demands.needs > enough]] = True
             if is_wrong.any():
                 yield POSING
-                active, earlier = np.flatnonzero(dilated(is_wrong, reach, reach)), planes
+                active = np.flatnonzero(dilated(is_wrong, reach, reach))
                 self._step(demands, active, strays, flying, number)
+                is_active = np.isin(np.arange(len(path)), active).tolist()
             elif number:
                 return
 

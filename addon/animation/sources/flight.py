@@ -35,4 +35,5 @@ def airborne_pose(body: Body, playing: Playing) -> Shape:
     shape = POSES["hop"].at(place).towards(POSES["leap"].at(place), leap_weight(body, speed))
     falling = since - FLAILING + RISE * (not flight.launch)
     flailing = eased(falling / REACH) * eased((length - since - REACH / 2) / RISE)
-    return shape.towards(POSES["fall"].at(since), flailing).led_by(playing.lead)
+    shape = shape.towards(POSES["fall"].at(since), flailing) if flailing else shape
+    return shape.led_by(playing.lead)

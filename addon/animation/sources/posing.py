@@ -60,9 +60,10 @@ def rig_pose(body: Body, shape: Shape) -> Floats:
 def squat(pose: BodyPose, depths: Floats, heights: Floats) -> None:
     """From 0 to 1: the hips go down first, and the back bows only as that runs out.
 
-    `heights` are those of the hips with their bob smoothed away, so that the bob is kept.
+    `heights` are those of the hips with their bob smoothed away, so that the bob is kept. The legs
+    are left to the caller.
     """
-    body, before = pose.body, pose.copy()
+    body = pose.body
     room = np.maximum(heights - body.stance[HIPS, 2] + 0.57 * body.leg, 0)
     lowered = np.minimum(depths / 0.75, 1)
     pose.translate(np.outer(0.2 * body.leg * depths, BACK) - np.outer(room * lowered, UP))
@@ -75,11 +76,6 @@ def squat(pose: BodyPose, depths: Floats, heights: Floats) -> None:
     for arm in body.arms:
         pose.rotate(arm.upper, about(LEFT, -1.1 * bow))
         pose.rotate(arm.lower, about(rotated(pose.rotations[:, HIPS], LEFT), -55 * lowered))
-    for leg in body.legs:
-        rotations = before.rotations
-        pose.place_foot(
-            leg, before.positions[:, leg.end], *rotations[:, [leg.end, leg.tip]].swapaxes(0, 1)
-        )
 
 
 def tops_of(pose: BodyPose) -> Floats:

@@ -77,13 +77,8 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         # A brake is taken in the knees, and the arms swing on and come back.
         feet = pose.copy()
         pose.translate((BACK * thrown * 0.7 - UP * gives) * body.leg * BRAKE_GIVE)
-        for leg, arm in zip(body.legs, body.arms, strict=True):
-            pose.place_foot(
-                leg,
-                feet.positions[:, leg.end],
-                feet.rotations[:, leg.end],
-                feet.rotations[:, leg.tip],
-            )
+        pose.keep_feet(feet)
+        for arm in body.arms:
             pose.rotate(arm.upper, from_rotation_vectors(LEFT * (settling / 4 - 1.8 * thrown)))
             pose.rotate(arm.lower, from_rotation_vectors(-1.6 * LEFT * braked))
 
@@ -126,11 +121,9 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     # Bent legs cannot vault over the foot, which is most of an upright walk's bob.
     bobs = CROUCH_BOB * np.nan_to_num(np.cos(4 * np.pi * timeline.phases)) * ~timeline.is_low
     bobs = averaged(bobs * np.minimum(path.speeds, 1), path.rate / 10) * pose.body.leg
-    squat(
-        low := pose.copy(frames),
-        depths[frames],
-        heights - bobs[frames] / np.maximum(depths[frames], EASY_SQUAT),
-    )
+    heights -= bobs[frames] / np.maximum(depths[frames], EASY_SQUAT)
+    squat(low := pose.copy(frames), depths[frames], heights)
+    low.keep_feet(pose.copy(frames))
     pose.positions[frames], pose.rotations[frames] = low.positions, low.rotations
 
 
