@@ -25,9 +25,9 @@ from ..simulation.trace import Trace
 from .body import HIPS, UP, Body
 from .pipeline import Frames, Poses, pose_take
 from .pose_arrays import PoseArray, rotated, sampled, transforms, yaws
+from .sources.history import History
 from .sources.inertialization import inertialized
 from .sources.library import Library
-from .sources.shown import Shown
 from .sources.timeline import QUICK_FADE
 
 RATE = 30
@@ -74,7 +74,7 @@ class _Window(NamedTuple):
         rig.move_controls()
         return rig.poses
 
-    def shown(self, body: Body | None, now: int) -> Shown:
+    def history(self, body: Body | None, now: int) -> History:
         made, frames = self.poses, np.arange(max(now - PAST, self.first), now + 1)
         past = frames - self.first
         rows = made.poses[past]
@@ -83,7 +83,7 @@ class _Window(NamedTuple):
             pose.rotate(HIPS, yaws(np.radians(self.roots[past, 3])), np.zeros(3))
             pose.translate(self.roots[past, :3])
             rows = pose.rows()
-        return Shown(frames / RATE, made.phases[past], made.leads[past], rows, made.contacts)
+        return History(frames / RATE, made.phases[past], made.leads[past], rows, made.contacts)
 
     def _roots_at(self, frames: Floats) -> Floats:
         own = self.first + np.arange(len(self.roots))
@@ -136,8 +136,8 @@ class LiveBody:
         ].respawns
         sampler = Sampler(_foreseen(world, trace, math.ceil(ticks[-1])), int(ticks[0]))
         frames = Frames(times, RATE, sampler.position(times), sampler.heading(times))
-        shown = last.shown(self._library.body, now) if last else None
-        poses = yield from pose_take(self._library, sampler, frames, world, (), shown, ROUNDS)
+        history = last.history(self._library.body, now) if last else None
+        poses = yield from pose_take(self._library, sampler, frames, world, (), history, ROUNDS)
         clips = [sampler.trace.states[tick].clip for tick in sampler.ticks_at(times)]
         roots = np.column_stack([frames.root_positions, frames.root_headings])
         return _Window(now, cause, respawns, clips, roots, poses)

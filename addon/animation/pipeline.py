@@ -23,8 +23,8 @@ from .solve.footfalls import footfalls, swing_floors
 from .solve.skin import SINK
 from .solve.solver import Solver
 from .sources import posture
+from .sources.history import History
 from .sources.library import Library
-from .sources.shown import Shown
 from .sources.timeline import Placement, Timeline
 
 ROUNDS = 10
@@ -59,7 +59,7 @@ def pose_take(
     frames: Frames,
     world: World | None,
     placements: Sequence[Placement] = (),
-    shown: Shown | None = None,
+    history: History | None = None,
     rounds: int = ROUNDS,
 ) -> Work[Poses]:
     """A respawn is a cut, so each life is posed alone."""
@@ -69,13 +69,13 @@ def pose_take(
     for life in np.split(np.arange(len(lives)), np.flatnonzero(np.diff(lives)) + 1):
         path = BodyPath(sampler, frames.times[life], frames.rate, stage)
         yield POSING
-        timeline = Timeline(library, path, shown)
+        timeline = Timeline(library, path, history)
         yield from timeline.fill(placements)
         poses, held = library.rig_poses(timeline.rows), np.zeros((len(life), 5), bool)
         stretches = np.zeros((len(life), 4))
         if body := library.body:
             source = body.from_rows(timeline.rows[:, : library.joints])
-            pose, goals, held[:, 4] = yield from _fitted(source, path, timeline, shown, rounds)
+            pose, goals, held[:, 4] = yield from _fitted(source, path, timeline, history, rounds)
             held[:, :4] = np.column_stack([goal.is_held for goal in goals])
             stretches = np.hstack([lengths(pose.span(limb)) for limb in body.limbs]) / body.lengths
             pose.translate(-frames.root_positions[life])
@@ -91,7 +91,7 @@ def pose_take(
 
 
 def _fitted(
-    source: BodyPose, path: BodyPath, timeline: Timeline, shown: Shown | None, rounds: int
+    source: BodyPose, path: BodyPath, timeline: Timeline, history: History | None, rounds: int
 ) -> Work[tuple[BodyPose, list[Goal], Marks]]:
     """The source, which is in the body's own space, as it must be in the world.
 
@@ -112,8 +112,8 @@ def _fitted(
         is_supported[path.between(contact.start, contact.end)] = True
     arc = arc_of(pose, path, is_supported, timeline.is_placed)
     carry(pose, arc, path)
-    if shown:
-        pose, contacts[:] = shown.continued(pose, path, contacts)
+    if history:
+        pose, contacts[:] = history.continued(pose, path, contacts)
     yield POSING
 
     goals = goals_of(pose, path, source, contacts, timeline.slips)

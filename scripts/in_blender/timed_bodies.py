@@ -49,7 +49,8 @@ def on_the_demo(name):
     root, take = thirty_seconds_of_the_demo(scene := empty_scene())
     rigs.Capsule(name, root)
     times = redraws(scene, root, take.trace)
-    yield f"Bake 30 s, {name}", seconds(lambda: api.bake(root, take), time.process_time), "s"
+    bakes = [seconds(lambda: api.bake(root, take), time.process_time) for _ in range(5)]
+    yield f"Bake 30 s, {name}", min(bakes), "s"
     yield f"A redraw in Play, {name}: the mean", np.mean(times), "ms"
     yield f"A redraw in Play, {name}: 99 in 100 are within", np.percentile(times, 99), "ms"
 

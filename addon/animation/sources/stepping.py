@@ -30,6 +30,7 @@ from .library import Library
 from .mixing import OWN_RANGE, GaitMix
 from .phases import DOUBLE_SUPPORT, ONE_FOOT, pinned
 from .segments import Segment, paces
+from .shapes import lerp
 
 RATE_SHARE, SLOWEST_RATE = 0.4, 0.75
 """The power of a change of speed that goes to a cycle's rate, and the lowest rate."""
@@ -39,8 +40,12 @@ LONGEST_STRIDE = 1.3
 """In a cycle's own. Past it, the feet are down for less of the time."""
 URGENCY = 0.2
 """In seconds. Acceleration takes the effort of the speed that it would add in this time."""
-HURRY, LINGERING = 0.25, 0.6
-"""In a drive or a brake: by how much the cadence rises, and the most that a contact is slowed."""
+BRAKE_EFFORT = -0.3
+"""Against that of a drive."""
+HURRIES, CRAMPED = (0.55, 0.2), 0.25
+"""The shares by which the cadence rises: in a brake and in a drive, and in a crouch."""
+LINGERING = 0.6
+"""The most that a contact is slowed, in a drive or a brake."""
 SOFTENING = 0.14
 """In seconds, to each side, over which a gait is smoothed on a hill."""
 VARIATION, VARIATION_TIME = 0.03, 2.0
@@ -69,9 +74,9 @@ class Stepping:
         drives = np.minimum(URGENCY * pushes, speeds) * bool(library.body)
         # A brake is taken in low steps, on the heels, and not with a run's kick.
         is_driving = averaged((slopes_of(speeds) > 0) * 1.0, rate / 6)
-        self._efforts = speeds + drives * (1.3 * is_driving - 0.3)
+        self._efforts = speeds + drives * lerp(BRAKE_EFFORT, 1, is_driving)
         self._driving = smoothstep(drives - SLOW / 2)
-        self._hurry = self._driving * (2.2 - 1.4 * is_driving)
+        self._hurry = self._driving * lerp(*HURRIES, is_driving)
         # A turn on the spot is quick work for the feet, but it is never a run.
         travel = np.minimum(self._efforts, 2 * path.speeds[frames] + drives)
         self._mix = GaitMix(library, segments, travel, rate)
@@ -104,9 +109,8 @@ class Stepping:
         )
         # A crouch that is made from an upright gait has no room for its stride.
         is_cramped = [state.crouched for state in path.states[self._frames]]
-        rates *= 1 + HURRY * np.maximum(
-            self._hurry, np.multiply(is_cramped, not self._library.crouches)
-        )
+        cramping = np.multiply(is_cramped, CRAMPED * (not self._library.crouches))
+        rates *= 1 + np.maximum(self._hurry, cramping)
         rates *= 1 + VARIATION * self._built_in * noise(path.times[self._frames], 0, VARIATION_TIME)
         return averaged(rates, path.rate / 8)
 

@@ -18,13 +18,13 @@ from ..solve.contacts import LimbContact
 from .clip_types import RESTS
 from .clips import Clip
 from .flight import leap_weight
+from .history import History
 from .inertialization import inertialized
 from .library import Library
 from .playing import Playing
 from .posing import posed
 from .segments import IN_AIR, ON_FOOT, Segment, segments_of
 from .shapes import Shape
-from .shown import Shown
 from .stepping import Stepping
 
 FADE, QUICK_FADE = 0.25, 0.14
@@ -42,7 +42,7 @@ class Placement(NamedTuple):
 
 
 class Timeline:
-    def __init__(self, library: Library, path: BodyPath, shown: Shown | None = None) -> None:
+    def __init__(self, library: Library, path: BodyPath, history: History | None = None) -> None:
         self._library, self._path, count = library, path, len(path)
         self.segments = segments_of(path)
         self.rows = np.empty((count, library.joints + len(library.bones), 10))
@@ -63,7 +63,7 @@ class Timeline:
         )
         self._shapes: dict[int, Shape] = {}
         self._cuts: dict[int, tuple[float, float]] = {}
-        self._shown, self._lead = shown, int(shown.leads[0]) if shown else 1
+        self._history, self._lead = history, int(history.leads[0]) if history else 1
 
     def fill(self, placements: Sequence[Placement]) -> Work[None]:
         library, path, segments = self._library, self._path, self.segments
@@ -99,8 +99,8 @@ class Timeline:
         turn = path.turning[frames][: math.ceil(path.rate / 2)].mean()
         segments[0].lead = -int(np.sign(turn)) if before and abs(turn) > 10 else self._lead
         self.leads[frames], start = self._lead, (0, np.nan)
-        if shown := self._shown:
-            past = shown.phases[np.isin(shown.times, path.times[frames])]
+        if history := self._history:
+            past = history.phases[np.isin(history.times, path.times[frames])]
             start = (len(past) - 1, past[-1]) if len(past) else start
         is_low = bool(library.crouches) and all(s.type.name == "crouch_walk" for s in segments)
         standing = library.resting("crouch" if is_low else "stand")

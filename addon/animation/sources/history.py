@@ -18,7 +18,7 @@ CATCHING_UP = 0.25
 TWISTED = math.cos(math.radians(45))
 
 
-class Shown(NamedTuple):
+class History(NamedTuple):
     times: Floats
     """The last is the present."""
     phases: Floats
