@@ -71,7 +71,12 @@ def footfalls(
                 spot = prints[run].mean(axis=0)
             is_last = down[max(run.start - 1, 0) : frame, 1 - side].all()
             if len(resting) and is_last and run.start and not taken.get(run.start):
-                spot += _last_step(pose, path, run.start, frame)
+                spot += (further := _last_step(pose, path, run.start, frame))
+                # It is put down firmly, and does not wait for the body to settle.
+                early = round(
+                    path.rate * STEP_TIME * np.linalg.norm(further) / body.leg / LAST_STEP
+                )
+                run = slice(max(run.start - early, 0), run.stop)
             contact = _foothold(body, path, side, frame, spot)
             if (before := taken.get(run.start)) and math.dist(
                 before.position, contact.position

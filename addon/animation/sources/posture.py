@@ -40,47 +40,59 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0)
     pushes = delayed(pushes, -LEAD * rate) * weights
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / EARTH_GRAVITY / STEEPEST_LEAN)
-    leans, grades = cross(UP, normalized(pushes)) * angles, path.grades[:, None] * weights
-    # The torso leans least backwards. After a drive or a brake it is left bowed, and comes up.
-    torso = leans * np.where(leans[:, :1] < 0, (1.1, 1, 0), 1.0)
-    braking = np.maximum(-leans[:, :1], 0)
-    after = averaged(delayed(leans[:, :1], LAG * rate), rate / 4)
-    thrown = np.maximum(-after - braking / 3, 0) * weights
-    settling = averaged(delayed(thrown, LAG * rate), rate / 3) * weights
-    braked = thrown + settling / 2
-    driven = np.maximum(after - leans[:, :1], 0) * weights
-    pose.rotate(HIPS, from_rotation_vectors(torso + LEFT * driven * 0.8))
-    # On a hill the body stays nearer to the lower foot, which must reach the ground too.
+    leans = cross(UP, normalized(pushes)) * angles
+    # After a drive the torso is left bowed, and comes up.
+    lagging = averaged(delayed(leans[:, :1], LAG * rate), rate / 4)
+    torso = leans + LEFT * 0.8 * np.maximum(lagging - leans[:, :1], 0) * weights
+    pose.rotate(HIPS, from_rotation_vectors(torso))
+    pose.rotate(body.head, from_rotation_vectors(-leans / 2))
+    grades = path.grades[:, None] * weights
     for leg, is_down in zip(body.legs, timeline.down.T, strict=True):
-        swings = (
-            leans * (body.size / body.leg) ** 0.5 * nearness(is_down, rate / 6)[:, None]
-            - LEFT * HILL_LEAD * grades
-        )
-        pose.rotate(leg.upper, from_rotation_vectors(swings - torso - LEFT * driven * 0.8))
+        swings = leans * (body.size / body.leg) ** 0.5 * nearness(is_down, rate / 6)[:, None]
+        # On a hill the body stays nearer to the lower foot, which must reach the ground too.
+        swings -= LEFT * HILL_LEAD * grades
+        pose.rotate(leg.upper, from_rotation_vectors(swings - torso))
         # Going down, a foot feels for the ground with its toes.
-        points = (
-            LEFT
-            * HILL_BOW
-            * np.maximum(-grades, 0)
-            * (1 - averaged(is_down * 1.0, rate / 5))[:, None]
-        )
-        pose.rotate(leg.end, from_rotation_vectors(points - swings))
+        feeling = np.maximum(-grades, 0) * (1 - averaged(is_down * 1.0, rate / 5))[:, None]
+        pose.rotate(leg.end, from_rotation_vectors(LEFT * HILL_BOW * feeling - swings))
     pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
-    turned = np.cumsum(path.turning) / rate
-    ahead = delayed(turned[:, None], -LOOK_AHEAD * rate) - turned[:, None]
+    _bend(pose, LEFT * HILL_BOW * np.maximum(grades, 0))
+    _look_into_turns(pose, path, weights)
+    braking = np.maximum(-leans[:, :1], 0)
+    _brake(pose, braking, np.maximum(-lagging - braking / 3, 0) * weights, rate)
+
+
+def _bend(pose: BodyPose, vectors: Floats) -> None:
+    """At the waist, if the rig has one."""
+    if pose.body.waist != HIPS:
+        pose.rotate(pose.body.waist, from_rotation_vectors(vectors))
+
+
+def _look_into_turns(pose: BodyPose, path: BodyPath, weights: Floats) -> None:
+    turned = np.cumsum(path.turning)[:, None] / path.rate
+    ahead = delayed(turned, -LOOK_AHEAD * path.rate) - turned
     looks = UP * FURTHEST_LOOK * np.tanh(np.radians(ahead) / FURTHEST_LOOK) * weights
-    if body.waist != HIPS:
-        bows = 1.8 * braked + HILL_BOW * np.maximum(grades, 0)
-        pose.rotate(body.waist, from_rotation_vectors(0.4 * looks + LEFT * bows))
-    pose.rotate(body.head, from_rotation_vectors(0.6 * looks - (torso + LEFT * braked) / 2))
-    if (gives := braked * 0.8 + braking * 0.3).any():
-        # A brake is taken in the knees, and the arms swing on and come back.
-        feet = pose.copy()
-        pose.translate((BACK * thrown * 0.7 - UP * gives) * body.leg * BRAKE_GIVE)
-        pose.keep_feet(feet)
-        for arm in body.arms:
-            pose.rotate(arm.upper, from_rotation_vectors(LEFT * (settling / 4 - 1.8 * thrown)))
-            pose.rotate(arm.lower, from_rotation_vectors(-1.6 * LEFT * braked))
+    _bend(pose, 0.4 * looks)
+    pose.rotate(pose.body.head, from_rotation_vectors(0.6 * looks))
+
+
+def _brake(pose: BodyPose, braking: Floats, thrown: Floats, rate: float) -> None:
+    """It is taken in the knees, as the chest and the arms swing on and come back.
+
+    Both are in radians: the lean against the brake, and what follows through as that ends.
+    """
+    if not braking.any():
+        return
+    body, feet = pose.body, pose.copy()
+    settling = averaged(delayed(thrown, LAG * rate), rate / 3)
+    bows = thrown + settling / 2
+    _bend(pose, 1.6 * LEFT * bows)
+    pose.rotate(body.head, from_rotation_vectors(-LEFT * bows / 2))
+    pose.translate((0.7 * BACK * thrown - UP * (0.8 * bows + braking / 3)) * body.leg * BRAKE_GIVE)
+    pose.keep_feet(feet)
+    for arm in body.arms:
+        pose.rotate(arm.upper, from_rotation_vectors(LEFT * (settling / 4 - 1.6 * thrown)))
+        pose.rotate(arm.lower, from_rotation_vectors(-1.6 * LEFT * bows))
 
 
 def sway_in_flight(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:

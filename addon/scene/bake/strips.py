@@ -193,10 +193,6 @@ def traits(track: Any, strip: Any) -> str:
     )
 
 
-def settings_digest(track: Any) -> str:
-    return digests.of_settings([track], _NOT_SETTINGS)
-
-
 def has_settings(track: Any, digest: str) -> bool:
     return digests.has_settings(track, digest, _NOT_SETTINGS)
 
