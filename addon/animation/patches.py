@@ -11,7 +11,7 @@ from .humanoid_map import HumanoidMap, lineage
 from .skeleton import Skeleton
 
 SPLITS = 3
-SMALL = 0.11
+SMALL = 0.08
 """In heights of the shoulders. A patch with a radius under this is not split."""
 _COARSE, _FINE = (
     np.array([each for each in itertools.product(steps, repeat=3) if 1 in np.abs(each)])

@@ -325,7 +325,7 @@ def test_a_climb_is_a_pull_a_press_up_a_foot_and_then_a_stand(name):
             elbows, hips = motion.flexion(ARM).mean(axis=1), (motion.pelvis[:, 2] - top) / standing
             is_on_top = (toes[..., 0] > 0) & (np.abs(toes[..., 2] - toe) < TOUCHING)
             stages = {
-                "pull": holds & (np.abs(shoulders) < 0.4) & (elbows > 65),
+                "pull": holds & (np.abs(shoulders) < 0.4) & (elbows > 80),
                 "press-up": holds & (shoulders > 0.7) & (elbows < 70),
                 "foot": is_on_top.any(axis=1) & (hips < 0.8),
                 "stand": is_on_top.all(axis=1) & (hips > 0.9),

@@ -37,7 +37,7 @@ TIMING = np.array(
     ]
 )
 """Shares of a whole climb's time, and the place in the key poses at each. It dips first."""
-WALL_OFF, FOOT_ON, HANDS_OFF = 3.7, 1.2, (1.08, 0.94)
+WALL_OFF, FOOT_ON, HANDS_OFF = 3.85, 1.2, (1.08, 0.85)
 """Places in the key poses. The hand beside the foot that goes up first makes way for it."""
 REGRIPS, PALM = ((3.02, 2.86), (2.8, 2.64)), 0.08
 """The places between which each hand moves in, and the leg lengths by which it does."""

@@ -18,7 +18,7 @@ HANGING = 4
 """The place in a climb's key poses at which the lip is overhead. At 0 it is underfoot."""
 REACHING = 0.35
 """In seconds, before a hang or a climb."""
-GRIP, HOOK = 0.016, -28.0
+GRIP, HOOK = 0.019, -28.0
 """The metres by which a wrist is out from the lip, and the pitch of a hand that is hung from."""
 CHEST = 0.2
 """In leg lengths: the deepest that the key poses leave room for."""

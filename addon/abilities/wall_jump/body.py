@@ -14,7 +14,7 @@ from ...simulation.state import State
 POSES = key_poses(__file__)
 REACHING, FREE = 0.34, 0.6
 """Seconds before the push and after it, outside which the body only flies."""
-FOOT_ON, TOE_ON, HAND_ON = (-0.11, 0.03), (0.03, 0.1), (-0.11, 0.02)
+FOOT_ON, TOE_ON, HAND_ON = (-0.11, 0.03), (0.03, 0.1), (-0.06, 0.02)
 """Seconds from the push."""
 FOOTHOLD = 0.76
 """In leg lengths, over the capsule's feet."""
@@ -55,7 +55,7 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     holds = (
         (side, FOOT_ON, FOOTHOLD * body.leg, 30.0),
         (side, TOE_ON, FOOTHOLD * body.leg, 80.0),
-        (2 + side, HAND_ON, body.shoulder_height, 0.0),
+        (2 + side, HAND_ON, 0.9 * body.shoulder_height, 0.0),
     )
     for limb, (start, end), height, pitch in holds:
         aside = float(body.stance[body.limbs[limb].upper, 0])

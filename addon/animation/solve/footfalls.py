@@ -77,6 +77,11 @@ def footfalls(
                     path.rate * STEP_TIME * np.linalg.norm(further) / body.leg / LAST_STEP
                 )
                 run = slice(max(run.start - early, 0), run.stop)
+            elif len(resting) and not path.grounded[max(run.start - 1, 0)]:
+                # From a landing that brakes, the foot behind stays under the body.
+                slid = (prints[run.start] - spot) * (1 - UP) * (not path.states[frame].platform)
+                ankles = pose.positions[run.start, [leg.end for leg in body.legs]]
+                spot += slid * (0.7 if np.argmax(ankles @ slid) == side else 0.1)
             contact = _foothold(body, path, side, frame, spot)
             if (before := taken.get(run.start)) and math.dist(
                 before.position, contact.position

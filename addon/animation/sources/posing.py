@@ -45,6 +45,7 @@ def posed(body: Body, shapes: Sequence[Shape]) -> BodyPose:
             pose.rotate(collarbone, about(-BACK, SHRUG * arm.side * smoothstep((up + 0.3) / 1.2)))
         span, raised = np.column_stack([arm.side * out, -ahead, up]), smoothstep(up + 0.3)
         pole = np.column_stack([arm.side * lerp(0.25, 1.2, raised), 1 - raised, 0 * up - 0.6])
+        pole += np.outer(of["flare"], (arm.side, 0, 1.6))
         pose.reach(arm, pose.positions[:, arm.upper] + span * body.arm, cross(span, pole))
     pose.rotate(HIPS, about(BACK, of["roll"]) @ about(LEFT, of["tilt"]))
     pose.translate(np.column_stack([of["aside"], -of["advance"], of["rise"]]) * body.leg)

@@ -41,6 +41,8 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     pushes = delayed(pushes, -LEAD * rate) * weights
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / EARTH_GRAVITY / STEEPEST_LEAN)
     leans = cross(UP, normalized(pushes)) * angles
+    leans[:, 0] *= np.where(leans[:, 0] < 0, 1.2, 1)
+    braking = np.maximum(-leans[:, :1], 0)
     # After a drive the torso is left bowed, and comes up.
     lagging = averaged(delayed(leans[:, :1], LAG * rate), rate / 4)
     torso = leans + LEFT * 0.8 * np.maximum(lagging - leans[:, :1], 0) * weights
@@ -52,13 +54,13 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         # On a hill the body stays nearer to the lower foot, which must reach the ground too.
         swings -= LEFT * HILL_LEAD * grades
         pose.rotate(leg.upper, from_rotation_vectors(swings - torso))
-        # Going down, a foot feels for the ground with its toes.
-        feeling = np.maximum(-grades, 0) * (1 - averaged(is_down * 1.0, rate / 5))[:, None]
-        pose.rotate(leg.end, from_rotation_vectors(LEFT * HILL_BOW * feeling - swings))
+        # A foot feels for the ground with its toes downhill, and with its heel in a brake.
+        pitches = HILL_BOW * np.maximum(-grades, 0) - braking
+        pitches *= 1 - averaged(is_down * 1.0, rate / 5)[:, None]
+        pose.rotate(leg.end, from_rotation_vectors(LEFT * pitches - swings))
     pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
     _bend(pose, LEFT * HILL_BOW * np.maximum(grades, 0))
     _look_into_turns(pose, path, weights)
-    braking = np.maximum(-leans[:, :1], 0)
     _brake(pose, braking, np.maximum(-lagging - braking / 3, 0) * weights, rate)
 
 
@@ -86,13 +88,13 @@ def _brake(pose: BodyPose, braking: Floats, thrown: Floats, rate: float) -> None
     body, feet = pose.body, pose.copy()
     settling = averaged(delayed(thrown, LAG * rate), rate / 3)
     bows = thrown + settling / 2
-    _bend(pose, 1.6 * LEFT * bows)
+    _bend(pose, 1.2 * LEFT * bows)
     pose.rotate(body.head, from_rotation_vectors(-LEFT * bows / 2))
-    pose.translate((0.7 * BACK * thrown - UP * (0.8 * bows + braking / 3)) * body.leg * BRAKE_GIVE)
+    pose.translate(-(BACK * settling + UP * (0.6 * bows + braking / 3)) * body.leg * BRAKE_GIVE)
     pose.keep_feet(feet)
     for arm in body.arms:
-        pose.rotate(arm.upper, from_rotation_vectors(LEFT * (settling / 4 - 1.6 * thrown)))
-        pose.rotate(arm.lower, from_rotation_vectors(-1.6 * LEFT * bows))
+        pose.rotate(arm.upper, from_rotation_vectors(LEFT * (settling / 4 - 1.2 * thrown)))
+        pose.rotate(arm.lower, from_rotation_vectors(-1.4 * LEFT * bows))
 
 
 def sway_in_flight(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:

@@ -49,6 +49,7 @@ TRUNK = (
     "rise",
     "look",
     "splay",
+    "flare",
 )
 
 
@@ -78,6 +79,8 @@ class Shape:
     """By which the head turns to its left."""
     splay: float = 0.0
     """By which the knees turn out."""
+    flare: float = 0.0
+    """At 1, the elbows point out and up."""
 
     def numbers(self) -> Floats:
         limbs = (number for limb in (*self.feet, *self.hands) for number in limb)
