@@ -32,18 +32,18 @@ from .grips import (
 POSES = key_poses(__file__)
 TIMING = np.array(
     [
-        (0.0, 0.07, 0.11, 0.26, 0.4, 0.52, 0.6, 0.68, 0.85, 1.0),
+        (0.0, 0.07, 0.11, 0.26, 0.4, 0.53, 0.62, 0.7, 0.85, 1.0),
         (4.0, 5.0, 4.0, 3.0, 2.65, 1.85, 1.5, 1.15, 0.6, 0.0),
     ]
 )
 """Shares of a whole climb's time, and the place in the key poses at each. It dips first."""
-WALL_OFF, FOOT_ON, HANDS_OFF = 3.85, 1.2, (1.08, 0.85)
+WALL_OFF, FOOT_ON, HANDS_OFF = 3.85, 1.2, (1.12, 0.95)
 """Places in the key poses. The hand beside the foot that goes up first makes way for it."""
 REGRIPS, PALM = ((3.02, 2.86), (2.8, 2.64)), 0.08
 """The places between which each hand moves in, and the leg lengths by which it does."""
-KICKS = ((3.3, 2.35, 1.06), (1.75, 1.05, 1.52))
+KICKS = ((3.3, 2.35, 1.06), (1.75, 1.2, 1.52))
 """The other foot walks up the wall: between two places, and so many leg lengths up."""
-WIDE = 0.34
+WIDE = 0.38
 """In leg lengths, to the side of where a foot would stand."""
 LEADING, TRAILING = 0.7, 0.42
 """In seconds: the most by which it starts before the capsule, and reaches the top after it."""
@@ -103,9 +103,11 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
         for each, place in zip(holding, places, strict=False):
             held = on_lip(body, 2 + side, [each], holding[0])
             yield held._replace(pitch=HOOK * eased(place - 2.4 + is_from_a_hang))
-        # From a hang there is time to move each hand in, onto the top.
+        # From a hang there is time to move each hand in, onto the top. One makes room for
+        # the foot.
         if is_from_a_hang and (pressing := between(on, HANDS_OFF[side != first])):
-            yield _on_top(body, 2 + side, pressing, PALM * body.leg)
+            inwards = -body.arms[side].side * PALM * body.leg * (2.2 if side == first else 0)
+            yield _on_top(body, 2 + side, pressing, PALM * body.leg, inwards)
         if is_from_a_hang:
             hanging = between(np.inf, WALL_OFF) if side == first else moments[: np.argmax(places)]
             yield from on_wall(body, side, hanging, moments[0], WALL_FEET[side])

@@ -28,7 +28,7 @@ CROUCH_BOB = 0.02
 """In leg lengths, up and down."""
 DUCKING = 0.3
 """In seconds."""
-HEADROOM = 0.025
+HEADROOM = 0.03
 DEPTHS = np.linspace(0, 1, 7)
 
 
@@ -41,7 +41,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     pushes = delayed(pushes, -LEAD * rate) * weights
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / EARTH_GRAVITY / STEEPEST_LEAN)
     leans = cross(UP, normalized(pushes)) * angles
-    leans[:, 0] *= np.where(leans[:, 0] < 0, 1.2, 1)
+    leans[:, 0] *= np.where(leans[:, 0] < 0, 1.1, 1)
     braking = np.maximum(-leans[:, :1], 0)
     # After a drive the torso is left bowed, and comes up.
     lagging = averaged(delayed(leans[:, :1], LAG * rate), rate / 4)
@@ -54,8 +54,8 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         # On a hill the body stays nearer to the lower foot, which must reach the ground too.
         swings -= LEFT * HILL_LEAD * grades
         pose.rotate(leg.upper, from_rotation_vectors(swings - torso))
-        # A foot feels for the ground with its toes downhill, and with its heel in a brake.
-        pitches = HILL_BOW * np.maximum(-grades, 0) - braking
+        # Going down, a foot feels for the ground with its toes.
+        pitches = HILL_BOW * np.maximum(-grades, 0)
         pitches *= 1 - averaged(is_down * 1.0, rate / 5)[:, None]
         pose.rotate(leg.end, from_rotation_vectors(LEFT * pitches - swings))
     pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
@@ -90,7 +90,9 @@ def _brake(pose: BodyPose, braking: Floats, thrown: Floats, rate: float) -> None
     bows = thrown + settling / 2
     _bend(pose, 1.2 * LEFT * bows)
     pose.rotate(body.head, from_rotation_vectors(-LEFT * bows / 2))
-    pose.translate(-(BACK * settling + UP * (0.6 * bows + braking / 3)) * body.leg * BRAKE_GIVE)
+    pose.translate(
+        -(BACK * (settling - thrown) / 2 + UP * (0.6 * bows + braking / 3)) * body.leg * BRAKE_GIVE
+    )
     pose.keep_feet(feet)
     for arm in body.arms:
         pose.rotate(arm.upper, from_rotation_vectors(LEFT * (settling / 4 - 1.2 * thrown)))
