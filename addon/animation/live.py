@@ -33,9 +33,9 @@ from .sources.timeline import QUICK_FADE
 RATE = 30
 PAST, FUTURE, SHOWN = 16, 28, 12
 """In frames at that rate. A window is replaced after the last, as its end knows no future."""
-BUDGET, HURRIED = 0.003, 0.012
-"""In seconds. A redraw starts no more passes after the first, or after the second if the capsule
-is doing something that was not foreseen."""
+REDRAWS, BUDGET, HURRIED = 60, 0.003, 0.012
+"""At so many a second, a redraw starts no more passes after the first time, or after the second
+if the capsule is doing something that was not foreseen."""
 STRAYED, TRAILING = 0.02, 0.15
 """In metres from where the capsule was foreseen: what counts as that, and how far a body stays."""
 ROUNDS = 2
@@ -113,7 +113,9 @@ class LiveBody:
         ):
             self._work = self._posed(world, trace, int(now), cause, window)
         is_foreseen = window and window.foresaw(now, state.clip, root)
-        deadline, self._shown = time.perf_counter() + (BUDGET if is_foreseen else HURRIED), now
+        # A slow viewport gives it longer, or the body would be several long redraws late.
+        redraws, self._shown = max((now - self._shown) * REDRAWS / RATE, 1), now
+        deadline = time.perf_counter() + (BUDGET if is_foreseen else HURRIED) * redraws
         try:
             # It cannot wait if there is no window to show, or soon will be none.
             while self._work and (

@@ -32,16 +32,17 @@ from .grips import (
 POSES = key_poses(__file__)
 TIMING = np.array(
     [
-        (0.0, 0.07, 0.11, 0.26, 0.4, 0.53, 0.62, 0.7, 0.85, 1.0),
-        (4.0, 5.0, 4.0, 3.0, 2.65, 1.85, 1.5, 1.15, 0.6, 0.0),
+        (0.0, 0.07, 0.11, 0.22, 0.27, 0.42, 0.53, 0.62, 0.7, 0.86, 1.0),
+        (4.0, 5.0, 4.0, 3.05, 2.78, 2.62, 1.8, 1.5, 1.15, 0.62, 0.0),
     ]
 )
-"""Shares of a whole climb's time, and the place in the key poses at each. It dips first."""
+"""Shares of a whole climb's time, and the place in the key poses at each. It dips first, and
+pauses between the pull and the press."""
 WALL_OFF, FOOT_ON, HANDS_OFF = 3.85, 1.2, (1.12, 0.95)
 """Places in the key poses. The hand beside the foot that goes up first makes way for it."""
-REGRIPS, PALM = ((3.02, 2.86), (2.8, 2.64)), 0.08
+REGRIPS, PALM = ((2.79, 2.725), (2.695, 2.63)), 0.08
 """The places between which each hand moves in, and the leg lengths by which it does."""
-KICKS = ((3.3, 2.35, 1.06), (1.75, 1.2, 1.52))
+KICKS = ((3.4, 2.45, 1.1), (1.75, 1.2, 1.52))
 """The other foot walks up the wall: between two places, and so many leg lengths up."""
 WIDE = 0.38
 """In leg lengths, to the side of where a foot would stand."""

@@ -14,9 +14,9 @@ from ...simulation.state import State
 POSES = key_poses(__file__)
 REACHING, FREE = 0.34, 0.6
 """Seconds before the push and after it, outside which the body only flies."""
-FOOT_ON, TOE_ON, HAND_ON = (-0.11, 0.03), (0.03, 0.085), (-0.06, 0.02)
+FOOT_ON, TOE_ON, HAND_ON = (-0.11, 0.03), (0.03, 0.1), (-0.06, 0.02)
 """Seconds from the push."""
-FOOTHOLD = 0.76
+FOOTHOLD = 0.82
 """In leg lengths, over the capsule's feet."""
 
 

@@ -21,8 +21,8 @@ from ..path import BodyPath
 from ..pose_arrays import cross, dot, lengths, normalized, rotated
 
 SLACK = 0.005
-"""In metres. A limb may be this far in, so that soles and palms can rest. The torso keeps as far
-out."""
+"""In metres. A limb may be this far in, so that soles and palms can rest. The torso keeps twice
+as far out."""
 SINK = 0.011
 """A foot may be this much further in at a clip's own speed, since lifting it changes the clip."""
 DEPTH = 0.1
@@ -117,7 +117,7 @@ class Skin:
         feet = {joint for leg in body.legs for joint in (leg.end, leg.tip)}
         limbs = {joint for limb in body.limbs for joint in body.below[limb.upper]}
         for joint, patches in self._patches.items():
-            slacks = sinks * (joint in feet) + (SLACK if joint in limbs else -SLACK)
+            slacks = sinks * (joint in feet) + (SLACK if joint in limbs else -2 * SLACK)
             chosen, reach = np.flatnonzero(tested[faces.frames, joint]), self._reaches[joint]
             origins = pose.positions[faces.frames[chosen], joint]
             gaps = np.maximum(faces.lows[chosen] - origins, origins - faces.highs[chosen])

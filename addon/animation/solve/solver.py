@@ -74,7 +74,7 @@ class Solver:
             if number == 1:  # By now the feet are clear of the ground.
                 self._keep_knees()
             # Skin that has hardly moved since it was tested keeps the planes that it had.
-            is_new = is_free & (skin.moved(self.pose, seen) >= SLACK * bool(number))
+            is_new = is_free & (skin.moved(self.pose, seen) >= SLACK / 2 * bool(number))
             seen.positions[is_new] = self.pose.positions[is_new]
             seen.rotations[is_new] = self.pose.rotations[is_new]
             earlier = [plane for plane in planes if is_new[plane.frame, plane.joint]]

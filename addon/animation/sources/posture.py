@@ -28,7 +28,7 @@ CROUCH_BOB = 0.02
 """In leg lengths, up and down."""
 DUCKING = 0.3
 """In seconds."""
-HEADROOM = 0.03
+HEADROOM = 0.025
 DEPTHS = np.linspace(0, 1, 7)
 
 
