@@ -15,7 +15,7 @@ POSES = key_poses(__file__)
 REACHING, FREE = 0.34, 0.6
 """Seconds before the push and after it, outside which the body only flies."""
 FOOT_ON, TOE_ON, HAND_ON = (-0.11, 0.03), (0.03, 0.1), (-0.06, 0.02)
-"""Seconds from the push."""
+"""Seconds from the push. Short legs are done sooner."""
 FOOTHOLD = 0.82
 """In leg lengths, over the capsule's feet."""
 
@@ -65,8 +65,8 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
         if hit := first.level and first.level.ray(origin, (-nx, -ny, 0.0), 2 * radius):
             yield LimbContact(
                 LIMBS[limb],
-                time + start,
-                time + end,
+                time + start * min(body.pace, 1),
+                time + end * min(body.pace, 1),
                 hit.point,
                 hit.normal,
                 direction,

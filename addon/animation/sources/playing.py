@@ -45,5 +45,6 @@ def holds_along(
     for first, stop in itertools.pairwise(edges):
         middle = counts[first] + 0.25 - is_late / 2 if first else 0.0
         anchor = moments[first + int(np.abs(paces[first:stop] - middle).argmin())]
-        start = min(first + int(gaps.get(first, 0)), stop - 1)
-        yield moments[start : max(stop - round(gaps.get(stop, 0)), start + 1)], anchor
+        held = moments[first + int(gaps.get(first, 0)) : stop - round(gaps.get(stop, 0))]
+        if len(held) > bool(gaps):  # A hold of one frame, among others, would be a pop.
+            yield held, anchor
