@@ -32,16 +32,17 @@ from .grips import (
 POSES = key_poses(__file__)
 TIMING = np.array(
     [
-        (0.0, 0.07, 0.11, 0.22, 0.27, 0.42, 0.53, 0.62, 0.7, 0.86, 1.0),
-        (4.0, 5.0, 4.0, 3.05, 2.78, 2.62, 1.8, 1.5, 1.15, 0.62, 0.0),
+        (0.0, 0.07, 0.11, 0.2, 0.25, 0.37, 0.47, 0.56, 0.65, 0.76, 0.88, 1.0),
+        (4.0, 5.0, 4.0, 3.05, 2.78, 2.62, 1.8, 1.5, 1.18, 0.92, 0.48, 0.0),
     ]
 )
 """Shares of a whole climb's time, and the place in the key poses at each. It dips first, and
 pauses between the pull and the press."""
-WALL_OFF, FOOT_ON, HANDS_OFF = 3.85, 1.2, (1.12, 0.95)
-"""Places in the key poses. The hand beside the foot that goes up first makes way for it."""
-REGRIPS, PALM = ((2.79, 2.725), (2.695, 2.63)), 0.08
-"""The places between which each hand moves in, and the leg lengths by which it does."""
+WALL_OFF, FOOT_ON, HANDS_OFF = 3.85, 1.2, (1.0, 1.08)
+"""Places in the key poses. Of a pair, the first is for the side whose foot goes up first."""
+REGRIPS = ((1.68, 1.34, 0.4, 0.2), (2.75, 2.65, 0.1, 0.0))
+"""The places between which each hand moves onto the top, and the leg lengths by which it goes in
+from the lip and towards the other hand."""
 KICKS = ((3.4, 2.45, 1.1), (1.75, 1.2, 1.52))
 """The other foot walks up the wall: between two places, and so many leg lengths up."""
 WIDE = 0.38
@@ -98,17 +99,16 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
         return
     first = int(moments[0].lead > 0)
     for side in (first, 1 - first):
-        off, on = REGRIPS[side != first]
+        off, on, inside, across = REGRIPS[side != first]
         holding = between(np.inf, off if is_from_a_hang else HANDS_OFF[side != first])
         # A hand flattens as the pull becomes a press, so each frame has a contact of its own.
         for each, place in zip(holding, places, strict=False):
             held = on_lip(body, 2 + side, [each], holding[0])
-            yield held._replace(pitch=HOOK * eased(place - 2.4 + is_from_a_hang))
-        # From a hang there is time to move each hand in, onto the top. One makes room for
-        # the foot.
+            yield held._replace(pitch=HOOK * eased(place - 2.4))
+        # From a hang there is time to move the hands, and one makes room for the foot.
         if is_from_a_hang and (pressing := between(on, HANDS_OFF[side != first])):
-            inwards = -body.arms[side].side * PALM * body.leg * (2.2 if side == first else 0)
-            yield _on_top(body, 2 + side, pressing, PALM * body.leg, inwards)
+            aside = -body.arms[side].side * across * body.leg
+            yield _on_top(body, 2 + side, pressing, inside * body.leg, aside)
         if is_from_a_hang:
             hanging = between(np.inf, WALL_OFF) if side == first else moments[: np.argmax(places)]
             yield from on_wall(body, side, hanging, moments[0], WALL_FEET[side])
