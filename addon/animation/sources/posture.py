@@ -8,7 +8,7 @@ from ...simulation.presets import EARTH_GRAVITY
 from ..body import BACK, HIPS, LEFT, UP, BodyPose
 from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import cross, from_rotation_vectors, lengths, normalized
-from ..signals import averaged, delayed, dilated, nearness
+from ..signals import averaged, delayed, dilated, nearness, smoothstep
 from .posing import squat, tops_of
 from .timeline import Timeline
 
@@ -54,14 +54,17 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         # On a hill the body stays nearer to the lower foot, which must reach the ground too.
         swings -= LEFT * HILL_LEAD * grades
         pose.rotate(leg.upper, from_rotation_vectors(swings - torso))
-        # Going down, a foot feels for the ground with its toes.
-        pitches = HILL_BOW * np.maximum(-grades, 0)
+        # A foot feels for the ground with its toes downhill, and with its heel in a quick brake.
+        pitches = (
+            HILL_BOW * np.maximum(-grades, 0) - braking * smoothstep(path.speeds - 2.5)[:, None]
+        )
         pitches *= 1 - averaged(is_down * 1.0, rate / 5)[:, None]
         pose.rotate(leg.end, from_rotation_vectors(LEFT * pitches - swings))
     pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
     _bend(pose, LEFT * HILL_BOW * np.maximum(grades, 0))
     _look_into_turns(pose, path, weights)
-    _brake(pose, braking, np.maximum(-lagging - braking / 3, 0) * weights, rate)
+    thrown = averaged(delayed(braking, 0.6 * LAG * rate), rate / 4) - braking / 3
+    _brake(pose, braking, np.maximum(thrown, 0) * weights, rate)
 
 
 def _bend(pose: BodyPose, vectors: Floats) -> None:
@@ -87,8 +90,8 @@ def _brake(pose: BodyPose, braking: Floats, thrown: Floats, rate: float) -> None
         return
     body, feet = pose.body, pose.copy()
     settling = averaged(delayed(thrown, LAG * rate), rate / 3)
-    bows = thrown + settling / 2
-    _bend(pose, 1.2 * LEFT * bows)
+    bows = thrown + settling / 3
+    _bend(pose, 1.4 * LEFT * bows)
     pose.rotate(body.head, from_rotation_vectors(-LEFT * bows / 2))
     pose.translate(
         -(BACK * (settling - thrown) / 2 + UP * (0.6 * bows + braking / 3)) * body.leg * BRAKE_GIVE

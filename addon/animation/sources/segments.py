@@ -15,8 +15,8 @@ SLOWEST = 0.05
 """In m/s. A body that moves faster than this takes steps."""
 TURN_RADIUS = 0.25
 """In metres. A turn on the spot is as much work for the feet as a walk round this circle."""
-SHIFT = 0.04
-"""In metres, that the body moves before its feet do."""
+SHIFT, LEANING = 0.04, 0.11
+"""In metres, that the body moves before its feet do: for a short way, and for a long one."""
 SETTLING = 0.18
 """In seconds. The feet go on stepping for this long after the body stops, to come together."""
 BRIEF = 0.15
@@ -101,7 +101,8 @@ def _stepping(speeds: Floats, rate: float, has_moves: tuple[bool, bool]) -> Mark
         is_first, is_last = spell.start == 0, spell.stop == len(speeds)
         # The feet stay as they are under a small shift, and under a larger one at a take-off.
         if gone[-1] > SHIFT * (8 if any(np.logical_and((is_first, is_last), has_moves)) else 2):
-            start = 0 if is_first else spell.start + int(np.searchsorted(gone, SHIFT))
+            leaning = np.clip(gone[-1] / 8, SHIFT, LEANING)
+            start = 0 if is_first else spell.start + int(np.searchsorted(gone, leaning))
             stop = spell.start + np.searchsorted(gone, gone[-1] - SHIFT) + round(SETTLING * rate)
             steps[start : spell.stop if is_last else stop] = True
     return steps
