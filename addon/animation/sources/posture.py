@@ -55,9 +55,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         swings -= LEFT * HILL_LEAD * grades
         pose.rotate(leg.upper, from_rotation_vectors(swings - torso))
         # A foot feels for the ground with its toes downhill, and with its heel in a quick brake.
-        pitches = (
-            HILL_BOW * np.maximum(-grades, 0) - braking * smoothstep(path.speeds - 2.5)[:, None]
-        )
+        pitches = HILL_BOW * np.maximum(-grades, 0) - braking * smoothstep(path.speeds - 3)[:, None]
         pitches *= 1 - averaged(is_down * 1.0, rate / 5)[:, None]
         pose.rotate(leg.end, from_rotation_vectors(LEFT * pitches - swings))
     pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
