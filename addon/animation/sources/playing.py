@@ -42,9 +42,10 @@ def holds_along(
     rates, times = np.abs(slopes_of(paces)), [each.time for each in moments]
     longest = MOVING_TIME / (times[1] - times[0]) if len(times) > 1 else 0
     gaps = {edge: min(MOVING / max(rates[edge], 1e-6), longest) / 2 for edge in edges[1:-1]}
+    if gaps and edges[-2] + gaps[edges[-2]] + 1 >= len(paces):  # No time is left for the last hold.
+        del gaps[edges.pop(-2)]
     for first, stop in itertools.pairwise(edges):
         middle = counts[first] + 0.25 - is_late / 2 if first else 0.0
         anchor = moments[first + int(np.abs(paces[first:stop] - middle).argmin())]
-        held = moments[first + int(gaps.get(first, 0)) : stop - round(gaps.get(stop, 0))]
-        if len(held) > bool(gaps):  # A hold of one frame, among others, would be a pop.
-            yield held, anchor
+        start = min(first + int(gaps.get(first, 0)), stop - 1)
+        yield moments[start : max(stop - round(gaps.get(stop, 0)), start + 1)], anchor
