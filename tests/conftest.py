@@ -1,6 +1,7 @@
 import bpy
 import pytest
 
+from bl_ext.user_default.traverse.addon.animation import live
 from bl_ext.user_default.traverse.addon.scene.profile import user_folder
 from bl_ext.user_default.traverse.addon.scene.takes import recovery
 
@@ -13,6 +14,13 @@ def _no_play_to_recover():
     """A test that cuts a play off leaves its journal in the profile, which all tests share."""
     for journal in user_folder(recovery.FOLDER).glob("*"):
         journal.unlink()
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    """So that the body that Play shows does not depend on the machine's speed."""
+    for name in ("BUDGET", "HURRIED"):
+        monkeypatch.setattr(live, name, float("inf"))
 
 
 @pytest.fixture

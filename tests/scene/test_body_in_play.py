@@ -1,6 +1,5 @@
 """Play poses one window after another, and each goes on from the last."""
 
-import math
 from dataclasses import replace
 
 import bpy
@@ -8,7 +7,6 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.animation import live
 from bl_ext.user_default.traverse.addon.scene.character.play_preview import PlayPreview
 from bl_ext.user_default.traverse.addon.scene.frames import timeline
 from support import levels, scenes
@@ -16,14 +14,7 @@ from support.baked_motion import FACING_EAST, on_a_floor
 from support.gait_measures import FPS, length
 from support.runs import EAST, IDLE
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene")]
-
-
-@pytest.fixture(autouse=True)
-def _unhurried(monkeypatch):
-    """So that what is shown does not depend on the machine's speed."""
-    monkeypatch.setattr(live, "BUDGET", math.inf)
-    monkeypatch.setattr(live, "HURRIED", math.inf)
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene", "unhurried")]
 
 
 def take_of(body, *rows, **route):
