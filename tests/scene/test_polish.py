@@ -9,6 +9,7 @@ from mathutils import Quaternion
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.abilities.ledges import climbing
 from bl_ext.user_default.traverse.addon.curves.sampled_fit import Samples, fit_samples
 from bl_ext.user_default.traverse.addon.scene import compat
 from bl_ext.user_default.traverse.addon.scene.bake import actions, baking, bodies
@@ -192,7 +193,9 @@ def test_the_body_follows_keys_that_are_moved_in_time():
     hands = body.paths(body.hands, range(math.ceil(grab) + 2, int(climb)))
     # They move in from the lip as the body starts to climb, before the capsule does.
     assert np.hypot((hands[..., 0] - 5).clip(max=0), hands[..., 2] - 3.2).min(axis=1).max() < 0.05
-    assert np.hypot(hands[:4, :, 0] - 5, hands[:4, :, 2] - 3.2).max() < 0.05
+    hanging = hands[: -math.ceil(24 * climbing.LEADING / 2)]
+    assert len(hanging) >= 4
+    assert np.hypot(hanging[..., 0] - 5, hanging[..., 2] - 3.2).max() < 0.05
     lowest = body.paths(body.toes, [int(jump) - 1, math.ceil(land) + 2])[..., 2].min(axis=1)
     assert lowest == approx(3.2 + 0.022, abs=0.01)
 

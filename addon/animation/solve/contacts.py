@@ -56,6 +56,10 @@ class LimbContact(NamedTuple):
     lift: float = 0.0
     """In metres, by which the limb arches out from the surface on its way from its last contact."""
 
+    @property
+    def anchor_time(self) -> float:
+        return self.start if self.time is None else self.time
+
 
 class Goal(NamedTuple):
     """For one limb, on every frame."""
@@ -153,7 +157,7 @@ def _surfaces(
     surfaces = frame_of(normals, cross(normals, directions))[..., [1, 2, 0]]
     for owner, each in enumerate(contacts):
         if each.mover:
-            time, own = each.start if each.time is None else each.time, owners == owner
+            time, own = each.anchor_time, owners == owner
             moves = path.stage.carrying(each.mover, each.position, time, path.times[frames[own]])
             surfaces[own] = rotations_of(moves) @ surfaces[own]
             anchors[own] = transformed(moves, anchors[own])

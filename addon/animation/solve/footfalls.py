@@ -86,8 +86,7 @@ def footfalls(
             if (before := taken.get(run.start)) and math.dist(
                 before.position, contact.position
             ) < FURTHEST * body.size / 2:
-                time = before.start if before.time is None else before.time
-                contact = before._replace(time=time, pitch=None)
+                contact = before._replace(time=before.anchor_time, pitch=None)
             elif before:  # It takes a step to get from one to the other.
                 run = slice(min(run.start + round(path.rate * STEP_TIME), run.stop), run.stop)
             if height is not None:  # Its foot arches over the nose of a step.

@@ -41,10 +41,10 @@ class History(NamedTuple):
         """A limb that is on something now stays on that spot, unless the body has left it."""
         now, soon = self.times[-1] - 1e-6, self.times[-1] + 2.5 / path.rate
         if contact.start < soon:
-            time = contact.start if contact.time is None else contact.time
+            time = contact.anchor_time
             for old in self.contacts:
                 if old.limb == contact.limb and old.start < soon and old.end > now:
-                    then = old.start if old.time is None else old.time
+                    then = old.anchor_time
                     [move] = path.stage.carrying(old.mover, old.position, then, np.array([time]))
                     gap = math.dist(move[:3] @ (*old.position, 1), contact.position)
                     turn = move[:3, :3] @ old.direction @ contact.direction
