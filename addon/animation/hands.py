@@ -8,9 +8,9 @@ from mathutils import Quaternion, Vector
 from ..core.vectors import Floats
 from ..curves.sampled_fit import Marks
 from .humanoid_map import Limb
-from .pose_arrays import blended, from_quaternions, from_rotation_vectors, to_quaternions
+from .pose_arrays import PoseArray, blended, from_quaternions, from_rotation_vectors, to_quaternions
 from .signals import bridged, nearness
-from .skeleton import FORWARD, ROTATION, ROUNDING, SIDEWAYS, UPWARD, Pose, PoseBuffer, Skeleton
+from .skeleton import FORWARD, ROTATION, ROUNDING, SIDEWAYS, UPWARD, Pose, Skeleton
 
 KNUCKLES, SPLAYED = 0.11, math.radians(30)
 """A finger starts further than these arm lengths from the wrist, and points within that angle."""
@@ -56,7 +56,8 @@ class Hands:
                 if is_far and (head - skeleton.rest_at(parent)).angle(ahead, 0.0) < SPLAYED:
                     curling.append(bone)
             longest = max((len(skeleton.lineages[b] & {*curling}) for b in curling), default=1)
-            axes = [skeleton.unturned[b] @ across * (b in curling) / longest for b in bones]
+            unturned = {bone: skeleton.rest[bone].to_quaternion().inverted() for bone in bones}
+            axes = [unturned[b] @ across * (b in curling) / longest for b in bones]
             self._axes.append(np.array(axes, float))
 
     def pose(self, poses: Floats, speeds: Floats, held: Marks, grips: Floats, rate: float) -> None:
@@ -85,18 +86,19 @@ def fingers_of(skeleton: Skeleton, arm: Limb) -> list[int]:
 
 def flattened(skeleton: Skeleton, skin: dict[int, Floats]) -> tuple[Pose, dict[int, Floats]]:
     """The rest pose with no thumb or finger lower than its palm, and the skin in that pose."""
-    buffer, skin = PoseBuffer(skeleton, skeleton.rest_pose()), dict(skin)
+    rig, skin = PoseArray.at_rest(skeleton), dict(skin)
     for arm in skeleton.humanoid.arms if skeleton.humanoid else ():
         up = palm_down(skeleton, arm).inverted() @ UPWARD
         fingers = [bone for bone in fingers_of(skeleton, arm) if bone in skin]
-        for root in (bone for bone in fingers if skeleton.parents[bone] == arm.end):
-            bones, joint = [b for b in fingers if root in skeleton.lineages[b]], buffer.at(root)
+        roots = [bone for bone in fingers if skeleton.parents[bone] == arm.end]
+        for root, joint in zip(roots, rig.positions(roots)[0], strict=True):
+            bones = [bone for bone in fingers if root in skeleton.lineages[bone]]
             points = np.concatenate([skin[bone] for bone in bones])
-            way = Vector(points[(points @ np.array(up)).argmin()]) - joint
-            palm = (skin.get(arm.end, points) @ np.array(up)).min() - joint.dot(up)
+            way = Vector(points[(points @ np.array(up)).argmin()] - joint)
+            palm = ((skin.get(arm.end, points) - joint) @ np.array(up)).min()
             if way.dot(up) < min(palm, 0) and -way.length < palm:
                 angle = way.angle(up) - math.acos(min(palm / way.length, 0))
-                buffer.turn(root, turn := Quaternion(way.cross(up), angle))
+                rig.turn(root, turn := np.array(Quaternion(way.cross(up), angle).to_matrix()))
                 for bone in bones:
-                    skin[bone] = (skin[bone] - joint[:]) @ np.array(turn.to_matrix()).T + joint[:]
-    return buffer.pose, skin
+                    skin[bone] = (skin[bone] - joint) @ turn.T + joint
+    return rig.poses[0], skin

@@ -3,11 +3,11 @@
 import itertools
 
 import numpy as np
-from mathutils import Vector
 
 from ..core.vectors import Floats
 from .hands import flattened
 from .humanoid_map import HumanoidMap, lineage
+from .pose_arrays import transformed
 from .skeleton import Skeleton
 
 SPLITS = 3
@@ -21,15 +21,15 @@ LARGE = 0.3
 """In metres across. A larger patch needs more of its points, to keep as near to its shape."""
 
 
-def outermost(points: Floats) -> Floats:
+def _outermost(skeleton: Skeleton, bone: int, points: Floats) -> Floats:
+    """Takes points in the rest pose, and gives those that shape them in a bone's space."""
     directions = _FINE if np.ptp(points, axis=0).max() > LARGE else _COARSE
-    return np.asarray(points[np.unique((points @ directions.T).argmax(axis=0))])
+    chosen = points[np.unique((directions @ points.T).argmax(axis=1))]
+    return transformed(np.array(skeleton.rest[bone].inverted_safe(), float), chosen)
 
 
 def add_outline(skeleton: Skeleton, skin: dict[int, Floats]) -> None:
-    for bone, points in skin.items():
-        own = skeleton.rest[bone].inverted_safe()
-        skeleton.outline[bone] = [own @ Vector(point) for point in outermost(points)]
+    skeleton.outline |= {bone: _outermost(skeleton, bone, points) for bone, points in skin.items()}
 
 
 def add_patches(skeleton: Skeleton, body: HumanoidMap, skin: dict[int, Floats]) -> None:
@@ -56,9 +56,8 @@ def _patches(
     small, patches = SMALL * max(shoulder.z, (shoulder - toe).length), {}
     for joint in joints:
         if groups := [points for bone, points in skin.items() if above(bone) == joint]:
-            own = np.array(skeleton.rest[joint].inverted_safe(), float)
             parts = _split(np.concatenate(groups), small, SPLITS)
-            patches[joint] = [outermost(part) @ own[:3, :3].T + own[:3, 3] for part in parts]
+            patches[joint] = [_outermost(skeleton, joint, part) for part in parts]
     return patches
 
 

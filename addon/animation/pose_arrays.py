@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..core.vectors import Floats
-from .skeleton import LOCATION, ROTATION, ROUNDING, SCALE, Skeleton
+from .skeleton import FULL_STRETCH, LOCATION, ROTATION, ROUNDING, SCALE, Skeleton
 
 _IDENTITY = np.identity(3)
 _SKEW = np.cross(_IDENTITY, _IDENTITY[:, None]).reshape(3, 9)
@@ -28,6 +28,12 @@ def lengths(vectors: Floats) -> Floats:
 
 def normalized(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.sqrt(dot(vectors, vectors) + 1e-30))
+
+
+def across(vectors: Floats, lines: Floats) -> Floats:
+    """The part of each vector that is at right angles to a line."""
+    along = normalized(lines)
+    return np.asarray(vectors - along * dot(vectors, along))
 
 
 def rotated(rotations: Floats, vectors: Floats) -> Floats:
@@ -146,6 +152,18 @@ def mean_rotation(rotations: Floats) -> Floats:
     return np.asarray(left @ right)
 
 
+def two_bone_ik(targets: Floats, poles: Floats, upper: Floats, lower: Floats) -> Floats:
+    """From the top of a limb to its joint, for its end to be as near as it goes to each target.
+
+    `upper` and `lower` are the lengths of its halves, with a last axis of one.
+    """
+    nearest = np.abs(upper - lower) + (1 - FULL_STRETCH) * upper
+    reach = np.clip(lengths(targets), nearest, FULL_STRETCH * (upper + lower))
+    along = (upper**2 - lower**2 + reach**2) / (2 * reach)
+    out = np.sqrt(np.maximum(upper**2 - along**2, 0))
+    return np.asarray(normalized(targets) * along + normalized(across(poles, targets)) * out)
+
+
 class PoseArray:
     """A skeleton in a series of poses, [frames, bones, 10], which its methods change."""
 
@@ -154,27 +172,38 @@ class PoseArray:
         self._matrices: dict[int, Floats] = {}
 
     @staticmethod
-    def at_rest(skeleton: Skeleton, count: int) -> "PoseArray":
+    def at_rest(skeleton: Skeleton, count: int = 1) -> "PoseArray":
         return PoseArray(skeleton, np.broadcast_to(skeleton.base, (count, *skeleton.base.shape)))
 
     def matrix(self, bone: int) -> Floats:
         """[frames, 4, 4], in the character's space."""
         if bone not in self._matrices:
-            rows = self.poses[:, bone]
-            linear = from_quaternions(rows[:, ROTATION]) * rows[:, None, SCALE]
-            locations = rotated(self._location_axes(bone), rows[:, LOCATION])
-            own = transforms(linear, locations * (not self.skeleton.is_pinned[bone]))
-            self._matrices[bone] = self._socket(bone) @ own
+            self._evaluate([bone])
         return self._matrices[bone]
 
-    def _location_axes(self, bone: int) -> Floats:
-        return np.array(self.skeleton.location_axes.get(bone) or np.identity(3))
+    def matrices(self, bones: Iterable[int]) -> Floats:
+        """[frames, bones, 4, 4]."""
+        self._evaluate(bones := list(bones))
+        rows = [self._matrices[bone] for bone in bones]
+        return np.stack(rows, axis=1) if rows else np.empty((len(self.poses), 0, 4, 4))
+
+    def _evaluate(self, bones: list[int]) -> None:
+        """With all that they hang from, in one batch: on few frames, NumPy's calls are the cost."""
+        skeleton, lineages = self.skeleton, self.skeleton.lineages
+        needed = {above for bone in bones for above in lineages[bone]} - self._matrices.keys()
+        if order := sorted(needed, key=lambda bone: len(lineages[bone])):
+            rows = self.poses.swapaxes(0, 1)[order]
+            linear = from_quaternions(rows[..., ROTATION]) * rows[..., None, SCALE]
+            locations = rows[..., LOCATION] @ inverted(skeleton.location_axes[order])
+            locations[[skeleton.is_pinned[bone] for bone in order]] = 0
+            for bone, own in zip(order, transforms(linear, locations), strict=True):
+                self._matrices[bone] = self._socket(bone) @ own
 
     def _socket(self, bone: int) -> Floats:
-        parent, offset = self.skeleton.parents[bone], np.array(self.skeleton.offsets[bone], float)
-        socket = offset if parent < 0 else self.matrix(parent) @ offset
-        if hinge := self.skeleton.hinges.get(bone):
-            return transforms(np.array(hinge, float)[:3, :3], socket[..., :3, 3])
+        parent, offset = self.skeleton.parents[bone], self.skeleton.offsets[bone]
+        socket: Floats = offset if parent < 0 else self.matrix(parent) @ offset
+        if bone in self.skeleton.hinges:
+            return transforms(self.skeleton.hinges[bone], socket[..., :3, 3])
         return socket
 
     def at(self, bone: int) -> Floats:
@@ -182,8 +211,19 @@ class PoseArray:
 
     def positions(self, bones: Iterable[int]) -> Floats:
         """[frames, bones, 3]."""
-        rows = [self.at(bone) for bone in bones]
-        return np.stack(rows, axis=1) if rows else np.empty((len(self.poses), 0, 3))
+        return self.matrices(bones)[..., :3, 3].copy()
+
+    def outline_of(self, bone: int) -> Floats:
+        """[frames, points, 3]: the outermost of the skin that it moves."""
+        points = self.skeleton.outline.get(bone, np.empty((0, 3)))
+        return transformed(self.matrix(bone)[:, None], points)
+
+    def top(self) -> float:
+        """The greatest height, on any frame, of the skin that is on no limb of a humanoid."""
+        skeleton, body = self.skeleton, self.skeleton.humanoid
+        limbs = {limb.upper for limb in body.limbs} if body else set()
+        self._evaluate(bones := [b for b in skeleton.outline if not limbs & skeleton.lineages[b]])
+        return max((float(self.outline_of(bone)[..., 2].max()) for bone in bones), default=0.0)
 
     def rotation(self, bone: int) -> Floats:
         return rotations_of(self.matrix(bone))
@@ -198,17 +238,31 @@ class PoseArray:
             moves = positions - socket[..., :3, 3]
             rows[:, LOCATION] = 0
             if np.abs(moves).max() > ROUNDING:
-                own = rotated(np.linalg.inv(socket[..., :3, :3]), moves)
-                rows[:, LOCATION] = own @ self._location_axes(bone)
+                self.shift(bone, moves)
         self.forget(bone)
 
     def set_matrix(self, bone: int, matrices: Floats) -> None:
         self.place(bone, rotations_of(matrices), matrices[..., :3, 3])
 
-    def move(self, bone: int, motions: Floats) -> None:
-        """Move a bone rigidly by [frames, 4, 4], or the nearest one above it that is free to."""
+    def turn(self, bone: int, rotations: Floats) -> None:
+        """About its own head, by rotations in the character's space."""
+        self.place(bone, rotations @ self.rotation(bone))
+
+    def shift(self, bone: int, by: Floats) -> None:
+        """Translate a bone, or the nearest one above it that is free to move."""
+        bone = self._nearest_free(bone)
+        own = rotated(np.linalg.inv(self._socket(bone)[..., :3, :3]), by)
+        self.poses[:, bone, LOCATION] += own @ self.skeleton.location_axes[bone]
+        self.forget(bone)
+
+    def _nearest_free(self, bone: int) -> int:
         while self.skeleton.is_pinned[bone]:
             bone = self.skeleton.parents[bone]
+        return bone
+
+    def move(self, bone: int, motions: Floats) -> None:
+        """Move a bone rigidly by [frames, 4, 4], or the nearest one above it that is free to."""
+        bone = self._nearest_free(bone)
         self.set_matrix(bone, motions @ self.matrix(bone))
 
     def forget(self, bone: int) -> None:
@@ -221,9 +275,7 @@ class PoseArray:
 
         The bones above that one go to rest, so that any two clips can be blended.
         """
-        skeleton = self.skeleton
-        while skeleton.is_pinned[main]:
-            main = skeleton.parents[main]
+        skeleton, main = self.skeleton, self._nearest_free(main)
         above = skeleton.lineages[main] - {main}
         # Those beside it that the clip moves, such as IK targets, must keep their places by it.
         carried = {
@@ -245,6 +297,6 @@ class PoseArray:
         """Put a control rig's controls where the joints need them."""
         skeleton = self.skeleton
         for control, joint in skeleton.controls:
-            self.set_matrix(control, self.matrix(joint) @ np.array(skeleton.mounts[control]))
+            self.set_matrix(control, self.matrix(joint) @ skeleton.mounts[control])
         self.poses[:, skeleton.followers] = skeleton.base[skeleton.followers]
         self._matrices.clear()

@@ -10,15 +10,31 @@ import math
 from typing import Any
 
 import numpy as np
-from mathutils import Matrix, Quaternion, Vector
+from mathutils import Matrix
 
 from ..core.vectors import Floats
+from .body import BACK, LEFT, UP, about, frame_of
 from .humanoid_map import HumanoidMap, Limb
-from .pose_arrays import PoseArray, inverted, mean_rotation, normalized, rotations_of, yaws
-from .skeleton import ELBOW, FORWARD, KNEE, SIDEWAYS, UPWARD, Pose, PoseBuffer, Skeleton
+from .pose_arrays import (
+    PoseArray,
+    across,
+    between,
+    cross,
+    inverted,
+    lengths,
+    mean_rotation,
+    rotations_of,
+    transformed,
+    transforms,
+    two_bone_ik,
+    yaws,
+)
+from .skeleton import CLEAR_BEND, ELBOW, FULL_STRETCH, KNEE, Skeleton
 
 STRAIGHT = 0.9
 """The least height from the toes to the hip, in leg lengths."""
+STANDING_STRETCH = 0.995
+"""In leg lengths, from the hip to the ankle of a leg that has been straightened."""
 UNEVEN = 0.03
 """In leg lengths, between the heights of the two ankles."""
 SPLAYED = math.radians(13)
@@ -48,23 +64,25 @@ def stage_of(skeleton: Skeleton, body: HumanoidMap, axes: Matrix) -> Matrix | No
 
     `axes` takes the armature's own coordinates to the skeleton's.
     """
-    rest = PoseBuffer(skeleton, skeleton.rest_pose())
+    rest, leg = PoseArray.at_rest(skeleton), skeleton.length(body.legs[0])
     turn = squared(rest, body, axes)
-    rest.carry(body.hips, turn)
-    leg, (left, right) = skeleton.length(body.legs[0]), (rest.at(limb.end) for limb in body.legs)
-    is_stance = (
-        all(rest.at(limb.upper).z - rest.at(limb.tip).z > STRAIGHT * leg for limb in body.legs)
-        and max(abs(left.z - right.z), abs(left.y - right.y) / 3) < UNEVEN * leg
-        and _back(rest, body).angle(UPWARD, 0.0) < UPRIGHT
-    )
-    origin = turn @ axes.translation
-    return Matrix.Translation(_to_the_floor(rest, body, origin)) @ turn if is_stance else None
+    _move_hips(rest, body, transforms(turn, np.zeros(3)))
+    hips, ankles, tips = (_pair(rest, body.legs, part) for part in ("upper", "end", "tip"))
+    _, stride, step = np.abs(ankles[0] - ankles[1])
+    if (
+        (hips - tips)[:, 2].min() > STRAIGHT * leg
+        and max(step, stride / 3) < UNEVEN * leg
+        and _tilt(_back(rest, body)) < UPRIGHT
+    ):
+        move = _to_the_floor(rest, body, turn @ np.array(axes.translation))
+        return Matrix(transforms(turn, move).tolist())
+    return None
 
 
-def squared(buffer: PoseBuffer, body: HumanoidMap, axes: Matrix) -> Matrix:
+def squared(rig: PoseArray, body: HumanoidMap, axes: Matrix) -> Floats:
     """The rotation that makes a figure upright and has it face -Y."""
-    up = _middle(buffer, body.arms) - sum((buffer.at(leg.end) for leg in body.legs), Vector()) / 2
-    left = buffer.at(body.legs[0].upper) - buffer.at(body.legs[1].upper)
+    up = (_pair(rig, body.arms) - _pair(rig, body.legs, "end")).mean(axis=0)
+    left = _leftward(rig, body.legs)[0]
     exact, own = _frame(left, up), rotations_of(np.array(axes))
     # A rest pose leans a little, so the axes that it was modelled along are better than its own.
     squares = np.concatenate([_QUARTER_TURNS, _QUARTER_TURNS @ own.T])
@@ -72,95 +90,116 @@ def squared(buffer: PoseBuffer, body: HumanoidMap, axes: Matrix) -> Matrix:
     best = squares[cosines.argmax()]
     if cosines.max() < math.cos(SQUARE):
         upward = squares[(squares[:, 2] @ exact[2]).argmax(), 2]
-        best = _frame(left, Vector(upward)) if upward @ exact[2] > math.cos(SQUARE) else exact
-    return Matrix(best.tolist()).to_4x4()
+        best = _frame(left, upward) if upward @ exact[2] > math.cos(SQUARE) else exact
+    return np.asarray(best)
 
 
-def _frame(left: Vector, up: Vector) -> Floats:
+def _frame(left: Floats, up: Floats) -> Floats:
     """The rotation that takes one direction to Z, and another as near as it can to X."""
-    back = up.cross(left)
-    return normalized(np.array([back.cross(up), back, up]))
+    return frame_of(up, left).T[[1, 2, 0]]
 
 
 def stance_of(
     skeleton: Skeleton, body: HumanoidMap, stage: Matrix | None, shown: PoseArray | None
-) -> Pose:
-    """`shown` is some upright motion of the skeleton, if there is any."""
-    buffer = PoseBuffer(skeleton, skeleton.rest_pose())
+) -> PoseArray:
+    """One frame. `shown` is some upright motion of the skeleton, if there is any."""
+    rig = PoseArray.at_rest(skeleton)
     if stage:
-        buffer.carry(body.hips, stage)
-        if not is_splayed(buffer, body):
-            return buffer.pose
+        _move_hips(rig, body, np.array(stage, float))
+        if not is_splayed(rig, body):
+            return rig
     else:
-        buffer = PoseBuffer(skeleton, buffer.pose if shown is None else _mean_pose(shown, body))
-        _straighten_trunk(buffer, body)
-        _spread_arms(buffer, body)
+        rig = rig if shown is None else _mean_pose(shown, body)
+        _straighten_trunk(rig, body)
+        _spread_arms(rig, body)
         if shown is not None:
-            _hold_as_shown(buffer, shown, body.head, _headings(shown, body))
+            _hold_as_shown(rig, shown, body.head, _headings(shown, body))
     for limb in body.legs:
-        _straighten_leg(buffer, limb, is_even=stage is not None)
-        _lay_foot(buffer, body, limb, shown, is_even=stage is not None)
+        _straighten_leg(rig, limb, is_even=stage is not None)
+        _lay_foot(rig, body, limb, shown, is_even=stage is not None)
     if shown is None:
-        _flatten_soles(buffer, body.legs)
-    buffer.shift(body.hips, -_middle(buffer, body.legs).xy.to_3d())
-    buffer.shift(body.hips, _to_the_floor(buffer, body, None))
-    return buffer.pose
+        _flatten_soles(rig, body.legs)
+    rig.shift(body.hips, _pair(rig, body.legs).mean(axis=0) * (-1, -1, 0))
+    rig.shift(body.hips, _to_the_floor(rig, body, None))
+    return rig
 
 
 def t_pose_rotations(skeleton: Skeleton, body: HumanoidMap) -> dict[int, Floats]:
-    """Of each joint's bone, in the stance with its arms straight out."""
-    buffer = PoseBuffer(skeleton, skeleton.rest_pose())
-    _spread_arms(buffer, body)
-    bones = {*body.joints.values(), *body.spine}
-    return {bone: rotations_of(np.array(buffer.matrix(bone), float)) for bone in bones}
+    """Of each joint's bone, in the stance with its arms straight out. Every clip asks for them."""
+    if not skeleton.t_pose:
+        rig, bones = PoseArray.at_rest(skeleton), {*body.joints.values(), *body.spine}
+        _spread_arms(rig, body)
+        skeleton.t_pose = dict(zip(bones, rotations_of(rig.matrices(bones)[0]), strict=True))
+    return skeleton.t_pose
 
 
-def is_splayed(buffer: PoseBuffer, body: HumanoidMap) -> bool:
-    ends, tops = ([buffer.at(getattr(leg, part)) for leg in body.legs] for part in ("end", "upper"))
-    spread = ((ends[0] - ends[1]).length - (tops[0] - tops[1]).length) / 2
-    return spread > math.sin(SPLAYED) * (tops[0] - ends[0]).length
+def is_splayed(rig: PoseArray, body: HumanoidMap) -> bool:
+    ankles, hips = _pair(rig, body.legs, "end"), _pair(rig, body.legs)
+    spread = (math.dist(*ankles) - math.dist(*hips)) / 2
+    return spread > math.sin(SPLAYED) * math.dist(hips[0], ankles[0])
 
 
-def is_on_all_fours(buffer: PoseBuffer, body: HumanoidMap) -> bool:
-    legs = sum((buffer.at(leg.upper) - buffer.at(leg.end) for leg in body.legs), Vector())
-    return _back(buffer, body).angle(UPWARD, 0.0) > PRONE > legs.angle(UPWARD, 0.0)
+def is_on_all_fours(skeleton: Skeleton, body: HumanoidMap) -> bool:
+    rig = PoseArray.at_rest(skeleton)
+    legs = (_pair(rig, body.legs) - _pair(rig, body.legs, "end")).sum(axis=0)
+    return _tilt(_back(rig, body)) > PRONE > _tilt(legs)
 
 
-def _middle(buffer: PoseBuffer, limbs: tuple[Limb, Limb]) -> Vector:
-    return (buffer.at(limbs[0].upper) + buffer.at(limbs[1].upper)) / 2
+def _pair(rig: PoseArray, limbs: tuple[Limb, Limb], part: str = "upper") -> Floats:
+    """[2, 3]: where the left and the right of a joint are, on the first frame."""
+    return np.asarray(rig.positions(getattr(limb, part) for limb in limbs)[0])
 
 
-def _back(buffer: PoseBuffer, body: HumanoidMap) -> Vector:
-    return _middle(buffer, body.arms) - _middle(buffer, body.legs)
+def _leftward(rig: PoseArray, limbs: tuple[Limb, Limb]) -> Floats:
+    """[frames, 3], from the top of the right limb to the top of the left."""
+    return rig.at(limbs[0].upper) - rig.at(limbs[1].upper)
 
 
-def _to_the_floor(buffer: PoseBuffer, body: HumanoidMap, origin: Vector | None) -> Vector:
+def _back(rig: PoseArray, body: HumanoidMap) -> Floats:
+    return np.asarray((_pair(rig, body.arms) - _pair(rig, body.legs)).mean(axis=0))
+
+
+def _tilt(direction: Floats) -> float:
+    """Its angle from straight up."""
+    return math.atan2(math.hypot(*direction[:2]), direction[2])
+
+
+def _move_hips(rig: PoseArray, body: HumanoidMap, motion: Floats) -> None:
+    """A bone that they are connected to is shifted with them, but is not turned."""
+    hips = rig.at(body.hips)
+    rig.shift(body.hips, transformed(motion, hips) - hips)
+    rig.turn(body.hips, motion[:3, :3])
+
+
+def _to_the_floor(rig: PoseArray, body: HumanoidMap, origin: Floats | None) -> Floats:
     """The move that stands a figure on its soles. With no skin, its origin may show the floor."""
-    skeleton, limb = buffer.skeleton, body.legs[0]
-    leg, tip, hips = skeleton.length(limb), buffer.at(limb.tip).z, _middle(buffer, body.legs)
+    skeleton, limb = rig.skeleton, body.legs[0]
+    leg, tip = skeleton.length(limb), rig.at(limb.tip)[0, 2]
     usual = leg * (ANKLE_HEIGHT if limb.tip == limb.end else TOE_HEIGHT)
     floor = tip - usual
-    if origin and -TOE_HEIGHT * leg < tip - origin.z < usual + ANKLE_HEIGHT * leg:
-        floor = origin.z
+    if origin is not None and -TOE_HEIGHT * leg < tip - origin[2] < usual + ANKLE_HEIGHT * leg:
+        floor = origin[2]
     # A leg that ends in a stump has no skin below its ankle.
     feet, shins = (
         [bone for bone in skeleton.outline if tops & skeleton.lineages[bone]]
         for tops in ({leg.end for leg in body.legs}, {leg.lower for leg in body.legs})
     )
-    soles = feet or shins
-    floor = min((point.z for bone in soles for point in buffer.outline_of(bone)), default=floor)
+    floor = min((rig.outline_of(bone)[..., 2].min() for bone in feet or shins), default=floor)
     # Skin is seldom modelled to the millimetre.
-    floor = origin.z if origin and abs(floor - origin.z) < UNEVEN * leg / 10 else floor
-    centres = (each for each in (origin, Vector()) if each and (hips - each).xy.length < NEAR * leg)
-    return -Vector((*next(centres, hips).xy[:], floor))
+    if origin is not None and abs(floor - origin[2]) < UNEVEN * leg / 10:
+        floor = origin[2]
+    hips = _pair(rig, body.legs).mean(axis=0)[:2]
+    centres = (each[:2] for each in (origin, np.zeros(3)) if each is not None)
+    centre = next((each for each in centres if math.dist(hips, each) < NEAR * leg), hips)
+    return np.asarray(-np.append(centre, floor))
 
 
 def _headings(shown: PoseArray, body: HumanoidMap) -> Floats:
-    left = shown.at(body.legs[0].upper) - shown.at(body.legs[1].upper)
+    left = _leftward(shown, body.legs)
     return np.asarray(np.arctan2(left[:, 1], left[:, 0]))
 
 
-def _mean_pose(shown: PoseArray, body: HumanoidMap) -> Pose:
+def _mean_pose(shown: PoseArray, body: HumanoidMap) -> PoseArray:
     """Joints swing about where they are at ease, so the mean of a motion is near to that."""
     mean = PoseArray(shown.skeleton, shown.poses[:1])
     unturned = inverted(yaws(_headings(shown, body)))
@@ -173,44 +212,56 @@ def _mean_pose(shown: PoseArray, body: HumanoidMap) -> Pose:
         else:
             local = mean_rotation(inverted(shown.rotation(parent)) @ shown.rotation(bone))
             mean.place(bone, mean.rotation(parent) @ local)
-    return np.asarray(mean.poses[0])
+    return mean
 
 
 def _hold_as_shown(
-    buffer: PoseBuffer, shown: PoseArray, bone: int, headings: Floats, frames: Any = ...
+    rig: PoseArray, shown: PoseArray, bone: int, headings: Floats, frames: Any = ...
 ) -> None:
     """Give a bone the rotation that it has on average, apart from which way it faces."""
     rotations = inverted(yaws(headings)) @ shown.rotation(bone)
-    matrix = Matrix(mean_rotation(rotations[frames]).tolist()).to_4x4()
-    matrix.translation = buffer.at(bone)
-    buffer.place(bone, matrix)
+    rig.place(bone, mean_rotation(rotations[frames]))
 
 
-def _straighten_trunk(buffer: PoseBuffer, body: HumanoidMap) -> None:
+def _straighten_trunk(rig: PoseArray, body: HumanoidMap) -> None:
     """The back keeps its own curve, but not a twist."""
-    left = buffer.at(body.legs[0].upper) - buffer.at(body.legs[1].upper)
-    buffer.turn(body.hips, Matrix(_frame(left, _back(buffer, body)).tolist()).to_quaternion())
-    across = buffer.at(body.arms[0].upper) - buffer.at(body.arms[1].upper)
-    buffer.turn((body.hips, *body.spine)[-1], across.rotation_difference(SIDEWAYS))
+    rig.turn(body.hips, _frame(_leftward(rig, body.legs)[0], _back(rig, body)))
+    rig.turn((body.hips, *body.spine)[-1], between(_leftward(rig, body.arms), LEFT))
 
 
-def _spread_arms(buffer: PoseBuffer, body: HumanoidMap) -> None:
+def _spread_arms(rig: PoseArray, body: HumanoidMap) -> None:
     for limb in body.arms:
-        hand = buffer.at(limb.upper) + SIDEWAYS * limb.side * buffer.skeleton.length(limb)
-        buffer.reach(limb, hand, ELBOW, ELBOW)
+        _extend(rig, limb, LEFT * limb.side * rig.skeleton.length(limb), np.array(ELBOW))
 
 
-def _straighten_leg(buffer: PoseBuffer, limb: Limb, is_even: bool) -> None:
+def _straighten_leg(rig: PoseArray, limb: Limb, is_even: bool) -> None:
     if is_even:
-        down = buffer.at(limb.end) - buffer.at(limb.upper)
-        buffer.turn(limb.upper, down.rotation_difference(Vector((0, down.y, down.z))))
+        down = rig.at(limb.end) - rig.at(limb.upper)
+        rig.turn(limb.upper, between(down, down * (0, 1, 1)))
     else:
-        ankle = buffer.at(limb.upper) - UPWARD * 0.995 * buffer.skeleton.length(limb)
-        buffer.reach(limb, ankle, KNEE, KNEE)
+        _extend(rig, limb, -UP * STANDING_STRETCH * rig.skeleton.length(limb), np.array(KNEE))
+
+
+def _extend(rig: PoseArray, limb: Limb, span: Floats, pole: Floats) -> None:
+    """Lay a limb along a span, as far as it goes, with its joint pointing along `pole`."""
+    halves = np.diff(rig.positions((limb.upper, limb.lower, limb.end))[0], axis=0)
+    line, sizes = halves.sum(axis=0), lengths(halves)
+    bend = across(halves[0], line)
+    # A joint that is too straight to show its bend is taken to point along the pole at rest.
+    turn = rig.rotation(limb.upper)[0] @ rotations_of(np.array(rig.skeleton.rest[limb.upper])).T
+    doubt = max(0.0, CLEAR_BEND * sizes.sum() - math.hypot(*bend))
+    hinge = cross(line, bend + 2 * doubt * turn @ pole)
+    span = span * min(1, FULL_STRETCH * sizes.sum() / math.hypot(*span))
+    upper = two_bone_ik(span, pole, *sizes)
+    wanted = frame_of(np.array([upper, span - upper]), cross(span, pole))
+    first, second = wanted @ inverted(frame_of(halves, hinge))
+    lower = second @ rig.rotation(limb.lower)
+    rig.turn(limb.upper, first)
+    rig.place(limb.lower, lower)
 
 
 def _lay_foot(
-    buffer: PoseBuffer, body: HumanoidMap, limb: Limb, shown: PoseArray | None, is_even: bool
+    rig: PoseArray, body: HumanoidMap, limb: Limb, shown: PoseArray | None, is_even: bool
 ) -> None:
     if shown is not None:
         ankles = shown.at(limb.end)
@@ -220,20 +271,19 @@ def _lay_foot(
             headings = _headings(shown, body)
         is_flat = ankles[:, 2] <= np.percentile(ankles[:, 2], FLAT_FRAMES)
         for bone in dict.fromkeys((limb.end, limb.tip)):
-            _hold_as_shown(buffer, shown, bone, headings, is_flat)
+            _hold_as_shown(rig, shown, bone, headings, is_flat)
     elif limb.tip != limb.end and not is_even:
-        instep = buffer.at(limb.tip) - buffer.at(limb.end)
-        slope = FORWARD * math.cos(INSTEP) - UPWARD * math.sin(INSTEP)
-        buffer.turn(limb.end, instep.rotation_difference(slope))
+        slope = -BACK * math.cos(INSTEP) - UP * math.sin(INSTEP)
+        rig.turn(limb.end, between(rig.at(limb.tip) - rig.at(limb.end), slope))
 
 
-def _flatten_soles(buffer: PoseBuffer, legs: tuple[Limb, Limb]) -> None:
+def _flatten_soles(rig: PoseArray, legs: tuple[Limb, Limb]) -> None:
     """A sole lies flat where its joint is lowest over it, and toes where they are thinnest."""
-    tilts = [Quaternion(SIDEWAYS, math.radians(angle)) for angle in range(-30, 31, 2)]
+    tilts = about(LEFT, np.arange(-30.0, 31, 2))
     for is_toe, pair in enumerate(([leg.end for leg in legs], [leg.tip for leg in legs])):
-        points = [point - buffer.at(bone) for bone in pair for point in buffer.outline_of(bone)]
-        if points and legs[0].tip != legs[0].end:
-            heights = [[(tilt @ point).z for point in points] for tilt in tilts]
-            costs = [is_toe * max(each) - min(each) for each in heights]
+        points = np.concatenate([rig.outline_of(bone)[0] - rig.at(bone) for bone in pair])
+        if len(points) and legs[0].tip != legs[0].end:
+            heights = tilts[:, 2] @ points.T
+            costs = is_toe * heights.max(axis=1) - heights.min(axis=1)
             for bone in pair:
-                buffer.turn(bone, tilts[costs.index(min(costs))])
+                rig.turn(bone, tilts[costs.argmin()])

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.animation.skeleton import PoseBuffer
+from bl_ext.user_default.traverse.addon.animation.pose_arrays import PoseArray
 from bl_ext.user_default.traverse.addon.scene.bake import baking
 from bl_ext.user_default.traverse.addon.scene.character.play_preview import PlayPreview
 from bl_ext.user_default.traverse.addon.scene.fcurves import keyed_curves_of
@@ -33,7 +33,7 @@ def worst_miss(root, take):
     performance = baking.plan(root, take, baking.Options.of(bpy.context.scene, 0)).performance
     skeleton = performance.performer.skeleton
     joints = [skeleton.humanoid.joints[joint] for joint in ENDS]
-    wanted = [[PoseBuffer(skeleton, pose).at(j) for j in joints] for pose in performance.poses[::3]]
+    wanted = PoseArray(skeleton, performance.poses[::3]).positions(joints)
     names = [api.bone_map(root)[joint] for joint in ENDS]
     shown = bone_paths(root.traverse.rig.armature, names, performance.frames[::3], space=root)
     return np.linalg.norm(shown - wanted, axis=2).max()

@@ -14,7 +14,7 @@ from ..pose_arrays import PoseArray, normalized, rotations_of, transforms
 from ..recognition.figure import Figure
 from ..recognition.joints import has_knees_backwards
 from ..recognition.limbs import ARM_PARTS, LEG_PARTS, likeness
-from ..skeleton import PoseBuffer, Skeleton
+from ..skeleton import Skeleton
 from ..stance import is_on_all_fours
 from .motion import Motion
 from .recordings import Recording, grounded, stand_up
@@ -77,7 +77,7 @@ def lent_motions(
         halves = (figure.distance(joints[side + top], joints[side + end]) for side in SIDES)
         if likeness(*halves) < LOPSIDED:
             raise NoHumanoidError("its left and right limbs are of quite different lengths")
-    if figure.body and is_on_all_fours(PoseBuffer(skeleton, skeleton.base), body):
+    if figure.body and is_on_all_fours(skeleton, body):
         raise NoHumanoidError("it stands on all fours")
     for matrices, seconds in clips:
         poses = PoseArray.at_rest(skeleton, len(matrices))

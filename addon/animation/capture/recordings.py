@@ -10,7 +10,7 @@ from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from ..humanoid_map import HumanoidMap
 from ..pose_arrays import PoseArray, between, normalized, transforms
-from ..skeleton import PoseBuffer, Skeleton
+from ..skeleton import Skeleton
 from ..stance import is_on_all_fours, is_splayed, stage_of, stance_of
 from .grounding import LEANING, UP, Stages, grounding, up_of
 from .motion import CONTACT, Motion
@@ -49,13 +49,14 @@ def stand_up(
 
     `evidence` is asked for some of its motion only if the rest pose is not enough.
     """
-    stage, rest = stage_of(skeleton, body, axes), PoseBuffer(skeleton, skeleton.rest_pose())
+    stage, rest = stage_of(skeleton, body, axes), PoseArray.at_rest(skeleton)
     shown, is_upright = None, False
     if (stage is None or is_splayed(rest, body)) and (recordings := evidence()):
         shown, is_upright = _upright_frames(skeleton, body, recordings)
     # An animal's bones may have a human's names, and it must not be stood on its hind legs.
-    if stage or is_upright or not (may_be_an_animal and is_on_all_fours(rest, body)):
-        skeleton.stand_in(stance_of(skeleton, body, stage, shown if is_upright else None))
+    if stage or is_upright or not (may_be_an_animal and is_on_all_fours(skeleton, body)):
+        stance = stance_of(skeleton, body, stage, shown if is_upright else None)
+        skeleton.stand_in(stance.poses[0], stance.matrices(range(len(skeleton.names)))[0])
     if not stage:
         return Stages([])
     rise = (stage @ axes.translation).z / skeleton.length(body.legs[0])

@@ -7,15 +7,18 @@ from ...core.vectors import Floats
 from ..humanoid_map import ARM, LEG, SIDES, TRUNK, HumanoidMap, Limb
 from ..pose_arrays import (
     PoseArray,
+    across,
     between,
     from_quaternions,
+    lengths,
     normalized,
     rotated,
     to_quaternions,
     transforms,
+    two_bone_ik,
     yaws,
 )
-from ..skeleton import CLEAR_BEND, ELBOW, FULL_STRETCH, KNEE, ROUNDING, Skeleton
+from ..skeleton import CLEAR_BEND, ELBOW, KNEE, ROUNDING, Skeleton
 from ..stance import t_pose_rotations
 from .motion import Motion
 from .travel import smoothed
@@ -88,20 +91,16 @@ class _Writer:
         self._turn(limb.upper, motion.rotations[joints[0]])
         own_poles = rotated(self._aim(limb.upper, limb.lower, upper), np.array(pole))
         # Rigs roll a limb's bones in their own ways, but a bend shows where its joint points.
-        lengths = np.linalg.norm([upper, lower], axis=2).sum(axis=0)
-        bends = _across(upper, end - start) / np.maximum(lengths, ROUNDING)[:, None]
-        clarity = np.clip(np.linalg.norm(bends, axis=1, keepdims=True) / CLEAR_BEND - 1, 0, 1)
+        bends = across(upper, end - start) / np.maximum(lengths(upper) + lengths(lower), ROUNDING)
+        clarity = np.clip(lengths(bends) / CLEAR_BEND - 1, 0, 1)
         poles = own_poles * (1 - clarity) + normalized(bends) * clarity
         if targets is not None:
-            spans = np.diff(made.positions((limb.upper, limb.lower, limb.end)), axis=1)
+            halves = [lengths(made.at(limb.lower) - made.at(b)) for b in (limb.upper, limb.end)]
             poles = rotated(between(end - start, targets - made.at(limb.upper)), poles)
-            upper = _two_bone_ik(
-                targets - made.at(limb.upper), poles, *np.linalg.norm(spans, axis=2).T
-            )
+            upper = two_bone_ik(targets - made.at(limb.upper), poles, *halves)
             own_poles = rotated(self._aim(limb.upper, limb.lower, upper), np.array(pole))
             lower = targets - made.at(limb.lower)
-        roll = between(_across(own_poles, upper), _across(poles, upper))
-        made.place(limb.upper, roll @ made.rotation(limb.upper))
+        made.turn(limb.upper, between(across(own_poles, upper), across(poles, upper)))
         self._aim(limb.upper, limb.lower, upper)
         self._turn(limb.lower, motion.rotations[joints[1]])
         self._aim(limb.lower, limb.end, lower)
@@ -132,19 +131,3 @@ class _Writer:
         targets += shifts[:, None] * (1 - weights[..., None])
         for index, (side, leg) in enumerate(zip(SIDES, legs, strict=True)):
             self.pose_limb(leg, [side + part for part in LEG], KNEE, targets[:, index])
-
-
-def _across(vectors: Floats, lines: Floats) -> Floats:
-    """The part of each vector that is at right angles to a line."""
-    along = normalized(lines)
-    return np.asarray(vectors - along * (vectors * along).sum(axis=1, keepdims=True))
-
-
-def _two_bone_ik(targets: Floats, poles: Floats, upper: Floats, lower: Floats) -> Floats:
-    """From the top of a limb to its joint, for its end to be as near as it goes to each target."""
-    nearest = np.abs(upper - lower) + (1 - FULL_STRETCH) * upper
-    reach = np.clip(np.linalg.norm(targets, axis=1), nearest, FULL_STRETCH * (upper + lower))
-    along = (upper**2 - lower**2 + reach**2) / (2 * reach)
-    out = np.sqrt(np.maximum(upper**2 - along**2, 0))
-    sideways = normalized(_across(poles, targets))
-    return np.asarray(normalized(targets) * along[:, None] + sideways * out[:, None])

@@ -1,7 +1,7 @@
 """Try a rig out, to see what moves its joints and whether they go where they are sent."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from mathutils import Matrix, Quaternion
@@ -9,7 +9,8 @@ from mathutils import Matrix, Quaternion
 from ...animation.body import Body
 from ...animation.control_rigs import BoneMap
 from ...animation.humanoid_map import SIDES, HumanoidMap, title_of_joint
-from ...animation.skeleton import ROTATION, PoseBuffer, Skeleton
+from ...animation.pose_arrays import PoseArray
+from ...animation.skeleton import ROTATION, Skeleton
 from ...animation.sources.posing import rig_pose
 from ...animation.sources.shapes import Foot, Hand, Shape
 from .pose_rows import read
@@ -30,11 +31,11 @@ def posing_problem(
     """Why the rig cannot be posed by this map, or nothing if it can."""
     if not all(skeleton.has_length(limb) for limb in body.limbs):
         return "two joints of a limb are in one place"
-    trial = PoseBuffer(skeleton, rig_pose(poses := Body(skeleton, body), TRIAL))
-    bones = room.bones_in(trial.pose, bone_map.switches)
+    trial = PoseArray(skeleton, rig_pose(poses := Body(skeleton, body), TRIAL)[None])
+    bones = room.bones_in(trial.poses[0], bone_map.switches)
     for joint in filter(bone_map.bones.__contains__, CHECKED):
-        name = bone_map.bones[joint]
-        if (space @ bones[name].head - trial.at(body.joints[joint])).length > OBEYS * poses.leg:
+        name, sent = bone_map.bones[joint], trial.at(body.joints[joint])[0]
+        if math.dist(space @ bones[name].head, sent) > OBEYS * poses.leg:
             return f'"{name}" does not go where the {title_of_joint(joint)} is sent'
     return ""
 
@@ -44,18 +45,19 @@ def movers_among(
 ) -> list[int]:
     """The bones that would move a joint from where the controls put it, as a heel roll does."""
     joints = [skeleton.names.index(name) for name in bone_map.bones.values()]
-
-    def matrices(nudged: Sequence[int]) -> Any:
-        trial = PoseBuffer(skeleton, skeleton.base)
-        trial.pose[list(nudged), ROTATION] = NUDGE[:]
-        trial.move_controls()
-        return read(room.bones_in(trial.pose, bone_map.switches), "matrix", 16)[joints]
-
-    still, movers, groups = matrices([]), [], [suspects] if suspects else []
+    # The first trial nudges nothing, and the others are compared with it.
+    still, movers, groups = None, [], [[], suspects] if suspects else []
     while groups:
-        if np.abs(matrices(group := groups.pop()) - still).max() > 1e-3:
-            if len(group) == 1:
-                movers.append(group[0])
-            else:
-                groups += [group[: len(group) // 2], group[len(group) // 2 :]]
+        trials, tried, groups = PoseArray.at_rest(skeleton, len(groups)), groups, []
+        for pose, group in zip(trials.poses, tried, strict=True):
+            pose[list(group), ROTATION] = NUDGE[:]
+        trials.move_controls()
+        for pose, group in zip(trials.poses, tried, strict=True):
+            matrices = read(room.bones_in(pose, bone_map.switches), "matrix", 16)[joints]
+            still = matrices if still is None else still
+            if np.abs(matrices - still).max() > 1e-3:
+                if len(group) == 1:
+                    movers.append(group[0])
+                else:
+                    groups += [group[: len(group) // 2], group[len(group) // 2 :]]
     return movers

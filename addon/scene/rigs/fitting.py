@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from ...animation.body import HIPS, Body
-from ...animation.skeleton import PoseBuffer
+from ...animation.pose_arrays import PoseArray
 from ...animation.sources.clip_types import GAITS
 from ...animation.sources.posing import squat, tops_of
 from ...core import checks
@@ -35,10 +35,10 @@ def fit_capsule(root: bpy.types.Object) -> None:
     crouches = [
         clip for name in ("crouch", "crouch_walk") for clip in performer.clips.get(name, ())
     ]
-    tops = [PoseBuffer(skeleton, pose).top() for clip in crouches for pose in clip.poses[::4]]
+    tops = [PoseArray(skeleton, clip.poses[::4]).top() for clip in crouches]
     if skeleton.humanoid:
         body = Body(skeleton, skeleton.humanoid)
-        squatting = body.read(performer.standing.pose[None])
+        squatting = body.read(performer.standing.poses)
         squat(squatting, np.array([NATURAL_SQUAT]), squatting.positions[:, HIPS, 2])
         tops = tops or [float(tops_of(squatting)[0])]
         values["hand_reach"] = body.shoulder_height + 0.85 * body.arm

@@ -15,7 +15,7 @@ from ...animation.control_rigs import Switch
 from ...animation.pose_arrays import PoseArray, rotations_of, transformed, transforms
 from ...animation.recognition.figure import Figure
 from ...animation.recognition.joints import find_feet
-from ...animation.skeleton import SCALE, PoseBuffer, Skeleton
+from ...animation.skeleton import SCALE, Skeleton
 from ...animation.sources.clip_types import ClipType
 from ...animation.sources.clips import Clip
 from ...core import caches
@@ -70,7 +70,7 @@ class ClipReader:
             self._stages = stages._replace(matrices=[np.identity(4), *stages.matrices, unbound])
         if not self._skeleton.outline:
             add_stick_figure(self._skeleton)
-        self.height = max(PoseBuffer(self._skeleton, self._skeleton.base).top(), 1e-3)
+        self.height = max(PoseArray.at_rest(self._skeleton).top(), 1e-3)
 
     def clip_of(self, action: bpy.types.Action, kind: ClipType) -> Clip | None:
         """Of a take that is not a loop, a gait or a rest is the part that loops best."""

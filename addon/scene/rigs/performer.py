@@ -6,7 +6,8 @@ from mathutils import Matrix
 
 from ...animation.capture.motion import Motion
 from ...animation.control_rigs import BoneMap
-from ...animation.skeleton import PoseBuffer, Skeleton
+from ...animation.pose_arrays import PoseArray
+from ...animation.skeleton import Skeleton
 from ...animation.sources.clips import Clip
 
 
@@ -36,8 +37,6 @@ class Performer:
     """From the armature's coordinates to the character's, in metres."""
 
     @property
-    def standing(self) -> PoseBuffer:
-        pose = (
-            self.clips["stand"][0].poses[0] if "stand" in self.clips else self.skeleton.rest_pose()
-        )
-        return PoseBuffer(self.skeleton, pose)
+    def standing(self) -> PoseArray:
+        pose = self.clips["stand"][0].poses[0] if "stand" in self.clips else self.skeleton.base
+        return PoseArray(self.skeleton, pose[None])

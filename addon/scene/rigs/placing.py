@@ -8,7 +8,7 @@ from mathutils import Matrix, Vector
 
 from ...animation.capture.lenders import joint_skeleton
 from ...animation.humanoid_map import SIDES, missing
-from ...animation.skeleton import PoseBuffer
+from ...animation.pose_arrays import PoseArray
 from ...animation.stance import squared, stage_of
 from ..bake.transforms import outer_space
 from .bone_maps import Corrections, bone_map_of
@@ -40,10 +40,11 @@ def placing_of(armature: Any, corrections: Corrections | None = None) -> tuple[M
             if stage and stage[2][2] > 0.5:
                 placing = stage
             else:  # It is left as it is tilted, since its clips may be right for that.
-                left = squared(PoseBuffer(skeleton, skeleton.base), body, world)[0]
+                left = squared(PoseArray.at_rest(skeleton), body, world)[0]
                 hips, leg = skeleton.rest_at(body.hips), skeleton.length(body.legs[0])
                 if (hips - world.translation).xy.length > LEAP * leg:
                     placing = Matrix.Translation(-Vector((hips.x, hips.y, world.translation.z)))
                 placing = Matrix.Rotation(-math.atan2(left[1], left[0]), 4, "Z") @ placing
-    facing = math.degrees(math.atan2(placing[0][1], placing[0][0]))
+    # Adding zero clears the sign of -0.0, so that a half turn is 180 and not -180.
+    facing = math.degrees(math.atan2(placing[0][1] + 0.0, placing[0][0]))
     return placing @ outer_space(armature), round(facing, 4)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...animation.body import Body
+from ...animation.body import BACK, Body
 from ...animation.humanoid_map import (
     LEG,
     SIDES,
@@ -16,9 +16,9 @@ from ...animation.humanoid_map import (
     parent_joint,
     title_of_joint,
 )
-from ...animation.pose_arrays import transformed
+from ...animation.pose_arrays import PoseArray, transformed
 from ...animation.recognition.limbs import EVENNESS, LIKENESS, likeness
-from ...animation.skeleton import FORWARD, ROUNDING, UPWARD, PoseBuffer, Skeleton
+from ...animation.skeleton import FORWARD, ROUNDING, UPWARD, Skeleton
 from ...animation.sources.posing import rig_pose
 from ...animation.stance import is_on_all_fours
 from ...core.vectors import Floats
@@ -72,7 +72,7 @@ def _of_its_constraints(armature: Any) -> Iterator[str]:
 
 def _of_its_shape(skeleton: Skeleton, body: HumanoidMap) -> Iterator[str]:
     at = {joint: skeleton.rest_at(bone) for joint, bone in body.joints.items()}
-    if is_on_all_fours(PoseBuffer(skeleton, skeleton.base), body):
+    if is_on_all_fours(skeleton, body):
         yield "It stands on all fours, and Traverse's own poses are for two legs"
         return
     for parts in (LEG[:3], ("UpperArm", "LowerArm", "Hand")):
@@ -108,14 +108,14 @@ def _of_its_shape(skeleton: Skeleton, body: HumanoidMap) -> Iterator[str]:
 def _of_its_skin(armature: Any, performer: Performer, body: HumanoidMap) -> Iterator[str]:
     skeleton, worn = performer.skeleton, worn_by(armature)
     poses = Body(skeleton, body)
-    buffers = [PoseBuffer(skeleton, pose) for pose in (skeleton.base, rig_pose(poses, TRIAL))]
+    rigs = PoseArray.at_rest(skeleton), PoseArray(skeleton, rig_pose(poses, TRIAL)[None])
     # Far enough that what does not go with the hips is plainly left behind.
-    buffers[1].shift(body.hips, FORWARD * poses.leg)
+    rigs[1].shift(body.hips, -BACK * poses.leg)
     shown: list[dict[Any, Floats]] = []
     with scratch(armature, worn) as room:
-        for buffer in buffers:
-            buffer.move_controls()
-            room.bones_in(buffer.pose, performer.bone_map.switches)
+        for rig in rigs:
+            rig.move_controls()
+            room.bones_in(rig.poses[0], performer.bone_map.switches)
             space = np.array(performer.space, float)
             shown.append({obj: transformed(space, room.vertices_of(obj)[0]) for obj in worn})
     joints, soles = list(body.joints), []
@@ -124,7 +124,7 @@ def _of_its_skin(armature: Any, performer: Performer, body: HumanoidMap) -> Iter
             yield f'"{obj.name}" is not parented to the rig, and will be left behind'
         standing, posed = (each[obj][:: 1 + len(each[obj]) // MOST_VERTICES] for each in shown)
         if len(standing) and len(standing) == len(posed):
-            before, after = map(_distances, (standing, posed), buffers, (body, body))
+            before, after = map(_distances, (standing, posed), rigs, (body, body))
             is_flesh, nearest = before.min(axis=1) < FLESH * poses.leg, before.argmin(axis=1)
             is_torn = is_flesh & (after.min(axis=1) - before.min(axis=1) > TORN * poses.leg)
             if is_torn.mean() > STRAYS:
@@ -150,11 +150,11 @@ def _count_unmoved(standing: Floats, posed: Floats) -> int:
     return int(is_unmoved.sum()) * (not is_unmoved.all())
 
 
-def _distances(points: Floats, buffer: PoseBuffer, body: HumanoidMap) -> Floats:
+def _distances(points: Floats, rig: PoseArray, body: HumanoidMap) -> Floats:
     """[points, joints]: to the line from each joint up to the one above it."""
     joints = body.joints
-    ends = np.array([buffer.at(bone) for bone in joints.values()], float)
-    starts = np.array([buffer.at(joints[parent_joint(j, joints) or j]) for j in joints], float)
+    ends = rig.positions(joints.values())[0]
+    starts = rig.positions(joints[parent_joint(joint, joints) or joint] for joint in joints)[0]
     lines, offsets = ends - starts, points[:, None] - starts
     along = (offsets * lines).sum(axis=2) / np.maximum((lines * lines).sum(axis=1), 1e-12)
     return np.asarray(np.linalg.norm(offsets - np.clip(along, 0, 1)[..., None] * lines, axis=2))

@@ -55,7 +55,7 @@ def skeleton_of(armature: Any, figure: Figure, scales: Floats, bone_map: BoneMap
         if not bone.use_local_location:
             skeleton.location_axes[number] = bone.matrix.transposed()
         if not bone.use_inherit_rotation:
-            skeleton.hinges[number] = skeleton.frame_of(number).to_3x3().to_4x4()
+            skeleton.hinges[number] = np.array(skeleton.frame_of(number).to_3x3(), float)
         held = own_constraints(armature, armature.pose.bones[number])
         if any(each.type in ("ARMATURE", "CHILD_OF", "COPY_TRANSFORMS") for each in held):
             skeleton.led.add(number)
