@@ -14,7 +14,7 @@ LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
 SIDEWAYS = Vector((1, 0, 0)).freeze()
 FORWARD = Vector((0, -1, 0)).freeze()
 UPWARD = Vector((0, 0, 1)).freeze()
-KNEE, ELBOW = FORWARD, (-FORWARD).freeze()
+KNEE, ELBOW = np.array(FORWARD, float), np.array(-FORWARD, float)
 """The ways that the joints point in a stance."""
 FULL_STRETCH = 0.9995
 ROUNDING = 1e-5

@@ -231,7 +231,7 @@ def _straighten_trunk(rig: PoseArray, body: HumanoidMap) -> None:
 
 def _spread_arms(rig: PoseArray, body: HumanoidMap) -> None:
     for limb in body.arms:
-        _extend(rig, limb, LEFT * limb.side * rig.skeleton.length(limb), np.array(ELBOW))
+        _extend(rig, limb, LEFT * limb.side * rig.skeleton.length(limb), ELBOW)
 
 
 def _straighten_leg(rig: PoseArray, limb: Limb, is_even: bool) -> None:
@@ -239,7 +239,7 @@ def _straighten_leg(rig: PoseArray, limb: Limb, is_even: bool) -> None:
         down = rig.at(limb.end) - rig.at(limb.upper)
         rig.turn(limb.upper, between(down, down * (0, 1, 1)))
     else:
-        _extend(rig, limb, -UP * STANDING_STRETCH * rig.skeleton.length(limb), np.array(KNEE))
+        _extend(rig, limb, -UP * STANDING_STRETCH * rig.skeleton.length(limb), KNEE)
 
 
 def _extend(rig: PoseArray, limb: Limb, span: Floats, pole: Floats) -> None:

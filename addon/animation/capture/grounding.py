@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.vectors import Floats
+from ..body import UP
 from ..pose_arrays import between, normalized, transforms, yaws
 from .motion import CONTACT, Motion
 
-UP = np.array([0.0, 0, 1])
 LEANING = math.cos(math.radians(35))
 """A body is upright within this of an axis, and a foot is flat."""
 MOSTLY = 0.8
@@ -82,7 +82,7 @@ def _upright_stages(motion: Motion, stages: Sequence[Floats]) -> list[Floats]:
 def _floor_normal(motion: Motion) -> Floats:
     """That of a plane through its footfalls, if they lie in one and it is nearly level."""
     if len(frames := [step.middle for step in motion.steps]) < FOOTFALLS:
-        return UP
+        return np.asarray(UP)
     places, heights = motion.hips[frames, :2], motion.soles[frames].min(axis=1)
     places, heights = places - places.mean(axis=0), heights - heights.mean()
     # A straight walk shows nothing of the slope across it, which this keeps at zero.

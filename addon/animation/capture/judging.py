@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..signals import runs_of
 from .gaits import gaits_of, usual_gait
 from .grounding import LEANING, MOSTLY
 from .motion import CONTACT, Motion
@@ -28,7 +29,8 @@ def judged(motion: Motion) -> Verdict:
     is_down = motion.soles < CONTACT * motion.leg
     if np.mean(motion.back[:, 2] > 1 - LEANING) < MOSTLY or not is_down.any():
         return Verdict("")
-    gaits, flights = gaits_of(motion), _flights(motion)
+    gaits, airborne = gaits_of(motion), runs_of(motion.lowest > 2 * CONTACT * motion.leg)
+    flights = [run for run in airborne if (run.stop - run.start) / motion.rate > LEAST_FLIGHT]
     turning = min(float(np.std(motion.headings)), 1.0)
     # Raw capture has pauses and turns, which make it less pure but no less a gait.
     if (gait := usual_gait(gaits)) and (part := float(np.mean(gaits == gait))) > GAIT_PART:
@@ -40,13 +42,6 @@ def judged(motion: Motion) -> Verdict:
         return Verdict("")
     kind, purity = _at_rest(rest, bool(rest.is_crouched.mean() > MOSTLY))
     return Verdict(kind, purity * len(rest) / len(motion))
-
-
-def _flights(motion: Motion) -> list[float]:
-    """The seconds of each that is too long for a stride's."""
-    is_up = np.pad(motion.lowest > 2 * CONTACT * motion.leg, 1)
-    lengths = np.diff(np.flatnonzero(np.diff(is_up)))[::2] / motion.rate
-    return [float(length) for length in lengths if length > LEAST_FLIGHT]
 
 
 def _at_rest(motion: Motion, is_low: bool) -> Verdict:

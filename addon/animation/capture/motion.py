@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...core.vectors import Floats
 from ..humanoid_map import SIDES, HumanoidMap
 from ..pose_arrays import PoseArray, inverted, normalized, rotated, transformed, yaws
+from ..signals import slopes_of
 from ..stance import t_pose_rotations
 
 CONTACT = 0.06
@@ -154,7 +155,7 @@ class Motion:
         ]
 
     def velocities(self, positions: Floats) -> Floats:
-        return np.gradient(positions, axis=0) * self.rate if len(self) > 1 else 0 * positions
+        return slopes_of(positions) * self.rate
 
     @cached_property
     def ground_velocities(self) -> Floats:

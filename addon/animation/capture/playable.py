@@ -79,9 +79,6 @@ def _seam(points: Floats) -> float:
 
 def _is_a_loop(points: Floats, height: float) -> bool:
     """Whether it ends as it began, and goes straight."""
-    hips = points[:, 0]
-    on_the_spot = (
-        points - np.outer(np.linspace(0, 1, len(hips)), travel.drift_of(hips, height))[:, None]
-    )
+    on_the_spot = points - travel.steady_path(points[:, 0], height)[:, None]
     is_straight = np.ptp(on_the_spot[:, 0, :2], axis=0).max() < travel.LEASH * height / 2
     return bool(is_straight and _seam(on_the_spot) < SEAM * height)

@@ -8,11 +8,12 @@ from mathutils import Matrix
 
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
+from ..body import UP
 from ..humanoid_map import HumanoidMap
 from ..pose_arrays import PoseArray, between, normalized, transforms
 from ..skeleton import Skeleton
 from ..stance import is_on_all_fours, is_splayed, stage_of, stance_of
-from .grounding import LEANING, UP, Stages, grounding, up_of
+from .grounding import LEANING, Stages, grounding, up_of
 from .motion import CONTACT, Motion
 
 LONGEST_CLIP = 1200

@@ -1,7 +1,6 @@
 """Give a humanoid a motion that was another's, whatever their proportions and rest poses."""
 
 import numpy as np
-from mathutils import Vector
 
 from ...core.vectors import Floats
 from ..humanoid_map import ARM, LEG, SIDES, TRUNK, HumanoidMap, Limb
@@ -18,6 +17,7 @@ from ..pose_arrays import (
     two_bone_ik,
     yaws,
 )
+from ..signals import smoothstep
 from ..skeleton import CLEAR_BEND, ELBOW, KNEE, ROUNDING, Skeleton
 from ..stance import t_pose_rotations
 from .motion import Motion
@@ -82,14 +82,14 @@ class _Writer:
         made.carry(body.hips, transforms(np.identity(3), np.mean(shifts, axis=0)))
 
     def pose_limb(
-        self, limb: Limb, joints: list[str], pole: Vector, targets: Floats | None = None
+        self, limb: Limb, joints: list[str], pole: Floats, targets: Floats | None = None
     ) -> None:
         """With the directions that theirs has, or else with its end at `targets`."""
         motion, made = self._motion, self.made
         start, joint, end = (motion.positions[each] for each in joints[:3])
         upper, lower = joint - start, end - joint
         self._turn(limb.upper, motion.rotations[joints[0]])
-        own_poles = rotated(self._aim(limb.upper, limb.lower, upper), np.array(pole))
+        own_poles = rotated(self._aim(limb.upper, limb.lower, upper), pole)
         # Rigs roll a limb's bones in their own ways, but a bend shows where its joint points.
         bends = across(upper, end - start) / np.maximum(lengths(upper) + lengths(lower), ROUNDING)
         clarity = np.clip(lengths(bends) / CLEAR_BEND - 1, 0, 1)
@@ -98,7 +98,7 @@ class _Writer:
             halves = [lengths(made.at(limb.lower) - made.at(b)) for b in (limb.upper, limb.end)]
             poles = rotated(between(end - start, targets - made.at(limb.upper)), poles)
             upper = two_bone_ik(targets - made.at(limb.upper), poles, *halves)
-            own_poles = rotated(self._aim(limb.upper, limb.lower, upper), np.array(pole))
+            own_poles = rotated(self._aim(limb.upper, limb.lower, upper), pole)
             lower = targets - made.at(limb.lower)
         made.turn(limb.upper, between(across(own_poles, upper), across(poles, upper)))
         self._aim(limb.upper, limb.lower, upper)
@@ -120,8 +120,7 @@ class _Writer:
         # Feet differ in length, so the height goes by whichever of the heel and the ball is lower.
         ours = Motion.of(made, self._body, motion.seconds)
         misses[..., 2] = self._scale * motion.soles - ours.soles
-        nearness = np.clip(1 - motion.soles / (LIFTED * motion.leg), 0, 1)
-        weights = nearness**2 * (3 - 2 * nearness)
+        weights = smoothstep(1 - motion.soles / (LIFTED * motion.leg))
         targets = made.positions(leg.end for leg in legs) + misses * weights[..., None]
         # The hips take up the steady part, so that the knees keep their bend.
         total = smoothed(weights.sum(axis=1), motion.rate)

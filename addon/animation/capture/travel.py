@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ..pose_arrays import normalized, rotated, transformed, transforms, without_flips, yaws
+from ..signals import runs_of
 from ..skeleton import ROTATION
 from .motion import CONTACT, Motion
 
@@ -36,9 +37,14 @@ def drift_of(hips: Floats, height: float) -> Floats:
     return np.asarray(drift * (np.linalg.norm(drift) > ROOT_MOTION * height))
 
 
+def steady_path(hips: Floats, height: float) -> Floats:
+    """[frames, 3]: that drift, spread evenly."""
+    return np.outer(np.linspace(0, 1, len(hips)), drift_of(hips, height))
+
+
 def on_the_spot(hips: Floats, rate: float, height: float) -> Floats:
     """[frames, 4, 4] that take out the travel. A steady one leaves the body its surge and sway."""
-    path = np.outer(np.linspace(0, 1, len(hips)), drift_of(hips, height))
+    path = steady_path(hips, height)
     astray = (hips - hips[0] - path) * (1, 1, 0)
     if np.linalg.norm(astray, axis=1).max() > LEASH * height:
         path += smoothed(astray, rate)
@@ -72,8 +78,7 @@ def centred(motions: Floats, hips: Floats, heading: float, home: Floats, height:
 def longest_rest(motion: Motion) -> slice:
     """The longest stretch in which neither foot leaves its place, or all if there is none."""
     speeds = np.linalg.norm(motion.velocities(smoothed(motion.tips, motion.rate)), axis=2)
-    edges = np.flatnonzero(np.diff(np.pad(speeds.max(axis=1) < CONTACT * motion.leg, 1)))
-    rests = [slice(*pair) for pair in edges.reshape(-1, 2).tolist()]
+    rests = runs_of(speeds.max(axis=1) < CONTACT * motion.leg)
     longest = max(rests, key=lambda rest: rest.stop - rest.start, default=slice(0, 0))
     is_long = longest.stop - longest.start > min(LONG_REST * motion.rate, len(motion) / 2)
     return longest if is_long else slice(0, len(motion))

@@ -164,7 +164,7 @@ def _best_named(figure: Figure, part: str, side: int, among: Iterable[int]) -> l
 
 def _toes(figure: Figure, knee: int, ankle: int) -> list[int]:
     """One bone, or none."""
-    near, heads = APART * figure.distance(knee, ankle), figure.heads
+    near = APART * figure.distance(knee, ankle)
     below = [
         bone
         for bone in figure.subtrees[ankle][1:]
@@ -172,7 +172,7 @@ def _toes(figure: Figure, knee: int, ankle: int) -> list[int]:
     ]
     named = [bone for bone in below if name_score(figure, bone, "Toes") > 0]
     firsts = [bone for bone in below if not set(figure.lineages[bone][1:]) & set(below)]
-    return named[:1] or sorted(firsts, key=lambda bone: -(heads[bone] - heads[ankle]).length)[:1]
+    return named[:1] or sorted(firsts, key=lambda bone: -figure.distance(bone, ankle))[:1]
 
 
 def _trunk(figure: Figure, limbs: Joints) -> Joints:
