@@ -19,7 +19,7 @@ from ..collision import affine
 from ..collision.deformation import change_at
 from ..collision.results import Level
 from ..collision.world import World, mover_in
-from ..core.vectors import Floats, Vec3, heading_of
+from ..core.vectors import UP, Floats, Vec3, heading_of
 from ..curves.easing import smoothed
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
@@ -126,6 +126,7 @@ class BodyPath:
         self._ticks = ticks = _ticks_showing(sampler, times)
         self.states = [self.trace.states[tick] for tick in ticks]
         self.capsule, self.heights = sampler.position(times), sampler.height(times)
+        self.centres: Floats = self.capsule + np.outer(self.heights / 2, UP)
         self.is_short: Marks = self.heights < self.trace.settings.height - 1e-6
         self.flights = _flights(self.trace, ticks[0], ticks[-1])
         in_air = np.zeros(len(times), bool)

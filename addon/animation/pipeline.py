@@ -16,7 +16,7 @@ from ..replay.sampler import Sampler
 from .body import HIPS, BodyPose
 from .path import POSING, BodyPath, Stage
 from .pose_arrays import inverted, lengths, yaws
-from .signals import averaged
+from .signals import averaged, joined
 from .solve.centre_of_mass import arc_of, carry
 from .solve.contacts import Goal, LimbContact, goals_of
 from .solve.footfalls import footfalls, swing_floors
@@ -118,7 +118,7 @@ def _fitted(
 
     goals = goals_of(pose, path, source, contacts, timeline.slips)
     is_stepping = np.isfinite(timeline.phases) & ~timeline.is_placed
-    floors = list(swing_floors(pose, path, goals, is_stepping, timeline.fidelity))
+    floors = joined(swing_floors(pose, path, goals, is_stepping, timeline.fidelity))
     yield POSING
 
     solver = Solver(pose, path, goals, arc)

@@ -1,11 +1,17 @@
 """Series of values over frames, which are their first axis. Spans are in frames."""
 
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.vectors import Floats
+from ..core.vectors import Floats, Integers
 from ..curves.keys import hermite
 from ..curves.sampled_fit import Marks
+
+Table = TypeVar("Table", bound=tuple[Any, ...])
+"""A named tuple of arrays, which are its columns."""
 
 
 def smoothstep(weights: ArrayLike) -> Floats:
@@ -77,3 +83,12 @@ def noise(times: Floats, seed: int, period: float) -> Floats:
     """It wanders between about -1 and 1, over about a period, and never repeats."""
     rates, phases = np.random.default_rng(seed).uniform((0.5, 0), (1.6, 1), (5, 2)).T
     return np.asarray(np.sin(2 * np.pi * (times[:, None] * rates / period + phases)).sum(1) / 3)
+
+
+def joined(tables: Iterable[Table]) -> Table:
+    first, *others = tables
+    return type(first)(*map(np.concatenate, zip(first, *others, strict=True)))
+
+
+def taken(table: Table, rows: Integers | Marks) -> Table:
+    return type(table)(*(column[rows] for column in table))

@@ -10,10 +10,10 @@ from ...core.vectors import DOWN, Floats
 from ...curves.sampled_fit import Marks
 from ..body import UP, Body, BodyPose
 from ..path import HILL_LEAD, BodyPath
-from ..pose_arrays import lengths, normalized, rotated
+from ..pose_arrays import dot, lengths, normalized, rotated
 from ..signals import dilated, runs_of, smoothstep
 from .contacts import LIMBS, Goal, LimbContact, footprints
-from .skin import SINK, SLACK, Plane
+from .skin import SINK, SLACK, Planes
 
 SEARCH = 0.7
 """In leg lengths, over and under the body's path, in which ground is looked for."""
@@ -168,17 +168,17 @@ def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -
 
 def swing_floors(
     pose: BodyPose, path: BodyPath, goals: Sequence[Goal], is_stepping: Marks, fidelity: Floats
-) -> Iterator[Plane]:
+) -> Iterator[Planes]:
     """The ground that each foot must pass over between its contacts, and where it must stop."""
     body = pose.body
     is_level = dilated(np.abs(path.velocities[:, 2]), path.rate / 3, path.rate / 3) < 1e-3
     for leg, sole, goal in zip(body.legs, body.soles, goals, strict=False):
         balls = goal.positions + goal.rotations @ (body.stance[leg.tip] - body.stance[leg.end])
         # A foot that has reached past its spot would come back to it along the ground.
-        for frame in np.flatnonzero(goal.is_held[1:] & ~goal.is_held[:-1] & is_stepping[:-1]):
-            back = -normalized(path.velocities[frame] * (1 - UP))
-            past = CLEARANCE + fidelity[frame] * body.leg
-            yield Plane(frame, leg.tip, 0 * UP, back, back @ balls[frame + 1] - past)
+        at = np.flatnonzero(goal.is_held[1:] & ~goal.is_held[:-1] & is_stepping[:-1])
+        back = -normalized(path.velocities[at] * (1 - UP))
+        furthest = dot(back, balls[at + 1])[:, 0] - CLEARANCE - fidelity[at] * body.leg
+        yield Planes(at, np.full(len(at), leg.tip), 0 * back, back, furthest)
         for joint, point, has_clearance in (
             (leg.tip, sole.tip - body.stance[leg.tip], True),
             (leg.tip, sole.ball - body.stance[leg.tip], True),
@@ -201,10 +201,9 @@ def swing_floors(
                 lifts = np.maximum(np.minimum(2 * gone, CLEARANCE), steep)
                 floors[run] += lifts * has_clearance * (1 - fidelity[run])
             floors -= (SLACK + SINK) * fidelity
-            for frame in np.flatnonzero(
-                is_swinging & (points[:, 2] < floors + body.leg / 8)
-            ).tolist():
-                yield Plane(frame, joint, point, UP, floors[frame])
+            at = np.flatnonzero(is_swinging & (points[:, 2] < floors + body.leg / 8))
+            each = np.ones((len(at), 1))
+            yield Planes(at, np.full(len(at), joint), each * point, each * UP, floors[at])
 
 
 def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[list[float]]:

@@ -20,10 +20,6 @@ class Demands(NamedTuple):
     softness: Floats
     """Where demands cannot all be met, the softest gives way."""
 
-    @staticmethod
-    def joined(*parts: "Demands") -> "Demands":
-        return Demands(*map(np.concatenate, zip(*parts, strict=True)))
-
 
 def least_change(demands: Demands, count: int, responses: Floats) -> Floats:
     """[count, unknowns]. `responses` are the frames over which a change to each comes and goes.

@@ -16,12 +16,12 @@ from ...curves.sampled_fit import Marks
 from ..body import FOLDED, HIPS, UP, BodyPose
 from ..path import POSING, SLOW, BodyPath
 from ..pose_arrays import dot, lengths, normalized
-from ..signals import averaged, dilated, nearness
+from ..signals import averaged, dilated, joined, nearness, taken
 from .adjustment import COMPLIANCES, HEELS, PELVIS, RESPONSES, Adjustment
 from .centre_of_mass import Arc, centre_of_mass
 from .contacts import Goal
 from .least_change import Demands, least_change
-from .skin import SLACK, Plane, skin_of
+from .skin import NO_PLANES, SLACK, Planes, skin_of
 
 SKIN_SOFTNESS, HAND_SOFTNESS, FOOT_SOFTNESS = 5e-4, 2e-3, 1e-2
 """The softness of each kind of demand. A foot lets go first, and skin never does."""
@@ -61,14 +61,14 @@ class Solver:
         self._is_blocked: Marks = np.zeros(len(pose), bool)
         """Where the torso is, and so the centre of mass must leave its arc."""
 
-    def solve(self, floors: list[Plane], sinks: Floats, rounds: int) -> Work[None]:
+    def solve(self, floors: Planes, sinks: Floats, rounds: int) -> Work[None]:
         path, body, skin = self._path, self._body, skin_of(self._body)
-        faces, seen, planes = skin.faces_near(self.pose, path), self.pose.copy(), list[Plane]()
+        faces, seen, planes = skin.faces_near(self.pose, path), self.pose.copy(), NO_PLANES
         is_free = np.ones(self.pose.positions.shape[:2], bool)
         # A hand that has a contact is where it belongs.
         is_free[:, [arm.end for arm in body.arms]] = self._adjustment.freedom[:, 2:] >= 0.05
-        is_active = [True] * len(path)
-        reach, torso = 6 * RESPONSES.mean() * path.rate, {HIPS, *body.spine, body.head}
+        is_active = np.ones(len(path), bool)
+        reach, torso = 6 * RESPONSES.mean() * path.rate, [HIPS, *body.spine, body.head]
         for number in range(rounds):
             yield POSING
             if number == 1:  # By now the feet are clear of the ground.
@@ -77,13 +77,14 @@ class Solver:
             is_new = is_free & (skin.moved(self.pose, seen) >= SLACK / 2 * bool(number))
             seen.positions[is_new] = self.pose.positions[is_new]
             seen.rotations[is_new] = self.pose.rotations[is_new]
-            earlier = [plane for plane in planes if is_new[plane.frame, plane.joint]]
-            planes = [plane for plane in planes if not is_new[plane.frame, plane.joint]]
-            planes += skin.planes(self.pose, path, faces, is_new, sinks)
-            self.is_touching[[plane.frame for plane in planes]] = True
-            self._is_blocked[[plane.frame for plane in planes if plane.joint in torso]] = True
-            near = [plane for plane in (*floors, *earlier, *planes) if is_active[plane.frame]]
-            demands = Demands.joined(*self._of_planes(near), *self._of_limbs())
+            found = skin.planes(self.pose, path, faces, is_new, sinks)
+            self.is_touching[found.frames] = True
+            self._is_blocked[found.frames[np.isin(found.joints, torso)]] = True
+            near = joined([floors, planes, found])
+            planes = joined([taken(planes, ~is_new[planes.frames, planes.joints]), found])
+            demands = joined(
+                [self._of_planes(taken(near, is_active[near.frames])), *self._of_limbs()]
+            )
             is_flying = self._arc.is_known & path.is_flying
             flying = (is_flying * (1 - nearness(self._is_blocked, path.rate / 8)))[:, None]
             strays = (self._arc.positions - centre_of_mass(self.pose)) * flying
@@ -94,9 +95,8 @@ class Solver:
             is_wrong[demands.frames[demands.needs > enough]] = True
             if is_wrong.any():
                 yield POSING
-                active = np.flatnonzero(dilated(is_wrong, reach, reach))
-                self._step(demands, active, strays, flying, number)
-                is_active = np.isin(np.arange(len(path)), active).tolist()
+                is_active = dilated(is_wrong, reach, reach) > 0
+                self._step(demands, np.flatnonzero(is_active), strays, flying, number)
             elif number:
                 return
 
@@ -167,9 +167,8 @@ class Solver:
             softness = np.full(len(frames), FOOT_SOFTNESS if is_leg else HAND_SOFTNESS)
             yield Demands(frames, rows, needs[cells], softness)
 
-    def _of_planes(self, planes: list[Plane]) -> Iterator[Demands]:
-        if planes:
-            frames, joints, levers, normals, offsets = map(np.array, zip(*planes, strict=True))
-            points, rows = self._adjustment.of_points(frames, joints, levers, normals)
-            needs = offsets - dot(points, normals)[:, 0]
-            yield Demands(frames, rows, needs, np.full(len(needs), SKIN_SOFTNESS))
+    def _of_planes(self, planes: Planes) -> Demands:
+        frames, joints, levers, normals, offsets = planes
+        points, rows = self._adjustment.of_points(frames, joints, levers, normals)
+        needs = offsets - dot(points, normals)[:, 0]
+        return Demands(frames, rows, needs, np.full(len(needs), SKIN_SOFTNESS))

@@ -149,10 +149,6 @@ def _room(path: BodyPath, frame: int, leg: float) -> float:
     level, height = path.stage.at(path.times[frame]), float(path.heights[frame])
     if level is None:
         return height
-    starts: Floats = (
-        path.capsule[frame]
-        + UP * height / 2
-        - np.outer((0, 0.7 * leg), path.rotations[frame, :, 1])
-    )
+    starts = path.centres[frame] - np.outer((0, 0.7 * leg), path.rotations[frame, :, 1])
     hits = [level.ray((x, y, z), UPWARDS, 3 * leg) for x, y, z in starts.tolist()]
     return max(height, min((height / 2 + hit.distance for hit in hits if hit), default=np.inf))
