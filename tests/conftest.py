@@ -1,3 +1,6 @@
+import itertools
+from types import SimpleNamespace
+
 import bpy
 import pytest
 
@@ -17,10 +20,10 @@ def _no_play_to_recover():
 
 
 @pytest.fixture
-def unhurried(monkeypatch):
-    """So that the body that Play shows does not depend on the machine's speed."""
-    for name in ("BUDGET", "HURRIED"):
-        monkeypatch.setattr(live, name, float("inf"))
+def steady_clock(monkeypatch):
+    """Each pass of Play's body takes 2.5 ms, whatever the machine's speed."""
+    clock = itertools.count(step=0.0025)
+    monkeypatch.setattr(live, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
 
 
 @pytest.fixture

@@ -189,6 +189,10 @@ class BodyPose:
         """From the hip to the ankle, or from the shoulder to the wrist."""
         return np.asarray(self.positions[:, limb.end] - self.positions[:, limb.upper])
 
+    def stretches(self) -> Floats:
+        """[frames, 4]: how far each limb reaches, in its own length."""
+        return np.hstack([lengths(self.span(limb)) for limb in self.body.limbs]) / self.body.lengths
+
     def hinge(self, limb: Limb) -> Floats:
         """The axis that a knee or an elbow bends about."""
         upper = self.positions[:, limb.lower] - self.positions[:, limb.upper]

@@ -2,8 +2,8 @@
 
 Several times a second it poses a short window: the last moments, and what would follow if the input
 stayed as it is. Each window goes on from the stride, the pose and the contacts of the last. That
-work is spread over a few redraws while the last window plays on, and what the two have come to
-differ by is then inertialized.
+work is spread over a few redraws while the last window plays on. What the two have come to differ
+by is then faded out, except at a foot that is on the ground.
 """
 
 import math
@@ -23,9 +23,11 @@ from ..simulation.commands import NO_BUTTONS
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
 from .body import HIPS, UP, Body
-from .pipeline import Frames, Poses, pose_take
-from .pose_arrays import PoseArray, rotated, sampled, transforms, yaws
-from .sources.history import History
+from .path import POSING
+from .pipeline import Poses, pose_take
+from .pose_arrays import PoseArray, sampled, transforms, yaws
+from .solve.contacts import LimbContact
+from .sources.history import History, stepped_on
 from .sources.inertialization import inertialized
 from .sources.library import Library
 from .sources.timeline import QUICK_FADE
@@ -36,9 +38,9 @@ PAST, FUTURE, SHOWN = 16, 28, 12
 REDRAWS, BUDGET, HURRIED = 60, 0.003, 0.012
 """At so many a second, a redraw starts no more passes after the first time, or after the second
 if the capsule is doing something that was not foreseen."""
-STRAYED, TRAILING = 0.02, 0.15
+STRAYED, TRAILING = 0.02, 0.25
 """In metres from where the capsule was foreseen: what counts as that, and how far a body stays."""
-ROUNDS = 2
+JOINING = QUICK_FADE * RATE
 
 
 class _Window(NamedTuple):
@@ -52,6 +54,9 @@ class _Window(NamedTuple):
     roots: Floats
     """Its position on each frame, and its heading."""
     poses: Poses
+    contacts: list[LimbContact]
+    rows: Floats
+    """The rig's poses, under those roots."""
 
     @property
     def first(self) -> int:
@@ -59,35 +64,45 @@ class _Window(NamedTuple):
 
     def foresaw(self, frame: float, clip: str, root: Floats) -> bool:
         place = int(frame) - self.first
-        is_near = math.dist(self._roots_at(np.array([frame]))[0, :3], root[:3]) < STRAYED
+        is_near = math.dist(self._root_at(frame)[:3], root[:3]) < STRAYED
         return is_near and clip in self.clips[max(place - 1, 0) : place + 3]
 
-    def under(self, body: Body | None, frames: Floats, roots: Floats) -> Floats:
-        """Under roots that may not be the foreseen ones. The body stays, so its feet do too."""
-        poses = sampled(self.poses.poses, np.maximum(frames - self.first, 0))
-        strays = (self._roots_at(frames) - roots)[:, :3] * (1 - UP)
-        if not body or np.abs(strays).max() < STRAYED / 20:
-            return poses
-        offsets = rotated(yaws(-np.radians(roots[:, 3])), TRAILING * np.tanh(strays / TRAILING))
-        rig = PoseArray(body.skeleton, poses)
-        rig.carry(body.bones[HIPS], transforms(yaws(0 * frames), offsets))
-        rig.move_controls()
-        return rig.poses
+    def under(self, body: Body | None, frame: float, root: Floats) -> Floats:
+        """Under a root that may not be the foreseen one. The body stays, so its feet do too."""
+        rows = sampled(self.rows, np.array([max(frame - self.first, 0)]))
+        strays = self._root_at(frame) - root
+        if body and np.abs(strays / (1, 1, np.inf, 100)).max() > STRAYED / 20:
+            rig, turns = PoseArray(body.skeleton, rows), yaws(np.radians([strays[3], -root[3]]))
+            rig.carry(body.bones[HIPS], transforms(turns[:1], turns[1] @ _trailing(strays)))
+            rig.move_controls()
+            rows = rig.poses
+        return np.asarray(rows[0])
 
     def history(self, body: Body | None, now: int) -> History:
         made, frames = self.poses, np.arange(max(now - PAST, self.first), now + 1)
         past = frames - self.first
-        rows = made.poses[past]
-        if body:
-            pose = body.read(rows)
-            pose.rotate(HIPS, yaws(np.radians(self.roots[past, 3])), np.zeros(3))
-            pose.translate(self.roots[past, :3])
-            rows = pose.rows()
-        return History(frames / RATE, made.phases[past], made.leads[past], rows, made.contacts)
+        pose = body and made.of(body).copy(past)
+        return History(frames / RATE, made.phases[past], made.leads[past], pose, self.contacts)
 
-    def _roots_at(self, frames: Floats) -> Floats:
+    def joined(self, body: Body | None, new: Poses, first: int, now: int, roots: Floats) -> Poses:
+        """The next window's poses, going on from what this one shows on a frame."""
+        own, cut = np.array([now - 1, now]) - self.first, now + 1 - first
+        new.bones[cut - 2 : cut] = self.poses.bones[own]
+        new = new._replace(bones=inertialized(new.bones, {cut: (0, JOINING)}))
+        if not body:
+            return new
+        shown, strays = self.poses.of(body).copy(own), self.roots[own] - roots[cut - 2 : cut]
+        shown.translate(_trailing(strays) - strays[:, :3])
+        pose = stepped_on(shown, new.of(body), cut, JOINING, new.held)
+        return new._replace(positions=pose.positions, rotations=pose.rotations)
+
+    def _root_at(self, frame: float) -> Floats:
         own = self.first + np.arange(len(self.roots))
-        return np.column_stack([np.interp(frames, own, each) for each in self.roots.T])
+        return np.array([np.interp(frame, own, each) for each in self.roots.T])
+
+
+def _trailing(strays: Floats) -> Floats:
+    return np.asarray(strays[..., :3].clip(-TRAILING, TRAILING) * (1 - UP))
 
 
 class LiveBody:
@@ -123,10 +138,10 @@ class LiveBody:
             ):
                 next(self._work)
         except StopIteration as done:
-            window, self._work = _joined(body, window, done.value, int(now)), None
+            window, self._work = done.value, None
         assert window
         self._window = window
-        return np.asarray(window.under(body, np.array([now]), root[None])[0])
+        return window.under(body, now, root)
 
     def _posed(
         self, world: World, trace: Trace, now: int, cause: object, last: _Window | None
@@ -137,21 +152,20 @@ class LiveBody:
             min(math.ceil(now * trace.tick_rate / RATE), len(trace.commands))
         ].respawns
         sampler = Sampler(_foreseen(world, trace, math.ceil(ticks[-1])), int(ticks[0]))
-        frames = Frames(times, RATE, sampler.position(times), sampler.heading(times))
-        history = last.history(self._library.body, now) if last else None
-        poses = yield from pose_take(self._library, sampler, frames, world, (), history, ROUNDS)
+        roots = np.column_stack([sampler.position(times), sampler.heading(times)])
         clips = [sampler.trace.states[tick].clip for tick in sampler.ticks_at(times)]
-        roots = np.column_stack([frames.root_positions, frames.root_headings])
-        return _Window(now, cause, respawns, clips, roots, poses)
-
-
-def _joined(body: Body | None, old: _Window | None, new: _Window, now: int) -> _Window:
-    """The new window, going on from what the old one shows on a frame."""
-    if old and max(old.first, new.first) < now < new.made + FUTURE - 2:
-        poses, cut = new.poses.poses, now - new.first + 1
-        poses[cut - 2 : cut] = old.under(body, np.array([now - 1, now]), new.roots[cut - 2 : cut])
-        poses[:] = inertialized(poses, {cut: (0, QUICK_FADE * RATE)})
-    return new
+        body, first = self._library.body, max(now - PAST, 0)
+        history = last.history(body, now) if last else None
+        poses, contacts = yield from pose_take(
+            self._library, sampler, times, RATE, world, (), history
+        )
+        yield POSING
+        # The last window has played on meanwhile.
+        if last and max(last.first, first) < self._shown - 1 < now + FUTURE - 3:
+            poses = last.joined(body, poses, first, int(self._shown), roots)
+        return _Window(
+            now, cause, respawns, clips, roots, poses, contacts, poses.under(body, roots)
+        )
 
 
 def _foreseen(world: World, trace: Trace, last: int) -> Trace:

@@ -13,9 +13,9 @@ from ..core.vectors import Floats
 from ..core.work import Work
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
-from .body import HIPS, BodyPose
+from .body import HIPS, Body, BodyPose
 from .path import POSING, BodyPath, Stage
-from .pose_arrays import inverted, lengths, yaws
+from .pose_arrays import yaws
 from .signals import averaged, joined
 from .solve.centre_of_mass import arc_of, carry
 from .solve.contacts import Goal, LimbContact, goals_of
@@ -27,71 +27,69 @@ from .sources.history import History
 from .sources.library import Library
 from .sources.timeline import Placement, Timeline
 
-ROUNDS = 10
-"""Of the solver, at most."""
-
-
-class Frames(NamedTuple):
-    """Those to be posed."""
-
-    times: Floats
-    rate: float
-    root_positions: Floats
-    root_headings: Floats
-    """Of the object that carries the rig."""
+ROUNDS, HASTY_ROUNDS = 10, 2
+"""Of the solver, at most: for a bake, and for Play."""
 
 
 class Poses(NamedTuple):
-    poses: Floats
-    """[frames, bones, 10], under the root."""
+    bones: Floats
+    """[frames, bones, 10]: the rig's poses, before the body is written to them."""
+    positions: Floats
+    rotations: Floats
+    """Of the body's joints, in the world. A rig that is no humanoid has none."""
     held: Marks
     """On each frame, which of the feet and the hands are on something; then whether any skin is."""
-    stretches: Floats
-    """On each frame, how far each limb reaches, in its own length."""
     phases: Floats
     leads: Floats
-    contacts: list[LimbContact]
+
+    def of(self, body: Body) -> BodyPose:
+        return BodyPose(body, self.positions, self.rotations)
+
+    def under(self, body: Body | None, roots: Floats) -> Floats:
+        """The rig's poses. `roots` are the position and the heading of what carries it."""
+        if not body:
+            return self.bones
+        pose = self.of(body).copy()
+        pose.translate(-roots[:, :3])
+        pose.rotate(HIPS, yaws(-np.radians(roots[:, 3])), np.zeros(3))
+        return body.write(pose, self.bones)
 
 
 def pose_take(
     library: Library,
     sampler: Sampler,
-    frames: Frames,
+    times: Floats,
+    rate: float,
     world: World | None,
     placements: Sequence[Placement] = (),
     history: History | None = None,
-    rounds: int = ROUNDS,
-) -> Work[Poses]:
+) -> Work[tuple[Poses, list[LimbContact]]]:
     """A respawn is a cut, so each life is posed alone."""
     trace, stage = sampler.trace, Stage(world, sampler.trace)
-    parts, contacts = [], list[LimbContact]()
-    lives = [trace.states[tick].respawns for tick in sampler.ticks_at(frames.times)]
-    for life in np.split(np.arange(len(lives)), np.flatnonzero(np.diff(lives)) + 1):
-        path = BodyPath(sampler, frames.times[life], frames.rate, stage)
+    parts, contacts = list[Poses](), list[LimbContact]()
+    lives = [trace.states[tick].respawns for tick in sampler.ticks_at(times)]
+    for life in np.split(times, np.flatnonzero(np.diff(lives)) + 1):
+        path = BodyPath(sampler, life, rate, stage)
         yield POSING
         timeline = Timeline(library, path, history)
         yield from timeline.fill(placements)
-        poses, held = library.rig_poses(timeline.rows), np.zeros((len(life), 5), bool)
-        stretches = np.zeros((len(life), 4))
+        bones, held = library.rig_poses(timeline.rows), np.zeros((len(life), 5), bool)
+        positions = rotations = np.empty((len(life), 0))
         if body := library.body:
             source = body.from_rows(timeline.rows[:, : library.joints])
-            pose, goals, held[:, 4] = yield from _fitted(source, path, timeline, history, rounds)
+            pose, goals, held[:, 4] = yield from _fitted(source, path, timeline, history)
+            positions, rotations = pose.positions, pose.rotations
             held[:, :4] = np.column_stack([goal.is_held for goal in goals])
-            stretches = np.hstack([lengths(pose.span(limb)) for limb in body.limbs]) / body.lengths
-            pose.translate(-frames.root_positions[life])
-            pose.rotate(HIPS, inverted(yaws(np.radians(frames.root_headings[life]))), np.zeros(3))
             grips = np.column_stack([goal.grips for goal in goals[2:]])
-            paces = averaged(path.speeds * path.grounded, frames.rate / 3)
-            library.hands.pose(poses, paces, held[:, 2:4], grips, frames.rate)
-            yield POSING
-            poses = body.write(pose, poses)
-        parts.append((poses, held, stretches, timeline.phases, timeline.leads))
+            paces = averaged(path.speeds * path.grounded, rate / 3)
+            library.hands.pose(bones, paces, held[:, 2:4], grips, rate)
+        parts.append(Poses(bones, positions, rotations, held, timeline.phases, timeline.leads))
         contacts += timeline.contacts
-    return Poses._make([*map(np.concatenate, zip(*parts, strict=True)), contacts])
+    return joined(parts), contacts
 
 
 def _fitted(
-    source: BodyPose, path: BodyPath, timeline: Timeline, history: History | None, rounds: int
+    source: BodyPose, path: BodyPath, timeline: Timeline, history: History | None
 ) -> Work[tuple[BodyPose, list[Goal], Marks]]:
     """The source, which is in the body's own space, as it must be in the world.
 
@@ -122,5 +120,5 @@ def _fitted(
     yield POSING
 
     solver = Solver(pose, path, goals, arc)
-    yield from solver.solve(floors, SINK * timeline.fidelity, rounds)
+    yield from solver.solve(floors, SINK * timeline.fidelity, HASTY_ROUNDS if history else ROUNDS)
     return solver.pose, goals, solver.is_touching

@@ -60,7 +60,7 @@ def test_the_manual_s_contact_rides_a_mover():
     assert drift(hand - np.outer(np.arange(len(hand)) / FPS, (0, 0.5, 0))) < 0.005
 
 
-@pytest.mark.usefixtures("unhurried")
+@pytest.mark.usefixtures("steady_clock")
 def test_the_manual_s_contact_holds_in_play(scene):
     body, hands = on_a_floor("Mannequin"), []
     with kneeling(), timeline.preserve_frame(scene) as guard:

@@ -12,9 +12,9 @@ from bl_ext.user_default.traverse.addon.scene.frames import timeline
 from support import levels, scenes
 from support.baked_motion import FACING_EAST, on_a_floor
 from support.gait_measures import FPS, length
-from support.runs import EAST, IDLE
+from support.runs import EAST, IDLE, NORTH, WEST
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene", "unhurried")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene", "steady_clock")]
 
 
 def take_of(body, *rows, **route):
@@ -39,17 +39,29 @@ def played(body, trace, bones):
     return np.array(positions)
 
 
+def slide_of(toes, floors):
+    is_low = toes[..., 2] < floors + 0.005
+    is_down = is_low[1:] & is_low[:-1]
+    assert is_down.mean() > 0.1
+    return length(np.diff(toes[..., :2], axis=0))[is_down].sum()
+
+
 @pytest.mark.parametrize("push", [0.35, 1.0])
 def test_planted_feet_hold_from_one_window_to_the_next(push):
     body = on_a_floor("Mannequin")
     trace = take_of(body, (0.5, IDLE), (5, (push, 0))).trace
     toes = played(body, trace, body.toes)
-    steady = toes[2 * trace.tick_rate :]
-    is_low = steady[..., 2] < toes[0, :, 2] + 0.005
-    is_down = is_low[1:] & is_low[:-1]
-    assert is_down.mean() > 0.1
-    slid = length(np.diff(steady[..., :2], axis=0))[is_down].sum()
+    slid = slide_of(toes[2 * trace.tick_rate :], toes[0, :, 2])
     assert slid < 0.02 * 3.5 * push * trace.settings.walk_speed
+
+
+def test_planted_feet_hold_through_starts_and_turns_that_were_not_foreseen():
+    body = on_a_floor("Mannequin")
+    rows = (0.5, IDLE), (1, EAST), (1, WEST), (1, IDLE), (1, NORTH), (1, EAST)
+    trace = take_of(body, *rows).trace
+    toes = played(body, trace, body.toes)
+    travelled = length(np.diff([state.position for state in trace.states], axis=0)).sum()
+    assert slide_of(toes, toes[0, :, 2]) < 0.02 * travelled
 
 
 def test_feet_stay_where_a_stop_left_them():

@@ -235,7 +235,7 @@ def _nearest(faces: Faces, points: Floats, gaps: Floats) -> Floats:
 def _outermost(
     groups: Integers, centres: Floats, nearest: Floats, normals: Floats, is_inside: Marks
 ) -> Integers:
-    """Of each group: the nearest face, and those that stand out from it, as a corner's others do."""
+    """Of each group: the nearest face, and those that stand out from it, as in a corner."""
     left, kept = np.lexsort((lengths(centres - nearest)[:, 0], groups)), []
     for _ in range(3):
         is_first = np.diff(groups[left], prepend=-1) != 0

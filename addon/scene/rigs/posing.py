@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from ...animation.pipeline import Frames, pose_take
+from ...animation.pipeline import pose_take
 from ...animation.pose_arrays import PoseArray, transforms, yaws
 from ...animation.skeleton import Skeleton
 from ...animation.sources.library import Library
@@ -52,18 +52,18 @@ def perform(
     rate = units.frame_rate(scene)
     clock = Clock(sampler.trace, rate)
     times = clock.times_at(clock.frames)
-    frames = Frames(
-        times,
-        rate,
-        sampler.position(times) + misses,
-        sampler.heading(times) + np.resize(turns, len(times)),
-    )
+    headings = sampler.heading(times) + np.resize(turns, len(times))
+    roots = np.column_stack([sampler.position(times) + misses, headings])
     library = Library(performer.skeleton, performer.clips, [each.clip for each in placements])
     with timeline.preserve_frame(scene):
-        made = finish(pose_take(library, sampler, frames, _world_or_none(scene), placements))
-    poses = _carried(performer.skeleton, made.poses, root_bone, frames) if root_bone else made.poses
+        made, _ = finish(
+            pose_take(library, sampler, times, rate, _world_or_none(scene), placements)
+        )
+    poses = made.under(body := library.body, roots)
+    poses = _carried(performer.skeleton, poses, root_bone, roots) if root_bone else poses
+    stretches = made.of(body).stretches() if body else np.zeros((len(times), 4))
     return Performance(
-        clock.frames, clock.frames_of("respawn"), poses, made.held, made.stretches, performer
+        clock.frames, clock.frames_of("respawn"), poses, made.held, stretches, performer
     )
 
 
@@ -74,14 +74,12 @@ def _world_or_none(scene: bpy.types.Scene) -> World | None:
         return None  # A take outlives its level. The feet then take the ground to be flat.
 
 
-def _carried(skeleton: Skeleton, poses: Floats, root_bone: str, frames: Frames) -> Floats:
+def _carried(skeleton: Skeleton, poses: Floats, root_bone: str, roots: Floats) -> Floats:
     if root_bone not in skeleton.names:
         raise TraverseError(f'the rig has no bone "{root_bone}" to carry the root motion')
     chosen, rig = skeleton.names.index(root_bone), PoseArray(skeleton, poses)
-    turns = yaws(np.radians(frames.root_headings))
-    motions = transforms(
-        turns[0].T @ turns, (frames.root_positions - frames.root_positions[0]) @ turns[0]
-    )
+    turns = yaws(np.radians(roots[:, 3]))
+    motions = transforms(turns[0].T @ turns, (roots[:, :3] - roots[0, :3]) @ turns[0])
     body = skeleton.humanoid
     if body and dict(skeleton.controls).get(chosen) in (body.hips, *body.spine[:1]):
         # The top bone stays, so a planted foot's control has one value for the whole contact.
