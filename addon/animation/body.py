@@ -42,6 +42,7 @@ class Sole(NamedTuple):
     heel: Floats
     ball: Floats
     tip: Floats
+    width: float
 
 
 class Body:
@@ -107,9 +108,11 @@ class Body:
             for part in self.skeleton.patches.get(self.bones[joint], ()):
                 skin += list(self.stance[joint] + self.skin_of(joint, part))
         # A foot rolls on what is lowest as it tilts, which on a rounded sole is short of its end.
-        _, along, up = np.array(skin).T
+        across, along, up = np.array(skin).T
         heel, tip = (along[(up + slope * along).argmin()] for slope in (-0.5, 1.0))
-        return Sole(np.array([ankle[0], heel, 0]), ball, np.array([ball[0], tip, 0]))
+        return Sole(
+            np.array([ankle[0], heel, 0]), ball, np.array([ball[0], tip, 0]), np.ptp(across)
+        )
 
     def standing(self, count: int) -> "BodyPose":
         rotations = np.tile(np.identity(3), (count, len(self.bones), 1, 1))

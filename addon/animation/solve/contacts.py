@@ -19,6 +19,7 @@ from ..pose_arrays import (
     cross,
     from_rotation_vectors,
     inverted,
+    normalized,
     rotated,
     rotations_of,
     to_rotation_vectors,
@@ -77,7 +78,7 @@ class Goal(NamedTuple):
 
 def footprints(pose: BodyPose, side: int, flat: Floats | None = None) -> Floats:
     """Where the ball of a foot would be if it rolled flat, about its heel or about its toes."""
-    leg, (heel, ball, tip) = pose.body.legs[side], pose.body.soles[side]
+    leg, (heel, ball, tip, _) = pose.body.legs[side], pose.body.soles[side]
     across = pose.rotations[:, leg.end] @ LEFT
     flat = yaws(np.arctan2(across[:, 1], across[:, 0])) if flat is None else flat
     back = pose.point(leg.end, heel) + flat @ (ball - heel)
@@ -139,7 +140,11 @@ def _goal(
                     left + np.outer(smoothstep(shares), right - left),
                     True,
                 )
-            positions[gap] += np.outer(np.sin(np.pi * shares) ** 2 * met.lift, met.normal)
+            # It arches at right angles to its way, so a foot that climbs goes round the next rung.
+            way = normalized(positions[gap.stop] - positions[gap.start - 1])
+            rise = way @ met.normal
+            arch = np.multiply(met.normal, (1 - rise**2) ** 0.5) - np.multiply(met.direction, rise)
+            positions[gap] += np.outer(np.sin(np.pi * shares) ** 2 * met.lift, arch)
     turned = from_rotation_vectors(offsets[:, 3:].reshape(-1, 2, 3)) @ pose.rotations[:, joints]
     freedom = 1 - nearness(is_bound, span / 3)
     grips = np.maximum(-np.nan_to_num(pitches), 0)

@@ -10,7 +10,7 @@ from ...core.vectors import DOWN, Floats
 from ...curves.sampled_fit import Marks
 from ..body import UP, Body, BodyPose
 from ..path import HILL_LEAD, BodyPath
-from ..pose_arrays import dot, lengths, normalized, rotated
+from ..pose_arrays import cross, dot, lengths, normalized, rotated
 from ..signals import dilated, runs_of, smoothstep
 from .contacts import LIMBS, Goal, LimbContact, footprints
 from .skin import SINK, SLACK, Planes
@@ -49,7 +49,7 @@ def footfalls(
 ) -> Iterator[LimbContact]:
     """For each run of frames on which the source has a foot down. Moves have `given` theirs."""
     body = pose.body
-    for side, name in enumerate(LIMBS[:2]):
+    for side, (name, leg) in enumerate(zip(LIMBS, body.legs, strict=False)):
         prints, is_free = (
             footprints(pose, side) - rotated(path.rotations, slips[:, side]),
             down[:, side].copy(),
@@ -80,9 +80,9 @@ def footfalls(
             elif len(resting) and not path.grounded[max(run.start - 1, 0)]:
                 # From a landing that brakes, the foot behind stays under the body.
                 slid = (prints[run.start] - spot) * (1 - UP) * (not path.states[frame].platform)
-                ankles = pose.positions[run.start, [leg.end for leg in body.legs]]
+                ankles = pose.positions[run.start, [each.end for each in body.legs]]
                 spot += slid * (0.7 if np.argmax(ankles @ slid) == side else 0.1)
-            contact = _foothold(body, path, side, frame, spot)
+            contact = _foothold(pose, path, side, frame, spot)
             if (before := taken.get(run.start)) and math.dist(
                 before.position, contact.position
             ) < FURTHEST * body.size / 2:
@@ -99,6 +99,9 @@ def footfalls(
             )
             anchors = moves[:, :3, :3] @ contact.position + moves[:, :3, 3]
             is_near = lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
+            reaches = lengths(anchors - pose.positions[run, leg.upper])[:, 0]
+            # It would be dragged from a spot that it cannot reach even on tiptoe.
+            is_near &= reaches < body.leg + math.dist(body.stance[leg.end], body.soles[side].ball)
             for part in runs_of(is_near):
                 start, end = path.times[run][[part.start, part.stop - 1]].tolist()
                 yield contact._replace(start=start, end=end)
@@ -114,55 +117,66 @@ def _last_step(pose: BodyPose, path: BodyPath, landing: int, resting: int) -> Fl
     return np.asarray(direction * np.maximum(wanted - apart, 0))
 
 
-def _ground(level: Level, point: Floats, height: float, leg: float) -> Hit | None:
-    return level.ray(
-        (float(point[0]), float(point[1]), height + SEARCH * leg), DOWN, 2 * SEARCH * leg
-    )
+def _ground(level: Level, point: Floats, body: Body) -> Hit | None:
+    x, y, z = point.tolist()
+    return level.ray((x, y, z + SEARCH * body.size), DOWN, 2 * SEARCH * body.size)
 
 
-def _foothold(body: Body, path: BodyPath, side: int, frame: int, spot: Floats) -> LimbContact:
+def _foothold(pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Floats) -> LimbContact:
     """The nearest to a spot that has room for the whole foot."""
-    time, state, sole = float(path.times[frame]), path.states[frame], body.soles[side]
-    height, ahead = float(path.positions[frame, 2]), -path.rotations[frame, :, 1]
-    best, least, spot = None, math.inf, spot * (1, 1, 0) + UP * height
+    body, time, height = pose.body, float(path.times[frame]), path.positions[frame, 2]
+    sole, ahead = body.soles[side], -path.rotations[frame, :, 1]
+    across = normalized(pose.rotations[frame, body.legs[side].end, :, 0] * (1 - UP))
+    best, spot, margin = None, spot * (1, 1, 0) + UP * height, 3 * LEVEL * body.leg
+    ends = sole.ball[1] - sole.heel[1] - margin, sole.ball[1] - sole.tip[1] + margin
+    corners = [
+        cross(across, UP) * end + across * sole.width * half for end in ends for half in (-0.5, 0.5)
+    ]
     if level := path.stage.at(time):
-        margin = 3 * LEVEL * body.leg
-        ends = np.array([sole.ball[1] - sole.heel[1] - margin, sole.ball[1] - sole.tip[1] + margin])
         knee = path.capsule[frame] + UP * SEARCH * body.size
-        for along in ends:
-            end = spot + ahead * along + UP * SEARCH * body.size
-            beyond = end + (end - knee) * 2 * margin / max(np.linalg.norm(end - knee), 1e-6)
+        for corner in corners:
+            end = spot + corner + UP * SEARCH * body.size
+            beyond = end + normalized(end - knee) * 2 * margin
             if wall := ray_between(level, tuple(knee.tolist()), tuple(beyond.tolist())):
                 depth = np.dot(wall.point - end, wall.normal) + margin
                 spot += np.multiply(wall.normal, (1, 1, 0)) * max(depth, 0)
         steepest = math.cos(math.radians(path.trace.settings.max_slope + 1))
         inwards = (path.capsule[frame] - spot) * (1, 1, 0)
-        under = _ground(level, spot, height, body.size)
-        for shift in (*(ahead * body.leg * each for each in NUDGES), inwards / 2, inwards):
-            if (cost := float(np.linalg.norm(shift))) >= least:
+        under, least = _ground(level, spot, body), math.inf
+        for shift in (*np.outer(NUDGES, ahead * body.leg), inwards / 2, inwards):
+            if (cost := math.hypot(*shift)) >= least:
                 break
-            if (
-                not (hit := _ground(level, spot + shift, height, body.size))
-                or hit.normal[2] < steepest
-            ):
-                continue
-            for along in ends:
-                other = _ground(level, spot + shift + ahead * along, height, body.size)
-                rise = np.dot(np.subtract(other.point, hit.point), hit.normal) if other else -1.0
-                # An end may hang over an edge, but not be in a riser.
-                cost += body.leg * (
-                    1 if rise > LEVEL * body.leg else 0.12 * (rise < -RISER * body.leg)
+            if (hit := _ground(level, spot + shift, body)) and hit.normal[2] >= steepest:
+                others = (_ground(level, spot + shift + corner, body) for corner in corners)
+                rises = (
+                    np.array([np.subtract(o.point, hit.point) if o else -UP for o in others])
+                    @ hit.normal
                 )
-            cost += max(abs(hit.point[2] - height) - body.leg / 4, 0)
-            # It keeps to the tread that it was aimed at, or the pattern of a stair would be lost.
-            cost += min(abs(hit.point[2] - (under or hit).point[2]), body.leg / 8)
-            best, least = (hit, cost) if cost < least else (best, least)
-    position, normal = (
-        (best.point, best.normal) if best else (tuple(spot.tolist()), state.ground_normal)
+                # A corner may hang over an edge, but not be in a riser.
+                cost += (
+                    body.leg
+                    * np.where(
+                        rises > LEVEL * body.leg, 0.5, 0.06 * (rises < -RISER * body.leg)
+                    ).sum()
+                )
+                cost += max(abs(hit.point[2] - height) - body.leg / 4, 0)
+                # It keeps to the tread that it was aimed at, or a stair's pattern would be lost.
+                cost += min(abs(hit.point[2] - (under or hit).point[2]), body.leg / 8)
+                best, least = (hit, cost) if cost < least else (best, least)
+    contact = LimbContact(
+        LIMBS[side],
+        time,
+        time,
+        tuple(spot.tolist()),
+        path.states[frame].ground_normal,
+        tuple(ahead.tolist()),
+        None,
+        time=time,
     )
-    mover = best.owner.mover if best else ""
-    return LimbContact(
-        LIMBS[side], time, time, position, normal, tuple(ahead.tolist()), None, mover, time
+    return (
+        contact._replace(position=best.point, normal=best.normal, mover=best.owner.mover)
+        if best
+        else contact
     )
 
 
@@ -191,7 +205,7 @@ def swing_floors(
             is_swinging = is_stepping & ~goal.is_held
             for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
                 level = path.stage.at(path.times[frame])
-                hit = level and _ground(level, points[frame], floors[frame], body.size)
+                hit = level and _ground(level, np.array([*points[frame, :2], floors[frame]]), body)
                 floors[frame] = hit.point[2] if hit else floors[frame] - body.leg
             for run in runs_of(is_swinging):
                 ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
@@ -221,7 +235,7 @@ def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[
         heights = []
         for sample in samples:
             level = path.stage.at(times[round(sample[3])])
-            hit = level and _ground(level, sample, float(sample[2]), body.size)
+            hit = level and _ground(level, sample[:3], body)
             heights.append(hit.point[2] if hit and hit.normal[2] > 1 - LEVEL else np.nan)
         rises = np.diff(heights)
         is_riser = np.abs(np.nan_to_num(rises)) > RISER * body.leg

@@ -37,15 +37,18 @@ def holds_along(
     """For a limb that moves once in each pace: the frames of each hold, and the one that it is
     centred on. `paces` counts them on each frame. A late limb moves half a pace after the others.
     """
-    counts = np.floor(paces + 0.25 + is_late / 2)
+    # A limb that has let go goes on to the next hold, even if the body stops.
+    rates, times = slopes_of(paces), [each.time for each in moments]
+    moved = np.maximum.accumulate(np.arange(len(paces)) * (np.abs(rates) > 1e-3))
+    counts = np.floor(paces + 0.25 + is_late / 2 + np.sign(rates[moved]) * MOVING / 2)
     edges = [0, *(np.flatnonzero(np.diff(counts)) + 1).tolist(), len(paces)]
-    rates, times = np.abs(slopes_of(paces)), [each.time for each in moments]
     longest = MOVING_TIME / (times[1] - times[0]) if len(times) > 1 else 0
-    gaps = {edge: min(MOVING / max(rates[edge], 1e-6), longest) / 2 for edge in edges[1:-1]}
-    if gaps and edges[-2] + gaps[edges[-2]] + 1 >= len(paces):  # No time is left for the last hold.
-        del gaps[edges.pop(-2)]
-    for first, stop in itertools.pairwise(edges):
+    starts = [
+        edge and edge + round(min(MOVING / abs(rates[moved[edge]]), longest)) for edge in edges[:-1]
+    ]
+    if starts[1:] and starts[-1] + 1 >= len(paces):  # No time is left for the last hold.
+        del starts[-1], edges[-2]
+    for start, (first, stop) in zip(starts, itertools.pairwise(edges), strict=True):
         middle = counts[first] + 0.25 - is_late / 2 if first else 0.0
         anchor = moments[first + int(np.abs(paces[first:stop] - middle).argmin())]
-        start = min(first + int(gaps.get(first, 0)), stop - 1)
-        yield moments[start : max(stop - round(gaps.get(stop, 0)), start + 1)], anchor
+        yield moments[min(start, stop - 1) : stop], anchor
