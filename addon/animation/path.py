@@ -35,6 +35,8 @@ BODY_WIDTH = 0.8
 """In capsule radii: the room that the body keeps from walls, and the most that it leads."""
 SHORTEST_FLIGHT = 0.2
 """In seconds. A drop that is over sooner is taken in a stride."""
+HILL = 0.1
+"""The least grade."""
 HILL_LEAD = 0.25
 """In leg lengths, by which the feet are uphill of the body on a grade of one."""
 SLOW = 0.5
@@ -152,6 +154,8 @@ class BodyPath:
         for run in self.ground_runs:
             rises[run] = slopes_of(smooth[run, 2]) * rate
         self.grades = averaged(np.clip(rises / (self.speeds + SLOW / 2), -1, 1), rate / 4)
+        is_steep = dilated(np.abs(self.grades) > HILL, rate / 4, rate / 4) > 0
+        self.is_hill: Marks = is_steep & self.grounded
         # A turn on the spot has no run to keep up with, and takes its time.
         quick, slow = (
             smoothed(sampler.heading(times) - spin, round(span * rate))
@@ -182,6 +186,8 @@ class BodyPath:
 
     def sample(self, frame: int) -> MotionSample:
         time, (x, y, z) = float(self.times[frame]), self.positions[frame].tolist()
+        # A push in the air starts its flight a tick before the state shows it.
+        shown = (self._ticks[frame] - 1e-3) / self.trace.tick_rate
         return MotionSample(
             self.trace,
             time,
@@ -189,7 +195,7 @@ class BodyPath:
             (x, y, z),
             float(self.headings[frame]),
             self.stage.at(time),
-            self.flight_from(time),
+            self.flight_from(min(time, shown) if self.is_flying[frame] else time),
             self._ridden[frame],
             float(self.speeds[frame]),
         )

@@ -77,12 +77,13 @@ def pose_take(
         positions = rotations = np.empty((len(life), 0))
         if body := library.body:
             source = body.from_rows(timeline.rows[:, : library.joints])
-            pose, goals, held[:, 4] = yield from _fitted(source, path, timeline, history)
+            pose, goals, is_touching = yield from _fitted(source, path, timeline, history)
             positions, rotations = pose.positions, pose.rotations
-            held[:, :4] = np.column_stack([goal.is_held for goal in goals])
+            held = np.column_stack([*(goal.is_held for goal in goals), is_touching.any(axis=1)])
+            is_open = held[:, 2:4] | is_touching[:, [arm.end for arm in body.arms]]
             grips = np.column_stack([goal.grips for goal in goals[2:]])
             paces = averaged(path.speeds * path.grounded, rate / 3)
-            library.hands.pose(bones, paces, held[:, 2:4], grips, rate)
+            library.hands.pose(bones, paces, is_open, grips, rate)
         parts.append(Poses(bones, positions, rotations, held, timeline.phases, timeline.leads))
         contacts += timeline.contacts
     return joined(parts), contacts
@@ -93,7 +94,7 @@ def _fitted(
 ) -> Work[tuple[BodyPose, list[Goal], Marks]]:
     """The source, which is in the body's own space, as it must be in the world.
 
-    Also gives the limbs' goals, and the frames on which skin touches the level.
+    Also gives the limbs' goals, and which joints' skin touches the level.
     """
     posture.lean(source, path, timeline)
     posture.sway_in_flight(source, path, timeline)

@@ -178,6 +178,38 @@ def test_a_grab_swings_and_settles_and_a_shimmy_goes_hand_over_hand(name):
     assert (np.diff(is_still, axis=0).sum(axis=0) >= 4).all()
 
 
+def depth_in(boxes, body, frames):
+    """The most that skin is in one of some boxes, or under the floor."""
+    low, high = np.reshape(boxes, (-1, 3, 2)).transpose(2, 0, 1)[:, :, None]
+
+    def deepest():
+        skin = body.skin()
+        return max(np.minimum(skin - low, high - skin).min(axis=2).max(), -skin[:, 2].min())
+
+    return on_frames(frames, deepest).max()
+
+
+def test_no_skin_goes_through_a_thin_wall(name):
+    add_floor()
+    add_mesh("Wall", levels.box(2, 2.05, -20, 20, 0, 9))
+    body = Capsule(name)
+    trace = baked(body, (1, EAST), (1, IDLE), (0.5, IDLE, "jump"), (1, (1, 1)), (1, IDLE))
+    assert depth_in([(2, 9, -20, 20, 0, 9)], body, range(1, int(24 * trace.duration))) < 0.02
+
+
+def test_hands_that_climb_a_thin_wall_press_on_its_top(name):
+    add_floor()
+    add_mesh("Wall", levels.box(3, 3.2, -9, 9, 0, 3.2))
+    body = Capsule(name)
+    to_a_hang = (0.45, EAST), (0.6, EAST, "jump"), (1.8, IDLE)
+    trace = baked(body, *to_a_hang, (0.1, IDLE, "climb"), (1.5, IDLE))
+    first, last = (round(frame_of(trace, kind)) for kind in ("climb", "climb_end"))
+    hands = body.paths(body.hands, range(first, last))
+    held = hands[1:][steps_in(hands) < 0.002]
+    assert len(held) > last - first
+    assert held[:, 0].max() < 3.2
+
+
 def test_no_skin_is_inside_the_level_and_no_joint_flips(name):
     """The stairs are blocks that overlap, and so have faces inside them."""
     add_floor()
@@ -194,14 +226,8 @@ def test_no_skin_is_inside_the_level_and_no_joint_flips(name):
     )
     kinds = [event.type for event in trace.events]
     assert (kinds.count("grab"), kinds.count("climb_end"), kinds.count("wall_jump")) == (1, 2, 1)
-    low, high = np.reshape(boxes, (-1, 3, 2)).transpose(2, 0, 1)[:, :, None]
-
-    def deepest():
-        skin = body.skin()
-        return max(np.minimum(skin - low, high - skin).min(axis=2).max(), -skin[:, 2].min())
-
     frames = range(1, int(24 * trace.duration))
-    assert on_frames(frames, deepest).max() < 0.02
+    assert depth_in(boxes, body, frames) < 0.02
 
     bones = [body.armature.pose.bones[bone] for bone in api.bone_map(body.root).values()]
     turns = on_frames(frames, lambda: [bone.matrix.to_quaternion() for bone in bones])

@@ -127,7 +127,7 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
 def _on_top(
     body: Body, limb: int, held: list[Playing], inside: float | None, aside: float = 0.0
 ) -> LimbContact:
-    """So far in from the lip, and to the left if there is room. Or else where a foot will stand."""
+    """So far in from the lip and to the left, as the top allows. Or where a foot will stand."""
     anchor = held[0]._replace(sample=held[0].last) if limb < 2 else held[0]
     ledge, level = ledge_of(anchor), anchor.sample.level
     nx, ny, _ = ledge.normal
@@ -135,10 +135,10 @@ def _on_top(
     ball = float(body.soles[limb].ball[1]) if limb < 2 else 0.0
     x, y, z = beside(body, limb, ledge, point, ball - (inside or 0))
     top = level and level.ray((x, y, z + body.leg / 2), DOWN, body.leg)
-    if aside and level:
+    if level and inside and inside > body.leg / 50:
         beyond = along((x, y, z), (ny, -nx), aside / 3, body.leg / 4)
         is_blocked = ray_between(level, along(ledge.lip, (0, 0), 0, body.leg / 4), beyond)
         if is_blocked or not top or abs(top.point[2] - z) > body.leg / 8:
-            return _on_top(body, limb, held, inside)
+            return _on_top(body, limb, held, inside if aside else inside / 2)
     contact = contact_at(limb, held, anchor, top.point if top else (x, y, z))
     return contact._replace(normal=top.normal if top else UP, lift=body.leg / 14)

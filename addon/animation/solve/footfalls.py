@@ -19,6 +19,8 @@ SEARCH = 0.7
 """In leg lengths, over and under the body's path, in which ground is looked for."""
 FURTHEST = 0.55
 """In leg lengths. A foot lets go of a spot that is further than this from where its source is."""
+LUNGE = 0.12
+"""The share by which the hips can add to a leg's reach on level ground."""
 LEVEL = 0.012
 """In leg lengths. Ground that differs by less is one surface."""
 NUDGES = sorted(np.arange(-10, 11) * 0.025, key=abs)
@@ -101,7 +103,8 @@ def footfalls(
             is_near = lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
             reaches = lengths(anchors - pose.positions[run, leg.upper])[:, 0]
             # It would be dragged from a spot that it cannot reach even on tiptoe.
-            is_near &= reaches < body.leg + math.dist(body.stance[leg.end], body.soles[side].ball)
+            tiptoe = body.leg + math.dist(body.stance[leg.end], body.soles[side].ball)
+            is_near &= reaches < tiptoe * np.where(path.is_hill[run], 1, 1 + LUNGE)
             for part in runs_of(is_near):
                 start, end = path.times[run][[part.start, part.stop - 1]].tolist()
                 yield contact._replace(start=start, end=end)

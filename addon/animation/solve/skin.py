@@ -140,14 +140,14 @@ class Skin:
         # The capsule's centre comes last, and so it is the parent of the hips.
         nodes = np.hstack([middles, path.centres[frames, None]]).swapaxes(1, 2)[slots]
         gaps = (faces.normals @ nodes - faces.offsets[..., None]).swapaxes(1, 2)
-        parents, windings = np.array(self._body.parents), np.zeros(middles.shape[:2])
+        parents, tallies = np.array(self._body.parents), np.zeros((*middles.shape[:2], 4))
         face, joint = np.nonzero(gaps[:, :-1, 0] * gaps[:, parents, 0] < 0)
-        crossings = _crossings(gaps[face, parents[joint]], gaps[face, joint])
-        np.add.at(windings, (slots[face], joint), crossings)
-        windings = windings @ self._carries
+        crossings = _crossings(faces, face, gaps[face, parents[joint]], gaps[face, joint])
+        np.add.at(tallies, (slots[face], joint), crossings)
+        tallies = self._carries.T @ tallies
 
         reaches = np.where(
-            tested[frames], self._reaches - self._slacks + DEPTH * (windings != 0), -1
+            tested[frames], self._reaches - self._slacks + DEPTH * _is_inside(tallies), -1
         )
         face, joint = np.nonzero(_apart(gaps[:, :-1]) < reaches[slots])
         own, counts = (
@@ -158,10 +158,15 @@ class Skin:
         patch = np.arange(len(near)) + (self._counts.cumsum()[joint] - counts.cumsum())[near]
         face, joint, starts = face[near], joint[near], gaps[face, joint][near]
         ends = starts + rotated(own[near], (self._centres - self._middles[self._joints])[patch])
-        windings, at = windings[:, self._joints], np.flatnonzero(starts[:, 0] * ends[:, 0] < 0)
-        np.add.at(windings, (slots[face[at]], patch[at]), _crossings(starts[at], ends[at]))
+        tallies, at = tallies[:, self._joints], np.flatnonzero(starts[:, 0] * ends[:, 0] < 0)
+        np.add.at(
+            tallies, (slots[face[at]], patch[at]), _crossings(faces, face[at], starts[at], ends[at])
+        )
 
-        is_inside, apart = windings[slots[face], patch] != 0, _apart(ends) - self._radii[patch]
+        is_inside, apart = (
+            _is_inside(tallies[slots[face], patch]),
+            _apart(ends) - self._radii[patch],
+        )
         # It leaves on the capsule's side or over a top, and never by the far side of a wall.
         is_top = np.sign(ends[:, 0]) * faces.normals[face, 0, 2] < -0.5
         is_exit = (is_top | (ends[:, 0] * gaps[face, -1, 0] < 0)) & (apart < DEPTH)
@@ -217,10 +222,16 @@ def _apart(gaps: Floats) -> Floats:
     return np.asarray(functools.reduce(np.maximum, sides, np.abs(own)))
 
 
-def _crossings(starts: Floats, ends: Floats) -> Floats:
+def _crossings(faces: Faces, face: Integers, starts: Floats, ends: Floats) -> Floats:
     """For lines that cross a face's plane: 1 in through the face, -1 out, and 0 beside it."""
     where = starts + (ends - starts) * starts[:, :1] / (starts[:, :1] - ends[:, :1])
-    return np.asarray(np.sign(starts[:, 0]) * (where[:, 1:] <= 0).all(axis=1))
+    signs = np.sign(starts[:, :1]) * (where[:, 1:] <= 0).all(axis=1, keepdims=True)
+    return np.hstack([signs, signs * faces.normals[face, 0]])
+
+
+def _is_inside(tallies: Floats) -> Marks:
+    """A line that has come out again has cut a corner, unless it went right through a wall."""
+    return np.asarray((tallies[..., 0] != 0) | (lengths(tallies[..., 1:])[..., 0] > 1.9))
 
 
 def _nearest(faces: Faces, points: Floats, gaps: Floats) -> Floats:

@@ -31,8 +31,6 @@ FREE_ARM = 0.2
 """In its own length, by which a free arm folds less than a leg may."""
 KNEE_PLAY, KNEE_GIVE = np.radians(2.5), 0.02
 """By how much a knee may bend past its source, and the most metres that are spent on that."""
-HILL = 0.1
-"""The least grade."""
 ENOUGH, LARGEST_STEP = 0.001, 0.2
 """In metres, for the first round. Later ones settle for more, and take smaller steps."""
 
@@ -57,9 +55,8 @@ class Solver:
         self._moving = nearness((path.speeds > SLOW / 10) | ~path.grounded, path.rate / 2)[:, None]
         """A body that stands keeps its heels down."""
         self.pose = self._adjustment.pose
-        self.is_touching: Marks = np.zeros(len(pose), bool)
-        self._is_blocked: Marks = np.zeros(len(pose), bool)
-        """Where the torso is, and so the centre of mass must leave its arc."""
+        self.is_touching: Marks = np.zeros(pose.positions.shape[:2], bool)
+        """For the skin of each joint, on each frame."""
 
     def solve(self, floors: Planes, sinks: Floats, rounds: int) -> Work[None]:
         path, body, skin = self._path, self._body, skin_of(self._body)
@@ -78,15 +75,16 @@ class Solver:
             seen.positions[is_new] = self.pose.positions[is_new]
             seen.rotations[is_new] = self.pose.rotations[is_new]
             found = skin.planes(self.pose, path, faces, is_new, sinks)
-            self.is_touching[found.frames] = True
-            self._is_blocked[found.frames[np.isin(found.joints, torso)]] = True
+            self.is_touching[found.frames, found.joints] = True
             near = joined([floors, planes, found])
             planes = joined([taken(planes, ~is_new[planes.frames, planes.joints]), found])
             demands = joined(
                 [self._of_planes(taken(near, is_active[near.frames])), *self._of_limbs()]
             )
             is_flying = self._arc.is_known & path.is_flying
-            flying = (is_flying * (1 - nearness(self._is_blocked, path.rate / 8)))[:, None]
+            # Where the torso is against the level, the centre of mass must leave its arc.
+            blocked = nearness(self.is_touching[:, torso].any(axis=1), path.rate / 8)
+            flying = (is_flying * (1 - blocked))[:, None]
             strays = (self._arc.positions - centre_of_mass(self.pose)) * flying
             is_wrong = lengths(strays)[:, 0] > 3 * ENOUGH
             enough = ENOUGH * np.minimum(
@@ -134,10 +132,7 @@ class Solver:
 
         On level ground a knee is kept to its source's angle, and on a hill to a smooth one.
         """
-        path = self._path
-        is_hill = (
-            dilated(np.abs(path.grades) > HILL, path.rate / 4, path.rate / 4) * path.grounded > 0
-        )
+        path, is_hill = self._path, self._path.is_hill
         for number, leg in enumerate(self._body.legs):
             length, now = self._body.lengths[number], lengths(self._spans(number))[:, 0]
             source = lengths(self._adjustment.source.span(leg))[:, 0]
@@ -145,7 +140,7 @@ class Solver:
             bent = length * np.cos(halves + KNEE_PLAY / 2)
             # A leg that is asked for much more than that is meant to bend.
             kept = now + KNEE_GIVE * np.exp(-np.square(np.maximum(bent - now, 0) / (4 * KNEE_GIVE)))
-            solved = averaged(np.maximum(solved, np.arccos(STRAIGHTEST)), path.rate / 8)
+            solved = averaged(np.maximum(solved, np.arccos(STRAIGHTEST)), path.rate / 6)
             least, most = (length * np.cos(solved + sign * KNEE_PLAY / 2) for sign in (1, -1))
             level = np.maximum(self._shortest[:, number], np.minimum(bent, kept))
             self._shortest[:, number] = np.where(is_hill, least, level)
