@@ -5,6 +5,7 @@ the stance, so one rotation means the same on every rig.
 """
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -63,13 +64,9 @@ class Body:
         """Each joint, and all that it carries."""
         self.limbs = [
             Limb(
-                joint_of[each.upper],
-                joint_of[each.lower],
-                joint_of[each.end],
-                joint_of[each.tip],
-                each.side,
+                joint_of[it.upper], joint_of[it.lower], joint_of[it.end], joint_of[it.tip], it.side
             )
-            for each in humanoid.limbs
+            for it in humanoid.limbs
         ]
         self.legs, self.arms = self.limbs[:2], self.limbs[2:]
         self.spine, self.head = [joint_of[b] for b in humanoid.spine], joint_of[humanoid.head]
@@ -84,31 +81,30 @@ class Body:
         """The leg that it would have with a person's proportions, if that is longer."""
         self.pace = math.sqrt(self.leg / HUMAN_LEG)
         """Legs are pendulums, so this scales both a person's speeds and their times to it."""
+        self.skins = [np.vstack([np.empty((0, 3)), *own]) for own in self.patches(skeleton.patches)]
         self.chest_depth, self.face_depth = self._front(HIPS, *self.spine), self._front(self.head)
         """How far their skin is ahead of the shoulders."""
         self.soles = [self._sole(leg) for leg in self.legs]
 
-    def skin_of(self, joint: int, points: Floats) -> Floats:
-        """Points in its bone's space, as offsets from a joint in the stance."""
-        return np.asarray(points @ np.array(self.skeleton.rest[self.bones[joint]])[:3, :3].T)
+    def patches(self, of_bones: Mapping[int, list[Floats]]) -> list[list[Floats]]:
+        """For each joint, its bone's patches of skin as offsets from the joint in the stance."""
+        return [
+            [part @ np.array(self.skeleton.rest[bone])[:3, :3].T for part in of_bones.get(bone, ())]
+            for bone in self.bones
+        ]
+
+    def _skin(self, *joints: int) -> Floats:
+        """In the character's space, in the stance."""
+        return np.concatenate([self.stance[joint] + self.skins[joint] for joint in joints])
 
     def _front(self, *joints: int) -> float:
-        fronts = (
-            self.stance[self.arms[0].upper, 1]
-            - (self.stance[joint] + self.skin_of(joint, part))[:, 1].min()
-            for joint in joints
-            for part in self.skeleton.patches.get(self.bones[joint], ())
-        )
-        return float(max(fronts, default=0.0))
+        shoulder = self.stance[self.arms[0].upper, 1]
+        return float(max(shoulder - self._skin(*joints)[:, 1], default=0.0))
 
     def _sole(self, leg: Limb) -> Sole:
-        ankle, ball = self.stance[leg.end], self.stance[leg.tip] * (1, 1, 0)
-        skin = [ankle * (1, 1, 0), ball]
-        for joint in (leg.end, leg.tip):
-            for part in self.skeleton.patches.get(self.bones[joint], ()):
-                skin += list(self.stance[joint] + self.skin_of(joint, part))
+        ankle, ball = self.stance[[leg.end, leg.tip]] * (1, 1, 0)
+        across, along, up = np.vstack([ankle, ball, self._skin(leg.end, leg.tip)]).T
         # A foot rolls on what is lowest as it tilts, which on a rounded sole is short of its end.
-        across, along, up = np.array(skin).T
         heel, tip = (along[(up + slope * along).argmin()] for slope in (-0.5, 1.0))
         return Sole(
             np.array([ankle[0], heel, 0]), ball, np.array([ball[0], tip, 0]), np.ptp(across)
@@ -120,8 +116,7 @@ class Body:
 
     def read(self, poses: Floats) -> "BodyPose":
         """From the rig's own poses, [frames, bones, 10]."""
-        rig = PoseArray(self.skeleton, poses)
-        matrices = np.stack([rig.matrix(bone) for bone in self.bones], axis=1)
+        matrices = PoseArray(self.skeleton, poses).matrices(self.bones)
         return BodyPose(self, matrices[..., :3, 3], rotations_of(matrices) @ inverted(self._axes))
 
     def write(self, pose: "BodyPose", poses: Floats) -> Floats:
@@ -173,6 +168,18 @@ class BodyPose:
         offset = in_stance - self.body.stance[joint]
         return np.asarray(self.positions[:, joint] + self.rotations[:, joint] @ offset)
 
+    def skin_heights(self, *joints: int) -> Floats:
+        """[frames, points], for the skin of some joints."""
+        at, turned, skins = self.positions, self.rotations, self.body.skins
+        return np.hstack(
+            [at[:, joint, 2:] + turned[:, joint, 2] @ skins[joint].T for joint in joints]
+        )
+
+    def tops(self) -> Floats:
+        """The height of the highest skin of the head and the torso."""
+        skin = self.skin_heights(HIPS, *self.body.spine, self.body.head)
+        return np.asarray(np.hstack([skin, self.positions[:, self.body.head, 2:]]).max(axis=1))
+
     def translate(self, by: Floats) -> None:
         self.positions += by[..., None, :]
 
@@ -180,9 +187,8 @@ class BodyPose:
         """Turn a joint and all that it carries, about itself or about a point."""
         below, each = slice(joint, self.body.below[joint].stop), rotations[..., None, :, :]
         pivot = (self.positions[:, joint] if about is None else about)[..., None, :]
-        self.positions[:, below] = (
-            pivot + (self.positions[:, below] - pivot) @ inverted(rotations).copy()
-        )
+        levers = self.positions[:, below] - pivot
+        self.positions[:, below] = pivot + levers @ inverted(rotations).copy()
         self.rotations[:, below] = each @ self.rotations[:, below]
 
     def orient(self, joint: int, rotations: Floats) -> None:

@@ -81,7 +81,7 @@ class _Window(NamedTuple):
     def history(self, body: Body | None, now: int) -> History:
         made, frames = self.poses, np.arange(max(now - PAST, self.first), now + 1)
         past = frames - self.first
-        pose = body and made.of(body).copy(past)
+        pose = made.of(body).copy(past) if body else None
         return History(frames / RATE, made.phases[past], made.leads[past], pose, self.contacts)
 
     def joined(self, body: Body | None, new: Poses, first: int, now: int, roots: Floats) -> Poses:

@@ -130,19 +130,13 @@ def _goal(
     positions, is_bound = pose.positions[:, limb.end] + offsets[:, :3], is_held.copy()
     for gap in runs_of(~is_held):
         if gap.start > 0 and gap.stop < count and gap.stop - gap.start < 2 * span:
-            shares, met = (
-                np.linspace(0, 1, gap.stop - gap.start + 2)[1:-1],
-                contacts[owners[gap.stop]],
-            )
+            shares = np.linspace(0, 1, gap.stop - gap.start + 2)[1:-1]
+            met, (left, right) = contacts[owners[gap.stop]], positions[[gap.start - 1, gap.stop]]
             if met.lift and number >= 2:  # A hand goes straight from one hold to the next.
-                left, right = positions[[gap.start - 1, gap.stop]]
-                positions[gap], is_bound[gap] = (
-                    left + np.outer(smoothstep(shares), right - left),
-                    True,
-                )
+                positions[gap] = left + np.outer(smoothstep(shares), right - left)
+                is_bound[gap] = True
             # It arches at right angles to its way, so a foot that climbs goes round the next rung.
-            way = normalized(positions[gap.stop] - positions[gap.start - 1])
-            rise = way @ met.normal
+            rise = np.clip(normalized(right - left) @ met.normal, -1, 1)
             arch = np.multiply(met.normal, (1 - rise**2) ** 0.5) - np.multiply(met.direction, rise)
             positions[gap] += np.outer(np.sin(np.pi * shares) ** 2 * met.lift, arch)
     turned = from_rotation_vectors(offsets[:, 3:].reshape(-1, 2, 3)) @ pose.rotations[:, joints]
@@ -178,18 +172,15 @@ def _laid(body: Body, source: BodyPose, number: int, pitches: Floats) -> tuple[F
         pitches = np.nan_to_num(pitches).clip(-90 * bool(body.skeleton.fingers[number - 2]))
         heights = (thickness - SLACK) * (1 + np.minimum(pitches, 0) / 90)
         return np.stack([about(LEFT, pitches) @ flat] * 2, axis=1), np.outer(heights, UP)
-    is_given, raised = np.isfinite(pitches), about(LEFT, np.nan_to_num(pitches))
-    source.orient(
-        limb.end, np.where(is_given[:, None, None], raised, source.rotations[:, limb.end])
-    )
+    given = np.isfinite(pitches)[:, None, None]
+    foot, toe = about(LEFT, np.nan_to_num([pitches, pitches - pitches.clip(0, TOE_BEND)]))
+    source.orient(limb.end, np.where(given, foot, source.rotations[:, limb.end]))
     if limb.tip != limb.end:
-        source.rotations[is_given, limb.tip] = about(LEFT, pitches - pitches.clip(0, TOE_BEND))[
-            is_given
-        ]
+        source.orient(limb.tip, np.where(given, toe, source.rotations[:, limb.tip]))
     levers = source.positions[:, limb.end] - footprints(source, number)
-    for joint in {limb.end, limb.tip}:  # A foot that is far over rests on more than its sole.
-        below = (source.positions[:, limb.end] - source.positions[:, joint])[:, 2]
-        for part in body.skeleton.patches.get(body.bones[joint], ()):
-            lowest = (source.rotations[:, joint, 2] @ body.skin_of(joint, part).T).min(axis=1)
-            levers[:, 2] = np.maximum(levers[:, 2], below - lowest - SLACK - SINK)
+    # A foot that is far over rests on more than its sole.
+    lowest = source.skin_heights(limb.end, limb.tip).min(axis=1, initial=np.inf)
+    levers[:, 2] = np.maximum(
+        levers[:, 2], source.positions[:, limb.end, 2] - lowest - SLACK - SINK
+    )
     return source.rotations[:, [limb.end, limb.tip]], levers

@@ -10,7 +10,7 @@ from ...core.vectors import DOWN, Floats
 from ...curves.sampled_fit import Marks
 from ..body import UP, Body, BodyPose
 from ..path import HILL_LEAD, BodyPath
-from ..pose_arrays import cross, dot, lengths, normalized, rotated
+from ..pose_arrays import cross, dot, lengths, normalized, rotated, transformed
 from ..signals import dilated, runs_of, smoothstep
 from .contacts import LIMBS, Goal, LimbContact, footprints
 from .skin import SINK, SLACK, Planes
@@ -52,72 +52,59 @@ def footfalls(
     """For each run of frames on which the source has a foot down. Moves have `given` theirs."""
     body = pose.body
     for side, (name, leg) in enumerate(zip(LIMBS, body.legs, strict=False)):
-        prints, is_free = (
-            footprints(pose, side) - rotated(path.rotations, slips[:, side]),
-            down[:, side].copy(),
-        )
-        taken = {
-            path.between(each.start, each.end).stop: each for each in given if each.limb == name
-        }
+        prints = footprints(pose, side) - rotated(path.rotations, slips[:, side])
+        taken = {path.between(c.start, c.end).stop: c for c in given if c.limb == name}
+        is_free, heights = down[:, side].copy(), []
         for each in taken.values():
             is_free[path.between(each.start - STEP_TIME, each.end)] = False
-        height = None
+        tiptoe = body.leg + math.dist(body.stance[leg.end], body.soles[side].ball)
         for run in runs_of(is_free):
-            # A foot that will stand comes down where it will stand.
-            resting = np.flatnonzero(is_resting[run])
-            frame = run.start + int(
-                np.median(resting) if len(resting) else (run.stop - run.start) // 2
-            )
-            spot = prints[frame].copy()
-            if not len(resting) and not path.states[frame].platform:
-                spot = prints[run].mean(axis=0)
-            is_last = down[max(run.start - 1, 0) : frame, 1 - side].all()
-            if len(resting) and is_last and run.start and not taken.get(run.start):
-                spot += (further := _last_step(pose, path, run.start, frame))
-                # It is put down firmly, and does not wait for the body to settle.
-                early = round(
-                    path.rate * STEP_TIME * np.linalg.norm(further) / body.leg / LAST_STEP
-                )
-                run = slice(max(run.start - early, 0), run.stop)
-            elif len(resting) and not path.grounded[max(run.start - 1, 0)]:
-                # From a landing that brakes, the foot behind stays under the body.
-                slid = (prints[run.start] - spot) * (1 - UP) * (not path.states[frame].platform)
-                ankles = pose.positions[run.start, [each.end for each in body.legs]]
-                spot += slid * (0.7 if np.argmax(ankles @ slid) == side else 0.1)
+            frame, before = (run.start + run.stop) // 2, taken.get(run.start)
+            spot = prints[frame] if path.states[frame].platform else prints[run].mean(axis=0)
+            if is_resting[run].any():  # A foot that will stand comes down where it will stand.
+                frame = run.start + int(np.median(np.flatnonzero(is_resting[run])))
+                spot, previous = prints[frame], max(run.start - 1, 0)
+                if run.start and not before and down[previous:frame, 1 - side].all():
+                    further, early = _last_step(pose, path, run.start, frame)
+                    spot, run = spot + further, slice(max(run.start - early, 0), run.stop)
+                elif not (path.grounded[previous] or path.states[frame].platform):
+                    # From a landing that brakes, the foot behind stays under the body.
+                    slid = (prints[run.start] - spot) * (1 - UP)
+                    ankles = pose.positions[run.start, [each.end for each in body.legs]]
+                    spot = spot + slid * (0.7 if np.argmax(ankles @ slid) == side else 0.1)
             contact = _foothold(pose, path, side, frame, spot)
-            if (before := taken.get(run.start)) and math.dist(
-                before.position, contact.position
-            ) < FURTHEST * body.size / 2:
+            if before and math.dist(before.position, contact.position) < FURTHEST * body.size / 2:
                 contact = before._replace(time=before.anchor_time, pitch=None)
             elif before:  # It takes a step to get from one to the other.
                 run = slice(min(run.start + round(path.rate * STEP_TIME), run.stop), run.stop)
-            if height is not None:  # Its foot arches over the nose of a step.
-                contact = contact._replace(
-                    lift=ARCH * abs(contact.position[2] - height) * (not contact.mover)
-                )
-            height = contact.position[2]
-            moves = path.stage.carrying(
-                contact.mover, contact.position, contact.time or 0.0, path.times[run]
-            )
-            anchors = moves[:, :3, :3] @ contact.position + moves[:, :3, 3]
-            is_near = lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
+            heights.append(contact.position[2])
+            # The foot arches over the nose of a step.
+            contact = contact._replace(lift=ARCH * np.ptp(heights[-2:]) * (not contact.mover))
+            times = path.times[run]
+            moves = path.stage.carrying(contact.mover, contact.position, contact.anchor_time, times)
+            anchors = transformed(moves, np.array(contact.position))
+            # It lets go of a spot that it would be dragged from.
             reaches = lengths(anchors - pose.positions[run, leg.upper])[:, 0]
-            # It would be dragged from a spot that it cannot reach even on tiptoe.
-            tiptoe = body.leg + math.dist(body.stance[leg.end], body.soles[side].ball)
-            is_near &= reaches < tiptoe * np.where(path.is_hill[run], 1, 1 + LUNGE)
+            is_near = reaches < tiptoe * np.where(path.is_hill[run], 1, 1 + LUNGE)
+            is_near &= lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
             for part in runs_of(is_near):
-                start, end = path.times[run][[part.start, part.stop - 1]].tolist()
-                yield contact._replace(start=start, end=end)
+                yield contact._replace(start=times[part.start], end=times[part.stop - 1])
 
 
-def _last_step(pose: BodyPose, path: BodyPath, landing: int, resting: int) -> Floats:
-    """The step that ends a brake goes past the other foot, unless the idle has the feet apart."""
-    braking = slice(max(landing - round(path.rate / 2), 0), landing)
+def _last_step(pose: BodyPose, path: BodyPath, landing: int, resting: int) -> tuple[Floats, int]:
+    """The step that ends a brake goes past the other foot, unless the idle has the feet apart.
+
+    Also gives the frames by which it is early, as it does not wait for the body to settle.
+    """
+    braking, longest = (
+        slice(max(landing - round(path.rate / 2), 0), landing),
+        pose.body.leg * LAST_STEP,
+    )
     velocity = path.velocities[braking.start] * (1 - UP) * path.grounded[braking].all()
     direction, (left, right) = normalized(velocity), (leg.end for leg in pose.body.legs)
     apart = abs((pose.positions[resting, left] - pose.positions[resting, right]) @ direction)
-    wanted = pose.body.leg * LAST_STEP * smoothstep(lengths(velocity) / STEEP)
-    return np.asarray(direction * np.maximum(wanted - apart, 0))
+    further = max(longest * smoothstep(lengths(velocity)[0] / STEEP) - apart, 0)
+    return direction * further, round(path.rate * STEP_TIME * further / longest)
 
 
 def _ground(level: Level, point: Floats, body: Body) -> Hit | None:
@@ -150,37 +137,20 @@ def _foothold(pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Float
             if (cost := math.hypot(*shift)) >= least:
                 break
             if (hit := _ground(level, spot + shift, body)) and hit.normal[2] >= steepest:
-                others = (_ground(level, spot + shift + corner, body) for corner in corners)
-                rises = (
-                    np.array([np.subtract(o.point, hit.point) if o else -UP for o in others])
-                    @ hit.normal
-                )
+                others = [_ground(level, spot + shift + corner, body) for corner in corners]
+                points = [other.point if other else hit.point - UP for other in others]
+                rises = np.subtract(points, hit.point) @ hit.normal / body.leg
                 # A corner may hang over an edge, but not be in a riser.
-                cost += (
-                    body.leg
-                    * np.where(
-                        rises > LEVEL * body.leg, 0.5, 0.06 * (rises < -RISER * body.leg)
-                    ).sum()
-                )
+                cost += body.leg * ((rises > LEVEL) / 2 + 0.06 * (rises < -RISER)).sum()
                 cost += max(abs(hit.point[2] - height) - body.leg / 4, 0)
                 # It keeps to the tread that it was aimed at, or a stair's pattern would be lost.
                 cost += min(abs(hit.point[2] - (under or hit).point[2]), body.leg / 8)
                 best, least = (hit, cost) if cost < least else (best, least)
-    contact = LimbContact(
-        LIMBS[side],
-        time,
-        time,
-        tuple(spot.tolist()),
-        path.states[frame].ground_normal,
-        tuple(ahead.tolist()),
-        None,
-        time=time,
-    )
-    return (
-        contact._replace(position=best.point, normal=best.normal, mover=best.owner.mover)
-        if best
-        else contact
-    )
+    (x, y, z), (u, v, w), normal = spot.tolist(), ahead.tolist(), path.states[frame].ground_normal
+    contact = LimbContact(LIMBS[side], time, time, (x, y, z), normal, (u, v, w), None, time=time)
+    if best:
+        return contact._replace(position=best.point, normal=best.normal, mover=best.owner.mover)
+    return contact
 
 
 def swing_floors(
@@ -196,16 +166,14 @@ def swing_floors(
         back = -normalized(path.velocities[at] * (1 - UP))
         furthest = dot(back, balls[at + 1])[:, 0] - CLEARANCE - fidelity[at] * body.leg
         yield Planes(at, np.full(len(at), leg.tip), 0 * back, back, furthest)
-        for joint, point, has_clearance in (
-            (leg.tip, sole.tip - body.stance[leg.tip], True),
-            (leg.tip, sole.ball - body.stance[leg.tip], True),
-            (leg.end, sole.heel - body.stance[leg.end], False),
+        is_swinging = is_stepping & ~goal.is_held
+        for in_stance, joint, origins, rotations, has_clearance in (
+            (sole.tip, leg.tip, balls, goal.tip_rotations, True),
+            (sole.ball, leg.tip, balls, goal.tip_rotations, True),
+            (sole.heel, leg.end, goal.positions, goal.rotations, False),
         ):
-            origins, rotations = (
-                (balls, goal.tip_rotations) if has_clearance else (goal.positions, goal.rotations)
-            )
+            point = in_stance - body.stance[joint]
             points, floors = origins + rotations @ point, path.positions[:, 2].copy()
-            is_swinging = is_stepping & ~goal.is_held
             for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
                 level = path.stage.at(path.times[frame])
                 hit = level and _ground(level, np.array([*points[frame, :2], floors[frame]]), body)
@@ -232,11 +200,8 @@ def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[
     distances, spacing = np.cumsum(path.speeds[frames] + 1e-9) / path.rate, RISER * body.leg / 2
     for run in runs_of(np.abs(path.velocities[frames, 2]) > path.speeds[frames] / 20 + 1e-3):
         places = np.arange(distances[run.start], distances[run.stop - 1], spacing)
-        samples = np.column_stack(
-            [np.interp(places, distances, each) for each in (*positions.T, range(len(times)))]
-        )
-        heights = []
-        for sample in samples:
+        axes, heights = (*positions.T, range(len(times))), []
+        for sample in np.column_stack([np.interp(places, distances, each) for each in axes]):
             level = path.stage.at(times[round(sample[3])])
             hit = level and _ground(level, sample[:3], body)
             heights.append(hit.point[2] if hit and hit.normal[2] > 1 - LEVEL else np.nan)
@@ -249,14 +214,9 @@ def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[
             # It takes no more than a leg can climb, unless that would need a scramble.
             easy = min(step / tread + 0.2, FURTHEST * body.size / rises[stair].mean())
             count = max(1, int(easy), round(step / tread / SCRAMBLE))
-            middles = np.concatenate(
-                [edges[:1] - tread, edges, edges[-1:] + tread * np.arange(1, count)]
-            )
+            middles = np.hstack([edges[0] - tread, edges, edges[-1] + tread * np.arange(1, count)])
             middles = np.append((middles[:-1] + middles[1:]) / 2, middles[-1] + tread / 2)[::count]
             middles -= HILL_LEAD * body.leg * np.interp(middles, distances, path.grades[frames])
-            stairs.append(
-                np.interp(
-                    middles[(middles > distances[0]) & (middles < distances[-1])], distances, times
-                ).tolist()
-            )
+            middles = middles[(middles > distances[0]) & (middles < distances[-1])]
+            stairs.append(np.interp(middles, distances, times).tolist())
     return stairs

@@ -1,8 +1,8 @@
 """Find where a posed body's skin is in the level, as planes that it must be put in front of.
 
 The skin is a few small patches on each joint, which are tested against the faces near the body as
-arrays. Faces have two sides, so inside is told from outside by counting the faces that the bones
-pass through on their way out from the capsule, which is never in the level.
+arrays. Faces have two sides, so inside is told from outside by counting the faces that the body
+passes through on its way out from the capsule, which is never in the level.
 """
 
 import functools
@@ -14,8 +14,9 @@ from ...core.vectors import Floats, Integers
 from ...curves.sampled_fit import Marks
 from ..body import HIPS, Body, BodyPose
 from ..path import BodyPath
-from ..pose_arrays import cross, dot, inverted, lengths, normalized, rotated
+from ..pose_arrays import dot, inverted, lengths, normalized, rotated
 from ..signals import joined, taken
+from .faces import Faces, ends_inside, faces_near, least_distances
 
 SLACK = 0.005
 """In metres. A limb may be this far in, so that soles and palms can rest. The torso keeps twice
@@ -42,17 +43,7 @@ class Planes(NamedTuple):
     offsets: Floats
 
 
-class Faces(NamedTuple):
-    """The triangles near the body, in the order of their frames."""
-
-    frames: Integers
-    corners: Floats
-    normals: Floats
-    """[faces, 4, 3]: its own, and those that point out across its edges."""
-    offsets: Floats
-
-
-NO_PLANES = Planes(*np.empty((2, 0), int), *np.empty((2, 0, 3)), np.empty(0))
+NO_PLANES = Planes._make([*np.empty((2, 0), int), *np.empty((2, 0, 3)), np.empty(0)])
 
 
 class _Pairs(NamedTuple):
@@ -71,13 +62,8 @@ class Skin:
         self._body, joints = body, np.arange(len(body.bones))
         flat = body.skeleton.flat_hands[1] if body.skeleton.flat_hands else {}
         # Fingers open on their way to a contact, so a hand has both of its shapes.
-        parts = [
-            [
-                body.skin_of(joint, part)
-                for part in (*body.skeleton.patches.get(bone, ()), *flat.get(bone, ()))
-            ]
-            for joint, bone in enumerate(body.bones)
-        ]
+        shapes = zip(body.patches(body.skeleton.patches), body.patches(flat), strict=True)
+        parts = [own + opened for own, opened in shapes]
         self._counts = np.array([len(each) for each in parts])
         self._joints = np.repeat(joints, self._counts)
         self._points = _padded([part for each in parts for part in each])
@@ -94,30 +80,14 @@ class Skin:
 
     def faces_near(self, pose: BodyPose, path: BodyPath) -> Faces:
         middles = pose.positions + rotated(pose.rotations, self._middles)
-        room = self._reaches[:, None] + 2 * DEPTH
-        low, high = (middles - room).min(axis=1), (middles + room).max(axis=1)
-        centres = (low + high) / 2
-        reaches = (lengths(middles - centres[:, None]) + room).max(axis=(1, 2)).tolist()
-        owners, found = list[int](), [np.empty((0, 3, 3))]
-        for frame, (x, y, z) in enumerate(centres.tolist()):
-            if level := path.stage.at(path.times[frame]):
-                found += (near := level.triangles_near((x, y, z), reaches[frame]))
-                owners += [frame] * sum(map(len, near))
-        corners, frames = np.concatenate(found), np.array(owners, int)
-        overlaps = (corners.min(axis=1) < high[frames]) & (corners.max(axis=1) > low[frames])
-        corners, frames = corners[overlaps.all(axis=1)], frames[overlaps.all(axis=1)]
-        edges = corners[:, [1, 2, 0]] - corners
-        own = normalized(cross(edges[:, :1], edges[:, 1:2]))
-        normals = np.hstack([own, normalized(cross(edges, own))])
-        return Faces(frames, corners, normals, dot(normals, corners[:, [0, 0, 1, 2]])[..., 0])
+        return faces_near(path, middles, self._reaches[:, None] + 2 * DEPTH)
 
     def moved(self, pose: BodyPose, before: BodyPose) -> Floats:
         """[frames, joints]: about how far the skin of each has gone."""
         turns = pose.rotations - before.rotations
         moves = lengths(pose.positions - before.positions + rotated(turns, self._middles))
-        return np.asarray(
-            moves[..., 0] + np.sqrt(dot(turns, turns).sum(axis=(2, 3))) * self._reaches / 2
-        )
+        spins = lengths(turns.reshape(len(pose), -1, 9))
+        return np.asarray(moves[..., 0] + spins[..., 0] * self._reaches / 2)
 
     def planes(
         self, pose: BodyPose, path: BodyPath, faces: Faces, tested: Marks, sinks: Floats
@@ -135,38 +105,30 @@ class Skin:
         return taken(planes, (reaches <= self._seats[planes.joints]) | (planes.normals[:, 2] < 0.5))
 
     def _pairs(self, pose: BodyPose, path: BodyPath, faces: Faces, tested: Marks) -> _Pairs:
+        """First the joints' whole skins are tested, and then the patches of those that are near."""
         frames, slots = np.unique(faces.frames, return_inverse=True)
         middles = pose.positions[frames] + rotated(pose.rotations[frames], self._middles)
         # The capsule's centre comes last, and so it is the parent of the hips.
         nodes = np.hstack([middles, path.centres[frames, None]]).swapaxes(1, 2)[slots]
         gaps = (faces.normals @ nodes - faces.offsets[..., None]).swapaxes(1, 2)
-        parents, tallies = np.array(self._body.parents), np.zeros((*middles.shape[:2], 4))
+        parents, crossed = np.array(self._body.parents), np.zeros((*middles.shape[:2], 4))
         face, joint = np.nonzero(gaps[:, :-1, 0] * gaps[:, parents, 0] < 0)
-        crossings = _crossings(faces, face, gaps[face, parents[joint]], gaps[face, joint])
-        np.add.at(tallies, (slots[face], joint), crossings)
-        tallies = self._carries.T @ tallies
+        crossings = faces.crossings(face, gaps[face, parents[joint]], gaps[face, joint])
+        np.add.at(crossed, (slots[face], joint), crossings)
+        crossed = self._carries.T @ crossed
+        reaches = (self._reaches - self._slacks + DEPTH * ends_inside(crossed)) * tested[frames]
+        face, joint = np.nonzero(least_distances(gaps[:, :-1]) < reaches[slots])
 
-        reaches = np.where(
-            tested[frames], self._reaches - self._slacks + DEPTH * _is_inside(tallies), -1
-        )
-        face, joint = np.nonzero(_apart(gaps[:, :-1]) < reaches[slots])
-        own, counts = (
-            faces.normals[face] @ pose.rotations[faces.frames[face], joint],
-            self._counts[joint],
-        )
-        near = np.repeat(np.arange(len(face)), counts)
+        normals = faces.normals[face] @ pose.rotations[faces.frames[face], joint]
+        near = np.repeat(np.arange(len(face)), counts := self._counts[joint])
         patch = np.arange(len(near)) + (self._counts.cumsum()[joint] - counts.cumsum())[near]
         face, joint, starts = face[near], joint[near], gaps[face, joint][near]
-        ends = starts + rotated(own[near], (self._centres - self._middles[self._joints])[patch])
-        tallies, at = tallies[:, self._joints], np.flatnonzero(starts[:, 0] * ends[:, 0] < 0)
-        np.add.at(
-            tallies, (slots[face[at]], patch[at]), _crossings(faces, face[at], starts[at], ends[at])
-        )
-
-        is_inside, apart = (
-            _is_inside(tallies[slots[face], patch]),
-            _apart(ends) - self._radii[patch],
-        )
+        ends = starts + rotated(normals[near], (self._centres - self._middles[self._joints])[patch])
+        crossed, at = crossed[:, self._joints], np.flatnonzero(starts[:, 0] * ends[:, 0] < 0)
+        crossings = faces.crossings(face[at], starts[at], ends[at])
+        np.add.at(crossed, (slots[face[at]], patch[at]), crossings)
+        is_inside = ends_inside(crossed[slots[face], patch])
+        apart = least_distances(ends) - self._radii[patch]
         # It leaves on the capsule's side or over a top, and never by the far side of a wall.
         is_top = np.sign(ends[:, 0]) * faces.normals[face, 0, 2] < -0.5
         is_exit = (is_top | (ends[:, 0] * gaps[face, -1, 0] < 0)) & (apart < DEPTH)
@@ -178,7 +140,7 @@ class Skin:
         cells = frames, joints = faces.frames, self._joints[patches]
         origins, rotations = pose.positions[cells], pose.rotations[cells]
         centres = origins + rotated(rotations, self._centres[patches])
-        nearest = _nearest(faces, centres, gaps)
+        nearest = faces.nearest(centres, gaps)
         # From inside, the way out is through the face. From outside, it is away from it.
         own = faces.normals[:, 0] * (np.sign(gaps[:, 0]) * np.where(is_inside, -1, 1))[:, None]
         away = np.where(is_inside[:, None], own, normalized(centres - nearest))
@@ -214,33 +176,6 @@ def _padded(groups: list[Floats]) -> Floats:
 def _spheres(points: Floats) -> tuple[Floats, Floats]:
     centres = (points.min(axis=1) + points.max(axis=1)) / 2
     return centres, lengths(points - centres[:, None]).max(axis=(1, 2))
-
-
-def _apart(gaps: Floats) -> Floats:
-    """The least that points can be from faces, given their heights over the faces' planes."""
-    own, *sides = np.moveaxis(gaps, -1, 0)
-    return np.asarray(functools.reduce(np.maximum, sides, np.abs(own)))
-
-
-def _crossings(faces: Faces, face: Integers, starts: Floats, ends: Floats) -> Floats:
-    """For lines that cross a face's plane: 1 in through the face, -1 out, and 0 beside it."""
-    where = starts + (ends - starts) * starts[:, :1] / (starts[:, :1] - ends[:, :1])
-    signs = np.sign(starts[:, :1]) * (where[:, 1:] <= 0).all(axis=1, keepdims=True)
-    return np.hstack([signs, signs * faces.normals[face, 0]])
-
-
-def _is_inside(tallies: Floats) -> Marks:
-    """A line that has come out again has cut a corner, unless it went right through a wall."""
-    return np.asarray((tallies[..., 0] != 0) | (lengths(tallies[..., 1:])[..., 0] > 1.9))
-
-
-def _nearest(faces: Faces, points: Floats, gaps: Floats) -> Floats:
-    """The point of each face that is nearest to a point."""
-    edges, offsets = faces.corners[:, [1, 2, 0]] - faces.corners, points[:, None] - faces.corners
-    offsets -= edges * np.clip(dot(offsets, edges) / (dot(edges, edges) + 1e-30), 0, 1)
-    from_edge = offsets[np.arange(len(points)), dot(offsets, offsets)[..., 0].argmin(axis=1)]
-    is_over = (gaps[:, 1:] <= 0).all(axis=1, keepdims=True)
-    return np.asarray(points - np.where(is_over, faces.normals[:, 0] * gaps[:, :1], from_edge))
 
 
 def _outermost(

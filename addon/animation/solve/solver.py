@@ -117,9 +117,8 @@ class Solver:
         step = scales[active] * least_change(scaled, len(active), responses)
         # Demands that fight ask for more than the linearisation is good for.
         sizes, span = np.abs(step / COMPLIANCES).max(axis=1) * (1 + number / 2), responses.mean()
-        step /= averaged(dilated(np.maximum(sizes / LARGEST_STEP, 1), span, span), 2 * span)[
-            :, None
-        ]
+        excess = np.maximum(sizes / LARGEST_STEP, 1)[:, None]
+        step /= averaged(dilated(excess, span, span), 2 * span)
         step[:, PELVIS] += strays[active]
         self._adjustment.add(active, step)
 

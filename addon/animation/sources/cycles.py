@@ -5,7 +5,7 @@ A phase counts strides. At each whole one the left foot is in the middle of its 
 
 import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -81,15 +81,12 @@ def _unbury_toes(pose: BodyPose) -> None:
     for leg, sole in zip(pose.body.legs, pose.body.soles, strict=True):
         if leg.tip != leg.end and (length := np.linalg.norm(sole.tip - sole.ball)):
             ball, tip = (pose.point(leg.tip, point)[:, 2] for point in (sole.ball, sole.tip))
-            now, least = (
-                np.arcsin(np.clip(z / length, -1, 1)) for z in (tip - ball, -np.maximum(ball, 0))
-            )
-            pose.rotations[:, leg.tip] = pose.rotations[:, leg.tip] @ about(
-                LEFT, -np.degrees(np.maximum(least - now, 0))
-            )
+            now, least = np.arcsin(np.clip(np.array([tip - ball, -ball.clip(0)]) / length, -1, 1))
+            raised = about(LEFT, -np.degrees(np.maximum(least - now, 0)))
+            pose.rotations[:, leg.tip] = pose.rotations[:, leg.tip] @ raised
 
 
-def built_in(body: Body, gait: Mapping[str, Any], fill: Any) -> Cycle:
+def built_in(body: Body, gait: Mapping[str, Any], fill: Callable[[BodyPose], Floats]) -> Cycle:
     """`fill` makes a pose into whole rows."""
     phases = np.linspace(0, 1, SAMPLES + 1)
     pose = stride_of(body, gait, phases)
@@ -132,7 +129,7 @@ def stride_of(body: Body, gait: Mapping[str, Any], phases: Floats) -> BodyPose:
         span[:, 0] = 0.7 * body.stance[leg.upper, 0] - pose.positions[:, leg.upper, 0]
         span *= np.linalg.norm(span[:, 1:], axis=1)[:, None] / np.linalg.norm(span, axis=1)[:, None]
         pose.reach(leg, pose.positions[:, leg.upper] + span, 0 * span - LEFT)
-        for joint, name in {leg.tip: "toes", leg.end: "foot"}.items().__reversed__():
+        for joint, name in reversed({leg.tip: "toes", leg.end: "foot"}.items()):
             pose.orient(joint, about(UP, 4.0 * leg.side) @ about(LEFT, curve(name, shift)))
         upper, out = wave("arm", 1, shift), wave("arm_out", 1, shift)
         span = _bent(body, arm.upper, arm.lower, arm.end, upper, upper + wave("elbow", 1, shift))
@@ -161,12 +158,9 @@ def _cycle(
     rows: Floats, down: Marks, seconds: float, speed: float, strides: int, pose: BodyPose | None
 ) -> Cycle:
     count, down = len(rows) - 1, down[:-1]
-    apart = np.abs(
-        (np.arange(count + 1)[:, None] - np.arange(count) + count / 2) % count - count / 2
-    )
-    to_up, to_down = (
-        np.where(marks.T[:, None], apart, count).min(axis=2).T for marks in (~down, down)
-    )
+    ahead = (np.arange(count + 1)[:, None] - np.arange(count)) % count
+    apart = np.minimum(ahead, count - ahead)[..., None]
+    to_up, to_down = (np.where(marks, apart, count).min(axis=1) for marks in (~down, down))
     depths = np.where(to_up > 0, to_up - 0.5, 0.5 - to_down) * strides / count
     turns = np.exp(1j * math.tau * strides * np.arange(count) / count)
     start = -float(np.angle(turns @ (down[:, 0] * 1.0 - down[:, 1]))) / math.tau

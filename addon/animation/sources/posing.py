@@ -31,15 +31,14 @@ def posed(body: Body, shapes: Sequence[Shape]) -> BodyPose:
         foot, instep = about(LEFT, pitch), body.stance[leg.tip] - body.stance[leg.end]
         toes = body.stance[leg.tip] + np.column_stack([leg.side * out, -ahead, up]) * body.leg
         # In the air a very large foot turns about its ankle, or it would swing the whole leg.
-        excess = max(1 - INSTEP * body.leg / max(math.hypot(*instep), 1e-6), 0) * smoothstep(
-            up / 0.15
-        )
+        in_air = smoothstep(up / 0.15)
+        excess = max(1 - INSTEP * body.leg / max(math.hypot(*instep), 1e-6), 0) * in_air
         ankles = toes - lerp(foot @ instep, instep, excess[:, None])
         pose.reach(leg, ankles, about(UP, (of["splay"] + KNEES_OUT) * leg.side) @ -LEFT)
         pose.orient(leg.end, foot)
         if leg.tip != leg.end:  # Toes bend on the floor, which a figure that is moved has left.
             is_bent = (pitch > 0) & (of["rise"] == 0)
-            pose.orient(leg.tip, about(LEFT, pitch * np.where(is_bent, smoothstep(up / 0.15), 1)))
+            pose.orient(leg.tip, about(LEFT, pitch * np.where(is_bent, in_air, 1)))
     for arm, (ahead, up, out) in zip(body.arms, numbers[8:14].reshape(2, 3, -1), strict=True):
         if (collarbone := body.parents[arm.upper]) not in (HIPS, *body.spine):
             pose.rotate(collarbone, about(-BACK, SHRUG * arm.side * smoothstep((up + 0.3) / 1.2)))
@@ -77,13 +76,3 @@ def squat(pose: BodyPose, depths: Floats, heights: Floats) -> None:
     for arm in body.arms:
         pose.rotate(arm.upper, about(LEFT, -1.1 * bow))
         pose.rotate(arm.lower, about(rotated(pose.rotations[:, HIPS], LEFT), -55 * lowered))
-
-
-def tops_of(pose: BodyPose) -> Floats:
-    """The height of the highest skin of the head and the torso."""
-    body, heights = pose.body, [pose.positions[:, pose.body.head, 2]]
-    for joint in {HIPS, *body.spine, body.head}:
-        for part in body.skeleton.patches.get(body.bones[joint], ()):
-            skin = pose.rotations[:, joint, 2] @ body.skin_of(joint, part).T
-            heights.append(pose.positions[:, joint, 2] + skin.max(axis=1))
-    return np.asarray(np.max(heights, axis=0))

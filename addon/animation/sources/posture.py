@@ -9,7 +9,7 @@ from ..body import BACK, HIPS, LEFT, UP, BodyPose
 from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import cross, from_rotation_vectors, lengths, normalized
 from ..signals import averaged, delayed, dilated, nearness, smoothstep
-from .posing import squat, tops_of
+from .posing import squat
 from .timeline import Timeline
 
 STEEPEST_LEAN = np.radians(24)
@@ -91,9 +91,8 @@ def _brake(pose: BodyPose, braking: Floats, thrown: Floats, rate: float) -> None
     bows = thrown + settling / 3
     _bend(pose, 1.4 * LEFT * bows)
     pose.rotate(body.head, from_rotation_vectors(-LEFT * bows / 2))
-    pose.translate(
-        -(BACK * (settling - thrown) / 2 + UP * (0.6 * bows + braking / 3)) * body.leg * BRAKE_GIVE
-    )
+    give = BACK * (settling - thrown) / 2 + UP * (0.6 * bows + braking / 3)
+    pose.translate(-give * body.leg * BRAKE_GIVE)
     pose.keep_feet(feet)
     for arm in body.arms:
         pose.rotate(arm.upper, from_rotation_vectors(LEFT * (settling / 4 - 1.2 * thrown)))
@@ -111,33 +110,29 @@ def sway_in_flight(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
 
 def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     """Squat for a crouched capsule, and further only as far as a roof makes it."""
-    is_short, span = path.is_short, DUCKING * path.rate
+    body, is_short, span = pose.body, path.is_short, DUCKING * path.rate
     frames = np.flatnonzero(dilated(is_short, 2 * span, 2 * span))
     if not len(frames):
         return
     heights, trials = averaged(pose.positions[:, HIPS, 2], 2 * span)[frames], []
     for depth in DEPTHS:
         squat(trial := pose.copy(frames), np.full(len(frames), depth), heights)
-        trials.append(tops_of(trial))
+        trials.append(trial.tops())
     table, depths = np.minimum.accumulate(trials).T, np.zeros(len(path))
     # The top of each bob must fit, or ducking would iron the bob out.
-    is_bobbing = np.isfinite(timeline.phases[frames]) & (
-        dilated(~is_short, span, span)[frames] == 0
-    )
-    table = np.maximum(
-        table, dilated(table * is_bobbing[:, None], 2 * span, 2 * span) * is_bobbing[:, None]
-    )
+    bobbing = (np.isfinite(timeline.phases) & (dilated(~is_short, span, span) == 0))[frames, None]
+    table = np.maximum(table, dilated(table * bobbing, 2 * span, 2 * span) * bobbing)
     for frame, row in zip(frames.tolist(), table, strict=True):
         if is_short[frame] and not (
             timeline.is_low[frame] and path.states[frame].clip not in ("crouch", "crouch_walk")
         ):
-            rooms = np.array([path.heights[frame], _room(path, frame, pose.body.leg)]) - HEADROOM
+            rooms = np.array([path.heights[frame], _room(path, frame, body.leg)]) - HEADROOM
             fits, clears = np.interp(-rooms, -row, DEPTHS)
             depths[frame] = max(min(fits, EASY_SQUAT) * (not timeline.is_low[frame]), clears)
     depths = averaged(dilated(depths, span, span), span)
     # Bent legs cannot vault over the foot, which is most of an upright walk's bob.
     bobs = CROUCH_BOB * np.nan_to_num(np.cos(4 * np.pi * timeline.phases)) * ~timeline.is_low
-    bobs = averaged(bobs * np.minimum(path.speeds, 1), path.rate / 10) * pose.body.leg
+    bobs = averaged(bobs * np.minimum(path.speeds, 1), path.rate / 10) * body.leg
     heights -= bobs[frames] / np.maximum(depths[frames], EASY_SQUAT)
     squat(low := pose.copy(frames), depths[frames], heights)
     low.keep_feet(pose.copy(frames))

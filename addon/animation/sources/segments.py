@@ -76,11 +76,8 @@ def _names(path: BodyPath) -> list[str]:
         if run.start > 0 and run.stop < len(path) and run.stop - run.start < BRIEF * path.rate:
             for frame in range(run.start, run.stop):
                 is_passing = types[names[frame]].loops and not path.states[frame].ledge
-                names[frame] = (
-                    names[frame - 1]
-                    if is_passing and not path.grounded[frame - 1]
-                    else names[frame]
-                )
+                if is_passing and not path.grounded[frame - 1]:
+                    names[frame] = names[frame - 1]
     for run in runs_of(np.isin(names, RESTS)):
         steps = _stepping(paces(path)[run], path.rate, (run.start > 0, run.stop < len(path)))
         is_landing = run.start > 0

@@ -5,7 +5,7 @@ Legs are measured in leg lengths and arms in arm lengths. Angles are in degrees.
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,26 +31,6 @@ class Hand(NamedTuple):
     ahead: float = 0.08
     up: float = -0.95
     out: float = 0.16
-
-
-TRUNK = (
-    "drop",
-    "ahead",
-    "lean",
-    "twist",
-    "yaw",
-    "curl",
-    "nod",
-    "sway",
-    "tilt",
-    "roll",
-    "advance",
-    "aside",
-    "rise",
-    "look",
-    "splay",
-    "flare",
-)
 
 
 @dataclass
@@ -102,6 +82,10 @@ class Shape:
 
     def towards(self, other: "Shape", share: float) -> "Shape":
         return Shape.of(lerp(self.numbers(), other.numbers(), share)) if share else self
+
+
+TRUNK = tuple(field.name for field in fields(Shape)[2:])
+"""The names of the numbers that are no limb's."""
 
 
 def lerp(low: Any, high: Any, weight: Any) -> Any:

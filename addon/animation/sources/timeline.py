@@ -53,14 +53,8 @@ class Timeline:
         """Where the source is made for a crouched capsule."""
         self.fidelity, self.slips = np.zeros(count), np.zeros((count, 2, 3))
         self.contacts: list[LimbContact] = []
-        self._is_still = np.pad(
-            [
-                s.type.name in (*RESTS, "land")
-                for s in self.segments
-                for _ in range(count)[s.frames]
-            ],
-            1,
-        )
+        rests = (each.frames for each in self.segments if each.type.name in (*RESTS, "land"))
+        self._rest_edges = {edge for rest in rests for edge in (rest.start, rest.stop)}
         self._shapes: dict[int, Shape] = {}
         self._cuts: dict[int, tuple[float, float]] = {}
         self._history, self._lead = history, int(history.leads[0]) if history else 1
@@ -94,7 +88,7 @@ class Timeline:
     def _walk(self, segments: list[Segment]) -> None:
         library, path = self._library, self._path
         frames = slice(segments[0].frames.start, segments[-1].frames.stop)
-        before, after = self._is_still[[frames.start, frames.stop + 1]].tolist()
+        before, after = frames.start in self._rest_edges, frames.stop in self._rest_edges
         # From rest, the first step is with the foot on the inside of the turn.
         turn = path.turning[frames][: math.ceil(path.rate / 2)].mean()
         segments[0].lead = -int(np.sign(turn)) if before and abs(turn) > 10 else self._lead
@@ -109,9 +103,8 @@ class Timeline:
         self.fidelity[frames], self.slips[frames] = steps.fidelity, steps.slips
         self._lead = 1 if np.floor(2 * steps.phases[-1]) % 2 else -1
         for segment in segments:
-            self.is_low[segment.frames] = (
-                segment.type.name == "crouch_walk" and library.crouches != []
-            )
+            if segment.type.name == "crouch_walk":
+                self.is_low[segment.frames] = bool(library.crouches)
 
     def _play(self, segment: Segment) -> None:
         library, path, kind, frames = self._library, self._path, segment.type, segment.frames
@@ -145,11 +138,8 @@ class Timeline:
         self.is_finishing[segment.own.stop : frames.stop] = kind.name not in ON_FOOT
         if body and kind.contacts:
             self.contacts += kind.contacts(body, moments)
-        stays = (
-            ~self.is_finishing[frames]
-            & path.grounded[frames]
-            & [path.states[f].clip in (*ON_FOOT, *IN_AIR) for f in range(frames.start, frames.stop)]
-        )
+        is_on_foot = [state.clip in (*ON_FOOT, *IN_AIR) for state in path.states[frames]]
+        stays = ~self.is_finishing[frames] & path.grounded[frames] & is_on_foot
         self.down[frames], self.is_resting[frames] = stays[:, None], stays
         self.is_low[frames] = kind.is_low or (kind.name == "crouch" and "crouch" in library.clips)
 

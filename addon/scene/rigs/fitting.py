@@ -8,7 +8,7 @@ import numpy as np
 from ...animation.body import HIPS, Body
 from ...animation.pose_arrays import PoseArray
 from ...animation.sources.clip_types import GAITS
-from ...animation.sources.posing import squat, tops_of
+from ...animation.sources.posing import squat
 from ...core import checks
 from ...core.errors import TraverseError
 from ...simulation.settings import Settings, with_values
@@ -40,7 +40,7 @@ def fit_capsule(root: bpy.types.Object) -> None:
         body = Body(skeleton, skeleton.humanoid)
         squatting = body.read(performer.standing.poses)
         squat(squatting, np.array([NATURAL_SQUAT]), squatting.positions[:, HIPS, 2])
-        tops = tops or [float(tops_of(squatting)[0])]
+        tops = tops or [float(squatting.tops()[0])]
         values["hand_reach"] = body.shoulder_height + 0.85 * body.arm
     # The range of ledges follows the hands, or a short-armed rig could never hang.
     values["ledge_min"] = LOWEST_HANG * values["hand_reach"] - height / 2
