@@ -16,7 +16,7 @@ from ...simulation.presets import EARTH_GRAVITY
 from ..body import HIPS, UP, Body, BodyPose
 from ..path import BodyPath, Flight
 from ..pose_arrays import from_rotation_vectors
-from ..signals import averaged, bridged, faded, nearness, runs_of, slopes_of, smoothstep
+from ..signals import averaged, bridged, faded, nearness, smoothstep
 from ..sources.flight import leap_weight
 
 DEEPEST = (0.58, 0.42)
@@ -139,11 +139,7 @@ def _depth(body: Body, speed: float, pace: float, is_push: bool) -> float:
 
 def offsets_to(arc: Arc, centres: Floats, rate: float) -> Floats:
     """How far to move the body on each frame."""
-    offsets, slopes = arc.positions - centres, np.zeros_like(centres)
-    for run in runs_of(arc.is_known):
-        # At the bottom of a push the centre of mass is still, whatever the source is doing.
-        slopes[run] = slopes_of(offsets[run]) * (1 - UP) / 2
-    offsets = bridged(offsets, slopes, arc.is_known, RECOVERY * rate)
+    offsets = bridged(arc.positions - centres, 0 * centres, arc.is_known, RECOVERY * rate)
     offsets[:, 2] = np.maximum(offsets[:, 2], arc.lowest - centres[:, 2])
     return offsets
 

@@ -31,12 +31,10 @@ SCRAMBLE = 1.45
 """The most times its usual cadence that a stair is taken at."""
 ARCH = 0.08
 """Of the rise or the fall from one footfall to the next."""
-STEEP = 3.0
-"""In m/s. Over this speed the clearance grows with it."""
 STEP_TIME = 0.17
 """In seconds, that a foot takes between the ground and a contact that a move has given."""
-LAST_STEP = 0.42
-"""In leg lengths, after a run."""
+LAST_STEP, RUNNING = 0.42, 3.0
+"""In leg lengths, after a run at so many m/s."""
 RISER = 0.06
 """In leg lengths: the lowest step, and the spacing at which steps are looked for."""
 
@@ -103,7 +101,7 @@ def _last_step(pose: BodyPose, path: BodyPath, landing: int, resting: int) -> tu
     velocity = path.velocities[braking.start] * (1 - UP) * path.grounded[braking].all()
     direction, (left, right) = normalized(velocity), (leg.end for leg in pose.body.legs)
     apart = abs((pose.positions[resting, left] - pose.positions[resting, right]) @ direction)
-    further = max(longest * smoothstep(lengths(velocity)[0] / STEEP) - apart, 0)
+    further = max(longest * smoothstep(lengths(velocity)[0] / RUNNING) - apart, 0)
     return direction * further, round(path.rate * STEP_TIME * further / longest)
 
 
@@ -181,9 +179,7 @@ def swing_floors(
             for run in runs_of(is_swinging):
                 ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
                 gone = lengths(points[run, None, :2] - ends).min(axis=1)[:, 0]
-                # A quick foot comes down steeply, or it would skim the ground between two frames.
-                steep = np.minimum(gone / 2, CLEARANCE * path.speeds[run] / STEEP)
-                lifts = np.maximum(np.minimum(2 * gone, CLEARANCE), steep)
+                lifts = np.minimum(2 * gone, CLEARANCE)
                 floors[run] += lifts * has_clearance * (1 - fidelity[run])
             floors -= (SLACK + SINK) * fidelity
             at = np.flatnonzero(is_swinging & (points[:, 2] < floors + body.leg / 8))

@@ -82,13 +82,6 @@ class Skin:
         middles = pose.positions + rotated(pose.rotations, self._middles)
         return faces_near(path, middles, self._reaches[:, None] + 2 * DEPTH)
 
-    def moved(self, pose: BodyPose, before: BodyPose) -> Floats:
-        """[frames, joints]: about how far the skin of each has gone."""
-        turns = pose.rotations - before.rotations
-        moves = lengths(pose.positions - before.positions + rotated(turns, self._middles))
-        spins = lengths(turns.reshape(len(pose), -1, 9))
-        return np.asarray(moves[..., 0] + spins[..., 0] * self._reaches / 2)
-
     def planes(
         self, pose: BodyPose, path: BodyPath, faces: Faces, tested: Marks, sinks: Floats
     ) -> Planes:

@@ -21,7 +21,7 @@ from .adjustment import COMPLIANCES, HEELS, PELVIS, RESPONSES, Adjustment
 from .centre_of_mass import Arc, centre_of_mass
 from .contacts import Goal
 from .least_change import Demands, least_change
-from .skin import NO_PLANES, SLACK, Planes, skin_of
+from .skin import NO_PLANES, Planes, skin_of
 
 SKIN_SOFTNESS, HAND_SOFTNESS, FOOT_SOFTNESS = 5e-4, 2e-3, 1e-2
 """The softness of each kind of demand. A foot lets go first, and skin never does."""
@@ -60,7 +60,7 @@ class Solver:
 
     def solve(self, floors: Planes, sinks: Floats, rounds: int) -> Work[None]:
         path, body, skin = self._path, self._body, skin_of(self._body)
-        faces, seen, planes = skin.faces_near(self.pose, path), self.pose.copy(), NO_PLANES
+        faces, found = skin.faces_near(self.pose, path), NO_PLANES
         is_free = np.ones(self.pose.positions.shape[:2], bool)
         # A hand that has a contact is where it belongs.
         is_free[:, [arm.end for arm in body.arms]] = self._adjustment.freedom[:, 2:] >= 0.05
@@ -70,16 +70,15 @@ class Solver:
             yield POSING
             if number == 1:  # By now the feet are clear of the ground.
                 self._keep_knees()
-            # Skin that has hardly moved since it was tested keeps the planes that it had.
-            is_new = is_free & (skin.moved(self.pose, seen) >= SLACK / 2 * bool(number))
-            seen.positions[is_new] = self.pose.positions[is_new]
-            seen.rotations[is_new] = self.pose.rotations[is_new]
-            found = skin.planes(self.pose, path, faces, is_new, sinks)
+            earlier, found = (
+                found,
+                skin.planes(self.pose, path, faces, is_free & is_active[:, None], sinks),
+            )
             self.is_touching[found.frames, found.joints] = True
-            near = joined([floors, planes, found])
-            planes = joined([taken(planes, ~is_new[planes.frames, planes.joints]), found])
+            # Skin that has just been put out must not be pushed back in by this round's change.
+            planes = joined([floors, earlier, found])
             demands = joined(
-                [self._of_planes(taken(near, is_active[near.frames])), *self._of_limbs()]
+                [self._of_planes(taken(planes, is_active[planes.frames])), *self._of_limbs()]
             )
             is_flying = self._arc.is_known & path.is_flying
             # Where the torso is against the level, the centre of mass must leave its arc.
@@ -116,7 +115,7 @@ class Solver:
         )
         step = scales[active] * least_change(scaled, len(active), responses)
         # Demands that fight ask for more than the linearisation is good for.
-        sizes, span = np.abs(step / COMPLIANCES).max(axis=1) * (1 + number / 2), responses.mean()
+        sizes, span = np.abs(step / COMPLIANCES).max(axis=1), responses.mean()
         excess = np.maximum(sizes / LARGEST_STEP, 1)[:, None]
         step /= averaged(dilated(excess, span, span), 2 * span)
         step[:, PELVIS] += strays[active]

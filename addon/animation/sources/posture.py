@@ -41,7 +41,6 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     pushes = delayed(pushes, -LEAD * rate) * weights
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / EARTH_GRAVITY / STEEPEST_LEAN)
     leans = cross(UP, normalized(pushes)) * angles
-    leans[:, 0] *= np.where(leans[:, 0] < 0, 1.1, 1)
     braking = np.maximum(-leans[:, :1], 0)
     # After a drive the torso is left bowed, and comes up.
     lagging = averaged(delayed(leans[:, :1], LAG * rate), rate / 4)
@@ -54,8 +53,8 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         # On a hill the body stays nearer to the lower foot, which must reach the ground too.
         swings -= LEFT * HILL_LEAD * grades
         pose.rotate(leg.upper, from_rotation_vectors(swings - torso))
-        # A foot feels for the ground with its toes downhill, and with its heel in a quick brake.
-        pitches = HILL_BOW * np.maximum(-grades, 0) - braking * smoothstep(path.speeds - 3)[:, None]
+        # A foot feels for the ground with its heel in a quick brake.
+        pitches = -braking * smoothstep(path.speeds - 3)[:, None]
         pitches *= 1 - averaged(is_down * 1.0, rate / 5)[:, None]
         pose.rotate(leg.end, from_rotation_vectors(LEFT * pitches - swings))
     pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
