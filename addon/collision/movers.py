@@ -12,7 +12,7 @@ from . import affine
 from .affine import Affine
 from .cell import OVERLAP
 from .mesh import Piece, boxes_of
-from .results import Box, Contact, Hit, Level
+from .results import Box, Contact, Hit, Level, Spheres, box_around
 from .solid import Solid
 
 UPRIGHT = 1e-6
@@ -149,9 +149,11 @@ class _Turned:
         hit, edge = self._solid.look_ahead(self._in(origin), inner, length, low - rise, high - rise)
         return self._hit_out(hit), edge
 
-    def triangles_near(self, point: Vec3, reach: float) -> list[Floats]:
+    def triangles_near(self, spheres: Spheres, box: Box) -> list[Floats]:
         turn = np.array([[self._cos, self._sin, 0], [-self._sin, self._cos, 0], [0, 0, 1]])
-        found = self._solid.triangles_near(self._in(point), reach)
+        own = [(*self._in((x, y, z)), radius) for x, y, z, radius in spheres]
+        around = box_around(self._in(box[:3]), math.dist(box[:3], box[3:]))
+        found = self._solid.triangles_near(own, around)
         return [(corners - self._source) @ turn + self._target for corners in found]
 
     def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:

@@ -1,6 +1,7 @@
 """What collision queries take and give. Everything is in world space, in metres."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from ..core.vectors import Floats, Vec2, Vec3
@@ -50,6 +51,10 @@ class Rays(Protocol):
         """The first face along a unit direction."""
 
 
+Spheres = Sequence[Sequence[float]]
+"""Each is a centre's three coordinates, and a radius."""
+
+
 class Level(Rays, Protocol):
     """The geometry at one moment."""
 
@@ -71,8 +76,8 @@ class Level(Rays, Protocol):
         That distance is inf if there is none. The two are asked together on most ticks.
         """
 
-    def triangles_near(self, point: Vec3, reach: float) -> list[Floats]:
-        """Arrays of [triangles, 3, 3], which hold all of the level within a distance."""
+    def triangles_near(self, spheres: Spheres, box: Box) -> list[Floats]:
+        """Arrays of [triangles, 3, 3]: all that touch some spheres, which are within a box."""
 
     def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
         """Whether all in a box, but for a floor at its bottom, is both behind a lip and below it.

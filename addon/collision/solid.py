@@ -13,7 +13,7 @@ from ..core.vectors import UP, Floats, Vec2, Vec3
 from .cell import Cell, Floor
 from .grid import CELL_SIZE, Grid
 from .mesh import Piece
-from .results import Box, Contact, Hit
+from .results import Box, Contact, Hit, Spheres
 
 ON_FACE = 1e-5
 """A point no further than this beyond its triangle's plane is taken to be inside the face."""
@@ -129,13 +129,17 @@ class Solid:
                         edge = distance
         return None if nearest is None else _hit(nearest, index, origin, forward, limit), edge
 
-    def triangles_near(self, point: Vec3, reach: float) -> list[Floats]:
-        (x, y, z), found = point, []
-        for cell in self.grid.cells(
-            x - reach, x + reach, y - reach, y + reach, z - reach, z + reach
-        ):
-            if near := cell.tree.find_nearest_range((x - cell.x, y - cell.y, z - cell.z), reach):
-                found.append(cell.corners[[each[2] for each in near]] + (cell.x, cell.y, cell.z))
+    def triangles_near(self, spheres: Spheres, box: Box) -> list[Floats]:
+        (x0, y0, z0, x1, y1, z1), found = box, []
+        for cell in self.grid.cells(x0, x1, y0, y1, z0, z1):
+            near = {
+                each[2]
+                for x, y, z, r in spheres
+                if z - r <= cell.z1 and cell.touches(x - r, x + r, y - r, y + r, z - r, z + r)
+                for each in cell.tree.find_nearest_range((x - cell.x, y - cell.y, z - cell.z), r)
+            }
+            if near:
+                found.append(cell.corners[sorted(near)] + (cell.x, cell.y, cell.z))
         return found
 
     def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:

@@ -10,7 +10,16 @@ from .deformation import change_at
 from .mesh import Piece
 from .movers import Mover, Movers, stopped
 from .object_poses import ObjectPoses
-from .results import EVERYWHERE, Box, Contact, Hit, Level, box_around, boxes_meet, capsule_box
+from .results import (
+    EVERYWHERE,
+    Box,
+    Contact,
+    Hit,
+    Level,
+    Spheres,
+    boxes_meet,
+    capsule_box,
+)
 from .roles import TRIGGERS, VOLUMES
 from .solid import LEVEL_NORMAL, Solid
 from .triggers import Targets, Triggers
@@ -177,9 +186,9 @@ class Moment:
             edge = min(edge, distance)
         return wall, edge
 
-    def triangles_near(self, point: Vec3, reach: float) -> list[Floats]:
-        levels = self._solid, *map(self.level_of, self.movers_in(box_around(point, reach)))
-        return [each for level in levels for each in level.triangles_near(point, reach)]
+    def triangles_near(self, spheres: Spheres, box: Box) -> list[Floats]:
+        levels = self._solid, *map(self.level_of, self.movers_in(box))
+        return [each for level in levels for each in level.triangles_near(spheres, box)]
 
     def is_bare_ledge(self, box: Box, lip: Vec3, normal: Vec3) -> bool:
         return self._solid.is_bare_ledge(box, lip, normal) and not self.movers_in(box)

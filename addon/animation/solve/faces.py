@@ -12,25 +12,35 @@ from ...core.vectors import Floats, Integers
 from ...curves.sampled_fit import Marks
 from ..path import BodyPath
 from ..pose_arrays import cross, dot, lengths, normalized
+from ..signals import joined, taken
+
+MARGIN = 0.06
+"""In metres, round each sphere."""
 
 
 class Faces(NamedTuple):
     frames: Integers
-    """In order."""
     corners: Floats
     normals: Floats
     """[faces, 4, 3]."""
     offsets: Floats
 
-    def crossings(self, faces: Integers, starts: Floats, ends: Floats) -> Floats:
-        """For lines that cross the planes of some faces, given the gaps at their ends.
+    def tally(
+        self, faces: Integers, lines: Integers, starts: Floats, ends: Floats, sums: Floats
+    ) -> None:
+        """Add the crossings of some faces by some lines, whose ends have these gaps, to `sums`.
 
-        A row is 1 for a way in through the face, -1 for a way out and 0 for a miss; and then the
-        face's normal, on the side that the line came from.
+        A line's four sums are its ways in less its ways out, and the normals that it has met.
         """
-        where = starts + (ends - starts) * starts[:, :1] / (starts[:, :1] - ends[:, :1])
-        signs = np.sign(starts[:, :1]) * (where[:, 1:] <= 0).all(axis=1, keepdims=True)
-        return np.hstack([signs, signs * self.normals[faces, 0]])
+        at = np.flatnonzero(starts[:, 0] * ends[:, 0] < 0)
+        shares = starts[at, :1] / (starts[at, :1] - ends[at, :1])
+        is_hit = (starts[at, 1:] * (1 - shares) + ends[at, 1:] * shares <= 0).all(axis=1)
+        at, shares = at[is_hit], shares[is_hit, 0]
+        # A face may have been found twice, and two faces that share an edge are one crossing.
+        keys = np.round((2 * lines[at] + shares) * np.sign(starts[at, 0]), 3)
+        at = at[np.unique(keys, return_index=True)[1]]
+        rows = np.column_stack([np.ones(len(at)), self.normals[faces[at], 0]])
+        np.add.at(sums.reshape(-1, 4), lines[at], rows * np.sign(starts[at, :1]))
 
     def nearest(self, points: Floats, gaps: Floats) -> Floats:
         """The point of each face that is nearest to a point."""
@@ -41,24 +51,37 @@ class Faces(NamedTuple):
         return np.asarray(points - np.where(is_over, self.normals[:, 0] * gaps[:, :1], from_edge))
 
 
-def faces_near(path: BodyPath, centres: Floats, radii: Floats) -> Faces:
-    """Those that may touch some spheres, which are [frames, spheres, 3] and [spheres, 1]."""
-    low, high = (centres - radii).min(axis=1), (centres + radii).max(axis=1)
-    middles = (low + high) / 2
-    reaches = (lengths(centres - middles[:, None]) + radii).max(axis=(1, 2)).tolist()
+class Surroundings:
+    """The faces near some spheres on each frame, looked for again where the spheres have moved."""
+
+    def __init__(self, path: BodyPath) -> None:
+        self._path, self._centres, self._faces = path, np.array(np.inf), list[Faces]()
+
+    def of(self, centres: Floats, radii: Floats) -> Faces:
+        """They are [frames, spheres, 3] and [spheres]."""
+        is_stale = (lengths(centres - self._centres) > MARGIN).any(axis=(1, 2))
+        self._centres = np.where(is_stale[:, None, None], centres, self._centres)
+        found = _faces_near(
+            self._path, np.flatnonzero(is_stale), centres[is_stale], radii[:, None] + MARGIN
+        )
+        self._faces = [joined([*(taken(old, ~is_stale[old.frames]) for old in self._faces), found])]
+        return self._faces[0]
+
+
+def _faces_near(path: BodyPath, frames: Integers, centres: Floats, radii: Floats) -> Faces:
+    """Those that touch some spheres, which are [frames, spheres, 3] and [spheres, 1]."""
+    boxes = np.hstack([(centres - radii).min(axis=1), (centres + radii).max(axis=1)]).tolist()
+    spheres = np.dstack([centres, np.broadcast_to(radii.T, centres.shape[:2])]).tolist()
     owners, found = list[int](), [np.empty((0, 3, 3))]
-    for frame, (x, y, z) in enumerate(middles.tolist()):
+    for frame, own, box in zip(frames.tolist(), spheres, boxes, strict=True):
         if level := path.stage.at(path.times[frame]):
-            found += (near := level.triangles_near((x, y, z), reaches[frame]))
+            found += (near := level.triangles_near(own, tuple(box)))
             owners += [frame] * sum(map(len, near))
     corners, frames = np.concatenate(found), np.array(owners, int)
     edges = corners[:, [1, 2, 0]] - corners
     own = normalized(cross(edges[:, :1], edges[:, 1:2]))
-    overlaps = (corners.min(axis=1) < high[frames]) & (corners.max(axis=1) > low[frames])
-    kept = overlaps.all(axis=1) & own.any(axis=(1, 2))
-    normals = np.hstack([own[kept], normalized(cross(edges[kept], own[kept]))])
-    offsets = dot(normals, corners[kept][:, [0, 0, 1, 2]])[..., 0]
-    return Faces(frames[kept], corners[kept], normals, offsets)
+    normals = np.hstack([own, normalized(cross(edges, own))])
+    return Faces(frames, corners, normals, dot(normals, corners[:, [0, 0, 1, 2]])[..., 0])
 
 
 def least_distances(gaps: Floats) -> Floats:
@@ -67,7 +90,7 @@ def least_distances(gaps: Floats) -> Floats:
     return np.asarray(functools.reduce(np.maximum, sides, np.abs(own)))
 
 
-def ends_inside(crossings: Floats) -> Marks:
-    """From the sum of a line's crossings. One that is out again has only cut a corner, unless it
-    left by a face within about 35 degrees of opposite to the first, and so went through a wall."""
-    return np.asarray((crossings[..., 0] != 0) | (lengths(crossings[..., 1:])[..., 0] > 1.9))
+def ends_inside(sums: Floats) -> Marks:
+    """From a line's sums. One that is out again has only cut a corner, unless it left by a face
+    within about 35 degrees of opposite to the first, and so went through a wall."""
+    return np.asarray((sums[..., 0] != 0) | (lengths(sums[..., 1:])[..., 0] > 1.9))

@@ -16,7 +16,7 @@ from ..body import HIPS, Body, BodyPose
 from ..path import BodyPath
 from ..pose_arrays import dot, inverted, lengths, normalized, rotated
 from ..signals import joined, taken
-from .faces import Faces, ends_inside, faces_near, least_distances
+from .faces import Faces, Surroundings, ends_inside, least_distances
 
 SLACK = 0.005
 """In metres. A limb may be this far in, so that soles and palms can rest. The torso keeps twice
@@ -78,19 +78,17 @@ class Skin:
         self._seats[HIPS] = SEAT * body.shoulder_height
         self._seats[[leg.upper for leg in body.legs]] = self._seats[HIPS] + body.leg / 2
 
-    def faces_near(self, pose: BodyPose, path: BodyPath) -> Faces:
-        middles = pose.positions + rotated(pose.rotations, self._middles)
-        return faces_near(path, middles, self._reaches[:, None] + 2 * DEPTH)
-
     def planes(
-        self, pose: BodyPose, path: BodyPath, faces: Faces, tested: Marks, sinks: Floats
+        self, pose: BodyPose, path: BodyPath, near: Surroundings, tested: Marks, sinks: Floats
     ) -> Planes:
         """`tested` is [frames, joints], and `sinks` is how much further the feet may be in."""
+        faces = near.of(pose.positions + rotated(pose.rotations, self._middles), self._reaches)
         chosen, found = np.flatnonzero(tested.any(axis=1)[faces.frames]), [NO_PLANES]
+        chosen = chosen[np.argsort(faces.frames[chosen], kind="stable")]
         frames, slacks = faces.frames[chosen], self._slacks + np.outer(sinks, self._is_foot)
         for batch in np.split(chosen, np.unique(np.searchsorted(frames, frames[BATCH::BATCH]))):
-            near = taken(faces, batch)
-            found.append(self._planes(pose, near, self._pairs(pose, path, near, tested), slacks))
+            some = taken(faces, batch)
+            found.append(self._planes(pose, some, self._pairs(pose, path, some, tested), slacks))
         planes = joined(found)
         cells = planes.frames, planes.joints
         skin = pose.positions[cells] + rotated(pose.rotations[cells], planes.points)
@@ -106,8 +104,8 @@ class Skin:
         gaps = (faces.normals @ nodes - faces.offsets[..., None]).swapaxes(1, 2)
         parents, crossed = np.array(self._body.parents), np.zeros((*middles.shape[:2], 4))
         face, joint = np.nonzero(gaps[:, :-1, 0] * gaps[:, parents, 0] < 0)
-        crossings = faces.crossings(face, gaps[face, parents[joint]], gaps[face, joint])
-        np.add.at(crossed, (slots[face], joint), crossings)
+        lines = slots[face] * len(parents) + joint
+        faces.tally(face, lines, gaps[face, parents[joint]], gaps[face, joint], crossed)
         crossed = self._carries.T @ crossed
         reaches = (self._reaches - self._slacks + DEPTH * ends_inside(crossed)) * tested[frames]
         face, joint = np.nonzero(least_distances(gaps[:, :-1]) < reaches[slots])
@@ -117,9 +115,8 @@ class Skin:
         patch = np.arange(len(near)) + (self._counts.cumsum()[joint] - counts.cumsum())[near]
         face, joint, starts = face[near], joint[near], gaps[face, joint][near]
         ends = starts + rotated(normals[near], (self._centres - self._middles[self._joints])[patch])
-        crossed, at = crossed[:, self._joints], np.flatnonzero(starts[:, 0] * ends[:, 0] < 0)
-        crossings = faces.crossings(face[at], starts[at], ends[at])
-        np.add.at(crossed, (slots[face[at]], patch[at]), crossings)
+        crossed = crossed.take(self._joints, axis=1)
+        faces.tally(face, slots[face] * len(self._joints) + patch, starts, ends, crossed)
         is_inside = ends_inside(crossed[slots[face], patch])
         apart = least_distances(ends) - self._radii[patch]
         # It leaves on the capsule's side or over a top, and never by the far side of a wall.

@@ -20,6 +20,7 @@ from ..signals import averaged, dilated, joined, nearness, taken
 from .adjustment import COMPLIANCES, HEELS, PELVIS, RESPONSES, Adjustment
 from .centre_of_mass import Arc, centre_of_mass
 from .contacts import Goal
+from .faces import Surroundings
 from .least_change import Demands, least_change
 from .skin import NO_PLANES, Planes, skin_of
 
@@ -60,7 +61,7 @@ class Solver:
 
     def solve(self, floors: Planes, sinks: Floats, rounds: int) -> Work[None]:
         path, body, skin = self._path, self._body, skin_of(self._body)
-        faces, found = skin.faces_near(self.pose, path), NO_PLANES
+        faces, found = Surroundings(path), NO_PLANES
         is_free = np.ones(self.pose.positions.shape[:2], bool)
         # A hand that has a contact is where it belongs.
         is_free[:, [arm.end for arm in body.arms]] = self._adjustment.freedom[:, 2:] >= 0.05
