@@ -14,6 +14,7 @@ from ..core.vectors import Floats, Integers
 from .humanoid_map import HumanoidMap, Limb, lineage
 from .pose_arrays import (
     PoseArray,
+    across,
     cross,
     dot,
     from_quaternions,
@@ -103,12 +104,10 @@ class Body:
 
     def _sole(self, leg: Limb) -> Sole:
         ankle, ball = self.stance[[leg.end, leg.tip]] * (1, 1, 0)
-        across, along, up = np.vstack([ankle, ball, self._skin(leg.end, leg.tip)]).T
+        aside, along, up = np.vstack([ankle, ball, self._skin(leg.end, leg.tip)]).T
         # A foot rolls on what is lowest as it tilts, which on a rounded sole is short of its end.
         heel, tip = (along[(up + slope * along).argmin()] for slope in (-0.5, 1.0))
-        return Sole(
-            np.array([ankle[0], heel, 0]), ball, np.array([ball[0], tip, 0]), np.ptp(across)
-        )
+        return Sole(np.array([ankle[0], heel, 0]), ball, np.array([ball[0], tip, 0]), np.ptp(aside))
 
     def standing(self, count: int) -> "BodyPose":
         rotations = np.tile(np.identity(3), (count, len(self.bones), 1, 1))
@@ -206,7 +205,7 @@ class BodyPose:
         """The axis that a knee or an elbow bends about."""
         upper = self.positions[:, limb.lower] - self.positions[:, limb.upper]
         line = normalized(self.span(limb))
-        bend = upper - line * dot(upper, line)
+        bend = across(upper, line)
         # A joint that is all but straight, or a knee that is past it, does not show its bend.
         is_leg = limb in self.body.legs
         usual = self.rotations[:, limb.upper] @ (-BACK if is_leg else BACK)
@@ -230,7 +229,7 @@ class BodyPose:
         if hinges is None:
             half = normalized(line + direction)
             hinges = old - 2 * half * dot(old, half)
-        new = normalized(hinges - direction * dot(hinges, direction))
+        new = normalized(across(hinges, direction))
         if swivels is not None:
             new = new * np.cos(swivels) + cross(direction, new) * np.sin(swivels)
         along = (upper**2 - lower**2 + distance**2) / (2 * distance)
@@ -240,20 +239,15 @@ class BodyPose:
         self.rotate(limb.upper, first)
         self.rotate(limb.lower, second @ inverted(first))
 
-    def place_foot(self, leg: Limb, ankles: Floats, foot: Floats, toe: Floats) -> None:
-        """The ankle is kept below the hip, as a leg that folds past it would whip round."""
-        highest = np.maximum(self.span(leg)[:, 2], -FOLDED * self.body.leg)
-        over = np.maximum(ankles[:, 2] - self.positions[:, leg.upper, 2] - highest, 0)
-        self.reach(leg, ankles - np.outer(over, UP))
-        self.orient(leg.end, foot)
-        if leg.tip != leg.end:
-            self.rotations[:, leg.tip] = toe
-
-    def keep_feet(self, before: "BodyPose") -> None:
+    def keep_feet(self, other: "BodyPose") -> None:
         """Bend the legs, so that the feet are as another pose has them."""
         for leg in self.body.legs:
-            foot, toe = before.rotations[:, leg.end], before.rotations[:, leg.tip]
-            self.place_foot(leg, before.positions[:, leg.end], foot, toe)
+            # The ankle is kept below the hip, as a leg that folds past it would whip round.
+            ankles, hips = other.positions[:, leg.end], self.positions[:, leg.upper]
+            highest = hips[:, 2] + np.maximum(self.span(leg)[:, 2], -FOLDED * self.body.leg)
+            self.reach(leg, ankles - np.outer(np.maximum(ankles[:, 2] - highest, 0), UP))
+            self.orient(leg.end, other.rotations[:, leg.end])
+            self.rotations[:, leg.tip] = other.rotations[:, leg.tip]
 
 
 def frame_of(direction: Floats, towards: Floats) -> Floats:

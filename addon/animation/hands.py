@@ -56,9 +56,10 @@ class Hands:
                 if is_far and (head - skeleton.rest_at(parent)).angle(ahead, 0.0) < SPLAYED:
                     curling.append(bone)
             longest = max((len(skeleton.lineages[b] & {*curling}) for b in curling), default=1)
-            unturned = {bone: skeleton.rest[bone].to_quaternion().inverted() for bone in bones}
-            axes = [unturned[b] @ across * (b in curling) / longest for b in bones]
-            self._axes.append(np.array(axes, float))
+            axes = [
+                skeleton.rest[b].to_quaternion().inverted() @ across * (b in curling) for b in bones
+            ]
+            self._axes.append(np.array(axes, float) / longest)
 
     def pose(self, poses: Floats, speeds: Floats, held: Marks, grips: Floats, rate: float) -> None:
         for bones, axes, is_held, grip in zip(

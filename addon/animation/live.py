@@ -41,6 +41,7 @@ if the capsule is doing something that was not foreseen."""
 STRAYED, TRAILING = 0.02, 0.25
 """In metres from where the capsule was foreseen: what counts as that, and how far a body stays."""
 JOINING = QUICK_FADE * RATE
+ROUNDS = 2
 
 
 class _Window(NamedTuple):
@@ -146,26 +147,26 @@ class LiveBody:
     def _posed(
         self, world: World, trace: Trace, now: int, cause: object, last: _Window | None
     ) -> Work[_Window]:
-        times = np.arange(max(now - PAST, 0), now + FUTURE + 1) / RATE
-        ticks = times * trace.tick_rate
-        respawns = trace.states[
-            min(math.ceil(now * trace.tick_rate / RATE), len(trace.commands))
-        ].respawns
-        sampler = Sampler(_foreseen(world, trace, math.ceil(ticks[-1])), int(ticks[0]))
+        library, body, first = self._library, self._library.body, max(now - PAST, 0)
+        times, rate = np.arange(first, now + FUTURE + 1) / RATE, trace.tick_rate
+        respawns = trace.states[min(math.ceil(now * rate / RATE), len(trace.commands))].respawns
+        sampler = Sampler(
+            _foreseen(world, trace, math.ceil(times[-1] * rate)), int(times[0] * rate)
+        )
         roots = np.column_stack([sampler.position(times), sampler.heading(times)])
-        clips = [sampler.trace.states[tick].clip for tick in sampler.ticks_at(times)]
-        body, first = self._library.body, max(now - PAST, 0)
+        states = [sampler.trace.states[tick] for tick in sampler.ticks_at(times)]
         history = last.history(body, now) if last else None
-        poses, contacts = yield from pose_take(
-            self._library, sampler, times, RATE, world, (), history
+        poses, held = yield from pose_take(
+            library, sampler, times, RATE, world, (), history, ROUNDS
         )
         yield POSING
-        # The last window has played on meanwhile.
-        if last and max(last.first, first) < self._shown - 1 < now + FUTURE - 3:
-            poses = last.joined(body, poses, first, int(self._shown), roots)
-        return _Window(
-            now, cause, respawns, clips, roots, poses, contacts, poses.under(body, roots)
-        )
+        # The last window has played on meanwhile. A respawn is a cut, which nothing is joined over.
+        shown = int(self._shown)
+        lives = {state.respawns for state in states[shown - first - 1 : shown - first + 3]}
+        if last and max(last.first, first) < shown < now + FUTURE - 2 and len(lives) == 1:
+            poses = last.joined(body, poses, first, shown, roots)
+        clips = [state.clip for state in states]
+        return _Window(now, cause, respawns, clips, roots, poses, held, poses.under(body, roots))
 
 
 def _foreseen(world: World, trace: Trace, last: int) -> Trace:

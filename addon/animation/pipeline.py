@@ -27,8 +27,8 @@ from .sources.history import History
 from .sources.library import Library
 from .sources.timeline import Placement, Timeline
 
-ROUNDS, HASTY_ROUNDS = 10, 2
-"""Of the solver, at most: for a bake, and for Play."""
+ROUNDS = 10
+"""Of the solver, at most."""
 
 
 class Poses(NamedTuple):
@@ -63,6 +63,7 @@ def pose_take(
     world: World | None,
     placements: Sequence[Placement] = (),
     history: History | None = None,
+    rounds: int = ROUNDS,
 ) -> Work[tuple[Poses, list[LimbContact]]]:
     """A respawn is a cut, so each life is posed alone."""
     trace, stage = sampler.trace, Stage(world, sampler.trace)
@@ -77,7 +78,7 @@ def pose_take(
         positions = rotations = np.empty((len(life), 0))
         if body := library.body:
             source = body.from_rows(timeline.rows[:, : library.joints])
-            pose, goals, is_touching = yield from _fitted(source, path, timeline, history)
+            pose, goals, is_touching = yield from _fitted(source, path, timeline, history, rounds)
             positions, rotations = pose.positions, pose.rotations
             held = np.column_stack([*(goal.is_held for goal in goals), is_touching.any(axis=1)])
             is_open = held[:, 2:4] | is_touching[:, [arm.end for arm in body.arms]]
@@ -90,7 +91,7 @@ def pose_take(
 
 
 def _fitted(
-    source: BodyPose, path: BodyPath, timeline: Timeline, history: History | None
+    source: BodyPose, path: BodyPath, timeline: Timeline, history: History | None, rounds: int
 ) -> Work[tuple[BodyPose, list[Goal], Marks]]:
     """The source, which is in the body's own space, as it must be in the world.
 
@@ -121,5 +122,5 @@ def _fitted(
     yield POSING
 
     solver = Solver(pose, path, goals, arc)
-    yield from solver.solve(floors, SINK * timeline.fidelity, HASTY_ROUNDS if history else ROUNDS)
+    yield from solver.solve(floors, SINK * timeline.fidelity, rounds)
     return solver.pose, goals, solver.is_touching

@@ -83,9 +83,6 @@ class Skeleton:
         """Its matrix in the stance, without its own scale."""
         return self.rest[bone] @ self._unscaled[bone]
 
-    def rest_pose(self) -> Pose:
-        return self.base.copy()
-
     def rest_at(self, bone: int) -> Vector:
         return self.rest[bone].translation
 

@@ -152,7 +152,8 @@ class _Turned:
     def triangles_near(self, spheres: Spheres, box: Box) -> list[Floats]:
         turn = np.array([[self._cos, self._sin, 0], [-self._sin, self._cos, 0], [0, 0, 1]])
         own = [(*self._in((x, y, z)), radius) for x, y, z, radius in spheres]
-        around = box_around(self._in(box[:3]), math.dist(box[:3], box[3:]))
+        x, y, z = np.mean([box[:3], box[3:]], axis=0).tolist()
+        around = box_around(self._in((x, y, z)), math.dist(box[:3], box[3:]) / 2)
         found = self._solid.triangles_near(own, around)
         return [(corners - self._source) @ turn + self._target for corners in found]
 

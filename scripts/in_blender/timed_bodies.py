@@ -24,10 +24,12 @@ from bl_ext.user_default.traverse.addon.scene.character.play_preview import (  #
 )
 from bl_ext.user_default.traverse.addon.scene.frames import timeline  # noqa: E402
 from bl_ext.user_default.traverse.addon.simulation.controller import Controller  # noqa: E402
-from support import performances, rigs  # noqa: E402
+from support import levels, performances, rigs, scenes  # noqa: E402
+from support.runs import towards  # noqa: E402
 from support.scenes import ASSETS  # noqa: E402
 
 MINUTES = (1, 10)
+CELLS = (0.25, 0.05)
 
 
 def redraws(scene, root, trace):
@@ -65,8 +67,18 @@ def steered_by_mouse(minutes):
     yield f"Bake {minutes} min, Mannequin: the rise in memory", memory, "MB"
 
 
+def over_terrain(cell):
+    empty_scene()
+    scenes.add_mesh("Ground", levels.terrain(30, cell, lambda x, y: 0.15 * np.sin(x) * np.sin(y)))
+    root = rigs.Capsule("Mannequin").root
+    take = scenes.add_take(root, *[(2.5, towards(90 * turn)) for turn in range(12)])
+    bakes = [seconds(lambda: api.bake(root, take), time.process_time) for _ in range(3)]
+    yield f"Bake 30 s, Mannequin, on ground with {100 * cell:.0f} cm triangles", min(bakes), "s"
+
+
 names = ["Mannequin", "Rigify", *(rigs.FILES if ASSETS.exists() else ())]
 # Memory comes first, since a process reuses what earlier work has freed.
 cases = [*map(steered_by_mouse, MINUTES), *map(on_the_demo, names)]
+cases += map(over_terrain, CELLS)
 results = {label: (value, unit) for case in cases for label, value, unit in case}
 Path(output).write_text(json.dumps(results))

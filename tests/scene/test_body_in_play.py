@@ -12,7 +12,7 @@ from bl_ext.user_default.traverse.addon.scene.frames import timeline
 from support import levels, scenes
 from support.baked_motion import FACING_EAST, on_a_floor
 from support.gait_measures import FPS, length
-from support.runs import EAST, IDLE, NORTH, WEST
+from support.runs import EAST, IDLE, NORTH, WEST, towards
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene", "steady_clock")]
 
@@ -22,12 +22,12 @@ def take_of(body, *rows, **route):
     return scenes.add_take(body.root, *rows, start=start, **route)
 
 
-def played(body, trace, bones):
-    """[ticks, bones, 3], from a trace that grows by a tick at a time."""
+def played(body, trace, bones, ticks=None):
+    """[ticks, bones, 3], from a trace that grows by a tick at a time, or goes to some ticks."""
     positions = []
     with timeline.preserve_frame(bpy.context.scene) as guard:
         preview = PlayPreview(guard, body.root, api.load_world())
-        for tick in range(len(trace.states)):
+        for tick in ticks or range(len(trace.states)):
             lists = {
                 name: getattr(trace, name)[: tick + 1] for name in ("states", "probes", "touches")
             }
@@ -62,6 +62,27 @@ def test_planted_feet_hold_through_starts_and_turns_that_were_not_foreseen():
     toes = played(body, trace, body.toes)
     travelled = length(np.diff([state.position for state in trace.states], axis=0)).sum()
     assert slide_of(toes, toes[0, :, 2]) < 0.02 * travelled
+
+
+@pytest.mark.parametrize("back", [7, 20])
+def test_a_rewind_leaves_the_body_where_it_was_then(back):
+    body = on_a_floor("Mannequin")
+    trace = take_of(body, (4, EAST, "sprint")).trace
+    ticks = [tick for start in range(0, 180, 30) for tick in range(start, start + 30 + back)]
+    rewound, straight = (played(body, trace, [body.hips], each) for each in (ticks, None))
+    assert length(rewound - straight[ticks])[60:].max() < 0.05
+
+
+@pytest.mark.parametrize("edge", [1, 1.2, 1.4, 1.6, 1.8])
+def test_the_body_stays_with_the_capsule_through_a_respawn(edge):
+    body = on_a_floor("Mannequin")
+    api.set_role(scenes.add_mesh("Lava", levels.box(5 + edge, 9, -9, 9, 0, 1)), "kill")
+    api.set_role(scenes.add_mesh("Flag", levels.box(-1, 1, -1, 1, 0, 1)), "checkpoint")
+    # The input changes on every tick, so that a window is always being worked on.
+    trace = take_of(body, *((1 / 60, towards(tick % 2)) for tick in range(130))).trace
+    assert trace.states[-1].respawns == 1
+    offsets = played(body, trace, [body.hips])[:, 0] - [state.position for state in trace.states]
+    assert length(offsets[:, :2]).max() < 2 * trace.settings.radius
 
 
 def test_feet_stay_where_a_stop_left_them():

@@ -5,18 +5,22 @@ import math
 import bpy
 import numpy as np
 import pytest
+from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from support import levels, rigs
 from support.rigs import Capsule
 from support.runs import EAST, IDLE, NORTH, WEST
-from support.scenes import add_floor, add_mesh, add_take, on_frames
+from support.scenes import add_floor, add_mesh, add_take, key_linear, on_frames
 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.usefixtures("scene"),
     pytest.mark.parametrize("name", [*rigs.ALL, "Rigify"]),
 ]
+
+WALL = (1.5, 1.6, -4, 4, 0, 6)
+TO_A_HANG = (0.45, EAST), (0.6, EAST, "jump"), (1.8, IDLE)
 
 
 def baked(body, *steps):
@@ -197,12 +201,38 @@ def test_no_skin_goes_through_a_thin_wall(name):
     assert depth_in([(2, 9, -20, 20, 0, 9)], body, range(1, int(24 * trace.duration))) < 0.02
 
 
+def test_no_skin_is_in_a_wall_that_a_turning_platform_carries(name):
+    deck = add_mesh("Deck", levels.join(levels.box(-4, 4, -4, 4, -1, 0), levels.box(*WALL)))
+    key_linear(deck, "rotation_euler", {1: (0, 0, 0), 97: (0, 0, 1.2)})
+    body = Capsule(name)
+    baked(body, (1, EAST), (1.5, IDLE), (1, IDLE, "jump"))
+
+    def furthest():
+        return (body.skin() @ np.array(deck.matrix_world)[:3, 0]).max()
+
+    assert on_frames(range(1, 84), furthest).max() == approx(WALL[0], abs=0.02)
+
+
+def test_a_climb_is_the_same_on_a_finely_divided_ledge(name):
+    add_floor()
+    across, down = np.linspace(-2, 2, 41), np.linspace(0, 3.2, 33)
+    profile = [*((3, z) for z in down), *((3 + x, 3.2) for x in down[1:])]
+    ledge = add_mesh("Ledge", levels.block(3, 3.2))
+    body = Capsule(name)
+    trace = baked(body, *TO_A_HANG, (0.1, IDLE, "climb"), (2, IDLE))
+    frames = range(1, int(24 * trace.duration))
+    coarse = body.paths([body.hips, *body.hands, *body.toes], frames)
+    bpy.data.objects.remove(ledge)
+    add_mesh("Fine", levels.lattice(np.array([[(x, y, z) for y in across] for x, z in profile])))
+    api.bake(body.root, api.takes(body.root)[0])
+    assert body.paths([body.hips, *body.hands, *body.toes], frames) == approx(coarse, abs=0.02)
+
+
 def test_hands_that_climb_a_thin_wall_press_on_its_top(name):
     add_floor()
     add_mesh("Wall", levels.box(3, 3.2, -9, 9, 0, 3.2))
     body = Capsule(name)
-    to_a_hang = (0.45, EAST), (0.6, EAST, "jump"), (1.8, IDLE)
-    trace = baked(body, *to_a_hang, (0.1, IDLE, "climb"), (1.5, IDLE))
+    trace = baked(body, *TO_A_HANG, (0.1, IDLE, "climb"), (1.5, IDLE))
     first, last = (round(frame_of(trace, kind)) for kind in ("climb", "climb_end"))
     hands = body.paths(body.hands, range(first, last))
     held = hands[1:][steps_in(hands) < 0.002]

@@ -154,10 +154,8 @@ def carry(pose: BodyPose, arc: Arc, path: BodyPath) -> None:
     pose.rotate(body.head, from_rotation_vectors(bows / -2))
     # The hips go back as far as keeps the weight where it was.
     pose.translate((centre_of_mass(before) - centre_of_mass(pose)) * (1 - UP))
-    ankles = [before.positions[:, leg.end] for leg in body.legs]
     staying = np.outer(nearness(path.grounded, QUICKEST * 2 * path.rate), UP)
     for _ in range(2):  # The legs' own weight moves as they bend.
         pose.translate(offsets := offsets_to(arc, centre_of_mass(pose), path.rate))
-        for leg, ankle in zip(body.legs, ankles, strict=True):
-            ankle += offsets * (1 - staying)
-            pose.place_foot(leg, ankle, before.rotations[:, leg.end], before.rotations[:, leg.tip])
+        before.translate(offsets * (1 - staying))
+        pose.keep_feet(before)

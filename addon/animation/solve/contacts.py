@@ -55,7 +55,7 @@ class LimbContact(NamedTuple):
     time: float | None = None
     """When that object has it at `position`, if that is not at the start."""
     lift: float = 0.0
-    """In metres, by which the limb arches out from the surface on its way from its last contact."""
+    """In metres, by which the limb arches clear of the level on its way from its last contact."""
 
     @property
     def anchor_time(self) -> float:
@@ -76,11 +76,11 @@ class Goal(NamedTuple):
     """In degrees, by which a hand that is held has its knuckles up and its fingers hooked."""
 
 
-def footprints(pose: BodyPose, side: int, flat: Floats | None = None) -> Floats:
+def footprints(pose: BodyPose, side: int) -> Floats:
     """Where the ball of a foot would be if it rolled flat, about its heel or about its toes."""
     leg, (heel, ball, tip, _) = pose.body.legs[side], pose.body.soles[side]
     across = pose.rotations[:, leg.end] @ LEFT
-    flat = yaws(np.arctan2(across[:, 1], across[:, 0])) if flat is None else flat
+    flat = yaws(np.arctan2(across[:, 1], across[:, 0]))
     back = pose.point(leg.end, heel) + flat @ (ball - heel)
     front = pose.point(leg.tip, tip) + flat @ (ball - tip)
     front[:, 2] = np.minimum(front[:, 2], pose.point(leg.tip, ball)[:, 2])

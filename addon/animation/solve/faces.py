@@ -58,20 +58,18 @@ class Surroundings:
         self._path, self._centres, self._faces = path, np.array(np.inf), list[Faces]()
 
     def of(self, centres: Floats, radii: Floats) -> Faces:
-        """They are [frames, spheres, 3] and [spheres]."""
+        """They are [frames, spheres, 3] and [frames, spheres, 1]."""
         is_stale = (lengths(centres - self._centres) > MARGIN).any(axis=(1, 2))
         self._centres = np.where(is_stale[:, None, None], centres, self._centres)
-        found = _faces_near(
-            self._path, np.flatnonzero(is_stale), centres[is_stale], radii[:, None] + MARGIN
-        )
+        at = np.flatnonzero(is_stale)
+        found = _faces_near(self._path, at, centres[at], radii[at] + MARGIN)
         self._faces = [joined([*(taken(old, ~is_stale[old.frames]) for old in self._faces), found])]
         return self._faces[0]
 
 
 def _faces_near(path: BodyPath, frames: Integers, centres: Floats, radii: Floats) -> Faces:
-    """Those that touch some spheres, which are [frames, spheres, 3] and [spheres, 1]."""
     boxes = np.hstack([(centres - radii).min(axis=1), (centres + radii).max(axis=1)]).tolist()
-    spheres = np.dstack([centres, np.broadcast_to(radii.T, centres.shape[:2])]).tolist()
+    spheres = np.dstack([centres, radii]).tolist()
     owners, found = list[int](), [np.empty((0, 3, 3))]
     for frame, own, box in zip(frames.tolist(), spheres, boxes, strict=True):
         if level := path.stage.at(path.times[frame]):
@@ -81,7 +79,8 @@ def _faces_near(path: BodyPath, frames: Integers, centres: Floats, radii: Floats
     edges = corners[:, [1, 2, 0]] - corners
     own = normalized(cross(edges[:, :1], edges[:, 1:2]))
     normals = np.hstack([own, normalized(cross(edges, own))])
-    return Faces(frames, corners, normals, dot(normals, corners[:, [0, 0, 1, 2]])[..., 0])
+    faces = Faces(frames, corners, normals, dot(normals, corners[:, [0, 0, 1, 2]])[..., 0])
+    return taken(faces, own.any(axis=(1, 2)))  # A sliver may have no area at all in 32 bits.
 
 
 def least_distances(gaps: Floats) -> Floats:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core import caches
 from ...core.vectors import Floats, Integers
 from ...curves.sampled_fit import Marks
 from ..body import HIPS, Body, BodyPose
@@ -68,8 +69,12 @@ class Skin:
         self._joints = np.repeat(joints, self._counts)
         self._points = _padded([part for each in parts for part in each])
         self._centres, self._radii = _spheres(self._points)
-        whole = _padded([np.concatenate(each or [np.zeros((1, 3))]) for each in parts])
-        self._middles, self._reaches = _spheres(whole)
+        # A joint's sphere holds both ends of its bone, so that the spheres leave no gaps.
+        ends = [
+            body.stance[(joints == j) | np.equal(body.parents, j)] - body.stance[j] for j in joints
+        ]
+        wholes = [np.vstack([bone, *own]) for bone, own in zip(ends, parts, strict=True)]
+        self._middles, self._reaches = _spheres(_padded(wholes))
         self._carries = np.array([np.isin(joints, below) for below in body.below])
         is_limb = self._carries[[limb.upper for limb in body.limbs]].any(axis=0)
         self._slacks = np.where(is_limb, SLACK, -2 * SLACK)
@@ -82,27 +87,34 @@ class Skin:
         self, pose: BodyPose, path: BodyPath, near: Surroundings, tested: Marks, sinks: Floats
     ) -> Planes:
         """`tested` is [frames, joints], and `sinks` is how much further the feet may be in."""
-        faces = near.of(pose.positions + rotated(pose.rotations, self._middles), self._reaches)
+        # The lines that faces are counted along go from the capsule through the joints' middles.
+        middles = pose.positions + rotated(pose.rotations, self._middles)
+        nodes = np.hstack([middles, path.centres[:, None]])
+        half = (nodes[:, -1:] - nodes[:, :1]) / 2
+        radii = np.hstack([np.tile(self._reaches[:, None], (len(pose), 1, 1)), lengths(half)])
+        faces = near.of(np.hstack([middles, nodes[:, :1] + half]), radii)
         chosen, found = np.flatnonzero(tested.any(axis=1)[faces.frames]), [NO_PLANES]
         chosen = chosen[np.argsort(faces.frames[chosen], kind="stable")]
         frames, slacks = faces.frames[chosen], self._slacks + np.outer(sinks, self._is_foot)
         for batch in np.split(chosen, np.unique(np.searchsorted(frames, frames[BATCH::BATCH]))):
             some = taken(faces, batch)
-            found.append(self._planes(pose, some, self._pairs(pose, path, some, tested), slacks))
+            found.append(self._planes(pose, some, self._pairs(pose, nodes, some, tested), slacks))
         planes = joined(found)
         cells = planes.frames, planes.joints
         skin = pose.positions[cells] + rotated(pose.rotations[cells], planes.points)
         reaches = lengths(skin - pose.positions[planes.frames, HIPS])[:, 0]
         return taken(planes, (reaches <= self._seats[planes.joints]) | (planes.normals[:, 2] < 0.5))
 
-    def _pairs(self, pose: BodyPose, path: BodyPath, faces: Faces, tested: Marks) -> _Pairs:
+    def _pairs(self, pose: BodyPose, nodes: Floats, faces: Faces, tested: Marks) -> _Pairs:
         """First the joints' whole skins are tested, and then the patches of those that are near."""
         frames, slots = np.unique(faces.frames, return_inverse=True)
-        middles = pose.positions[frames] + rotated(pose.rotations[frames], self._middles)
-        # The capsule's centre comes last, and so it is the parent of the hips.
-        nodes = np.hstack([middles, path.centres[frames, None]]).swapaxes(1, 2)[slots]
-        gaps = (faces.normals @ nodes - faces.offsets[..., None]).swapaxes(1, 2)
-        parents, crossed = np.array(self._body.parents), np.zeros((*middles.shape[:2], 4))
+        heights = faces.normals @ nodes[frames].swapaxes(1, 2)[slots]
+        gaps = (heights - faces.offsets[..., None]).swapaxes(1, 2)
+        # The capsule's centre is the last node, and so it is the parent of the hips.
+        parents, crossed = (
+            np.array(self._body.parents),
+            np.zeros((len(frames), len(self._counts), 4)),
+        )
         face, joint = np.nonzero(gaps[:, :-1, 0] * gaps[:, parents, 0] < 0)
         lines = slots[face] * len(parents) + joint
         faces.tally(face, lines, gaps[face, parents[joint]], gaps[face, joint], crossed)
@@ -153,7 +165,7 @@ class Skin:
         return Planes(frames[pair], joints[pair], points, normals[best], offsets[best])
 
 
-skin_of = functools.lru_cache(maxsize=1)(Skin)
+skin_of = caches.of_the_file(functools.lru_cache(maxsize=1)(Skin))
 """Play asks for it several times a second."""
 
 

@@ -35,7 +35,7 @@ class History(NamedTuple):
         """A pose and its contacts, changed to set out from what was shown."""
         assert self.pose
         past = self.pose.copy(np.flatnonzero(np.isin(self.times, path.times)))
-        pose = _continued(past, pose, len(past), CATCHING_UP * path.rate)
+        pose = _continued(past, pose, path.between(0, self.times[-1]).stop, CATCHING_UP * path.rate)
         ahead = (each for each in contacts if each.end > self.times[-1] - 1e-6)
         return pose, [self._kept(each, path, pose.body) for each in ahead]
 
@@ -66,12 +66,13 @@ def _continued(shown: BodyPose, pose: BodyPose, cut: int, span: float) -> BodyPo
 def stepped_on(shown: BodyPose, pose: BodyPose, cut: int, span: float, held: Marks) -> BodyPose:
     """The same for a pose that is solved already, whose feet make up ground only in the air."""
     joined, is_later = _continued(shown, pose, cut, span), np.arange(len(pose)) >= cut
+    feet = joined.copy()
     for leg, is_held in zip(pose.body.legs, held.T, strict=False):
         is_free = is_later & ~is_held
         left = 1 - smoothstep(np.cumsum([is_free, is_free, is_later], axis=1).T / span)
         gap = shown.positions[-1, leg.tip] - pose.positions[cut - 1, leg.tip]
         moves = pose.positions[:, leg.tip] + gap * left - joined.positions[:, leg.tip]
         moves[:, 2] += min(math.hypot(*gap[:2]), CLEARANCE) * is_free * left[:, 0]
-        ankles = joined.positions[:, leg.end] + moves * is_later[:, None]
-        joined.place_foot(leg, ankles, *joined.rotations[:, [leg.end, leg.tip]].swapaxes(0, 1))
+        feet.positions[cut:, leg.end] += moves[cut:]
+    joined.keep_feet(feet)
     return joined

@@ -35,7 +35,7 @@ class Library:
         for clip in (*extras, *(clip for group in clips.values() for clip in group)):
             moves |= np.abs(clip.poses - skeleton.base).max(axis=(0, 2)) > ROUNDING
         self.bones, self.hands = np.flatnonzero(moves), Hands(skeleton, moves)
-        self._still = skeleton.rest_pose()
+        self._still = skeleton.base.copy()
         # The fingers of a rest pose are splayed, so built-in poses have those of the rig's idle.
         for idle in clips.get("stand", ())[:1]:
             for fingers in skeleton.fingers:

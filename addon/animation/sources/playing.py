@@ -43,9 +43,8 @@ def holds_along(
     counts = np.floor(paces + 0.25 + is_late / 2 + np.sign(rates[moved]) * MOVING / 2)
     edges = [0, *(np.flatnonzero(np.diff(counts)) + 1).tolist(), len(paces)]
     longest = MOVING_TIME / (times[1] - times[0]) if len(times) > 1 else 0
-    starts = [
-        edge and edge + round(min(MOVING / abs(rates[moved[edge]]), longest)) for edge in edges[:-1]
-    ]
+    spans = np.minimum(MOVING / np.maximum(np.abs(rates[moved]), 1e-6), longest)
+    starts = [edge and edge + round(spans[edge]) for edge in edges[:-1]]
     if starts[1:] and starts[-1] + 1 >= len(paces):  # No time is left for the last hold.
         del starts[-1], edges[-2]
     for start, (first, stop) in zip(starts, itertools.pairwise(edges), strict=True):

@@ -94,8 +94,8 @@ class Timeline:
         segments[0].lead = -int(np.sign(turn)) if before and abs(turn) > 10 else self._lead
         self.leads[frames], start = self._lead, (0, np.nan)
         if history := self._history:
-            past = history.phases[np.isin(history.times, path.times[frames])]
-            start = (len(past) - 1, past[-1]) if len(past) else start
+            _, own, past = np.intersect1d(path.times[frames], history.times, return_indices=True)
+            start = (int(own[-1]), history.phases[past[-1]]) if len(own) else start
         is_low = bool(library.crouches) and all(s.type.name == "crouch_walk" for s in segments)
         standing = library.resting("crouch" if is_low else "stand")
         steps = Stepping(library, path, segments).steps((before, after), standing, *start)
