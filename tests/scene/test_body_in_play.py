@@ -73,14 +73,13 @@ def test_a_rewind_leaves_the_body_where_it_was_then(back):
     assert length(rewound - straight[ticks])[60:].max() < 0.05
 
 
-@pytest.mark.parametrize("edge", [1, 1.2, 1.4, 1.6, 1.8])
-def test_the_body_stays_with_the_capsule_through_a_respawn(edge):
+def test_the_body_stays_with_the_capsule_through_respawns():
     body = on_a_floor("Mannequin")
-    api.set_role(scenes.add_mesh("Lava", levels.box(5 + edge, 9, -9, 9, 0, 1)), "kill")
+    api.set_role(scenes.add_mesh("Lava", levels.box(4.2, 9, -9, 9, 0, 1)), "kill")
     api.set_role(scenes.add_mesh("Flag", levels.box(-1, 1, -1, 1, 0, 1)), "checkpoint")
     # The input changes on every tick, so that a window is always being worked on.
-    trace = take_of(body, *((1 / 60, towards(tick % 2)) for tick in range(130))).trace
-    assert trace.states[-1].respawns == 1
+    trace = take_of(body, *((1 / 60, towards(tick % 2)) for tick in range(500))).trace
+    assert trace.states[-1].respawns > 6
     offsets = played(body, trace, [body.hips])[:, 0] - [state.position for state in trace.states]
     assert length(offsets[:, :2]).max() < 2 * trace.settings.radius
 
