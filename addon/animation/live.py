@@ -54,10 +54,12 @@ class _Window(NamedTuple):
     """The capsule's on each frame."""
     roots: Floats
     """Its position on each frame, and its heading."""
-    poses: Poses
+    solved: Poses
     contacts: list[LimbContact]
+    poses: Poses
+    """As they are shown, after the join. The next window goes on from the solved ones."""
     rows: Floats
-    """The rig's poses, under those roots."""
+    """The rig's poses, under the roots."""
 
     @property
     def first(self) -> int:
@@ -80,7 +82,7 @@ class _Window(NamedTuple):
         return np.asarray(rows[0])
 
     def history(self, body: Body | None, now: int) -> History:
-        made, frames = self.poses, np.arange(max(now - PAST, self.first), now + 1)
+        made, frames = self.solved, np.arange(max(now - PAST, self.first), now + 1)
         past = frames - self.first
         pose = made.of(body).copy(past) if body else None
         return History(frames / RATE, made.phases[past], made.leads[past], pose, self.contacts)
@@ -88,8 +90,8 @@ class _Window(NamedTuple):
     def joined(self, body: Body | None, new: Poses, first: int, now: int, roots: Floats) -> Poses:
         """The next window's poses, going on from what this one shows on a frame."""
         own, cut = np.array([now - 1, now]) - self.first, now + 1 - first
-        new.bones[cut - 2 : cut] = self.poses.bones[own]
-        new = new._replace(bones=inertialized(new.bones, {cut: (0, JOINING)}))
+        bones = np.concatenate([new.bones[: cut - 2], self.poses.bones[own], new.bones[cut:]])
+        new = new._replace(bones=inertialized(bones, {cut: (0, JOINING)}))
         if not body:
             return new
         shown, strays = self.poses.of(body).copy(own), self.roots[own] - roots[cut - 2 : cut]
@@ -124,11 +126,11 @@ class LiveBody:
             window = self._work = None
         if state.buttons != self._buttons:  # What is being worked on is out of date already.
             self._work, self._buttons = None, state.buttons
-        if not self._work and not (
-            window and window.cause == cause and self._shown <= now < window.made + SHOWN
-        ):
-            self._work = self._posed(world, trace, int(now), cause, window)
         is_foreseen = window and window.foresaw(now, state.clip, root)
+        # While a window is about right, its join is let finish, or their errors would add up.
+        life = SHOWN if window and window.cause == cause else JOINING + 1 if is_foreseen else 0
+        if not self._work and not (window and self._shown <= now < window.made + life):
+            self._work = self._posed(world, trace, int(now), cause, window)
         # A slow viewport gives it longer, or the body would be several long redraws late.
         redraws, self._shown = max((now - self._shown) * REDRAWS / RATE, 1), now
         deadline = time.perf_counter() + (BUDGET if is_foreseen else HURRIED) * redraws
@@ -156,17 +158,17 @@ class LiveBody:
         roots = np.column_stack([sampler.position(times), sampler.heading(times)])
         states = [sampler.trace.states[tick] for tick in sampler.ticks_at(times)]
         history = last.history(body, now) if last else None
-        poses, held = yield from pose_take(
+        solved, held = yield from pose_take(
             library, sampler, times, RATE, world, (), history, ROUNDS
         )
         yield POSING
         # The last window has played on meanwhile. A respawn is a cut, which nothing is joined over.
-        shown = int(self._shown)
+        shown, poses = int(self._shown), solved
         lives = {state.respawns for state in states[shown - first - 1 : shown - first + 3]}
         if last and max(last.first, first) < shown < now + FUTURE - 2 and len(lives) == 1:
-            poses = last.joined(body, poses, first, shown, roots)
-        clips = [state.clip for state in states]
-        return _Window(now, cause, respawns, clips, roots, poses, held, poses.under(body, roots))
+            poses = last.joined(body, solved, first, shown, roots)
+        clips, rows = [state.clip for state in states], poses.under(body, roots)
+        return _Window(now, cause, respawns, clips, roots, solved, held, poses, rows)
 
 
 def _foreseen(world: World, trace: Trace, last: int) -> Trace:

@@ -16,9 +16,9 @@ from ...core.vectors import DOWN, UP, Vec3, along
 from ...kinematics.climb_path import Ledge
 
 POSES = key_poses(__file__)
-PACES, PACE_TIME = (0.7, 1.05), 0.6
+PACES, PACE_TIME = (0.6, 0.8), 0.6
 """A limb goes between these leg lengths at a time, and takes about these seconds if it can."""
-FOOT, HAND = 0.2, 0.02
+FOOT, HAND = 0.4, 0.02
 """In leg lengths: a foot's usual height, and a hand's over the shoulder."""
 SNAP = 0.2
 """In leg lengths: how far a limb looks for a rung."""

@@ -42,17 +42,18 @@ class History(NamedTuple):
     def _kept(self, contact: LimbContact, path: BodyPath, body: Body) -> LimbContact:
         """A limb that is on something now stays on that spot, unless the body has left it."""
         now, soon = self.times[-1] - 1e-6, self.times[-1] + 2.5 / path.rate
-        if contact.start < soon:
-            time = contact.anchor_time
-            for old in self.contacts:
-                if old.limb == contact.limb and old.start < soon and old.end > now:
-                    then = old.anchor_time
-                    [move] = path.stage.carrying(old.mover, old.position, then, np.array([time]))
-                    gap = math.dist(move[:3] @ (*old.position, 1), contact.position)
-                    turn = move[:3, :3] @ old.direction @ contact.direction
-                    if gap < FURTHEST * body.size and turn > TWISTED:
-                        spell = {name: getattr(contact, name) for name in ("start", "end", "pitch")}
-                        return old._replace(time=then, **spell)
+        # One that is there to stay must be nearer, or the body would stand in a lunge.
+        furthest = FURTHEST * body.size / (1 if contact.end < path.times[-1] else 3)
+        for old in self.contacts if contact.start < soon else ():
+            if old.limb == contact.limb and old.start < soon and old.end > now:
+                then, time = old.anchor_time, np.array([contact.anchor_time])
+                [move] = path.stage.carrying(old.mover, old.position, then, time)
+                gap, turn = math.dist(move[:3] @ (*old.position, 1), contact.position), move[:3, :3]
+                if gap < furthest and turn @ old.normal @ contact.normal > TWISTED:
+                    if turn @ old.direction @ contact.direction < TWISTED:  # It pivots on the spot.
+                        old = old._replace(direction=tuple((contact.direction @ turn).tolist()))
+                    spell = {name: getattr(contact, name) for name in ("start", "end", "pitch")}
+                    return old._replace(time=then, **spell)
         return contact
 
 
@@ -66,13 +67,18 @@ def _continued(shown: BodyPose, pose: BodyPose, cut: int, span: float) -> BodyPo
 def stepped_on(shown: BodyPose, pose: BodyPose, cut: int, span: float, held: Marks) -> BodyPose:
     """The same for a pose that is solved already, whose feet make up ground only in the air."""
     joined, is_later = _continued(shown, pose, cut, span), np.arange(len(pose)) >= cut
-    feet = joined.copy()
+    feet, is_waiting = joined.copy(), ~is_later
     for leg, is_held in zip(pose.body.legs, held.T, strict=False):
-        is_free = is_later & ~is_held
-        left = 1 - smoothstep(np.cumsum([is_free, is_free, is_later], axis=1).T / span)
         gap = shown.positions[-1, leg.tip] - pose.positions[cut - 1, leg.tip]
-        moves = pose.positions[:, leg.tip] + gap * left - joined.positions[:, leg.tip]
-        moves[:, 2] += min(math.hypot(*gap[:2]), CLEARANCE) * is_free * left[:, 0]
+        # A foot that would never leave the ground takes a step of its own, after the other's.
+        is_standing, lift = is_held[cut:].all(), min(math.hypot(*gap[:2]), CLEARANCE)
+        is_free = ~is_waiting if is_standing else is_later & ~is_held
+        clocks = np.cumsum([is_free, is_free, is_later], axis=1).T / (1 + is_standing)
+        left = 1 - smoothstep(clocks / span)
+        offsets = gap * left
+        offsets[is_free, 2] = np.maximum(offsets[:, 2], lift * np.sqrt(left[:, 0]))[is_free]
+        moves = pose.positions[:, leg.tip] + offsets - joined.positions[:, leg.tip]
         feet.positions[cut:, leg.end] += moves[cut:]
+        is_waiting |= (left[:, 0] > 0) & (lift == CLEARANCE)
     joined.keep_feet(feet)
     return joined
