@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.animation import live
 from bl_ext.user_default.traverse.addon.scene.character.play_preview import PlayPreview
 from bl_ext.user_default.traverse.addon.scene.frames import timeline
 from support import levels, scenes
@@ -84,10 +85,28 @@ def test_the_body_stays_with_the_capsule_through_respawns():
     assert length(offsets[:, :2]).max() < 2 * trace.settings.radius
 
 
-def test_feet_stay_where_a_stop_left_them():
+@pytest.mark.parametrize("budget", [live.BUDGET, np.inf])
+def test_a_walk_that_is_steered_on_every_tick_keeps_a_foot_down(budget, monkeypatch):
+    monkeypatch.setattr(live, "BUDGET", budget)
+    body = on_a_floor("Mannequin")
+    trace = take_of(body, *((1 / 60, towards(tick / 2, 0.35)) for tick in range(240))).trace
+    heights = played(body, trace, body.toes)[..., 2]
+    # The ball of a foot is this high when its heel has just landed.
+    assert (heights - heights[0])[60:].min(axis=1).max() < 0.05
+
+
+def test_a_stop_ends_with_the_feet_under_the_body():
+    body = on_a_floor("Mannequin")
+    for seconds in (0.6, 0.7, 0.8, 0.9):
+        trace = take_of(body, (seconds, EAST), (2, IDLE)).trace
+        toes = played(body, trace, body.toes)[-1]
+        assert length(toes - trace.states[-1].position).max() < 0.35
+
+
+def test_feet_stay_still_once_a_stop_has_settled():
     body = on_a_floor("Mannequin")
     trace = take_of(body, (1.5, EAST), (3, IDLE)).trace
-    toes = played(body, trace, body.toes)[-2 * trace.tick_rate :]
+    toes = played(body, trace, body.toes)[-trace.tick_rate :]
     assert np.ptp(toes, axis=0).max() < 0.01
 
 

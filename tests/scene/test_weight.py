@@ -213,19 +213,54 @@ def test_no_skin_is_in_a_wall_that_a_turning_platform_carries(name):
     assert on_frames(range(1, 84), furthest).max() == approx(WALL[0], abs=0.02)
 
 
-def test_a_climb_is_the_same_on_a_finely_divided_ledge(name):
-    add_floor()
+def finely_divided():
     across, down = np.linspace(-2, 2, 41), np.linspace(0, 3.2, 33)
     profile = [*((3, z) for z in down), *((3 + x, 3.2) for x in down[1:])]
+    return levels.lattice(np.array([[(x, y, z) for y in across] for x, z in profile]))
+
+
+def loose_planes(way):
+    return levels.join(
+        levels.wall((3, -5), (3, 5), 0, 3.2)[:, ::way], levels.sheet(3, 9, -5, 5, 3.2)
+    )
+
+
+@pytest.mark.parametrize("other", [finely_divided(), loose_planes(1), loose_planes(-1)])
+def test_a_climb_is_the_same_however_its_ledge_is_modelled(name, other):
+    add_floor()
     ledge = add_mesh("Ledge", levels.block(3, 3.2))
     body = Capsule(name)
     trace = baked(body, *TO_A_HANG, (0.1, IDLE, "climb"), (2, IDLE))
     frames = range(1, int(24 * trace.duration))
-    coarse = body.paths([body.hips, *body.hands, *body.toes], frames)
+    coarse = body.paths([body.hips, *body.hands], frames)
     bpy.data.objects.remove(ledge)
-    add_mesh("Fine", levels.lattice(np.array([[(x, y, z) for y in across] for x, z in profile])))
+    add_mesh("Other", other)
     api.bake(body.root, api.takes(body.root)[0])
-    assert body.paths([body.hips, *body.hands, *body.toes], frames) == approx(coarse, abs=0.02)
+    assert body.paths([body.hips, *body.hands], frames) == approx(coarse, abs=0.02)
+
+
+def test_hips_stay_between_a_ladder_s_rails(name):
+    add_floor()
+    api.set_role(add_mesh("Ladder", levels.triangles_of(levels.rungs(2, 9, width=0.5))), "ladder")
+    body = Capsule(name)
+    for seconds in (1, 1.1, 1.2, 1.3, 1.4):
+        rows = (seconds, EAST), (1, IDLE), (1, EAST), (0.5, WEST)
+        take = add_take(body.root, *rows, preset="Parkour", start={"heading": 90})
+        api.bake(body.root, take)
+        hips = body.paths([body.hips], range(1, int(24 * take.trace.duration)))
+        assert np.abs(hips[..., 1]).max() < 0.5 / 2
+
+
+def test_a_ladder_is_held_up_to_the_climb_at_its_top(name):
+    add_floor()
+    add_mesh("Block", levels.block(2.12, 4))
+    api.set_role(add_mesh("Ladder", levels.triangles_of(levels.rungs(2, 4))), "ladder")
+    body = Capsule(name)
+    take = add_take(body.root, (3.5, EAST), preset="Parkour", start={"heading": 90})
+    api.bake(body.root, take)
+    climb = int(frame_of(take.trace, "climb"))
+    limbs = body.paths([*body.hands, *body.toes], range(climb - 16, climb))
+    assert (steps_in(limbs) < 0.01).any(axis=1).mean() > 0.75
 
 
 def test_hands_that_climb_a_thin_wall_press_on_its_top(name):

@@ -30,7 +30,7 @@ class Faces(NamedTuple):
     ) -> None:
         """Add the crossings of some faces by some lines, whose ends have these gaps, to `sums`.
 
-        A line's four sums are its ways in less its ways out, and the normals that it has met.
+        A line's four sums are its ways in less its ways out, and the normals that have faced it.
         """
         at = np.flatnonzero(starts[:, 0] * ends[:, 0] < 0)
         shares = starts[at, :1] / (starts[at, :1] - ends[at, :1])
@@ -90,6 +90,8 @@ def least_distances(gaps: Floats) -> Floats:
 
 
 def ends_inside(sums: Floats) -> Marks:
-    """From a line's sums. One that is out again has only cut a corner, unless it left by a face
-    within about 35 degrees of opposite to the first, and so went through a wall."""
-    return np.asarray((sums[..., 0] != 0) | (lengths(sums[..., 1:])[..., 0] > 1.9))
+    """From a line's sums. One that went in and out again has only cut a corner, unless the faces
+    were within about 35 degrees of parallel, and so it went through a wall."""
+    # A loose plane may face either way, so a line that has risen through one goes by parity.
+    ways_in = np.where(sums[..., 3] < -0.5, sums[..., 0] % 2, sums[..., 0])
+    return np.asarray((ways_in != 0) | (lengths(sums[..., 1:])[..., 0] > 1.9))

@@ -129,11 +129,11 @@ class Skin:
         ends = starts + rotated(normals[near], (self._centres - self._middles[self._joints])[patch])
         crossed = crossed.take(self._joints, axis=1)
         faces.tally(face, slots[face] * len(self._joints) + patch, starts, ends, crossed)
-        is_inside = ends_inside(crossed[slots[face], patch])
+        is_inside = ends_inside(sums := crossed[slots[face], patch])
         apart = least_distances(ends) - self._radii[patch]
-        # It leaves on the capsule's side or over a top, and never by the far side of a wall.
-        is_top = np.sign(ends[:, 0]) * faces.normals[face, 0, 2] < -0.5
-        is_exit = (is_top | (ends[:, 0] * gaps[face, -1, 0] < 0)) & (apart < DEPTH)
+        # It leaves the way that it came or over a top, and never by the far side of a wall.
+        out = faces.normals[face, 0] * -np.sign(ends[:, :1])
+        is_exit = (np.maximum(out[:, 2], dot(out, sums[:, 1:])[:, 0]) > 0.5) & (apart < DEPTH)
         is_kept = np.where(is_inside, is_exit, apart < -self._slacks[joint])
         return taken(_Pairs(face, patch, ends, is_inside), is_kept)
 

@@ -52,7 +52,12 @@ def segments_of(path: BodyPath) -> list[Segment]:
     for before, after in itertools.pairwise(segments):
         # A body that is only waiting has time to get ready for a move, and to finish one.
         cut, is_in_air = after.frames.start, path.is_flying[before.own.start]
-        is_waiting = before.type.name == "land" or (before.type.loops and not before.is_gait)
+        # A ladder or a wall would have to be let go of, but a ledge is held all through a climb.
+        state = path.states[cut - 1]
+        is_busy = before.is_gait or (
+            before.type.contacts and not (state.grounded or state.is_on_ledge)
+        )
+        is_waiting = before.type.name == "land" or (before.type.loops and not is_busy)
         if after.type.name not in IN_AIR if is_in_air else is_waiting:
             earliest = max(before.own.start, before.frames.start) + 1
             spare = min(round(after.type.anticipation * path.rate), (cut - earliest) * 3 // 4)
