@@ -74,6 +74,7 @@ class _Window(NamedTuple):
         """Under a root that may not be the foreseen one. The body stays, so its feet do too."""
         rows = sampled(self.rows, np.array([max(frame - self.first, 0)]))
         strays = self._root_at(frame) - root
+        # Height follows the capsule, and a degree moves a foot by about a centimetre.
         if body and np.abs(strays / (1, 1, np.inf, 100)).max() > STRAYED / 20:
             rig, turns = PoseArray(body.skeleton, rows), yaws(np.radians([strays[3], -root[3]]))
             rig.carry(body.bones[HIPS], transforms(turns[:1], turns[1] @ _trailing(strays)))
@@ -127,7 +128,7 @@ class LiveBody:
         if state.buttons != self._buttons:  # What is being worked on is out of date already.
             self._work, self._buttons = None, state.buttons
         is_foreseen = window and window.foresaw(now, state.clip, root)
-        # While a window is about right, its join is let finish, or their errors would add up.
+        # A window that is about right plays until its join is over, or the joins would add up.
         life = SHOWN if window and window.cause == cause else JOINING + 1 if is_foreseen else 0
         if not self._work and not (window and self._shown <= now < window.made + life):
             self._work = self._posed(world, trace, int(now), cause, window)
@@ -152,13 +153,12 @@ class LiveBody:
         library, body, first = self._library, self._library.body, max(now - PAST, 0)
         times, rate = np.arange(first, now + FUTURE + 1) / RATE, trace.tick_rate
         respawns = trace.states[min(math.ceil(now * rate / RATE), len(trace.commands))].respawns
-        sampler = Sampler(
-            _foreseen(world, trace, math.ceil(times[-1] * rate)), int(times[0] * rate)
-        )
+        foreseen = _foreseen(world, trace, math.ceil(times[-1] * rate))
+        sampler = Sampler(foreseen, int(times[0] * rate))
         roots = np.column_stack([sampler.position(times), sampler.heading(times)])
-        states = [sampler.trace.states[tick] for tick in sampler.ticks_at(times)]
+        states = [foreseen.states[tick] for tick in sampler.ticks_at(times)]
         history = last.history(body, now) if last else None
-        solved, held = yield from pose_take(
+        solved, contacts = yield from pose_take(
             library, sampler, times, RATE, world, (), history, ROUNDS
         )
         yield POSING
@@ -168,7 +168,7 @@ class LiveBody:
         if last and max(last.first, first) < shown < now + FUTURE - 2 and len(lives) == 1:
             poses = last.joined(body, solved, first, shown, roots)
         clips, rows = [state.clip for state in states], poses.under(body, roots)
-        return _Window(now, cause, respawns, clips, roots, solved, held, poses, rows)
+        return _Window(now, cause, respawns, clips, roots, solved, contacts, poses, rows)
 
 
 def _foreseen(world: World, trace: Trace, last: int) -> Trace:

@@ -10,16 +10,7 @@ from .deformation import change_at
 from .mesh import Piece
 from .movers import Mover, Movers, stopped
 from .object_poses import ObjectPoses
-from .results import (
-    EVERYWHERE,
-    Box,
-    Contact,
-    Hit,
-    Level,
-    Spheres,
-    boxes_meet,
-    capsule_box,
-)
+from .results import EVERYWHERE, Box, Contact, Hit, Level, Spheres, boxes_meet, capsule_box
 from .roles import TRIGGERS, VOLUMES
 from .solid import LEVEL_NORMAL, Solid
 from .triggers import Targets, Triggers

@@ -111,10 +111,8 @@ class Skin:
         heights = faces.normals @ nodes[frames].swapaxes(1, 2)[slots]
         gaps = (heights - faces.offsets[..., None]).swapaxes(1, 2)
         # The capsule's centre is the last node, and so it is the parent of the hips.
-        parents, crossed = (
-            np.array(self._body.parents),
-            np.zeros((len(frames), len(self._counts), 4)),
-        )
+        parents = np.array(self._body.parents)
+        crossed = np.zeros((len(frames), len(parents), 4))
         face, joint = np.nonzero(gaps[:, :-1, 0] * gaps[:, parents, 0] < 0)
         lines = slots[face] * len(parents) + joint
         faces.tally(face, lines, gaps[face, parents[joint]], gaps[face, joint], crossed)
