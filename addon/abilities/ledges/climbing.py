@@ -15,6 +15,7 @@ from ...animation.sources.playing import Playing
 from ...animation.sources.shapes import Shape, key_poses
 from ...collision.results import ray_between
 from ...core.vectors import DOWN, UP, along, eased
+from ...simulation.state import State
 from .grips import (
     HANGING,
     HOOK,
@@ -49,13 +50,17 @@ WIDE = 0.38
 """In leg lengths, to the side of where a foot would stand."""
 LEADING, TRAILING = 0.7, 0.42
 """In seconds: the most by which it starts before the capsule, and reaches the top after it."""
-STANDING_UP = 0.42
+STANDING_UP, OFF_A_LADDER = 0.42, 0.1
 """In seconds."""
 
 
-def _is_from_a_hang(playing: Playing) -> bool:
+def _state_before(playing: Playing) -> State:
     trace = playing.first.trace
-    return trace.states[max(int((playing.first.time - 0.1) * trace.tick_rate), 0)].is_on_ledge
+    return trace.states[max(int((playing.first.time - 0.1) * trace.tick_rate), 0)]
+
+
+def _is_from_a_hang(playing: Playing) -> bool:
+    return _state_before(playing).is_on_ledge
 
 
 def _leap_time(playing: Playing) -> float:
@@ -88,7 +93,10 @@ def pose(body: Body, playing: Playing) -> Shape:
 
 def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     is_from_a_hang = _is_from_a_hang(moments[0])
-    moments = [each for each in moments if is_from_a_hang or each.time >= _leap_time(each)]
+    if not is_from_a_hang:
+        # Hands that were on a ladder need time to get to the lip.
+        start = _leap_time(moments[0]) + OFF_A_LADDER * bool(_state_before(moments[0]).ledge)
+        moments = [each for each in moments if each.time >= start]
     places = [_place(body, each) for each in moments]
 
     def between(high: float, low: float) -> list[Playing]:
