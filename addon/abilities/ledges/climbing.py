@@ -105,7 +105,7 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
 
     if not moments:
         return
-    first = int(moments[0].lead > 0)
+    first, top = int(moments[0].lead > 0), int(np.argmax(places))
     for side in (first, 1 - first):
         off, on, inside, across = REGRIPS[side != first]
         holding = between(np.inf, off if is_from_a_hang else HANDS_OFF[side != first])
@@ -118,7 +118,7 @@ def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
             aside = -body.arms[side].side * across * body.leg
             yield _on_top(body, 2 + side, pressing, inside * body.leg, aside)
         if is_from_a_hang:
-            hanging = between(np.inf, WALL_OFF) if side == first else moments[: np.argmax(places)]
+            hanging = between(np.inf, WALL_OFF) if side == first else moments[:top]
             yield from on_wall(body, side, hanging, moments[0], WALL_FEET[side])
     for high, low, height in KICKS:
         if places[0] > KICKS[0][0] and len(kicking := between(high, low)) > 2:
