@@ -14,6 +14,7 @@ from .addon.overlay.handlers import OVERLAY
 from .addon.play import bindings
 from .addon.scene import context, options, properties, role_properties, setting_properties
 from .addon.scene.directing import listing
+from .addon.scene.motion import properties as motion_properties
 from .addon.scene.takes import inputs
 from .addon.simulation import registry
 
@@ -21,6 +22,7 @@ __all__ = ["api", "register", "unregister"]
 
 _CLASSES = (
     *properties.CLASSES,
+    *motion_properties.CLASSES,
     *options.CLASSES,
     *inputs.CLASSES,
     *listing.CLASSES,
@@ -46,6 +48,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     operators.play.register_play()
     properties.attach()
+    motion_properties.attach()
     options.attach()
     role_properties.attach()
     inputs.attach()
@@ -77,6 +80,7 @@ def unregister() -> None:
     inputs.detach()
     role_properties.detach()
     options.detach()
+    motion_properties.detach()
     properties.detach()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -36,7 +36,7 @@ from .replay.windows import Window
 from .routes.route import LONGEST_ROUTE
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
-from .scene.bake import baking, cameras, replanting
+from .scene.bake import baking, bodies, cameras, replanting
 from .scene.character import characters
 from .scene.context import current
 from .scene.directing import marks as marked
@@ -47,6 +47,7 @@ from .scene.frames import timeline
 from .scene.level import loading, roles
 from .scene.level.names import SceneNames
 from .scene.level_tests import take_tests
+from .scene.motion import adding, directing, libraries
 from .scene.rigs import binding, bone_maps, borrowing, fitting, mannequin, placed_clips
 from .scene.takes import retakes
 from .scene.takes import store as stored
@@ -98,7 +99,9 @@ __all__ = [
     "World",
     "add_character",
     "add_mannequin",
+    "add_motion",
     "add_take",
+    "another_performance",
     "bake",
     "bake_camera",
     "bind_rig",
@@ -107,13 +110,17 @@ __all__ = [
     "direct",
     "duplicate_take",
     "export",
+    "find_loop",
     "find_route",
     "fit_capsule",
+    "fit_motion",
     "fit_speeds",
+    "forbid_motion",
     "gap_obstacle",
     "import_clips",
     "load_world",
     "mark_test",
+    "motion_sources",
     "pause",
     "place_clip",
     "plant_feet",
@@ -123,6 +130,8 @@ __all__ = [
     "rig_problems",
     "run",
     "set_role",
+    "set_style",
+    "share_motion",
     "simulate",
     "take_through",
     "takes",
@@ -346,9 +355,55 @@ def import_clips(
 ) -> dict[str, bpy.types.Action]:
     """Retarget every clip in some BVH, FBX or glTF files or folders, and give the new clip map."""
     root = characters.checked_character(character)
-    given = [paths] if isinstance(paths, str | os.PathLike) else checks.sequence(paths, "paths")
-    work = borrowing.import_clips(root, [_checked_path(each) for each in given])
-    return _clip_map_of(finish(work))
+    return _clip_map_of(finish(borrowing.import_clips(root, _checked_paths(paths, "paths"))))
+
+
+def add_motion(
+    character: bpy.types.Object,
+    source: Sequence[str | os.PathLike[str]] | bpy.types.Object,
+    style: str = "",
+) -> None:
+    """Add files, folders or an armature's actions to the character's library of capture."""
+    root, name = characters.checked_character(character), checks.text(style, "style")
+    if isinstance(source, bpy.types.ID):
+        added = adding.add_actions(root, source, name)
+    else:
+        added = finish(adding.add_files(root, _checked_paths(source, "source"), name))
+    for reason in added.skipped:
+        warnings.warn(reason, stacklevel=2)
+
+
+def share_motion(character: bpy.types.Object, other: bpy.types.Object | None) -> None:
+    """Have a character use another's library of capture, or with None use none."""
+    library = None if other is None else libraries.library_of(characters.checked_character(other))
+    if other is not None and library is None:
+        raise TraverseError(f'"{other.name}" has no motion capture')
+    adding.share(characters.checked_character(character), library)
+
+
+def fit_motion(character: bpy.types.Object) -> None:
+    """Set the speeds, the acceleration and the turn speed to those of the character's capture."""
+    fitting.fit_motion(characters.checked_character(character))
+
+
+def set_style(take: Take, style: str, first_frame: float, last_frame: float) -> None:
+    """Have some frames performed in a style, at the next bake. "" is the plain one."""
+    directing.set_style(_checked_take(take), style, first_frame, last_frame)
+
+
+def another_performance(take: Take) -> None:
+    """Have the next bake choose other capture for the same path."""
+    directing.set_performance(take, _checked_take(take).item.performance + 1)
+
+
+def forbid_motion(take: Take, first_frame: float, last_frame: float) -> None:
+    """Keep the capture that a take's bake has on some frames out of every later bake."""
+    directing.forbid(_checked_take(take), first_frame, last_frame)
+
+
+def motion_sources(take: Take) -> list[tuple[int, int, str, str]]:
+    """Each stretch of a take's bake: its first and last frames, and its source's kind and name."""
+    return bodies.stretches_in(_checked_take(take))
 
 
 def _clip_map_of(loan: borrowing.Loan) -> dict[str, bpy.types.Action]:
@@ -364,10 +419,24 @@ def rig_problems(character: bpy.types.Object) -> list[str]:
 
 
 def place_clip(
-    take: Take, action: bpy.types.Action, frame: int, speed: float = 1.0
+    take: Take,
+    action: bpy.types.Action,
+    frame: int,
+    speed: float = 1.0,
+    in_point: float | None = None,
+    out_point: float | None = None,
+    loop: bool = False,
+    upper_body: bool = False,
+    length: int = 0,
 ) -> bpy.types.Action:
     """Have a take's bake play an action from a frame. Gives it, or its retargeted copy."""
-    return placed_clips.place(_checked_take(take), action, frame, speed)
+    asked = speed, (in_point, out_point), loop, upper_body, length
+    return placed_clips.place(_checked_take(take), action, frame, *asked)
+
+
+def find_loop(character: bpy.types.Object, action: bpy.types.Action) -> tuple[float, float]:
+    """The in and out points of the cleanest cycle in a long action."""
+    return placed_clips.find_loop(characters.checked_character(character), action)
 
 
 def plant_feet(take: Take) -> None:
@@ -444,6 +513,11 @@ def _checked_path(path: Any) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise TraverseError(f"path must be a file name, not {checks.shown(path)}")
     return Path(bpy.path.abspath(os.fspath(path)))
+
+
+def _checked_paths(paths: Any, name: str) -> list[Path]:
+    given = [paths] if isinstance(paths, str | os.PathLike) else checks.sequence(paths, name)
+    return [_checked_path(each) for each in given]
 
 
 def _checked_tolerance(tolerance: Any) -> float | None:

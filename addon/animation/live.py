@@ -23,10 +23,12 @@ from ..simulation.commands import NO_BUTTONS
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
 from .body import HIPS, UP, Body
+from .matching.choices import Choices
 from .path import POSING
 from .pipeline import Poses, pose_take
 from .pose_arrays import PoseArray, sampled, transforms, yaws
 from .solve.contacts import LimbContact
+from .sources.directions import Directions
 from .sources.history import History, stepped_on
 from .sources.inertialization import inertialized
 from .sources.library import Library
@@ -56,6 +58,7 @@ class _Window(NamedTuple):
     """Its position on each frame, and its heading."""
     solved: Poses
     contacts: list[LimbContact]
+    choices: Choices | None
     poses: Poses
     """As they are shown, after the join. The next window goes on from the solved ones."""
     rows: Floats
@@ -86,7 +89,9 @@ class _Window(NamedTuple):
         made, frames = self.solved, np.arange(max(now - PAST, self.first), now + 1)
         past = frames - self.first
         pose = made.of(body).copy(past) if body else None
-        return History(frames / RATE, made.phases[past], made.leads[past], pose, self.contacts)
+        return History(
+            frames / RATE, made.phases[past], made.leads[past], pose, self.contacts, self.choices
+        )
 
     def joined(self, body: Body | None, new: Poses, first: int, now: int, roots: Floats) -> Poses:
         """The next window's poses, going on from what this one shows on a frame."""
@@ -158,8 +163,8 @@ class LiveBody:
         roots = np.column_stack([sampler.position(times), sampler.heading(times)])
         states = [foreseen.states[tick] for tick in sampler.ticks_at(times)]
         history = last.history(body, now) if last else None
-        solved, contacts = yield from pose_take(
-            library, sampler, times, RATE, world, (), history, ROUNDS
+        solved, contacts, choices, _ = yield from pose_take(
+            library, sampler, times, RATE, world, Directions(), history, ROUNDS
         )
         yield POSING
         # The last window has played on meanwhile. A respawn is a cut, which nothing is joined over.
@@ -168,7 +173,7 @@ class LiveBody:
         if last and max(last.first, first) < shown < now + FUTURE - 2 and len(lives) == 1:
             poses = last.joined(body, solved, first, shown, roots)
         clips, rows = [state.clip for state in states], poses.under(body, roots)
-        return _Window(now, cause, respawns, clips, roots, solved, contacts, poses, rows)
+        return _Window(now, cause, respawns, clips, roots, solved, contacts, choices, poses, rows)
 
 
 def _foreseen(world: World, trace: Trace, last: int) -> Trace:

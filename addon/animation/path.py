@@ -255,14 +255,29 @@ class BodyPath:
             path[run, 2] = smoothed(own[run, 2], round(reach * 0.7))
         return path
 
-    def _in_the_open(self, offsets: Floats, width: float) -> Floats:
+    def within_reach(self, frames: slice, moves: Floats) -> Floats:
+        """As much of some moves from this path as keeps the body in its capsule and in the open."""
+        own, radius = (
+            (self.positions - self.capsule)[frames] * (1, 1, 0),
+            self.trace.settings.radius,
+        )
+        moves = moves * (1 - nearness(self.is_flying, SMOOTHING * self.rate))[frames, None]
+        for span in (SMOOTHING * self.rate, SMOOTHING * self.rate / 2):
+            offsets = own + moves
+            offsets *= radius / np.maximum(lengths(offsets), radius)
+            cuts = self._in_the_open(offsets, BODY_WIDTH * radius, frames.start) - own - moves
+            moves += averaged(cuts, span)
+        return moves
+
+    def _in_the_open(self, offsets: Floats, width: float, first: int = 0) -> Floats:
         """A smoothed path cuts corners, where there may be a wall."""
         knee = self.trace.settings.step_height
-        for frame in np.flatnonzero(lengths(offsets) > (1 - BODY_WIDTH) * width).tolist():
-            (x, y, z), height = (self.capsule[frame] + offsets[frame]).tolist(), self.heights[frame]
+        for row in np.flatnonzero(lengths(offsets) > (1 - BODY_WIDTH) * width).tolist():
+            frame = first + row
+            (x, y, z), height = (self.capsule[frame] + offsets[row]).tolist(), self.heights[frame]
             if level := self.stage.at(self.times[frame]):
                 for each in level.contacts(x, y, z + knee, width, max(height - knee, 2 * width), 0):
-                    offsets[frame, :2] -= np.multiply(each.normal[:2], each.gap)
+                    offsets[row, :2] -= np.multiply(each.normal[:2], each.gap)
         return offsets
 
 

@@ -3,7 +3,6 @@
 It pauses between passes, so that Play can spread the work over several redraws.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..core.work import Work
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
 from .body import HIPS, Body, BodyPose
+from .matching.choices import Choices
 from .path import POSING, BodyPath, Stage
 from .pose_arrays import yaws
 from .signals import averaged, joined
@@ -23,9 +23,10 @@ from .solve.footfalls import footfalls, swing_floors
 from .solve.skin import SINK
 from .solve.solver import Solver
 from .sources import posture
+from .sources.directions import Directions
 from .sources.history import History
 from .sources.library import Library
-from .sources.timeline import Placement, Timeline
+from .sources.timeline import Source, Timeline
 
 ROUNDS = 10
 """Of the solver, at most."""
@@ -55,25 +56,34 @@ class Poses(NamedTuple):
         return body.write(pose, self.bones)
 
 
+class Posed(NamedTuple):
+    poses: Poses
+    contacts: list[LimbContact]
+    choices: Choices | None
+    sources: list[Source]
+    """Of each frame."""
+
+
 def pose_take(
     library: Library,
     sampler: Sampler,
     times: Floats,
     rate: float,
     world: World | None,
-    placements: Sequence[Placement] = (),
+    directions: Directions,
     history: History | None = None,
     rounds: int = ROUNDS,
-) -> Work[tuple[Poses, list[LimbContact]]]:
+) -> Work[Posed]:
     """A respawn is a cut, so each life is posed alone."""
     trace, stage = sampler.trace, Stage(world, sampler.trace)
     parts, contacts = list[Poses](), list[LimbContact]()
+    choices, sources = list[Choices](), list[Source]()
     lives = [trace.states[tick].respawns for tick in sampler.ticks_at(times)]
     for life in np.split(times, np.flatnonzero(np.diff(lives)) + 1):
         path = BodyPath(sampler, life, rate, stage)
         yield POSING
         timeline = Timeline(library, path, history)
-        yield from timeline.fill(placements)
+        yield from timeline.fill(directions)
         bones, held = library.rig_poses(timeline.rows), np.zeros((len(life), 5), bool)
         positions = rotations = np.empty((len(life), 0))
         if body := library.body:
@@ -87,7 +97,9 @@ def pose_take(
             library.hands.pose(bones, paces, is_open, grips, rate)
         parts.append(Poses(bones, positions, rotations, held, timeline.phases, timeline.leads))
         contacts += timeline.contacts
-    return joined(parts), contacts
+        sources += timeline.sources
+        choices += [timeline.choices] if timeline.choices else []
+    return Posed(joined(parts), contacts, joined(choices) if choices else None, sources)
 
 
 def _fitted(
@@ -97,6 +109,7 @@ def _fitted(
 
     Also gives the limbs' goals, and which joints' skin touches the level.
     """
+    posture.stylize(source, path, timeline)
     posture.lean(source, path, timeline)
     posture.sway_in_flight(source, path, timeline)
     posture.duck(source, path, timeline)
@@ -110,14 +123,17 @@ def _fitted(
     contacts += list(steps)
     for contact in contacts:
         is_supported[path.between(contact.start, contact.end)] = True
-    arc = arc_of(pose, path, is_supported, timeline.is_placed)
+    arc = arc_of(pose, path, is_supported, timeline.is_placed, timeline.is_captured)
     carry(pose, arc, path)
     if history:
         pose, contacts[:] = history.continued(pose, path, contacts)
     yield POSING
 
+    for leg, twists in zip(pose.body.legs, timeline.twists.T, strict=True):
+        if twists.any():  # A contact is laid as the body faces in the middle of it.
+            source.rotate(leg.end, yaws(twists))
     goals = goals_of(pose, path, source, contacts, timeline.slips)
-    is_stepping = np.isfinite(timeline.phases) & ~timeline.is_placed
+    is_stepping = timeline.is_stepping & ~timeline.is_placed
     floors = joined(swing_floors(pose, path, goals, is_stepping, timeline.fidelity))
     yield POSING
 

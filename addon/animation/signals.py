@@ -47,10 +47,14 @@ def averaged(values: Floats, reach: float) -> Floats:
     )
 
 
+def interpolated(values: Floats, times: Floats, at: Floats) -> Floats:
+    """For [times, columns]. The first and last values are taken to go on past the ends."""
+    return np.stack([np.interp(at, times, column) for column in values.T], axis=-1)
+
+
 def delayed(values: Floats, span: float) -> Floats:
-    """For [frames, columns]. The first and last values are taken to go on past the ends."""
-    frames = np.arange(len(values))
-    return np.column_stack([np.interp(frames - span, frames, column) for column in values.T])
+    frames = np.arange(len(values), dtype=float)
+    return interpolated(values, frames, frames - span)
 
 
 def faded(frames: Floats, span: ArrayLike, value: Floats, slope: Floats) -> Floats:
@@ -92,3 +96,13 @@ def joined(tables: Iterable[Table]) -> Table:
 
 def taken(table: Table, rows: Integers | Marks) -> Table:
     return type(table)(*(column[rows] for column in table))
+
+
+def splined(values: Floats, places: Floats) -> Floats:
+    """At indices that have fractions. Straight lines between frames would ripple the speed."""
+    at = np.clip(places.astype(int), 0, len(values) - 1)
+    before, left, right, after = (
+        values[np.clip(at + shift, 0, len(values) - 1)] for shift in range(-1, 3)
+    )
+    shares = (places - at).reshape(-1, *[1] * (values.ndim - 1))
+    return hermite(shares, left, right, (right - before) / 2, (after - left) / 2)

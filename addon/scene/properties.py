@@ -61,6 +61,24 @@ def _forget_deleted_goal(take: Any, _context: Any) -> None:
         take.goal_name = ""
 
 
+def _trimmed_end(end: int, name: str, description: str) -> Any:
+    """It is stored as the frames that are cut off, so a whole clip stays whole if it grows."""
+    trim, sign = ("trim_start", "trim_end")[end], (1, -1)[end]
+
+    def whole(row: Any) -> float:
+        return float(row.action.frame_range[end]) if row.action else 0.0
+
+    return cast(Any, FloatProperty)(
+        name=name,
+        description=description,
+        options=set(),
+        step=100,
+        precision=1,
+        get=lambda row: whole(row) + sign * getattr(row, trim),
+        set=lambda row, frame: setattr(row, trim, sign * (frame - whole(row))),
+    )
+
+
 class TraversePlacedClip(bpy.types.PropertyGroup):
     if TYPE_CHECKING:
         action: bpy.types.Action | None
@@ -68,6 +86,12 @@ class TraversePlacedClip(bpy.types.PropertyGroup):
         frame: int
         length: int
         speed: float
+        trim_start: float
+        trim_end: float
+        in_point: float
+        out_point: float
+        loop: bool
+        upper_body: bool
     else:
         action: overridable(PointerProperty, type=bpy.types.Action, name="Action")
         offset: overridable(IntProperty, description="Frames from the start of its take")
@@ -79,9 +103,57 @@ class TraversePlacedClip(bpy.types.PropertyGroup):
             set=lambda row, frame: setattr(row, "offset", frame - _take_of(row).start_frame),
         )
         length: overridable(
-            IntProperty, name="Length", description="Frames that it plays for. Zero is all", min=0
+            IntProperty,
+            name="Length",
+            description="Frames that it plays for. Zero is all, and a loop then never ends",
+            min=0,
         )
         speed: overridable(FloatProperty, name="Speed", default=1, min=0.1, max=10)
+        trim_start: overridable(FloatProperty, min=0)
+        trim_end: overridable(FloatProperty, min=0)
+        in_point: _trimmed_end(0, "In", "The frame of the action that it starts from")
+        out_point: _trimmed_end(1, "Out", "The frame of the action that it ends on")
+        loop: overridable(BoolProperty, name="Loop", description="Play it over and over")
+        upper_body: overridable(
+            BoolProperty, name="Upper Body", description="The hips and the legs go on as they were"
+        )
+
+
+def _set_first_frame(row: Any, frame: int) -> None:
+    row.length, row.offset = row.last_frame - frame, frame - _take_of(row).start_frame
+
+
+def _styles(row: Any, _context: Any, _typed: str) -> list[str]:
+    from .motion.directing import styles_for  # It is built on these properties.
+
+    return styles_for(row.id_data)
+
+
+class TraverseStyle(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        style: str
+        offset: int
+        length: int
+        first_frame: int
+        last_frame: int
+    else:
+        style: overridable(StringProperty, name="Style", search=_styles, search_options=set())
+        offset: overridable(IntProperty, description="Frames from the start of its take")
+        length: overridable(IntProperty, description="Frames from its first to its last", min=0)
+        first_frame: IntProperty(
+            name="From",
+            description="The first frame that has this style",
+            options=set(),
+            get=lambda row: _take_of(row).start_frame + row.offset,
+            set=_set_first_frame,
+        )
+        last_frame: IntProperty(
+            name="To",
+            description="The last frame that has this style",
+            options=set(),
+            get=lambda row: row.first_frame + row.length,
+            set=lambda row, frame: setattr(row, "length", frame - row.first_frame),
+        )
 
 
 def _take_of(row: Any) -> Any:
@@ -89,7 +161,8 @@ def _take_of(row: Any) -> Any:
 
 
 class TraverseTake(bpy.types.PropertyGroup):
-    """The recording itself is the bytes in `take["data"]`."""
+    """The recording itself is the bytes in `take["data"]`, and its choices of capture are
+    those in `take["choices"]`."""
 
     if TYPE_CHECKING:
         uid: str
@@ -110,6 +183,8 @@ class TraverseTake(bpy.types.PropertyGroup):
         before: float
         expected: Any
         placed: Any
+        styles: Any
+        performance: int
     else:
         uid: overridable(StringProperty)
         seconds: overridable(FloatProperty)
@@ -158,6 +233,15 @@ class TraverseTake(bpy.types.PropertyGroup):
         )
         expected: overridable(CollectionProperty, type=TraverseExpectation)
         placed: overridable(CollectionProperty, type=TraversePlacedClip)
+        styles: overridable(CollectionProperty, type=TraverseStyle)
+        performance: overridable(
+            IntProperty,
+            name="Performance",
+            description="The first is the best match of the capture, and each other is a new one",
+            default=1,
+            min=1,
+            max=9999,
+        )
 
 
 CLIP_ITEMS = live_items(clip_types, blend.CLIPS)
@@ -188,6 +272,7 @@ class TraverseRig(bpy.types.PropertyGroup):
         clips: Any
         active_clip: int
         height: float
+        leg: float
         is_humanoid: bool
         corrections: str
         found: str
@@ -203,6 +288,7 @@ class TraverseRig(bpy.types.PropertyGroup):
         clips: overridable(CollectionProperty, type=TraverseClip)
         active_clip: overridable(IntProperty, name="Clip")
         height: overridable(FloatProperty)
+        leg: overridable(FloatProperty)
         is_humanoid: overridable(BoolProperty)
         corrections: overridable(
             StringProperty, description="The bones and controls that the user chose for joints"
@@ -293,6 +379,7 @@ class TraverseCharacter(bpy.types.PropertyGroup):
         format: int
         settings: TraverseSettings
         rig: TraverseRig
+        motion: bpy.types.Text | None
         camera: TraverseCamera
         marks: Any
         questions: Any
@@ -308,6 +395,9 @@ class TraverseCharacter(bpy.types.PropertyGroup):
         format: overridable(IntProperty, description="Zero on an object that is not a character")
         settings: overridable(PointerProperty, type=TraverseSettings)
         rig: overridable(PointerProperty, type=TraverseRig)
+        motion: overridable(
+            PointerProperty, type=bpy.types.Text, description="Its library of motion capture"
+        )
         camera: overridable(PointerProperty, type=TraverseCamera)
         marks: overridable(CollectionProperty, type=TraverseMark)
         questions: overridable(CollectionProperty, type=TraverseQuestion)
@@ -351,6 +441,7 @@ CLASSES = (
     TraverseSettings,
     TraverseExpectation,
     TraversePlacedClip,
+    TraverseStyle,
     TraverseTake,
     TraverseClip,
     TraverseRig,

@@ -9,6 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.vectors import Floats
 from ..body import HUMAN_LEG
 from .motion import CONTACT, Motion, Step
 from .travel import SMOOTHING, smoothed
@@ -19,6 +20,10 @@ RUNNING = 2.2
 """In m/s at human size. Nobody walks faster, though a jog may be slower."""
 SHORTEST_CYCLE, LONGEST_CYCLE = 0.35, 2.5
 """In seconds, for two steps."""
+LONGEST_LOOP = 4.0
+"""In seconds, of one that is no gait."""
+GAIT_PART = 1 / 5
+"""Of a take's frames, that must be of one gait for it to be that."""
 LONGEST_BOUND = 0.6
 """In seconds. A springing step that takes longer is a skip or a jump."""
 PIVOT = math.radians(60)
@@ -57,9 +62,7 @@ def usual_gait(gaits: NDArray[np.str_]) -> str:
 
 def best_cycle(motion: Motion) -> slice:
     """The two steps that join best, in its usual gait and speed and with the least turning."""
-    joints = np.stack(list(motion.positions.values()), axis=1) - motion.hips[:, None] * (1, 1, 0)
-    places = motion.from_the_body(joints).reshape(len(motion), -1) / motion.leg
-    features = np.hstack([places, motion.velocities(places) * SMOOTHING / 2])
+    features = _features(motion)
     velocities, gaits = motion.ground_velocities[:, :2], gaits_of(motion)
     is_usual = gaits == (gait := usual_gait(gaits))
     # A take is slower than its gait as it starts, stops and turns.
@@ -80,6 +83,29 @@ def best_cycle(motion: Motion) -> slice:
         if costs[first := int(costs.argmin())] < least:
             best, least = slice(first, first + span + 1), costs[first]
     return best
+
+
+def any_cycle(motion: Motion) -> slice | None:
+    """Of a gait, its best two steps. Of anything else, what joins best for how much it moves."""
+    if np.mean(gaits_of(motion) != "") > GAIT_PART:
+        return best_cycle(motion)
+    features, best, least = _features(motion), None, math.inf
+    moved = np.cumsum(np.linalg.norm(np.diff(features, axis=0, prepend=features[:1]), axis=1))
+    longest = min(len(motion) - 1, round(LONGEST_LOOP * motion.rate))
+    for span in range(math.ceil(SHORTEST_CYCLE * motion.rate), longest + 1):
+        seams = np.linalg.norm(features[span:] - features[:-span], axis=1)
+        seams += np.abs(motion.headings[span:] - motion.headings[:-span])
+        costs = (seams + CONTACT / 10) / (moved[span:] - moved[:-span] + CONTACT)
+        if costs[first := int(costs.argmin())] < least:
+            best, least = slice(first, first + span + 1), costs[first]
+    return best
+
+
+def _features(motion: Motion) -> Floats:
+    """For each frame, the positions and velocities of the joints about the hips."""
+    joints = np.stack(list(motion.positions.values()), axis=1) - motion.hips[:, None] * (1, 1, 0)
+    places = motion.from_the_body(joints).reshape(len(motion), -1) / motion.leg
+    return np.hstack([places, motion.velocities(places) * SMOOTHING / 2])
 
 
 def _sidesteps(motion: Motion) -> list[int]:

@@ -5,13 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..signals import runs_of
-from .gaits import gaits_of, usual_gait
+from .gaits import GAIT_PART, gaits_of, usual_gait
 from .grounding import LEANING, MOSTLY
 from .motion import CONTACT, Motion
 from .travel import longest_rest
 
-GAIT_PART = 1 / 5
-"""Of a take's frames, that must be of one gait for it to be that."""
 QUIET = 0.3
 """In leg lengths. No joint of a body that is at rest goes further."""
 LEAST_FLIGHT = 0.25

@@ -49,22 +49,25 @@ def loop_in(reading: Reading, kind: ClipType, height: float) -> tuple[float, flo
     return (frames[0], frames[-1]) if is_part else None
 
 
-def playable(reading: Reading, kind: ClipType | None, height: float, is_cut: bool = False) -> Clip:
-    """With no kind, it plays once from end to end, as a placed clip does."""
+def playable(
+    reading: Reading, height: float, is_gait: bool, loops: bool, is_cut: bool = False
+) -> Clip:
+    """One that `is_cut` from a longer take may face any way there, and is turned to face ahead."""
     skeleton, seconds, points = reading.poses.skeleton, reading.seconds, reading.points
     hips, home = points[:, 0], np.array(skeleton.rest_at(reading.main_bone))
     motions = travel.on_the_spot(hips, (len(hips) - 1) / seconds if seconds else 1.0, height)
-    if reading.motion and kind and kind.name in GAITS:
+    if reading.motion and is_gait:
         heading = travel.travel_direction(
             hips, points[:, 1:3], reading.motion.headings.mean(), height
         )
         motions = travel.centred(motions, hips, heading, home, height)
     elif reading.motion and is_cut:
-        motions = travel.centred(motions, hips, reading.motion.headings.mean(), home, height)
+        heading = reading.motion.headings[: None if loops else 1].mean()
+        motions = travel.centred(motions, hips, heading, home, height)
     poses = PoseArray(skeleton, reading.poses.poses)
     poses.carry(reading.main_bone, motions)
     rows, points = poses.poses, transformed(motions[:, None], points)
-    if kind and kind.loops and SEAM < _seam(points) / height < (np.inf if is_cut else WIDEST_SEAM):
+    if loops and SEAM < _seam(points) / height < (np.inf if is_cut else WIDEST_SEAM):
         ramp = np.linspace(-0.5, 0.5, len(points))[:, None, None]
         rows, points = travel.closed(rows), points - ramp * (points[-1] - points[0])
     clip = Clip(reading.name, seconds, rows, points[:, 1:3], points[:, 0])

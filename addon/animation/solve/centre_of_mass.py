@@ -75,7 +75,9 @@ def centre_of_mass(pose: BodyPose) -> Floats:
     return np.asarray(np.einsum("j,fjk->fk", weights, pose.positions))
 
 
-def arc_of(pose: BodyPose, path: BodyPath, is_supported: Marks, is_placed: Marks) -> Arc:
+def arc_of(
+    pose: BodyPose, path: BodyPath, is_supported: Marks, is_placed: Marks, is_captured: Marks
+) -> Arc:
     body, count = pose.body, len(path)
     heights, gives, lowest = np.zeros(count), np.full(count, -np.inf), np.full(count, np.inf)
     is_known, bows = path.is_flying & ~is_supported, np.zeros(count)
@@ -85,7 +87,12 @@ def arc_of(pose: BodyPose, path: BodyPath, is_supported: Marks, is_placed: Marks
     crouches = averaged(dips * path.is_short, path.rate / 4)
     for flight in path.flights:
         tiptoe = TIPTOE * body.leg * (1 - leap_weight(body, max(flight.speeds)))
-        heights[path.between(flight.start, flight.end)] = tiptoe
+        heights[frames := path.between(flight.start, flight.end)] = tiptoe
+        if is_captured[frames].any():  # It has a push and a landing of its own.
+            ends = [frames.start, frames.stop - 1]
+            own = positions[ends, 2] - path.capsule[ends, 2] - standing + crouches[ends]
+            heights[frames] = own.mean()
+            continue
         for push in _pushes(body, path, flight, dips, crouches):
             frames, since, depth = push.frames, push.since, push.depth
             slope = -min(push.speed, 3 * depth / push.seconds)

@@ -9,6 +9,7 @@ import numpy as np
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
 from ..body import Body, BodyPose
+from ..matching.choices import Choices
 from ..path import BodyPath
 from ..signals import smoothstep
 from ..solve.contacts import LimbContact
@@ -28,6 +29,7 @@ class History(NamedTuple):
     pose: BodyPose | None
     """In the world."""
     contacts: Sequence[LimbContact]
+    choices: Choices | None
 
     def continued(
         self, pose: BodyPose, path: BodyPath, contacts: list[LimbContact]

@@ -4,11 +4,13 @@ import numpy as np
 
 from ...core.vectors import UP as UPWARDS
 from ...core.vectors import Floats
+from ...curves.sampled_fit import Marks
 from ...simulation.presets import EARTH_GRAVITY
 from ..body import BACK, HIPS, LEFT, UP, BodyPose
 from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import cross, from_rotation_vectors, lengths, normalized
 from ..signals import averaged, delayed, dilated, nearness, smoothstep
+from . import styles
 from .posing import squat
 from .timeline import Timeline
 
@@ -32,11 +34,23 @@ HEADROOM = 0.025
 DEPTHS = np.linspace(0, 1, 7)
 
 
+def stylize(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
+    """A style shows on foot. A crouch, a flight and a move have postures of their own."""
+    is_free = _is_on_foot(timeline) & ~timeline.is_placed & ~path.is_short
+    styles.apply(pose, timeline.styles, 1 - nearness(~is_free, path.rate / 3), path.rate)
+
+
+def _is_on_foot(timeline: Timeline) -> Marks:
+    return np.asarray(timeline.down.any(axis=1) | timeline.is_stepping)
+
+
 def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     """Its weight must be over the feet that push it, so they go behind it or ahead of it."""
     body, rate = pose.body, path.rate
-    is_on_foot = timeline.down.any(axis=1) | np.isfinite(timeline.phases)
-    weights = 1 - nearness(~is_on_foot | timeline.is_placed, rate / 6)[:, None]
+    weights = 1 - nearness(~_is_on_foot(timeline) | timeline.is_placed, rate / 6)[:, None]
+    # Capture leans and looks by itself, but knows of no hill.
+    grades = path.grades[:, None] * weights
+    weights *= 1 - nearness(timeline.is_captured, rate / 3)[:, None]
     pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0)
     pushes = delayed(pushes, -LEAD * rate) * weights
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / EARTH_GRAVITY / STEEPEST_LEAN)
@@ -47,7 +61,6 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     torso = leans + LEFT * 0.8 * np.maximum(lagging - leans[:, :1], 0) * weights
     pose.rotate(HIPS, from_rotation_vectors(torso))
     pose.rotate(body.head, from_rotation_vectors(-leans / 2))
-    grades = path.grades[:, None] * weights
     for leg, is_down in zip(body.legs, timeline.down.T, strict=True):
         swings = leans * (body.size / body.leg) ** 0.5 * nearness(is_down, rate / 6)[:, None]
         # On a hill the body stays nearer to the lower foot, which must reach the ground too.
@@ -100,7 +113,8 @@ def _brake(pose: BodyPose, braking: Floats, thrown: Floats, rate: float) -> None
 
 def sway_in_flight(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     """The arms go round a little, since a clip's fall may be one pose, held."""
-    weights = averaged(1.0 * (path.is_flying & ~timeline.is_placed), path.rate / 5)[:, None]
+    is_swaying = path.is_flying & ~timeline.is_placed & ~timeline.is_captured
+    weights = averaged(1.0 * is_swaying, path.rate / 5)[:, None]
     for arm in pose.body.arms if weights.any() else ():
         angles = 2 * np.pi * path.times[:, None] + arm.side
         axes = np.cos(angles) * (UP + LEFT) + np.sin(angles) * BACK
@@ -119,7 +133,7 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         trials.append(trial.tops())
     table, depths = np.minimum.accumulate(trials).T, np.zeros(len(path))
     # The top of each bob must fit, or ducking would iron the bob out.
-    bobbing = (np.isfinite(timeline.phases) & (dilated(~is_short, span, span) == 0))[frames, None]
+    bobbing = (timeline.is_stepping & (dilated(~is_short, span, span) == 0))[frames, None]
     table = np.maximum(table, dilated(table * bobbing, 2 * span, 2 * span) * bobbing)
     for frame, row in zip(frames.tolist(), table, strict=True):
         if is_short[frame] and not (
@@ -130,7 +144,8 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
             depths[frame] = max(min(fits, EASY_SQUAT) * (not timeline.is_low[frame]), clears)
     depths = averaged(dilated(depths, span, span), span)
     # Bent legs cannot vault over the foot, which is most of an upright walk's bob.
-    bobs = CROUCH_BOB * np.nan_to_num(np.cos(4 * np.pi * timeline.phases)) * ~timeline.is_low
+    bobs = CROUCH_BOB * np.nan_to_num(np.cos(4 * np.pi * timeline.phases))
+    bobs *= ~timeline.is_low & ~timeline.is_captured
     bobs = averaged(bobs * np.minimum(path.speeds, 1), path.rate / 10) * body.leg
     heights -= bobs[frames] / np.maximum(depths[frames], EASY_SQUAT)
     squat(low := pose.copy(frames), depths[frames], heights)

@@ -61,6 +61,7 @@ class Steps(NamedTuple):
     """1 where a rig's own clip plays at its own speed, and its feet are left as it has them."""
     slips: Floats
     """[frames, 2, 3], by which those feet stray during a contact."""
+    is_built_in: Marks
 
 
 class Stepping:
@@ -94,7 +95,14 @@ class Stepping:
         phases += phase - phases[start]
         if not body:
             none = np.zeros((len(phases), 2, 3))
-            return Steps(self._mix.rows_at(phases), none[..., 0] > 0, phases, 0 * phases, none)
+            return Steps(
+                self._mix.rows_at(phases),
+                none[..., 0] > 0,
+                phases,
+                0 * phases,
+                none,
+                self._built_in > 0.5,
+            )
         phases = pinned(body, path, self._frames, phases, rests, contacts[-1], start)
         return self._posed(
             body, phases, np.maximum(slopes_of(phases) * path.rate, rates / 4), standing
@@ -143,7 +151,7 @@ class Stepping:
         rows[:, :joints] = pose.rows()
         down = self._down(phases, depths - ONE_FOOT * (1 - 1 / excess), is_on_the_spot)
         slips = mix.mean(lambda cycle: cycle.slips_at(phases)) * fidelity[:, None, None]
-        return Steps(rows, down, steady, fidelity, slips)
+        return Steps(rows, down, steady, fidelity, slips, self._built_in > 0.5)
 
     def _down(self, phases: Floats, depths: Floats, is_on_the_spot: Marks) -> Marks:
         down: Marks = depths > 0

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +10,17 @@ from ...core.vectors import Floats
 from ...core.work import Work
 from ...curves.sampled_fit import Marks
 from ..body import HIPS, UP, Body, about
+from ..matching.choices import Choices
+from ..matching.queries import Questioner
+from ..matching.search import Search
+from ..matching.warping import Performer
 from ..path import POSING, BodyPath
 from ..pose_arrays import sampled
 from ..signals import averaged, runs_of
 from ..solve.contacts import LimbContact
 from .clip_types import RESTS
 from .clips import Clip
+from .directions import Directions, Placement
 from .flight import leap_weight
 from .history import History
 from .inertialization import inertialized
@@ -31,14 +35,18 @@ FADE, QUICK_FADE = 0.25, 0.14
 """In seconds, on each side of a cut."""
 
 
-class Placement(NamedTuple):
-    """A clip that the user has put at a frame."""
+STEEPEST_CAPTURE = 0.3
+"""The grade over which capture from a level floor gives way, as it does on stairs."""
 
-    clip: Clip
-    start: float
-    """In the trace's time."""
-    speed: float
-    seconds: float
+
+CAPTURE, CLIP, PLACED, BUILT_IN = "capture", "clip", "placed", "built-in"
+
+
+class Source(NamedTuple):
+    kind: str
+    name: str
+    start: int = 0
+    """The frame that it starts on, which tells apart two stretches of one capture."""
 
 
 class Timeline:
@@ -49,6 +57,11 @@ class Timeline:
         self.down = np.zeros((count, 2), bool)
         self.phases, self.leads = np.full(count, np.nan), np.ones(count, int)
         self.is_resting, self.is_placed, self.is_finishing = np.zeros((3, count), bool)
+        self.is_captured, self.twists = np.zeros(count, bool), np.zeros((count, 2))
+        self.choices: Choices | None = None
+        self.sources = [Source(BUILT_IN, "")] * count
+        self.styles = [""] * count
+        """The one that each frame is to have, unless its source has that already."""
         self.is_low = np.zeros(count, bool)
         """Where the source is made for a crouched capsule."""
         self.fidelity, self.slips = np.zeros(count), np.zeros((count, 2, 3))
@@ -59,8 +72,9 @@ class Timeline:
         self._cuts: dict[int, tuple[float, float]] = {}
         self._history, self._lead = history, int(history.leads[0]) if history else 1
 
-    def fill(self, placements: Sequence[Placement]) -> Work[None]:
+    def fill(self, directions: Directions) -> Work[None]:
         library, path, segments = self._library, self._path, self.segments
+        self.styles = directions.styles_at(path.times)
         for steps, group in itertools.groupby(segments, self._takes_steps):
             if steps:
                 self._walk(list(group))
@@ -77,10 +91,54 @@ class Timeline:
             is_sharp = after.type.is_quick or after.type.is_take_off
             spans = QUICK_FADE if is_quick else FADE, QUICK_FADE if is_sharp else FADE
             self._cuts[after.frames.start] = spans[0] * path.rate, spans[1] * path.rate
-        for placement in sorted(placements, key=lambda each: each.start):
-            self._place(placement)
-        self.rows = inertialized(self.rows, self._cuts)
+        self._join()
         yield POSING
+        if library.capture and library.body:
+            yield from self._match(library.capture, library.body, directions)
+            self._join()
+        for placement in sorted(directions.placements, key=lambda each: each.start):
+            self._place(placement)
+        self._join()
+
+    @property
+    def is_stepping(self) -> Marks:
+        return np.where(self.is_captured, self._path.grounded, np.isfinite(self.phases))
+
+    def _join(self) -> None:
+        if self._cuts:
+            self.rows, self._cuts = inertialized(self.rows, self._cuts), {}
+
+    def _match(self, capture: Performer, body: Body, directions: Directions) -> Work[None]:
+        """All that has been filled in so far is the fallback, which capture then replaces."""
+        library, path, database = self._library, self._path, capture.database
+        is_open = (np.abs(path.grades) < STEEPEST_CAPTURE) & ~self.is_finishing
+        for segment in self.segments:
+            is_open[segment.frames] &= segment.type.name in (*ON_FOOT, *IN_AIR)
+        settled, fallback = math.inf, body.from_rows(self.rows[:, : library.joints])
+        if history := self._history:
+            settled, directions = history.times[-1], directions._replace(choices=history.choices)
+        asking = Questioner(database, path, fallback, self.down, is_open, directions)
+        queries, pins = asking.ask(settled)
+        spans = yield from Search(database, queries, directions.performance).spans(pins)
+        parts = database.parts_at(spans[:, 0])
+        keys, own = np.array(database.keys)[parts], spans - database.firsts[parts, None]
+        self.choices = Choices(queries.times, keys, own, queries.signatures)
+        times = np.append(queries.times, queries.times[-1] + queries.seconds[-1])
+        for stretch in (yield from capture.stretches(path, times, spans)):
+            frames = stretch.frames
+            self.rows[frames] = np.hstack([stretch.rows, library.still(len(stretch.rows))])
+            self.down[frames], self.twists[frames] = stretch.down, stretch.twists
+            self.is_captured[frames], self.is_resting[frames] = True, False
+            self.is_low[frames] = database.frames.is_crouched[stretch.places.astype(int)]
+            self.fidelity[frames], self.slips[frames] = 0, 0
+            cuts = frames.start, *stretch.joins, frames.stop
+            self._cuts |= dict.fromkeys(cuts, (FADE * path.rate,) * 2)
+            for first, stop in itertools.pairwise(cuts):
+                part = int(database.parts_at(stretch.places[first - frames.start]))
+                entry = database.entry_of(part)
+                self.sources[first:stop] = [Source(CAPTURE, entry.name, first)] * (stop - first)
+                if entry.style:
+                    self.styles[first:stop] = [""] * (stop - first)
 
     def _takes_steps(self, segment: Segment) -> bool:
         return segment.is_gait and bool(self._library.gaits(segment.type.name))
@@ -102,6 +160,7 @@ class Timeline:
         self.rows[frames], self.down[frames], self.phases[frames] = steps[:3]
         self.fidelity[frames], self.slips[frames] = steps.fidelity, steps.slips
         self._lead = 1 if np.floor(2 * steps.phases[-1]) % 2 else -1
+        self.sources[frames] = [Source(BUILT_IN if its else CLIP, "") for its in steps.is_built_in]
         for segment in segments:
             if segment.type.name == "crouch_walk":
                 self.is_low[segment.frames] = bool(library.crouches)
@@ -125,6 +184,7 @@ class Timeline:
                 self._shapes |= enumerate((kind.pose(body, each) for each in early), frames.start)
                 self._cuts[frames.start + len(early)] = 0, FADE * path.rate
         if clip:
+            self.sources[frames] = [Source(CLIP, "")] * len(times)
             self.rows[frames] = sampled(library.rows_of(clip), self._places(segment, clip))
             if body and kind.places_clip:
                 self._follow(body, frames, [kind.pose(body, each) for each in moments])
@@ -187,13 +247,17 @@ class Timeline:
         since = path.times - placement.start
         length = max(placement.seconds - QUICK_FADE, QUICK_FADE)
         for frames in runs_of((since > -1e-6) & (since < length)):
-            places, under = clip.places(since[frames] * placement.speed), self.rows[frames].copy()
+            times, under = since[frames] * placement.speed, self.rows[frames].copy()
+            places = clip.places(
+                times % clip.seconds if placement.loops and clip.seconds else times
+            )
+            self.sources[frames] = [Source(PLACED, clip.name, frames.start)] * len(times)
             self.rows[frames] = sampled(library.rows_of(clip), places)
             edges = [frames.start, frames.stop]
             if body := library.body:
                 skates = clip.skates(places, path.speeds[frames], body.stance[HIPS, 2])
                 is_gait: Marks = averaged(skates * 1.0, FADE * path.rate) > 0.5
-                is_gait &= np.isfinite(self.phases[frames])
+                is_gait = is_gait & self.is_stepping[frames] | placement.is_upper_body
                 legs = [HIPS, *(joint for leg in body.legs for joint in body.below[leg.upper])]
                 pose = body.from_rows(self.rows[frames, : library.joints])
                 cells = np.flatnonzero(is_gait)[:, None], legs
@@ -205,8 +269,9 @@ class Timeline:
                 self.rows[frames, : library.joints] = pose.rows()
                 own = clip.planted[places.astype(int)] & path.grounded[frames, None]
                 self.down[frames] = np.where(is_gait[:, None], self.down[frames], own)
-                self.slips[frames][~is_gait] = 0
-                self.is_placed[frames], self.is_resting[frames] = ~is_gait, False
+                self.slips[frames][~is_gait], self.twists[frames][~is_gait] = 0, 0
+                self.is_placed[frames] = ~is_gait | self.is_placed[frames] & placement.is_upper_body
+                self.is_resting[frames] &= is_gait
                 edges += [frames.start + 1 + int(each) for each in np.flatnonzero(np.diff(is_gait))]
             inside = range(frames.start + 1, frames.stop)
             self._cuts = {cut: spans for cut, spans in self._cuts.items() if cut not in inside}

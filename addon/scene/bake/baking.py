@@ -177,6 +177,7 @@ def _write(root: bpy.types.Object, planned: Plan, take: Take, options: Options) 
         _bake_visual(planned.squash, planned.visual, take, options.as_strip)
     if planned.performance:
         bodies.write(root, planned.performance, take, options.as_strip, options.for_bones)
+        bodies.keep_choices(planned.performance, take)
     return baked
 
 
@@ -195,7 +196,7 @@ def playing_bake(root: bpy.types.Object, take: Take, options: Options) -> bpy.ty
 def is_of_take(action: bpy.types.Action | None, take: Take) -> bool:
     """Whether a root's action was baked from the take as it is now."""
     made_of = tuple(map(actions.notes(action).get, ("take", "revision")))
-    return made_of == (take.uid, str(take.revision)) and bodies.placed_clips_are_baked(action, take)
+    return made_of == (take.uid, str(take.revision)) and bodies.directions_are_baked(action, take)
 
 
 def is_current(action: bpy.types.Action | None, take: Take, options: Options) -> bool:

@@ -17,6 +17,7 @@ from ...simulation.trace import Trace
 from .. import units
 from ..context import custom
 from ..frames import timeline
+from ..motion import libraries
 from ..properties import character_data
 from ..rigs import binding, pose_rows
 from .characters import CHANNEL_DESCRIPTIONS
@@ -43,7 +44,8 @@ class PlayPreview:
             self._switches = performer.bone_map.switches
             before = pose_rows.switches_of(rig, self._switches)
             guard.on_end(lambda: _put_back(rig, before))
-            self._body = LiveBody(Library(performer.skeleton, performer.clips))
+            database = libraries.database_of(root)
+            self._body = LiveBody(Library(performer.skeleton, performer.clips, (), database))
         self._channels = {name: root[name] for name in CHANNEL_DESCRIPTIONS if name in custom(root)}
         self._world_scale = root.matrix_world.to_scale()
         self._hidden: dict[bpy.types.Object, bool] = {}

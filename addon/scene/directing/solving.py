@@ -87,7 +87,7 @@ def refitted(take: Take) -> Solution:
 def keep(
     take: Take, solution: Solution, in_place: bool = False, old: Recording | None = None
 ) -> Take:
-    """As a new take, or in place of that one. Its view and its placed clips keep to their beats."""
+    """As a new take, or in place of that one. Its view and its directions keep to their beats."""
     old, before = old or take.recording, take.trace
     with timeline.preserve_frame(characters.scene_of(take.character)):
         trace = solution.trace()
@@ -97,25 +97,36 @@ def keep(
         frames = np.interp(trace.frame_of(np.arange(len(trace.states)), rate), news, olds)  # type: ignore[arg-type]
         ticks = np.rint((frames - old.trace.frame) / rate * old.trace.tick_rate).astype(int)
         views = views[np.clip(ticks, 0, len(views) - 1)]
-    # The clips are where the last edit left them, which need not be the one that was solved from.
-    was, now = (
-        [beat.frame for beat in beats_of(each, rate) if beat.type != STOP]
-        for each in (before, trace)
-    )
-    shared = min(len(was), len(now)) - 1  # A take that ends in the air may land in only one.
-    was[shared:-1] = now[shared:-1] = []
-    placed = [
-        row.frame + round(float(np.interp(row.frame, was, np.subtract(now, was))))
-        for row in take.item.placed
-    ]
     ghost = take.item.ghost if in_place else take.uid
     recording = Recording(trace, views)
     if in_place:
         store.rewrite(new := take, recording)
     else:
-        store.copy_placed_clips(take, new := store.add_take(take.character, recording))
-    for row, frame in zip(new.item.placed, placed, strict=True):
-        row.frame = frame
+        store.copy_directions(take, new := store.add_take(take.character, recording))
+    # They are where the last edit left them, which need not be the one that was solved from.
+    _retime_directions(new, before, trace, rate)
     new.item.ghost, new.item.note, new.item.is_directed = ghost, solution.note, True
     new.pins = solution.pins
     return new
+
+
+def _retime_directions(take: Take, old: Trace, new: Trace, rate: float) -> None:
+    was, now = (
+        [beat.frame for beat in beats_of(each, rate) if beat.type != STOP] for each in (old, new)
+    )
+    shared = min(len(was), len(now)) - 1  # A take that ends in the air may land in only one.
+    was[shared:-1] = now[shared:-1] = []
+    delays = np.subtract(now, was)
+
+    def moved(frame: int) -> int:
+        return frame + round(float(np.interp(frame, was, delays)))
+
+    for row in take.item.placed:
+        row.frame = moved(row.frame)
+    for row in take.item.styles:
+        row.first_frame, row.last_frame = moved(row.first_frame), moved(row.last_frame)
+    if (choices := take.choices) and (parting := divergence(old, new)):
+        # Capture cannot be stretched, so each step that is past the change goes with the next beat.
+        beats = np.searchsorted(was[:-1], old.frame + choices.times * rate)
+        is_later = choices.times > parting.tick / new.tick_rate
+        take.choices = choices.delayed(is_later * delays[beats] / rate)

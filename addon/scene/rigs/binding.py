@@ -27,7 +27,7 @@ from . import bone_maps, pose_rows, switches
 from .body_tracks import remove_bakes
 from .mannequin_edits import is_plain_mannequin
 from .own_pose import own_paths, posed_bones
-from .performer import Performer
+from .performer import Excerpt, Performer
 from .placing import placing_of, standing_place
 from .reading import read_performer
 from .rig_actions import actions_for, is_too_long
@@ -71,7 +71,7 @@ def mapped_clips(root: bpy.types.Object) -> list[tuple[str, bpy.types.Action]]:
     return [(row.clip, row.action) for row in rows if row.action and row.clip]
 
 
-def performer_of(root: bpy.types.Object, extras: Sequence[bpy.types.Action] = ()) -> Performer:
+def performer_of(root: bpy.types.Object, extras: Sequence[Excerpt] = ()) -> Performer:
     scene, armature = characters.scene_of(root), required_rig(root)
     check_out_of_edit_mode(armature)
     timeline.depsgraph_of(scene)
@@ -147,12 +147,12 @@ def bind(
     try:
         if candidates and not {"stand", "walk", "sprint"} <= clip_map(root).keys():
             rate = units.frame_rate(scene)
-            short = [each for each in candidates.values() if not is_too_long(each, rate)]
+            short = [Excerpt(each) for each in candidates.values() if not is_too_long(each, rate)]
             motions = performer_of(root, short).motions
             if verdicts := {
-                name: judged(motions[action.name_full])
+                name: judged(motions[Excerpt(action)])
                 for name, action in candidates.items()
-                if action.name_full in motions
+                if Excerpt(action) in motions
             }:
                 _list_clips(rig, naming.choose(verdicts, armature.name), candidates)
         playable = {clip.name for group in measure(root).clips.values() for clip in group}
@@ -281,7 +281,9 @@ def _give_back(armature: Any, rig: TraverseRig, earlier: dict[str, Any]) -> None
 def measure(root: bpy.types.Object) -> Performer:
     """Read the rig and its clips again, and note the results for the panel."""
     performer, rig = performer_of(root), character_data(root).rig
-    rig.height, rig.is_humanoid = performer.height, performer.skeleton.humanoid is not None
+    body = performer.skeleton.humanoid
+    rig.height, rig.is_humanoid = performer.height, body is not None
+    rig.leg = performer.skeleton.length(body.legs[0]) if body else 0.0
     clips = {clip.name: clip for group in performer.clips.values() for clip in group}
     for row in rig.clips:
         if clip := row.action and clips.get(row.action.name_full):

@@ -49,56 +49,70 @@ def lenders_to(root: bpy.types.Object) -> list[bpy.types.Object]:
 
 def use_clips(root: bpy.types.Object, armature: Any) -> Loan:
     borrower = _borrower(root)
+    if checked_armature(armature) == binding.required_rig(root):
+        raise TraverseError(f'"{armature.name}" is the character\'s own rig')
+    lent, passed_over = lent_from(root, armature, units.frame_rate(characters.scene_of(root)))
+    clips = list(lent.values())
+    if is_bound_rig(armature):
+        listed = binding.mapped_clips(armature.parent)
+        rows = [(name, list(lent).index(action)) for name, action in listed if action in lent]
+    else:
+        rows = _rows_for(root, clips, armature.name)
+    loan = _add(root, borrower, clips, rows)
+    mark_as_lender(armature)
+    return loan._replace(passed_over=passed_over)
+
+
+def checked_armature(armature: Any) -> bpy.types.Object:
     if not (isinstance(armature, bpy.types.Object) and armature.type == "ARMATURE"):
         shown = f'"{armature.name}"' if hasattr(armature, "name") else checks.shown(armature)
         raise TraverseError(f"clips come from an armature, not {shown}")
-    if armature == (rig := binding.required_rig(root)):
-        raise TraverseError(f'"{armature.name}" is the character\'s own rig')
+    return armature
+
+
+def lent_from(
+    root: bpy.types.Object, armature: Any, frame_rate: float
+) -> tuple[Mapping[bpy.types.Action, LentClip], list[str]]:
+    """All of an armature's actions at some frame rate, and why any were passed over."""
     _check_can_lend(armature)
-    listed = binding.mapped_clips(armature.parent) if is_bound_rig(armature) else []  # type: ignore[arg-type]
+    rig = binding.required_rig(root)
+    listed = binding.mapped_clips(armature.parent) if is_bound_rig(armature) else []
     theirs = held_by(armature) | {action for _, action in listed}
     # With the same bone names, the borrower's own clips would fit the lender too.
     own = held_by(rig) | {action for _, action in binding.mapped_clips(root)}
     offered = [
         action
         for action in actions_for(armature)
-        if action in theirs or not (action in own or BORROWED in custom(action))
+        if action in theirs or armature == rig or not (action in own or BORROWED in custom(action))
     ]
     rate = units.frame_rate(characters.scene_of(root))
     short = [action for action in offered if not is_too_long(action, rate)]
     # If all are too long, the refusal says so.
-    if not (lent := _lent_by(root, armature, short or offered)):
+    if not (lent := lent_by_armature(root, armature, short or offered, frame_rate)):
         raise TraverseError(f'"{armature.name}" has no action that moves it')
-    clips = list(lent.values())
-    if is_bound_rig(armature):
-        rows = [(name, list(lent).index(action)) for name, action in listed if action in lent]
-    else:
-        rows = _rows_for(root, clips, armature.name)
-    loan = _add(root, borrower, clips, rows)
-    _mark_as_lender(armature)
     left = [f'"{action.name}" is too long for a clip' for action in offered if action not in short]
-    return loan._replace(passed_over=left)
+    return lent, left
 
 
 def retarget_action(root: bpy.types.Object, armature: Any, action: bpy.types.Action) -> Any:
     """An action of the character's rig, which is not put in its list of clips."""
     borrower = _borrower(root)
-    _check_can_lend(armature)
-    if not (lent := _lent_by(root, armature, [action])):
+    rate = units.frame_rate(characters.scene_of(root))
+    if not (lent := lent_by_armature(root, armature, [action], rate)):
         raise TraverseError(f'"{armature.name}" is not moved by "{action.name}"')
     [made] = _actions_of(root, borrower, [lent[action]])
-    _mark_as_lender(armature)
+    mark_as_lender(armature)
     return made
 
 
 def import_clips(root: bpy.types.Object, paths: Sequence[Path]) -> Work[Loan]:
     """Nothing is changed until every file has been read."""
     borrower, found = _borrower(root), clip_files.files_among(paths)
-    clips, passed_over = list[LentClip](), []
+    clips, passed_over, scene = list[LentClip](), [], characters.scene_of(root)
     for number, (path, is_in_a_folder) in enumerate(found.items(), 1):
         yield f"Reading {path.name}, {number} of {len(found)}"
         try:
-            clips += clip_files.clips_in(path, characters.scene_of(root))
+            clips += clip_files.clips_in(path, scene, units.frame_rate(scene))
         except clip_files.NoClipError as error:
             if not is_in_a_folder:
                 raise
@@ -110,11 +124,16 @@ def import_clips(root: bpy.types.Object, paths: Sequence[Path]) -> Work[Loan]:
 
 def _borrower(root: bpy.types.Object) -> Performer:
     characters.check_local(root)
-    borrower = binding.performer_of(root)
-    if borrower.problem:
+    return humanoid_of(root, "clips")
+
+
+def humanoid_of(root: bpy.types.Object, what: str, is_measured: bool = False) -> Performer:
+    """It is refused unless it can be posed. `is_measured` notes its size for the panel."""
+    performer = (binding.measure if is_measured else binding.performer_of)(root)
+    if performer.problem:
         name = binding.required_rig(root).name
-        raise TraverseError(f'"{name}" cannot take on clips: {borrower.problem}')
-    return borrower
+        raise TraverseError(f'"{name}" cannot take on {what}: {performer.problem}')
+    return performer
 
 
 def _check_can_lend(armature: Any) -> None:
@@ -123,18 +142,19 @@ def _check_can_lend(armature: Any) -> None:
         raise TraverseError(f'"{armature.name}" must be in a scene to lend its clips')
 
 
-def _lent_by(
-    root: bpy.types.Object, armature: Any, offered: Sequence[bpy.types.Action]
+def lent_by_armature(
+    root: bpy.types.Object, armature: Any, offered: Sequence[bpy.types.Action], frame_rate: float
 ) -> Mapping[bpy.types.Action, LentClip]:
+    _check_can_lend(armature)
     timeline.depsgraph_of(scene := characters.scene_of(root))
     try:
-        return lent_by(armature, offered, units.frame_rate(scene), units.frame_rate(scene))
+        return lent_by(armature, offered, units.frame_rate(scene), frame_rate)
     except NoHumanoidError as error:
         message = f'"{armature.name}" is no humanoid to take clips from: {error}'
         raise TraverseError(message) from None
 
 
-def _mark_as_lender(armature: Any) -> None:
+def mark_as_lender(armature: Any) -> None:
     """It most often still stands where it was imported, in the middle of the level."""
     if armature.library and not is_bound_rig(armature):
         armature.library[LENDER] = sorted({*armature.library.get(LENDER, ()), armature.name})

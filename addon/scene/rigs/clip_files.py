@@ -64,9 +64,11 @@ def files_among(paths: Sequence[Path]) -> dict[Path, bool]:
     return found
 
 
-def clips_in(path: Path, scene: bpy.types.Scene) -> list[LentClip]:
+def clips_in(path: Path, scene: bpy.types.Scene, rate: float) -> list[LentClip]:
+    """For copies that will have `rate` frames a second."""
     try:
-        clips = _from_bvh(path, scene) if path.suffix.lower() == ".bvh" else _imported(path, scene)
+        is_bvh = path.suffix.lower() == ".bvh"
+        clips = _from_bvh(path, rate) if is_bvh else _imported(path, scene, rate)
     except NoHumanoidError as error:
         raise NoClipError(f"{path.name} has no humanoid to take clips from: {error}") from None
     if not clips:
@@ -78,13 +80,13 @@ def clips_in(path: Path, scene: bpy.types.Scene) -> list[LentClip]:
     return clips
 
 
-def _from_bvh(path: Path, scene: bpy.types.Scene) -> list[LentClip]:
+def _from_bvh(path: Path, rate: float) -> list[LentClip]:
     with checks.error_context(f"{path.name} cannot be read"):
         capture = read_bvh(path)
     if not len(capture.rows):
         return []
     check_length(capture.seconds, path.name)
-    times = key_times(capture.seconds, units.frame_rate(scene))
+    times = key_times(capture.seconds, rate)
     figure = Figure(capture.names, capture.parents, FROM_Y_UP @ capture.rest())
     return _lent(
         figure, FROM_Y_UP, {path.stem: (FROM_Y_UP @ capture.matrices_at(times), float(times[-1]))}
@@ -141,15 +143,15 @@ def _places(stage: Any) -> Floats:
     return read(stage.objects, "matrix_world", 16).reshape(-1, 4, 4).swapaxes(1, 2)
 
 
-def _imported(path: Path, scene: bpy.types.Scene) -> list[LentClip]:
+def _imported(path: Path, scene: bpy.types.Scene, rate: float) -> list[LentClip]:
     with _staged(scene, path) as (stage, imported):
         armatures = [obj for obj in stage.objects if obj.type == "ARMATURE" and obj.pose.bones]
         armature = max(armatures, key=lambda obj: len(obj.pose.bones), default=None)
         # A figure of plain nodes may still have a small armature, as for a glove.
         if not armature or _is_a_part_of_some_nodes(armature):
-            return _from_objects(stage, path, units.frame_rate(scene))
+            return _from_objects(stage, path, rate)
         found = [action for action in actions_for(armature) if action in imported]
-        lent = lent_by(armature, found, units.frame_rate(stage), units.frame_rate(scene))
+        lent = lent_by(armature, found, units.frame_rate(stage), rate)
         return [clip._replace(title=title_of(clip.title, armature.name)) for clip in lent.values()]
 
 

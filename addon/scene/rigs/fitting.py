@@ -1,19 +1,22 @@
-"""Set a character's size and speeds from its rig."""
+"""Set a character's size and speeds from its rig, its clips or its capture."""
 
+import functools
 import math
 
 import bpy
 import numpy as np
 
 from ...animation.body import HIPS, Body
+from ...animation.matching.coverage import Coverage
 from ...animation.pose_arrays import PoseArray
 from ...animation.sources.clip_types import GAITS
 from ...animation.sources.posing import squat
-from ...core import checks
+from ...core import caches, checks
 from ...core.errors import TraverseError
 from ...simulation.settings import Settings, with_values
 from ..character import characters
 from ..character.mannequin_size import is_mannequin
+from ..motion import libraries
 from ..properties import character_data
 from .binding import measure, rig_of
 
@@ -79,6 +82,28 @@ def fit_speeds(root: bpy.types.Object) -> None:
     if found and values.get("sprint_speed", settings.sprint_speed) < walk:
         values["walk_speed"], values["sprint_speed"] = min(found), max(found)
     _write(root, settings, values)
+
+
+def coverage_of(root: bpy.types.Object) -> Coverage | None:
+    """Of its library, at the size that its rig had when that was last measured."""
+    database, leg = libraries.database_of(root), character_data(root).rig.leg
+    return _coverage(database, leg) if database and leg else None
+
+
+_coverage = caches.of_the_file(functools.lru_cache(maxsize=1)(Coverage))
+
+
+def fit_motion(root: bpy.types.Object) -> dict[str, float]:
+    """Gives the settings that the capture could tell of. Jumps are left, as levels rest on them."""
+    measure(root)
+    if not (coverage := coverage_of(root)):
+        raise TraverseError(f'"{root.name}" has no motion capture for a humanoid; add some first')
+    if "walk_speed" not in (values := coverage.fitted()):
+        raise TraverseError("the library has no steady walk or run in the plain style")
+    # These would take the place of the acceleration.
+    others = {"easing": 0.0, "braking": 0.0} if "acceleration" in values else {}
+    _write(root, characters.settings_of(root), values | others)
+    return values
 
 
 def _write(root: bpy.types.Object, settings: Settings, values: dict[str, float]) -> None:

@@ -16,7 +16,7 @@ from ...animation.pose_arrays import PoseArray, rotations_of, transformed, trans
 from ...animation.recognition.figure import Figure
 from ...animation.recognition.joints import find_feet
 from ...animation.skeleton import SCALE, Skeleton
-from ...animation.sources.clip_types import ClipType
+from ...animation.sources.clip_types import GAITS, ClipType
 from ...animation.sources.clips import Clip
 from ...core import caches
 from ...core.vectors import Floats
@@ -75,16 +75,16 @@ class ClipReader:
     def clip_of(self, action: bpy.types.Action, kind: ClipType) -> Clip | None:
         """Of a take that is not a loop, a gait or a rest is the part that loops best."""
         rig = self._figure.matrices.round(3).tobytes(), tuple(self._joints.items())
-        is_long = np.ptp(action.frame_range[:]) > USUAL_SAMPLES
+        is_gait, is_long = kind.name in GAITS, np.ptp(action.frame_range[:]) > USUAL_SAMPLES
         key = is_long and (digest(action), kind.name, self._frame_rate, rig)
         if not (span := _loops.get(key)):
             if not (whole := self.read(action)):
                 return None
             if not (span := loop_in(whole, kind, self.height)):
-                return playable(whole, kind, self.height)
+                return playable(whole, self.height, is_gait, kind.loops)
             _loops.update({key: span} if key else {})
         part = self.read(action, span)
-        return playable(part, kind, self.height, is_cut=True) if part else None
+        return playable(part, self.height, is_gait, kind.loops, is_cut=True) if part else None
 
     def read(self, action: bpy.types.Action, span: Span | None = None) -> Reading | None:
         """None if it leaves every joint as it is."""

@@ -1,7 +1,9 @@
 """A character's rig as it has been read: a skeleton that can be posed, and its clips."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+import bpy
 from mathutils import Matrix
 
 from ...animation.capture.motion import Motion
@@ -9,6 +11,15 @@ from ...animation.control_rigs import BoneMap
 from ...animation.pose_arrays import PoseArray
 from ...animation.skeleton import Skeleton
 from ...animation.sources.clips import Clip
+
+
+class Excerpt(NamedTuple):
+    """An action, or a part of one."""
+
+    action: bpy.types.Action
+    span: tuple[float, float] | None = None
+    """Its first and last frames."""
+    loops: bool = False
 
 
 @dataclass
@@ -26,9 +37,9 @@ class Performer:
     """As much of it as was found, whether or not it can be posed."""
     clips: dict[str, list[Clip]] = field(default_factory=dict)
     """Less any that do not move a humanoid."""
-    extras: dict[str, Clip] = field(default_factory=dict)
-    """The same for actions that are no clip of ours, by their names."""
-    motions: dict[str, Motion] = field(default_factory=dict)
+    extras: dict[Excerpt, Clip] = field(default_factory=dict)
+    """The same for actions that are no clip of ours."""
+    motions: dict[Excerpt, Motion] = field(default_factory=dict)
     """Of those actions, with their travel, if it is a humanoid."""
     has_knees_backwards: bool = False
     """In its rest pose."""

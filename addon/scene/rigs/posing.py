@@ -1,16 +1,18 @@
 """A take as a rig's poses."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import bpy
 import numpy as np
 
+from ...animation.matching.choices import Choices
+from ...animation.matching.database import Database
 from ...animation.pipeline import pose_take
 from ...animation.pose_arrays import PoseArray, transforms, yaws
 from ...animation.skeleton import Skeleton
+from ...animation.sources.directions import Directions
 from ...animation.sources.library import Library
-from ...animation.sources.timeline import Placement
+from ...animation.sources.timeline import Source
 from ...collision.world import World
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
@@ -34,15 +36,19 @@ class Performance:
     stretches: Floats
     """On each frame, how far each limb reaches, in its own length."""
     performer: Performer
+    choices: Choices | None
+    sources: list[Source]
+    """Of each frame."""
 
 
 def perform(
     scene: bpy.types.Scene,
     performer: Performer,
     sampler: Sampler,
+    directions: Directions,
+    database: Database | None,
     root_bone: str = "",
     misses: Floats | float = 0.0,
-    placements: Sequence[Placement] = (),
     turns: Floats | float = 0.0,
 ) -> Performance:
     """The pose on every frame. With `root_bone`, that bone carries the character's travel.
@@ -54,16 +60,24 @@ def perform(
     times = clock.times_at(clock.frames)
     headings = sampler.heading(times) + np.resize(turns, len(times))
     roots = np.column_stack([sampler.position(times) + misses, headings])
-    library = Library(performer.skeleton, performer.clips, [each.clip for each in placements])
+    placed = [each.clip for each in directions.placements]
+    library = Library(performer.skeleton, performer.clips, placed, database)
     with timeline.preserve_frame(scene):
-        made, _ = finish(
-            pose_take(library, sampler, times, rate, _world_or_none(scene), placements)
+        made, _, choices, sources = finish(
+            pose_take(library, sampler, times, rate, _world_or_none(scene), directions)
         )
     poses = made.under(body := library.body, roots)
     poses = _carried(performer.skeleton, poses, root_bone, roots) if root_bone else poses
     stretches = made.of(body).stretches() if body else np.zeros((len(times), 4))
     return Performance(
-        clock.frames, clock.frames_of("respawn"), poses, made.held, stretches, performer
+        clock.frames,
+        clock.frames_of("respawn"),
+        poses,
+        made.held,
+        stretches,
+        performer,
+        choices,
+        sources,
     )
 
 

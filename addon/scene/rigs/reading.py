@@ -24,7 +24,7 @@ from .control_checks import movers_among, posing_problem
 from .figures import figure_of, scales_of
 from .own_clips import ClipReader
 from .own_pose import own_paths, posed_bones
-from .performer import Performer
+from .performer import Excerpt, Performer
 from .pose_rows import parts_of, pose_of
 from .rig_actions import actions_for
 from .scratch_scene import ScratchScene, scratch
@@ -38,12 +38,14 @@ def read_performer(
     space: Matrix,
     mapped: Mapped,
     frame_rate: float,
-    extras: Sequence[bpy.types.Action] = (),
+    extras: Sequence[Excerpt] = (),
 ) -> Performer:
     """Of a rig that is bound. `space` takes its coordinates to the character's, in metres."""
     if not armature.pose.bones:
         raise TraverseError(f'"{armature.name}" has no bones')
-    actions = list(dict.fromkeys([*(action for _, action in mapped), *extras]))
+    actions = list(
+        dict.fromkeys([*(action for _, action in mapped), *(each.action for each in extras)])
+    )
     scales = scales_of(armature, [action for _, action in mapped])
     own = figure_of(armature, scales)
     bone_map, figure = bone_map_of(armature, figure=own), own.moved(np.array(space, float))
@@ -67,10 +69,11 @@ def read_performer(
             made[key] = made[key] if key in made else reader.clip_of(action, kind)
             if clip := made[key]:
                 performer.clips.setdefault(name, []).append(clip)
-        for action in extras:
-            if reading := reader.read(action):
-                performer.extras[reading.name] = playable(reading, None, reader.height)
-                performer.motions |= {reading.name: reading.motion} if reading.motion else {}
+        for each in dict.fromkeys(extras):
+            if reading := reader.read(each.action, each.span):
+                is_cut = each.span is not None
+                performer.extras[each] = playable(reading, reader.height, False, each.loops, is_cut)
+                performer.motions |= {each: reading.motion} if reading.motion else {}
     performer.height = performer.standing.top()
     return performer
 

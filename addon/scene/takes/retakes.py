@@ -55,7 +55,7 @@ def resimulate(root: bpy.types.Object, take: Take) -> Take:
     new = store.add_take(root, recording)
     new.item.ghost, new.item.note = take.uid, note
     if root == take.character:
-        store.copy_placed_clips(take, new)
+        store.copy_directions(take, new)
     return new
 
 

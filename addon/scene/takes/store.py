@@ -8,9 +8,11 @@ from typing import Any
 
 import bpy
 
+from ...animation.matching.choices import Choices
 from ...core import caches, checks
 from ...core.errors import TraverseError
 from ...directing.beats import Beat, beats_of
+from ...formats.motion import pack_choices, unpack_choices
 from ...formats.routes import route_of
 from ...formats.takes import Recording, pack, unpack
 from ...simulation import registry
@@ -21,6 +23,16 @@ from ..context import custom
 from ..properties import TraverseTake, character_data
 
 KEPT_UNPACKED = 4
+PLACED_FIELDS = (
+    "action",
+    "offset",
+    "length",
+    "speed",
+    "trim_start",
+    "trim_end",
+    "loop",
+    "upper_body",
+)
 
 _unpack = caches.of_the_file(functools.lru_cache(maxsize=KEPT_UNPACKED)(unpack))
 
@@ -117,6 +129,18 @@ class Take:
         self.item.pins = " ".join(map(str, sorted(ticks)))
 
     @property
+    def choices(self) -> Choices | None:
+        """The capture that it was last baked from."""
+        if not isinstance(blob := custom(self.item).get("choices"), bytes):
+            return None
+        with checks.error_context(f'the capture that "{self.name}" has chosen cannot be read'):
+            return unpack_choices(blob)
+
+    @choices.setter
+    def choices(self, choices: Choices | None) -> None:
+        _set_bytes(self.item, "choices", choices and pack_choices(choices))
+
+    @property
     def needs(self) -> list[str]:
         """The abilities that it was made with, and that are not installed."""
         return list(registry.missing(self.shown_trace.settings.abilities))
@@ -206,18 +230,27 @@ def free_name(root: bpy.types.Object, name: str) -> str:
 
 def rewrite(take: Take, recording: Recording) -> None:
     check_local(take.character)
-    frames = [row.frame for row in take.item.placed]
-    _write(take.item, pack(recording), recording.trace)
-    for row, frame in zip(take.item.placed, frames, strict=True):
-        row.frame = frame
+    item, first = take.item, take.trace.frame if take.choices else 0.0
+    for row in (*item.placed, *item.styles):
+        row.offset += item.start_frame - round(recording.trace.frame)
+    if choices := take.choices:
+        delay = (first - recording.trace.frame) / units.frame_rate(scene_of(take.character))
+        take.choices = choices._replace(times=choices.times + delay)
+    _write(item, pack(recording), recording.trace)
     take.item.ghost = take.item.note = take.item.pins = ""
 
 
 def _write(item: TraverseTake, blob: bytes, trace: Trace) -> None:
-    # Blender 4.3 cuts bytes at their first zero when they replace other bytes.
-    custom(item).pop("data", None)
-    item["data"], item.checksum = blob, f"{zlib.crc32(blob):08x}{len(blob):x}"
+    _set_bytes(item, "data", blob)
+    item.checksum = f"{zlib.crc32(blob):08x}{len(blob):x}"
     item.seconds, item.start_frame = trace.duration, round(trace.frame)
+
+
+def _set_bytes(item: TraverseTake, name: str, blob: bytes | None) -> None:
+    # Blender 4.3 cuts bytes at their first zero when they replace other bytes.
+    custom(item).pop(name, None)
+    if blob:
+        item[name] = blob
 
 
 def duplicate(take: Take) -> Take:
@@ -231,15 +264,19 @@ def duplicate(take: Take) -> Take:
         # As they are stored, since the event's ability may not be installed.
         for name, value in custom(expected).items():
             added[name] = value
-    copy_placed_clips(take, copy)
+    copy_directions(take, copy)
     return copy
 
 
-def copy_placed_clips(take: Take, copy: Take) -> None:
-    for row in take.item.placed:
-        added = copy.item.placed.add()
-        for name in ("action", "offset", "length", "speed"):
-            setattr(added, name, getattr(row, name))
+def copy_directions(take: Take, copy: Take) -> None:
+    """All that it asks of the body."""
+    for rows, names in (("placed", PLACED_FIELDS), ("styles", ("style", "offset", "length"))):
+        for row in getattr(take.item, rows):
+            added = getattr(copy.item, rows).add()
+            for name in names:
+                setattr(added, name, getattr(row, name))
+    copy.item.performance = take.item.performance
+    _set_bytes(copy.item, "choices", custom(take.item).get("choices"))
 
 
 def delete(take: Take) -> None:

@@ -1,0 +1,110 @@
+"""Describe a moment of a path, and a pose, as rows of numbers whose squared distance is a cost.
+
+A cost of one, for a tenth of a second, is where capture is no better than the built-in motion.
+Every number is a multiple of 1/64. Their products then sum exactly in any order, so every processor
+makes the same choices.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.vectors import Floats
+from ...curves.sampled_fit import Marks
+from ..humanoid_map import SIDES
+from ..pose_arrays import lengths, normalized
+from ..signals import averaged, interpolated, slopes_of
+
+Features = NDArray[np.float32]
+
+GRAIN = 64
+OFFSETS = np.array([-0.25, 0, 0.3, 0.65])
+"""In seconds from a moment: where the path is looked at."""
+VELOCITY_WEIGHTS = np.outer([1.3, 2.4, 1.7, 1.2], [0.6, 1])
+"""At each, sideways and ahead. Turning the body a little takes up a sideways error."""
+TURN_WEIGHTS = np.array([1.3, 0, 1.3, 0.9])
+CROUCH_WEIGHTS = np.array([0, 1.2, 0, 0.6])
+JUMP_WEIGHT, JUMP_REACH = 1.5, 0.5
+"""A take-off and a landing count from so many seconds away."""
+AMBLE = 0.6
+"""In leg lengths a second. Speeds are compared by their ratio over this, and plainly under it."""
+TURN_RADIUS = 0.3
+"""In leg lengths. A turn on the spot is as much work for the feet as a walk round this circle."""
+LEG_WEIGHT, ARM_WEIGHT, TORSO_WEIGHT, CONTACT_WEIGHT = 2.2, 0.9, 2.5, 0.35
+MOMENTUM = 0.11
+"""In seconds. A limb's velocity counts as the way that it would go in this time."""
+UPPER_BODY = slice(0, 15)
+"""The columns of a pose's features that have the arms and the back."""
+
+
+class Track(NamedTuple):
+    """A root's motion, on some evenly spaced times."""
+
+    times: Floats
+    velocities: Floats
+    """[frames, 2], in leg lengths a second."""
+    headings: Floats
+    """In radians."""
+    is_crouched: Marks
+    jumps: Sequence[tuple[float, float]]
+    """The time of each take-off and its landing."""
+
+
+def exact(values: Floats) -> Features:
+    return (np.rint(values * GRAIN) / GRAIN).astype(np.float32)
+
+
+def distances(first: Features, second: Features) -> Floats:
+    """[first, second], squared."""
+    squares = [np.einsum("ij,ij->i", each, each) for each in (first, second)]
+    return np.asarray(squares[0][:, None] + squares[1] - 2 * first @ second.T, float)
+
+
+def path_features(track: Track, times: Floats) -> Features:
+    moments, span = times[:, None] + OFFSETS, JUMP_REACH * _rate_of(track)
+    crouches = averaged(track.is_crouched * 1.0, span)
+    values = np.column_stack([track.velocities, track.headings, crouches])
+    x, y, headings, crouches = np.moveaxis(interpolated(values, track.times, moments), -1, 0)
+    heading = np.interp(times, track.times, track.headings)[:, None]
+    cos, sin, speeds = np.cos(heading), np.sin(heading), np.hypot(x, y) + 1e-9
+    velocities = np.stack([x * cos + y * sin, y * cos - x * sin], axis=-1)
+    velocities *= (np.log1p(speeds / AMBLE) / speeds)[..., None] * VELOCITY_WEIGHTS
+    take_offs, landings = np.reshape(track.jumps, (-1, 2)).T
+    until = np.append(take_offs, np.inf)[np.searchsorted(take_offs, times - 1e-6)] - times
+    since = times - np.append(-np.inf, landings)[np.searchsorted(landings, times + 1e-6)]
+    columns = (
+        velocities.reshape(len(times), -1),
+        ((headings - heading) * TURN_WEIGHTS)[:, TURN_WEIGHTS > 0],
+        (crouches * CROUCH_WEIGHTS)[:, CROUCH_WEIGHTS > 0],
+        JUMP_WEIGHT * np.maximum(1 - np.column_stack([until, since]) / JUMP_REACH, 0),
+    )
+    return exact(np.hstack(columns))
+
+
+def paces_of(track: Track, times: Floats) -> Features:
+    """How fast the feet must work. The difference between two is about their ratio, less one."""
+    turning = np.abs(slopes_of(track.headings)) * _rate_of(track)
+    speeds = np.hypot(lengths(track.velocities)[:, 0], turning * TURN_RADIUS)
+    return exact(np.log1p(np.interp(times, track.times, speeds) / AMBLE))
+
+
+def _rate_of(track: Track) -> float:
+    return max(len(track.times) - 1, 1) / (float(np.ptp(track.times)) or 1.0)
+
+
+def pose_features(positions: Mapping[str, Floats], down: Marks, rate: float) -> Floats:
+    """For joints that face -Y. They go by the bones' directions, which suit any proportions."""
+
+    def limbs(*joints: str) -> Floats:
+        """[frames, sides, 2, 3]: the middle joint and the end, from the top."""
+        points = np.array([[positions[side + joint] for joint in joints] for side in SIDES])
+        return np.cumsum(normalized(np.diff(points.transpose(2, 0, 1, 3), axis=2)), axis=2)
+
+    legs = LEG_WEIGHT * limbs("UpperLeg", "LowerLeg", "Foot")
+    arms = ARM_WEIGHT * limbs("UpperArm", "LowerArm", "Hand")
+    back = sum(positions[side + "UpperArm"] - positions[side + "UpperLeg"] for side in SIDES)
+    moves = (slopes_of(each[:, :, 1]) * rate * MOMENTUM for each in (legs, arms))
+    parts = arms, TORSO_WEIGHT * normalized(np.asarray(back)), legs, *moves, CONTACT_WEIGHT * down
+    return np.hstack([part.reshape(len(down), -1) for part in parts])

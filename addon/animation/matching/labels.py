@@ -1,0 +1,123 @@
+"""Find what nobody has marked in a capture: its root, contacts, jumps, crouches and flaws."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.vectors import Floats
+from ...curves.easing import smoothed
+from ...curves.sampled_fit import Marks
+from ..capture.motion import CONTACT, Motion
+from ..pose_arrays import lengths, normalized
+from ..signals import averaged, dilated, runs_of, slopes_of
+from .captures import POSITION, QUATERNION, RATE, Capture
+
+ROOT_SMOOTHING = 0.4
+"""In seconds, to each side. The root goes with the hips, but not with the surge of each step."""
+PLANTED, PLANTED_SHARE = 0.3, 0.2
+"""A foot is down under this many leg lengths a second, plus this share of the body's speed."""
+LOWEST_JUMP, LONGEST_FLIGHT = 0.1, 1.0
+"""In leg lengths and in seconds. A running stride rises less, and no jump lasts longer."""
+STEEPEST_FLOOR = 0.2
+"""In leg lengths a second, by which the floor under the feet may rise or fall."""
+SHORTEST = 0.7
+"""In seconds: of a crouch, against the dip of a jump or a start, and of a stretch worth keeping."""
+POP, POP_FACTOR, FLIP = 0.1, 3.0, 0.5
+"""A glitch is a third difference of over so many leg lengths more than this many times the usual,
+or a second difference of a quaternion that is over the last."""
+ARMS_OUT = 0.6
+"""In its own length, by which each arm reaches sideways in a T-pose or an A-pose."""
+LYING, SITTING = 0.2, 0.4
+"""The least height of the back's direction, and of the hips in leg lengths."""
+
+
+class Labels(NamedTuple):
+    roots: Floats
+    """[frames, 3]: under the hips on the floor, and as high over it as a jump has taken them."""
+    headings: Floats
+    """In radians."""
+    down: Marks
+    """[frames, 2]."""
+    is_crouched: Marks
+    jumps: list[tuple[int, int]]
+    """The last frame on the ground before each, and the first after it."""
+    flaws: dict[str, Marks]
+    is_usable: Marks
+
+
+def labels_of(capture: Capture, motion: Motion) -> Labels:
+    """The motion is the whole capture's."""
+    reach = round(ROOT_SMOOTHING * RATE)
+    roots, floors = smoothed(motion.hips, reach), _floors(motion)
+    down = _contacts(motion, lengths(motion.velocities(roots[:, :2])), floors)
+    roots[:, 2], jumps = floors, []
+    is_adrift = np.zeros(len(motion), bool)
+    for air in runs_of(~down.any(axis=1)):
+        is_adrift[air] = air.stop - air.start > LONGEST_FLIGHT * RATE
+        if air.start and air.stop < len(motion) and not is_adrift[air.start]:
+            heights = motion.hips[air.start - 1 : air.stop + 1, 2]
+            rises = heights - np.linspace(heights[0], heights[-1], len(heights))
+            if rises.max() > LOWEST_JUMP:
+                roots[air.start - 1 : air.stop + 1, 2] += rises
+                jumps.append((air.start - 1, air.stop))
+    is_down = (motion.back[:, 2] < LYING) | (motion.hips[:, 2] - floors < SITTING)
+    is_uneven = np.abs(slopes_of(floors)) * RATE > STEEPEST_FLOOR
+    found = {
+        "a T-pose": _spread(_lasting(_has_arms_out(motion), RATE / 4), SHORTEST),
+        "a glitch": _spread(_glitches(capture), SHORTEST / 4),
+        "a move off the feet": _spread(is_down | is_adrift, SHORTEST / 2),
+        "a change of level": _spread(is_uneven, SHORTEST / 2),
+    }
+    flaws, is_usable = {}, np.ones(len(motion), bool)
+    for name, is_flawed in found.items():
+        flaws[name], is_usable = is_flawed & is_usable, is_usable & ~is_flawed
+    is_crouched, is_usable = (_lasting(m, SHORTEST * RATE) for m in (motion.is_crouched, is_usable))
+    jumps = [(first, last) for first, last in jumps if is_usable[first - 1 : last + 2].all()]
+    headings = smoothed(motion.headings, reach)
+    return Labels(roots, headings, down, is_crouched, jumps, flaws, is_usable)
+
+
+def _floors(motion: Motion) -> Floats:
+    """Under the feet on each frame. A studio's floor is never quite level."""
+    span = LONGEST_FLIGHT * RATE / 2
+    lowest = -dilated(-motion.soles.min(axis=1), span, span)
+    return averaged(dilated(lowest, span, span), span)
+
+
+def _contacts(motion: Motion, speeds: Floats, floors: Floats) -> Marks:
+    """A foot rolls from its heel to its toes, so it goes by whichever is slower."""
+    heels, toes = (lengths(motion.velocities(each)) for each in (motion.both("Foot"), motion.tips))
+    down = np.minimum(heels, toes)[..., 0] < PLANTED + PLANTED_SHARE * speeds
+    down &= motion.soles - floors[:, None] < 2 * CONTACT
+    return np.column_stack([_lasting(~_lasting(~foot, 2), 2) for foot in down.T])
+
+
+def _has_arms_out(motion: Motion) -> Marks:
+    shoulders, elbows, hands = map(motion.both, ("UpperArm", "LowerArm", "Hand"))
+    arms = lengths(elbows - shoulders) + lengths(hands - elbows)
+    left = normalized(shoulders[:, :1] - shoulders[:, 1:])
+    outwards = ((hands - shoulders) / arms * left).sum(axis=2) * (1, -1)
+    is_still = lengths(motion.velocities(motion.tips)).max(axis=(1, 2)) < PLANTED
+    return np.asarray((outwards.min(axis=1) > ARMS_OUT) & is_still)
+
+
+def _glitches(capture: Capture) -> Marks:
+    # Toes are noisy in much good capture, and are laid on the floor whatever they do.
+    poses = capture.poses[:, [not joint.endswith("Toes") for joint in capture.joints]]
+    poses = np.pad(poses, [(2, 1), (0, 0), (0, 0)], "reflect", reflect_type="odd")
+    pops = lengths(np.diff(poses[..., POSITION], 3, axis=0)).max(axis=(1, 2))
+    flips = lengths(np.diff(poses[1:, :, QUATERNION], 2, axis=0)).max(axis=(1, 2))
+    usual = averaged(np.minimum(pops, POP), RATE / 2)
+    return np.asarray((pops > POP + POP_FACTOR * usual) | (flips > FLIP))
+
+
+def _spread(marks: Marks, seconds: float) -> Marks:
+    return dilated(marks, seconds * RATE, seconds * RATE) > 0
+
+
+def _lasting(marks: Marks, frames: float) -> Marks:
+    """Without the runs that are shorter."""
+    kept = marks.copy()
+    for run in runs_of(marks):
+        kept[run] = run.stop - run.start >= frames
+    return kept

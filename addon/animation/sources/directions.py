@@ -1,0 +1,44 @@
+"""What the user has asked of a take's body, beyond its path."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.vectors import Floats
+from ..matching.choices import Choices
+from .clips import Clip
+
+
+class Placement(NamedTuple):
+    """A clip that the user has put at a frame."""
+
+    clip: Clip
+    start: float
+    """In the trace's time."""
+    speed: float
+    seconds: float
+    loops: bool
+    is_upper_body: bool
+
+
+class StyleRange(NamedTuple):
+    style: str
+    start: float
+    end: float
+
+
+class Directions(NamedTuple):
+    placements: Sequence[Placement] = ()
+    styles: Sequence[StyleRange] = ()
+    """Where two overlap, the later one counts."""
+    performance: int = 0
+    """The first is the best match, and each of the others is another good one."""
+    choices: Choices | None = None
+    """Those that were made before. They are kept wherever they still fit."""
+
+    def styles_at(self, times: Floats) -> list[str]:
+        names = np.full(len(times), "", object)
+        for style, start, end in self.styles:
+            names[(times > start - 1e-6) & (times < end + 1e-6)] = style
+        return list(names)

@@ -1,0 +1,62 @@
+"""A library's capture, and a take's choices of it, as blobs."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..animation.humanoid_map import lack_of
+from ..animation.matching.captures import Capture
+from ..animation.matching.choices import Choices
+from ..core.errors import TraverseError
+from .columns import from_blob, to_blob
+
+FORMAT = 1
+STEPS = 4096
+"""To a leg's length, and to one of a quaternion: a fifth of a millimetre, and 0.03 degrees."""
+
+
+def pack_capture(capture: Capture) -> bytes:
+    """Motion is smooth, so its second differences are small numbers, which compress well."""
+    steps = np.rint(capture.poses.reshape(len(capture), -1) * STEPS).astype("<i4")
+    changes = np.diff(steps, 2, axis=0, prepend=np.zeros_like(steps, shape=(2, steps.shape[1])))
+    # With its sign in the lowest bit, a small number of either sign has zeros in its high bytes.
+    folded = (changes << 1) ^ (changes >> 31)
+    header = {"joints": capture.joints, "stance": capture.stance.round(4).tolist()}
+    return to_blob(FORMAT, header, {"poses": folded})
+
+
+def unpack_capture(blob: bytes) -> Capture:
+    with _damage_as_an_error():
+        _, header, columns = from_blob(blob, FORMAT)
+        joints, folded = tuple(header["joints"]), columns["poses"]
+        if lack_of(joints) or len(folded) < 2:
+            raise ValueError
+        steps = np.cumsum(np.cumsum((folded >> 1) ^ -(folded & 1), axis=0), axis=0)
+        poses = (steps / STEPS).astype(np.float32).reshape(len(steps), len(joints), 7)
+        return Capture(joints, np.reshape(header["stance"], (len(joints), 3)), poses)
+
+
+def pack_choices(choices: Choices) -> bytes:
+    keys, numbers = np.unique(choices.keys, return_inverse=True)
+    steps = np.column_stack([choices.times, numbers, choices.spans])
+    columns = {"steps": steps, "signatures": choices.signatures}
+    return to_blob(FORMAT, {"keys": keys.tolist()}, columns)
+
+
+def unpack_choices(blob: bytes) -> Choices:
+    with _damage_as_an_error():
+        _, header, columns = from_blob(blob, FORMAT)
+        steps = columns["steps"]
+        keys = np.array(header["keys"])[steps[:, 1].astype(int)]
+        return Choices(steps[:, 0], keys, steps[:, 2:], columns["signatures"])
+
+
+@contextmanager
+def _damage_as_an_error() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, struct.error, zlib.error):
+        raise TraverseError("its data is damaged") from None
