@@ -9,7 +9,7 @@ from . import operators, panels
 from .addon import api, cli
 from .addon.abilities import BUILT_IN
 from .addon.core import caches
-from .addon.overlay import updates
+from .addon.overlay import source_strip, updates
 from .addon.overlay.handlers import OVERLAY
 from .addon.play import bindings
 from .addon.scene import context, options, properties, role_properties, setting_properties
@@ -58,6 +58,8 @@ def register() -> None:
         follow()
     registry.listeners[:] = _FOLLOWERS
     OVERLAY.attach()
+    source_strip.attach()
+    panels.motion.attach()
     panels.jobs.attach()
     panels.menus.attach()
     bpy.app.handlers.load_post.append(_forget_the_file)
@@ -71,6 +73,8 @@ def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
     panels.menus.detach()
     panels.jobs.detach()
+    panels.motion.detach()
+    source_strip.detach()
     OVERLAY.detach()
     registry.listeners.clear()
     bindings.remove_defaults()

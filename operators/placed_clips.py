@@ -72,4 +72,18 @@ class TRAVERSE_OT_remove_placed_clip(RowOperator, TakeOperator, LocalCharacterOp
         placed_clips.remove(active_take(context), self.index)
 
 
-CLASSES = (TRAVERSE_OT_place_clip, TRAVERSE_OT_remove_placed_clip)
+class TRAVERSE_OT_find_loop(RowOperator, RigOperator, TakeOperator, LocalCharacterOperator):
+    """Move In and Out to the cleanest cycle that is between them, and loop that"""
+
+    bl_idname = "traverse.find_loop"
+    bl_label = "Find Loop"
+
+    def run(self, context: Context) -> str:
+        take = active_take(context)
+        row = take.item.placed[self.checked_index(take.item.placed, "placed clip")]
+        span = placed_clips.find_loop(take.character, row.action, (row.in_point, row.out_point))
+        (row.in_point, row.out_point), row.loop = span, True
+        return f"It loops frames {span[0]:g} to {span[1]:g} of its action. Bake to see it"
+
+
+CLASSES = (TRAVERSE_OT_place_clip, TRAVERSE_OT_find_loop, TRAVERSE_OT_remove_placed_clip)

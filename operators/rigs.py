@@ -147,11 +147,9 @@ class TRAVERSE_OT_use_clips(RigOperator, LocalCharacterOperator):
         return _summary(self, borrowing.use_clips(root, lenders[self.armature]))
 
 
-class TRAVERSE_OT_import_clips(FileOperator, LongOperator, RigOperator, LocalCharacterOperator):
-    """Retarget the clips in BVH, FBX or glTF files to this rig. Choose none to take the folder"""
+class ClipFilesOperator(FileOperator, LongOperator):
+    """Asks for some files of motion, or a folder of them."""
 
-    bl_idname = "traverse.import_clips"
-    bl_label = "Import Clips"
     bl_options = {"UNDO"}
     suffixes = clip_files.SUFFIXES
 
@@ -176,12 +174,21 @@ class TRAVERSE_OT_import_clips(FileOperator, LongOperator, RigOperator, LocalCha
             return LongOperator.invoke(self, context, cast(Any, None))
         return super().execute(context)
 
-    def work(self, context: Context) -> Work[str]:
+    def paths(self) -> list[Path]:
         if not self.filepath:
             raise TraverseError("give a file or a folder")
         path = Path(bpy.path.abspath(self.filepath))
-        paths = [path.parent / file.name for file in self.files if file.name] or [path]
-        loan = yield from borrowing.import_clips(characters.active_character(context), paths)
+        return [path.parent / file.name for file in self.files if file.name] or [path]
+
+
+class TRAVERSE_OT_import_clips(ClipFilesOperator, RigOperator, LocalCharacterOperator):
+    """Retarget the clips in BVH, FBX or glTF files to this rig. Choose none to take the folder"""
+
+    bl_idname = "traverse.import_clips"
+    bl_label = "Import Clips"
+
+    def work(self, context: Context) -> Work[str]:
+        loan = yield from borrowing.import_clips(characters.active_character(context), self.paths())
         return _summary(self, loan)
 
 

@@ -7,6 +7,8 @@ from . import (
     level_tests,
     main,
     menus,
+    motion,
+    performance,
     preferences,
     rig,
     roles,
@@ -15,14 +17,16 @@ from . import (
     takes,
 )
 
-__all__ = ["CLASSES", "jobs", "menus"]
+__all__ = ["CLASSES", "jobs", "menus", "motion"]
 
 CLASSES = (
     *main.CLASSES,
     *menus.CLASSES,
     *takes.CLASSES,
+    *performance.CLASSES,
     *bake.CLASSES,
     *rig.CLASSES,
+    *motion.CLASSES,
     *settings.CLASSES,
     *roles.CLASSES,
     *level_tests.CLASSES,

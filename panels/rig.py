@@ -15,8 +15,6 @@ from ..addon.scene.rigs import binding, borrowing
 from ..addon.simulation import registry
 from ..addon.simulation.settings import Settings
 from ..operators import rigs as operators
-from ..operators.base import active_take
-from ..operators.placed_clips import TRAVERSE_OT_place_clip, TRAVERSE_OT_remove_placed_clip
 from .base import CharacterPanel, paragraph, shown_character, shown_settings
 from .jobs import CHARACTER
 
@@ -119,28 +117,6 @@ class TRAVERSE_PT_rig(CharacterPanel):
             paragraph(layout, context, line, "INFO")
 
 
-class TRAVERSE_PT_placed_clips(CharacterPanel):
-    bl_label = "Placed Clips"
-    bl_parent_id = "TRAVERSE_PT_rig"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        root = shown_character(context)
-        return bool(root and binding.rig_of(root) and character_data(root).takes)
-
-    def fill(self, layout: Any, context: Context) -> None:
-        for index, placed in enumerate(active_take(context).item.placed):
-            column = layout.column(align=True)
-            row = column.row(align=True)
-            row.prop(placed, "action", text="")
-            remove = TRAVERSE_OT_remove_placed_clip.bl_idname
-            row.operator(remove, text="", icon="REMOVE").index = index
-            for name in ("frame", "length", "speed"):
-                column.prop(placed, name)
-        layout.operator(TRAVERSE_OT_place_clip.bl_idname, text="Place at This Frame", icon="ADD")
-
-
 class TRAVERSE_PT_bone_map(CharacterPanel):
     bl_label = "Bone Map"
     bl_parent_id = "TRAVERSE_PT_rig"
@@ -195,6 +171,5 @@ CLASSES = (
     TRAVERSE_UL_clips,
     TRAVERSE_MT_clip_sources,
     TRAVERSE_PT_rig,
-    TRAVERSE_PT_placed_clips,
     TRAVERSE_PT_bone_map,
 )

@@ -23,10 +23,10 @@ from ..core.vectors import UP, Floats, Vec3, heading_of
 from ..curves.easing import smoothed
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
-from ..simulation.state import JUMPING, State
+from ..simulation.state import JUMPING, STANDING, WALKING, State
 from ..simulation.trace import Trace
 from .pose_arrays import inverted, lengths, rotated, yaws
-from .signals import averaged, dilated, nearness, runs_of, slopes_of
+from .signals import averaged, delayed, dilated, nearness, runs_of, slopes_of, smoothstep
 
 POSING = "Posing the body"
 SMOOTHING = 0.4
@@ -41,6 +41,8 @@ HILL_LEAD = 0.25
 """In leg lengths, by which the feet are uphill of the body on a grade of one."""
 SLOW = 0.5
 """In m/s."""
+ABOUT_TURN = 160
+"""In degrees a second: how fast a performer turns right round."""
 WALL_PUSH = 0.1
 """In seconds. For this long after it touches a wall, the body may still be pushing off."""
 
@@ -123,7 +125,10 @@ class MotionSample:
 class BodyPath:
     """For evenly spaced times with no respawn among them. Arrays are in the world's axes."""
 
-    def __init__(self, sampler: Sampler, times: Floats, rate: float, stage: Stage) -> None:
+    def __init__(
+        self, sampler: Sampler, times: Floats, rate: float, stage: Stage, is_matched: bool = False
+    ) -> None:
+        """One that `is_matched` to capture is as gentle as it can be, as a performer is."""
         self.trace, self.times, self.rate, self.stage = sampler.trace, times, rate, stage
         self._ticks = ticks = _ticks_showing(sampler, times)
         self.states = [self.trace.states[tick] for tick in ticks]
@@ -145,7 +150,7 @@ class BodyPath:
         if len(steps) > 1 and times[-1] > self.trace.duration + 1e-6:
             steps[-1] = steps[-2]  # A take that ends between two frames does not brake for that.
         own = np.vstack([np.zeros(3), np.cumsum(rotated(inverted(spun[1:]), steps), axis=0)])
-        smooth = self._smoothed(own, spun)
+        smooth = self._smoothed(own, spun, is_matched)
         self.positions: Floats = self.capsule + rotated(spun, smooth - own)
         self.velocities = rotated(spun, slopes_of(smooth)) * rate
         self.accelerations = rotated(spun, slopes_of(slopes_of(smooth))) * rate**2
@@ -164,6 +169,7 @@ class BodyPath:
         facing = quick + (slow - quick) * (
             1 - nearness((self.speeds > SLOW) | ~self.grounded, 2 * SMOOTHING * rate)
         )
+        facing = self._facing_travel(facing, spin) if is_matched else facing
         self.headings: Floats = facing + spin
         self.turning = slopes_of(facing) * rate
         """In degrees a second."""
@@ -240,14 +246,29 @@ class BodyPath:
                 turns[frame + 1] = math.degrees(math.atan2(matrix[1, 0], matrix[0, 0]))
         return np.column_stack(axes), np.cumsum(turns)
 
-    def _smoothed(self, own: Floats, spun: Floats) -> Floats:
+    def _facing_travel(self, facing: Floats, spin: Floats) -> Floats:
+        """A capsule turns to its input at once, but a performer turns as the travel does."""
+        reach, (x, y, _) = SMOOTHING * self.rate, self.velocities.T
+        # At a reversal, this tells which way round it is.
+        lagging = delayed(averaged(facing[:, None], 2 * reach), reach)[:, 0]
+        travel = lagging + (np.degrees(np.arctan2(x, -y)) - spin - lagging + 180) % 360 - 180
+        is_on_foot = np.array([state.activity in (STANDING, WALKING) for state in self.states])
+        weights = 1 - nearness(~is_on_foot, reach)
+        turned = facing + (travel - facing) * smoothstep(self.speeds / SLOW * 2 - 0.5) * weights
+        quick, slow = (smoothed(turned, round(span * reach)) for span in (1, 2.5))
+        # The further it has to turn, the longer it takes.
+        sizes = averaged(dilated(np.abs(slopes_of(slow)) * self.rate, reach, reach), 2 * reach)
+        turned = quick + (slow - quick) * smoothstep(sizes / ABOUT_TURN * 2 - 1)
+        return np.asarray(facing + (turned - facing) * weights)
+
+    def _smoothed(self, own: Floats, spun: Floats, is_gentle: bool) -> Floats:
         reach, path = SMOOTHING * self.rate, own.copy()
         freedom = 1 - nearness(self.is_flying, reach / 2)[:, None]
         width = BODY_WIDTH * self.trace.settings.radius
         # Each round rounds off, more finely, the corners that the limits left in the last.
-        for span in (reach, reach / 2, reach / 4):
+        for span in (*[2 * reach] * is_gentle, reach, reach / 2, reach / 4):
             path[:, :2] = smoothed(path[:, :2], round(span))
-            offsets = (path - own) * (freedom if span == reach else ~self.is_flying[:, None])
+            offsets = (path - own) * (freedom if span >= reach else ~self.is_flying[:, None])
             offsets *= width / np.maximum(lengths(offsets), width)
             path = own + rotated(inverted(spun), self._in_the_open(rotated(spun, offsets), width))
         # The height is smoothed on the ground, so that stairs are a ramp.

@@ -80,7 +80,7 @@ def pose_take(
     choices, sources = list[Choices](), list[Source]()
     lives = [trace.states[tick].respawns for tick in sampler.ticks_at(times)]
     for life in np.split(times, np.flatnonzero(np.diff(lives)) + 1):
-        path = BodyPath(sampler, life, rate, stage)
+        path = BodyPath(sampler, life, rate, stage, is_matched=bool(library.capture))
         yield POSING
         timeline = Timeline(library, path, history)
         yield from timeline.fill(directions)
@@ -138,5 +138,5 @@ def _fitted(
     yield POSING
 
     solver = Solver(pose, path, goals, arc)
-    yield from solver.solve(floors, SINK * timeline.fidelity, rounds)
+    yield from solver.solve(floors, SINK * timeline.fidelity, timeline.is_captured, rounds)
     return solver.pose, goals, solver.is_touching

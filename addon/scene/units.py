@@ -26,3 +26,8 @@ def in_metres(matrix: Any, scale: float) -> Floats:
     result = np.array(matrix, dtype=float)
     result[:3] *= scale
     return result
+
+
+def minutes(seconds: float) -> str:
+    whole, rest = divmod(round(seconds), 60)
+    return f"{whole} min {rest} s" if whole else f"{rest} s"

@@ -14,6 +14,7 @@ from bl_ext.user_default.traverse.addon.animation.capture import travel
 from bl_ext.user_default.traverse.addon.scene import compat
 from bl_ext.user_default.traverse.addon.scene.bake import bodies
 from bl_ext.user_default.traverse.addon.scene.rigs import binding, clip_files
+from bl_ext.user_default.traverse.addon.scene.rigs.performer import Excerpt
 from support import captures, rig_trial, rigs
 from support.captures import gait, idle, run, straight, write_bvh
 from support.rigs import Capsule, bone_paths
@@ -396,7 +397,7 @@ def test_a_clip_that_was_made_on_its_rig_keeps_its_height(name, is_lent):
         action = bpy.data.actions[f"{rig.name} {name}"]
     else:
         api.bind_rig(root, armature)
-    [clip] = binding.performer_of(root, [action]).extras.values()
+    [clip] = binding.performer_of(root, [Excerpt(action)]).extras.values()
     assert clip.hips[[0, -1], 2] - 0.97 == approx(RISES[name], abs=0.01)
 
 
@@ -406,7 +407,9 @@ def test_a_gesture_on_tiptoe_that_was_keyed_with_its_hips_on_the_floor_is_stood_
         key_linear(armature.pose.bones[f"foot.{side}"], "rotation_quaternion", {1: (1, 0.4, 0, 0)})
     action = add_action(armature, "Peer", "hips", "location", {1: (0, -1, 0), 25: (0.02, -1, 0)})
     api.bind_rig(root := api.add_character(), armature)
-    assert binding.performer_of(root, [action]).motions["Peer"].soles == approx(0, abs=0.005)
+    assert binding.performer_of(root, [Excerpt(action)]).motions[Excerpt(action)].soles == approx(
+        0, abs=0.005
+    )
 
 
 def test_a_run_on_the_spot_whose_feet_skim_forwards_is_not_turned_round():

@@ -80,7 +80,7 @@ class Matched:
         for run in spans(is_steady):
             if run.stop - run.start >= STEADY_SECONDS * FPS:
                 measures = measure_gait(self.motion.during(run))
-                kind = "walk" if measures.get("duty", 1) > 0.45 else "run"
+                kind = "walk" if measures.get("mid_stance_height_percent", 1) > -1 else "run"
                 yield kind, run, outside_bands(measures, kind)
 
 

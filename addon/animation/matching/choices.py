@@ -29,7 +29,7 @@ class Choices(NamedTuple):
         first, last = np.nan_to_num(places).astype(int).T
         is_flight = (database.frames.flights[first] == last - first) & (database.until[first] > 0)
         places[(database.until[first] < last) & ~is_flight] = np.nan
-        return places
+        return np.asarray(places)
 
     def delayed(self, delays: Floats) -> "Choices":
         """After a take's timing has changed. Steps that are pulled apart are chosen again."""

@@ -9,7 +9,7 @@ from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
 from ...simulation.settings import Settings
 from ..pose_arrays import lengths
-from ..signals import dilated, runs_of, slopes_of
+from ..signals import runs_of, slopes_of
 from .captures import RATE
 from .database import MIRRORED, Database
 from .search import LONGEST_FLIGHT
@@ -61,8 +61,7 @@ class Coverage:
         )
         self._is_steady = self._is_used & (paces > GOING / 2) & (ahead.sum(axis=1) > 0.9 * paces)
         self._is_steady &= np.maximum(np.abs(self._pushes) / leg, np.abs(frames.turning)) < STEADY
-        self._is_walking = dilated(frames.down.all(axis=1), RATE / 3, RATE / 3) > 0
-        self._is_walking &= dilated(~frames.down.any(axis=1), RATE / 3, RATE / 3) == 0
+        self._is_walking = ~frames.is_running
         self.starts, self.stops = list[slice](), list[slice]()
         for run in runs_of(self._is_used & (paces >= STILL)):
             if paces[run].max() > GOING:

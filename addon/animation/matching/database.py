@@ -12,7 +12,7 @@ from ...core.vectors import Floats, Integers
 from ...curves.sampled_fit import Marks
 from ..humanoid_map import other_side
 from ..pose_arrays import rotated, yaws
-from ..signals import averaged, joined, runs_of, slopes_of
+from ..signals import averaged, dilated, joined, runs_of, slopes_of
 from .captures import RATE, Capture
 from .features import (
     UPPER_BODY,
@@ -30,6 +30,8 @@ FALLBACK = 0
 MIRRORED = " mirrored"
 USUAL_SPREAD, ODDNESS = 0.35, 0.5
 """A posture that is further than the first from the usual one costs this much of the excess."""
+WALKING_PACE, JOGGING = 1.55, 0.35
+"""Under this pace, which is 1.9 m/s at a person's size, a run costs so much."""
 PACE_GROUPS = 3
 """To each unit of pace. A posture is judged against those of its own group."""
 
@@ -44,6 +46,7 @@ class Frames(NamedTuple):
     turning: Floats
     down: Marks
     is_crouched: Marks
+    is_running: Marks
     is_usable: Marks
     flights: Integers
     """On a take-off, the frames to its landing."""
@@ -81,6 +84,7 @@ class Analysis:
             slopes_of(headings) * RATE,
             down,
             labels.is_crouched,
+            labels.is_running,
             labels.is_usable,
             flights,
             paces_of(track, times),
@@ -150,12 +154,16 @@ class Database:
         """A cost for each frame. It keeps a wave, a carried box or a limp out of a plain walk."""
         frames, costs = self.frames, np.zeros(len(self.until))
         groups = (frames.paces * PACE_GROUPS).astype(int) * len(self.styles) + self.style_of
-        groups = np.where(self.is_allowed, 2 * groups + frames.is_crouched, -1)
+        groups = np.where(
+            self.is_allowed, 4 * groups + 2 * frames.is_running + frames.is_crouched, -1
+        )
         for group in np.unique(groups[self.is_allowed]):
             postures = frames.postures[groups == group]
             gaps = np.square(postures - np.median(postures, axis=0)).sum(axis=1)
             costs[groups == group] = ODDNESS * np.maximum(gaps - USUAL_SPREAD, 0)
-        return costs
+        # A path cannot tell a slow jog from a brisk walk, and people take the walk.
+        fastest = dilated(frames.paces[:: RATE // 2], 1, 1).repeat(RATE // 2)[: len(costs)]
+        return costs + JOGGING * frames.is_running * (fastest < WALKING_PACE)
 
     @cached_property
     def targets(self) -> list[Integers]:

@@ -32,7 +32,7 @@ AMBLE = 0.6
 """In leg lengths a second. Speeds are compared by their ratio over this, and plainly under it."""
 TURN_RADIUS = 0.3
 """In leg lengths. A turn on the spot is as much work for the feet as a walk round this circle."""
-LEG_WEIGHT, ARM_WEIGHT, TORSO_WEIGHT, CONTACT_WEIGHT = 2.2, 0.9, 2.5, 0.35
+LEG_WEIGHT, ARM_WEIGHT, TORSO_WEIGHT, CONTACT_WEIGHT = 2.2, 1.1, 2.5, 0.35
 MOMENTUM = 0.11
 """In seconds. A limb's velocity counts as the way that it would go in this time."""
 UPPER_BODY = slice(0, 15)
@@ -53,7 +53,7 @@ class Track(NamedTuple):
 
 
 def exact(values: Floats) -> Features:
-    return (np.rint(values * GRAIN) / GRAIN).astype(np.float32)
+    return np.asarray(np.rint(values * GRAIN) / GRAIN, np.float32)
 
 
 def distances(first: Features, second: Features) -> Floats:

@@ -16,6 +16,8 @@ ROOT_SMOOTHING = 0.4
 """In seconds, to each side. The root goes with the hips, but not with the surge of each step."""
 PLANTED, PLANTED_SHARE = 0.3, 0.2
 """A foot is down under this many leg lengths a second, plus this share of the body's speed."""
+WALKING, RUNNING = 1.15, 0.85
+"""The mean numbers of feet that are down, past which a gait is sure to be one or the other."""
 LOWEST_JUMP, LONGEST_FLIGHT = 0.1, 1.0
 """In leg lengths and in seconds. A running stride rises less, and no jump lasts longer."""
 STEEPEST_FLOOR = 0.2
@@ -39,6 +41,7 @@ class Labels(NamedTuple):
     down: Marks
     """[frames, 2]."""
     is_crouched: Marks
+    is_running: Marks
     jumps: list[tuple[int, int]]
     """The last frame on the ground before each, and the first after it."""
     flaws: dict[str, Marks]
@@ -74,7 +77,9 @@ def labels_of(capture: Capture, motion: Motion) -> Labels:
     is_crouched, is_usable = (_lasting(m, SHORTEST * RATE) for m in (motion.is_crouched, is_usable))
     jumps = [(first, last) for first, last in jumps if is_usable[first - 1 : last + 2].all()]
     headings = smoothed(motion.headings, reach)
-    return Labels(roots, headings, down, is_crouched, jumps, flaws, is_usable)
+    return Labels(
+        roots, headings, down, is_crouched, _is_running(motion, down), jumps, flaws, is_usable
+    )
 
 
 def _floors(motion: Motion) -> Floats:
@@ -90,6 +95,16 @@ def _contacts(motion: Motion, speeds: Floats, floors: Floats) -> Marks:
     down = np.minimum(heels, toes)[..., 0] < PLANTED + PLANTED_SHARE * speeds
     down &= motion.soles - floors[:, None] < 2 * CONTACT
     return np.column_stack([_lasting(~_lasting(~foot, 2), 2) for foot in down.T])
+
+
+def _is_running(motion: Motion, down: Marks) -> Marks:
+    """A walk vaults over its leg, so its hips are low when its feet are apart. A run's are high."""
+    span, both = SHORTEST * RATE, np.column_stack([motion.hips[:, 2], np.abs(motion.lead)])
+    springs, feet = (
+        averaged(each, span)
+        for each in ((both - averaged(both, span)).prod(axis=1), down.sum(axis=1) * 1.0)
+    )
+    return np.asarray(feet < np.where(springs > 0, WALKING, RUNNING))
 
 
 def _has_arms_out(motion: Motion) -> Marks:

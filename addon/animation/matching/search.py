@@ -23,10 +23,11 @@ from .queries import STEP, Queries
 KEPT, SOURCES, TARGETS, TRIED = 256, 48, 256, 12_000
 """At each step: the ways that play on, those that may join, the frames that they may join, and
 the most frames of a style that those are found among."""
-FALLING_BACK, PLAIN, JOIN = 1.0, 0.6, 0.75
+FALLING_BACK, PLAIN, JOIN = 1.6, 0.9, 1.4
 """The costs of a step of the fallback, of one that is not in the style asked for, and of a join."""
-UNLIKE = 0.35
-"""The share of a pose's distance that counts against the fallback, which is another performer."""
+UNLIKE, SEAM = 0.35, 5.0
+"""The fallback is another performer. So only a share of its pose's distance counts, and a join with
+it costs more."""
 FORESIGHT = 3
 """A way is ranked as if its last step's cost went on for so many more."""
 LEAST_RUN = 0.35
@@ -58,7 +59,8 @@ class Search:
 
     def spans(self, pins: Floats) -> Work[Floats]:
         """[steps, 2] of the frames at which each starts and ends. Those of `pins` are kept."""
-        ways, ends = _Ways(*np.zeros((4, 0)), np.zeros(0, int)), np.zeros(0)
+        ends = np.zeros(0)
+        ways = _Ways(ends, ends, ends, ends, ends.astype(int))
         steps: list[tuple[Floats, Integers]] = []
         for step, pin in enumerate(pins):
             if np.isnan(pin[0]):
@@ -129,9 +131,8 @@ class Search:
 
     def _join_costs(self, step: int, sources: Floats, targets: Floats) -> Floats:
         gaps = distances(self._poses(step, sources), self._poses(step, targets))
-        gaps[sources == FALLBACK] *= UNLIKE
-        gaps[:, targets == FALLBACK] *= UNLIKE
-        return gaps + JOIN
+        is_seam = (sources == FALLBACK)[:, None] != (targets == FALLBACK)
+        return np.where(is_seam, UNLIKE * gaps + SEAM, gaps + JOIN)
 
     def _poses(self, step: int, places: Floats) -> Features:
         poses = self._frames.poses[np.rint(places).astype(int)]

@@ -16,19 +16,26 @@ from ...curves.sampled_fit import Marks
 from ..body import HIPS, UP, Body
 from ..capture.retargeting import retargeted
 from ..path import POSING, SLOW, BodyPath
-from ..pose_arrays import inverted, normalized, rotated, without_flips, yaws
+from ..pose_arrays import (
+    blended,
+    inverted,
+    normalized,
+    rotated,
+    without_flips,
+    yaws,
+)
 from ..signals import averaged, interpolated, runs_of, slopes_of, splined
 from ..skeleton import ROTATION
-from ..solve.contacts import footprints
 from .captures import RATE
 from .database import FALLBACK, MIRRORED, Database
+from .feet import stand_on_the_floor
 
 BLOCK, MARGIN = 90, 30
 """Capture is retargeted as it is needed, so many frames at a time, with a margin to each side."""
 DRIFT = 0.9
 """In seconds, to each side. A difference from the path that lasts longer is taken out."""
-RATE_SMOOTHING = 0.15
-"""In seconds, to each side."""
+RATE_SMOOTHING, BLEND = 0.15, 0.25
+"""In seconds, to each side: of a change of play rate, and of a join."""
 ASKEW, TWISTED = np.radians(25), np.radians(50)
 """The most that the body is turned to go along the path, and that it leads or trails a turn."""
 
@@ -61,23 +68,51 @@ class Performer:
         places = spans[steps, 0] + np.diff(spans)[steps, 0] * shares.clip(0, 1)
         runs, made = np.cumsum(np.append(0, spans[1:, 0] != spans[:-1, 1]))[steps], []
         for frames in runs_of(places > FALLBACK):
-            joins = (frames.start + 1 + np.flatnonzero(np.diff(runs[frames]))).tolist()
-            rows, rates = [], []
-            for first, stop in itertools.pairwise([frames.start, *joins, frames.stop]):
-                own = places[first:stop]
-                own[:] = smoothed(own, round(RATE_SMOOTHING * path.rate)).clip(own[0], own[-1])
-                rates.append(slopes_of(own) * path.rate / RATE if len(own) > 1 else np.ones(1))
-                rows.append((yield from self._rows_at(own)))
-            played = places[frames], np.concatenate(rates), np.concatenate(rows)
-            made.append(self._warped(path, frames, joins, *played))
+            joins = (1 + np.flatnonzero(np.diff(runs[frames]))).tolist()
+            rows, motions = yield from self._played(places[frames], joins, path.rate)
+            joins = [frames.start + each for each in joins]
+            made.append(
+                Stretch(frames, places[frames], joins, *self._warped(path, frames, rows, motions))
+            )
         return made
 
-    def _rows_at(self, places: Floats) -> Work[Floats]:
-        """For places in order, in one part of the database."""
-        part = int(self.database.parts_at(places[:1])[0])
+    def _played(self, places: Floats, joins: list[int], rate: float) -> Work[tuple[Floats, Floats]]:
+        """The rows, and the motions as `_motions_at` has them.
+
+        The capture on both sides of a join is known, so each plays on as the other fades in.
+        """
+        count, reach, firsts = len(places), round(BLEND * rate), self.database.firsts
+        rows, motions = np.ones((count, len(self._body.bones), 10)), np.zeros((count, 6))
+        for first, stop in itertools.pairwise([0, *joins, count]):
+            part = int(self.database.parts_at(places[first]))
+            own = smoothed(places[first:stop], round(RATE_SMOOTHING * rate))
+            before, after = min(reach, first), min(reach, count - stop)
+            own = np.pad(own, (before, after), "reflect", reflect_type="odd")
+            own, frames = (
+                own.clip(firsts[part], firsts[part + 1] - 1),
+                slice(first - before, stop + after),
+            )
+            since = np.arange(frames.start, frames.stop) - first + 0.5
+            weights = _eased(0.5 + since / (2 * reach)) if first else np.ones(len(own))
+            rows[frames] = blended(rows[frames], (yield from self._rows_at(part, own)), weights)
+            motions[frames] += (self._motions_at(own, rate) - motions[frames]) * weights[:, None]
+        return rows, motions
+
+    def _motions_at(self, places: Floats, rate: float) -> Floats:
+        """[places, 6]: the root's velocity in its own space, its turning, and the contacts."""
+        own, near = self.database.frames, np.unique([np.floor(places), np.ceil(places)]).astype(int)
+        plan = np.column_stack([own.velocities[near], 0 * near]) * self._body.leg
+        columns = rotated(yaws(-own.headings[near]), plan), own.turning[near], own.down[near]
+        motions = interpolated(np.column_stack(columns), near * 1.0, places)
+        motions[:, :4] *= slopes_of(places)[:, None] * rate / RATE
+        return motions
+
+    def _rows_at(self, part: int, places: Floats) -> Work[Floats]:
         own = places - self.database.firsts[part]
         last = self.database.firsts[part + 1] - self.database.firsts[part] - 1
-        numbers = range(int(max(own[0] - 1, 0)) // BLOCK, int(min(own[-1] + 2, last)) // BLOCK + 1)
+        numbers = range(
+            int(max(own.min() - 1, 0)) // BLOCK, int(min(own.max() + 2, last)) // BLOCK + 1
+        )
         for number in numbers:
             if (part, number) not in self._blocks:
                 self._blocks[part, number] = self._block(part, number * BLOCK)
@@ -98,29 +133,15 @@ class Performer:
         frames = database.firsts[part] + start + np.arange(len(motion))
         pose.translate(-body.leg * database.frames.roots[frames])
         pose.rotate(HIPS, yaws(-database.frames.headings[frames]), np.zeros(3))
-        # Feet differ in shape, so the floor is where this body's are while they are down.
-        down = database.frames.down[frames]
-        heights = np.column_stack([footprints(pose, side)[:, 2] for side in (0, 1)])
-        sums = averaged(np.column_stack([(heights * down).sum(1), down.sum(1)]), MARGIN * 0.7)
-        pose.translate(-np.outer(sums[:, 0] / (sums[:, 1] + 1e-3), UP))
+        stand_on_the_floor(pose, database.frames.down[frames])
         return pose.rows()[first - start :][:BLOCK].astype(np.float32)
 
     def _warped(
-        self,
-        path: BodyPath,
-        frames: slice,
-        joins: list[int],
-        places: Floats,
-        rates: Floats,
-        rows: Floats,
-    ) -> Stretch:
-        own, body, reach = self.database.frames, self._body, round(DRIFT * path.rate)
-        near = np.unique([np.floor(places), np.ceil(places)]).astype(int)
-        columns = np.column_stack([own.velocities[near], own.headings[near], own.turning[near]])
-        x, y, headings, turning = interpolated(columns, near * 1.0, places).T
-        velocities = rotated(yaws(-headings), np.column_stack([x, y, 0 * x])) * body.leg
-        velocities, turned = velocities * rates[:, None], _summed(turning * rates, path.rate)
-
+        self, path: BodyPath, frames: slice, rows: Floats, motions: Floats
+    ) -> tuple[Floats, Marks, Floats]:
+        """A stretch's rows, contacts and twists."""
+        body, reach = self._body, round(DRIFT * path.rate)
+        velocities, turned = motions[:, :3], _summed(motions[:, 3], path.rate)
         leads = _quick_part(turned - _summed(np.radians(path.turning[frames]), path.rate), reach)
         leads = TWISTED * np.tanh(leads / TWISTED)
         wanted = path.local(path.velocities)[frames] * (1 - UP)
@@ -136,12 +157,18 @@ class Performer:
         pose.rotate(HIPS, yaws(leads), np.zeros(3))
         pose.translate(rotated(inverted(turns), offsets))
 
-        down = own.down[np.rint(places).astype(int)] & path.grounded[frames, None]
+        down = (averaged(motions[:, 4:], path.rate / 10) > 0.5) & path.grounded[frames, None]
         twists, turned = np.zeros(down.shape), turned - leads
         for side in (0, 1):
             for run in runs_of(down[:, side]):
                 twists[run, side] = turned[run] - turned[(run.start + run.stop) // 2]
-        return Stretch(frames, places, joins, pose.rows(), down, twists)
+        return pose.rows(), down, twists
+
+
+def _eased(weights: Floats) -> Floats:
+    """Unlike a smoothstep, it starts and ends with no jump in acceleration."""
+    clipped = weights.clip(0, 1)
+    return np.asarray(clipped - np.sin(2 * np.pi * clipped) / (2 * np.pi))
 
 
 def _summed(rates: Floats, frame_rate: float) -> Floats:

@@ -59,7 +59,7 @@ class Solver:
         self.is_touching: Marks = np.zeros(pose.positions.shape[:2], bool)
         """For the skin of each joint, on each frame."""
 
-    def solve(self, floors: Planes, sinks: Floats, rounds: int) -> Work[None]:
+    def solve(self, floors: Planes, sinks: Floats, is_captured: Marks, rounds: int) -> Work[None]:
         path, body, skin = self._path, self._body, skin_of(self._body)
         faces, found = Surroundings(path), NO_PLANES
         is_free = np.ones(self.pose.positions.shape[:2], bool)
@@ -70,7 +70,7 @@ class Solver:
         for number in range(rounds):
             yield POSING
             if number == 1:  # By now the feet are clear of the ground.
-                self._keep_knees()
+                self._keep_knees(KNEE_GIVE * (1 - nearness(is_captured, path.rate / 4)))
             earlier, found = (
                 found,
                 skin.planes(self.pose, path, faces, is_free & is_active[:, None], sinks),
@@ -126,10 +126,11 @@ class Solver:
         roots = self.pose.positions[:, self._body.limbs[number].upper]
         return np.asarray(self._adjustment.targets[:, number] - roots)
 
-    def _keep_knees(self) -> None:
+    def _keep_knees(self, gives: Floats) -> None:
         """Near straight, a centimetre bends a knee by 15 degrees, so the hips take that up.
 
-        On level ground a knee is kept to its source's angle, and on a hill to a smooth one.
+        On level ground a knee is kept to its source's angle, and on a hill to a smooth one. `gives`
+        are the most metres for that on each frame. Capture has none, so its hips stay as they were.
         """
         path, is_hill = self._path, self._path.is_hill
         for number, leg in enumerate(self._body.legs):
@@ -138,7 +139,7 @@ class Solver:
             halves, solved = np.arccos(np.minimum(np.array([source, now]) / length, 1))
             bent = length * np.cos(halves + KNEE_PLAY / 2)
             # A leg that is asked for much more than that is meant to bend.
-            kept = now + KNEE_GIVE * np.exp(-np.square(np.maximum(bent - now, 0) / (4 * KNEE_GIVE)))
+            kept = now + gives * np.exp(-np.square(np.maximum(bent - now, 0) / (4 * KNEE_GIVE)))
             solved = averaged(np.maximum(solved, np.arccos(STRAIGHTEST)), path.rate / 6)
             least, most = (length * np.cos(solved + sign * KNEE_PLAY / 2) for sign in (1, -1))
             level = np.maximum(self._shortest[:, number], np.minimum(bent, kept))

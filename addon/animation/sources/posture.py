@@ -12,7 +12,7 @@ from ..pose_arrays import cross, from_rotation_vectors, lengths, normalized
 from ..signals import averaged, delayed, dilated, nearness, smoothstep
 from . import styles
 from .posing import squat
-from .timeline import Timeline
+from .timeline import FADE, Timeline
 
 STEEPEST_LEAN = np.radians(24)
 LOOK_AHEAD, FURTHEST_LOOK = 0.15, np.radians(50)
@@ -50,7 +50,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     weights = 1 - nearness(~_is_on_foot(timeline) | timeline.is_placed, rate / 6)[:, None]
     # Capture leans and looks by itself, but knows of no hill.
     grades = path.grades[:, None] * weights
-    weights *= 1 - nearness(timeline.is_captured, rate / 3)[:, None]
+    weights *= 1 - averaged(timeline.is_captured * 1.0, FADE * rate)[:, None]
     pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0)
     pushes = delayed(pushes, -LEAD * rate) * weights
     angles = STEEPEST_LEAN * np.tanh(lengths(pushes) / EARTH_GRAVITY / STEEPEST_LEAN)

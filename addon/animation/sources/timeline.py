@@ -131,9 +131,8 @@ class Timeline:
             self.is_captured[frames], self.is_resting[frames] = True, False
             self.is_low[frames] = database.frames.is_crouched[stretch.places.astype(int)]
             self.fidelity[frames], self.slips[frames] = 0, 0
-            cuts = frames.start, *stretch.joins, frames.stop
-            self._cuts |= dict.fromkeys(cuts, (FADE * path.rate,) * 2)
-            for first, stop in itertools.pairwise(cuts):
+            self._cuts |= dict.fromkeys((frames.start, frames.stop), (FADE * path.rate,) * 2)
+            for first, stop in itertools.pairwise((frames.start, *stretch.joins, frames.stop)):
                 part = int(database.parts_at(stretch.places[first - frames.start]))
                 entry = database.entry_of(part)
                 self.sources[first:stop] = [Source(CAPTURE, entry.name, first)] * (stop - first)

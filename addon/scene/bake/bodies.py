@@ -84,6 +84,10 @@ def stretches_in(take: Take) -> list[tuple[int, int, str, str]]:
     return [tuple(row) for row in json.loads(noted.get("sources", "[]"))] if is_current else []
 
 
+def stretch_on(take: Take, frame: int) -> tuple[int, int, str, str] | None:
+    return next((each for each in stretches_in(take) if each[0] <= frame <= each[1]), None)
+
+
 def _listed_by(root: bpy.types.Object) -> str:
     listed = repr([(name, action.name_full) for name, action in binding.mapped_clips(root)])
     state = libraries.state_of(root)

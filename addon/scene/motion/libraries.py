@@ -51,6 +51,12 @@ def captures_of(root: bpy.types.Object) -> Sequence[TraverseCapture]:
     return library_data(text).captures if (text := library_of(root)) else ()
 
 
+def chosen_capture(root: bpy.types.Object) -> TraverseCapture | None:
+    """The row that is active in the list."""
+    text, rows = library_of(root), captures_of(root)
+    return rows[index] if text and 0 <= (index := library_data(text).active) < len(rows) else None
+
+
 def style_name(typed: str) -> str:
     """Case and spacing do not make another style."""
     return " ".join(typed.casefold().split())
@@ -84,7 +90,9 @@ def database_of(root: bpy.types.Object) -> Database | None:
 @functools.lru_cache(maxsize=2)
 def _database(names: tuple[str, ...], state: tuple[tuple[Any, ...], ...]) -> Database:
     rows = zip(names, state, strict=True)
-    return Database([Entry(key, name, *rest, _analyses[key]) for name, (key, *rest) in rows])
+    return Database(
+        [Entry(key, name, style, cuts, _analyses[key]) for name, (key, style, cuts) in rows]
+    )
 
 
 def check_editable(root: bpy.types.Object) -> None:

@@ -8,6 +8,7 @@ from mathutils import Quaternion
 
 from ...animation.pose_arrays import without_flips
 from ...animation.skeleton import ROTATION, Skeleton
+from ...animation.sources.timeline import CAPTURE
 from ...core.vectors import Floats
 from ...curves.keys import Interpolation, Keys, interpolations
 from ...curves.sampled_fit import Marks, Samples, fit_samples
@@ -78,7 +79,9 @@ def curves_of(
     frames, cuts, skeleton = performance.frames, performance.cuts, performance.performer.skeleton
     curves = dict(dense_curves(channels, frames, cuts))
     bearing, placing = _holders(skeleton, performance.held)
-    shares = np.where(performance.held[:, -1], TOUCHING_SHARE, 1)
+    # The whole tolerance would be a jitter on capture, whose own detail is as fine as that.
+    is_captured = [source.kind == CAPTURE for source in performance.sources]
+    shares = np.where(performance.held[:, -1] | is_captured, TOUCHING_SHARE, 1)
     levers, leeways = _levers(skeleton, performance.performer.height), _leeways(performance)
     properties: dict[tuple[tuple[str, int], ...], Samples] = {}
     for index, bone in enumerate(armature.pose.bones if tolerance.distance else ()):

@@ -1,0 +1,49 @@
+"""Lay captured feet on the floor, with the soles of the body that performs them."""
+
+import numpy as np
+
+from ...curves.sampled_fit import Marks
+from ..body import LEFT, UP, BodyPose
+from ..pose_arrays import from_rotation_vectors, yaws
+from ..signals import averaged, nearness, smoothstep
+from ..skeleton import ROUNDING
+from .captures import RATE
+
+WOBBLE = np.radians(9)
+"""A planted foot that is tilted by less than this is meant to be flat."""
+TOE_BEND = np.radians(55)
+SETTLING, LEVELLING = 0.15, 0.7
+"""In seconds: for a foot to become its own again, and to each side of where the floor is found."""
+
+
+def stand_on_the_floor(pose: BodyPose, down: Marks) -> None:
+    """Captured toes are often stiff or noisy, so they follow the foot until they meet it."""
+    body, feet = pose.body, []
+    for leg, is_down in zip(body.legs, down.T, strict=True):
+        foot, planted = pose.rotations[:, leg.end], nearness(is_down, SETTLING * RATE)
+        turns = yaws(np.arctan2(foot[:, 1, 0], foot[:, 0, 0]))
+        pitches = np.arctan2(foot[:, 2, 1], foot[:, 2, 2])
+        pitches *= 1 - planted * (1 - smoothstep(np.abs(pitches) / WOBBLE))
+        rolls = -np.arcsin(foot[:, 2, 0].clip(-1, 1)) * (1 - planted)
+        tilts = np.outer(rolls, (0, 1, 0)), np.outer(pitches, LEFT)
+        pose.orient(
+            leg.end, turns @ from_rotation_vectors(tilts[0]) @ from_rotation_vectors(tilts[1])
+        )
+        feet.append((pitches, planted))
+    pairs = list(zip(body.legs, body.soles, strict=True))
+    soles = np.min(
+        [[pose.point(leg.end, each)[:, 2] for each in sole[:2]] for leg, sole in pairs], 1
+    )
+    weights = down.T * np.cos([pitches for pitches, _ in feet]) ** 32
+    heights, totals = (
+        averaged(each.sum(0), LEVELLING * RATE) for each in (soles * weights, weights)
+    )
+    pose.translate(-np.outer(heights / (totals + 1e-3), UP))
+    for (leg, sole), (pitches, planted) in zip(pairs, feet, strict=True):
+        if leg.tip != leg.end:
+            toe = sole.tip - body.stance[leg.tip]
+            length = np.linalg.norm(toe) + ROUNDING
+            room = np.arcsin(np.clip(pose.positions[:, leg.tip, 2] / length, 0, 1))
+            room = np.maximum(room - np.arcsin(-toe[2] / length), 0) * (1 - planted)
+            bends = np.outer(np.clip(pitches - room, 0, TOE_BEND), -LEFT)
+            pose.rotations[:, leg.tip] = pose.rotations[:, leg.end] @ from_rotation_vectors(bends)
