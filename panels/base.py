@@ -74,13 +74,16 @@ def shown_settings(context: Context) -> Settings | None:
         return None
 
 
+def letters_across(context: Context, has_icon: bool = False) -> int:
+    pixels = context.region.width / context.preferences.system.ui_scale - PANEL_MARGINS
+    return max(12, int((pixels + ICON_WIDTH * (not has_icon)) / CHARACTER_WIDTH))
+
+
 def paragraph(layout: Any, context: Context, text: str, icon: str = "NONE") -> None:
     """Text wrapped to the sidebar, which would otherwise cut it short."""
-    pixels = context.region.width / context.preferences.system.ui_scale - PANEL_MARGINS
-    pixels += ICON_WIDTH * (icon == "NONE")
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for index, line in enumerate(textwrap.wrap(text, max(12, int(pixels / CHARACTER_WIDTH)))):
+    for index, line in enumerate(textwrap.wrap(text, letters_across(context, icon != "NONE"))):
         column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon)
 
 

@@ -17,7 +17,7 @@ from ..addon.scene.motion import libraries
 from ..addon.scene.motion.properties import TraverseCapture, library_data
 from ..addon.scene.rigs import binding, borrowing, fitting
 from ..operators import motion as operators
-from .base import CharacterPanel, paragraph, shown_settings
+from .base import CharacterPanel, letters_across, paragraph, shown_settings
 from .jobs import CHARACTER
 
 AMOUNTS = (ENOUGH / 4, 3, 15)
@@ -50,8 +50,9 @@ class TRAVERSE_UL_captures(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
     ) -> None:
-        row = layout.split(factor=0.7)
-        row.label(text=item.name, icon="INFO" if item.skipped or item.forbidden else "BLANK1")
+        row, room = layout.split(factor=0.75), int(letters_across(context) * 0.5)
+        # Files from one session start alike, so it is the end of a name that is kept.
+        row.label(text=item.name if len(item.name) <= room else "…" + item.name[1 - room :])
         end = row.row()
         end.alignment = "RIGHT"
         end.label(text=item.style or f"{item.frames / RATE:.0f} s")

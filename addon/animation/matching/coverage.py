@@ -14,7 +14,7 @@ from .captures import RATE
 from .database import MIRRORED, Database
 from .search import LONGEST_FLIGHT
 
-SPEEDS = np.array([0, 0.3, 1, 2, 3, 4, 5, 6.5])
+SPEEDS = np.array([0, 0.3, 1, 2, 3, 4, 5, 6])
 TURNS = np.array([0, 30, 90, 180])
 """In m/s and in degrees a second: where each column and each row of the picture starts."""
 STILL, GOING = 0.15, 0.8
