@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...core.vectors import Floats
+from ...core.work import Work
 from ..humanoid_map import ARM, LEG, SIDES, TRUNK, HumanoidMap, Limb
 from ..pose_arrays import (
     PoseArray,
@@ -23,22 +24,28 @@ from ..stance import t_pose_rotations
 from .motion import Motion
 from .travel import smoothed
 
+RETARGETING = "Retargeting"
 AS_THEY_ARE = ("neck", "head", "leftShoulder", "rightShoulder")
 """In a stance these point alike on any figure, however their bones are drawn."""
 LIFTED = 0.25
 """In leg lengths. A foot that is this far up goes by its leg's angles, and not by the floor."""
 
 
-def retargeted(motion: Motion, skeleton: Skeleton, body: HumanoidMap) -> Floats:
-    """[frames, bones, 10]. The travel is kept, in proportion to the length of the legs."""
+def retargeted(motion: Motion, skeleton: Skeleton, body: HumanoidMap) -> Work[PoseArray]:
+    """The travel is kept, in proportion to the length of the legs. No control is moved.
+
+    It pauses between its parts, since Play retargets capture as it goes.
+    """
     writer = _Writer(motion, skeleton, body)
     writer.pose_trunk()
     for side, arm, leg in zip(SIDES, body.arms, body.legs, strict=True):
+        yield RETARGETING
         writer.pose_limb(arm, [side + part for part in ARM[1:]], ELBOW)
         writer.pose_limb(leg, [side + part for part in LEG], KNEE)
+    yield RETARGETING
     writer.plant_feet()
-    writer.made.move_controls()
-    return writer.made.poses
+    yield RETARGETING
+    return writer.made
 
 
 class _Writer:

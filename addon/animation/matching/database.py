@@ -163,7 +163,10 @@ class Database:
             costs[groups == group] = ODDNESS * np.maximum(gaps - USUAL_SPREAD, 0)
         # A path cannot tell a slow jog from a brisk walk, and people take the walk.
         fastest = dilated(frames.paces[:: RATE // 2], 1, 1).repeat(RATE // 2)[: len(costs)]
-        return costs + JOGGING * frames.is_running * (fastest < WALKING_PACE)
+        costs += JOGGING * frames.is_running * (fastest < WALKING_PACE)
+        for first in np.flatnonzero(frames.flights).tolist():  # No posture is odd in a jump.
+            costs[max(first - RATE, 0) : first + frames.flights[first] + RATE] = 0
+        return costs
 
     @cached_property
     def targets(self) -> list[Integers]:

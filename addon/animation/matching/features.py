@@ -1,6 +1,5 @@
 """Describe a moment of a path, and a pose, as rows of numbers whose squared distance is a cost.
 
-A cost of one, for a tenth of a second, is where capture is no better than the built-in motion.
 Every number is a multiple of 1/64. Their products then sum exactly in any order, so every processor
 makes the same choices.
 """
@@ -24,6 +23,8 @@ OFFSETS = np.array([-0.25, 0, 0.3, 0.65])
 """In seconds from a moment: where the path is looked at."""
 VELOCITY_WEIGHTS = np.outer([1.3, 2.4, 1.7, 1.2], [0.6, 1])
 """At each, sideways and ahead. Turning the body a little takes up a sideways error."""
+STRIDE_WEIGHT = 3.0
+"""Of the mean speed. It can trail through a brief error, but a lasting one changes its stride."""
 TURN_WEIGHTS = np.array([1.3, 0, 1.3, 0.9])
 CROUCH_WEIGHTS = np.array([0, 1.2, 0, 0.6])
 JUMP_WEIGHT, JUMP_REACH = 1.5, 0.5
@@ -33,6 +34,8 @@ AMBLE = 0.6
 TURN_RADIUS = 0.3
 """In leg lengths. A turn on the spot is as much work for the feet as a walk round this circle."""
 LEG_WEIGHT, ARM_WEIGHT, TORSO_WEIGHT, CONTACT_WEIGHT = 2.2, 1.1, 2.5, 0.35
+STANDING_WEIGHT = 2.5
+"""Feet that stand count this many times more, as no step is coming to hide a difference."""
 MOMENTUM = 0.11
 """In seconds. A limb's velocity counts as the way that it would go in this time."""
 UPPER_BODY = slice(0, 15)
@@ -70,12 +73,14 @@ def path_features(track: Track, times: Floats) -> Features:
     heading = np.interp(times, track.times, track.headings)[:, None]
     cos, sin, speeds = np.cos(heading), np.sin(heading), np.hypot(x, y) + 1e-9
     velocities = np.stack([x * cos + y * sin, y * cos - x * sin], axis=-1)
-    velocities *= (np.log1p(speeds / AMBLE) / speeds)[..., None] * VELOCITY_WEIGHTS
+    efforts = np.log1p(speeds / AMBLE)
+    velocities *= (efforts / speeds)[..., None] * VELOCITY_WEIGHTS
     take_offs, landings = np.reshape(track.jumps, (-1, 2)).T
     until = np.append(take_offs, np.inf)[np.searchsorted(take_offs, times - 1e-6)] - times
     since = times - np.append(-np.inf, landings)[np.searchsorted(landings, times + 1e-6)]
     columns = (
         velocities.reshape(len(times), -1),
+        STRIDE_WEIGHT * efforts.mean(axis=1, keepdims=True),
         ((headings - heading) * TURN_WEIGHTS)[:, TURN_WEIGHTS > 0],
         (crouches * CROUCH_WEIGHTS)[:, CROUCH_WEIGHTS > 0],
         JUMP_WEIGHT * np.maximum(1 - np.column_stack([until, since]) / JUMP_REACH, 0),
@@ -106,5 +111,9 @@ def pose_features(positions: Mapping[str, Floats], down: Marks, rate: float) -> 
     arms = ARM_WEIGHT * limbs("UpperArm", "LowerArm", "Hand")
     back = sum(positions[side + "UpperArm"] - positions[side + "UpperLeg"] for side in SIDES)
     moves = (slopes_of(each[:, :, 1]) * rate * MOMENTUM for each in (legs, arms))
-    parts = arms, TORSO_WEIGHT * normalized(np.asarray(back)), legs, *moves, CONTACT_WEIGHT * down
+    toes = [positions.get(s + "Toes", positions[s + "Foot"]) - positions[s + "Foot"] for s in SIDES]
+    prints = np.dstack([legs[:, :, 1, :2], normalized(np.stack(toes, axis=1)[..., :2]) / 2])
+    prints *= STANDING_WEIGHT * averaged(down.all(axis=1) * 1.0, rate / 2)[:, None, None] ** 2
+    torso = TORSO_WEIGHT * normalized(np.asarray(back))
+    parts = arms, torso, legs, *moves, CONTACT_WEIGHT * down, prints
     return np.hstack([part.reshape(len(down), -1) for part in parts])

@@ -1,19 +1,41 @@
 """Lay captured feet on the floor, with the soles of the body that performs them."""
 
+import math
+
 import numpy as np
 
 from ...curves.sampled_fit import Marks
 from ..body import LEFT, UP, BodyPose
-from ..pose_arrays import from_rotation_vectors, yaws
-from ..signals import averaged, nearness, smoothstep
+from ..pose_arrays import from_rotation_vectors, lengths, yaws
+from ..signals import averaged, dilated, nearness, runs_of, slopes_of, smoothstep
 from ..skeleton import ROUNDING
+from ..solve.contacts import footprints
 from .captures import RATE
 
 WOBBLE = np.radians(9)
 """A planted foot that is tilted by less than this is meant to be flat."""
 TOE_BEND = np.radians(55)
+ASTRAY, STEP_TIME = 0.16, 0.3
+"""In leg lengths, that a source's foot may wander in one contact; and the seconds of a step."""
 SETTLING, LEVELLING = 0.15, 0.7
 """In seconds: for a foot to become its own again, and to each side of where the floor is found."""
+
+
+def with_steps(pose: BodyPose, down: Marks, rate: float) -> Marks:
+    """A foot that stands through some joins is carried off its spot, and must step to keep up."""
+    down, half = down.copy(), max(round(STEP_TIME * rate / 2), 1)
+    for side in (0, 1):
+        prints, runs = footprints(pose, side)[:, :2], runs_of(down[:, side])
+        speeds = averaged(lengths(slopes_of(prints))[:, 0], half)
+        speeds *= dilated(~down[:, 1 - side], half, half) == 0
+        for run in runs:
+            inner = slice(run.start + 2 * half, max(run.stop - 2 * half, 0))
+            is_astray = math.hypot(*np.ptp(prints[run], axis=0)) > ASTRAY * pose.body.leg
+            if is_astray and speeds[inner].any():
+                middle = inner.start + int(speeds[inner].argmax())
+                down[middle - half : middle + half, side] = False
+                runs += [slice(run.start, middle - half), slice(middle + half, run.stop)]
+    return down
 
 
 def stand_on_the_floor(pose: BodyPose, down: Marks) -> None:

@@ -20,13 +20,14 @@ WALKING, RUNNING = 1.15, 0.85
 """The mean numbers of feet that are down, past which a gait is sure to be one or the other."""
 LOWEST_JUMP, LONGEST_FLIGHT = 0.1, 1.0
 """In leg lengths and in seconds. A running stride rises less, and no jump lasts longer."""
+LEAST_GRAVITY = 7.0
+"""In leg lengths a second squared. A person falls at about 11."""
 STEEPEST_FLOOR = 0.2
 """In leg lengths a second, by which the floor under the feet may rise or fall."""
 SHORTEST = 0.7
 """In seconds: of a crouch, against the dip of a jump or a start, and of a stretch worth keeping."""
-POP, POP_FACTOR, FLIP = 0.1, 3.0, 0.5
-"""A glitch is a third difference of over so many leg lengths more than this many times the usual,
-or a second difference of a quaternion that is over the last."""
+POP, FLIP = 0.1, 0.35
+"""In a glitch, a joint leaves its course by so many leg lengths, or by so much of a quaternion."""
 ARMS_OUT = 0.6
 """In its own length, by which each arm reaches sideways in a T-pose or an A-pose."""
 LYING, SITTING = 0.2, 0.4
@@ -54,17 +55,27 @@ def labels_of(capture: Capture, motion: Motion) -> Labels:
     roots, floors = smoothed(motion.hips, reach), _floors(motion)
     down = _contacts(motion, lengths(motion.velocities(roots[:, :2])), floors)
     roots[:, 2], jumps = floors, []
-    is_adrift = np.zeros(len(motion), bool)
+    is_adrift, is_uneven = (
+        np.zeros(len(motion), bool),
+        np.abs(slopes_of(floors)) * RATE > STEEPEST_FLOOR,
+    )
+    is_high = motion.soles.min(axis=1) - floors > CONTACT
     for air in runs_of(~down.any(axis=1)):
         is_adrift[air] = air.stop - air.start > LONGEST_FLIGHT * RATE
-        if air.start and air.stop < len(motion) and not is_adrift[air.start]:
-            heights = motion.hips[air.start - 1 : air.stop + 1, 2]
-            rises = heights - np.linspace(heights[0], heights[-1], len(heights))
-            if rises.max() > LOWEST_JUMP:
-                roots[air.start - 1 : air.stop + 1, 2] += rises
-                jumps.append((air.start - 1, air.stop))
+        high = air.start + np.flatnonzero(is_high[air])
+        if not (len(high) and air.start and air.stop < len(motion)) or is_adrift[air.start]:
+            continue
+        # Feet that push or land hard are not still, so it is their height that tells.
+        first, last = int(high[0]) - 1, int(high[-1]) + 1
+        heights = motion.hips[first : last + 1, 2]
+        rises = heights - np.linspace(heights[0], heights[-1], len(heights))
+        if rises.max() > LOWEST_JUMP and _is_free_flight(rises):
+            roots[first : last + 1, 2] += rises
+            down[air.start : first], down[last + 1 : air.stop] = down[air.start - 1], down[air.stop]
+            jumps.append((first, last))
+        elif rises.max() > LOWEST_JUMP:  # It has stepped on something.
+            is_uneven[air] = True
     is_down = (motion.back[:, 2] < LYING) | (motion.hips[:, 2] - floors < SITTING)
-    is_uneven = np.abs(slopes_of(floors)) * RATE > STEEPEST_FLOOR
     found = {
         "a T-pose": _spread(_lasting(_has_arms_out(motion), RATE / 4), SHORTEST),
         "a glitch": _spread(_glitches(capture), SHORTEST / 4),
@@ -87,6 +98,14 @@ def _floors(motion: Motion) -> Floats:
     span = LONGEST_FLIGHT * RATE / 2
     lowest = -dilated(-motion.soles.min(axis=1), span, span)
     return averaged(dilated(lowest, span, span), span)
+
+
+def _is_free_flight(rises: Floats) -> bool:
+    times = np.arange(len(rises)) / RATE
+    arc = np.polyfit(times, rises, 2)
+    return bool(
+        -2 * arc[0] > LEAST_GRAVITY and np.std(rises - np.polyval(arc, times)) < CONTACT / 2
+    )
 
 
 def _contacts(motion: Motion, speeds: Floats, floors: Floats) -> Marks:
@@ -119,11 +138,14 @@ def _has_arms_out(motion: Motion) -> Marks:
 def _glitches(capture: Capture) -> Marks:
     # Toes are noisy in much good capture, and are laid on the floor whatever they do.
     poses = capture.poses[:, [not joint.endswith("Toes") for joint in capture.joints]]
-    poses = np.pad(poses, [(2, 1), (0, 0), (0, 0)], "reflect", reflect_type="odd")
-    pops = lengths(np.diff(poses[..., POSITION], 3, axis=0)).max(axis=(1, 2))
-    flips = lengths(np.diff(poses[1:, :, QUATERNION], 2, axis=0)).max(axis=(1, 2))
-    usual = averaged(np.minimum(pops, POP), RATE / 2)
-    return np.asarray((pops > POP + POP_FACTOR * usual) | (flips > FLIP))
+    steps = np.pad(np.diff(poses, axis=0), [(3, 2), (0, 0), (0, 0)], "edge")
+    # A hard landing changes a speed for good, which a median follows. A glitch does not.
+    usual = np.sort([steps[first : first + len(poses)] for first in range(5)], axis=0)[2]
+    pops, flips = (
+        lengths((steps[2:-2] - usual)[..., part]).max(axis=(1, 2))
+        for part in (POSITION, QUATERNION)
+    )
+    return np.asarray((pops > POP) | (flips > FLIP))
 
 
 def _spread(marks: Marks, seconds: float) -> Marks:

@@ -23,19 +23,21 @@ from .queries import STEP, Queries
 KEPT, SOURCES, TARGETS, TRIED = 256, 48, 256, 12_000
 """At each step: the ways that play on, those that may join, the frames that they may join, and
 the most frames of a style that those are found among."""
-FALLING_BACK, PLAIN, JOIN = 1.6, 0.9, 1.4
+FALLING_BACK, PLAIN, JOIN = 2.3, 1.3, 1.4
 """The costs of a step of the fallback, of one that is not in the style asked for, and of a join."""
 UNLIKE, SEAM = 0.35, 5.0
 """The fallback is another performer. So only a share of its pose's distance counts, and a join with
 it costs more."""
 FORESIGHT = 3
 """A way is ranked as if its last step's cost went on for so many more."""
-LEAST_RUN = 0.35
-"""In seconds, between two joins."""
+LEAST_RUN, LEAST_LOOP = 0.35, 0.6
+"""In seconds: between two joins, and by which one may go back. A stride takes longer than that."""
 RATE_SHARE, RATE_RANGE = 0.6, 0.22
 """The share of a difference in pace that is made up by the play rate, and the most that is."""
 EARLY, LONGEST_FLIGHT = 2.5, 1.5
 """The frames by which a take-off may be hurried or held, and the factor that a flight may be."""
+RUN_UP, MISSED_JUMP = 1.0, 30.0
+"""In these seconds before a jump, a way that leads to none is ranked as if it cost so much more."""
 WHIMS, WHIM_TIME = (0.03, 0.3), 2.0
 """The greatest random cost, in the first performance and in the others, and the seconds that it
 lasts. It keeps one best stride from looping."""
@@ -82,7 +84,7 @@ class Search:
         queries, time = self._queries, self._queries.times[step]
         on = ways._replace(places=ends, parents=np.arange(len(ends)))
         found = [self._played_on(step, on)]
-        is_beat = queries.is_jump[max(step - 1, 0) : step + 1].any()
+        is_beat = queries.is_jump[max(step - 2, 0) : step + 2].any()
         sources = taken(on, on.joined_at <= time - LEAST_RUN)
         sources = taken(sources, np.argsort(sources.totals, kind="stable")[:SOURCES])
         if step and not (found[0].places == FALLBACK).any():
@@ -104,7 +106,8 @@ class Search:
             is_near = np.abs(until - on.places) <= EARLY
             on = taken(on._replace(places=until * 1.0), is_near)
         costs = self._costs(step, on.places)
-        on = on._replace(totals=on.totals + costs, ranks=on.totals + (1 + FORESIGHT) * costs)
+        debts = self._debts(step, on.places.astype(int)) + FORESIGHT * costs
+        on = on._replace(totals=on.totals + costs, ranks=on.totals + costs + debts)
         order = np.argsort(np.where(on.places == FALLBACK, -np.inf, on.ranks), kind="stable")
         return taken(on, order[:KEPT])
 
@@ -116,8 +119,8 @@ class Search:
             return _Ways(zero + place, zero, zero, since, zero.astype(int))
         costs = self._join_costs(step, ends, np.array([place]))[:, 0]
         costs += JOIN * (ways.joined_at > time - LEAST_RUN)
-        is_on = (np.abs(ends - place) <= 1) & ((ends == FALLBACK) == (place == FALLBACK))
-        best = np.argmin(ways.totals + costs * ~is_on, keepdims=True)
+        is_on = (np.abs(ends - place) <= EARLY) & ((ends == FALLBACK) == (place == FALLBACK))
+        best = np.argmin(ways.totals + np.where(is_on, 0, costs), keepdims=True)
         return _Ways(zero + place, zero, zero, zero + time, best)
 
     def _joined(self, step: int, sources: _Ways, targets: Floats) -> _Ways:
@@ -132,7 +135,9 @@ class Search:
     def _join_costs(self, step: int, sources: Floats, targets: Floats) -> Floats:
         gaps = distances(self._poses(step, sources), self._poses(step, targets))
         is_seam = (sources == FALLBACK)[:, None] != (targets == FALLBACK)
-        return np.where(is_seam, UNLIKE * gaps + SEAM, gaps + JOIN)
+        backwards = sources[:, None] - targets
+        gaps[(backwards > -EARLY) & (backwards < LEAST_LOOP * RATE)] = np.inf
+        return np.where(is_seam, UNLIKE * np.minimum(gaps, 1e3) + SEAM, gaps + JOIN)
 
     def _poses(self, step: int, places: Floats) -> Features:
         poses = self._frames.poses[np.rint(places).astype(int)]
@@ -153,9 +158,21 @@ class Search:
             [p[count * 7919 % n :: n] for p, n in zip(pools, strides, strict=True)]
         )
         if len(tried) > TARGETS:
-            costs = self._misfits(step, tried)
+            costs = self._misfits(step, tried) + self._debts(step, tried) / FORESIGHT
             tried = tried[costs <= np.partition(costs, TARGETS)[TARGETS]][: 2 * TARGETS]
         return np.append(FALLBACK, tried).astype(float)
+
+    def _debts(self, step: int, frames: Integers) -> Floats | float:
+        """A jump is rare in a library, so the frames that lead to one in time are ranked higher."""
+        queries, until = self._queries, self._database.until[frames]
+        coming = queries.times[step:][: round(RUN_UP / STEP)][
+            queries.is_jump[step:][: round(RUN_UP / STEP)]
+        ]
+        if not len(coming):
+            return 0.0
+        wait = (coming[0] - queries.times[step]) * RATE
+        is_due = np.abs(until - frames - wait) <= EARLY + RATE_RANGE * wait
+        return np.asarray(MISSED_JUMP * ~(is_due & (self._frames.flights[until] > 0)))
 
     def _misfits(self, step: int, frames: Integers) -> Floats:
         database, queries = self._database, self._queries
@@ -182,7 +199,10 @@ class Search:
         else:
             is_leaving = queries.is_jump[step + 1 : step + 2].any()
             is_able &= self._ends(step, places, False) <= until + EARLY * is_leaving
-        fallback = FALLING_BACK + PLAIN * bool(queries.styles[step])
+        # No performer jumps with a capsule's even speed, so a jump is allowed a worse fit.
+        fallback = FALLING_BACK * (1 + 3 * queries.is_jump[step]) + PLAIN * bool(
+            queries.styles[step]
+        )
         costs = np.where(places == FALLBACK, fallback, np.where(is_able, costs, math.inf))
         return np.asarray(costs * queries.seconds[step] / STEP)
 

@@ -28,7 +28,7 @@ from ..signals import averaged, interpolated, runs_of, slopes_of, splined
 from ..skeleton import ROTATION
 from .captures import RATE
 from .database import FALLBACK, MIRRORED, Database
-from .feet import stand_on_the_floor
+from .feet import stand_on_the_floor, with_steps
 
 BLOCK, MARGIN = 90, 30
 """Capture is retargeted as it is needed, so many frames at a time, with a margin to each side."""
@@ -115,7 +115,7 @@ class Performer:
         )
         for number in numbers:
             if (part, number) not in self._blocks:
-                self._blocks[part, number] = self._block(part, number * BLOCK)
+                self._blocks[part, number] = yield from self._block(part, number * BLOCK)
                 yield POSING
         rows = np.concatenate([self._blocks[part, number] for number in numbers], dtype=float)
         rows[..., ROTATION] = without_flips(rows[..., ROTATION])
@@ -123,13 +123,13 @@ class Performer:
         rows[..., ROTATION] = normalized(rows[..., ROTATION])
         return rows
 
-    def _block(self, part: int, first: int) -> Floats:
+    def _block(self, part: int, first: int) -> Work[Floats]:
         """Rows about the capture's own root."""
         database, body, start = self.database, self._body, max(first - MARGIN, 0)
         capture = database.entry_of(part).analysis.capture
         is_mirrored = database.keys[part].endswith(MIRRORED)
         motion = capture.motion(slice(start, first + BLOCK + MARGIN), is_mirrored)
-        pose = body.read(retargeted(motion, body.skeleton, body.humanoid))
+        pose = body.read((yield from retargeted(motion, body.skeleton, body.humanoid)).poses)
         frames = database.firsts[part] + start + np.arange(len(motion))
         pose.translate(-body.leg * database.frames.roots[frames])
         pose.rotate(HIPS, yaws(-database.frames.headings[frames]), np.zeros(3))
@@ -158,6 +158,10 @@ class Performer:
         pose.translate(rotated(inverted(turns), offsets))
 
         down = (averaged(motions[:, 4:], path.rate / 10) > 0.5) & path.grounded[frames, None]
+        placed = pose.copy()
+        placed.rotate(HIPS, turns, np.zeros(3))
+        placed.translate(_summed(path.velocities[frames], path.rate))
+        down = with_steps(placed, down, path.rate)
         twists, turned = np.zeros(down.shape), turned - leads
         for side in (0, 1):
             for run in runs_of(down[:, side]):

@@ -131,7 +131,7 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     for depth in DEPTHS:
         squat(trial := pose.copy(frames), np.full(len(frames), depth), heights)
         trials.append(trial.tops())
-    table, depths = np.minimum.accumulate(trials).T, np.zeros(len(path))
+    table, depths = np.minimum.accumulate(trials).T, np.zeros((len(path), 2))
     # The top of each bob must fit, or ducking would iron the bob out.
     bobbing = (timeline.is_stepping & (dilated(~is_short, span, span) == 0))[frames, None]
     table = np.maximum(table, dilated(table * bobbing, 2 * span, 2 * span) * bobbing)
@@ -141,8 +141,11 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         ):
             rooms = np.array([path.heights[frame], _room(path, frame, body.leg)]) - HEADROOM
             fits, clears = np.interp(-rooms, -row, DEPTHS)
-            depths[frame] = max(min(fits, EASY_SQUAT) * (not timeline.is_low[frame]), clears)
-    depths = averaged(dilated(depths, span, span), span)
+            depths[frame] = min(fits, EASY_SQUAT) * (not timeline.is_low[frame]), clears
+    depths = dilated(depths, span, span)
+    # Capture that goes down by itself is not taken further by the frames before it has.
+    depths[:, 0] *= ~(timeline.is_low & timeline.is_captured)
+    depths = averaged(depths.max(axis=1), span)
     # Bent legs cannot vault over the foot, which is most of an upright walk's bob.
     bobs = CROUCH_BOB * np.nan_to_num(np.cos(4 * np.pi * timeline.phases))
     bobs *= ~timeline.is_low & ~timeline.is_captured

@@ -14,7 +14,7 @@ from ...animation.capture.lenders import NoHumanoidError
 from ...animation.capture.retargeting import retargeted
 from ...core import checks
 from ...core.errors import TraverseError
-from ...core.work import Work
+from ...core.work import Work, finish
 from .. import units
 from ..bake import actions
 from ..character import characters
@@ -219,9 +219,10 @@ def _actions_of(
     curves = {}
     for key, clip in zip(keys, clips, strict=True):
         if key not in known and key not in curves:
-            poses = retargeted(clip.motion, skeleton, skeleton.humanoid)
-            frames = 1 + np.linspace(0, clip.motion.seconds * rate, len(poses))
-            channels = bone_keys.channels_of(armature, borrower, poses)
+            rig = finish(retargeted(clip.motion, skeleton, skeleton.humanoid))
+            rig.move_controls()
+            frames = 1 + np.linspace(0, clip.motion.seconds * rate, len(rig.poses))
+            channels = bone_keys.channels_of(armature, borrower, rig.poses)
             curves[key] = clip.title, bone_keys.dense_curves(channels, frames, np.empty(0))
 
     # Everything that can fail is behind us.
