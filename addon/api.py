@@ -366,7 +366,7 @@ def add_motion(
     """Add files, folders or an armature's actions to the character's library of capture."""
     root, name = characters.checked_character(character), checks.text(style, "style")
     if isinstance(source, bpy.types.ID):
-        added = adding.add_actions(root, source, name)
+        added = finish(adding.add_actions(root, source, name))
     else:
         added = finish(adding.add_files(root, _checked_paths(source, "source"), name))
     for reason in added.skipped:

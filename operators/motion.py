@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import IntProperty, StringProperty
 
+from ..addon.animation.sources.timeline import CAPTURE
 from ..addon.core.errors import TraverseError, unknown
 from ..addon.core.work import Work
 from ..addon.scene import units
@@ -16,6 +17,7 @@ from ..addon.scene.motion import adding, directing, libraries
 from ..addon.scene.rigs import fitting
 from ..addon.scene.takes.store import Take
 from .base import LocalCharacterOperator, RowOperator, TakeOperator, active_take
+from .long_work import LongOperator
 from .rigs import ClipFilesOperator, RigOperator
 
 STYLE_SECONDS = 4
@@ -55,7 +57,7 @@ class TRAVERSE_OT_add_motion(ClipFilesOperator, LibraryOperator):
         return _summary(self, (yield from adding.add_files(root, self.paths(), self.style)))
 
 
-class TRAVERSE_OT_add_motion_actions(LibraryOperator):
+class TRAVERSE_OT_add_motion_actions(LongOperator, LibraryOperator):
     """Add all the actions of this armature, for motion matching"""
 
     bl_idname = "traverse.add_motion_actions"
@@ -66,12 +68,12 @@ class TRAVERSE_OT_add_motion_actions(LibraryOperator):
     else:
         armature: StringProperty(name="Armature", options={"SKIP_SAVE"})
 
-    def run(self, context: Context) -> str:
+    def work(self, context: Context) -> Work[str]:
         named = {obj.name: obj for obj in bpy.data.objects if obj.type == "ARMATURE"}
         if self.armature not in named:
             raise unknown("armature", self.armature, named)
         root = characters.active_character(context)
-        return _summary(self, adding.add_actions(root, named[self.armature], ""))
+        return _summary(self, (yield from adding.add_actions(root, named[self.armature], "")))
 
 
 def _summary(operator: bpy.types.Operator, added: adding.Added) -> str:
@@ -203,7 +205,7 @@ class TRAVERSE_OT_remove_style(RowOperator, PerformanceOperator):
 
 
 class TRAVERSE_OT_another_performance(PerformanceOperator):
-    """Choose other capture for the same path. An earlier number gives that performance back"""
+    """Choose other capture for the same path. Ctrl Z gives this performance back"""
 
     bl_idname = "traverse.another_performance"
     bl_label = "Another Performance"
@@ -232,8 +234,8 @@ class TRAVERSE_OT_forbid_motion(PerformanceOperator, LibraryOperator):
 
     def direct(self, context: Context, take: Take) -> str:
         frame = round(timeline.current_frame(context.scene))
-        if not (stretch := bodies.stretch_on(take, frame)):
-            raise TraverseError(f'"{take.name}" has no bake from capture on frame {frame}')
+        if not (stretch := bodies.stretch_on(take, frame)) or stretch[2] != CAPTURE:
+            raise TraverseError(f'"{take.name}" is not baked from capture on frame {frame}')
         [name, *_] = directing.forbid(take, *stretch[:2])
         return (
             f'That part of "{name}" is forbidden. Its row under Motion Capture can allow it again'

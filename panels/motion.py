@@ -64,6 +64,7 @@ class TRAVERSE_MT_motion_sources(bpy.types.Menu):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         root, share = characters.active_character(context), operators.TRAVERSE_OT_share_motion
+        layout.operator_context = "INVOKE_DEFAULT"
         for armature in (binding.required_rig(root), *borrowing.lenders_to(root)):
             name, text = (
                 operators.TRAVERSE_OT_add_motion_actions.bl_idname,
@@ -90,7 +91,7 @@ class TRAVERSE_PT_motion(CharacterPanel):
         row.operator(operators.TRAVERSE_OT_add_motion.bl_idname, text="Add Motion…", icon="IMPORT")
         row.menu(TRAVERSE_MT_motion_sources.__name__, text="", icon="DOWNARROW_HLT")
         try:
-            coverage = fitting.coverage_of(root)
+            coverage = fitting.coverage_of(root) if libraries.read_soon(root) else None
         except TraverseError as error:
             coverage = None
             paragraph(layout, context, sentence(error), "ERROR")

@@ -23,11 +23,12 @@ from ..core.vectors import UP, Floats, Vec3, heading_of
 from ..curves.easing import smoothed
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
-from ..simulation.state import JUMPING, STANDING, WALKING, State
+from ..simulation.state import CROUCHING, JUMPING, STANDING, WALKING, State
 from ..simulation.trace import Trace
 from .pose_arrays import inverted, lengths, rotated, yaws
 from .signals import averaged, delayed, dilated, nearness, runs_of, slopes_of, smoothstep
 
+ON_FOOT = (STANDING, WALKING, CROUCHING)
 POSING = "Posing the body"
 SMOOTHING = 0.4
 """In seconds, to each side."""
@@ -252,7 +253,7 @@ class BodyPath:
         # At a reversal, this tells which way round it is.
         lagging = delayed(averaged(facing[:, None], 2 * reach), reach)[:, 0]
         travel = lagging + (np.degrees(np.arctan2(x, -y)) - spin - lagging + 180) % 360 - 180
-        is_on_foot = np.array([state.activity in (STANDING, WALKING) for state in self.states])
+        is_on_foot = np.array([state.activity in ON_FOOT for state in self.states])
         weights = 1 - nearness(~is_on_foot, reach)
         turned = facing + (travel - facing) * smoothstep(self.speeds / SLOW * 2 - 0.5) * weights
         quick, slow = (smoothed(turned, round(span * reach)) for span in (1, 2.5))

@@ -26,7 +26,7 @@ from .sources import posture
 from .sources.directions import Directions
 from .sources.history import History
 from .sources.library import Library
-from .sources.timeline import Source, Timeline
+from .sources.timeline import FrameSource, Timeline
 
 ROUNDS = 10
 """Of the solver, at most."""
@@ -60,7 +60,7 @@ class Posed(NamedTuple):
     poses: Poses
     contacts: list[LimbContact]
     choices: Choices | None
-    sources: list[Source]
+    sources: list[FrameSource]
     """Of each frame."""
 
 
@@ -77,7 +77,7 @@ def pose_take(
     """A respawn is a cut, so each life is posed alone."""
     trace, stage = sampler.trace, Stage(world, sampler.trace)
     parts, contacts = list[Poses](), list[LimbContact]()
-    choices, sources = list[Choices](), list[Source]()
+    choices, sources = list[Choices](), list[FrameSource]()
     lives = [trace.states[tick].respawns for tick in sampler.ticks_at(times)]
     for life in np.split(times, np.flatnonzero(np.diff(lives)) + 1):
         path = BodyPath(sampler, life, rate, stage, is_matched=bool(library.capture))

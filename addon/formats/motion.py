@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from ..animation.humanoid_map import lack_of
-from ..animation.matching.captures import Capture
+from ..animation.matching.captures import CaptureData
 from ..animation.matching.choices import Choices
 from ..core.errors import TraverseError
 from .columns import from_blob, to_blob
@@ -18,7 +18,7 @@ STEPS = 4096
 """To a leg's length, and to one of a quaternion: a fifth of a millimetre, and 0.03 degrees."""
 
 
-def pack_capture(capture: Capture) -> bytes:
+def pack_capture(capture: CaptureData) -> bytes:
     """Motion is smooth, so its second differences are small numbers, which compress well."""
     steps = np.rint(capture.poses.reshape(len(capture), -1) * STEPS).astype("<i4")
     changes = np.diff(steps, 2, axis=0, prepend=np.zeros_like(steps, shape=(2, steps.shape[1])))
@@ -28,7 +28,7 @@ def pack_capture(capture: Capture) -> bytes:
     return to_blob(FORMAT, header, {"poses": folded})
 
 
-def unpack_capture(blob: bytes) -> Capture:
+def unpack_capture(blob: bytes) -> CaptureData:
     with _damage_as_an_error():
         _, header, columns = from_blob(blob, FORMAT)
         joints, folded = tuple(header["joints"]), columns["poses"]
@@ -36,22 +36,25 @@ def unpack_capture(blob: bytes) -> Capture:
             raise ValueError
         steps = np.cumsum(np.cumsum((folded >> 1) ^ -(folded & 1), axis=0), axis=0)
         poses = (steps / STEPS).astype(np.float32).reshape(len(steps), len(joints), 7)
-        return Capture(joints, np.reshape(header["stance"], (len(joints), 3)), poses)
+        return CaptureData(joints, np.reshape(header["stance"], (len(joints), 3)), poses)
 
 
 def pack_choices(choices: Choices) -> bytes:
-    keys, numbers = np.unique(choices.keys, return_inverse=True)
-    steps = np.column_stack([choices.times, numbers, choices.spans])
-    columns = {"steps": steps, "signatures": choices.signatures}
-    return to_blob(FORMAT, {"keys": keys.tolist()}, columns)
+    words, numbers = np.unique([*choices.keys, *choices.labels], return_inverse=True)
+    steps = np.column_stack([choices.times, choices.spans, choices.strides])
+    columns = {
+        "steps": steps,
+        "words": numbers.reshape(2, -1).T.astype("<i4"),
+        "paths": choices.paths,
+    }
+    return to_blob(FORMAT, {"words": words.tolist()}, columns)
 
 
 def unpack_choices(blob: bytes) -> Choices:
     with _damage_as_an_error():
         _, header, columns = from_blob(blob, FORMAT)
-        steps = columns["steps"]
-        keys = np.array(header["keys"])[steps[:, 1].astype(int)]
-        return Choices(steps[:, 0], keys, steps[:, 2:], columns["signatures"])
+        steps, (keys, labels) = columns["steps"], np.array(header["words"])[columns["words"].T]
+        return Choices(steps[:, 0], keys, steps[:, 1:3], columns["paths"], steps[:, 3], labels)
 
 
 @contextmanager

@@ -24,7 +24,7 @@ TREADMILL = 0.3
 
 
 @dataclass(frozen=True)
-class Capture:
+class CaptureData:
     joints: tuple[str, ...]
     stance: Floats
     """[joints, 3]."""
@@ -47,7 +47,7 @@ class Capture:
         return Motion((len(poses) - 1) / RATE, positions, rotations, stands, 1.0)
 
 
-def capture_of(motion: Motion) -> Capture:
+def capture_of(motion: Motion) -> CaptureData:
     # A joint with no twin could not be mirrored.
     joints = tuple(each for each in JOINTS if {each, other_side(each)} <= motion.positions.keys())
     positions, rotations = (
@@ -60,7 +60,7 @@ def capture_of(motion: Motion) -> Capture:
     poses[..., QUATERNION] = without_flips(poses[..., QUATERNION])
     places = np.arange(0, len(poses) - 1 + 1e-6, motion.rate / RATE)
     stance = np.array([motion.stance[joint] for joint in joints]) / motion.leg
-    return Capture(joints, stance, splined(poses, places).astype(np.float32))
+    return CaptureData(joints, stance, splined(poses, places).astype(np.float32))
 
 
 def _lost_travel(motion: Motion) -> Floats:

@@ -5,10 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.vectors import Floats
+from ...core.vectors import Floats, Integers
 from ..signals import taken
 from .database import Database
 from .features import Features
+
+
+def steps_at(starts: Floats, times: Floats) -> Integers:
+    """The step that is under way at each time."""
+    return np.maximum(np.searchsorted(starts, times + 1e-6) - 1, 0)
 
 
 class Choices(NamedTuple):
@@ -19,8 +24,10 @@ class Choices(NamedTuple):
     """Of the part of the library that plays. One that no library has is chosen again."""
     spans: Floats
     """[steps, 2]: the frames of that part at the step's start and at its end."""
-    signatures: Features
-    """What it was chosen for."""
+    paths: Features
+    strides: Floats
+    labels: NDArray[np.str_]
+    """These three are what it was chosen for, as in `Queries`."""
 
     def places_in(self, database: Database) -> Floats:
         """The spans as frames of a database, or NaN where it cannot play them."""

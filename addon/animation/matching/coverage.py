@@ -11,8 +11,8 @@ from ...simulation.settings import Settings
 from ..pose_arrays import lengths
 from ..signals import runs_of, slopes_of
 from .captures import RATE
+from .costs import FLIGHT_FACTOR
 from .database import MIRRORED, Database
-from .search import LONGEST_FLIGHT
 
 SPEEDS = np.array([0, 0.3, 1, 2, 3, 4, 5, 6])
 TURNS = np.array([0, 30, 90, 180])
@@ -121,7 +121,7 @@ class Coverage:
             return []
         rise = settings.jump_speed / settings.gravity
         ratios = self.flights / (rise * (1 + settings.fall_gravity_scale**-0.5))
-        if ((ratios < LONGEST_FLIGHT) & (ratios > 1 / LONGEST_FLIGHT)).any():
+        if ((ratios < FLIGHT_FACTOR) & (ratios > 1 / FLIGHT_FACTOR)).any():
             return []
         words = f"Jumps of {settings.jump_speed * rise / 2:.2g} m"
         if len(ratios):

@@ -13,7 +13,7 @@ from ...curves.sampled_fit import Marks
 from ..humanoid_map import other_side
 from ..pose_arrays import rotated, yaws
 from ..signals import averaged, dilated, joined, runs_of, slopes_of
-from .captures import RATE, Capture
+from .captures import RATE, CaptureData
 from .features import (
     UPPER_BODY,
     Features,
@@ -28,6 +28,8 @@ from .labels import labels_of
 FALLBACK = 0
 """The first frame stands for whatever plays where capture does not."""
 MIRRORED = " mirrored"
+OVERLAP = 3
+"""The frames that a join needs beyond each side's own. Any further ones hardly show."""
 USUAL_SPREAD, ODDNESS = 0.35, 0.5
 """A posture that is further than the first from the usual one costs this much of the excess."""
 WALKING_PACE, JOGGING = 1.55, 0.35
@@ -60,7 +62,7 @@ class Frames(NamedTuple):
 class Analysis:
     """All that is found from one capture."""
 
-    def __init__(self, capture: Capture) -> None:
+    def __init__(self, capture: CaptureData) -> None:
         motion = capture.motion()
         self.capture, self.labels = capture, labels_of(capture, motion)
         unturned = yaws(-self.labels.headings)
@@ -125,9 +127,9 @@ class Database:
         self.is_allowed = self.frames.is_usable.copy()
         for part in range(1, len(counts)):
             own = self.is_allowed[self.firsts[part] : self.firsts[part + 1]]
-            own[-1] = False  # So that nothing plays on into the next part.
+            own[:OVERLAP] = own[-OVERLAP:] = False
             for first, stop in self.entry_of(part).forbidden:
-                own[first:stop] = False
+                own[max(first - OVERLAP, 0) : stop + OVERLAP] = False
         self.until = self._until()
         """The last frame that each can play on to on the ground, or -1 if it cannot be played."""
 

@@ -31,7 +31,7 @@ JUMP_WEIGHT, JUMP_REACH = 1.5, 0.5
 """A take-off and a landing count from so many seconds away."""
 AMBLE = 0.6
 """In leg lengths a second. Speeds are compared by their ratio over this, and plainly under it."""
-TURN_RADIUS = 0.3
+STEPPING_CIRCLE = 0.3
 """In leg lengths. A turn on the spot is as much work for the feet as a walk round this circle."""
 LEG_WEIGHT, ARM_WEIGHT, TORSO_WEIGHT, CONTACT_WEIGHT = 2.2, 1.1, 2.5, 0.35
 STANDING_WEIGHT = 2.5
@@ -91,7 +91,7 @@ def path_features(track: Track, times: Floats) -> Features:
 def paces_of(track: Track, times: Floats) -> Features:
     """How fast the feet must work. The difference between two is about their ratio, less one."""
     turning = np.abs(slopes_of(track.headings)) * _rate_of(track)
-    speeds = np.hypot(lengths(track.velocities)[:, 0], turning * TURN_RADIUS)
+    speeds = np.hypot(lengths(track.velocities)[:, 0], turning * STEPPING_CIRCLE)
     return exact(np.log1p(np.interp(times, track.times, speeds) / AMBLE))
 
 

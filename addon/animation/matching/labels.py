@@ -10,7 +10,7 @@ from ...curves.sampled_fit import Marks
 from ..capture.motion import CONTACT, Motion
 from ..pose_arrays import lengths, normalized
 from ..signals import averaged, dilated, runs_of, slopes_of
-from .captures import POSITION, QUATERNION, RATE, Capture
+from .captures import POSITION, QUATERNION, RATE, CaptureData
 
 ROOT_SMOOTHING = 0.4
 """In seconds, to each side. The root goes with the hips, but not with the surge of each step."""
@@ -49,7 +49,7 @@ class Labels(NamedTuple):
     is_usable: Marks
 
 
-def labels_of(capture: Capture, motion: Motion) -> Labels:
+def labels_of(capture: CaptureData, motion: Motion) -> Labels:
     """The motion is the whole capture's."""
     reach = round(ROOT_SMOOTHING * RATE)
     roots, floors = smoothed(motion.hips, reach), _floors(motion)
@@ -135,7 +135,7 @@ def _has_arms_out(motion: Motion) -> Marks:
     return np.asarray((outwards.min(axis=1) > ARMS_OUT) & is_still)
 
 
-def _glitches(capture: Capture) -> Marks:
+def _glitches(capture: CaptureData) -> Marks:
     # Toes are noisy in much good capture, and are laid on the floor whatever they do.
     poses = capture.poses[:, [not joint.endswith("Toes") for joint in capture.joints]]
     steps = np.pad(np.diff(poses, axis=0), [(3, 2), (0, 0), (0, 0)], "edge")

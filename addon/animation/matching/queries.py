@@ -1,18 +1,17 @@
 """Cut a take's path into steps, say what each asks of the capture, and keep earlier choices."""
 
 import itertools
-import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.vectors import Floats, Integers
 from ...curves.sampled_fit import Marks
 from ..body import BodyPose
 from ..path import BodyPath
 from ..signals import dilated, interpolated, taken
-from ..sources.directions import Directions
 from .choices import Choices
 from .database import FALLBACK, Database
 from .features import Features, Track, exact, paces_of, path_features, pose_features
@@ -41,10 +40,23 @@ class Queries(NamedTuple):
     is_jump: Marks
     styles: Integers
     """Among the database's, with 0 for any that it lacks."""
-    signatures: Features
+    strides: Floats
+    """How far the fallback has its left foot behind its right, in leg lengths."""
+    labels: NDArray[np.str_]
+    """All else that a choice depends on. It is chosen again if this changes at all."""
 
 
-class Questioner:
+class Wishes(NamedTuple):
+    styles: Sequence[str]
+    """Of each frame."""
+    performance: int
+    choices: Choices | None
+    """Those that were made before."""
+    settled: float
+    """In Play, the time up to which they have been shown. They are kept so far, and no further."""
+
+
+class QueryBuilder:
     def __init__(
         self,
         database: Database,
@@ -52,14 +64,14 @@ class Questioner:
         fallback: BodyPose,
         down: Marks,
         is_open: Marks,
-        directions: Directions,
+        wishes: Wishes,
     ) -> None:
         """The fallback is in the body's own space. It has its feet `down` on some frames."""
-        self._database, self._path, self._directions = database, path, directions
+        self._database, self.path, self.wishes = database, path, wishes
         body, first, last = fallback.body, path.times[0], path.times[-1]
         flights = [each for each in path.flights if each.end > first and each.start < last]
         self._jumps = [(f.start, f.end) for f in flights if f.from_ground and f.launch and f.impact]
-        is_open = is_open & path.grounded | _during(self._jumps, path)
+        is_open = is_open & (path.grounded | _during(self._jumps, path))
         self._closed = np.append(0, np.cumsum(~is_open))
         is_crouched = np.array([state.crouched for state in path.states])
         velocities, headings = path.velocities[:, :2] / body.leg, np.radians(path.headings)
@@ -72,12 +84,9 @@ class Questioner:
         self._beats = np.unique([first, last + STEP / 2, *itertools.chain(*self._jumps)])
         self._beats = self._beats[self._jump_over(self._beats) < 0]
 
-    def ask(self, settled: float) -> tuple[Queries, Floats]:
-        """Also gives the span that each step keeps from the directions' choices, or else NaN.
-
-        Up to the time `settled` they are kept whatever has changed, as Play has shown them.
-        """
-        times, spans = self._kept(self._directions.choices, settled)
+    def built(self) -> tuple[Queries, Floats]:
+        """Also gives the span that each step keeps from the earlier choices, or else NaN."""
+        times, spans = self._kept(self.wishes.choices, self.wishes.settled)
         knots = np.union1d(self._beats, times)
         gaps = zip(knots, np.diff(knots), self._is_take_off(knots), strict=False)
         parts = (
@@ -102,6 +111,10 @@ class Questioner:
         beats, none = self._beats, (np.empty(0), np.empty((0, 2)))
         if old is None:
             return none
+        # The choices of other lives are among them.
+        old = taken(
+            old, (old.times > beats[0] - STEP / 3) & (old.times < self.path.times[-1] + 1e-6)
+        )
         # A beat may have moved by part of a frame, and its step goes with it.
         nearest = beats[np.searchsorted((beats[1:] + beats[:-1]) / 2, old.times)]
         times = np.where(np.abs(nearest - old.times) < STEP * 0.3, nearest, old.times)
@@ -111,47 +124,44 @@ class Questioner:
             return none
         old, times = taken(old, is_inside), times[is_inside]
         now, spans = self._queries(times), old.places_in(self._database)
-        changes = np.square(now.signatures - old.signatures)
         is_fallback = spans[:, 0] == FALLBACK
-        is_seam = np.diff(is_fallback, prepend=is_fallback[0]) & (changes[:, 0] > SAME_STRIDE**2)
+        is_seam = np.diff(is_fallback, prepend=is_fallback[0])
         styles = self._database.style_of[np.nan_to_num(spans[:, 0]).astype(int)]
         is_lost = np.isnan(spans[:, 0]) | (styles > 0) & (styles != now.styles)
-        is_lost |= ~is_fallback & (~now.is_open | (now.is_jump != (old.signatures[:, 1] > 0)))
-        is_changed = is_lost | is_seam | (changes[:, 1:].sum(axis=1) > SAME_QUERY)
+        is_lost |= (now.labels != old.labels) | ~is_fallback & ~now.is_open
+        is_changed = is_lost | (np.square(now.paths - old.paths).sum(axis=1) > SAME_QUERY)
+        is_changed |= is_seam & (np.abs(now.strides - old.strides) > SAME_STRIDE)
         is_kept = dilated(is_changed, LEEWAY, LEEWAY) == 0
         if np.isfinite(settled):
             is_kept = (times <= settled) & ~is_lost
         return times[is_kept], spans[is_kept]
 
     def _queries(self, times: Floats) -> Queries:
-        path, track, database = self._path, self._track, self._database
+        path, track, database = self.path, self._track, self._database
         landings = self._beats[np.searchsorted(self._beats, times, "right")]
         is_jump = self._is_take_off(times)
         ends = np.minimum(np.append(times[1:], np.inf), landings)
         ends = np.where(is_jump, landings, np.minimum(ends, times + 1.5 * STEP))
         first, stop = np.searchsorted(path.times, [times - 1e-6, ends - 1e-6])
-        names = self._directions.styles_at(times)
-        styles = [database.styles.index(name) if name in database.styles else 0 for name in names]
-        paths = path_features(track, times)
-        signatures = (
-            np.interp(times, path.times, self._strides),
-            is_jump * (ends - times),
-            [
-                zlib.crc32(f"{name} {self._directions.performance}".encode()) % 4096
-                for name in names
-            ],
-            paths,
-        )
+        names = [self.wishes.styles[frame] for frame in np.minimum(first, len(path) - 1).tolist()]
+        numbers = {name: number for number, name in enumerate(database.styles)}
+        styles = [numbers.get(name, 0) for name in names]
+        # A built-in style changes no choice, so it is not among these.
+        labels = [
+            f"{self.wishes.performance} {jumps:d} {database.styles[style]}"
+            for jumps, style in zip(is_jump.tolist(), styles, strict=True)
+        ]
         return Queries(
             times,
             ends - times,
-            paths,
+            path_features(track, times),
             paces_of(track, times),
             exact(interpolated(self._poses, path.times, times)),
             self._closed[first] == self._closed[stop],
             is_jump,
             np.array(styles),
-            exact(np.column_stack(signatures)),
+            np.interp(times, path.times, self._strides),
+            np.array(labels),
         )
 
 

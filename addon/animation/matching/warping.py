@@ -27,6 +27,7 @@ from ..pose_arrays import (
 from ..signals import averaged, interpolated, runs_of, slopes_of, splined
 from ..skeleton import ROTATION
 from .captures import RATE
+from .choices import steps_at
 from .database import FALLBACK, MIRRORED, Database
 from .feet import stand_on_the_floor, with_steps
 
@@ -40,7 +41,7 @@ ASKEW, TWISTED = np.radians(25), np.radians(50)
 """The most that the body is turned to go along the path, and that it leads or trails a turn."""
 
 
-class Stretch(NamedTuple):
+class MatchedRun(NamedTuple):
     """Frames in a row that all come from capture."""
 
     frames: slice
@@ -54,16 +55,16 @@ class Stretch(NamedTuple):
     """[frames, 2]: radians by which the capture has turned over each foot since mid-contact."""
 
 
-class Performer:
+class CapturePlayer:
     """A database as one body performs it."""
 
     def __init__(self, database: Database, body: Body) -> None:
         self.database, self._body = database, body
         self._blocks: dict[tuple[int, int], Floats] = {}
 
-    def stretches(self, path: BodyPath, times: Floats, spans: Floats) -> Work[list[Stretch]]:
+    def runs(self, path: BodyPath, times: Floats, spans: Floats) -> Work[list[MatchedRun]]:
         """`times` are the starts of the steps and the end of the last, which play their `spans`."""
-        steps = np.searchsorted(times, path.times + 1e-6) - 1
+        steps = steps_at(times, path.times)
         shares = (path.times - times[steps]) / np.diff(times)[steps]
         places = spans[steps, 0] + np.diff(spans)[steps, 0] * shares.clip(0, 1)
         runs, made = np.cumsum(np.append(0, spans[1:, 0] != spans[:-1, 1]))[steps], []
@@ -72,7 +73,9 @@ class Performer:
             rows, motions = yield from self._played(places[frames], joins, path.rate)
             joins = [frames.start + each for each in joins]
             made.append(
-                Stretch(frames, places[frames], joins, *self._warped(path, frames, rows, motions))
+                MatchedRun(
+                    frames, places[frames], joins, *self._warped(path, frames, rows, motions)
+                )
             )
         return made
 
@@ -87,7 +90,9 @@ class Performer:
             part = int(self.database.parts_at(places[first]))
             own = smoothed(places[first:stop], round(RATE_SMOOTHING * rate))
             before, after = min(reach, first), min(reach, count - stop)
-            own = np.pad(own, (before, after), "reflect", reflect_type="odd")
+            own = np.pad(own, reach, "reflect", reflect_type="odd")[reach - before :][
+                : before + len(own) + after
+            ]
             own, frames = (
                 own.clip(firsts[part], firsts[part + 1] - 1),
                 slice(first - before, stop + after),

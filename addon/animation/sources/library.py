@@ -13,7 +13,7 @@ from ...core.vectors import Floats
 from ..body import Body, BodyPose
 from ..hands import Hands
 from ..matching.database import Database
-from ..matching.warping import Performer
+from ..matching.warping import CapturePlayer
 from ..skeleton import ROUNDING, Skeleton
 from . import cycles
 from .clip_types import POSED, source_of
@@ -37,7 +37,7 @@ class Library:
         self.skeleton, self.clips = skeleton, clips
         self.body = body = Body(skeleton, skeleton.humanoid) if skeleton.humanoid else None
         self.joints = len(body.bones) if body else 0
-        self.capture = Performer(database, body) if database and body else None
+        self.capture = CapturePlayer(database, body) if database and body else None
         moves = np.zeros(len(skeleton.names), bool)
         for clip in (*extras, *(clip for group in clips.values() for clip in group)):
             moves |= np.abs(clip.poses - skeleton.base).max(axis=(0, 2)) > ROUNDING

@@ -11,9 +11,9 @@ from ...core.work import Work
 from ...curves.sampled_fit import Marks
 from ..body import HIPS, UP, Body, about
 from ..matching.choices import Choices
-from ..matching.queries import Questioner
-from ..matching.search import Search
-from ..matching.warping import Performer
+from ..matching.matcher import matched
+from ..matching.queries import QueryBuilder, Wishes
+from ..matching.warping import CapturePlayer
 from ..path import POSING, BodyPath
 from ..pose_arrays import sampled
 from ..signals import averaged, runs_of
@@ -42,7 +42,7 @@ STEEPEST_CAPTURE = 0.3
 CAPTURE, CLIP, PLACED, BUILT_IN = "capture", "clip", "placed", "built-in"
 
 
-class Source(NamedTuple):
+class FrameSource(NamedTuple):
     kind: str
     name: str
     start: int = 0
@@ -59,7 +59,7 @@ class Timeline:
         self.is_resting, self.is_placed, self.is_finishing = np.zeros((3, count), bool)
         self.is_captured, self.twists = np.zeros(count, bool), np.zeros((count, 2))
         self.choices: Choices | None = None
-        self.sources = [Source(BUILT_IN, "")] * count
+        self.sources = [FrameSource(BUILT_IN, "")] * count
         self.styles = [""] * count
         """The one that each frame is to have, unless its source has that already."""
         self.is_low = np.zeros(count, bool)
@@ -108,7 +108,7 @@ class Timeline:
         if self._cuts:
             self.rows, self._cuts = inertialized(self.rows, self._cuts), {}
 
-    def _match(self, capture: Performer, body: Body, directions: Directions) -> Work[None]:
+    def _match(self, capture: CapturePlayer, body: Body, directions: Directions) -> Work[None]:
         """All that has been filled in so far is the fallback, which capture then replaces."""
         library, path, database = self._library, self._path, capture.database
         is_open = (np.abs(path.grades) < STEEPEST_CAPTURE) & ~self.is_finishing
@@ -117,14 +117,10 @@ class Timeline:
         settled, fallback = math.inf, body.from_rows(self.rows[:, : library.joints])
         if history := self._history:
             settled, directions = history.times[-1], directions._replace(choices=history.choices)
-        asking = Questioner(database, path, fallback, self.down, is_open, directions)
-        queries, pins = asking.ask(settled)
-        spans = yield from Search(database, queries, directions.performance).spans(pins)
-        parts = database.parts_at(spans[:, 0])
-        keys, own = np.array(database.keys)[parts], spans - database.firsts[parts, None]
-        self.choices = Choices(queries.times, keys, own, queries.signatures)
-        times = np.append(queries.times, queries.times[-1] + queries.seconds[-1])
-        for stretch in (yield from capture.stretches(path, times, spans)):
+        wishes = Wishes(self.styles, directions.performance, directions.choices, settled)
+        builder = QueryBuilder(database, path, fallback, self.down, is_open, wishes)
+        self.choices, stretches = yield from matched(capture, builder)
+        for stretch in stretches:
             frames = stretch.frames
             self.rows[frames] = np.hstack([stretch.rows, library.still(len(stretch.rows))])
             self.down[frames], self.twists[frames] = stretch.down, stretch.twists
@@ -135,7 +131,9 @@ class Timeline:
             for first, stop in itertools.pairwise((frames.start, *stretch.joins, frames.stop)):
                 part = int(database.parts_at(stretch.places[first - frames.start]))
                 entry = database.entry_of(part)
-                self.sources[first:stop] = [Source(CAPTURE, entry.name, first)] * (stop - first)
+                self.sources[first:stop] = [FrameSource(CAPTURE, entry.name, first)] * (
+                    stop - first
+                )
                 if entry.style:
                     self.styles[first:stop] = [""] * (stop - first)
 
@@ -159,7 +157,9 @@ class Timeline:
         self.rows[frames], self.down[frames], self.phases[frames] = steps[:3]
         self.fidelity[frames], self.slips[frames] = steps.fidelity, steps.slips
         self._lead = 1 if np.floor(2 * steps.phases[-1]) % 2 else -1
-        self.sources[frames] = [Source(BUILT_IN if its else CLIP, "") for its in steps.is_built_in]
+        self.sources[frames] = [
+            FrameSource(BUILT_IN if its else CLIP, "") for its in steps.is_built_in
+        ]
         for segment in segments:
             if segment.type.name == "crouch_walk":
                 self.is_low[segment.frames] = bool(library.crouches)
@@ -183,7 +183,7 @@ class Timeline:
                 self._shapes |= enumerate((kind.pose(body, each) for each in early), frames.start)
                 self._cuts[frames.start + len(early)] = 0, FADE * path.rate
         if clip:
-            self.sources[frames] = [Source(CLIP, "")] * len(times)
+            self.sources[frames] = [FrameSource(CLIP, "")] * len(times)
             self.rows[frames] = sampled(library.rows_of(clip), self._places(segment, clip))
             if body and kind.places_clip:
                 self._follow(body, frames, [kind.pose(body, each) for each in moments])
@@ -250,7 +250,8 @@ class Timeline:
             places = clip.places(
                 times % clip.seconds if placement.loops and clip.seconds else times
             )
-            self.sources[frames] = [Source(PLACED, clip.name, frames.start)] * len(times)
+            if not placement.is_upper_body:
+                self.sources[frames] = [FrameSource(PLACED, clip.name, frames.start)] * len(times)
             self.rows[frames] = sampled(library.rows_of(clip), places)
             edges = [frames.start, frames.stop]
             if body := library.body:
@@ -271,6 +272,7 @@ class Timeline:
                 self.slips[frames][~is_gait], self.twists[frames][~is_gait] = 0, 0
                 self.is_placed[frames] = ~is_gait | self.is_placed[frames] & placement.is_upper_body
                 self.is_resting[frames] &= is_gait
+                self.is_captured[frames] &= is_gait
                 edges += [frames.start + 1 + int(each) for each in np.flatnonzero(np.diff(is_gait))]
             inside = range(frames.start + 1, frames.stop)
             self._cuts = {cut: spans for cut, spans in self._cuts.items() if cut not in inside}

@@ -62,7 +62,7 @@ def write(
     if action := actions.bake_in_use(root, take.uid):
         noted = action[NOTES]
         noted["placed"], noted["listed"] = _placed_in(take), _listed_by(root)
-        noted["directed"], noted["sources"] = _directed_in(take), _stretches_of(performance, take)
+        noted["directed"], noted["sources"] = _directed_in(take), _stretches_of(performance)
 
 
 def keep_choices(performance: Performance, take: Take) -> None:
@@ -70,7 +70,7 @@ def keep_choices(performance: Performance, take: Take) -> None:
         take.choices = performance.choices
 
 
-def _stretches_of(performance: Performance, take: Take) -> str:
+def _stretches_of(performance: Performance) -> str:
     rows, first = [], int(performance.frames[0])
     for source, frames in itertools.groupby(performance.sources if performance.choices else ()):
         rows.append([first, (first := first + len(list(frames))) - 1, *source[:2]])

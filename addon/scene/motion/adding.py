@@ -1,5 +1,6 @@
 """Add files of capture, or an armature's actions, to a character's library."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -47,11 +48,17 @@ def add_files(root: bpy.types.Object, paths: Sequence[Path], style: str) -> Work
     return _store(root, captures, skipped, style)
 
 
-def add_actions(root: bpy.types.Object, armature: object, style: str) -> Added:
+def add_actions(root: bpy.types.Object, armature: object, style: str) -> Work[Added]:
     _check_can_take(root)
-    lent, skipped = borrowing.lent_from(root, borrowing.checked_armature(armature), RATE)
-    captures = list(_packed(list(lent.values()), skipped))
-    libraries.check_room(root, captures)
+    offered, skipped = borrowing.offered_by(root, armature := borrowing.checked_armature(armature))
+    captures = list[Packed]()
+    for number, action in enumerate(offered, 1):
+        yield f"Reading {action.name}, {number} of {len(offered)}"
+        lent = borrowing.lent_by_armature(root, armature, [action], RATE)
+        captures += _packed(list(lent.values()), skipped)
+        libraries.check_room(root, captures)
+    if not (captures or skipped):
+        raise TraverseError(f'"{armature.name}" has no action that moves it')
     added = _store(root, captures, skipped, style)
     borrowing.mark_as_lender(armature)
     return added
@@ -86,7 +93,7 @@ def _packed(clips: Sequence[LentClip], skipped: list[str]) -> Iterator[Packed]:
         ]
         if analysis.labels.is_usable.any():
             skipped += [f"{title} has {flaw}" for flaw in flaws]
-            yield Packed(title, blob, analysis, flaws)
+            yield Packed(title, hashlib.sha256(blob).hexdigest()[:16], blob, analysis, flaws)
         else:
             skipped.append(f"{title} has nothing to use: it has {' and '.join(flaws)}")
 

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...animation.matching.choices import steps_at
 from ...animation.matching.database import FALLBACK
 from ...animation.sources.directions import StyleRange
 from ...animation.sources.styles import STYLES
@@ -87,8 +88,8 @@ def forbid(take: Take, first_frame: object, last_frame: object) -> list[str]:
     if not (database and choices):
         raise TraverseError(f'"{take.name}" has not been baked from motion capture')
     start, end = ((frame - take.shown_trace.frame) / rate for frame in (first, last))
-    steps = np.searchsorted(choices.times, [start, end], "right")
-    spans = choices.places_in(database)[max(steps[0] - 1, 0) : steps[1]]
+    steps = steps_at(choices.times, np.array([start, end]))
+    spans = choices.places_in(database)[steps[0] : steps[1] + 1]
     if not len(spans := spans[spans[:, 0] > FALLBACK]):
         raise TraverseError(f"no capture plays on frames {first} to {last}")
     names = []

@@ -1,7 +1,8 @@
 """Read and change the library of capture that a character has."""
 
 import functools
-import hashlib
+import math
+import time
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,13 +14,15 @@ from ...core import caches, checks
 from ...core.errors import TraverseError
 from ...formats.motion import unpack_capture
 from ..character import characters
-from ..context import custom
+from ..context import custom, redraw_everywhere
 from ..libraries import is_local
 from ..properties import character_data
 from .properties import FORMAT, TraverseCapture, is_library, library_data
 
 LONGEST = 7200
 """In seconds, of all of a library's capture."""
+READING = 0.05
+"""The seconds of a redraw that go to reading it."""
 EXPLANATION = (
     "This text block holds a library of motion capture for Traverse.\n"
     "It is listed in the sidebar, under Character > Motion Capture.\n"
@@ -33,13 +36,10 @@ class Packed(NamedTuple):
     """A capture that is ready to be stored."""
 
     name: str
+    key: str
     blob: bytes
     analysis: Analysis
     skipped: list[str]
-
-    @property
-    def key(self) -> str:
-        return hashlib.sha256(self.blob).hexdigest()[:16]
 
 
 def library_of(root: bpy.types.Object) -> bpy.types.Text | None:
@@ -77,13 +77,32 @@ def database_of(root: bpy.types.Object) -> Database | None:
         raise TraverseError(f'the library "{text.name}" is missing from {text.library.filepath}')
     if not (text and (rows := captures_of(root))):
         return None
+    _read(text, math.inf)
+    return _database(tuple(row.name for row in rows), state_of(root))
+
+
+def read_soon(root: bpy.types.Object) -> bool:
+    """For a panel, which cannot wait for an hour of capture. Gives whether it has all been read."""
+    text = library_of(root)
+    if text is None or _read(text, time.perf_counter() + READING):
+        return True
+    if not bpy.app.timers.is_registered(redraw_everywhere):
+        bpy.app.timers.register(redraw_everywhere, first_interval=READING)
+    return False
+
+
+def _read(text: bpy.types.Text, deadline: float) -> bool:
+    """Gives whether it got to the end."""
+    library = library_data(text)
     with checks.error_context(f'the library "{text.name}" cannot be read'):
-        checks.format_version(library_data(text).format, FORMAT)
-        for row in (row for row in rows if row.key not in _analyses):
+        checks.format_version(library.format, FORMAT)
+        for row in (row for row in library.captures if row.key not in _analyses):
+            if time.perf_counter() > deadline:
+                return False
             with checks.error_context(f'"{row.name}"'):
                 blob = custom(row).get("data")
                 _analyses[row.key] = Analysis(unpack_capture(blob if type(blob) is bytes else b""))
-    return _database(tuple(row.name for row in rows), state_of(root))
+    return True
 
 
 @caches.of_the_file

@@ -51,7 +51,10 @@ def use_clips(root: bpy.types.Object, armature: Any) -> Loan:
     borrower = _borrower(root)
     if checked_armature(armature) == binding.required_rig(root):
         raise TraverseError(f'"{armature.name}" is the character\'s own rig')
-    lent, passed_over = lent_from(root, armature, units.frame_rate(characters.scene_of(root)))
+    offered, passed_over = offered_by(root, armature)
+    rate = units.frame_rate(characters.scene_of(root))
+    if not (lent := lent_by_armature(root, armature, offered, rate)):
+        raise TraverseError(f'"{armature.name}" has no action that moves it')
     clips = list(lent.values())
     if is_bound_rig(armature):
         listed = binding.mapped_clips(armature.parent)
@@ -70,10 +73,8 @@ def checked_armature(armature: Any) -> bpy.types.Object:
     return armature
 
 
-def lent_from(
-    root: bpy.types.Object, armature: Any, frame_rate: float
-) -> tuple[Mapping[bpy.types.Action, LentClip], list[str]]:
-    """All of an armature's actions at some frame rate, and why any were passed over."""
+def offered_by(root: bpy.types.Object, armature: Any) -> tuple[list[bpy.types.Action], list[str]]:
+    """An armature's actions, and why any were passed over."""
     _check_can_lend(armature)
     rig = binding.required_rig(root)
     listed = binding.mapped_clips(armature.parent) if is_bound_rig(armature) else []
@@ -87,11 +88,9 @@ def lent_from(
     ]
     rate = units.frame_rate(characters.scene_of(root))
     short = [action for action in offered if not is_too_long(action, rate)]
-    # If all are too long, the refusal says so.
-    if not (lent := lent_by_armature(root, armature, short or offered, frame_rate)):
-        raise TraverseError(f'"{armature.name}" has no action that moves it')
     left = [f'"{action.name}" is too long for a clip' for action in offered if action not in short]
-    return lent, left
+    # If all are too long, reading them refuses, and says so.
+    return short or offered, left
 
 
 def retarget_action(root: bpy.types.Object, armature: Any, action: bpy.types.Action) -> Any:

@@ -12,7 +12,7 @@ from ...animation.pose_arrays import PoseArray, transforms, yaws
 from ...animation.skeleton import Skeleton
 from ...animation.sources.directions import Directions
 from ...animation.sources.library import Library
-from ...animation.sources.timeline import Source
+from ...animation.sources.timeline import FrameSource
 from ...collision.world import World
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
@@ -37,7 +37,7 @@ class Performance:
     """On each frame, how far each limb reaches, in its own length."""
     performer: Performer
     choices: Choices | None
-    sources: list[Source]
+    sources: list[FrameSource]
     """Of each frame."""
 
 
