@@ -14,7 +14,7 @@ from .captures import POSITION, QUATERNION, RATE, CaptureData
 
 ROOT_SMOOTHING = 0.4
 """In seconds, to each side. The root goes with the hips, but not with the surge of each step."""
-PLANTED, PLANTED_SHARE = 0.3, 0.2
+PLANTED, PLANTED_SHARE = 0.3, 0.27
 """A foot is down under this many leg lengths a second, plus this share of the body's speed."""
 WALKING, RUNNING = 1.15, 0.85
 """The mean numbers of feet that are down, past which a gait is sure to be one or the other."""

@@ -139,7 +139,7 @@ class CapturePlayer:
         pose.translate(-body.leg * database.frames.roots[frames])
         pose.rotate(HIPS, yaws(-database.frames.headings[frames]), np.zeros(3))
         stand_on_the_floor(pose, database.frames.down[frames])
-        return pose.rows()[first - start :][:BLOCK].astype(np.float32)
+        return _denoised(pose.rows())[first - start :][:BLOCK].astype(np.float32)
 
     def _warped(
         self, path: BodyPath, frames: slice, rows: Floats, motions: Floats
@@ -172,6 +172,13 @@ class CapturePlayer:
             for run in runs_of(down[:, side]):
                 twists[run, side] = turned[run] - turned[(run.start + run.stop) // 2]
         return pose.rows(), down, twists
+
+
+def _denoised(rows: Floats) -> Floats:
+    """Without the shake that is too quick for a frame rate of 24 to show, and would alias there."""
+    rows[..., ROTATION] = without_flips(rows[..., ROTATION])
+    rows[2:-2] -= np.diff(rows, 4, axis=0) / 16
+    return rows
 
 
 def _eased(weights: Floats) -> Floats:

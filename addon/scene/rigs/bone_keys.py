@@ -21,6 +21,8 @@ from .posing import Performance
 STILL = 1e-6
 HELD_SHARE, TOUCHING_SHARE = 0.04, 0.35
 """Of the tolerance: for the bones that keep a limb held, and for all while skin is on the level."""
+CAPTURE_SHARE = 0.15
+"""The same in capture. The whole would be a jitter there, as its own detail is as fine."""
 LEVERAGES = {
     "rotation_quaternion": 2.0,
     "rotation_euler": math.sqrt(3),
@@ -79,9 +81,10 @@ def curves_of(
     frames, cuts, skeleton = performance.frames, performance.cuts, performance.performer.skeleton
     curves = dict(dense_curves(channels, frames, cuts))
     bearing, placing = _holders(skeleton, performance.held)
-    # The whole tolerance would be a jitter on capture, whose own detail is as fine as that.
     is_captured = [source.kind == CAPTURE for source in performance.sources]
-    shares = np.where(performance.held[:, -1] | is_captured, TOUCHING_SHARE, 1)
+    shares = np.where(
+        is_captured, CAPTURE_SHARE, np.where(performance.held[:, -1], TOUCHING_SHARE, 1)
+    )
     levers, leeways = _levers(skeleton, performance.performer.height), _leeways(performance)
     properties: dict[tuple[tuple[str, int], ...], Samples] = {}
     for index, bone in enumerate(armature.pose.bones if tolerance.distance else ()):
