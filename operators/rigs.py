@@ -178,7 +178,9 @@ class ClipFilesOperator(FileOperator, LongOperator):
         if not self.filepath:
             raise TraverseError("give a file or a folder")
         path = Path(bpy.path.abspath(self.filepath))
-        return [path.parent / file.name for file in self.files if file.name] or [path]
+        # After Select All the browser's name field is empty, and the path is the folder.
+        folder = path if path.is_dir() else path.parent
+        return [folder / file.name for file in self.files if file.name] or [path]
 
 
 class TRAVERSE_OT_import_clips(ClipFilesOperator, RigOperator, LocalCharacterOperator):

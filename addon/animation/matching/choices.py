@@ -10,6 +10,9 @@ from ..signals import taken
 from .database import Database
 from .features import Features
 
+TORN = 0.025
+"""In seconds. Two steps can take up a smaller change of the time between them."""
+
 
 def steps_at(starts: Floats, times: Floats) -> Integers:
     """The step that is under way at each time."""
@@ -40,6 +43,6 @@ class Choices(NamedTuple):
 
     def delayed(self, delays: Floats) -> "Choices":
         """After a take's timing has changed. Steps that are pulled apart are chosen again."""
-        is_torn = np.abs(np.diff(delays, append=delays[-1:])) > 1e-6
+        is_torn = np.abs(np.diff(delays, append=delays[-1:])) > TORN
         moved = self._replace(times=self.times + delays, keys=np.where(is_torn, "", self.keys))
         return taken(moved, moved.times <= np.minimum.accumulate(moved.times[::-1])[::-1])

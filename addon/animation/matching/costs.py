@@ -65,7 +65,7 @@ class Costs:
         database, queries, frames = self.database, self.queries, np.rint(places).astype(int)
         costs, styles = self.misfits(step, frames), database.style_of[frames]
         is_able = queries.is_open[step] & ((styles == 0) | (styles == queries.styles[step]))
-        fallback = FALLING_BACK + PLAIN * bool(queries.styles[step])
+        fallback = FALLING_BACK + PLAIN * bool(queries.styles[step]) + NOISES[self._performance > 0]
         if queries.is_jump[step]:
             flights = self._frames.flights[frames]
             seconds = np.maximum(flights, 1) / RATE, queries.seconds[step]

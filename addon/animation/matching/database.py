@@ -15,6 +15,7 @@ from ..pose_arrays import rotated, yaws
 from ..signals import averaged, dilated, joined, runs_of, slopes_of
 from .captures import RATE, CaptureData
 from .features import (
+    HAND_HEIGHTS,
     UPPER_BODY,
     Features,
     Track,
@@ -30,7 +31,7 @@ FALLBACK = 0
 MIRRORED = " mirrored"
 OVERLAP = 3
 """The frames that a join needs beyond each side's own. Any further ones hardly show."""
-USUAL_SPREAD, ODDNESS = 0.35, 0.5
+USUAL_SPREAD, ODDNESS = 0.15, 0.5
 """A posture that is further than the first from the usual one costs this much of the excess."""
 WALKING_PACE, JOGGING = 1.47, 0.35
 """Under this pace, which is 1.7 m/s at a person's size, a run costs so much."""
@@ -161,7 +162,12 @@ class Database:
         )
         for group in np.unique(groups[self.is_allowed]):
             postures = frames.postures[groups == group]
-            gaps = np.square(postures - np.median(postures, axis=0)).sum(axis=1)
+            is_plain = np.ones(len(postures), bool)
+            if frames.paces[groups == group].max() < 1 / PACE_GROUPS:
+                # Most of a library's standing may be talk and gestures, where the hands are up.
+                hands = postures[:, HAND_HEIGHTS].sum(axis=1)
+                is_plain = hands <= np.sort(hands)[len(hands) // 10]
+            gaps = np.square(postures - np.median(postures[is_plain], axis=0)).sum(axis=1)
             costs[groups == group] = ODDNESS * np.maximum(gaps - USUAL_SPREAD, 0)
         # A path cannot tell a slow jog from a brisk walk, and people take the walk.
         fastest = dilated(frames.paces[:: RATE // 2], 1, 1).repeat(RATE // 2)[: len(costs)]

@@ -38,8 +38,8 @@ STANDING_WEIGHT = 2.5
 """Feet that stand count this many times more, as no step is coming to hide a difference."""
 MOMENTUM = 0.11
 """In seconds. A limb's velocity counts as the way that it would go in this time."""
-UPPER_BODY = slice(0, 15)
-"""The columns of a pose's features that have the arms and the back."""
+UPPER_BODY, HAND_HEIGHTS = slice(0, 15), [5, 11]
+"""Among the columns of a pose's features. The first are the arms and the back."""
 
 
 class Track(NamedTuple):

@@ -1,5 +1,6 @@
 """Find what nobody has marked in a capture: its root, contacts, jumps, crouches and flaws."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,9 @@ POP, FLIP = 0.1, 0.35
 """In a glitch, a joint leaves its course by so many leg lengths, or by so much of a quaternion."""
 ARMS_OUT = 0.6
 """In its own length, by which each arm reaches sideways in a T-pose or an A-pose."""
-LYING, SITTING = 0.2, 0.4
+SITTING = 0.3
+"""In leg lengths. Hips that stay further than this from over the feet rest on something."""
+LYING, KNEELING = 0.2, 0.4
 """The least height of the back's direction, and of the hips in leg lengths."""
 
 
@@ -55,31 +58,23 @@ def labels_of(capture: CaptureData, motion: Motion) -> Labels:
     roots, floors = smoothed(motion.hips, reach), _floors(motion)
     down = _contacts(motion, lengths(motion.velocities(roots[:, :2])), floors)
     roots[:, 2], jumps = floors, []
-    is_adrift, is_uneven = (
-        np.zeros(len(motion), bool),
-        np.abs(slopes_of(floors)) * RATE > STEEPEST_FLOOR,
-    )
-    is_high = motion.soles.min(axis=1) - floors > CONTACT
-    for air in runs_of(~down.any(axis=1)):
-        is_adrift[air] = air.stop - air.start > LONGEST_FLIGHT * RATE
-        high = air.start + np.flatnonzero(is_high[air])
-        if not (len(high) and air.start and air.stop < len(motion)) or is_adrift[air.start]:
-            continue
-        # Feet that push or land hard are not still, so it is their height that tells.
-        first, last = int(high[0]) - 1, int(high[-1]) + 1
-        heights = motion.hips[first : last + 1, 2]
-        rises = heights - np.linspace(heights[0], heights[-1], len(heights))
-        if rises.max() > LOWEST_JUMP and _is_free_flight(rises):
+    is_adrift = _lasting(~down.any(axis=1), LONGEST_FLIGHT * RATE)
+    is_uneven = np.abs(slopes_of(floors)) * RATE > STEEPEST_FLOOR
+    for air, first, rises in _leaps(motion, ~down.any(axis=1) & ~is_adrift, floors):
+        if _is_free_flight(rises):
+            jumps.append((first, last := first + len(rises) - 1))
             roots[first : last + 1, 2] += rises
             down[air.start : first], down[last + 1 : air.stop] = down[air.start - 1], down[air.stop]
-            jumps.append((first, last))
-        elif rises.max() > LOWEST_JUMP:  # It has stepped on something.
+        else:  # It has stepped on something.
             is_uneven[air] = True
-    is_down = (motion.back[:, 2] < LYING) | (motion.hips[:, 2] - floors < SITTING)
+    is_frozen = ~np.diff(capture.poses, axis=0, append=capture.poses[-1:]).any(axis=(1, 2))
     found = {
         "a T-pose": _spread(_lasting(_has_arms_out(motion), RATE / 4), SHORTEST),
+        "a frozen pose": _lasting(is_frozen, SHORTEST * RATE),
         "a glitch": _spread(_glitches(capture), SHORTEST / 4),
-        "a move off the feet": _spread(is_down | is_adrift, SHORTEST / 2),
+        "a move off the feet": _spread(
+            _is_off_the_feet(motion, down, floors) | is_adrift, SHORTEST / 2
+        ),
         "a change of level": _spread(is_uneven, SHORTEST / 2),
     }
     flaws, is_usable = {}, np.ones(len(motion), bool)
@@ -98,6 +93,25 @@ def _floors(motion: Motion) -> Floats:
     span = LONGEST_FLIGHT * RATE / 2
     lowest = -dilated(-motion.soles.min(axis=1), span, span)
     return averaged(dilated(lowest, span, span), span)
+
+
+def _leaps(motion: Motion, in_air: Marks, floors: Floats) -> list[tuple[slice, int, Floats]]:
+    """For each: its frames with no contact, its last on the floor, and the hips' rise after."""
+    found, is_high = [], motion.soles.min(axis=1) - floors > CONTACT
+    for air in runs_of(in_air):
+        # Feet that push or land hard are not still, so it is their height that tells.
+        if (
+            len(high := air.start + np.flatnonzero(is_high[air]))
+            and air.start
+            and air.stop < len(motion)
+        ):
+            heights = motion.hips[high[0] - 1 : high[-1] + 2, 2]
+            rises = heights - np.linspace(heights[0], heights[-1], len(heights))
+            found += [(air, int(high[0]) - 1, rises)] * bool(rises.max() > LOWEST_JUMP)
+    # Leaps in quick succession are a gait, such as a skip.
+    is_apart = [b[0].start - a[0].stop > SHORTEST * RATE for a, b in itertools.pairwise(found)]
+    is_alone = np.logical_and([True, *is_apart], [*is_apart, True])
+    return list(itertools.compress(found, is_alone))
 
 
 def _is_free_flight(rises: Floats) -> bool:
@@ -141,11 +155,17 @@ def _glitches(capture: CaptureData) -> Marks:
     steps = np.pad(np.diff(poses, axis=0), [(3, 2), (0, 0), (0, 0)], "edge")
     # A hard landing changes a speed for good, which a median follows. A glitch does not.
     usual = np.sort([steps[first : first + len(poses)] for first in range(5)], axis=0)[2]
-    pops, flips = (
-        lengths((steps[2:-2] - usual)[..., part]).max(axis=(1, 2))
-        for part in (POSITION, QUATERNION)
-    )
-    return np.asarray((pops > POP) | (flips > FLIP))
+    is_glitch = np.zeros(len(poses), bool)
+    for part, most in ((POSITION, POP), (QUATERNION, FLIP)):
+        misses, speeds = (lengths(each[..., part]) for each in (steps[2:-2] - usual, usual))
+        is_glitch |= (misses > most + speeds).any(axis=(1, 2))
+    return is_glitch
+
+
+def _is_off_the_feet(motion: Motion, down: Marks, floors: Floats) -> Marks:
+    is_low = (motion.back[:, 2] < LYING) | (motion.hips[:, 2] - floors < KNEELING)
+    aside = lengths((motion.hips - motion.both("Foot").mean(axis=1))[:, :2])[:, 0]
+    return np.asarray(is_low | _lasting(down.all(axis=1) & (aside > SITTING), SHORTEST * RATE))
 
 
 def _spread(marks: Marks, seconds: float) -> Marks:

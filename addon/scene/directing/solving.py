@@ -9,9 +9,10 @@ import numpy as np
 from ...core import checks
 from ...core.work import finish
 from ...directing import edits
-from ...directing.beats import STOP, Beat, beats_of, moves_of
+from ...directing.beats import Beat, moves_of
 from ...directing.outcomes import SAME_FRAME, ShortfallError, Solution
 from ...directing.plans import Plan, Source
+from ...directing.retiming import delays_between
 from ...directing.solver import Solver
 from ...formats.takes import Recording
 from ...replay.divergence import divergence
@@ -111,12 +112,7 @@ def keep(
 
 
 def _retime_directions(take: Take, old: Trace, new: Trace, rate: float) -> None:
-    was, now = (
-        [beat.frame for beat in beats_of(each, rate) if beat.type != STOP] for each in (old, new)
-    )
-    shared = min(len(was), len(now)) - 1  # A take that ends in the air may land in only one.
-    was[shared:-1] = now[shared:-1] = []
-    delays = np.subtract(now, was)
+    was, delays = delays_between(old, new, rate)
 
     def moved(frame: int) -> int:
         return frame + round(float(np.interp(frame, was, delays)))
@@ -125,8 +121,7 @@ def _retime_directions(take: Take, old: Trace, new: Trace, rate: float) -> None:
         row.frame = moved(row.frame)
     for row in take.item.styles:
         row.first_frame, row.last_frame = moved(row.first_frame), moved(row.last_frame)
-    if (choices := take.choices) and (parting := divergence(old, new)):
-        # Capture cannot be stretched, so each step that is past the change goes with the next beat.
-        beats = np.searchsorted(was[:-1], old.frame + choices.times * rate)
-        is_later = choices.times > parting.tick / new.tick_rate
-        take.choices = choices.delayed(is_later * delays[beats] / rate)
+    if choices := take.choices:
+        # Capture cannot be stretched, so each step goes whole with the next moment that is known.
+        following = np.searchsorted(was[:-1], old.frame + choices.times * rate - 1e-6)
+        take.choices = choices.delayed(delays[following] / rate)
