@@ -13,21 +13,21 @@ from .database import FALLBACK, Database
 from .features import Features, distances, exact
 from .queries import STEP, Queries
 
-FALLING_BACK = 2.3
+FALLING_BACK = 5.0
 """For a step. Capture that is steadily about 40% too slow or too fast costs as much."""
 BUILT_IN_JUMP = 4
 """Times that. No performer jumps with a capsule's even speed, so a jump may fit far worse."""
-PLAIN = 1.3
+PLAIN = 3.0
 """For a step that is not in the style asked for."""
-JOIN, SEAM = 1.4, 5.0
+JOIN, SEAM = 6.0, 7.0
 """For a join between two captures, and for one with the fallback, which is another performer."""
-UNLIKE = 0.35
-"""The share of the fallback's distance that counts, since much of it is the same at any moment."""
+UNALIKE = 20.0
+"""Past this squared distance, as from standing to a crouch, a join costs only as the distance."""
 LEAST_LOOP = 0.6
 """In seconds. A join that went back by less would repeat part of a stride."""
-RATE_SHARE = 0.6
+RATE_SHARE = 0.45
 """Of a difference in pace, that is made up by the play rate."""
-RATE_RANGE = 0.22
+RATE_RANGE = 0.15
 """The most that the play rate differs from 1."""
 EARLY = 2.5
 """The frames by which a take-off may be hurried or held."""
@@ -35,8 +35,8 @@ FLIGHT_FACTOR = 1.5
 """By which a jump may be longer or shorter than its capture."""
 RUN_UP = 10
 """The steps before a jump in which it is looked ahead to."""
-MISSED_JUMP = 30.0
-NOISES = 0.03, 0.3
+MISSED_JUMP = 70.0
+NOISES = 0.08, 1.0
 """The greatest random cost, in the first performance and in the others."""
 NOISE_TIME = 2
 """The seconds that it lasts. Since it changes, no one best stride loops."""
@@ -71,7 +71,7 @@ class Costs:
             seconds = np.maximum(flights, 1) / RATE, queries.seconds[step]
             excess = (np.maximum(*seconds) / np.minimum(*seconds) - 1) / (FLIGHT_FACTOR - 1)
             is_able &= (flights > 0) & (excess <= 1)
-            costs, fallback = costs + excess**2 / 2, fallback * BUILT_IN_JUMP
+            costs, fallback = costs + excess**2, fallback * BUILT_IN_JUMP
         else:
             slack = EARLY * queries.is_jump[step + 1 : step + 2].any()
             is_able &= self._played_to(step, places) <= database.until[places.astype(int)] + slack
@@ -93,12 +93,14 @@ class Costs:
     def of_joining(self, step: int, sources: Floats, targets: Floats) -> Floats:
         """[sources, targets]."""
         gaps = distances(self._poses(step, sources), self._poses(step, targets))
+        gaps = np.minimum(gaps, np.sqrt(gaps * UNALIKE))
         is_seam, back = (
             (sources == FALLBACK)[:, None] != (targets == FALLBACK),
             sources[:, None] - targets,
         )
         costs = np.where((back >= -EARLY) & (back < LEAST_LOOP * RATE), np.inf, gaps + JOIN)
-        return np.where(is_seam, UNLIKE * gaps + SEAM, costs)
+        # Much of the fallback's distance is the same at any moment.
+        return np.where(is_seam, gaps / 2 + SEAM, costs)
 
     def ends(self, step: int, places: Floats) -> Floats:
         """Where each has got to when the step is over."""

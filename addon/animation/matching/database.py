@@ -31,9 +31,9 @@ FALLBACK = 0
 MIRRORED = " mirrored"
 OVERLAP = 3
 """The frames that a join needs beyond each side's own. Any further ones hardly show."""
-USUAL_SPREAD, ODDNESS = 0.15, 0.5
+USUAL_SPREAD, ODDNESS = 0.55, 0.3
 """A posture that is further than the first from the usual one costs this much of the excess."""
-WALKING_PACE, JOGGING = 1.47, 0.35
+WALKING_PACE, JOGGING = 1.47, 0.9
 """Under this pace, which is 1.7 m/s at a person's size, a run costs so much."""
 PACE_GROUPS = 3
 """To each unit of pace. A posture is judged against those of its own group."""

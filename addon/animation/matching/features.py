@@ -14,7 +14,7 @@ from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
 from ..humanoid_map import SIDES
 from ..pose_arrays import lengths, normalized
-from ..signals import averaged, interpolated, slopes_of
+from ..signals import averaged, delayed, interpolated, slopes_of
 
 Features = NDArray[np.float32]
 
@@ -23,21 +23,21 @@ OFFSETS = np.array([-0.25, 0, 0.3, 0.65])
 """In seconds from a moment: where the path is looked at."""
 VELOCITY_WEIGHTS = np.outer([1.3, 2.4, 1.7, 1.2], [0.6, 1])
 """At each, sideways and ahead. Turning the body a little takes up a sideways error."""
-STRIDE_WEIGHT = 3.0
+STRIDE_WEIGHT = 5.5
 """Of the mean speed. It can trail through a brief error, but a lasting one changes its stride."""
 TURN_WEIGHTS = np.array([1.3, 0, 1.3, 0.9])
-CROUCH_WEIGHTS = np.array([0, 1.2, 0, 0.6])
-JUMP_WEIGHT, JUMP_REACH = 1.5, 0.5
+CROUCH_WEIGHTS = np.array([0, 2.0, 0, 1.0])
+JUMP_WEIGHT, JUMP_REACH = 2.1, 0.5
 """A take-off and a landing count from so many seconds away."""
 AMBLE = 0.6
 """In leg lengths a second. Speeds are compared by their ratio over this, and plainly under it."""
 STEPPING_CIRCLE = 0.3
 """In leg lengths. A turn on the spot is as much work for the feet as a walk round this circle."""
-LEG_WEIGHT, ARM_WEIGHT, TORSO_WEIGHT, CONTACT_WEIGHT = 2.2, 1.1, 2.5, 0.35
-STANDING_WEIGHT = 2.5
+LEG_WEIGHT, ARM_WEIGHT, TORSO_WEIGHT, CONTACT_WEIGHT = 4.2, 2.1, 5.0, 0.7
+STANDING_WEIGHT = 1.8
 """Feet that stand count this many times more, as no step is coming to hide a difference."""
-MOMENTUM = 0.11
-"""In seconds. A limb's velocity counts as the way that it would go in this time."""
+BESIDE, BESIDE_WEIGHT = 0.15, 0.9
+"""The hands and feet count also so many seconds before and after, as a join blends over those."""
 UPPER_BODY, HAND_HEIGHTS = slice(0, 15), [5, 11]
 """Among the columns of a pose's features. The first are the arms and the back."""
 
@@ -110,7 +110,8 @@ def pose_features(positions: Mapping[str, Floats], down: Marks, rate: float) -> 
     legs = LEG_WEIGHT * limbs("UpperLeg", "LowerLeg", "Foot")
     arms = ARM_WEIGHT * limbs("UpperArm", "LowerArm", "Hand")
     back = sum(positions[side + "UpperArm"] - positions[side + "UpperLeg"] for side in SIDES)
-    moves = (slopes_of(each[:, :, 1]) * rate * MOMENTUM for each in (legs, arms))
+    ends = np.hstack([each[:, :, 1].reshape(len(down), -1) for each in (legs, arms)])
+    moves = (BESIDE_WEIGHT * delayed(ends, sign * BESIDE * rate) for sign in (1, -1))
     toes = [positions.get(s + "Toes", positions[s + "Foot"]) - positions[s + "Foot"] for s in SIDES]
     prints = np.dstack([legs[:, :, 1, :2], normalized(np.stack(toes, axis=1)[..., :2]) / 2])
     prints *= STANDING_WEIGHT * averaged(down.all(axis=1) * 1.0, rate / 2)[:, None, None] ** 2

@@ -18,7 +18,7 @@ from .features import Features, Track, exact, paces_of, path_features, pose_feat
 
 STEP = 0.1
 """In seconds."""
-SAME_QUERY = 0.08
+SAME_QUERY = 0.15
 """The squared distance within which a step still asks what it did."""
 SAME_STRIDE = 0.15
 """In leg lengths. A join with the fallback still fits if that has its feet this near."""

@@ -94,8 +94,9 @@ def _free_to_join(costs: Costs, step: int, beam: _Beam) -> _Beam:
     if queries.is_jump[max(step - 2, 0) : step + 2].any():  # A blend would blur the push.
         return taken(beam, beam.parents[:0])
     order = np.argsort(beam.totals, kind="stable")
-    is_free = (beam.joined_at[order] <= queries.times[step] - LEAST_RUN) & ~is_fallback[order]
-    return taken(beam, np.append(order[is_free][:SOURCES], np.flatnonzero(is_fallback)))
+    is_free = beam.joined_at[order] <= queries.times[step] - LEAST_RUN
+    is_among = (np.cumsum(is_free) <= SOURCES) | is_fallback[order]
+    return taken(beam, order[is_free & is_among])
 
 
 def _joined(costs: Costs, step: int, sources: _Beam | None) -> _Beam:

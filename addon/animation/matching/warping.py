@@ -33,7 +33,7 @@ from .feet import stand_on_the_floor, with_steps
 
 BLOCK, MARGIN = 90, 30
 """Capture is retargeted as it is needed, so many frames at a time, with a margin to each side."""
-DRIFT = 0.9
+DRIFT = 1.2
 """In seconds, to each side. A difference from the path that lasts longer is taken out."""
 RATE_SMOOTHING, BLEND = 0.15, 0.25
 """In seconds, to each side: of a change of play rate, and of a join."""
