@@ -15,7 +15,7 @@ from tooling.blender import run_installed, run_released
 from tooling.tools import node_package
 
 PARTS = ("ticks", "agreement", "loading", "crowds", "overlays", "takes", "directing")
-PARTS += ("analysis", "sizes", "clips", "bodies", "exports")
+PARTS += ("analysis", "sizes", "clips", "matching", "bodies", "exports")
 RELEASE = "8e35639"
 """0.1.0, which maps are timed against."""
 LAST_RELEASE, SIDE_BY_SIDE = "811c009", ("bodies", "exports")

@@ -31,3 +31,11 @@ def scene():
     """An empty file. Reading factory settings instead would disable the extension."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     return bpy.context.scene
+
+
+@pytest.fixture(scope="session")
+def studio(tmp_path_factory):
+    """A folder of capture."""
+    from support.studio import write_studio  # Only now are its assertions rewritten.
+
+    return write_studio(tmp_path_factory.mktemp("studio"))

@@ -42,6 +42,8 @@ HILL_LEAD = 0.25
 """In leg lengths, by which the feet are uphill of the body on a grade of one."""
 SLOW = 0.5
 """In m/s."""
+ABRUPT = 0.9
+"""In m/s². An acceleration that is this far from its own average has jumped."""
 ABOUT_TURN = 160
 """In degrees a second: how fast a performer turns right round."""
 WALL_PUSH = 0.1
@@ -266,10 +268,15 @@ class BodyPath:
         reach, path = SMOOTHING * self.rate, own.copy()
         freedom = 1 - nearness(self.is_flying, reach / 2)[:, None]
         width = BODY_WIDTH * self.trace.settings.radius
+        rounds = [(reach, freedom), *((reach / n, 1.0 * ~self.is_flying[:, None]) for n in (2, 4))]
+        if is_gentle:  # Input that is as smooth as a person's own travel needs no more.
+            near, wide = (slopes_of(slopes_of(smoothed(own, round(n)))) for n in (reach / 4, reach))
+            is_abrupt, span = lengths((near - wide)[:, :2]) * self.rate**2 > ABRUPT, 2 * reach
+            rounds.insert(0, (span, freedom * averaged(dilated(is_abrupt, span, span), span)))
         # Each round rounds off, more finely, the corners that the limits left in the last.
-        for span in (*[2 * reach] * is_gentle, reach, reach / 2, reach / 4):
+        for span, weights in rounds:
             path[:, :2] = smoothed(path[:, :2], round(span))
-            offsets = (path - own) * (freedom if span >= reach else ~self.is_flying[:, None])
+            offsets = (path - own) * weights
             offsets *= width / np.maximum(lengths(offsets), width)
             path = own + rotated(inverted(spun), self._in_the_open(rotated(spun, offsets), width))
         # The height is smoothed on the ground, so that stairs are a ramp.

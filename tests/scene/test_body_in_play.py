@@ -65,6 +65,23 @@ def test_planted_feet_hold_through_starts_and_turns_that_were_not_foreseen():
     assert slide_of(toes, toes[0, :, 2]) < 0.02 * travelled
 
 
+def test_capture_plays_with_its_feet_planted(studio):
+    body = on_a_floor("Mannequin")
+    api.add_motion(body.root, [studio])
+    api.fit_motion(body.root)
+    rows = (1, IDLE), (4, EAST), (0.1, EAST, "jump"), (2, EAST), (2, NORTH, "sprint"), (2, IDLE)
+    trace = take_of(body, *rows).trace
+    *toes, shoulder, elbow = played(body, trace, [*body.toes, "upper_arm.L", "forearm.L"]).swapaxes(
+        0, 1
+    )
+    travelled = length(np.diff([state.position for state in trace.states], axis=0)).sum()
+    toes = np.stack(toes, axis=1)
+    assert slide_of(toes, toes[0, :, 2]) < 0.02 * travelled
+    # The capture's arms swing 0.4 radians each way, which is well over the built-in walk's.
+    x, _, z = (elbow - shoulder)[3 * trace.tick_rate : 5 * trace.tick_rate].T
+    assert np.ptp(np.arctan2(x, -z)) == pytest.approx(0.8, abs=0.06)
+
+
 @pytest.mark.parametrize("back", [7, 20])
 def test_a_rewind_leaves_the_body_where_it_was_then(back):
     body = on_a_floor("Mannequin")

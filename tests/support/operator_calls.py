@@ -58,6 +58,8 @@ CHANGE_THE_RIG = {
     "import_clips": {"filepath": "Walk.glb"},
     "place_clip": {"action": "Walk"},
     "remove_placed_clip": {},
+    "set_style": {"style": "tired", "first_frame": 2, "last_frame": 9},
+    "remove_style": {},
     "fit_capsule": {},
     "fit_speeds": {},
 }
@@ -90,6 +92,16 @@ TESTED_ELSEWHERE = (
     "click_marks",
     "remove_hold",
     "edit_input_anyway",
+    "add_motion",
+    "add_motion_actions",
+    "share_motion",
+    "remove_capture",
+    "allow_motion",
+    "fit_motion",
+    "another_performance",
+    "match_again",
+    "forbid_motion",
+    "find_loop",
 )
 
 
@@ -152,6 +164,7 @@ def add_cast(is_rigged):
     if is_rigged:
         api.bind_rig(root, add_walker("Rig")).clear()
         api.place_clip(take, bpy.data.actions["Walk"], 20)
+        api.set_style(take, "proud", 15, 20)
         root.traverse.rig.height = 0
     for obj in (root, guide, *root.children_recursive):
         obj.users_collection[0].objects.unlink(obj)

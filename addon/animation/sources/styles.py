@@ -54,8 +54,7 @@ def apply(pose: BodyPose, names: Sequence[str], weights: Floats, rate: float) ->
     arms = [joint for arm in body.arms for joint in body.below[arm.upper]]
     for joints, more in ((arms, swing), (body.spine, sway)):
         rows[:, joints] = blended(rows[:, joints], averaged(rows[:, joints], STRIDE * rate), -more)
-    swung = body.from_rows(rows)
-    pose.positions[:], pose.rotations[:] = swung.positions, swung.rotations
+    plain_pose, pose = pose, body.from_rows(rows)
 
     # The hips go back as the back bows, or the body would topple.
     pose.translate(body.leg * (np.outer(np.radians(bow) / 6, BACK) - np.outer(drop, UP)))
@@ -74,3 +73,5 @@ def apply(pose: BodyPose, names: Sequence[str], weights: Floats, rate: float) ->
         lowest = np.min([feet.point(leg.end, p)[:, 2] for p in body.soles[leg.side < 0][:2]], 0)
         feet.positions[:, leg.end, 2] += lift * np.maximum(lowest, 0)
     pose.keep_feet(feet)
+    at = changes.any(axis=1)
+    plain_pose.positions[at], plain_pose.rotations[at] = pose.positions[at], pose.rotations[at]
