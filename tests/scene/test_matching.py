@@ -11,7 +11,7 @@ from bl_ext.user_default.traverse.addon.scene.motion import libraries
 from support import levels, scenes
 from support import studio as made
 from support.baked_motion import FACING_EAST, Figures, on_a_floor
-from support.captures import gait, straight, write_bvh
+from support.captures import about, gait, straight, write_bvh
 from support.gait_measures import ARM, FPS, length, measure_gait
 from support.matched import matched, take_along
 from support.runs import EAST, IDLE, NORTH, WEST
@@ -75,6 +75,22 @@ def test_at_its_own_speed_the_walk_is_the_capture_s(scene, studio):
     assert performed.spikes()[1:].max() < 1.1
 
 
+def test_feet_whose_rest_pose_is_not_flat_lie_flat(scene, tmp_path):
+    def on_its_heels(time):
+        position, rotations = gait(straight(made.WALK))(time)
+        feet = (name for name in rotations if name.endswith(("Foot", "ToeBase")))
+        return position, rotations | dict.fromkeys(feet, about("X", -0.2))
+
+    body = on_a_floor("Mannequin")
+    api.add_motion(body.root, [write_bvh(tmp_path / "walk.bvh", on_its_heels, 8)])
+    performed = matched(body, take_of(body, (4, EAST), walk_speed=made.WALK))
+    assert performed.share_of("capture") > 0.7
+    lowest = body.armature.data.bones["toe.L"].head_local.z
+    assert np.median(performed.motion.both("Toes")[FPS:, :, 2].min(axis=1)) == approx(
+        lowest, abs=0.003
+    )
+
+
 def test_a_speed_that_the_capture_lacks_is_left_to_the_built_in_gait(body):
     performed = matched(body, take_of(body, (4, EAST), walk_speed=2 * made.RUN, acceleration=40))
     assert source_on(performed, 2) == "built-in"
@@ -122,7 +138,7 @@ def test_the_stored_choices_decide_and_not_the_search(body, monkeypatch):
 
 
 def test_distances_are_exact_in_whatever_order_they_are_summed(body):
-    poses = libraries.database_of(body.root).frames.poses[::7]
+    poses = libraries.database_of(body.root).frames.poses[::7].astype(np.float32)
     whole = np.rint(poses * features.GRAIN).astype(int)
     exact = np.square(whole[:, None] - whole).sum(axis=2) / features.GRAIN**2
     assert (features.distances(poses, poses) == exact).all()

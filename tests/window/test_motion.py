@@ -33,8 +33,6 @@ def test_a_folder_becomes_a_shot_whose_sources_show_along_the_timeline(window, s
     assert window.get(NAMES) == sorted(made.TAKES)
     window.do("space.show_region_ui = True; bpy.context.window_manager.traverse_job = 'CHARACTER'")
     window.do("bpy.ops.traverse.fit_motion('EXEC_DEFAULT', True)")
-    timeline = slice(-window.get("min(each.height for each in window.screen.areas)") - 40, None)
-    assert not count_of(window.pixels()[timeline], paint.GREEN)
     window.play()
     window.down("w")
     window.wait("session.controller.state.position[0] > 3")
@@ -42,7 +40,11 @@ def test_a_folder_becomes_a_shot_whose_sources_show_along_the_timeline(window, s
     window.end("Return")
     first = window.get(SOURCES)
     assert "capture" in {kind for _, _, kind, _ in first}
-    assert count_of(window.pixels()[timeline], paint.GREEN) > 100
+    window.do("area.ui_type = 'TIMELINE'; scene.traverse.show_overlays = False")
+    assert not count_of(window.pixels(), paint.GREEN)
+    window.do("scene.traverse.show_overlays = True")
+    assert count_of(window.pixels(), paint.GREEN) > 100
+    window.do("area.ui_type = 'VIEW_3D'")
 
     frame = next(start for start, _, kind, _ in first[::-1] if kind == "capture")
     window.do(f"scene.frame_set({frame})")

@@ -116,7 +116,7 @@ class Costs:
         )
 
     def _poses(self, step: int, places: Floats) -> Features:
-        poses = self._frames.poses[np.rint(places).astype(int)]
+        poses = self._frames.poses[np.rint(places).astype(int)].astype(np.float32)
         poses[places == FALLBACK] = self.queries.poses[step]
         return np.asarray(poses)
 

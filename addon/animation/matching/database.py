@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.vectors import Floats, Integers
 from ...curves.sampled_fit import Marks
@@ -24,6 +25,7 @@ from .features import (
     path_features,
     pose_features,
 )
+from .feet import flat_pitches
 from .labels import labels_of
 
 FALLBACK = 0
@@ -55,9 +57,10 @@ class Frames(NamedTuple):
     """On a take-off, the frames to its landing."""
     paces: Features
     paths: Features
-    poses: Features
-    postures: Features
-    """The upper body's part of the pose, with the swing of the stride averaged out."""
+    poses: NDArray[np.float16]
+    postures: NDArray[np.float16]
+    """The upper body's part of the pose, with the swing of the stride averaged out. These two are
+    most of a library's memory, and 16 bits hold them exactly."""
 
 
 class Analysis:
@@ -66,6 +69,7 @@ class Analysis:
     def __init__(self, capture: CaptureData) -> None:
         motion = capture.motion()
         self.capture, self.labels = capture, labels_of(capture, motion)
+        self.flat_pitches = flat_pitches(motion, self.labels.down)
         unturned = yaws(-self.labels.headings)
         local = {joint: rotated(unturned, each) for joint, each in motion.positions.items()}
         mirrored = {other_side(joint): each * (-1, 1, 1) for joint, each in local.items()}
@@ -92,8 +96,8 @@ class Analysis:
             flights,
             paces_of(track, times),
             path_features(track, times),
-            exact(poses),
-            exact(averaged(poses[:, UPPER_BODY], RATE * 0.8)),
+            exact(poses).astype(np.float16),
+            exact(averaged(poses[:, UPPER_BODY], RATE * 0.8)).astype(np.float16),
         )
 
 
@@ -161,7 +165,7 @@ class Database:
             self.is_allowed, 4 * groups + 2 * frames.is_running + frames.is_crouched, -1
         )
         for group in np.unique(groups[self.is_allowed]):
-            postures = frames.postures[groups == group]
+            postures = frames.postures[groups == group].astype(float)
             is_plain = np.ones(len(postures), bool)
             if frames.paces[groups == group].max() < 1 / PACE_GROUPS:
                 # Most of a library's standing may be talk and gestures, where the hands are up.

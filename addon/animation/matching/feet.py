@@ -4,8 +4,11 @@ import math
 
 import numpy as np
 
+from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
 from ..body import LEFT, UP, BodyPose
+from ..capture.motion import Motion
+from ..humanoid_map import SIDES
 from ..pose_arrays import from_rotation_vectors, lengths, yaws
 from ..signals import averaged, dilated, nearness, runs_of, slopes_of, smoothstep
 from ..skeleton import ROUNDING
@@ -14,6 +17,8 @@ from .captures import RATE
 
 WOBBLE = np.radians(9)
 """A planted foot that is tilted by less than this is meant to be flat."""
+ROLLING = np.radians(20)
+"""A second. A foot that turns faster is rolling onto its heel or off its toes."""
 TOE_BEND = np.radians(55)
 ASTRAY, STEP_TIME = 0.16, 0.3
 """In leg lengths, that a source's foot may wander in one contact; and the seconds of a step."""
@@ -38,13 +43,30 @@ def with_steps(pose: BodyPose, down: Marks, rate: float) -> Marks:
     return down
 
 
-def stand_on_the_floor(pose: BodyPose, down: Marks) -> None:
+def flat_pitches(motion: Motion, down: Marks) -> Floats:
+    """Of each foot as it lies flat. A file's rest pose is often some degrees off that."""
+    found = []
+    for side, is_down in zip(SIDES, down.T, strict=True):
+        pitches = _pitches_of(motion.rotations[side + "Foot"])
+        is_flat = (
+            is_down & (np.abs(slopes_of(pitches)) * RATE < ROLLING) & (np.abs(pitches) < 2 * WOBBLE)
+        )
+        found.append(np.median(pitches[is_flat]) if is_flat.any() else 0.0)
+    return np.array(found)
+
+
+def _pitches_of(feet: Floats) -> Floats:
+    """By which the heel is raised."""
+    return np.asarray(np.arctan2(feet[:, 2, 1], feet[:, 2, 2]))
+
+
+def stand_on_the_floor(pose: BodyPose, down: Marks, flats: Floats) -> None:
     """Captured toes are often stiff or noisy, so they follow the foot until they meet it."""
     body, feet = pose.body, []
-    for leg, is_down in zip(body.legs, down.T, strict=True):
+    for leg, is_down, flat in zip(body.legs, down.T, flats, strict=True):
         foot, planted = pose.rotations[:, leg.end], nearness(is_down, SETTLING * RATE)
         turns = yaws(np.arctan2(foot[:, 1, 0], foot[:, 0, 0]))
-        pitches = np.arctan2(foot[:, 2, 1], foot[:, 2, 2])
+        pitches = _pitches_of(foot) - flat
         pitches *= 1 - planted * (1 - smoothstep(np.abs(pitches) / WOBBLE))
         rolls = -np.arcsin(foot[:, 2, 0].clip(-1, 1)) * (1 - planted)
         tilts = np.outer(rolls, (0, 1, 0)), np.outer(pitches, LEFT)

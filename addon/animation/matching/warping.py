@@ -131,14 +131,15 @@ class CapturePlayer:
     def _block(self, part: int, first: int) -> Work[Floats]:
         """Rows about the capture's own root."""
         database, body, start = self.database, self._body, max(first - MARGIN, 0)
-        capture = database.entry_of(part).analysis.capture
+        analysis = database.entry_of(part).analysis
         is_mirrored = database.keys[part].endswith(MIRRORED)
-        motion = capture.motion(slice(start, first + BLOCK + MARGIN), is_mirrored)
+        motion = analysis.capture.motion(slice(start, first + BLOCK + MARGIN), is_mirrored)
         pose = body.read((yield from retargeted(motion, body.skeleton, body.humanoid)).poses)
         frames = database.firsts[part] + start + np.arange(len(motion))
         pose.translate(-body.leg * database.frames.roots[frames])
         pose.rotate(HIPS, yaws(-database.frames.headings[frames]), np.zeros(3))
-        stand_on_the_floor(pose, database.frames.down[frames])
+        flats = analysis.flat_pitches[:: -1 if is_mirrored else 1]
+        stand_on_the_floor(pose, database.frames.down[frames], flats)
         return _denoised(pose.rows())[first - start :][:BLOCK].astype(np.float32)
 
     def _warped(
