@@ -8,6 +8,7 @@ search also finds where that meets the capture best.
 import numpy as np
 
 from ...core.vectors import Floats, Integers
+from ..signals import dilated
 from .captures import RATE
 from .database import FALLBACK, Database
 from .features import Features, distances, exact
@@ -19,6 +20,10 @@ BUILT_IN_JUMP = 4
 """Times that. No performer jumps with a capsule's even speed, so a jump may fit far worse."""
 PLAIN = 3.0
 """For a step that is not in the style asked for."""
+WALKING_PACE = 1.46
+"""About 1.7 m/s for a person. A path cannot tell a slow jog from a brisk walk, so this does."""
+OTHER_GAIT = 2.0
+"""For a step of a run under that pace, or of a walk over it."""
 JOIN, SEAM = 6.0, 7.0
 """For a join between two captures, and for one with the fallback, which is another performer."""
 UNALIKE = 20.0
@@ -48,12 +53,15 @@ class Costs:
     def __init__(self, database: Database, queries: Queries, performance: int) -> None:
         self.database, self.queries = database, queries
         self._frames, self._performance = database.frames, performance
+        self._may_run = dilated(queries.paces, RUN_UP // 2, RUN_UP // 2) > WALKING_PACE
 
     def misfits(self, step: int, frames: Integers) -> Floats:
         """For a step of the usual length, whether or not it can be played."""
         database, queries = self.database, self.queries
         gaps = self._frames.paths.take(frames, axis=0) - queries.paths[step]
         costs = np.einsum("ij,ij->i", gaps, gaps) + database.oddness[frames]
+        is_running, may_walk = self._frames.is_running[frames], queries.paces[step] <= WALKING_PACE
+        costs += OTHER_GAIT * ~np.where(is_running, self._may_run[step], may_walk)
         seed = int(queries.times[step] / NOISE_TIME) * 10_007 + self._performance
         costs += NOISES[self._performance > 0] * _noise(frames // (NOISE_TIME * RATE), seed)
         if style := queries.styles[step]:

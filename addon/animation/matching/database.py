@@ -13,7 +13,7 @@ from ...core.vectors import Floats, Integers
 from ...curves.sampled_fit import Marks
 from ..humanoid_map import other_side
 from ..pose_arrays import rotated, yaws
-from ..signals import averaged, dilated, joined, runs_of, slopes_of
+from ..signals import averaged, joined, runs_of, slopes_of
 from .captures import RATE, CaptureData
 from .features import (
     HAND_HEIGHTS,
@@ -35,8 +35,6 @@ OVERLAP = 3
 """The frames that a join needs beyond each side's own. Any further ones hardly show."""
 USUAL_SPREAD, ODDNESS = 0.55, 0.3
 """A posture that is further than the first from the usual one costs this much of the excess."""
-WALKING_PACE, JOGGING = 1.47, 0.9
-"""Under this pace, which is 1.7 m/s at a person's size, a run costs so much."""
 PACE_GROUPS = 3
 """To each unit of pace. A posture is judged against those of its own group."""
 
@@ -173,9 +171,6 @@ class Database:
                 is_plain = hands <= np.sort(hands)[len(hands) // 10]
             gaps = np.square(postures - np.median(postures[is_plain], axis=0)).sum(axis=1)
             costs[groups == group] = ODDNESS * np.maximum(gaps - USUAL_SPREAD, 0)
-        # A path cannot tell a slow jog from a brisk walk, and people take the walk.
-        fastest = dilated(frames.paces[:: RATE // 2], 1, 1).repeat(RATE // 2)[: len(costs)]
-        costs += JOGGING * frames.is_running * (fastest < WALKING_PACE)
         for first in np.flatnonzero(frames.flights).tolist():  # No posture is odd in a jump.
             costs[max(first - RATE, 0) : first + frames.flights[first] + RATE] = 0
         return costs
