@@ -75,6 +75,26 @@ def test_at_its_own_speed_the_walk_is_the_capture_s(scene, studio):
     assert performed.spikes()[1:].max() < 1.1
 
 
+def test_a_carried_box_and_a_limp_stay_out_of_a_plain_walk(scene, tmp_path):
+    def limping(time):
+        position, rotations = gait(straight(made.WALK))(time)
+        bent = {"LeftUpLeg": -0.25, "LeftLeg": 0.25}
+        return position, rotations | {
+            name: rotations[name] @ about("X", bent[name]) for name in bent
+        }
+
+    write_bvh(tmp_path / "box.bvh", made.arms_up(gait(straight(made.WALK)), 60), 9)
+    write_bvh(tmp_path / "limp.bvh", limping, 9)
+    for number, period in enumerate((1.05, 1.1, 1.15)):
+        write_bvh(tmp_path / f"plain {number}.bvh", gait(straight(made.WALK * 0.95), period), 7)
+    body = on_a_floor("Mannequin")
+    api.add_motion(body.root, [tmp_path])
+    performed = matched(body, take_of(body, (5, EAST), walk_speed=made.WALK))
+    assert {name.split()[0] for _, _, kind, name in performed.sources if kind == "capture"} == {
+        "plain"
+    }
+
+
 def test_feet_whose_rest_pose_is_not_flat_lie_flat(scene, tmp_path):
     def on_its_heels(time):
         position, rotations = gait(straight(made.WALK))(time)

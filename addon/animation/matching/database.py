@@ -13,17 +13,17 @@ from ...core.vectors import Floats, Integers
 from ...curves.sampled_fit import Marks
 from ..humanoid_map import other_side
 from ..pose_arrays import rotated, yaws
-from ..signals import averaged, joined, runs_of, slopes_of
+from ..signals import joined, runs_of, slopes_of
 from .captures import RATE, CaptureData
 from .features import (
     HAND_HEIGHTS,
-    UPPER_BODY,
     Features,
     Track,
     exact,
     paces_of,
     path_features,
     pose_features,
+    postures_of,
 )
 from .feet import flat_pitches
 from .labels import labels_of
@@ -57,8 +57,7 @@ class Frames(NamedTuple):
     paths: Features
     poses: NDArray[np.float16]
     postures: NDArray[np.float16]
-    """The upper body's part of the pose, with the swing of the stride averaged out. These two are
-    most of a library's memory, and 16 bits hold them exactly."""
+    """These two are most of a library's memory, and 16 bits hold them exactly."""
 
 
 class Analysis:
@@ -95,7 +94,7 @@ class Analysis:
             paces_of(track, times),
             path_features(track, times),
             exact(poses).astype(np.float16),
-            exact(averaged(poses[:, UPPER_BODY], RATE * 0.8)).astype(np.float16),
+            exact(postures_of(poses, RATE)).astype(np.float16),
         )
 
 

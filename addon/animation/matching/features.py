@@ -38,8 +38,11 @@ STANDING_WEIGHT = 1.8
 """Feet that stand count this many times more, as no step is coming to hide a difference."""
 BESIDE, BESIDE_WEIGHT = 0.15, 0.9
 """The hands and feet count also so many seconds before and after, as a join blends over those."""
-UPPER_BODY, HAND_HEIGHTS = slice(0, 15), [5, 11]
+UPPER_BODY, HAND_HEIGHTS, ANKLES = slice(0, 15), [5, 11], [[18, 19, 20], [24, 25, 26]]
 """Among the columns of a pose's features. The first are the arms and the back."""
+LIMP_WEIGHT = 3.0
+STRIDE_TIME = 0.8
+"""In seconds, to each side: enough for the swing of a gait to average out."""
 
 
 class Track(NamedTuple):
@@ -118,3 +121,10 @@ def pose_features(positions: Mapping[str, Floats], down: Marks, rate: float) -> 
     torso = TORSO_WEIGHT * normalized(np.asarray(back))
     parts = arms, torso, legs, *moves, CONTACT_WEIGHT * down, prints
     return np.hstack([part.reshape(len(down), -1) for part in parts])
+
+
+def postures_of(poses: Floats, rate: float) -> Floats:
+    """From a pose's features: how the upper body is held, and whether one knee is the more bent."""
+    left, right = (lengths(poses[:, columns]) for columns in ANKLES)
+    held = np.hstack([poses[:, UPPER_BODY], LIMP_WEIGHT * (left - right)])
+    return averaged(held, STRIDE_TIME * rate)
