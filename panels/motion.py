@@ -50,7 +50,7 @@ class TRAVERSE_UL_captures(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
     ) -> None:
-        row, room = layout.split(factor=0.75), int(letters_across(context) * 0.5)
+        row, room = layout.split(factor=0.75), int(letters_across(context) * 0.42)
         # Files from one session start alike, so it is the end of a name that is kept.
         row.label(text=item.name if len(item.name) <= room else "…" + item.name[1 - room :])
         end = row.row()
@@ -90,10 +90,13 @@ class TRAVERSE_PT_motion(CharacterPanel):
         row = layout.row(align=True)
         row.operator(operators.TRAVERSE_OT_add_motion.bl_idname, text="Add Motion…", icon="IMPORT")
         row.menu(TRAVERSE_MT_motion_sources.__name__, text="", icon="DOWNARROW_HLT")
+        coverage = None
         try:
-            coverage = fitting.coverage_of(root) if libraries.read_soon(root) else None
+            if libraries.read_soon(root):
+                coverage = fitting.coverage_of(root)
+            else:
+                layout.label(text="Reading the library…", icon="TIME")
         except TraverseError as error:
-            coverage = None
             paragraph(layout, context, sentence(error), "ERROR")
         if coverage and (settings := shown_settings(context)):
             _draw_coverage(layout, context, coverage, coverage.lacks(settings))

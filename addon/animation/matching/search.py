@@ -122,7 +122,8 @@ def _targets(costs: Costs, step: int) -> Integers:
     for style in sorted({0, queries.styles[step]}):
         spacing = len(pool := database.targets[style]) // TRIED + 1
         parts.append(pool[first % spacing :: spacing])
-    if len(tried := np.concatenate(parts)) <= TARGETS:
+    tried: Integers = np.concatenate(parts)
+    if len(tried) <= TARGETS:
         return tried
     ranks = FORESIGHT * costs.misfits(step, tried) + costs.of_missing_a_jump(step, tried)
     return np.asarray(tried[ranks <= np.partition(ranks, TARGETS)[TARGETS]][: 2 * TARGETS])
