@@ -99,7 +99,7 @@ class TRAVERSE_PT_motion(CharacterPanel):
         except TraverseError as error:
             paragraph(layout, context, sentence(error), "ERROR")
         if coverage and (settings := shown_settings(context)):
-            _draw_coverage(layout, context, coverage, coverage.lacks(settings))
+            _draw_coverage(layout, context, coverage, fitting.lacks_of(coverage, settings))
             layout.operator(operators.TRAVERSE_OT_fit_motion.bl_idname)
         if not (text := libraries.library_of(root)):
             return

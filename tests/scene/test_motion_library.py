@@ -173,6 +173,15 @@ def test_the_picture_and_the_lacks_follow_the_capture(studio):
     assert not any(each in lacks for each in ("Walk", "Sprint", "Crouch", "Starts", "Stops"))
 
 
+def test_a_stop_at_the_very_start_of_a_library_is_fitted_to(tmp_path):
+    stopping, braking = gait(made.stop_and_go(made.WALK)), 3 + made.WALK / made.PUSH + 3
+    write_bvh(tmp_path / "a stop.bvh", lambda time: stopping(time + braking - 0.1), 3)
+    write_bvh(tmp_path / "walk.bvh", gait(straight(made.WALK)), 7)
+    add(root := Capsule("Mannequin").root, [tmp_path])
+    api.fit_motion(root)
+    assert root.traverse.settings.acceleration == approx(made.PUSH * size_of(root), rel=0.15)
+
+
 def walk_of(body):
     take = scenes.add_take(body.root, (2, EAST), settings={"walk_speed": made.WALK})
     made_take = matched(body, take)

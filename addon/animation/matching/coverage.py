@@ -43,7 +43,7 @@ class Coverage:
         is_original = [not key.endswith(MIRRORED) for key in database.keys]
         is_plain = np.repeat(is_original, np.diff(database.firsts)) & (database.style_of == 0)
         is_plain &= database.is_allowed
-        self._leg, self._is_used = leg, is_plain & (database.until > 0)
+        self._is_used = is_plain & (database.until > 0)
         paces = lengths(frames.velocities)[:, 0]
         self._speeds, self._turning = paces * leg, np.degrees(np.abs(frames.turning))
         self._pushes = slopes_of(self._speeds) * RATE
@@ -56,24 +56,21 @@ class Coverage:
         self.crouching = np.count_nonzero(self._is_used & frames.is_crouched) / RATE
         self.flights = frames.flights[is_plain & (frames.flights > 0)] / RATE
 
-        ahead = frames.velocities * np.column_stack(
-            [np.sin(frames.headings), -np.cos(frames.headings)]
-        )
-        self._is_steady = self._is_used & (paces > GOING / 2) & (ahead.sum(axis=1) > 0.9 * paces)
+        x, y = frames.velocities.T
+        is_ahead = x * np.sin(frames.headings) - y * np.cos(frames.headings) > 0.9 * paces
+        self._is_steady = self._is_used & (paces > GOING / 2) & is_ahead
         self._is_steady &= np.maximum(np.abs(self._pushes) / leg, np.abs(frames.turning)) < STEADY
         self._is_walking = ~frames.is_running
-        self.starts, self.stops = list[slice](), list[slice]()
-        for run in runs_of(self._is_used & (paces >= STILL)):
-            if paces[run].max() > GOING:
-                self.starts += [slice(run.start, run.start + RATE)] * int(
-                    self._is_still[run.start - 1]
-                )
-                self.stops += [slice(run.stop - RATE, run.stop)] * int(self._is_still[run.stop])
+        moves = runs_of(self._is_used & (paces >= STILL))
+        moves = [run for run in moves if paces[run].max() > GOING]
+        self.starts = [self._pushes[run][:RATE] for run in moves if self._is_still[run.start - 1]]
+        self.stops = [self._pushes[run][-RATE:] for run in moves if self._is_still[run.stop]]
+        """The accelerations in the first second of each start, and in the last of each stop."""
 
     def fitted(self) -> dict[str, float]:
         """Each setting that the capture has enough to tell of."""
         is_upright = self._is_steady & ~self._is_low
-        peaks = [np.abs(self._pushes[each]).max() for each in self.starts + self.stops]
+        peaks = [np.abs(each).max() for each in self.starts + self.stops]
         is_turning = self._is_used & (self._turning > TURNS[2])
         values = {
             "walk_speed": _percentile(self._speeds, is_upright & self._is_walking, 50),
@@ -90,19 +87,15 @@ class Coverage:
 
     def lacks(self, settings: Settings) -> list[Lack]:
         is_upright, found = self._is_steady & ~self._is_low, list[Lack]()
-        gaits = [
+        for name, speed, is_own in (
             ("Walk", settings.walk_speed, is_upright),
             ("Sprint", settings.sprint_speed, is_upright),
-        ]
-        gaits += [
-            ("Crouch", settings.crouch_speed, self._is_steady & self._is_low)
-        ] * settings.crouch
-        for name, speed, is_own in gaits:
+            ("Crouch", settings.crouch_speed * settings.crouch, self._is_steady & self._is_low),
+        ):
             is_near = (self._speeds < speed * NEAR) & (self._speeds > speed / NEAR)
             if speed and np.count_nonzero(is_own & is_near) < ENOUGH * RATE:
-                found.append(
-                    Lack(f"{name} at {speed:.3g} m/s", None if name == "Crouch" else speed)
-                )
+                cell = speed if is_own is is_upright else None
+                found.append(Lack(f"{name} at {speed:.3g} m/s", cell))
         missing = {
             "Standing still": np.count_nonzero(self._is_still) < ENOUGH * RATE,
             "Starts": not self.starts,

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
-from ..body import LEFT, UP, BodyPose
+from ..body import BACK, LEFT, UP, BodyPose
 from ..capture.motion import Motion
-from ..humanoid_map import SIDES
+from ..humanoid_map import SIDES, Limb
 from ..pose_arrays import from_rotation_vectors, lengths, yaws
 from ..signals import averaged, dilated, nearness, runs_of, slopes_of, smoothstep
 from ..skeleton import ROUNDING
@@ -48,9 +48,8 @@ def flat_pitches(motion: Motion, down: Marks) -> Floats:
     found = []
     for side, is_down in zip(SIDES, down.T, strict=True):
         pitches = _pitches_of(motion.rotations[side + "Foot"])
-        is_flat = (
-            is_down & (np.abs(slopes_of(pitches)) * RATE < ROLLING) & (np.abs(pitches) < 2 * WOBBLE)
-        )
+        is_still = is_down & (np.abs(slopes_of(pitches)) * RATE < ROLLING)
+        is_flat = is_still & (np.abs(pitches) < 2 * WOBBLE)
         found.append(np.median(pitches[is_flat]) if is_flat.any() else 0.0)
     return np.array(found)
 
@@ -61,33 +60,34 @@ def _pitches_of(feet: Floats) -> Floats:
 
 
 def stand_on_the_floor(pose: BodyPose, down: Marks, flats: Floats) -> None:
-    """Captured toes are often stiff or noisy, so they follow the foot until they meet it."""
-    body, feet = pose.body, []
-    for leg, is_down, flat in zip(body.legs, down.T, flats, strict=True):
-        foot, planted = pose.rotations[:, leg.end], nearness(is_down, SETTLING * RATE)
-        turns = yaws(np.arctan2(foot[:, 1, 0], foot[:, 0, 0]))
-        pitches = _pitches_of(foot) - flat
-        pitches *= 1 - planted * (1 - smoothstep(np.abs(pitches) / WOBBLE))
-        rolls = -np.arcsin(foot[:, 2, 0].clip(-1, 1)) * (1 - planted)
-        tilts = np.outer(rolls, (0, 1, 0)), np.outer(pitches, LEFT)
-        pose.orient(
-            leg.end, turns @ from_rotation_vectors(tilts[0]) @ from_rotation_vectors(tilts[1])
-        )
-        feet.append((pitches, planted))
-    pairs = list(zip(body.legs, body.soles, strict=True))
-    soles = np.min(
-        [[pose.point(leg.end, each)[:, 2] for each in sole[:2]] for leg, sole in pairs], 1
-    )
-    weights = down.T * np.cos([pitches for pitches, _ in feet]) ** 32
-    heights, totals = (
-        averaged(each.sum(0), LEVELLING * RATE) for each in (soles * weights, weights)
-    )
+    """`flats` are the `flat_pitches`. The floor is where this body's soles are as they lie flat."""
+    body, sums = pose.body, np.zeros((len(pose), 2))
+    planted = [nearness(is_down, SETTLING * RATE) for is_down in down.T]
+    for side, (leg, sole) in enumerate(zip(body.legs, body.soles, strict=True)):
+        pose.orient(leg.end, _steadied(pose.rotations[:, leg.end], planted[side], flats[side]))
+        heel, ball = (pose.point(leg.end, each)[:, 2] for each in (sole.heel, sole.ball))
+        weights = down[:, side] * np.cos(_pitches_of(pose.rotations[:, leg.end])) ** 32
+        sums += np.column_stack([np.minimum(heel, ball) * weights, weights])
+    heights, totals = averaged(sums, LEVELLING * RATE).T
     pose.translate(-np.outer(heights / (totals + 1e-3), UP))
-    for (leg, sole), (pitches, planted) in zip(pairs, feet, strict=True):
+    for leg, sole, weights in zip(body.legs, body.soles, planted, strict=True):
         if leg.tip != leg.end:
-            toe = sole.tip - body.stance[leg.tip]
-            length = np.linalg.norm(toe) + ROUNDING
-            room = np.arcsin(np.clip(pose.positions[:, leg.tip, 2] / length, 0, 1))
-            room = np.maximum(room - np.arcsin(-toe[2] / length), 0) * (1 - planted)
-            bends = np.outer(np.clip(pitches - room, 0, TOE_BEND), -LEFT)
-            pose.rotations[:, leg.tip] = pose.rotations[:, leg.end] @ from_rotation_vectors(bends)
+            _bend_toes(pose, leg, sole.tip - body.stance[leg.tip], weights)
+
+
+def _steadied(feet: Floats, planted: Floats, flat: float) -> Floats:
+    """A foot's rotations, with no wobble while it is planted."""
+    pitches = _pitches_of(feet) - flat
+    pitches *= 1 - planted * (1 - smoothstep(np.abs(pitches) / WOBBLE))
+    rolls = -np.arcsin(feet[:, 2, 0].clip(-1, 1)) * (1 - planted)
+    roll, pitch = map(from_rotation_vectors, (np.outer(rolls, BACK), np.outer(pitches, LEFT)))
+    return np.asarray(yaws(np.arctan2(feet[:, 1, 0], feet[:, 0, 0])) @ roll @ pitch)
+
+
+def _bend_toes(pose: BodyPose, leg: Limb, toe: Floats, planted: Floats) -> None:
+    """Captured toes are often stiff or noisy, so they follow the foot until they meet the floor."""
+    feet, length = pose.rotations[:, leg.end], np.linalg.norm(toe) + ROUNDING
+    room = np.arcsin(np.clip(pose.positions[:, leg.tip, 2] / length, 0, 1))
+    room = np.maximum(room - np.arcsin(-toe[2] / length), 0) * (1 - planted)
+    bends = np.clip(_pitches_of(feet) - room, 0, TOE_BEND)
+    pose.rotations[:, leg.tip] = feet @ from_rotation_vectors(np.outer(bends, -LEFT))

@@ -68,13 +68,12 @@ def labels_of(capture: CaptureData, motion: Motion) -> Labels:
         else:  # It has stepped on something.
             is_uneven[air] = True
     is_frozen = ~np.diff(capture.poses, axis=0, append=capture.poses[-1:]).any(axis=(1, 2))
+    is_off = _is_off_the_feet(motion, down, floors)
     found = {
         "a T-pose": _spread(_lasting(_has_arms_out(motion), RATE / 4), SHORTEST),
         "a frozen pose": _lasting(is_frozen, SHORTEST * RATE),
         "a glitch": _spread(_glitches(capture), SHORTEST / 4),
-        "a move off the feet": _spread(
-            _is_off_the_feet(motion, down, floors) | is_adrift, SHORTEST / 2
-        ),
+        "a move off the feet": _spread(is_off | is_adrift, SHORTEST / 2),
         "a change of level": _spread(is_uneven, SHORTEST / 2),
     }
     flaws, is_usable = {}, np.ones(len(motion), bool)
@@ -100,11 +99,8 @@ def _leaps(motion: Motion, in_air: Marks, floors: Floats) -> list[tuple[slice, i
     found, is_high = [], motion.soles.min(axis=1) - floors > CONTACT
     for air in runs_of(in_air):
         # Feet that push or land hard are not still, so it is their height that tells.
-        if (
-            len(high := air.start + np.flatnonzero(is_high[air]))
-            and air.start
-            and air.stop < len(motion)
-        ):
+        high = air.start + np.flatnonzero(is_high[air])
+        if len(high) and air.start and air.stop < len(motion):
             heights = motion.hips[high[0] - 1 : high[-1] + 2, 2]
             rises = heights - np.linspace(heights[0], heights[-1], len(heights))
             found += [(air, int(high[0]) - 1, rises)] * bool(rises.max() > LOWEST_JUMP)
@@ -133,10 +129,8 @@ def _contacts(motion: Motion, speeds: Floats, floors: Floats) -> Marks:
 def _is_running(motion: Motion, down: Marks) -> Marks:
     """A walk vaults over its leg, so its hips are low when its feet are apart. A run's are high."""
     span, both = SHORTEST * RATE, np.column_stack([motion.hips[:, 2], np.abs(motion.lead)])
-    springs, feet = (
-        averaged(each, span)
-        for each in ((both - averaged(both, span)).prod(axis=1), down.sum(axis=1) * 1.0)
-    )
+    springs = averaged((both - averaged(both, span)).prod(axis=1), span)
+    feet = averaged(down.sum(axis=1) * 1.0, span)
     return np.asarray(feet < np.where(springs > 0, WALKING, RUNNING))
 
 

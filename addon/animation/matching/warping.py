@@ -16,14 +16,7 @@ from ...curves.sampled_fit import Marks
 from ..body import HIPS, UP, Body
 from ..capture.retargeting import retargeted
 from ..path import POSING, SLOW, BodyPath
-from ..pose_arrays import (
-    blended,
-    inverted,
-    normalized,
-    rotated,
-    without_flips,
-    yaws,
-)
+from ..pose_arrays import blended, inverted, normalized, rotated, without_flips, yaws
 from ..signals import averaged, interpolated, runs_of, slopes_of, splined
 from ..skeleton import ROTATION
 from .captures import RATE
@@ -72,11 +65,8 @@ class CapturePlayer:
             joins = (1 + np.flatnonzero(np.diff(runs[frames]))).tolist()
             rows, motions = yield from self._played(places[frames], joins, path.rate)
             joins = [frames.start + each for each in joins]
-            made.append(
-                MatchedRun(
-                    frames, places[frames], joins, *self._warped(path, frames, rows, motions)
-                )
-            )
+            warped = self._warped(path, frames, rows, motions)
+            made.append(MatchedRun(frames, places[frames], joins, *warped))
         return made
 
     def _played(self, places: Floats, joins: list[int], rate: float) -> Work[tuple[Floats, Floats]]:
@@ -89,14 +79,11 @@ class CapturePlayer:
         for first, stop in itertools.pairwise([0, *joins, count]):
             part = int(self.database.parts_at(places[first]))
             own = smoothed(places[first:stop], round(RATE_SMOOTHING * rate))
-            before, after = min(reach, first), min(reach, count - stop)
-            own = np.pad(own, reach, "reflect", reflect_type="odd")[reach - before :][
-                : before + len(own) + after
-            ]
-            own, frames = (
-                own.clip(firsts[part], firsts[part + 1] - 1),
-                slice(first - before, stop + after),
-            )
+            # Before NumPy 2, a long reflection comes out right only if it is even on both sides.
+            own = np.pad(own, reach, "reflect", reflect_type="odd")
+            frames = slice(max(first - reach, 0), min(stop + reach, count))
+            own = own[frames.start - first + reach : frames.stop - first + reach]
+            own = own.clip(firsts[part], firsts[part + 1] - 1)
             since = np.arange(frames.start, frames.stop) - first + 0.5
             weights = _eased(0.5 + since / (2 * reach)) if first else np.ones(len(own))
             rows[frames] = blended(rows[frames], (yield from self._rows_at(part, own)), weights)
@@ -115,9 +102,8 @@ class CapturePlayer:
     def _rows_at(self, part: int, places: Floats) -> Work[Floats]:
         own = places - self.database.firsts[part]
         last = self.database.firsts[part + 1] - self.database.firsts[part] - 1
-        numbers = range(
-            int(max(own.min() - 1, 0)) // BLOCK, int(min(own.max() + 2, last)) // BLOCK + 1
-        )
+        low, high = int(max(own.min() - 1, 0)), int(min(own.max() + 2, last))
+        numbers = range(low // BLOCK, high // BLOCK + 1)
         for number in numbers:
             if (part, number) not in self._blocks:
                 self._blocks[part, number] = yield from self._block(part, number * BLOCK)
@@ -145,7 +131,7 @@ class CapturePlayer:
     def _warped(
         self, path: BodyPath, frames: slice, rows: Floats, motions: Floats
     ) -> tuple[Floats, Marks, Floats]:
-        """A stretch's rows, contacts and twists."""
+        """A run's rows, contacts and twists."""
         body, reach = self._body, round(DRIFT * path.rate)
         velocities, turned = motions[:, :3], _summed(motions[:, 3], path.rate)
         leads = _quick_part(turned - _summed(np.radians(path.turning[frames]), path.rate), reach)

@@ -33,12 +33,8 @@ from .stepping import Stepping
 
 FADE, QUICK_FADE = 0.25, 0.14
 """In seconds, on each side of a cut."""
-
-
 STEEPEST_CAPTURE = 0.3
 """The grade over which capture from a level floor gives way, as it does on stairs."""
-
-
 CAPTURE, CLIP, PLACED, BUILT_IN = "capture", "clip", "placed", "built-in"
 
 
@@ -131,9 +127,8 @@ class Timeline:
             for first, stop in itertools.pairwise((frames.start, *stretch.joins, frames.stop)):
                 part = int(database.parts_at(stretch.places[first - frames.start]))
                 entry = database.entry_of(part)
-                self.sources[first:stop] = [FrameSource(CAPTURE, entry.name, first)] * (
-                    stop - first
-                )
+                source = FrameSource(CAPTURE, entry.name, first)
+                self.sources[first:stop] = [source] * (stop - first)
                 if entry.style:
                     self.styles[first:stop] = [""] * (stop - first)
 

@@ -91,6 +91,7 @@ def coverage_of(root: bpy.types.Object) -> Coverage | None:
 
 
 _coverage = caches.of_the_file(functools.lru_cache(maxsize=1)(Coverage))
+lacks_of = caches.of_the_file(functools.lru_cache(maxsize=1)(Coverage.lacks))
 
 
 def fit_motion(root: bpy.types.Object) -> dict[str, float]:
