@@ -18,8 +18,8 @@ from . import paint
 
 COLORS = {CAPTURE: paint.GREEN, CLIP: paint.BLUE, PLACED: paint.YELLOW, BUILT_IN: paint.GREY}
 TITLES = {CLIP: "Named clips", BUILT_IN: "Built-in"}
-SCROLL_BAR, MARKERS, RULER, THINNEST, LETTERED = 13, 32, 23, 5, 15
-"""In unscaled pixels: what the strip stays over and under, and its least heights."""
+SCROLL_BAR, MARKERS, RULER, THIN = 13, 32, 23, 5
+"""In unscaled pixels: what the strip stays over and under, and its height if it has no room."""
 
 _handlers: list[Any] = []
 
@@ -43,17 +43,20 @@ def _draw() -> None:
     sheet, region, stretch = paint.Sheet(), context.region, timeline.stretch(context.scene)
     has_markers = context.scene.timeline_markers and context.space_data.show_markers
     bottom = (MARKERS if has_markers else SCROLL_BAR) * sheet.scale
-    top = min(bottom + sheet.row, region.height - RULER * sheet.scale)
-    height = max(top - bottom, THINNEST * sheet.scale)
+    # In a low timeline it has no names, or it would hide the row of keys.
+    top = region.height - RULER * sheet.scale
+    has_room = top - bottom > 2 * sheet.row
+    height = sheet.row if has_room else THIN * sheet.scale
+    bottom = bottom if has_room else top - height
     for first, last, kind, name in bodies.stretches_in(take):
         ends = ((frame - 0.5) * stretch for frame in (first, last + 1))
         left, right = (region.view2d.view_to_region(end, 0, clip=False)[0] for end in ends)
         left, right = max(left, 0), min(right, region.width)
         if left < right:
-            sheet.box(left, top - height, max(right - left - sheet.scale, 1), height, COLORS[kind])
-        if left < right and height >= LETTERED * sheet.scale:
+            sheet.box(left, bottom, max(right - left - sheet.scale, 1), height, COLORS[kind])
+        if left < right and has_room:
             words = _fitted(name or TITLES[kind], int(right - left - sheet.pad), sheet.scale)
-            sheet.words(left + sheet.pad / 2, top - (height + sheet.row) / 2, words, paint.INK)
+            sheet.words(left + sheet.pad / 2, bottom, words, paint.INK)
     sheet.draw()
 
 

@@ -13,7 +13,8 @@ NAMES = "sorted(row.name for text in bpy.data.texts for row in text.traverse.cap
 
 
 def count_of(pixels, color):
-    return np.count_nonzero(np.abs(pixels - np.multiply(color[:3], 255)).max(axis=2) < 3)
+    """Blender 5 dims an icon a little."""
+    return np.count_nonzero(np.abs(pixels - np.multiply(color[:3], 255)).max(axis=2) < 12)
 
 
 def add_motion(window, folder, *keys):
@@ -32,6 +33,15 @@ def test_a_folder_becomes_a_shot_whose_sources_show_along_the_timeline(window, s
     window.wait(f"{NAMES} and not window.modal_operators")
     assert window.get(NAMES) == sorted(made.TAKES)
     window.do("space.show_region_ui = True; bpy.context.window_manager.traverse_job = 'CHARACTER'")
+    window.pixels()
+    window.do("next(r for r in area.regions if r.type == 'UI').active_panel_category = 'Traverse'")
+    window.point_at(520, 300)
+    for _ in range(30):  # Down to the picture, where the default sprint is a red cell.
+        if is_lacking := count_of(window.pixels(), paint.RED) > 100:
+            break
+        window.xdotool("click", 5)
+    assert is_lacking
+    window.do("space.show_region_ui = False")
     window.do("bpy.ops.traverse.fit_motion('EXEC_DEFAULT', True)")
     window.play()
     window.down("w")
