@@ -65,7 +65,7 @@ class TRAVERSE_MT_motion_sources(bpy.types.Menu):
         layout: Any = self.layout
         root, share = characters.active_character(context), operators.TRAVERSE_OT_share_motion
         layout.operator_context = "INVOKE_DEFAULT"
-        for armature in (binding.required_rig(root), *borrowing.lenders_to(root)):
+        for armature in filter(None, (binding.rig_of(root), *borrowing.lenders_to(root))):
             name, text = (
                 operators.TRAVERSE_OT_add_motion_actions.bl_idname,
                 f"Actions of {armature.name}",

@@ -211,7 +211,7 @@ def test_it_outlives_its_files_and_weighs_less(studio, tmp_path, how):
     caches.clear_all()
     assert (walk_of(body) == before).all()
     if how == "link":
-        with pytest.raises(api.TraverseError, match="is linked; change it in its own file"):
+        with pytest.raises(api.TraverseError, match="is from another file; change it there"):
             api.add_motion(body.root, [studio])
 
 

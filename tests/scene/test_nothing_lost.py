@@ -127,6 +127,12 @@ def come_and_go():
         pass
 
 
+def forbid_a_stroll(root):
+    stroll = api.simulate({"steps": steps((2, EAST)), "settings": {"walk_speed": 1.2}})
+    api.bake(root, take := api.add_take(root, stroll))
+    api.forbid_motion(take, 1, 99)
+
+
 def api_calls(scene, folder):
     root = bpy.data.objects["Character"]
     take, route = api.takes(root)[0], {"character": "Character", "steps": steps((0.3, EAST))}
@@ -161,6 +167,14 @@ def api_calls(scene, folder):
         "rig_problems": lambda: api.rig_problems(root),
         "place_clip": lambda: api.place_clip(take, bpy.data.actions["Walk"], 3),
         "plant_feet": lambda: (api.bake(root, take), api.plant_feet(take)),
+        "find_loop": lambda: api.find_loop(root, bpy.data.actions["Walk"]),
+        "add_motion": lambda: api.add_motion(root, [write_bvh(folder / "Idle.bvh", idle(), 1)]),
+        "share_motion": lambda: api.share_motion(root, None),
+        "fit_motion": lambda: api.fit_motion(root),
+        "set_style": lambda: api.set_style(take, "tired", 1, 9),
+        "another_performance": lambda: api.another_performance(take),
+        "forbid_motion": lambda: forbid_a_stroll(root),
+        "motion_sources": lambda: api.motion_sources(take),
         "register_ability": come_and_go,
         "fit_capsule": lambda: api.fit_capsule(root),
         "fit_speeds": lambda: api.fit_speeds(root),
@@ -175,10 +189,13 @@ CAPSULE = r"(objects|meshes)\[Character Capsule[.\d]*\]"
 BODY = CAPSULE + r"|objects\[(Spare )?Rig\]\.(parent|matrix_parent|animation_data|pose)"
 POSE = r'objects\[Character\](\.(animation_data|location|rotation_euler)|\["\w+"\])'
 FIRST_USE = r"actions\[Rig Walk\]\.id_root"  # Blender 4.3 fills it in when an action first plays.
+BAKE = rf"{POSE}|{CAPSULE}|objects\[Rig\]\.(animation_data|pose)"
+LIBRARY = r"texts\[Character Motion\]\.traverse\."
 ASKED = {
-    **dict.fromkeys(
-        ("bake", "plant_feet"), rf"{POSE}|{CAPSULE}|objects\[Rig\]\.(animation_data|pose)"
-    ),
+    **dict.fromkeys(("bake", "plant_feet"), BAKE),
+    **dict.fromkeys(("add_motion", "remove_capture", "allow_motion"), LIBRARY),
+    "forbid_motion": f"{BAKE}|{LIBRARY}",
+    "fit_motion": CAPSULE,
     **dict.fromkeys(("add_mannequin", "bind_rig", "unbind_rig", "remove_clip"), BODY),
     **dict.fromkeys(("apply_preset", "fit_capsule"), CAPSULE + r"|objects\[Rig\]\.scale"),
     "fit_speeds": CAPSULE,
@@ -205,6 +222,8 @@ def test_nothing_changes_but_what_was_asked(scene, tmp_path, is_rigged):
         "rig_problems",
         "place_clip",
         "plant_feet",
+        *("find_loop", "add_motion", "share_motion", "fit_motion", "set_style"),
+        *("another_performance", "forbid_motion", "motion_sources"),
     )
     operators = [*calls.CHANGE_THE_RIG, "export"]
     functions = [name for name in api_calls(bpy.context.scene, tmp_path) if name not in of_the_rig]

@@ -82,6 +82,8 @@ def with_its_parts_deleted(folder, is_rigged):
 
 
 OF_THE_MAPS = {"add_clip", "remove_clip", "map_joint", "use_clips", "import_clips", "place_clip"}
+OF_THE_MAPS |= {"add_motion", "remove_capture", "allow_motion"}
+OF_THE_MAPS |= {"set_style", "remove_style", "another_performance", "find_loop"}
 OF_THE_BODY = {"add_mannequin", "bind_rig", "unbind_rig", *OF_THE_MAPS}
 OF_THE_TAKES = {
     *("duplicate_take", "delete_take", "trim_take", "delete_input", "resimulate", "import_route"),
@@ -98,7 +100,14 @@ OF_THE_SCENE = {
     "bake_camera",
     "fit_frame_range",
 }
-OF_THE_RIG = {"measure_rig", "fit_capsule", "fit_speeds", *OF_THE_MAPS}
+OF_THE_RIG = {
+    "measure_rig",
+    "fit_capsule",
+    "fit_speeds",
+    "fit_motion",
+    "share_motion",
+    *OF_THE_MAPS,
+}
 CHANGES = {*calls.CHANGE_THE_FILE, *calls.CHANGE_THE_RIG}
 REFUSALS = {
     local: (set(), ""),
@@ -125,6 +134,9 @@ def test_every_operator_is_tried():
         "click_marks",
         "remove_hold",
         "edit_input_anyway",
+        "add_motion_actions",
+        "match_again",
+        "forbid_motion",
     }
 
 

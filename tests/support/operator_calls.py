@@ -1,6 +1,7 @@
 """A call for every operator, a file in which each has work to do, and all that they can change."""
 
 import json
+import tempfile
 from pathlib import Path
 
 import bpy
@@ -11,6 +12,7 @@ from bl_ext.user_default.traverse.addon.scene.role_properties import UNSET
 from bl_ext.user_default.traverse.addon.scene.takes import recovery
 
 from . import scenes
+from .captures import gait, idle, straight, write_bvh
 from .file_state import FIELDS
 
 CHANGE_THE_FILE = {
@@ -60,6 +62,13 @@ CHANGE_THE_RIG = {
     "remove_placed_clip": {},
     "set_style": {"style": "tired", "first_frame": 2, "last_frame": 9},
     "remove_style": {},
+    "find_loop": {},
+    "add_motion": {"filepath": "Idle.bvh"},
+    "share_motion": {},
+    "remove_capture": {},
+    "allow_motion": {},
+    "fit_motion": {},
+    "another_performance": {},
     "fit_capsule": {},
     "fit_speeds": {},
 }
@@ -92,16 +101,9 @@ TESTED_ELSEWHERE = (
     "click_marks",
     "remove_hold",
     "edit_input_anyway",
-    "add_motion",
     "add_motion_actions",
-    "share_motion",
-    "remove_capture",
-    "allow_motion",
-    "fit_motion",
-    "another_performance",
     "match_again",
     "forbid_motion",
-    "find_loop",
 )
 
 
@@ -113,6 +115,8 @@ def call(name, folder, *how):
     if name == "import_clips" and bpy.ops.traverse.import_clips.poll():
         root = bpy.data.objects["Character"]
         api.export(root, api.takes(root)[0], arguments["filepath"])
+    if name == "add_motion":
+        write_bvh(Path(arguments["filepath"]), idle(), 1)
     if name.startswith("recover") and not recovery.interrupted():
         cut_a_play_off(api.simulate({"steps": [{"seconds": 1.5}]}))
     if name == "recover_other_play":
@@ -165,6 +169,9 @@ def add_cast(is_rigged):
         api.bind_rig(root, add_walker("Rig")).clear()
         api.place_clip(take, bpy.data.actions["Walk"], 20)
         api.set_style(take, "proud", 15, 20)
+        with tempfile.TemporaryDirectory() as folder:
+            api.add_motion(root, write_bvh(Path(folder, "Stroll.bvh"), gait(straight(1.2)), 4))
+        root.traverse.motion.traverse.captures[0].forbidden.add().stop = 5
         root.traverse.rig.height = 0
     for obj in (root, guide, *root.children_recursive):
         obj.users_collection[0].objects.unlink(obj)
@@ -179,7 +186,8 @@ def contents():
     times = [(s.frame_end, s.frame_current, s.timeline_markers.keys()) for s in bpy.data.scenes]
     groups = (*(scene.collection for scene in bpy.data.scenes), *bpy.data.collections)
     roles = {each.name: each.traverse_role for each in groups if each.traverse_role != UNSET}
-    return objects, times, roles
+    libraries = {text.name_full: _values(text.traverse) for text in bpy.data.texts}
+    return objects, times, roles, libraries
 
 
 def _object(obj):

@@ -76,7 +76,7 @@ def test_the_sidebar_shows_the_panels_of_the_job_in_hand(window):
     assert shown == {
         "SHOT": ["Takes"],
         "LEVEL": ["Takes", "Roles", "Tests", "Maps and Routes", "Collision"],
-        "CHARACTER": ["Rig", "Movement"],
+        "CHARACTER": ["Rig", "Motion Capture", "Movement"],
     }
 
 

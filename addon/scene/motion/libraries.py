@@ -119,7 +119,7 @@ def check_editable(root: bpy.types.Object) -> None:
     if text is None:
         characters.check_local(root)
     elif not is_local(text):
-        raise TraverseError(f'the library "{text.name}" is linked; change it in its own file')
+        raise TraverseError(f'the library "{text.name}" is from another file; change it there')
 
 
 def check_room(root: bpy.types.Object, new: Iterable[Packed]) -> None:
