@@ -3,7 +3,8 @@
 import json
 import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ LARGEST_HEADER, LARGEST_UNPACKED = 2**26, 5 * 2**28
 _PREFIX = struct.Struct("<4sI")
 _LENGTH = struct.Struct("<I")
 _TYPES = ("<f8", "<f4", "<i4")
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 Columns = dict[str, NDArray[Any]]
 
@@ -60,6 +62,15 @@ def from_blob(blob: bytes, newest: int) -> tuple[int, dict[str, Any], Columns]:
     if inflate(1) or not inflater.eof:
         raise TraverseError("its data is damaged")
     return version, header, columns
+
+
+@contextmanager
+def damage_as_an_error() -> Iterator[None]:
+    """For reading a blob, and making something of what it holds."""
+    try:
+        yield
+    except (*_DAMAGE, struct.error, zlib.error):
+        raise TraverseError("its data is damaged") from None
 
 
 def _check_size(size: int, most: int = LARGEST_UNPACKED) -> None:

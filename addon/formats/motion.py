@@ -1,17 +1,11 @@
 """A library's capture, and a take's choices of it, as blobs."""
 
-import struct
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 
 from ..animation.humanoid_map import lack_of
 from ..animation.matching.captures import CaptureData
 from ..animation.matching.choices import Choices
-from ..core.errors import TraverseError
-from .columns import from_blob, to_blob
+from .columns import damage_as_an_error, from_blob, to_blob
 
 FORMAT = 1
 STEPS = 4096
@@ -29,7 +23,7 @@ def pack_capture(capture: CaptureData) -> bytes:
 
 
 def unpack_capture(blob: bytes) -> CaptureData:
-    with _damage_as_an_error():
+    with damage_as_an_error():
         _, header, columns = from_blob(blob, FORMAT)
         joints, folded = tuple(header["joints"]), columns["poses"]
         if lack_of(joints) or len(folded) < 2:
@@ -51,15 +45,7 @@ def pack_choices(choices: Choices) -> bytes:
 
 
 def unpack_choices(blob: bytes) -> Choices:
-    with _damage_as_an_error():
+    with damage_as_an_error():
         _, header, columns = from_blob(blob, FORMAT)
         steps, (keys, labels) = columns["steps"], np.array(header["words"])[columns["words"].T]
         return Choices(steps[:, 0], keys, steps[:, 1:3], columns["paths"], steps[:, 3], labels)
-
-
-@contextmanager
-def _damage_as_an_error() -> Iterator[None]:
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, struct.error, zlib.error):
-        raise TraverseError("its data is damaged") from None

@@ -7,8 +7,6 @@
 
 import dataclasses
 import operator
-import struct
-import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +16,6 @@ from numpy.typing import NDArray
 
 from ..collision.object_poses import ObjectPose
 from ..core import checks
-from ..core.errors import TraverseError
 from ..core.vectors import ORIGIN
 from ..kinematics.capsule import Surface
 from ..kinematics.climb_path import Ledge
@@ -29,7 +26,7 @@ from ..simulation.commands import MOVE_STEPS, NO_BUTTONS, Call, Command
 from ..simulation.state import State
 from ..simulation.trace import Event, Start, Touch, Trace
 from . import format_1
-from .columns import Columns, from_blob, to_blob
+from .columns import Columns, damage_as_an_error, from_blob, to_blob
 from .settings import recall_settings, settings_to_dict
 from .states import LEDGE, PLAYBACK, RESUME, blank_of, recall_state
 from .tables import Table
@@ -61,7 +58,6 @@ _STATE_COLUMNS = {
 _LEDGE = {name: getattr(Ledge(), field) for name, field in LEDGE.items()}
 _PROBE = {"refusal": "", "wall": 0.0, "amount": 0.0}
 _TOUCH = {"surface": "", "normal": ORIGIN, "offset": ORIGIN, "object": ""}
-_DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -97,13 +93,11 @@ def pack(recording: Recording) -> bytes:
 
 
 def unpack(blob: bytes) -> Recording:
-    try:
+    with damage_as_an_error():
         version, header, columns = from_blob(blob, FORMAT)
         if version == 1:
             header, columns = format_1.take(header, columns, PLAYBACK)
         return _recording(header, Table(columns, header["words"]))
-    except (*_DAMAGE, struct.error, zlib.error):
-        raise TraverseError("its data is damaged") from None
 
 
 def _recording(header: dict[str, Any], table: Table) -> Recording:
