@@ -39,8 +39,8 @@ class CaptureData:
         if is_mirrored:
             poses, stance = poses * REFLECTION, stance * REFLECTION[POSITION]
             joints = tuple(map(other_side, joints))
-        parts = poses[..., POSITION], from_quaternions(poses[..., QUATERNION]), stance[None]
-        positions, rotations, _ = (
+        parts = poses[..., POSITION], from_quaternions(poses[..., QUATERNION])
+        positions, rotations = (
             dict(zip(joints, each.swapaxes(0, 1), strict=True)) for each in parts
         )
         stands = dict(zip(joints, stance, strict=True))

@@ -162,14 +162,15 @@ class Database:
             self.is_allowed, 4 * groups + 2 * frames.is_running + frames.is_crouched, -1
         )
         for group in np.unique(groups[self.is_allowed]):
-            postures = frames.postures[groups == group].astype(float)
+            is_member = groups == group
+            postures = frames.postures[is_member].astype(float)
             is_plain = np.ones(len(postures), bool)
-            if frames.paces[groups == group].max() < 1 / PACE_GROUPS:
+            if frames.paces[is_member].max() < 1 / PACE_GROUPS:
                 # Most of a library's standing may be talk and gestures, where the hands are up.
                 hands = postures[:, HAND_HEIGHTS].sum(axis=1)
                 is_plain = hands <= np.sort(hands)[len(hands) // 10]
             gaps = np.square(postures - np.median(postures[is_plain], axis=0)).sum(axis=1)
-            costs[groups == group] = ODDNESS * np.maximum(gaps - USUAL_SPREAD, 0)
+            costs[is_member] = ODDNESS * np.maximum(gaps - USUAL_SPREAD, 0)
         for first in np.flatnonzero(frames.flights).tolist():  # No posture is odd in a jump.
             costs[max(first - RATE, 0) : first + frames.flights[first] + RATE] = 0
         return costs

@@ -230,11 +230,12 @@ def free_name(root: bpy.types.Object, name: str) -> str:
 
 def rewrite(take: Take, recording: Recording) -> None:
     check_local(take.character)
-    item, first = take.item, take.trace.frame if take.choices else 0.0
+    item = take.item
     for row in (*item.placed, *item.styles):
         row.offset += item.start_frame - round(recording.trace.frame)
     if choices := take.choices:
-        delay = (first - recording.trace.frame) / units.frame_rate(scene_of(take.character))
+        rate = units.frame_rate(scene_of(take.character))
+        delay = (take.trace.frame - recording.trace.frame) / rate
         take.choices = choices._replace(times=choices.times + delay)
     _write(item, pack(recording), recording.trace)
     take.item.ghost = take.item.note = take.item.pins = ""
