@@ -14,6 +14,7 @@ from ..core.vectors import ORIGIN, Floats, Vec3
 from ..curves.clock import Clock
 from ..curves.easing import eased_headings, smoothed
 from ..replay.sampler import Sampler
+from ..simulation.commands import Command
 from ..simulation.state import State
 from ..simulation.trace import Trace
 
@@ -73,7 +74,7 @@ def along(trace: Trace, path: Path, frame_rate: float) -> tuple[Sampler, Floats]
         states.append(state)
     shown = (e._replace(tick=int(np.searchsorted(ticks, e.tick))) for e in trace.events)
     events = [event for event in shown if 0 < event.tick < len(states)]
-    commands = trace.commands[:1] * (len(states) - 1)
+    commands = [(trace.commands or [Command()])[max(tick - 1, 0)] for tick in ticks[1:].tolist()]
     edited = replace(trace, frame=path.first, commands=commands, states=states, events=events)
     sampler = Sampler(edited)
     sampler.headings = np.interp(times, frame_times, path.headings) + yaws

@@ -125,7 +125,10 @@ class LiveBody:
         tick, window, body = max(tick, 0), self._window, self._library.body
         now, state = tick / trace.tick_rate * RATE, trace.states[int(tick)]
         position, heading, _ = pose_at(trace, tick)
-        root, cause = np.array([*position, heading]), [each[:2] for each in trace.commands[-1:]]
+        root, cause = (
+            np.array([*position, heading]),
+            [c._replace(calls=()) for c in trace.commands[-1:]],
+        )
         if window and not (
             window.first <= now < window.made + FUTURE and window.respawns == state.respawns
         ):

@@ -86,7 +86,7 @@ class Inputs:
 
         A tapped button stays down as long as it did, but only a beat presses one.
         """
-        wish, buttons, _ = command
+        wish, buttons, _, _ = command
         if fresh := (buttons & self._tapped) - self._controller.state.buttons:
             buttons = shared_buttons(*sorted(buttons - fresh))
         due, self.sent = self._old.commands[self.sent : done], max(self.sent, done)
@@ -214,7 +214,7 @@ class Inputs:
         if rise is not None:
             moves, press = (Call("jump_to", (rise,)),), NO_BUTTONS
         for _ in range(math.ceil(PRESS_TIME * self._settings.tick_rate)):
-            wish, buttons, calls = self._finished(self._steered(tick, *more), tick + 1)
+            wish, buttons, calls, _ = self._finished(self._steered(tick, *more), tick + 1)
             # A button that is still down from an earlier move must come up first.
             is_pressed |= not press & self._controller.state.buttons
             buttons = shared_buttons(*sorted(buttons | press if is_pressed else buttons - press))

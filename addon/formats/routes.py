@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from ..analysis.questions import Inside, NoTraps, Question, Reachable
 from ..core import checks
 from ..core.errors import TraverseError
-from ..core.vectors import ORIGIN
+from ..core.vectors import ORIGIN, STILL, Vec2
 from ..navigation.last_steps import WITHIN
 from ..navigation.moves import checked_moves
 from ..navigation.route_search import Terms
@@ -17,7 +17,14 @@ from ..routes.route import FLAG_BITS, LONGEST_ROUTE, Route, Step
 from ..routes.targets import Bounds, Point, Target
 from ..simulation import registry
 from ..simulation.ability import EventType
-from ..simulation.commands import Call, Command, checked_buttons, checked_call, checked_move
+from ..simulation.commands import (
+    Call,
+    Command,
+    checked_buttons,
+    checked_call,
+    checked_move,
+    rounded_direction,
+)
 from ..simulation.settings import Settings
 from ..simulation.trace import Start, Trace
 from .settings import read_settings
@@ -40,7 +47,7 @@ ROUTE_KEYS = (
     "expect",
 )
 START_KEYS = ("position", "heading", "crouched", "state")
-STEP_KEYS = ("seconds", "ticks", "move", "toward", "hold", "until", "height", "call")
+STEP_KEYS = ("seconds", "ticks", "move", "toward", "face", "hold", "until", "height", "call")
 QUESTION_KEYS = {
     "reachable": ("within", "moves", "avoid", "before", "window"),
     "unreachable": ("within", "moves", "avoid"),
@@ -181,7 +188,15 @@ def _step(value: Any, settings: Settings, target: Callable[[Any, str], Target]) 
         until = checks.choice(
             step["until"], "flag or event", (*FLAG_BITS, *registry.declared(EventType))
         )
-    return Step(ticks, Command(move, buttons, tuple(calls)), toward, until)
+    face, faced = _facing(step["face"], target) if "face" in step else (STILL, None)
+    return Step(ticks, Command(move, buttons, tuple(calls), face), toward, until, faced)
+
+
+def _facing(value: Any, target: Callable[[Any, str], Target]) -> tuple[Vec2, Target | None]:
+    """A direction, or else a place."""
+    if isinstance(value, str) or len(checks.sequence(value, "face")) != 2:
+        return STILL, target(value, '"face", if it is not a direction [x, y] or a name,')
+    return rounded_direction(*checks.pair(value, "face")), None
 
 
 def _call(value: Any, settings: Settings) -> Call:

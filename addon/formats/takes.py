@@ -32,7 +32,7 @@ from .states import LEDGE, PLAYBACK, RESUME, blank_of, recall_state
 from .tables import Table
 from .traces import start_to_dict
 
-FORMAT = 2
+FORMAT = 3
 VIEW_WIDTH = 4
 SURFACES = {
     "ground": Surface.GROUND,
@@ -55,6 +55,7 @@ _STATE_COLUMNS = {
     **{f"playback.{name}": field for name, field in PLAYBACK.items()},
     **{f"resume.{name}": field for name, field in RESUME.items()},
 }
+_DIRECTIONS = {"inputs.move": "wish_direction", "inputs.face": "face"}
 _LEDGE = {name: getattr(Ledge(), field) for name, field in LEDGE.items()}
 _PROBE = {"refusal": "", "wall": 0.0, "amount": 0.0}
 _TOUCH = {"surface": "", "normal": ORIGIN, "offset": ORIGIN, "object": ""}
@@ -69,8 +70,9 @@ class Recording:
 
 def pack(recording: Recording) -> bytes:
     trace, table = recording.trace, Table({})
-    moves = np.array([command.wish_direction for command in trace.commands]).reshape(-1, 2)
-    table.columns["inputs.move"] = np.rint(moves * MOVE_STEPS).astype("<i4")
+    for name, field in _DIRECTIONS.items():
+        directions = np.reshape([getattr(command, field) for command in trace.commands], (-1, 2))
+        table.columns[name] = np.rint(directions * MOVE_STEPS).astype("<i4")
     table.put("inputs.buttons", NO_BUTTONS, [command.buttons for command in trace.commands])
     _put_states(table, trace.states)
     _put_surroundings(table, trace)
@@ -97,6 +99,8 @@ def unpack(blob: bytes) -> Recording:
         version, header, columns = from_blob(blob, FORMAT)
         if version == 1:
             header, columns = format_1.take(header, columns, PLAYBACK)
+        if version < 3:  # It faced the way of its input throughout.
+            columns["inputs.face"] = np.zeros_like(columns["inputs.move"])
         return _recording(header, Table(columns, header["words"]))
 
 
@@ -138,9 +142,11 @@ def _pose(matrix: Any, bounds: Any) -> ObjectPose:
 
 
 def _get_commands(table: Table, calls: Iterable[Any]) -> list[Command]:
-    moves = zip(*(table.columns["inputs.move"] / MOVE_STEPS).T.tolist(), strict=True)
-    buttons = table.get("inputs.buttons", NO_BUTTONS)
-    commands = [Command(*row) for row in zip(moves, buttons, strict=True)]
+    moves, faces = (
+        zip(*(table.columns[name] / MOVE_STEPS).T.tolist(), strict=True) for name in _DIRECTIONS
+    )
+    rows = zip(moves, table.get("inputs.buttons", NO_BUTTONS), faces, strict=True)
+    commands = [Command(move, buttons, (), face) for move, buttons, face in rows]
     for tick, made in calls:
         checked = tuple(
             Call(checks.text(name, "call"), tuple(checks.number(each, name) for each in arguments))

@@ -50,18 +50,20 @@ def steps_of(commands: list[Command]) -> list[dict[str, Any]]:
     """With equal neighbours joined."""
     steps: list[dict[str, Any]] = []
     previous = None
-    for move, buttons, calls in commands:
-        if calls or (move, buttons) != previous:
+    for move, buttons, calls, face in commands:
+        if calls or (move, buttons, face) != previous:
             step: dict[str, Any] = {"ticks": 0}
             if any(move):
                 step["move"] = list(move)
+            if any(face):
+                step["face"] = list(face)
             if buttons:
                 step["hold"] = button_names(buttons)
             if calls:
                 step["call"] = [[call.name, *call.arguments] for call in calls]
             steps.append(step)
         steps[-1]["ticks"] += 1
-        previous = (move, buttons)
+        previous = (move, buttons, face)
     return steps
 
 

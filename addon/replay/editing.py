@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..core.errors import TraverseError
 from ..core.vectors import STILL, Vec2
-from ..simulation.commands import Command, button_names
+from ..simulation.commands import NO_BUTTONS, Command, button_names
 from ..simulation.trace import Start, Trace
 
 MOVE = "move"
@@ -77,7 +77,7 @@ def at_rate(commands: list[Command], old_rate: int, new_rate: int) -> list[Comma
     middles = (
         min(int((tick + 0.5) * old_rate / new_rate), len(commands) - 1) for tick in range(count)
     )
-    result = [Command(commands[middle].wish_direction) for middle in middles]
+    result = [commands[middle]._replace(buttons=NO_BUTTONS, calls=()) for middle in middles]
 
     def scaled(tick: int) -> int:
         return min(round(tick * new_rate / old_rate), count - 1)

@@ -20,6 +20,7 @@ class Step:
     command: Command
     toward: Target | None = None
     until: str | None = None
+    faced: Target | None = None
 
 
 @dataclass(frozen=True)

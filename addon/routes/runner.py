@@ -7,7 +7,7 @@ from ..collision.world import World
 from ..core import checks
 from ..core.vectors import STILL
 from ..core.work import quiet_collector
-from ..simulation.commands import Buttons, Command, rounded_move
+from ..simulation.commands import Buttons, Command, direction_to, rounded_move
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
 from .expectations import Verdict
@@ -47,8 +47,8 @@ def run_step(controller: Controller, step: Step) -> bool:
     """Run a step, and say whether its `until` ended it."""
     for call in step.command.calls:
         controller.call(call)
-    command = Command(step.command.wish_direction, step.command.buttons)
-    if not (step.toward or step.until):
+    command = step.command._replace(calls=())
+    if not (step.toward or step.until or step.faced):
         for _ in range(step.ticks):
             controller.tick(command)
         return False
@@ -58,7 +58,10 @@ def run_step(controller: Controller, step: Step) -> bool:
             steered = _steer(controller, step.toward, command.buttons)
             if steered is None:
                 break
-            command = steered
+            command = steered._replace(face=command.face)
+        if step.faced:
+            place = step.faced.top_on(controller.frame)
+            command = command._replace(face=direction_to(place, controller.state.position))
         known = len(events)
         controller.tick(command)
         if step.until and (

@@ -34,6 +34,9 @@ class Point:
     def name(self) -> str:
         return coordinates(self.position, "g")
 
+    def top_on(self, _frame: float) -> Vec3:
+        return self.position
+
     def measure(self, state: State, radius: float, frame: float) -> tuple[float, Vec3]:
         """The distance from the feet, and the point to head for."""
         return math.dist(state.position, self.position), self.position

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ..core import checks
-from ..core.vectors import Vec2
+from ..core.vectors import Vec2, Vec3
 from . import registry
 from .ability import Button, CallType
 from .settings import Settings
@@ -30,6 +30,8 @@ class Command(NamedTuple):
     """In world space, and no longer than 1."""
     buttons: Buttons = NO_BUTTONS
     calls: tuple[Call, ...] = ()
+    face: Vec2 = (0.0, 0.0)
+    """A direction to face whichever way it moves. With none, it faces the way of its input."""
 
 
 def rounded_move(x: float, y: float) -> Vec2:
@@ -39,6 +41,17 @@ def rounded_move(x: float, y: float) -> Vec2:
     if math.hypot(steps_x / MOVE_STEPS, steps_y / MOVE_STEPS) > 1:
         steps_x, steps_y = int(x * scale), int(y * scale)
     return steps_x / MOVE_STEPS, steps_y / MOVE_STEPS
+
+
+def rounded_direction(x: float, y: float) -> Vec2:
+    """Of length 1, or of none. Doing so twice changes nothing."""
+    length = math.hypot(x, y)
+    is_unit = abs(length - 1) < 2 / MOVE_STEPS
+    return rounded_move(x, y) if is_unit or not length else rounded_move(x / length, y / length)
+
+
+def direction_to(place: Vec3, feet: Vec3) -> Vec2:
+    return rounded_direction(place[0] - feet[0], place[1] - feet[1])
 
 
 def checked_move(value: Any) -> Vec2:

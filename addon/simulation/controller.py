@@ -135,8 +135,12 @@ class Controller:
             self._move_among_volumes()
         elif not self.world.movers or self._move_platforms():
             self._move()
-        if state.turning_to != STILL or context.faced != (state.wish_direction, state.heading):
-            locomotion.turn(context)
+        if (
+            state.turning_to != STILL
+            or command.face != STILL
+            or context.faced != (state.wish_direction, state.heading)
+        ):
+            locomotion.turn(context, command.face)
         if not state.grounded and self._has_fallen_out():
             spawn.respawn(context)
         for hook in context.rules.after_move:
@@ -154,7 +158,7 @@ class Controller:
         context.tick += 1
 
     def _read_input(self, command: Command) -> None:
-        context, state, (wish, buttons, _) = self.context, self.context.state, command
+        context, state, (wish, buttons, _, _) = self.context, self.context.state, command
         if buttons is state.buttons:
             context.pressed = NO_BUTTONS
         else:

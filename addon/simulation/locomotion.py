@@ -228,10 +228,12 @@ def arrive(context: TickContext, placed: Placement) -> None:
     context.note_touches(support, touched, placed.blockers)
 
 
-def turn(context: TickContext) -> None:
-    """Turn the heading towards the input, or to where an ability points it."""
+def turn(context: TickContext, face: Vec2) -> None:
+    """Turn the heading to where an ability points it, or to `face`, or else towards the input."""
     state, settings = context.state, context.settings
     x, y = state.turning_to
+    if not (x or y or context.mode):
+        x, y = face
     if not (x or y):
         x, y = state.wish_direction
         if not ((x or y) and (state.grounded or (settings.turn_in_air and not context.mode))):
