@@ -1,6 +1,6 @@
 """What the user has asked of a take's body, beyond its path."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,24 @@ class StyleRange(NamedTuple):
     end: float
 
 
+class Look(NamedTuple):
+    """The head is on its target from start to end. It turns to it before, and back after."""
+
+    start: float
+    end: float
+    target: Callable[[Floats], Floats]
+    """Takes times, and gives [times, 3] points in the world."""
+
+
+class Strides(NamedTuple):
+    """Where the gait was in its cycle on each frame of an earlier performance."""
+
+    phases: Floats
+    """NaN where it took no steps."""
+    leads: Floats
+    """1 where the left foot led, and -1 where the right did. Zero on a frame that is free."""
+
+
 class Directions(NamedTuple):
     placements: Sequence[Placement] = ()
     styles: Sequence[StyleRange] = ()
@@ -36,6 +54,11 @@ class Directions(NamedTuple):
     """The first is the best match, and each of the others is another good one."""
     choices: Choices | None = None
     """Those that were made before. They are kept wherever they still fit."""
+
+    looks: Sequence[Look] = ()
+    """Where two overlap, the later one counts."""
+    strides: Callable[[Floats], Strides] | None = None
+    """Takes times. The gait keeps to these, so that a change to a take has no effect far off."""
 
     def styles_at(self, times: Floats) -> list[str]:
         names = np.full(len(times), "", object)

@@ -6,6 +6,7 @@ The steps before each pin are hurried or drawn out to meet it.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...core.vectors import Floats
 from ...curves.easing import smoothed
@@ -42,15 +43,16 @@ def pinned(
     rests: tuple[bool, bool],
     leaving: float,
     start: int,
+    kept: Floats,
 ) -> Floats:
     """`rests` says whether the body stands still before these frames and after them.
 
     `leaving` is the phase at which a foot leaves the ground, in its last gait. Up to the frame
-    `start`, the phases stay as they are.
+    `start`, the phases stay as they are. The `kept` phases outrank all the pins.
     """
     times = path.times[frames]
-    if len(times) < 2:
-        return phases
+    if len(times) < 2 or np.isfinite(kept).all():
+        return np.where(np.isfinite(kept), kept, phases)
     rates = np.gradient(phases, times)
     pins = _pins(body, path, frames, rates, rests, leaving)
     knots, shifts, last = [times[start]], [0.0], phases[start]
@@ -69,7 +71,24 @@ def pinned(
         ):
             knots += [max(knots[-1], pin.time - ADJUSTING), pin.time]
             shifts, last = [*shifts, shifts[-1], shifts[-1] + wanted - free], wanted
-    return np.asarray(phases + smoothed(np.interp(times, knots, shifts), round(path.rate / 6)))
+    phases = phases + smoothed(np.interp(times, knots, shifts), round(path.rate / 6))
+    return keeping(phases, kept, np.searchsorted(times, [pin.time for pin in pins]), path.rate)
+
+
+def keeping(phases: Floats, kept: Floats, pins: ArrayLike, rate: float) -> Floats:
+    """The kept phases where they are not NaN. The steps between those are fitted to them.
+
+    On the frames of the `pins`, a phase changes only by whole steps.
+    """
+    gaps, frames, room = kept - phases, np.arange(len(phases)), ADJUSTING * rate / 2
+    if not len(known := np.flatnonzero(np.isfinite(gaps))):
+        return phases
+    gaps[known] = np.unwrap(gaps[known], period=1)
+    for pin in np.clip(pins, 0, len(phases) - 1).astype(int).tolist():
+        if np.abs(known - pin).min() > room:
+            gaps[pin] = np.round(2 * np.interp(pin, known, gaps[known])) / 2
+    fixed = np.flatnonzero(np.isfinite(gaps))
+    return np.asarray(phases + np.interp(frames, fixed, gaps[fixed]))
 
 
 def _pins(

@@ -28,7 +28,7 @@ from ..solve.contacts import footprints
 from .cycles import leg_angles
 from .library import Library
 from .mixing import OWN_RANGE, GaitMix
-from .phases import DOUBLE_SUPPORT, ONE_FOOT, pinned
+from .phases import DOUBLE_SUPPORT, ONE_FOOT, keeping, pinned
 from .segments import Segment, paces
 from .shapes import lerp
 
@@ -83,9 +83,12 @@ class Stepping:
         self._mix = GaitMix(library, segments, travel, rate)
         self._built_in = self._mix.mean(lambda cycle: cycle.is_built_in)
 
-    def steps(self, rests: tuple[bool, bool], standing: Floats, start: int, phase: float) -> Steps:
+    def steps(
+        self, rests: tuple[bool, bool], standing: Floats, start: int, phase: float, kept: Floats
+    ) -> Steps:
         """`rests` says whether it stands still before and after. `standing` is the pose that the
-        slowest steps tend to. On frame `start` it has a `phase`, or for NaN it sets off there."""
+        slowest steps tend to. On frame `start` it has a `phase`, or for NaN it sets off there.
+        It keeps to any of the `kept` phases that are not NaN."""
         path, body, rates = self._path, self._library.body, self._rates()
         contacts = np.minimum(self._mix.mean(lambda cycle: cycle.depths.max()), ONE_FOOT)
         if np.isnan(phase):
@@ -94,6 +97,7 @@ class Stepping:
         phases = np.cumsum(rates) / path.rate
         phases += phase - phases[start]
         if not body:
+            phases = keeping(phases, kept, np.zeros(0), path.rate)
             none = np.zeros((len(phases), 2, 3))
             return Steps(
                 self._mix.rows_at(phases),
@@ -103,7 +107,7 @@ class Stepping:
                 none,
                 self._built_in > 0.5,
             )
-        phases = pinned(body, path, self._frames, phases, rests, contacts[-1], start)
+        phases = pinned(body, path, self._frames, phases, rests, contacts[-1], start, kept)
         return self._posed(
             body, phases, np.maximum(slopes_of(phases) * path.rate, rates / 4), standing
         )
