@@ -25,6 +25,7 @@ from .directing import edits, holds
 from .directing.beats import Beat
 from .formats.routes import read_route, route_of
 from .formats.takes import Recording
+from .formats.traces import start_to_dict
 from .kinematics.climb_path import Ledge
 from .navigation import route_search
 from .navigation.air_moves import AirMove
@@ -36,11 +37,11 @@ from .replay.windows import Window
 from .routes.route import LONGEST_ROUTE
 from .routes.runner import Outcome, run_route
 from .routes.targets import Point
-from .scene.bake import baking, bodies, cameras, replanting
+from .scene.bake import cameras, replanting, status
 from .scene.character import characters
 from .scene.context import current
 from .scene.directing import marks as marked
-from .scene.directing import solving
+from .scene.directing import shots, solving
 from .scene.export import writing as exporting
 from .scene.export.sampling import ExportOptions
 from .scene.frames import timeline
@@ -49,7 +50,7 @@ from .scene.level.names import SceneNames
 from .scene.level_tests import take_tests
 from .scene.motion import adding, directing, libraries
 from .scene.rigs import binding, bone_maps, borrowing, fitting, mannequin, placed_clips
-from .scene.takes import retakes
+from .scene.takes import aims, entrances, ranges, retakes
 from .scene.takes import store as stored
 from .scene.takes.store import Take
 from .simulation import registry
@@ -110,15 +111,18 @@ __all__ = [
     "direct",
     "duplicate_take",
     "export",
+    "face",
     "find_loop",
     "find_route",
     "fit_capsule",
     "fit_motion",
     "fit_speeds",
+    "follow",
     "forbid_motion",
     "gap_obstacle",
     "import_clips",
     "load_world",
+    "look_at",
     "mark_test",
     "motion_sources",
     "pause",
@@ -128,6 +132,7 @@ __all__ = [
     "register_ability",
     "resimulate",
     "rig_problems",
+    "route_from",
     "run",
     "set_role",
     "set_style",
@@ -232,16 +237,16 @@ def takes(character: bpy.types.Object) -> list[Take]:
 
 
 def bake(
-    character: bpy.types.Object, take: Take, tolerance: float | None = None
+    character: bpy.types.Object, take: Take, tolerance: float | None = None, key_poses: bool = False
 ) -> bpy.types.Action:
     """Key a take's motion on the character, and give the root's new action.
 
     `tolerance` is the furthest that the root may be from the trace on any frame. None is the
-    panel's, and 0 keys every frame.
+    panel's, and 0 keys every frame. With `key_poses`, all that moves is keyed on the same frames.
     """
-    return baking.bake(
-        characters.checked_character(character), _checked_take(take), _checked_tolerance(tolerance)
-    ).action
+    root, asked = characters.checked_character(character), _checked_tolerance(tolerance)
+    are_poses = checks.boolean(key_poses, "key_poses") or (None if asked is None else False)
+    return shots.bake(root, _checked_take(take), asked, are_poses).action
 
 
 def bake_camera(
@@ -292,6 +297,34 @@ def pause(take: Take, frame: float, frames: float) -> Take:
 def refit(take: Take) -> Take:
     """A new take with the same beats, in today's level and with the character's settings."""
     return solving.keep(take, solving.refitted(_checked_take(take)))
+
+
+def look_at(take: Take, target: Any, first_frame: float, last_frame: float) -> None:
+    """Have the head look at an object, its name or a point on some frames, at the next bake."""
+    aims.look_at(_checked_take(take), target, first_frame, last_frame)
+
+
+def face(take: Take, target: Any, first_frame: float, last_frame: float) -> Take:
+    """A new take on the same path, which faces an object, its name or a point on some frames."""
+    aim = aims.checked(_checked_take(take), target, first_frame, last_frame)
+    faces = ranges.with_range(aims.read(take.item.faces), aim)
+    return solving.keep(take, solving.unchanged(take), faces=faces)
+
+
+def follow(character: bpy.types.Object, leader: Take, distance: float = 2.0) -> Take:
+    """A new take that goes after another character's, so far behind it."""
+    root = characters.checked_character(character)
+    with timeline.preserve_frame(characters.scene_of(root)):
+        return finish(shots.follow(root, _checked_take(leader), distance))
+
+
+def route_from(character: bpy.types.Object, frame: float) -> dict[str, Any]:
+    """A route with no steps, which starts as the character is on a frame, as Play does."""
+    root, at = characters.checked_character(character), checks.frame(frame)
+    with timeline.preserve_frame(scene := characters.scene_of(root)):
+        world, settings = loading.load_world(scene), characters.settings_of(root)
+        start, at, _ = entrances.on_frame(root, at, world, settings)
+    return {"character": root.name, "start": start_to_dict(start), "frame": at, "steps": []}
 
 
 def take_through(character: bpy.types.Object, marks: Sequence[Mapping[str, Any]]) -> Take:
@@ -403,7 +436,7 @@ def forbid_motion(take: Take, first_frame: float, last_frame: float) -> None:
 
 def motion_sources(take: Take) -> list[tuple[int, int, str, str]]:
     """Each stretch of a take's bake: its first and last frames, and its source's kind and name."""
-    return bodies.stretches_in(_checked_take(take))
+    return status.stretches_in(_checked_take(take))
 
 
 def _clip_map_of(loan: borrowing.Loan) -> dict[str, bpy.types.Action]:

@@ -34,6 +34,7 @@ from .scene import images, units
 from .scene.bake import baking
 from .scene.character import characters
 from .scene.context import current
+from .scene.directing import shots
 from .scene.export import writing as export
 from .scene.export.sampling import ExportOptions
 from .scene.frames import timeline
@@ -141,7 +142,7 @@ def _run(options: argparse.Namespace) -> int:
                     take.character, take, options.export, None, ExportOptions()
                 )
             if options.save:
-                baking.bake(take.character, take)
+                shots.bake(take.character, take)
                 baking.extend_frame_range(scene, outcome.trace)
                 writers[options.save] = level_files.save_copy
     files.write_all(writers)

@@ -4,16 +4,18 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import BoolProperty
 
-from ..addon.scene.bake import actions, baking, cameras, replanting
+from ..addon.scene.bake import actions, baking, cameras, planning, replanting
+from ..addon.scene.character.characters import scene_of
 from ..addon.scene.context import Context
+from ..addon.scene.directing import shots
 from ..addon.scene.takes.store import Take
 from .base import CharacterOperator, TakeOperator, active_take
 
 
 def bake_and_describe(take: Take) -> str:
-    baked = baking.bake(take.character, take)
-    first, last = baked.action.frame_range[:]
-    return f'Baked "{baked.action.name}" on frames {first:.0f} to {last:.0f}: {baked}'
+    baked = shots.bake(take.character, take)
+    clock = planning.clock_of(scene_of(take.character), take.shown_trace)
+    return f'Baked "{baked.action.name}" on frames {clock.first} to {clock.last}: {baked}'
 
 
 class TRAVERSE_OT_bake(TakeOperator, CharacterOperator):
@@ -40,7 +42,7 @@ class TRAVERSE_OT_plant_feet(TakeOperator, CharacterOperator):
     @classmethod
     def require(cls, context: Context) -> None:
         super().require(context)
-        replanting.baked_action(active_take(context))
+        replanting.baked_section(active_take(context))
 
     def run(self, context: Context) -> str:
         replanting.plant_feet(take := active_take(context))

@@ -9,9 +9,10 @@ from ..addon.animation.sources.timeline import CAPTURE
 from ..addon.core.errors import TraverseError, unknown
 from ..addon.core.work import Work
 from ..addon.scene import units
-from ..addon.scene.bake import actions, baking, bodies
+from ..addon.scene.bake import actions, sections, status
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
+from ..addon.scene.directing import shots
 from ..addon.scene.frames import timeline
 from ..addon.scene.motion import adding, directing, libraries
 from ..addon.scene.rigs import fitting
@@ -149,12 +150,12 @@ class PerformanceOperator(RigOperator, TakeOperator, LocalCharacterOperator):
 
     def run(self, context: Context) -> str:
         take = active_take(context)
-        if is_baked := bool(actions.bake_in_use(take.character, take.uid)):
+        if is_baked := bool(sections.find(take.character, take.uid)):
             actions.check_assignable(take.character)
         said = self.direct(context, take)
         try:
             if is_baked:
-                baking.bake(take.character, take)
+                shots.bake(take.character, take)
         except TraverseError as error:
             return f"{said}. It was not baked again: {error}"
         return said if is_baked else f"{said}. Bake to see it"
@@ -234,7 +235,7 @@ class TRAVERSE_OT_forbid_motion(PerformanceOperator, LibraryOperator):
 
     def direct(self, context: Context, take: Take) -> str:
         frame = round(timeline.current_frame(context.scene))
-        if not (stretch := bodies.stretch_on(take, frame)) or stretch[2] != CAPTURE:
+        if not (stretch := status.stretch_on(take, frame)) or stretch[2] != CAPTURE:
             raise TraverseError(f'"{take.name}" is not baked from capture on frame {frame}')
         [name, *_] = directing.forbid(take, *stretch[:2])
         return (

@@ -26,7 +26,15 @@ class TRAVERSE_PT_bake_options(CharacterPanel):
             tolerances.prop(options, "tolerance")
             tolerances.prop(options, "angle_tolerance")
         switches = settings_column(layout)
-        for name in ("ease_visual", "ease_turns", "in_place", "as_strip", "timeline_markers"):
+        switches.prop(options, "blend")
+        for name in (
+            "polish_follows",
+            "ease_visual",
+            "ease_turns",
+            "in_place",
+            "as_strip",
+            "timeline_markers",
+        ):
             switches.prop(options, name)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..addon.scene.bake import bodies
+from ..addon.scene.bake import status
 from ..addon.scene.context import Context
 from ..addon.scene.frames import timeline
 from ..addon.scene.motion import libraries
@@ -41,7 +41,7 @@ class TRAVERSE_PT_performance(BodyPanel):
         row = column.row(align=True)
         row.prop(take.item, "performance")
         row.operator(motion.TRAVERSE_OT_match_again.bl_idname, text="", icon="FILE_REFRESH")
-        if stretch := bodies.stretch_on(take, round(timeline.current_frame(context.scene))):
+        if stretch := status.stretch_on(take, round(timeline.current_frame(context.scene))):
             first, last, kind, name = stretch
             paragraph(layout, context, f"Frames {first} to {last}: {name or kind}")
         layout.operator(motion.TRAVERSE_OT_forbid_motion.bl_idname, icon="CANCEL")

@@ -6,7 +6,7 @@ import bpy
 
 from ..addon.core.errors import TraverseError, sentence
 from ..addon.replay.editing import MOVE
-from ..addon.scene.bake import actions, baking, bodies
+from ..addon.scene.bake import baking, directions, planning, sections, status
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.enums import title_of
@@ -37,7 +37,7 @@ class TRAVERSE_UL_takes(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
     ) -> None:
-        is_baked = actions.bake_in_use(data.id_data, item.uid) is not None
+        is_baked = sections.find(data.id_data, item.uid) is not None
         row = layout.split(factor=0.7)
         row.prop(
             item, "name", text="", emboss=False, icon="KEYFRAME_HLT" if is_baked else "KEYFRAME"
@@ -104,7 +104,7 @@ class TRAVERSE_PT_takes(CharacterPanel):
         big_button(layout, context, TRAVERSE_OT_bake, "KEYINGSET")
         if take:
             paragraph(layout, context, _bake_status(context, take))
-            if binding.rig_of(take.character) and actions.bake_in_use(take.character, take.uid):
+            if binding.rig_of(take.character) and sections.find(take.character, take.uid):
                 layout.operator(TRAVERSE_OT_plant_feet.bl_idname, icon="MOD_DYNAMICPAINT")
             layout.operator(
                 TRAVERSE_OT_export.bl_idname, text="Export glTF or FBX...", icon="EXPORT"
@@ -115,16 +115,16 @@ class TRAVERSE_PT_takes(CharacterPanel):
 
 
 def _bake_status(context: Context, take: Take) -> str:
-    noted = actions.notes(action := actions.bake_in_use(take.character, take.uid))
+    noted = sections.facts_of(take.character, take.uid)
     if not noted:
         return "Not baked: only the overlay shows it"
-    if not baking.is_of_take(action, take):
+    if not status.is_of_take(noted, take):
         return "Changed since it was baked"
-    if bodies.has_other_clips(action, take.character):
+    if directions.has_other_clips(noted, take.character):
         return "Baked with other clips"
     # A bake of release 0.1.0 does not say how it travels.
-    if "travel" in noted and not baking.is_current(
-        action, take, baking.Options.of(context.scene, 0)
+    if "travel" in noted and not status.is_current(
+        noted, take, planning.Options.of(context.scene, 0)
     ):
         return "Baked with other options, or on another body"
     return str(noted.get("report", ""))

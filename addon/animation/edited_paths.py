@@ -61,8 +61,8 @@ def along(trace: Trace, path: Path, frame_rate: float) -> tuple[Sampler, Floats]
     states: list[State] = []
     carries = False
     for index, tick in enumerate(ticks.tolist()):
-        state = _going(trace, trace.states[tick], float(paces[index]), drifts[index])
-        state.position = _shifted(ORIGIN, positions[index])
+        state = going(trace, trace.states[tick], float(paces[index]), drifts[index])
+        state.position = shifted(ORIGIN, positions[index])
         state.heading += float(turns[index] + yaws[index])
         if ledge := state.ledge:
             shift = shifts[index]
@@ -70,7 +70,7 @@ def along(trace: Trace, path: Path, frame_rate: float) -> tuple[Sampler, Floats]
             if not (states and states[-1].ledge):
                 carries = bool(np.linalg.norm(across) > LEDGE_REACH)
             by = shift if carries else shift - across
-            state.ledge = ledge._replace(lip=_shifted(ledge.lip, by), rest=_shifted(ledge.rest, by))
+            state.ledge = ledge._replace(lip=shifted(ledge.lip, by), rest=shifted(ledge.rest, by))
         states.append(state)
     shown = (e._replace(tick=int(np.searchsorted(ticks, e.tick))) for e in trace.events)
     events = [event for event in shown if 0 < event.tick < len(states)]
@@ -92,15 +92,15 @@ def _yaws(states: list[State], paces: Floats, drifts: Floats, turns: Floats, rat
     return smoothed(bends, max(1, round(YAW_TIME * rate)))
 
 
-def _shifted(point: Vec3, by: Floats) -> Vec3:
+def shifted(point: Vec3, by: Floats) -> Vec3:
     x, y, z = np.add(point, by).tolist()
     return x, y, z
 
 
-def _going(trace: Trace, state: State, pace: float, drift: Floats) -> State:
+def going(trace: Trace, state: State, pace: float, drift: Floats) -> State:
     """At another pace, and with a velocity added."""
     state = state.copy()
-    state.velocity = _shifted(ORIGIN, np.multiply(state.velocity, pace) + drift)
+    state.velocity = shifted(ORIGIN, np.multiply(state.velocity, pace) + drift)
     x, y = (np.multiply(state.input_velocity, pace) + drift[:2] * state.grounded).tolist()
     state.input_velocity = x, y
     if state.grounded and any(state.wish_direction):

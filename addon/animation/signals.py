@@ -94,7 +94,7 @@ def joined(tables: Iterable[Table]) -> Table:
     return type(first)(*map(np.concatenate, zip(first, *others, strict=True)))
 
 
-def taken(table: Table, rows: Integers | Marks) -> Table:
+def taken(table: Table, rows: Integers | Marks | slice) -> Table:
     return type(table)(*(column[rows] for column in table))
 
 

@@ -1,39 +1,79 @@
 """Where each moment of a take has gone after a note, so that what is keyed to it can follow."""
 
 import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.vectors import Floats
 from ..replay.sampler import Sampler
 from ..simulation.trace import Trace
-from .beats import STOP, beats_of
+from .beats import Beat, beats_of
 
 SAME_PLACE = 0.08
 """In metres. It allows for a delay that is rounded to a tick."""
+TIGHTEST = 0.25
+"""The least share of its length that a stretch is squeezed to, so its keys keep their order."""
 
 
-def delays_between(old: Trace, new: Trace, rate: float) -> tuple[Floats, Floats]:
-    """Some frames of the old take, in order, and the frames by which each is later in the new.
+@dataclass(frozen=True)
+class Retiming:
+    """Some frames in order, and the frames by which each is later now. It is straight between."""
 
-    They are its beats. Between two that have moved apart, they are also the ends of the change.
-    """
-    was, now = (
-        [beat.frame for beat in beats_of(each, rate) if beat.type != STOP] for each in (old, new)
-    )
-    shared = min(len(was), len(now)) - 1  # A take that ends in the air may land in only one.
-    was[shared:-1] = now[shared:-1] = []
-    beats, before, after = np.column_stack([was, np.subtract(now, was)]), Sampler(old), Sampler(new)
-    knots = [beats[0]]
+    frames: Floats
+    delays: Floats
+
+    def __call__(self, frames: Floats | Sequence[float] | float) -> Floats:
+        return np.asarray(np.add(frames, np.interp(frames, self.frames, self.delays)))
+
+    @property
+    def inverse(self) -> "Retiming":
+        return Retiming(self.frames + self.delays, -self.delays)
+
+    def until(self, frame: float) -> "Retiming":
+        """All that is later moves as that frame does."""
+        frames = np.append(self.frames[self.frames < frame], frame)
+        return Retiming(frames, self(frames) - frames)
+
+    @staticmethod
+    def in_a_row(parts: Sequence["Retiming"]) -> "Retiming":
+        """Of takes that follow one another. What is before the first stays where it is."""
+        frames, delays = np.hstack([(each.frames, each.delays) for each in parts])
+        room = max(-delays[0] / (1 - TIGHTEST), 0.5)
+        frames, delays = np.append(frames[0] - room, frames), np.append(0, delays)
+        return Retiming(np.maximum.accumulate(frames), delays)
+
+
+UNCHANGED = Retiming(np.zeros(1), np.zeros(1))
+
+
+def retiming_between(old: Trace, new: Trace, rate: float) -> Retiming:
+    """It goes by their beats. Between two that have moved apart, it finds where that happened."""
+    pairs = _paired(beats_of(old, rate), beats_of(new, rate))
+    beats = [(was.frame, now.frame - was.frame) for was, now in pairs]
+    knots, before, after = beats[:1], Sampler(old), Sampler(new)
     for (first, early), (last, late) in itertools.pairwise(beats):
         frames = np.arange(first, last)
         if abs(late - early) > 0.5 and len(frames):
             places = before.position((frames - old.frame) / rate)
             gaps = (places - after.position((frames + d - new.frame) / rate) for d in (early, late))
             leaves, misses = (np.linalg.norm(each, axis=1) > SAME_PLACE for each in gaps)
-            start = frames[leaves].min(initial=last)
-            end = max(frames[misses].max(initial=first), start)
-            knots += [(max(start - 1, first), early), (end, late)]
+            start, lost = frames[leaves].min(initial=last) - 1, max(early - late, 0)
+            end = min(max(frames[misses].max(initial=first), start + max(lost, 1)), last)
+            knots += [(max(min(start, end - lost / (1 - TIGHTEST)), first), early), (end, late)]
         knots.append((last, late))
-    frames, delays = np.transpose(knots)
-    return frames, delays
+    return Retiming(*np.transpose(knots))
+
+
+def _paired(olds: Sequence[Beat], news: Sequence[Beat]) -> Iterator[tuple[Beat, Beat]]:
+    """A note keeps every move. Other beats, such as stops, may come and go between those."""
+    marks = [[0, *(n for n, beat in enumerate(each) if beat.event)] for each in (olds, news)]
+    shared = min(map(len, marks))  # A take that ends in the air may land in only one.
+    ends = [*zip(marks[0][:shared], marks[1][:shared], strict=True), (len(olds) - 1, len(news) - 1)]
+    for (old, new), (next_old, next_new) in itertools.pairwise(ends):
+        yield olds[old], news[new]
+        was, now = olds[old + 1 : next_old], news[new + 1 : next_new]
+        if [beat.type for beat in was] == [beat.type for beat in now]:
+            yield from zip(was, now, strict=True)
+    yield olds[-1], news[-1]

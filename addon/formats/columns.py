@@ -24,7 +24,7 @@ _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeErr
 Columns = dict[str, NDArray[Any]]
 
 
-def to_blob(version: int, header: Mapping[str, Any], columns: Columns) -> bytes:
+def to_blob(version: int, header: Mapping[str, Any], columns: Columns, level: int = -1) -> bytes:
     layout = {name: [array.dtype.str, array.shape] for name, array in columns.items()}
     text = json.dumps({**header, "columns": layout}).encode()
     _check_size(len(text), LARGEST_HEADER)
@@ -32,7 +32,7 @@ def to_blob(version: int, header: Mapping[str, Any], columns: Columns) -> bytes:
     # Byte by byte down each column: the high bytes of a smooth value repeat, and compress away.
     planes = (np.ascontiguousarray(array).view(np.uint8).T.tobytes() for array in columns.values())
     body = b"".join([_LENGTH.pack(len(text)), text, *planes])
-    return _PREFIX.pack(MAGIC, version) + zlib.compress(body)
+    return _PREFIX.pack(MAGIC, version) + zlib.compress(body, level)
 
 
 def from_blob(blob: bytes, newest: int) -> tuple[int, dict[str, Any], Columns]:

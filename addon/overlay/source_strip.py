@@ -8,7 +8,7 @@ import bpy
 from ..animation.sources.timeline import BUILT_IN, CAPTURE, CLIP, PLACED
 from ..core import caches
 from ..play.session import Session
-from ..scene.bake import bodies
+from ..scene.bake import status
 from ..scene.character.characters import selected_character
 from ..scene.context import current
 from ..scene.frames import timeline
@@ -48,7 +48,7 @@ def _draw() -> None:
     has_room = top - bottom > 2 * sheet.row
     height = sheet.row if has_room else THIN * sheet.scale
     bottom = bottom if has_room else top - height
-    for first, last, kind, name in bodies.stretches_in(take):
+    for first, last, kind, name in status.stretches_in(take):
         ends = ((frame - 0.5) * stretch for frame in (first, last + 1))
         left, right = (region.view2d.view_to_region(end, 0, clip=False)[0] for end in ends)
         left, right = max(left, 0), min(right, region.width)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..core.errors import TraverseError
 from ..core.vectors import STILL, Vec2
+from ..simulation import registry
 from ..simulation.commands import NO_BUTTONS, Command, button_names
 from ..simulation.trace import Start, Trace
 
@@ -117,4 +118,20 @@ def part_of(trace: Trace, first: int, last: int, frame_rate: float) -> Trace:
         events=events,
         probes=trace.probes[first : last + 1],
         touches=trace.touches[first : last + 1],
+    )
+
+
+def joined(earlier: Trace, later: Trace) -> Trace:
+    """One that goes on from the end of another. It need not replay, since each has its settings."""
+    ticks = len(earlier.commands)
+    (events, numbers), (more_events, more_numbers) = earlier.legend, later.legend
+    legend = registry.Legend({**events, **more_events}, {**numbers, **more_numbers})
+    return dataclasses.replace(
+        earlier,
+        commands=earlier.commands + later.commands,
+        states=earlier.states + later.states[1:],
+        events=earlier.events + [each._replace(tick=each.tick + ticks) for each in later.events],
+        probes=earlier.probes + later.probes[1:],
+        touches=earlier.touches + later.touches[1:],
+        legend=legend,
     )

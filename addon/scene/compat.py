@@ -4,6 +4,8 @@ from typing import Any
 
 import bpy
 
+SETS_HANDLE_TYPES_AT_ONCE = bpy.app.version >= (4, 3)
+"""An older Blender silently ignores a `foreach_set` of them."""
 SLOT_PROPERTIES = (
     *("slots", "layers", "action_slot", "action_slot_handle", "action_suitable_slots"),
     "last_slot_identifier",

@@ -8,6 +8,7 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    IntProperty,
     PointerProperty,
     StringProperty,
 )
@@ -51,6 +52,7 @@ KEY_SPACINGS = (
     ("SPARSE", "Few Keys", "Keys at the true times of events, and as few between as will do", 0),
     ("WHOLE", "Few Keys, on Whole Frames", "The same, but never between two frames", 1),
     ("EVERY", "Every Frame", "A key on every frame", 2),
+    ("POSES", "Key Poses", "Every control that moves, on the same frames: about four to a step", 3),
 )
 LIVE_MODES = (
     ("BEATS", "Same Beats", "What Refit would give. If that fails, what Run Again would", 0),
@@ -70,6 +72,8 @@ class TraverseScene(bpy.types.PropertyGroup):
         angle_tolerance: float
         ease_visual: bool
         ease_turns: bool
+        blend: int
+        polish_follows: bool
         in_place: bool
         as_strip: bool
         timeline_markers: bool
@@ -101,8 +105,22 @@ class TraverseScene(bpy.types.PropertyGroup):
         angle_tolerance: _tolerance("Angle (°)", "How far its heading may be off", 0.5, 45)
         ease_visual: _switch("Ease Over Steps", "Glide the visual over steps. The root does not")
         ease_turns: _switch("Ease Turns", "Turn a character that has a rig gently in and out")
+        blend: IntProperty(
+            name="Blend (frames)",
+            description="How long a bake takes to leave what is keyed before it, and to meet what "
+            "is keyed after it. At 0 it cuts",
+            default=12,
+            min=0,
+            max=1000,
+            soft_max=48,
+            options=set(),
+        )
+        polish_follows: _switch(
+            "Polish Follows",
+            "After a note, move your keys, cameras and cut markers with the beats near them",
+        )
         in_place: _switch("In Place", "Leave out the root's horizontal travel", False)
-        as_strip: _switch("As NLA Strip", "Add the bake as a strip, over earlier animation", False)
+        as_strip: _switch("As NLA Strip", "Give the bake an action and a strip of its own", False)
         live_update: _switch(
             "Live Update", "Preview the active take as the level and the settings change", False
         )

@@ -20,6 +20,7 @@ from ..core.checks import LAST_FRAME
 from ..formats import blend
 from ..simulation import registry
 from ..simulation.ability import EventType
+from .direction_properties import TraverseAim, TraversePlacedClip, TraverseStyle
 from .enums import live_items
 from .property_kinds import announce_change, overridable
 from .question_properties import TraverseQuestion
@@ -61,105 +62,6 @@ def _forget_deleted_goal(take: Any, _context: Any) -> None:
         take.goal_name = ""
 
 
-def _trimmed_end(end: int, name: str, description: str) -> Any:
-    """It is stored as the frames that are cut off, so a whole clip stays whole if it grows."""
-    trim, sign = ("trim_start", "trim_end")[end], (1, -1)[end]
-
-    def whole(row: Any) -> float:
-        return float(row.action.frame_range[end]) if row.action else 0.0
-
-    return cast(Any, FloatProperty)(
-        name=name,
-        description=description,
-        options=set(),
-        step=100,
-        precision=1,
-        get=lambda row: whole(row) + sign * getattr(row, trim),
-        set=lambda row, frame: setattr(row, trim, sign * (frame - whole(row))),
-    )
-
-
-class TraversePlacedClip(bpy.types.PropertyGroup):
-    if TYPE_CHECKING:
-        action: bpy.types.Action | None
-        offset: int
-        frame: int
-        length: int
-        speed: float
-        trim_start: float
-        trim_end: float
-        in_point: float
-        out_point: float
-        loop: bool
-        upper_body: bool
-    else:
-        action: overridable(PointerProperty, type=bpy.types.Action, name="Action")
-        offset: overridable(IntProperty, description="Frames from the start of its take")
-        frame: IntProperty(
-            name="Frame",
-            description="The frame on which the clip starts",
-            options=set(),
-            get=lambda row: _take_of(row).start_frame + row.offset,
-            set=lambda row, frame: setattr(row, "offset", frame - _take_of(row).start_frame),
-        )
-        length: overridable(
-            IntProperty,
-            name="Length",
-            description="Frames that it plays for. Zero is all, and a loop then never ends",
-            min=0,
-        )
-        speed: overridable(FloatProperty, name="Speed", default=1, min=0.1, max=10)
-        trim_start: overridable(FloatProperty, min=0)
-        trim_end: overridable(FloatProperty, min=0)
-        in_point: _trimmed_end(0, "In", "The frame of the action that it starts from")
-        out_point: _trimmed_end(1, "Out", "The frame of the action that it ends on")
-        loop: overridable(BoolProperty, name="Loop", description="Play it over and over")
-        upper_body: overridable(
-            BoolProperty, name="Upper Body", description="The hips and the legs go on as they were"
-        )
-
-
-def _set_first_frame(row: Any, frame: int) -> None:
-    row.length, row.offset = row.last_frame - frame, frame - _take_of(row).start_frame
-
-
-def _styles(row: Any, _context: Any, _typed: str) -> list[str]:
-    from .motion.directing import styles_for  # It is built on these properties.
-
-    return styles_for(row.id_data)
-
-
-class TraverseStyle(bpy.types.PropertyGroup):
-    if TYPE_CHECKING:
-        style: str
-        offset: int
-        length: int
-        first_frame: int
-        last_frame: int
-    else:
-        style: overridable(StringProperty, name="Style", search=_styles, search_options=set())
-        offset: overridable(IntProperty, description="Frames from the start of its take")
-        length: overridable(IntProperty, description="Frames from its first to its last", min=0)
-        first_frame: IntProperty(
-            name="From",
-            description="The first frame that has this style",
-            options=set(),
-            get=lambda row: _take_of(row).start_frame + row.offset,
-            set=_set_first_frame,
-        )
-        last_frame: IntProperty(
-            name="To",
-            description="The last frame that has this style",
-            options=set(),
-            get=lambda row: row.first_frame + row.length,
-            set=lambda row, frame: setattr(row, "length", frame - row.first_frame),
-        )
-
-
-def _take_of(row: Any) -> Any:
-    return row.id_data.path_resolve(row.path_from_id().rpartition(".")[0])
-
-
 class TraverseTake(bpy.types.PropertyGroup):
     """The recording itself is the bytes in `take["data"]`, and its choices of capture are
     those in `take["choices"]`."""
@@ -184,6 +86,12 @@ class TraverseTake(bpy.types.PropertyGroup):
         expected: Any
         placed: Any
         styles: Any
+        looks: Any
+        faces: Any
+        origin: str
+        leader: bpy.types.Object | None
+        followed: str
+        distance: float
         performance: int
     else:
         uid: overridable(StringProperty)
@@ -234,6 +142,14 @@ class TraverseTake(bpy.types.PropertyGroup):
         expected: overridable(CollectionProperty, type=TraverseExpectation)
         placed: overridable(CollectionProperty, type=TraversePlacedClip)
         styles: overridable(CollectionProperty, type=TraverseStyle)
+        looks: overridable(CollectionProperty, type=TraverseAim)
+        faces: overridable(CollectionProperty, type=TraverseAim)
+        origin: overridable(
+            StringProperty, description="The take that notes made it from, and what they made"
+        )
+        leader: overridable(PointerProperty, type=bpy.types.Object, description="Whom it follows")
+        followed: overridable(StringProperty, description="The origin of the take that it follows")
+        distance: overridable(FloatProperty, description="How far behind, in metres")
         performance: overridable(
             IntProperty,
             name="Performance",
@@ -442,6 +358,7 @@ CLASSES = (
     TraverseExpectation,
     TraversePlacedClip,
     TraverseStyle,
+    TraverseAim,
     TraverseTake,
     TraverseClip,
     TraverseRig,

@@ -8,7 +8,7 @@ from pytest import approx
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats.takes import Recording
 from bl_ext.user_default.traverse.addon.overlay import updates
-from bl_ext.user_default.traverse.addon.scene.bake import actions, cameras
+from bl_ext.user_default.traverse.addon.scene.bake import cameras, sections
 from bl_ext.user_default.traverse.addon.scene.directing import applying, listing
 from bl_ext.user_default.traverse.addon.scene.takes import inputs, store
 from support import levels
@@ -72,7 +72,7 @@ def test_a_bake_and_a_camera_that_were_edited_are_kept(root, take):
     traverse.direct_beat(index=1, height=1)
     assert (camera.animation_data.action, action.use_fake_user) == (moved, True)
     assert action.name in api.takes(root)[1].item.note
-    assert actions.bake_in_use(root, api.takes(root)[1].uid)
+    assert sections.find(root, api.takes(root)[1].uid)
 
 
 def test_a_field_that_is_dragged_back_gives_the_take_as_it_was(root, take):

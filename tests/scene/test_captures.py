@@ -12,7 +12,7 @@ from pytest import approx
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation.capture import travel
 from bl_ext.user_default.traverse.addon.scene import compat
-from bl_ext.user_default.traverse.addon.scene.bake import bodies
+from bl_ext.user_default.traverse.addon.scene.bake import directions, sections
 from bl_ext.user_default.traverse.addon.scene.rigs import binding, clip_files
 from bl_ext.user_default.traverse.addon.scene.rigs.performer import Excerpt
 from support import captures, rig_trial, rigs
@@ -278,9 +278,9 @@ def test_a_bake_knows_when_the_list_has_changed(tmp_path):
     add_floor()
     root = Capsule("Mannequin").root
     api.bake(root, add_take(root, (0.2, IDLE)))
-    assert not bodies.has_other_clips(root.animation_data.action, root)
+    assert not directions.has_other_clips(sections.in_use(root)[0].facts, root)
     api.import_clips(root, write_bvh(tmp_path / "Idle.bvh", idle(), 1))
-    assert bodies.has_other_clips(root.animation_data.action, root)
+    assert directions.has_other_clips(sections.in_use(root)[0].facts, root)
 
 
 def test_a_rig_whose_clips_stretch_its_legs_is_read_the_same_after_a_bake():

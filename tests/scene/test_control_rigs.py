@@ -9,7 +9,6 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation.pose_arrays import PoseArray
-from bl_ext.user_default.traverse.addon.scene.bake import baking
 from bl_ext.user_default.traverse.addon.scene.character.play_preview import PlayPreview
 from bl_ext.user_default.traverse.addon.scene.fcurves import keyed_curves_of
 from bl_ext.user_default.traverse.addon.scene.frames import timeline
@@ -17,6 +16,7 @@ from support import levels, rigs
 from support.rigs import Capsule, add_figure, bone_paths, edit_bones
 from support.runs import EAST, IDLE, NORTH
 from support.scenes import add_floor, add_mesh, add_object, add_take, needs_assets
+from support.shots import performance_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene")]
 MOVES = ((0.3, NORTH, "sprint"), (0.4, NORTH, "crouch"), (0.5, EAST), (1, EAST, "jump"), (1, EAST))
@@ -30,7 +30,7 @@ def add_course():
 
 def worst_miss(root, take):
     """From where the standard humanoid has its joints to where Blender has the rig's."""
-    performance = baking.plan(root, take, baking.Options.of(bpy.context.scene, 0)).performance
+    performance = performance_of(root, take, 0)
     skeleton = performance.performer.skeleton
     joints = [skeleton.humanoid.joints[joint] for joint in ENDS]
     wanted = PoseArray(skeleton, performance.poses[::3]).positions(joints)

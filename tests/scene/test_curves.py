@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene.bake import baking
+from bl_ext.user_default.traverse.addon.scene.directing import shots
 from support import levels, random_play
 from support.performances import demo_take, plain_take, steered_take
 from support.runs import EAST, IDLE, INSTANT, MM, NORTH, towards
@@ -134,9 +134,9 @@ def test_random_play_stays_within_any_tolerance(scene, seed):
 def test_the_report_gives_the_key_count_and_the_worst_error(scene):
     root, take = demo_take(scene)
     _, apart, _ = compare_with_every_frame(root, take)
-    baked = baking.bake(root, take)
-    assert baked.keys == sum(map(len, location_keys(baked.action)))
-    assert baked.worst_error == approx(apart, abs=5e-5)
+    baked = shots.bake(root, take)
+    count = sum(map(len, location_keys(baked.action)))
+    assert baked.report == f"{count:,} location keys, worst error {1000 * apart:.1f} mm"
 
 
 def test_whole_frames_only(scene):

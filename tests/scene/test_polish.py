@@ -12,7 +12,7 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.abilities.ledges import climbing
 from bl_ext.user_default.traverse.addon.curves.sampled_fit import Samples, fit_samples
 from bl_ext.user_default.traverse.addon.scene import compat
-from bl_ext.user_default.traverse.addon.scene.bake import actions, baking, bodies
+from bl_ext.user_default.traverse.addon.scene.bake import actions, planning, status
 from bl_ext.user_default.traverse.addon.scene.fcurves import keyed_curves_of, points_of
 from bl_ext.user_default.traverse.addon.scene.rigs.bone_keys import Tolerance
 from support import levels, rigs
@@ -28,6 +28,7 @@ from support.scenes import (
     save_and_reopen,
     world_path,
 )
+from support.shots import performance_of
 
 pytestmark = pytest.mark.usefixtures("scene")
 slow = pytest.mark.slow
@@ -83,9 +84,6 @@ def test_each_bone_is_within_the_tolerance_of_a_key_on_every_frame(
     scene, monkeypatch, name, millimetres, degrees
 ):
     scene.traverse.tolerance, scene.traverse.angle_tolerance = millimetres, degrees
-    # The same poses are keyed both ways: they make up for the root's error, so they differ with it.
-    planned, plan = [], baking.plan
-    monkeypatch.setattr(baking, "plan", lambda *given: planned.append(plan(*given)) or planned[-1])
     add_mesh("Ledge", levels.block(5, 3.2))
     steps = (0.95, EAST), (0.55, EAST, "jump"), (0.5, IDLE), (1.2, EAST), (1, EAST, "jump")
     body, take = baked(name, *steps, (2, NORTH, "sprint"), (1, (0.35, 0)), (0.5, IDLE))
@@ -97,7 +95,9 @@ def test_each_bone_is_within_the_tolerance_of_a_key_on_every_frame(
         return own_poses(body.armature, frames), body.paths(ends, frames), count
 
     sparse, sparse_ends, few = outcome()
-    bodies.write(body.root, planned[0].performance, take, False, Tolerance(0, 0))
+    # The root is keyed as before: the poses make up for its error, so they differ with it.
+    monkeypatch.setattr(planning.Options, "for_bones", Tolerance(0, 0))
+    api.bake(body.root, take)
     dense, dense_ends, many = outcome()
     moves = np.linalg.norm(sparse[..., :3] - dense[..., :3], axis=-1)
     chords = np.minimum(
@@ -115,7 +115,7 @@ def test_each_bone_is_within_the_tolerance_of_a_key_on_every_frame(
 @pytest.mark.parametrize(("name", "carrier"), [("Mannequin", "hips"), ("Rigify", "torso")])
 def test_a_planted_ik_foot_is_keyed_where_it_lands_and_leaves(name, carrier):
     body, take = baked(name, (3, EAST), (3, IDLE))
-    planned = baking.plan(body.root, take, baking.Options.of(bpy.context.scene)).performance
+    planned = performance_of(body.root, take)
     frames, is_held = planned.frames[9:69], planned.held[9:69, 0]
     edges = np.diff(is_held[1:] & is_held[:-1])
 
@@ -243,8 +243,11 @@ def test_a_bake_that_stays_and_has_only_the_notes_of_0_1_0_gives_the_true_cause(
     body.root.traverse.rig.root_bone = "root" * (way == "by a bone")
     row = (0.2, EAST if way == "in place" else IDLE, "jump")
     action = api.bake(body.root, take := add_take(body.root, row))
-    for name in ("stays", "among_strips", "travel"):
-        del action[actions.NOTES][name]
+    action[actions.NOTES] = {
+        "owner": body.root.name,
+        "take": take.uid,
+        "revision": str(take.revision),
+    }
     with pytest.raises(api.TraverseError, match="no Root Motion bone, and not In Place"):
         api.plant_feet(take)
 
@@ -283,10 +286,10 @@ def test_a_clip_that_is_placed_twice_plays_twice_and_outlives_its_take(tmp_path)
     look.name, body.armature.animation_data.action = "Look", None
     for frame in (5, 23):
         api.place_clip(take, look, frame)
-    options = baking.Options.of(bpy.context.scene)
-    assert not baking.playing_bake(body.root, take, options)
+    options = planning.Options.of(bpy.context.scene)
+    assert not status.playing_bake(body.root, take, options)
     api.bake(body.root, take)
-    assert baking.playing_bake(body.root, take, options)
+    assert status.playing_bake(body.root, take, options)
     angles = on_frames([11, 20, 29], lambda: head.rotation_quaternion.to_euler().y)
     assert angles == approx([1, 0, 1], abs=0.05)
     api.unbind_rig(body.root)

@@ -1,92 +1,58 @@
-"""A take as an action on the character's root."""
+"""Bake a take into its character's shot.
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
+`arranging.py` says which other bakes it replaces, meets or moves along. Those are lifted out of the
+curves, and all that is left is retimed if a note has moved its beats. Each run of takes is then
+planned between its neighbours and put back, with the user's edits. Only then is anything written.
+"""
+
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import bpy
 import numpy as np
 
-from ...core.vectors import Floats
-from ...curves.clock import Clock
-from ...curves.easing import eased_headings, step_offsets
-from ...curves.fit import Motion, Timing, fit
-from ...curves.keys import Keys, on_change
-from ...replay.sampler import Sampler
+from ...animation.blending import END, START, Neighbour
+from ...curves.key_table import Table
+from ...directing.retiming import UNCHANGED
 from ...simulation.trace import Trace
-from .. import compat, units
+from .. import units
 from ..character.characters import add_channels, check_not_linked, scene_of
-from ..character.visuals import Squash, squash_of
+from ..character.visuals import squash_of
+from ..context import custom
 from ..frames import timeline
 from ..options import scene_options
-from ..properties import character_data
-from ..rigs import binding, body_tracks
-from ..rigs.bone_keys import Tolerance
-from ..rigs.posing import Performance
+from ..rigs import binding, body_tracks, switches
 from ..takes.store import Take
 from ..takes.take_fit import check_fits
-from . import actions, bodies, markers, strips
-from .actions import Curves
+from . import actions, bodies, key_poses, markers, neighbours, planning, polish, sections
+from .arranging import Arrangement, arrange
+from .installing import install
+from .neighbours import Side
+from .planning import Options, Plan, clock_of
+from .runs import Part, Run
+from .splicing import Lifted, Splicer
 from .transforms import LocalSpace
 
-SPEED_TOLERANCE = 0.1
-"""In m/s."""
 
-
-@dataclass(frozen=True)
-class Options:
-    tolerance: float
-    """In metres. At 0, every frame gets a key."""
-    angle: float
-    """In radians."""
-    whole_frames: bool
-    in_place: bool
-    as_strip: bool
-    ease_visual: bool
-    ease_turns: bool
-
-    @classmethod
-    def of(cls, scene: bpy.types.Scene, tolerance: float | None = None) -> "Options":
-        """The panel's options, or those with another tolerance."""
-        chosen = scene_options(scene)
-        if tolerance is None:
-            tolerance = 0.0 if chosen.key_spacing == "EVERY" else chosen.tolerance / 1000
-        angle = math.radians(chosen.angle_tolerance) if tolerance else 0.0
-        switches = (
-            chosen.key_spacing == "WHOLE",
-            chosen.in_place,
-            chosen.as_strip,
-            chosen.ease_visual,
-            chosen.ease_turns,
-        )
-        return cls(tolerance, angle, *switches)
-
-    @property
-    def for_bones(self) -> Tolerance:
-        return Tolerance(self.tolerance, self.angle)
-
-
-@dataclass(frozen=True)
+@dataclass
 class Baked:
     action: bpy.types.Action
-    keys: int
-    """On the location channels."""
-    worst_error: float
-    """In metres, on whole frames."""
+    report: str
+    said: list[str] = field(default_factory=list)
+    """Sentences on what else has moved, and on where it could not blend."""
+    is_noted: bool = False
+    """It took the place of the bake of a take that notes had made it from."""
+    planted: list[Take] = field(default_factory=list)
+    """Those whose bodies had been fitted to the root's edited curves, and must be again."""
 
     def __str__(self) -> str:
-        return f"{self.keys:,} location keys, worst error {1000 * self.worst_error:.1f} mm"
-
-
-def clock_of(scene: bpy.types.Scene, trace: Trace) -> Clock:
-    return Clock(trace, units.frame_rate(scene))
+        return ". ".join([self.report, *self.said])
 
 
 def timeline_range(scene: bpy.types.Scene, trace: Trace) -> tuple[int, int]:
     """The frames of the timeline that hold a trace."""
     clock, stretch = clock_of(scene, trace), timeline.stretch(scene)
-    return math.floor(clock.first * stretch), math.ceil(clock.last * stretch)
+    return int(np.floor(clock.first * stretch)), int(np.ceil(clock.last * stretch))
 
 
 def extend_frame_range(scene: bpy.types.Scene, trace: Trace) -> None:
@@ -94,227 +60,212 @@ def extend_frame_range(scene: bpy.types.Scene, trace: Trace) -> None:
     scene.frame_start, scene.frame_end = min(scene.frame_start, first), max(scene.frame_end, last)
 
 
-@dataclass(frozen=True)
-class Plan:
-    """All the keys of a bake. Making one changes nothing."""
-
-    root: Curves
-    location_keys: int
-    worst_error: float
-    squash: Squash | None
-    visual: Curves
-    rig: bpy.types.Object | None
-    performance: Performance | None
-    stays: bool
-    """The root does not go where the take does."""
-
-
-def plan(root: bpy.types.Object, take: Take, options: Options) -> Plan:
-    scene, rig, trace = scene_of(root), binding.rig_of(root), take.trace
-    root_bone = character_data(root).rig.root_bone if rig and not options.in_place else ""
-    fitter = _Fitter(scene, trace, options, bool(root_bone), bool(rig) and options.ease_turns)
-    space = LocalSpace(scene, root, fitter.timing.frames)
-    locations, misses = fitter.location(space)
-    curves = {**locations, **fitter.rotation(space), **fitter.properties()}
-    squash = None if rig else squash_of(scene, root)
-    visual = (
-        fitter.visual(squash, float(cast(Any, character_data(root).settings).height))
-        if squash
-        else {}
-    )
-    performance = (
-        bodies.performance_of(take, root, fitter.sampler, root_bone, misses) if rig else None
-    )
-    count = sum(len(keys.frames) for keys in locations.values())
-    worst_error = float(np.linalg.norm(misses, axis=1).max())
-    return Plan(
-        curves,
-        count,
-        worst_error,
-        squash,
-        visual,
-        rig,
-        performance,
-        options.in_place or bool(root_bone),
-    )
-
-
-def bake(root: bpy.types.Object, take: Take, tolerance: float | None = None) -> Baked:
-    scene, trace = scene_of(root), take.trace
-    options = Options.of(scene, tolerance)
+def bake(root: bpy.types.Object, take: Take, options: Options, moves_cameras: bool = True) -> Baked:
+    scene = scene_of(root)
     for obj in filter(None, (root, binding.rig_of(root))):
         check_not_linked(obj)
         actions.check_assignable(obj)
-    check_fits(scene, trace, take.name)
+    check_fits(scene, take.trace, take.name)
     with timeline.preserve_frame(scene):
-        planned = plan(root, take, options)
-    actions.check_playable(root, planned.root)
-    if planned.rig:
-        actions.check_playable(planned.rig, {})
-    if planned.squash and planned.visual:
-        actions.check_playable(planned.squash.visual, planned.visual)
-    clock = clock_of(scene, trace)
-    events = [(event.type, clock.frame_at(trace.time_of(event))) for event in trace.events]
-
-    # Everything that can fail is behind us.
-    baked = _write(root, planned, take, options)
-    for name, frame in events:
-        baked.action.pose_markers.new(name).frame = round(frame)
-    actions.seal(baked.action)
-    markers.replace(scene, root, events if scene_options(scene).timeline_markers else [])
+        shot = Shot(root, take, options)
+        shot.key()
+    baked = shot.write()
+    if scene_options(scene).polish_follows:
+        baked.said += polish.move(root, shot.arranged.retiming, shot.moved_keys, moves_cameras)
     return baked
 
 
-def _write(root: bpy.types.Object, planned: Plan, take: Take, options: Options) -> Baked:
-    add_channels(root)
-    action = bpy.data.actions.new(take.name)
-    actions.write_curves(action, planned.root)
-    baked = Baked(action, planned.location_keys, planned.worst_error)
-    noted: dict[str, Any] = {"report": str(baked), "travel": _travel_of(root, options)}
-    noted |= {"among_strips": options.as_strip, "stays": planned.stays}
-    actions.install(root, action, take, options.as_strip, **noted)
-    if planned.squash and planned.visual:
-        _bake_visual(planned.squash, planned.visual, take, options.as_strip)
-    if planned.performance:
-        bodies.write(root, planned.performance, take, options.as_strip, options.for_bones)
-        bodies.keep_choices(planned.performance, take)
-    return baked
+class Shot:
+    """The keys of a character's root, its rig and its visual, while a take is baked among them."""
 
+    def __init__(self, root: bpy.types.Object, take: Take, options: Options) -> None:
+        self._scene, self._take, self._options = scene_of(root), take, options
+        rig = binding.rig_of(root)
+        self._squash = None if rig else squash_of(self._scene, root)
+        actions.check_playable(root, planning.root_channels(root))
+        self._root = Splicer(root)
+        if rig:
+            actions.check_playable(rig, ())
+        self._body = bodies.BodyKeyer(root, self._root.sections, take) if rig else None
+        self.arranged: Arrangement = arrange(root, take, self._root.sections)
 
-def playing_bake(root: bpy.types.Object, take: Take, options: Options) -> bpy.types.Action | None:
-    """The root's action, if the scene plays the bake that these options would make of a take."""
-    top, active = next(iter(actions.bakes_in_use(root)), None), actions.action_of(root)
-    if active not in (None, top) and not strips.is_action_a_layer(root.animation_data):
-        return None
-    # Among strips, each take's plays on its own frames.
-    action = actions.bake_in_use(root, take.uid) if options.as_strip else top
-    rig = binding.rig_of(root)
-    is_posed = not rig or body_tracks.is_baked(rig, take.uid)
-    return action if is_posed and is_current(action, take, options) else None
-
-
-def is_of_take(action: bpy.types.Action | None, take: Take) -> bool:
-    """Whether a root's action was baked from the take as it is now."""
-    made_of = tuple(map(actions.notes(action).get, ("take", "revision")))
-    return made_of == (take.uid, str(take.revision)) and bodies.directions_are_baked(action, take)
-
-
-def is_current(action: bpy.types.Action | None, take: Take, options: Options) -> bool:
-    """The same, and whether it travels as these options say."""
-    travel = _travel_of(take.character, options)
-    return is_of_take(action, take) and actions.notes(action).get("travel") == travel
-
-
-def _travel_of(root: bpy.types.Object, options: Options) -> str:
-    """Differs between two bakes of a take that are not the same motion of the same body."""
-    rig, rate = binding.rig_of(root), units.frame_rate(scene_of(root))
-    return repr((options.in_place, bool(rig), character_data(root).rig.root_bone, rate))
-
-
-def _bake_visual(squash: Squash, curves: Curves, take: Take, as_strip: bool) -> None:
-    # A copy, so that whatever else the user has keyed on the visual goes on playing.
-    is_strip = as_strip or strips.has_layers(squash.visual)
-    earlier = None if is_strip else actions.action_of(squash.visual)
-    action = earlier.copy() if earlier else bpy.data.actions.new(take.name)
-    action.asset_clear()
-    actions.write_curves(action, curves, compat.slot_of(squash.visual))
-    moves = any(path.endswith("location") for path, _ in curves)
-    actions.install(
-        squash.visual, action, take, as_strip, rest=squash.rest, moves=moves, prefix=squash.prefix
-    )
-
-
-def named(path: str, keys: list[Keys]) -> Curves:
-    return {(path, index): channel for index, channel in enumerate(keys)}
-
-
-class _Fitter:
-    """Works out a bake's keys. It changes nothing."""
-
-    def __init__(
-        self, scene: bpy.types.Scene, trace: Trace, options: Options, stays: bool, eases_turns: bool
-    ) -> None:
-        """If it `stays`, a bone carries the motion and the root keeps its first pose."""
-        self._stays = stays
-        self.options, self.clock = options, clock_of(scene, trace)
-        self._trace, self.sampler = trace, Sampler(trace)
-        if eases_turns:
-            self.sampler.headings = eased_headings(trace)
-        self._scale = units.metres_per_unit(scene)
-        events = [
-            self.clock.frames_of(*trace.legend.events),
-            self.clock.frames_at(self.sampler.wall_times),
-        ]
-        self.timing: Timing = self.clock.timing(np.concatenate(events), options.whole_frames)
-
-    def _column(self, sample: Callable[[Floats], Floats]) -> Motion:
-        return lambda frames: sample(self.clock.times_at(frames))[:, None]
-
-    def location(self, space: LocalSpace) -> tuple[Curves, Floats]:
-        """The curves, and the way from the trace to them on each frame."""
-
-        def points(frames: Floats) -> Floats:
-            positions = self.sampler.position(self.clock.times_at(frames))
-            if self.options.in_place:
-                positions[:, :2] = self.sampler.positions[0, :2]
-            if self._stays:
-                positions[:] = self.sampler.positions[0]
-            return positions / self._scale
-
-        motion, to_metres = space.location(points), self._scale * space.magnification
-        keyed = (name for name, kind in self._trace.legend.events.items() if kind.is_keyed)
-        landmarks = {space.upright_axis: self.clock.frames_of(*keyed)}
-        keys = fit(motion, self.timing, self.options.tolerance / to_metres, landmarks)
-        frames = self.timing.frames
-        errors = np.column_stack([channel.at(frames) for channel in keys]) - motion(frames)
-        return named("location", keys), space.in_the_world(errors) * self._scale
-
-    def rotation(self, space: LocalSpace) -> Curves:
-        heading = self._column(lambda times: self.sampler.heading(times * (not self._stays)))
-        motion, leverage = space.rotation(heading, self.timing.ticks)
-        return named(space.rotation_path, fit(motion, self.timing, self.options.angle / leverage))
-
-    def properties(self) -> Curves:
-        sampler, timing, tolerance = self.sampler, self.timing, self.options.tolerance
-        ticks = sampler.ticks_at(self.clock.times_at(timing.frames))
-        return {
-            ('["flags"]', 0): on_change(timing.frames, sampler.flags[ticks].astype(float)),
-            ('["state"]', 0): on_change(timing.frames, sampler.activities[ticks].astype(float)),
-            ('["speed"]', 0): fit(
-                self._column(sampler.speed), timing, tolerance and SPEED_TOLERANCE
-            )[0],
-            ('["height"]', 0): fit(self._column(sampler.height), timing, tolerance)[0],
-        }
-
-    def visual(self, squash: Squash, height: float) -> Curves:
-        """`height` is the setting as it is now, which is the one that the visual is made for."""
-        sampler = self.sampler
-        lifts = np.zeros(len(sampler.tick_times))
-        if self.options.ease_visual:
-            lifts = step_offsets(self._trace) / self._scale
-        if not (squash.needs_keys or lifts.any() or np.abs(sampler.heights - height).max() > 1e-5):
-            return {}
-
-        def ratios(frames: Floats) -> Floats:
-            return sampler.height(self.clock.times_at(frames)) / height
-
-        def locations(frames: Floats) -> Floats:
-            return squash.locations(ratios(frames), np.interp(frames, self.timing.ticks, lifts))
-
-        # The scale's error shows at the top of the visual, on top of the location's.
-        tolerance = self.options.tolerance / 2
-        scale_tolerance = tolerance / height * abs(squash.rest[3 + squash.axis])
-        [scale] = fit(
-            lambda frames: squash.scales(ratios(frames))[:, None], self.timing, scale_tolerance
-        )
-        curves = {(f"{squash.prefix}scale", squash.axis): scale}
-        if squash.moves or lifts.any():
-            keys = fit(
-                locations, self.timing, tolerance / self._scale * float(np.linalg.norm(squash.up))
+        self._layouts = []
+        if rig:
+            kept = {each.take for each in self._root.sections if not self.arranged.drops(each)}
+            kept -= {part.old.take for run in self.arranged.runs for part in run.parts if part.old}
+            self._layouts = [each for each in body_tracks.laid_out_takes(rig) if each not in kept]
+        self._second = None
+        """Of the rig, or else of the visual."""
+        if child := rig or (self._squash and self._squash.visual):
+            self._second = Splicer(
+                child, body_tracks.layout_tracks(rig, self._layouts) if rig else ()
             )
-            curves |= {
-                (f"{squash.prefix}location", axis): keys[axis]
-                for axis in range(3)
-                if abs(squash.up[axis]) > 1e-6
-            }
-        return curves
+        self._splicers = list(filter(None, (self._root, self._second)))
+        self._noted: dict[str, Any] = {}
+        self._planted: list[Take] = []
+        self.moved_keys = 0
+
+    def key(self) -> None:
+        arranged, follows = self.arranged, scene_options(self._scene).polish_follows
+        is_reset = not self._is_directed_anew(arranged.own)
+        lifted: dict[Splicer, list[Lifted]] = {}
+        for splicer in self._splicers:
+            home = next(iter(splicer.drop(arranged.drops).values()), None)
+            lifted[splicer] = []
+            for run in arranged.runs:
+                takes = {
+                    p.old.take: not (p is arranged.own and is_reset) for p in run.parts if p.old
+                }
+                lifted[splicer].append(splicer.lift(takes, arranged.retiming, follows))
+                lifted[splicer][-1].homes.update(
+                    dict.fromkeys([self._take.uid], home) if home else {}
+                )
+            self.moved_keys += splicer.retime(arranged.retiming, follows)
+        if follows:
+            self._displace_hand_keys()
+        for number, run in enumerate(arranged.runs):
+            # What comes later is still to be put back, and is no hand key to blend into.
+            later = [each.first for each in arranged.runs[number + 1 :]]
+            self._key_run(run, [lifted[each][number] for each in self._splicers], later[:1])
+
+    def _is_directed_anew(self, part: Part) -> bool:
+        """If not, the bake is made afresh, as a way to be rid of one's edits to it."""
+        facts = part.old.facts if part.old else {}
+        is_noted = facts.get("revision") != str(self._take.revision)
+        return is_noted or bool(self._body and self._body.is_directed_anew(part))
+
+    def _displace_hand_keys(self) -> None:
+        scale, root = units.metres_per_unit(self._scene), self._root
+        starts = [part.section.first for run in self.arranged.runs for part in run.parts]
+        for part, displacement in self.arranged.displacements:
+            last = part.section.last
+            space = LocalSpace(self._scene, root.object, np.array([float(last)]))
+            moved = space.in_its_channels(displacement / scale)
+            until = min((each for each in starts if each >= last), default=np.inf)
+            for axis, channel in enumerate(
+                root.channels.numbers(("location", n) for n in range(3))
+            ):
+                root.add_to_hand_keys(channel, last, until, moved[axis])
+
+    def _key_run(self, run: Run, lifted: list[Lifted], later: list[int]) -> None:
+        own = self.arranged.own
+        is_own = any(part is own for part in run.parts)
+        options = (
+            self._options
+            if is_own
+            else Options(**run.parts[0].section.facts.get("options") or vars(self._options))
+        )
+        beside = {}
+        for end, frame in ((START, run.first), (END, run.last)):
+            sides = [
+                Side(s, its, end, frame, later)
+                for s, its in zip(self._splicers, lifted, strict=True)
+            ]
+            poses = (
+                self._body.poses_beside(self._second, sides[1])
+                if self._body and self._second and options.blend
+                else None
+            )
+            beside[end] = Neighbour(
+                neighbours.root_beside(self._scene, self._root, sides[0]), poses
+            )
+        plan = planning.plan_root(self._root.object, run, options, beside)
+        for part in run.parts:
+            self._note(run, part, plan, options)
+        was_planted = [
+            part.section.facts.pop("is_planted", False)
+            or (part.old and part.old.facts.get("is_planted"))
+            for part in run.parts
+        ]
+        if any(was_planted) and lifted[0].edits:
+            self._planted += [part.take for part in run.parts if part.take][:1]
+        if self._body and self._second:
+            plan, table = self._body.keys(
+                run, plan, options, self.arranged, self._second, lifted[1]
+            )
+            self._put(self._second, run, table, lifted[1], run.bare_sections(), options)
+        elif options.key_poses:
+            plan, visual = key_poses.keyed(plan, options)
+            plan = replace(plan, visual=visual)
+        if self._second and plan.squash and plan.visual:
+            actions.check_playable(plan.squash.visual, plan.visual)
+            moves = any(path.endswith("location") for path, _ in plan.visual)
+            self._noted = {"rest": plan.squash.rest, "moves": moves, "prefix": plan.squash.prefix}
+            table = self._second.channels.table_of(plan.visual)
+            self._put(self._second, run, table, lifted[1], run.bare_sections(), options)
+        for part in run.parts:
+            part.section.facts["report"] = plan.report(part.section.first, part.section.last)
+        table = self._root.channels.table_of(plan.root)
+        self._put(self._root, run, table, lifted[0], [part.section for part in run.parts], options)
+
+    def _note(self, run: Run, part: Part, plan: Plan, options: Options) -> None:
+        trace, section, facts = part.trace, part.section, part.section.facts
+        if part.take and part.is_current:
+            facts |= {"revision": str(part.take.revision), "origin": part.take.origin}
+            facts["start_frame"] = part.take.start_frame
+            section.blobs["take"] = custom(part.take.item)["data"]
+        clock = clock_of(self._scene, trace)
+        events = ((e.type, round(clock.frame_at(trace.time_of(e)))) for e in trace.events)
+        facts["events"] = [each for each in events if each[1] <= section.last]
+        facts |= {"options": vars(options), "stays": plan.stays, "stays_at": plan.stays_at}
+        facts["travel"] = planning.travel_of(self._root.object, options)
+        facts["starts_with_a_cut"] = START in plan.cuts and part is run.parts[0]
+        facts["ends_in_a_cut"] = END in plan.cuts and part is run.parts[-1]
+
+    def _put(
+        self,
+        splicer: Splicer,
+        run: Run,
+        baked: Table,
+        lifted: Lifted,
+        its: list[sections.Section],
+        options: Options,
+    ) -> None:
+        takes = [(part.old or part.section).take for part in run.parts]
+        tolerance = options.tolerance / units.metres_per_unit(self._scene)
+        splicer.put_run(its, baked, lifted, takes, options.as_strip, tolerance)
+        self.moved_keys += lifted.moved_keys
+
+    def write(self) -> Baked:
+        root, take, options = self._root.object, self._take, self._options
+        add_channels(root)
+        action = install(self._root, take, not options.as_strip, [])
+        assert action
+        if self._body and self._second:
+            rig = self._second.object
+            switches.note(root, rig, self._body.performer.bone_map)
+            write_body(
+                self._second, take, options.key_poses and not options.as_strip, self._layouts
+            )
+            self._body.keep_choices()
+        elif self._second and any(reel.is_changed for reel in self._second.reels):
+            install(self._second, take, not options.as_strip, [], **self._noted)
+        facts = [each.facts for each in self._root.sections]
+        events = [tuple(event) for each in facts for event in each.get("events", ())]
+        is_marked = scene_options(self._scene).timeline_markers
+        markers.replace(self._scene, root, cast(Any, events) if is_marked else [])
+
+        own, moved = self.arranged.own.section, self.arranged.moved
+        baked = Baked(
+            action, own.facts["report"], [f"It moved {', and '.join(moved)}"] * bool(moved)
+        )
+        baked.is_noted, baked.planted = self.arranged.retiming is not UNCHANGED, self._planted
+        for name, words in (("starts_with_a_cut", "before"), ("ends_in_a_cut", "after")):
+            if own.facts[name] and options.blend:
+                baked.said.append(
+                    f"What is keyed {words} it is too far away to blend with, so it cuts"
+                )
+        return baked
+
+
+def write_body(splicer: Splicer, take: Take, is_active: bool, layouts: list[str]) -> None:
+    """It replaces the `layouts` of those takes, from before 0.3.0."""
+    rig: Any = splicer.object
+    install(
+        splicer, take, is_active, body_tracks.layout_tracks(rig, layouts), keeps_displaced=False
+    )
+    body_tracks.remove_layouts(rig, layouts)
+    if not actions.action_of(rig):
+        # Or the first key that the user sets would freeze its bone for the whole shot.
+        rig.animation_data.action_blend_type = "COMBINE"
+        rig.animation_data.action_extrapolation = "HOLD"

@@ -23,9 +23,9 @@ from ..level import loading
 from ..properties import character_data
 from ..takes.store import Take
 from ..takes.take_fit import check_fits
-from . import actions
-from .actions import Curves
-from .baking import Options, clock_of, named
+from . import actions, tables
+from .planning import Options, clock_of, named
+from .tables import Curves
 from .transforms import interpolated
 
 TAKE = "traverse_take"
@@ -95,13 +95,19 @@ def bake_again(stamp: str, take: Take) -> None:
     """Fit the cameras that have a stamp to a newer take, unless they were edited."""
     scene = scene_of(take.character)
     for camera in [obj for obj in scene.objects if custom(obj).get(TAKE) == stamp]:
-        made, owned = json.loads(custom(camera).get(MADE, "{}")), _actions_of(camera)
-        is_ours = camera.library is None and all(action.users == 1 for action in owned)
-        if is_ours and made.get("digests") == [actions.digest(action) for action in owned]:
+        if is_untouched(camera):
+            made = json.loads(camera[MADE])
             framing = made["framing"] and Framing(*made["framing"])
             curves = _curves(scene, take, framing, made["tolerance"])
-            bpy.data.batch_remove(owned)
+            bpy.data.batch_remove(_actions_of(camera))
             _write(camera, take, curves, framing, made["tolerance"])
+
+
+def is_untouched(camera: bpy.types.Object) -> bool:
+    """Whether it is one that we baked, and as we left it."""
+    made, owned = json.loads(custom(camera).get(MADE, "{}")), _actions_of(camera)
+    is_ours = made and camera.library is None and all(action.users == 1 for action in owned)
+    return bool(is_ours and made["digests"] == [actions.digest(action) for action in owned])
 
 
 def _actions_of(camera: Any) -> list[bpy.types.Action]:
@@ -116,7 +122,7 @@ def _write(
     for owner, its, suffix in ((camera, moves, ""), (camera.data, lens, " Lens")):
         if its:
             action = bpy.data.actions.new(camera.name + suffix)
-            actions.write_curves(action, its, kind=owner.id_type)
+            tables.write_curves(action, its, kind=owner.id_type)
             compat.assign_action(owner, action)
     digests = [actions.digest(action) for action in _actions_of(camera)]
     camera[TAKE] = stamp_of(take)

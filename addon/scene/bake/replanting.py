@@ -1,23 +1,33 @@
 """Fit the body again to a root whose baked curves the user has edited."""
 
 import math
+from dataclasses import replace
 
 import bpy
 import numpy as np
 
 from ...animation import edited_paths
+from ...animation.blending import END, START, Neighbour
 from ...core.errors import TraverseError
+from ...core.vectors import Floats
+from ...curves.clock import Clock
+from ...directing.retiming import UNCHANGED
 from ...simulation.trace import Trace
 from .. import units
 from ..character.characters import check_not_linked, scene_of
-from ..fcurves import players_of, scene_frames
 from ..frames import timeline
 from ..frames.evaluation import evaluator_of
-from ..rigs import binding
+from ..rigs import binding, body_tracks
+from ..rigs.posing import Route
 from ..takes.store import Take
 from ..takes.take_fit import check_fits
-from . import actions, bodies
-from .baking import Options
+from . import actions, arranging, sections
+from .baking import write_body
+from .bodies import BodyKeyer
+from .neighbours import Side
+from .planning import Options
+from .sections import Section
+from .splicing import Splicer
 
 MOST_FRAMES = 15_000
 """Each is compared with each of the take's."""
@@ -26,38 +36,63 @@ STILL = 1e-3
 MUST_TRAVEL = "the root must travel: bake with no Root Motion bone, and not In Place"
 
 
-def baked_action(take: Take) -> bpy.types.Action:
+def baked_section(take: Take) -> tuple[bpy.types.Action, Section]:
     """The root's. It is refused unless the body can be fitted to it."""
     root = take.character
-    rig, action = binding.required_rig(root), actions.bake_in_use(root, take.uid)
-    if action is None:
+    rig, found = binding.required_rig(root), sections.find(root, take.uid)
+    if found is None:
         raise TraverseError(f'bake "{take.name}" first, and then edit the curves of "{root.name}"')
-    noted = actions.notes(action)
-    if noted.get("revision") != str(take.revision):
+    if found[1].facts.get("revision") != str(take.revision):
         raise TraverseError(f'"{take.name}" has changed since it was baked; bake it again')
-    if noted.get("stays"):
+    if found[1].facts.get("stays"):
         raise TraverseError(MUST_TRAVEL)
     check_not_linked(rig)
     actions.check_assignable(rig)
-    return action
+    return found
 
 
-def plant_feet(take: Take) -> None:
-    """The root's own animation is left as it is."""
-    root, action, trace = take.character, baked_action(take), take.trace
-    scene, noted = scene_of(root), actions.notes(action)
-    check_fits(scene, trace, take.name)
-    actions.check_playable(binding.required_rig(root), {})
-    options, rate = Options.of(scene), units.frame_rate(scene)
+def plant_feet(take: Take, keeps_edits: bool = False) -> None:
+    """For all the takes that it meets too. The root's own animation is left as it is."""
+    root, facts = take.character, baked_section(take)[1].facts
+    scene, rig, run = scene_of(root), binding.required_rig(root), arranging.run_with(take)
+    assert run
+    check_fits(scene, run.trace, take.name)
+    actions.check_playable(rig, ())
+    baked = [sections.find(root, part.section.take) for part in run.parts]
+    ranges = [sections.played_ranges(root, *each)[1] for each in baked if each]
+    options = replace(Options.of(scene), as_strip=facts.get("options", {}).get("as_strip", False))
     with timeline.preserve_frame(scene):
-        path = _path_of(root, action, trace.duration * rate)
-        # Release 0.1.0 noted neither this nor `among_strips`, so the bake itself has to tell.
-        if "stays" not in noted and _stays(path, trace):
+        path = _path_of(root, np.concatenate(ranges), run.trace.duration * run.rate)
+        # Release 0.1.0 did not note this, so the bake itself has to tell.
+        if "stays" not in facts and _stays(path, run.trace):
             raise TraverseError(MUST_TRAVEL)
-        sampler, yaws = edited_paths.along(trace, path, rate)
-        performance = bodies.performance_of(take, root, sampler, turns=-yaws)
-    among_strips = noted.get("among_strips", actions.action_of(root) != action)
-    bodies.write(root, performance, take, bool(among_strips), options.for_bones)
+        sampler, yaws = edited_paths.along(run.trace, path, run.rate)
+        frames, own = path.first + np.arange(len(yaws), dtype=float), run.bare_sections()
+        own[0].first, own[-1].last = path.first, round(frames[-1])
+
+        takes = [section.take for section in own]
+        layouts = [each for each in body_tracks.laid_out_takes(rig) if each in takes]
+        splicer = Splicer(rig, body_tracks.layout_tracks(rig, layouts))
+        keyer = BodyKeyer(root, sections.in_use(root), take)
+        lifted = splicer.lift(dict.fromkeys(takes, keeps_edits), UNCHANGED, False)
+        splicer.drop(lambda section: section.overlaps(frames[0], frames[-1]))
+        sides = {end: Side(splicer, lifted, end, round(frames[end]), []) for end in (START, END)}
+        poses = {end: keyer.poses_beside(splicer, side) for end, side in sides.items()}
+        beside = {
+            end: Neighbour(np.full((2, 4), np.nan), each)
+            for end, each in poses.items()
+            if each is not None and options.blend
+        }
+        times, cuts = (
+            (frames - path.first) / run.rate,
+            Clock(sampler.trace, run.rate).frames_of("respawn"),
+        )
+        route = Route(sampler, frames, times, cuts, np.zeros(3), -yaws, "", beside, options.blend)
+        table = keyer.keys_along(run, route, options, splicer)
+        splicer.put_run(own, table, lifted, takes, options.as_strip, options.tolerance)
+    write_body(splicer, take, False, layouts)
+    for action, _ in filter(None, baked):
+        sections.note_planted(action, takes)
 
 
 def _stays(path: edited_paths.Path, trace: Trace) -> bool:
@@ -69,9 +104,7 @@ def _stays(path: edited_paths.Path, trace: Trace) -> bool:
     return any(played[:axes].any() and not baked[:axes].any() for axes in (2, 3))
 
 
-def _path_of(root: bpy.types.Object, action: bpy.types.Action, played: float) -> edited_paths.Path:
-    player = next(each for each in players_of(root) if each.action == action)
-    ends = scene_frames(player, np.array(action.curve_frame_range[:], float))
+def _path_of(root: bpy.types.Object, ends: Floats, played: float) -> edited_paths.Path:
     first, last = math.floor(ends.min() + 1e-3), math.ceil(ends.max() - 1e-3)
     if max(last - first, played) > MOST_FRAMES:
         raise TraverseError(f"the feet can be planted again for {MOST_FRAMES:,} frames at most")

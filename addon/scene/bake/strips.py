@@ -6,8 +6,10 @@ from copy import copy
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...core.errors import TraverseError
+from ...curves.keys import Interpolation
 from .. import compat, digests
 
 TRACK_NAME = "Traverse"
@@ -40,7 +42,7 @@ def is_action_a_layer(animation: Any) -> bool:
     return bool(animation.action and is_blended and NOTES not in animation.action)
 
 
-def _is_a_layer(track: Any) -> bool:
+def is_a_layer(track: Any) -> bool:
     return bool(track.strips) and not any(
         strip.blend_type == "REPLACE" or (strip.action and NOTES in strip.action)
         for strip in track.strips
@@ -54,13 +56,13 @@ def has_layers(obj: bpy.types.Object) -> bool:
     if animation is None or animation.action:
         return animation is not None and is_action_a_layer(animation)
     playing = [track for track in animation.nla_tracks if track.strips and not track.mute]
-    return bool(animation.use_nla and playing and _is_a_layer(playing[-1]))
+    return bool(animation.use_nla and playing and is_a_layer(playing[-1]))
 
 
 def _place_for_a_bake(stack: list[Any]) -> int:
-    solid = [n for n, track in enumerate(stack) if not (track.mute or _is_a_layer(track))]
+    solid = [n for n, track in enumerate(stack) if not (track.mute or is_a_layer(track))]
     above = range(max(solid, default=-1) + 1, len(stack))
-    return next((number for number in above if _is_a_layer(stack[number])), len(stack))
+    return next((number for number in above if is_a_layer(stack[number])), len(stack))
 
 
 def check_has_room(obj: bpy.types.Object) -> None:
@@ -140,30 +142,53 @@ def _add(
     return track, strip
 
 
-def add_in_order(
-    obj: Any, after: Any, action: bpy.types.Action, covers_all: bool, hidden: Sequence[Any] = ()
-) -> None:
-    """After a track, but before those of ours that start later: each holds its last pose.
+def add_bake(obj: Any, after: Any, action: bpy.types.Action, slot: str, holds: str) -> Any:
+    """On a new track after another, which it gives. `holds` is the strip's extrapolation."""
+    track, strip = _add(obj, after, action, TRACK_NAME, slot)
+    strip.extrapolation = holds
+    action[TRAITS] = traits(track, strip)
+    return track
 
-    The `hidden` tracks are not to be seen even before it starts.
-    """
-    start, lifted = action.frame_range[0], []
-    tracks = list(obj.animation_data.nla_tracks)
-    below = [track for track in tracks[: tracks.index(after) + 1] if track.strips]
-    # Tracks cannot be reordered, so ours that come later are taken off and put back on top.
-    while below and not covers_all and len((top := below[-1]).strips) == 1:
-        if top.strips[0].frame_start <= start or not is_untouched(top, top.strips[0]):
-            break
-        lifted.append(top.strips[0].action)
-        after = after if top != after else tracks[tracks.index(top) - 1]
-        obj.animation_data.nla_tracks.remove(below.pop())
-    shown = (track for track in below if not (track.mute or track in hidden))
-    is_first = all(strip.mute for track in shown for strip in track.strips)
-    for each in (action, *reversed(lifted)):
-        after, strip = _add(obj, after, each, TRACK_NAME)
-        # A strip that holds backwards would freeze all that comes before it.
-        strip.extrapolation = "HOLD" if covers_all or is_first else "HOLD_FORWARD"
-        each[TRAITS], is_first = traits(after, strip), False
+
+def shelve(track: Any) -> None:
+    """For one of ours that the user has edited."""
+    if track.name.startswith(TRACK_NAME):
+        track.mute, track.name = True, f"Edited: {track.name}"
+
+
+def track_of(obj: bpy.types.Object, strip: Any) -> Any:
+    return next(track for track, each in strips_of(obj) if each == strip)
+
+
+def plays_as_keyed(strip: Any) -> bool:
+    """Whether each frame of its action is that frame of the scene."""
+    ends = (strip.frame_start, strip.frame_end), (strip.action_frame_start, strip.action_frame_end)
+    is_warped = strip.use_reverse or strip.use_animated_time or strip.scale != 1
+    return bool(abs(ends[0][0] - ends[1][0]) < 1e-3 and strip.repeat == 1 and not is_warped)
+
+
+def is_plain(curve: Any) -> bool:
+    """Whether its keys alone say what it does, so that other keys can go between them."""
+    kinds = np.zeros(len(curve.keyframe_points), "i4")
+    curve.keyframe_points.foreach_get("interpolation", kinds)
+    is_eased = (kinds > Interpolation.BEZIER).any()
+    return not (_goes_on(curve) or curve.mute or curve.sampled_points or is_eased)
+
+
+def _goes_on(curve: Any) -> bool:
+    return bool(curve.modifiers or curve.extrapolation != "CONSTANT")
+
+
+def span_of(player: Any) -> tuple[float, float]:
+    """The frames of a strip or of the active action. A cycle goes on all through the scene."""
+    if hasattr(player, "repeat"):
+        return player.frame_start, player.frame_end
+    first, last = player.action.frame_range[:]
+    if any(map(_goes_on, compat.played_fcurves(player))):
+        for scene in player.id_data.users_scene:
+            more = scene.frame_end - scene.frame_start  # The shot may yet grow.
+            first, last = min(first, scene.frame_start - more), max(last, scene.frame_end + more)
+    return first, last
 
 
 def is_untouched(track: Any, strip: Any) -> bool:
@@ -171,10 +196,21 @@ def is_untouched(track: Any, strip: Any) -> bool:
     return bool(strip.action and strip.action.get(TRAITS) == traits(track, strip))
 
 
+def set_range(strip: Any, first: float, last: float) -> None:
+    """Have it play those frames of its action, on those frames of the scene."""
+    # Blender keeps each end on its own side of the other, so the first is set twice.
+    strip.action_frame_start = min(first, strip.action_frame_start)
+    strip.action_frame_end, strip.action_frame_start = last, first
+    strip.frame_start_ui = first
+
+
 def push_down(obj: bpy.types.Object, after: Any) -> Any:
     """Have a new track, after another, play the active action. Gives that track."""
     animation: Any = obj.animation_data
     track, strip = _add(obj, after, animation.action, animation.action.name, compat.slot_of(obj))
+    if (span := span_of(animation)) != animation.action.frame_range[:]:
+        strip.use_sync_length = False
+        set_range(strip, *span)
     strip.blend_type = animation.action_blend_type
     strip.extrapolation = animation.action_extrapolation
     if animation.action_influence < 1:

@@ -67,6 +67,10 @@ class LocalSpace:
 
         return motion
 
+    def in_its_channels(self, move: Floats) -> Floats:
+        """Of a move in the world, on its first frame."""
+        return np.asarray(self._inverses[0, :, :3] @ move)
+
     def in_the_world(self, moves: Floats) -> Floats:
         """Of changes to the location channels, one on each frame."""
         return np.asarray((np.array(self._spaces)[:, :3, :3] @ moves[:, :, None])[:, :, 0])

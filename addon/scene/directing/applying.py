@@ -1,6 +1,6 @@
 """A note from the window: it changes the take that is on show, and what was baked from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -8,11 +8,14 @@ from ...core import caches
 from ...core.errors import TraverseError
 from ...directing.outcomes import Shortfall, ShortfallError, Solution
 from ...formats.takes import Recording
-from ..bake import actions, baking, cameras
+from ..bake import actions, cameras, sections
 from ..character.characters import scene_of
 from ..frames import timeline
+from ..options import scene_options
+from ..takes import store
+from ..takes.aims import Aim
 from ..takes.store import Take
-from . import solving
+from . import shots, solving
 
 
 class Refusal(NamedTuple):
@@ -44,27 +47,27 @@ def showing_refusal(take: Take) -> Iterator[None]:
         raise
 
 
-def apply(take: Take, solution: Solution, old: Recording | None = None) -> Take:
-    """A take that was played, or that is a test, is kept, and the notes go on a copy."""
-    root, stamp = take.character, cameras.stamp_of(take)
-    if baked := actions.bake_in_use(root, take.uid):
+def apply(
+    take: Take, solution: Solution, old: Recording | None = None, faces: Sequence[Aim] | None = None
+) -> Take:
+    """All that depends on the take follows it: its bake, later takes, cameras and followers."""
+    root, before = take.character, take.trace
+    if baked := sections.find(root, take.uid):
         actions.check_assignable(root)
-    kept = (
-        f'Your edits to the bake are kept in "{baked.name}"'
-        if baked and actions.is_edited(baked)
-        else ""
-    )
-    in_place = take.item.is_directed and not take.item.is_test
-    new = solving.keep(take, solution, in_place, old)
-    if not in_place:
-        new.name = f"{take.name} Directed"
+    is_edited = baked and actions.is_edited(baked[0])
+    is_left = is_edited and not scene_options(scene_of(root)).polish_follows
+    kept = [f'Your edits to the bake are kept in "{baked[0].name}"'] if baked and is_left else []
+    stamps = {each: cameras.stamp_of(each) for each in store.takes_of(root)}
+    new = solving.give(take, solution, old, faces)
     try:
-        if baked:
-            baking.bake(root, new)
-        cameras.bake_again(stamp, new)
+        said = shots.bake(root, new).said if baked else []
+        said += shots.move_unbaked(new, before)
+        said += [] if baked else shots.follow_again(new)
+        shots.bake_cameras_again(root, stamps)
         # Now, or the next guard of the frame would keep the rig's rest pose as an unkeyed edit.
         timeline.depsgraph_of(scene_of(root))
     except TraverseError as error:
-        kept = f"It was not baked again: {error}"
-    new.item.note = ". ".join(filter(None, [new.item.note, kept]))
+        said = [f"It was not baked again: {error}"]
+    store.activate(new)
+    new.item.note = ". ".join(filter(None, [new.item.note, *said, *kept]))
     return new

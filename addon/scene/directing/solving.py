@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from ...collision.world import World
 from ...core import checks
+from ...core.vectors import STILL, Floats
 from ...core.work import finish
-from ...directing import edits
+from ...curves.clock import Clock
+from ...directing import edits, facing
 from ...directing.beats import Beat, moves_of
 from ...directing.outcomes import SAME_FRAME, ShortfallError, Solution
 from ...directing.plans import Plan, Source
-from ...directing.retiming import delays_between
+from ...directing.retiming import Retiming, retiming_between
 from ...directing.solver import Solver
 from ...formats.takes import Recording
 from ...replay.divergence import divergence
@@ -22,7 +25,8 @@ from ...simulation.trace import Trace
 from ..character import characters
 from ..frames import timeline
 from ..level import loading
-from ..takes import store
+from ..takes import aims, store
+from ..takes.aims import Aim
 from ..takes.store import Take
 
 
@@ -86,42 +90,106 @@ def refitted(take: Take) -> Solution:
 
 
 def keep(
-    take: Take, solution: Solution, in_place: bool = False, old: Recording | None = None
+    take: Take,
+    solution: Solution,
+    in_place: bool = False,
+    old: Recording | None = None,
+    faces: Sequence[Aim] | None = None,
 ) -> Take:
-    """As a new take, or in place of that one. Its view and its directions keep to their beats."""
-    old, before = old or take.recording, take.trace
-    with timeline.preserve_frame(characters.scene_of(take.character)):
-        trace = solution.trace()
-    (olds, news), rate = solution.frames, solution.plan.source.world.frame_rate
-    views = old.views
-    if views is not None:
-        frames = np.interp(trace.frame_of(np.arange(len(trace.states)), rate), news, olds)  # type: ignore[arg-type]
-        ticks = np.rint((frames - old.trace.frame) / rate * old.trace.tick_rate).astype(int)
-        views = views[np.clip(ticks, 0, len(views) - 1)]
+    """As a new take, or in place of that one. It faces the `faces` from now on, if given."""
     ghost = take.item.ghost if in_place else take.uid
-    recording = Recording(trace, views)
-    if in_place:
-        store.rewrite(new := take, recording)
-    else:
-        store.copy_directions(take, new := store.add_take(take.character, recording))
-    # They are where the last edit left them, which need not be the one that was solved from.
-    _retime_directions(new, before, trace, rate)
+    with timeline.preserve_frame(characters.scene_of(take.character)):
+        new = keep_trace(take, solution.trace(), solution.plan.source.world, in_place, old, faces)
     new.item.ghost, new.item.note, new.item.is_directed = ghost, solution.note, True
     new.pins = solution.pins
     return new
 
 
-def _retime_directions(take: Take, old: Trace, new: Trace, rate: float) -> None:
-    was, delays = delays_between(old, new, rate)
+def keep_trace(
+    take: Take,
+    trace: Trace,
+    world: World,
+    in_place: bool,
+    old: Recording | None = None,
+    faces: Sequence[Aim] | None = None,
+) -> Take:
+    """Its view and its directions keep to their beats."""
+    old, before, origin, rate = old or take.recording, take.trace, take.origin, world.frame_rate
+    with timeline.preserve_frame(characters.scene_of(take.character)):
+        # They are where the last edit left them, which need not be the one that was solved from.
+        retiming = retiming_between(before, trace, rate)
+        faces = [
+            Aim(target, *(round(frame) for frame in retiming([first, last])))
+            for target, first, last in (aims.read(take.item.faces) if faces is None else faces)
+        ]
+        trace = _facing(take, trace, world, faces, retiming)
+    views = old.views
+    if views is not None:
+        frames = retiming_between(old.trace, trace, rate).inverse(_frames_of(trace, rate))
+        ticks = np.rint((frames - old.trace.frame) / rate * old.trace.tick_rate).astype(int)
+        views = views[np.clip(ticks, 0, len(views) - 1)]
+    recording = Recording(trace, views)
+    if in_place:
+        store.rewrite(new := take, recording)
+    else:
+        store.copy_directions(take, new := store.add_take(take.character, recording))
+        store.keep_frames_of_directions(new, take.start_frame, before.frame, trace.frame)
+    _retime_directions(new, retiming, trace.frame, rate)
+    aims.write(new.item.faces, faces)
+    new.origin = origin
+    return new
 
-    def moved(frame: int) -> int:
-        return frame + round(float(np.interp(frame, was, delays)))
 
-    for row in take.item.placed:
-        row.frame = moved(row.frame)
-    for row in take.item.styles:
-        row.first_frame, row.last_frame = moved(row.first_frame), moved(row.last_frame)
+def give(
+    take: Take, solution: Solution, old: Recording | None = None, faces: Sequence[Aim] | None = None
+) -> Take:
+    """A take that was played, or that is a test, is kept, and the notes go on a copy."""
+    in_place = take.item.is_directed and not take.item.is_test
+    new = keep(take, solution, in_place, old, faces)
+    if not in_place:
+        new.name = f"{take.name} Directed"
+    return new
+
+
+def unchanged(take: Take) -> Solution:
+    """For a note that only changes which way it faces."""
+    return solve(take, source_of(take).plan())
+
+
+def _frames_of(trace: Trace, rate: float) -> Floats:
+    return trace.frame + np.arange(len(trace.states)) / trace.tick_rate * rate
+
+
+def _facing(
+    take: Take, trace: Trace, world: World, faces: Sequence[Aim], retiming: Retiming
+) -> Trace:
+    rate, before = world.frame_rate, take.trace
+    frames, directions = _frames_of(trace, rate)[:-1], [STILL] * len(trace.commands)
+    for aim in faces:
+        start, stop = np.searchsorted(
+            frames, (aim.first_frame - 1e-6, aim.last_frame + 1e-6)
+        ).tolist()
+        if aim.target is None:
+            was = (
+                Clock(before, rate).times_at(retiming.inverse(frames[start:stop]))
+                * before.tick_rate
+            )
+            directions[start:stop] = facing.as_played(before, was)
+        elif start < stop:
+            points = aims.points_of(take, aim, frames[start:stop])
+            directions[start:stop] = facing.towards(trace, range(start, stop), points)
+    return facing.with_directions(trace, world, directions)
+
+
+def _retime_directions(take: Take, retiming: Retiming, start: float, rate: float) -> None:
+    """They are still on the frames that they had in the old trace."""
+    item = take.item
+    for row in item.placed:
+        row.frame = round(float(retiming(row.frame)))
+    for row in (*item.styles, *item.looks):
+        row.first_frame, row.last_frame = map(round, retiming([row.first_frame, row.last_frame]))
     if choices := take.choices:
         # Capture cannot be stretched, so each step goes whole with the next moment that is known.
-        following = np.searchsorted(was[:-1], old.frame + choices.times * rate - 1e-6)
-        take.choices = choices.delayed(delays[following] / rate)
+        frames = start + choices.times * rate
+        following = np.searchsorted(retiming.frames[:-1], frames - 1e-6)
+        take.choices = choices.delayed(retiming.delays[following] / rate)

@@ -5,9 +5,10 @@ from typing import Any
 import bpy
 
 from ...core.errors import TraverseError
-from .. import compat
-from ..bake import actions, baking, strips
-from ..bake.actions import Curves
+from .. import compat, units
+from ..bake import bodies, planning, status, strips, tables
+from ..bake.runs import Run
+from ..bake.tables import Curves
 from ..character.followers import Followers
 from ..fcurves import drivers_of
 from ..frames import timeline
@@ -77,9 +78,9 @@ class CharacterCopy:
 
     def perform(self, take: Take) -> None:
         """As the scene does, if it plays this take's bake. Otherwise, as it would after a bake."""
-        options, trace = baking.Options.of(self._scene, 0), take.trace
+        options, trace = planning.Options.of(self._scene, 0, False), take.trace
         check_fits(self._scene, trace, take.name)
-        self.is_in_the_scene = bool(baking.playing_bake(self.root, take, options))
+        self.is_in_the_scene = bool(status.playing_bake(self.root, take, options))
         if self.is_in_the_scene:
             return
         if self.simulations:
@@ -87,21 +88,20 @@ class CharacterCopy:
                 f'"{min(obj.name for obj in self.simulations)}" is simulated, and so can only be '
                 "exported as the scene plays it; bake this take first"
             )
-        plan = baking.plan(self.root, take, options)
+        run = Run.of(take, units.frame_rate(self._scene))
+        plan = planning.plan_root(self.root, run, options, {})
         self._play(self.root, plan.root)
         if plan.squash and plan.visual:
             self._play(plan.squash.visual, plan.visual, keeps_own_keys=True)
-        if plan.rig and plan.performance:
-            channels = bone_keys.channels_of(
-                plan.rig, plan.performance.performer, plan.performance.poses
-            )
-            frames, cuts = plan.performance.frames, plan.performance.cuts
-            self._play(plan.rig, bone_keys.dense_curves(channels, frames, cuts))
-            self.of[plan.rig].data.pose_position = "POSE"
+        if rig := self.body:
+            performance = bodies.performance_of(self.root, run, plan)
+            channels = bone_keys.channels_of(rig, performance.performer, performance.poses)
+            self._play(rig, bone_keys.dense_curves(channels, plan.frames, performance.cuts))
+            self.of[rig].data.pose_position = "POSE"
 
     def _play(self, obj: bpy.types.Object, curves: Curves, keeps_own_keys: bool = False) -> None:
         copy, action = self.of[obj], self.owned(bpy.data.actions.new("Double"))
-        actions.write_curves(action, curves)
+        tables.write_curves(action, curves)
         animation = copy.animation_data_create()
         animation.use_tweak_mode = False
         for track in animation.nla_tracks:
@@ -112,7 +112,7 @@ class CharacterCopy:
             if animation.action and not strips.is_action_a_layer(animation):
                 after = strips.push_down(copy, after) if keeps_own_keys else after
                 compat.assign_action(copy, None)
-            strips.add_in_order(copy, after, action, covers_all=True)
+            strips.add_bake(copy, after, action, "", "HOLD")
 
 
 def _in_rendered_collections(scene: bpy.types.Scene) -> set[bpy.types.Object]:

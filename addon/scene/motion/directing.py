@@ -1,7 +1,7 @@
 """What a take asks of its body: styles, another performance, and capture that it must not use."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -12,11 +12,17 @@ from ...animation.sources.directions import StyleRange
 from ...animation.sources.styles import STYLES
 from ...core import checks
 from ...core.errors import TraverseError, unknown
-from ...curves.clock import Clock
 from .. import units
 from ..character import characters
+from ..takes import ranges
 from ..takes.store import Take
 from . import libraries
+
+
+class _Styled(NamedTuple):
+    style: str
+    first_frame: int
+    last_frame: int
 
 
 def styles_for(root: bpy.types.Object) -> list[str]:
@@ -31,32 +37,13 @@ def set_style(take: Take, style: object, first_frame: object, last_frame: object
     name, known = libraries.style_name(checks.text(style, "style")), styles_for(take.character)
     if name and name not in known:
         raise unknown("style", name, known)
-    first, last = _range_in(take, first_frame, last_frame)
     rows: Any = take.item.styles
-    old = [(row.style, row.first_frame, row.last_frame) for row in rows]
-    kept = [(each, start, min(end, first - 1)) for each, start, end in old]
-    kept += [(each, max(start, last + 1), end) for each, start, end in old]
+    new = _Styled(name, *ranges.range_in(take, first_frame, last_frame))
+    styled = ranges.with_range((_Styled(r.style, r.first_frame, r.last_frame) for r in rows), new)
     rows.clear()
-    for each, start, end in sorted([*kept, (name, first, last)], key=lambda row: row[1]):
-        if each and start <= end:
-            row = rows.add()
-            row.style, row.offset, row.length = each, start - take.start_frame, end - start
-
-
-def _range_in(take: Take, first_frame: object, last_frame: object) -> tuple[int, int]:
-    """The part of it that the take has."""
-    first, last = (
-        round(checks.number(frame, name, -checks.LAST_FRAME, checks.LAST_FRAME))
-        for frame, name in ((first_frame, "first_frame"), (last_frame, "last_frame"))
-    )
-    clock = Clock(take.shown_trace, units.frame_rate(characters.scene_of(take.character)))
-    if first > last:
-        raise TraverseError(f"the first frame, {first}, is after the last, {last}")
-    if last < clock.first or first > clock.last:
-        raise TraverseError(
-            f'"{take.name}" is on frames {clock.first} to {clock.last}, not {first} to {last}'
-        )
-    return max(first, clock.first), min(last, clock.last)
+    for each, first, last in (each for each in styled if each.style):
+        row = rows.add()
+        row.style, row.offset, row.length = each, first - take.start_frame, last - first
 
 
 def style_ranges(take: Take, first_frame: float, rate: float) -> list[StyleRange]:
@@ -83,7 +70,7 @@ def forbid(take: Take, first_frame: object, last_frame: object) -> list[str]:
     """The capture that plays on those frames. Gives the name of each that it is from."""
     root, rate = take.character, units.frame_rate(characters.scene_of(take.character))
     libraries.check_editable(root)
-    first, last = _range_in(take, first_frame, last_frame)
+    first, last = ranges.range_in(take, first_frame, last_frame)
     database, choices = libraries.database_of(root), take.choices
     if not (database and choices):
         raise TraverseError(f'"{take.name}" has not been baked from motion capture')

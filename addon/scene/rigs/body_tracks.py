@@ -1,55 +1,26 @@
-"""Put a body's bake on its rig as one action, and take it away again.
-
-The action plays from one NLA strip, over the user's own tracks and under their layers. That leaves
-the rig's active action free, and set to Combine, for keys that add to the motion.
+"""A body's bakes on its rig's NLA tracks: telling them from clips, and taking them away.
 
 Releases 0.1.0 and 0.2.0 laid a bake out on several tracks, and noted those on the character. Such a
 layout is still recognised, so that it can be replaced.
 """
 
 import hashlib
-import itertools
 import json
+from collections.abc import Collection
 from typing import Any
 
 import bpy
 import numpy as np
 
 from .. import compat
-from ..bake import actions, strips
+from ..bake import actions, sections, strips
 from ..fcurves import players_of
 from ..frames.poses import CHANNELS
 from ..properties import character_data
-from ..takes.store import Take
-from .bone_keys import Channels, Tolerance, channels_of, curves_of
-from .posing import Performance
+from .bone_keys import Channels
 
 
-def write(
-    armature: Any, performance: Performance, take: Take, keeps_others: bool, tolerance: Tolerance
-) -> None:
-    """With `keeps_others`, the bakes of other takes stay, to play before and after this one."""
-    channels = channels_of(armature, performance.performer, performance.poses)
-    channels |= _object_pins(armature, len(performance.frames))
-    curves = curves_of(armature, channels, performance, tolerance)
-    replaced = take.uid if keeps_others else None
-    with strips.place_for_a_bake(armature, _place_of(armature, replaced)) as marker:
-        remove_bakes(armature, replaced)
-        after = actions.make_way(armature, marker, keeps_others)
-        action = bpy.data.actions.new(f"{armature.name} {take.name}")
-        actions.write_curves(action, curves)
-        noted = {"owner": armature.name, "take": take.uid, "revision": str(take.revision)}
-        action[strips.NOTES] = noted
-        ours = [*_layout_tracks(armature, None), *_bake_tracks(armature, None)]
-        theirs = [track for track in armature.animation_data.nla_tracks if track not in ours]
-        strips.add_in_order(armature, after, action, not keeps_others, theirs)
-    actions.seal(action)
-    if not actions.action_of(armature):
-        # Or the first key that the user sets would freeze its bone for the whole shot.
-        armature.animation_data.action_blend_type = "COMBINE"
-
-
-def _object_pins(armature: Any, count: int) -> Channels:
+def object_pins(armature: Any, count: int) -> Channels:
     """Clips from FBX key the armature object too, and one on a track would move it from under."""
     keyed = {
         (curve.data_path, curve.array_index)
@@ -69,45 +40,22 @@ def _is_a_clip(player: Any) -> bool:
     return any(curve.data_path.startswith("pose.") for curve in compat.played_fcurves(player))
 
 
-def _bake_tracks(armature: Any, take: str | None) -> list[Any]:
-    """Those that play the action of one take, or of any."""
-
-    def is_wanted(noted: Any) -> bool:
-        return "revision" in noted and take in (None, noted["take"])
-
-    return [
-        track
-        for track, strip in strips.strips_of(armature)
-        if not track.mute and is_wanted(actions.notes(strip.action))
-    ]
-
-
-def _place_of(armature: Any, take: str | None) -> list[Any]:
-    """The tracks that a new bake goes straight over: those that it replaces, and bakes on them."""
-    replaced = [*_layout_tracks(armature, take), *_bake_tracks(armature, take)]
-    ours, stack = _bake_tracks(armature, None), list(armature.animation_data_create().nla_tracks)
-    for under, track in itertools.pairwise(stack):
-        if under in replaced and track in ours:
-            replaced.append(track)
-    return replaced
-
-
 def is_baked(armature: Any, take: str) -> bool:
-    is_laid_out = any(not track.mute for track in _layout_tracks(armature, take))
-    return is_laid_out or bool(actions.bake_in_use(armature, take))
+    is_laid_out = any(not track.mute for track in layout_tracks(armature, [take]))
+    return is_laid_out or bool(sections.find(armature, take))
 
 
-def remove_bakes(armature: Any, take: str | None = None) -> None:
-    """Take away our output for one take, or for all. What the user has edited is muted and kept."""
-    _remove_layouts(armature, take)
-    actions.remove_untouched(armature, take)
-    for track in _bake_tracks(armature, take):
-        if track.name.startswith(strips.TRACK_NAME):
-            _shelve(track)
+def remove_bakes(armature: Any) -> None:
+    """Take away all our output. What the user has edited is muted and kept."""
+    remove_layouts(armature, laid_out_takes(armature))
+    actions.remove_untouched(armature, None)
+    for track, strip in strips.strips_of(armature):
+        if actions.notes(strip.action) and not track.mute:
+            strips.shelve(track)
 
 
-def _shelve(track: Any) -> None:
-    track.mute, track.name = True, f"Edited: {track.name}"
+def laid_out_takes(armature: Any) -> list[str]:
+    return [record["take"] for record in _noted(armature)]
 
 
 def _noted(armature: Any) -> list[dict[str, Any]]:
@@ -119,11 +67,8 @@ def _note(armature: Any, records: list[dict[str, Any]]) -> None:
     character_data(armature.parent).rig.tracks = json.dumps(records) if records else ""
 
 
-def _layout_tracks(armature: Any, take: str | None) -> list[Any]:
-    """Those that the layouts of one take, or of all, are on."""
-    names = {
-        name for each in _noted(armature) if take in (None, each["take"]) for name in each["tracks"]
-    }
+def layout_tracks(armature: Any, takes: Collection[str]) -> list[Any]:
+    names = {name for each in _noted(armature) if each["take"] in takes for name in each["tracks"]}
     tracks = armature.animation_data.nla_tracks if armature.animation_data else ()
     return [track for track in tracks if track.name in names]
 
@@ -149,13 +94,13 @@ def _digest(track: Any, edited: set[bpy.types.Action]) -> str:
     return summary.hexdigest()
 
 
-def _remove_layouts(armature: Any, take: str | None) -> None:
+def remove_layouts(armature: Any, takes: Collection[str]) -> None:
     animation, kept = armature.animation_data, []
     for record in _noted(armature):
-        if take not in (None, record["take"]):
+        if record["take"] not in takes:
             kept.append(record)
             continue
-        tracks = [each for each in _layout_tracks(armature, take) if each.name in record["tracks"]]
+        tracks = layout_tracks(armature, [record["take"]])
         is_untouched = _is_untouched(tracks, record)
         ours = {
             strip.action
@@ -167,6 +112,6 @@ def _remove_layouts(armature: Any, take: str | None) -> None:
             if is_untouched:
                 animation.nla_tracks.remove(track)
             else:
-                _shelve(track)
+                track.mute, track.name = True, f"Edited: {track.name}"
         bpy.data.batch_remove([action for action in ours if not action.users])
     _note(armature, kept)

@@ -12,7 +12,7 @@ from ...animation.sources.timeline import CAPTURE
 from ...core.vectors import Floats
 from ...curves.keys import Interpolation, Keys, interpolations
 from ...curves.sampled_fit import Marks, Samples, fit_samples
-from ..bake.actions import Curves
+from ..bake.tables import Curves
 from ..bake.transforms import continuous
 from .performer import Performer
 from .pose_rows import parts_of, path_of
@@ -128,12 +128,23 @@ def _leeways(performance: Performance) -> dict[int, Floats]:
     skeleton, leeways = performance.performer.skeleton, dict[int, Floats]()
     movers = dict(_movers(skeleton))
     for limb, stretch in zip(
-        skeleton.humanoid.limbs if skeleton.humanoid else (), performance.stretches.T, strict=False
+        skeleton.humanoid.limbs if skeleton.humanoid else (),
+        performance.trail.stretches.T,
+        strict=False,
     ):
         if limb.lower not in movers.values():
             bends = 2 * np.tan(np.arccos(np.minimum(stretch, 1)))
             leeways |= {bone: np.clip(bends, 0.2, 1) for bone in movers if movers[bone] == limb.end}
     return leeways
+
+
+def ends_held(skeleton: Skeleton, held: Marks) -> Marks:
+    """By frame and bone: those that place a hand, a foot or its toes while that is on something."""
+    marks, body = np.zeros((len(held), len(skeleton.names)), bool), skeleton.humanoid
+    for limb, is_held in zip(body.limbs if body else (), held.T, strict=False):
+        ends = [bone for bone, joint in _movers(skeleton) if joint in (limb.end, limb.tip)]
+        marks[:, ends] |= is_held[:, None]
+    return marks
 
 
 def _holders(skeleton: Skeleton, held: Marks) -> tuple[Marks, Marks]:

@@ -16,7 +16,7 @@ from ...core import checks
 from ...core.errors import TraverseError
 from ...core.work import Work, finish
 from .. import units
-from ..bake import actions
+from ..bake import actions, tables
 from ..character import characters
 from ..character.followers import LENDER
 from ..context import custom
@@ -227,7 +227,7 @@ def _actions_of(
     # Everything that can fail is behind us.
     for key, (title, keyed) in curves.items():
         known[key] = action = bpy.data.actions.new(f"{armature.name} {title}")
-        actions.write_curves(action, keyed)
+        tables.write_curves(action, keyed)
         # It is there to be placed, and must be saved until then.
         action[BORROWED], action.use_fake_user = key, True
     return [known[key] for key in keys]

@@ -11,7 +11,7 @@ from ...core.errors import TraverseError
 from .. import units
 from ..bake import actions
 from ..character import characters
-from ..properties import TraversePlacedClip
+from ..direction_properties import TraversePlacedClip
 from ..takes.store import Take
 from . import binding, borrowing
 from .performer import Excerpt

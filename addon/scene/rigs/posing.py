@@ -1,14 +1,19 @@
 """A take as a rig's poses."""
 
+import zlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import bpy
 import numpy as np
 
+from ...animation.blending import Neighbour, blended_at
 from ...animation.matching.choices import Choices
 from ...animation.matching.database import Database
 from ...animation.pipeline import pose_take
 from ...animation.pose_arrays import PoseArray, transforms, yaws
+from ...animation.reuse import Trail
 from ...animation.skeleton import Skeleton
 from ...animation.sources.directions import Directions
 from ...animation.sources.library import Library
@@ -17,13 +22,48 @@ from ...collision.world import World
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from ...core.work import finish
-from ...curves.clock import Clock
 from ...curves.sampled_fit import Marks
 from ...replay.sampler import Sampler
 from .. import units
-from ..frames import timeline
 from ..level import loading
 from .performer import Performer
+
+
+class Route(NamedTuple):
+    """Where a root goes on some frames, which its body is posed along."""
+
+    sampler: Sampler
+    frames: Floats
+    times: Floats
+    cuts: Floats
+    """The frames of its respawns."""
+    misses: Floats
+    turns: Floats
+    """On each frame, from the sampler to the baked root. The body makes up for both."""
+    root_bone: str
+    """If there is one, it carries the character's travel."""
+    neighbours: Mapping[int, Neighbour]
+    """At each end that has a pose to blend with."""
+    blend: float
+    """In frames."""
+
+    @property
+    def roots(self) -> Floats:
+        """[frames, 4]: the position and the heading of what carries the body."""
+        sampler, times = self.sampler, self.times
+        headings = sampler.heading(times) + self.turns
+        return np.column_stack([sampler.position(times) + self.misses, headings])
+
+    @property
+    def digest(self) -> str:
+        """Of what all its keys depend on."""
+        start = self.sampler.positions[0].round(4), self.sampler.headings[0]
+        return repr((self.root_bone, start if self.root_bone else None))
+
+    def edge_digest(self, end: int) -> str:
+        if end not in self.neighbours:
+            return ""
+        return _digest([*self.neighbours[end], np.array(self.blend)])
 
 
 @dataclass
@@ -31,54 +71,72 @@ class Performance:
     frames: Floats
     cuts: Floats
     poses: Floats
-    held: Marks
-    """On each frame, which of the feet and the hands are on something; then whether any skin is."""
-    stretches: Floats
-    """On each frame, how far each limb reaches, in its own length."""
+    trail: Trail
     performer: Performer
     choices: Choices | None
     sources: list[FrameSource]
     """Of each frame."""
 
+    @property
+    def held(self) -> Marks:
+        """On each frame, which feet and hands are on something; then whether any skin is."""
+        return self.trail.held > 0
 
-def perform(
-    scene: bpy.types.Scene,
-    performer: Performer,
-    sampler: Sampler,
-    directions: Directions,
-    database: Database | None,
-    root_bone: str = "",
-    misses: Floats | float = 0.0,
-    turns: Floats | float = 0.0,
-) -> Performance:
-    """The pose on every frame. With `root_bone`, that bone carries the character's travel.
 
-    `misses` and `turns` are from the trace to the baked root, which the body must make up for.
-    """
-    rate = units.frame_rate(scene)
-    clock = Clock(sampler.trace, rate)
-    times = clock.times_at(clock.frames)
-    headings = sampler.heading(times) + np.resize(turns, len(times))
-    roots = np.column_stack([sampler.position(times) + misses, headings])
-    placed = [each.clip for each in directions.placements]
-    library = Library(performer.skeleton, performer.clips, placed, database)
-    with timeline.preserve_frame(scene):
+class Poser:
+    """Poses one rig in today's level."""
+
+    def __init__(
+        self, scene: bpy.types.Scene, performer: Performer, database: Database | None
+    ) -> None:
+        self.performer, self.rate, self._database = performer, units.frame_rate(scene), database
+        self.has_capture, self._world = database is not None, _world_or_none(scene)
+
+    @property
+    def digest(self) -> str:
+        """Of the rig and its clips."""
+        skeleton, clips = self.performer.skeleton, self.performer.clips.values()
+        poses = (clip.poses for group in clips for clip in group)
+        return _digest([np.array(skeleton.rest), np.array(self.rate), *poses])
+
+    @property
+    def level_digest(self) -> str:
+        poses = self._world.poses.values() if self._world else ()
+        return _digest([np.array([(*each.matrix, *each.bounds) for each in poses])])
+
+    def perform(self, route: Route, directions: Directions, part: slice) -> Performance:
+        """The pose on some of a route's frames."""
+        sampler, rate, performer = route.sampler, self.rate, self.performer
+        times, roots = route.times, route.roots
+        placed = [each.clip for each in directions.placements]
+        library = Library(performer.skeleton, performer.clips, placed, self._database)
+        body, frames = library.body, route.frames[part]
         made, _, choices, sources = finish(
-            pose_take(library, sampler, times, rate, _world_or_none(scene), directions)
+            pose_take(library, sampler, times[part], rate, self._world, directions)
         )
-    poses = made.under(body := library.body, roots)
-    poses = _carried(performer.skeleton, poses, root_bone, roots) if root_bone else poses
-    stretches = made.of(body).stretches() if body else np.zeros((len(times), 4))
-    return Performance(
-        clock.frames,
-        clock.frames_of("respawn"),
-        poses,
-        made.held,
-        stretches,
-        performer,
-        choices,
-        sources,
-    )
+        for end, neighbour in route.neighbours.items():
+            if frames[end] == route.frames[end] and len(frames) > 2:
+                carrier = roots[0 if route.root_bone else end]
+                known = np.where(np.isnan(neighbour.roots), carrier, neighbour.roots)
+                made = blended_at(
+                    end, body, made, neighbour._replace(roots=known), route.blend, rate
+                )
+        poses = made.under(body, roots[part])
+        if route.root_bone:
+            poses = _carried(performer.skeleton, poses, route.root_bone, roots[part], roots[0])
+        trail = Trail.blank(len(frames))
+        trail = trail._replace(
+            phases=made.phases[:, None], leads=1.0 * made.leads[:, None], held=1.0 * made.held
+        )
+        if body:
+            feet = made.positions[:, [leg.tip for leg in body.legs]].reshape(-1, 6)
+            trail = trail._replace(stretches=made.of(body).stretches(), feet=feet)
+        return Performance(frames, route.cuts, poses, trail, performer, choices, sources)
+
+
+def _digest(arrays: Iterable[Floats | None]) -> str:
+    rounded = (np.nan_to_num(each).round(3) + 0.0 for each in arrays if each is not None)
+    return f"{zlib.crc32(b''.join(each.tobytes() for each in rounded)):x}"
 
 
 def _world_or_none(scene: bpy.types.Scene) -> World | None:
@@ -88,12 +146,15 @@ def _world_or_none(scene: bpy.types.Scene) -> World | None:
         return None  # A take outlives its level. The feet then take the ground to be flat.
 
 
-def _carried(skeleton: Skeleton, poses: Floats, root_bone: str, roots: Floats) -> Floats:
+def _carried(
+    skeleton: Skeleton, poses: Floats, root_bone: str, roots: Floats, start: Floats
+) -> Floats:
+    """The root itself stays at the `start`."""
     if root_bone not in skeleton.names:
         raise TraverseError(f'the rig has no bone "{root_bone}" to carry the root motion')
     chosen, rig = skeleton.names.index(root_bone), PoseArray(skeleton, poses)
-    turns = yaws(np.radians(roots[:, 3]))
-    motions = transforms(turns[0].T @ turns, (roots[:, :3] - roots[0, :3]) @ turns[0])
+    turns, first = yaws(np.radians(roots[:, 3])), yaws(np.radians(start[3]))
+    motions = transforms(first.T @ turns, (roots[:, :3] - start[:3]) @ first)
     body = skeleton.humanoid
     if body and dict(skeleton.controls).get(chosen) in (body.hips, *body.spine[:1]):
         # The top bone stays, so a planted foot's control has one value for the whole contact.

@@ -12,6 +12,7 @@ from ...animation.matching.choices import Choices
 from ...core import caches, checks
 from ...core.errors import TraverseError
 from ...directing.beats import Beat, beats_of
+from ...directing.facing import faced_ticks
 from ...formats.motion import pack_choices, unpack_choices
 from ...formats.routes import route_of
 from ...formats.takes import Recording, pack, unpack
@@ -23,16 +24,23 @@ from ..context import custom
 from ..properties import TraverseTake, character_data
 
 KEPT_UNPACKED = 4
-PLACED_FIELDS = (
-    "action",
-    "offset",
-    "length",
-    "speed",
-    "trim_start",
-    "trim_end",
-    "loop",
-    "upper_body",
-)
+_OF_AN_AIM = ("offset", "length", "target", "has_point", "point")
+DIRECTIONS = {
+    "placed": (
+        "action",
+        "offset",
+        "length",
+        "speed",
+        "trim_start",
+        "trim_end",
+        "loop",
+        "upper_body",
+    ),
+    "styles": ("style", "offset", "length"),
+    "looks": _OF_AN_AIM,
+    "faces": _OF_AN_AIM,
+}
+"""A take's lists of what it asks of the body, and the fields of their rows."""
 
 _unpack = caches.of_the_file(functools.lru_cache(maxsize=KEPT_UNPACKED)(unpack))
 
@@ -93,15 +101,20 @@ class Take:
     @property
     def recording(self) -> Recording:
         item = self.item
-        blob = custom(item).get("data")
         with checks.error_context(
             f'the take "{item.name}" of "{self.character.name}" cannot be read'
         ):
-            stored = _unpack(blob if isinstance(blob, bytes) else b"")
-        # The start frame is a property of its own, so that dragging it rewrites no data.
-        shift = item.start_frame - round(stored.trace.frame)
-        trace = dataclasses.replace(stored.trace, frame=stored.trace.frame + shift)
-        return dataclasses.replace(stored, trace=trace)
+            return recording_in(custom(item).get("data"), item.start_frame)
+
+    @property
+    def origin(self) -> str:
+        """The revision that notes have made it from. Any other change makes it its own origin."""
+        origin, _, made = self.item.origin.partition("|")
+        return origin if made == str(self.revision) else str(self.revision)
+
+    @origin.setter
+    def origin(self, origin: str) -> None:
+        self.item.origin = f"{origin}|{self.revision}"
 
     @property
     def trace(self) -> Trace:
@@ -166,6 +179,13 @@ def _beats(take: Take, _revision: object, frame_rate: float) -> list[Beat]:
     return beats_of(take.shown_trace, frame_rate)
 
 
+def recording_in(blob: object, start_frame: int) -> Recording:
+    """The start frame is a property of its own, so that dragging it rewrites no data."""
+    stored = _unpack(blob if isinstance(blob, bytes) else b"")
+    frame = stored.trace.frame + start_frame - round(stored.trace.frame)
+    return dataclasses.replace(stored, trace=dataclasses.replace(stored.trace, frame=frame))
+
+
 def takes_of(root: bpy.types.Object) -> list[Take]:
     return [Take(root, item.uid) for item in character_data(root).takes]
 
@@ -212,6 +232,10 @@ def add_take(root: bpy.types.Object, recording: Recording, name: str = "") -> Ta
     item = data.takes.add()
     item.name, item.uid = name or f"Take {data.takes_made}", uuid.uuid4().hex
     _write(item, blob, recording.trace)
+    rate = units.frame_rate(scene_of(root))
+    for ticks in faced_ticks(trace := recording.trace):
+        row = item.faces.add()
+        row.first_frame, row.last_frame = (round(trace.frame_of(ticks[n], rate)) for n in (0, -1))
     data.active_take = len(data.takes) - 1
     remember(root)
     return Take(root, item.uid)
@@ -231,14 +255,26 @@ def free_name(root: bpy.types.Object, name: str) -> str:
 def rewrite(take: Take, recording: Recording) -> None:
     check_local(take.character)
     item = take.item
-    for row in (*item.placed, *item.styles):
-        row.offset += item.start_frame - round(recording.trace.frame)
-    if choices := take.choices:
-        rate = units.frame_rate(scene_of(take.character))
-        delay = (take.trace.frame - recording.trace.frame) / rate
-        take.choices = choices._replace(times=choices.times + delay)
+    start_frame, frame = item.start_frame, take.trace.frame
     _write(item, pack(recording), recording.trace)
+    keep_frames_of_directions(take, start_frame, frame, recording.trace.frame)
     take.item.ghost = take.item.note = take.item.pins = ""
+
+
+def keep_frames_of_directions(take: Take, start_frame: int, frame: float, new_frame: float) -> None:
+    """They are kept from its start, which has moved from a start frame and an exact frame."""
+    for row in (row for name in DIRECTIONS for row in getattr(take.item, name)):
+        row.offset += start_frame - take.start_frame
+    if frame != new_frame and (choices := take.choices):
+        delay = (frame - new_frame) / units.frame_rate(scene_of(take.character))
+        take.choices = choices._replace(times=choices.times + delay)
+
+
+def move_in_time(take: Take, recording: Recording) -> None:
+    """For the same motion on other frames. All else about the take stays."""
+    origin = take.origin
+    _write(take.item, pack(recording), recording.trace)
+    take.origin = origin
 
 
 def _write(item: TraverseTake, blob: bytes, trace: Trace) -> None:
@@ -266,12 +302,14 @@ def duplicate(take: Take) -> Take:
         for name, value in custom(expected).items():
             added[name] = value
     copy_directions(take, copy)
+    copy.origin = take.origin
     return copy
 
 
 def copy_directions(take: Take, copy: Take) -> None:
     """All that it asks of the body."""
-    for rows, names in (("placed", PLACED_FIELDS), ("styles", ("style", "offset", "length"))):
+    for rows, names in DIRECTIONS.items():
+        getattr(copy.item, rows).clear()
         for row in getattr(take.item, rows):
             added = getattr(copy.item, rows).add()
             for name in names:

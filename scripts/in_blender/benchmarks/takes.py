@@ -8,7 +8,8 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.live import previews
 from bl_ext.user_default.traverse.addon.replay.editing import part_of
-from bl_ext.user_default.traverse.addon.scene.bake import baking
+from bl_ext.user_default.traverse.addon.scene.bake.planning import Options, plan_root
+from bl_ext.user_default.traverse.addon.scene.bake.runs import Run
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import performances
 
@@ -23,9 +24,13 @@ def key_rows():
             scene = empty_scene()
             scene.render.fps = fps
             root, take = make(scene)
-            dense, sparse = baking.bake(root, take, 0).keys, baking.bake(root, take)
-            share, error = sparse.keys / dense, 1000 * sparse.worst_error
-            row.append(f"{sparse.keys:,} of {dense:,} ({share:.0%}), {error:.1f} mm")
+            run = Run.of(take, fps)
+            plans = [plan_root(root, run, Options.of(scene, each), {}) for each in (0, None)]
+            dense, sparse = (
+                sum(len(p.root["location", n].frames) for n in range(3)) for p in plans
+            )
+            error = 1000 * plans[1].errors.max()
+            row.append(f"{sparse:,} of {dense:,} ({sparse / dense:.0%}), {error:.1f} mm")
         rows.append(row)
     return rows
 

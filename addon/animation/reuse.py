@@ -1,0 +1,110 @@
+"""After a change to a take, find which frames must be posed again. The rest keep their keys.
+
+A bake leaves a trail of its strides and its planted feet. Near a change the gait is free, and
+further off it keeps to those strides. So the new poses soon agree with the old, and are faded into
+them there.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.vectors import Floats
+from ..curves.sampled_fit import Marks
+from ..replay.sampler import Sampler
+from .path import SLOW
+from .signals import dilated, nearness, runs_of
+from .sources.directions import Strides
+from .sources.phases import ADJUSTING
+
+MOVED, TURNED = 0.005, 0.5
+"""In metres and degrees: the least change to a path that counts."""
+FADE = 0.25
+"""In seconds."""
+LAST_STEPS = 0.6
+"""In seconds before a stop. They decide how it stands, so they are kept if they can be."""
+
+
+class Trail(NamedTuple):
+    """Each is [frames, columns]."""
+
+    phases: Floats
+    leads: Floats
+    held: Floats
+    stretches: Floats
+    feet: Floats
+    """Both toes, in the world."""
+
+    @staticmethod
+    def blank(count: int) -> "Trail":
+        return Trail(*(np.zeros((count, width)) for width in (1, 1, 5, 4, 6)))
+
+    def at(self, places: Floats) -> "Trail":
+        """At indices that have fractions."""
+        places = np.clip(places, 0, len(self.held) - 1)
+        before, after = np.floor(places + 1e-3).astype(int), np.ceil(places - 1e-3).astype(int)
+        nearest = Trail(*(column[places.round().astype(int)] for column in self))
+        steps = (self.phases[after] - self.phases[before] + 0.5) % 1 - 0.5
+        phases = self.phases[before] + steps * (places - before)[:, None]
+        return nearest._replace(phases=phases, held=self.held[before] * self.held[after])
+
+    def assign(self, frames: slice | Marks, other: "Trail") -> None:
+        for column, values in zip(self, other, strict=True):
+            column[frames] = values
+
+    def strides(self, is_free: Marks) -> Strides:
+        return Strides(np.where(is_free, np.nan, self.phases[:, 0]), self.leads[:, 0] * ~is_free)
+
+
+def is_changed(old: Sampler, old_times: Floats, new: Sampler, times: Floats) -> Marks:
+    """On each frame of the new path, whose moments were at the `old_times` before."""
+    away = np.linalg.norm(old.position(old_times) - new.position(times), axis=1)
+    away += np.abs(old.height(old_times) - new.height(times))
+    turned = np.abs(old.heading(old_times) - new.heading(times)) > TURNED
+    is_stretched = np.abs(np.diff(old_times - times, prepend=old_times[0] - times[0])) > 1e-4
+    return np.asarray((away > MOVED) | turned | is_stretched)
+
+
+class Reach:
+    """How far a change is felt. A flight or a climb passes it on whole, so only steps count."""
+
+    def __init__(self, sampler: Sampler, times: Floats, rate: float, more: float) -> None:
+        """`more` is in seconds, for a body that looks further ahead than a gait does."""
+        states = [sampler.trace.states[tick] for tick in sampler.ticks_at(times)]
+        self._grounded = np.array([state.grounded for state in states])
+        self._moving = np.array([np.hypot(*state.input_velocity) > SLOW for state in states])
+        self._rate, self._more = rate, more
+
+    def free(self, changed: Marks) -> Marks:
+        """The frames on which the gait need not keep to its old strides."""
+        free = _spread(changed, self._grounded, (ADJUSTING + self._more) * self._rate)
+        for run in runs_of(self._grounded & ~self._moving):
+            stop = slice(max(run.start - round(LAST_STEPS * self._rate), 0), run.stop)
+            earlier = changed[max(stop.start - round(LAST_STEPS * self._rate), 0) : stop.start]
+            if run.start and not (changed[stop].any() or earlier.any()) and not free[stop][-1]:
+                free[stop] = False
+        return free
+
+    def needed(self, free: Marks) -> Marks:
+        """The frames to pose. The first and last of those are wrong, as they know no more."""
+        steps = self._grounded & self._moving
+        return _spread(free, steps, (FADE + LAST_STEPS + self._more) * self._rate)
+
+    def weights(self, free: Marks, old: Trail, new: Trail) -> Floats:
+        """Of the new poses. They count for as long as a foot is planted where it was not."""
+        apart = np.linalg.norm((old.feet - new.feet).reshape(-1, 2, 3), axis=2) > 2 * MOVED
+        differs = (apart * old.held[:, :2] * new.held[:, :2]).any(axis=1)
+        span, counts = FADE * self._rate, free.copy()
+        for run in runs_of(dilated(free | differs, span, span) > 0):
+            if free[run].any():
+                ends = np.flatnonzero((free | differs)[run])[[0, -1]] + run.start
+                counts[ends[0] : ends[1] + 1] = True
+        return nearness(counts, span)
+
+
+def _spread(marks: Marks, counted: Marks, span: float) -> Marks:
+    """To all that is within a span of them, where only some frames count."""
+    clock = np.cumsum(counted)
+    marked = np.concatenate([[-np.inf], clock[marks], [np.inf]])
+    after = np.searchsorted(marked, clock)
+    return np.asarray(np.minimum(marked[after] - clock, clock - marked[after - 1]) <= span)

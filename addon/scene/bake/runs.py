@@ -1,0 +1,120 @@
+"""Takes that meet are one performance, which is called a run. Each has its own frames of it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...core.vectors import Floats
+from ...curves.clock import Clock
+from ...replay.editing import joined, part_of
+from ...simulation.trace import Trace
+from ..takes import store
+from ..takes.store import Take
+from .sections import Section
+
+MEETS = 0.02
+"""In metres."""
+
+
+@dataclass
+class Part:
+    """One take's bake, as it is to be."""
+
+    section: Section
+    trace: Trace
+    take: Take | None
+    """None if it has been deleted since it was baked."""
+    old: Section | None = None
+    """The bake that it was noted from, whose keys and edits it can keep."""
+    old_trace: Trace | None = None
+    is_current: bool = False
+    """Its trace has just been read from its take, so its section is to say so."""
+
+    @property
+    def frames(self) -> Floats:
+        return np.arange(self.section.first, self.section.last + 1.0)
+
+
+def trace_of(section: Section, takes: Sequence[Take]) -> Trace | None:
+    """The one that a root's section was baked from. An earlier release did not keep it."""
+    if blob := section.blobs.get("take"):
+        return store.recording_in(blob, section.facts["start_frame"]).trace
+    same = (take for take in takes if str(take.revision) == section.facts.get("revision"))
+    return next((take.trace for take in same), None)
+
+
+def meeting_tick(earlier: Trace, later: Trace, rate: float) -> int | None:
+    """The tick of one take that another goes on from, if it starts where that is on its frame."""
+    tick = (later.frame - earlier.frame) / rate * earlier.tick_rate
+    if not 0.5 < tick < len(earlier.commands) + earlier.tick_rate / rate + 0.5:
+        return None
+    state = earlier.states[nearest := min(round(tick), len(earlier.commands))]
+    slack = math.hypot(*state.velocity) * abs(tick - nearest) / earlier.tick_rate
+    return nearest if math.dist(state.position, later.states[0].position) < MEETS + slack else None
+
+
+def is_seamless(earlier: Trace, later: Trace, rate: float) -> bool:
+    """Whether their ticks follow on, so that they can be one trace."""
+    if (tick := meeting_tick(earlier, later, rate)) is None or earlier.tick_rate != later.tick_rate:
+        return False
+    is_on_time = abs(earlier.frame_of(tick, rate) - later.frame) < 1e-3
+    return is_on_time and abs(earlier.states[tick].heading - later.states[0].heading) < 1
+
+
+@dataclass
+class Run:
+    parts: list[Part]
+    rate: float
+
+    @cached_property
+    def trace(self) -> Trace:
+        trace = self.parts[0].trace
+        for part in self.parts[1:]:
+            tick = round(Clock(trace, self.rate).tick_on(part.trace.frame))
+            trace = joined(part_of(trace, 0, tick, self.rate), part.trace)
+        if (last := self.parts[-1].section.last) < Clock(trace, self.rate).last:
+            tick = math.floor(Clock(trace, self.rate).tick_on(last) + 1e-6)
+            trace = part_of(trace, 0, tick, self.rate)
+        return trace
+
+    @property
+    def first(self) -> int:
+        return self.parts[0].section.first
+
+    @property
+    def last(self) -> int:
+        return self.parts[-1].section.last
+
+    @property
+    def frames(self) -> Floats:
+        return np.arange(self.first, self.last + 1.0)
+
+    def slice_of(self, part: Part) -> slice:
+        return slice(part.section.first - self.first, part.section.last - self.first + 1)
+
+    def times_at(self, frames: Floats) -> Floats:
+        return (frames - self.parts[0].trace.frame) / self.rate
+
+    def bare_sections(self) -> list[Section]:
+        """For an object other than the root."""
+        return [replace(part.section, facts={}, blobs={}) for part in self.parts]
+
+    @staticmethod
+    def of(take: Take, rate: float) -> "Run":
+        clock = Clock(trace := take.trace, rate)
+        return Run(
+            [Part(Section(take.uid, clock.first, clock.last), trace, take, is_current=True)], rate
+        )
+
+
+def runs_of(parts: Sequence[Part], rate: float) -> Iterator[Run]:
+    start = 0
+    for number, part in enumerate(parts, 1):
+        later = parts[number] if number < len(parts) else None
+        is_next = later and later.section.first == part.section.last
+        if not (later and is_next and is_seamless(part.trace, later.trace, rate)):
+            yield Run(list(parts[start:number]), rate)
+            start = number

@@ -1,0 +1,105 @@
+"""The frames of an action that each take's bake owns, and what is noted of them."""
+
+import json
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core import checks
+from ...core.vectors import Floats
+from ...formats.bakes import FORMAT
+from .. import compat
+from ..fcurves import players_of, scene_frames
+from . import actions
+from .strips import NOTES
+
+
+@dataclass
+class Section:
+    take: str
+    """Its `uid`."""
+    first: int
+    last: int
+    facts: dict[str, Any] = field(default_factory=dict)
+    blobs: dict[str, bytes] = field(default_factory=dict)
+    """Only the root's sections have facts and blobs. The blobs are read only for a bake."""
+
+    def overlaps(self, first: float, last: float) -> bool:
+        """By more than the frame that a take's end is rounded up to."""
+        shortest = min(self.last - self.first, last - first, 2)
+        return min(self.last, last) - max(self.first, first) >= shortest
+
+
+def sections_of(action: bpy.types.Action | None, with_blobs: bool = False) -> list[Section]:
+    noted = actions.notes(action)
+    if action is None or "revision" not in noted:
+        return []
+    if "sections" not in noted:  # Releases 0.1.0 and 0.2.0 baked each take to an action.
+        first, last = _marked_range(action)
+        return [Section(noted["take"], math.floor(first), math.ceil(last), dict(noted))]
+    found = [Section(*row) for row in json.loads(noted["sections"])]
+    for section in found if with_blobs else ():
+        section.blobs = dict(noted.get(section.take, {}))
+    return found
+
+
+def check_readable(action: bpy.types.Action) -> None:
+    with checks.error_context(f'the bake "{action.name}"'):
+        checks.format_version(actions.notes(action).get("format", FORMAT), FORMAT)
+
+
+def noting(sections: list[Section]) -> dict[str, Any]:
+    """For an action's notes."""
+    rows = [[each.take, each.first, each.last, each.facts] for each in sections]
+    blobs = {each.take: each.blobs for each in sections if each.blobs}
+    return {"format": FORMAT, "sections": json.dumps(rows), **blobs}
+
+
+def note_planted(action: bpy.types.Action, takes: list[str]) -> None:
+    """Their bodies are fitted to the root's edited curves, so their trails no longer hold."""
+    if "sections" in actions.notes(action):
+        found = sections_of(action)
+        for section in (each for each in found if each.take in takes):
+            section.facts["is_planted"] = True
+            action[NOTES][section.take].pop("trail", None)
+        action[NOTES]["sections"] = noting(found)["sections"]
+
+
+def find(obj: bpy.types.Object, take: str) -> tuple[bpy.types.Action, Section] | None:
+    """A take's bake, if it moves an object now."""
+    found = ((action, each) for action in actions.bakes_in_use(obj) for each in sections_of(action))
+    return next((each for each in found if each[1].take == take), None)
+
+
+def in_use(obj: bpy.types.Object, with_blobs: bool = False) -> list[Section]:
+    found = (each for a in actions.bakes_in_use(obj) for each in sections_of(a, with_blobs))
+    return sorted(found, key=lambda section: section.first)
+
+
+def facts_of(root: bpy.types.Object, take: str) -> dict[str, Any]:
+    found = find(root, take)
+    return found[1].facts if found else {}
+
+
+def played_ranges(
+    obj: bpy.types.Object, action: bpy.types.Action, section: Section
+) -> tuple[Floats, Floats]:
+    """The scene's frames that a bake has been moved to; and those with the keys that lengthen it.
+
+    In an action that held more than this bake, no key can be told to lengthen it.
+    """
+    ranges = np.array([[section.first, section.last]] * 2, float)
+    if len(sections_of(action)) == 1 and not actions.notes(action).get("has_hand_keys"):
+        ranges = np.array([_marked_range(action), action.curve_frame_range[:]])
+    player = next(each for each in players_of(obj) if each.action == action)
+    return scene_frames(player, ranges[0]), scene_frames(player, ranges[1])
+
+
+def _marked_range(action: bpy.types.Action) -> tuple[float, float]:
+    """A retime moves the curves of the root's properties. Keys that lengthen a shot do not."""
+    own = [c.range()[:] for c in compat.all_fcurves(action) if c.data_path.startswith("[")]
+    ranges = own or [action.curve_frame_range[:]]
+    return float(np.min(ranges)), float(np.max(ranges))
