@@ -166,7 +166,9 @@ class _Follower:
         """Gives the next setback, if the remedy meets one."""
         self._failed, self._kept = (list(self._trace.commands), dict(self._intents)), setback.tick
         self._why_not = ""
-        remedies = self._dodges(setback) if setback.is_touch else self._detours(setback)
+        # A leader who has stopped for good is in the way as a wall is.
+        is_passing = setback.is_touch and setback.tick <= self._trail.last
+        remedies = self._dodges(setback) if is_passing else self._detours(setback)
         beyond = setback.tick + self._steering.ticks(REACTION)
         for remedy in remedies:
             if self._steering.meter.ticks > self._budget:
@@ -175,7 +177,7 @@ class _Follower:
             if isinstance(remedy, str):
                 yield remedy
                 continue
-            later = self._play(beyond if setback.is_touch else 0, remedy)
+            later = self._play(beyond if is_passing else 0, remedy)
             yield f"Following: frame {self._trail.frame_of(setback.tick):.0f}"
             if later is None:
                 return None

@@ -1,28 +1,24 @@
 """The follower's inputs, a step at a time, on the hope that nothing goes wrong.
 
 On the ground it heads for a point a little further along the trail, at the pace that keeps its
-distance. It enters a passage only when that is open, and there it repeats the leader's inputs.
+distance. It enters a passage only when that is open, and waits short of it until then.
 """
 
-import contextlib
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.errors import TraverseError
-from ..core.vectors import STILL, Floats, Place, Vec2, Vec3, between, blend, dot, unit
+from ..core.vectors import Floats, Place, Vec2, Vec3, between, dot, unit
 from ..navigation.approach import ARRIVED
-from ..navigation.links import steer_in_air
+from ..navigation.links import LONGEST_FLIGHT
 from ..routes.steering import STUCK_TIME, Steering
-from ..simulation.commands import Call, Command, checked_call, rounded_move, shared_buttons
 from .beats import is_running
+from .crossing import PULL, Crossing
 from .trails import BERTH, REACTION, Passage, Trail
 
 GAIN = 2.5
 """In 1/s: the speed that is added for each metre that it is behind."""
-PULL = 10.0
-"""The same, for each metre that it is off the leader's line in a passage."""
 SPRINT_FROM, SPRINT_TO = 1.15, 1.01
 """In walk speeds. The difference keeps the button from flickering."""
 
@@ -102,22 +98,28 @@ class Pursuit:
         if not pace and lag > ARRIVED:  # It brakes steadily, and does not creep up.
             wanted = max(wanted, min(self.intent.speed, math.sqrt(trail.braking * lag / 4)))
         halted = min(now + 1 + round(self.intent.speed / trail.braking / self._dt), final)
-        stoppable = math.sqrt(2 * trail.braking * max(self._targets[halted] - along, 0.0))
+        coasting = self.intent.speed / self.settings.easing if self.settings.easing else 0.0
+        stoppable = math.sqrt(2 * trail.braking * max(self._targets[halted] - along - coasting, 0))
         wanted = min(wanted, stoppable, self._limits[trail.tick_at(station)])
         if passage and not passage.is_cut:
             wanted = self._run_up(passage, passage.entry - along, wanted)
         crouches = any(trail.states[trail.tick_at(each)].crouched for each in (station, aim))
-        self._move(direction, min(wanted, self._safe_speed(direction)), crouches)
+        wanted = min(wanted, self._safe_speed(direction))
+        self._move(direction, wanted, crouches)
 
-        _, _, speed, best, stalled, *_ = self.intent
         is_called = passage and self.is_waiting_for(passage) and trail.is_open(passage, now)
-        is_stalled = (speed > 0 or is_called) and along <= best + max(
-            speed, ARRIVED
-        ) * self._dt / 10
-        best, stalled = (max(best, along), stalled + 1) if is_stalled else (along, 0)
-        self.intent = self.intent._replace(station=station, best=best, stalled=stalled)
-        patience = STUCK_TIME + 2 * speed / self.settings.least_acceleration
-        return stalled * self._dt < patience and self._is_level(station) and not self._is_barred()
+        self._note_progress(station, along, wanted > ARRIVED or bool(is_called))
+        patience = STUCK_TIME + 2 * self.intent.speed / self.settings.least_acceleration
+        is_stuck = self.intent.stalled * self._dt >= patience
+        return not is_stuck and self._is_level(station) and not self._is_barred()
+
+    def _note_progress(self, station: float, along: float, should_move: bool) -> None:
+        intent = self.intent
+        least = max(intent.speed, ARRIVED) * self._dt / 10
+        best, stalled = along, 0
+        if should_move and along <= intent.best + least:
+            best, stalled = max(intent.best, along), intent.stalled + 1
+        self.intent = intent._replace(station=station, best=best, stalled=stalled)
 
     def _is_barred(self) -> bool:
         """It waits for a passage that it should be past, and which is not about to open."""
@@ -147,12 +149,8 @@ class Pursuit:
 
     def _stations(self, position: Vec3) -> tuple[float, float]:
         """The one that it is abreast of, and the one to head for."""
-        trail, now, passage, (station, _, speed, *_) = (
-            self.trail,
-            self.now,
-            self.passage,
-            self.intent,
-        )
+        trail, now, passage = self.trail, self.now, self.passage
+        station, speed = self.intent.station, self.intent.speed
         furthest = trail.stations[-1]
         if passage:
             furthest = min(passage.entry + passage.speed * REACTION, passage.take_off) - 1e-6
@@ -214,9 +212,9 @@ class Pursuit:
         sprints = speed > settings.walk_speed * (SPRINT_TO if was_sprinting else 1.0) and (
             was_sprinting or wanted > SPRINT_FROM * settings.walk_speed
         )
-        held = ("crouch",) if crouches else self.steering.fastest * sprints
+        held = ("crouch",) if crouches else self.steering.fastest if sprints else ()
         top = self.steering.top_speed(*held)
-        speed = min(speed, top)
+        speed = float(min(speed, top))
         weight = speed / top if top else 0.0
         self.steering.tick((direction[0] * weight, direction[1] * weight), *held)
         self.intent = self.intent._replace(speed=speed)
@@ -231,86 +229,20 @@ class Pursuit:
         return self.steering.state.grounded
 
     def _come_down(self) -> bool:
-        """From a flight that the leader did not make, as over a bump that is taken faster."""
+        """From a flight that the leader did not make, as over a bump, or from its own start."""
         state, station = self.steering.state, self.intent.station
         held = ("sprint",) * ("sprint" in state.buttons)
-        for _ in range(self.steering.ticks(STUCK_TIME + 10 * (self.now == 0))):
+        for _ in range(self.steering.ticks(STUCK_TIME if self.now else LONGEST_FLIGHT)):
             if is_running(self.steering.tick(state.wish_direction, *held)):
                 return self._is_level(station)
         return False
 
     def cross(self, passage: Passage, pull: float = PULL, early: int = 0) -> bool:
-        """Repeat the leader's inputs, from `early` ticks further on in them than it is."""
-        steering, trail, ticks = self.steering, self.trail, passage.ticks
-        shifts = trail.end_shifts(passage, self.now)
-        station = self._stations(steering.state.position)[0]
-        index = 0
-        while trail.is_running[ticks[index + 1]] and ticks[index + 1] < ticks[-1]:
-            middle = (trail.stations[ticks[index]] + trail.stations[ticks[index + 1]]) / 2
-            if middle >= station or not passage.speed:
-                break
-            index += 1
-        index, spare = min(max(index + early, 0), len(ticks) - 2), len(ticks)
-        for _ in range(-early):
-            self._repeat(ticks[index], STILL)
-        while index < len(ticks) - 1:
-            tick, state = ticks[index], steering.state
-            shift = blend(*shifts, index / (len(ticks) - 1))
-            dx, dy, _ = between(between(shift, state.position), trail.positions[tick])
-            is_free = is_running(state) or (not state.grounded and not state.ledge)
-            self._repeat(tick, (pull * dx, pull * dy) if is_free else STILL)
-            # One that is slower must not jump before it gets to the place.
-            step = trail.steps[tick + 1]
-            is_behind = pull and dot((dx, dy), step) > 2 * dot(step, step) > 0 and not state.on_wall
-            if is_behind and spare and is_running(state) and trail.is_running[tick + 1]:
-                spare -= 1
-            else:
-                index += 1
-        return self._land(passage)
-
-    def _repeat(self, tick: int, correction: Vec2) -> None:
-        """The leader's command, scaled so as to ask for the same velocity."""
-        trail, settings, state = self.trail, self.settings, self.steering.state
-        (x, y), buttons, calls, _ = trail.commands[min(tick, len(trail.commands) - 1)]
-        theirs, leader = trail.leader.settings, trail.states[tick]
-        if (x or y) and not state.ledge:
-            speed = theirs.gait_speed(buttons, leader.crouched and leader.grounded)
-            if theirs.walk_speed > settings.walk_speed and "crouch" not in buttons:
-                buttons = shared_buttons(*buttons, *self.steering.fastest)
-            top = self.steering.top_speed(*buttons) or 1.0
-            is_crouched = leader.crouched and leader.grounded
-            speed = top if is_crouched and not state.crouched else speed
-            x, y = (x * speed + correction[0]) / top, (y * speed + correction[1]) / top
-        self.steering.meter.ticks += 1
-        self.steering.controller.tick(Command(rounded_move(x, y), buttons, self._allowed(calls)))
-
-    def _allowed(self, calls: tuple[Call, ...]) -> tuple[Call, ...]:
-        allowed = []
-        for name, arguments in calls:
-            with contextlib.suppress(TraverseError):
-                allowed.append(checked_call(name, list(arguments), self.settings))
-        return tuple(allowed)
-
-    def _land(self, passage: Passage) -> bool:
-        """Its own move may take longer than the leader's. Whether it ends on the trail."""
-        steering, trail, last = self.steering, self.trail, passage.ticks[-1]
-        state = steering.state.copy()
-        for _ in range(steering.ticks(REACTION)):
-            if is_running(steering.state):
-                break
-            steering.tick(state.wish_direction, *state.buttons)
-        if not steering.state.grounded:
-            onward = unit(state.wish_direction)
-            steer_in_air(steering, onward, (*state.buttons, *steering.grab))
-        feet = steering.state.position
-        further = math.dist(feet, trail.place(last, self.now))
-        ticks = range(last, trail.tick_at(passage.exit + further) + 1)
-        offsets = {n: between(feet, trail.place(n, self.now)) for n in ticks if trail.is_running[n]}
-        nearest = min(offsets, key=lambda n: round(math.hypot(*offsets[n]), 2))
-        dx, dy, dz = offsets[nearest]
-        is_on_trail = abs(dz) < self.settings.radius and math.hypot(dx, dy) < trail.leeway
-        self.intent = self.joining(nearest if further > trail.contact else last)
-        return is_on_trail and is_running(steering.state)
+        station = self._stations(self.steering.state.position)[0]
+        tick = Crossing(self.steering, self.trail, passage).play(station, pull, early)
+        if tick is not None:
+            self.intent = self.joining(tick)
+        return tick is not None
 
 
 def _smoothed(trail: Trail, reach: int) -> tuple[list[float], list[float]]:
