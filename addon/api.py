@@ -21,7 +21,7 @@ from .collision.world import World
 from .core import checks, files
 from .core.errors import TraverseError
 from .core.work import finish
-from .directing import edits, holds
+from .directing import easing, edits, holds, lengths
 from .directing.beats import Beat
 from .formats.routes import read_route, route_of
 from .formats.takes import Recording
@@ -109,6 +109,7 @@ __all__ = [
     "delete_take",
     "direct",
     "duplicate_take",
+    "ease",
     "export",
     "find_loop",
     "find_route",
@@ -129,6 +130,7 @@ __all__ = [
     "resimulate",
     "rig_problems",
     "run",
+    "set_duration",
     "set_role",
     "set_style",
     "share_motion",
@@ -287,6 +289,23 @@ def pause(take: Take, frame: float, frames: float) -> Take:
     when, more = checks.frame(frame), checks.number(frames, "frames")
     plan = holds.pause(solving.source_of(_checked_take(take)), when, more)
     return solving.keep(take, solving.solve(take, plan))
+
+
+def set_duration(take: Take, index: int, frames: float) -> Take:
+    """A new take in which the climb, vault or like move that starts at that beat lasts so long."""
+    length = checks.number(frames, "frames", 0)
+    with timeline.preserve_frame(characters.scene_of(_checked_take(take).character)):
+        source = solving.source_of(take)
+        plan = lengths.set_length(source, solving.beat_of(take, source, index), length)
+        return solving.keep(take, solving.solve(take, plan))
+
+
+def ease(take: Take, frame: float, frames: float) -> Take:
+    """A new take in which the start, stop or turn nearest to a frame takes that many frames."""
+    when, length = checks.frame(frame), checks.number(frames, "frames", 0)
+    with timeline.preserve_frame(characters.scene_of(_checked_take(take).character)):
+        plan = easing.ease(solving.source_of(take), when, length)
+        return solving.keep(take, solving.solve(take, plan))
 
 
 def refit(take: Take) -> Take:

@@ -15,7 +15,7 @@ from ..addon.directing.outcomes import Shortfall, ShortfallError, Solution, unpl
 from ..addon.directing.plans import Plan, Source
 from ..addon.directing.solver import Solver
 from ..addon.overlay import paint
-from ..addon.overlay.handles import Pointer, Preview
+from ..addon.overlay.handles import Pointer, Preview, words_for
 from ..addon.overlay.hud import on_screen
 from ..addon.scene.context import redraw_everywhere
 from ..addon.scene.directing import listing, solving
@@ -33,6 +33,7 @@ PIXELS_A_FRAME = 6.0
 FINE = 0.2
 """The share of a move that counts with Shift down."""
 HINT = "Drag, or type a frame.   Shift is finer.   Start with Ctrl for a hold.   Esc cancels"
+LENGTH_HINT = "Drag right for longer, or type the frames.   Shift is finer.   Esc cancels"
 
 
 class BeatDrag(TraverseOperator):
@@ -46,6 +47,7 @@ class BeatDrag(TraverseOperator):
         frame: int
         height: float
         hold: int
+        length: float
 
         def beat(self, take: Take, source: Source) -> Beat: ...
         def plan(self, take: Take, source: Source, beat: Beat) -> Plan: ...
@@ -61,7 +63,8 @@ class BeatDrag(TraverseOperator):
             self.check_idle()
         except TraverseError as error:
             return self.refuse(error)
-        self._grip, self._take, self._typed, self._holds = grip, take, "", event.ctrl
+        self._grip, self._take, self._typed = grip, take, ""
+        self._holds = event.ctrl and not grip.handle.is_end
         self._drag: Drag | None = None
         self._work: Work[Solution] | None = None
         self._mouse, self._moved = np.array([event.mouse_x, event.mouse_y]), np.zeros(2)
@@ -69,12 +72,13 @@ class BeatDrag(TraverseOperator):
         beat, self.index = grip.handle.beat, grip.handle.number
         self.tick, self.position, self.frame = beat.tick, beat.position, round(beat.frame)
         self.height = beat.height or 0.0
+        self.length = beat.length if grip.handle.is_end and beat.length else 0.0
         if self.index >= 0:
             listing.choose(self.index)
         manager = context.window_manager
         self.work_timers.append(manager.event_timer_add(0.02, window=context.window))
         manager.modal_handler_add(self)
-        context.workspace.status_text_set(HINT)
+        context.workspace.status_text_set(LENGTH_HINT if grip.handle.is_end else HINT)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: bpy.types.Event) -> Result:
@@ -143,6 +147,9 @@ class BeatDrag(TraverseOperator):
         if self._holds:
             self.hold = int(self._typed or round(frames))
             return handle.point
+        if handle.is_end:
+            self.length = max(int(self._typed or round((handle.beat.length or 0) + frames)), 1)
+            return handle.point
         self.use_frame = bool(self._typed) or self._grip.is_frame
         self.frame = int(self._typed or round(handle.beat.frame + frames * self._grip.is_frame))
         if self._grip.is_frame or not self._moved.any():
@@ -171,11 +178,10 @@ class BeatDrag(TraverseOperator):
     def _show(self, solution: Solution) -> None:
         assert Pointer.preview
         beat = solution.as_solved(self._beat)
-        words = f"{beat.title}, frame {round(beat.frame)}"
+        asked = beat._replace(height=self.height, length=self.length)
+        words = words_for(self._grip.handle, asked)
         if self._holds:
             words = f"Hold {self.hold:+} frames"
-        elif self._grip.handle.is_apex:
-            words = f"Height {self.height:.2f} m"
         beats = [each for each in solution.beats if each.type != WAYPOINT]
         words = ". ".join(filter(None, [words, solution.note]))
         Pointer.preview = Preview(solution.path, beats, Pointer.preview.point, words)

@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntPrope
 
 from ..addon.core import checks
 from ..addon.core.errors import TraverseError
-from ..addon.directing import edits, holds
+from ..addon.directing import easing, edits, holds, lengths
 from ..addon.directing.beats import Beat, beat_on
 from ..addon.directing.outcomes import ShortfallError
 from ..addon.directing.plans import Plan, Source
@@ -38,7 +38,7 @@ class NoteOperator(TakeOperator, LocalCharacterOperator):
 
 
 class TRAVERSE_OT_direct_beat(BeatDrag, NoteOperator):
-    """Put a beat somewhere else, on another frame or higher, or wait there, and keep the rest"""
+    """Put a beat somewhere else, on another frame or higher, set its length, or wait there"""
 
     bl_idname = "traverse.direct_beat"
     bl_label = "Direct Beat"
@@ -52,12 +52,20 @@ class TRAVERSE_OT_direct_beat(BeatDrag, NoteOperator):
         frame: IntProperty(name="Frame", options={"SKIP_SAVE"})
         height: FloatProperty(name="Height (m)", min=0, max=100, options={"SKIP_SAVE"})
         hold: IntProperty(name="Hold", description="Frames more to wait", options={"SKIP_SAVE"})
+        length: FloatProperty(
+            name="Length",
+            description="Frames that the move lasts",
+            min=0,
+            step=100,
+            precision=1,
+            options={"SKIP_SAVE"},
+        )
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.use_property_split = True
-        if self.hold:
-            layout.prop(self, "hold")
+        if self.hold or self.length:
+            layout.prop(self, "hold" if self.hold else "length")
             return
         layout.prop(self, "position")
         row = layout.row(heading="Frame")
@@ -78,6 +86,8 @@ class TRAVERSE_OT_direct_beat(BeatDrag, NoteOperator):
         """The redo panel shows every value, so one that is as it was is not being asked for."""
         if self.hold:
             return holds.pause(source, beat.frame, self.hold)
+        if self.length:
+            return lengths.set_length(source, beat, self.length)
         shown = take.beats[self.index] if self.index >= 0 else beat  # Before any refit.
         position = checks.point([units.as_typed(each) for each in self.position], "position")
         is_moved = (
@@ -131,6 +141,26 @@ class TRAVERSE_OT_remove_hold(NoteOperator):
         return applying.apply(take, solving.solve(take, plan))
 
 
+class TRAVERSE_OT_ease(NoteOperator):
+    """Make the start, stop or turn that is nearest to the current frame gentler"""
+
+    bl_idname = "traverse.ease"
+    bl_label = "Ease"
+
+    if TYPE_CHECKING:
+        frames: int
+    else:
+        frames: IntProperty(
+            name="Frames", description="That it takes", min=1, options={"SKIP_SAVE"}
+        )
+
+    def give(self, context: Context, take: Take) -> Take:
+        source, frame = solving.source_of(take), timeline.current_frame(context.scene)
+        if not self.properties.is_property_set("frames"):
+            self.frames = easing.suggested_frames(source, frame)
+        return applying.apply(take, solving.solve(take, easing.ease(source, frame, self.frames)))
+
+
 class TRAVERSE_OT_refit(NoteOperator):
     """Do the same beats in today's level and with today's settings. Each moves with its object"""
 
@@ -145,4 +175,10 @@ class TRAVERSE_OT_refit(NoteOperator):
             raise TraverseError(f"{error}. {other_way}") from None
 
 
-CLASSES = (TRAVERSE_OT_direct_beat, TRAVERSE_OT_hold, TRAVERSE_OT_remove_hold, TRAVERSE_OT_refit)
+CLASSES = (
+    TRAVERSE_OT_direct_beat,
+    TRAVERSE_OT_hold,
+    TRAVERSE_OT_remove_hold,
+    TRAVERSE_OT_ease,
+    TRAVERSE_OT_refit,
+)

@@ -46,15 +46,18 @@ class TRAVERSE_PT_beats(TakePanel):
         frame.prop(data, "beat_is_pinned", text="", icon=pin)
         if beat.height is not None:
             fields.prop(data, "beat_height")
+        if beat.length is not None:
+            fields.prop(data, "beat_length")
         holds = layout.row(align=True)
         holds.operator(directing.TRAVERSE_OT_hold.bl_idname, icon="PAUSE")
         holds.operator(directing.TRAVERSE_OT_remove_hold.bl_idname, text="", icon="X")
+        layout.operator(directing.TRAVERSE_OT_ease.bl_idname, icon="IPO_EASE_IN_OUT")
         layout.operator(directing.TRAVERSE_OT_refit.bl_idname, icon="SNAP_ON")
         switches = layout.row()
         switches.prop(scene_options(context.scene), "show_handles")
         switches.prop(scene_options(context.scene), "live_update")
         if beat.is_boosted:
-            said = "Higher than the character can jump: for film, and not for a test"
+            said = f"{sentence(beat.excess)}: for film, and not for a test"
             paragraph(layout, context, said, "OUTLINER_OB_CAMERA")
         if refusal := applying.refusal_of(take):
             red = layout.column()

@@ -11,6 +11,7 @@ from ..animation.sources.playing import Playing
 from ..animation.sources.shapes import Shape, key_poses
 from ..navigation.drop_links import drop_candidates
 from ..navigation.moves import Move
+from ..simulation import time_scale
 from ..simulation.ability import Ability, Activity, Button, EventType, Setting
 from ..simulation.settings import INSTANT, LONGEST, TOP_SPEED, Settings, check_height
 from ..simulation.state import JUMPING, STANDING, WALKING
@@ -101,8 +102,8 @@ AIR = Ability("fall", "Air", parts=(
     EventType("land", "It lands, at a downward `speed` relative to the ground", is_keyed=True,
               is_support=True),
     EventType("head_bump", "A ceiling ends its rise", is_keyed=True, is_beat=False),
-    EventType("boost", "A directed jump goes higher than the character can", at_start=True,
-              is_beat=False),
+    EventType("boost", "A directed move goes higher or faster than the character can",
+              at_start=True, is_beat=False),
     ClipType("jump", "Rising", stand_in="fall", is_take_off=True, anticipation=WIND_UP,
              spellings=[["jump start", "jump up", "jump", "run jump", "jump full short"]]),
     ClipType("fall", "Falling", stand_in="jump", loops=True,
@@ -114,5 +115,7 @@ SIMULATION = Ability("simulation", "Simulation", parts=(
             choices=("none", "x", "y")),
     Setting("tick_rate", 60, "Tick Rate",
             "Simulation steps a second, whatever the scene's frame rate", "Hz", 10, 480),
+    time_scale.CALL,
+    time_scale.MEMORY,
 ))
 # fmt: on

@@ -13,6 +13,7 @@ from ..simulation.ability import Ability, Button, EventType, Memory, Mode, Setti
 from ..simulation.context import TickContext
 from ..simulation.settings import TOP_SPEED, Settings
 from ..simulation.state import EXPIRED, State
+from ..simulation.time_scale import mean_scale
 from . import jump
 
 POSES = key_poses(__file__)
@@ -77,7 +78,7 @@ def _on_exit(context: TickContext) -> None:
 
 
 def _pose(_body: Body, playing: Playing) -> Shape:
-    return POSES["dash"].at(playing.time).led_by(playing.lead)
+    return POSES["dash"].at(playing.time * mean_scale(playing.last.state)).led_by(playing.lead)
 
 
 # fmt: off

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -45,8 +46,18 @@ def standing_place(
 
 
 class Anchors:
-    def __init__(self, trace: Trace, world: World, is_in_place: bool) -> None:
-        """With `is_in_place`, the trace is known to be of this world as it is."""
+    def __init__(
+        self,
+        trace: Trace,
+        world: World,
+        is_in_place: bool,
+        frame_of: Callable[[int], float] | None = None,
+    ) -> None:
+        """With `is_in_place`, the trace is known to be of this world as it is.
+
+        `frame_of` gives the frame that a tick was played on, if that is not its own.
+        """
+        self._frame_of = frame_of or (lambda tick: trace.frame_of(tick, world.frame_rate))
         self._trace, self._world, self._is_in_place = trace, world, is_in_place
         self.of = functools.cache(self._of)
 
@@ -80,7 +91,7 @@ class Anchors:
     def _on_mover(self, tick: int, key: str) -> Place:
         trace, movers = self._trace, self._world.movers
         assert movers
-        state, then = trace.states[tick], trace.frame_of(tick, self._world.frame_rate)
+        state, then = trace.states[tick], self._frame_of(tick)
         own: Vec3 | None = state.platform_position
         if own == ORIGIN or not state.platform:  # It is on a wall, or from release 0.1.0.
             own = in_space_of(movers.find(then, key), state.position)

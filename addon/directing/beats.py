@@ -2,23 +2,27 @@
 
 import itertools
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..core.vectors import STILL, Vec3
 from ..replay.divergence import ledge_taken
-from ..simulation import registry
+from ..simulation import registry, time_scale
 from ..simulation.ability import Mode
 from ..simulation.state import State
 from ..simulation.trace import Event, Trace
 
 START, STOP, END = "start", "stop", "end"
+CROUCH, STAND = "crouch", "stand"
 WAYPOINT = "waypoint"
 """A point of a run that an edit goes through. It is not listed with the beats."""
 INVOLUNTARY = ("respawn", "crush")
 """Beats that follow from what comes before them, and so have no place of their own."""
 SHORTEST_STOP = 0.05
 """In seconds. Anything shorter is a change of keys."""
+SHORTEST_MOVE = 3
+"""In ticks. A mode that is over sooner has no middle to slow or hurry."""
 SHORTEST_BLOCK, STILL_SPEED = 0.5, 0.02
 TITLES = {"climb_end": "Top of the climb", "land": "Landing", WAYPOINT: "Run"}
 
@@ -36,7 +40,9 @@ class Beat(NamedTuple):
     height: float | None = None
     """A jump's rise."""
     is_boosted: bool = False
-    """That is more than the character can jump."""
+    """It is higher or faster than the character can do."""
+    length: float | None = None
+    """In frames, of the climb, vault or other mode that starts here."""
 
     @property
     def title(self) -> str:
@@ -46,19 +52,35 @@ class Beat(NamedTuple):
     def name(self) -> str:
         return f"the {self.title.lower()} on frame {round(self.frame)}"
 
+    @property
+    def excess(self) -> str:
+        """What a boost gives it."""
+        return "faster than a player can go" if self.length else "higher than a player can jump"
+
 
 def beats_of(trace: Trace, frame_rate: float) -> list[Beat]:
     moves = [_of_event(trace, event, frame_rate) for event in moves_of(trace)]
     marked = [beat_on(trace, 0, frame_rate, START), *moves]
     marked.append(beat_on(trace, len(trace.commands), frame_rate, END))
     boosts = {event.tick - 1 for event in trace.events if event.type == "boost"}
+    lengths, stances = _lengths(trace), list(_stances(trace))
     beats = []
     for beat, later in itertools.pairwise(marked):
         if (height := _rise(trace, beat, later)) is not None:
             beat = beat._replace(height=height, is_boosted=beat.tick in boosts)
-        stops = _stops(trace, beat.tick, later.tick)
-        beats += [beat, *(beat_on(trace, tick, frame_rate, STOP) for tick in stops)]
+        elif beat.event in lengths:
+            length = lengths[beat.event] / trace.tick_rate * frame_rate
+            beat = beat._replace(length=length, is_boosted=beat.event.tick in boosts)
+        between = [(tick, STOP) for tick in _stops(trace, beat.tick, later.tick)]
+        between += stances[bisect_left(stances, (beat.tick,)) : bisect_left(stances, (later.tick,))]
+        between.sort(key=lambda each: each[0])
+        beats += [beat, *(beat_on(trace, tick, frame_rate, kind) for tick, kind in between)]
     return [*beats, marked[-1]]
+
+
+def end_of_move(trace: Trace, beat: Beat, frame_rate: float) -> int:
+    """The tick that a beat's length takes it to."""
+    return beat.tick + round((beat.length or 0) / frame_rate * trace.tick_rate)
 
 
 def moves_of(trace: Trace) -> list[Event]:
@@ -96,9 +118,9 @@ def is_at_rest(state: State) -> bool:
 
 
 def is_holding(state: State) -> bool:
-    """Still, in a state that it can stay in, such as a hang."""
+    """Still, in a state that it can stay in, such as a hang, and whose length is not set."""
     mode = registry.declared(Mode).get(state.activity)
-    return bool(mode and mode.can_rest) and (
+    return bool(mode and mode.can_rest and not time_scale.is_scaled(state)) and (
         state.is_on_ledge or math.dist(state.velocity, state.base_velocity) < STILL_SPEED
     )
 
@@ -154,6 +176,43 @@ def _stops(trace: Trace, first: int, last: int) -> Iterator[int]:
             yield tick - shortest + 1
 
 
+def _stances(trace: Trace) -> Iterator[tuple[int, str]]:
+    """The last tick before each crouch and each standing up that the button makes on the ground.
+
+    A crouch on the take's first tick is part of its start.
+    """
+    states, since = trace.states, 0
+    for event in (each for each in trace.events if each.type in (CROUCH, STAND)):
+        tick = event.tick - 1
+        crouched = (
+            states[event.tick : event.tick + 1]
+            if event.type == CROUCH
+            else states[since : event.tick]
+        )
+        is_meant = any(is_running(each) and CROUCH in each.buttons for each in crouched)
+        if tick and is_meant and is_running(states[tick]) and is_running(states[event.tick]):
+            yield tick, event.type
+        since = event.tick
+
+
+def _lengths(trace: Trace) -> dict[Event, int]:
+    """The ticks that each mode lasts, by the event that starts it: the last one on its tick."""
+    states, modes = trace.states, registry.declared(Mode)
+    starts: list[Event] = []
+    for event in {event.tick: event for event in moves_of(trace)}.values():
+        before, now = (state.activity for state in states[event.tick - 1 : event.tick + 1])
+        # One dash can follow another with no tick between them.
+        if now in modes and (now != before or (starts and starts[-1].type == event.type)):
+            starts.append(event)
+    lengths, stops = {}, [*(event.tick for event in starts[1:]), len(trace.commands)]
+    for event, stop in zip(starts, stops, strict=False):
+        mode = states[event.tick].activity
+        end = next((n for n in range(event.tick, stop) if states[n].activity != mode), stop)
+        if end - event.tick >= SHORTEST_MOVE:
+            lengths[event] = end - event.tick
+    return lengths
+
+
 def _rise(trace: Trace, beat: Beat, later: Beat) -> float | None:
     """From the speed that it leaves with, since a ceiling or the next move may cut it short."""
     if not (beat.event and beat.event.tick > beat.tick and trace.settings.gravity):
@@ -169,6 +228,8 @@ def _rise(trace: Trace, beat: Beat, later: Beat) -> float | None:
 def described(beats: Sequence[Beat], index: int) -> str:
     """In plain words, such as "Jump, 3.1 m, frames 41 to 59"."""
     beat, frame = beats[index], round(beats[index].frame)
+    if beat.length is not None:
+        return f"{beat.title}, frames {frame} to {round(beat.frame + beat.length)}"
     if beat.height is None:
         return f"{beat.title}{f' on {beat.object}' * (beat.type == 'land')}, frame {frame}"
     later = beats[index + 1]

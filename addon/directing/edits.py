@@ -9,11 +9,21 @@ from ..collision.world import World
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
 from ..core.vectors import Vec3
+from ..kinematics.capsule import Capsule
 from ..replay.rerun import start_for
 from ..simulation.settings import Settings
 from ..simulation.trace import Start, Trace
 from .anchors import shifted, standing_place
-from .beats import INVOLUNTARY, START, WAYPOINT, Beat, is_along_a_wall, is_cut_off, is_running
+from .beats import (
+    INVOLUNTARY,
+    STAND,
+    START,
+    WAYPOINT,
+    Beat,
+    is_along_a_wall,
+    is_cut_off,
+    is_running,
+)
 from .holds import check_length, make_room
 from .legs import Leg, joined
 from .outcomes import unplayed
@@ -90,6 +100,8 @@ def _move(plan: Plan, index: int, beat: Beat, position: Vec3, frame: float) -> N
             message = f"{beat.name} cannot be at {where}: there is no ground to stand on there"
             raise unplayed(message, "nowhere to stand", position)
         position = ground
+        if beat.type == STAND:
+            _check_headroom(plan, beat, position, frame)
     elif ground and is_cut_off(source.trace, beat):
         plan.change(index, lands=True)
     x, y, z = np.subtract(position, source.anchors.of(beat.tick)(frame)).tolist()
@@ -108,6 +120,13 @@ def _move(plan: Plan, index: int, beat: Beat, position: Vec3, frame: float) -> N
             plan.followers.append(plan.legs[each].beat if each >= 0 else source.beats[0])
     if index >= 0:
         plan.pin(index, position)
+
+
+def _check_headroom(plan: Plan, beat: Beat, position: Vec3, frame: float) -> None:
+    height = plan.source.trace.states[beat.tick].standing_height
+    if roof := Capsule.of(plan.settings, plan.source.world.at(frame), height).obstacle(position):
+        message = f'{beat.name} cannot be at {coordinates(position)}: "{roof}" leaves no room'
+        raise unplayed(message, "no room to stand", position)
 
 
 def _ground_at(plan: Plan, point: Vec3, frame: float) -> Vec3 | None:

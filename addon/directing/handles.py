@@ -10,7 +10,7 @@ from ..collision.results import Hit, Level
 from ..core.vectors import UP, Floats, Vec3
 from ..simulation.trace import Trace
 from .anchors import REGRADED, standing_place
-from .beats import INVOLUNTARY, Beat, is_cut_off, is_running
+from .beats import INVOLUNTARY, Beat, end_of_move, is_cut_off, is_running
 from .plans import Source
 
 FARTHEST = 1000.0
@@ -26,6 +26,13 @@ class Handle(NamedTuple):
     beat: Beat
     point: Vec3
     is_apex: bool = False
+    is_end: bool = False
+    """It is at the end of its beat's move, and sets the length."""
+
+    @property
+    def is_disc(self) -> bool:
+        """It is the beat's own, and sets its place."""
+        return not (self.is_apex or self.is_end)
 
 
 class Ray(NamedTuple):
@@ -41,7 +48,7 @@ class Ray(NamedTuple):
         return level.ray(self.at(after), _plain(self.way), FARTHEST)
 
 
-def handles_of(trace: Trace, beats: list[Beat]) -> list[Handle]:
+def handles_of(trace: Trace, beats: list[Beat], frame_rate: float) -> list[Handle]:
     handles = []
     for index, beat in enumerate(beats):
         if beat.type not in INVOLUNTARY:
@@ -50,6 +57,9 @@ def handles_of(trace: Trace, beats: list[Beat]) -> list[Handle]:
             flight = trace.states[beat.tick : beats[index + 1].tick + 1]
             x, y, _ = max((state.position for state in flight), key=lambda point: point[2])
             handles.append(Handle(index, beat, (x, y, beat.position[2] + beat.height), True))
+        if beat.length is not None:
+            end = trace.states[end_of_move(trace, beat, frame_rate)]
+            handles.append(Handle(index, beat, end.position, is_end=True))
     return handles
 
 

@@ -25,15 +25,20 @@ def check_length(plan: Plan, more: int) -> None:
         raise TraverseError("the take would last over an hour, which is the limit")
 
 
-def pause(source: Source, frame: float, frames: float | None) -> Plan:
-    """With no `frames`, the whole of the wait there is taken out."""
-    plan, trace = source.plan(), source.trace
-    tick, ticks = plan.tick_on(frame), plan.tick_on(plan.frame + (frames or 0))
-    if not 0 <= tick <= len(trace.commands):
-        last = plan.frame_of(len(trace.commands))
+def checked_tick(plan: Plan, frame: float) -> int:
+    tick, count = plan.tick_on(frame), len(plan.source.trace.commands)
+    if not 0 <= tick <= count:
+        last = plan.frame_of(count)
         raise TraverseError(
             f"frame {frame:g} is not within the take, {plan.frame:.0f} to {last:.0f}"
         )
+    return tick
+
+
+def pause(source: Source, frame: float, frames: float | None) -> Plan:
+    """With no `frames`, the whole of the wait there is taken out."""
+    plan = source.plan()
+    tick, ticks = checked_tick(plan, frame), plan.tick_on(plan.frame + (frames or 0))
     check_length(plan, ticks)
     index = _wait_near(plan, tick)
     if ticks > 0 and index is None:

@@ -18,7 +18,7 @@ from ..simulation.commands import (
 )
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
-from .beats import STOP, is_at_rest, is_running
+from .beats import CROUCH, STAND, STOP, is_at_rest, is_running
 from .legs import Leg
 from .plans import Goal
 from .run_path import RunPath
@@ -72,9 +72,21 @@ class Inputs:
         yield from self._as_played(range(leg.head.start, leg.wait.start))
         state, old = self._controller.state, self._old.commands[leg.wait.start : leg.wait.start + 1]
         held = old[0].buttons if old and (leg.wait or state.grounded) else NO_BUTTONS
+        if leg.beat.type in (CROUCH, STAND) and leg.wait.start == leg.end:
+            held = self._old.states[leg.end].buttons  # The next command is the beat itself.
         for _ in range(wait):
             yield self._finished(Command(STILL, held), leg.wait.start)
         yield from self._as_played(range(leg.wait.stop, leg.head.stop))
+
+    def staying_down(self, commands: Iterator[Command]) -> Iterator[Command]:
+        """Until it stands up. A roof may have kept it down before, with the button let go."""
+        for command in commands:
+            state = self._controller.state
+            if state.crouched and is_running(state) and CROUCH not in command.buttons:
+                command = command._replace(
+                    buttons=shared_buttons(*sorted({*command.buttons, CROUCH}))
+                )
+            yield command
 
     def _as_played(self, ticks: range) -> Iterator[Command]:
         for count in range(round(len(ticks) / self._step)):
@@ -92,15 +104,15 @@ class Inputs:
         due, self.sent = self._old.commands[self.sent : done], max(self.sent, done)
         return Command(wish, buttons, tuple(call for each in due for call in each.calls))
 
-    def run(self, leg: Leg, path: RunPath) -> Iterator[Command]:
-        """Follow a path, by its velocity and a pull towards it."""
+    def run(self, run: range, path: RunPath) -> Iterator[Command]:
+        """Follow a path in place of some old ticks, by its velocity and a pull towards it."""
         state, settings = self._controller.state, self._settings
         dt, ridden_x, ridden_y = 1 / settings.tick_rate, 0.0, 0.0
-        ticks = leg.run.start + np.minimum((path.phases + 1e-6).astype(int), len(leg.run))
+        ticks = run.start + np.minimum((path.phases + 1e-6).astype(int), len(run))
         is_plain = path.is_as_played[:-1] & path.is_as_played[1:] & self._is_same_gait
         rows = (ticks[:-1], ticks[1:], path.points[:-1], path.velocities[1:], is_plain)
         for tick, later, (x, y), (u, v), plain in zip(*(r.tolist() for r in rows), strict=True):
-            command = old = self._old.commands[tick := min(tick, leg.run.stop - 1)]
+            command = old = self._old.commands[tick := min(tick, run.stop - 1)]
             dx, dy = x + ridden_x - state.position[0], y + ridden_y - state.position[1]
             away = math.hypot(dx, dy)
             self._is_sprinting &= not (plain and away < ON_PATH)

@@ -84,6 +84,13 @@ def gap(ticks: range, tick: int) -> int:
     return max(ticks.start - tick, tick - ticks.stop, 0)
 
 
+def path_along(trace: Trace, run: range) -> Floats:
+    """In plan, less what a platform carried it."""
+    along = trace.states[run.start : run.stop + 1]
+    carried = np.cumsum([state.base_velocity[:2] for state in along], axis=0) / trace.tick_rate
+    return np.asarray([state.position[:2] for state in along] - (carried - carried[0]))
+
+
 def _leg(trace: Trace, first: int, beat: Beat, near: int | None = None) -> Leg:
     states, commands = trace.states, trace.commands
     is_pressed = beat.event is not None and beat.event.tick > max(beat.tick, first)
@@ -111,8 +118,6 @@ def _leg(trace: Trace, first: int, beat: Beat, near: int | None = None) -> Leg:
     )
     if not run:
         run = range(wait.stop, wait.stop)
-    along = states[run.start : run.stop + 1]
-    carried = np.cumsum([state.base_velocity[:2] for state in along], axis=0) / trace.tick_rate
     return Leg(
         beat,
         range(first, run.start),
@@ -120,8 +125,8 @@ def _leg(trace: Trace, first: int, beat: Beat, near: int | None = None) -> Leg:
         run,
         range(run.stop, last),
         _press(trace, last) if is_pressed else None,
-        np.array([state.position[:2] for state in along]) - (carried - carried[0]),
-        np.array([state.input_velocity for state in along]),
+        path_along(trace, run),
+        np.array([state.input_velocity for state in states[run.start : run.stop + 1]]),
         any(not (state.grounded or state.ledge) for state in states[run.stop : last + 1]),
     )
 

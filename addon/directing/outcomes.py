@@ -84,15 +84,26 @@ class Solution:
         return controller.trace
 
     def as_solved(self, beat: Beat) -> Beat:
+        source = self.plan.source
         rows = zip(self.plan.legs, self.beats, strict=True)
         started = beat._replace(frame=self.plan.frame, position=self.plan.start.position)
-        return next((now for leg, now in rows if leg.beat == beat), started)
+        same = (
+            now
+            for leg, now in rows
+            if now.type == beat.type and source.old_frame(leg.beat.tick) == beat.frame
+        )
+        return next(same, started)
 
     @property
     def frames(self) -> Floats:
-        """Two rows: the old frame of the start and of each beat, and the new."""
-        olds = [self.plan.source.trace.frame, *(leg.beat.frame for leg in self.plan.legs)]
-        return np.array([olds, [self.plan.frame, *(beat.frame for beat in self.beats)]])
+        """Two rows: the old frame of the start, each beat and a splice's ends, and the new."""
+        source = self.plan.source
+        ticks = [0, *(leg.beat.tick for leg in self.plan.legs)]
+        news = [self.plan.frame, *(beat.frame for beat in self.beats)]
+        if source.splice:
+            known, ticks = ticks, sorted([*ticks, source.splice.first, source.splice.new_stop])
+            news = np.interp(ticks, known, news).tolist()
+        return np.array([[source.old_frame(tick) for tick in ticks], news])
 
     @property
     def note(self) -> str:
@@ -110,7 +121,7 @@ class Solution:
         """Of the first beat that is off its frame by itself, and of all those at the end."""
         rows = zip(self.plan.legs, self.plan.goals, self.beats, strict=True)
         shifts = [
-            (new, new.frame - leg.beat.frame)
+            (new, new.frame - self.plan.source.old_frame(leg.beat.tick))
             for leg, goal, new in rows
             if new.type != WAYPOINT and goal.frame is None
         ]
@@ -134,7 +145,7 @@ class Solution:
 
 
 def _shifted(frames: float) -> str:
-    return f"{_frames(frames)} {'later' if frames > 0 else 'earlier'}"
+    return f"{frames_in_words(frames)} {'later' if frames > 0 else 'earlier'}"
 
 
 def _listed(beats: list[Beat]) -> str:
@@ -143,7 +154,7 @@ def _listed(beats: list[Beat]) -> str:
     )
 
 
-def _frames(count: float) -> str:
+def frames_in_words(count: float) -> str:
     return f"{round(abs(count), 1):g} frame{'s' * (round(abs(count), 1) != 1)}"
 
 
@@ -226,4 +237,4 @@ def late(plan: Plan, index: int, frame: float, ticks: int) -> Shortfall:
     )
     name, wanted = goal.name or plan.legs[index].beat.name, goal.place(frame)
     message = f"{name} cannot be on frame {frame:g}: the {end} is about {rounded(frame + frames)}"
-    return Shortfall(message, f"{_frames(frames)} {way}", wanted, wanted, np.empty((0, 3)))
+    return Shortfall(message, f"{frames_in_words(frames)} {way}", wanted, wanted, np.empty((0, 3)))

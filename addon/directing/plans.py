@@ -44,6 +44,18 @@ class Goal(NamedTuple):
     """For messages, if that is not its beat's."""
 
 
+class Splice(NamedTuple):
+    """The ticks of a take that a note has replaced with more or fewer."""
+
+    first: int
+    old_stop: int
+    new_stop: int
+
+    def old_tick(self, tick: float) -> float:
+        done = min(max((tick - self.first) / (self.new_stop - self.first), 0.0), 1.0)
+        return tick - done * (self.new_stop - self.old_stop)
+
+
 @dataclass(frozen=True)
 class Source:
     """A take in today's level. One serves every update of a drag."""
@@ -56,6 +68,13 @@ class Source:
     """The ticks of the beats that notes have put on a frame."""
     note: str = ""
     """What was done to the take to make it fit."""
+    splice: Splice | None = None
+    """With one, the trace is only what the take should do from there on: see `splicing.py`."""
+
+    def old_frame(self, tick: float) -> float:
+        """The frame that a tick was on before any splice."""
+        then = self.splice.old_tick(tick) if self.splice else tick
+        return self.trace.frame_of(then, self.world.frame_rate)
 
     @functools.cached_property
     def beats(self) -> list[Beat]:
@@ -68,7 +87,7 @@ class Source:
 
     @functools.cached_property
     def anchors(self) -> Anchors:
-        return Anchors(self.trace, self.world, self.is_in_place)
+        return Anchors(self.trace, self.world, self.is_in_place, self.old_frame)
 
     @functools.cached_property
     def path(self) -> Floats:

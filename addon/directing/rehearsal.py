@@ -11,12 +11,13 @@ from ..core.vectors import Floats, Vec3
 from ..simulation.commands import Command
 from ..simulation.controller import Checkpoint, Controller
 from ..simulation.state import State
-from .beats import STOP, WAYPOINT, is_along_a_wall, is_cut_off
+from .beats import STAND, STOP, WAYPOINT, is_along_a_wall, is_cut_off
 from .effort import Effort
 from .inputs import AIM, LAUNCH, Controls, Inputs
 from .legs import Leg
 from .plans import LOOSE, Plan
 from .run_path import Ends, RunShape
+from .stretches import keeping_lengths
 
 NEGLIGIBLE = 0.02, 0.05
 """In m and m/s. A run that starts this near the old one is simply pulled back onto it."""
@@ -93,7 +94,12 @@ class Rehearsal:
         )
 
     def play(self, index: int, before: Played, controls: Controls) -> Played:
-        return self._play(index, before, self._commands(index, controls))
+        leg, commands = self._plan.legs[index], self._commands(index, controls)
+        if leg.beat.type == STAND:
+            commands = self._inputs.staying_down(commands)
+        ticks = range(leg.first, leg.end)
+        commands = keeping_lengths(commands, self._old, ticks, self._controller, self.effort)
+        return self._play(index, before, commands)
 
     def _commands(self, index: int, controls: Controls) -> Iterator[Command]:
         leg, goal, controller = self._plan.legs[index], self._plan.goals[index], self._controller
@@ -101,7 +107,7 @@ class Rehearsal:
         if leg.run:
             now = len(controller.trace.commands)
             shape = self.shape(index, controller.state, leg.run.start, now, controls)
-            yield from self._inputs.run(leg, shape.path(controls.ticks))
+            yield from self._inputs.run(leg.run, shape.path(controls.ticks))
         is_bottomless = leg.beat.type == "respawn" or self._plan.source.world.movers
         level = -math.inf if is_bottomless else goal.place(controller.frame)[2]
         yield from self._inputs.tail(leg, goal, controls.values, level)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core.vectors import Floats
 from ..kinematics import ballistics
+from ..simulation.time_scale import is_scaled
 from .beats import is_along_a_wall
 from .inputs import AIM, LAG, LAUNCH, STEER, SWERVE, Controls
 from .plans import Plan
@@ -141,9 +142,11 @@ class Shooter:
         leg, states, parts = self._plan.legs[index], self._plan.source.trace.states, []
         if leg.run:
             parts += [AIM, LAUNCH] if leg.is_flight or leg.beat.event else [AIM]
+        # A press that ends a move with a set length cannot come sooner or later.
+        can_lag = leg.press is not None and not is_scaled(states[leg.beat.tick])
         if leg.is_flight and leg.tail:
-            parts += [STEER, SWERVE, LAG] if leg.press is not None else [STEER, SWERVE]
-        elif leg.press is not None and is_along_a_wall(states[leg.beat.tick]):
+            parts += [STEER, SWERVE, LAG] if can_lag else [STEER, SWERVE]
+        elif can_lag and is_along_a_wall(states[leg.beat.tick]):
             parts += [LAG]
         return [value for part in parts for value in range(part.start, part.stop)]
 

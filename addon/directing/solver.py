@@ -69,7 +69,18 @@ class Solver:
 
     @property
     def _changed(self) -> list[int]:
-        return [number for number, group in enumerate(self._groups) if group.is_changed] or [0]
+        """The groups with a new goal, or with commands that were spliced in."""
+        legs, splice = self._plan.legs, self._plan.source.splice
+        return [
+            number
+            for number, group in enumerate(self._groups)
+            if group.is_changed
+            or (
+                splice
+                and splice.first < legs[group.legs[-1]].end
+                and legs[group.lead].first < splice.new_stop
+            )
+        ] or [0]
 
     def _solve_from(self, number: int) -> Work[Solution]:
         groups, last_changed, steps_back = self._groups, self._changed[-1], 0

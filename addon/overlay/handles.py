@@ -30,6 +30,8 @@ from .paint import Color, Sheet
 RADIUS, REACH, RUN_REACH = 6.0, 11.0, 6.0
 """In unscaled pixels: a handle, and how near the pointer must be to one, or to a run."""
 MOST_DRAWN = 400
+ROUND = 14
+"""The sides of a disc."""
 RUN_MARGIN = 0.15
 """In seconds. A run is not bent nearer than this to its ends."""
 
@@ -69,7 +71,7 @@ class _Layout(NamedTuple):
 @functools.lru_cache(maxsize=2)
 def _layout(take: Take, _revision: object, frame_rate: float) -> _Layout:
     trace, beats = take.shown_trace, take.beats
-    handles, margin = handles_of(trace, beats), math.ceil(RUN_MARGIN * trace.tick_rate)
+    handles, margin = handles_of(trace, beats, frame_rate), math.ceil(RUN_MARGIN * trace.tick_rate)
     runs = (leg.run for leg in legs_of(trace, beats))
     ticks = [tick for run in runs for tick in run[margin:-margin]]
     points = np.reshape([trace.states[tick].position for tick in ticks], (-1, 3))
@@ -90,12 +92,15 @@ def take_with_handles(context: Context) -> Take | None:
 
 
 def _pixels_of(context: Context, layout: _Layout) -> Floats:
-    """A jump's triangle goes just over the next beat's disc, if that would cover it."""
+    """If the next beat's disc would cover it, a jump's triangle goes just over that, and the
+    diamond at a move's end goes to its right."""
     pixels, room = on_screen(context, layout.points), 3 * RADIUS * paint.ui_scale()
-    apexes = np.flatnonzero([handle.is_apex for handle in layout.handles[:-1]])
+    extras = np.flatnonzero([not handle.is_disc for handle in layout.handles[:-1]])
     with np.errstate(invalid="ignore"):  # Both may be behind the eye.
-        covered = apexes[np.hypot(*(pixels[apexes] - pixels[apexes + 1]).T) < room]
-    pixels[covered, 1] = pixels[covered + 1, 1] + room
+        covered = extras[np.hypot(*(pixels[extras] - pixels[extras + 1]).T) < room]
+    for number in covered.tolist():
+        axis = int(layout.handles[number].is_apex)
+        pixels[number, axis] = pixels[number + 1, axis] + room
     return pixels
 
 
@@ -127,8 +132,8 @@ def grip_at(context: Context, take: Take, x: float, y: float) -> Grip | None:
     rate, scale = units.frame_rate(context.scene), paint.ui_scale()
     layout, chosen = _layout(take, take.revision, rate), listing.chosen_index(take)
     gaps = np.hypot(*(_pixels_of(context, layout) - (x, y)).T)
-    # Of handles that lie on each other, the chosen beat's wins, and then any but an apex.
-    favours = [6 * (each.number == chosen) - 4 * each.is_apex for each in layout.handles]
+    # Of handles that lie on each other, the chosen beat's wins, and then any disc.
+    favours = [6 * (each.number == chosen) - 4 * (not each.is_disc) for each in layout.handles]
     nearest = (gaps - scale * np.array(favours)).argmin()
     if gaps[nearest] <= REACH * scale:
         return Grip(layout.handles[nearest])
@@ -161,8 +166,8 @@ def _draw_at_rest(sheet: Sheet, context: Context, take: Take, over: Grip | None)
     chosen, pixels = listing.chosen_index(take), _pixels_of(context, layout)
     for number in _in_region(context, pixels):
         handle, (x, y) = layout.handles[number], pixels[number].tolist()
-        color = paint.ORANGE if handle.is_apex and handle.beat.is_boosted else paint.WHITE
-        _disc(sheet, x, y, paint.YELLOW if handle.number == chosen else color, 1, handle.is_apex)
+        color = paint.ORANGE if handle.beat.is_boosted and not handle.is_disc else paint.WHITE
+        _disc(sheet, x, y, paint.YELLOW if handle.number == chosen else color, 1, _sides(handle))
     grip, left, bottom, words = _frame_chip(context, take)
     if hud.free_box(context.area, context.region).holds(chip_box(context, take)):
         colors = (paint.INK, paint.YELLOW) if over == grip else (paint.YELLOW, paint.GROUND)
@@ -171,14 +176,21 @@ def _draw_at_rest(sheet: Sheet, context: Context, take: Take, over: Grip | None)
         [(x, y)] = on_screen(context, over.handle.point).tolist()
         if over.handle in layout.handles:
             x, y = pixels[layout.handles.index(over.handle)].tolist()
-        _disc(sheet, x, y, paint.YELLOW, 1.4, over.handle.is_apex)
-        beat = over.handle.beat
-        words = (
-            f"Height {beat.height:.2f} m"
-            if over.handle.is_apex
-            else f"{beat.title}, frame {round(beat.frame)}"
-        )
-        _label(sheet, context, x, y, words, paint.WHITE)
+        _disc(sheet, x, y, paint.YELLOW, 1.4, _sides(over.handle))
+        _label(sheet, context, x, y, words_for(over.handle, over.handle.beat), paint.WHITE)
+
+
+def words_for(handle: Handle, beat: Beat) -> str:
+    """What a handle sets, with the value that a beat has."""
+    if handle.is_apex:
+        return f"Height {beat.height:.2f} m"
+    if handle.is_end:
+        return f"{beat.title}, {round(beat.length or 0, 1):g} frames long"
+    return f"{beat.title}, frame {round(beat.frame)}"
+
+
+def _sides(handle: Handle) -> int:
+    return 3 if handle.is_apex else 4 if handle.is_end else ROUND
 
 
 def _label(sheet: Sheet, context: Context, x: float, y: float, words: str, color: Color) -> None:
@@ -200,9 +212,8 @@ def _visible(context: Context, points: list[Any]) -> list[list[float]]:
     return [pixels[number].tolist() for number in _in_region(context, pixels)]
 
 
-def _disc(
-    sheet: Sheet, x: float, y: float, color: Color, size: float, is_apex: bool = False
-) -> None:
-    radius, sides = RADIUS * size * sheet.scale * (1.35 if is_apex else 1), 3 if is_apex else 14
-    sheet.polygon(x, y, radius + (3 if is_apex else 1.6) * sheet.scale, sides, paint.INK)
+def _disc(sheet: Sheet, x: float, y: float, color: Color, size: float, sides: int = ROUND) -> None:
+    radius = RADIUS * size * sheet.scale * (1 if sides == ROUND else 1.35)
+    outline = 1.55 / math.cos(math.pi / sides)
+    sheet.polygon(x, y, radius + outline * sheet.scale, sides, paint.INK)
     sheet.polygon(x, y, radius, sides, color)

@@ -100,6 +100,8 @@ class Mode(Activity):
     """Moves the points that it remembers along with a ledge that is held."""
     check: Callable[[State], object] | None = None
     """Raises if a state that comes from a file cannot be gone on from."""
+    leap_time: Callable[[State, Settings], float] | None = None
+    """From its first state: the seconds that it begins in the air, which are never slowed."""
     can_rest: bool = False
     """With no input it stays as it is, so a hold can be put there."""
     is_shared: bool = False

@@ -15,7 +15,7 @@ from ..core.vectors import ORIGIN, STILL, UP, Vec2, Vec3
 from ..kinematics.capsule import Capsule, Surface
 from ..kinematics.climb_path import Ledge
 from ..kinematics.ledges import Probe
-from . import locomotion, registry
+from . import locomotion, registry, time_scale
 from .ability import Ability, EventType, Mode
 from .commands import NO_BUTTONS, Buttons
 from .settings import LONGEST, TOP_SPEED, Settings
@@ -189,8 +189,10 @@ class TickContext:
     def end_mode(self) -> None:
         state, ended = self.state, self.mode
         self.mode, state.activity, state.ledge, state.turning_to = None, JUMPING, None, STILL
-        if ended and ended.on_exit:
-            ended.on_exit(self)
+        if ended:
+            time_scale.MEMORY.forget(state)
+            if ended.on_exit:
+                ended.on_exit(self)
 
     def move_and_slide(self, velocity: Vec3) -> tuple[Vec2, ...]:
         """For a mode: go at a velocity for this tick. Gives the normals of what was in the way."""

@@ -1,5 +1,6 @@
 """The tick. Play, replay, checks and search all go through it."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from ..core.errors import TraverseError
 from ..core.vectors import ORIGIN, STILL
 from ..kinematics import ballistics
 from ..kinematics.capsule import TOUCH, Capsule
-from . import locomotion, platforms, registry, spawn, volumes
+from . import locomotion, platforms, registry, spawn, time_scale, volumes
 from .ability import CallType
 from .commands import NO_BUTTONS, Call, Command
 from .context import TickContext, rules_of
@@ -164,7 +165,7 @@ class Controller:
         else:
             context.hold(buttons)
         state.wish_direction = context.capsule.in_plane(*wish) if context.capsule.locked else wish
-        if (mode := context.mode) and not (mode.on_input and mode.on_input(context)):
+        if (mode := context.mode) and not (mode.on_input and self._ask(mode.on_input)):
             return
         if context.pressed:
             for button in sorted(context.pressed):
@@ -199,11 +200,17 @@ class Controller:
             for hook in context.rules.before_move:
                 hook(context)
         if context.mode:
-            context.mode.move(context)
+            self._ask(context.mode.move, ends_tick=True)
         elif context.state.grounded:
             locomotion.walk_move(context)
         else:
             locomotion.air_move(context)
+
+    def _ask(self, rule: Callable[[TickContext], object], ends_tick: bool = False) -> object:
+        """Call a rule of the mode, which may be slowed or hurried."""
+        if time_scale.is_scaled(self.context.state):
+            return time_scale.run(self.context, rule, ends_tick)
+        return rule(self.context)
 
     def _describe(self) -> None:
         """Say what the state amounts to: its velocity, what the player is doing, and the clip."""

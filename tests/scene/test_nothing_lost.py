@@ -151,6 +151,7 @@ def api_calls(scene, folder):
         "resimulate": lambda: api.resimulate(root, take),
         "direct": lambda: api.direct(take, 1, height=1.35),
         "pause": lambda: api.pause(take, 1, 2),
+        "ease": lambda: api.ease(take, 1, 4),
         "refit": lambda: api.refit(take),
         "take_through": lambda: api.take_through(root, [{"at": (1, 0, 0)}]),
         "mark_test": lambda: api.mark_test(take, "Lift"),

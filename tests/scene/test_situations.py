@@ -90,7 +90,7 @@ OF_THE_TAKES = {
     *("recover_play", "recover_other_play", "follow_curve", "add_mark", "find_route"),
     *("add_expectation", "remove_expectation", "remove_placed_clip"),
     *("mark_test", "add_question", "remove_question", "ask"),
-    *("direct_beat", "hold", "refit", "take_through", "remove_mark"),
+    *("direct_beat", "hold", "ease", "refit", "take_through", "remove_mark"),
 }
 OF_THE_SCENE = {
     "set_role",

@@ -9,6 +9,7 @@ FIELDS = (
     "input_length",
     "beat_frame",
     "beat_height",
+    "beat_length",
     "beat_is_pinned",
     "jump_height",
     "jump_distance",

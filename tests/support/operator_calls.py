@@ -32,6 +32,7 @@ CHANGE_THE_FILE = {
     "resimulate": {},
     "direct_beat": {"index": 1, "height": 1.35},
     "hold": {"frames": 2},
+    "ease": {},
     "refit": {},
     "take_through": {},
     "remove_mark": {},

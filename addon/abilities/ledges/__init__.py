@@ -40,7 +40,7 @@ PARTS = (
     Mode(HANGING, 4, "Holding a ledge", "hang", rules.hang, rules.on_input_while_hanging,
          carry=rules.carry, check=rules.check, can_rest=True),
     Mode(CLIMBING, 5, "Going up onto a ledge", "climb", rules.climb,
-         carry=rules.carry, check=rules.check, is_shared=True),
+         carry=rules.carry, check=rules.check, leap_time=rules.leap_time, is_shared=True),
     EventType("grab", "It catches a ledge", is_keyed=True, is_support=True),
     EventType("drop", "It lets go of a ledge"),
     EventType("climb", "It starts up onto a ledge", is_support=True),

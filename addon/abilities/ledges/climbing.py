@@ -15,6 +15,7 @@ from ...animation.sources.playing import Playing
 from ...animation.sources.shapes import Shape, key_poses
 from ...collision.results import ray_between
 from ...core.vectors import DOWN, UP, along, eased
+from ...simulation import time_scale
 from ...simulation.state import State
 from .grips import (
     HANGING,
@@ -64,8 +65,11 @@ def _is_from_a_hang(playing: Playing) -> bool:
 
 
 def _leap_time(playing: Playing) -> float:
-    """A lip that is out of reach is leapt for first."""
-    return max(playing.duration - playing.first.trace.settings.climb_time - 0.045, 0.0)
+    """A lip that is out of reach is leapt for first. A leap can be hurried, but is not slowed."""
+    stretch = time_scale.MEMORY.read(playing.last.state)
+    natural = playing.duration + stretch.natural - stretch.seconds
+    leap = max(natural - playing.first.trace.settings.climb_time - 0.045, 0.0)
+    return leap / max(time_scale.mean_scale(playing.last.state), 1.0)
 
 
 def _place(body: Body, playing: Playing) -> float:

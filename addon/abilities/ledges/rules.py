@@ -14,6 +14,7 @@ from ...kinematics.sweep import move_and_slide
 from ...simulation.ability import Memory
 from ...simulation.context import TickContext, check_hold
 from ...simulation.locomotion import arrive, held_move
+from ...simulation.settings import Settings
 from ...simulation.state import CLIMBING, EXPIRED, HANGING, State
 from ...simulation.trace import Event
 from .. import crouch
@@ -96,6 +97,11 @@ def carry(state: State, moved: Callable[[Vec3], Vec3]) -> None:
 
 def check(state: State) -> None:
     check_hold(state, MEMORY.read(state).path_start)
+
+
+def leap_time(state: State, settings: Settings) -> float:
+    path = ClimbPath(MEMORY.read(state).path_start, _held(state), settings)
+    return float(path.duration - settings.climb_time)
 
 
 def _held(state: State) -> Ledge:

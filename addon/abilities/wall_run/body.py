@@ -10,6 +10,7 @@ from ...animation.solve.contacts import LIMBS, LimbContact
 from ...animation.sources.playing import Playing
 from ...animation.sources.shapes import Shape, key_poses
 from ...core.vectors import along, unit
+from ...simulation.time_scale import mean_scale
 
 POSES = key_poses(__file__)
 CADENCE = 1.65
@@ -29,8 +30,13 @@ def _inner(playing: Playing) -> int:
     return int(x * ny - y * nx > 0)
 
 
+def _stride_time(body: Body, playing: Playing) -> float:
+    """A run that is slowed or hurried takes the same strides."""
+    return body.pace / CADENCE / mean_scale(playing.last.state)
+
+
 def _phase(body: Body, playing: Playing) -> float:
-    return FIRST_PHASE + playing.time * CADENCE / body.pace
+    return FIRST_PHASE + playing.time / _stride_time(body, playing)
 
 
 def pose(body: Body, playing: Playing) -> Shape:
@@ -42,13 +48,14 @@ def pose(body: Body, playing: Playing) -> Shape:
 def contacts(body: Body, moments: Sequence[Playing]) -> Iterator[LimbContact]:
     for step, group in itertools.groupby(moments, lambda each: round(2 * _phase(body, each))):
         nearest = min(group, key=lambda each: abs(2 * _phase(body, each) - step))
-        sample, wait = nearest.sample, (step / 2 - _phase(body, nearest)) * body.pace / CADENCE
+        sample, stride = nearest.sample, _stride_time(body, nearest)
+        wait = (step / 2 - _phase(body, nearest)) * stride
         if not (sample.level and (wall := sample.state.ledge)) or abs(wait) > 0.05:
             continue
         ahead, inward = unit(sample.state.input_velocity), (-wall.normal[0], -wall.normal[1], 0.0)
         start = along(sample.position, ahead, sample.speed * wait, HEIGHTS[step % 2] * body.leg)
         if hit := sample.level.ray(start, inward, 3 * sample.trace.settings.radius):
-            half = min(CONTACT * body.leg / max(sample.speed, 1.0), 0.2 * body.pace / CADENCE)
+            half = min(CONTACT * body.leg / max(sample.speed, 1.0), 0.2 * stride)
             times = sample.time + wait - half, sample.time + wait + half
             limb = LIMBS[(step + _inner(nearest)) % 2]
             yield LimbContact(

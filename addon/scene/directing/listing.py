@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringPrope
 
 from ...core import caches
 from ...core.errors import TraverseError
-from ...directing import edits
+from ...directing import edits, lengths
 from ...directing.beats import Beat, described
 from ...directing.outcomes import Solution
 from ...formats.takes import Recording
@@ -126,8 +126,8 @@ def _field(name: str, label: str, description: str, **options: Any) -> Any:
         with suppress(TraverseError), applying.showing_refusal(take):
             source = solving.source_of(take, (original.trace, pins))
             same = source.beats[solving.same_beat(source.beats, beat)]
-            asked: Any = {name: value}
-            solution = solving.solve(take, edits.direct(source, same, **asked))
+            note: Any = lengths.set_length if name == "length" else edits.direct
+            solution = solving.solve(take, note(source, same, **{name: value}))
             _drags[:] = [
                 _Drag(key(apply_to_beat(take, solution, same, original)), original, pins, beat)
             ]
@@ -168,9 +168,12 @@ def attach() -> None:
     character.beat_height = _field(
         "height", "Height (m)", "How far the chosen jump rises", min=0.01, max=100, step=5
     )
+    character.beat_length = _field(
+        "length", "Length", "The frames that the chosen move lasts", min=1, step=100, precision=1
+    )
 
 
 def detach() -> None:
     manager, character = cast(Any, bpy.types.WindowManager), cast(Any, TraverseCharacter)
     del manager.traverse_beats, character.beat_frame, character.beat_height
-    del character.beat_is_pinned
+    del character.beat_is_pinned, character.beat_length

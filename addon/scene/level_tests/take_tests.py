@@ -51,11 +51,7 @@ def mark(take: Take, goal: bpy.types.Object | Vec3 | None, is_exact: bool) -> No
 
 def why_not_a_test(take: Take) -> str:
     boosted = next((beat for beat in take.beats if beat.is_boosted), None)
-    return (
-        f"{boosted.name} is higher than a player can jump, so it cannot be a test"
-        if boosted
-        else ""
-    )
+    return f"{boosted.name} is {boosted.excess}, so it cannot be a test" if boosted else ""
 
 
 def causes(scene: bpy.types.Scene, contents: object) -> object:
