@@ -88,7 +88,7 @@ def _judged(test: TakeTest, world: World, trace: Trace) -> Outcome:
         end = Anchors(test.take, world, False).of(len(test.take.commands))
         goal = EndAt(end(trace.frame_of(len(trace.commands), world.frame_rate)), goal.within)
     verdicts = [each.judge(trace, world) for each in (goal, *test.events)]
-    # A directed jump keeps its height, which today's settings may no longer allow.
+    # A directed move keeps its height or its length, which today's settings may no longer allow.
     verdicts += [each for each in [Happens("boost", 0).judge(trace, world)] if not each.passed]
     return Outcome(trace, verdicts)
 

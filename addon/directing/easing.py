@@ -65,7 +65,9 @@ def ease(source: Source, frame: float, frames: float) -> Plan:
     refusal = f"{name} cannot take {frames_in_words(frames)}"
     # This many more ticks on each side.
     half = round((frames / source.world.frame_rate * trace.tick_rate - len(ticks)) / 2)
-    if half > burst.room or not burst.room:
+    if not burst.room:
+        raise TraverseError(f"{name} cannot be eased: another beat leaves no run to spread it over")
+    if half > burst.room:
         most = in_frames(len(ticks) + 2 * burst.room)
         raise TraverseError(f"{refusal}: the run has room for only {most}")
     if half < 1:
@@ -154,18 +156,28 @@ def _room(trace: Trace, velocities: Floats) -> int:
 
 
 def _eased_path(trace: Trace, burst: range, olds: Integers) -> RunPath:
-    velocities, half = _velocities(trace), (len(olds) - 1 - len(burst)) // 2
-    bell = (half + 1) ** 2 - np.arange(-half, half + 1) ** 2
-    bell = bell / bell.sum()
-    changes = np.diff(velocities[burst.start : burst.stop + 1], axis=0)
-    spread = np.zeros((len(olds), 2))
-    for tick, change in enumerate(changes, 1):
-        spread[tick : tick + len(bell)] += np.outer(bell, change)
-        spread[tick + half] -= change
-    drifts = spread.cumsum(axis=0)
-    offsets = (drifts.cumsum(axis=0) - drifts / 2) / trace.tick_rate
-    phases = olds - olds[0]
-    points = path_along(trace, range(int(olds[0]), int(olds[-1])))[phases] + offsets
+    half, phases = (len(olds) - 1 - len(burst)) // 2, olds - olds[0]
+    points = path_along(trace, range(int(olds[0]), int(olds[-1])))[phases]
+    velocities, inside = _velocities(trace)[olds], slice(half, -half)
+    changes = _spread(np.diff(velocities[inside], axis=0), half)
+    drifts = changes.cumsum(axis=0)
+    # A change that is over within a tick covers more or less than the mean of its velocities.
+    means = (velocities[inside][1:] + velocities[inside][:-1]) / 2 / trace.tick_rate
+    extras = _spread(np.diff(points[inside], axis=0) - means, half).cumsum(axis=0)
+    points += (drifts.cumsum(axis=0) - drifts / 2) / trace.tick_rate + extras
     # Rounding must leave no input at a stop, or the character would turn to face it.
-    eased = np.round(velocities[olds] + drifts, 9)
-    return RunPath(phases * 1.0, points, eased, spread[1:], np.zeros(len(olds), bool))
+    eased = np.round(velocities + drifts, 9)
+    return RunPath(phases * 1.0, points, eased, changes[1:], np.zeros(len(olds), bool))
+
+
+def _spread(values: Floats, half: int) -> Floats:
+    """What a convolution with a bell adds to [ticks, 2] values, and to `half` ticks on each side.
+
+    A row of zeros comes first, so that a running sum has a row for each state.
+    """
+    bell = (half + 1) ** 2 - np.arange(-half, half + 1) ** 2
+    added = np.zeros((len(values) + len(bell), 2))
+    for tick, value in enumerate(values, 1):
+        added[tick : tick + len(bell)] += np.outer(bell / bell.sum(), value)
+        added[tick + half] -= value
+    return added

@@ -188,3 +188,19 @@ def test_a_second_route_to_a_goal_has_a_name_of_its_own(scene):
     bpy.ops.traverse.find_route()
     bpy.ops.traverse.find_route()
     assert [take.name for take in api.takes(root)][-2:] == ["To Exit", "To Exit 2"]
+
+
+def test_the_length_field_and_the_ease_button_change_one_copy(scene, root):
+    take = add_take(root, (1.5, EAST), (1, EAST, "dash"), (1, IDLE), settings={"dash": True})
+    listing.choose(1)
+    assert root.traverse.beat_length == approx(0.2 * 24)
+    for frames in (10, 2):
+        root.traverse.beat_length = frames
+    [_, new] = api.takes(root)
+    row = listing.listing(new).rows[1]
+    assert (row.name, row.is_boosted) == ("Dash, frames 37 to 39", True)
+    scene.frame_set(60)
+    bpy.ops.traverse.ease()
+    # Half a second more, in whole frames, of which half comes after the old stop.
+    assert new.beats[2].frame == approx(take.beats[2].frame + 2 - 0.2 * 24 + 6, abs=1)
+    assert (len(api.takes(root)), new.beats[1].length) == (2, approx(2))

@@ -6,6 +6,7 @@ import pytest
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats import blend, columns, takes
 from bl_ext.user_default.traverse.addon.navigation.moves import all_moves
+from bl_ext.user_default.traverse.addon.simulation.commands import Call
 from support import levels, scenes
 from support.abilities import GLIDE, registered
 from support.runs import EAST, Run
@@ -29,6 +30,7 @@ TAKE_COLUMNS = {
     "resume.memory.dash": "direction time_left is_spent",
     "resume.memory.climb": "no_grab path_start path_time hang_position pushing_time",
     "resume.memory.crouch": "resize_speed is_cramped",
+    "resume.memory.stretch": "natural seconds lead ramp_in ramp_out trail elapsed scale",
 }
 
 
@@ -36,7 +38,9 @@ TAKE_COLUMNS = {
 def trace():
     """Every move."""
     run = Run(levels.floor(), levels.block(2, 3), air_jumps=1, dash=True)
-    run.go(0.2, EAST, "crouch").go(0.3, EAST, "dash")
+    run.go(0.2, EAST, "crouch").go(0.1, EAST, "dash")
+    run.controller.call(Call("stretch", (0.1, 0.15, 0, 0, 0, 0)))
+    run.go(0.2, EAST, "dash")
     for _ in range(3):
         run.go(0.1, EAST, "jump").tick(EAST)
     return run.until("climb_end", EAST, "climb").trace

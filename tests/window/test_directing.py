@@ -182,3 +182,24 @@ def test_a_triangle_that_the_next_disc_would_cover_is_over_it_and_can_be_dragged
     window.drag((grab[0], grab[1] - 18), (grab[0], grab[1] - 24))
     window.let_go()
     assert window.get("take().beats[3].height") > before + 0.15
+
+
+def test_a_climb_is_given_a_length_by_a_drag_or_a_number_and_each_is_undone(window, beats):
+    """One drag each. The diamond is beside the disc of the top of the climb."""
+    x, y = window.pixel_of(beats[6][0])
+    window.drag((x + 18, y), (x + 18 + 8 * 6, y))
+    window.wait("Pointer.preview.words.startswith('Climb, 22 frames long')")
+    window.let_go()
+    assert beats_in(window)[6:] == [
+        (approx(p, abs=0.01), approx(beats[5][1] + 22 + f - beats[6][1], abs=0.5))
+        for p, f in beats[6:]
+    ]
+    window.drag((x + 18, y), (x + 30, y))
+    window.tap("8")
+    window.let_go()
+    climb = "take().beats[5]"
+    assert window.get(f"{climb}.length, {climb}.is_boosted") == (approx(8), True)
+    window.tap("ctrl+z")
+    window.wait(f"round({climb}.length) == 22")
+    window.tap("ctrl+z")
+    window.wait("len(api.takes(take().character)) == 1")
