@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ..core import checks
 from ..core.errors import TraverseError
 from ..core.vectors import Floats
 from ..simulation import registry, time_scale
@@ -64,7 +65,8 @@ def _stretch(trace: Trace, ticks: range, clock: Floats, count: int, trail: int) 
     natural, seconds = round(clock[-1] * rate) / rate, count / rate
     mode, lead = registry.declared(Mode)[began.activity], 0.0
     if mode.leap_time and seconds > natural:
-        lead = min(max(mode.leap_time(began, settings), 0.0), natural - SHORTEST_MOVE / rate)
+        leap = checks.number(mode.leap_time(began, settings), "leap_time")
+        lead = max(min(leap, natural - SHORTEST_MOVE / rate), 0.0)
 
     def ramp(tick: int) -> float:
         state = trace.states[min(tick, ticks.stop - 1)]

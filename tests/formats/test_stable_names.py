@@ -6,7 +6,6 @@ import pytest
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats import blend, columns, takes
 from bl_ext.user_default.traverse.addon.navigation.moves import all_moves
-from bl_ext.user_default.traverse.addon.simulation.commands import Call
 from support import levels, scenes
 from support.abilities import GLIDE, registered
 from support.runs import EAST, Run
@@ -39,7 +38,7 @@ def trace():
     """Every move."""
     run = Run(levels.floor(), levels.block(2, 3), air_jumps=1, dash=True)
     run.go(0.2, EAST, "crouch").go(0.1, EAST, "dash")
-    run.controller.call(Call("stretch", (0.1, 0.15, 0, 0, 0, 0)))
+    run.character.call("stretch", 0.1, 0.15, 0, 0, 0, 0)
     run.go(0.2, EAST, "dash")
     for _ in range(3):
         run.go(0.1, EAST, "jump").tick(EAST)

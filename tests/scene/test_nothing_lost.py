@@ -151,6 +151,9 @@ def api_calls(scene, folder):
         "resimulate": lambda: api.resimulate(root, take),
         "direct": lambda: api.direct(take, 1, height=1.35),
         "pause": lambda: api.pause(take, 1, 2),
+        "set_duration": lambda: api.set_duration(
+            add_take(root, (0.3, EAST, "dash"), settings={"dash": True, "dash_speed": 3}), 1, 9
+        ),
         "ease": lambda: api.ease(take, 1, 4),
         "refit": lambda: api.refit(take),
         "take_through": lambda: api.take_through(root, [{"at": (1, 0, 0)}]),
