@@ -26,6 +26,7 @@ from .sources import posture
 from .sources.directions import Directions
 from .sources.history import History
 from .sources.library import Library
+from .sources.looking import Looking
 from .sources.timeline import FrameSource, Timeline
 
 ROUNDS = 10
@@ -88,7 +89,11 @@ def pose_take(
         positions = rotations = np.empty((len(life), 0))
         if body := library.body:
             source = body.from_rows(timeline.rows[:, : library.joints])
-            pose, goals, is_touching = yield from _fitted(source, path, timeline, history, rounds)
+            looking = Looking(body, path, directions.looks)
+            pose, goals, is_touching = yield from _fitted(
+                source, path, timeline, looking, history, rounds
+            )
+            looking.turn_eyes(pose, bones)
             positions, rotations = pose.positions, pose.rotations
             held = np.column_stack([*(goal.is_held for goal in goals), is_touching.any(axis=1)])
             is_open = held[:, 2:4] | is_touching[:, [arm.end for arm in body.arms]]
@@ -103,7 +108,12 @@ def pose_take(
 
 
 def _fitted(
-    source: BodyPose, path: BodyPath, timeline: Timeline, history: History | None, rounds: int
+    source: BodyPose,
+    path: BodyPath,
+    timeline: Timeline,
+    looking: Looking,
+    history: History | None,
+    rounds: int,
 ) -> Work[tuple[BodyPose, list[Goal], Marks]]:
     """The source, which is in the body's own space, as it must be in the world.
 
@@ -125,6 +135,7 @@ def _fitted(
         is_supported[path.between(contact.start, contact.end)] = True
     arc = arc_of(pose, path, is_supported, timeline.is_placed, timeline.is_captured)
     carry(pose, arc, path)
+    looking.turn_head(pose, contacts)
     if history:
         pose, contacts[:] = history.continued(pose, path, contacts)
     yield POSING

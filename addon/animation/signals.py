@@ -83,6 +83,32 @@ def nearness(marks: Marks, span: float) -> Floats:
     return bridged(np.ones(len(marks)), np.zeros(len(marks)), marks, span)
 
 
+def rate_limited(values: Floats, step: float, reach: float) -> Floats:
+    """For [frames, columns]. A change of more than a step a frame is spread to both sides."""
+    windows = _windows(values, int(reach), int(reach))
+    slack = step * np.abs(np.arange(-int(reach), int(reach) + 1))[:, None]
+    limited = ((windows + slack).min(axis=1) + (windows - slack).max(axis=1)) / 2
+    weights = nearness(np.abs(limited - values).max(axis=1) > 1e-6, reach / 3)[:, None]
+    return np.asarray(values + (averaged(limited, reach / 3) - values) * weights)
+
+
+def latched(values: Marks, is_clear: Marks) -> Marks:
+    """Hysteresis: each value is the last that was clear, or else the first."""
+    return np.asarray(values[np.maximum.accumulate(np.arange(len(values)) * is_clear)])
+
+
+def wrapped(degrees: Floats) -> Floats:
+    """Between -180 and 180."""
+    return np.asarray((degrees + 180) % 360 - 180)
+
+
+def soft_clipped(values: Floats, low: Floats | float, high: Floats | float, knee: float) -> Floats:
+    """A value slows to a stop from a knee's width inside a limit to as far outside it."""
+    over, under = (np.maximum(each + knee, 0) for each in (values - high, low - values))
+    cuts = [np.where(each < 2 * knee, each**2 / (4 * knee), each - knee) for each in (over, under)]
+    return np.asarray(values - cuts[0] + cuts[1])
+
+
 def noise(times: Floats, seed: int, period: float) -> Floats:
     """It wanders between about -1 and 1, over about a period, and never repeats."""
     rates, phases = np.random.default_rng(seed).uniform((0.5, 0), (1.6, 1), (5, 2)).T

@@ -1,6 +1,7 @@
 """A rig's bones and skin, and the layout of a pose of them. `PoseArray` does the posing."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from mathutils import Matrix, Vector
@@ -21,6 +22,18 @@ ROUNDING = 1e-5
 """In metres. A move this small is only the error of 32-bit sums, and not worth a key."""
 CLEAR_BEND = 0.04
 """In limb lengths. A joint any nearer to straight does not show which way it bends."""
+
+
+class Eye(NamedTuple):
+    control: int
+    """The eye's own bone, or the target that it tracks."""
+    is_tracking: bool
+    centre: Floats
+    """In the space of the head's joint."""
+    anchor: int
+    """A bone above the control that moves rigidly with the head."""
+    mount: Floats
+    """That bone's matrix in the space of the head's joint."""
 
 
 @dataclass
@@ -46,6 +59,7 @@ class Skeleton:
     """The bones that take their place from a constraint, in place of a parent."""
     fingers: tuple[list[int], list[int]] = ([], [])
     """For each hand of a humanoid, the bones under it that move skin and are free to be posed."""
+    eyes: list[Eye] = field(default_factory=list)
     outline: dict[int, Floats] = field(default_factory=dict)
     """The outermost points of the skin, in the spaces of the bones that move them."""
     patches: dict[int, list[Floats]] = field(default_factory=dict)

@@ -30,6 +30,8 @@ VAGUE_WORDS = {
 """These are different bones in different rigs, or stand beside a bone with a surer name."""
 HELPER_WORDS = "ik|pole|target|ctrl|control|roll|twist|tweak|heel|slot|mch|org|捩"
 TIP_WORDS = "end|nub|top|tip|site|leaf|先"
+EYE_WORDS = "(?:eye|eye ?ball|目)(?: (?:bone|joint|jnt|bind|def))?$"
+BESIDE_EYE_WORDS = "lid|brow|lash|socket|master|upper|lower|under"
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[左右捩]|[^\W\dA-Za-z_左右捩]+")
 _SIDES = {"left": 1, "l": 1, "lf": 1, "左": 1, "right": -1, "r": -1, "rt": -1, "右": -1}
 
@@ -50,10 +52,7 @@ class BoneName(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def read_name(name: str) -> BoneName:
-    plain = unicodedata.normalize("NFKC", name).rpartition(":")[2]
-    words = [word.lower() for word in _WORD.findall(plain)]
-    side = next((_SIDES[word] for word in words if word in _SIDES), 0)
-    text = " ".join(word for word in words if word not in _SIDES)
+    text, side = _words_of(name)
     is_helper, is_tip = (bool(_find(each, text)) for each in (HELPER_WORDS, TIP_WORDS))
     sure = ((word, (part,)) for part, word in SURE_WORDS.items())
     for word, parts in (*sure, *VAGUE_WORDS.items()):
@@ -61,6 +60,21 @@ def read_name(name: str) -> BoneName:
             side = side or _SIDES.get(found[1], 0)
             return BoneName(word, parts, word not in VAGUE_WORDS, side, is_helper, is_tip)
     return BoneName("", (), False, side, is_helper, is_tip)
+
+
+def eye_side(name: str) -> int:
+    """The side of the eyeball that it names, or 0."""
+    text, side = _words_of(name)
+    found = None if _find(BESIDE_EYE_WORDS, text) else _find(EYE_WORDS, text)
+    return side or _SIDES.get(found[1], 0) if found else 0
+
+
+def _words_of(name: str) -> tuple[str, int]:
+    """All but those for its side, and that side."""
+    plain = unicodedata.normalize("NFKC", name).rpartition(":")[2]
+    words = [word.lower() for word in _WORD.findall(plain)]
+    side = next((_SIDES[word] for word in words if word in _SIDES), 0)
+    return " ".join(word for word in words if word not in _SIDES), side
 
 
 def _find(word: str, text: str) -> re.Match[str] | None:

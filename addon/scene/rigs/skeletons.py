@@ -9,13 +9,15 @@ from ...animation.capture.lenders import rigid
 from ...animation.control_rigs import BoneMap
 from ...animation.humanoid_map import humanoid_of, lineage, missing, parent_joint
 from ...animation.patches import add_outline, add_patches
+from ...animation.recognition.bone_names import eye_side
 from ...animation.recognition.figure import Figure
-from ...animation.skeleton import UPWARD, Skeleton
+from ...animation.skeleton import UPWARD, Eye, Skeleton
 from ...core.vectors import Floats
 from .bone_maps import has_controls, own_constraints
 
 SKULL = 0.24
 """In leg lengths, from the head's joint to its top, where there is no skin to tell."""
+TRACKING = ("DAMPED_TRACK", "TRACK_TO", "IK")
 
 
 def skeleton_of(armature: Any, figure: Figure, scales: Floats, bone_map: BoneMap) -> Skeleton:
@@ -70,9 +72,55 @@ def skeleton_of(armature: Any, figure: Figure, scales: Floats, bone_map: BoneMap
             for hand in ("leftHand", "rightHand")
         )
         skeleton.fingers = left, right
+        skeleton.eyes = _eyes_of(armature, skeleton, humanoid.head, bone_map)
     if skin := _skin_by_bone(figure, skeleton, carriers):
         _dress(skeleton, skin)
     return skeleton
+
+
+def _eyes_of(armature: Any, skeleton: Skeleton, head: int, bone_map: BoneMap) -> list[Eye]:
+    """One for each side: a bone that tracks a control which goes with the head, or a free one."""
+    if "head" not in bone_map.bones:
+        return []
+    bones, names = armature.pose.bones, skeleton.names
+    heads = {bone_map.bones["head"], *bone_map.controls["head"]}
+    to_head = skeleton.rest[head].inverted_safe()
+
+    def anchor_of(bone: Any, depth: int = 1) -> Any:
+        """The nearest bone above it that is the head, or is constrained to a part of the head."""
+        for above in bone.parent_recursive:
+            leaders = _leaders_of(armature, above) if depth else []
+            if above.name in heads or any(
+                each.name in heads or anchor_of(each, depth - 1) for each in leaders
+            ):
+                return above
+        return None
+
+    found: dict[int, Eye] = {}
+    for number, bone in enumerate(bones):
+        if not ((side := eye_side(bone.name)) and anchor_of(bone)):
+            continue
+        held = own_constraints(armature, bone)
+        targets = (bones.get(each.subtarget) for each in held if each.type in TRACKING)
+        control = next(targets, None) if held else bone
+        if control and not own_constraints(armature, control) and (above := anchor_of(control)):
+            anchor = names.index(above.name)
+            own, mount = (np.array(to_head @ skeleton.rest[b], float) for b in (number, anchor))
+            eye = Eye(names.index(control.name), bool(held), own[:3, 3], anchor, mount)
+            if side not in found or eye.is_tracking > found[side].is_tracking:
+                found[side] = eye
+    return list(found.values())
+
+
+def _leaders_of(armature: Any, bone: Any) -> list[Any]:
+    """The bones that constraints have it move with."""
+    names = []
+    for each in own_constraints(armature, bone):
+        if each.type == "ARMATURE":
+            names += [target.subtarget for target in each.targets if target.weight > 0.5]
+        elif each.type in ("CHILD_OF", "COPY_TRANSFORMS"):
+            names.append(each.subtarget)
+    return [armature.pose.bones[name] for name in names if name in armature.pose.bones]
 
 
 def add_stick_figure(skeleton: Skeleton) -> None:
