@@ -27,6 +27,7 @@ from ..simulation.state import CROUCHING, JUMPING, STANDING, WALKING, State
 from ..simulation.trace import Trace
 from .pose_arrays import inverted, lengths, rotated, yaws
 from .signals import averaged, delayed, dilated, nearness, runs_of, slopes_of, smoothstep
+from .strafing import faced_on, leg_yaws
 
 ON_FOOT = (STANDING, WALKING, CROUCHING)
 POSING = "Posing the body"
@@ -58,7 +59,7 @@ class Flight(NamedTuple):
     impact: float
     """The downward speed that it lands with, or 0 if it does not land."""
     speeds: tuple[float, float]
-    """In plan, at the start and at the end."""
+    """In plan, at the start and at the end. They are 0 if it jumps backwards."""
     from_ground: bool
 
 
@@ -172,11 +173,30 @@ class BodyPath:
         facing = quick + (slow - quick) * (
             1 - nearness((self.speeds > SLOW) | ~self.grounded, 2 * SMOOTHING * rate)
         )
+        is_faced = faced_on(self.trace, ticks)
+        self.faced = nearness(dilated(is_faced, *[SMOOTHING * rate] * 2) > 0, SMOOTHING * rate)
+        """1 round the frames on which it is told which way to face, whichever way it moves."""
         facing = self._facing_travel(facing, spin) if is_matched else facing
+        self.twists = np.zeros(len(times))
+        """In degrees, by which the chest is then to the left of the legs."""
+        if is_faced.any():
+            # The legs take two steps to turn. The chest keeps pace, or they would swing about.
+            reach = round(SMOOTHING * rate)
+            self.twists = -averaged(leg_yaws(self.trace, ticks) * is_faced, reach + 1)
+            chest = smoothed(sampler.heading(times) - spin, reach)
+            facing = facing + (chest - facing) * self.faced - self.twists
         self.headings: Floats = facing + spin
+        """Those of the legs."""
         self.turning = slopes_of(facing) * rate
         """In degrees a second."""
         self.rotations = yaws(np.radians(self.headings))
+        backwards = self.local(self.velocities)[:, 1] / (self.speeds + SLOW / 5)
+        self.backing = averaged(smoothstep(2 * backwards), rate / 6) * self.faced
+        """1 where the legs walk backwards."""
+        for number, flight in enumerate(self.flights):  # Nobody leaps backwards, so it is a hop.
+            ahead = 1 - float(np.interp(flight.start, times, self.backing))
+            start, end = (speed * ahead for speed in flight.speeds)
+            self.flights[number] = flight._replace(speeds=(start, end))
 
     def __len__(self) -> int:
         return len(self.times)
@@ -256,7 +276,7 @@ class BodyPath:
         lagging = delayed(averaged(facing[:, None], 2 * reach), reach)[:, 0]
         travel = lagging + (np.degrees(np.arctan2(x, -y)) - spin - lagging + 180) % 360 - 180
         is_on_foot = np.array([state.activity in ON_FOOT for state in self.states])
-        weights = 1 - nearness(~is_on_foot, reach)
+        weights = (1 - nearness(~is_on_foot, reach)) * (1 - self.faced)
         turned = facing + (travel - facing) * smoothstep(self.speeds / SLOW * 2 - 0.5) * weights
         quick, slow = (smoothed(turned, round(span * reach)) for span in (1, 2.5))
         # The further it has to turn, the longer it takes.

@@ -123,6 +123,7 @@ def _fitted(
     posture.lean(source, path, timeline)
     posture.sway_in_flight(source, path, timeline)
     posture.duck(source, path, timeline)
+    posture.face(source, path)
     pose = source.copy()
     pose.rotate(HIPS, path.rotations, np.zeros(3))
     pose.translate(path.positions)

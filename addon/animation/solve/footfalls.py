@@ -13,6 +13,7 @@ from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import cross, dot, lengths, normalized, rotated, transformed
 from ..signals import dilated, runs_of, smoothstep
 from .contacts import LIMBS, Goal, LimbContact, footprints
+from .crossing import thickness_of
 from .skin import SINK, SLACK, Planes
 
 SEARCH = 0.7
@@ -48,45 +49,64 @@ def footfalls(
     given: Sequence[LimbContact],
 ) -> Iterator[LimbContact]:
     """For each run of frames on which the source has a foot down. Moves have `given` theirs."""
-    body = pose.body
-    for side, (name, leg) in enumerate(zip(LIMBS, body.legs, strict=False)):
-        prints = footprints(pose, side) - rotated(path.rotations, slips[:, side])
-        taken = {path.between(c.start, c.end).stop: c for c in given if c.limb == name}
-        is_free, heights = down[:, side].copy(), []
-        for each in taken.values():
+    body, runs, taken, latest = pose.body, [], [], dict[int, LimbContact]()
+    for side, name in enumerate(LIMBS[:2]):
+        taken.append({path.between(c.start, c.end).stop: c for c in given if c.limb == name})
+        is_free = down[:, side].copy()
+        for each in taken[side].values():
             is_free[path.between(each.start - STEP_TIME, each.end)] = False
+        runs += [(run, side) for run in runs_of(is_free)]
+    both = [footprints(pose, side) - rotated(path.rotations, slips[:, side]) for side in (0, 1)]
+    heights = list[float](), list[float]()
+    for run, side in sorted(runs, key=lambda each: each[0].start):
+        leg, prints = body.legs[side], both[side]
         tiptoe = body.leg + math.dist(body.stance[leg.end], body.soles[side].ball)
-        for run in runs_of(is_free):
-            frame, before = (run.start + run.stop) // 2, taken.get(run.start)
-            spot = prints[frame] if path.states[frame].platform else prints[run].mean(axis=0)
-            if is_resting[run].any():  # A foot that will stand comes down where it will stand.
-                frame = run.start + int(np.median(np.flatnonzero(is_resting[run])))
-                spot, previous = prints[frame], max(run.start - 1, 0)
-                if run.start and not before and down[previous:frame, 1 - side].all():
-                    further, early = _last_step(pose, path, run.start, frame)
-                    spot, run = spot + further, slice(max(run.start - early, 0), run.stop)
-                elif not (path.grounded[previous] or path.states[frame].platform):
-                    # From a landing that brakes, the foot behind stays under the body.
-                    slid = (prints[run.start] - spot) * (1 - UP)
-                    ankles = pose.positions[run.start, [each.end for each in body.legs]]
-                    spot = spot + slid * (0.7 if np.argmax(ankles @ slid) == side else 0.1)
-            contact = _foothold(pose, path, side, frame, spot)
-            if before and math.dist(before.position, contact.position) < FURTHEST * body.size / 2:
-                contact = before._replace(time=before.anchor_time, pitch=None)
-            elif before:  # It takes a step to get from one to the other.
-                run = slice(min(run.start + round(path.rate * STEP_TIME), run.stop), run.stop)
-            heights.append(contact.position[2])
-            # The foot arches over the nose of a step.
-            contact = contact._replace(lift=ARCH * np.ptp(heights[-2:]) * (not contact.mover))
-            times = path.times[run]
-            moves = path.stage.carrying(contact.mover, contact.position, contact.anchor_time, times)
-            anchors = transformed(moves, np.array(contact.position))
-            # It lets go of a spot that it would be dragged from.
-            reaches = lengths(anchors - pose.positions[run, leg.upper])[:, 0]
-            is_near = reaches < tiptoe * np.where(path.is_hill[run], 1, 1 + LUNGE)
-            is_near &= lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
-            for part in runs_of(is_near):
-                yield contact._replace(start=times[part.start], end=times[part.stop - 1])
+        frame, before = (run.start + run.stop) // 2, taken[side].get(run.start)
+        spot = prints[frame] if path.states[frame].platform else prints[run].mean(axis=0)
+        if is_resting[run].any():  # A foot that will stand comes down where it will stand.
+            frame = run.start + int(np.median(np.flatnonzero(is_resting[run])))
+            spot, previous = prints[frame], max(run.start - 1, 0)
+            if run.start and not before and down[previous:frame, 1 - side].all():
+                further, early = _last_step(pose, path, run.start, frame)
+                spot, run = spot + further, slice(max(run.start - early, 0), run.stop)
+            elif not (path.grounded[previous] or path.states[frame].platform):
+                # From a landing that brakes, the foot behind stays under the body.
+                slid = (prints[run.start] - spot) * (1 - UP)
+                ankles = pose.positions[run.start, [each.end for each in body.legs]]
+                spot = spot + slid * (0.7 if np.argmax(ankles @ slid) == side else 0.1)
+        if beside := latest.get(1 - side):
+            spot = spot + _aside(body, path, side, run.start, spot, beside)
+        contact = _foothold(pose, path, side, frame, spot)
+        if before and math.dist(before.position, contact.position) < FURTHEST * body.size / 2:
+            contact = before._replace(time=before.anchor_time, pitch=None)
+        elif before:  # It takes a step to get from one to the other.
+            run = slice(min(run.start + round(path.rate * STEP_TIME), run.stop), run.stop)
+        heights[side].append(contact.position[2])
+        # The foot arches over the nose of a step.
+        contact = contact._replace(lift=ARCH * np.ptp(heights[side][-2:]) * (not contact.mover))
+        times = path.times[run]
+        moves = path.stage.carrying(contact.mover, contact.position, contact.anchor_time, times)
+        anchors = transformed(moves, np.array(contact.position))
+        # It lets go of a spot that it would be dragged from.
+        reaches = lengths(anchors - pose.positions[run, leg.upper])[:, 0]
+        is_near = reaches < tiptoe * np.where(path.is_hill[run], 1, 1 + LUNGE)
+        is_near &= lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
+        for part in runs_of(is_near):
+            latest[side] = contact._replace(start=times[part.start], end=times[part.stop - 1])
+            yield latest[side]
+
+
+def _aside(
+    body: Body, path: BodyPath, side: int, landing: int, spot: Floats, other: LimbContact
+) -> Floats:
+    """The move that keeps a strafing foot on its own side of the one that is still down."""
+    time, outwards = path.times[landing : landing + 1], path.rotations[landing, :, 0]
+    if not (landing and path.faced[landing]) or other.end < path.times[landing - 1]:
+        return np.zeros(3)
+    [move] = path.stage.carrying(other.mover, other.position, other.anchor_time, time)
+    outwards = outwards * body.legs[side].side
+    apart = (spot - transformed(move, np.array(other.position))) @ outwards
+    return np.asarray(outwards * max(thickness_of(body) - apart, 0) * path.faced[landing])
 
 
 def _last_step(pose: BodyPose, path: BodyPath, landing: int, resting: int) -> tuple[Floats, int]:
@@ -99,6 +119,9 @@ def _last_step(pose: BodyPose, path: BodyPath, landing: int, resting: int) -> tu
         pose.body.leg * LAST_STEP,
     )
     velocity = path.velocities[braking.start] * (1 - UP) * path.grounded[braking].all()
+    # A last step to the side would go through the other leg.
+    across = path.rotations[resting, :, 0]
+    velocity -= across * (velocity @ across) * path.faced[landing]
     direction, (left, right) = normalized(velocity), (leg.end for leg in pose.body.legs)
     apart = abs((pose.positions[resting, left] - pose.positions[resting, right]) @ direction)
     further = max(longest * smoothstep(lengths(velocity)[0] / RUNNING) - apart, 0)

@@ -20,6 +20,7 @@ from ..signals import averaged, dilated, joined, nearness, taken
 from .adjustment import COMPLIANCES, HEELS, PELVIS, RESPONSES, Adjustment
 from .centre_of_mass import Arc, centre_of_mass
 from .contacts import Goal
+from .crossing import crossings
 from .faces import Surroundings
 from .least_change import Demands, least_change
 from .skin import NO_PLANES, Planes, skin_of
@@ -79,7 +80,11 @@ class Solver:
             # Skin that has just been put out must not be pushed back in by this round's change.
             planes = joined([floors, earlier, found])
             demands = joined(
-                [self._of_planes(taken(planes, is_active[planes.frames])), *self._of_limbs()]
+                [
+                    self._of_planes(taken(planes, is_active[planes.frames])),
+                    *self._of_limbs(),
+                    self._of_crossing(),
+                ]
             )
             is_flying = self._arc.is_known & path.is_flying
             # Where the torso is against the level, the centre of mass must leave its arc.
@@ -161,6 +166,19 @@ class Solver:
             rows = self._adjustment.of_span(number, frames, normals)
             softness = np.full(len(frames), FOOT_SOFTNESS if is_leg else HAND_SOFTNESS)
             yield Demands(frames, rows, needs[cells], softness)
+
+    def _of_crossing(self) -> Demands:
+        """Where a strafe brings the legs abreast, each must be on its own side of the other."""
+        frames = np.flatnonzero(self._path.faced > 0)
+        sides = self._path.rotations[frames, :, 0]
+        at, joints, levers, needs = crossings(self.pose.copy(frames), sides)
+        frames, sides = frames[at], sides[at]
+        left, right = (
+            self._adjustment.of_points(frames, joints[side], levers[side], sides)[1]
+            for side in (0, 1)
+        )
+        needs -= (1 - self._path.faced[frames]) * self._body.leg
+        return Demands(frames, left - right, needs, np.full(len(needs), HAND_SOFTNESS))
 
     def _of_planes(self, planes: Planes) -> Demands:
         frames, joints, levers, normals, offsets = planes

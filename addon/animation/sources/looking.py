@@ -225,7 +225,7 @@ def _bearings(path: BodyPath, look: Look) -> Floats:
 
 def _towards(directions: Floats) -> Floats:
     x, y, z = directions.T
-    return np.column_stack(np.degrees([np.arctan2(x, -y), np.arctan2(-z, np.hypot(x, y))]))
+    return np.asarray(np.degrees([np.arctan2(x, -y), np.arctan2(-z, np.hypot(x, y))]).T)
 
 
 def _angles(rotations: Floats) -> Floats:

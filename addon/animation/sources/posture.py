@@ -1,4 +1,4 @@
-"""What the path asks of any source pose: to lean, to look into a turn, to sway, and to duck."""
+"""What the path asks of any source pose: to lean, look into a turn, sway, duck and face aside."""
 
 import numpy as np
 
@@ -6,9 +6,9 @@ from ...core.vectors import UP as UPWARDS
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
 from ...simulation.presets import EARTH_GRAVITY
-from ..body import BACK, HIPS, LEFT, UP, BodyPose
+from ..body import BACK, HIPS, LEFT, UP, BodyPose, about
 from ..path import HILL_LEAD, BodyPath
-from ..pose_arrays import cross, from_rotation_vectors, lengths, normalized
+from ..pose_arrays import cross, from_rotation_vectors, inverted, lengths, normalized, rotated
 from ..signals import averaged, delayed, dilated, nearness, smoothstep
 from . import styles
 from .posing import squat
@@ -32,6 +32,8 @@ DUCKING = 0.3
 """In seconds."""
 HEADROOM = 0.025
 DEPTHS = np.linspace(0, 1, 7)
+PELVIS_SHARE = 0.35
+"""Of the twist between the legs and the chest."""
 
 
 def stylize(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
@@ -49,7 +51,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     body, rate = pose.body, path.rate
     weights = 1 - nearness(~_is_on_foot(timeline) | timeline.is_placed, rate / 6)[:, None]
     # Capture leans and looks by itself, but knows of no hill.
-    grades = path.grades[:, None] * weights
+    grades = (path.grades * (1 - 2 * path.backing))[:, None] * weights
     weights *= 1 - averaged(timeline.is_captured * 1.0, FADE * rate)[:, None]
     pushes = averaged(path.local(path.accelerations) * weights, rate / 5) * (1, 1, 0)
     pushes = delayed(pushes, -LEAD * rate) * weights
@@ -59,8 +61,10 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     # After a drive the torso is left bowed, and comes up.
     lagging = averaged(delayed(leans[:, :1], LAG * rate), rate / 4)
     torso = leans + LEFT * 0.8 * np.maximum(lagging - leans[:, :1], 0) * weights
-    pose.rotate(HIPS, from_rotation_vectors(torso))
-    pose.rotate(body.head, from_rotation_vectors(-leans / 2))
+    # The twist that `face` adds will carry the torso's lean round with it.
+    untwisted = about(UP, -path.twists * (1 + PELVIS_SHARE) / 2)
+    pose.rotate(HIPS, from_rotation_vectors(torso := rotated(untwisted, torso)))
+    pose.rotate(body.head, from_rotation_vectors(-rotated(untwisted, leans) / 2))
     for leg, is_down in zip(body.legs, timeline.down.T, strict=True):
         swings = leans * (body.size / body.leg) ** 0.5 * nearness(is_down, rate / 6)[:, None]
         # On a hill the body stays nearer to the lower foot, which must reach the ground too.
@@ -72,7 +76,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         pose.rotate(leg.end, from_rotation_vectors(LEFT * pitches - swings))
     pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
     _bend(pose, LEFT * HILL_BOW * np.maximum(grades, 0))
-    _look_into_turns(pose, path, weights)
+    _look_into_turns(pose, path, weights * (1 - path.faced[:, None]))
     thrown = averaged(delayed(braking, 0.6 * LAG * rate), rate / 4) - braking / 3
     _brake(pose, braking, np.maximum(thrown, 0) * weights, rate)
 
@@ -154,6 +158,21 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     squat(low := pose.copy(frames), depths[frames], heights)
     low.keep_feet(pose.copy(frames))
     pose.positions[frames], pose.rotations[frames] = low.positions, low.rotations
+
+
+def face(pose: BodyPose, path: BodyPath) -> None:
+    """Twist the pelvis and the spine from the way of the legs to the way that is faced."""
+    if not path.twists.any():
+        return
+    body, feet = pose.body, pose.copy()
+    pelvis = about(UP, path.twists * (PELVIS_SHARE if body.spine else 1))
+    pose.rotate(HIPS, pelvis)
+    for leg in body.legs:
+        # Each leg goes with its hip, so it swings and bends as it did.
+        pose.rotate(leg.upper, inverted(pelvis))
+    for joint in body.spine:
+        pose.rotate(joint, about(UP, path.twists * (1 - PELVIS_SHARE) / len(body.spine)))
+    pose.keep_feet(feet)
 
 
 def _room(path: BodyPath, frame: int, leg: float) -> float:

@@ -3,6 +3,9 @@
 A change of speed is shared between the rate at which a cycle plays and the length of its stride.
 The stride also takes up whatever pinning the phase changes. It is scaled about the hip, so a knee
 bends just as it does in its source.
+
+A body that backs up plays its cycle backwards, which has the same contacts with the toes first.
+A stride to the side widens the stance by as much as the feet would close.
 """
 
 from collections.abc import Sequence
@@ -18,6 +21,7 @@ from ..pose_arrays import (
     blended,
     cross,
     from_rotation_vectors,
+    inverted,
     lengths,
     to_rotation_vectors,
     without_flips,
@@ -44,8 +48,14 @@ BRAKE_EFFORT = -0.3
 """Against that of a drive."""
 HURRIES, CRAMPED = (0.55, 0.2), 0.25
 """The shares by which the cadence rises: in a brake and in a drive, and in a crouch."""
+SIDLING, BACKING = 0.6, 0.2
+"""The same in a step to the side, and in one backwards."""
 LINGERING = 0.6
 """The most that a contact is slowed, in a drive or a brake."""
+SHUFFLE = 0.35
+"""The share of its knee lift and arm swing that a step to the side does without."""
+WIDEST_SPREAD = 0.3
+"""In radians, of each leg."""
 SOFTENING = 0.14
 """In seconds, to each side, over which a gait is smoothed on a hill."""
 VARIATION, VARIATION_TIME = 0.03, 2.0
@@ -82,6 +92,8 @@ class Stepping:
         travel = np.minimum(self._efforts, 2 * path.speeds[frames] + drives)
         self._mix = GaitMix(library, segments, travel, rate)
         self._built_in = self._mix.mean(lambda cycle: cycle.is_built_in)
+        sideways = np.abs(path.local(path.velocities)[:, 0]) / (path.speeds + SLOW / 10)
+        self._sidling = (sideways * path.faced)[frames]
 
     def steps(
         self, rests: tuple[bool, bool], standing: Floats, start: int, phase: float, kept: Floats
@@ -122,7 +134,8 @@ class Stepping:
         # A crouch that is made from an upright gait has no room for its stride.
         is_cramped = [state.crouched for state in path.states[self._frames]]
         cramping = np.multiply(is_cramped, CRAMPED * (not self._library.crouches))
-        rates *= 1 + np.maximum(self._hurry, cramping)
+        aside = SIDLING * self._sidling**2 + BACKING * path.backing[self._frames]
+        rates *= 1 + np.max([self._hurry, cramping, aside], axis=0)
         rates *= 1 + VARIATION * self._built_in * noise(path.times[self._frames], 0, VARIATION_TIME)
         return averaged(rates, path.rate / 8)
 
@@ -133,6 +146,7 @@ class Stepping:
         is_on_the_spot = path.speeds[frames] < OWN_RANGE[0] / 2 * np.minimum(usual, self._efforts)
         misfits = lengths(scales + BACK)[:, 0] + np.abs(np.log(self._efforts / usual + 1e-9))
         fidelity = (1 - self._built_in) * (1.0 - smoothstep(misfits / OWN_SPEED - 1))
+        fidelity *= 1 - np.minimum(np.abs(path.twists[frames]) / 10, 1)
         # A foot rolls from heel to toe only as far as it travels, and less on a hill.
         hills = smoothstep(2 * np.abs(path.grades[frames]))
         rolls = smoothstep(0.2 + lengths(scales) / OWN_RANGE[0] - hills[:, None])
@@ -141,15 +155,30 @@ class Stepping:
         lingering = self._driving * np.clip(1 - lengths(scales)[:, 0], 0, LINGERING)
         phases = steady - lingering * np.sin(4 * np.pi * steady) / (4 * np.pi)
         sizes = 0.5 + 0.5 * smoothstep(self._efforts / usual / OWN_RANGE[0])
+        sizes *= 1 - SHUFFLE * self._sidling**2
         scales /= (sizes * (1 - lingering))[:, None]
         excess = np.maximum(lengths(scales) / LONGEST_STRIDE, 1)
 
-        rows = blended(standing[None], mix.rows_at(phases), sizes)
-        if hills.any():  # A gait's snap is timed for level ground, and on a stair it is a pop.
-            rows[..., ROTATION] = without_flips(rows[..., ROTATION])
-            rows = blended(rows, averaged(rows, SOFTENING * path.rate), hills)
-        pose, depths = body.from_rows(rows[:, :joints]), mix.mean(lambda c: c.depths_at(phases))
-        _scale_stride(pose, scales / excess, mix.mean(lambda cycle: cycle.centre) * sizes, rolls)
+        def played(sign: int) -> Floats:
+            rows = blended(standing[None], mix.rows_at(sign * phases), sizes)
+            if hills.any():  # A gait's snap is timed for level ground, and on a stair it is a pop.
+                rows[..., ROTATION] = without_flips(rows[..., ROTATION])
+                rows = blended(rows, averaged(rows, SOFTENING * path.rate), hills)
+            return rows
+
+        rows, depths = played(1), mix.mean(lambda cycle: cycle.depths_at(phases))
+        pose, centres = body.from_rows(rows[:, :joints]), mix.mean(lambda c: c.centre) * sizes
+        _scale_stride(pose, scales / excess, centres, rolls)
+        if (backing := path.backing[frames]).any():
+            # Each has its feet going the right way before they are blended, so no swing is lost.
+            reverse = body.from_rows((back := played(-1))[:, :joints])
+            _scale_stride(reverse, -scales / excess, centres, rolls)
+            rows[:, :joints], back[:, :joints] = pose.rows(), reverse.rows()
+            rows = blended(rows, back, backing)
+            pose = body.from_rows(rows[:, :joints])
+            depths = lerp(depths, mix.mean(lambda c: c.depths_at(-phases)), backing[:, None])
+        if self._sidling.any():
+            _widen(pose, self._sidling, path.rate)
         _stand_on_feet(pose, depths, 1.0 - fidelity, path.rate)
         _vary(pose, path.times[frames], self._built_in * sizes)
         rows[:, :joints] = pose.rows()
@@ -176,6 +205,20 @@ def _scale_stride(pose: BodyPose, scales: Floats, centres: Floats, rolls: Floats
         pose.rotate(leg.upper, from_rotation_vectors(swing[:, None] * cross(scales + BACK, UP)))
         for joint in dict.fromkeys((leg.end, leg.tip)):
             pose.orient(joint, from_rotation_vectors(to_rotation_vectors(before[:, joint]) * rolls))
+
+
+def _widen(pose: BodyPose, weights: Floats, rate: float) -> None:
+    """Spread the legs, so that the feet come no nearer together than they stand."""
+    body, (left, right) = pose.body, (leg.end for leg in pose.body.legs)
+    apart = (pose.positions[:, left] - pose.positions[:, right])[:, 0]
+    closing = np.maximum(body.stance[left, 0] - body.stance[right, 0] - apart, 0) * weights
+    spreads = averaged(dilated(closing, rate / 2, rate / 2) * weights, rate / 4) / 2 / body.leg
+    for leg in body.legs:
+        turns = from_rotation_vectors(
+            np.outer(np.minimum(spreads, WIDEST_SPREAD), -BACK * leg.side)
+        )
+        pose.rotate(leg.upper, turns)
+        pose.rotate(leg.end, inverted(turns))
 
 
 def _stand_on_feet(pose: BodyPose, depths: Floats, weights: Floats, rate: float) -> None:

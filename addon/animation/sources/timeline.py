@@ -27,7 +27,7 @@ from .inertialization import inertialized
 from .library import Library
 from .playing import Playing
 from .posing import posed
-from .segments import IN_AIR, ON_FOOT, Segment, segments_of
+from .segments import IN_AIR, ON_FOOT, SLOWEST, Segment, segments_of
 from .shapes import Shape
 from .stepping import Stepping
 
@@ -145,6 +145,10 @@ class Timeline:
         # From rest, the first step is with the foot on the inside of the turn.
         turn = path.turning[frames][: math.ceil(path.rate / 2)].mean()
         segments[0].lead = -int(np.sign(turn)) if before and abs(turn) > 10 else self._lead
+        # A step to the side starts with the foot on that side, as the other has no room.
+        aside = (path.local(path.velocities)[:, 0] * path.faced)[frames][: math.ceil(path.rate / 2)]
+        if before and abs(aside.mean()) > SLOWEST:
+            segments[0].lead = -int(np.sign(aside.mean()))
         self.leads[frames], start = self._lead, (0, np.nan)
         if history := self._history:
             _, own, past = np.intersect1d(path.times[frames], history.times, return_indices=True)
