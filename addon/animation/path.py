@@ -59,8 +59,9 @@ class Flight(NamedTuple):
     impact: float
     """The downward speed that it lands with, or 0 if it does not land."""
     speeds: tuple[float, float]
-    """In plan, at the start and at the end. They are 0 if it jumps backwards."""
+    """In plan, at the start and at the end."""
     from_ground: bool
+    is_backwards: bool = False
 
 
 class Stage:
@@ -193,10 +194,10 @@ class BodyPath:
         backwards = self.local(self.velocities)[:, 1] / (self.speeds + SLOW / 5)
         self.backing = averaged(smoothstep(2 * backwards), rate / 6) * self.faced
         """1 where the legs walk backwards."""
-        for number, flight in enumerate(self.flights):  # Nobody leaps backwards, so it is a hop.
-            ahead = 1 - float(np.interp(flight.start, times, self.backing))
-            start, end = (speed * ahead for speed in flight.speeds)
-            self.flights[number] = flight._replace(speeds=(start, end))
+        self.flights = [
+            each._replace(is_backwards=bool(np.interp(each.start, times, self.backing) > 0.5))
+            for each in self.flights
+        ]
 
     def __len__(self) -> int:
         return len(self.times)

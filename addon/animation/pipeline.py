@@ -123,7 +123,7 @@ def _fitted(
     posture.lean(source, path, timeline)
     posture.sway_in_flight(source, path, timeline)
     posture.duck(source, path, timeline)
-    posture.face(source, path)
+    posture.face(source, path, timeline)
     pose = source.copy()
     pose.rotate(HIPS, path.rotations, np.zeros(3))
     pose.translate(path.positions)

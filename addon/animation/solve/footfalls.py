@@ -75,7 +75,7 @@ def footfalls(
                 ankles = pose.positions[run.start, [each.end for each in body.legs]]
                 spot = spot + slid * (0.7 if np.argmax(ankles @ slid) == side else 0.1)
         if beside := latest.get(1 - side):
-            spot = spot + _aside(body, path, side, run.start, spot, beside)
+            spot = spot + _aside(body, path, side, run, frame, spot, beside)
         contact = _foothold(pose, path, side, frame, spot)
         if before and math.dist(before.position, contact.position) < FURTHEST * body.size / 2:
             contact = before._replace(time=before.anchor_time, pitch=None)
@@ -97,16 +97,23 @@ def footfalls(
 
 
 def _aside(
-    body: Body, path: BodyPath, side: int, landing: int, spot: Floats, other: LimbContact
+    body: Body, path: BodyPath, side: int, run: slice, frame: int, spot: Floats, other: LimbContact
 ) -> Floats:
-    """The move that keeps a strafing foot on its own side of the one that is still down."""
-    time, outwards = path.times[landing : landing + 1], path.rotations[landing, :, 0]
-    if not (landing and path.faced[landing]) or other.end < path.times[landing - 1]:
+    """The move that keeps a strafing foot on its own side of the one that is still down.
+
+    It is down for a run of frames, and points as the legs do on one of them.
+    """
+    last = min(path.between(other.start, other.end).stop, run.stop - 1)
+    if not (run.start and path.faced[run.start]) or last < run.start:
         return np.zeros(3)
+    time, sole = path.times[run.start : run.start + 1], body.soles[side]
     [move] = path.stage.carrying(other.mover, other.position, other.anchor_time, time)
-    outwards = outwards * body.legs[side].side
-    apart = (spot - transformed(move, np.array(other.position))) @ outwards
-    return np.asarray(outwards * max(thickness_of(body) - apart, 0) * path.faced[landing])
+    along = np.array([[0], [sole.ball[1] - sole.heel[1]]])
+    own = spot - along * path.rotations[frame, :, 1]
+    others = transformed(move, np.array(other.position) + along * other.direction)
+    outwards = path.rotations[(run.start + last) // 2, :, 0] * body.legs[side].side
+    apart = (own @ outwards).min() - (others @ outwards).max()
+    return np.asarray(outwards * max(thickness_of(body) - apart, 0) * path.faced[run.start])
 
 
 def _last_step(pose: BodyPose, path: BodyPath, landing: int, resting: int) -> tuple[Floats, int]:

@@ -31,7 +31,8 @@ def airborne_pose(body: Body, playing: Playing) -> Shape:
     times = [-WIND_UP, 0, min(RISE, length / 2), length - min(REACH, length / 4), length]
     places = [-2, -1, 0, GATHERED, 1] if flight.launch else [0.3, 0.3, 0.45, GATHERED, 1]
     place = float(np.interp(since, times, places))
-    speed = float(np.interp(since, (0, length), flight.speeds))
+    # Nobody leaps backwards, so that is a hop.
+    speed = float(np.interp(since, (0, length), flight.speeds)) * (not flight.is_backwards)
     shape = POSES["hop"].at(place).towards(POSES["leap"].at(place), leap_weight(body, speed))
     falling = since - FLAILING + RISE * (not flight.launch)
     flailing = eased(falling / REACH) * eased((length - since - REACH / 2) / RISE)

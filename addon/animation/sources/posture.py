@@ -160,18 +160,24 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     pose.positions[frames], pose.rotations[frames] = low.positions, low.rotations
 
 
-def face(pose: BodyPose, path: BodyPath) -> None:
+def face(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     """Twist the pelvis and the spine from the way of the legs to the way that is faced."""
-    if not path.twists.any():
+    if not path.faced.any():
         return
     body, feet = pose.body, pose.copy()
-    pelvis = about(UP, path.twists * (PELVIS_SHARE if body.spine else 1))
+    # A performer looks about and leads each turn, so only the sway of that is kept.
+    lefts = pose.rotations[:, [(HIPS, *body.spine)[-1], body.head]][..., 0]
+    strays = np.degrees(np.arctan2(lefts[..., 1], lefts[..., 0])) * timeline.is_captured[:, None]
+    chest, head = averaged(strays, path.rate / 2).T * path.faced
+    twists = path.twists - chest
+    pelvis = about(UP, twists * (PELVIS_SHARE if body.spine else 1))
     pose.rotate(HIPS, pelvis)
     for leg in body.legs:
         # Each leg goes with its hip, so it swings and bends as it did.
         pose.rotate(leg.upper, inverted(pelvis))
     for joint in body.spine:
-        pose.rotate(joint, about(UP, path.twists * (1 - PELVIS_SHARE) / len(body.spine)))
+        pose.rotate(joint, about(UP, twists * (1 - PELVIS_SHARE) / len(body.spine)))
+    pose.rotate(body.head, about(UP, chest - head))
     pose.keep_feet(feet)
 
 

@@ -119,6 +119,9 @@ class Stepping:
                 none,
                 self._built_in > 0.5,
             )
+        # The lunge that a walk starts with would be the splits if it were to the side.
+        is_aside = self._sidling[: round(path.rate / 2)].max() > 0.5 and np.ptp(phases) > 1.5
+        rests = rests[0] and not is_aside, rests[1]
         phases = pinned(body, path, self._frames, phases, rests, contacts[-1], start, kept)
         return self._posed(
             body, phases, np.maximum(slopes_of(phases) * path.rate, rates / 4), standing

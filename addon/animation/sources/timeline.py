@@ -177,6 +177,7 @@ class Timeline:
             # A standing jump's clip would hang upright in the air, at any speed.
             jump = library.clip_for("jump")
             is_leap = flight.from_ground and leap_weight(body, flight.speeds[0]) > 0.5
+            is_leap &= not flight.is_backwards
             clip = None if is_leap and not (jump and leap_weight(body, jump.speed) > 0.5) else clip
         is_posed = clip is None or kind.places_clip or kind.contacts
         moments = self._moments(segment) if body and is_posed else []
