@@ -25,6 +25,7 @@ from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
 from ..simulation.state import CROUCHING, JUMPING, STANDING, WALKING, State
 from ..simulation.trace import Trace
+from .body import HUMAN_LEG
 from .pose_arrays import inverted, lengths, rotated, yaws
 from .signals import averaged, delayed, dilated, nearness, runs_of, slopes_of, smoothstep
 from .strafing import faced_on, leg_yaws
@@ -131,7 +132,13 @@ class BodyPath:
     """For evenly spaced times with no respawn among them. Arrays are in the world's axes."""
 
     def __init__(
-        self, sampler: Sampler, times: Floats, rate: float, stage: Stage, is_matched: bool = False
+        self,
+        sampler: Sampler,
+        times: Floats,
+        rate: float,
+        stage: Stage,
+        is_matched: bool = False,
+        leg: float = HUMAN_LEG,
     ) -> None:
         """One that `is_matched` to capture is as gentle as it can be, as a performer is."""
         self.trace, self.times, self.rate, self.stage = sampler.trace, times, rate, stage
@@ -183,7 +190,7 @@ class BodyPath:
         if is_faced.any():
             # The legs take two steps to turn. The chest keeps pace, or they would swing about.
             reach = round(SMOOTHING * rate)
-            self.twists = -averaged(leg_yaws(self.trace, ticks) * is_faced, reach + 1)
+            self.twists = -averaged(leg_yaws(self.trace, ticks, leg) * is_faced, reach + 1)
             chest = smoothed(sampler.heading(times) - spin, reach)
             facing = facing + (chest - facing) * self.faced - self.twists
         self.headings: Floats = facing + spin

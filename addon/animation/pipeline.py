@@ -12,7 +12,7 @@ from ..core.vectors import Floats
 from ..core.work import Work
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
-from .body import HIPS, Body, BodyPose
+from .body import HIPS, HUMAN_LEG, Body, BodyPose
 from .matching.choices import Choices
 from .path import POSING, BodyPath, Stage
 from .pose_arrays import yaws
@@ -80,8 +80,9 @@ def pose_take(
     parts, contacts = list[Poses](), list[LimbContact]()
     choices, sources = list[Choices](), list[FrameSource]()
     lives = [trace.states[tick].respawns for tick in sampler.ticks_at(times)]
+    leg = library.body.leg if library.body else HUMAN_LEG
     for life in np.split(times, np.flatnonzero(np.diff(lives)) + 1):
-        path = BodyPath(sampler, life, rate, stage, is_matched=bool(library.capture))
+        path = BodyPath(sampler, life, rate, stage, bool(library.capture), leg)
         yield POSING
         timeline = Timeline(library, path, history)
         yield from timeline.fill(directions)
@@ -130,7 +131,12 @@ def _fitted(
     yield POSING
 
     contacts, is_supported = timeline.contacts, timeline.is_finishing.copy()
-    steps = footfalls(pose, path, timeline.down, timeline.is_resting, timeline.slips, contacts)
+    shown = (
+        [c for c in history.contacts if c.start <= history.times[-1] <= c.end] if history else []
+    )
+    steps = footfalls(
+        pose, path, timeline.down, timeline.is_resting, timeline.slips, contacts, shown
+    )
     contacts += list(steps)
     for contact in contacts:
         is_supported[path.between(contact.start, contact.end)] = True

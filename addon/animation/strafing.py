@@ -20,8 +20,8 @@ WIDEST = 75.0
 """In degrees, between the legs and the chest."""
 BACKING = 100.0, 120.0
 """In degrees between the facing and the travel. Between these it goes on as it was."""
-SIDE_STEP, CROSS_STEP = 0.5, 1.2
-"""In m/s: up to which the legs do not turn, and from which they turn fully."""
+SIDE_STEP, CROSS_STEP = 0.6, 1.4
+"""In leg lengths a second: up to which the legs do not turn, and from which they turn fully."""
 
 
 def faced_on(trace: Trace, ticks: Sequence[int]) -> Marks:
@@ -33,7 +33,7 @@ def faced_on(trace: Trace, ticks: Sequence[int]) -> Marks:
     return marks
 
 
-def leg_yaws(trace: Trace, ticks: Sequence[int]) -> Floats:
+def leg_yaws(trace: Trace, ticks: Sequence[int], leg: float) -> Floats:
     """In degrees to the left of the capsule's heading, before they are smoothed."""
     first = ticks[0]
     # Any window of a take must agree on whether it is backing up.
@@ -43,7 +43,7 @@ def leg_yaws(trace: Trace, ticks: Sequence[int]) -> Floats:
     sizes = np.abs(angles)
     is_backing = latched(sizes > np.mean(BACKING), (sizes <= BACKING[0]) | (sizes >= BACKING[1]))
     angles = np.clip(wrapped(angles + 180 * is_backing), -WIDEST, WIDEST)
-    angles *= smoothstep((speeds - SIDE_STEP) / (CROSS_STEP - SIDE_STEP))
+    angles *= smoothstep((speeds / leg - SIDE_STEP) / (CROSS_STEP - SIDE_STEP))
     return np.asarray(angles[np.subtract(ticks, first)])
 
 

@@ -47,8 +47,12 @@ def footfalls(
     is_resting: Marks,
     slips: Floats,
     given: Sequence[LimbContact],
+    shown: Sequence[LimbContact] = (),
 ) -> Iterator[LimbContact]:
-    """For each run of frames on which the source has a foot down. Moves have `given` theirs."""
+    """For each run of frames on which the source has a foot down. Moves have `given` theirs.
+
+    In Play, some limbs have been `shown` on their spots, and will stay there.
+    """
     body, runs, taken, latest = pose.body, [], [], dict[int, LimbContact]()
     for side, name in enumerate(LIMBS[:2]):
         taken.append({path.between(c.start, c.end).stop: c for c in given if c.limb == name})
@@ -74,7 +78,10 @@ def footfalls(
                 slid = (prints[run.start] - spot) * (1 - UP)
                 ankles = pose.positions[run.start, [each.end for each in body.legs]]
                 spot = spot + slid * (0.7 if np.argmax(ankles @ slid) == side else 0.1)
-        if beside := latest.get(1 - side):
+        if path.faced[run.start] and (beside := latest.get(1 - side)):
+            for old in shown:
+                if old.limb == beside.limb and beside.start <= old.end and old.start <= beside.end:
+                    beside = old._replace(end=beside.end)
             spot = spot + _aside(body, path, side, run, frame, spot, beside)
         contact = _foothold(pose, path, side, frame, spot)
         if before and math.dist(before.position, contact.position) < FURTHEST * body.size / 2:
@@ -104,7 +111,7 @@ def _aside(
     It is down for a run of frames, and points as the legs do on one of them.
     """
     last = min(path.between(other.start, other.end).stop, run.stop - 1)
-    if not (run.start and path.faced[run.start]) or last < run.start:
+    if last < run.start:
         return np.zeros(3)
     time, sole = path.times[run.start : run.start + 1], body.soles[side]
     [move] = path.stage.carrying(other.mover, other.position, other.anchor_time, time)

@@ -170,7 +170,11 @@ class Solver:
     def _of_crossing(self) -> Demands:
         """Where a strafe brings the legs abreast, each must be on its own side of the other."""
         frames = np.flatnonzero(self._path.faced > 0)
-        sides = self._path.rotations[frames, :, 0]
+        # The thighs tell, since in Play the pose may trail the path's turn.
+        thighs = self._adjustment.source.rotations[frames][
+            :, [leg.upper for leg in self._body.legs]
+        ]
+        sides = normalized(thighs[..., 0].sum(axis=1) * (1 - UP))
         at, joints, levers, needs = crossings(self.pose.copy(frames), sides)
         frames, sides = frames[at], sides[at]
         left, right = (

@@ -76,7 +76,7 @@ def lean(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         pose.rotate(leg.end, from_rotation_vectors(LEFT * pitches - swings))
     pose.translate(-UP * body.hip_height * (angles**2 / 4 + HILL_DROP * np.abs(grades)))
     _bend(pose, LEFT * HILL_BOW * np.maximum(grades, 0))
-    _look_into_turns(pose, path, weights * (1 - path.faced[:, None]))
+    _look_into_turns(pose, path, weights)
     thrown = averaged(delayed(braking, 0.6 * LAG * rate), rate / 4) - braking / 3
     _brake(pose, braking, np.maximum(thrown, 0) * weights, rate)
 
@@ -91,6 +91,7 @@ def _look_into_turns(pose: BodyPose, path: BodyPath, weights: Floats) -> None:
     turned = np.cumsum(path.turning)[:, None] / path.rate
     ahead = delayed(turned, -LOOK_AHEAD * path.rate) - turned
     looks = UP * FURTHEST_LOOK * np.tanh(np.radians(ahead) / FURTHEST_LOOK) * weights
+    looks *= 1 - path.faced[:, None]
     _bend(pose, 0.4 * looks)
     pose.rotate(pose.body.head, from_rotation_vectors(0.6 * looks))
 
