@@ -119,8 +119,9 @@ class Stepping:
                 none,
                 self._built_in > 0.5,
             )
-        # The lunge that a walk starts with would be the splits if it were to the side.
-        is_aside = self._sidling[: round(path.rate / 2)].max() > 0.5 and np.ptp(phases) > 1.5
+        # The lunge that a walk starts with is out of a leg's reach in any other direction.
+        asides = np.maximum(self._sidling, path.backing[self._frames])[: round(path.rate / 2)]
+        is_aside = asides.max() > 0.5 and np.ptp(phases) > 1.5
         rests = rests[0] and not is_aside, rests[1]
         phases = pinned(body, path, self._frames, phases, rests, contacts[-1], start, kept)
         return self._posed(
@@ -191,6 +192,8 @@ class Stepping:
 
     def _down(self, phases: Floats, depths: Floats, is_on_the_spot: Marks) -> Marks:
         down: Marks = depths > 0
+        # A clip's toe may brush the ground after it leaves. Backwards, that would be a stumble.
+        down[1:-1] |= down[2:] & down[:-2] & (self._path.backing[self._frames][1:-1, None] > 0.5)
         # A drive has no flight to speak of, and steps on the spot have none at all.
         grounding = np.where(is_on_the_spot, 0.3, 0.2 * self._driving)
         down |= np.abs((phases[:, None] + (0.5, 0)) % 1 - 0.5) < grounding[:, None]
