@@ -155,6 +155,6 @@ def _fitted(
     floors = joined(swing_floors(pose, path, goals, is_stepping, timeline.fidelity))
     yield POSING
 
-    solver = Solver(pose, path, goals, arc)
+    solver = Solver(pose, path, goals, arc, looking.steady_head)
     yield from solver.solve(floors, SINK * timeline.fidelity, timeline.is_captured, rounds)
     return solver.pose, goals, solver.is_touching

@@ -160,16 +160,16 @@ def test_one_look_goes_straight_to_the_next(bake, gap, order):
 
 
 def test_a_hanging_body_looks_with_its_neck_alone(bake):
-    body, point, frames = on_a_floor("Mannequin"), (4.5, 2, 3.5), range(45, 70)
+    body, point, frames = on_a_floor("Mannequin"), (7, 4, 3.5), range(45, 70)
     scenes.add_mesh("Wall", levels.box(3, 6, -6, 6, 0, 3.2))
     take = take_of(body, (0.45, EAST), (0.6, EAST, "jump"), (2, IDLE), heading=90)
     bake(body, take)
     plain = body.paths([*body.hands, "upper_arm.L", "upper_arm.R"], frames)
-    bake(body, take, (point, 45, 70))
+    bake(body, take, (point, 26, 70))
     assert (
         length(body.paths([*body.hands, "upper_arm.L", "upper_arm.R"], frames) - plain).max() < 0.02
     )
-    assert head_misses(body, frames, point).max() < 2
+    assert head_misses(body, range(26, 70), point).max() < 2
 
 
 def with_eyes(names):

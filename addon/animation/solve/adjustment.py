@@ -1,6 +1,6 @@
 """What the solver may change in a pose, and how each such change moves a point of the body."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from ..pose_arrays import (
 from ..signals import nearness
 from .contacts import Goal
 
+Gaze = Callable[[BodyPose, Integers], None]
+"""Turns the head back to what it looks at, in the pose of some frames."""
 _UNKNOWNS = (
     # Count, how readily each gives way, the seconds over which it does, and its limit in radians.
     (3, 1.0, 0.06, np.inf),  # The pelvis's translation.
@@ -39,7 +41,8 @@ PELVIS, BEND, NECK, ENDS, SWIVELS, HEELS, TOES = np.split(
 class Adjustment:
     """A source pose in the world, with changes to it and its limbs bent to their goals."""
 
-    def __init__(self, source: BodyPose, goals: Sequence[Goal], rate: float) -> None:
+    def __init__(self, source: BodyPose, goals: Sequence[Goal], rate: float, gaze: Gaze) -> None:
+        self._gaze = gaze
         self.source, self._goals, self._body = source, goals, source.body
         self.changes = np.zeros((len(source), len(COMPLIANCES)))
         self.freedom = np.column_stack([goal.freedom for goal in goals])
@@ -62,6 +65,7 @@ class Adjustment:
         self.changes[frames] = changes = np.clip(self.changes[frames] + changes, -LIMITS, LIMITS)
         pose.translate(changes[:, PELVIS])
         pose.rotate(body.waist, from_rotation_vectors(changes[:, BEND]))
+        self._gaze(pose, frames)
         pose.rotate(body.head, from_rotation_vectors(changes[:, NECK]))
         for number, (limb, goal) in enumerate(zip(body.limbs, self._goals, strict=True)):
             carried = pose.positions[:, limb.upper] - self.source.positions[frames, limb.upper]

@@ -17,7 +17,7 @@ from ..body import FOLDED, HIPS, UP, BodyPose
 from ..path import POSING, SLOW, BodyPath
 from ..pose_arrays import dot, lengths, normalized
 from ..signals import averaged, dilated, joined, nearness, taken
-from .adjustment import COMPLIANCES, HEELS, PELVIS, RESPONSES, Adjustment
+from .adjustment import COMPLIANCES, HEELS, PELVIS, RESPONSES, Adjustment, Gaze
 from .centre_of_mass import Arc, centre_of_mass
 from .contacts import Goal
 from .crossing import crossings
@@ -38,10 +38,12 @@ ENOUGH, LARGEST_STEP = 0.001, 0.2
 
 
 class Solver:
-    def __init__(self, pose: BodyPose, path: BodyPath, goals: Sequence[Goal], arc: Arc) -> None:
+    def __init__(
+        self, pose: BodyPose, path: BodyPath, goals: Sequence[Goal], arc: Arc, gaze: Gaze
+    ) -> None:
         """The pose is in the world."""
         self._path, self._arc, self._body = path, arc, pose.body
-        self._adjustment = Adjustment(pose, goals, path.rate)
+        self._adjustment = Adjustment(pose, goals, path.rate, gaze)
         ends = np.stack([pose.span(limb) for limb in pose.body.limbs], axis=1)
         spans, reaches = lengths(ends)[..., 0], np.array(pose.body.lengths)
         self._longest = np.maximum(spans, STRAIGHTEST * reaches)

@@ -4,6 +4,7 @@ A gaze is a yaw and a pitch in the world, in degrees, to the left and down. Each
 which is kept within reach of the chest and to a speed that a head has. The looks are layered over
 the source's own gaze in their order. The spine takes a share of the turn, and the neck and the head
 take exactly the rest, so the head stays on its target as the body bobs and sways under it.
+The solver may then bend the back, and has the head aimed again whenever it does.
 """
 
 import itertools
@@ -12,7 +13,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.vectors import Floats
+from ...core.vectors import Floats, Integers
 from ..body import BACK, HIPS, LEFT, UP, Body, BodyPose, about
 from ..humanoid_map import lineage
 from ..path import BodyPath
@@ -75,6 +76,8 @@ class Looking:
         self._chest = (HIPS, *body.spine)[-1]
         self._turns = np.zeros((len(path), 2))
         """By how much the head's gaze has been changed."""
+        self._aims, self._ranges, self._weights = np.empty((3, 0))
+        """The head's rotations in the world, the neck's range, and how firmly it keeps to them."""
         self._head = np.array(body.skeleton.rest[body.bones[body.head]], float)
         self._eyes = [transformed(self._head, eye.centre) for eye in body.skeleton.eyes]
         """Their centres in the stance."""
@@ -92,7 +95,8 @@ class Looking:
         centre = np.mean(self._eyes or [body.stance[body.head] + UP * EYE_HEIGHT * body.size], 0)
         # The turn carries the eyes, which then see a near target from somewhere else.
         for _ in range(3):
-            gaze, _ = self._layered(pose, turned.point(body.head, centre), own, spine, 1.0)
+            origins = turned.point(body.head, centre)
+            gaze, self._weights = self._layered(pose, origins, own, SPINE_RANGE[:, None], 1.0)
             turned = self._turned(pose, own, gaze, spine)
         self._turns = wrapped(self._gaze_of(turned) - own)
         pose.positions, pose.rotations = turned.positions, turned.rotations
@@ -163,7 +167,7 @@ class Looking:
 
     def _turned(self, source: BodyPose, own: Floats, gaze: Floats, spine: Floats) -> BodyPose:
         """`spine` is the range that the spine has on each frame."""
-        body, span, head = self._body, self._path.rate / 8, source.rotations[:, self._body.head]
+        span, head = self._path.rate / 8, source.rotations[:, self._body.head]
         aimed = _rotations(gaze) @ inverted(_rotations(own)) @ head
         low, high = _neck_range(_angles(inverted(source.rotations[:, self._chest]) @ head))
         bends = np.clip(averaged(gaze - own, span) * SPINE_SHARES, *spine)
@@ -171,15 +175,28 @@ class Looking:
         angles = _angles(inverted(self._bent(source, bends).rotations[:, self._chest]) @ aimed)
         over, under = (dilated(each.clip(0), span, span) for each in (angles - high, low - angles))
         pose = self._bent(source, averaged(np.clip(bends + over - under, *spine), span))
-        chest = pose.rotations[:, self._chest]
+        self._aims, self._ranges = aimed, np.array([low, high])
+        self._aim_head(pose, aimed, self._ranges)
+        return pose
+
+    def steady_head(self, pose: BodyPose, frames: Integers) -> None:
+        """For the pose of some frames, whose back the solver has bent since `turn_head`."""
+        if self._looks:
+            head = pose.rotations[:, self._body.head]
+            turns = to_rotation_vectors(self._aims[frames] @ inverted(head))
+            aimed = from_rotation_vectors(turns * self._weights[frames, None]) @ head
+            self._aim_head(pose, aimed, self._ranges[:, frames])
+
+    def _aim_head(self, pose: BodyPose, aimed: Floats, ranges: Floats) -> None:
+        """As near to some rotations as the neck's range lets it."""
+        body, chest = self._body, pose.rotations[:, self._chest]
         angles = _angles(wanted := inverted(chest) @ aimed)
-        limited = _rotations(soft_clipped(angles, low, high, KNEE))
+        limited = _rotations(soft_clipped(angles, ranges[0], ranges[1], KNEE))
         wanted = chest @ limited @ inverted(_rotations(angles)) @ wanted
         neck = [joint for joint in lineage(body.parents, body.head) if joint > self._chest]
         rest = to_rotation_vectors(wanted @ inverted(pose.rotations[:, body.head]))
         for joint in neck:
             pose.rotate(joint, from_rotation_vectors(rest / len(neck)))
-        return pose
 
     def _bent(self, source: BodyPose, bends: Floats) -> BodyPose:
         pose = source.copy()
