@@ -12,7 +12,7 @@ from ..core.vectors import Floats
 from ..core.work import Work
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
-from .body import HIPS, Body, BodyPose
+from .body import HIPS, HUMAN_LEG, Body, BodyPose
 from .matching.choices import Choices
 from .path import POSING, BodyPath, Stage
 from .pose_arrays import yaws
@@ -26,6 +26,7 @@ from .sources import posture
 from .sources.directions import Directions
 from .sources.history import History
 from .sources.library import Library
+from .sources.looking import Looking
 from .sources.timeline import FrameSource, Timeline
 
 ROUNDS = 10
@@ -79,8 +80,9 @@ def pose_take(
     parts, contacts = list[Poses](), list[LimbContact]()
     choices, sources = list[Choices](), list[FrameSource]()
     lives = [trace.states[tick].respawns for tick in sampler.ticks_at(times)]
+    leg = library.body.leg if library.body else HUMAN_LEG
     for life in np.split(times, np.flatnonzero(np.diff(lives)) + 1):
-        path = BodyPath(sampler, life, rate, stage, is_matched=bool(library.capture))
+        path = BodyPath(sampler, life, rate, stage, bool(library.capture), leg)
         yield POSING
         timeline = Timeline(library, path, history)
         yield from timeline.fill(directions)
@@ -88,7 +90,11 @@ def pose_take(
         positions = rotations = np.empty((len(life), 0))
         if body := library.body:
             source = body.from_rows(timeline.rows[:, : library.joints])
-            pose, goals, is_touching = yield from _fitted(source, path, timeline, history, rounds)
+            looking = Looking(body, path, directions.looks)
+            pose, goals, is_touching = yield from _fitted(
+                source, path, timeline, looking, history, rounds
+            )
+            looking.turn_eyes(pose, bones)
             positions, rotations = pose.positions, pose.rotations
             held = np.column_stack([*(goal.is_held for goal in goals), is_touching.any(axis=1)])
             is_open = held[:, 2:4] | is_touching[:, [arm.end for arm in body.arms]]
@@ -103,7 +109,12 @@ def pose_take(
 
 
 def _fitted(
-    source: BodyPose, path: BodyPath, timeline: Timeline, history: History | None, rounds: int
+    source: BodyPose,
+    path: BodyPath,
+    timeline: Timeline,
+    looking: Looking,
+    history: History | None,
+    rounds: int,
 ) -> Work[tuple[BodyPose, list[Goal], Marks]]:
     """The source, which is in the body's own space, as it must be in the world.
 
@@ -113,18 +124,25 @@ def _fitted(
     posture.lean(source, path, timeline)
     posture.sway_in_flight(source, path, timeline)
     posture.duck(source, path, timeline)
+    posture.face(source, path, timeline)
     pose = source.copy()
     pose.rotate(HIPS, path.rotations, np.zeros(3))
     pose.translate(path.positions)
     yield POSING
 
     contacts, is_supported = timeline.contacts, timeline.is_finishing.copy()
-    steps = footfalls(pose, path, timeline.down, timeline.is_resting, timeline.slips, contacts)
+    shown = (
+        [c for c in history.contacts if c.start <= history.times[-1] <= c.end] if history else []
+    )
+    steps = footfalls(
+        pose, path, timeline.down, timeline.is_resting, timeline.slips, contacts, shown
+    )
     contacts += list(steps)
     for contact in contacts:
         is_supported[path.between(contact.start, contact.end)] = True
     arc = arc_of(pose, path, is_supported, timeline.is_placed, timeline.is_captured)
     carry(pose, arc, path)
+    looking.turn_head(pose, contacts)
     if history:
         pose, contacts[:] = history.continued(pose, path, contacts)
     yield POSING
@@ -137,6 +155,6 @@ def _fitted(
     floors = joined(swing_floors(pose, path, goals, is_stepping, timeline.fidelity))
     yield POSING
 
-    solver = Solver(pose, path, goals, arc)
+    solver = Solver(pose, path, goals, arc, looking.steady_head)
     yield from solver.solve(floors, SINK * timeline.fidelity, timeline.is_captured, rounds)
     return solver.pose, goals, solver.is_touching

@@ -17,9 +17,10 @@ from ..body import FOLDED, HIPS, UP, BodyPose
 from ..path import POSING, SLOW, BodyPath
 from ..pose_arrays import dot, lengths, normalized
 from ..signals import averaged, dilated, joined, nearness, taken
-from .adjustment import COMPLIANCES, HEELS, PELVIS, RESPONSES, Adjustment
+from .adjustment import COMPLIANCES, HEELS, PELVIS, RESPONSES, Adjustment, Gaze
 from .centre_of_mass import Arc, centre_of_mass
 from .contacts import Goal
+from .crossing import crossings
 from .faces import Surroundings
 from .least_change import Demands, least_change
 from .skin import NO_PLANES, Planes, skin_of
@@ -37,10 +38,12 @@ ENOUGH, LARGEST_STEP = 0.001, 0.2
 
 
 class Solver:
-    def __init__(self, pose: BodyPose, path: BodyPath, goals: Sequence[Goal], arc: Arc) -> None:
+    def __init__(
+        self, pose: BodyPose, path: BodyPath, goals: Sequence[Goal], arc: Arc, gaze: Gaze
+    ) -> None:
         """The pose is in the world."""
         self._path, self._arc, self._body = path, arc, pose.body
-        self._adjustment = Adjustment(pose, goals, path.rate)
+        self._adjustment = Adjustment(pose, goals, path.rate, gaze)
         ends = np.stack([pose.span(limb) for limb in pose.body.limbs], axis=1)
         spans, reaches = lengths(ends)[..., 0], np.array(pose.body.lengths)
         self._longest = np.maximum(spans, STRAIGHTEST * reaches)
@@ -79,7 +82,11 @@ class Solver:
             # Skin that has just been put out must not be pushed back in by this round's change.
             planes = joined([floors, earlier, found])
             demands = joined(
-                [self._of_planes(taken(planes, is_active[planes.frames])), *self._of_limbs()]
+                [
+                    self._of_planes(taken(planes, is_active[planes.frames])),
+                    *self._of_limbs(),
+                    self._of_crossing(),
+                ]
             )
             is_flying = self._arc.is_known & path.is_flying
             # Where the torso is against the level, the centre of mass must leave its arc.
@@ -161,6 +168,23 @@ class Solver:
             rows = self._adjustment.of_span(number, frames, normals)
             softness = np.full(len(frames), FOOT_SOFTNESS if is_leg else HAND_SOFTNESS)
             yield Demands(frames, rows, needs[cells], softness)
+
+    def _of_crossing(self) -> Demands:
+        """Where a strafe brings the legs abreast, each must be on its own side of the other."""
+        frames = np.flatnonzero(self._path.faced > 0)
+        # The thighs tell, since in Play the pose may trail the path's turn.
+        thighs = self._adjustment.source.rotations[frames][
+            :, [leg.upper for leg in self._body.legs]
+        ]
+        sides = normalized(thighs[..., 0].sum(axis=1) * (1 - UP))
+        at, joints, levers, needs = crossings(self.pose.copy(frames), sides)
+        frames, sides = frames[at], sides[at]
+        left, right = (
+            self._adjustment.of_points(frames, joints[side], levers[side], sides)[1]
+            for side in (0, 1)
+        )
+        needs -= (1 - self._path.faced[frames]) * self._body.leg
+        return Demands(frames, left - right, needs, np.full(len(needs), HAND_SOFTNESS))
 
     def _of_planes(self, planes: Planes) -> Demands:
         frames, joints, levers, normals, offsets = planes
