@@ -112,7 +112,7 @@ def _move(plan: Plan, index: int, beat: Beat, position: Vec3, frame: float) -> N
         last += 1
     for each in range(first, last + 1):
         if each == -1:
-            plan.start = _moved_start(source.trace, (x, y, z))
+            plan.start = moved_start(source.trace, (x, y, z))
             plan.change(0)
         else:
             plan.change(each, place=shifted(plan.goals[each].place, (x, y, z)), weight=LOOSE)
@@ -147,7 +147,7 @@ def _is_in_one_place(plan: Plan, leg: Leg) -> bool:
     return not is_apart and leg.length <= TOGETHER * plan.settings.radius
 
 
-def _moved_start(trace: Trace, offset: Vec3) -> Start:
+def moved_start(trace: Trace, offset: Vec3) -> Start:
     """One that was trimmed from the middle of a move keeps its speed."""
     start, place = trace.start, trace.states[0].position
     x, y, z = np.add(place, offset).tolist()
@@ -165,7 +165,7 @@ def refit(
     source = Source(trace, world, False, pins)
     plan = source.plan()
     x, y, z = np.subtract(source.anchors.of(0)(trace.frame), trace.states[0].position).tolist()
-    start = _moved_start(trace, (x, y, z)) if math.hypot(x, y, z) > 1e-4 else trace.start
+    start = moved_start(trace, (x, y, z)) if math.hypot(x, y, z) > 1e-4 else trace.start
     plan.settings, plan.leeway, plan.keeps_pins = settings, LEEWAY, True
     plan.start = start_for(dataclasses.replace(trace, start=start), world, settings)
     for index, leg in enumerate(plan.legs):

@@ -67,7 +67,7 @@ def moved(take: Take, seam: Seam, is_seamless: bool) -> tuple[Take, str]:
     if is_seamless:
         plan.start = Start.from_state(seam.state)
     elif is_displaced:
-        plan.start = edits._moved_start(trace, tuple(seam.displacement.tolist()))
+        plan.start = edits.moved_start(trace, tuple(seam.displacement.tolist()))
     try:
         return solving.give(take, solving.solve(take, plan)), f'"{take.name}", which was refitted'
     except TraverseError as error:
