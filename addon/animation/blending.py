@@ -22,7 +22,6 @@ from .pose_arrays import blended, dot, from_rotation_vectors, inverted, to_rotat
 from .signals import faded, joined, runs_of, slopes_of, smoothstep, taken
 from .skeleton import ROTATION
 from .solve.footfalls import CLEARANCE
-from .sources.shapes import lerp
 
 START, END = 0, -1
 """The two ends of a take, as indices of its frames."""
@@ -115,21 +114,21 @@ def _stepping(shown: BodyPose, own: BodyPose, held: Marks, span: float, rate: fl
         else:  # It would stand on, so it takes a step of its own, after the other foot's.
             first, length = start, STEP_TIME * rate
             start += length * (gap > CLEARANCE)
-        progress = np.clip((since - first) / min(length, max(len(own) - 1 - first, 1)), 0, 1)
-        weights = smoothstep(progress)[:, None]
-        toes = lerp(
-            at + faded(since, span, 0 * at[None], (at - before)[None]),
-            own.positions[:, leg.tip],
-            weights,
-        )
-        toes[:, 2] += min(gap, 2 * CLEARANCE) * np.sin(np.pi * progress) ** 2 * (not swings)
+        first = min(round(first), len(own) - 1)
+        length, its = min(length, max(len(own) - 1 - first, 1)), own.positions[:, leg.tip]
+        into = np.maximum(since - first, 0)
+        slip = (at - before - slopes_of(its)[0]) * (first == 0)
+        toes = its[np.maximum(np.arange(len(own)), first)]
+        toes = toes + faded(into, length, (at - its[first])[None], slip[None])
+        toes[:, 2] = np.maximum(toes[:, 2], np.minimum(its[:, 2], at[2]))
+        progress = np.minimum(into / length, 1)
+        toes[:, 2] += min(gap, 2 * CLEARANCE) * np.sin(np.pi * progress) * (not swings)
         for joint in (leg.end, leg.tip):
             turns = to_rotation_vectors(
                 shown.rotations[1, joint] @ inverted(own.rotations[:, joint])
             )
-            feet.rotations[:, joint] = (
-                from_rotation_vectors(turns * (1 - weights)) @ own.rotations[:, joint]
-            )
+            turns *= 1 - smoothstep(progress)[:, None]
+            feet.rotations[:, joint] = from_rotation_vectors(turns) @ own.rotations[:, joint]
         instep = own.body.stance[leg.end] - own.body.stance[leg.tip]
         feet.positions[:, leg.end] = toes + feet.rotations[:, leg.end] @ instep
     return feet

@@ -72,11 +72,12 @@ def with_edit(table: Table, edit: Edit, tolerance: float) -> Table:
         return _values(table, frames) + edit.offsets(frames)
 
     frames = np.arange(np.ceil(first), last)
-    if np.abs(_values(keys, frames) - wanted(frames)).max(initial=0) > tolerance + NOTICED:
-        own = table[key_table.within(table, first + 0.5, last - 0.5), FRAME]
-        frames = np.union1d(keyed, own[np.abs(own[:, None] - keyed).min(axis=1) > 0.5])
-        kinds = np.full(len(frames), Interpolation.BEZIER)
-        fitted = Keys(frames, wanted(frames), kinds, _slopes(wanted, frames))
+    own = table[key_table.within(table, first, last), FRAME]
+    for more in (own[np.abs(own[:, None] - keyed).min(axis=1) > 0.5], own, frames):
+        if np.abs(_values(keys, frames) - wanted(frames)).max(initial=0) <= tolerance + NOTICED:
+            break
+        at = np.union1d(keyed, more[np.abs(more[:, None] - keyed).min(axis=1) > 10 * SIDE_STEP])
+        fitted = Keys(at, wanted(at), np.full(len(at), Interpolation.BEZIER), _slopes(wanted, at))
         keys = key_table.table_of({int(keys[0, CHANNEL]): fitted})
     return key_table.spliced(table, first, last, keys)
 

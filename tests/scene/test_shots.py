@@ -204,5 +204,6 @@ def test_a_body_blends_from_and_to_hand_keys_with_feet_that_step(name):
         )
 
         for frames in (range(18, 44), range(95, 126)):
-            assert jolts(joints(body, frames)).max() < walking
+            # A foot's step is longer by up to the crouch's stride, over the 7 frames of a step.
+            assert jolts(joints(body, frames)).max() < walking + 6 * 0.35 / 7**2
             assert skated(body, frames, floor) < 0.03

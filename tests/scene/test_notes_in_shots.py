@@ -1,0 +1,170 @@
+"""A note on a take in a shot: later takes and the user's polish follow, and the rest stays."""
+
+import bpy
+import numpy as np
+import pytest
+from pytest import approx
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.scene.bake import sections
+from bl_ext.user_default.traverse.addon.scene.directing import shots
+from support import levels, rigs
+from support.baked_motion import on_a_floor
+from support.performances import mouse_steps
+from support.runs import EAST, IDLE, NORTH
+from support.scenes import (
+    add_floor,
+    add_mesh,
+    add_object,
+    add_take,
+    curves_of,
+    key_linear,
+    keys_of,
+    on_frames,
+    world_path,
+)
+from support.shots import joints, jolts, last_frame, take_from
+from support.takes import beat, index_of, replays
+
+pytestmark = pytest.mark.usefixtures("scene")
+BODIES = [*rigs.ALL[:2], "Rigify"]
+WAIT_THEN_JUMP = (1, EAST), (1, IDLE), (1, EAST), (0.5, EAST, "jump"), (1.5, EAST)
+WAITING, HOLD = 42, 12
+"""A frame on which that stands still, and the frames that a note adds there."""
+
+
+@pytest.fixture
+def root():
+    add_floor()
+    return api.add_character()
+
+
+def frames_of(block, path, index=0):
+    return keys_of(curves_of(block.animation_data.action)[path, index])[:, 0].tolist()
+
+
+def delay_of(take, noted):
+    return (noted.trace.duration - take.trace.duration) * 24
+
+
+def add_camera(frames):
+    camera = add_object("Camera", bpy.data.cameras.new("Camera"))
+    key_linear(camera, "location", {frame: (frame, 0, 0) for frame in frames})
+    for frame in frames:
+        bpy.context.scene.timeline_markers.new("Cut", frame=frame).camera = camera
+    return camera
+
+
+@pytest.mark.parametrize("follows", [True, False])
+def test_hand_keys_cameras_and_cuts_move_with_their_beats(scene, root, follows):
+    scene.traverse.polish_follows = follows
+    take = add_take(root, *WAIT_THEN_JUMP, frame=10)
+    end, landing = take.trace.states[-1].position, round(beat(take, "land").frame)
+    key_linear(root, "location", {1: (0, 0, 0), 160: end, 170: np.add(end, (0, 1, 0))})
+    api.bake(root, take)
+    camera, mine = add_camera([20, landing]), scene.timeline_markers.new("Music", frame=landing)
+    said = str(shots.bake(root, api.pause(take, WAITING + 9, HOLD)))
+    delay = HOLD * follows
+    assert frames_of(camera, "location") == [20, landing + delay]
+    assert sorted(m.frame for m in scene.timeline_markers if m.camera) == [20, landing + delay]
+    assert mine.frame == landing
+    assert frames_of(root, "location", 1)[-2:] == [160 + delay, 170 + delay]
+    assert ('keys of yours, "Camera", 1 cut marker' in said) == follows
+
+
+@pytest.mark.parametrize("frames", [HOLD, 5, -6])
+def test_an_edit_to_the_root_goes_with_its_beat(root, frames):
+    api.bake(root, take := add_take(root, *WAIT_THEN_JUMP))
+    plain, curve = world_path(root, range(60, 121)), curves_of(root.animation_data.action)
+    for key in curve["location", 2].keyframe_points:
+        if key.co.y > 0.5:
+            key.co_ui.y += 0.3
+    curve["location", 2].update()
+    edited = world_path(root, range(60, 121))
+    assert np.abs(edited - plain).max() > 0.25
+    api.bake(root, noted := api.pause(take, WAITING - 6, frames))
+    # A hold is whole ticks, so the take's delay may be a part of a frame off the user's keys'.
+    assert world_path(root, np.arange(60, 120) + delay_of(take, noted)) == approx(edited[:-1], abs=0.02)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key_poses", [False, True])
+@pytest.mark.parametrize("name", BODIES)
+def test_a_polished_pose_stays_on_its_beat(name, key_poses):
+    body = on_a_floor(name)
+    take = add_take(body.root, *WAIT_THEN_JUMP[:2], (3, EAST), *WAIT_THEN_JUMP[3:])
+    api.bake(body.root, take, key_poses=key_poses)
+    landing, rig = round(beat(take, "land").frame), body.armature
+    head = rig.pose.bones["head" if name == "Rigify" else body.head]
+    path = "rotation_quaternion" if head.rotation_mode == "QUATERNION" else "rotation_euler"
+
+    def rotations(first):
+        return on_frames(range(first - 8, first + 9), lambda: head.matrix.to_3x3())
+
+    plain = rotations(landing)
+    for frame, angle in ((landing - 6, 0), (landing + 6, 0), (landing, 0.3)):
+        bpy.context.scene.frame_set(frame)
+        getattr(head, path)[1] += angle
+        head.keyframe_insert(path, frame=frame)
+    polished = rotations(landing)
+    assert np.abs(polished - plain).max() > 0.25
+    api.bake(body.root, api.pause(take, WAITING, HOLD), key_poses=key_poses)
+    assert rotations(landing + HOLD) == approx(polished, abs=0.05)
+
+
+def test_later_takes_follow_a_hold(root):
+    api.bake(root, first := add_take(root, *WAIT_THEN_JUMP))
+    api.bake(root, second := take_from(root, last_frame(first), (2, NORTH)))
+    api.bake(root, third := take_from(root, last_frame(second) + 20, (1, EAST)))
+    frames = np.arange(60, last_frame(third) + 1)
+    before = world_path(root, frames)
+    said = str(shots.bake(root, api.pause(first, WAITING, HOLD)))
+    assert world_path(root, frames + HOLD) == approx(before, abs=0.01)
+    assert f'It moved "{second.name}", and "{third.name}"' in said
+    assert len(sections.in_use(root)) == 3
+    assert replays(second)
+
+
+def test_a_later_take_is_refitted_to_go_on_from_a_new_end(root):
+    add_mesh("Block", levels.block(20, 1.8))
+    api.bake(root, first := add_take(root, (3, EAST)))
+    rows = (1.7, EAST), (0.6, EAST, "jump"), (1.5, EAST), (0.5, IDLE)
+    api.bake(root, second := take_from(root, last_frame(first), *rows))
+    assert second.trace.states[-1].position[2] == approx(1.8, abs=0.02)
+    end = np.add(first.trace.states[-1].position, (-1, 0.8, 0))
+    said = str(shots.bake(root, noted := api.direct(first, -1, position=end)))
+    assert "which was refitted" in said
+    path = world_path(root, range(20, sections.in_use(root)[-1].last + 1))
+    assert path[-1] == approx(second.trace.states[-1].position, abs=0.3)
+    seam = last_frame(noted) - 20
+    assert path[seam] == approx(end, abs=0.2)
+    assert jolts(path[seam - 3 : seam + 4]).max() < noted.trace.settings.acceleration / 24**2
+
+
+def hold(take):
+    return api.pause(take, beat(take, "jump", 4).frame - 12, 7)
+
+
+def raised(take):
+    return api.direct(take, index_of(take, "jump", 4), height=0.8)
+
+
+def dragged(take):
+    index = index_of(take, "land", 4)
+    return api.direct(take, index, position=np.add(take.beats[index].position, (0.3, 0.3, 0)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("note", [hold, raised, dragged])
+@pytest.mark.parametrize("name", BODIES)
+def test_a_note_is_local(name, note):
+    body = on_a_floor(name)
+    take = api.add_take(body.root, api.simulate({"character": body.root.name, "steps": mouse_steps(30)}))
+    api.bake(body.root, take)
+    first, last = beat(take, "jump", 4).frame - 12 - 72, beat(take, "land", 4).frame + 72
+    noted = note(take)
+    delay = delay_of(take, noted)
+    early, late = np.arange(1, int(first), 3), np.arange(int(last + delay) + 1, last_frame(noted) - 1, 3)
+    before = joints(body, [*early, *(late - delay)])
+    api.bake(body.root, noted)
+    assert np.linalg.norm(joints(body, [*early, *late]) - before, axis=2).max() < 0.02
