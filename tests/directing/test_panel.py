@@ -65,7 +65,8 @@ def test_notes_go_on_one_copy_which_is_baked_again_with_its_camera(root, take):
     assert world_path(camera, [20, 60]) == approx(world_path(fresh, [20, 60]))
 
 
-def test_a_bake_and_a_camera_that_were_edited_are_kept(root, take):
+def test_a_bake_and_a_camera_that_were_edited_are_kept(scene, root, take):
+    scene.traverse.polish_follows = False
     camera, action = api.bake_camera(take), api.bake(root, take)
     for each in (action, moved := camera.animation_data.action):
         curves_of(each)["location", 2].keyframe_points[0].co.y += 1

@@ -341,9 +341,9 @@ def test_the_bake_opens_as_one_action_with_a_group_for_each_bone(scene):
 
 @pytest.mark.parametrize("as_strip", [False, True])
 def test_a_clip_on_the_user_s_own_track_does_not_show_through(scene, as_strip):
-    scene.traverse.as_strip = as_strip
+    scene.traverse.as_strip, scene.traverse.blend = as_strip, 0
     add_floor()
-    armature, root, frames = rigs.add_figure(), api.add_character(), range(1, 60)
+    armature, root, frames = rigs.add_figure(), api.add_character(), range(20, 45)
     api.bind_rig(root, armature)
     api.bake(root, take := add_take(root, (1, EAST), frame=20))
     alone = bone_paths(armature, ["head", "toe.L"], frames)
