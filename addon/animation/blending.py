@@ -92,6 +92,11 @@ def faded_in(
     return joined([taken(made, slice(frame)), later])
 
 
+def reach_of(span: float, rate: float) -> int:
+    """The frames within which a foot takes the step that ends a blend."""
+    return round(2 * span + STEP_TIME * rate)
+
+
 def _coasting(rows: Floats, since: Floats, span: float) -> Floats:
     """The second of two poses, going on at a speed that dies away."""
     before, at = rows.copy()
@@ -105,7 +110,7 @@ def _stepping(shown: BodyPose, own: BodyPose, held: Marks, span: float, rate: fl
     for leg, is_held in zip(own.body.legs, held.T, strict=False):
         before, at = shown.positions[:, leg.tip]
         gap = math.dist(at[:2], own.positions[0, leg.tip, :2])
-        swings = runs_of(~is_held[: round(2 * span + STEP_TIME * rate)])
+        swings = runs_of(~is_held[: reach_of(span, rate)])
         if math.dist(before, at) * rate > SLOW:
             first, length = 0.0, span / 2
         elif swings:

@@ -97,7 +97,7 @@ def values_at(table: Table, channels: ArrayLike, frames: Floats) -> Floats:
     some = np.flatnonzero((before != after) & (at > table[before, FRAME]))
     points, shares = _curves_at(table[before[some]], table[after[some]], at[some])
     values[some] = _subdivided(points[..., 1:], shares)[3][:, 0]
-    return np.asarray(values.reshape(len(frames), len(channels)))
+    return np.asarray(values.reshape(len(frames), np.size(channels)))
 
 
 def cut(table: Table, channels: ArrayLike, frame: float) -> Table:

@@ -7,6 +7,7 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.scene.bake import sections
+from bl_ext.user_default.traverse.addon.scene.directing import shots
 from support import rigs
 from support.baked_motion import on_a_floor
 from support.rigs import Capsule
@@ -181,6 +182,18 @@ def test_takes_that_meet_are_one_performance(name, seconds):
     parts = joints(body, frames)
     assert jolts(parts).max() < 1.1 * jolts(whole).max()
     assert body.slide(frames) < 0.02
+
+
+@pytest.mark.parametrize("as_strip", [False, True])
+def test_later_takes_leave_the_blend_out_of_hand_keys_and_add_none(scene, as_strip):
+    scene.traverse.as_strip, body = as_strip, on_a_floor("Mannequin")
+    key_shapes(body, {1: STANDING, 16: CROUCHED, 24: CROUCHED})
+    api.bake(body.root, first := take_from(body.root, 24, (2.05, EAST)))
+    before, take = joints(body, range(1, 40)), first
+    for seconds in (1.53, 2):
+        api.bake(body.root, take := take_from(body.root, last_frame(take), (seconds, EAST)))
+        assert joints(body, range(1, 40)) == approx(before, abs=0.02)
+    assert "of yours" not in str(shots.bake(body.root, api.pause(first, 50, 7)))
 
 
 @pytest.mark.slow

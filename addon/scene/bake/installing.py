@@ -73,13 +73,11 @@ def install(
                 action.name = names[id(reel)]
             made = action if _holds(reel, take) else made
             first, last = reel.sections[0].first, reel.sections[-1].last
-            earlier = [each.sections[-1].last for each in reels[:number]]
+            earlier = [(each.sections[0].first, each.sections[-1].last) for each in reels[:number]]
+            starts, ends = np.vstack([spans, *earlier, (first, last)]).T
             # What holds a pose past its own frames would hide all that is beneath it there.
-            holds = (
-                "NOTHING" if max([*spans[:, 1], *earlier, last]) > last + 0.5 else "HOLD_FORWARD"
-            )
-            if holds == "HOLD_FORWARD" and min([*spans[:, 0], *earlier, first]) > first - 0.5:
-                holds = "HOLD"
+            holds = "HOLD" if starts.min() > first - 0.5 else "HOLD_FORWARD"
+            holds = "NOTHING" if ends.max() > last + 0.5 else holds
             if is_active and reel is reels[-1]:
                 compat.assign_action(obj, action, reel.slot)
                 animation.action_blend_type, animation.action_influence = "REPLACE", 1.0

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 
 from ...animation import reuse
+from ...animation.blending import reach_of
 from ...animation.matching.choices import Choices
 from ...animation.reuse import Reach, Trail
 from ...animation.signals import dilated, joined, runs_of, taken
@@ -86,9 +87,26 @@ class Patch:
             asked = asked._replace(
                 strides=lambda at: taken(strides, np.searchsorted(times, at - 1e-6))
             )
-        for frames in runs_of(reach.needed(is_new)):
-            performance = self._poser.perform(self._route, asked, frames)
-            weights = reach.weights(is_new[frames], taken(earlier.trail, frames), performance.trail)
+        is_needed = reach.needed(is_new)
+        for end in self._route.neighbours:  # A blend is made whole, or not at all.
+            blend = np.abs(run.frames - run.frames[end]) <= reach_of(self._route.blend, run.rate)
+            is_needed |= blend & (blend & is_needed).any()
+
+        def posed(frames: slice) -> tuple[slice, Performance, Floats]:
+            made = self._poser.perform(self._route, asked, frames)
+            return (
+                frames,
+                made,
+                reach.weights(is_new[frames], taken(earlier.trail, frames), made.trail),
+            )
+
+        windows = [posed(frames) for frames in runs_of(is_needed)]
+        if any(
+            (frames.start and weights[0] > 0.5) or (frames.stop < len(times) and weights[-1] > 0.5)
+            for frames, _, weights in windows
+        ):  # The feet have not come to agree with the old ones by a window's edge.
+            windows = [posed(slice(0, len(times)))]
+        for frames, performance, weights in windows:
             channels = channels_of(self._rig, performance)
             if (weights < 1).any() and not self._fade(channels, run.frames[frames], weights):
                 return False

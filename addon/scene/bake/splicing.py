@@ -145,8 +145,10 @@ class Splicer:
             edits = list(edits_between(baked, key_table.part(reel.keys, first, last), first, last))
             kept += edits * takes[section.take]
             reel.has_lost_edits |= bool(edits) and not takes[section.take]
-        for section, reel in found:
-            _clear(reel, section, takes[section.take])
+        # All are fenced first, or the user's keys that one gives back would seem to be beside the next.
+        spans = [_fenced(reel, section, takes[section.take]) for section, reel in found]
+        for (section, reel), span in zip(found, spans, strict=True):
+            _clear(reel, section, *span)
             reel.is_carried |= takes[section.take]
         moved = [edit.retimed(retiming) for edit in kept]
         count = sum(
@@ -287,8 +289,8 @@ def _joined(table: Table, new: Table, first: int, last: int) -> Table:
     return key_table.merged([table[is_before], new, table[~is_before]])
 
 
-def _clear(reel: Reel, section: Section, keeps_edits: bool) -> None:
-    """Take out a section's keys, and put back the user's that it covered."""
+def _fenced(reel: Reel, section: Section, keeps_edits: bool) -> tuple[int, int]:
+    """The frames of a section's keys. The user's curves beside them no longer depend on those."""
     first, last = section.first, section.last
     if not keeps_edits and len(reel.sections) == 1:
         first, last = _as_retimed_by_hand(reel, first, last)
@@ -298,6 +300,13 @@ def _clear(reel: Reel, section: Section, keeps_edits: bool) -> None:
     keys = reel.keys
     for frame, sign in ((first - 1, -1), (last + 1, 1)):
         keys = _cut_for_hand_keys(keys, reel.keys, is_theirs, frame, sign)
+    reel.keys = keys
+    return first, last
+
+
+def _clear(reel: Reel, section: Section, first: int, last: int) -> None:
+    """Take out a section's keys, and put back the user's that it covered."""
+    ours = key_table.channels_in(reel.baked)
     reel.sections.remove(section)
 
     def without(table: Table) -> Table:
@@ -310,7 +319,7 @@ def _clear(reel: Reel, section: Section, keeps_edits: bool) -> None:
     is_back = key_table.within(reel.covered, first - 0.9, last + 0.9)
     for other in reel.sections:
         is_back &= ~key_table.within(reel.covered, other.first, other.last)
-    reel.keys = key_table.merged([without(keys), reel.covered[is_back]])
+    reel.keys = key_table.merged([without(reel.keys), reel.covered[is_back]])
     reel.baked, reel.covered = without(reel.baked), reel.covered[~is_back]
     reel.is_changed = True
 
