@@ -16,7 +16,7 @@ from ..addon.scene import undo
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context, current
 from ..addon.scene.enums import live_items
-from ..addon.scene.takes import store
+from ..addon.scene.takes import entrances, store
 from ..addon.simulation import registry
 from .bake import bake_and_describe
 from .base import Result, TraverseOperator
@@ -32,15 +32,21 @@ class TRAVERSE_OT_play(TraverseOperator):
     # No UNDO: the take and the bake each push a step of their own.
     bl_options = {"GRAB_CURSOR", "BLOCKING"}
     _session: Session
+    _earlier: str
+    """The `uid` of the take that it continues."""
     _timer: ClassVar[bpy.types.Timer | None] = None
 
     if TYPE_CHECKING:
         from_frame: bool
+        from_end: bool
     else:
         from_frame: BoolProperty(name="From This Frame", options={"SKIP_SAVE"})
+        from_end: BoolProperty(name="Continue", options={"SKIP_SAVE"})
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
+        if properties.from_end:
+            return "Play on from the end of the active take, as a new take that joins it"
         punch_in = "Go on from this frame of the active take, after a short pre-roll, as a new take"
         return punch_in if properties.from_frame else cls.__doc__ or ""
 
@@ -55,9 +61,9 @@ class TRAVERSE_OT_play(TraverseOperator):
         try:
             self.check_idle()
             root = characters.active_character(context)
-            self._session = Session(
-                context, root, store.required_take(root) if self.from_frame else None
-            )
+            take = store.required_take(root) if self.from_frame or self.from_end else None
+            self._earlier = take.uid if take and self.from_end else ""
+            self._session = Session(context, root, take, self.from_end)
             self._session.begin(context)
         except TraverseError as error:
             return self.refuse(error)
@@ -103,13 +109,20 @@ class TRAVERSE_OT_play(TraverseOperator):
         if ending is Ending.STOP:
             self.report({"INFO"}, f"Kept {take.name}")
             return {"FINISHED"}
+        self._bake(take)
+        return {"FINISHED"}
+
+    def _bake(self, take: store.Take) -> None:
+        """After the takes that it continues, or it would start in the middle of nowhere."""
+        earlier, said = store.Take(take.character, self._earlier), []
         try:
-            self.report({"INFO"}, bake_and_describe(take))
+            for each in (*(entrances.unbaked_up_to(earlier) if self._earlier else ()), take):
+                said.append(bake_and_describe(each))
+            self.report({"INFO"}, said[-1])
         except TraverseError as error:
             self.report({"ERROR"}, f"Kept {take.name}, but could not bake it: {error}")
-        else:
+        if said:
             undo.push(f"Bake {take.name}")
-        return {"FINISHED"}
 
 
 def _wrap_the_pointer(preferences: Any) -> None:

@@ -95,6 +95,8 @@ class TRAVERSE_PT_takes(CharacterPanel):
             text = f"Play From Frame {context.scene.frame_current}"
             punch_in: Any = column.operator(TRAVERSE_OT_play.bl_idname, text=text, icon="REC")
             punch_in.from_frame = True
+            go_on: Any = column.operator(TRAVERSE_OT_play.bl_idname, text="Continue", icon="FF")
+            go_on.from_end = True
             if take.needs:
                 names = " and ".join(f'"{each}"' for each in take.needs)
                 said = f"It scrubs, bakes and exports. To run again, it needs the ability {names}."

@@ -4,6 +4,9 @@ Several times a second it poses a short window: the last moments, and what would
 stayed as it is. Each window goes on from the stride, the pose and the contacts of the last. That
 work is spread over a few redraws while the last window plays on. What the two have come to differ
 by is then faded out, except at a foot that is on the ground.
+
+The first window blends out of the pose that the rig was keyed in. A window that replaces it before
+that blend is over takes the rest of the blend's time for its join.
 """
 
 import math
@@ -19,16 +22,17 @@ from ..core.vectors import Floats
 from ..core.work import Work
 from ..replay.capsule_poses import pose_at
 from ..replay.sampler import Sampler
-from ..simulation.commands import NO_BUTTONS
+from ..simulation.commands import NO_BUTTONS, Command
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
+from .blending import Neighbour, faded_in
 from .body import HIPS, UP, Body
 from .matching.choices import Choices
 from .path import POSING
 from .pipeline import Poses, pose_take
 from .pose_arrays import PoseArray, sampled, transforms, yaws
 from .solve.contacts import LimbContact
-from .sources.directions import Directions
+from .sources.directions import Directions, Strides
 from .sources.history import History, stepped_on
 from .sources.inertialization import inertialized
 from .sources.library import Library
@@ -46,10 +50,27 @@ JOINING = QUICK_FADE * RATE
 ROUNDS = 2
 
 
+class Opening(NamedTuple):
+    """How a run begins."""
+
+    command: Command = Command()
+    """What is foreseen until there has been a tick."""
+    pose: Neighbour | None = None
+    """What the rig showed, with its two frames at `RATE`."""
+    blend: float = 0.0
+    """In seconds."""
+    stride: Strides | None = None
+    """On its first frame alone."""
+
+    def strides(self, times: Floats) -> Strides:
+        phase, lead = self.stride or (np.nan, 0.0)
+        return Strides(np.where(times == 0, phase, np.nan), lead * (times == 0))
+
+
 class _Window(NamedTuple):
     made: int
     """The frame that was the present."""
-    cause: object
+    cause: Command
     """What the rest of it was foreseen from."""
     respawns: int
     clips: list[str]
@@ -93,16 +114,18 @@ class _Window(NamedTuple):
             frames / RATE, made.phases[past], made.leads[past], pose, self.contacts, self.choices
         )
 
-    def joined(self, body: Body | None, new: Poses, first: int, now: int, roots: Floats) -> Poses:
+    def joined(
+        self, body: Body | None, new: Poses, first: int, now: int, roots: Floats, span: float
+    ) -> Poses:
         """The next window's poses, going on from what this one shows on a frame."""
         own, cut = np.array([now - 1, now]) - self.first, now + 1 - first
         bones = np.concatenate([new.bones[: cut - 2], self.poses.bones[own], new.bones[cut:]])
-        new = new._replace(bones=inertialized(bones, {cut: (0, JOINING)}))
+        new = new._replace(bones=inertialized(bones, {cut: (0, span)}))
         if not body:
             return new
         shown, strays = self.poses.of(body).copy(own), self.roots[own] - roots[cut - 2 : cut]
         shown.translate(_trailing(strays) - strays[:, :3])
-        pose = stepped_on(shown, new.of(body), cut, JOINING, new.held)
+        pose = stepped_on(shown, new.of(body), cut, span, new.held)
         return new._replace(positions=pose.positions, rotations=pose.rotations)
 
     def _root_at(self, frame: float) -> Floats:
@@ -115,7 +138,8 @@ def _trailing(strays: Floats) -> Floats:
 
 
 class LiveBody:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, opening: Opening) -> None:
+        self._opening = opening
         self._library, self._shown, self._buttons = library, 0.0, NO_BUTTONS
         self._window: _Window | None = None
         self._work: Work[_Window] | None = None
@@ -125,10 +149,8 @@ class LiveBody:
         tick, window, body = max(tick, 0), self._window, self._library.body
         now, state = tick / trace.tick_rate * RATE, trace.states[int(tick)]
         position, heading, _ = pose_at(trace, tick)
-        root, cause = (
-            np.array([*position, heading]),
-            [c._replace(calls=()) for c in trace.commands[-1:]],
-        )
+        root = np.array([*position, heading])
+        cause = (trace.commands[-1] if trace.commands else self._opening.command)._replace(calls=())
         if window and not (
             window.first <= now < window.made + FUTURE and window.respawns == state.respawns
         ):
@@ -156,31 +178,36 @@ class LiveBody:
         return window.under(body, now, root)
 
     def _posed(
-        self, world: World, trace: Trace, now: int, cause: object, last: _Window | None
+        self, world: World, trace: Trace, now: int, cause: Command, last: _Window | None
     ) -> Work[_Window]:
         library, body, first = self._library, self._library.body, max(now - PAST, 0)
         times, rate = np.arange(first, now + FUTURE + 1) / RATE, trace.tick_rate
         respawns = trace.states[min(math.ceil(now * rate / RATE), len(trace.commands))].respawns
-        foreseen = _foreseen(world, trace, math.ceil(times[-1] * rate))
+        foreseen = _foreseen(world, trace, cause, math.ceil(times[-1] * rate))
         sampler = Sampler(foreseen, int(times[0] * rate))
         roots = np.column_stack([sampler.position(times), sampler.heading(times)])
         states = [foreseen.states[tick] for tick in sampler.ticks_at(times)]
         history = last.history(body, now) if last else None
+        asked = Directions(strides=None if history else self._opening.strides)
         solved, contacts, choices, _ = yield from pose_take(
-            library, sampler, times, RATE, world, Directions(), history, ROUNDS
+            library, sampler, times, RATE, world, asked, history, ROUNDS
         )
         yield POSING
         # The last window has played on meanwhile. A respawn is a cut, which nothing is joined over.
         shown, poses = int(self._shown), solved
         lives = {state.respawns for state in states[shown - first - 1 : shown - first + 3]}
+        keyed = self._opening.pose
+        blend = self._opening.blend * RATE if keyed else 0.0
         if last and max(last.first, first) < shown < now + FUTURE - 2 and len(lives) == 1:
-            poses = last.joined(body, solved, first, shown, roots)
+            poses = last.joined(body, solved, first, shown, roots, max(JOINING, blend - shown))
+        elif keyed and not first and not respawns:
+            poses = faded_in(body, solved, keyed, 0, blend, RATE)
         clips, rows = [state.clip for state in states], poses.under(body, roots)
         return _Window(now, cause, respawns, clips, roots, solved, contacts, choices, poses, rows)
 
 
-def _foreseen(world: World, trace: Trace, last: int) -> Trace:
-    """A copy of a trace, up to a tick. Past the trace's end, its last command goes on."""
+def _foreseen(world: World, trace: Trace, command: Command, last: int) -> Trace:
+    """A copy of a trace, up to a tick. Past the trace's end, a command goes on."""
     part = replace(
         trace,
         commands=trace.commands[:last],
@@ -193,6 +220,6 @@ def _foreseen(world: World, trace: Trace, last: int) -> Trace:
         controller = Controller.after(world, part)
     except TraverseError:  # The level has moved into it, so there is no telling.
         return part
-    for command in trace.commands[-1:] * (last - len(part.commands)):
-        controller.tick(command._replace(calls=()))
+    for _ in range(last - len(part.commands)):
+        controller.tick(command)
     return part

@@ -141,6 +141,7 @@ def key_hints(session: Session) -> list[tuple[str, str]]:
     mode = Mode(session.camera.view.mode).name.lower().replace("_", " ")
     shared = [
         *((name_of(button), title_of(button)) for button in controls.buttons),
+        (name_of(bindings.FACE), bindings.FACING[bindings.FACE].label),
         *((name_of(action), bindings.CONTROLS[action].label) for action in PLAIN_CONTROLS),
         (name_of("view"), f"View: {mode}"),
     ]

@@ -40,6 +40,10 @@ CONTROLS = {
     "slower": Action("Slower Pace", ("WHEELDOWNMOUSE",)),
     "leave_out": Action("Leave Out", ("X",)),
 }
+FACE = "Face"
+"""With a capital, which the name of a user's own button cannot have."""
+FACING = {FACE: Action("Face the View", ("RIGHTMOUSE", "F"))}
+"""Its keys are not reserved: it gives way to any other action that has one of them."""
 # Not in the keymap: no rebinding may take away the way out.
 BAKE_KEYS, STOP_KEYS = ("RET", "NUMPAD_ENTER"), ("ESC",)
 SHORT_NAMES = {
@@ -47,6 +51,7 @@ SHORT_NAMES = {
     "BACK_SPACE": "Backspace",
     "LEFT_SHIFT": "Shift",
     "LEFT_CTRL": "Ctrl",
+    "RIGHTMOUSE": "RMB",
     "WHEELUPMOUSE": "Wheel",
     "WHEELDOWNMOUSE": "Wheel",
 }
@@ -55,7 +60,7 @@ SHORT_NAMES = {
 def actions() -> dict[str, Action]:
     declared = registry.declared(Button)
     buttons = {n: Action(title_of(n), declared[n].keys) for n in button_names(declared)}
-    return STEERING | buttons | CONTROLS
+    return STEERING | buttons | CONTROLS | FACING
 
 
 def follow_registry() -> None:

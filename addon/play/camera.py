@@ -9,6 +9,7 @@ from mathutils import Euler, Vector
 from ..camera import views
 from ..camera.views import Mode, View
 from ..collision.results import Level
+from ..core.vectors import turn_between
 from ..scene import units
 from ..simulation.trace import Trace
 
@@ -54,6 +55,10 @@ class PlayCamera:
         self.take_up(view)
         if is_levelled and views.pitch_share(level, self._trace, pivot, asked) < 1:
             self._pitch, self._pitch_share = asked.pitch, view.pitch / asked.pitch
+
+    def look_along(self, heading: float) -> None:
+        """Unless it is a side view, which the player cannot turn either."""
+        self.look(turn_between(heading, self.view.yaw), 0.0)
 
     def next_mode(self) -> None:
         modes = [mode for mode in Mode if mode != Mode.SCENE_CAMERA or self._scene.camera]

@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 
 from ..core.vectors import STILL, facing
-from ..simulation.commands import Command, rounded_move, shared_buttons
-from .bindings import STEERING
+from ..simulation.commands import Command, rounded_direction, rounded_move, shared_buttons
+from .bindings import CONTROLS, FACE, STEERING
 
 PACES = (0.15, 0.25, 0.35, 0.5, 0.65, 0.8, 1.0)
 """The lengths of input that the wheel steps through. At 4 m/s, 0.35 is a real walk."""
@@ -19,8 +19,10 @@ SIDE_ON = {"forward": "jump", "back": "crouch"}
 class Controls:
     def __init__(self, keys: Mapping[str, Sequence[str]], buttons: Sequence[str]) -> None:
         """`buttons` are those that the character has."""
-        self.keys, self.buttons = keys, buttons
-        self._held_actions = (*STEERING, *buttons)
+        taken = {key for action in (*STEERING, *buttons, *CONTROLS) for key in keys[action]}
+        self.keys = {**keys, FACE: [key for key in keys[FACE] if key not in taken]}
+        self.buttons = buttons
+        self._held_actions = (*STEERING, *buttons, FACE)
         self._pace = len(PACES) - 1
         self._down_keys: set[str] = set()
         self._swiped = 0.0
@@ -36,6 +38,16 @@ class Controls:
 
     def change_pace(self, steps: int) -> None:
         self._pace = min(max(self._pace + steps, 0), len(PACES) - 1)
+
+    def take_up_pace(self, length: float) -> None:
+        """That of an input, if it is one that the wheel can give."""
+        same = (n for n, pace in enumerate(PACES) if math.isclose(pace, length, abs_tol=1e-4))
+        self._pace = next(same, self._pace)
+
+    @property
+    def is_steering(self) -> bool:
+        """In the last command."""
+        return any(self.stick) or not self._held.isdisjoint(STEERING)
 
     def is_down(self, action: str) -> bool:
         return not self._down_keys.isdisjoint(self.keys[action])
@@ -97,4 +109,5 @@ class Controls:
         if "climb" in buttons and not (x or y):
             # Ledges are looked for along the input, so climbing on the spot leans the way it faces.
             (x, y), scale = facing(heading), PACES[0]
-        return Command(rounded_move(x * scale, y * scale), shared_buttons(*buttons))
+        face = rounded_direction(sine, -cosine) if FACE in held else STILL
+        return Command(rounded_move(x * scale, y * scale), shared_buttons(*buttons), face=face)

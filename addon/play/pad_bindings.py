@@ -52,7 +52,10 @@ def labels() -> dict[str, str]:
 
 
 def current_buttons() -> dict[str, str]:
-    """The user's own abilities get the spare buttons. A newer release's choices are not read."""
+    """The spare buttons go to the user's own abilities, and then to Face the View.
+
+    A newer release's choices are not read.
+    """
     rows = _rows() if preferences().pad_format <= PAD_FORMAT else ()
     chosen = DEFAULTS | {row.name: row.button for row in rows}
     spare = (button for button in NAMES if button not in chosen.values())

@@ -10,12 +10,13 @@ from typing import ClassVar
 import bpy
 import numpy as np
 
+from ..animation.live import Opening
 from ..camera.follow import follow_views
 from ..camera.views import View, views_of
 from ..collision.world import World
 from ..core import checks
 from ..core.errors import TraverseError, sentence
-from ..core.vectors import DOWN
+from ..core.vectors import DOWN, heading_of
 from ..core.work import quiet_collector
 from ..curves.clock import Clock
 from ..formats.takes import Recording
@@ -29,7 +30,8 @@ from ..scene.character.play_preview import PlayPreview
 from ..scene.context import Context
 from ..scene.frames import timeline
 from ..scene.level import leaving_out, loading
-from ..scene.takes import store
+from ..scene.takes import entrances, store
+from ..scene.takes.openings import opening_of
 from ..scene.takes.recovery import Journal
 from ..scene.takes.retakes import describe_divergence
 from ..scene.takes.store import Take
@@ -43,6 +45,7 @@ from . import bindings, pad_bindings, prefetch
 from .camera import PlayCamera
 from .controls import Controls
 from .gamepad import Gamepad
+from .lead_in import LeadIn
 from .transport import REWIND_TAP, Transport
 
 LONGEST_CATCH_UP = 1.0
@@ -59,8 +62,14 @@ class Ending(enum.Enum):
 class Session:
     current: ClassVar["Session | None"] = None
 
-    def __init__(self, context: Context, root: bpy.types.Object, take: Take | None = None) -> None:
-        """Get ready to play, or to go on from this frame of a take. This changes nothing."""
+    def __init__(
+        self,
+        context: Context,
+        root: bpy.types.Object,
+        take: Take | None = None,
+        from_end: bool = False,
+    ) -> None:
+        """Get ready to play, or to go on from a take's end or this frame. This changes nothing."""
         self.area = viewport_of(context)
         self.root, self.scene, self._window = root, context.scene, context.window
         self._root_uid = root.session_uid
@@ -68,14 +77,19 @@ class Session:
         self._views: list[View] = []
         self._stale, self._notice = "", ("", -math.inf)
         self._pointer: tuple[int, int] | None = None
+        self._opening = Opening()
         with timeline.preserve_frame(self.scene):
-            self.controller = self._continue(take) if take else self._start_afresh()
+            self.controller = self._punch_in(take) if take and not from_end else self._enter(take)
         self.trace = self.controller.trace
         buttons = button_names(registry.declared(Button, self.trace.settings.abilities))
         keys, self.gamepad = bindings.current_keys(), Gamepad()
         of_pad = {name: [*keys.get(name, ()), b] for name, b in self.gamepad.buttons.items()}
         self.controls = Controls(keys | of_pad, buttons)
         self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
+        self._lead_in = LeadIn(self._opening.command, self.trace.tick_rate)
+        if any(wish := self._opening.command.wish_direction):
+            self.camera.look_along(heading_of(*wish))
+            self.controls.take_up_pace(math.hypot(*wish))
         self.transport = Transport(self.controller, self._next_command)
         self._prefetcher = prefetch.Prefetcher(self.controller)
         self._prefetcher.build_all()
@@ -83,19 +97,32 @@ class Session:
         self._undo = ExitStack()
         self._clock = time.perf_counter()
 
-    def _start_afresh(self) -> Controller:
-        settings, frame = characters.settings_of(self.root), timeline.current_frame(self.scene)
-        world = loading.load_world(self.scene)
-        with checks.error_context(f'"{self.root.name}" cannot start'):
-            start = characters.start_of(self.scene, self.root, world.at(frame))
-            return Controller(world, settings, start, frame)
+    def _enter(self, after: Take | None) -> Controller:
+        """As the character is at the end of a take, or else on this frame."""
+        scene, root = self.scene, self.root
+        settings, world = characters.settings_of(root), loading.load_world(scene)
+        if after:
+            check_fits(scene, after.trace, after.name)
+        with checks.error_context(f'"{root.name}" cannot start'):
+            start, frame, command = (
+                entrances.after(after.trace, len(after.trace.commands), world, settings)
+                if after
+                else entrances.on_frame(root, timeline.current_frame(scene), world, settings)
+            )
+            controller = Controller(world, settings, start, frame)
+        # The rig shows nothing of a take that is not baked.
+        is_shown = not after or entrances.is_baked(after)
+        self._opening = (
+            opening_of(root, controller.trace, command) if is_shown else Opening(command)
+        )
+        return controller
 
     def _why_not_replayed(self, trace: Trace, world: World) -> str:
         found = divergence(trace, rerun(trace, world, trace.settings))
         today = "a run in today's level"
         return describe_divergence(self.scene, trace, found, today) if found else ""
 
-    def _continue(self, take: Take) -> Controller:
+    def _punch_in(self, take: Take) -> Controller:
         recording, rate = take.recording, units.frame_rate(self.scene)
         check_fits(self.scene, recording.trace, take.name)
         old, world = recording.trace, loading.load_world(self.scene)
@@ -160,7 +187,7 @@ class Session:
             for button, is_down in self.gamepad.poll():
                 self.controls.key(button, is_down)  # What is held already starts nothing.
             guard = self._undo.enter_context(timeline.preserve_frame(self.scene))
-            self._preview = PlayPreview(guard, self.root, self.controller.world)
+            self._preview = PlayPreview(guard, self.root, self.controller.world, self._opening)
             self._on_end(self._preview.restore)
             if self._views:
                 self.camera.go_back_to(self._views[-1], self.controller.context.capsule.level)
@@ -257,9 +284,10 @@ class Session:
     def _next_command(self) -> Command:
         view = self.camera.view
         self._views.append(view)
-        return self.controls.command(
+        own = self.controls.command(
             view.yaw, self.trace.settings.lock_axis, self.controller.state.heading
         )
+        return self._lead_in.command(len(self.trace.commands), own, self.controls.is_steering)
 
     def _advance(self) -> Ending | None:
         now, transport = time.perf_counter(), self.transport

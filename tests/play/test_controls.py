@@ -4,6 +4,7 @@ from pytest import approx
 from bl_ext.user_default.traverse.addon.play import bindings
 from bl_ext.user_default.traverse.addon.play.controls import Controls
 from bl_ext.user_default.traverse.addon.play.gamepad import RIM, past_dead_zone
+from bl_ext.user_default.traverse.addon.simulation.commands import Command
 
 
 @pytest.fixture
@@ -59,7 +60,7 @@ def test_scrolling_on_a_trackpad_acts_as_the_wheel(controls):
 
 def test_a_button_that_the_character_lacks_is_not_pressed(controls):
     controls.key("E", True)
-    assert controls.command(0, "none") == ((0, 0), set(), ())
+    assert controls.command(0, "none") == Command()
 
 
 @pytest.mark.parametrize(("tilt", "length"), [(0.2, 0), (0.21, 0.01 / (RIM - 0.2)), (1.4, 1)])

@@ -9,7 +9,7 @@ import bpy
 from mathutils import Matrix, Quaternion, Vector
 
 from ...animation.control_rigs import Switch
-from ...animation.live import LiveBody
+from ...animation.live import LiveBody, Opening
 from ...animation.sources.library import Library
 from ...collision.world import World
 from ...replay.capsule_poses import pose_at
@@ -30,7 +30,13 @@ class PlayPreview:
     So there is nothing to lose if Blender stops in the middle of play.
     """
 
-    def __init__(self, guard: timeline.FrameGuard, root: bpy.types.Object, world: World) -> None:
+    def __init__(
+        self,
+        guard: timeline.FrameGuard,
+        root: bpy.types.Object,
+        world: World,
+        opening: Opening | None = None,
+    ) -> None:
         self._guard, self._scene, self._root = guard, guard.scene, root
         self.world = world
         self._rig, self._body = binding.rig_of(root), None
@@ -45,7 +51,8 @@ class PlayPreview:
             before = pose_rows.switches_of(rig, self._switches)
             guard.on_end(lambda: _put_back(rig, before))
             database = libraries.database_of(root)
-            self._body = LiveBody(Library(performer.skeleton, performer.clips, (), database))
+            library = Library(performer.skeleton, performer.clips, (), database)
+            self._body = LiveBody(library, opening or Opening())
         self._channels = {name: root[name] for name in CHANNEL_DESCRIPTIONS if name in custom(root)}
         self._world_scale = root.matrix_world.to_scale()
         self._hidden: dict[bpy.types.Object, bool] = {}
