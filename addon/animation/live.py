@@ -26,11 +26,12 @@ from ..simulation.commands import NO_BUTTONS, Command
 from ..simulation.controller import Controller
 from ..simulation.trace import Trace
 from .blending import Neighbour, faded_in
-from .body import HIPS, UP, Body
+from .body import HIPS, UP, Body, BodyPose
 from .matching.choices import Choices
 from .path import POSING
 from .pipeline import Poses, pose_take
 from .pose_arrays import PoseArray, sampled, transforms, yaws
+from .signals import taken
 from .solve.contacts import LimbContact
 from .sources.directions import Directions, Strides
 from .sources.history import History, stepped_on
@@ -58,13 +59,27 @@ class Opening(NamedTuple):
     pose: Neighbour | None = None
     """What the rig showed, with its two frames at `RATE`."""
     blend: float = 0.0
-    """In seconds."""
+    """The seconds that it takes to leave that pose."""
     stride: Strides | None = None
     """On its first frame alone."""
 
     def strides(self, times: Floats) -> Strides:
         phase, lead = self.stride or (np.nan, 0.0)
         return Strides(np.where(times == 0, phase, np.nan), lead * (times == 0))
+
+    def blended(self, body: Body | None, made: Poses) -> Poses:
+        """Poses from the run's first frame, going on from the rig's."""
+        keyed, span = self.pose, self.blend * RATE
+        if not keyed or keyed.poses is None:
+            return made
+        if not (body and self.stride):
+            return faded_in(body, made, keyed, 0, span, RATE)
+        # They are in step with the bake, which is then as good as an earlier window.
+        shown = body.read(keyed.poses)
+        shown.rotate(HIPS, yaws(np.radians(keyed.roots[:, 3])), np.zeros(3))
+        shown.translate(keyed.roots[:, :3])
+        from_before = taken(made, np.arange(-1, len(made.held)).clip(0))
+        return taken(_joined(keyed.poses, shown, from_before, 2, span), slice(1, None))
 
 
 class _Window(NamedTuple):
@@ -119,18 +134,25 @@ class _Window(NamedTuple):
     ) -> Poses:
         """The next window's poses, going on from what this one shows on a frame."""
         own, cut = np.array([now - 1, now]) - self.first, now + 1 - first
-        bones = np.concatenate([new.bones[: cut - 2], self.poses.bones[own], new.bones[cut:]])
-        new = new._replace(bones=inertialized(bones, {cut: (0, span)}))
-        if not body:
-            return new
-        shown, strays = self.poses.of(body).copy(own), self.roots[own] - roots[cut - 2 : cut]
-        shown.translate(_trailing(strays) - strays[:, :3])
-        pose = stepped_on(shown, new.of(body), cut, span, new.held)
-        return new._replace(positions=pose.positions, rotations=pose.rotations)
+        shown, strays = taken(self.poses, own), self.roots[own] - roots[cut - 2 : cut]
+        pose = shown.of(body) if body else None
+        if pose:
+            pose.translate(_trailing(strays) - strays[:, :3])
+        return _joined(shown.bones, pose, new, cut, span)
 
     def _root_at(self, frame: float) -> Floats:
         own = self.first + np.arange(len(self.roots))
         return np.array([np.interp(frame, own, each) for each in self.roots.T])
+
+
+def _joined(bones: Floats, shown: BodyPose | None, new: Poses, cut: int, span: float) -> Poses:
+    """New poses, going on from the rig's and the body's on the two frames before a cut."""
+    bones = np.concatenate([new.bones[: cut - 2], bones, new.bones[cut:]])
+    new = new._replace(bones=inertialized(bones, {cut: (0, span)}))
+    if not shown:
+        return new
+    pose = stepped_on(shown, new.of(shown.body), cut, span, new.held)
+    return new._replace(positions=pose.positions, rotations=pose.rotations)
 
 
 def _trailing(strays: Floats) -> Floats:
@@ -196,12 +218,11 @@ class LiveBody:
         # The last window has played on meanwhile. A respawn is a cut, which nothing is joined over.
         shown, poses = int(self._shown), solved
         lives = {state.respawns for state in states[shown - first - 1 : shown - first + 3]}
-        keyed = self._opening.pose
-        blend = self._opening.blend * RATE if keyed else 0.0
+        span = max(JOINING, self._opening.blend * RATE - shown)
         if last and max(last.first, first) < shown < now + FUTURE - 2 and len(lives) == 1:
-            poses = last.joined(body, solved, first, shown, roots, max(JOINING, blend - shown))
-        elif keyed and not first and not respawns:
-            poses = faded_in(body, solved, keyed, 0, blend, RATE)
+            poses = last.joined(body, solved, first, shown, roots, span)
+        elif not first and respawns == trace.states[0].respawns:
+            poses = self._opening.blended(body, solved)
         clips, rows = [state.clip for state in states], poses.under(body, roots)
         return _Window(now, cause, respawns, clips, roots, solved, contacts, choices, poses, rows)
 

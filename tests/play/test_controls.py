@@ -4,6 +4,7 @@ from pytest import approx
 from bl_ext.user_default.traverse.addon.play import bindings
 from bl_ext.user_default.traverse.addon.play.controls import Controls
 from bl_ext.user_default.traverse.addon.play.gamepad import RIM, past_dead_zone
+from bl_ext.user_default.traverse.addon.play.lead_in import LeadIn
 from bl_ext.user_default.traverse.addon.simulation.commands import Command
 
 
@@ -73,3 +74,35 @@ def test_a_stick_gives_any_speed_along_a_locked_axis_and_keys_outrank_it(control
     assert controls.command(180, "x")[:2] == (approx((0.3, 0)), set())
     controls.key("A", True)
     assert controls.command(180, "x").wish_direction == (-1, 0)
+
+
+@pytest.mark.parametrize("key", ["RIGHTMOUSE", "F"])
+def test_it_faces_the_view_while_the_key_is_held(controls, key):
+    controls.key("S", True)
+    controls.key(key, True)
+    assert controls.command(90, "none") == Command((-1, 0), face=(1, 0))
+    controls.key(key, False)
+    assert controls.command(90, "none") == Command((-1, 0))
+
+
+def test_facing_the_view_gives_way_to_a_button_that_has_its_key():
+    controls = Controls(bindings.current_keys() | {"dash": ["F"]}, ["dash"])
+    controls.key("F", True)
+    assert controls.command(0, "none") == Command(buttons=frozenset({"dash"}))
+
+
+@pytest.mark.parametrize(("length", "pace"), [(0.35, 0.35), (0.3, 1)])
+def test_it_takes_up_a_pace_that_the_wheel_has(controls, length, pace):
+    controls.take_up_pace(length)
+    assert controls.pace == pace
+
+
+def test_a_lead_in_lasts_a_moment_or_until_the_player_steers():
+    running, own = Command((1, 0), frozenset({"sprint"})), Command((0, 1))
+    lead_in, jump = LeadIn(running, 60), Command(buttons=frozenset({"jump"}))
+    commands = [lead_in.command(tick, Command(), False) for tick in range(60)]
+    assert (commands[:30], commands[-1]) == ([running] * 30, Command())
+    assert lead_in.command(0, jump, False) == Command((1, 0), {"sprint", "jump"})
+    assert lead_in.command(1, own, True) == own
+    assert lead_in.command(2, Command(), False) == Command()
+    assert lead_in.command(0, Command(), False) == running  # After a restart.

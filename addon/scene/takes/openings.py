@@ -30,9 +30,9 @@ from . import entrances
 
 
 def opening_of(root: bpy.types.Object, trace: Trace, command: Command) -> Opening:
-    scene = scene_of(root)
-    blend = scene_options(scene).blend / units.frame_rate(scene)
-    return Opening(command, _pose_before(root, trace), blend, _stride_of(root, trace))
+    scene, pose = scene_of(root), _pose_before(root, trace)
+    blend = scene_options(scene).blend / units.frame_rate(scene) if pose else 0.0
+    return Opening(command, pose, blend, _stride_of(root, trace))
 
 
 def _stride_of(root: bpy.types.Object, trace: Trace) -> Strides | None:
