@@ -127,6 +127,7 @@ def test_the_keys_page_has_every_key():
         bindings.key_name(action.keys[0])
         for action in (bindings.STEERING | bindings.CONTROLS).values()
     }
+    keys |= set(map(bindings.key_name, bindings.FACING[bindings.FACE].keys))
     assert listed - {"or", "the", "arrows", "held", "Mouse"} == keys | {"Enter", "Esc"}
 
 

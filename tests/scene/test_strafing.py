@@ -165,3 +165,12 @@ def test_play_strafes_as_a_bake_does(speed, degrees):
     joints = played(body, take_of(body, speed, step(0.5), step(3, degrees)).trace)
     assert least_gap(joints) > THICKNESS
     assert slide(joints) < 0.02
+
+
+@pytest.mark.usefixtures("steady_clock")
+def test_legs_stay_apart_in_play_through_changes_of_direction_that_were_not_foreseen():
+    body, random = on_a_floor("Mannequin"), np.random.default_rng(1)
+    steps = [step(random.uniform(0.4, 0.9), 45 * way) for way in random.integers(0, 8, 9).tolist()]
+    joints = played(body, take_of(body, 4, step(0.5), *steps).trace)
+    assert least_gap(joints) > THICKNESS
+    assert slide(joints) < 0.02

@@ -27,10 +27,10 @@ def test_continue_joins_a_take_that_is_not_baked_and_enter_bakes_both(window):
     window.tap("p")
     window.wait("session.trace.duration > 1")
     window.end("Return")
+    assert window.get("scene.frame_current") == 7
     assert speeds_of(window, "api.takes(root)[1].trace") == approx(4, abs=1e-3)
     path = np.array(window.get("scenes.world_path(root, range(12, 48)).tolist()"))
     assert np.diff(path, axis=0) == approx(np.tile((0, 4 / 24, 0), (35, 1)), abs=0.01)
-    assert window.get("scene.frame_current") == 7
     window.tap("ctrl+z")
     window.wait("not bpy.data.actions and len(api.takes(bpy.data.objects['Character'])) == 2")
 

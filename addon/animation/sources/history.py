@@ -8,17 +8,22 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
-from ..body import Body, BodyPose
+from ..body import UP, Body, BodyPose
 from ..matching.choices import Choices
 from ..path import BodyPath
-from ..signals import smoothstep
+from ..pose_arrays import normalized
+from ..signals import averaged, dilated, smoothstep
 from ..solve.contacts import LimbContact
+from ..solve.crossing import crossings
 from ..solve.footfalls import CLEARANCE, FURTHEST
+from ..solve.solver import ENOUGH
 from .inertialization import inertialized
 
 CATCHING_UP = 0.25
 """In seconds."""
 TWISTED = math.cos(math.radians(45))
+PARTING_ROUNDS = 2
+"""A knee moves only half as far as its foot, so one round may not be enough."""
 
 
 class History(NamedTuple):
@@ -83,4 +88,27 @@ def stepped_on(shown: BodyPose, pose: BodyPose, cut: int, span: float, held: Mar
         feet.positions[cut:, leg.end] += moves[cut:]
         is_waiting |= (left[:, 0] > 0) & (lift == CLEARANCE)
     joined.keep_feet(feet)
+    _part_legs(joined, pose, is_later[:, None] & ~held[:, :2])
     return joined
+
+
+def _part_legs(joined: BodyPose, solved: BodyPose, is_free: Marks) -> None:
+    """A foot that makes up ground goes round the other leg, with the room that the solver left."""
+    thighs = joined.rotations[:, [leg.upper for leg in joined.body.legs]]
+    sides = normalized(thighs[..., 0].sum(axis=1) * (1 - UP))
+    allowed, shares = _overlaps(solved, sides), is_free / is_free.sum(axis=1)[:, None].clip(1)
+    for _ in range(PARTING_ROUNDS):
+        needs = np.maximum(_overlaps(joined, sides) - allowed, 0) * is_free.any(axis=1)
+        if needs.max() < ENOUGH:
+            return
+        needs, feet = averaged(dilated(needs, 1, 1), 2), joined.copy()
+        for leg, share, sign in zip(joined.body.legs, shares.T, (1, -1), strict=True):
+            feet.positions[:, leg.end] += sign * sides * (needs * share)[:, None]
+        joined.keep_feet(feet)
+
+
+def _overlaps(pose: BodyPose, sides: Floats) -> Floats:
+    """On each frame, how much further apart the legs must be."""
+    (frames, _, _, needs), worst = crossings(pose, sides), np.zeros(len(pose))
+    np.maximum.at(worst, frames, needs)
+    return worst
