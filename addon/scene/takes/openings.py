@@ -1,4 +1,4 @@
-"""The pose and the stride that a rig is keyed in where a play starts, for its body to go on from."""
+"""The pose and the stride that a rig is keyed in where a play starts, for the live body."""
 
 import math
 from typing import Any
