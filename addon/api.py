@@ -41,7 +41,7 @@ from .scene.bake import cameras, replanting, status
 from .scene.character import characters
 from .scene.context import current
 from .scene.directing import marks as marked
-from .scene.directing import shots, solving
+from .scene.directing import reactions, shots, solving
 from .scene.export import writing as exporting
 from .scene.export.sampling import ExportOptions
 from .scene.frames import timeline
@@ -327,14 +327,14 @@ def face(take: Take, target: Any, first_frame: float, last_frame: float) -> Take
     """A new take on the same path, which faces an object, its name or a point on some frames."""
     aim = aims.checked(_checked_take(take), target, first_frame, last_frame)
     faces = ranges.with_range(aims.read(take.item.faces), aim)
-    return solving.keep(take, solving.unchanged(take), faces=faces)
+    return reactions.keep_leader(take, solving.keep(take, solving.unchanged(take), faces=faces))
 
 
 def follow(character: bpy.types.Object, leader: Take, distance: float = 2.0) -> Take:
     """A new take that goes after another character's, so far behind it."""
     root = characters.checked_character(character)
     with timeline.preserve_frame(characters.scene_of(root)):
-        return finish(shots.follow(root, _checked_take(leader), distance))
+        return finish(reactions.follow(root, _checked_take(leader), distance))
 
 
 def route_from(character: bpy.types.Object, frame: float) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Blender's operators. Each one polls, calls into `addon`, and reports."""
 
 from . import (
+    aims,
     analysis,
     bake,
     characters,
@@ -16,6 +17,7 @@ from . import (
     play,
     presets,
     questions,
+    range_drag,
     recovery,
     rigs,
     roles,
@@ -25,6 +27,7 @@ from . import (
 __all__ = ["CLASSES", "gizmos", "long_work", "play"]
 
 CLASSES = (
+    *aims.CLASSES,
     *analysis.CLASSES,
     *level_tests.CLASSES,
     *questions.CLASSES,
@@ -38,6 +41,7 @@ CLASSES = (
     *placed_clips.CLASSES,
     *play.CLASSES,
     *presets.CLASSES,
+    *range_drag.CLASSES,
     *recovery.CLASSES,
     *rigs.CLASSES,
     *roles.CLASSES,

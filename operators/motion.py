@@ -9,10 +9,10 @@ from ..addon.animation.sources.timeline import CAPTURE
 from ..addon.core.errors import TraverseError, unknown
 from ..addon.core.work import Work
 from ..addon.scene import units
-from ..addon.scene.bake import actions, sections, status
+from ..addon.scene.bake import status
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
-from ..addon.scene.directing import shots
+from ..addon.scene.directing import range_edits
 from ..addon.scene.frames import timeline
 from ..addon.scene.motion import adding, directing, libraries
 from ..addon.scene.rigs import fitting
@@ -150,15 +150,7 @@ class PerformanceOperator(RigOperator, TakeOperator, LocalCharacterOperator):
 
     def run(self, context: Context) -> str:
         take = active_take(context)
-        if is_baked := bool(sections.find(take.character, take.uid)):
-            actions.check_assignable(take.character)
-        said = self.direct(context, take)
-        try:
-            if is_baked:
-                shots.bake(take.character, take)
-        except TraverseError as error:
-            return f"{said}. It was not baked again: {error}"
-        return said if is_baked else f"{said}. Bake to see it"
+        return range_edits.performed(take, lambda: self.direct(context, take))
 
 
 def _styles(_self: Any, context: Any, _typed: str) -> list[str]:

@@ -1,6 +1,7 @@
 """The sidebar and the preferences. They only draw."""
 
 from . import (
+    aims,
     analysis,
     bake,
     jobs,
@@ -23,6 +24,7 @@ CLASSES = (
     *main.CLASSES,
     *menus.CLASSES,
     *takes.CLASSES,
+    *aims.CLASSES,
     *performance.CLASSES,
     *bake.CLASSES,
     *rig.CLASSES,

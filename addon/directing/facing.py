@@ -30,13 +30,22 @@ def towards(trace: Trace, ticks: range, points: Floats) -> list[Vec2]:
     return directions[1:]
 
 
-def as_played(trace: Trace, ticks: Floats) -> list[Vec2]:
-    """The direction that it faced on the nearest tick to each of these on which it faced one."""
+def as_played(trace: Trace, ticks: Floats, slack: float) -> list[Vec2]:
+    """The direction that it faced on the nearest tick to each of these on which it faced one.
+
+    A range is on whole frames and a press is not. So an end that is within `slack` ticks of where
+    the button went down or up stays there.
+    """
     known = np.array([tick for each in faced_ticks(trace) for tick in each])
     if not len(known):
         return [STILL] * len(ticks)
-    nearest = np.interp(ticks, known, range(len(known))).round().astype(int)
-    return [trace.commands[tick].face for tick in known[nearest].tolist()]
+    nearest = known[np.interp(ticks, known, range(len(known))).round().astype(int)]
+    directions = [trace.commands[tick].face for tick in nearest.tolist()]
+    if len(played := np.flatnonzero(np.abs(nearest - ticks) <= 0.5)):
+        for margin in (range(played[0]), range(played[-1] + 1, len(ticks))):
+            if len(margin) <= slack:
+                directions[margin.start : margin.stop] = [STILL] * len(margin)
+    return directions
 
 
 def with_directions(trace: Trace, world: World, directions: Sequence[Vec2]) -> Trace:

@@ -7,19 +7,14 @@ import bpy
 
 from ..animation.sources.timeline import BUILT_IN, CAPTURE, CLIP, PLACED
 from ..core import caches
-from ..play.session import Session
 from ..scene.bake import status
-from ..scene.character.characters import selected_character
 from ..scene.context import current
-from ..scene.frames import timeline
-from ..scene.options import scene_options
-from ..scene.takes import store
-from . import paint
+from . import paint, range_bars, time_axis
 
 COLORS = {CAPTURE: paint.GREEN, CLIP: paint.BLUE, PLACED: paint.YELLOW, BUILT_IN: paint.GREY}
 TITLES = {CLIP: "Named clips", BUILT_IN: "Built-in"}
-SCROLL_BAR, MARKERS, RULER, THIN = 13, 32, 23, 5
-"""In unscaled pixels: what the strip stays over and under, and its height if it has no room."""
+THIN = 5
+"""In unscaled pixels: its height if it has no room."""
 
 _handlers: list[Any] = []
 
@@ -35,29 +30,23 @@ def detach() -> None:
 
 def _draw() -> None:
     context = current()
-    root = None if Session.current else selected_character(context)
-    if not (
-        root and (take := store.active_take(root)) and scene_options(context.scene).show_overlays
-    ):
+    if not (take := time_axis.shown_take(context)):
         return
-    sheet, region, stretch = paint.Sheet(), context.region, timeline.stretch(context.scene)
-    has_markers = context.scene.timeline_markers and context.space_data.show_markers
-    bottom = (MARKERS if has_markers else SCROLL_BAR) * sheet.scale
+    sheet, (bottom, top) = paint.Sheet(), time_axis.room(context)
     # In a low timeline it has no names, or it would hide the row of keys.
-    top = region.height - RULER * sheet.scale
-    has_room = top - bottom > 2 * sheet.row
+    has_room = time_axis.is_roomy(context)
     height = sheet.row if has_room else THIN * sheet.scale
     bottom = bottom if has_room else top - height
     for first, last, kind, name in status.stretches_in(take):
-        ends = ((frame - 0.5) * stretch for frame in (first, last + 1))
-        left, right = (region.view2d.view_to_region(end, 0, clip=False)[0] for end in ends)
-        left, right = max(left, 0), min(right, region.width)
+        left, right = time_axis.pixels_of(context, first, last)
+        left, right = max(left, 0), min(right, context.region.width)
         if left < right:
             sheet.box(left, bottom, max(right - left - sheet.scale, 1), height, COLORS[kind])
         if left < right and has_room:
             words = _fitted(name or TITLES[kind], int(right - left - sheet.pad), sheet.scale)
             sheet.words(left + sheet.pad / 2, bottom, words, paint.INK)
     sheet.draw()
+    range_bars.draw(context, take)
 
 
 @caches.of_the_file

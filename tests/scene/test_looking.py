@@ -6,8 +6,6 @@ import pytest
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation.recognition.bone_names import eye_side
-from bl_ext.user_default.traverse.addon.animation.sources.directions import Directions, Look
-from bl_ext.user_default.traverse.addon.scene.bake import bodies
 from support import levels, rigs, scenes
 from support.baked_motion import on_a_floor
 from support.gait_measures import FPS, length
@@ -21,23 +19,13 @@ KEY_ERROR = 1.2
 
 
 @pytest.fixture
-def bake(monkeypatch):
+def bake():
     """Bakes a take with looks, each a point or an object and its first and last frames."""
 
-    def path_of(target, frames):
-        if isinstance(target, tuple):
-            return lambda times: np.tile(target, (len(times), 1))
-        points = scenes.world_path(target, frames)
-        return lambda times: np.column_stack(
-            [np.interp(1 + times * FPS, frames, axis) for axis in points.T]
-        )
-
     def baked(body, take, *looks):
-        frames = range(1, 2 + round(take.trace.duration * FPS))
-        made = [Look((a - 1) / FPS, (b - 1) / FPS, path_of(at, frames)) for at, a, b in looks]
-        monkeypatch.setattr(
-            bodies, "Directions", lambda *given, **more: Directions(*given, **more, looks=made)
-        )
+        take.item.looks.clear()
+        for look in looks:
+            api.look_at(take, *look)
         api.bake(body.root, take)
 
     return baked

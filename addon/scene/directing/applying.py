@@ -15,7 +15,7 @@ from ..options import scene_options
 from ..takes import store
 from ..takes.aims import Aim
 from ..takes.store import Take
-from . import shots, solving
+from . import reactions, shots, solving
 
 
 class Refusal(NamedTuple):
@@ -62,7 +62,7 @@ def apply(
     try:
         said = shots.bake(root, new).said if baked else []
         said += shots.move_unbaked(new, before)
-        said += [] if baked else shots.follow_again(new)
+        said += [] if baked else reactions.follow_again(new)
         shots.bake_cameras_again(root, stamps)
         # Now, or the next guard of the frame would keep the rig's rest pose as an unkeyed edit.
         timeline.depsgraph_of(scene_of(root))

@@ -15,7 +15,7 @@ from ...directing import edits, facing
 from ...directing.beats import Beat, moves_of
 from ...directing.outcomes import SAME_FRAME, ShortfallError, Solution
 from ...directing.plans import Plan, Source
-from ...directing.retiming import Retiming, retiming_between
+from ...directing.retiming import UNCHANGED, Retiming, retiming_between
 from ...directing.solver import Solver
 from ...formats.takes import Recording
 from ...replay.divergence import divergence
@@ -122,7 +122,7 @@ def keep_trace(
             Aim(target, *(round(frame) for frame in retiming([first, last])))
             for target, first, last in (aims.read(take.item.faces) if faces is None else faces)
         ]
-        trace = _facing(take, trace, world, faces, retiming)
+        trace = facing_in(take, trace, world, faces, retiming)
     views = old.views
     if views is not None:
         frames = retiming_between(old.trace, trace, rate).inverse(_frames_of(trace, rate))
@@ -160,21 +160,23 @@ def _frames_of(trace: Trace, rate: float) -> Floats:
     return trace.frame + np.arange(len(trace.states)) / trace.tick_rate * rate
 
 
-def _facing(
-    take: Take, trace: Trace, world: World, faces: Sequence[Aim], retiming: Retiming
+def facing_in(
+    take: Take, trace: Trace, world: World, faces: Sequence[Aim], retiming: Retiming = UNCHANGED
 ) -> Trace:
+    """A trace that was made from the take, with the directions that those ranges ask for."""
     rate, before = world.frame_rate, take.trace
     frames, directions = _frames_of(trace, rate)[:-1], [STILL] * len(trace.commands)
     for aim in faces:
+        # Each tick goes with its nearest frame, so ranges that meet have no gap between them.
         start, stop = np.searchsorted(
-            frames, (aim.first_frame - 1e-6, aim.last_frame + 1e-6)
+            frames, (aim.first_frame - 0.5, aim.last_frame + 0.5)
         ).tolist()
         if aim.target is None:
             was = (
                 Clock(before, rate).times_at(retiming.inverse(frames[start:stop]))
                 * before.tick_rate
             )
-            directions[start:stop] = facing.as_played(before, was)
+            directions[start:stop] = facing.as_played(before, was, before.tick_rate / rate)
         elif start < stop:
             points = aims.points_of(take, aim, frames[start:stop])
             directions[start:stop] = facing.towards(trace, range(start, stop), points)

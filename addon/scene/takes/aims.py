@@ -12,6 +12,7 @@ from ...core.vectors import Floats, Vec3
 from .. import units
 from ..character import characters
 from ..character.followers import root_of
+from ..fcurves import curves_of
 from ..frames.evaluation import evaluator_of
 from ..level.names import SceneNames
 from ..properties import is_character
@@ -32,17 +33,31 @@ class Aim(NamedTuple):
 
 
 def checked(take: Take, target: Any, first_frame: object, last_frame: object) -> Aim:
+    return Aim(checked_target(take, target), *ranges.range_in(take, first_frame, last_frame))
+
+
+def checked_target(take: Take, target: Any) -> bpy.types.Object | Vec3:
     scene = characters.scene_of(take.character)
     characters.check_local(take.character)
     if isinstance(target, str):
         target = SceneNames(scene).object(target)
     if not isinstance(target, bpy.types.Object):
-        target = checks.point(target, "the target, if it is not an object,")
-    else:
+        return checks.point(target, "the target, if it is not an object,")
+    try:
         characters.check_in_scene(scene, target)
-        if root_of(target) == take.character:
-            raise TraverseError(f'"{target.name}" is part of the character, and goes with it')
-    return Aim(target, *ranges.range_in(take, first_frame, last_frame))
+    except ReferenceError:
+        raise TraverseError("the target has been deleted") from None
+    if root_of(target) == take.character:
+        raise TraverseError(f'"{target.name}" is part of the character, and goes with it')
+    return target
+
+
+def whole_of(target: bpy.types.Object) -> bpy.types.Object:
+    """A character's rig and skin stand for it. What hangs on one of its bones is itself."""
+    root, part = root_of(target), target
+    while root and part != root and part.parent and part.parent_type in ("OBJECT", "ARMATURE"):
+        part = part.parent
+    return part if part == root else target
 
 
 def look_at(take: Take, target: Any, first_frame: object, last_frame: object) -> None:
@@ -90,15 +105,15 @@ def points_of(take: Take, aim: Aim, frames: Floats) -> Floats:
             f'what "{take.name}" aims at from frame {aim.first_frame} has been deleted; '
             "choose another target under Takes > Look and Face, or remove that range"
         )
-    root = root_of(target)
-    is_whole = root and (
-        target == root or (target.parent == root and target.parent_type == "OBJECT")
-    )
-    shown, points = root if root and is_whole else target, []
+    shown, points = whole_of(target), []
+    # The height is keyed by a bake, so that it follows a crouch.
+    is_baked = is_character(shown) and any(c.data_path == '["height"]' for c in curves_of(shown))
+    standing = characters.settings_of(shown).height if is_character(shown) else 0.0
     with evaluator_of(scene, [shown]) as evaluator:
         for frame in frames.tolist():
             placed = evaluator.evaluated(shown, evaluator.go_to(frame))
-            points.append((*placed.matrix_world.translation[:], placed.get("height", 0.0)))
+            height = placed.get("height", standing) if is_baked else standing
+            points.append((*placed.matrix_world.translation[:], height))
     table = np.array(points)
-    eyes = np.outer(table[:, 3] * EYE_HEIGHT * is_character(shown), (0, 0, 1))
+    eyes = np.outer(table[:, 3] * EYE_HEIGHT, (0, 0, 1))
     return np.asarray(table[:, :3] * units.metres_per_unit(scene) + eyes)

@@ -1,0 +1,21 @@
+"""Bake one take, and leave other characters as they are."""
+
+import bpy
+
+from ..bake import baking, replanting, sections
+from ..bake.planning import Options
+from ..character import characters
+from ..takes.store import Take
+
+
+def bake(root: bpy.types.Object, take: Take, options: Options, moves_cameras: bool) -> baking.Baked:
+    baked = baking.bake(root, take, options, moves_cameras)
+    for planted in baked.planted:
+        replanting.plant_feet(planted, keeps_edits=True)
+    return baked
+
+
+def bake_as_before(take: Take, section: sections.Section) -> None:
+    scene = characters.scene_of(take.character)
+    options = Options(**section.facts.get("options") or vars(Options.of(scene)))
+    bake(take.character, take, options, moves_cameras=False)
