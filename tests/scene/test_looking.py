@@ -7,12 +7,13 @@ import pytest
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation.recognition.bone_names import eye_side
 from support import levels, rigs, scenes
+from support.aiming import AHEAD, degrees_between, head_misses, misses, turns_of
 from support.baked_motion import on_a_floor
 from support.gait_measures import FPS, length
 from support.runs import EAST, IDLE
 
 pytestmark = pytest.mark.usefixtures("scene")
-SOUTH, AHEAD = (0, -1), np.array([0.0, -1, 0])
+SOUTH = (0, -1)
 EYE_LEVEL = 1.65
 KEY_ERROR = 1.2
 """In degrees, by which the fitted keys may miss a pose."""
@@ -43,31 +44,6 @@ def moving(*keys):
         target.location = [np.interp(frame, frames, axis) for axis in zip(*points, strict=True)]
         target.keyframe_insert("location", frame=frame)
     return target
-
-
-def turns_of(body, name, frames):
-    """[frames, 3, 3]: a bone's rotations in the world, from its rest pose."""
-    rig, bone = body.armature, body.armature.pose.bones[name]
-    rest = (rig.matrix_local @ bone.bone.matrix_local).to_quaternion().inverted()
-    return scenes.on_frames(
-        frames, lambda: ((rig.matrix_world @ bone.matrix).to_quaternion() @ rest).to_matrix()
-    )
-
-
-def degrees_between(first, second):
-    cosines = (first * second).sum(axis=-1) / length(first) / length(second)
-    return np.degrees(np.arccos(np.clip(cosines, -1, 1)))
-
-
-def misses(body, name, frames, points, height=0.0):
-    """In degrees, from a point that is some height over the bone's head."""
-    turns = turns_of(body, name, frames)
-    origins = body.paths([name], frames)[:, 0] + turns[..., 2] * height
-    return degrees_between(turns @ AHEAD, points - origins)
-
-
-def head_misses(body, frames, points):
-    return misses(body, body.head, frames, points, 0.1)
 
 
 def gazes(turns):

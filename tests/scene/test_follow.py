@@ -1,0 +1,167 @@
+"""A character follows another's take in a scene, and again after each note on that."""
+
+import bpy
+import numpy as np
+import pytest
+from pytest import approx
+
+from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.scene.bake import sections
+from bl_ext.user_default.traverse.addon.scene.takes import aims
+from support import levels, operator_calls, scenes
+from support.aiming import active, add_pair, facing_misses, head_misses, select
+from support.runs import EAST, IDLE, NORTH
+from support.scenes import add_take, world_path
+from support.shots import last_frame, take_from
+
+pytestmark = pytest.mark.usefixtures("scene")
+traverse = bpy.ops.traverse
+RUN = (1.5, EAST), (0.1, EAST, "jump"), (1.5, EAST), (0.5, IDLE)
+RADII = 0.6
+
+
+@pytest.fixture
+def pair():
+    scenes.add_floor()
+    return api.add_character(), api.add_character((-2, 0, 0))
+
+
+def gaps(leader, follower):
+    """In plan, on each frame of the follower's bake."""
+    frames = range(1, sections.in_use(follower)[-1].last + 1)
+    return np.hypot(*(world_path(leader, frames) - world_path(follower, frames)).T[:2])
+
+
+def assert_follows(leader, follower, distance):
+    found = gaps(leader, follower)
+    assert found.min() > RADII
+    assert found[-1] == approx(distance, abs=0.3)
+    assert found.max() < distance + 1.5
+
+
+def test_it_follows_over_a_gap_and_is_kept_in_the_file(tmp_path):
+    scenes.add_mesh("Near", levels.box(-9, 6, -3, 3, -1, 0))
+    scenes.add_mesh("Far", levels.box(7.5, 20, -3, 3, -1, 0))
+    leader, follower = api.add_character(), api.add_character((-3, 1, 0))
+    api.bake(leader, led := add_take(leader, (1.5, EAST), (0.6, EAST, "jump"), (1.5, EAST)))
+    api.bake(follower, take := api.follow(follower, led, 3))
+    assert_follows(leader, follower, 3)
+    assert [beat.type for beat in take.beats].count("jump") == 1
+    objects = scenes.save_and_reopen(tmp_path / "chase.blend").objects
+    leader, follower = objects["Character"], objects["Character.001"]
+    api.bake(leader, api.pause(active(leader), 15, 30))
+    assert_follows(leader, follower, 3)
+
+
+def test_a_line_of_followers_follows_again_after_each_note(scene, pair):
+    leader, second, third = *pair, api.add_character((-4, 0, 0))
+    api.bake(leader, led := add_take(leader, *RUN))
+    api.bake(second, take := api.follow(second, led))
+    api.bake(third, api.follow(third, take))
+    select(leader)
+    for frame in (15, 90):
+        end = last_frame(take)
+        scene.frame_set(frame)
+        traverse.hold(frames=24)
+        assert last_frame(take) == approx(end + 24, abs=4)
+        assert_follows(leader, second, 2)
+        assert_follows(second, third, 2)
+        assert f'"{third.name}" follows it again' in active(leader).item.note
+    assert [len(api.takes(each)) for each in (leader, second, third)] == [2, 1, 1]
+
+
+def test_takes_that_are_not_baked_follow_and_stay_unbaked(scene, pair):
+    leader, follower = pair
+    end = last_frame(take := api.follow(follower, add_take(leader, *RUN)))
+    select(leader)
+    scene.frame_set(15)
+    traverse.hold(frames=24)
+    assert last_frame(take) == approx(end + 24, abs=4)
+    assert not sections.in_use(follower)
+
+
+def test_it_follows_takes_that_meet_as_one(pair):
+    leader, follower = pair
+    api.bake(leader, first := add_take(leader, (2, EAST)))
+    api.bake(leader, second := take_from(leader, 49, (2, NORTH), (0.5, IDLE)))
+    api.bake(follower, api.follow(follower, first))
+    assert world_path(follower, [130])[0, 1] > 5
+    api.bake(leader, api.pause(second, 70, 30))
+    assert_follows(leader, follower, 2)
+
+
+def test_the_leader_backs_away_from_its_pursuer_and_each_keeps_its_aim(scene):
+    body, pursuer = add_pair((-3, 0.5, 0))
+    leader = body.root
+    api.bake(leader, add_take(leader, (4, (0.4, 0))))
+    select(leader, pursuer)
+    traverse.follow(distance=3)
+    traverse.face(first_frame=5, last_frame=90)
+    select(pursuer, leader)
+    traverse.face(first_frame=50, last_frame=95)
+    traverse.look_at(first_frame=60, last_frame=90)
+    scene.frame_set(20)
+    traverse.hold(frames=24)
+    assert_follows(leader, pursuer, 3)
+    points = world_path(pursuer, frames := range(86, 112)) + (0, 0, 1.8 * aims.EYE_HEIGHT)
+    assert head_misses(body, frames, points).max() < 2
+    assert facing_misses(leader, frames, points).max() < 3
+    assert facing_misses(pursuer, frames, world_path(leader, frames)).max() < 3
+    assert sections.find(pursuer, active(pursuer).uid)
+
+
+def test_the_button_follows_the_baked_take_until_it_is_told_to_stop(scene, pair):
+    leader, follower = pair
+    api.bake(leader, led := add_take(leader, *RUN))
+    add_take(leader, (2, NORTH))
+    select(follower)
+    traverse.follow(distance=1.5)
+    assert_follows(leader, follower, 1.5)
+    traverse.stop_following()
+    revision = active(follower).revision
+    api.bake(leader, api.pause(led, 15, 24))
+    assert active(follower).revision == revision
+    api.add_character((5, 5, 0))
+    with pytest.raises(RuntimeError, match="Select the leader"):
+        traverse.follow()
+
+
+def test_two_that_follow_each_other_come_to_an_end(scene, pair):
+    leader, follower = pair
+    api.bake(leader, led := add_take(leader, *RUN))
+    api.bake(follower, take := api.follow(follower, led))
+    led.item.leader, led.item.followed, led.item.distance = follower, take.origin, 2
+    api.bake(leader, api.pause(led, 15, 12))
+    assert_follows(leader, follower, 2)
+
+
+def test_a_follower_that_cannot_follow_again_is_left_and_the_note_says_so(scene, pair):
+    leader, follower = pair
+    api.bake(leader, led := add_take(leader, *RUN))
+    api.bake(follower, take := api.follow(follower, led))
+    take.item.distance, revision = 0.1, take.revision
+    select(leader)
+    scene.frame_set(15)
+    traverse.hold()
+    assert "could not follow it again: the distance" in active(leader).item.note
+    assert take.revision == revision
+
+
+def test_bad_input_is_named_and_changes_nothing(pair):
+    (leader, follower), inside = pair, api.add_character((0.2, 0, 0))
+    led, gone = add_take(leader, *RUN), add_take(leader, (1, EAST))
+    api.delete_take(gone)
+    before = operator_calls.contents()
+    for arguments, cause in (
+        ((leader, led), "a take of its own"),
+        ((follower, leader), "take must come from"),
+        ((follower, gone), "deleted"),
+        ((bpy.data.objects["Floor"], led), "character"),
+        ((follower, led, 0.5), "sum of the two radii"),
+        ((follower, led, "far"), "distance must be a number"),
+        ((follower, led, float("inf")), "finite"),
+        ((inside, led), "starts inside the leader"),
+    ):
+        with pytest.raises(api.TraverseError, match=cause):
+            api.follow(*arguments)
+    assert operator_calls.contents() == before
