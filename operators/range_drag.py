@@ -14,7 +14,6 @@ from .base import LocalCharacterOperator, Result, RowOperator, TakeOperator, act
 
 KEYMAP = "Dopesheet"
 """The Timeline has it too."""
-HINT = "Drag, and let go.   Esc cancels"
 
 
 class RangeOperator(RowOperator, TakeOperator, LocalCharacterOperator):
@@ -84,7 +83,7 @@ class TRAVERSE_OT_move_range(RangeOperator):
         )
         is_whole = grip.moves_first and grip.moves_last
         context.window.cursor_modal_set("SCROLL_X" if is_whole else "MOVE_X")
-        context.workspace.status_text_set(HINT)
+        context.workspace.status_text_set(f"{span.label}: drag, and let go.   Esc cancels")
         context.window_manager.modal_handler_add(self)
         redraw_everywhere()
         return {"RUNNING_MODAL"}

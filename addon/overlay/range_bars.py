@@ -12,8 +12,10 @@ from ..scene.takes.store import Take
 from . import paint, time_axis
 
 COLORS = {LOOKS: paint.PINK, FACES: paint.ORANGE, STYLES: paint.WHITE, PLACED: paint.YELLOW}
-TALLEST, LOWEST, GRIP = 18, 13, 7
-"""In unscaled pixels: the heights of a lane, and how far from a bar's end that is held."""
+TALLEST, LABELLED, THINNEST = 18, 13, 4
+"""In unscaled pixels: the heights of a lane. One that is under the second has no words."""
+GRIP = 7
+"""In unscaled pixels: how much of a bar's end can be held."""
 
 
 class Bar(NamedTuple):
@@ -52,15 +54,12 @@ def bars_of(context: Context, take: Take) -> list[Bar]:
     sheet, (bottom, top) = paint.Sheet(), time_axis.room(context)
     if lanes and time_axis.is_roomy(context) and status.stretches_in(take):
         bottom += sheet.row + sheet.scale
-    # They leave the first row of keys clear if they can, and never go under the ruler.
-    count = max(len(lanes), 1)
-    clear = min(
-        max((top - bottom - sheet.row) / count, LOWEST * sheet.scale), TALLEST * sheet.scale
-    )
-    height = math.floor(min(clear, (top - bottom) / count))
+    # In a low timeline they get thin, or they would hide the first row of keys and take its clicks.
+    share = (top - bottom - TALLEST * sheet.scale) / max(len(lanes), 1)
+    height = math.floor(min(max(share, THINNEST * sheet.scale), TALLEST * sheet.scale))
     return [
         Bar(span, *time_axis.pixels_of(context, span.first, span.last), bottom + n * height, height)
-        for n, lane in enumerate(lanes if height > 1 else ())
+        for n, lane in enumerate(lanes)
         for span in lane
     ]
 
@@ -82,8 +81,16 @@ def draw(context: Context, take: Take) -> None:
     for bar in bars_of(context, take):
         if held and held[:2] == bar.span[:2]:
             left, right = time_axis.pixels_of(context, held.first, held.last)
-            words = f"{held.first} to {held.last}: {held.label}"
-            _draw_bar(context, over, bar._replace(left=left, right=right), words)
+            _draw_bar(context, over, bar._replace(left=left, right=right), held.label)
+            frames = f"{held.first} to {held.last}"
+            x = (
+                right
+                if right + over.chip_width(frames) < context.region.width
+                else left - over.chip_width(frames)
+            )
+            over.chip(
+                x, bar.bottom + (bar.height - over.row) / 2, frames, paint.WHITE, paint.GROUND
+            )
         else:
             _draw_bar(context, sheet, bar, bar.span.label)
     sheet.draw()
@@ -97,13 +104,14 @@ def _draw_bar(context: Context, sheet: paint.Sheet, bar: Bar, words: str) -> Non
     edge, color = sheet.scale, COLORS[span.kind]
     width = max(right - left, 3 * edge)
     sheet.box(left, bottom, width, height, paint.INK)
-    sheet.box(left + edge, bottom + edge, width - 2 * edge, height - 2 * edge, color)
+    sheet.box(left + edge, bottom + edge, width - 2 * edge, height - edge, color)
+    if height < math.floor(LABELLED * edge):
+        return
     if width > 3 * GRIP * edge:
         for x in (left + 4 * edge, right - 5 * edge):
             sheet.box(x, bottom + height / 4, edge, height / 2, paint.EDGE)
     start = max(left, 0) + sheet.pad + edge
     room = min(right, context.region.width) - sheet.pad - start
     shorter = (words, *(words[:cut] + "…" for cut in range(len(words) - 1, 2, -1)))
-    if height >= math.floor(LOWEST * edge):
-        fitted = next((each for each in shorter if paint.text_width(each) <= room), "")
-        sheet.words(start, bottom + (height - sheet.row) / 2, fitted, paint.INK)
+    fitted = next((each for each in shorter if paint.text_width(each) <= room), "")
+    sheet.words(start, bottom + (height - sheet.row) / 2, fitted, paint.INK)

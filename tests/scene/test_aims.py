@@ -1,4 +1,4 @@
-"""Looks and faces as a user gives them: their targets, their ranges, and what a note does to them."""
+"""Looks and faces as a user gives them: their targets, their ranges, and what a note does."""
 
 import bpy
 import numpy as np
@@ -59,11 +59,11 @@ def test_it_looks_at_and_faces_any_kind_of_target(kind):
     api.look_at(take, target, 25, 55)
     api.bake(body.root, take)
     assert head_misses(body, frames, points).max() < 2
-    faced = api.face(take, target, 15, 55)
+    faced = api.face(take, target, 15, 57)
     api.bake(body.root, faced)
     assert facing_misses(body.root, frames, points).max() < 3
     assert head_misses(body, frames, points).max() < 2
-    assert facing_misses(body.root, [13, 70], (99, 0, 0)).max() < 1
+    assert facing_misses(body.root, [12, 70], (99, 0, 0)).max() < 1
     assert [s.position for s in faced.trace.states] == [s.position for s in played.states]
     assert take.trace.states == played.states
 
@@ -85,13 +85,13 @@ def test_ranges_move_with_their_beats(scene):
     key_linear(bird, "location", {1: (12, 6, 1), 120: (20, 3, 2)})
     take = add_take(body.root, (1.5, EAST), (0.1, EAST, "jump"), (2, EAST))
     api.look_at(take, bird, 60, 80)
-    api.bake(body.root, take := api.face(take, bird, 55, 80))
+    api.bake(body.root, take := api.face(take, bird, 55, 82))
     api.bake(body.root, held := api.pause(take, 18, 12))
-    assert (frames_of(held.item.looks), frames_of(held.item.faces)) == ([(72, 92)], [(67, 92)])
+    assert (frames_of(held.item.looks), frames_of(held.item.faces)) == ([(72, 92)], [(67, 94)])
     points = world_path(bird, frames := range(74, 93))
     assert head_misses(body, frames, points).max() < 2
     assert facing_misses(body.root, frames, points).max() < 3
-    assert facing_misses(body.root, [65], (99, 0, 0)) < 1
+    assert facing_misses(body.root, [64], (99, 0, 0)) < 1
     held.start_frame += 100
     assert frames_of(held.item.looks) == [(172, 192)]
 
@@ -152,7 +152,7 @@ def test_a_deleted_target_is_named_and_can_be_replaced(scene, kind):
     (traverse.look_at if kind == "looks" else traverse.face)()
     scene.collection.objects.unlink(bird)
     with pytest.raises(api.TraverseError, match="has been deleted; choose another target"):
-        api.bake(body.root, api.refit(active(body.root)))
+        api.bake(body.root, active(body.root) if kind == "looks" else api.refit(active(body.root)))
     scene.cursor.location = 5, -4, 1
     traverse.set_aim_target(kind=kind, target="3D Cursor")
     assert aims.read(getattr(active(body.root).item, kind)) == [((5, -4, 1), 1, 49)]

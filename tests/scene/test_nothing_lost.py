@@ -157,6 +157,9 @@ def api_calls(scene, folder):
         "ease": lambda: api.ease(take, 1, 4),
         "refit": lambda: api.refit(take),
         "take_through": lambda: api.take_through(root, [{"at": (1, 0, 0)}]),
+        "look_at": lambda: api.look_at(take, "Clock", 2, 9),
+        "face": lambda: api.face(take, "Clock", 2, 9),
+        "follow": lambda: api.follow(root, calls.add_leader()),
         "mark_test": lambda: api.mark_test(take, "Lift"),
         "set_role": lambda: api.set_role(bpy.data.objects["Lift"], "no_climb"),
         "timing_windows": lambda: api.timing_windows(api.simulate(route)),
@@ -196,7 +199,7 @@ FIRST_USE = r"actions\[Rig Walk\]\.id_root"  # Blender 4.3 fills it in when an a
 BAKE = rf"{POSE}|{CAPSULE}|objects\[Rig\]\.(animation_data|pose)"
 LIBRARY = r"texts\[Character Motion\]\.traverse\."
 ASKED = {
-    **dict.fromkeys(("bake", "plant_feet"), BAKE),
+    **dict.fromkeys(("bake", "plant_feet", "follow"), BAKE),
     **dict.fromkeys(("add_motion", "remove_capture", "allow_motion"), LIBRARY),
     "forbid_motion": f"{BAKE}|{LIBRARY}",
     "fit_motion": CAPSULE,
@@ -227,7 +230,7 @@ def test_nothing_changes_but_what_was_asked(scene, tmp_path, is_rigged):
         "place_clip",
         "plant_feet",
         *("find_loop", "add_motion", "share_motion", "fit_motion", "set_style"),
-        *("another_performance", "forbid_motion", "motion_sources"),
+        *("another_performance", "forbid_motion", "motion_sources", "look_at"),
     )
     operators = [*calls.CHANGE_THE_RIG, "export"]
     functions = [name for name in api_calls(bpy.context.scene, tmp_path) if name not in of_the_rig]

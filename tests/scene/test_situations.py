@@ -83,7 +83,7 @@ def with_its_parts_deleted(folder, is_rigged):
 
 OF_THE_MAPS = {"add_clip", "remove_clip", "map_joint", "use_clips", "import_clips", "place_clip"}
 OF_THE_MAPS |= {"add_motion", "remove_capture", "allow_motion"}
-OF_THE_MAPS |= {"set_style", "remove_style", "another_performance", "find_loop"}
+OF_THE_MAPS |= {"set_style", "remove_style", "another_performance", "find_loop", "look_at"}
 OF_THE_BODY = {"add_mannequin", "bind_rig", "unbind_rig", *OF_THE_MAPS}
 OF_THE_TAKES = {
     *("duplicate_take", "delete_take", "trim_take", "delete_input", "resimulate", "import_route"),
@@ -91,6 +91,7 @@ OF_THE_TAKES = {
     *("add_expectation", "remove_expectation", "remove_placed_clip"),
     *("mark_test", "add_question", "remove_question", "ask"),
     *("direct_beat", "hold", "ease", "refit", "take_through", "remove_mark"),
+    *("face", "follow", "stop_following", "set_aim_target", "move_range", "remove_aim"),
 }
 OF_THE_SCENE = {
     "set_role",
@@ -111,7 +112,7 @@ OF_THE_RIG = {
 CHANGES = {*calls.CHANGE_THE_FILE, *calls.CHANGE_THE_RIG}
 REFUSALS = {
     local: (set(), ""),
-    in_tweak_mode: ({"bake", "unbind_rig"}, "tweak mode"),
+    in_tweak_mode: ({"bake", "follow", "unbind_rig"}, "tweak mode"),
     in_two_scenes: (set(), ""),
     linked: (CHANGES - OF_THE_SCENE, "another file"),
     in_a_linked_scene: (CHANGES, "another file"),

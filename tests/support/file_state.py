@@ -7,6 +7,8 @@ SKIPPED_LISTS = {"all_ids", "screens", "workspaces", "window_managers", "brushes
 FIELDS = (
     "input_start",
     "input_length",
+    "aim_firsts",
+    "aim_lasts",
     "beat_frame",
     "beat_height",
     "beat_length",

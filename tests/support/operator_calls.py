@@ -35,6 +35,9 @@ CHANGE_THE_FILE = {
     "ease": {},
     "refit": {},
     "take_through": {},
+    "face": {},
+    "follow": {},
+    "stop_following": {},
     "remove_mark": {},
     "import_route": {"filepath": "typed.json"},
     "recover_play": {},
@@ -63,6 +66,10 @@ CHANGE_THE_RIG = {
     "remove_placed_clip": {},
     "set_style": {"style": "tired", "first_frame": 2, "last_frame": 9},
     "remove_style": {},
+    "look_at": {},
+    "set_aim_target": {"target": "3D Cursor"},
+    "move_range": {"first_frame": 4, "last_frame": 14},
+    "remove_aim": {},
     "find_loop": {},
     "add_motion": {"filepath": "Idle.bvh"},
     "share_motion": {},
@@ -116,6 +123,8 @@ def call(name, folder, *how):
     if name == "import_clips" and bpy.ops.traverse.import_clips.poll():
         root = bpy.data.objects["Character"]
         api.export(root, api.takes(root)[0], arguments["filepath"])
+    if name == "follow" and bpy.ops.traverse.duplicate_take.poll() and bpy.ops.traverse.bake.poll():
+        add_leader()
     if name == "add_motion":
         write_bvh(Path(arguments["filepath"]), idle(), 1)
     if name.startswith("recover") and not recovery.interrupted():
@@ -129,6 +138,12 @@ def cut_a_play_off(trace):
     journal = recovery.Journal(trace)
     journal.keep_up()
     journal.close()
+
+
+def add_leader():
+    take = scenes.add_take(api.add_character((2, 0, 0)), (0.3, (1, 0)))
+    bpy.context.scene.traverse.last_character = "Character"
+    return take
 
 
 def add_level():
@@ -161,7 +176,7 @@ def add_cast(is_rigged):
     points[1].co = (1, 0, 0, 1)
     root.traverse.guide = guide = scenes.add_object("Guide", line)
     take = scenes.add_take(root, (0.3, (1, 0), "crouch"), (0.7, (1, 0), "jump"))
-    take.item.is_test = True
+    take.item.is_test, take.item.followed = True, "a take that has gone"
     take.item.expected.add()
     question = root.traverse.questions.add()
     question.kind, question.place = "UNREACHABLE", guide
@@ -170,6 +185,7 @@ def add_cast(is_rigged):
         api.bind_rig(root, add_walker("Rig")).clear()
         api.place_clip(take, bpy.data.actions["Walk"], 20)
         api.set_style(take, "proud", 15, 20)
+        api.look_at(take, (3, 3, 1), 5, 12)
         with tempfile.TemporaryDirectory() as folder:
             api.add_motion(root, write_bvh(Path(folder, "Stroll.bvh"), gait(straight(1.2)), 4))
         root.traverse.motion.traverse.captures[0].forbidden.add().stop = 5
