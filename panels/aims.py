@@ -2,13 +2,14 @@
 
 from typing import Any, cast
 
-from ..addon.core.errors import sentence
+from ..addon.core.errors import TraverseError, sentence
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
-from ..addon.scene.directing import aim_fields, applying
+from ..addon.scene.directing import aim_fields, applying, reactions
 from ..addon.scene.directing.range_edits import FACES, LOOKS
 from ..addon.scene.properties import character_data
 from ..addon.scene.takes import store
+from ..addon.scene.takes.store import Take
 from ..operators import aims as operators
 from ..operators.base import active_take
 from .base import CharacterPanel, TakePanel, paragraph
@@ -80,10 +81,17 @@ class TRAVERSE_PT_follow(CharacterPanel):
         else:
             paragraph(layout, context, f"Leader: {operators.leader_in(context).name}")
         take = store.active_take(characters.active_character(context))
-        if take and (leader := take.item.leader):
-            said = f'This take follows "{leader.name}" at {take.item.distance:.3g} m'
-            paragraph(layout, context, f"{said}, and again after a note on it", "LINKED")
+        if take and (leader := take.item.leader) and _is_following(take):
+            said = f'This take follows "{leader.name}" again after each note on it'
+            paragraph(layout, context, said, "LINKED")
             layout.operator(operators.TRAVERSE_OT_stop_following.bl_idname, icon="UNLINKED")
+
+
+def _is_following(take: Take) -> bool:
+    try:
+        return bool(reactions.followed_by(take))
+    except TraverseError:
+        return False
 
 
 CLASSES = (TRAVERSE_PT_aims, TRAVERSE_PT_follow)

@@ -52,11 +52,13 @@ def bars_of(context: Context, take: Take) -> list[Bar]:
             lanes.append(lane := [])
         lane.append(span)
     sheet, (bottom, top) = paint.Sheet(), time_axis.room(context)
-    if lanes and time_axis.is_roomy(context) and status.stretches_in(take):
-        bottom += sheet.row + sheet.scale
+    if lanes and status.stretches_in(take):
+        strip, thickness = time_axis.strip_of_sources(context)
+        bottom, top = (strip + thickness, top) if strip == bottom else (bottom, strip)
     # In a low timeline they get thin, or they would hide the first row of keys and take its clicks.
     share = (top - bottom - TALLEST * sheet.scale) / max(len(lanes), 1)
     height = math.floor(min(max(share, THINNEST * sheet.scale), TALLEST * sheet.scale))
+    bottom = min(bottom, top - height * len(lanes))
     return [
         Bar(span, *time_axis.pixels_of(context, span.first, span.last), bottom + n * height, height)
         for n, lane in enumerate(lanes)

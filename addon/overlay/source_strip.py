@@ -13,8 +13,6 @@ from . import paint, range_bars, time_axis
 
 COLORS = {CAPTURE: paint.GREEN, CLIP: paint.BLUE, PLACED: paint.YELLOW, BUILT_IN: paint.GREY}
 TITLES = {CLIP: "Named clips", BUILT_IN: "Built-in"}
-THIN = 5
-"""In unscaled pixels: its height if it has no room."""
 
 _handlers: list[Any] = []
 
@@ -32,17 +30,13 @@ def _draw() -> None:
     context = current()
     if not (take := time_axis.shown_take(context)):
         return
-    sheet, (bottom, top) = paint.Sheet(), time_axis.room(context)
-    # In a low timeline it has no names, or it would hide the row of keys.
-    has_room = time_axis.is_roomy(context)
-    height = sheet.row if has_room else THIN * sheet.scale
-    bottom = bottom if has_room else top - height
+    sheet, (bottom, height) = paint.Sheet(), time_axis.strip_of_sources(context)
     for first, last, kind, name in status.stretches_in(take):
         left, right = time_axis.pixels_of(context, first, last)
         left, right = max(left, 0), min(right, context.region.width)
         if left < right:
             sheet.box(left, bottom, max(right - left - sheet.scale, 1), height, COLORS[kind])
-        if left < right and has_room:
+        if left < right and height >= sheet.row:
             words = _fitted(name or TITLES[kind], int(right - left - sheet.pad), sheet.scale)
             sheet.words(left + sheet.pad / 2, bottom, words, paint.INK)
     sheet.draw()

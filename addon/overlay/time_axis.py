@@ -9,8 +9,10 @@ from ..scene.takes import store
 from ..scene.takes.store import Take
 from . import paint
 
-SCROLL_BAR, MARKERS, RULER = 13, 32, 23
+SCROLL_BAR, MARKERS, RULER = 13, 42, 23
 """In unscaled pixels: what is drawn stays over the first two, and under the last."""
+THIN = 5
+"""In unscaled pixels: the height of the strip of sources if it has no room."""
 
 
 def shown_take(context: Context) -> Take | None:
@@ -25,10 +27,11 @@ def room(context: Context) -> tuple[float, float]:
     return (MARKERS if has_markers else SCROLL_BAR) * scale, context.region.height - RULER * scale
 
 
-def is_roomy(context: Context) -> bool:
-    """Whether a row of words fits under the first row of keys."""
-    bottom, top = room(context)
-    return top - bottom > 2 * paint.Sheet().row
+def strip_of_sources(context: Context) -> tuple[float, float]:
+    """Its bottom and its height. In a low timeline it is thin, or it would hide the row of keys."""
+    (bottom, top), sheet = room(context), paint.Sheet()
+    thin = THIN * sheet.scale
+    return (bottom, sheet.row) if top - bottom > 2 * sheet.row else (top - thin, thin)
 
 
 def pixels_of(context: Context, first: int, last: int) -> tuple[float, float]:

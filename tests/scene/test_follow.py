@@ -7,6 +7,7 @@ from pytest import approx
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.scene.bake import sections
+from bl_ext.user_default.traverse.addon.scene.directing import reactions
 from bl_ext.user_default.traverse.addon.scene.takes import aims
 from support import levels, operator_calls, scenes
 from support.aiming import active, add_pair, facing_misses, head_misses, select
@@ -126,11 +127,35 @@ def test_the_button_follows_the_baked_take_until_it_is_told_to_stop(scene, pair)
         traverse.follow()
 
 
+def test_a_followers_camera_goes_along(pair):
+    leader, follower = pair
+    api.bake(leader, led := add_take(leader, *RUN))
+    api.bake(follower, take := api.follow(follower, led))
+    name = api.bake_camera(take, follow=True).name
+    [was] = world_path(bpy.data.objects[name], [70])
+    api.bake(leader, api.pause(led, 15, 48))
+    assert world_path(bpy.data.objects[name], [70 + 48])[0] == approx(was, abs=0.3)
+
+
+def test_a_follower_that_has_notes_of_its_own_keeps_them(scene, pair):
+    leader, follower = pair
+    api.bake(leader, led := add_take(leader, *RUN))
+    select(follower)
+    traverse.follow()
+    traverse.face()
+    scene.frame_set(20)
+    traverse.hold()
+    revision = active(follower).revision
+    api.bake(leader, api.pause(led, 15, 24))
+    assert active(follower).revision == revision
+
+
 def test_two_that_follow_each_other_come_to_an_end(scene, pair):
     leader, follower = pair
     api.bake(leader, led := add_take(leader, *RUN))
     api.bake(follower, take := api.follow(follower, led))
-    led.item.leader, led.item.followed, led.item.distance = follower, take.origin, 2
+    led.item.distance = 2
+    reactions.set_leader(led, follower, take.origin)
     api.bake(leader, api.pause(led, 15, 12))
     assert_follows(leader, follower, 2)
 

@@ -3,11 +3,13 @@
 One that would come out the same is left alone, since baking it again would drop the user's edits.
 """
 
+import functools
+import zlib
 from collections.abc import Iterator
 
 import bpy
 
-from ...core import checks
+from ...core import caches, checks
 from ...core.errors import TraverseError
 from ...core.vectors import STILL
 from ...core.work import Work, finish
@@ -15,7 +17,7 @@ from ...directing import following
 from ...formats.takes import Recording
 from ...simulation.settings import LONGEST
 from ...simulation.trace import Trace
-from ..bake import arranging, directions, sections
+from ..bake import arranging, cameras, directions, sections
 from ..character import characters
 from ..character.followers import root_of
 from ..frames import timeline
@@ -44,8 +46,28 @@ def follow(root: bpy.types.Object, leader: Take, distance: object) -> Work[Take]
     take = store.add_take(
         root, Recording(made), store.free_name(root, f"After {leader.character.name}")
     )
-    take.item.leader, take.item.followed, take.item.distance = leader.character, leader.origin, gap
+    take.item.distance = gap
+    set_leader(take, leader.character, leader.origin)
     return take
+
+
+def set_leader(take: Take, leader: bpy.types.Object | None, origin: str) -> None:
+    """`origin` is that of the leader's take."""
+    take.item.leader, take.item.followed = leader, f"{origin}|{_inputs_of(take, take.revision)}"
+
+
+def followed_by(take: Take) -> str:
+    """The origin of the take that it follows. Once its own path is directed, it follows none."""
+    origin, _, inputs = take.item.followed.partition("|")
+    return origin if take.item.leader and inputs == _inputs_of(take, take.revision) else ""
+
+
+@caches.of_the_file
+@functools.lru_cache(maxsize=store.KEPT_UNPACKED)
+def _inputs_of(take: Take, _revision: object) -> str:
+    """A checksum of those that make its path."""
+    inputs = [(command.move, sorted(command.buttons)) for command in take.shown_trace.commands]
+    return f"{zlib.crc32(repr(inputs).encode()):x}"
 
 
 def shown_take(leader: bpy.types.Object) -> Take:
@@ -83,14 +105,16 @@ def follow_again(noted: Take, leaders: tuple[bpy.types.Object, ...] = ()) -> lis
     parts = run.parts if run else ()
     origins = {noted.origin, *(part.take.origin for part in parts if part.take)}
     for take in _takes_beside(*leaders):
-        if take.item.leader == noted.character and take.item.followed in origins:
-            name, revision = take.character.name, take.revision
-            try:
+        if take.item.leader != noted.character:
+            continue
+        name, revision = take.character.name, take.revision
+        try:
+            if followed_by(take) in origins:
                 aimed = _follow_anew(take, _performance_of(noted))
                 if take.revision != revision:
                     said += [f'"{name}" follows it again', *aimed, *follow_again(take, leaders)]
-            except TraverseError as error:
-                said.append(f'"{name}" could not follow it again: {error}')
+        except TraverseError as error:
+            said.append(f'"{name}" could not follow it again: {error}')
     characters.remember(noted.character)
     return list(dict.fromkeys(said))
 
@@ -103,11 +127,13 @@ def _follow_anew(take: Take, leader: Trace) -> list[str]:
         command._replace(face=STILL) for command in old.commands
     ]:
         return []
+    origin, stamp = followed_by(take), cameras.stamp_of(take)
     solving.keep_trace(take, new, world, in_place=True)
-    if not found:
-        return []
-    rebaking.bake_as_before(take, found[1])
-    return aim_again(take.character)
+    set_leader(take, take.item.leader, origin)
+    if found:
+        rebaking.bake_as_before(take, found[1])
+    cameras.bake_again(stamp, take)
+    return aim_again(take.character) if found else []
 
 
 def aim_again(target: bpy.types.Object) -> list[str]:
