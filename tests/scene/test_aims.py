@@ -14,6 +14,7 @@ from support.aiming import active, add_pair, facing_misses, head_misses, select
 from support.baked_motion import on_a_floor
 from support.runs import EAST, IDLE
 from support.scenes import add_object, add_take, key_linear, world_path
+from support.shots import take_from
 
 pytestmark = pytest.mark.usefixtures("scene")
 traverse = bpy.ops.traverse
@@ -207,6 +208,26 @@ def test_the_buttons_take_the_selection_or_the_cursor_and_the_fields_take_effect
     select(bird, add_object("Bee"), root)
     with pytest.raises(RuntimeError, match="Select one target"):
         traverse.face()
+
+
+def test_facing_the_same_way_again_keeps_the_edits_to_the_bake(root):
+    action = api.bake(root, api.face(add_take(root, (3, SLOW)), (0, 0, 0), 10, 70))
+    scenes.curves_of(action)["location", 2].keyframe_points[0].co.y += 0.2
+    traverse.face(first_frame=20, last_frame=30)
+    assert world_path(root, [1])[0, 2] == approx(0.2, abs=0.01)
+
+
+def test_a_face_up_to_a_join_leaves_the_takes_in_a_row(root):
+    api.bake(root, first := add_take(root, (2, EAST)))
+    api.bake(root, take_from(root, 49, (2, EAST)))
+    path, root.traverse.active_take = world_path(root, frames := range(1, 97)), 0
+    bpy.context.scene.cursor.location = 0, 50, 0
+    traverse.face(first_frame=20, last_frame=49)
+    assert active(root).item.ghost == first.uid
+    assert world_path(root, frames) == approx(path, abs=0.02)
+    turns = np.abs(np.diff(facing_misses(root, frames, (999, 0, 0))))
+    assert turns.max() < first.trace.settings.turn_speed / 24 + 1
+    assert facing_misses(root, [45], (0, 50, 0)) < 3 > facing_misses(root, [70], (999, 0, 0))
 
 
 def test_a_field_stops_at_the_next_range_and_pushes_its_other_end(root):

@@ -13,6 +13,7 @@ first = scenes.add_take(root, (1, (0.4, 0)), (0.1, (0.4, 0), "jump"), (4, (0.4, 
 api.look_at(first, (5, 5, 1), 20, 70)
 api.bake(root, api.face(first, (0, -9, 0), 60, 100))
 area.ui_type = {editor!r}
+area.spaces.active.show_region_ui = area.spaces.active.show_region_channels = False
 bpy.ops.ed.undo_push()
 
 def ranges():

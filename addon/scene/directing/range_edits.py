@@ -158,7 +158,10 @@ def _set_aims(take: Take, kind: str, rows: list[Aim], said: str) -> str:
     if rows == aims.read(getattr(take.item, kind)):
         return said
     if kind == FACES:
-        new = applying.apply(take, solving.unchanged(take), faces=rows)
+        if reactions.already_faces(take, solution := solving.unchanged(take), rows):
+            aims.write(take.item.faces, rows)  # A bake of the same motion would drop edits to it.
+            return said
+        new = applying.apply(take, solution, faces=rows)
         return ". ".join(filter(None, [said, reactions.keep_leader(take, new).item.note]))
     if len(rows) > len(take.item.looks):
         binding.required_rig(take.character)

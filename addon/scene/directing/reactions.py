@@ -5,7 +5,7 @@ One that would come out the same is left alone, since baking it again would drop
 
 import functools
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import bpy
 
@@ -14,6 +14,7 @@ from ...core.errors import TraverseError
 from ...core.vectors import STILL
 from ...core.work import Work, finish
 from ...directing import following
+from ...directing.outcomes import Solution
 from ...formats.takes import Recording
 from ...simulation.settings import LONGEST
 from ...simulation.trace import Trace
@@ -25,6 +26,7 @@ from ..level import loading
 from ..level.names import SceneNames
 from ..libraries import is_local
 from ..takes import aims, store
+from ..takes.aims import Aim
 from ..takes.store import Take
 from . import rebaking, solving
 
@@ -159,10 +161,15 @@ def aim_again(target: bpy.types.Object) -> list[str]:
 
 def _faced_anew(take: Take) -> Take:
     solution = solving.unchanged(take)
-    faces, world = aims.read(take.item.faces), solution.plan.source.world
-    if solving.facing_in(take, solution.trace(), world, faces).commands == take.trace.commands:
+    if already_faces(take, solution, aims.read(take.item.faces)):
         return take
     return keep_leader(take, solving.give(take, solution))
+
+
+def already_faces(take: Take, unchanged: Solution, faces: Sequence[Aim]) -> bool:
+    with timeline.preserve_frame(characters.scene_of(take.character)):
+        faced = solving.facing_in(take, unchanged.trace(), unchanged.plan.source.world, faces)
+    return faced.commands == take.trace.commands
 
 
 def _is_baked(take: Take, section: sections.Section) -> bool:
