@@ -140,9 +140,12 @@ def test_bad_input_is_named_and_changes_nothing(call):
     assert operator_calls.contents() == before
 
 
-def test_a_capsule_has_no_head_to_look_with(root):
+def test_only_a_humanoid_has_a_head_to_look_with(root):
     with pytest.raises(api.TraverseError, match="rig"):
         api.look_at(add_take(root, (1, EAST)), (1, 2, 3), 1, 9)
+    api.bind_rig(root, scenes.add_bone_rig("Stick"))
+    with pytest.raises(api.TraverseError, match="not a humanoid"):
+        api.look_at(active(root), (1, 2, 3), 1, 9)
 
 
 @pytest.mark.parametrize("kind", ["looks", "faces"])

@@ -14,7 +14,6 @@ from .. import units
 from ..bake import actions, sections
 from ..character import characters
 from ..motion import directing
-from ..rigs import binding
 from ..takes import aims, ranges
 from ..takes.aims import Aim
 from ..takes.store import Take
@@ -77,6 +76,8 @@ def target_name(kind: str, row: Any) -> str:
 
 def add_aim(take: Take, kind: str, target: Any, first: int, last: int) -> str:
     aim = aims.checked(take, target, first, last)
+    if kind == LOOKS:
+        aims.check_can_look(take.character)
     rows = ranges.with_range(aims.read(getattr(take.item, kind)), aim)
     return _set_aims(take, kind, rows, _described(kind, aim))
 
@@ -163,8 +164,6 @@ def _set_aims(take: Take, kind: str, rows: list[Aim], said: str) -> str:
             return said
         new = applying.apply(take, solution, faces=rows)
         return ". ".join(filter(None, [said, reactions.keep_leader(take, new).item.note]))
-    if len(rows) > len(take.item.looks):
-        binding.required_rig(take.character)
 
     def change() -> str:
         aims.write(take.item.looks, rows)

@@ -68,7 +68,10 @@ def followed_by(take: Take) -> str:
 @functools.lru_cache(maxsize=store.KEPT_UNPACKED)
 def _inputs_of(take: Take, _revision: object) -> str:
     """A checksum of those that make its path."""
-    inputs = [(command.wish_direction, sorted(command.buttons), command.calls) for command in take.shown_trace.commands]
+    inputs = [
+        (command.wish_direction, sorted(command.buttons), command.calls)
+        for command in take.shown_trace.commands
+    ]
     return f"{zlib.crc32(repr(inputs).encode()):x}"
 
 

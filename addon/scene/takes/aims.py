@@ -62,8 +62,14 @@ def whole_of(target: bpy.types.Object) -> bpy.types.Object:
 
 def look_at(take: Take, target: Any, first_frame: object, last_frame: object) -> None:
     aim = checked(take, target, first_frame, last_frame)
-    binding.required_rig(take.character)
+    check_can_look(take.character)
     write(take.item.looks, ranges.with_range(read(take.item.looks), aim))
+
+
+def check_can_look(root: bpy.types.Object) -> None:
+    rig = binding.required_rig(root)
+    if not binding.performer_of(root).skeleton.humanoid:
+        raise TraverseError(f'the rig "{rig.name}" is not a humanoid, so it has no head to turn')
 
 
 def read(rows: Any) -> list[Aim]:
