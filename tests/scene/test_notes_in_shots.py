@@ -84,9 +84,7 @@ def test_an_edit_to_the_root_goes_with_its_beat(root, frames):
     assert np.abs(edited - plain).max() > 0.25
     api.bake(root, noted := api.pause(take, WAITING - 6, frames))
     # A hold is whole ticks, so the take's delay may be a part of a frame off the user's keys'.
-    assert world_path(root, np.arange(60, 120) + delay_of(take, noted)) == approx(
-        edited[:-1], abs=0.02
-    )
+    assert world_path(root, np.arange(60, 120) + delay_of(take, noted)) == approx(edited[:-1], abs=0.02)
 
 
 @pytest.mark.slow
@@ -161,17 +159,12 @@ def dragged(take):
 @pytest.mark.parametrize("name", BODIES)
 def test_a_note_is_local(name, note):
     body = on_a_floor(name)
-    take = api.add_take(
-        body.root, api.simulate({"character": body.root.name, "steps": mouse_steps(30)})
-    )
+    take = api.add_take(body.root, api.simulate({"character": body.root.name, "steps": mouse_steps(30)}))
     api.bake(body.root, take)
     first, last = beat(take, "jump", 4).frame - 12 - 72, beat(take, "land", 4).frame + 72
     noted = note(take)
     delay = delay_of(take, noted)
-    early, late = (
-        np.arange(1, int(first), 3),
-        np.arange(int(last + delay) + 1, last_frame(noted) - 1, 3),
-    )
+    early, late = np.arange(1, int(first), 3), np.arange(int(last + delay) + 1, last_frame(noted) - 1, 3)
     before = joints(body, [*early, *(late - delay)])
     api.bake(body.root, noted)
     assert np.linalg.norm(joints(body, [*early, *late]) - before, axis=2).max() < 0.02
