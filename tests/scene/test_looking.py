@@ -6,38 +6,27 @@ import pytest
 
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation.recognition.bone_names import eye_side
-from bl_ext.user_default.traverse.addon.animation.sources.directions import Directions, Look
-from bl_ext.user_default.traverse.addon.scene.bake import bodies
 from support import levels, rigs, scenes
+from support.aiming import AHEAD, degrees_between, head_misses, misses, turns_of
 from support.baked_motion import on_a_floor
 from support.gait_measures import FPS, length
 from support.runs import EAST, IDLE
 
 pytestmark = pytest.mark.usefixtures("scene")
-SOUTH, AHEAD = (0, -1), np.array([0.0, -1, 0])
+SOUTH = (0, -1)
 EYE_LEVEL = 1.65
 KEY_ERROR = 1.2
 """In degrees, by which the fitted keys may miss a pose."""
 
 
 @pytest.fixture
-def bake(monkeypatch):
+def bake():
     """Bakes a take with looks, each a point or an object and its first and last frames."""
 
-    def path_of(target, frames):
-        if isinstance(target, tuple):
-            return lambda times: np.tile(target, (len(times), 1))
-        points = scenes.world_path(target, frames)
-        return lambda times: np.column_stack(
-            [np.interp(1 + times * FPS, frames, axis) for axis in points.T]
-        )
-
     def baked(body, take, *looks):
-        frames = range(1, 2 + round(take.trace.duration * FPS))
-        made = [Look((a - 1) / FPS, (b - 1) / FPS, path_of(at, frames)) for at, a, b in looks]
-        monkeypatch.setattr(
-            bodies, "Directions", lambda *given, **more: Directions(*given, **more, looks=made)
-        )
+        take.item.looks.clear()
+        for look in looks:
+            api.look_at(take, *look)
         api.bake(body.root, take)
 
     return baked
@@ -55,31 +44,6 @@ def moving(*keys):
         target.location = [np.interp(frame, frames, axis) for axis in zip(*points, strict=True)]
         target.keyframe_insert("location", frame=frame)
     return target
-
-
-def turns_of(body, name, frames):
-    """[frames, 3, 3]: a bone's rotations in the world, from its rest pose."""
-    rig, bone = body.armature, body.armature.pose.bones[name]
-    rest = (rig.matrix_local @ bone.bone.matrix_local).to_quaternion().inverted()
-    return scenes.on_frames(
-        frames, lambda: ((rig.matrix_world @ bone.matrix).to_quaternion() @ rest).to_matrix()
-    )
-
-
-def degrees_between(first, second):
-    cosines = (first * second).sum(axis=-1) / length(first) / length(second)
-    return np.degrees(np.arccos(np.clip(cosines, -1, 1)))
-
-
-def misses(body, name, frames, points, height=0.0):
-    """In degrees, from a point that is some height over the bone's head."""
-    turns = turns_of(body, name, frames)
-    origins = body.paths([name], frames)[:, 0] + turns[..., 2] * height
-    return degrees_between(turns @ AHEAD, points - origins)
-
-
-def head_misses(body, frames, points):
-    return misses(body, body.head, frames, points, 0.1)
 
 
 def gazes(turns):
