@@ -148,7 +148,9 @@ class TraverseTake(bpy.types.PropertyGroup):
             StringProperty, description="The take that notes made it from, and what they made"
         )
         leader: overridable(PointerProperty, type=bpy.types.Object, description="Whom it follows")
-        followed: overridable(StringProperty, description="The origin of the take that it follows")
+        followed: overridable(
+            StringProperty, description="The take that it follows, and its own inputs then"
+        )
         distance: overridable(FloatProperty, description="How far behind, in metres")
         performance: overridable(
             IntProperty,

@@ -189,7 +189,7 @@ def test_takes_baked_as_strips_play_in_turn_over_the_user_s_action(scene, root, 
     for _ in range(2):
         api.bake(root, first)
     api.bake(root, add_take(root, (1, NORTH), frame=61, settings=INSTANT))
-    assert strips_of(root) == ["Mine", "Character Take 1", "Character Take 2"]
+    assert strips_of(root) == ["Mine", "Character Unkeyed", "Character Take 1", "Character Take 2"]
     save_and_reopen(tmp_path / "shot.blend")
     root = bpy.data.objects["Character"]
     expected = [(0, 2.5, 0), (0.75, 5, 0), (1.5, 5, 0), (1.5, 7, 0)]

@@ -160,6 +160,7 @@ def api_calls(scene, folder):
         "look_at": lambda: api.look_at(take, "Clock", 2, 9),
         "face": lambda: api.face(take, "Clock", 2, 9),
         "follow": lambda: api.follow(root, calls.add_leader()),
+        "route_from": lambda: api.route_from(root, 5),
         "mark_test": lambda: api.mark_test(take, "Lift"),
         "set_role": lambda: api.set_role(bpy.data.objects["Lift"], "no_climb"),
         "timing_windows": lambda: api.timing_windows(api.simulate(route)),

@@ -145,7 +145,7 @@ class Splicer:
             edits = list(edits_between(baked, key_table.part(reel.keys, first, last), first, last))
             kept += edits * takes[section.take]
             reel.has_lost_edits |= bool(edits) and not takes[section.take]
-        # All are fenced first, or the user's keys that one gives back would seem to be beside the next.
+        # All are fenced first, or the keys that one gives back would seem to be beside the next.
         spans = [_fenced(reel, section, takes[section.take]) for section, reel in found]
         for (section, reel), span in zip(found, spans, strict=True):
             _clear(reel, section, *span)
