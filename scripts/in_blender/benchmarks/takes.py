@@ -70,7 +70,19 @@ def live_row():
     return [label, f"{np.median(times[1:]):.3f} s median, {max(times[1:]):.3f} s worst"]
 
 
+def note_row():
+    empty_scene()
+    root, take = performances.steered_take(None)
+    api.add_mannequin(root)
+    whole, again = min(seconds(lambda: api.bake(root, take)) for _ in range(3)), []
+    for index in [n for n, beat in enumerate(take.beats) if beat.type == "land"][2:9]:
+        take = api.direct(take, index, position=np.add(take.beats[index].position, (0.3, 0.2, 0)))
+        again.append(seconds(lambda noted=take: api.bake(root, noted)))
+    label = "Baking 30 s of the mannequin again after a dragged landing"
+    return [label, f"{np.median(again):.2f} s median, where a whole bake is {whole:.2f} s"]
+
+
 def measure(folder):
     keys = table(["Location keys and worst error", "24 fps", "30 fps"], key_rows())
-    rows = [*long_take_rows(), live_row()]
+    rows = [*long_take_rows(), live_row(), note_row()]
     return [*keys, "", *table(["Measure", "Result"], rows)]
