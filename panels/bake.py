@@ -36,6 +36,7 @@ class TRAVERSE_PT_bake_options(CharacterPanel):
             "timeline_markers",
         ):
             switches.prop(options, name)
+        switches.prop_search(options, "camera_lead", context.scene, "objects")
 
 
 class TRAVERSE_PT_camera(TakePanel):

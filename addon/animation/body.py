@@ -239,6 +239,13 @@ class BodyPose:
         self.rotate(limb.upper, first)
         self.rotate(limb.lower, second @ inverted(first))
 
+    def square_up(self, leg: Limb) -> None:
+        """Twist a thigh so that it faces the way that its knee bends."""
+        thigh = self.positions[:, leg.lower] - self.positions[:, leg.upper]
+        own = cross(thigh, self.rotations[:, leg.upper] @ -BACK)
+        twist = frame_of(thigh, self.hinge(leg)) @ inverted(frame_of(thigh, own))
+        self.rotations[:, leg.upper] = twist @ self.rotations[:, leg.upper]
+
     def keep_feet(self, other: "BodyPose") -> None:
         """Bend the legs, so that the feet are as another pose has them."""
         for leg in self.body.legs:

@@ -74,6 +74,7 @@ class TraverseScene(bpy.types.PropertyGroup):
         ease_turns: bool
         blend: int
         polish_follows: bool
+        camera_lead: str
         in_place: bool
         as_strip: bool
         timeline_markers: bool
@@ -118,6 +119,11 @@ class TraverseScene(bpy.types.PropertyGroup):
         polish_follows: _switch(
             "Polish Follows",
             "After a note, move your keys, cameras and cut markers with the beats near them",
+        )
+        camera_lead: StringProperty(
+            name="Cameras Follow",
+            description="The one character whose notes move cameras and cut markers. If none is "
+            "chosen, it is the next whose note moves any",
         )
         in_place: _switch("In Place", "Leave out the root's horizontal travel", False)
         as_strip: _switch("As NLA Strip", "Give the bake an action and a strip of its own", False)

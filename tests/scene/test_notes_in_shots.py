@@ -6,8 +6,9 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.directing import holds
 from bl_ext.user_default.traverse.addon.scene.bake import sections
-from bl_ext.user_default.traverse.addon.scene.directing import shots
+from bl_ext.user_default.traverse.addon.scene.directing import applying, shots, solving
 from support import levels, rigs
 from support.baked_motion import on_a_floor
 from support.performances import mouse_steps
@@ -23,7 +24,7 @@ from support.scenes import (
     on_frames,
     world_path,
 )
-from support.shots import joints, jolts, last_frame, take_from
+from support.shots import CROUCHED, STANDING, joints, jolts, key_shapes, last_frame, take_from
 from support.takes import beat, index_of, replays
 
 pytestmark = pytest.mark.usefixtures("scene")
@@ -141,6 +142,86 @@ def test_a_later_take_is_refitted_to_go_on_from_a_new_end(root):
     seam = last_frame(noted) - 20
     assert path[seam] == approx(end, abs=0.2)
     assert jolts(path[seam - 3 : seam + 4]).max() < noted.trace.settings.acceleration / 24**2
+
+
+def two_takes(root):
+    api.bake(root, first := add_take(root, *WAIT_THEN_JUMP))
+    api.bake(root, second := take_from(root, last_frame(first), (1, NORTH, "crouch"), (1, IDLE)))
+    return first, second
+
+
+def hold_in_the_window(take):
+    plan = holds.pause(solving.source_of(take), WAITING, HOLD)
+    return applying.apply(take, solving.solve(take, plan))
+
+
+def baked_frames(root):
+    return [(each.first, each.last) for each in sections.in_use(root)]
+
+
+def test_a_note_on_a_trimmed_take_moves_the_next(root):
+    first, _ = two_takes(root)
+    api.trim_take(first, 11, 999)
+    hold_in_the_window(first)
+    assert baked_frames(root) == [(11, 121 + HOLD), (121 + HOLD, 169 + HOLD)]
+
+
+def test_a_refused_bake_moves_no_later_take(root):
+    first, second = two_takes(root)
+    root.children[0].driver_add("scale", 2).driver.expression = "1"
+    noted = hold_in_the_window(first)
+    assert "not baked again" in noted.item.note
+    assert second.start_frame == 121
+    root.children[0].driver_remove("scale", 2)
+    for take in (second, noted):
+        api.bake(root, take)
+    assert baked_frames(root) == [(1, 121 + HOLD), (121 + HOLD, 169 + HOLD)]
+
+
+def test_a_bake_at_another_frame_rate_says_what_it_replaces_and_keeps(scene, root):
+    first, _ = two_takes(root)
+    edited = root.animation_data.action
+    curves_of(edited)["location", 2].keyframe_points[2].co_ui.y += 0.3
+    scene.render.fps = 30
+    noted = hold_in_the_window(first)
+    assert 'It replaced the bake of "Take 2"' in noted.item.note
+    assert f'kept in "{edited.name}"' in noted.item.note
+    assert world_path(root, range(1, int(beat(noted, "jump").frame)))[:, 2] == approx(0, abs=0.01)
+
+
+def test_a_camera_keeps_time_with_one_character(root):
+    roots = root, api.add_character((0, 5, 0))
+    takes = [add_take(each, *WAIT_THEN_JUMP) for each in roots]
+    camera = add_camera([20, 100])
+    for each, take in zip(roots, takes, strict=True):
+        api.bake(each, take)
+        noted = hold_in_the_window(take)
+    assert frames_of(camera, "location") == [20, 100 + HOLD]
+    assert f'keep time with "{root.name}"' in noted.item.note
+
+
+def test_a_duplicated_character_s_layer_moves_and_the_original_s_stays(scene):
+    body = on_a_floor("Mannequin")
+    api.bake(body.root, add_take(body.root, *WAIT_THEN_JUMP))
+    body.armature.pose.bones["head"].keyframe_insert("location", frame=100)
+    for obj in bpy.data.objects:
+        obj.select_set(obj == body.root or obj in body.root.children_recursive)
+    bpy.context.view_layer.objects.active = body.root
+    bpy.ops.object.duplicate()
+    copy, path = bpy.context.active_object, 'pose.bones["head"].location'
+    hold_in_the_window(api.takes(copy)[0])
+    [rig] = [each for each in copy.children if each.type == "ARMATURE"]
+    assert (frames_of(body.armature, path), frames_of(rig, path)) == ([100], [100 + HOLD])
+
+
+def test_planting_the_feet_leaves_hand_keys_after_the_bake():
+    body = on_a_floor("Mannequin")
+    key_shapes(body, {70: STANDING, 80: CROUCHED, 100: CROUCHED})
+    api.bake(body.root, take := add_take(body.root, *WAIT_THEN_JUMP[:2]))
+    key_linear(body.root, "location", dict.fromkeys((70, 100), take.trace.states[-1].position))
+    before = joints(body, range(70, 101))
+    api.plant_feet(take)
+    assert joints(body, range(70, 101)) == approx(before, abs=1e-3)
 
 
 def hold(take):

@@ -210,8 +210,10 @@ def test_a_body_blends_from_and_to_hand_keys_with_feet_that_step(name):
     bpy.context.scene.frame_set(1)
     floor = body.paths(body.toes, [1])[..., 2].max()
     before = on_frames(outside, lambda: [bone.matrix for bone in body.armature.pose.bones])
+    crouched = joints(body, [24])
     for _ in range(2):
         api.bake(body.root, take)
+        assert joints(body, [24]) == approx(crouched, abs=5 * MM)
         assert on_frames(outside, lambda: [b.matrix for b in body.armature.pose.bones]) == approx(
             before, abs=1e-4
         )

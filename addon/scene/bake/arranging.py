@@ -32,6 +32,8 @@ class Arrangement:
     """How far the end of each of these has moved, which the keys after it go along with."""
     moved: list[str] = field(default_factory=list)
     """In words, the later takes that have moved."""
+    replaced: list[str] = field(default_factory=list)
+    """In words, the other takes whose bakes go."""
 
     def drops(self, section: Section) -> bool:
         """Also for a section of the rig or the visual, whose root may have lost its own."""
@@ -46,7 +48,8 @@ def arrange(root: bpy.types.Object, take: Take, sections: Sequence[Section]) -> 
     rate, takes = units.frame_rate(scene_of(root)), store.takes_of(root)
     [own] = Run.of(take, rate).parts
     arranged, parts = Arrangement(own), []
-    for part in filter(None, (_part_of(section, takes) for section in sections)):
+    known = list(filter(None, (_part_of(section, takes, rate) for section in sections)))
+    for part in known:
         facts = part.section.facts
         if facts.get("origin", facts["revision"]) == take.origin and not own.old:
             own.old, own.old_trace = part.old, part.old_trace
@@ -56,7 +59,7 @@ def arrange(root: bpy.types.Object, take: Take, sections: Sequence[Section]) -> 
         _move_along(arranged, [part for part in parts if part.section.first > own.old.first], rate)
 
     parts = _beside(own, parts, rate)
-    arranged.dropped = {each.take for each in sections if each.facts.get("start_frame") is not None}
+    arranged.dropped = {part.old.take for part in known if part.old and part.old.blobs}
     arranged.dropped -= {part.old.take for part in parts if part.old}
     runs = list(runs_of(parts, rate))
     place = next(n for n, run in enumerate(runs) if any(part is own for part in run.parts))
@@ -68,6 +71,9 @@ def arrange(root: bpy.types.Object, take: Take, sections: Sequence[Section]) -> 
         or any(part.trace is not part.old_trace for part in run.parts)
         or (abs(number - place) == 1 and all(part.section.blobs for part in run.parts))
     ]
+    gone = {each.take for each in sections if arranged.drops(each)}
+    others = (each for each in takes if each.uid in gone and each.origin != take.origin)
+    arranged.replaced = [f'"{each.name}"' for each in others]
     return arranged
 
 
@@ -75,14 +81,14 @@ def run_with(take: Take) -> Run | None:
     """As it is baked, if it is."""
     root = take.character
     takes, rate = store.takes_of(root), units.frame_rate(scene_of(root))
-    parts = [_part_of(section, takes) for section in in_use(root, with_blobs=True)]
+    parts = [_part_of(section, takes, rate) for section in in_use(root, with_blobs=True)]
     runs = runs_of([part for part in parts if part], rate)
     return next((run for run in runs if any(part.take == take for part in run.parts)), None)
 
 
-def _part_of(section: Section, takes: Sequence[Take]) -> Part | None:
-    """That keeps a section as it is."""
-    if not (trace := trace_of(section, takes)):
+def _part_of(section: Section, takes: Sequence[Take], rate: float) -> Part | None:
+    """That keeps a section as it is. At another frame rate, its keys no longer match its take."""
+    if section.facts.get("rate", rate) != rate or not (trace := trace_of(section, takes)):
         return None
     take = next((each for each in takes if each.uid == section.take), None)
     kept = dataclasses.replace(section, facts=dict(section.facts), blobs=dict(section.blobs))

@@ -22,6 +22,7 @@ from ..context import custom
 from ..frames import timeline
 from ..options import scene_options
 from ..rigs import binding, body_tracks, switches
+from ..takes import store
 from ..takes.store import Take
 from ..takes.take_fit import check_fits
 from . import actions, bodies, key_poses, markers, neighbours, planning, polish, sections
@@ -66,7 +67,7 @@ def bake(root: bpy.types.Object, take: Take, options: Options, moves_cameras: bo
         check_not_linked(obj)
         actions.check_assignable(obj)
     check_fits(scene, take.trace, take.name)
-    with timeline.preserve_frame(scene):
+    with timeline.preserve_frame(scene), store.restored_on_error(root):
         shot = Shot(root, take, options)
         shot.key()
     baked = shot.write()
@@ -208,6 +209,7 @@ class Shot:
         events = ((e.type, round(clock.frame_at(trace.time_of(e)))) for e in trace.events)
         facts["events"] = [each for each in events if each[1] <= section.last]
         facts |= {"options": vars(options), "stays": plan.stays, "stays_at": plan.stays_at}
+        facts["rate"] = run.rate
         facts["travel"] = planning.travel_of(self._root.object, options)
         facts["starts_with_a_cut"] = START in plan.cuts and part is run.parts[0]
         facts["ends_in_a_cut"] = END in plan.cuts and part is run.parts[-1]
@@ -229,6 +231,7 @@ class Shot:
     def write(self) -> Baked:
         root, take, options = self._root.object, self._take, self._options
         add_channels(root)
+        edited = [r.action for each in self._splicers for r in each.reels if r.has_lost_edits]
         action = install(self._root, take, not options.as_strip, [])
         assert action
         if self._body and self._second:
@@ -250,6 +253,16 @@ class Shot:
             action, own.facts["report"], [f"It moved {', and '.join(moved)}"] * bool(moved)
         )
         baked.is_noted, baked.planted = self.arranged.retiming is not UNCHANGED, self._planted
+        if self.arranged.replaced:
+            baked.said.append(f"It replaced the bake of {', and '.join(self.arranged.replaced)}")
+        baked.said += [f'Your edits to the bake are kept in "{e.name}"' for e in edited if e]
+        for part in (part for run in self.arranged.runs for part in run.parts if part.old):
+            assert part.old
+            is_new = part.section.facts["starts_with_a_cut"] > part.old.facts.get(
+                "starts_with_a_cut", 0
+            )
+            if is_new and part.section is not own:
+                baked.said.append(f"It now cuts to the bake on frame {part.section.first}")
         for name, words in (("starts_with_a_cut", "before"), ("ends_in_a_cut", "after")):
             if own.facts[name] and options.blend:
                 baked.said.append(

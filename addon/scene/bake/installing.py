@@ -109,7 +109,13 @@ def _written(splicer: Splicer, reel: Reel, take: Take, more: dict[str, Any]) -> 
         )
     ):
         action, reel.as_read, reel.slot = bpy.data.actions.new(take.name), key_table.NO_KEYS, ""
-    elif _holds(reel, take) or old.library or old.users > 1 or actions.is_edited(old):
+    elif (
+        _holds(reel, take)
+        or reel.has_lost_edits
+        or old.library
+        or old.users > 1
+        or actions.is_edited(old)
+    ):
         action = old.copy()
         action.asset_clear()
         action.use_fake_user = action.use_frame_range = False

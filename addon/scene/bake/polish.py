@@ -1,7 +1,7 @@
 """After a note, move the user's layers, cameras and cut markers with the beats near them."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -13,8 +13,10 @@ from .. import compat
 from ..character.characters import scene_of
 from ..character.followers import root_of
 from ..character.visuals import visual_of
+from ..fcurves import players_of
 from ..frames import timeline
 from ..libraries import is_local
+from ..options import scene_options
 from ..rigs import binding
 from . import actions, cameras, strips, tables
 
@@ -24,17 +26,34 @@ def move(root: bpy.types.Object, retiming: Retiming, keys: int, with_cameras: bo
     if not retiming.delays.any():
         return []
     scene, done = scene_of(root), set[Any]()
-    own = filter(None, (root, binding.rig_of(root), visual_of(root)))
+    own: list[Any] = list({root, binding.rig_of(root), visual_of(root)} - {None})
     counts = [_move_keys(obj, retiming, done) for obj in own]
     said = [_counted(keys + sum(counts), "key", "of yours")]
-    if with_cameras:
-        for camera in (obj for obj in scene.objects if obj.type == "CAMERA"):
-            blocks = () if cameras.is_untouched(camera) else _rig_of(camera)
-            if sum(_move_keys(block, retiming, done) for block in blocks):
-                said.append(f'"{camera.name}"')
-        said.append(_counted(_move_cuts(scene, retiming), "cut marker"))
+    options, left = scene_options(scene), []
+    lead = scene.objects.get(options.camera_lead)
+    # If each character's note moved them, two holds on the same frame would move them twice.
+    if with_cameras and lead and lead != root:
+        left.append(f'The cameras keep time with "{lead.name}"')
+    elif with_cameras and (moved := _move_cameras(scene, retiming, done)):
+        said, options.camera_lead = said + moved, root.name
+    shared = (obj.animation_data for obj in own if _is_shared(obj.animation_data))
+    left += [f'"{each.action.name}" is shared, so its keys stayed' for each in shared]
     said = list(filter(None, said))
-    return [f"Moved with the beats: {', '.join(said)}"] if said else []
+    return [f"Moved with the beats: {', '.join(said)}"] * bool(said) + left
+
+
+def _move_cameras(scene: bpy.types.Scene, retiming: Retiming, done: set[Any]) -> list[str]:
+    said = []
+    for camera in (obj for obj in scene.objects if obj.type == "CAMERA"):
+        blocks = () if cameras.is_untouched(camera) else _rig_of(camera)
+        if sum(_move_keys(block, retiming, done) for block in blocks):
+            said.append(f'"{camera.name}"')
+    return list(filter(None, [*said, _counted(_move_cuts(scene, retiming), "cut marker")]))
+
+
+def _is_shared(animation: Any) -> bool:
+    is_theirs = animation and animation.action and not actions.notes(animation.action)
+    return bool(is_theirs and not _is_for_this_alone(animation))
 
 
 def _counted(count: int, noun: str, after: str = "") -> str:
@@ -86,6 +105,9 @@ def _is_for_this_alone(player: Any) -> bool:
     users = (
         len(slot.users()) if slot and len(action.slots) > 1 else action.users - action.use_fake_user
     )
+    if users > 1 and not slot:  # Blender 4.3 counts one too many for a duplicated object's action.
+        [blocks] = cast(Any, bpy.data).user_map(subset=[action]).values()
+        users = len(blocks) - 1 + sum(p.action == action for p in players_of(player.id_data))
     return bool(users <= 1)
 
 

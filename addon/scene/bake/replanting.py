@@ -11,6 +11,7 @@ from ...animation.blending import END, START, Neighbour
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
 from ...curves.clock import Clock
+from ...curves.key_table import FRAME
 from ...directing.retiming import UNCHANGED
 from ...simulation.trace import Trace
 from .. import units
@@ -44,6 +45,10 @@ def baked_section(take: Take) -> tuple[bpy.types.Action, Section]:
         raise TraverseError(f'bake "{take.name}" first, and then edit the curves of "{root.name}"')
     if found[1].facts.get("revision") != str(take.revision):
         raise TraverseError(f'"{take.name}" has changed since it was baked; bake it again')
+    if found[1].facts.get("rate", rate := units.frame_rate(scene_of(root))) != rate:
+        raise TraverseError(
+            f'the frame rate has changed since "{take.name}" was baked; bake it again'
+        )
     if found[1].facts.get("stays"):
         raise TraverseError(MUST_TRAVEL)
     check_not_linked(rig)
@@ -62,7 +67,8 @@ def plant_feet(take: Take, keeps_edits: bool = False) -> None:
     ranges = [sections.played_ranges(root, *each)[1] for each in baked if each]
     options = replace(Options.of(scene), as_strip=facts.get("options", {}).get("as_strip", False))
     with timeline.preserve_frame(scene):
-        path = _path_of(root, np.concatenate(ranges), run.trace.duration * run.rate)
+        ends = _within_hand_keys(rig, np.concatenate(ranges), run.first, run.last)
+        path = _path_of(root, ends, run.trace.duration * run.rate)
         # Release 0.1.0 did not note this, so the bake itself has to tell.
         if "stays" not in facts and _stays(path, run.trace):
             raise TraverseError(MUST_TRAVEL)
@@ -74,7 +80,9 @@ def plant_feet(take: Take, keeps_edits: bool = False) -> None:
         layouts = [each for each in body_tracks.laid_out_takes(rig) if each in takes]
         splicer = Splicer(rig, body_tracks.layout_tracks(rig, layouts))
         keyer = BodyKeyer(root, sections.in_use(root), take)
-        lifted = splicer.lift(dict.fromkeys(takes, keeps_edits), UNCHANGED, False)
+        lifted = splicer.lift(
+            {each: keeps_edits or each != take.uid for each in takes}, UNCHANGED, False
+        )
         splicer.drop(lambda section: section.overlaps(frames[0], frames[-1]))
         sides = {end: Side(splicer, lifted, end, round(frames[end]), []) for end in (START, END)}
         poses = {end: keyer.poses_beside(splicer, side) for end, side in sides.items()}
@@ -93,6 +101,13 @@ def plant_feet(take: Take, keeps_edits: bool = False) -> None:
     write_body(splicer, take, False, layouts)
     for action, _ in filter(None, baked):
         sections.note_planted(action, takes)
+
+
+def _within_hand_keys(rig: bpy.types.Object, ends: Floats, first: int, last: int) -> Floats:
+    """Keys on the root may lengthen a bake, but not over the user's keys on the rig."""
+    theirs = (reel.keys[reel.are_hand_keys(), FRAME] for reel in Splicer(rig).reels)
+    frames = np.concatenate([[-np.inf, np.inf], *theirs])
+    return np.asarray(ends.clip(frames[frames < first].max() + 1, frames[frames > last].min() - 1))
 
 
 def _stays(path: edited_paths.Path, trace: Trace) -> bool:

@@ -11,7 +11,6 @@ from ...formats.takes import Recording
 from ..bake import actions, cameras, sections
 from ..character.characters import scene_of
 from ..frames import timeline
-from ..options import scene_options
 from ..takes import store
 from ..takes.aims import Aim
 from ..takes.store import Take
@@ -51,16 +50,16 @@ def apply(
     take: Take, solution: Solution, old: Recording | None = None, faces: Sequence[Aim] | None = None
 ) -> Take:
     """All that depends on the take follows it: its bake, later takes, cameras and followers."""
-    root, before = take.character, take.trace
+    root, before, said = take.character, take.trace, list[str]()
     if baked := sections.find(root, take.uid):
         actions.check_assignable(root)
-    is_edited = baked and actions.is_edited(baked[0])
-    is_left = is_edited and not scene_options(scene_of(root)).polish_follows
-    kept = [f'Your edits to the bake are kept in "{baked[0].name}"'] if baked and is_left else []
+        if baked[1].facts.get("origin", take.origin) != take.origin:
+            # A trim or a move has left its bake behind, and a note is measured from its bake.
+            said = shots.bake(root, take).said
     stamps = {each: cameras.stamp_of(each) for each in store.takes_of(root)}
     new = solving.give(take, solution, old, faces)
     try:
-        said = shots.bake(root, new).said if baked else []
+        said += shots.bake(root, new).said if baked else []
         said += shots.move_unbaked(new, before)
         said += [] if baked else reactions.follow_again(new)
         shots.bake_cameras_again(root, stamps)
@@ -69,5 +68,5 @@ def apply(
     except TraverseError as error:
         said = [f"It was not baked again: {error}"]
     store.activate(new)
-    new.item.note = ". ".join(filter(None, [new.item.note, *said, *kept]))
+    new.item.note = ". ".join(filter(None, [new.item.note, *said]))
     return new

@@ -46,7 +46,8 @@ def move_unbaked(take: Take, before: Trace) -> list[str]:
             for each in later
             if abs(each.start_frame - ending) <= 1 and runs.meeting_tick(before, each.trace, rate)
         )
-        if (next_take := next(meeting, None)) is None or sections.find(root, next_take.uid):
+        baked = {section.facts.get("origin") for section in sections.in_use(root)}
+        if (next_take := next(meeting, None)) is None or next_take.origin in baked:
             break
         trace, retiming = next_take.trace, retiming_between(before, take.trace, rate)
         seam = sequence.seam_of(before, take.trace, retiming, None, rate)

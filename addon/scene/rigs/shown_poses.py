@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...animation.body import Body
 from ...animation.pose_arrays import PoseArray
 from ...animation.skeleton import Pose
 from ...core.vectors import Floats
@@ -18,7 +19,14 @@ def shown_pose(performer: Performer, bones: Any) -> Pose:
     put_joints(
         poses, performer, np.array(performer.space, float) @ matrices_of(bones, joints)[None]
     )
-    return np.asarray(poses.poses[0])
+    if not (performer.skeleton.controls and performer.skeleton.humanoid):
+        return np.asarray(poses.poses[0])
+    # A bone that deforms may share out its twist, but a knee's pole goes by its thigh's.
+    body = Body(performer.skeleton, performer.skeleton.humanoid)
+    pose = body.read(poses.poses)
+    for leg in body.legs:
+        pose.square_up(leg)
+    return np.asarray(body.write(pose, poses.poses)[0])
 
 
 def put_joints(poses: PoseArray, performer: Performer, matrices: Floats) -> None:

@@ -79,6 +79,7 @@ def trim(take: Take, first_frame: float, last_frame: float) -> None:
         )
     views = None if old.views is None else old.views[first : last + 1]
     store.rewrite(take, Recording(editing.part_of(old.trace, first, last, rate), views))
+    take.origin = str(take.revision)  # What is left stays on its frames, so nothing moves with it.
 
 
 class LostMovesError(TraverseError):

@@ -4,6 +4,8 @@ import dataclasses
 import functools
 import uuid
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -108,7 +110,7 @@ class Take:
 
     @property
     def origin(self) -> str:
-        """The revision that notes have made it from. Any other change makes it its own origin."""
+        """The revision that notes have made it from. A trim or a move makes it its own origin."""
         origin, _, made = self.item.origin.partition("|")
         return origin if made == str(self.revision) else str(self.revision)
 
@@ -253,12 +255,42 @@ def free_name(root: bpy.types.Object, name: str) -> str:
 
 
 def rewrite(take: Take, recording: Recording) -> None:
+    """It keeps its origin, so its next bake moves what depends on its beats."""
     check_local(take.character)
-    item = take.item
+    item, origin = take.item, take.origin
     start_frame, frame = item.start_frame, take.trace.frame
     _write(item, pack(recording), recording.trace)
     keep_frames_of_directions(take, start_frame, frame, recording.trace.frame)
-    take.item.ghost = take.item.note = take.item.pins = ""
+    item.ghost = item.note = item.pins = ""
+    take.origin = origin
+
+
+@contextmanager
+def restored_on_error(root: bpy.types.Object) -> Iterator[None]:
+    """If what is inside is refused, the character's takes are as they were."""
+    fields = "checksum", "seconds", "start_frame", "origin", "pins", "note", "ghost"
+    before, active = {}, character_data(root).active_take
+    for take in takes_of(root):
+        item, rows = take.item, (row for name in DIRECTIONS for row in getattr(take.item, name))
+        blobs = {name: custom(item).get(name) for name in ("data", "choices")}
+        values = {name: getattr(item, name) for name in fields}
+        before[take] = take.revision, blobs, values, [(row.offset, row.length) for row in rows]
+    try:
+        yield
+    except TraverseError:
+        for take in (each for each in takes_of(root) if each not in before):
+            delete(take)
+            character_data(root).active_take = active
+        for take, (revision, blobs, values, ranges) in before.items():
+            if take.revision != revision:
+                for name, blob in blobs.items():
+                    _set_bytes(take.item, name, blob)
+                for name, value in values.items():
+                    setattr(take.item, name, value)
+                rows = (row for name in DIRECTIONS for row in getattr(take.item, name))
+                for row, (offset, length) in zip(rows, ranges, strict=False):
+                    row.offset, row.length = offset, length
+        raise
 
 
 def keep_frames_of_directions(take: Take, start_frame: int, frame: float, new_frame: float) -> None:
