@@ -124,7 +124,9 @@ def _stepping(shown: BodyPose, own: BodyPose, held: Marks, span: float, rate: fl
         into = np.maximum(since - first, 0)
         slip = (at - before - slopes_of(its)[0]) * (first == 0)
         toes = its[np.maximum(np.arange(len(own)), first)]
-        toes = toes + faded(into, length, (at - its[first])[None], slip[None])
+        # It has the take's height well before its place, or it would skim the floor.
+        for axis, time in enumerate((length, length, length / 3)):
+            toes[:, axis] += faded(into, time, (at - its[first])[[axis]], slip[[axis]])
         toes[:, 2] = np.maximum(toes[:, 2], np.minimum(its[:, 2], at[2]))
         progress = np.minimum(into / length, 1)
         toes[:, 2] += min(gap, 2 * CLEARANCE) * np.sin(np.pi * progress) * (not swings)

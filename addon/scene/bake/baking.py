@@ -5,6 +5,7 @@ curves, and all that is left is retimed if a note has moved its beats. Each run 
 planned between its neighbours and put back, with the user's edits. Only then is anything written.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -248,27 +249,28 @@ class Shot:
         is_marked = scene_options(self._scene).timeline_markers
         markers.replace(self._scene, root, cast(Any, events) if is_marked else [])
 
-        own, moved = self.arranged.own.section, self.arranged.moved
-        baked = Baked(
-            action, own.facts["report"], [f"It moved {', and '.join(moved)}"] * bool(moved)
-        )
-        baked.is_noted, baked.planted = self.arranged.retiming is not UNCHANGED, self._planted
-        if self.arranged.replaced:
-            baked.said.append(f"It replaced the bake of {', and '.join(self.arranged.replaced)}")
-        baked.said += [f'Your edits to the bake are kept in "{e.name}"' for e in edited if e]
-        for part in (part for run in self.arranged.runs for part in run.parts if part.old):
-            assert part.old
-            is_new = part.section.facts["starts_with_a_cut"] > part.old.facts.get(
-                "starts_with_a_cut", 0
-            )
-            if is_new and part.section is not own:
-                baked.said.append(f"It now cuts to the bake on frame {part.section.first}")
-        for name, words in (("starts_with_a_cut", "before"), ("ends_in_a_cut", "after")):
-            if own.facts[name] and options.blend:
-                baked.said.append(
-                    f"What is keyed {words} it is too far away to blend with, so it cuts"
-                )
-        return baked
+        arranged, kept = self.arranged, [each.name for each in edited if each]
+        said = [
+            *_changes(arranged, options),
+            *(f'Your edits to the bake are kept in "{n}"' for n in kept),
+        ]
+        report, is_noted = arranged.own.section.facts["report"], arranged.retiming is not UNCHANGED
+        return Baked(action, report, said, is_noted, self._planted)
+
+
+def _changes(arranged: Arrangement, options: Options) -> Iterator[str]:
+    """Sentences on what has become of other takes, and on where it could not blend."""
+    if arranged.moved:
+        yield f"It moved {', and '.join(arranged.moved)}"
+    if arranged.replaced:
+        yield f"It replaced the bake of {', and '.join(arranged.replaced)}"
+    for part in (part for run in arranged.runs for part in run.parts if part is not arranged.own):
+        was_cut = part.old and part.old.facts.get("starts_with_a_cut")
+        if part.section.facts["starts_with_a_cut"] and not was_cut:
+            yield f"It now cuts to the bake on frame {part.section.first}"
+    for name, words in (("starts_with_a_cut", "before"), ("ends_in_a_cut", "after")):
+        if arranged.own.section.facts[name] and options.blend:
+            yield f"What is keyed {words} it is too far away to blend with, so it cuts"
 
 
 def write_body(splicer: Splicer, take: Take, is_active: bool, layouts: list[str]) -> None:

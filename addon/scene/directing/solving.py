@@ -114,7 +114,7 @@ def keep_trace(
     faces: Sequence[Aim] | None = None,
 ) -> Take:
     """Its view and its directions keep to their beats."""
-    old, before, origin, rate = old or take.recording, take.trace, take.origin, world.frame_rate
+    old, before, rate = old or take.recording, take.trace, world.frame_rate
     with timeline.preserve_frame(characters.scene_of(take.character)):
         # They are where the last edit left them, which need not be the one that was solved from.
         retiming = retiming_between(before, trace, rate)
@@ -136,7 +136,7 @@ def keep_trace(
         store.keep_frames_of_directions(new, take.start_frame, before.frame, trace.frame)
     _retime_directions(new, retiming, trace.frame, rate)
     aims.write(new.item.faces, faces)
-    new.origin = origin
+    new.origin = take.origin
     return new
 
 
