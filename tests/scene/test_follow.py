@@ -190,3 +190,24 @@ def test_bad_input_is_named_and_changes_nothing(pair):
         with pytest.raises(api.TraverseError, match=cause):
             api.follow(*arguments)
     assert operator_calls.contents() == before
+
+
+def test_all_that_a_note_moves_shows_its_new_keys_with_no_change_of_frame(scene, pair):
+    leader, follower = pair
+    api.bake(leader, led := add_take(leader, *RUN))
+    api.bake(follower, api.follow(follower, led))
+    camera, prop = scenes.add_object("Camera", bpy.data.cameras.new("Lens")), scenes.add_object("P")
+    for obj in (camera, prop):
+        scenes.key_linear(obj, "location", {1: (0, 0, 0), 60: (9, 0, 0)})
+    scenes.key_linear(camera.data, "lens", {1: 20, 60: 90})
+    select(leader)
+    scene.frame_set(20)
+    prop.location.z = 5
+    traverse.hold(frames=24)
+
+    def shown():
+        return [leader.location.x, follower.location.x, camera.location.x, camera.data.lens]
+
+    at_once = shown()
+    assert prop.location.z == 5
+    assert at_once == approx(scenes.on_frames([20], shown)[0])

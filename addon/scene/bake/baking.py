@@ -72,6 +72,7 @@ def bake(root: bpy.types.Object, take: Take, options: Options, moves_cameras: bo
         shot = Shot(root, take, options)
         shot.key()
     baked = shot.write()
+    timeline.show_new_keys(scene, *filter(None, (root, binding.rig_of(root))))
     if scene_options(scene).polish_follows:
         baked.said += polish.move(root, shot.arranged.retiming, shot.moved_keys, moves_cameras)
     return baked

@@ -27,7 +27,7 @@ def move(root: bpy.types.Object, retiming: Retiming, keys: int, with_cameras: bo
         return []
     scene, done = scene_of(root), set[Any]()
     own: list[Any] = list({root, binding.rig_of(root), visual_of(root)} - {None})
-    counts = [_move_keys(obj, retiming, done) for obj in own]
+    counts = [_move_keys(scene, obj, retiming, done) for obj in own]
     said = [_counted(keys + sum(counts), "key", "of yours")]
     options, left = scene_options(scene), []
     lead = scene.objects.get(options.camera_lead)
@@ -46,7 +46,7 @@ def _move_cameras(scene: bpy.types.Scene, retiming: Retiming, done: set[Any]) ->
     said = []
     for camera in (obj for obj in scene.objects if obj.type == "CAMERA"):
         blocks = () if cameras.is_untouched(camera) else _rig_of(camera)
-        if sum(_move_keys(block, retiming, done) for block in blocks):
+        if sum(_move_keys(scene, block, retiming, done) for block in blocks):
             said.append(f'"{camera.name}"')
     return list(filter(None, [*said, _counted(_move_cuts(scene, retiming), "cut marker")]))
 
@@ -74,7 +74,7 @@ def _rig_of(camera: Any) -> Iterator[Any]:
                 objects.append(other)
 
 
-def _move_keys(block: Any, retiming: Retiming, done: set[Any]) -> int:
+def _move_keys(scene: bpy.types.Scene, block: Any, retiming: Retiming, done: set[Any]) -> int:
     """Those that are not among our bakes. A clip keeps its own timing, so its strip moves whole."""
     animation, count = block.animation_data, 0
     if animation is None or block in done:
@@ -93,6 +93,8 @@ def _move_keys(block: Any, retiming: Retiming, done: set[Any]) -> int:
                 delay = round(float(retiming(strip.frame_start)) - strip.frame_start)
                 strip.frame_start_ui += delay
                 count += bool(delay)
+    if count:
+        timeline.show_new_keys(scene, block)
     return count
 
 

@@ -58,6 +58,7 @@ class FrameGuard:
     def __init__(self, scene: bpy.types.Scene) -> None:
         self.scene = scene
         self.home = scene.frame_current + scene.frame_subframe
+        self.rekeyed: list[Any] = []
         self._before: tuple[int, float, int] | None = None
         self._values: AnimatedValues | None = None
         self._poses: dict[int, Pose] = {}
@@ -117,7 +118,9 @@ class FrameGuard:
                 set_pose(obj, pose)
             if self._hidden.get(obj.session_uid, obj.hide_viewport) != obj.hide_viewport:
                 obj.hide_viewport = not obj.hide_viewport
-        if self._values or self._poses:
+        for animation in filter(None, (block.animation_data for block in self.rekeyed)):
+            animation.use_nla = animation.use_nla  # This has Blender evaluate its keys again.
+        if self._values or self._poses or self.rekeyed:
             depsgraph_of(scene)
 
 
@@ -147,3 +150,9 @@ def preserve_frame_within(scene: bpy.types.Scene) -> Iterator[FrameGuard]:
     finally:
         with suppress(ReferenceError):  # The file was closed on the way.
             guard.end()
+
+
+def show_new_keys(scene: bpy.types.Scene, *blocks: Any) -> None:
+    """Their keys have changed, so a guard must not leave them with the values that they had."""
+    with preserve_frame(scene) as guard:
+        guard.rekeyed += blocks
