@@ -211,3 +211,15 @@ def test_all_that_a_note_moves_shows_its_new_keys_with_no_change_of_frame(scene,
     at_once = shown()
     assert prop.location.z == 5
     assert at_once == approx(scenes.on_frames([20], shown)[0])
+
+
+def test_a_leader_that_faces_its_follower_still_says_what_its_note_did(scene, pair):
+    leader, follower = pair
+    api.bake(leader, led := add_take(leader, *RUN))
+    follower.location.y = 3
+    api.bake(follower, api.follow(follower, led))
+    select(follower, leader)
+    traverse.face(first_frame=5, last_frame=80)
+    scene.frame_set(15)
+    traverse.hold(frames=24)
+    assert "beats are 24 frames later" in active(leader).item.note

@@ -68,5 +68,5 @@ def apply(
     except TraverseError as error:
         said = [f"It was not baked again: {error}"]
     store.activate(new)
-    new.item.note = ". ".join(filter(None, [new.item.note, *said]))
+    new.item.note = ". ".join(filter(None, [solution.note, *said]))
     return new
