@@ -1,13 +1,15 @@
 """Bake the active take, or its view."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from bpy.props import BoolProperty
 
-from ..addon.scene.bake import actions, baking, cameras, planning, replanting
+from ..addon.scene.bake import actions, baking, cameras, planning, replanting, sections
 from ..addon.scene.character.characters import scene_of
 from ..addon.scene.context import Context
 from ..addon.scene.directing import shots
+from ..addon.scene.frames import timeline
 from ..addon.scene.takes.store import Take
 from .base import CharacterOperator, TakeOperator, active_take
 
@@ -16,6 +18,13 @@ def bake_and_describe(take: Take) -> str:
     baked = shots.bake(take.character, take)
     clock = planning.clock_of(scene_of(take.character), take.shown_trace)
     return f'Baked "{baked.action.name}" on frames {clock.first} to {clock.last}: {baked}'
+
+
+def last_frame_of_shot(take: Take) -> int:
+    """On the timeline. A note on this take may have pushed the bakes of later ones along."""
+    scene = scene_of(take.character)
+    ends = (each.last * timeline.stretch(scene) for each in sections.in_use(take.character))
+    return math.ceil(max([baking.timeline_range(scene, take.shown_trace)[1], *ends]))
 
 
 class TRAVERSE_OT_bake(TakeOperator, CharacterOperator):
@@ -81,13 +90,15 @@ class TRAVERSE_OT_bake_camera(TakeOperator):
 
 
 class TRAVERSE_OT_fit_frame_range(TakeOperator):
-    """Extend the scene's frame range to hold the whole of the active take"""
+    """Extend the scene's frame range to hold the active take, and the bakes after it"""
 
     bl_idname = "traverse.fit_frame_range"
     bl_label = "Extend Frame Range"
 
     def run(self, context: Context) -> None:
-        baking.extend_frame_range(context.scene, active_take(context).trace)
+        scene, take = context.scene, active_take(context)
+        baking.extend_frame_range(scene, take.trace)
+        scene.frame_end = max(scene.frame_end, last_frame_of_shot(take))
 
 
 CLASSES = (

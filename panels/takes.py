@@ -6,7 +6,7 @@ import bpy
 
 from ..addon.core.errors import TraverseError, sentence
 from ..addon.replay.editing import MOVE
-from ..addon.scene.bake import baking, directions, planning, sections, status
+from ..addon.scene.bake import directions, planning, sections, status
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.enums import title_of
@@ -19,7 +19,12 @@ from ..addon.simulation import registry
 from ..addon.simulation.ability import Button
 from ..addon.simulation.commands import button_names
 from ..operators import takes as operators
-from ..operators.bake import TRAVERSE_OT_bake, TRAVERSE_OT_fit_frame_range, TRAVERSE_OT_plant_feet
+from ..operators.bake import (
+    TRAVERSE_OT_bake,
+    TRAVERSE_OT_fit_frame_range,
+    TRAVERSE_OT_plant_feet,
+    last_frame_of_shot,
+)
 from ..operators.base import active_take
 from ..operators.files import TRAVERSE_OT_export, TRAVERSE_OT_export_route, TRAVERSE_OT_import_route
 from ..operators.play import TRAVERSE_OT_play
@@ -83,7 +88,7 @@ class TRAVERSE_PT_takes(CharacterPanel):
         side.operator(operators.TRAVERSE_OT_delete_take.bl_idname, text="", icon="REMOVE")
         side.menu("TRAVERSE_MT_take", text="", icon="DOWNARROW_HLT")
         try:
-            last = baking.timeline_range(context.scene, take.shown_trace)[1] if take else 0
+            last = last_frame_of_shot(take) if take else 0
         except TraverseError as error:
             paragraph(layout, context, sentence(error), "ERROR")
             return

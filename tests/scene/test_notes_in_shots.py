@@ -256,3 +256,14 @@ def test_a_note_is_local(name, note):
     before = joints(body, [*early, *(late - delay)])
     api.bake(body.root, noted)
     assert np.linalg.norm(joints(body, [*early, *late]) - before, axis=2).max() < 0.02
+
+
+def test_the_timeline_is_extended_to_a_later_take_that_a_note_has_pushed_past_its_end(scene, root):
+    api.bake(root, first := add_take(root, (2, EAST)))
+    api.bake(root, take_from(root, 49, (2, EAST)))
+    scene.frame_end, root.traverse.active_take = 97, api.takes(root).index(first)
+    bpy.context.view_layer.objects.active = root
+    scene.frame_set(20)
+    bpy.ops.traverse.hold(frames=HOLD)
+    bpy.ops.traverse.fit_frame_range()
+    assert scene.frame_end == 97 + HOLD
