@@ -17,6 +17,7 @@ view = space.region_3d
 view.view_location, view.view_distance = (7, 0, 0.5), 15
 view.view_rotation = mathutils.Euler((math.radians(55), 0, 0)).to_quaternion()
 rig_name = body.armature.name
+floor = body.paths(body.toes, [1])[..., 2].min()
 
 def hero():
     '''Found again each time, since an undo leaves no reference good.'''
@@ -141,6 +142,7 @@ def block_the_shot(window, crouch):
         key_pose(window, frame, moves)
     key_pose(window, 20, dict.fromkeys(crouch, ""))
     crouching = joints(window, 1, 19)
+    go_to(window, 20)
     play(window, "", (70, "w"), (12, "w", "space"), (58, "w"))
     climb = (36, "w"), (20, "w", "space"), (125, "w")
     play(window, "from_end=True", *climb, (130,), (75, "w", "slower"), (40,))
@@ -171,7 +173,7 @@ def test_a_shot_is_cut_polished_and_given_three_notes(window):
     window.do(STAGE.format(name="Rigify"))
     crouching = block_the_shot(window, CROUCH)
     plain = joints(window, 170, 263)
-    key_over_the_bake(window, "upper_arm_fk.R", {265: "", 275: "rx-140", 281: "rx30"})
+    key_over_the_bake(window, "upper_arm_fk.R", {265: "", 275: "rx140", 281: "rx-30"})
     press(window, "bake")
     key_over_the_bake(window, "torso", {60: "", 72: "", 66: "gz-0.1"})
     key_over_the_bake(window, "head", {150: "", 162: "", 156: "ry-25"})
@@ -202,8 +204,9 @@ def test_a_shot_is_cut_polished_and_given_three_notes(window):
     # No join is harsher than the run is by itself, and the last is between two still poses.
     assert max(jolt(window, 20, 3), jolt(window, 88, 3)) < jolt(window, 167, 8) * 1.25
     assert jolt(window, 275, 1) < 0.03
-    assert window.get("shots.skated(hero(), range(80, 100), 0.01)") < 0.03
-    assert window.get("shots.skated(hero(), range(180, 294), 3.11)") < 0.1
+    for join in (20, 88):
+        assert window.get(f"shots.skated(hero(), range({join - 8}, {join + 12}), floor)") < 0.03
+    assert window.get("shots.skated(hero(), range(180, 294), floor + 3.1)") < 0.1
     backing = np.array(window.get("scenes.world_path(hero().root, [228, 262]).tolist()"))
     facing = window.get("(hero().root.matrix_world.to_3x3() @ mathutils.Vector((0, -1, 0)))[:]")
     assert np.dot(backing[1] - backing[0], facing) < -1.5
