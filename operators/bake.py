@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import BoolProperty
 
-from ..addon.scene.bake import actions, baking, cameras, planning, replanting, sections
-from ..addon.scene.character.characters import scene_of
+from ..addon.core.errors import TraverseError
+from ..addon.scene.bake import actions, baking, cameras, planning, polish_keys, replanting, sections
+from ..addon.scene.character import characters
+from ..addon.scene.character.characters import check_not_linked, scene_of
 from ..addon.scene.context import Context
 from ..addon.scene.directing import shots
 from ..addon.scene.frames import timeline
+from ..addon.scene.options import scene_options
+from ..addon.scene.rigs import binding
 from ..addon.scene.takes.store import Take
 from .base import CharacterOperator, TakeOperator, active_take
 
@@ -58,6 +62,34 @@ class TRAVERSE_OT_plant_feet(TakeOperator, CharacterOperator):
         return f'Fitted the body to the curves of "{take.character.name}"'
 
 
+def _selected_bones(context: Any) -> list[Any]:
+    return list(context.selected_pose_bones_from_active_object or ())
+
+
+class TRAVERSE_OT_key_pose(CharacterOperator):
+    """Key the selected bones over the bake. The change fades in and out over a few frames"""
+
+    bl_idname = "traverse.key_pose"
+    bl_label = "Key Pose"
+
+    @classmethod
+    def require(cls, context: Context) -> None:
+        super().require(context)
+        rig = binding.required_rig(characters.active_character(context))
+        if not sections.in_use(rig):
+            raise TraverseError("bake a take first")
+        check_not_linked(rig)
+        actions.check_assignable(rig)
+        if not any(bone.id_data == rig for bone in _selected_bones(context)):
+            raise TraverseError(f'select bones of "{rig.name}" in Pose Mode')
+
+    def run(self, context: Context) -> str:
+        bones, scene = _selected_bones(context), context.scene
+        span = max(scene_options(scene).blend // 2, 1)
+        polish_keys.key_pose(bones[0].id_data, bones, scene.frame_current, span)
+        return f"Keyed the pose on frame {scene.frame_current}"
+
+
 class TRAVERSE_OT_bake_camera(TakeOperator):
     """Make a new camera with the view that the active take was played with"""
 
@@ -104,6 +136,7 @@ class TRAVERSE_OT_fit_frame_range(TakeOperator):
 CLASSES = (
     TRAVERSE_OT_bake,
     TRAVERSE_OT_plant_feet,
+    TRAVERSE_OT_key_pose,
     TRAVERSE_OT_bake_camera,
     TRAVERSE_OT_fit_frame_range,
 )

@@ -22,6 +22,7 @@ from ..operators import takes as operators
 from ..operators.bake import (
     TRAVERSE_OT_bake,
     TRAVERSE_OT_fit_frame_range,
+    TRAVERSE_OT_key_pose,
     TRAVERSE_OT_plant_feet,
     last_frame_of_shot,
 )
@@ -112,6 +113,7 @@ class TRAVERSE_PT_takes(CharacterPanel):
         if take:
             paragraph(layout, context, _bake_status(context, take))
             if binding.rig_of(take.character) and sections.find(take.character, take.uid):
+                layout.operator(TRAVERSE_OT_key_pose.bl_idname, icon="KEY_HLT")
                 layout.operator(TRAVERSE_OT_plant_feet.bl_idname, icon="MOD_DYNAMICPAINT")
             layout.operator(
                 TRAVERSE_OT_export.bl_idname, text="Export glTF or FBX...", icon="EXPORT"

@@ -115,6 +115,25 @@ def test_a_polished_pose_stays_on_its_beat(name, key_poses):
     assert rotations(landing + HOLD) == approx(polished, abs=0.05)
 
 
+@pytest.mark.parametrize("key_poses", [False, True])
+def test_a_keyed_pose_changes_only_the_frames_of_a_blend(scene, key_poses):
+    body = on_a_floor("Mannequin")
+    api.bake(body.root, add_take(body.root, *WAIT_THEN_JUMP), key_poses=key_poses)
+    head = body.armature.pose.bones["head"]
+    bpy.context.view_layer.objects.active = body.armature
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.select_all(action="SELECT")
+    before = on_frames(range(1, 140), lambda: head.rotation_quaternion)
+    scene.frame_set(60)
+    head.rotation_quaternion = 0.8, 0.6, 0, 0
+    bpy.ops.traverse.key_pose()
+    after = on_frames(range(1, 140), lambda: head.rotation_quaternion)
+    assert after[59] == approx((0.8, 0.6, 0, 0), abs=1e-4)
+    changed = np.flatnonzero(np.abs(after - before).max(axis=1) > 0.01) + 1
+    # Among key poses it reaches only as far as the next one.
+    assert set([60] if key_poses else range(56, 65)) <= set(changed) <= set(range(55, 66))
+
+
 def test_later_takes_follow_a_hold(root):
     api.bake(root, first := add_take(root, *WAIT_THEN_JUMP))
     api.bake(root, second := take_from(root, last_frame(first), (2, NORTH)))

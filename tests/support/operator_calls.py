@@ -106,6 +106,7 @@ TESTED_ELSEWHERE = (
     "open_manual",
     "drop_ability",
     "plant_feet",
+    "key_pose",
     "click_marks",
     "remove_hold",
     "edit_input_anyway",

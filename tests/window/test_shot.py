@@ -76,8 +76,8 @@ def press(window, button, arguments=""):
     window.wait("not window.modal_operators")
 
 
-def key_pose(window, frame, moves):
-    """Each move is what is typed with that bone selected, such as `gz-0.4`. Then I keys it."""
+def key_pose(window, frame, moves, is_polish=False):
+    """Each move is what is typed with that bone selected, such as `gz-0.4`. Then it is keyed."""
     go_to(window, frame)
     window.point_at(250, 300)
     for bone, typed in moves.items():
@@ -86,7 +86,7 @@ def key_pose(window, frame, moves):
             keys = (TYPED.get(letter, letter) for letter in move)
             window.xdotool("key", "--delay", 20, *keys, "Return")
             window.settle()
-        window.tap("i")
+        press(window, "key_pose") if is_polish else window.tap("i")
         window.settle()
 
 
@@ -116,9 +116,9 @@ def play(window, arguments, *rows):
 
 
 def key_over_the_bake(window, bone, moves):
-    """The keys add to the bake, so one with no move keeps them from the rest of the shot."""
+
     for frame, typed in moves.items():
-        key_pose(window, frame, {bone: typed})
+        key_pose(window, frame, {bone: typed}, is_polish=True)
 
 
 def set_length(window, name, frames):
@@ -173,12 +173,12 @@ def test_a_shot_is_cut_polished_and_given_three_notes(window):
     window.do(STAGE.format(name="Rigify"))
     crouching = block_the_shot(window, CROUCH)
     plain = joints(window, 170, 263)
-    key_over_the_bake(window, "upper_arm_fk.R", {265: "", 275: "rx140", 281: "rx-30"})
+    key_over_the_bake(window, "upper_arm_fk.R", {271: "rx140", 275: "rx-30"})
     press(window, "bake")
-    key_over_the_bake(window, "torso", {60: "", 72: "", 66: "gz-0.1"})
-    key_over_the_bake(window, "head", {150: "", 162: "", 156: "ry-25"})
+    key_over_the_bake(window, "torso", {66: "gz-0.1"})
+    key_over_the_bake(window, "head", {156: "ry-25"})
     window.do(CAMERA)
-    keys = np.array([60, 66, 72, 150, 156, 162, 265, 275, 281])
+    keys = np.array([60, 66, 72, 150, 156, 162, 265, 271, 275, 277])
     assert window.get("own_work()") == (keys.tolist(), [1, 66, 281], 106)
     assert joints(window, 170, 263) == approx(plain, abs=0.03)
     waving = joints(window, 265, 281)
