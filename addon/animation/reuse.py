@@ -88,7 +88,8 @@ class Reach:
     def needed(self, free: Marks) -> Marks:
         """The frames to pose. The first and last of those are wrong, as they know no more."""
         steps = self._grounded & self._moving
-        return _spread(free, steps, (FADE + LAST_STEPS + self._more) * self._rate)
+        # Between those and the free frames there is room to fade out and in, and to agree.
+        return _spread(free, steps, (3 * FADE + LAST_STEPS + self._more) * self._rate)
 
     def weights(self, free: Marks, old: Trail, new: Trail) -> Floats:
         """Of the new poses. They count for as long as a foot is planted where it was not."""

@@ -1,6 +1,7 @@
 """Storing, baking and previewing takes."""
 
 import json
+import time
 
 import numpy as np
 
@@ -74,11 +75,14 @@ def note_row():
     empty_scene()
     root, take = performances.steered_take(None)
     api.add_mannequin(root)
-    whole, again = min(seconds(lambda: api.bake(root, take)) for _ in range(3)), []
+    whole, again = (
+        min(seconds(lambda: api.bake(root, take), time.process_time) for _ in range(3)),
+        [],
+    )
     for index in [n for n, beat in enumerate(take.beats) if beat.type == "land"][2:9]:
         take = api.direct(take, index, position=np.add(take.beats[index].position, (0.3, 0.2, 0)))
-        again.append(seconds(lambda noted=take: api.bake(root, noted)))
-    label = "Baking 30 s of the mannequin again after a dragged landing"
+        again.append(seconds(lambda noted=take: api.bake(root, noted), time.process_time))
+    label = "Baking 30 s of the mannequin again after a dragged landing, in CPU time"
     return [label, f"{np.median(again):.2f} s median, where a whole bake is {whole:.2f} s"]
 
 
