@@ -121,7 +121,7 @@ def _retime(player: Any, retiming: Retiming) -> int:
     moved = key_table.of_channels(new, new[is_moved, key_table.CHANNEL])
     for number, keys in key_table.by_channel(moved).items():
         tables.write_keys(curves[number], keys)
-    return np.count_nonzero(is_moved)
+    return int(np.count_nonzero(is_moved))
 
 
 def _retime_strip(strip: Any, retiming: Retiming) -> int:
