@@ -131,6 +131,7 @@ def test_every_operator_is_tried():
     assert undone == CHANGES | {
         "drop_ability",
         "plant_feet",
+        "key_pose",
         "keep_way",
         "click_marks",
         "remove_hold",
