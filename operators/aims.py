@@ -16,7 +16,7 @@ from ..addon.scene.context import Context, current
 from ..addon.scene.directing import range_edits, reactions, shots
 from ..addon.scene.directing.range_edits import FACES, LOOKS, Span
 from ..addon.scene.frames import timeline
-from ..addon.scene.takes import aims, store
+from ..addon.scene.takes import aims, ranges, store
 from .base import LocalCharacterOperator, Result, TakeOperator, active_take
 from .directing import NoteOperator
 from .long_work import LongOperator
@@ -57,7 +57,7 @@ class AimOperator(TakeOperator, LocalCharacterOperator):
 
     def run(self, context: Context) -> str:
         take, is_set = active_take(context), self.properties.is_property_set
-        clock = range_edits.clock_of(take)
+        clock = ranges.clock_of(take)
         length = round(AIM_SECONDS * units.frame_rate(context.scene))
         if not is_set("first_frame"):
             frame = round(timeline.current_frame(context.scene))

@@ -10,6 +10,7 @@ from ..addon.overlay.range_bars import Held
 from ..addon.scene.context import Context, current, redraw_everywhere
 from ..addon.scene.directing import range_edits
 from ..addon.scene.directing.range_edits import KINDS, Span
+from ..addon.scene.takes import ranges
 from .base import LocalCharacterOperator, Result, RowOperator, TakeOperator, active_take
 
 KEYMAP = "Dopesheet"
@@ -70,7 +71,7 @@ class TRAVERSE_OT_move_range(RangeOperator):
             return {"PASS_THROUGH"}
         try:
             self.check_idle()
-            clock, self._limits = range_edits.clock_of(take), range_edits.limits_of(take, grip.span)
+            clock, self._limits = ranges.clock_of(take), range_edits.limits_of(take, grip.span)
         except TraverseError as error:
             return self.refuse(error)
         span = Held.span = grip.span

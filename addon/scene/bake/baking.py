@@ -120,9 +120,8 @@ class Shot:
                     p.old.take: not (p is arranged.own and is_reset) for p in run.parts if p.old
                 }
                 lifted[splicer].append(splicer.lift(takes, arranged.retiming, follows))
-                lifted[splicer][-1].homes.update(
-                    dict.fromkeys([self._take.uid], home) if home else {}
-                )
+                if home:
+                    lifted[splicer][-1].homes[self._take.uid] = home
             self.moved_keys += splicer.retime(arranged.retiming, follows)
         if follows:
             self._displace_hand_keys()
@@ -153,11 +152,7 @@ class Shot:
     def _key_run(self, run: Run, lifted: list[Lifted], later: list[int]) -> None:
         own = self.arranged.own
         is_own = any(part is own for part in run.parts)
-        options = (
-            self._options
-            if is_own
-            else Options(**run.parts[0].section.facts.get("options") or vars(self._options))
-        )
+        options = self._options if is_own else self._options.as_noted(run.parts[0].section.facts)
         beside = {}
         for end, frame in ((START, run.first), (END, run.last)):
             sides = [

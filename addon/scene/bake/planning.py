@@ -69,6 +69,10 @@ class Options:
         )
         return cls(tolerance, angle, *switches, chosen.blend)
 
+    def as_noted(self, facts: Mapping[str, Any]) -> "Options":
+        """Those that a section was baked with. An earlier release noted none, so it gets these."""
+        return replace(self, **facts.get("options", {}))
+
     @property
     def for_bones(self) -> Tolerance:
         return Tolerance(self.tolerance, self.angle)

@@ -67,7 +67,10 @@ def plant_feet(take: Take, keeps_edits: bool = False) -> None:
     ranges = [sections.played_ranges(root, *each)[1] for each in baked if each]
     options = replace(Options.of(scene), as_strip=facts.get("options", {}).get("as_strip", False))
     with timeline.preserve_frame(scene):
-        ends = _within_hand_keys(rig, np.concatenate(ranges), run.first, run.last)
+        takes = [part.section.take for part in run.parts]
+        layouts = [each for each in body_tracks.laid_out_takes(rig) if each in takes]
+        splicer = Splicer(rig, body_tracks.layout_tracks(rig, layouts))
+        ends = _within_hand_keys(splicer, np.concatenate(ranges), run.first, run.last)
         path = _path_of(root, ends, run.trace.duration * run.rate)
         # Release 0.1.0 did not note this, so the bake itself has to tell.
         if "stays" not in facts and _stays(path, run.trace):
@@ -76,9 +79,6 @@ def plant_feet(take: Take, keeps_edits: bool = False) -> None:
         frames, own = path.first + np.arange(len(yaws), dtype=float), run.bare_sections()
         own[0].first, own[-1].last = path.first, round(frames[-1])
 
-        takes = [section.take for section in own]
-        layouts = [each for each in body_tracks.laid_out_takes(rig) if each in takes]
-        splicer = Splicer(rig, body_tracks.layout_tracks(rig, layouts))
         keyer = BodyKeyer(root, sections.in_use(root), take)
         lifted = splicer.lift(
             {each: keeps_edits or each != take.uid for each in takes}, UNCHANGED, False
@@ -103,9 +103,9 @@ def plant_feet(take: Take, keeps_edits: bool = False) -> None:
         sections.note_planted(action, takes)
 
 
-def _within_hand_keys(rig: bpy.types.Object, ends: Floats, first: int, last: int) -> Floats:
+def _within_hand_keys(splicer: Splicer, ends: Floats, first: int, last: int) -> Floats:
     """Keys on the root may lengthen a bake, but not over the user's keys on the rig."""
-    theirs = (reel.keys[reel.are_hand_keys(), FRAME] for reel in Splicer(rig).reels)
+    theirs = (reel.keys[reel.are_hand_keys(), FRAME] for reel in splicer.reels)
     frames = np.concatenate([[-np.inf, np.inf], *theirs])
     return np.asarray(ends.clip(frames[frames < first].max() + 1, frames[frames > last].min() - 1))
 

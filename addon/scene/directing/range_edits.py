@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...core.errors import TraverseError
-from ...curves.clock import Clock
-from .. import units
 from ..bake import actions, sections
 from ..character import characters
 from ..motion import directing
@@ -48,14 +46,10 @@ def span_of(take: Take, kind: str, number: int) -> Span:
     raise TraverseError(f'"{take.name}" has no such range')
 
 
-def clock_of(take: Take) -> Clock:
-    return Clock(take.shown_trace, units.frame_rate(characters.scene_of(take.character)))
-
-
 def _frames_of(take: Take, kind: str, row: Any) -> tuple[int, int]:
     if kind != PLACED:
         return row.first_frame, row.last_frame
-    whole = clock_of(take).last - row.frame if row.loop else _length_of_clip(row)
+    whole = ranges.clock_of(take).last - row.frame if row.loop else _length_of_clip(row)
     length = row.length if row.loop and row.length else min(row.length or whole, whole)
     return row.frame, row.frame + max(length, 0)
 
@@ -119,7 +113,7 @@ def move(take: Take, span: Span, first: int, last: int) -> str:
 
 def limits_of(take: Take, span: Span) -> tuple[int, int]:
     """The frames that its ends can be dragged out to."""
-    clock = clock_of(take)
+    clock = ranges.clock_of(take)
     low, high = min(clock.first, span.first), max(clock.last, span.last)
     if span.kind == PLACED and not (row := take.item.placed[span.number]).loop:
         low = span.first - int(row.trim_start / row.speed)

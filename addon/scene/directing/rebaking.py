@@ -16,6 +16,5 @@ def bake(root: bpy.types.Object, take: Take, options: Options, moves_cameras: bo
 
 
 def bake_as_before(take: Take, section: sections.Section) -> None:
-    scene = characters.scene_of(take.character)
-    options = Options(**section.facts.get("options") or vars(Options.of(scene)))
+    options = Options.of(characters.scene_of(take.character)).as_noted(section.facts)
     bake(take.character, take, options, moves_cameras=False)

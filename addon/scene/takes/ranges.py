@@ -14,13 +14,17 @@ Row = TypeVar("Row", bound=tuple[Any, int, int])
 """A named tuple of what is asked, and its `first_frame` and `last_frame`."""
 
 
+def clock_of(take: Take) -> Clock:
+    return Clock(take.shown_trace, units.frame_rate(scene_of(take.character)))
+
+
 def range_in(take: Take, first_frame: object, last_frame: object) -> tuple[int, int]:
     """The part of it that the take has."""
     first, last = (
         round(checks.number(frame, name, -checks.LAST_FRAME, checks.LAST_FRAME))
         for frame, name in ((first_frame, "first_frame"), (last_frame, "last_frame"))
     )
-    clock = Clock(take.shown_trace, units.frame_rate(scene_of(take.character)))
+    clock = clock_of(take)
     if first > last:
         raise TraverseError(f"the first frame, {first}, is after the last, {last}")
     if last < clock.first or first > clock.last:
