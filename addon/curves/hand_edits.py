@@ -32,6 +32,34 @@ class Edit(NamedTuple):
         return _values(self.edited, frames) - _values(self.baked, frames)
 
 
+def dragged_by(baked: Table, played: Table) -> tuple[Floats, Floats]:
+    """Some frames of a bake, and how much later the user has dragged its keys there.
+
+    A dragged key keeps its value, and is found by that. This goes by the median of the busiest
+    channels, so a delay to one bone is left as an edit like any other.
+    """
+    labels = [
+        each[:, CHANNEL].astype(np.int64) << 32 | each[:, VALUE].astype("f4").view("u4")
+        for each in (baked, played)
+    ]
+    (ours, counts), (theirs, now) = (np.unique(each, return_counts=True) for each in labels)
+    shared, here, there = np.intersect1d(ours, theirs, True, True)
+    shared = shared[counts[here] == now[there]]
+    was, rows = (
+        np.flatnonzero(np.isin(each, shared))[
+            np.argsort(each[np.isin(each, shared)], kind="stable")
+        ]
+        for each in labels
+    )
+    delays = (played[rows, FRAME] - baked[was, FRAME]).round(3)
+    if not delays.any():
+        return np.zeros(1), np.zeros(1)
+    found = key_table.by_channel(np.column_stack([baked[was, :VALUE], delays])[np.argsort(was)])
+    busy = [keys for keys in found.values() if len(keys) >= len(was) // len(found)]
+    frames = np.unique(np.concatenate(busy)[:, FRAME])
+    return frames, np.median([np.interp(frames, *keys[:, 1:].T) for keys in busy], axis=0)
+
+
 def edits_between(baked: Table, played: Table, first: int, last: int) -> Iterator[Edit]:
     """Both hold the keys from one frame to another."""
     if baked.shape == played.shape and _are_alike(baked, played):

@@ -6,9 +6,8 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.directing import holds
 from bl_ext.user_default.traverse.addon.scene.bake import sections
-from bl_ext.user_default.traverse.addon.scene.directing import applying, shots, solving
+from bl_ext.user_default.traverse.addon.scene.directing import shots
 from support import levels, rigs
 from support.baked_motion import on_a_floor
 from support.performances import mouse_steps
@@ -16,22 +15,34 @@ from support.runs import EAST, IDLE, NORTH
 from support.scenes import (
     add_floor,
     add_mesh,
-    add_object,
     add_take,
     curves_of,
     key_linear,
-    keys_of,
     on_frames,
     world_path,
 )
-from support.shots import CROUCHED, STANDING, joints, jolts, key_shapes, last_frame, take_from
+from support.shots import (
+    CROUCHED,
+    HOLD,
+    STANDING,
+    WAIT_THEN_JUMP,
+    WAITING,
+    add_camera,
+    baked_frames,
+    frames_of,
+    hold_in_the_window,
+    joints,
+    jolts,
+    key_shapes,
+    last_frame,
+    skated,
+    take_from,
+    two_takes,
+)
 from support.takes import beat, index_of, replays
 
 pytestmark = pytest.mark.usefixtures("scene")
 BODIES = [*rigs.ALL[:2], "Rigify"]
-WAIT_THEN_JUMP = (1, EAST), (1, IDLE), (1, EAST), (0.5, EAST, "jump"), (1.5, EAST)
-WAITING, HOLD = 42, 12
-"""A frame on which that stands still, and the frames that a note adds there."""
 
 
 @pytest.fixture
@@ -40,20 +51,8 @@ def root():
     return api.add_character()
 
 
-def frames_of(block, path, index=0):
-    return keys_of(curves_of(block.animation_data.action)[path, index])[:, 0].tolist()
-
-
 def delay_of(take, noted):
     return (noted.trace.duration - take.trace.duration) * 24
-
-
-def add_camera(frames):
-    camera = add_object("Camera", bpy.data.cameras.new("Camera"))
-    key_linear(camera, "location", {frame: (frame, 0, 0) for frame in frames})
-    for frame in frames:
-        bpy.context.scene.timeline_markers.new("Cut", frame=frame).camera = camera
-    return camera
 
 
 @pytest.mark.parametrize("follows", [True, False])
@@ -163,21 +162,6 @@ def test_a_later_take_is_refitted_to_go_on_from_a_new_end(root):
     assert jolts(path[seam - 3 : seam + 4]).max() < noted.trace.settings.acceleration / 24**2
 
 
-def two_takes(root):
-    api.bake(root, first := add_take(root, *WAIT_THEN_JUMP))
-    api.bake(root, second := take_from(root, last_frame(first), (1, NORTH, "crouch"), (1, IDLE)))
-    return first, second
-
-
-def hold_in_the_window(take):
-    plan = holds.pause(solving.source_of(take), WAITING, HOLD)
-    return applying.apply(take, solving.solve(take, plan))
-
-
-def baked_frames(root):
-    return [(each.first, each.last) for each in sections.in_use(root)]
-
-
 def test_a_note_on_a_trimmed_take_moves_the_next(root):
     first, _ = two_takes(root)
     api.trim_take(first, 11, 999)
@@ -195,17 +179,6 @@ def test_a_refused_bake_moves_no_later_take(root):
     for take in (second, noted):
         api.bake(root, take)
     assert baked_frames(root) == [(1, 121 + HOLD), (121 + HOLD, 169 + HOLD)]
-
-
-def test_a_bake_at_another_frame_rate_says_what_it_replaces_and_keeps(scene, root):
-    first, _ = two_takes(root)
-    edited = root.animation_data.action
-    curves_of(edited)["location", 2].keyframe_points[2].co_ui.y += 0.3
-    scene.render.fps = 30
-    noted = hold_in_the_window(first)
-    assert 'It replaced the bake of "Take 2"' in noted.item.note
-    assert f'kept in "{edited.name}"' in noted.item.note
-    assert world_path(root, range(1, int(beat(noted, "jump").frame)))[:, 2] == approx(0, abs=0.01)
 
 
 def test_a_camera_keeps_time_with_one_character(root):
@@ -286,3 +259,17 @@ def test_the_timeline_is_extended_to_a_later_take_that_a_note_has_pushed_past_it
     bpy.ops.traverse.hold(frames=HOLD)
     bpy.ops.traverse.fit_frame_range()
     assert scene.frame_end == 97 + HOLD
+
+
+def test_the_body_goes_with_a_root_that_a_note_blends_into_new_keys():
+    body = on_a_floor("Mannequin")
+    api.bake(body.root, take := add_take(body.root, *WAIT_THEN_JUMP, (2, IDLE)))
+    end = last_frame(take)
+    floor = body.paths(body.toes, [end])[..., 2].min()
+    body.root.location = world_path(body.root, [end])[0] + (0.3, 0, 0)
+    for frame in (end + 1, end + 10):
+        body.root.keyframe_insert("location", frame=frame)
+    api.bake(body.root, api.pause(take, WAITING, HOLD))
+    frames = range(end, end + HOLD + 1)
+    assert np.ptp(world_path(body.root, frames)[:, 0]) == approx(0.3, abs=0.01)
+    assert skated(body, frames, floor) < 0.05

@@ -8,14 +8,20 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.animation.body import Body
 from bl_ext.user_default.traverse.addon.animation.sources.posing import rig_pose
 from bl_ext.user_default.traverse.addon.animation.sources.shapes import Foot, Hand, Shape
-from bl_ext.user_default.traverse.addon.scene.bake import bodies, planning
+from bl_ext.user_default.traverse.addon.directing import holds
+from bl_ext.user_default.traverse.addon.scene.bake import bodies, planning, sections
 from bl_ext.user_default.traverse.addon.scene.bake.runs import Run
+from bl_ext.user_default.traverse.addon.scene.directing import applying, solving
 from bl_ext.user_default.traverse.addon.scene.rigs import binding, pose_rows
-from support.scenes import steps
+from support.runs import EAST, IDLE, NORTH
+from support.scenes import add_object, add_take, curves_of, key_linear, keys_of, steps
 
 STANDING = Shape()
 CROUCHED = Shape((Foot(0.2, out=0.12), Foot(-0.15, out=0.12)), (Hand(0.6, -0.6),) * 2, 0.4, lean=35)
 WAVING = Shape(hands=(Hand(0.2, 0.8, 0.4), Hand()))
+WAIT_THEN_JUMP = (1, EAST), (1, IDLE), (1, EAST), (0.5, EAST, "jump"), (1.5, EAST)
+WAITING, HOLD = 42, 12
+"""A frame on which that stands still, and the frames that a note adds there."""
 
 
 def key_shapes(body, shapes):
@@ -69,3 +75,30 @@ def performance_of(root, take, tolerance=None):
     run = Run.of(take, scene.render.fps)
     plan = planning.plan_root(root, run, planning.Options.of(scene, tolerance), {})
     return bodies.performance_of(root, run, plan)
+
+
+def frames_of(block, path, index=0):
+    return keys_of(curves_of(block.animation_data.action)[path, index])[:, 0].tolist()
+
+
+def add_camera(frames):
+    camera = add_object("Camera", bpy.data.cameras.new("Camera"))
+    key_linear(camera, "location", {frame: (frame, 0, 0) for frame in frames})
+    for frame in frames:
+        bpy.context.scene.timeline_markers.new("Cut", frame=frame).camera = camera
+    return camera
+
+
+def two_takes(root):
+    api.bake(root, first := add_take(root, *WAIT_THEN_JUMP))
+    api.bake(root, second := take_from(root, last_frame(first), (1, NORTH, "crouch"), (1, IDLE)))
+    return first, second
+
+
+def hold_in_the_window(take, frame=WAITING):
+    plan = holds.pause(solving.source_of(take), frame, HOLD)
+    return applying.apply(take, solving.solve(take, plan))
+
+
+def baked_frames(root):
+    return [(each.first, each.last) for each in sections.in_use(root)]

@@ -10,12 +10,12 @@ import bpy
 from ...core.vectors import Floats
 from ...curves.clock import Clock
 from ...directing.retiming import UNCHANGED, Retiming, retiming_between
-from ...formats.takes import Recording, pack
 from .. import units
 from ..character.characters import scene_of
 from ..directing import sequence
 from ..takes import store
 from ..takes.store import Take
+from . import conforming
 from .runs import Part, Run, is_seamless, meeting_tick, runs_of, trace_of
 from .sections import Section, in_use
 
@@ -34,6 +34,10 @@ class Arrangement:
     """In words, the later takes that have moved."""
     replaced: list[str] = field(default_factory=list)
     """In words, the other takes whose bakes go."""
+    is_converted: bool = False
+    """The shot was baked at another frame rate."""
+    is_new: bool = False
+    """Its own take has no bake yet, and goes on from none."""
 
     def drops(self, section: Section) -> bool:
         """Also for a section of the rig or the visual, whose root may have lost its own."""
@@ -43,14 +47,22 @@ class Arrangement:
         return section.take not in kept and (section.take in self.dropped or is_in_the_way)
 
 
-def arrange(root: bpy.types.Object, take: Take, sections: Sequence[Section]) -> Arrangement:
-    """`sections` are those of the root, in order. After a note, the later takes are changed."""
+def arrange(
+    root: bpy.types.Object, take: Take, sections: Sequence[Section], warp: Retiming
+) -> Arrangement:
+    """`sections` are the root's, in order, and `warp` leads from their frames to the scene's.
+
+    After a note, the later takes are changed.
+    """
     rate, takes = units.frame_rate(scene_of(root)), store.takes_of(root)
+    converted, conversion = conforming.at_rate(take, sections, rate)
     [own] = Run.of(take, rate).parts
-    arranged, parts = Arrangement(own), []
-    known = list(filter(None, (_part_of(section, takes, rate) for section in sections)))
+    arranged, parts = Arrangement(own, is_converted=conversion is not UNCHANGED), []
+    known = list(filter(None, (_part_of(section, takes, rate) for section in converted)))
     for part in known:
         facts = part.section.facts
+        if arranged.is_converted:
+            part.cover_trace(rate)
         if facts.get("origin", facts["revision"]) == take.origin and not own.old:
             own.old, own.old_trace = part.old, part.old_trace
         elif part.section.take != take.uid:
@@ -58,18 +70,27 @@ def arrange(root: bpy.types.Object, take: Take, sections: Sequence[Section]) -> 
     if own.old and own.old.facts["revision"] != str(take.revision):
         _move_along(arranged, [part for part in parts if part.section.first > own.old.first], rate)
 
+    arranged.retiming = conversion.then(arranged.retiming)
+
+    arranged.is_new = not (own.old or any(meeting_tick(p.trace, own.trace, rate) for p in parts))
+    if arranged.is_new:
+        seen = warp.inverse([own.section.first, own.section.last])
+        parts = [part for part in parts if not part.section.overlaps(*seen)]
     parts = _beside(own, parts, rate)
     arranged.dropped = {part.old.take for part in known if part.old and part.old.blobs}
     arranged.dropped -= {part.old.take for part in parts if part.old}
     runs = list(runs_of(parts, rate))
-    place = next(n for n, run in enumerate(runs) if any(part is own for part in run.parts))
+    place = next(n for n, run in enumerate(runs) if own in run.parts)
     # A neighbour may have to blend anew. The bake of an earlier release stays as it is.
     arranged.runs = [
         run
         for number, run in enumerate(runs)
         if number == place
         or any(part.trace is not part.old_trace for part in run.parts)
-        or (abs(number - place) == 1 and all(part.section.blobs for part in run.parts))
+        or (
+            (abs(number - place) == 1 or arranged.is_converted)
+            and all(part.section.blobs for part in run.parts)
+        )
     ]
     gone = {each.take for each in sections if arranged.drops(each)}
     others = (each for each in takes if each.uid in gone and each.origin != take.origin)
@@ -91,8 +112,7 @@ def _part_of(section: Section, takes: Sequence[Take], rate: float) -> Part | Non
     if section.facts.get("rate", rate) != rate or not (trace := trace_of(section, takes)):
         return None
     take = next((each for each in takes if each.uid == section.take), None)
-    kept = dataclasses.replace(section, facts=dict(section.facts), blobs=dict(section.blobs))
-    return Part(kept, trace, take, dataclasses.replace(section), trace)
+    return Part(section.copy(), trace, take, dataclasses.replace(section), trace)
 
 
 def _beside(own: Part, others: list[Part], rate: float) -> list[Part]:
@@ -132,8 +152,7 @@ def _move_along(arranged: Arrangement, later: list[Part], rate: float) -> None:
             if following.section.facts.get("starts_with_a_cut"):
                 seam = seam._replace(state=seam.old_state)
             _follow(arranged, following, seam, is_seamless(part.old_trace, following.trace, rate))
-            clock, part = Clock(following.trace, rate), following
-            part.section.first, part.section.last = clock.first, clock.last
+            (part := following).cover_trace(rate)
     arranged.retiming = Retiming.in_a_row(retimings)
 
 
@@ -147,5 +166,4 @@ def _follow(arranged: Arrangement, part: Part, seam: sequence.Seam, is_seamless:
             part.is_current = True
     elif delay := sequence.delay_after(seam, is_seamless):
         part.trace = dataclasses.replace(part.trace, frame=part.trace.frame + delay)
-        part.section.blobs["take"] = pack(Recording(part.trace))
-        part.section.facts["start_frame"] = round(part.trace.frame)
+        conforming.note_trace(part.section, part.trace)

@@ -26,7 +26,17 @@ from ..rigs import binding, body_tracks, switches
 from ..takes import store
 from ..takes.store import Take
 from ..takes.take_fit import check_fits
-from . import actions, bodies, key_poses, markers, neighbours, planning, polish, sections
+from . import (
+    actions,
+    bodies,
+    conforming,
+    key_poses,
+    markers,
+    neighbours,
+    planning,
+    polish,
+    sections,
+)
 from .arranging import Arrangement, arrange
 from .installing import install
 from .neighbours import Side
@@ -74,7 +84,7 @@ def bake(root: bpy.types.Object, take: Take, options: Options, moves_cameras: bo
     baked = shot.write()
     timeline.show_new_keys(scene, *filter(None, (root, binding.rig_of(root))))
     if scene_options(scene).polish_follows:
-        baked.said += polish.move(root, shot.arranged.retiming, shot.moved_keys, moves_cameras)
+        baked.said += polish.move(root, shot.retiming, shot.moved_keys, moves_cameras)
     return baked
 
 
@@ -90,7 +100,8 @@ class Shot:
         if rig:
             actions.check_playable(rig, ())
         self._body = bodies.BodyKeyer(root, self._root.sections, take) if rig else None
-        self.arranged: Arrangement = arrange(root, take, self._root.sections)
+        slides = conforming.follow_slides(self._root, units.frame_rate(self._scene))
+        self.arranged: Arrangement = arrange(root, take, self._root.sections, self._root.warp)
 
         self._layouts = []
         if rig:
@@ -103,17 +114,21 @@ class Shot:
             self._second = Splicer(
                 child, body_tracks.layout_tracks(rig, self._layouts) if rig else ()
             )
+            self._second.conform(slides)
         self._splicers = list(filter(None, (self._root, self._second)))
         self._noted: dict[str, Any] = {}
         self._planted: list[Take] = []
-        self.moved_keys = 0
+        self.moved_keys, self.retiming = 0, UNCHANGED
+        """The second is from the scene's frames as they were, to those that it will have."""
 
     def key(self) -> None:
         arranged, follows = self.arranged, scene_options(self._scene).polish_follows
-        is_reset = not self._is_directed_anew(arranged.own)
+        is_reset = not (arranged.is_converted or self._is_directed_anew(arranged.own))
         lifted: dict[Splicer, list[Lifted]] = {}
         for splicer in self._splicers:
             home = next(iter(splicer.drop(arranged.drops).values()), None)
+            if arranged.is_new:
+                splicer.make_room(arranged.own.section.first, arranged.own.section.last)
             lifted[splicer] = []
             for run in arranged.runs:
                 takes = {
@@ -122,13 +137,26 @@ class Shot:
                 lifted[splicer].append(splicer.lift(takes, arranged.retiming, follows))
                 if home:
                     lifted[splicer][-1].homes[self._take.uid] = home
-            self.moved_keys += splicer.retime(arranged.retiming, follows)
+            self._retime(splicer, is_reset, follows)
         if follows:
             self._displace_hand_keys()
         for number, run in enumerate(arranged.runs):
             # What comes later is still to be put back, and is no hand key to blend into.
             later = [each.first for each in arranged.runs[number + 1 :]]
             self._key_run(run, [lifted[each][number] for each in self._splicers], later[:1])
+
+    def _retime(self, splicer: Splicer, is_reset: bool, follows: bool) -> None:
+        """The user's own retiming of the bakes goes with their beats too."""
+        arranged, own = self.arranged, self.arranged.own
+        warp = UNCHANGED if arranged.is_converted else splicer.warp
+        if is_reset and own.old:
+            warp = warp.evened(own.old.first, own.old.last)
+        warp = warp.moved_by(arranged.retiming)
+        if splicer is self._root and (
+            arranged.retiming is not UNCHANGED or warp is not splicer.warp
+        ):
+            self.retiming = splicer.warp.inverse.then(arranged.retiming).then(warp)
+        self.moved_keys += splicer.retime(arranged.retiming, warp, follows)
 
     def _is_directed_anew(self, part: Part) -> bool:
         """If not, the bake is made afresh, as a way to be rid of one's edits to it."""
@@ -151,7 +179,7 @@ class Shot:
 
     def _key_run(self, run: Run, lifted: list[Lifted], later: list[int]) -> None:
         own = self.arranged.own
-        is_own = any(part is own for part in run.parts)
+        is_own = own in run.parts
         options = self._options if is_own else self._options.as_noted(run.parts[0].section.facts)
         beside = {}
         for end, frame in ((START, run.first), (END, run.last)):
@@ -175,7 +203,7 @@ class Shot:
             or (part.old and part.old.facts.get("is_planted"))
             for part in run.parts
         ]
-        if any(was_planted) and lifted[0].edits:
+        if any(was_planted) and (lifted[0].edits or self._root.warp is not UNCHANGED):
             self._planted += [part.take for part in run.parts if part.take][:1]
         if self._body and self._second:
             plan, table = self._body.keys(

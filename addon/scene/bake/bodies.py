@@ -13,7 +13,7 @@ from ...animation.sources.timeline import FrameSource
 from ...core.vectors import Floats
 from ...curves import key_table
 from ...curves.key_table import NO_KEYS, Table
-from ...directing.retiming import Retiming
+from ...directing.retiming import UNCHANGED, Retiming
 from ...formats.bakes import pack_trail
 from ..character.characters import scene_of
 from ..motion import libraries
@@ -123,6 +123,7 @@ class BodyKeyer:
             plan.route.digest,
             self._poser.level_digest,
         ]
+        is_noted = arranged.retiming is not UNCHANGED and arranged.own in run.parts
         for part in run.parts:
             facts, ranges = part.section.facts, directions.ranges_of(part, run.rate)
             old = part.old.facts if part.old and "trail" in part.old.blobs else {}
@@ -139,11 +140,11 @@ class BodyKeyer:
                 earlier.add(run, part, arranged.retiming, has_keys)
                 for first, last in _differences(old["ranges"], ranges, arranged.retiming):
                     earlier.has_keys[(run.frames >= first) & (run.frames <= last)] = False
-            edges = [
-                plan.route.edge_digest(end) if part is run.parts[end] else "run" for end in (0, -1)
-            ]
+            edges = [plan.edge_digests(end) if part is run.parts[end] else None for end in (0, -1)]
             for end in (0, -1):
-                if old and old["edges"][end] != edges[end]:
+                # A note is local, so it starts no blend with keys that have been set beside it.
+                was, now = old.get("edges", edges)[end], edges[end]
+                if was != now and not (is_noted and now and was == [now[0], ""]):
                     frame = range(len(run.frames))[run.slice_of(part)][end]
                     earlier.has_keys[frame] = earlier.has_strides[frame] = False
             facts |= {"made_with": made_with, "edges": edges, "ranges": ranges}

@@ -24,7 +24,7 @@ from ..options import scene_options
 from ..properties import character_data
 from ..rigs import binding
 from ..rigs.bone_keys import Tolerance
-from ..rigs.posing import Route
+from ..rigs.posing import Route, digest_of
 from .runs import Run
 from .tables import Channel, Curves
 from .transforms import LocalSpace, rotation_path
@@ -96,6 +96,8 @@ class Plan:
     """The root does not go where the take does."""
     cuts: set[int]
     """The ends at which it is too far from its neighbour to blend."""
+    offsets: Mapping[int, Floats]
+    """Of the root, at each end that blends."""
     pose_frames: Floats | None = None
 
     @property
@@ -106,6 +108,14 @@ class Plan:
     def stays_at(self) -> list[float]:
         sampler = self.route.sampler
         return [*sampler.positions[0].tolist(), float(sampler.headings[0])]
+
+    def edge_digests(self, end: int) -> list[str]:
+        """Of what the root blends with at an end, and of what the body does."""
+        route = self.route
+        return [
+            digest_of([self.offsets[end], route.blend]) if end in self.offsets else "",
+            digest_of([*route.neighbours[end], route.blend]) if end in route.neighbours else "",
+        ]
 
     def report(self, first: int, last: int) -> str:
         def count(frames: Floats) -> int:
@@ -130,7 +140,8 @@ def plan_root(
     scene, rig = scene_of(root), binding.rig_of(root)
     root_bone = character_data(root).rig.root_bone if rig and not options.in_place else ""
     stays, blend = options.in_place or bool(root_bone), min(options.blend, len(run.frames) / 2)
-    trace, cuts = _blended(run, options, beside, blend, stays)
+    offsets, cuts = _offsets(run, options, beside, blend, stays)
+    trace = blending.with_offsets(run.trace, offsets, blend / run.rate) if offsets else run.trace
     # Key poses are chosen afterwards, from a key on every frame.
     fitted = replace(options, tolerance=0.0, angle=0.0) if options.key_poses else options
     fitter = _Fitter(scene, trace, fitted, bool(root_bone), bool(rig) and options.ease_turns)
@@ -162,13 +173,14 @@ def plan_root(
         ),
         stays,
         cuts,
+        offsets,
     )
 
 
-def _blended(
+def _offsets(
     run: Run, options: Options, beside: Mapping[int, Neighbour], blend: float, stays: bool
-) -> tuple[Trace, set[int]]:
-    """The run's trace, joined to each neighbour that it could get to in the blend's frames."""
+) -> tuple[dict[int, Floats], set[int]]:
+    """To each neighbour that it could get to in the blend's frames; and the ends that must cut."""
     trace, seconds, offsets, cuts = run.trace, blend / run.rate, {}, set()
     for end, neighbour in beside.items():
         offset = blending.root_offset(trace, end, neighbour, run.rate)
@@ -178,7 +190,7 @@ def _blended(
             cuts.add(end)
         elif is_noticed.any() and seconds and not stays:
             offsets[end] = offset
-    return blending.with_offsets(trace, offsets, seconds) if offsets else trace, cuts
+    return offsets, cuts
 
 
 def travel_of(root: bpy.types.Object, options: Options) -> str:

@@ -22,7 +22,7 @@ from ..rigs import binding, body_tracks
 from ..rigs.posing import Route
 from ..takes.store import Take
 from ..takes.take_fit import check_fits
-from . import actions, arranging, sections
+from . import actions, arranging, sections, status
 from .baking import write_body
 from .bodies import BodyKeyer
 from .neighbours import Side
@@ -64,7 +64,7 @@ def plant_feet(take: Take, keeps_edits: bool = False) -> None:
     check_fits(scene, run.trace, take.name)
     actions.check_playable(rig, ())
     baked = [sections.find(root, part.section.take) for part in run.parts]
-    ranges = [sections.played_ranges(root, *each)[1] for each in baked if each]
+    ranges = [status.played_ranges(root, *each)[1] for each in baked if each]
     options = replace(Options.of(scene), as_strip=facts.get("options", {}).get("as_strip", False))
     with timeline.preserve_frame(scene):
         takes = [part.section.take for part in run.parts]
@@ -83,7 +83,8 @@ def plant_feet(take: Take, keeps_edits: bool = False) -> None:
         lifted = splicer.lift(
             {each: keeps_edits or each != take.uid for each in takes}, UNCHANGED, False
         )
-        splicer.drop(lambda section: section.overlaps(frames[0], frames[-1]))
+        splicer.drop(lambda section: section.overlaps(*splicer.warp.inverse(frames[[0, -1]])))
+        splicer.make_room(own[0].first, own[-1].last)
         sides = {end: Side(splicer, lifted, end, round(frames[end]), []) for end in (START, END)}
         poses = {end: keyer.poses_beside(splicer, side) for end, side in sides.items()}
         beside = {
@@ -107,7 +108,8 @@ def _within_hand_keys(splicer: Splicer, ends: Floats, first: int, last: int) -> 
     """Keys on the root may lengthen a bake, but not over the user's keys on the rig."""
     theirs = (reel.keys[reel.are_hand_keys(), FRAME] for reel in splicer.reels)
     frames = np.concatenate([[-np.inf, np.inf], *theirs])
-    return np.asarray(ends.clip(frames[frames < first].max() + 1, frames[frames > last].min() - 1))
+    before, after = splicer.warp([frames[frames < first].max(), frames[frames > last].min()])
+    return np.asarray(ends.clip(before + 1, after - 1))
 
 
 def _stays(path: edited_paths.Path, trace: Trace) -> bool:

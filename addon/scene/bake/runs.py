@@ -19,7 +19,7 @@ MEETS = 0.02
 """In metres."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Part:
     """One take's bake, as it is to be."""
 
@@ -36,6 +36,10 @@ class Part:
     @property
     def frames(self) -> Floats:
         return np.arange(self.section.first, self.section.last + 1.0)
+
+    def cover_trace(self, rate: float) -> None:
+        clock = Clock(self.trace, rate)
+        self.section.first, self.section.last = clock.first, clock.last
 
 
 def trace_of(section: Section, takes: Sequence[Take]) -> Trace | None:
@@ -54,6 +58,13 @@ def meeting_tick(earlier: Trace, later: Trace, rate: float) -> int | None:
     state = earlier.states[nearest := min(round(tick), len(earlier.commands))]
     slack = math.hypot(*state.velocity) * abs(tick - nearest) / earlier.tick_rate
     return nearest if math.dist(state.position, later.states[0].position) < MEETS + slack else None
+
+
+def ends_at(earlier: Trace, later: Take, rate: float) -> bool:
+    # Unpacking a take is slow, so its frames are looked at first.
+    if abs(earlier.frame + earlier.duration * rate - later.start_frame) > 1:
+        return False
+    return meeting_tick(earlier, later.trace, rate) is not None
 
 
 def is_seamless(earlier: Trace, later: Trace, rate: float) -> bool:

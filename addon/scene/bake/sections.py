@@ -2,17 +2,16 @@
 
 import json
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...core import checks
-from ...core.vectors import Floats
+from ...directing.retiming import Retiming
 from ...formats.bakes import FORMAT
 from .. import compat
-from ..fcurves import players_of, scene_frames
 from . import actions
 from .strips import NOTES
 
@@ -27,10 +26,25 @@ class Section:
     blobs: dict[str, bytes] = field(default_factory=dict)
     """Only the root's sections have facts and blobs. The blobs are read only for a bake."""
 
+    def copy(self) -> "Section":
+        return replace(self, facts=dict(self.facts), blobs=dict(self.blobs))
+
     def overlaps(self, first: float, last: float) -> bool:
         """By more than the frame that a take's end is rounded up to."""
         shortest = min(self.last - self.first, last - first, 2)
         return min(self.last, last) - max(self.first, first) >= shortest
+
+    def retime(self, retiming: Retiming) -> None:
+        """With all that is noted of it by frames."""
+
+        def moved(*frames: float) -> list[int]:
+            return [round(frame) for frame in retiming(frames).tolist()]
+
+        facts, (self.first, self.last) = self.facts, moved(self.first, self.last)
+        for name in facts.keys() & {"ranges", "sources"}:
+            facts[name] = [[*moved(*row[:2]), *row[2:]] for row in facts[name]]
+        if "events" in facts:
+            facts["events"] = [[name, *moved(frame)] for name, frame in facts["events"]]
 
 
 def sections_of(action: bpy.types.Action | None, with_blobs: bool = False) -> list[Section]:
@@ -38,7 +52,7 @@ def sections_of(action: bpy.types.Action | None, with_blobs: bool = False) -> li
     if action is None or "revision" not in noted:
         return []
     if "sections" not in noted:  # Releases 0.1.0 and 0.2.0 baked each take to an action.
-        first, last = _marked_range(action)
+        first, last = marked_range(action)
         return [Section(noted["take"], math.floor(first), math.ceil(last), dict(noted))]
     found = [Section(*row) for row in json.loads(noted["sections"])]
     for section in found if with_blobs else ():
@@ -84,21 +98,7 @@ def facts_of(root: bpy.types.Object, take: str) -> dict[str, Any]:
     return found[1].facts if found else {}
 
 
-def played_ranges(
-    obj: bpy.types.Object, action: bpy.types.Action, section: Section
-) -> tuple[Floats, Floats]:
-    """The scene's frames that a bake has been moved to; and those with the keys that lengthen it.
-
-    In an action that held more than this bake, no key can be told to lengthen it.
-    """
-    ranges = np.array([[section.first, section.last]] * 2, float)
-    if len(sections_of(action)) == 1 and not actions.notes(action).get("has_hand_keys"):
-        ranges = np.array([_marked_range(action), action.curve_frame_range[:]])
-    player = next(each for each in players_of(obj) if each.action == action)
-    return scene_frames(player, ranges[0]), scene_frames(player, ranges[1])
-
-
-def _marked_range(action: bpy.types.Action) -> tuple[float, float]:
+def marked_range(action: bpy.types.Action) -> tuple[float, float]:
     """A retime moves the curves of the root's properties. Keys that lengthen a shot do not."""
     own = [c.range()[:] for c in compat.all_fcurves(action) if c.data_path.startswith("[")]
     ranges = own or [action.curve_frame_range[:]]

@@ -4,7 +4,8 @@ An object's shot is as a rule one action: the user's own keys, with each take's 
 frames among them. The user's action is never changed. It is copied, and kept. A bake gets an action
 and a strip of its own only if asked, or if there are other strips that it must play over.
 
-A `Splicer` holds the keys of those actions in tables, and changes nothing until it is written.
+A `Splicer` holds the keys of those actions in tables, and changes nothing until it is written. If
+the user has retimed a bake, the tables are on the takes' frames, and `warp` leads to the scene's.
 """
 
 from collections.abc import Callable, Collection
@@ -17,7 +18,7 @@ import numpy as np
 from ...core import checks
 from ...core.vectors import Floats, Integers
 from ...curves import key_table
-from ...curves.hand_edits import Edit, edits_between, with_edit
+from ...curves.hand_edits import Edit, dragged_by, edits_between, with_edit
 from ...curves.key_table import CHANNEL, FRAME, INTERPOLATION, KEY_TYPE, NO_KEYS, VALUE, Table
 from ...curves.keys import Interpolation
 from ...curves.sampled_fit import Marks
@@ -81,6 +82,7 @@ class Splicer:
         """The user's strips that the bakes play over, and any active action that will be one."""
         self.moved: list[Any] = []
         """The strips of bakes that the user has moved or stretched."""
+        self.warp = UNCHANGED
         animation: Any = obj.animation_data
         if animation is None:
             return
@@ -102,6 +104,18 @@ class Splicer:
             self.reels.append(self._read(animation))
         elif is_solid:
             self.beneath.append(animation)
+        self._undo_retiming()
+
+    def _undo_retiming(self) -> None:
+        bakes = [reel for reel in self.reels if reel.sections]
+        if all(np.array_equal(r.baked[:, : VALUE + 1], r.keys[:, : VALUE + 1]) for r in bakes):
+            return
+        pairs = zip(*((reel.baked, reel.keys) for reel in bakes), strict=True)
+        frames, delays = dragged_by(*map(key_table.merged, pairs))
+        if delays.any() and (np.diff(frames + delays) >= 0).all():
+            self.warp = Retiming(frames, delays)
+            for reel in self.reels:
+                reel.keys = key_table.retimed(reel.keys, self.warp.inverse)
 
     def _can_be_spliced(self, animation: Any) -> bool:
         is_alone = not (self.reels or self.beneath)
@@ -144,11 +158,13 @@ class Splicer:
             parts.append(baked := key_table.part(reel.baked, first, last))
             edits = list(edits_between(baked, key_table.part(reel.keys, first, last), first, last))
             kept += edits * takes[section.take]
-            reel.has_lost_edits |= bool(edits) and not takes[section.take]
+            is_edited = bool(edits) or not self.warp.is_even(first, last)
+            reel.has_lost_edits |= is_edited and not takes[section.take]
         # All are fenced first, or the keys that one gives back would seem to be beside the next.
-        spans = [_fenced(reel, section, takes[section.take]) for section, reel in found]
-        for (section, reel), span in zip(found, spans, strict=True):
-            _clear(reel, section, *span)
+        for section, reel in found:
+            _fence(reel, section)
+        for section, reel in found:
+            _clear(reel, section)
             reel.is_carried |= takes[section.take]
         moved = [edit.retimed(retiming) for edit in kept]
         count = sum(
@@ -157,23 +173,38 @@ class Splicer:
         table = key_table.retimed(key_table.merged(parts), retiming)
         return Lifted(table, moved, {s.take: reel for s, reel in found}, int(count))
 
-    def retime(self, retiming: Retiming, hand_keys_follow: bool) -> int:
-        """Gives the number of the user's keys that have moved."""
-        count = 0
-        for reel in self.reels if retiming is not UNCHANGED else ():
+    def retime(self, retiming: Retiming, warp: Retiming, hand_keys_follow: bool = True) -> int:
+        """With a new `warp`. Gives the number of the user's keys that have moved in the scene."""
+        if retiming is UNCHANGED and warp is self.warp:
+            return 0
+        count, was, self.warp = 0, self.warp, warp
+        for reel in self.reels:
             old, is_theirs = reel.keys, reel.are_hand_keys()
             reel.keys, reel.baked, reel.covered = (
                 key_table.retimed(each, retiming, stays_whole=True)
                 for each in (reel.keys, reel.baked, reel.covered)
             )
             if not hand_keys_follow:
-                reel.keys = key_table.merged([old[is_theirs], reel.keys[~is_theirs]])
+                left = key_table.retimed(old[is_theirs], was.then(warp.inverse))
+                reel.keys = key_table.merged([left, reel.keys[~is_theirs]])
             else:
-                count += _moved(old, reel.keys)[is_theirs].sum()
+                delays = warp(reel.keys[is_theirs, FRAME]) - was(old[is_theirs, FRAME])
+                count += np.count_nonzero(delays.round(3))
             for each in reel.sections:
-                each.first, each.last = (round(f) for f in retiming([each.first, each.last]))
-            reel.is_changed |= not np.array_equal(old, reel.keys)
+                each.retime(retiming)
+            reel.is_changed |= warp is not was or not np.array_equal(old, reel.keys)
         return int(count)
+
+    def conform(self, retiming: Retiming) -> None:
+        """Put the takes on other frames, and leave every key where it is in the scene."""
+        self.retime(retiming, retiming.inverse.then(self.warp))
+
+    def make_room(self, first: int, last: int) -> None:
+        """For a new bake, whose frames are those of the scene."""
+        if self.warp is not UNCHANGED:
+            ends = np.array([(first, last), *((each.first, each.last) for each in self.sections)])
+            frames = np.sort(np.append(self.warp.inverse(ends[0]), ends[1:]))
+            self.conform(Retiming(frames, np.sort(ends, axis=None) - frames))
 
     def add_to_hand_keys(self, channel: int, first: float, last: float, value: float) -> None:
         for reel in self.reels:
@@ -289,11 +320,9 @@ def _joined(table: Table, new: Table, first: int, last: int) -> Table:
     return key_table.merged([table[is_before], new, table[~is_before]])
 
 
-def _fenced(reel: Reel, section: Section, keeps_edits: bool) -> tuple[int, int]:
-    """The frames of a section's keys. The user's curves beside them no longer depend on those."""
+def _fence(reel: Reel, section: Section) -> None:
+    """So that the user's curves beside a section no longer depend on its keys."""
     first, last = section.first, section.last
-    if not keeps_edits and len(reel.sections) == 1:
-        first, last = _as_retimed_by_hand(reel, first, last)
     ours = key_table.channels_in(reel.baked)
     is_theirs = reel.are_hand_keys() & np.isin(reel.keys[:, CHANNEL], ours)
     is_theirs &= ~key_table.within(reel.keys, first, last)
@@ -301,12 +330,11 @@ def _fenced(reel: Reel, section: Section, keeps_edits: bool) -> tuple[int, int]:
     for frame, sign in ((first - 1, -1), (last + 1, 1)):
         keys = _cut_for_hand_keys(keys, reel.keys, is_theirs, frame, sign)
     reel.keys = keys
-    return first, last
 
 
-def _clear(reel: Reel, section: Section, first: int, last: int) -> None:
+def _clear(reel: Reel, section: Section) -> None:
     """Take out a section's keys, and put back the user's that it covered."""
-    ours = key_table.channels_in(reel.baked)
+    ours, first, last = key_table.channels_in(reel.baked), section.first, section.last
     reel.sections.remove(section)
 
     def without(table: Table) -> Table:
@@ -322,16 +350,6 @@ def _clear(reel: Reel, section: Section, first: int, last: int) -> None:
     reel.keys = key_table.merged([without(reel.keys), reel.covered[is_back]])
     reel.baked, reel.covered = without(reel.baked), reel.covered[~is_back]
     reel.is_changed = True
-
-
-def _as_retimed_by_hand(reel: Reel, first: int, last: int) -> tuple[int, int]:
-    """The frames that a bake's keys have been dragged over, told by its longest whole curve."""
-    baked, played = key_table.by_channel(reel.baked), key_table.by_channel(reel.keys)
-    whole = (number for number, keys in baked.items() if len(keys) == len(played.get(number, ())))
-    if (longest := max(whole, key=lambda number: len(baked[number]), default=None)) is None:
-        return first, last
-    frames = played[longest][:, FRAME]
-    return min(first, int(np.floor(frames[0]))), max(last, int(np.ceil(frames[-1])))
 
 
 def _cut_for_hand_keys(keys: Table, old: Table, is_theirs: Marks, frame: int, sign: int) -> Table:

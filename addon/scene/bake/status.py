@@ -3,12 +3,16 @@
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ...core.vectors import Floats
+from ..fcurves import players_of, scene_frames
 from ..rigs import binding, body_tracks
 from ..takes.store import Take
 from . import actions, directions, sections, strips
 from .planning import Options, travel_of
 from .sections import Section
+from .splicing import Splicer
 
 Facts = dict[str, Any]
 
@@ -26,6 +30,21 @@ def playing_bake(
     rig = binding.rig_of(root)
     is_posed = not rig or body_tracks.is_baked(rig, take.uid)
     return found if is_posed and is_current(found[1].facts, take, options) else None
+
+
+def played_ranges(
+    obj: bpy.types.Object, action: bpy.types.Action, section: Section
+) -> tuple[Floats, Floats]:
+    """The scene's frames that a bake has been moved to; and those with the keys that lengthen it.
+
+    In an action that held more than this bake, no key can be told to lengthen it.
+    """
+    if len(sections.sections_of(action)) == 1 and not actions.notes(action).get("has_hand_keys"):
+        ranges = np.array([sections.marked_range(action), action.curve_frame_range[:]])
+    else:
+        ranges = Splicer(obj).warp(np.array([[section.first, section.last]] * 2, float))
+    player = next(each for each in players_of(obj) if each.action == action)
+    return scene_frames(player, ranges[0]), scene_frames(player, ranges[1])
 
 
 def is_of_take(facts: Facts, take: Take) -> bool:

@@ -40,12 +40,7 @@ def move_unbaked(take: Take, before: Trace) -> list[str]:
     rate = units.frame_rate(characters.scene_of(root))
     for _ in store.takes_of(root):
         later = (each for each in reversed(store.takes_of(root)) if each.origin != take.origin)
-        ending = before.frame_of(len(before.commands), rate)
-        meeting = (
-            each
-            for each in later
-            if abs(each.start_frame - ending) <= 1 and runs.meeting_tick(before, each.trace, rate)
-        )
+        meeting = (each for each in later if runs.ends_at(before, each, rate))
         baked = {section.facts.get("origin") for section in sections.in_use(root)}
         if (next_take := next(meeting, None)) is None or next_take.origin in baked:
             break

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from .. import units
-from ..bake import planning, sections, status
+from ..bake import planning, status
 from ..character.characters import scene_of
 from ..frames import timeline
 from ..takes.store import Take
@@ -33,7 +33,7 @@ def span_of(root: bpy.types.Object, take: Take) -> Span:
     clock = planning.clock_of(scene, take.trace)
     whole = marked = np.array([clock.first, clock.last], dtype=float)
     if found := status.playing_bake(root, take, planning.Options.of(scene)):
-        marked, whole = sections.played_ranges(root, *found)
+        marked, whole = status.played_ranges(root, *found)
         clock.last = min(clock.last, found[1].last) if "options" in found[1].facts else clock.last
     whole, marked = whole * timeline.stretch(scene), marked * timeline.stretch(scene)
     pace = (marked[1] - marked[0]) / (clock.last - clock.first or 1) or 1.0

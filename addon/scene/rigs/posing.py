@@ -60,11 +60,6 @@ class Route(NamedTuple):
         start = self.sampler.positions[0].round(4), self.sampler.headings[0]
         return repr((self.root_bone, start if self.root_bone else None))
 
-    def edge_digest(self, end: int) -> str:
-        if end not in self.neighbours:
-            return ""
-        return _digest([*self.neighbours[end], np.array(self.blend)])
-
 
 @dataclass
 class Performance:
@@ -97,12 +92,12 @@ class Poser:
         """Of the rig and its clips."""
         skeleton, clips = self.performer.skeleton, self.performer.clips.values()
         poses = (clip.poses for group in clips for clip in group)
-        return _digest([np.array(skeleton.rest), np.array(self.rate), *poses])
+        return digest_of([np.array(skeleton.rest), self.rate, *poses])
 
     @property
     def level_digest(self) -> str:
         poses = self._world.poses.values() if self._world else ()
-        return _digest([np.array([(*each.matrix, *each.bounds) for each in poses])])
+        return digest_of([np.array([(*each.matrix, *each.bounds) for each in poses])])
 
     def perform(self, route: Route, directions: Directions, part: slice) -> Performance:
         """The pose on some of a route's frames."""
@@ -134,8 +129,8 @@ class Poser:
         return Performance(frames, route.cuts, poses, trail, performer, choices, sources)
 
 
-def _digest(arrays: Iterable[Floats | None]) -> str:
-    rounded = (np.nan_to_num(each).round(3) + 0.0 for each in arrays if each is not None)
+def digest_of(arrays: Iterable[Floats | float | None]) -> str:
+    rounded = (np.round(np.nan_to_num(each), 3) + 0.0 for each in arrays if each is not None)
     return f"{zlib.crc32(b''.join(each.tobytes() for each in rounded)):x}"
 
 

@@ -265,13 +265,18 @@ def rewrite(take: Take, recording: Recording) -> None:
     take.origin = origin
 
 
+def directions_in(take: Take) -> list[Any]:
+    """The rows of all its lists."""
+    return [row for name in DIRECTIONS for row in getattr(take.item, name)]
+
+
 @contextmanager
 def restored_on_error(root: bpy.types.Object) -> Iterator[None]:
     """If what is inside is refused, the character's takes are as they were."""
     fields = "checksum", "seconds", "start_frame", "origin", "pins", "note", "ghost"
     before, active = {}, character_data(root).active_take
     for take in takes_of(root):
-        item, rows = take.item, (row for name in DIRECTIONS for row in getattr(take.item, name))
+        item, rows = take.item, directions_in(take)
         blobs = {name: custom(item).get(name) for name in ("data", "choices")}
         values = {name: getattr(item, name) for name in fields}
         before[take] = take.revision, blobs, values, [(row.offset, row.length) for row in rows]
@@ -287,15 +292,14 @@ def restored_on_error(root: bpy.types.Object) -> Iterator[None]:
                     _set_bytes(take.item, name, blob)
                 for name, value in values.items():
                     setattr(take.item, name, value)
-                rows = (row for name in DIRECTIONS for row in getattr(take.item, name))
-                for row, (offset, length) in zip(rows, ranges, strict=False):
-                    row.offset, row.length = offset, length
+            for row, (offset, length) in zip(directions_in(take), ranges, strict=False):
+                row.offset, row.length = offset, length
         raise
 
 
 def keep_frames_of_directions(take: Take, start_frame: int, frame: float, new_frame: float) -> None:
     """They are kept from its start, which has moved from a start frame and an exact frame."""
-    for row in (row for name in DIRECTIONS for row in getattr(take.item, name)):
+    for row in directions_in(take):
         row.offset += start_frame - take.start_frame
     if frame != new_frame and (choices := take.choices):
         delay = (frame - new_frame) / units.frame_rate(scene_of(take.character))
