@@ -299,3 +299,13 @@ def test_no_skin_is_inside_the_level_and_no_joint_flips(name):
     halves = np.arccos(np.abs((turns[1:] * turns[:-1]).sum(axis=2)).clip(max=1))
     # Past a right angle in a frame, the eye cannot tell which way a limb went round.
     assert np.degrees(2 * halves).max() < 90 * quickness(body)
+
+
+@pytest.mark.parametrize("seconds", [1.5, 3])
+def test_a_body_that_stands_after_a_run_keeps_a_foot_planted_as_it_sets_off(name, seconds):
+    add_floor()
+    body = Capsule(name)
+    baked(body, (1, EAST), (seconds, IDLE), (1, EAST))
+    start = round(25 + 24 * seconds)
+    toes = body.paths(body.toes, range(start - 10, start + 1))
+    assert np.ptp(toes, axis=0).max(axis=1).min() < 0.02

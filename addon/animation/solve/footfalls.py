@@ -97,7 +97,9 @@ def footfalls(
         # It lets go of a spot that it would be dragged from.
         reaches = lengths(anchors - pose.positions[run, leg.upper])[:, 0]
         is_near = reaches < tiptoe * np.where(path.is_hill[run], 1, 1 + LUNGE)
-        is_near &= lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
+        is_close = lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
+        # A source that strays and comes back would have it step out, and onto the same spot.
+        is_near &= np.maximum.accumulate(is_close) & np.maximum.accumulate(is_close[::-1])[::-1]
         for part in runs_of(is_near):
             latest[side] = contact._replace(start=times[part.start], end=times[part.stop - 1])
             yield latest[side]
