@@ -64,8 +64,10 @@ class Opening(NamedTuple):
     """On its first frame alone."""
 
     def strides(self, times: Floats) -> Strides:
-        phase, lead = self.stride or (np.nan, 0.0)
-        return Strides(np.where(times == 0, phase, np.nan), lead * (times == 0))
+        strides = Strides.free(len(times))
+        if self.stride:
+            strides.phases[times == 0], strides.leads[times == 0], _ = self.stride
+        return strides
 
     def blended(self, body: Body | None, made: Poses) -> Poses:
         """Poses from the run's first frame, going on from the rig's."""

@@ -135,7 +135,14 @@ def _fitted(
         [c for c in history.contacts if c.start <= history.times[-1] <= c.end] if history else []
     )
     steps = footfalls(
-        pose, path, timeline.down, timeline.is_resting, timeline.slips, contacts, shown
+        pose,
+        path,
+        timeline.down,
+        timeline.is_resting,
+        timeline.slips,
+        timeline.kept.spots,
+        contacts,
+        shown,
     )
     contacts += list(steps)
     for contact in contacts:

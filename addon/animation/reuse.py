@@ -1,10 +1,11 @@
 """After a change to a take, find which frames must be posed again. The rest keep their keys.
 
 A bake leaves a trail of its strides and its planted feet. Near a change the gait is free, and
-further off it keeps to those strides. So the new poses soon agree with the old, and are faded into
-them there.
+further off it keeps to those strides and spots. So the new poses soon agree with the old, and are
+faded into them there.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,13 @@ from ..core.vectors import Floats
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
 from .path import SLOW
-from .signals import dilated, nearness, runs_of
+from .signals import dilated, nearness, runs_of, slopes_of
+from .solve.contacts import LIMBS, LimbContact
 from .sources.directions import Strides
 from .sources.phases import ADJUSTING
 
-MOVED, TURNED = 0.005, 0.5
-"""In metres and degrees: the least change to a path that counts."""
+MOVED, TURNED, STRETCHED = 0.02, 1.0, 0.05
+"""In metres, degrees and a share of its pace: the least change to a path that counts."""
 FADE = 0.25
 """In seconds."""
 LAST_STEPS = 0.6
@@ -32,12 +34,13 @@ class Trail(NamedTuple):
     leads: Floats
     held: Floats
     stretches: Floats
-    feet: Floats
-    """Both toes, in the world."""
+    spots: Floats
+    """Where each foot is planted in the world, or NaN."""
 
     @staticmethod
     def blank(count: int) -> "Trail":
-        return Trail(*(np.zeros((count, width)) for width in (1, 1, 5, 4, 6)))
+        phases, leads, held, stretches = (np.zeros((count, width)) for width in (1, 1, 5, 4))
+        return Trail(phases, leads, held, stretches, np.full((count, 6), np.nan))
 
     def at(self, places: Floats) -> "Trail":
         """At indices that have fractions."""
@@ -46,14 +49,25 @@ class Trail(NamedTuple):
         nearest = Trail(*(column[places.round().astype(int)] for column in self))
         steps = (self.phases[after] - self.phases[before] + 0.5) % 1 - 0.5
         phases = self.phases[before] + steps * (places - before)[:, None]
-        return nearest._replace(phases=phases, held=self.held[before] * self.held[after])
+        return nearest._replace(phases=np.where(np.isnan(phases), nearest.phases, phases))
 
     def assign(self, frames: slice | Marks, other: "Trail") -> None:
         for column, values in zip(self, other, strict=True):
             column[frames] = values
 
     def strides(self, is_free: Marks) -> Strides:
-        return Strides(np.where(is_free, np.nan, self.phases[:, 0]), self.leads[:, 0] * ~is_free)
+        phases, spots = (
+            np.where(is_free[:, None], np.nan, each) for each in (self.phases, self.spots)
+        )
+        return Strides(phases[:, 0], self.leads[:, 0] * ~is_free, spots.reshape(-1, 2, 3))
+
+
+def spots_of(contacts: Sequence[LimbContact], times: Floats) -> Floats:
+    spots = np.full((len(times), 2, 3), np.nan)
+    for each in (each for each in contacts if each.limb in LIMBS[:2]):
+        is_down = (times > each.start - 1e-6) & (times < each.end + 1e-6)
+        spots[is_down, LIMBS.index(each.limb)] = each.position
+    return spots.reshape(-1, 6)
 
 
 def is_changed(old: Sampler, old_times: Floats, new: Sampler, times: Floats) -> Marks:
@@ -61,7 +75,7 @@ def is_changed(old: Sampler, old_times: Floats, new: Sampler, times: Floats) -> 
     away = np.linalg.norm(old.position(old_times) - new.position(times), axis=1)
     away += np.abs(old.height(old_times) - new.height(times))
     turned = np.abs(old.heading(old_times) - new.heading(times)) > TURNED
-    is_stretched = np.abs(np.diff(old_times - times, prepend=old_times[0] - times[0])) > 1e-4
+    is_stretched = np.abs(slopes_of(old_times - times)) > STRETCHED * slopes_of(times)
     return np.asarray((away > MOVED) | turned | is_stretched)
 
 
@@ -93,8 +107,9 @@ class Reach:
 
     def weights(self, free: Marks, old: Trail, new: Trail) -> Floats:
         """Of the new poses. They count for as long as a foot is planted where it was not."""
-        apart = np.linalg.norm((old.feet - new.feet).reshape(-1, 2, 3), axis=2) > 2 * MOVED
-        differs = (apart * old.held[:, :2] * new.held[:, :2]).any(axis=1)
+        differs = (np.linalg.norm((old.spots - new.spots).reshape(-1, 2, 3), axis=2) > MOVED).any(
+            axis=1
+        )
         span, counts = FADE * self._rate, free.copy()
         for run in runs_of(dilated(free | differs, span, span) > 0):
             if free[run].any():

@@ -12,7 +12,7 @@ from ..simulation.trace import Trace
 from .beats import Beat, beats_of
 
 SAME_PLACE = 0.08
-"""In metres. It allows for a delay that is rounded to a tick."""
+"""In metres. It allows for a delay that is rounded to a tick, and is less for a slight one."""
 TIGHTEST = 0.25
 """The least share of its length that a stretch is squeezed to, so its keys keep their order."""
 
@@ -83,10 +83,11 @@ def retiming_between(old: Trace, new: Trace, rate: float) -> Retiming:
     knots, before, after = beats[:1], Sampler(old), Sampler(new)
     for (first, early), (last, late) in itertools.pairwise(beats):
         frames = np.arange(first, last)
-        if abs(late - early) > 0.5 and len(frames):
+        if abs(late - early) > 1e-3 and len(frames):
             places = before.position((frames - old.frame) / rate)
             gaps = (places - after.position((frames + d - new.frame) / rate) for d in (early, late))
-            leaves, misses = (np.linalg.norm(each, axis=1) > SAME_PLACE for each in gaps)
+            near = SAME_PLACE * min(abs(late - early), 1)
+            leaves, misses = (np.linalg.norm(each, axis=1) > near for each in gaps)
             start, lost = frames[leaves].min(initial=last) - 1, max(early - late, 0)
             end = min(max(frames[misses].max(initial=first), start + max(lost, 1)), last)
             knots += [(max(min(start, end - lost / (1 - TIGHTEST)), first), early), (end, late)]

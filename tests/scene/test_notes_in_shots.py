@@ -6,11 +6,12 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.replay.sampler import Sampler
 from bl_ext.user_default.traverse.addon.scene.bake import sections
 from bl_ext.user_default.traverse.addon.scene.directing import shots
 from support import levels, rigs
 from support.baked_motion import on_a_floor
-from support.performances import mouse_steps
+from support.performances import keyboard_steps, mouse_steps
 from support.runs import EAST, IDLE, NORTH
 from support.scenes import (
     add_floor,
@@ -248,6 +249,33 @@ def test_a_note_is_local(name, note):
     before = joints(body, [*early, *(late - delay)])
     api.bake(body.root, noted)
     assert np.linalg.norm(joints(body, [*early, *late]) - before, axis=2).max() < 0.02
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "seed"), [("Mannequin", 1), ("Mannequin", 8), ("Quaternius", 30)])
+def test_notes_stay_local_one_after_another_among_stops_and_sprints(name, seed):
+    """Some delay the rest by a part of a frame, and each is given on a frame that faces anew."""
+    body, rng = on_a_floor(name), np.random.default_rng(seed)
+    route = {"character": body.root.name, "steps": keyboard_steps(30, seed)}
+    api.bake(body.root, take := api.add_take(body.root, api.simulate(route)))
+    landings = sum(each.type == "land" for each in take.beats)
+    for number in rng.permutation(landings)[:4].tolist():
+        landing = beat(take, "land", number).frame
+        noted = api.pause(take, round(landing) + 14, int(rng.integers(6, 24)))
+        delay, frames = delay_of(take, noted), np.arange(1, last_frame(noted), 3)
+        old, new = Sampler(take.trace), Sampler(noted.trace)
+        times = (frames - 1) / 24
+        left, rejoined = (
+            frames[
+                np.linalg.norm(old.position(times - d / 24) - new.position(times), axis=1) > 0.02
+            ]
+            for d in (0, delay)
+        )
+        early, late = frames[frames < left.min() - 72], frames[frames > rejoined.max() + 72]
+        before = joints(body, [*early, *(late - delay)])
+        bpy.context.scene.frame_set(round(landing))
+        api.bake(body.root, take := noted)
+        assert np.linalg.norm(joints(body, [*early, *late]) - before, axis=2).max() < 0.02
 
 
 def test_the_timeline_is_extended_to_a_later_take_that_a_note_has_pushed_past_its_end(scene, root):

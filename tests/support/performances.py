@@ -7,7 +7,7 @@ import numpy as np
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 
-from .runs import EAST, NORTH, WEST, towards
+from .runs import EAST, IDLE, NORTH, WEST, towards
 from .scenes import add_floor, add_take, steps
 
 
@@ -30,6 +30,21 @@ def mouse_steps(seconds):
     return steps(
         *((1 / 60, towards(yaw), *["jump"] * (n % 150 == 0)) for n, yaw in enumerate(yaws))
     )
+
+
+def keyboard_steps(seconds, seed):
+    """Walks, sprints, jumps and waits, each for a second or two."""
+    rng, rows, yaw = np.random.default_rng(seed), [], 0
+    while sum(row[0] for row in rows) < seconds:
+        length, kind, yaw = rng.uniform(0.4, 2.2), rng.random(), yaw + rng.normal(0, 35)
+        move = towards(yaw), *["sprint"] * (rng.random() < 0.25)
+        if kind < 0.15:
+            rows.append((length, IDLE))
+        else:
+            rows += (
+                [(0.25, *move, "jump"), (length + 0.6, *move)] if kind < 0.5 else [(length, *move)]
+            )
+    return steps(*rows)
 
 
 def steered_take(scene):

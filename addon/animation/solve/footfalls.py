@@ -46,11 +46,13 @@ def footfalls(
     down: Marks,
     is_resting: Marks,
     slips: Floats,
+    kept: Floats,
     given: Sequence[LimbContact],
     shown: Sequence[LimbContact] = (),
 ) -> Iterator[LimbContact]:
     """For each run of frames on which the source has a foot down. Moves have `given` theirs.
 
+    A foot that an earlier bake had on a spot is `kept` there, so that the two come to agree.
     In Play, some limbs have been `shown` on their spots, and will stay there.
     """
     body, runs, taken, latest = pose.body, [], [], dict[int, LimbContact]()
@@ -83,6 +85,9 @@ def footfalls(
                 if old.limb == beside.limb and beside.start <= old.end and old.start <= beside.end:
                     beside = old._replace(end=beside.end)
             spot = spot + _aside(body, path, side, run, frame, spot, beside)
+        known = np.flatnonzero(np.isfinite(kept[run, side, 0])) + run.start
+        if len(known) and not path.states[frame].platform:
+            spot = kept[known[np.abs(known - frame).argmin()], side]
         contact = _foothold(pose, path, side, frame, spot)
         if before and math.dist(before.position, contact.position) < FURTHEST * body.size / 2:
             contact = before._replace(time=before.anchor_time, pitch=None)

@@ -44,6 +44,12 @@ class Strides(NamedTuple):
     """NaN where it took no steps."""
     leads: Floats
     """1 where the left foot led, and -1 where the right did. Zero on a frame that is free."""
+    spots: Floats
+    """[frames, 2, 3]: where each foot was planted in the world, or NaN."""
+
+    @staticmethod
+    def free(count: int) -> "Strides":
+        return Strides(np.full(count, np.nan), np.zeros(count), np.full((count, 2, 3), np.nan))
 
 
 class Directions(NamedTuple):

@@ -66,13 +66,13 @@ class Timeline:
         self._rest_edges = {edge for rest in rests for edge in (rest.start, rest.stop)}
         self._shapes: dict[int, Shape] = {}
         self._cuts: dict[int, tuple[float, float]] = {}
-        self._kept = Strides(np.full(count, np.nan), np.zeros(count))
+        self.kept = Strides.free(count)
         self._history, self._lead = history, int(history.leads[0]) if history else 1
 
     def fill(self, directions: Directions) -> Work[None]:
         library, path, segments = self._library, self._path, self.segments
         self.styles = directions.styles_at(path.times)
-        self._kept = directions.strides(path.times) if directions.strides else self._kept
+        self.kept = directions.strides(path.times) if directions.strides else self.kept
         for steps, group in itertools.groupby(segments, self._takes_steps):
             if steps:
                 self._walk(list(group))
@@ -141,7 +141,7 @@ class Timeline:
         library, path = self._library, self._path
         frames = slice(segments[0].frames.start, segments[-1].frames.stop)
         before, after = frames.start in self._rest_edges, frames.stop in self._rest_edges
-        self._lead = int(self._kept.leads[frames.start]) or self._lead
+        self._lead = int(self.kept.leads[frames.start]) or self._lead
         # From rest, the first step is with the foot on the inside of the turn.
         turn = path.turning[frames][: math.ceil(path.rate / 2)].mean()
         segments[0].lead = -int(np.sign(turn)) if before and abs(turn) > 10 else self._lead
@@ -155,7 +155,7 @@ class Timeline:
             start = (int(own[-1]), history.phases[past[-1]]) if len(own) else start
         is_low = bool(library.crouches) and all(s.type.name == "crouch_walk" for s in segments)
         standing = library.resting("crouch" if is_low else "stand")
-        stepping, kept = Stepping(library, path, segments), self._kept.phases[frames]
+        stepping, kept = Stepping(library, path, segments), self.kept.phases[frames]
         steps = stepping.steps((before, after), standing, *start, kept)
         self.rows[frames], self.down[frames], self.phases[frames] = steps[:3]
         self.fidelity[frames], self.slips[frames] = steps.fidelity, steps.slips
@@ -170,7 +170,7 @@ class Timeline:
     def _play(self, segment: Segment) -> None:
         library, path, kind, frames = self._library, self._path, segment.type, segment.frames
         body, start = library.body, path.times[segment.own.start] - 0.5 / path.rate
-        self._lead = int(self._kept.leads[frames.start]) or self._lead
+        self._lead = int(self.kept.leads[frames.start]) or self._lead
         segment.lead = self.leads[frames] = self._lead
         clip, times = library.clip_for(kind.name), path.times[frames]
         if (flight := path.flight_from(start + 1 / path.rate)) and body and kind.name in IN_AIR:

@@ -76,7 +76,9 @@ def performer_of(root: bpy.types.Object, extras: Sequence[Excerpt] = ()) -> Perf
     check_out_of_edit_mode(armature)
     timeline.depsgraph_of(scene)
     # In the root's own frame, but at the size that it has in the world.
-    size = Matrix.Diagonal((*(root.matrix_world.to_scale() * units.metres_per_unit(scene))[:], 1))
+    # That is rounded, or its last digit would depend on which way the root faces on this frame.
+    scale = (float(f"{each:.5g}") for each in root.matrix_world.to_scale()[:])
+    size = Matrix.Diagonal((*(each * units.metres_per_unit(scene) for each in scale), 1))
     space = size @ armature.matrix_parent_inverse @ armature.matrix_basis
     return read_performer(armature, space, mapped_clips(root), units.frame_rate(scene), extras)
 

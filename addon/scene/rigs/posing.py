@@ -13,7 +13,7 @@ from ...animation.matching.choices import Choices
 from ...animation.matching.database import Database
 from ...animation.pipeline import pose_take
 from ...animation.pose_arrays import PoseArray, transforms, yaws
-from ...animation.reuse import Trail
+from ...animation.reuse import Trail, spots_of
 from ...animation.skeleton import Skeleton
 from ...animation.sources.directions import Directions
 from ...animation.sources.library import Library
@@ -106,7 +106,7 @@ class Poser:
         placed = [each.clip for each in directions.placements]
         library = Library(performer.skeleton, performer.clips, placed, self._database)
         body, frames = library.body, route.frames[part]
-        made, _, choices, sources = finish(
+        made, contacts, choices, sources = finish(
             pose_take(library, sampler, times[part], rate, self._world, directions)
         )
         for end, neighbour in route.neighbours.items():
@@ -124,8 +124,8 @@ class Poser:
             phases=made.phases[:, None], leads=1.0 * made.leads[:, None], held=1.0 * made.held
         )
         if body:
-            feet = made.positions[:, [leg.tip for leg in body.legs]].reshape(-1, 6)
-            trail = trail._replace(stretches=made.of(body).stretches(), feet=feet)
+            spots = spots_of(contacts, times[part])
+            trail = trail._replace(stretches=made.of(body).stretches(), spots=spots)
         return Performance(frames, route.cuts, poses, trail, performer, choices, sources)
 
 
