@@ -78,7 +78,8 @@ class TRAVERSE_OT_key_pose(CharacterOperator):
         rig = binding.required_rig(characters.active_character(context))
         if not sections.in_use(rig):
             raise TraverseError("bake a take first")
-        check_not_linked(rig)
+        for block in filter(None, (rig, actions.action_of(rig))):
+            check_not_linked(block)
         actions.check_assignable(rig)
         if not any(bone.id_data == rig for bone in _selected_bones(context)):
             raise TraverseError(f'select bones of "{rig.name}" in Pose Mode')

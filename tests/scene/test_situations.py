@@ -2,6 +2,7 @@
 
 import bpy
 import pytest
+from mathutils import Quaternion
 
 from bl_ext.user_default.traverse import api, operators
 from bl_ext.user_default.traverse.addon.live import findings
@@ -170,6 +171,45 @@ def test_an_operator_lasts_or_is_refused(scene, tmp_path, situation, is_rigged):
             assert calls.contents() == after, name
         else:
             assert (calls.contents(), snapshot()) == before, name
+
+
+@pytest.mark.parametrize("has_layer", [False, True])
+@pytest.mark.parametrize(
+    "situation", [each for each in REFUSALS if each is not with_its_parts_deleted]
+)
+def test_a_keyed_pose_lasts_or_is_refused(scene, tmp_path, monkeypatch, situation, has_layer):
+    """It needs a bake, which must be made before the character is linked."""
+
+    def key_pose(frame, angle):
+        bpy.context.scene.frame_set(frame)
+        head = bpy.context.scene.objects["Rig"].pose.bones["head"]
+        head.rotation_quaternion = Quaternion((1, 0, 0), angle)
+        with bpy.context.temp_override(selected_pose_bones_from_active_object=[head]):
+            bpy.ops.traverse.key_pose()
+
+    def add_baked_cast(is_rigged, add_cast=calls.add_cast):
+        cast = add_cast(is_rigged)
+        api.bake(root := bpy.data.objects["Character"], api.takes(root)[0])
+        if has_layer:
+            key_pose(3, 0.4)
+        return cast
+
+    def angles():
+        head = bpy.context.scene.objects["Rig"].pose.bones["head"]
+        return on_frames([3, 15], lambda: head.rotation_quaternion.angle).tolist()
+
+    monkeypatch.setattr(calls, "add_cast", add_baked_cast)
+    situation(tmp_path, is_rigged=True)
+    save_and_reopen(tmp_path / "start.blend")
+    expected = angles()
+    if "bake" in REFUSALS[situation][0] or (situation is overridden and has_layer):
+        with pytest.raises(RuntimeError, match=f"(?s)^(?!.*Traceback).*{REFUSALS[situation][1]}"):
+            key_pose(15, 1)
+    else:
+        key_pose(15, 1)
+        expected[1] = 1
+    save_and_reopen(tmp_path / "end.blend")
+    assert angles() == pytest.approx(expected, abs=1e-3)
 
 
 def test_an_override_keeps_its_changes_while_the_library_s_takes_come_and_go(scene, tmp_path):

@@ -1,14 +1,17 @@
-"""Cut a whole shot on Rigify, with real keys: hand keys, two takes, a pursuer, polish and notes."""
+"""Cut a whole shot with real keys: hand keys, two takes, a pursuer, polish and notes."""
 
 import numpy as np
+import pytest
 from pytest import approx
+
+from support.scenes import needs_assets
 
 STAGE = """
 import math, mathutils
 from bl_ext.user_default.traverse.addon.scene.directing import listing
 from support import baked_motion, rigs, shots
 bpy.data.batch_remove(list(bpy.data.objects))
-body = baked_motion.on_a_floor({name!r}, clips="")
+body = baked_motion.on_a_floor({name!r})
 body.root.rotation_euler.z = math.pi / 2
 scenes.add_mesh("Block", levels.block(13, 3.1, depth=12, width=3))
 scene.frame_end = 300
@@ -62,7 +65,25 @@ camera = scenes.add_object("Camera", bpy.data.cameras.new("Camera"))
 scenes.key_linear(camera, "location", {1: (0, -8, 1), 66: (7, -8, 1), 281: (20, -8, 4)})
 scene.timeline_markers.new("Cut", frame=106).camera = camera
 """
-CROUCH = {"torso": "gz-0.4 ry30"}
+CROUCHES = {
+    "Rigify": {"torso": "gz-0.4 ry30"},
+    "Quaternius": {
+        "DEF-hips": "gz-0.3",
+        "DEF-spine.001": "ry30",
+        "DEF-upper_arm.L": "rx-70",
+        "DEF-upper_arm.R": "rx70",
+        **{
+            f"DEF-{bone}.{side}": f"ry{degrees}"
+            for bone, degrees in (("thigh", -49), ("shin", 98), ("foot", -49))
+            for side in "LR"
+        },
+    },
+}
+POLISH = {
+    "Rigify": ("upper_arm_fk.R", "torso", "gz-0.1", "head"),
+    "Quaternius": ("DEF-upper_arm.R", "DEF-spine.001", "ry20", "DEF-head"),
+}
+"""The bone that waves, the one that gives with the landing and how, and the head."""
 TYPED = {"-": "minus", ".": "period"}
 
 
@@ -116,7 +137,6 @@ def play(window, arguments, *rows):
 
 
 def key_over_the_bake(window, bone, moves):
-
     for frame, typed in moves.items():
         key_pose(window, frame, {bone: typed}, is_polish=True)
 
@@ -169,14 +189,21 @@ def give_a_hold_and_a_landing(window):
     return said
 
 
-def test_a_shot_is_cut_polished_and_given_three_notes(window):
-    window.do(STAGE.format(name="Rigify"))
-    crouching = block_the_shot(window, CROUCH)
+@pytest.mark.parametrize("name", ["Rigify", pytest.param("Quaternius", marks=needs_assets)])
+def test_a_shot_is_cut_polished_and_given_three_notes(window, name):
+    window.do(STAGE.format(name=name))
+    crouching = block_the_shot(window, CROUCHES[name])
+    arm, torso, give, head = POLISH[name]
     plain = joints(window, 170, 263)
-    key_over_the_bake(window, "upper_arm_fk.R", {271: "rx140", 275: "rx-30"})
+    key_over_the_bake(window, arm, {271: "rx140", 275: "rx-30"})
     press(window, "bake")
-    key_over_the_bake(window, "torso", {66: "gz-0.1"})
-    key_over_the_bake(window, "head", {156: "ry-25"})
+    key_over_the_bake(window, torso, {66: give})
+    window.do("before = keyed_frames(hero().armature)")
+    key_over_the_bake(window, head, {156: "ry-25"})
+    window.tap("ctrl+z")
+    window.wait("keyed_frames(hero().armature) == before")
+    window.tap("ctrl+shift+z")
+    window.wait("156 in keyed_frames(hero().armature)")
     window.do(CAMERA)
     keys = np.array([60, 66, 72, 150, 156, 162, 265, 271, 275, 277])
     assert window.get("own_work()") == (keys.tolist(), [1, 66, 281], 106)

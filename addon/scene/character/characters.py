@@ -137,10 +137,10 @@ def checked_character(obj: Any) -> bpy.types.Object:
     return obj
 
 
-def check_not_linked(root: bpy.types.Object) -> None:
-    if is_linked(root):
+def check_not_linked(data: bpy.types.ID) -> None:
+    if is_linked(data):
         raise TraverseError(
-            f'"{root.name}" is linked from another file; make it local or override it'
+            f'"{data.name}" is linked from another file; make it local or override it'
         )
 
 
