@@ -174,9 +174,11 @@ def test_eyes_keep_the_users_pose_outside_a_look(bake):
     bake(body, take)
     curves = (path for action in bpy.data.actions for path, _ in scenes.curves_of(action))
     assert not any("Eye" in path for path in curves)
-    bake(body, take, (point, 30, 40))
-    assert misses(body, "LeftEye", [35], point)[0] < 2
-    assert scenes.on_frames([1, 70], lambda: eye.rotation_euler[1]) == pytest.approx(0.3, abs=0.01)
+    for _ in range(2):
+        bake(body, take, (point, 30, 40))
+        assert misses(body, "LeftEye", [35], point)[0] < 2
+        rolls = scenes.on_frames([1, 70, 35], lambda: eye.rotation_euler[1])
+        assert rolls[:2] == pytest.approx(0.3, abs=0.01)
 
 
 def test_eyes_are_told_from_what_is_round_them():

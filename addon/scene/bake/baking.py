@@ -22,7 +22,7 @@ from ..character.visuals import squash_of
 from ..context import custom
 from ..frames import timeline
 from ..options import scene_options
-from ..rigs import binding, body_tracks, switches
+from ..rigs import binding, body_tracks, own_pose, switches
 from ..takes import store
 from ..takes.store import Take
 from ..takes.take_fit import check_fits
@@ -262,6 +262,7 @@ class Shot:
         if self._body and self._second:
             rig = self._second.object
             switches.note(root, rig, self._body.performer.bone_map)
+            own_pose.note_pose(root, self._body.performer.own_pose)
             write_body(
                 self._second, take, options.key_poses and not options.as_strip, self._layouts
             )

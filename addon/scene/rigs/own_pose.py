@@ -1,5 +1,6 @@
 """The part of a rig's pose that is the user's: what no clip keys and Traverse does not pose."""
 
+import json
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -12,6 +13,7 @@ from .. import compat
 from ..bake import actions
 from ..bake.transforms import rotation_path
 from ..fcurves import keyed_curves_of, points_of
+from ..properties import character_data
 from .bone_maps import has_controls
 
 
@@ -23,6 +25,16 @@ def posed_bones(armature: Any, bone_map: BoneMap) -> set[str]:
     if not has_controls(armature, bone_map):
         controls += [above for bone in controls for above in bone.parent_recursive]
     return {bone.name for bone in controls}
+
+
+def noted_pose(root: bpy.types.Object) -> dict[str, list[float]]:
+    return dict(json.loads(character_data(root).rig.earlier).get("own_pose", {}))
+
+
+def note_pose(root: bpy.types.Object, pose: dict[str, list[float]]) -> None:
+    """A look keys the eyes, which would hide from the next bake how the user had posed them."""
+    rig = character_data(root).rig
+    rig.earlier = json.dumps(json.loads(rig.earlier) | {"own_pose": pose})
 
 
 def own_paths(armature: Any, clips: Iterable[bpy.types.Action], posed: Collection[str]) -> set[str]:

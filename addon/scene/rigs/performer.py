@@ -43,6 +43,8 @@ class Performer:
     """Of those actions, with their travel, if it is a humanoid."""
     has_knees_backwards: bool = False
     """In its rest pose."""
+    own_pose: dict[str, list[float]] = field(default_factory=dict)
+    """The values of the user's own that are not at rest."""
     height: float = 0.0
     space: Matrix = field(default_factory=Matrix)
     """From the armature's coordinates to the character's, in metres."""

@@ -23,7 +23,7 @@ from .bone_maps import bone_map_of
 from .control_checks import movers_among, posing_problem
 from .figures import figure_of, scales_of
 from .own_clips import ClipReader
-from .own_pose import own_paths, posed_bones
+from .own_pose import noted_pose, own_paths, posed_bones
 from .performer import Excerpt, Performer
 from .pose_rows import parts_of, pose_of
 from .rig_actions import actions_for
@@ -110,10 +110,13 @@ def _checked_performer(
         roots = (each for each in suspects if skeleton.parents[each] < 0 or each in above)
         held += [each for each in roots if bones[each].children]
     kept = own_paths(armature, actions, posed | {bones[number].name for number in held})
+    noted, own = noted_pose(armature.parent), {}
     for number, bone in enumerate(bones):
         for name, part in parts_of(bone).items():
-            if name != "scale" and bone.path_from_id(name) in kept:
-                skeleton.base[number, part] = now[number, part]
+            path, rest = bone.path_from_id(name), skeleton.base[number, part].tolist()
+            values = now[number, part].tolist() if path in kept else noted.get(path, rest)
+            if name != "scale" and values != rest:
+                skeleton.base[number, part] = own[path] = values
     problem = lack_of(bone_map.bones)
     if skeleton.humanoid and (
         problem := posing_problem(room, skeleton, skeleton.humanoid, bone_map, space)
@@ -121,4 +124,6 @@ def _checked_performer(
         performer = _checked_performer(room, armature, figure, scales, space, BoneMap({}), actions)
         performer.problem = problem
         return performer
-    return Performer(skeleton, BoneMap({}) if problem else bone_map, kept, held, problem)
+    return Performer(
+        skeleton, BoneMap({}) if problem else bone_map, kept, held, problem, own_pose=own
+    )
