@@ -13,10 +13,11 @@ from bl_ext.user_default.traverse.addon.scene.character.play_preview import Play
 from bl_ext.user_default.traverse.addon.scene.fcurves import keyed_curves_of
 from bl_ext.user_default.traverse.addon.scene.frames import timeline
 from support import levels, rigs
+from support.baked_motion import on_a_floor
 from support.rigs import Capsule, add_figure, bone_paths, edit_bones
 from support.runs import EAST, IDLE, NORTH
 from support.scenes import add_floor, add_mesh, add_object, add_take, needs_assets
-from support.shots import performance_of
+from support.shots import CROUCHED, key_shapes, performance_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("scene")]
 MOVES = ((0.3, NORTH, "sprint"), (0.4, NORTH, "crouch"), (0.5, EAST), (1, EAST, "jump"), (1, EAST))
@@ -116,6 +117,25 @@ def test_rigify_is_not_given_the_clips_of_a_skeleton_with_the_same_names():
     rigs.import_rig("Quaternius")
     body = Capsule("Rigify", armature=rigs.add_rigify(full=True))
     assert body.clips == {}
+
+
+def test_rigify_s_knees_point_as_they_do_in_its_own_clip():
+    body = on_a_floor("Rigify")
+    key_shapes(body, dict.fromkeys((1, 60), CROUCHED))
+    foot = body.armature.pose.bones["foot_ik.L"]
+    foot.rotation_mode, foot.rotation_euler.z = "XYZ", 0.7
+    foot.keyframe_insert("rotation_euler", frame=1)
+    leg = [api.bone_map(body.root)[f"left{joint}"] for joint in ("UpperLeg", "LowerLeg", "Foot")]
+
+    def knee():
+        hip, at, ankle = body.paths(leg, [8], space=body.root)[0]
+        return at - (hip + ankle) / 2
+
+    own, animation = knee(), body.armature.animation_data
+    api.place_clip(take := add_take(body.root, (0.7, IDLE)), animation.action, 1)
+    animation.action = None
+    api.bake(body.root, take)
+    assert knee() == pytest.approx(own, abs=0.015)
 
 
 def test_rigify_s_switches_come_back_after_its_bake_was_muted(scene):

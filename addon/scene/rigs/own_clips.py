@@ -25,7 +25,7 @@ from . import action_samples
 from .figures import NO_SCALE
 from .performer import Performer
 from .scratch_scene import ScratchScene
-from .shown_poses import put_joints
+from .shown_poses import with_joints
 from .skeletons import add_stick_figure
 
 SAMPLES_A_FRAME, USUAL_SAMPLES = 4, 130
@@ -125,7 +125,7 @@ class ClipReader:
         # A clip may shrink a figure to nothing, and no bone can be placed under a scale of 0.
         scales = poses.poses[..., SCALE]
         scales[np.abs(scales) < NO_SCALE] = NO_SCALE
-        put_joints(poses, performer, matrices)
+        poses = with_joints(poses, performer, matrices)
         heads = matrices[..., :3, 3]
         if np.ptp(samples.objects, axis=0).max() > action_samples.STILL**2:
             motions = self._object_motions(samples.objects)
