@@ -14,7 +14,8 @@ from ...curves import key_table
 from ...curves.hand_edits import Edit
 from ...curves.key_table import CHANNEL, FRAME, Table
 from ...curves.keys import Interpolation, Keys
-from .. import compat, units
+from .. import compat
+from ..character.characters import position_and_heading
 from ..frames.evaluation import scratch_scene, set_scratch_frame
 from ..rigs.performer import Performer
 from ..rigs.scratch_scene import scratch
@@ -130,9 +131,8 @@ def root_beside(scene: bpy.types.Scene, splicer: Splicer, side: Side) -> Floats:
         double.hide_viewport = False
         with side.playing_on(double, np.concatenate(groups)):
             for row, frame in zip(rows, side.frames.tolist(), strict=True):
-                matrix = double.evaluated_get(set_scratch_frame(room, frame)).matrix_world
-                row[:3] = matrix.translation * units.metres_per_unit(scene)
-                row[3] = math.degrees(math.atan2(matrix[1][0], matrix[0][0]))
+                shown = double.evaluated_get(set_scratch_frame(room, frame))
+                row[:] = position_and_heading(scene, shown)
     rows[:, 3] = np.unwrap(rows[:, 3], period=360)
     return np.where(np.repeat(is_keyed, (3, 1)), rows, np.nan)
 

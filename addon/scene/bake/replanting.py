@@ -15,7 +15,7 @@ from ...curves.key_table import FRAME
 from ...directing.retiming import UNCHANGED
 from ...simulation.trace import Trace
 from .. import units
-from ..character.characters import check_not_linked, scene_of
+from ..character.characters import check_not_linked, position_and_heading, scene_of
 from ..frames import timeline
 from ..frames.evaluation import evaluator_of
 from ..rigs import binding, body_tracks
@@ -129,8 +129,6 @@ def _path_of(root: bpy.types.Object, ends: Floats, played: float) -> edited_path
     with evaluator_of(scene, [root]) as evaluator:
         for frame in range(first, max(last, first + 1) + 1):
             shown = evaluator.evaluated(root, evaluator.go_to(frame))
-            (x, y, _, _), matrix = shown.matrix_world.col[0][:], shown.matrix_world
-            rows.append((*matrix.translation[:], math.atan2(y, x), shown.get("height", 0.0)))
+            rows.append([*position_and_heading(scene, shown), shown.get("height", 0.0)])
     table = np.array(rows)
-    positions, headings = table[:, :3] * units.metres_per_unit(scene), np.unwrap(table[:, 3])
-    return edited_paths.Path(first, positions, np.degrees(headings), table[:, 4])
+    return edited_paths.Path(first, table[:, :3], np.unwrap(table[:, 3], period=360), table[:, 4])

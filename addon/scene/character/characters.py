@@ -217,11 +217,16 @@ def start_of(scene: bpy.types.Scene, root: bpy.types.Object, level: Level) -> St
     return crouched_if_needed(placement_of(scene, root), settings_of(root), level)
 
 
+def position_and_heading(scene: bpy.types.Scene, obj: bpy.types.Object) -> list[float]:
+    """Of an object or its evaluated copy: x, y and z in metres, and then degrees."""
+    matrix = units.in_metres(obj.matrix_world, units.metres_per_unit(scene))
+    return [*matrix[:3, 3].tolist(), math.degrees(math.atan2(matrix[1, 0], matrix[0, 0]))]
+
+
 def placement_of(scene: bpy.types.Scene, obj: bpy.types.Object) -> Start:
     """Where an object is now and which way it faces, in metres and degrees."""
-    matrix = units.in_metres(obj.matrix_world, units.metres_per_unit(scene))
-    position = checks.point(matrix[:3, 3], f'the position of "{obj.name}"')
-    heading = math.degrees(math.atan2(matrix[1, 0], matrix[0, 0]))
+    *place, heading = position_and_heading(scene, obj)
+    position = checks.point(place, f'the position of "{obj.name}"')
     # Keep the turns that the user's own rotation has, and none of float32's noise.
     turns = round((math.degrees(obj.rotation_euler.z) - heading) / 360)
     return Start(position, round(heading + 360 * turns, 4) + 0.0)

@@ -85,9 +85,8 @@ def keyed_placements(root: bpy.types.Object, frames: Sequence[float]) -> Floats:
     scene, rows = characters.scene_of(root), []
     with evaluator_of(scene, [root]) as evaluator:
         for frame in frames:
-            matrix = evaluator.evaluated(root, evaluator.go_to(frame)).matrix_world
-            position = np.array(matrix.translation) * units.metres_per_unit(scene)
-            rows.append([*position, math.degrees(math.atan2(matrix[1][0], matrix[0][0]))])
+            shown = evaluator.evaluated(root, evaluator.go_to(frame))
+            rows.append(characters.position_and_heading(scene, shown))
     return np.array(rows)
 
 
