@@ -9,13 +9,12 @@ from ..addon.core.errors import TraverseError
 from ..addon.core.vectors import Vec3
 from ..addon.core.work import Work
 from ..addon.scene import units
-from ..addon.scene.bake import actions, sections
+from ..addon.scene.bake import actions, conforming, sections
 from ..addon.scene.character import characters
 from ..addon.scene.character.followers import root_of
 from ..addon.scene.context import Context, current
 from ..addon.scene.directing import range_edits, reactions, shots
 from ..addon.scene.directing.range_edits import FACES, LOOKS, Span
-from ..addon.scene.frames import timeline
 from ..addon.scene.takes import aims, ranges, store
 from .base import LocalCharacterOperator, Result, TakeOperator, active_take
 from .directing import NoteOperator
@@ -57,10 +56,9 @@ class AimOperator(TakeOperator, LocalCharacterOperator):
 
     def run(self, context: Context) -> str:
         take, is_set = active_take(context), self.properties.is_property_set
-        clock = ranges.clock_of(take)
+        frame, clock = round(conforming.frame_in(take)), ranges.clock_of(take)
         length = round(AIM_SECONDS * units.frame_rate(context.scene))
         if not is_set("first_frame"):
-            frame = round(timeline.current_frame(context.scene))
             self.first_frame = max(
                 frame if frame < clock.last else clock.last - length, clock.first
             )

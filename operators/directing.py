@@ -12,10 +12,10 @@ from ..addon.directing.beats import Beat, beat_on
 from ..addon.directing.outcomes import ShortfallError
 from ..addon.directing.plans import Plan, Source
 from ..addon.scene import units
+from ..addon.scene.bake import conforming
 from ..addon.scene.context import Context
 from ..addon.scene.directing import applying, listing, solving
 from ..addon.scene.directing.listing import UNCHANGED
-from ..addon.scene.frames import timeline
 from ..addon.scene.takes.store import Take
 from ..addon.simulation import registry
 from .base import LocalCharacterOperator, TakeOperator, active_take
@@ -124,9 +124,8 @@ class TRAVERSE_OT_hold(NoteOperator):
     def give(self, context: Context, take: Take) -> Take:
         if not self.properties.is_property_set("frames"):
             self.frames = round(units.frame_rate(context.scene) / 2)
-        plan = holds.pause(
-            solving.source_of(take), timeline.current_frame(context.scene), self.frames
-        )
+        frame = conforming.frame_in(take)
+        plan = holds.pause(solving.source_of(take), frame, self.frames)
         return applying.apply(take, solving.solve(take, plan))
 
 
@@ -137,7 +136,8 @@ class TRAVERSE_OT_remove_hold(NoteOperator):
     bl_label = "Remove Hold"
 
     def give(self, context: Context, take: Take) -> Take:
-        plan = holds.pause(solving.source_of(take), timeline.current_frame(context.scene), None)
+        frame = conforming.frame_in(take)
+        plan = holds.pause(solving.source_of(take), frame, None)
         return applying.apply(take, solving.solve(take, plan))
 
 
@@ -155,7 +155,7 @@ class TRAVERSE_OT_ease(NoteOperator):
         )
 
     def give(self, context: Context, take: Take) -> Take:
-        source, frame = solving.source_of(take), timeline.current_frame(context.scene)
+        frame, source = conforming.frame_in(take), solving.source_of(take)
         if not self.properties.is_property_set("frames"):
             self.frames = easing.suggested_frames(source, frame)
         return applying.apply(take, solving.solve(take, easing.ease(source, frame, self.frames)))

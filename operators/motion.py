@@ -9,11 +9,10 @@ from ..addon.animation.sources.timeline import CAPTURE
 from ..addon.core.errors import TraverseError, unknown
 from ..addon.core.work import Work
 from ..addon.scene import units
-from ..addon.scene.bake import status
+from ..addon.scene.bake import conforming, status
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.directing import range_edits
-from ..addon.scene.frames import timeline
 from ..addon.scene.motion import adding, directing, libraries
 from ..addon.scene.rigs import fitting
 from ..addon.scene.takes.store import Take
@@ -177,7 +176,7 @@ class TRAVERSE_OT_set_style(PerformanceOperator):
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Any:
         self.style = self.style or _styles(self, context, "")[0]
-        self.first_frame = round(timeline.current_frame(context.scene))
+        self.first_frame = round(conforming.frame_in(active_take(context)))
         self.last_frame = self.first_frame + round(STYLE_SECONDS * units.frame_rate(context.scene))
         return context.window_manager.invoke_props_dialog(self)
 
@@ -226,7 +225,7 @@ class TRAVERSE_OT_forbid_motion(PerformanceOperator, LibraryOperator):
     bl_label = "Forbid This Stretch"
 
     def direct(self, context: Context, take: Take) -> str:
-        frame = round(timeline.current_frame(context.scene))
+        frame = round(conforming.frame_in(take))
         if not (stretch := status.stretch_on(take, frame)) or stretch[2] != CAPTURE:
             raise TraverseError(f'"{take.name}" is not baked from capture on frame {frame}')
         [name, *_] = directing.forbid(take, *stretch[:2])

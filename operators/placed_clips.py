@@ -6,9 +6,9 @@ import bpy
 from bpy.props import EnumProperty
 
 from ..addon.core.errors import TraverseError
+from ..addon.scene.bake import conforming
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context, current
-from ..addon.scene.frames import timeline
 from ..addon.scene.rigs import binding, placed_clips
 from .base import LocalCharacterOperator, Result, RowOperator, TakeOperator, active_take
 from .rigs import RigOperator
@@ -57,7 +57,7 @@ class TRAVERSE_OT_place_clip(RigOperator, TakeOperator, LocalCharacterOperator):
         action = next((each for each in bpy.data.actions if each.name_full == self.action), None)
         if action is None:
             raise TraverseError("no action in the file moves an armature")
-        frame = round(timeline.current_frame(context.scene))
+        frame = round(conforming.frame_in(active_take(context)))
         placed = placed_clips.place(active_take(context), action, frame)
         return f'"{placed.name}" starts on frame {frame}. Bake to see it'
 

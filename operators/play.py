@@ -13,6 +13,7 @@ from ..addon.formats import blend
 from ..addon.play import bindings, pad_bindings
 from ..addon.play.session import Ending, Session, end_play, viewport_of
 from ..addon.scene import undo
+from ..addon.scene.bake import conforming
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context, current
 from ..addon.scene.enums import live_items
@@ -62,6 +63,7 @@ class TRAVERSE_OT_play(TraverseOperator):
             self.check_idle()
             root = characters.active_character(context)
             take = store.required_take(root) if self.from_frame or self.from_end else None
+            conforming.follow_slides(root)
             self._earlier = take.uid if take and self.from_end else ""
             self._session = Session(context, root, take, self.from_end)
             self._session.begin(context)

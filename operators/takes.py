@@ -9,7 +9,7 @@ from ..addon.core.checks import coordinates
 from ..addon.core.errors import TraverseError
 from ..addon.formats import blend
 from ..addon.formats.takes import Recording
-from ..addon.scene.bake import planning
+from ..addon.scene.bake import conforming, planning
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
 from ..addon.scene.enums import live_items
@@ -58,6 +58,7 @@ class TRAVERSE_OT_trim_take(TakeOperator, LocalCharacterOperator):
         if self.properties.is_property_set("first") or self.properties.is_property_set("last"):
             return self.execute(context)
         try:
+            conforming.follow_slides(active_take(context).character)
             clock = planning.clock_of(context.scene, active_take(context).shown_trace)
         except TraverseError as error:
             return self.refuse(error)

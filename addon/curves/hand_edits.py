@@ -32,32 +32,46 @@ class Edit(NamedTuple):
         return _values(self.edited, frames) - _values(self.baked, frames)
 
 
-def dragged_by(baked: Table, played: Table) -> tuple[Floats, Floats]:
-    """Some frames of a bake, and how much later the user has dragged its keys there.
+def delays_of_keys(baked: Table, played: Table, with_repeats: bool) -> Floats:
+    """[keys, 3]: the channel and the frame of a bake's key, and how much later it is now.
 
-    A dragged key keeps its value, and is found by that. This goes by the median of the busiest
-    channels, so a delay to one bone is left as an edit like any other.
+    A dragged key keeps its value, and is found by that. Keys that repeat a value are taken in
+    their order, or left out.
     """
+    if np.array_equal(baked[:, : VALUE + 1], played[:, : VALUE + 1]):
+        return np.zeros((0, 3))
     labels = [
         each[:, CHANNEL].astype(np.int64) << 32 | each[:, VALUE].astype("f4").view("u4")
         for each in (baked, played)
     ]
     (ours, counts), (theirs, now) = (np.unique(each, return_counts=True) for each in labels)
     shared, here, there = np.intersect1d(ours, theirs, True, True)
-    shared = shared[counts[here] == now[there]]
+    shared = shared[(counts[here] == now[there]) & (with_repeats | (counts[here] == 1))]
+    orders = [np.argsort(each, kind="stable") for each in labels]
     was, rows = (
-        np.flatnonzero(np.isin(each, shared))[
-            np.argsort(each[np.isin(each, shared)], kind="stable")
-        ]
-        for each in labels
+        order[np.isin(each[order], shared)] for each, order in zip(labels, orders, strict=True)
     )
     delays = (played[rows, FRAME] - baked[was, FRAME]).round(3)
-    if not delays.any():
-        return np.zeros(1), np.zeros(1)
-    found = key_table.by_channel(np.column_stack([baked[was, :VALUE], delays])[np.argsort(was)])
-    busy = [keys for keys in found.values() if len(keys) >= len(was) // len(found)]
-    frames = np.unique(np.concatenate(busy)[:, FRAME])
-    return frames, np.median([np.interp(frames, *keys[:, 1:].T) for keys in busy], axis=0)
+    return np.asarray(np.column_stack([baked[was, :VALUE], delays])[np.argsort(was)])
+
+
+def common_delays(keys: Floats) -> tuple[Floats, Floats]:
+    """Their frames, and the median delay of the channels on each. So one bone's does not count.
+
+    A channel has more weight the nearer it has a key, and none past its ends.
+    """
+    frames, delays, weights = np.unique(keys[:, FRAME]), [], []
+    for _, own, delay in (each.T for each in key_table.by_channel(keys).values()):
+        nearest = own[np.interp(frames, own, range(len(own))).round().astype(int)]
+        delays.append(np.interp(frames, own, delay))
+        weights.append(
+            ((frames >= own[0]) & (frames <= own[-1])) / (1 + np.abs(frames - nearest)) ** 2
+        )
+    order = np.argsort(delays, axis=0)
+    sums = np.take_along_axis(np.array(weights), order, axis=0).cumsum(axis=0)
+    return frames, np.sort(delays, axis=0)[
+        (sums >= sums[-1] / 2).argmax(axis=0), range(len(frames))
+    ]
 
 
 def edits_between(baked: Table, played: Table, first: int, last: int) -> Iterator[Edit]:

@@ -169,9 +169,16 @@ def retimed(table: Table, retiming: Callable[[Floats], Floats], stays_whole: boo
     spacing = np.arange(len(table)) * CLOSEST_KEYS
     table[:, FRAME] += np.maximum.accumulate(_order(table) - spacing) - (_order(table) - spacing)
 
-    for side, was, now in zip((LEFT, RIGHT), _gaps(old), _gaps(table), strict=True):
-        scales = np.divide(now, was, out=np.ones(len(old)), where=was > 0)
-        table[:, side.start] = table[:, FRAME] + (old[:, side.start] - old[:, FRAME]) * scales
+    was, now = np.array(_gaps(old)), np.array(_gaps(table))
+    scales = np.divide(now, was, out=np.ones(was.shape), where=was > 0)
+    scales = np.where(was > 0, scales, scales[::-1])
+    for side, scale in zip((LEFT, RIGHT), scales, strict=True):
+        table[:, side.start] = table[:, FRAME] + (old[:, side.start] - old[:, FRAME]) * scale
+    # Blender would bring two handles back into line, and bend both spans to do it.
+    is_bent = (np.ptp(scales, axis=0) > 1e-3) & (table[:, LEFT.stop - 1] != table[:, VALUE])
+    table[
+        (is_bent & (table[:, LEFT_TYPE] == ALIGNED)).nonzero()[0][:, None], [LEFT_TYPE, RIGHT_TYPE]
+    ] = FREE
     return table
 
 

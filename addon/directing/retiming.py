@@ -31,38 +31,24 @@ class Retiming:
     def inverse(self) -> "Retiming":
         return self if self is UNCHANGED else Retiming(self.frames + self.delays, -self.delays)
 
+    @property
+    def is_in_order(self) -> bool:
+        return bool((np.diff(self.frames + self.delays) >= 0).all())
+
     def then(self, other: "Retiming") -> "Retiming":
         if self is UNCHANGED or other is UNCHANGED:
             return other if self is UNCHANGED else self
         frames = np.union1d(self.frames, self.inverse(other.frames))
         return Retiming(frames, other(self(frames)) - frames)
 
-    def is_even(self, first: float, last: float) -> bool:
-        """Whether all between two frames has one delay."""
-        frames = np.append(self.frames.clip(first, last), (first, last))
-        return bool(np.ptp(self(frames) - frames) < 1e-3)
-
-    def evened(self, first: float, last: float) -> "Retiming":
-        """With one delay between two frames. What is later keeps time with the second."""
-        if self.is_even(first, last):
-            return self
-        frames = np.union1d(self.frames, (first, last))
-        inside = frames.clip(first, last)
-        return Retiming(
-            frames, self(frames) - frames - (self(inside) - inside) + self(first) - first
-        )
-
-    def moved_by(self, other: "Retiming") -> "Retiming":
-        """The same delays, on the frames that another has taken these to."""
-        if self is UNCHANGED or other is UNCHANGED:
-            return self
-        frames = np.union1d(self.frames, other.frames)
-        return Retiming(other(frames), self(frames) - frames)
-
-    def until(self, frame: float) -> "Retiming":
-        """All that is later moves as that frame does."""
-        frames = np.append(self.frames[self.frames < frame], frame)
+    def between(self, first: float, last: float) -> "Retiming":
+        """All that is earlier or later moves as the nearer of these frames does."""
+        frames = np.unique(np.append(self.frames.clip(first, last), (first, last)))
         return Retiming(frames, self(frames) - frames)
+
+    @staticmethod
+    def by(delay: float) -> "Retiming":
+        return Retiming(np.zeros(1), np.full(1, delay, float))
 
     @staticmethod
     def in_a_row(parts: Sequence["Retiming"]) -> "Retiming":

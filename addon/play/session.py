@@ -25,6 +25,7 @@ from ..replay.divergence import divergence
 from ..replay.editing import part_of
 from ..replay.rerun import rerun
 from ..scene import units
+from ..scene.bake.conforming import frame_in
 from ..scene.character import characters
 from ..scene.character.play_preview import PlayPreview
 from ..scene.context import Context
@@ -123,10 +124,10 @@ class Session:
         return describe_divergence(self.scene, trace, found, today) if found else ""
 
     def _punch_in(self, take: Take) -> Controller:
-        recording, rate = take.recording, units.frame_rate(self.scene)
+        frame, recording, rate = frame_in(take), take.recording, units.frame_rate(self.scene)
         check_fits(self.scene, recording.trace, take.name)
         old, world = recording.trace, loading.load_world(self.scene)
-        tick = round(Clock(old, rate).tick_on(timeline.current_frame(self.scene)))
+        tick = round(Clock(old, rate).tick_on(frame))
         with checks.error_context(f'"{take.name}" cannot go on from this frame'):
             controller = Controller.after(world, part_of(old, 0, tick, rate))
         with timeline.preserve_frame(self.scene):

@@ -134,6 +134,17 @@ def test_a_keyed_pose_changes_only_the_frames_of_a_blend(scene, key_poses):
     assert set([60] if key_poses else range(56, 65)) <= set(changed) <= set(range(55, 66))
 
 
+def test_a_note_leaves_the_start_of_a_shot_that_was_given_keys_after_its_end(root):
+    for frame in (-40, -30):
+        root.keyframe_insert("location", frame=frame)
+    api.bake(root, take := add_take(root, *WAIT_THEN_JUMP))
+    root.location = world_path(root, [last_frame(take)])[0]
+    root.keyframe_insert("location", frame=last_frame(take) + 10)
+    before = world_path(root, range(-40, 30))
+    api.bake(root, api.pause(take, WAITING, HOLD))
+    assert world_path(root, range(-40, 30)) == approx(before, abs=0.01)
+
+
 def test_later_takes_follow_a_hold(root):
     api.bake(root, first := add_take(root, *WAIT_THEN_JUMP))
     api.bake(root, second := take_from(root, last_frame(first), (2, NORTH)))

@@ -14,6 +14,7 @@ from support.runs import EAST, IDLE, NORTH
 from support.scenes import add_floor, add_take, curves_of, world_path
 from support.shots import (
     HOLD,
+    WAIT_THEN_JUMP,
     WAITING,
     add_camera,
     baked_frames,
@@ -170,6 +171,82 @@ def test_feet_that_were_planted_on_a_retimed_root_stay_so_after_a_note(how):
     api.bake(body.root, api.pause(take, WAITING, HOLD))
     assert skated(body, range(frames[0], frames[-1] + HOLD), floor) < before + 0.05
     assert np.ptp(body.paths(body.toes, frames[-10:] + HOLD)[..., 2]) > 0.05
+
+
+@pytest.mark.parametrize("scale", [0.8, 2])
+@pytest.mark.parametrize("frames_after", [-15, 3, 25])
+def test_a_new_take_leaves_a_scaled_run_as_it_plays_before_it(root, scale, frames_after):
+    api.bake(root, add_take(root, (2.5, EAST)))
+    drag_keys([root], lambda frame: 1 + (frame - 1) * scale)
+    start = 1 + round(60 * scale) + frames_after
+    before = world_path(root, range(1, start))
+    api.bake(root, second := take_from(root, start, (1, NORTH)))
+    assert world_path(root, range(1, start)) == approx(before, abs=0.01)
+    assert world_path(root, [start + 24])[0] == approx(second.trace.states[-1].position, abs=0.01)
+
+
+def test_notes_add_no_keys_to_a_scaled_bake_away_from_them(root):
+    api.bake(root, take := add_take(root, *WAIT_THEN_JUMP))
+    drag_keys([root], lambda frame: 1 + (frame - 1) * 0.8)
+    before = frames_of(root, "location")
+    for _ in range(3):
+        said = str(shots.bake(root, take := api.pause(take, WAITING, HOLD)))
+    assert frames_of(root, "location")[-1] == before[-1] + 3 * HOLD
+    assert len(frames_of(root, "location")) == len(before)
+    assert "of yours" not in said
+
+
+@pytest.mark.parametrize("how", ["slid later", "slowed"])
+def test_a_body_follows_a_root_whose_keys_alone_were_dragged(how):
+    body = on_a_floor("Mannequin")
+    api.bake(body.root, take := add_take(body.root, (1, EAST), (1, IDLE), (2, EAST)))
+    floor = body.paths(body.toes, [WAITING])[..., 2].min()
+    drag_keys([body.root], retiming := RETIMINGS[how])
+    api.bake(body.root, api.pause(take, WAITING, HOLD))
+    assert baked_frames(body.armature) == [(retiming(1), retiming(97) + HOLD)]
+    assert skated(body, retiming(np.arange(60, 98)) + HOLD, floor) < 0.05
+
+
+@pytest.mark.parametrize("how", ["slid later", "slowed"])
+def test_hold_stops_the_character_where_it_is_shown(scene, root, how):
+    api.bake(root, add_take(root, (6, EAST)))
+    drag_keys([root], RETIMINGS[how])
+    [place] = world_path(root, [80])
+    scene.frame_set(80)
+    bpy.ops.traverse.hold(frames=24)
+    path = world_path(root, range(60, 130))
+    assert path[np.linalg.norm(np.diff(path, axis=0), axis=1).argmin()] == approx(place, abs=0.1)
+
+
+def test_a_trimmed_take_stays_where_its_keys_were_slid(root):
+    api.bake(root, take := add_take(root, (3, EAST)))
+    drag_keys([root], RETIMINGS["slid later"])
+    before = world_path(root, range(40, 70))
+    api.trim_take(take, 11, 60)
+    api.bake(root, take)
+    assert world_path(root, range(40, 70)) == approx(before, abs=0.01)
+
+
+def test_a_take_that_is_slid_past_another_no_longer_moves_it(root):
+    api.bake(root, first := add_take(root, *WAIT_THEN_JUMP))
+    api.bake(root, second := take_from(root, 150, (1, NORTH)))
+    drag_keys([root], lambda frame: frame + 200 * (frame < 140))
+    api.bake(root, api.pause(first, WAITING, HOLD))
+    assert baked_frames(root) == [(150, 174), (201, SEAM + 200 + HOLD)]
+    assert second.start_frame == 150
+
+
+def test_characters_and_slowed_keys_keep_time_at_a_new_frame_rate(scene, root):
+    other = api.add_character((0, 5, 0))
+    takes = add_take(root, (2, EAST)), add_take(other, (2, EAST), frame=97)
+    for take in takes:
+        api.bake(take.character, take)
+    drag_keys([root], RETIMINGS["slowed"])
+    camera, scene.render.fps = add_camera([-23, 241]), 60
+    for take in takes:
+        api.bake(take.character, take)
+    assert (baked_frames(root), baked_frames(other)) == ([(1, 241)], [(241, 361)])
+    assert frames_of(camera, "location") == [-59, 601]
 
 
 @pytest.mark.parametrize("rate", [12, 30, 60])

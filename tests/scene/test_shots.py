@@ -160,6 +160,16 @@ def test_a_take_that_goes_on_from_the_middle_of_another_takes_over_there(root):
         assert world_path(root, [80])[0] == approx(second.trace.states[-1].position, abs=5 * MM)
 
 
+def test_a_take_in_a_strip_is_continued_by_one_that_crouches(scene, root):
+    """The capsule's visual has no keys until then."""
+    scene.traverse.as_strip = True
+    api.bake(root, first := add_take(root, (2, EAST)))
+    api.bake(root, second := take_from(root, last_frame(first), (1, NORTH, "crouch")))
+    heights = on_frames([20, last_frame(second)], lambda: root.children[0].dimensions.z)
+    settings = second.trace.settings
+    assert heights == approx([settings.height, settings.crouch_height], abs=0.01)
+
+
 def test_play_starts_at_the_velocity_of_hand_keys(root):
     key_linear(root, "location", {1: (0, 0, 0), 25: (3, 0, 0)})
     take = take_from(root, 25, (1, (0.75, 0)))

@@ -2,22 +2,24 @@
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
-import bpy
+import numpy as np
 
 from ...core.vectors import Floats
 from ...curves.clock import Clock
 from ...directing.retiming import UNCHANGED, Retiming, retiming_between
+from ...simulation.trace import Trace
 from .. import units
 from ..character.characters import scene_of
 from ..directing import sequence
 from ..takes import store
 from ..takes.store import Take
 from . import conforming
-from .runs import Part, Run, is_seamless, meeting_tick, runs_of, trace_of
-from .sections import Section, in_use
+from .runs import Part, Run, ends_at, is_seamless, meeting_tick, runs_of, trace_of
+from .sections import Section, in_use, moved_frames
 
 
 @dataclass
@@ -27,71 +29,79 @@ class Arrangement:
     """In order: all that must be keyed again, in whole or in part."""
     dropped: set[str] = field(default_factory=set)
     retiming: Retiming = UNCHANGED
-    """From the frames of the shot as it is, to those that it will have."""
+    """From the scene's frames as they are, to those that the shot will have."""
     displacements: list[tuple[Part, Floats]] = field(default_factory=list)
     """How far the end of each of these has moved, which the keys after it go along with."""
     moved: list[str] = field(default_factory=list)
     """In words, the later takes that have moved."""
     replaced: list[str] = field(default_factory=list)
     """In words, the other takes whose bakes go."""
-    is_converted: bool = False
-    """The shot was baked at another frame rate."""
-    is_new: bool = False
-    """Its own take has no bake yet, and goes on from none."""
+    is_reset: bool = False
+    """Nothing has changed, so it is baked afresh as a way to be rid of one's edits to it."""
+
+    @property
+    def kept(self) -> set[str]:
+        """The takes whose bakes are lifted out, to be keyed again."""
+        return {part.old.take for run in self.runs for part in run.parts if part.old}
 
     def drops(self, section: Section) -> bool:
         """Also for a section of the rig or the visual, whose root may have lost its own."""
-        own, kept = self.own.section, {p.old.take for r in self.runs for p in r.parts if p.old}
-        first, last = self.retiming([section.first, section.last])
-        is_in_the_way = section.take == own.take or own.overlaps(first, last)
-        return section.take not in kept and (section.take in self.dropped or is_in_the_way)
+        own, (first, last) = (
+            self.own.placed,
+            moved_frames(self.retiming, section.first, section.last),
+        )
+        is_in_the_way = section.take == own.take or own.overlaps(Section(section.take, first, last))
+        return section.take not in self.kept and (section.take in self.dropped or is_in_the_way)
 
 
 def arrange(
-    root: bpy.types.Object, take: Take, sections: Sequence[Section], warp: Retiming
+    take: Take,
+    sections: Sequence[Section],
+    dragged: Collection[str],
+    is_directed_anew: Callable[[Part], bool],
 ) -> Arrangement:
-    """`sections` are the root's, in order, and `warp` leads from their frames to the scene's.
+    """`sections` are the root's, in order, and the user has just `dragged` the keys of some takes.
 
-    After a note, the later takes are changed.
+    After a note, or at a new frame rate, other takes are changed.
     """
+    root = take.character
     rate, takes = units.frame_rate(scene_of(root)), store.takes_of(root)
-    converted, conversion = conforming.at_rate(take, sections, rate)
+    converted, conversion = conforming.convert_takes(root, sections)
     [own] = Run.of(take, rate).parts
-    arranged, parts = Arrangement(own, is_converted=conversion is not UNCHANGED), []
+    arranged, parts = Arrangement(own), []
     known = list(filter(None, (_part_of(section, takes, rate) for section in converted)))
     for part in known:
         facts = part.section.facts
-        if arranged.is_converted:
+        if conversion is not UNCHANGED:
             part.cover_trace(rate)
         if facts.get("origin", facts["revision"]) == take.origin and not own.old:
-            own.old, own.old_trace = part.old, part.old_trace
+            own.old, own.old_trace, own.warp = part.old, part.old_trace, part.warp
         elif part.section.take != take.uid:
             parts.append(part)
-    if own.old and own.old.facts["revision"] != str(take.revision):
-        _move_along(arranged, [part for part in parts if part.section.first > own.old.first], rate)
 
+    if not own.old:
+        ends = (part for part in parts if ends_at(part.trace, take, rate))
+        if earlier := next((part for part in ends if part.warp is not UNCHANGED), None):
+            own.warp = earlier.warp.between(earlier.section.last, earlier.section.last)
+    elif own.old.facts["revision"] != str(take.revision):
+        _move_along(arranged, [p for p in parts if p.placed.first > own.warp(own.old.first)], rate)
+    elif conversion is UNCHANGED and not is_directed_anew(own):
+        arranged.is_reset = True
+        _even_out(arranged, parts)
     arranged.retiming = conversion.then(arranged.retiming)
 
-    arranged.is_new = not (own.old or any(meeting_tick(p.trace, own.trace, rate) for p in parts))
-    if arranged.is_new:
-        seen = warp.inverse([own.section.first, own.section.last])
-        parts = [part for part in parts if not part.section.overlaps(*seen)]
     parts = _beside(own, parts, rate)
     arranged.dropped = {part.old.take for part in known if part.old and part.old.blobs}
     arranged.dropped -= {part.old.take for part in parts if part.old}
     runs = list(runs_of(parts, rate))
     place = next(n for n, run in enumerate(runs) if own in run.parts)
-    # A neighbour may have to blend anew. The bake of an earlier release stays as it is.
-    arranged.runs = [
-        run
-        for number, run in enumerate(runs)
-        if number == place
-        or any(part.trace is not part.old_trace for part in run.parts)
-        or (
-            (abs(number - place) == 1 or arranged.is_converted)
-            and all(part.section.blobs for part in run.parts)
-        )
-    ]
+    for number, run in enumerate(runs):
+        # A neighbour may have to blend anew. The bake of an earlier release stays as it is.
+        is_stale = abs(number - place) == 1 or conversion is not UNCHANGED
+        is_stale |= any(part.section.take in dragged for part in run.parts)
+        is_stale &= all(part.section.blobs for part in run.parts)
+        if number == place or is_stale or any(p.trace is not p.old_trace for p in run.parts):
+            arranged.runs.append(run)
     gone = {each.take for each in sections if arranged.drops(each)}
     others = (each for each in takes if each.uid in gone and each.origin != take.origin)
     arranged.replaced = [f'"{each.name}"' for each in others]
@@ -111,26 +121,48 @@ def _part_of(section: Section, takes: Sequence[Take], rate: float) -> Part | Non
     """That keeps a section as it is. At another frame rate, its keys no longer match its take."""
     if section.facts.get("rate", rate) != rate or not (trace := trace_of(section, takes)):
         return None
-    take = next((each for each in takes if each.uid == section.take), None)
-    return Part(section.copy(), trace, take, dataclasses.replace(section), trace)
+    take, old = next((each for each in takes if each.uid == section.take), None), section.copy()
+    old.first, old.last = section.take_frames
+    return Part(old.copy(), trace, take, old, trace, warp=section.warp)
+
+
+def _meeting_tick(earlier: Trace, warp: Retiming, later: Part, rate: float) -> int | None:
+    """As the scene plays the two. `warp` is the earlier one's."""
+    frame = float(warp.inverse(later.warp(later.trace.frame)))
+    return meeting_tick(earlier, dataclasses.replace(later.trace, frame=frame), rate)
 
 
 def _beside(own: Part, others: list[Part], rate: float) -> list[Part]:
     """Those that it does not replace, with it among them. Where two meet, the later one plays."""
-    parts = [own]
+
+    def start_of(part: Part) -> float:
+        return float(part.warp(part.trace.frame))
+
+    def seam(earlier: Part, later: Part) -> int:
+        return math.floor(earlier.warp.inverse(later.warp(later.section.first)) + 1e-3)
+
     for part in others:
-        earlier, later = sorted((own, part), key=lambda each: each.trace.frame)
-        if meeting_tick(earlier.trace, later.trace, rate) is not None and (
-            earlier is not own or later.section.first <= own.section.last
+        earlier, later = sorted((own, part), key=start_of)
+        if _meeting_tick(earlier.trace, earlier.warp, later, rate) is not None and (
+            earlier is not own or seam(own, later) <= own.section.last
         ):
-            earlier.section.last = min(later.section.first, Clock(earlier.trace, rate).last)
-    for part in others:
-        if not own.section.overlaps(part.section.first, part.section.last):
-            parts.append(part)
-    parts.sort(key=lambda each: each.trace.frame)
+            earlier.section.last = min(seam(earlier, later), Clock(earlier.trace, rate).last)
+    parts = [own, *(part for part in others if not own.placed.overlaps(part.placed))]
+    parts.sort(key=start_of)
     for earlier, later in itertools.pairwise(parts):
-        earlier.section.last = min(earlier.section.last, later.section.first)
+        earlier.section.last = min(earlier.section.last, seam(earlier, later))
     return parts
+
+
+def _even_out(arranged: Arrangement, others: list[Part]) -> None:
+    """Its own take goes back to its own pace, and all that is later keeps time with its end."""
+    own = arranged.own
+    assert own.old
+    warp = own.warp.between(own.old.first, own.old.last)
+    if np.ptp(warp.delays):
+        arranged.retiming = warp.inverse.then(Retiming.by(warp.delays[0]))
+        for part in (own, *others):
+            part.warp = part.warp.then(arranged.retiming)
 
 
 def _move_along(arranged: Arrangement, later: list[Part], rate: float) -> None:
@@ -139,10 +171,14 @@ def _move_along(arranged: Arrangement, later: list[Part], rate: float) -> None:
     for following in (*later, None):
         assert part.old
         assert part.old_trace
-        retiming = retiming_between(part.old_trace, part.trace, rate)
-        tick = meeting_tick(part.old_trace, following.trace, rate) if following else None
-        seam = sequence.seam_of(part.old_trace, part.trace, retiming, tick, rate)
-        retimings.append(retiming.until(seam.old_frame))
+        part.retiming = retiming_between(part.old_trace, part.trace, rate)
+        tick = _meeting_tick(part.old_trace, part.warp, following, rate) if following else None
+        seam = sequence.seam_of(part.old_trace, part.trace, part.retiming, tick, rate)
+        # What the note adds is as long in the scene as it is in the take.
+        own = part.retiming.between(part.old_trace.frame, seam.old_frame)
+        retimings.append(Retiming(part.warp(own.frames), own.delays))
+        if part.warp is not UNCHANGED:
+            part.warp = part.retiming.inverse.then(part.warp).then(retimings[-1])
         # What is past a cut is in another place, and stays there.
         if part.old.facts.get("ends_in_a_cut"):
             seam = seam._replace(state=seam.old_state)

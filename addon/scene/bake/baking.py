@@ -13,6 +13,7 @@ import bpy
 import numpy as np
 
 from ...animation.blending import END, START, Neighbour
+from ...curves import key_table
 from ...curves.key_table import Table
 from ...directing.retiming import UNCHANGED
 from ...simulation.trace import Trace
@@ -30,6 +31,7 @@ from . import (
     actions,
     bodies,
     conforming,
+    dragging,
     key_poses,
     markers,
     neighbours,
@@ -77,6 +79,7 @@ def bake(root: bpy.types.Object, take: Take, options: Options, moves_cameras: bo
     for obj in filter(None, (root, binding.rig_of(root))):
         check_not_linked(obj)
         actions.check_assignable(obj)
+    conforming.follow_slides(root)
     check_fits(scene, take.trace, take.name)
     with timeline.preserve_frame(scene), store.restored_on_error(root):
         shot = Shot(root, take, options)
@@ -84,7 +87,7 @@ def bake(root: bpy.types.Object, take: Take, options: Options, moves_cameras: bo
     baked = shot.write()
     timeline.show_new_keys(scene, *filter(None, (root, binding.rig_of(root))))
     if scene_options(scene).polish_follows:
-        baked.said += polish.move(root, shot.retiming, shot.moved_keys, moves_cameras)
+        baked.said += polish.move(root, shot.arranged.retiming, shot.moved_keys, moves_cameras)
     return baked
 
 
@@ -100,13 +103,14 @@ class Shot:
         if rig:
             actions.check_playable(rig, ())
         self._body = bodies.BodyKeyer(root, self._root.sections, take) if rig else None
-        slides = conforming.follow_slides(self._root, units.frame_rate(self._scene))
-        self.arranged: Arrangement = arrange(root, take, self._root.sections, self._root.warp)
+        self._dragged = dragging.line_up_root(self._root)
+        is_directed_anew = self._body.is_directed_anew if self._body else lambda _: False
+        self.arranged = arrange(take, self._root.sections, self._dragged, is_directed_anew)
 
         self._layouts = []
         if rig:
             kept = {each.take for each in self._root.sections if not self.arranged.drops(each)}
-            kept -= {part.old.take for run in self.arranged.runs for part in run.parts if part.old}
+            kept -= self.arranged.kept
             self._layouts = [each for each in body_tracks.laid_out_takes(rig) if each not in kept]
         self._second = None
         """Of the rig, or else of the visual."""
@@ -114,61 +118,42 @@ class Shot:
             self._second = Splicer(
                 child, body_tracks.layout_tracks(rig, self._layouts) if rig else ()
             )
-            self._second.conform(slides)
+            dragging.line_up_child(self._second, with_root=self._dragged)
         self._splicers = list(filter(None, (self._root, self._second)))
         self._noted: dict[str, Any] = {}
         self._planted: list[Take] = []
-        self.moved_keys, self.retiming = 0, UNCHANGED
-        """The second is from the scene's frames as they were, to those that it will have."""
+        self.moved_keys = 0
 
     def key(self) -> None:
         arranged, follows = self.arranged, scene_options(self._scene).polish_follows
-        is_reset = not (arranged.is_converted or self._is_directed_anew(arranged.own))
+        frames = {each.take: (each.first, each.last) for each in self._root.sections}
         lifted: dict[Splicer, list[Lifted]] = {}
         for splicer in self._splicers:
-            home = next(iter(splicer.drop(arranged.drops).values()), None)
-            if arranged.is_new:
-                splicer.make_room(arranged.own.section.first, arranged.own.section.last)
+            # A body that is not on its root's frames is of no use to the next bake.
+            astray = {s.take for s in splicer.sections if frames.get(s.take) != (s.first, s.last)}
+            astray &= arranged.kept
+            home = next(iter(splicer.drop(arranged.drops, arranged.kept).values()), None)
+            homes = splicer.lift(dict.fromkeys(astray, False), UNCHANGED, False).homes
             lifted[splicer] = []
             for run in arranged.runs:
-                takes = {
-                    p.old.take: not (p is arranged.own and is_reset) for p in run.parts if p.old
-                }
-                lifted[splicer].append(splicer.lift(takes, arranged.retiming, follows))
-                if home:
-                    lifted[splicer][-1].homes[self._take.uid] = home
-            self._retime(splicer, is_reset, follows)
+                is_reset = {arranged.own} if arranged.is_reset else set()
+                takes = {part.old.take: part not in is_reset for part in run.parts if part.old}
+                its = splicer.lift(takes, arranged.retiming, follows)
+                its.homes.update(homes | ({self._take.uid: home} if home else {}))
+                lifted[splicer].append(its)
+            self.moved_keys += splicer.retime(arranged.retiming, follows)
         if follows:
             self._displace_hand_keys()
         for number, run in enumerate(arranged.runs):
             # What comes later is still to be put back, and is no hand key to blend into.
-            later = [each.first for each in arranged.runs[number + 1 :]]
+            later = [each.ends[0] for each in arranged.runs[number + 1 :]]
             self._key_run(run, [lifted[each][number] for each in self._splicers], later[:1])
-
-    def _retime(self, splicer: Splicer, is_reset: bool, follows: bool) -> None:
-        """The user's own retiming of the bakes goes with their beats too."""
-        arranged, own = self.arranged, self.arranged.own
-        warp = UNCHANGED if arranged.is_converted else splicer.warp
-        if is_reset and own.old:
-            warp = warp.evened(own.old.first, own.old.last)
-        warp = warp.moved_by(arranged.retiming)
-        if splicer is self._root and (
-            arranged.retiming is not UNCHANGED or warp is not splicer.warp
-        ):
-            self.retiming = splicer.warp.inverse.then(arranged.retiming).then(warp)
-        self.moved_keys += splicer.retime(arranged.retiming, warp, follows)
-
-    def _is_directed_anew(self, part: Part) -> bool:
-        """If not, the bake is made afresh, as a way to be rid of one's edits to it."""
-        facts = part.old.facts if part.old else {}
-        is_noted = facts.get("revision") != str(self._take.revision)
-        return is_noted or bool(self._body and self._body.is_directed_anew(part))
 
     def _displace_hand_keys(self) -> None:
         scale, root = units.metres_per_unit(self._scene), self._root
-        starts = [part.section.first for run in self.arranged.runs for part in run.parts]
+        starts = [part.placed.first for run in self.arranged.runs for part in run.parts]
         for part, displacement in self.arranged.displacements:
-            last = part.section.last
+            last = part.placed.last
             space = LocalSpace(self._scene, root.object, np.array([float(last)]))
             moved = space.in_its_channels(displacement / scale)
             until = min((each for each in starts if each >= last), default=np.inf)
@@ -182,7 +167,7 @@ class Shot:
         is_own = own in run.parts
         options = self._options if is_own else self._options.as_noted(run.parts[0].section.facts)
         beside = {}
-        for end, frame in ((START, run.first), (END, run.last)):
+        for end, frame in zip((START, END), run.ends, strict=True):
             sides = [
                 Side(s, its, end, frame, later)
                 for s, its in zip(self._splicers, lifted, strict=True)
@@ -203,7 +188,7 @@ class Shot:
             or (part.old and part.old.facts.get("is_planted"))
             for part in run.parts
         ]
-        if any(was_planted) and (lifted[0].edits or self._root.warp is not UNCHANGED):
+        if any(was_planted) and (lifted[0].edits or run.warp is not UNCHANGED):
             self._planted += [part.take for part in run.parts if part.take][:1]
         if self._body and self._second:
             plan, table = self._body.keys(
@@ -222,7 +207,7 @@ class Shot:
         for part in run.parts:
             part.section.facts["report"] = plan.report(part.section.first, part.section.last)
         table = self._root.channels.table_of(plan.root)
-        self._put(self._root, run, table, lifted[0], [part.section for part in run.parts], options)
+        self._put(self._root, run, table, lifted[0], [part.placed for part in run.parts], options)
 
     def _note(self, run: Run, part: Part, plan: Plan, options: Options) -> None:
         trace, section, facts = part.trace, part.section, part.section.facts
@@ -232,7 +217,7 @@ class Shot:
             section.blobs["take"] = custom(part.take.item)["data"]
         clock = clock_of(self._scene, trace)
         events = ((e.type, round(clock.frame_at(trace.time_of(e)))) for e in trace.events)
-        facts["events"] = [each for each in events if each[1] <= section.last]
+        facts["events"] = [(n, round(float(part.warp(f)))) for n, f in events if f <= section.last]
         facts |= {"options": vars(options), "stays": plan.stays, "stays_at": plan.stays_at}
         facts["rate"] = run.rate
         facts["travel"] = planning.travel_of(self._root.object, options)
@@ -250,6 +235,7 @@ class Shot:
     ) -> None:
         takes = [(part.old or part.section).take for part in run.parts]
         tolerance = options.tolerance / units.metres_per_unit(self._scene)
+        baked = baked if run.warp is UNCHANGED else key_table.retimed(baked, run.warp)
         splicer.put_run(its, baked, lifted, takes, options.as_strip, tolerance)
         self.moved_keys += lifted.moved_keys
 
@@ -292,7 +278,7 @@ def _changes(arranged: Arrangement, options: Options) -> Iterator[str]:
     for part in (part for run in arranged.runs for part in run.parts if part is not arranged.own):
         was_cut = part.old and part.old.facts.get("starts_with_a_cut")
         if part.section.facts["starts_with_a_cut"] and not was_cut:
-            yield f"It now cuts to the bake on frame {part.section.first}"
+            yield f"It now cuts to the bake on frame {part.placed.first}"
     for name, words in (("starts_with_a_cut", "before"), ("ends_in_a_cut", "after")):
         if arranged.own.section.facts[name] and options.blend:
             yield f"What is keyed {words} it is too far away to blend with, so it cuts"

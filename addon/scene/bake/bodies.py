@@ -86,7 +86,10 @@ class BodyKeyer:
         )
         if options.key_poses:
             earlier.has_keys[:] = False
-        patch = Patch(self._poser, run, plan.route, earlier, splicer, lifted.baked)
+        old = lifted.baked
+        if run.warp is not UNCHANGED:
+            old = key_table.retimed(old, run.warp.inverse)
+        patch = Patch(self._poser, run, plan.route, earlier, splicer, old)
         if not patch.pose(asked):
             earlier.has_keys[:] = False
             (patch := Patch(self._poser, run, plan.route, earlier, splicer, NO_KEYS)).pose(asked)
@@ -123,7 +126,7 @@ class BodyKeyer:
             plan.route.digest,
             self._poser.level_digest,
         ]
-        is_noted = arranged.retiming is not UNCHANGED and arranged.own in run.parts
+        is_noted = arranged.own.retiming is not UNCHANGED and arranged.own in run.parts
         for part in run.parts:
             facts, ranges = part.section.facts, directions.ranges_of(part, run.rate)
             old = part.old.facts if part.old and "trail" in part.old.blobs else {}
@@ -135,10 +138,10 @@ class BodyKeyer:
             )
             if is_same_body and not (is_again and old["is_fresh"]):
                 assert part.old
-                has_keys = part.old.take in lifted.homes and old["made_with"][:2] == made_with[:2]
+                has_keys = part.old.take in lifted.takes and old["made_with"][:2] == made_with[:2]
                 has_keys &= not is_own or (old["made_with"] == made_with and not is_again)
-                earlier.add(run, part, arranged.retiming, has_keys)
-                for first, last in _differences(old["ranges"], ranges, arranged.retiming):
+                earlier.add(run, part, has_keys)
+                for first, last in _differences(old["ranges"], ranges, part.retiming):
                     earlier.has_keys[(run.frames >= first) & (run.frames <= last)] = False
             edges = [plan.edge_digests(end) if part is run.parts[end] else None for end in (0, -1)]
             for end in (0, -1):

@@ -1,88 +1,118 @@
 """Bring takes into line with their shot, after its keys have been slid or its rate has changed."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import bpy
 import numpy as np
 
+from ...core.checks import LAST_FRAME
 from ...directing.retiming import UNCHANGED, Retiming
 from ...formats.takes import Recording, pack
 from ...simulation.trace import Trace
+from .. import units
+from ..character.characters import scene_of
+from ..frames import timeline
+from ..libraries import is_local
 from ..takes import store
 from ..takes.store import Take
-from .runs import ends_at, trace_of
-from .sections import Section
+from . import dragging
+from .runs import ends_at, meeting_tick, trace_of
+from .sections import Section, moved_frames, renote
 from .splicing import Splicer
 
 
-def follow_slides(root: Splicer, rate: float) -> Retiming:
-    """Each take goes to where the user has slid the root's keys. Gives where that takes a frame."""
-    sections = [each for each in root.sections if each.blobs]
-    delays = [round(float(root.warp(each.first)) - each.first) for each in sections]
-    for number, (earlier, later) in enumerate(itertools.pairwise(sections)):
-        if earlier.last == later.first:  # Takes that meet go on meeting.
-            delays[number + 1] = delays[number]
-    if not any(delays):
-        return UNCHANGED
-    _delay(root.object, sections, delays, rate)
-    frames = np.ravel([(each.first, each.last) for each in sections])
-    root.conform(slides := Retiming(1.0 * frames, 1.0 * np.repeat(delays, 2)))
-    return slides
+def frame_in(take: Take) -> float:
+    """The take's own frame that is on show, however its keys have been retimed."""
+    follow_slides(root := take.character)
+    frame, splicer = timeline.current_frame(scene_of(root)), Splicer(root)
+    dragging.line_up_root(splicer)
+    warp = next((each.warp for each in splicer.sections if each.take == take.uid), UNCHANGED)
+    return float(warp.inverse(frame))
 
 
-def at_rate(take: Take, sections: Sequence[Section], rate: float) -> tuple[list[Section], Retiming]:
-    """Copies of a root's that keep their times in seconds, and where that takes each frame.
+def follow_slides(root: bpy.types.Object) -> None:
+    """Each take goes to where the user has slid the root's keys. No key changes."""
+    for reel in Splicer(root).reels if is_local(root) else ():
+        action, drags = reel.action, dragging.drags_in(reel)
+        if not (drags and action and is_local(action) and action.users - action.use_fake_user == 1):
+            continue
+        delays = []
+        for section in reel.sections:
+            first = float(drags.get(section.take, UNCHANGED)(section.first))
+            delays.append(round(first) - section.take_frames[0])
+        for number, (earlier, later) in enumerate(itertools.pairwise(reel.sections)):
+            end = float(drags.get(earlier.take, UNCHANGED)(earlier.last))
+            if earlier.take_frames[1] == later.take_frames[0] == round(end) - delays[number + 1]:
+                delays[number + 1] = delays[number]  # Takes that meet go on meeting.
+        _delay(root, reel.sections, delays)
+        for section, delay in zip(reel.sections, delays, strict=True):
+            slide = Retiming.by(delay)
+            section.warp = slide.inverse.then(section.warp)
+            for name in section.facts.keys() & {"ranges", "sources"}:
+                rows = section.facts[name]
+                section.facts[name] = [[*moved_frames(slide, *row[:2]), *row[2:]] for row in rows]
+        renote(action, reel.sections)
 
-    A take that is no part of the shot leaves it as it is.
+
+def convert_takes(
+    root: bpy.types.Object, sections: Sequence[Section]
+) -> tuple[list[Section], Retiming]:
+    """To a new frame rate, at which each keeps its time in seconds from the scene's start.
+
+    Gives copies of the root's sections as they would be, and where that takes each frame.
     """
-    root, scales = take.character, np.array([rate / s.facts.get("rate", rate) for s in sections])
-    if (scales == 1).all() or not any(take in its for _, its, _ in _takes_in(root, sections, rate)):
+    scene = scene_of(root)
+    rate, start = units.frame_rate(scene), scene.frame_start / timeline.stretch(scene)
+    if (scale := rate / next((s.facts["rate"] for s in sections if s.blobs), rate)) == 1:
         return list(sections), UNCHANGED
-    starts = [trace.frame if (trace := trace_of(s, ())) else s.first for s in sections]
-    frames, copies = np.array([*starts, sections[-1].last], float), [s.copy() for s in sections]
-    retiming = Retiming(frames, np.append(0, np.cumsum(np.diff(frames) * (scales - 1))))
-    _delay(root, copies, retiming.delays[:-1].tolist(), rate)
-    for section, scale in zip(copies, scales.tolist(), strict=True):
-        section.retime(retiming)
+    frames = np.array([-LAST_FRAME, LAST_FRAME], float)
+    conversion, copies = (
+        Retiming(frames, (frames - start) * (scale - 1)),
+        [s.copy() for s in sections],
+    )
+    starts = np.array([trace.frame if (trace := trace_of(s, ())) else 0 for s in sections])
+    _delay(root, copies, (conversion(starts) - starts).round(6).tolist())
+    for section in copies:
+        section.retime(conversion)
+        section.warp = conversion.inverse.then(section.warp)
         section.blobs.pop("trail", None)
         section.facts["rate"] = rate
-        for each in store.takes_of(root):
-            for row in store.directions_in(each) * (each.origin == section.facts.get("origin")):
-                row.offset, row.length = round(row.offset * scale), round(row.length * scale)
-    return copies, retiming
+    origins = {section.facts.get("origin") for section in sections}
+    for take in (each for each in store.takes_of(root) if each.origin in origins):
+        for row in store.directions_in(take):
+            row.offset, row.length = round(row.offset * scale), round(row.length * scale)
+    return copies, conversion
 
 
 def note_trace(section: Section, trace: Trace) -> None:
     section.blobs["take"], section.facts["start_frame"] = pack(Recording(trace)), round(trace.frame)
 
 
-def _takes_in(
-    root: bpy.types.Object, sections: Sequence[Section], rate: float
-) -> Iterator[tuple[int, list[Take], Trace]]:
-    """For each section: its take's other versions, and unbaked takes that go on from its end."""
-    origins = [each.facts.get("origin") for each in sections]
-    for number, section in enumerate(sections):
-        if trace := trace_of(section, ()):
-            takes = [
-                take
+def _delay(root: bpy.types.Object, sections: Sequence[Section], delays: Sequence[float]) -> None:
+    """Their takes, other versions of those, and unbaked takes that go on from their ends."""
+    rate, origins = units.frame_rate(scene_of(root)), {s.facts.get("origin") for s in sections}
+    moves = []
+    for section, delay in zip(sections, delays, strict=True):
+        if delay and (trace := trace_of(section, ())):
+            moves += [
+                (section, take, delay)
                 for take in store.takes_of(root)
-                if take.origin == origins[number]
-                or (take.origin not in origins and ends_at(trace, take, rate))
+                if take.origin == section.facts["origin"]
+                or (take.origin not in origins and _goes_with(take, section, trace, rate))
             ]
-            yield number, takes, trace
+            note_trace(section, replace(trace, frame=trace.frame + delay))
+    for section, take, delay in moves:
+        old, is_baked = take.recording, str(take.revision) == section.facts["revision"]
+        moved = replace(old.trace, frame=old.trace.frame + delay)
+        store.move_in_time(take, replace(old, trace=moved))
+        if is_baked:
+            section.facts["revision"] = str(take.revision)
 
 
-def _delay(
-    root: bpy.types.Object, sections: Sequence[Section], delays: Sequence[float], rate: float
-) -> None:
-    for number, takes, trace in list(_takes_in(root, sections, rate)):
-        section, delay = sections[number], delays[number]
-        note_trace(section, replace(trace, frame=trace.frame + delay))
-        for take in takes if delay else ():
-            old, is_baked = take.recording, str(take.revision) == section.facts["revision"]
-            moved = replace(old.trace, frame=old.trace.frame + delay)
-            store.move_in_time(take, replace(old, trace=moved))
-            if is_baked:
-                section.facts["revision"] = str(take.revision)
+def _goes_with(take: Take, section: Section, trace: Trace, rate: float) -> bool:
+    """It goes on from that trace's end, or it is what a trim has left of that."""
+    if take.uid != section.take:
+        return ends_at(trace, take, rate)
+    return take.trace.frame == trace.frame or meeting_tick(trace, take.trace, rate) is not None

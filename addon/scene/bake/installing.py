@@ -7,7 +7,6 @@ import bpy
 import numpy as np
 
 from ...curves import key_table
-from ...directing.retiming import UNCHANGED
 from ...formats.bakes import Original, pack_original
 from .. import compat
 from ..takes.store import Take
@@ -122,13 +121,7 @@ def _written(splicer: Splicer, reel: Reel, take: Take, more: dict[str, Any]) -> 
         action.use_fake_user = action.use_frame_range = False
     else:
         action = old
-    keys = reel.keys
-    if splicer.warp is not UNCHANGED:
-        keys = key_table.retimed(keys, splicer.warp, stays_whole=True)
-        reel.has_hand_work |= not splicer.warp.is_even(
-            reel.sections[0].first, reel.sections[-1].last
-        )
-    splicer.channels.write(compat.fcurves_of(action, reel.slot), keys, reel.as_read)
+    splicer.channels.write(compat.fcurves_of(action, reel.slot), reel.keys, reel.as_read)
 
     events = [(n, frame) for each in reel.sections for n, frame in each.facts.get("events", ())]
     stale = [tuple(event) for s in sections_of(old) for event in s.facts.get("events", ())]
@@ -138,7 +131,7 @@ def _written(splicer: Splicer, reel: Reel, take: Take, more: dict[str, Any]) -> 
         action.pose_markers.new(name).frame = frame
 
     title = {"take": take.uid, "revision": str(take.revision)}
-    title = title if _holds(reel, take) else {name: noted[name] for name in title}
+    title |= {} if _holds(reel, take) else {name: noted[name] for name in title.keys() & noted}
     original = pack_original(Original(splicer.channels.names, reel.baked, reel.covered))
     action[NOTES] = {"owner": obj.name, **title, **more, **noting(reel.sections)}
     action[NOTES]["original"] = original

@@ -14,7 +14,6 @@ from ...core.vectors import Floats
 from ...curves import key_table
 from ...curves.key_table import NO_KEYS, VALUE, Table
 from ...curves.sampled_fit import Marks
-from ...directing.retiming import Retiming
 from ...formats.bakes import unpack_trail
 from ...replay.sampler import Sampler
 from ..rigs import body_tracks, bone_keys
@@ -38,11 +37,11 @@ class Earlier:
         self.has_strides, self.has_keys, self.is_between_frames = np.zeros((3, count), bool)
         """Where they still hold, and where a note has put the keys between two frames."""
 
-    def add(self, run: Run, part: Part, retiming: Retiming, has_keys: bool) -> None:
+    def add(self, run: Run, part: Part, has_keys: bool) -> None:
         assert part.old
         assert part.old_trace
         frames, old, trace = run.slice_of(part), part.old, part.old_trace
-        was = retiming.inverse(part.frames)
+        was = part.retiming.inverse(part.frames)
         times = [
             (f - each.frame) / run.rate for f, each in ((was, trace), (part.frames, part.trace))
         ]

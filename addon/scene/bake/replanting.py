@@ -22,7 +22,7 @@ from ..rigs import binding, body_tracks
 from ..rigs.posing import Route
 from ..takes.store import Take
 from ..takes.take_fit import check_fits
-from . import actions, arranging, sections, status
+from . import actions, arranging, dragging, sections, status
 from .baking import write_body
 from .bodies import BodyKeyer
 from .neighbours import Side
@@ -70,7 +70,8 @@ def plant_feet(take: Take, keeps_edits: bool = False) -> None:
         takes = [part.section.take for part in run.parts]
         layouts = [each for each in body_tracks.laid_out_takes(rig) if each in takes]
         splicer = Splicer(rig, body_tracks.layout_tracks(rig, layouts))
-        ends = _within_hand_keys(splicer, np.concatenate(ranges), run.first, run.last)
+        dragging.line_up_child(splicer, ())
+        ends = _within_hand_keys(splicer, np.concatenate(ranges), *run.ends)
         path = _path_of(root, ends, run.trace.duration * run.rate)
         # Release 0.1.0 did not note this, so the bake itself has to tell.
         if "stays" not in facts and _stays(path, run.trace):
@@ -83,8 +84,7 @@ def plant_feet(take: Take, keeps_edits: bool = False) -> None:
         lifted = splicer.lift(
             {each: keeps_edits or each != take.uid for each in takes}, UNCHANGED, False
         )
-        splicer.drop(lambda section: section.overlaps(*splicer.warp.inverse(frames[[0, -1]])))
-        splicer.make_room(own[0].first, own[-1].last)
+        splicer.drop(Section(take.uid, own[0].first, own[-1].last).overlaps)
         sides = {end: Side(splicer, lifted, end, round(frames[end]), []) for end in (START, END)}
         poses = {end: keyer.poses_beside(splicer, side) for end, side in sides.items()}
         beside = {
@@ -108,8 +108,7 @@ def _within_hand_keys(splicer: Splicer, ends: Floats, first: int, last: int) -> 
     """Keys on the root may lengthen a bake, but not over the user's keys on the rig."""
     theirs = (reel.keys[reel.are_hand_keys(), FRAME] for reel in splicer.reels)
     frames = np.concatenate([[-np.inf, np.inf], *theirs])
-    before, after = splicer.warp([frames[frames < first].max(), frames[frames > last].min()])
-    return np.asarray(ends.clip(before + 1, after - 1))
+    return np.asarray(ends.clip(frames[frames < first].max() + 1, frames[frames > last].min() - 1))
 
 
 def _stays(path: edited_paths.Path, trace: Trace) -> bool:

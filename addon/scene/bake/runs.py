@@ -9,11 +9,12 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ...curves.clock import Clock
+from ...directing.retiming import UNCHANGED, Retiming
 from ...replay.editing import joined, part_of
 from ...simulation.trace import Trace
 from ..takes import store
 from ..takes.store import Take
-from .sections import Section
+from .sections import Section, moved_frames
 
 MEETS = 0.02
 """In metres."""
@@ -21,7 +22,7 @@ MEETS = 0.02
 
 @dataclass(eq=False)
 class Part:
-    """One take's bake, as it is to be."""
+    """One take's bake, as it is to be. Both of its sections are on the take's own frames."""
 
     section: Section
     trace: Trace
@@ -32,6 +33,18 @@ class Part:
     old_trace: Trace | None = None
     is_current: bool = False
     """Its trace has just been read from its take, so its section is to say so."""
+    warp: Retiming = UNCHANGED
+    """From those frames to the scene's, which differ if the user has retimed its keys."""
+    retiming: Retiming = UNCHANGED
+    """From the frames of the old take to those of this one."""
+
+    @property
+    def placed(self) -> Section:
+        """A copy of its section, on the scene's frames."""
+        section = self.section.copy()
+        section.first, section.last = moved_frames(self.warp, section.first, section.last)
+        section.warp = self.warp
+        return section
 
     @property
     def frames(self) -> Floats:
@@ -103,6 +116,18 @@ class Run:
     def frames(self) -> Floats:
         return np.arange(self.first, self.last + 1.0)
 
+    @property
+    def warp(self) -> Retiming:
+        if all(part.warp is UNCHANGED for part in self.parts):
+            return UNCHANGED
+        warps = (part.warp.between(part.section.first, part.section.last) for part in self.parts)
+        return Retiming(*np.hstack([(each.frames, each.delays) for each in warps]))
+
+    @property
+    def ends(self) -> list[int]:
+        """Its first and last frames in the scene."""
+        return moved_frames(self.warp, self.first, self.last)
+
     def slice_of(self, part: Part) -> slice:
         return slice(part.section.first - self.first, part.section.last - self.first + 1)
 
@@ -111,7 +136,7 @@ class Run:
 
     def bare_sections(self) -> list[Section]:
         """For an object other than the root."""
-        return [replace(part.section, facts={}, blobs={}) for part in self.parts]
+        return [replace(part.placed, facts={}, blobs={}) for part in self.parts]
 
     @staticmethod
     def of(take: Take, rate: float) -> "Run":
@@ -125,7 +150,11 @@ def runs_of(parts: Sequence[Part], rate: float) -> Iterator[Run]:
     start = 0
     for number, part in enumerate(parts, 1):
         later = parts[number] if number < len(parts) else None
-        is_next = later and later.section.first == part.section.last
+        is_next = (
+            later
+            and later.section.first == part.section.last
+            and later.placed.first == part.placed.last
+        )
         if not (later and is_next and is_seamless(part.trace, later.trace, rate)):
             yield Run(list(parts[start:number]), rate)
             start = number

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...core import checks
-from ...directing.retiming import Retiming
+from ...directing.retiming import UNCHANGED, Retiming
 from ...formats.bakes import FORMAT
 from .. import compat
 from . import actions
@@ -29,22 +29,38 @@ class Section:
     def copy(self) -> "Section":
         return replace(self, facts=dict(self.facts), blobs=dict(self.blobs))
 
-    def overlaps(self, first: float, last: float) -> bool:
+    def overlaps(self, other: "Section") -> bool:
         """By more than the frame that a take's end is rounded up to."""
-        shortest = min(self.last - self.first, last - first, 2)
-        return min(self.last, last) - max(self.first, first) >= shortest
+        shortest = min(self.last - self.first, other.last - other.first, 2)
+        return min(self.last, other.last) - max(self.first, other.first) >= shortest
+
+    @property
+    def warp(self) -> Retiming:
+        """From its take's frames to its own, which differ if the user has retimed its keys."""
+        return Retiming(*np.array(self.facts["warp"])) if "warp" in self.facts else UNCHANGED
+
+    @warp.setter
+    def warp(self, warp: Retiming) -> None:
+        warp = warp.between(*warp.inverse([self.first, self.last]).tolist())
+        self.facts.pop("warp", None)
+        if warp.delays.round(3).any():
+            self.facts["warp"] = [warp.frames.tolist(), warp.delays.tolist()]
+
+    @property
+    def take_frames(self) -> list[int]:
+        """Its first and its last."""
+        return moved_frames(self.warp.inverse, self.first, self.last)
 
     def retime(self, retiming: Retiming) -> None:
-        """With all that is noted of it by frames."""
+        """For keys that have moved while its take has not."""
+        self.first, self.last = moved_frames(retiming, self.first, self.last)
+        if "events" in self.facts:
+            self.warp, events = self.warp.then(retiming), self.facts["events"]
+            self.facts["events"] = [[name, *moved_frames(retiming, at)] for name, at in events]
 
-        def moved(*frames: float) -> list[int]:
-            return [round(frame) for frame in retiming(frames).tolist()]
 
-        facts, (self.first, self.last) = self.facts, moved(self.first, self.last)
-        for name in facts.keys() & {"ranges", "sources"}:
-            facts[name] = [[*moved(*row[:2]), *row[2:]] for row in facts[name]]
-        if "events" in facts:
-            facts["events"] = [[name, *moved(frame)] for name, frame in facts["events"]]
+def moved_frames(retiming: Retiming, *frames: float) -> list[int]:
+    return [round(frame) for frame in retiming(frames).tolist()]
 
 
 def sections_of(action: bpy.types.Action | None, with_blobs: bool = False) -> list[Section]:
@@ -72,14 +88,20 @@ def noting(sections: list[Section]) -> dict[str, Any]:
     return {"format": FORMAT, "sections": json.dumps(rows), **blobs}
 
 
+def renote(action: bpy.types.Action, sections: list[Section]) -> None:
+    for name, value in noting(sections).items():
+        action[NOTES].pop(name, None)  # Blender 4.3 cuts bytes that replace other bytes.
+        action[NOTES][name] = value
+
+
 def note_planted(action: bpy.types.Action, takes: list[str]) -> None:
     """Their bodies are fitted to the root's edited curves, so their trails no longer hold."""
     if "sections" in actions.notes(action):
-        found = sections_of(action)
+        found = sections_of(action, with_blobs=True)
         for section in (each for each in found if each.take in takes):
             section.facts["is_planted"] = True
-            action[NOTES][section.take].pop("trail", None)
-        action[NOTES]["sections"] = noting(found)["sections"]
+            section.blobs.pop("trail", None)
+        renote(action, found)
 
 
 def find(obj: bpy.types.Object, take: str) -> tuple[bpy.types.Action, Section] | None:

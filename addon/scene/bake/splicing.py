@@ -4,8 +4,7 @@ An object's shot is as a rule one action: the user's own keys, with each take's 
 frames among them. The user's action is never changed. It is copied, and kept. A bake gets an action
 and a strip of its own only if asked, or if there are other strips that it must play over.
 
-A `Splicer` holds the keys of those actions in tables, and changes nothing until it is written. If
-the user has retimed a bake, the tables are on the takes' frames, and `warp` leads to the scene's.
+A `Splicer` holds the keys of those actions in tables, and changes nothing until it is written.
 """
 
 from collections.abc import Callable, Collection
@@ -18,7 +17,7 @@ import numpy as np
 from ...core import checks
 from ...core.vectors import Floats, Integers
 from ...curves import key_table
-from ...curves.hand_edits import Edit, dragged_by, edits_between, with_edit
+from ...curves.hand_edits import Edit, edits_between, with_edit
 from ...curves.key_table import CHANNEL, FRAME, INTERPOLATION, KEY_TYPE, NO_KEYS, VALUE, Table
 from ...curves.keys import Interpolation
 from ...curves.sampled_fit import Marks
@@ -72,6 +71,7 @@ class Lifted(NamedTuple):
     homes: dict[str, Reel]
     """Of each take."""
     moved_keys: int
+    takes: set[str]
 
 
 class Splicer:
@@ -82,7 +82,6 @@ class Splicer:
         """The user's strips that the bakes play over, and any active action that will be one."""
         self.moved: list[Any] = []
         """The strips of bakes that the user has moved or stretched."""
-        self.warp = UNCHANGED
         animation: Any = obj.animation_data
         if animation is None:
             return
@@ -104,18 +103,6 @@ class Splicer:
             self.reels.append(self._read(animation))
         elif is_solid:
             self.beneath.append(animation)
-        self._undo_retiming()
-
-    def _undo_retiming(self) -> None:
-        bakes = [reel for reel in self.reels if reel.sections]
-        if all(np.array_equal(r.baked[:, : VALUE + 1], r.keys[:, : VALUE + 1]) for r in bakes):
-            return
-        pairs = zip(*((reel.baked, reel.keys) for reel in bakes), strict=True)
-        frames, delays = dragged_by(*map(key_table.merged, pairs))
-        if delays.any() and (np.diff(frames + delays) >= 0).all():
-            self.warp = Retiming(frames, delays)
-            for reel in self.reels:
-                reel.keys = key_table.retimed(reel.keys, self.warp.inverse)
 
     def _can_be_spliced(self, animation: Any) -> bool:
         is_alone = not (self.reels or self.beneath)
@@ -138,11 +125,13 @@ class Splicer:
             (each for reel in self.reels for each in reel.sections), key=lambda s: s.first
         )
 
-    def drop(self, is_dropped: Callable[[Section], bool]) -> dict[str, Reel]:
-        """Gives where each take's was. A moved strip that has one plays no more."""
+    def drop(
+        self, is_dropped: Callable[[Section], bool], lifted: Collection[str] = ()
+    ) -> dict[str, Reel]:
+        """Gives where each take's was. A moved strip that has one, or a `lifted` one, stops."""
         for strip in self.moved:
             moved = (_as_played(strip, each) for each in sections_of(strip.action))
-            if strip in self.beneath and any(map(is_dropped, moved)):
+            if strip in self.beneath and any(is_dropped(s) or s.take in lifted for s in moved):
                 self.beneath.remove(strip)
         dropped = {each.take: False for each in self.sections if is_dropped(each)}
         return self.lift(dropped, UNCHANGED, False).homes
@@ -158,7 +147,7 @@ class Splicer:
             parts.append(baked := key_table.part(reel.baked, first, last))
             edits = list(edits_between(baked, key_table.part(reel.keys, first, last), first, last))
             kept += edits * takes[section.take]
-            is_edited = bool(edits) or not self.warp.is_even(first, last)
+            is_edited = bool(edits or np.ptp(section.warp.delays))
             reel.has_lost_edits |= is_edited and not takes[section.take]
         # All are fenced first, or the keys that one gives back would seem to be beside the next.
         for section, reel in found:
@@ -171,40 +160,26 @@ class Splicer:
             _moved(a.edited, b.edited)[1:-1].sum() for a, b in zip(kept, moved, strict=True)
         )
         table = key_table.retimed(key_table.merged(parts), retiming)
-        return Lifted(table, moved, {s.take: reel for s, reel in found}, int(count))
+        homes = {section.take: reel for section, reel in found}
+        return Lifted(table, moved, homes, int(count), set(homes))
 
-    def retime(self, retiming: Retiming, warp: Retiming, hand_keys_follow: bool = True) -> int:
-        """With a new `warp`. Gives the number of the user's keys that have moved in the scene."""
-        if retiming is UNCHANGED and warp is self.warp:
-            return 0
-        count, was, self.warp = 0, self.warp, warp
-        for reel in self.reels:
+    def retime(self, retiming: Retiming, hand_keys_follow: bool) -> int:
+        """Gives the number of the user's keys that have moved."""
+        count = 0
+        for reel in self.reels if retiming is not UNCHANGED else ():
             old, is_theirs = reel.keys, reel.are_hand_keys()
             reel.keys, reel.baked, reel.covered = (
                 key_table.retimed(each, retiming, stays_whole=True)
                 for each in (reel.keys, reel.baked, reel.covered)
             )
             if not hand_keys_follow:
-                left = key_table.retimed(old[is_theirs], was.then(warp.inverse))
-                reel.keys = key_table.merged([left, reel.keys[~is_theirs]])
+                reel.keys = key_table.merged([old[is_theirs], reel.keys[~is_theirs]])
             else:
-                delays = warp(reel.keys[is_theirs, FRAME]) - was(old[is_theirs, FRAME])
-                count += np.count_nonzero(delays.round(3))
+                count += _moved(old, reel.keys)[is_theirs].sum()
             for each in reel.sections:
                 each.retime(retiming)
-            reel.is_changed |= warp is not was or not np.array_equal(old, reel.keys)
+            reel.is_changed |= not np.array_equal(old, reel.keys)
         return int(count)
-
-    def conform(self, retiming: Retiming) -> None:
-        """Put the takes on other frames, and leave every key where it is in the scene."""
-        self.retime(retiming, retiming.inverse.then(self.warp))
-
-    def make_room(self, first: int, last: int) -> None:
-        """For a new bake, whose frames are those of the scene."""
-        if self.warp is not UNCHANGED:
-            ends = np.array([(first, last), *((each.first, each.last) for each in self.sections)])
-            frames = np.sort(np.append(self.warp.inverse(ends[0]), ends[1:]))
-            self.conform(Retiming(frames, np.sort(ends, axis=None) - frames))
 
     def add_to_hand_keys(self, channel: int, first: float, last: float, value: float) -> None:
         for reel in self.reels:
@@ -292,7 +267,9 @@ class Splicer:
         keys = keys[~is_covered]
         followed = keys[keys[:, FRAME] > last, CHANNEL]
         reel.has_hand_work |= (
-            played is not baked or len(np.setdiff1d(keys[:, CHANNEL], channels)) > 0
+            played is not baked
+            or len(np.setdiff1d(keys[:, CHANNEL], channels)) > 0
+            or any(section.warp is not UNCHANGED for section in sections)
         )
         played, baked = (key_table.cut(each, followed, last) for each in (played, baked))
         for seam in (section.first for section in sections[1:]):  # Each can then go by itself.
@@ -335,11 +312,17 @@ def _fence(reel: Reel, section: Section) -> None:
 def _clear(reel: Reel, section: Section) -> None:
     """Take out a section's keys, and put back the user's that it covered."""
     ours, first, last = key_table.channels_in(reel.baked), section.first, section.last
+    keys, theirs = reel.keys.copy(), reel.keys[reel.are_hand_keys()]
     reel.sections.remove(section)
+    # With keys on both sides, the user's curve would run from one to the other without our hold.
+    sides = theirs[theirs[:, FRAME] < first, CHANNEL], theirs[theirs[:, FRAME] > last, CHANNEL]
+    is_hold = key_table.within(keys, first - 1, last + 1) & (keys[:, KEY_TYPE] == GENERATED)
+    is_needed = is_hold & np.isin(keys[:, CHANNEL], np.intersect1d(*sides))
+    keys[is_needed & (keys[:, FRAME] < first), INTERPOLATION] = Interpolation.CONSTANT
+    reel.keys = keys[~(is_hold & ~is_needed & np.isin(keys[:, CHANNEL], ours))]
 
     def without(table: Table) -> Table:
         is_ours = key_table.within(table, first - 0.9, last + 0.9)
-        is_ours |= key_table.within(table, first - 1, last + 1) & (table[:, KEY_TYPE] == GENERATED)
         for other in reel.sections:
             is_ours &= ~key_table.within(table, other.first, other.last)
         return np.asarray(table[~(is_ours & np.isin(table[:, CHANNEL], ours))])

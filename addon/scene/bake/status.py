@@ -9,7 +9,7 @@ from ...core.vectors import Floats
 from ..fcurves import players_of, scene_frames
 from ..rigs import binding, body_tracks
 from ..takes.store import Take
-from . import actions, directions, sections, strips
+from . import actions, directions, dragging, sections, strips
 from .planning import Options, travel_of
 from .sections import Section
 from .splicing import Splicer
@@ -42,7 +42,9 @@ def played_ranges(
     if len(sections.sections_of(action)) == 1 and not actions.notes(action).get("has_hand_keys"):
         ranges = np.array([sections.marked_range(action), action.curve_frame_range[:]])
     else:
-        ranges = Splicer(obj).warp(np.array([[section.first, section.last]] * 2, float))
+        dragging.line_up_root(splicer := Splicer(obj))
+        section = next((each for each in splicer.sections if each.take == section.take), section)
+        ranges = np.array([[section.first, section.last]] * 2, float)
     player = next(each for each in players_of(obj) if each.action == action)
     return scene_frames(player, ranges[0]), scene_frames(player, ranges[1])
 

@@ -34,7 +34,9 @@ def span_of(root: bpy.types.Object, take: Take) -> Span:
     whole = marked = np.array([clock.first, clock.last], dtype=float)
     if found := status.playing_bake(root, take, planning.Options.of(scene)):
         marked, whole = status.played_ranges(root, *found)
-        clock.last = min(clock.last, found[1].last) if "options" in found[1].facts else clock.last
+        clock.last = (
+            min(clock.last, found[1].take_frames[1]) if "options" in found[1].facts else clock.last
+        )
     whole, marked = whole * timeline.stretch(scene), marked * timeline.stretch(scene)
     pace = (marked[1] - marked[0]) / (clock.last - clock.first or 1) or 1.0
     frames = range(math.floor(whole.min() + ROUNDING), math.ceil(whole.max() - ROUNDING) + 1)
