@@ -242,14 +242,16 @@ def dragged(take):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("note", [hold, raised, dragged])
+@pytest.mark.parametrize(
+    ("note", "key_poses"), [(hold, False), (raised, False), (dragged, False), (hold, True)]
+)
 @pytest.mark.parametrize("name", BODIES)
-def test_a_note_is_local(name, note):
+def test_a_note_is_local(name, note, key_poses):
     body = on_a_floor(name)
     take = api.add_take(
         body.root, api.simulate({"character": body.root.name, "steps": mouse_steps(30)})
     )
-    api.bake(body.root, take)
+    api.bake(body.root, take, key_poses=key_poses)
     first, last = beat(take, "jump", 4).frame - 12 - 72, beat(take, "land", 4).frame + 72
     noted = note(take)
     delay = delay_of(take, noted)
@@ -258,7 +260,7 @@ def test_a_note_is_local(name, note):
         np.arange(int(last + delay) + 1, last_frame(noted) - 1, 3),
     )
     before = joints(body, [*early, *(late - delay)])
-    api.bake(body.root, noted)
+    api.bake(body.root, noted, key_poses=key_poses)
     assert np.linalg.norm(joints(body, [*early, *late]) - before, axis=2).max() < 0.02
 
 

@@ -206,6 +206,7 @@ class Shot:
             self._put(self._second, run, table, lifted[1], run.bare_sections(), options)
         for part in run.parts:
             part.section.facts["report"] = plan.report(part.section.first, part.section.last)
+            part.section.facts["error"] = float(plan.errors[run.slice_of(part)].max())
         table = self._root.channels.table_of(plan.root)
         self._put(self._root, run, table, lifted[0], [part.placed for part in run.parts], options)
 

@@ -84,8 +84,6 @@ class BodyKeyer:
             self._earlier(run, plan, options, arranged, lifted),
             directions.directions_of(run, self.performer),
         )
-        if options.key_poses:
-            earlier.has_keys[:] = False
         old = lifted.baked
         if run.warp is not UNCHANGED:
             old = key_table.retimed(old, run.warp.inverse)
@@ -94,7 +92,11 @@ class BodyKeyer:
             earlier.has_keys[:] = False
             (patch := Patch(self._poser, run, plan.route, earlier, splicer, NO_KEYS)).pose(asked)
         if options.key_poses:
-            plan, curves = key_poses.keyed(plan, options, self._rig, patch.whole)
+            whole = slice(0, len(run.frames))
+            error = max(p.old.facts.get("error", 0) if p.old else 0 for p in run.parts)
+            kept = key_poses.Kept(patch.is_kept, np.unique(old[:, key_table.FRAME]), error)
+            posed = key_poses.Posed(self._rig, patch.performance(whole), patch.values(whole))
+            plan, curves = key_poses.keyed(plan, options, posed, kept)
             table = splicer.channels.table_of(curves)
         else:
             table = patch.keys(options.for_bones)

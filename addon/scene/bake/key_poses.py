@@ -1,7 +1,7 @@
 """Key the root and every moving control on the same frames: contacts, extremes and a few more."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,50 +20,83 @@ from .planning import NOTICED, Options, Plan
 from .tables import Curves
 
 LOOSE = 8
-"""In tolerances: how far a control that holds nothing may be off between two poses."""
+"""In tolerances: how far a control that holds nothing may be off between two poses.
+From an earlier bake's curves it is a third of that, so that a note stays local."""
 EXTREME = 0.012
 """In metres: the least rise or fall of the hips, or of the root, whose ends are poses."""
 LEVER = 0.1
 """In metres along a bone, where an error in its rotation is measured."""
 STEPPED = ('["flags"]', '["state"]')
 
+_Part = tuple[int, slice, str, list[int]]
+"""A bone, a part of its pose, its rotation mode, and the columns that hold that part."""
+
+
+class Posed(NamedTuple):
+    rig: Any
+    performance: Performance
+    channels: Channels
+
+
+class Kept(NamedTuple):
+    """What stays of an earlier bake's key poses, away from a note."""
+
+    marks: Marks
+    """The frames whose values are those of its curves."""
+    frames: Floats
+    """Of its poses."""
+    error: float
+    """Its worst, in metres."""
+
 
 class _Body:
-    """The points of a rig's controls, for any values of their channels."""
+    """The points of a rig's controls, for any values of some of their channels."""
 
-    def __init__(self, rig: Any, performance: Performance, names: list[tuple[str, int]]) -> None:
-        self._performance, self._skeleton = performance, performance.performer.skeleton
-        columns, self._parts = {name: column for column, name in enumerate(names)}, []
-        for bone, each in enumerate(rig.pose.bones):
+    def __init__(self, posed: Posed, names: list[tuple[str, int]]) -> None:
+        self._rig, self._skeleton = posed.rig, posed.performance.performer.skeleton
+        self._poses = np.tile(self._skeleton.base, (len(posed.performance.frames), 1, 1))
+        rows = np.column_stack(list(posed.channels.values()))
+        self._poses = self._with(self._parts_of(list(posed.channels)), rows)
+        self._parts = self._parts_of(names)
+        self.bones = sorted({bone for bone, *_ in self._parts})
+        self.is_planted = bone_keys.ends_held(self._skeleton, posed.performance.held)[:, self.bones]
+
+    def _parts_of(self, names: list[tuple[str, int]]) -> list[_Part]:
+        columns, parts = {name: column for column, name in enumerate(names)}, []
+        for bone, each in enumerate(self._rig.pose.bones):
             for name, part in parts_of(each).items():
                 path = each.path_from_id(name)
-                if own := [columns[path, axis] for axis in range(4) if (path, axis) in columns]:
-                    self._parts.append((bone, part, each.rotation_mode, own))
-        self.bones = sorted({bone for bone, *_ in self._parts})
-        self.is_planted = bone_keys.ends_held(self._skeleton, performance.held)[:, self.bones]
+                own = [columns[path, axis] for axis in range(4) if (path, axis) in columns]
+                if len(own) == len(getattr(each, name)):
+                    parts.append((bone, part, each.rotation_mode, own))
+        return parts
 
-    def points(self, rows: Floats) -> Floats:
-        """[frames, bones, 2, 3], in the character's space."""
-        poses = self._performance.poses.copy()
-        for bone, part, mode, own in self._parts:
+    def _with(self, parts: list[_Part], rows: Floats) -> Floats:
+        poses = self._poses.copy()
+        for bone, part, mode, own in parts:
             poses[:, bone, part] = (
                 quaternions_of(mode, rows[:, own]) if part == ROTATION else rows[:, own]
             )
-        matrices = PoseArray(self._skeleton, poses).matrices(self.bones)[..., :3, :]
+        return poses
+
+    def points(self, rows: Floats) -> Floats:
+        """[frames, bones, 2, 3], in the character's space."""
+        poses = PoseArray(self._skeleton, self._with(self._parts, rows))
+        matrices = poses.matrices(self.bones)[..., :3, :]
         heads = matrices[..., 3]
         return np.stack([heads, heads + LEVER * normalized(matrices[..., 1])], axis=2)
 
     def extremes(self) -> Marks:
-        body = self._skeleton.humanoid
-        poses = PoseArray(self._skeleton, self._performance.poses)
+        body, poses = self._skeleton.humanoid, PoseArray(self._skeleton, self._poses)
         return pose_keys.extremes_of(poses.at(body.hips if body else self.bones[0])[:, 2], EXTREME)
 
 
 def keyed(
-    plan: Plan, options: Options, rig: Any = None, posed: tuple[Performance, Channels] | None = None
+    plan: Plan, options: Options, posed: Posed | None = None, kept: Kept | None = None
 ) -> tuple[Plan, Curves]:
     """The plan's root must have a key on every frame. Gives it anew, and its child's curves."""
-    frames, route, (performance, channels) = plan.frames, plan.route, posed or (None, {})
+    frames, route, (_, performance, channels) = plan.frames, plan.route, posed or (None, None, {})
+    kept = kept or Kept(np.zeros(len(frames), bool), np.zeros(0), 0.0)
     if len(frames) < 3:
         return plan, bone_keys.dense_curves(channels, frames, route.cuts) or plan.visual
     child = channels or {name: keys.at(frames) for name, keys in plan.visual.items()}
@@ -73,7 +106,7 @@ def keyed(
     own = [keys.at(frames) for keys in plan.root.values()]
     rows = np.column_stack([*(child[name] for name in names), *own, roots])
 
-    body = _Body(rig, performance, names) if performance and names else None
+    body = _Body(posed, names) if posed and names else None
     tolerance = max(options.tolerance, NOTICED)
 
     def points(values: Floats) -> Floats:
@@ -85,14 +118,18 @@ def keyed(
     exact = points(rows)
     is_exact = np.column_stack([np.ones(len(frames), bool), *([body.is_planted] if body else [])])
 
+    allowed = tolerance * np.where(is_exact, 1, np.where(kept.marks, LOOSE / 3, LOOSE)[:, None])
+
     def errors(values: Floats) -> Floats:
         return np.asarray(lengths(points(values) - exact)[..., 0].max(axis=2))
 
     def excess(values: Floats) -> Floats:
-        return np.asarray((errors(values) / np.where(is_exact, 1, LOOSE)).max(axis=1) / tolerance)
+        return np.asarray((errors(values) / allowed).max(axis=1))
 
     is_cut = np.isin(np.arange(len(frames)), np.searchsorted(frames, route.cuts - 1e-5))
-    chosen, slopes = pose_keys.refined(rows, _landmarks(plan, performance, body), is_cut, excess)
+    was_keyed = np.isin(frames, np.floor(kept.frames + 0.5))
+    is_keyed = np.where(kept.marks, was_keyed, _landmarks(plan, performance, body))
+    chosen, slopes = pose_keys.refined(rows, is_keyed, is_cut, excess)
     at = frames[chosen]
     curves = [
         Keys(
@@ -110,7 +147,9 @@ def keyed(
     keys = dict(bone_keys.dense_curves(still, frames[:1], np.empty(0)))
     keys |= zip(names, curves, strict=False)
     worst = errors(pose_keys.interpolated(rows, chosen, slopes)).max(axis=1)
-    return replace(plan, root=root, errors=worst, pose_frames=at), keys
+    return replace(
+        plan, root=root, errors=np.maximum(worst, kept.error * kept.marks), pose_frames=at
+    ), keys
 
 
 def _landmarks(plan: Plan, performance: Performance | None, body: _Body | None) -> Marks:

@@ -63,16 +63,25 @@ class Patch:
         self._poser, self._run, self._route, self._earlier = poser, run, route, earlier
         self._rig, self._channels = splicer.object, splicer.channels
         self._old = key_table.part(old, run.first, run.last) if earlier.has_keys.any() else NO_KEYS
-        self._posed: list[tuple[slice, Performance, Channels]] = []
+        self._posed: list[tuple[slice, Channels]] = []
         self._weights = np.zeros(len(run.frames))
         self.trail, self.sources = Trail(*map(np.copy, earlier.trail)), list(earlier.sources)
         self.choices: Choices | None = None
 
+    def performance(self, frames: slice) -> Performance:
+        """Without its poses, which are in `values`."""
+        at, trail, performer = (
+            self._run.frames[frames],
+            taken(self.trail, frames),
+            self._poser.performer,
+        )
+        return Performance(
+            at, self._route.cuts, NO_KEYS, trail, performer, None, self.sources[frames]
+        )
+
     @property
-    def whole(self) -> tuple[Performance, Channels]:
-        """If it had no keys to keep."""
-        [(_, performance, channels)] = self._posed
-        return performance, channels
+    def is_kept(self) -> Marks:
+        return np.asarray(self._weights == 0)
 
     def pose(self, asked: Directions) -> bool:
         """False if the new poses cannot be faded into the old, as after one more whole turn."""
@@ -110,7 +119,7 @@ class Patch:
             if (weights < 1).any() and not self._fade(channels, run.frames[frames], weights):
                 return False
             self._weights[frames] = weights
-            self._posed.append((frames, performance, channels))
+            self._posed.append((frames, channels))
             self._take_over(frames, performance, weights > 0.5)
         return True
 
@@ -163,18 +172,9 @@ class Patch:
         table, run = self._old, self._run
         is_keyed = (self._weights > 0) | self._earlier.is_between_frames
         for frames in runs_of(dilated(is_keyed, 1, 1) > 0):
-            channels, at = self._values(frames), run.frames[frames]
-            performance = Performance(
-                at,
-                self._route.cuts,
-                NO_KEYS,
-                taken(self.trail, frames),
-                self._poser.performer,
-                None,
-                self.sources[frames],
-            )
+            channels, at = self.values(frames), run.frames[frames]
             new = self._channels.table_of(
-                bone_keys.curves_of(self._rig, channels, performance, tolerance)
+                bone_keys.curves_of(self._rig, channels, self.performance(frames), tolerance)
             )
             # What is still all through keeps its one key.
             still = np.intersect1d(
@@ -185,7 +185,7 @@ class Patch:
             table = key_table.merged([key_table.of_channels(table, still), patched])
         return table
 
-    def _values(self, frames: slice) -> Channels:
+    def values(self, frames: slice) -> Channels:
         """Of each channel: the new ones where there are any, and else the old."""
         at, names = self._run.frames[frames], self._channels.names
         is_old, numbers = self._weights[frames] == 0, key_table.channels_in(self._old)
@@ -197,7 +197,7 @@ class Patch:
                 self._old, numbers[moving], at[is_old]
             ).T
         channels = dict(zip((names[number] for number in numbers), values, strict=True))
-        for posed, _, new in self._posed:
+        for posed, new in self._posed:
             own = np.arange(max(posed.start, frames.start), min(posed.stop, frames.stop))
             if len(own := own[self._weights[own] > 0]):
                 for name, column in new.items():
