@@ -7,6 +7,7 @@ import numpy as np
 from ..core import checks
 from ..core.errors import TraverseError
 from ..core.vectors import Floats
+from ..replay.stretches import clock_of, resampled, stretch_of, with_stretch
 from ..simulation import registry, time_scale
 from ..simulation.ability import Mode
 from ..simulation.time_scale import Stretch
@@ -16,7 +17,6 @@ from .holds import check_length
 from .outcomes import frames_in_words
 from .plans import Plan, Source
 from .splicing import controller_at, spliced
-from .stretches import clock_of, resampled, stretch_of, with_stretch
 from .timing import EASE_MARGIN
 
 MOST_HURRIED = 10

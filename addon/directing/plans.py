@@ -70,6 +70,8 @@ class Source:
     """What was done to the take to make it fit."""
     splice: Splice | None = None
     """With one, the trace is only what the take should do from there on: see `splicing.py`."""
+    has_open_start: bool = False
+    """Nothing in the shot leads up to its start: see `open_ends.py`."""
 
     def old_frame(self, tick: float) -> float:
         """The frame that a tick was on before any splice."""

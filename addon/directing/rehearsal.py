@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.vectors import Floats, Vec3
+from ..replay.stretches import keeping_lengths
 from ..simulation.commands import Command
 from ..simulation.controller import Checkpoint, Controller
 from ..simulation.state import State
@@ -17,7 +18,6 @@ from .inputs import AIM, LAUNCH, Controls, Inputs
 from .legs import Leg
 from .plans import LOOSE, Plan
 from .run_path import Ends, RunShape
-from .stretches import keeping_lengths
 
 NEGLIGIBLE = 0.02, 0.05
 """In m and m/s. A run that starts this near the old one is simply pulled back onto it."""
@@ -98,7 +98,7 @@ class Rehearsal:
         if leg.beat.type == STAND:
             commands = self._inputs.staying_down(commands)
         ticks = range(leg.first, leg.end)
-        commands = keeping_lengths(commands, self._old, ticks, self._controller, self.effort)
+        commands = keeping_lengths(commands, self._old, ticks, self._controller, self.effort.charge)
         return self._play(index, before, commands)
 
     def _commands(self, index: int, controls: Controls) -> Iterator[Command]:

@@ -7,6 +7,7 @@ from .attempts import Attempts, Earlier
 from .beats import WAYPOINT
 from .groups import Due, Group, groups_of
 from .inputs import Controls
+from .open_ends import carry_open_ends
 from .outcomes import Shortfall, ShortfallError, Solution, late, missed
 from .plans import Plan
 from .rehearsal import Played, Rehearsal
@@ -30,6 +31,7 @@ MOST_STEPS_BACK = 60
 class Solver:
     def __init__(self, plan: Plan, is_preview: bool = False) -> None:
         """A preview is less exact, and stops where the run is back on the old one."""
+        carry_open_ends(plan)
         self._plan, self._is_preview = plan, is_preview
         self._groups = groups_of(plan, plan.keeps_pins)
         self._rehearsal = Rehearsal(plan)

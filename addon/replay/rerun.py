@@ -14,6 +14,7 @@ from ..simulation.settings import Settings
 from ..simulation.state import State
 from ..simulation.trace import Start, Trace
 from .editing import at_rate
+from .stretches import GivenLengths
 
 
 @quiet_collector()
@@ -23,14 +24,19 @@ def rerun(
     """The same start and inputs, or these commands instead, in a world and with some settings."""
     registry.check_installed(trace.settings.abilities)
     controller = Controller(world, settings, start_for(trace, world, settings), trace.frame)
-    for command in at_rate(
-        trace.commands if commands is None else commands, trace.tick_rate, settings.tick_rate
-    ):
-        if command.calls:
-            command = command._replace(
-                calls=tuple(_fitting(call, settings) for call in command.calls)
-            )
-        controller.tick(command)
+    lengths = GivenLengths(trace)
+    inputs = [
+        command._replace(calls=tuple(_fitting(call, settings) for call in command.calls))
+        if command.calls
+        else command
+        for command in at_rate(
+            lengths.taken_off(trace.commands if commands is None else commands),
+            trace.tick_rate,
+            settings.tick_rate,
+        )
+    ]
+    for _ in inputs:
+        controller.tick(lengths.put_on(controller, inputs))
     return controller.trace
 
 

@@ -1,5 +1,6 @@
 """Solve notes on a stored take in its scene, and keep what comes of them."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -22,10 +23,11 @@ from ...replay.divergence import divergence
 from ...replay.rerun import rerun
 from ...simulation import registry
 from ...simulation.trace import Trace
+from ..bake import runs
 from ..character import characters
 from ..frames import timeline
 from ..level import loading
-from ..takes import aims, store
+from ..takes import aims, entrances, store
 from ..takes.aims import Aim
 from ..takes.store import Take
 
@@ -40,15 +42,29 @@ def source_of(take: Take, earlier: tuple[Trace, frozenset[int]] | None = None) -
     ):
         registry.check_installed(old.settings.abilities)
         world = loading.load_world(scene)
-        new = rerun(old, world, old.settings)
+        new, is_open = rerun(old, world, old.settings), _has_open_start(take, old, world.frame_rate)
         is_same = [each[:2] for each in moves_of(old)] == [each[:2] for each in moves_of(new)]
         if is_same and not divergence(old, new):
-            return Source(new, world, True, pins)
+            return Source(new, world, True, pins, has_open_start=is_open)
         refit = solve(take, edits.refit(old, world, old.settings, pins))
         note = ". ".join(
             filter(None, ["The level had changed, so it was refitted first", refit.note])
         )
-        return Source(refit.trace(), world, True, refit.pins, note)
+        return Source(refit.trace(), world, True, refit.pins, note, has_open_start=is_open)
+
+
+def _has_open_start(take: Take, trace: Trace, rate: float) -> bool:
+    """It starts on the run, and neither a take nor the root's keys lead up to that."""
+    if trace.states[0].input_velocity == STILL:
+        return False
+    for other in store.takes_of(take.character):
+        # Unpacking a take is slow, so its frames are looked at first.
+        is_near = abs(other.start_frame + other.item.seconds * rate - trace.frame) <= 1
+        if is_near and runs.meeting_tick(other.trace, trace, rate) is not None:
+            return False
+    frame = math.floor(trace.frame)
+    before, now = entrances.keyed_placements(take.character, (frame - 1, frame))
+    return math.dist(before[:3], now[:3]) * rate < entrances.SLOWEST
 
 
 def same_beat(beats: Sequence[Beat], beat: Beat) -> int:
