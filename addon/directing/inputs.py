@@ -104,8 +104,11 @@ class Inputs:
         due, self.sent = self._old.commands[self.sent : done], max(self.sent, done)
         return Command(wish, buttons, tuple(call for each in due for call in each.calls))
 
-    def run(self, run: range, path: RunPath) -> Iterator[Command]:
-        """Follow a path in place of some old ticks, by its velocity and a pull towards it."""
+    def run(self, run: range, path: RunPath, leans_on_walls: bool = True) -> Iterator[Command]:
+        """Follow a path in place of some old ticks, by its velocity and a pull towards it.
+
+        Leaning on a wall as it did keeps its heading, but takes some of its acceleration.
+        """
         state, settings = self._controller.state, self._settings
         dt, ridden_x, ridden_y = 1 / settings.tick_rate, 0.0, 0.0
         ticks = run.start + np.minimum((path.phases + 1e-6).astype(int), len(run))
@@ -122,11 +125,12 @@ class Inputs:
                     math.sqrt(BRAKING * settings.least_acceleration * away), PULL * math.hypot(u, v)
                 )
                 pull = min(GAIN / dt, most / away) if away else 0.0
-                push_x, push_y = self._push_on_wall(later, old, dx, dy)
+                may_push = leans_on_walls or not (u or v)
+                push_x, push_y = self._push_on_wall(later, old, dx, dy) if may_push else STILL
                 wanted = self._turning_as_before(
                     tick, u + pull * dx + push_x, v + pull * dy + push_y
                 )
-                command = self._asking_for(*wanted, old)
+                command = self._asking_for(*wanted, old, self._will_crawl(tick))
             yield self._finished(command, later)
             ridden_x += state.base_velocity[0] * dt
             ridden_y += state.base_velocity[1] * dt
@@ -159,15 +163,22 @@ class Inputs:
     def _is_crawling(self) -> bool:
         return self._controller.state.crouched and self._controller.state.grounded
 
+    def _will_crawl(self, tick: int) -> bool:
+        """With the old command of a tick, whose press or release already sets its speed."""
+        is_held = CROUCH in self._old.commands[tick].buttons
+        if is_held == (CROUCH in self._controller.state.buttons):
+            return self._is_crawling()
+        return self._old.states[tick + 1].crouched and self._controller.state.grounded
+
     def _asked_by(self, old: Command) -> Vec2:
         speed = self._old.settings.gait_speed(old.buttons, self._is_crawling())
         return old.wish_direction[0] * speed, old.wish_direction[1] * speed
 
-    def _asking_for(self, x: float, y: float, old: Command) -> Command:
+    def _asking_for(self, x: float, y: float, old: Command, is_crawling: bool) -> Command:
         """Once it needs the sprint it keeps it, so that the button does not flicker."""
         settings, buttons = self._settings, old.buttons
-        speed = settings.gait_speed(buttons, self._is_crawling())
-        if not self._is_crawling() and speed < settings.sprint_speed:
+        speed = settings.gait_speed(buttons, is_crawling)
+        if not is_crawling and speed < settings.sprint_speed:
             self._is_sprinting |= math.hypot(x, y) > SPRINT_MARGIN * speed
             if self._is_sprinting:
                 buttons, speed = (
@@ -182,7 +193,7 @@ class Inputs:
         if state.ledge or is_braking or (self._is_same_gait and not (x or y)):
             return old
         u, v = self._asked_by(old)
-        return self._asking_for(u + x, v + y, old)
+        return self._asking_for(u + x, v + y, old, self._is_crawling())
 
     def tail(self, leg: Leg, goal: Goal, values: Floats, level: float) -> Iterator[Command]:
         """It goes on past its time while its event is awaited. The caller stops at that.

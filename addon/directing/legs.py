@@ -144,8 +144,9 @@ def _run(trace: Trace, ticks: range, blocked: set[int]) -> range:
 
 
 def _press(trace: Trace, tick: int) -> Buttons:
-    """It may have come a little early, and been buffered."""
-    earliest = tick - math.ceil(trace.settings.jump_buffer * trace.tick_rate) - 1
+    """It may have come a little early, and been buffered or kept until a cooldown was over."""
+    kept = max(trace.settings.jump_buffer, trace.settings.jump_cooldown)
+    earliest = tick - math.ceil(kept * trace.tick_rate) - 1
     for each in range(tick, max(earliest, 0) - 1, -1) if not trace.commands[tick].calls else ():
         if fresh := (trace.commands[each].buttons - trace.states[each].buttons) & tapped_buttons():
             return fresh

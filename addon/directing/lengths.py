@@ -51,7 +51,8 @@ def set_length(source: Source, beat: Beat, length: float) -> Plan:
             controller.tick(command)
         activities = [state.activity for state in controller.trace.states[first:]]
         if activities[-2:] == [trace.states[tick].activity for tick in (first, ticks.stop)]:
-            return spliced(source, ticks, controller.trace, name)
+            with checks.error_context(name):
+                return spliced(source, ticks, controller.trace)
     lasted = activities.count(activities[0])
     cause = (
         f"after {plan.frame_of(lasted) - plan.frame:.1f}" if lasted < count else "in another way"

@@ -33,19 +33,15 @@ def controller_at(source: Source, tick: int) -> Controller:
     return Controller.after(source.world, before)
 
 
-def spliced(source: Source, ticks: range, new: Trace, name: str, note: str = "") -> Plan:
+def spliced(source: Source, ticks: range, new: Trace, note: str = "", is_open: bool = False) -> Plan:
     """`new` is from `controller_at`, and ends with the commands that replace those `ticks`.
 
-    `name` says what is asked, for a refusal.
+    With `is_open` it ends somewhere else, and the solver brings the next run back from there.
     """
     old, splice = source.trace, Splice(ticks.start, ticks.stop, len(new.commands))
-    _check_rejoins(source, splice, new, name)
-    # A platform is elsewhere by now. The solver allows for that, if the old path has no break.
-    gap = np.subtract(old.states[ticks.stop].position, new.states[-1].position)
-    for tick in range(splice.first + 1, splice.new_stop + 1):
-        state, weight = new.states[tick], (tick - splice.first) / (splice.new_stop - splice.first)
-        x, y, z = (state.position + weight * gap).tolist()
-        state.position = x, y, z
+    _check_moves(source, splice, new)
+    if not is_open:
+        _rejoin(source, splice, new)
     shift, later = splice.new_stop - splice.old_stop, slice(ticks.stop + 1, None)
     events = old.events_in(ticks.stop + 1, len(old.states))
     trace = dataclasses.replace(
@@ -68,7 +64,7 @@ def spliced(source: Source, ticks: range, new: Trace, name: str, note: str = "")
     return dataclasses.replace(result, pins=frozenset(pins)).plan()
 
 
-def _check_rejoins(source: Source, splice: Splice, new: Trace, name: str) -> None:
+def _check_moves(source: Source, splice: Splice, new: Trace) -> None:
     was, now = (
         [event.type for event in moves_of(trace) if splice.first < event.tick <= stop]
         for trace, stop in ((source.trace, splice.old_stop), (new, splice.new_stop))
@@ -77,18 +73,28 @@ def _check_rejoins(source: Source, splice: Splice, new: Trace, name: str) -> Non
         odd = [f"add a {each}" for each in now if each not in was]
         odd += [f"lose the {each}" for each in was if each not in now]
         what = odd[0].replace("_", " ") if odd else "make other moves"
-        raise TraverseError(f"{name}: it would {what}")
+        raise TraverseError(f"it would {what}")
+
+
+def _rejoin(source: Source, splice: Splice, new: Trace) -> None:
     place = source.anchors.of(splice.old_stop)(
         new.frame_of(splice.new_stop, source.world.frame_rate)
     )
     away = math.dist(place, new.states[-1].position)
     # What moves may have carried it anywhere, and then only the solver can say.
     if away > ACCEPTED and not source.world.movers:
-        walls = (
-            touch.object
-            for touches in new.touches[splice.first :]
-            for touch in touches
-            if touch.surface is Surface.WALL
-        )
-        cause = next((f', and "{each}" is in the way' for each in walls), "")
-        raise TraverseError(f"{name}: it would end {away:.2f} m off{cause}")
+        cause = obstacle_met(new, range(splice.first, splice.new_stop))
+        raise TraverseError(", and ".join(filter(None, [f"it would end {away:.2f} m off", cause])))
+    # A platform is elsewhere by now. The solver allows for that, if the old path has no break.
+    gap = np.subtract(source.trace.states[splice.old_stop].position, new.states[-1].position)
+    for tick in range(splice.first + 1, splice.new_stop + 1):
+        state, weight = new.states[tick], (tick - splice.first) / (splice.new_stop - splice.first)
+        x, y, z = (state.position + weight * gap).tolist()
+        state.position = x, y, z
+
+
+def obstacle_met(trace: Trace, ticks: range) -> str:
+    """In words: the first wall that it touches, if any."""
+    touches = (touch for tick in ticks for touch in trace.touches[tick + 1])
+    walls = (touch.object for touch in touches if touch.surface is Surface.WALL)
+    return next((f'"{each}" is in the way' for each in walls), "")
