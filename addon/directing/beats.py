@@ -113,6 +113,11 @@ def is_running(state: State) -> bool:
     return state.grounded and state.activity not in registry.declared(Mode)
 
 
+def is_flying(state: State) -> bool:
+    """In the air, and free to steer."""
+    return not (state.grounded or state.activity in registry.declared(Mode))
+
+
 def is_at_rest(state: State) -> bool:
     return state.input_velocity == STILL and is_running(state)
 

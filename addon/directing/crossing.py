@@ -5,11 +5,11 @@ import math
 from typing import NamedTuple
 
 from ..core.errors import TraverseError
-from ..core.vectors import STILL, Vec2, between, blend, dot, unit
+from ..core.vectors import ORIGIN, STILL, Vec2, between, blend, dot, unit
 from ..navigation.links import steer_in_air
-from ..routes.steering import Steering
 from ..simulation.commands import Call, Command, checked_call, rounded_move, shared_buttons
-from .beats import is_running
+from .beats import is_flying, is_running
+from .effort import CountedSteering
 from .trails import REACTION, Passage, Trail
 
 PULL = 10.0
@@ -17,7 +17,7 @@ PULL = 10.0
 
 
 class Crossing(NamedTuple):
-    steering: Steering
+    steering: CountedSteering
     trail: Trail
     passage: Passage
 
@@ -40,14 +40,21 @@ class Crossing(NamedTuple):
                 break
             index += 1
         index, spare = min(max(index + early, 0), len(ticks) - 2), len(ticks)
+        aside = trail.flight_of(passage) if passage.aside != ORIGIN else range(0)
         for _ in range(-early):
             self._repeat(ticks[index], STILL)
         while index < len(ticks) - 1:
             tick, state = ticks[index], steering.state
+            if index and trail.commands[tick].calls:
+                self._await_move(ticks[index - 1], tick)
             shift = blend(*shifts, index / (len(ticks) - 1))
             dx, dy, _ = between(between(shift, state.position), trail.positions[tick])
-            is_free = is_running(state) or (not state.grounded and not state.ledge)
-            self._repeat(tick, (pull * dx, pull * dy) if is_free else STILL)
+            if tick in aside:
+                dx, dy = dx + passage.aside[0], dy + passage.aside[1]
+                self._repeat(tick, (PULL * dx, PULL * dy), must_steer=True)
+            else:
+                is_free = is_running(state) or (not state.grounded and not state.ledge)
+                self._repeat(tick, (pull * dx, pull * dy) if is_free else STILL)
             # One that is slower must not jump before it gets to the place.
             step = trail.steps[tick + 1]
             is_behind = pull and dot((dx, dy), step) > 2 * dot(step, step) > 0 and not state.on_wall
@@ -57,21 +64,30 @@ class Crossing(NamedTuple):
                 index += 1
         return self._land()
 
-    def _repeat(self, tick: int, correction: Vec2) -> None:
+    def _await_move(self, before: int, tick: int) -> None:
+        """A call such as a move's length is lost unless the follower has begun that move too."""
+        leader = self.trail.states[tick]
+        for _ in range(
+            0 if is_running(leader) or is_flying(leader) else self.steering.ticks(REACTION)
+        ):
+            if self.steering.state.activity == leader.activity:
+                return
+            self._repeat(before, STILL)
+
+    def _repeat(self, tick: int, correction: Vec2, must_steer: bool = False) -> None:
         """The leader's command, scaled so as to ask for the same velocity."""
         trail, settings, state = self.trail, self.trail.settings, self.steering.state
         (x, y), buttons, calls, _ = trail.commands[min(tick, len(trail.commands) - 1)]
         theirs, leader = trail.leader.settings, trail.states[tick]
-        if (x or y) and not state.ledge:
+        if (x or y or must_steer) and not state.ledge:
             speed = theirs.gait_speed(buttons, leader.crouched and leader.grounded)
-            if theirs.walk_speed > settings.walk_speed and "crouch" not in buttons:
+            if (must_steer or theirs.walk_speed > settings.walk_speed) and "crouch" not in buttons:
                 buttons = shared_buttons(*buttons, *self.steering.fastest)
             top = self.steering.top_speed(*buttons) or 1.0
             is_crouched = leader.crouched and leader.grounded
             speed = top if is_crouched and not state.crouched else speed
             x, y = (x * speed + correction[0]) / top, (y * speed + correction[1]) / top
-        self.steering.meter.ticks += 1
-        self.steering.controller.tick(Command(rounded_move(x, y), buttons, self._allowed(calls)))
+        self.steering.play(Command(rounded_move(x, y), buttons, self._allowed(calls)))
 
     def _allowed(self, calls: tuple[Call, ...]) -> tuple[Call, ...]:
         allowed = []
@@ -92,7 +108,7 @@ class Crossing(NamedTuple):
         if not steering.state.grounded:
             onward = unit(state.wish_direction)
             steer_in_air(steering, onward, (*state.buttons, *steering.grab))
-        feet = steering.state.position
+        feet = between(passage.aside, steering.state.position)
         further = math.dist(feet, trail.place(last, self.now))
         ticks = range(last, trail.tick_at(passage.exit + further) + 1)
         offsets = {n: between(feet, trail.place(n, self.now)) for n in ticks if trail.is_running[n]}

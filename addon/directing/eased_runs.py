@@ -52,7 +52,9 @@ class EasedRun(NamedTuple):
     def is_kept_to(self, velocities: Floats) -> bool:
         """Whether the window is about as gentle with these velocities, which it had when played."""
         planned, played = (_squares(each[self.window]) for each in (self.velocities, velocities))
-        return bool(played.sum() < NEARLY * planned.sum() and played.max() < 2 * NEARLY * planned.max())
+        return bool(
+            played.sum() < NEARLY * planned.sum() and played.max() < 2 * NEARLY * planned.max()
+        )
 
     @property
     def part(self) -> range:
@@ -111,7 +113,11 @@ class Easer:
         def order(run: EasedRun) -> tuple[float, ...]:
             if run.is_open and run.roughness * NEARLY < least:
                 return 1, *run.change
-            return (2, run.roughness) if run.is_open or run.roughness > NEARLY * least else (0, *run.change)
+            return (
+                (2, run.roughness)
+                if run.is_open or run.roughness > NEARLY * least
+                else (0, *run.change)
+            )
 
         return sorted(found, key=order)
 

@@ -101,7 +101,9 @@ class _Easing:
         inputs = Inputs(old, controller)
         inputs.sent, changes = part.start, np.diff(run.velocities, axis=0)
         asked = _asked_for(run.velocities, old.settings)
-        path = RunPath(run.olds - part.start, run.points, asked, changes, np.zeros(len(asked), bool))
+        path = RunPath(
+            run.olds - part.start, run.points, asked, changes, np.zeros(len(asked), bool)
+        )
         for command in inputs.run(part, path, leans_on_walls=False):
             controller.tick(command)
         new = controller.trace

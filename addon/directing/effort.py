@@ -1,15 +1,21 @@
-"""What the solver has spent, counted in plain ticks.
+"""What the solver or a follower has spent, counted in plain ticks.
 
 A tick beside something that deforms or tilts costs as much as many plain ones. That is worked out
 from the sizes of what is near, and never timed or asked of a cache, so a note has the same answer
 on every machine, whatever was asked before.
 """
 
+import math
+
 from ..collision.movers import Mover
 from ..collision.results import box_around
 from ..collision.world import FOCUS, Moment, World
-from ..core.vectors import Vec3
+from ..core.vectors import STILL, Vec2, Vec3
+from ..kinematics.capsule import Surface
+from ..routes.steering import Meter, Steering
+from ..simulation.commands import Command, rounded_move, shared_buttons
 from ..simulation.controller import Controller
+from ..simulation.state import State
 
 REBUILD = 4.0
 """Ticks for building the trees of a mover again, as each new tilt, scale or shape needs."""
@@ -17,6 +23,8 @@ BUILT_A_TICK = 400
 """And one more for every so many of its triangles."""
 SWEPT_A_TICK = 2000
 """The triangles of a deforming mover near by that one tick can check for coming its way."""
+WEDGED = 20
+"""Ticks for walking into a steep slope or under a sloping roof, which is tried in many ways."""
 
 
 class Effort:
@@ -57,6 +65,36 @@ class Effort:
     def _add(self, ticks: float, name: str) -> None:
         self.ticks += ticks
         self.slowest = max(self.slowest, (ticks, name))
+
+
+class SpentError(Exception):
+    """A job has used up its budget."""
+
+
+class CountedSteering(Steering):
+    """It counts each tick's effort on its meter, and stops whatever steers it at a limit."""
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, Meter())
+        self.limit, self._effort = math.inf, Effort(controller.world)
+
+    def spend(self, ticks: int) -> None:
+        self.meter.ticks += ticks
+        if self.meter.ticks > self.limit:
+            raise SpentError
+
+    def tick(self, wish: Vec2 = STILL, *held: str) -> State:
+        self.play(Command(rounded_move(*wish), shared_buttons(*held)))
+        return self.state
+
+    def play(self, command: Command) -> None:
+        self.controller.tick(command)
+        before, touches = int(self._effort.ticks), self.controller.context.touches
+        self._effort.charge(self.controller)
+        is_wedged = self.state.grounded and any(
+            each.surface in (Surface.STEEP, Surface.CEILING) for each in touches
+        )
+        self.spend(int(self._effort.ticks) - before + WEDGED * is_wedged)
 
 
 def _triangles(mover: Mover) -> int:

@@ -17,7 +17,7 @@ import numpy as np
 from ..collision.world import World
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
-from ..core.vectors import Floats, Place, Vec3, along, between, facing
+from ..core.vectors import ORIGIN, Floats, Place, Vec3, along, between
 from ..core.work import Work
 from ..kinematics.capsule import TOUCH
 from ..navigation.approach import approach, rush
@@ -25,7 +25,6 @@ from ..navigation.last_steps import Goal
 from ..navigation.links import steer_in_air
 from ..navigation.moves import checked_moves
 from ..navigation.route_search import Finding, Terms, find_route
-from ..routes.steering import Meter, Steering
 from ..routes.targets import Point
 from ..simulation.commands import Command
 from ..simulation.controller import Controller
@@ -33,23 +32,23 @@ from ..simulation.settings import Settings
 from ..simulation.trace import Start, Trace
 from .anchors import shifted, standing_place
 from .beats import is_at_rest
+from .effort import CountedSteering, SpentError
 from .pursuit import Intent, Pursuit
-from .trails import BERTH, REACTION, Trail
+from .trails import BERTH, REACTION, REFUGES, Trail
 
 BUDGET = 40_000
-"""Ticks for all the remedies, besides `TRIES` for each of the leader's."""
-TRIES = 40
-OVERHEAD = 40
-"""In ticks: what a rewind takes from that, and a route search each time that it reports."""
+"""Plain ticks for the whole job, as `effort.py` counts them, besides what `TRIES` adds."""
+TRIES = 15
+"""Plain ticks for each of the leader's that it has got past."""
+PLANNING = 300
+"""Plain ticks for choosing places to stand aside, and for each report of a route search."""
 SLACK = 1e-6
 """In metres, for rounding."""
 REWINDS = (0.5, 1.0, 2.0, 4.0, 8.0)
 """In seconds before the trouble."""
 WAITS = (0.0, 1.0, 3.0)
 """In seconds: how much longer than it seems to need it gives the leader to get clear."""
-REFUGES = (1.3, 2.0, 3.5)
-"""Times the sum of the radii: how far aside it looks for a place to stand."""
-DIRECTIONS, MOST_REFUGES = 16, 4
+MOST_REFUGES = 4
 SLIPS = (0, 1, -1, 2, -2, 4, -4)
 """In ticks: how much earlier a move that was missed is tried again."""
 ONWARD = (0.5, 3.0, 8.0, 20.0)
@@ -82,12 +81,12 @@ def follow(
         )
     if not (settings.top_speed and settings.least_acceleration):
         raise TraverseError("the follower cannot move: its speed or its acceleration is 0")
-    steering = Steering(Controller(world, settings, start, leader.frame), Meter())
+    steering = CountedSteering(Controller(world, settings, start, leader.frame))
     return (yield from _Follower(steering, Trail(world, leader, settings, distance)).run())
 
 
 class _Follower:
-    def __init__(self, steering: Steering, trail: Trail) -> None:
+    def __init__(self, steering: CountedSteering, trail: Trail) -> None:
         self._steering, self._trail, self._trace = steering, trail, steering.trace
         self._pursuit = Pursuit(steering, trail)
         self._intents: dict[int, Intent] = {}
@@ -96,8 +95,10 @@ class _Follower:
         """The run that is being mended."""
         self._kept = 0
         """The tick up to which the trace is still that run."""
-        self._budget = BUDGET + TRIES * trail.last
         self._why_not = ""
+        """What the last route search said."""
+        self._has_met_leader = False
+        """In some remedy for the setback that is being mended."""
         self._nearest = min(trail.contact + TOUCH, float(self._separation(0)[0]) - SLACK)
         """Any nearer to the leader is a touch."""
 
@@ -105,11 +106,18 @@ class _Follower:
         if self._nearest < self._trail.contact - 2 * SLACK:
             frame = self._trace.frame
             raise TraverseError(f"on frame {frame:g} the follower starts inside the leader")
+        furthest = 0
         while not self._is_done():
             yield f"Following: frame {self._steering.controller.frame:.0f}"
-            setback = self._play(self._pursuit.now + self._trace.tick_rate)
-            while setback:
-                setback = yield from self._mend(setback)
+            now, pursuit = self._pursuit.now, self._pursuit
+            furthest = max(furthest, min(now, self._trail.last))
+            self._steering.limit = BUDGET + TRIES * furthest
+            setback = Setback(now, False, pursuit.intent, now, self._steering.state.position)
+            try:
+                if met := self._play(now + self._trace.tick_rate):
+                    yield from self._mend(setback := met)
+            except SpentError:
+                raise self._refusal(setback, "It stopped at its limit of tries") from None
         return self._trace
 
     def _is_done(self) -> bool:
@@ -130,10 +138,9 @@ class _Follower:
             self._intents[began] = intent = pursuit.intent
             is_on_way, remedy = (remedy or pursuit.step)(), None
             is_alive = states[-1].respawns == states[0].respawns
-            if not (is_on_way and is_alive) or self._steering.meter.ticks > self._budget:
+            if not (is_on_way and is_alive):
                 lost = Setback(pursuit.now, False, intent, began, states[began].position)
                 break
-        self._steering.meter.visited.clear()
         touch = self._first_touch(first)
         if touch is None or (lost and touch > lost.began):
             return lost
@@ -157,36 +164,39 @@ class _Follower:
             self._intents.pop(each, None)
         self._steering.controller.rewind(kept)
         for each in range(kept, tick):
-            self._steering.controller.tick(commands[each])
+            self._steering.play(commands[each])
         self._intents |= {n: intents[n] for n in range(kept, tick) if n in intents}
-        self._steering.meter.ticks += OVERHEAD + tick - kept
         self._kept, self._pursuit.intent = tick, intents[tick]
 
-    def _mend(self, setback: Setback) -> Work[Setback | None]:
-        """Gives the next setback, if the remedy meets one."""
+    def _mend(self, setback: Setback) -> Work[None]:
         self._failed, self._kept = (list(self._trace.commands), dict(self._intents)), setback.tick
-        self._why_not = ""
+        self._why_not, self._has_met_leader = "", False
         # A leader who has stopped for good is in the way as a wall is.
-        is_passing = setback.is_touch and setback.tick <= self._trail.last
-        remedies = self._dodges(setback) if is_passing else self._detours(setback)
+        passage = self._trail.passages[setback.intent.passage :][:1]
+        has_stopped = setback.tick > self._trail.last or (passage and passage[0].aside != ORIGIN)
+        is_passing = setback.is_touch and not has_stopped
         beyond = setback.tick + self._steering.ticks(REACTION)
-        for remedy in remedies:
-            if self._steering.meter.ticks > self._budget:
-                self._why_not = self._why_not or "It stopped at its limit of tries"
-                break
+        for remedy in self._dodges(setback) if is_passing else self._detours(setback):
             if isinstance(remedy, str):
                 yield remedy
-                continue
-            later = self._play(beyond if is_passing else 0, remedy)
-            yield f"Following: frame {self._trail.frame_of(setback.tick):.0f}"
-            if later is None:
-                return None
+            elif later := self._play(beyond if is_passing else 0, remedy):
+                self._has_met_leader |= later.is_touch
+                yield f"Following: frame {self._trail.frame_of(setback.tick):.0f}"
+            else:
+                return
+        raise self._refusal(setback, self._why_not)
+
+    def _refusal(self, setback: Setback, more: str) -> TraverseError:
         frame = self._trail.frame_of(setback.tick if setback.is_touch else setback.began)
-        cause = "has no room to get out of the leader's way" if setback.is_touch else "is stuck"
-        cause += f" at {coordinates(setback.position)}"
-        cause += "" if setback.is_touch else ", and finds no other way after the leader"
-        message = f"on frame {frame:.0f} the follower {cause}"
-        raise TraverseError(". ".join(filter(None, [message, self._why_not])))
+        where = coordinates(setback.position)
+        cause = (
+            f"has no room to get out of the leader's way at {where}"
+            if setback.is_touch
+            else f"is stuck at {where}, and finds no other way after the leader"
+        )
+        return TraverseError(
+            ". ".join(filter(None, [f"on frame {frame:.0f} the follower {cause}", more]))
+        )
 
     def _dodges(self, setback: Setback) -> Iterator[Remedy | str]:
         """Each is given with the run rewound to where it begins."""
@@ -205,11 +215,8 @@ class _Follower:
         settings, level = trail.settings, trail.world.at(trail.frame_of(now))
         speed = math.hypot(*state.input_velocity)
         halt = along(state.position, state.input_velocity, speed / (2 * trail.braking))
-        places = [halt] + [
-            along(halt, facing(360 * index / DIRECTIONS), reach * trail.contact)
-            for reach in REFUGES
-            for index in range(DIRECTIONS)
-        ]
+        places = [halt, *trail.around(halt)]
+        self._steering.spend(PLANNING)
         seconds = np.arange(until - now + settings.tick_rate)[:, None] / settings.tick_rate
         carried = seconds * state.base_velocity
 
@@ -261,11 +268,15 @@ class _Follower:
         goals = [self._stand_after(past, each * trail.contact) for each in ONWARD]
         latest = setback.began - setback.intent.stalled
         earliest = latest - ticks(REWINDS[0])
-        for wait, goal, tick in itertools.product(WAITS, dict.fromkeys(goals), (latest, earliest)):
-            speed = math.hypot(*trail.states[goal].input_velocity)
-            for hurries in (True, False) if speed > trail.settings.walk_speed + SLACK else (False,):
-                self._rewind(tick)
-                yield partial(self._rejoin, goal, wait, hurries)
+        for wait in self._waits():
+            for goal, tick in itertools.product(dict.fromkeys(goals), (latest, earliest)):
+                is_fast = (
+                    math.hypot(*trail.states[goal].input_velocity)
+                    > trail.settings.walk_speed + SLACK
+                )
+                for hurries in (True, False) if is_fast else (False,):
+                    self._rewind(tick)
+                    yield partial(self._rejoin, goal, wait, hurries)
         if past >= trail.end or math.dist(setback.position, trail.positions[-1]) < trail.distance:
             for tick in (latest, earliest):
                 self._rewind(tick)
@@ -274,9 +285,15 @@ class _Follower:
             self._rewind(earliest)
             self._wait_for(goal, 0.0, True)
             commands = yield from self._search(goal)
-            for wait in WAITS if commands else ():
+            for wait in self._waits() if commands else ():
                 self._rewind(earliest)
                 yield partial(self._rejoin, goal, wait, False, commands)
+
+    def _waits(self) -> Iterator[float]:
+        """Going later is no use unless the level moves, or the leader was in the way."""
+        for wait in WAITS:
+            if not wait or self._has_met_leader or self._trail.world.is_timed:
+                yield wait
 
     def _stand_after(self, station: float, further: float) -> int:
         """A tick on which the leader was on the ground, past a station and further if it may be."""
@@ -314,7 +331,7 @@ class _Follower:
             steer_in_air(steering, way, ("jump", *steering.grab))
         self._wait_for(goal, wait, commands is not None)
         for command in commands or ():
-            steering.controller.tick(command)
+            steering.play(command)
         if commands:
             is_there = math.dist(steering.state.position, place(steering.controller.frame)) < 1
         elif hurries:
@@ -335,11 +352,10 @@ class _Follower:
         target = Goal(Point(self._trail.place(goal, self._pursuit.now)))
         search = find_route(controller.world, terms, target)
         try:
-            while steering.meter.ticks <= self._budget:
-                steering.meter.ticks += OVERHEAD
+            while True:
+                steering.spend(PLANNING)
                 yield next(search)
         except StopIteration as done:
             found: Finding = done.value
             self._why_not = "" if found.trace else found.why_not
             return found.trace.commands if found.trace else None
-        return None

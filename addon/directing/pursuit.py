@@ -12,15 +12,17 @@ import numpy as np
 from ..core.vectors import Floats, Place, Vec2, Vec3, between, dot, unit
 from ..navigation.approach import ARRIVED
 from ..navigation.links import LONGEST_FLIGHT
-from ..routes.steering import STUCK_TIME, Steering
+from ..routes.steering import STUCK_TIME
 from .beats import is_running
 from .crossing import PULL, Crossing
+from .effort import CountedSteering
+from .inputs import SPRINT_MARGIN
 from .trails import BERTH, REACTION, Passage, Trail
 
 GAIN = 2.5
 """In 1/s: the speed that is added for each metre that it is behind."""
-SPRINT_FROM, SPRINT_TO = 1.15, 1.01
-"""In walk speeds. The difference keeps the button from flickering."""
+SPRINT_FROM = 1.15
+"""In walk speeds. It sprints until it is well under this, so that the button does not flicker."""
 
 
 class Intent(NamedTuple):
@@ -43,7 +45,7 @@ class Intent(NamedTuple):
 
 
 class Pursuit:
-    def __init__(self, steering: Steering, trail: Trail) -> None:
+    def __init__(self, steering: CountedSteering, trail: Trail) -> None:
         self.steering, self.trail, self.settings = steering, trail, steering.settings
         self._dt = 1 / self.settings.tick_rate
         self._targets, self._paces = _smoothed(trail, steering.ticks(REACTION / 2))
@@ -209,7 +211,7 @@ class Pursuit:
         change = 1.5 * self.trail.braking * self._dt
         speed = max(min(wanted, before + change), before - 2 * change, 0.0)
         was_sprinting = "sprint" in self.steering.state.buttons
-        sprints = speed > settings.walk_speed * (SPRINT_TO if was_sprinting else 1.0) and (
+        sprints = speed > settings.walk_speed * (SPRINT_MARGIN if was_sprinting else 1.0) and (
             was_sprinting or wanted > SPRINT_FROM * settings.walk_speed
         )
         held = ("crouch",) if crouches else self.steering.fastest if sprints else ()

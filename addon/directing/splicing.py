@@ -33,7 +33,9 @@ def controller_at(source: Source, tick: int) -> Controller:
     return Controller.after(source.world, before)
 
 
-def spliced(source: Source, ticks: range, new: Trace, note: str = "", is_open: bool = False) -> Plan:
+def spliced(
+    source: Source, ticks: range, new: Trace, note: str = "", is_open: bool = False
+) -> Plan:
     """`new` is from `controller_at`, and ends with the commands that replace those `ticks`.
 
     With `is_open` it ends somewhere else, and the solver brings the next run back from there.

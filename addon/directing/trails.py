@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..collision.world import World
-from ..core.vectors import ORIGIN, STILL, Floats, Vec3, between, blend
+from ..core.vectors import ORIGIN, STILL, Floats, Vec3, along, between, blend, facing
 from ..kinematics.capsule import Capsule
 from ..kinematics.ground import Footing, walk
 from ..navigation.stage import HORIZON
@@ -22,7 +22,7 @@ from ..replay.editing import at_rate
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 from .anchors import Anchors, standing_place
-from .beats import is_at_rest, is_holding, is_running, stretches_of
+from .beats import is_at_rest, is_flying, is_holding, is_running, stretches_of
 
 REACTION = 0.25
 """In seconds: the run that is part of a passage, and the time that a change of pace takes."""
@@ -30,6 +30,9 @@ PATIENCE = 2.0
 """In seconds: the longest wait for the leader to get out of a passage that it is back in."""
 BERTH = 1.1
 """Times the sum of the radii: the least distance that is planned for."""
+REFUGES = (1.3, 2.0, 3.5)
+"""Times the sum of the radii: how far aside it looks for a place to stand or to land."""
+DIRECTIONS = 16
 
 
 class Passage(NamedTuple):
@@ -42,6 +45,8 @@ class Passage(NamedTuple):
     """At the entry."""
     is_cut: bool
     """It ends in a respawn, so it is no way to go."""
+    aside: Vec3 = ORIGIN
+    """From the leader's landing to the follower's, if the leader stays in the way there."""
 
 
 class Trail:
@@ -133,7 +138,7 @@ class Trail:
         rests = stretches_of(range(self.last), lambda tick: is_at_rest(self.states[tick]))
         long = 2 * REACTION * self.rate
         stops = [*(self.targets[each.start] for each in rests if len(each) > long), self.end]
-        chosen = []
+        chosen: list[Passage] = []
         for passage in passages:
             has_stop = bisect_left(stops, passage.entry) < bisect_left(stops, passage.exit)
             if has_stop and self._is_walkable(passage):
@@ -141,10 +146,47 @@ class Trail:
             self._close_up_for(passage)
             is_last = passage.exit > self.end and not passage.is_cut
             if is_last and not self.is_open(passage, self.last, is_aligned=True):
+                if beside := next(self._landing_beside(passage), None):
+                    return [*chosen, beside]
                 self.end = min(self.end, passage.take_off - self.settings.radius)
                 break
             chosen.append(passage)
         return chosen
+
+    def flight_of(self, passage: Passage) -> range:
+        """The ticks at its end on which it is free in the air."""
+        stop = passage.ticks[-1]
+        held = (n for n in reversed(passage.ticks[:-1]) if not is_flying(self.states[n]))
+        return range(next(held, passage.ticks[0]) + 1, stop)
+
+    def _landing_beside(self, passage: Passage) -> Iterator[Passage]:
+        """Ways to end its flight clear of the leader, the nearest to its own end first."""
+        settings, landed = self.settings, self.states[passage.ticks[-1]]
+        seconds, level = (
+            len(self.flight_of(passage)) / self.rate,
+            self.world.at(self.frame_of(self.last)),
+        )
+        reach = settings.air_share * settings.top_speed * max(seconds - REACTION / 2, 0.0)
+        landing, wanted = self.place(passage.ticks[-1], self.last), self.point(self.end, self.last)
+        places = (each for each in self.around(landing) if math.dist(each, landing) <= reach)
+        skid = math.hypot(*landed.input_velocity) / (2 * settings.least_acceleration)
+        for place in sorted(places, key=lambda each: math.dist(each[:2], wanted[:2])):
+            beside = passage._replace(aside=between(landing, place))
+            # It may land a little off, and must not skid over an edge.
+            spots = [along(place, facing(angle), settings.radius) for angle in range(0, 360, 90)]
+            grounds = (
+                standing_place(level, settings, each, settings.radius)
+                for each in (*spots, along(place, landed.input_velocity, skid))
+            )
+            if self.is_open(beside, self.last, is_aligned=True) and all(grounds):
+                yield beside
+
+    def around(self, centre: Vec3) -> list[Vec3]:
+        return [
+            along(centre, facing(360 * index / DIRECTIONS), reach * self.contact)
+            for reach in REFUGES
+            for index in range(DIRECTIONS)
+        ]
 
     def _is_walkable(self, passage: Passage) -> bool:
         first, last = passage.ticks[0], passage.ticks[-1]
@@ -279,6 +321,11 @@ class Trail:
         feet = self.capsules[passage.ticks, :3] + np.linspace(
             *self.end_shifts(passage, tick), len(passage.ticks)
         )
+        if passage.aside != ORIGIN:
+            flight = self.flight_of(passage)
+            feet += np.outer(
+                np.interp(passage.ticks, (flight.start, flight.stop), (0, 1)), passage.aside
+            )
         landed = self.states[passage.ticks[-1]]
         stopping = math.hypot(*landed.input_velocity) / self.settings.least_acceleration
         weights = np.linspace(0, 1, math.ceil(stopping * self.rate) + 1)[1:, None]

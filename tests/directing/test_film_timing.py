@@ -1,17 +1,20 @@
 """Moves that are given a length, starts and stops that are eased, and crouches as beats."""
 
+import contextlib
 import math
+import re
 
 import numpy as np
 import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
+from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
 from support import levels
 from support.abilities import own, registered
 from support.runs import EAST, IDLE, NORTH, WEST, towards
 from support.scenes import add_floor, add_mesh, add_take, key_linear, snapshot
-from support.takes import beat, check_kept, index_of, kinds
+from support.takes import beat, check_kept, index_of, kinds, replays
 
 PARKOUR = {"preset": "Parkour", "start": {"position": (0, 0, 0), "heading": 90}}
 HOP = (1, EAST), (0.1, EAST, "jump"), (1.5, EAST)
@@ -135,6 +138,55 @@ def test_a_refit_keeps_a_length_on_a_higher_ledge_with_other_settings(scene, roo
     assert beat(new, "climb").is_boosted == (change == {"climb_time": 2})
 
 
+CHANGES = {
+    "further": ({"x": 0.4}, {}),
+    "nearer": ({"x": -0.4}, {}),
+    "higher": ({"z": 0.1}, {}),
+    "slower walk": ({}, {"walk_speed": 3.6}),
+    "quicker climb": ({}, {"climb_time": 0.3}),
+    "other rate": ({}, {"tick_rate": 90}),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("move", ["mantle", "leap", "vault"])
+def test_run_again_keeps_a_length_wherever_the_move_now_begins(scene, root, move, change):
+    root.traverse.settings.vault = True
+    take, index = played(root, move)
+    slow, (offsets, settings) = api.set_duration(take, index, 40), CHANGES[change]
+    for target, values in (
+        (scene.objects["Block"].location, offsets),
+        (root.traverse.settings, settings),
+    ):
+        for name, value in values.items():
+            setattr(target, name, value)
+    for new in (api.resimulate(root, slow), api.refit(slow)):
+        assert beat(new, MOVES[move][0]).length == approx(40, abs=0.5)
+        assert replays(new)
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_run_again_changes_nothing_in_the_same_level(root, move):
+    for name, value in PRESETS["Parkour"].items():
+        setattr(root.traverse.settings, name, value)
+    take, index = played(root, move)
+    slow = api.set_duration(api.set_duration(take, index, 9), index, 40)
+    assert api.resimulate(root, slow).trace.commands == slow.trace.commands
+
+
+def test_run_again_gives_a_length_to_the_same_one_of_two_moves(scene, root):
+    steps = add_mesh(
+        "Steps", levels.join(levels.box(3, 30, -6, 6, 0, 1.3), levels.box(6, 30, -6, 6, 0, 2.6))
+    )
+    take = add_take(root, (4, EAST, "climb"))
+    slow = api.set_duration(take, index_of(take, "climb", 1), 40)
+    steps.location.x = 1.5
+    new = api.resimulate(root, slow)
+    assert [beat(new, "climb", n).length for n in (0, 1)] == approx(
+        [beat(take, "climb").length, 40], abs=0.5
+    )
+
+
 def test_a_slow_climb_rides_a_moving_ledge(root):
     barge = add_mesh("Barge", levels.box(3, 30, -9, 9, 0, 1.3))
     key_linear(barge, "location", {1: (0, 0, 0), 241: (0, 5, 0)})
@@ -224,6 +276,99 @@ def test_an_ease_is_eased_again_and_outlasts_other_notes(root):
     check_kept(take, new)
     stop = beat(new, "stop").tick
     assert accelerations(new)[stop - 70 : stop].max() < 1.5 * 4 / (20 / 24)
+
+
+def peak_in(take, first, seconds):
+    return accelerations(take)[round(60 * first) : round(60 * (first + seconds))].max()
+
+
+def test_a_turn_on_a_landing_is_spread_over_the_run_after_it(root):
+    jump = (1, EAST), (0.77, EAST, "jump")
+    take = add_take(root, *jump, (2.5, towards(60)), (0.1, towards(60), "jump"), (1, towards(60)))
+    new = api.ease(take, beat(take, "land").frame + 1, 12)
+    check_kept(take, new)
+    # The change is 4 m/s, and a smoothstep peaks at 1.5 times its mean. Coming back adds a little.
+    assert peak_in(take, 1.77, 0.5) == approx(40)
+    assert peak_in(new, 1.77, 2.4) < 1.5 * (1.5 * 4 / 0.5)
+    assert not any(each.is_boosted for each in new.beats)
+
+
+@pytest.mark.parametrize("after", [[], [(3, NORTH), (1, IDLE)]], ids=["ends", "runs on"])
+def test_the_skid_after_a_landing_goes_further(root, after):
+    take = add_take(root, (1, EAST), (0.77, EAST, "jump"), (1.5, IDLE), *after)
+    new = api.ease(take, beat(take, "land").frame + 1, 12)
+    check_kept(take, new, but=[] if after else [len(take.beats) - 1], shift=lambda _: 0)
+    # It covers 0.5 s at half of 4 m/s.
+    assert new.trace.states[170].position[0] == approx(beat(take, "land").position[0] + 1, abs=0.1)
+    assert peak_in(new, 1.77, 1) < 1.5 * 4 / 0.4
+    assert ("moved with it" in new.item.note) == (not after)
+
+
+def test_a_turn_with_a_crouch_is_eased_and_the_crouch_goes_along(root):
+    take = add_take(root, (2, EAST), (2, NORTH, "crouch"), (1, NORTH))
+    new = api.ease(take, 49, 18)
+    check_kept(take, new, but=[1])
+    assert peak_in(new, 0.5, 3) < 40 / 2
+    assert "The crouch on frame 49 moved with it" in new.item.note
+
+
+def test_a_turn_by_two_keys_and_a_stepping_mouse_is_eased_whole(root):
+    keys = (2, EAST), (0.1, towards(45)), (2, NORTH)
+    mouse = [(1 / 30, towards(90 + 12 * n)) for n in range(1, 8)]
+    take = add_take(root, *keys, *mouse, (2, towards(174)))
+    for seconds in (2, 4.2):
+        new = api.ease(take, 1 + 24 * seconds, 24)
+        # A right angle at 4 m/s in a second, with a bell that is a fifth narrower than that.
+        assert peak_in(new, seconds - 0.7, 1.4) < 1.5 * 4 * math.sqrt(2) / 0.8
+
+
+def test_a_start_along_a_wall_and_a_stop_against_one_are_eased(root):
+    add_mesh("Walls", levels.join(levels.box(-9, 9, 0.3, 1, 0, 9), levels.box(8, 9, -9, 1, 0, 9)))
+    take = add_take(root, (1, IDLE), (4, towards(20)))
+    new = api.ease(api.ease(take, 25, 18), beat(take, "stop").frame, 18)
+    check_kept(take, new)
+    assert accelerations(new).max() < 1.5 * 4 / 0.6
+
+
+def test_a_refused_ease_names_what_is_too_near_and_the_frames_that_fit(root):
+    take = add_take(root, (1, IDLE), (0.15, EAST), (0.1, EAST, "jump"), (1, EAST))
+    # It has 0.4 m in which to reach 4 m/s.
+    words = r"to the jump on frame 29 is only 0\.4 m, so it has room for only (\d+) frames"
+    with pytest.raises(api.TraverseError, match=words) as refusal:
+        api.ease(take, 25, 48)
+    check_kept(take, api.ease(take, 25, int(re.search(words, str(refusal.value))[1])))
+
+
+def keys_and_mouse(rng, seconds):
+    """Keys that go down and up at random, and a mouse that is read on every other tick."""
+    ticks = {"w": (70, 18), "a": (14, 110), "d": (14, 110), "sprint": (80, 240), "jump": (6, 140)}
+    due = {key: rng.exponential(up) for key, (_, up) in ticks.items()}
+    held, yaw, rate = set(), 0.0, 0.0
+    for tick in range(60 * seconds):
+        for key in [key for key in ticks if tick >= due[key]]:
+            held ^= {key}
+            due[key] = tick + 3 + rng.exponential(ticks[key][key not in held])
+        if tick % 2:
+            rate = 0.85 * rate + rng.normal(0, 1.5)
+            yaw += rate
+        ahead, left = "w" in held, ("a" in held) - ("d" in held)
+        move = towards(yaw + math.degrees(math.atan2(left, ahead))) if ahead or left else IDLE
+        yield 1 / 60, move, *held & {"sprint", "jump"}
+
+
+def test_most_of_a_take_that_was_played_with_keys_and_a_mouse_can_be_eased(root):
+    made = 0
+    for seed in range(6):
+        take = add_take(root, *keys_and_mouse(np.random.default_rng(seed), 8))
+        for frame in (30, 70, 110, 150):
+            with contextlib.suppress(api.TraverseError):
+                new = api.ease(take, frame, 18)
+                made += 1
+                assert replays(new)
+                assert [e.type for e in new.beats if e.event] == [
+                    e.type for e in take.beats if e.event
+                ]
+    assert made >= 18
 
 
 SNEAK = (1.5, EAST), (2, EAST, "crouch"), *HOP

@@ -12,6 +12,7 @@ from bl_ext.user_default.traverse.addon.core.work import finish
 from bl_ext.user_default.traverse.addon.directing import following
 from bl_ext.user_default.traverse.addon.directing.beats import is_at_rest
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
+from bl_ext.user_default.traverse.addon.simulation.controller import Controller
 from bl_ext.user_default.traverse.addon.simulation.presets import PRESETS
 from bl_ext.user_default.traverse.addon.simulation.settings import with_values
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
@@ -19,7 +20,7 @@ from support import notes, random_play
 from support.levels import box, floor, role, world_of
 from support.performances import mouse_steps
 from support.runs import DEFAULTS, EAST, IDLE, NORTH, WEST, Run, replay
-from support.scenes import add_mesh, key_linear, steps
+from support.scenes import add_floor, add_mesh, add_take, key_linear, steps
 
 MOVES = {"jump", "climb", "wall_jump", "vault", "wall_run", "slide", "air_jump", "dash", "ladder"}
 
@@ -145,8 +146,10 @@ def test_it_makes_every_move_of_the_demo_course(scene, distance):
     trace = follow(world, leader, (-1, 0, 0), distance)
 
     assert moves(trace) == moves(leader)
-    # The leader stays where the pad throws it, so the follower must keep off that.
-    assert "launch" not in [event.type for event in trace.events]
+    # The leader stays where the pad throws it, so the follower lands short, on the same tower.
+    assert "launch" in [event.type for event in trace.events]
+    assert end(trace)[2] == pytest.approx(end(leader)[2])
+    assert math.dist(end(trace), end(leader)) == pytest.approx(min(distance, 2.2), abs=0.3)
 
 
 @pytest.mark.parametrize(
@@ -163,8 +166,19 @@ def test_it_jumps_a_gap_with_its_own_settings(changes):
 
 
 @pytest.mark.parametrize("distance", [0.6, 1.5])
-def test_it_waits_at_the_edge_if_the_leader_stops_on_the_landing(distance):
-    trace = after(over_a_gap(0), distance=distance)
+def test_it_lands_beside_a_leader_who_stops_on_the_landing(distance):
+    run = over_a_gap(0)
+    trace = after(run, distance=distance)
+
+    assert moves(trace) == ["jump"]
+    assert end(trace)[0] > 8
+    assert math.dist(end(trace), run.position) < distance + 0.6
+
+
+@pytest.mark.parametrize("distance", [0.6, 1.5])
+def test_it_waits_at_the_edge_if_there_is_no_room_beside_the_leader(distance):
+    run = Run(box(-9, 6, -2, 2, -1, 0), box(8, 9.2, -0.4, 0.4, -1, 0))
+    trace = after(run.go(1.45, EAST).until("land", EAST, "jump").go(1), distance=distance)
 
     assert not moves(trace)
     assert 5 < end(trace)[0] < 6
@@ -293,3 +307,26 @@ def test_it_gives_up_when_its_budget_is_spent(monkeypatch):
 
     with pytest.raises(api.TraverseError, match="limit of tries"):
         after(up_a_wall(), climb=False, jump_speed=0)
+
+
+def test_a_refusal_plays_no_more_ticks_than_its_budget_with_its_searches(monkeypatch):
+    world, played, tick = world_of(floor()), itertools.count(), Controller.tick
+    leader = api.simulate({"steps": mouse_steps(30)}, world)
+    monkeypatch.setattr(Controller, "tick", lambda *given: (next(played), tick(*given)))
+
+    with pytest.raises(api.TraverseError, match="is stuck"):
+        follow(world, leader, (-3, 0, 0), lock_axis="x")
+    assert next(played) < following.BUDGET + following.TRIES * len(leader.commands)
+
+
+@pytest.mark.parametrize("distance", [1, 3, 6])
+def test_it_makes_a_slowed_vault_once_and_as_slowly(scene, distance):
+    add_floor()
+    add_mesh("Fence", box(4, 4.25, -3, 3, 0, 1))
+    take = add_take(api.add_character(), (1.5, EAST, "climb"), (3, EAST), preset="Parkour")
+    leader = api.set_duration(take, 1, 48).trace
+    trace = follow(api.load_world(), leader, (-distance, 0, 0), distance)
+
+    assert moves(trace) == ["vault"]
+    ours, theirs = (sum(not state.grounded for state in each.states) for each in (trace, leader))
+    assert ours == pytest.approx(theirs, abs=4)
