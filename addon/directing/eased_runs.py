@@ -108,16 +108,14 @@ class Easer:
             for span, is_open in self._spans(first, last)
             if (run := self._eased(range(first, last), weights, span, is_open))
         ]
-        least = min((run.roughness for run in found if not run.is_open), default=1.0)
+        least = {
+            kind: min(run.roughness for run in found if run.is_open == kind)
+            for kind in {run.is_open for run in found}
+        }
 
         def order(run: EasedRun) -> tuple[float, ...]:
-            if run.is_open and run.roughness * NEARLY < least:
-                return 1, *run.change
-            return (
-                (2, run.roughness)
-                if run.is_open or run.roughness > NEARLY * least
-                else (0, *run.change)
-            )
+            is_rough = run.roughness > NEARLY * least[run.is_open]
+            return run.is_open, run.roughness * is_rough, *run.change
 
         return sorted(found, key=order)
 
@@ -163,7 +161,7 @@ class Easer:
         inside = slice(len(before), len(before) + count + 1)
         olds = np.concatenate([before, np.linspace(window.start, window.stop, count + 1), after])
         blend = old[window.start] + np.outer(weights, old[window.stop] - old[window.start])
-        points = self._points[window.start] + _travelled(blend) / self._rate
+        points = self._points[window.start] + self._travelled(blend)
         miss = self._points[window.stop] - points[-1]
         points = np.concatenate([self._points[before], points, self._points[after] - miss])
         bump = np.zeros((len(olds), 2))
@@ -191,8 +189,15 @@ class Easer:
             return None
         delay = count - len(window)
         change = delay > 0, len(span) - len(window), round(math.hypot(*miss), 3), delay
-        points += _travelled(bump) / self._rate
+        points += self._travelled(bump)
         return EasedRun(olds + self._origin, points, velocities, inside, is_open, roughness, change)
+
+    def _travelled(self, velocities: Floats) -> Floats:
+        """By each state. A small change is over early in its tick, unless the character eases."""
+        settings, changes = self._plan.settings, np.diff(velocities, axis=0, prepend=velocities[:1])
+        lasts = np.hypot(*changes.T)[:, None] * self._rate / (settings.least_acceleration or 1)
+        steps = velocities - changes * (1.0 if settings.easing else np.minimum(lasts, 1.0)) / 2
+        return np.asarray((steps.cumsum(axis=0) - steps[0]) / self._rate)
 
     def _can_end_off(self, span: range, distance: float) -> bool:
         """After a stop that has moved, the next run must have room to come back."""
@@ -217,11 +222,6 @@ def _blend(old: int, new: int) -> Floats:
 def _squares(velocities: Floats) -> Floats:
     """Of each change."""
     return np.asarray((np.diff(velocities, axis=0) ** 2).sum(axis=1))
-
-
-def _travelled(velocities: Floats) -> Floats:
-    """By each state, in ticks."""
-    return np.asarray(velocities.cumsum(axis=0) - (velocities + velocities[0]) / 2)
 
 
 def _turned(velocities: Floats) -> float:

@@ -28,6 +28,8 @@ from .splicing import controller_at, obstacle_met, spliced
 
 USUAL = 0.5
 """In seconds: what is added if no length is given."""
+LONGEST = 10.0
+"""In seconds. With `MOST_PLAYED`, it bounds the work."""
 MOST_PLAYED = 24
 """Paths, for one length."""
 
@@ -35,7 +37,8 @@ MOST_PLAYED = 24
 def suggested_frames(source: Source, frame: float) -> int:
     """Half a second more than it takes now, or as much of that as there is room for."""
     easing = _Easing(source, frame)
-    usual = math.floor(easing.frames + USUAL * source.world.frame_rate)
+    rate = source.world.frame_rate
+    usual = math.floor(min(easing.frames + USUAL * rate, LONGEST * rate))
     return easing.most_frames(usual) or usual
 
 
@@ -47,6 +50,8 @@ def ease(source: Source, frame: float, frames: float) -> Plan:
         now = frames_in_words(easing.frames)
         raise TraverseError(f"{refusal}: it takes {now}, and can only be slowed")
     check_length(source.plan(), easing.ticks_in(frames))
+    if frames > (longest := LONGEST * source.world.frame_rate):
+        raise TraverseError(f"{refusal}: the longest ease is {frames_in_words(longest)}")
     if isinstance(found := easing.tried(frames), Plan):
         return found
     if most := easing.most_frames(math.ceil(frames) - 1):

@@ -234,6 +234,7 @@ def test_a_refusal_says_why_and_changes_nothing(root):
         (lambda: api.set_duration(take, index, math.nan), "finite"),
         (lambda: api.ease(take, 1, 2), "it takes 2.4 frames"),
         (lambda: api.ease(take, 1, 200), "has room for only"),
+        (lambda: api.ease(take, 1, 80_000), "the longest ease is 240 frames"),
         (lambda: api.ease(take, 999, 12), "not within the take"),
     ):
         with pytest.raises(api.TraverseError, match=reason):
