@@ -24,7 +24,7 @@ BUILT_A_TICK = 400
 SWEPT_A_TICK = 2000
 """The triangles of a deforming mover near by that one tick can check for coming its way."""
 WEDGED = 20
-"""Ticks for walking into a steep slope or under a sloping roof, which is tried in many ways."""
+"""Ticks for walking into a steep slope or under a sloping roof, which is tried as a step."""
 
 
 class Effort:
@@ -91,7 +91,8 @@ class CountedSteering(Steering):
         self.controller.tick(command)
         before, touches = int(self._effort.ticks), self.controller.context.touches
         self._effort.charge(self.controller)
-        is_wedged = self.state.grounded and any(
+        can_step = self.state.grounded and self.settings.step_height > 0
+        is_wedged = can_step and any(
             each.surface in (Surface.STEEP, Surface.CEILING) for each in touches
         )
         self.spend(int(self._effort.ticks) - before + WEDGED * is_wedged)

@@ -34,7 +34,7 @@ from .anchors import shifted, standing_place
 from .beats import is_at_rest
 from .effort import CountedSteering, SpentError
 from .pursuit import Intent, Pursuit
-from .trails import BERTH, REACTION, REFUGES, Trail
+from .trails import REACTION, REFUGES, Trail
 
 BUDGET = 40_000
 """Plain ticks for the whole job, as `effort.py` counts them, besides what `TRIES` adds."""
@@ -229,7 +229,7 @@ class _Follower:
             return there if rooms.min() > trail.contact else 0.0
 
         rooms = {place: room(place) for place in places}
-        clear = [place for place in places if rooms[place] > BERTH * trail.contact]
+        clear = [place for place in places if rooms[place] > trail.berth]
         for place in sorted(clear, key=lambda each: math.dist(each, halt) - min(rooms[each], 1)):
             if found := standing_place(level, settings, place, trail.contact):
                 yield found[0]

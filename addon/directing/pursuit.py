@@ -17,7 +17,7 @@ from .beats import is_running
 from .crossing import PULL, Crossing
 from .effort import CountedSteering
 from .inputs import SPRINT_MARGIN
-from .trails import BERTH, REACTION, Passage, Trail
+from .trails import REACTION, Passage, Trail
 
 GAIN = 2.5
 """In 1/s: the speed that is added for each metre that it is behind."""
@@ -199,7 +199,7 @@ class Pursuit:
         closing = dot(direction, bearing)
         if closing <= 0 or not -leader.height < offset[2] < state.height:
             return math.inf
-        room = math.hypot(*offset[:2]) - BERTH * trail.contact
+        room = math.hypot(*offset[:2]) - trail.berth
         soon = min(self.now + self.steering.ticks(REACTION / 2), trail.last)
         leaving = min(dot(trail.steps[each], bearing) for each in (tick, soon)) / self._dt
         leaving = max(leaving, 0.0) * (soon < trail.last)

@@ -54,8 +54,7 @@ class Trail:
         self.world, self.leader, self.settings, self.distance = world, leader, settings, distance
         self.rate = settings.tick_rate
         self.contact = settings.radius + leader.settings.radius
-        self.clearance = self.contact * (1 + BERTH) / 2
-        """The least that a passage may leave, which is played a little off the leader's line."""
+        self.berth = BERTH * self.contact
         self.leeway = 2 * self.contact
         """How far from the trail a passage may end."""
         self.braking = min(settings.least_acceleration, settings.top_speed / REACTION) * 2 / 3
@@ -331,4 +330,4 @@ class Trail:
         weights = np.linspace(0, 1, math.ceil(stopping * self.rate) + 1)[1:, None]
         skid = np.array([*landed.input_velocity, 0]) * stopping * weights * (1 - weights / 2)
         path = np.concatenate([feet, feet[-1] + skid])
-        return bool(self.separation(path, self.settings.height, tick).min() > self.clearance)
+        return bool(self.separation(path, self.settings.height, tick).min() > self.berth)
