@@ -51,6 +51,9 @@ def delays_of_keys(baked: Table, played: Table, with_repeats: bool) -> Floats:
     was, rows = (
         order[np.isin(each[order], shared)] for each, order in zip(labels, orders, strict=True)
     )
+    # The Dope Sheet snaps a key that was between frames, and that is no part of the retiming.
+    is_snapped = (baked[was, FRAME] % 1 != 0) & (played[rows, FRAME] % 1 == 0)
+    was, rows = was[~is_snapped], rows[~is_snapped]
     delays = (played[rows, FRAME] - baked[was, FRAME]).round(3)
     return np.asarray(np.column_stack([baked[was, :VALUE], delays])[np.argsort(was)])
 

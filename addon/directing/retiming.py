@@ -31,10 +31,6 @@ class Retiming:
     def inverse(self) -> "Retiming":
         return self if self is UNCHANGED else Retiming(self.frames + self.delays, -self.delays)
 
-    @property
-    def is_in_order(self) -> bool:
-        return bool((np.diff(self.frames + self.delays) >= 0).all())
-
     def then(self, other: "Retiming") -> "Retiming":
         if self is UNCHANGED or other is UNCHANGED:
             return other if self is UNCHANGED else self

@@ -44,7 +44,7 @@ def root():
     return api.add_character()
 
 
-def drag_keys(objects, retiming, of=""):
+def drag_keys(objects, retiming, of="", snap=round):
     """As the Dope Sheet does: a handle goes with its key, unless the keys are scaled."""
     for player in (obj.animation_data for obj in objects):
         strips = [strip for track in player.nla_tracks for strip in track.strips]
@@ -53,7 +53,7 @@ def drag_keys(objects, retiming, of=""):
                 for key in curve.keyframe_points:
                     frame, scale = key.co.x, retiming(1001) - retiming(1000)
                     for point in (key.handle_left, key.handle_right, key.co):
-                        point.x = retiming(frame) + (point.x - frame) * scale
+                        point.x = snap(retiming(frame)) + (point.x - frame) * scale
                 curve.update()
         for strip in strips:  # As leaving tweak mode does.
             first, last = strip.action.frame_range
@@ -177,7 +177,7 @@ def test_feet_that_were_planted_on_a_retimed_root_stay_so_after_a_note(how):
 @pytest.mark.parametrize("frames_after", [-15, 3, 25])
 def test_a_new_take_leaves_a_scaled_run_as_it_plays_before_it(root, scale, frames_after):
     api.bake(root, add_take(root, (2.5, EAST)))
-    drag_keys([root], lambda frame: 1 + (frame - 1) * scale)
+    drag_keys([root], lambda frame: 1 + (frame - 1) * scale, snap=float)
     start = 1 + round(60 * scale) + frames_after
     before = world_path(root, range(1, start))
     api.bake(root, second := take_from(root, start, (1, NORTH)))
@@ -187,7 +187,7 @@ def test_a_new_take_leaves_a_scaled_run_as_it_plays_before_it(root, scale, frame
 
 def test_notes_add_no_keys_to_a_scaled_bake_away_from_them(root):
     api.bake(root, take := add_take(root, *WAIT_THEN_JUMP))
-    drag_keys([root], lambda frame: 1 + (frame - 1) * 0.8)
+    drag_keys([root], lambda frame: 1 + (frame - 1) * 0.8, snap=float)
     before = frames_of(root, "location")
     for _ in range(3):
         said = str(shots.bake(root, take := api.pause(take, WAITING, HOLD)))
@@ -234,6 +234,27 @@ def test_a_take_that_is_slid_past_another_no_longer_moves_it(root):
     api.bake(root, api.pause(first, WAITING, HOLD))
     assert baked_frames(root) == [(150, 174), (201, SEAM + 200 + HOLD)]
     assert second.start_frame == 150
+
+
+@pytest.mark.parametrize("as_strip", [False, True])
+@pytest.mark.parametrize(("first", "last", "of"), [(74, 100, "location"), (0, END, "")])
+def test_the_next_take_follows_a_note_whichever_keys_were_dragged(
+    scene, root, as_strip, first, last, of
+):
+    scene.traverse.as_strip = as_strip
+    take, second = two_takes(root)
+    drag_keys([root], lambda frame: frame + 3 * (first <= frame <= last), of)
+    before, start = world_path(root, range(65, END)), SEAM + 3 * (last > SEAM)
+    api.bake(root, api.pause(take, WAITING, HOLD))
+    assert world_path(root, range(65 + HOLD, END + HOLD)) == approx(before, abs=0.02)
+    assert second.start_frame == start + HOLD
+
+
+def test_a_take_that_is_played_on_after_a_change_of_frame_rate_joins_the_shot(scene, root):
+    two_takes(root)
+    scene.render.fps = 30
+    api.bake(root, take_from(root, END, (1, EAST)))
+    assert baked_frames(root) == [(1, 151), (151, 211), (211, 241)]
 
 
 def test_characters_and_slowed_keys_keep_time_at_a_new_frame_rate(scene, root):

@@ -66,7 +66,7 @@ def arrange(
     """
     root = take.character
     rate, takes = units.frame_rate(scene_of(root)), store.takes_of(root)
-    converted, conversion = conforming.convert_takes(root, sections)
+    converted, conversion = conforming.convert_takes(take, sections)
     [own] = Run.of(take, rate).parts
     arranged, parts = Arrangement(own), []
     known = list(filter(None, (_part_of(section, takes, rate) for section in converted)))

@@ -34,36 +34,41 @@ def frame_in(take: Take) -> float:
 
 def follow_slides(root: bpy.types.Object) -> None:
     """Each take goes to where the user has slid the root's keys. No key changes."""
-    for reel in Splicer(root).reels if is_local(root) else ():
-        action, drags = reel.action, dragging.drags_in(reel)
-        if not (drags and action and is_local(action) and action.users - action.use_fake_user == 1):
-            continue
-        delays = []
-        for section in reel.sections:
-            first = float(drags.get(section.take, UNCHANGED)(section.first))
-            delays.append(round(first) - section.take_frames[0])
-        for number, (earlier, later) in enumerate(itertools.pairwise(reel.sections)):
-            end = float(drags.get(earlier.take, UNCHANGED)(earlier.last))
-            if earlier.take_frames[1] == later.take_frames[0] == round(end) - delays[number + 1]:
-                delays[number + 1] = delays[number]  # Takes that meet go on meeting.
-        _delay(root, reel.sections, delays)
-        for section, delay in zip(reel.sections, delays, strict=True):
-            slide = Retiming.by(delay)
-            section.warp = slide.inverse.then(section.warp)
-            for name in section.facts.keys() & {"ranges", "sources"}:
-                rows = section.facts[name]
-                section.facts[name] = [[*moved_frames(slide, *row[:2]), *row[2:]] for row in rows]
-        renote(action, reel.sections)
+    splicer = Splicer(root)
+    sections, drags = splicer.sections, dragging.drags_of(splicer)
+    reels = [
+        (reel.action, reel.sections) for reel in splicer.reels if reel.action and reel.sections
+    ]
+    is_ours = all(
+        is_local(action) and action.users - action.use_fake_user == 1 for action, _ in reels
+    )
+    if not (drags and is_local(root) and is_ours):
+        return
+    firsts, lasts = np.transpose(
+        [moved_frames(drags.get(s.take, UNCHANGED), s.first, s.last) for s in sections]
+    ).tolist()
+    delays = [
+        first - section.take_frames[0] for first, section in zip(firsts, sections, strict=True)
+    ]
+    for number, (earlier, later) in enumerate(itertools.pairwise(sections)):
+        if earlier.take_frames[1] == later.take_frames[0] and lasts[number] == firsts[number + 1]:
+            delays[number + 1] = delays[number]  # Takes that meet go on meeting.
+    _delay(root, sections, delays)
+    for section, slide in zip(sections, map(Retiming.by, delays), strict=True):
+        section.warp = slide.inverse.then(section.warp)
+        for name in section.facts.keys() & {"ranges", "sources"}:
+            rows = section.facts[name]
+            section.facts[name] = [[*moved_frames(slide, *row[:2]), *row[2:]] for row in rows]
+    for action, its in reels:
+        renote(action, its)
 
 
-def convert_takes(
-    root: bpy.types.Object, sections: Sequence[Section]
-) -> tuple[list[Section], Retiming]:
-    """To a new frame rate, at which each keeps its time in seconds from the scene's start.
+def convert_takes(new: Take, sections: Sequence[Section]) -> tuple[list[Section], Retiming]:
+    """Before a bake at a new frame rate, at which each  keeps its time from the scene's start.
 
     Gives copies of the root's sections as they would be, and where that takes each frame.
     """
-    scene = scene_of(root)
+    scene = scene_of(root := new.character)
     rate, start = units.frame_rate(scene), scene.frame_start / timeline.stretch(scene)
     if (scale := rate / next((s.facts["rate"] for s in sections if s.blobs), rate)) == 1:
         return list(sections), UNCHANGED
@@ -72,14 +77,20 @@ def convert_takes(
         Retiming(frames, (frames - start) * (scale - 1)),
         [s.copy() for s in sections],
     )
-    starts = np.array([trace.frame if (trace := trace_of(s, ())) else 0 for s in sections])
+    traces, origins = [trace_of(s, ()) for s in sections], {s.facts.get("origin") for s in sections}
+    # One that was played on from the keys as they were goes where that frame does.
+    is_played_on = new.origin not in origins and any(
+        trace and meeting_tick(trace, new.trace, rate / scale) for trace in traces
+    )
+    frame, starts = new.trace.frame, np.array([trace.frame if trace else 0 for trace in traces])
     _delay(root, copies, (conversion(starts) - starts).round(6).tolist())
+    if is_played_on:
+        _move(new, float(conversion(frame)))
     for section in copies:
         section.retime(conversion)
         section.warp = conversion.inverse.then(section.warp)
         section.blobs.pop("trail", None)
         section.facts["rate"] = rate
-    origins = {section.facts.get("origin") for section in sections}
     for take in (each for each in store.takes_of(root) if each.origin in origins):
         for row in store.directions_in(take):
             row.offset, row.length = round(row.offset * scale), round(row.length * scale)
@@ -104,11 +115,15 @@ def _delay(root: bpy.types.Object, sections: Sequence[Section], delays: Sequence
             ]
             note_trace(section, replace(trace, frame=trace.frame + delay))
     for section, take, delay in moves:
-        old, is_baked = take.recording, str(take.revision) == section.facts["revision"]
-        moved = replace(old.trace, frame=old.trace.frame + delay)
-        store.move_in_time(take, replace(old, trace=moved))
+        is_baked = str(take.revision) == section.facts["revision"]
+        _move(take, take.trace.frame + delay)
         if is_baked:
             section.facts["revision"] = str(take.revision)
+
+
+def _move(take: Take, frame: float) -> None:
+    old = take.recording
+    store.move_in_time(take, replace(old, trace=replace(old.trace, frame=frame)))
 
 
 def _goes_with(take: Take, section: Section, trace: Trace, rate: float) -> bool:
