@@ -32,12 +32,12 @@ from .path import POSING
 from .pipeline import Poses, pose_take
 from .pose_arrays import PoseArray, sampled, transforms, yaws
 from .signals import taken
-from .solve.contacts import LimbContact
 from .sources.directions import Directions, Strides
-from .sources.history import History, part_legs, stepped_on
+from .sources.history import History, LimbPlan, part_legs, stepped_on
 from .sources.inertialization import inertialized
 from .sources.library import Library
 from .sources.timeline import QUICK_FADE
+from .turning import EASY
 
 RATE = 30
 PAST, FUTURE, SHOWN = 16, 28, 12
@@ -93,7 +93,7 @@ class _Window(NamedTuple):
     roots: Floats
     """Its position on each frame, and its heading."""
     solved: Poses
-    contacts: list[LimbContact]
+    limbs: LimbPlan
     choices: Choices | None
     poses: Poses
     """As they are shown, after the join. The next window goes on from the solved ones."""
@@ -106,7 +106,8 @@ class _Window(NamedTuple):
 
     def foresaw(self, frame: float, clip: str, root: Floats) -> bool:
         place = int(frame) - self.first
-        is_near = math.dist(self._root_at(frame)[:3], root[:3]) < STRAYED
+        strays = self._root_at(frame) - root
+        is_near = math.hypot(*strays[:3]) < STRAYED and abs(strays[3]) < EASY / 2
         return is_near and clip in self.clips[max(place - 1, 0) : place + 3]
 
     def under(self, body: Body | None, frame: float, root: Floats) -> Floats:
@@ -125,9 +126,8 @@ class _Window(NamedTuple):
         made, frames = self.solved, np.arange(max(now - PAST, self.first), now + 1)
         past = frames - self.first
         pose = made.of(body).copy(past) if body else None
-        return History(
-            frames / RATE, made.phases[past], made.leads[past], pose, self.contacts, self.choices
-        )
+        plans = self.limbs.contacts, self.limbs.footwork.begun_by(now / RATE), self.choices
+        return History(frames / RATE, made.phases[past], made.leads[past], pose, *plans)
 
     def joined(
         self, body: Body | None, new: Poses, first: int, now: int, roots: Floats, span: float
@@ -211,7 +211,7 @@ class LiveBody:
         states = [foreseen.states[tick] for tick in sampler.ticks_at(times)]
         history = last.history(body, now) if last else None
         asked = Directions(strides=None if history else self._opening.strides)
-        solved, contacts, choices, _ = yield from pose_take(
+        solved, limbs, choices, _ = yield from pose_take(
             library, sampler, times, RATE, world, asked, history, ROUNDS
         )
         yield POSING
@@ -226,7 +226,7 @@ class LiveBody:
         elif not first and respawns == trace.states[0].respawns:
             poses = self._opening.blended(body, solved)
         clips, rows = [state.clip for state in states], poses.under(body, roots)
-        return _Window(now, cause, respawns, clips, roots, solved, contacts, choices, poses, rows)
+        return _Window(now, cause, respawns, clips, roots, solved, limbs, choices, poses, rows)
 
 
 def _foreseen(world: World, trace: Trace, command: Command, last: int) -> Trace:

@@ -25,10 +25,11 @@ from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
 from ..simulation.state import CROUCHING, JUMPING, STANDING, WALKING, State
 from ..simulation.trace import Trace
-from .body import HUMAN_LEG
+from .body import HUMAN_LEG, Body
 from .pose_arrays import inverted, lengths, rotated, yaws
-from .signals import averaged, delayed, dilated, nearness, runs_of, slopes_of, smoothstep
+from .signals import averaged, delayed, dilated, nearness, runs_of, slopes_of, smoothstep, wrapped
 from .strafing import faced_on, leg_yaws
+from .turning import Footwork, step_round
 
 ON_FOOT = (STANDING, WALKING, CROUCHING)
 POSING = "Posing the body"
@@ -44,6 +45,12 @@ HILL_LEAD = 0.25
 """In leg lengths, by which the feet are uphill of the body on a grade of one."""
 SLOW = 0.5
 """In m/s."""
+SLOWEST = 0.05
+"""In m/s. A body that moves faster than this takes steps."""
+SETTLING = 0.18
+"""In seconds. The feet go on stepping for this long after the body stops, to come together."""
+FURTHEST_TWIST = 50.0
+"""In degrees, by which the chest leads the legs in a turn on the spot, and the head the chest."""
 ABRUPT = 0.9
 """In m/s². An acceleration that is this far from its own average has jumped."""
 ABOUT_TURN = 160
@@ -138,9 +145,13 @@ class BodyPath:
         rate: float,
         stage: Stage,
         is_matched: bool = False,
-        leg: float = HUMAN_LEG,
+        body: Body | None = None,
+        shown: Footwork | None = None,
     ) -> None:
-        """One that `is_matched` to capture is as gentle as it can be, as a performer is."""
+        """One that `is_matched` to capture is as gentle as it can be, as a performer is.
+
+        In Play, a turn on the spot goes on from the steps that have been `shown`.
+        """
         self.trace, self.times, self.rate, self.stage = sampler.trace, times, rate, stage
         self._ticks = ticks = _ticks_showing(sampler, times)
         self.states = [self.trace.states[tick] for tick in ticks]
@@ -174,10 +185,8 @@ class BodyPath:
         is_steep = dilated(np.abs(self.grades) > HILL, rate / 4, rate / 4) > 0
         self.is_hill: Marks = is_steep & self.grounded
         # A turn on the spot has no run to keep up with, and takes its time.
-        quick, slow = (
-            smoothed(sampler.heading(times) - spin, round(span * rate))
-            for span in (SMOOTHING / 2, 1.25 * SMOOTHING)
-        )
+        heading = sampler.heading(times) - spin
+        quick, slow = (smoothed(heading, round(n * SMOOTHING * rate)) for n in (0.5, 1.25))
         facing = quick + (slow - quick) * (
             1 - nearness((self.speeds > SLOW) | ~self.grounded, 2 * SMOOTHING * rate)
         )
@@ -189,13 +198,23 @@ class BodyPath:
         """In degrees, by which the chest is then to the left of the legs."""
         if is_faced.any():
             # The legs take two steps to turn. The chest keeps pace, or they would swing about.
-            reach = round(SMOOTHING * rate)
+            reach, leg = round(SMOOTHING * rate), body.leg if body else HUMAN_LEG
             self.twists = -averaged(leg_yaws(self.trace, ticks, leg) * is_faced, reach + 1)
-            chest = smoothed(sampler.heading(times) - spin, reach)
-            facing = facing + (chest - facing) * self.faced - self.twists
-        self.headings: Floats = facing + spin
+            facing = facing + (smoothed(heading, reach) - facing) * self.faced - self.twists
+        is_on_foot = self.grounded & [state.activity in ON_FOOT for state in self.states]
+        is_moving = dilated(self.speeds > SLOWEST, 0, SETTLING * rate) > 0
+        self.is_still: Marks = is_on_foot & ~is_moving & bool(body)
+        """Where a humanoid steps round any turn, and plays no gait for it."""
+        self.footwork, legs = step_round(times, rate, spin, heading, facing, self.is_still, shown)
+        self.splays: Floats = self.footwork.headings - legs[:, None]
+        """[frames, 2], in degrees, by which each foot is then to the left of the legs."""
+        lags = averaged(np.clip(wrapped(facing - legs), *np.multiply((-2, 2), FURTHEST_TWIST)), rate / 8)
+        self.twists += (leads := FURTHEST_TWIST * np.tanh(lags / FURTHEST_TWIST))
+        self.glances: Floats = lags - leads
+        """The same for the head, against the chest."""
+        self.headings: Floats = legs + spin
         """Those of the legs."""
-        self.turning = slopes_of(facing) * rate
+        self.turning = slopes_of(legs) * rate
         """In degrees a second."""
         self.rotations = yaws(np.radians(self.headings))
         backwards = self.local(self.velocities)[:, 1] / (self.speeds + SLOW / 5)

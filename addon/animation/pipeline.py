@@ -12,11 +12,11 @@ from ..core.vectors import Floats
 from ..core.work import Work
 from ..curves.sampled_fit import Marks
 from ..replay.sampler import Sampler
-from .body import HIPS, HUMAN_LEG, Body, BodyPose
+from .body import HIPS, Body, BodyPose
 from .matching.choices import Choices
 from .path import POSING, BodyPath, Stage
 from .pose_arrays import yaws
-from .signals import averaged, joined
+from .signals import averaged, joined, nearness
 from .solve.centre_of_mass import arc_of, carry
 from .solve.contacts import Goal, LimbContact, goals_of
 from .solve.footfalls import footfalls, swing_floors
@@ -24,7 +24,7 @@ from .solve.skin import SINK
 from .solve.solver import Solver
 from .sources import posture
 from .sources.directions import Directions
-from .sources.history import History
+from .sources.history import History, LimbPlan
 from .sources.library import Library
 from .sources.looking import Looking
 from .sources.timeline import FrameSource, Timeline
@@ -59,7 +59,7 @@ class Poses(NamedTuple):
 
 class Posed(NamedTuple):
     poses: Poses
-    contacts: list[LimbContact]
+    limbs: LimbPlan
     choices: Choices | None
     sources: list[FrameSource]
     """Of each frame."""
@@ -80,9 +80,9 @@ def pose_take(
     parts, contacts = list[Poses](), list[LimbContact]()
     choices, sources = list[Choices](), list[FrameSource]()
     lives = [trace.states[tick].respawns for tick in sampler.ticks_at(times)]
-    leg = library.body.leg if library.body else HUMAN_LEG
+    shown = history.footwork if history else None
     for life in np.split(times, np.flatnonzero(np.diff(lives)) + 1):
-        path = BodyPath(sampler, life, rate, stage, bool(library.capture), leg)
+        path = BodyPath(sampler, life, rate, stage, bool(library.capture), library.body, shown)
         yield POSING
         timeline = Timeline(library, path, history)
         yield from timeline.fill(directions)
@@ -105,7 +105,8 @@ def pose_take(
         contacts += timeline.contacts
         sources += timeline.sources
         choices += [timeline.choices] if timeline.choices else []
-    return Posed(joined(parts), contacts, joined(choices) if choices else None, sources)
+    limbs = LimbPlan(contacts, path.footwork)
+    return Posed(joined(parts), limbs, joined(choices) if choices else None, sources)
 
 
 def _fitted(
@@ -125,7 +126,10 @@ def _fitted(
     posture.sway_in_flight(source, path, timeline)
     posture.duck(source, path, timeline)
     posture.face(source, path, timeline)
-    pose = source.copy()
+    pose, is_own = source.copy(), timeline.is_placed | timeline.is_captured | timeline.is_finishing
+    weights = 1 - nearness(is_own, path.rate / 4)[:, None]
+    splays = path.splays * weights
+    posture.step_round(pose, path, splays, path.footwork.lifts * timeline.is_resting[:, None])
     pose.rotate(HIPS, path.rotations, np.zeros(3))
     pose.translate(path.positions)
     yield POSING
@@ -135,7 +139,7 @@ def _fitted(
         [c for c in history.contacts if c.start <= history.times[-1] <= c.end] if history else []
     )
     steps = footfalls(
-        pose, path, timeline.down, timeline.is_resting, timeline.slips, contacts, shown
+        pose, path, timeline.down, timeline.is_resting, timeline.slips, splays, contacts, shown
     )
     contacts += list(steps)
     for contact in contacts:

@@ -8,7 +8,7 @@ import numpy as np
 from ...collision.results import Hit, Level, ray_between
 from ...core.vectors import DOWN, Floats
 from ...curves.sampled_fit import Marks
-from ..body import UP, Body, BodyPose
+from ..body import BACK, UP, Body, BodyPose, about
 from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import cross, dot, lengths, normalized, rotated, transformed
 from ..signals import dilated, runs_of, smoothstep
@@ -46,11 +46,13 @@ def footfalls(
     down: Marks,
     is_resting: Marks,
     slips: Floats,
+    splays: Floats,
     given: Sequence[LimbContact],
     shown: Sequence[LimbContact] = (),
 ) -> Iterator[LimbContact]:
     """For each run of frames on which the source has a foot down. Moves have `given` theirs.
 
+    `splays` are the degrees by which each foot points to the left of the legs, in a turn.
     In Play, some limbs have been `shown` on their spots, and will stay there.
     """
     body, runs, taken, latest = pose.body, [], [], dict[int, LimbContact]()
@@ -78,12 +80,14 @@ def footfalls(
                 slid = (prints[run.start] - spot) * (1 - UP)
                 ankles = pose.positions[run.start, [each.end for each in body.legs]]
                 spot = spot + slid * (0.7 if np.argmax(ankles @ slid) == side else 0.1)
-        if path.faced[run.start] and (beside := latest.get(1 - side)):
+        is_strafing = path.faced[run.start] and not path.is_still[run.start]
+        if is_strafing and (beside := latest.get(1 - side)):
             for old in shown:
                 if old.limb == beside.limb and beside.start <= old.end and old.start <= beside.end:
                     beside = old._replace(end=beside.end)
             spot = spot + _aside(body, path, side, run, frame, spot, beside)
-        contact = _foothold(pose, path, side, frame, spot)
+        ahead = about(UP, path.headings[frame] + splays[frame, side]) @ -BACK
+        contact = _foothold(pose, path, side, frame, spot, ahead)
         if before and math.dist(before.position, contact.position) < FURTHEST * body.size / 2:
             contact = before._replace(time=before.anchor_time, pitch=None)
         elif before:  # It takes a step to get from one to the other.
@@ -147,10 +151,10 @@ def _ground(level: Level, point: Floats, body: Body) -> Hit | None:
     return level.ray((x, y, z + SEARCH * body.size), DOWN, 2 * SEARCH * body.size)
 
 
-def _foothold(pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Floats) -> LimbContact:
+def _foothold(pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Floats, ahead: Floats) -> LimbContact:
     """The nearest to a spot that has room for the whole foot."""
     body, time, height = pose.body, float(path.times[frame]), path.positions[frame, 2]
-    sole, ahead = body.soles[side], -path.rotations[frame, :, 1]
+    sole = body.soles[side]
     across = normalized(pose.rotations[frame, body.legs[side].end, :, 0] * (1 - UP))
     best, spot, margin = None, spot * (1, 1, 0) + UP * height, 3 * LEVEL * body.leg
     ends = sole.ball[1] - sole.heel[1] - margin, sole.ball[1] - sole.tip[1] + margin

@@ -17,6 +17,7 @@ from ..solve.contacts import LimbContact
 from ..solve.crossing import crossings, thickness_of
 from ..solve.footfalls import CLEARANCE, FURTHEST
 from ..solve.solver import ENOUGH
+from ..turning import Footwork
 from .inertialization import inertialized
 
 CATCHING_UP = 0.25
@@ -24,6 +25,14 @@ CATCHING_UP = 0.25
 TWISTED = math.cos(math.radians(45))
 PARTING_ROUNDS = 4
 """At most. A knee moves only half as far as its foot, so one round may not be enough."""
+
+
+class LimbPlan(NamedTuple):
+    """What the hands and the feet have done, and are to do."""
+
+    contacts: list[LimbContact]
+    footwork: Footwork
+    """Since the last respawn."""
 
 
 class History(NamedTuple):
@@ -34,6 +43,7 @@ class History(NamedTuple):
     pose: BodyPose | None
     """In the world."""
     contacts: Sequence[LimbContact]
+    footwork: Footwork
     choices: Choices | None
 
     def continued(

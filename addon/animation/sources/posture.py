@@ -34,6 +34,10 @@ HEADROOM = 0.025
 DEPTHS = np.linspace(0, 1, 7)
 PELVIS_SHARE = 0.35
 """Of the twist between the legs and the chest."""
+STEP_HEIGHT, STEP_PITCH = 0.06, 14.0
+"""In leg lengths and in degrees, by which a foot and its heel rise in a step on the spot."""
+WEIGHT_SHIFT = 0.15
+"""The share of the way from one foot to the other that the hips then go."""
 
 
 def stylize(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
@@ -91,7 +95,7 @@ def _look_into_turns(pose: BodyPose, path: BodyPath, weights: Floats) -> None:
     turned = np.cumsum(path.turning)[:, None] / path.rate
     ahead = delayed(turned, -LOOK_AHEAD * path.rate) - turned
     looks = UP * FURTHEST_LOOK * np.tanh(np.radians(ahead) / FURTHEST_LOOK) * weights
-    looks *= 1 - path.faced[:, None]
+    looks *= 1 - np.maximum(path.faced, nearness(path.is_still, LAG * path.rate))[:, None]
     _bend(pose, 0.4 * looks)
     pose.rotate(pose.body.head, from_rotation_vectors(0.6 * looks))
 
@@ -163,7 +167,7 @@ def duck(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
 
 def face(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
     """Twist the pelvis and the spine from the way of the legs to the way that is faced."""
-    if not path.faced.any():
+    if not (path.faced.any() or path.twists.any()):
         return
     body, feet = pose.body, pose.copy()
     # A performer looks about and leads each turn, so only the sway of that is kept.
@@ -178,7 +182,29 @@ def face(pose: BodyPose, path: BodyPath, timeline: Timeline) -> None:
         pose.rotate(leg.upper, inverted(pelvis))
     for joint in body.spine:
         pose.rotate(joint, about(UP, twists * (1 - PELVIS_SHARE) / len(body.spine)))
-    pose.rotate(body.head, about(UP, chest - head))
+    pose.rotate(body.head, about(UP, chest - head + path.glances))
+    pose.keep_feet(feet)
+
+
+def step_round(pose: BodyPose, path: BodyPath, splays: Floats, lifts: Floats) -> None:
+    """Put each foot where it would stand at its own heading, with the hips over the two."""
+    if not splays.any():
+        return
+    body, feet, ends = pose.body, pose.copy(), [leg.end for leg in pose.body.legs]
+    for leg, splay, lift in zip(body.legs, splays.T, lifts.T, strict=True):
+        instep = body.stance[leg.end] - body.stance[leg.tip]
+        before = feet.rotations[:, leg.end].copy()
+        feet.orient(leg.end, before @ about(LEFT, STEP_PITCH * lift))
+        feet.positions[:, leg.end] += (feet.rotations[:, leg.end] - before) @ instep
+        feet.positions[:, leg.end, 2] += STEP_HEIGHT * body.size * lift
+        feet.rotate(leg.upper, about(UP, splay), np.zeros(3))
+    left, right = feet.positions[:, ends].transpose(1, 0, 2)
+    shifts = (left + right) / 2 - pose.positions[:, ends].mean(axis=1)
+    shifts += (right - left) * WEIGHT_SHIFT * (lifts @ (1, -1))[:, None]
+    shifts = rotated(path.rotations, shifts * (1 - UP))
+    pose.translate(path.local(averaged(shifts, path.rate / 4)))
+    for leg, splay in zip(body.legs, splays.T, strict=True):
+        pose.rotate(leg.upper, about(UP, splay))  # The knee points as its foot does.
     pose.keep_feet(feet)
 
 

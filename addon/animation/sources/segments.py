@@ -7,18 +7,14 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
-from ..path import BodyPath
+from ..path import SETTLING, SLOWEST, BodyPath
 from ..signals import runs_of
 from .clip_types import GAITS, RESTS, ClipType, clip_types
 
-SLOWEST = 0.05
-"""In m/s. A body that moves faster than this takes steps."""
 TURN_RADIUS = 0.25
-"""In metres. A turn on the spot is as much work for the feet as a walk round this circle."""
+"""In metres. A turn is as much work for a gait as a walk round this circle."""
 SHIFT, LEANING = 0.04, 0.11
 """In metres, that the body moves before its feet do: for a short way, and for a long one."""
-SETTLING = 0.18
-"""In seconds. The feet go on stepping for this long after the body stops, to come together."""
 BRIEF = 0.15
 """In seconds."""
 ON_FOOT = (*GAITS, *RESTS, "land")
@@ -41,7 +37,7 @@ class Segment:
 
 def paces(path: BodyPath) -> Floats:
     """How fast the feet must go, in m/s."""
-    return np.asarray(path.speeds + np.radians(np.abs(path.turning)) * TURN_RADIUS)
+    return np.asarray(path.speeds + np.radians(np.abs(path.turning)) * ~path.is_still * TURN_RADIUS)
 
 
 def segments_of(path: BodyPath) -> list[Segment]:

@@ -14,7 +14,7 @@ from ..matching.choices import Choices
 from ..matching.matcher import matched
 from ..matching.queries import QueryBuilder, Wishes
 from ..matching.warping import CapturePlayer
-from ..path import POSING, BodyPath
+from ..path import POSING, SLOWEST, BodyPath
 from ..pose_arrays import sampled
 from ..signals import averaged, runs_of
 from ..solve.contacts import LimbContact
@@ -27,7 +27,7 @@ from .inertialization import inertialized
 from .library import Library
 from .playing import Playing
 from .posing import posed
-from .segments import IN_AIR, ON_FOOT, SLOWEST, Segment, segments_of
+from .segments import IN_AIR, ON_FOOT, Segment, segments_of
 from .shapes import Shape
 from .stepping import Stepping
 
@@ -204,7 +204,8 @@ class Timeline:
             self.contacts += kind.contacts(body, moments)
         is_on_foot = [state.clip in (*ON_FOOT, *IN_AIR) for state in path.states[frames]]
         stays = ~self.is_finishing[frames] & path.grounded[frames] & is_on_foot
-        self.down[frames], self.is_resting[frames] = stays[:, None], stays
+        self.down[frames] = stays[:, None] & (path.footwork.lifts[frames] == 0)
+        self.is_resting[frames] = stays
         self.is_low[frames] = kind.is_low or (kind.name == "crouch" and "crouch" in library.clips)
 
     def _moments(self, segment: Segment) -> list[Playing]:
