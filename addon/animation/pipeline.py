@@ -129,7 +129,8 @@ def _fitted(
     pose, is_own = source.copy(), timeline.is_placed | timeline.is_captured | timeline.is_finishing
     weights = 1 - nearness(is_own, path.rate / 4)[:, None]
     splays = path.splays * weights
-    posture.step_round(pose, path, splays, path.footwork.lifts * timeline.is_resting[:, None])
+    lifts = path.footwork.lifts * timeline.is_resting[:, None]
+    posture.step_round(pose, path, splays, lifts)
     pose.rotate(HIPS, path.rotations, np.zeros(3))
     pose.translate(path.positions)
     yield POSING
@@ -155,7 +156,7 @@ def _fitted(
         if twists.any():  # A contact is laid as the body faces in the middle of it.
             source.rotate(leg.end, yaws(twists))
     goals = goals_of(pose, path, source, contacts, timeline.slips)
-    is_stepping = timeline.is_stepping & ~timeline.is_placed
+    is_stepping = timeline.is_stepping & ~timeline.is_placed | lifts.any(axis=1)
     floors = joined(swing_floors(pose, path, goals, is_stepping, timeline.fidelity))
     yield POSING
 

@@ -16,7 +16,7 @@ from .signals import averaged, bridged, nearness, runs_of, smoothstep, taken, wr
 
 STEP_TIME = 0.27
 """In seconds."""
-TOES_IN, TOES_OUT = 20.0, 105.0
+TOES_IN, TOES_OUT = 20.0, 90.0
 """The most by which the feet point towards each other, and away from each other."""
 EASY, LEVEL = 20.0, 2.0
 """A turn that needs no step, and a difference between the feet that needs none."""
