@@ -156,7 +156,7 @@ def _fitted(
         if twists.any():  # A contact is laid as the body faces in the middle of it.
             source.rotate(leg.end, yaws(twists))
     goals = goals_of(pose, path, source, contacts, timeline.slips)
-    is_stepping = timeline.is_stepping & ~timeline.is_placed | lifts.any(axis=1)
+    is_stepping = (timeline.is_stepping | timeline.is_resting) & ~timeline.is_placed
     floors = joined(swing_floors(pose, path, goals, is_stepping, timeline.fidelity))
     yield POSING
 

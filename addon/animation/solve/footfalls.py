@@ -36,6 +36,8 @@ STEP_TIME = 0.17
 """In seconds, that a foot takes between the ground and a contact that a move has given."""
 LAST_STEP, RUNNING = 0.42, 3.0
 """In leg lengths, after a run at so many m/s."""
+BRUSH = 0.09
+"""In seconds. A toe that is down for less, this near to a contact, only brushes the ground."""
 RISER = 0.06
 """In leg lengths: the lowest step, and the spacing at which steps are looked for."""
 
@@ -61,7 +63,7 @@ def footfalls(
         is_free = down[:, side].copy()
         for each in taken[side].values():
             is_free[path.between(each.start - STEP_TIME, each.end)] = False
-        runs += [(run, side) for run in runs_of(is_free)]
+        runs += [(run, side) for run in _planted(runs_of(is_free), BRUSH * path.rate)]
     both = [footprints(pose, side) - rotated(path.rotations, slips[:, side]) for side in (0, 1)]
     heights = list[float](), list[float]()
     for run, side in sorted(runs, key=lambda each: each[0].start):
@@ -101,10 +103,23 @@ def footfalls(
         # It lets go of a spot that it would be dragged from.
         reaches = lengths(anchors - pose.positions[run, leg.upper])[:, 0]
         is_near = reaches < tiptoe * np.where(path.is_hill[run], 1, 1 + LUNGE)
-        is_near &= lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
+        strays = lengths((anchors - prints[run])[:, :2])[:, 0]
+        is_near &= (strays < FURTHEST * body.size) | is_resting[run]
         for part in runs_of(is_near):
             latest[side] = contact._replace(start=times[part.start], end=times[part.stop - 1])
             yield latest[side]
+
+
+def _planted(runs: list[slice], brush: float) -> Iterator[slice]:
+    """Those of a foot's runs that are no brush, which would have it hop from spot to spot."""
+    for number, run in enumerate(runs):
+        length = run.stop - run.start
+        if length > brush or not any(
+            max(other.start - run.stop, run.start - other.stop) <= brush
+            and other.stop - other.start > length
+            for other in runs[max(number - 1, 0) : number + 2]
+        ):
+            yield run
 
 
 def _aside(
@@ -206,13 +221,19 @@ def swing_floors(
         furthest = dot(back, balls[at + 1])[:, 0] - CLEARANCE - fidelity[at] * body.leg
         yield Planes(at, np.full(len(at), leg.tip), 0 * back, back, furthest)
         is_swinging = is_stepping & ~goal.is_held
-        for in_stance, joint, origins, rotations, has_clearance in (
-            (sole.tip, leg.tip, balls, goal.tip_rotations, True),
-            (sole.ball, leg.tip, balls, goal.tip_rotations, True),
-            (sole.heel, leg.end, goal.positions, goal.rotations, False),
+        # A gait's own heel may skim the ground, but not once the foot is sent another way.
+        moved = lengths((goal.positions - pose.positions[:, leg.end])[:, :2])[:, 0]
+        moved = smoothstep(moved / (4 * CLEARANCE))
+        skin = np.vstack([sole.tip - body.stance[leg.tip], body.skins[leg.tip]])
+        lowest = skin[(goal.tip_rotations[:, 2] @ skin.T).argmin(axis=1)]
+        for levers, joint, origins, rotations, clearances in (
+            (sole.tip - body.stance[leg.tip], leg.tip, balls, goal.tip_rotations, 1 + 0 * moved),
+            (sole.ball - body.stance[leg.tip], leg.tip, balls, goal.tip_rotations, 1 + 0 * moved),
+            (sole.heel - body.stance[leg.end], leg.end, goal.positions, goal.rotations, moved),
+            (lowest, leg.tip, balls, goal.tip_rotations, moved),
         ):
-            point = in_stance - body.stance[joint]
-            points, floors = origins + rotations @ point, path.positions[:, 2].copy()
+            levers = np.broadcast_to(levers, origins.shape)
+            points, floors = origins + rotated(rotations, levers), path.positions[:, 2].copy()
             for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
                 level = path.stage.at(path.times[frame])
                 hit = level and _ground(level, np.array([*points[frame, :2], floors[frame]]), body)
@@ -221,11 +242,10 @@ def swing_floors(
                 ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
                 gone = lengths(points[run, None, :2] - ends).min(axis=1)[:, 0]
                 lifts = np.minimum(2 * gone, CLEARANCE)
-                floors[run] += lifts * has_clearance * (1 - fidelity[run])
+                floors[run] += lifts * clearances[run] * (1 - fidelity[run])
             floors -= (SLACK + SINK) * fidelity
             at = np.flatnonzero(is_swinging & (points[:, 2] < floors + body.leg / 8))
-            each = np.ones((len(at), 1))
-            yield Planes(at, np.full(len(at), joint), each * point, each * UP, floors[at])
+            yield Planes(at, np.full(len(at), joint), levers[at], np.tile(UP, (len(at), 1)), floors[at])
 
 
 def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[list[float]]:

@@ -192,8 +192,6 @@ class Stepping:
 
     def _down(self, phases: Floats, depths: Floats, is_on_the_spot: Marks) -> Marks:
         down: Marks = depths > 0
-        # A clip's toe may brush the ground after it leaves. Backwards, that would be a stumble.
-        down[1:-1] |= down[2:] & down[:-2] & (self._path.backing[self._frames][1:-1, None] > 0.5)
         # A drive has no flight to speak of, and steps on the spot have none at all.
         grounding = np.where(is_on_the_spot, 0.3, 0.2 * self._driving)
         down |= np.abs((phases[:, None] + (0.5, 0)) % 1 - 0.5) < grounding[:, None]
