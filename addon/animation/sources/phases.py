@@ -102,7 +102,9 @@ def _pins(
     times, speeds = path.times[frames], path.speeds[frames]
     gone, step = np.cumsum(speeds + 1e-9) / path.rate / body.size, 0.5 / rates.mean()
     is_far, first, last = gone[-1] > 2 * FIRST_LUNGE, list[_Pin](), list[_Pin]()
-    if rests[0] and is_far:
+    # The lunge that a walk starts with is out of a leg's reach in any other direction.
+    asides = np.maximum(path.sidling, path.backing)[frames][: round(path.rate / 2)]
+    if rests[0] and is_far and asides.max() <= 0.5:
         first = [_Pin(float(np.interp(FIRST_LUNGE, gone, times)), ONE_FOOT, True)]
     if frames.stop < len(path):
         end, flight = times[-1] + 0.5 / path.rate, path.flight_from(times[-1])

@@ -92,8 +92,7 @@ class Stepping:
         travel = np.minimum(self._efforts, 2 * path.speeds[frames] + drives)
         self._mix = GaitMix(library, segments, travel, rate)
         self._built_in = self._mix.mean(lambda cycle: cycle.is_built_in)
-        sideways = np.abs(path.local(path.velocities)[:, 0]) / (path.speeds + SLOW / 10)
-        self._sidling = (sideways * path.faced)[frames]
+        self._sidling = path.sidling[frames]
 
     def steps(
         self, rests: tuple[bool, bool], standing: Floats, start: int, phase: float, kept: Floats
@@ -119,10 +118,6 @@ class Stepping:
                 none,
                 self._built_in > 0.5,
             )
-        # The lunge that a walk starts with is out of a leg's reach in any other direction.
-        asides = np.maximum(self._sidling, path.backing[self._frames])[: round(path.rate / 2)]
-        is_aside = asides.max() > 0.5 and np.ptp(phases) > 1.5
-        rests = rests[0] and not is_aside, rests[1]
         phases = pinned(body, path, self._frames, phases, rests, contacts[-1], start, kept)
         return self._posed(
             body, phases, np.maximum(slopes_of(phases) * path.rate, rates / 4), standing
