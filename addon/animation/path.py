@@ -217,10 +217,7 @@ class BodyPath:
         self.turning = slopes_of(legs) * rate
         """In degrees a second."""
         self.rotations = yaws(np.radians(self.headings))
-        sideways, backwards, _ = self.local(self.velocities).T
-        self.sidling = np.abs(sideways) / (self.speeds + SLOW / 10) * self.faced
-        """1 where the legs step to the side."""
-        backwards = backwards / (self.speeds + SLOW / 5)
+        backwards = self.local(self.velocities)[:, 1] / (self.speeds + SLOW / 5)
         self.backing = averaged(smoothstep(2 * backwards), rate / 6) * self.faced
         """1 where the legs walk backwards."""
         self.flights = [

@@ -230,7 +230,7 @@ def swing_floors(
             (sole.tip - body.stance[leg.tip], leg.tip, balls, goal.tip_rotations, 1 + 0 * moved),
             (sole.ball - body.stance[leg.tip], leg.tip, balls, goal.tip_rotations, 1 + 0 * moved),
             (sole.heel - body.stance[leg.end], leg.end, goal.positions, goal.rotations, moved),
-            (lowest, leg.tip, balls, goal.tip_rotations, moved),
+            (lowest, leg.tip, balls, goal.tip_rotations, 1 + 0 * moved),
         ):
             levers = np.broadcast_to(levers, origins.shape)
             points, floors = origins + rotated(rotations, levers), path.positions[:, 2].copy()

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from ...core.vectors import Floats
 from ...curves.easing import smoothed
+from ...curves.sampled_fit import Marks
 from ..body import Body
 from ..path import SLOW, BodyPath
-from ..pose_arrays import lengths
+from ..pose_arrays import lengths, normalized
 from ..signals import runs_of
 from ..solve.footfalls import treads_of
 
@@ -23,6 +24,8 @@ FIRST_LUNGE, LAST_LUNGE = 0.85, 0.42
 """In leg lengths: how far from rest the body is as its first foot leaves, and as its last lands."""
 PIVOTING = 6.0
 """In m/s². A body that is all but still, and pushed as hard as this, is pivoting on a foot."""
+ALIGNED = 0.8
+"""The cosine from which travel counts as straight ahead, or as straight to the side."""
 ADJUSTING = 1.2
 """In seconds before a pin, over which the steps are fitted to it."""
 
@@ -30,9 +33,10 @@ ADJUSTING = 1.2
 class _Pin(NamedTuple):
     time: float
     phase: float
-    """In either step, so it counts only up to a half."""
     follows: bool = False
     """It is the first such phase after the last pin's, and not the nearest."""
+    period: float = 0.5
+    """A half if it may be in either step, and 1 if it is for one foot."""
 
 
 def pinned(
@@ -63,9 +67,9 @@ def pinned(
         least = last + (ONE_FOOT if pin.follows else (free - last) / 2)
         if all(rests) and pin is pins[-1]:  # Each foot must take a step.
             least = max(least, phases[0] + 0.75)
-        wanted = least + (pin.phase - least) % 0.5
+        wanted = least + (pin.phase - least) % pin.period
         if not pin.follows:
-            wanted = max(wanted, pin.phase + round(2 * (free - pin.phase)) / 2)
+            wanted = max(wanted, pin.phase + round((free - pin.phase) / pin.period) * pin.period)
         if pin.time > knots[-1] and (
             all(rests) or pin.follows or wanted - last < 2 * (free - last)
         ):
@@ -91,6 +95,11 @@ def keeping(phases: Floats, kept: Floats, pins: ArrayLike, rate: float) -> Float
     return np.asarray(phases + np.interp(frames, fixed, gaps[fixed]))
 
 
+def _way(path: BodyPath, frames: slice, marks: Marks, standing: int) -> Floats:
+    """The direction of travel on some of the frames, in the body's space on another frame."""
+    return np.asarray(normalized(path.velocities[frames][marks].sum(axis=0)) @ path.rotations[standing])
+
+
 def _pins(
     body: Body,
     path: BodyPath,
@@ -103,15 +112,21 @@ def _pins(
     gone, step = np.cumsum(speeds + 1e-9) / path.rate / body.size, 0.5 / rates.mean()
     is_far, first, last = gone[-1] > 2 * FIRST_LUNGE, list[_Pin](), list[_Pin]()
     # The lunge that a walk starts with is out of a leg's reach in any other direction.
-    asides = np.maximum(path.sidling, path.backing)[frames][: round(path.rate / 2)]
-    if rests[0] and is_far and asides.max() <= 0.5:
+    ahead = -_way(path, frames, gone < FIRST_LUNGE, frames.start)[1]
+    if rests[0] and is_far and (ahead > ALIGNED or path.faced[frames.start] < 0.5):
         first = [_Pin(float(np.interp(FIRST_LUNGE, gone, times)), ONE_FOOT, True)]
     if frames.stop < len(path):
         end, flight = times[-1] + 0.5 / path.rate, path.flight_from(times[-1])
         end = flight.start if flight and abs(flight.start - end) < 1 / path.rate else end
+        # A move to the side ends as the foot behind closes, since it has no room to go past.
+        aside = _way(path, frames, gone > gone[-1] - LAST_LUNGE, frames.stop)[0]
+        aside *= path.faced[frames.stop] * rests[1]
+        foot, period = ((aside < 0) / 2, 1.0) if abs(aside) > ALIGNED else (0.0, 0.5)
         if rests[1] and is_far:
-            last = [_Pin(float(np.interp(gone[-1] - LAST_LUNGE, gone, times)), -ONE_FOOT)]
-        last.append(_Pin(end, DOUBLE_SUPPORT if rests[1] else leaving, bool(last)))
+            time = float(np.interp(gone[-1] - LAST_LUNGE, gone, times))
+            last = [_Pin(time, foot - ONE_FOOT, False, period)]
+        phase = foot + DOUBLE_SUPPORT if rests[1] else leaving
+        last.append(_Pin(end, phase, bool(last), 0.5 if last else period))
 
     is_pivot = (speeds < 2 * SLOW) & (lengths(path.accelerations[frames, :2])[:, 0] > PIVOTING)
     series = [[times[run][speeds[run].argmin()]] for run in runs_of(is_pivot)]

@@ -92,7 +92,8 @@ class Stepping:
         travel = np.minimum(self._efforts, 2 * path.speeds[frames] + drives)
         self._mix = GaitMix(library, segments, travel, rate)
         self._built_in = self._mix.mean(lambda cycle: cycle.is_built_in)
-        self._sidling = path.sidling[frames]
+        sideways = np.abs(path.local(path.velocities)[:, 0]) / (path.speeds + SLOW / 10)
+        self._sidling = (sideways * path.faced)[frames]
 
     def steps(
         self, rests: tuple[bool, bool], standing: Floats, start: int, phase: float, kept: Floats
