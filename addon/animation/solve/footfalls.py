@@ -221,18 +221,19 @@ def swing_floors(
         furthest = dot(back, balls[at + 1])[:, 0] - CLEARANCE - fidelity[at] * body.leg
         yield Planes(at, np.full(len(at), leg.tip), 0 * back, back, furthest)
         is_swinging = is_stepping & ~goal.is_held
-        # A gait's own heel may skim the ground, but not once the foot is sent another way.
-        moved = lengths((goal.positions - pose.positions[:, leg.end])[:, :2])[:, 0]
-        moved = smoothstep(moved / (4 * CLEARANCE))
-        skin = np.vstack([sole.tip - body.stance[leg.tip], body.skins[leg.tip]])
-        lowest = skin[(goal.tip_rotations[:, 2] @ skin.T).argmin(axis=1)]
-        for levers, joint, origins, rotations, clearances in (
-            (sole.tip - body.stance[leg.tip], leg.tip, balls, goal.tip_rotations, 1 + 0 * moved),
-            (sole.ball - body.stance[leg.tip], leg.tip, balls, goal.tip_rotations, 1 + 0 * moved),
-            (sole.heel - body.stance[leg.end], leg.end, goal.positions, goal.rotations, moved),
-            (lowest, leg.tip, balls, goal.tip_rotations, 1 + 0 * moved),
+        toes = leg.tip, balls, goal.tip_rotations
+        foot = leg.end, goal.positions, goal.rotations
+        tip, ball = (each[None] - body.stance[leg.tip] for each in (sole.tip, sole.ball))
+        heel = sole.heel - body.stance[leg.end]
+        for (joint, origins, rotations), patch, clearances in (
+            (toes, tip, 1.0),
+            (toes, ball, 1.0),
+            # A thick toe that is far over has other skin lower than its sole.
+            (toes, np.vstack([tip, body.skins[leg.tip]]), path.faced),
+            # A gait's heel may skim the ground, but only on the way that it was made for.
+            (foot, np.vstack([heel, body.skins[leg.end]]), path.faced),
         ):
-            levers = np.broadcast_to(levers, origins.shape)
+            levers = patch[(rotations[:, 2] @ patch.T).argmin(axis=1)]
             points, floors = origins + rotated(rotations, levers), path.positions[:, 2].copy()
             for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
                 level = path.stage.at(path.times[frame])
@@ -242,7 +243,7 @@ def swing_floors(
                 ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
                 gone = lengths(points[run, None, :2] - ends).min(axis=1)[:, 0]
                 lifts = np.minimum(2 * gone, CLEARANCE)
-                floors[run] += lifts * clearances[run] * (1 - fidelity[run])
+                floors[run] += lifts * (clearances * (1 - fidelity))[run]
             floors -= (SLACK + SINK) * fidelity
             at = np.flatnonzero(is_swinging & (points[:, 2] < floors + body.leg / 8))
             yield Planes(at, np.full(len(at), joint), levers[at], np.tile(UP, (len(at), 1)), floors[at])

@@ -13,7 +13,7 @@ from ...curves.easing import smoothed
 from ...curves.sampled_fit import Marks
 from ..body import Body
 from ..path import SLOW, BodyPath
-from ..pose_arrays import lengths, normalized
+from ..pose_arrays import lengths, normalized, yaws
 from ..signals import runs_of
 from ..solve.footfalls import treads_of
 
@@ -96,8 +96,9 @@ def keeping(phases: Floats, kept: Floats, pins: ArrayLike, rate: float) -> Float
 
 
 def _way(path: BodyPath, frames: slice, marks: Marks, standing: int) -> Floats:
-    """The direction of travel on some of the frames, in the body's space on another frame."""
-    return np.asarray(normalized(path.velocities[frames][marks].sum(axis=0)) @ path.rotations[standing])
+    """The direction of travel on some of the frames, from the way that it faces on another."""
+    faced = yaws(np.radians(path.headings[standing] + path.twists[standing]))
+    return np.asarray(normalized(path.velocities[frames][marks].sum(axis=0)) @ faced)
 
 
 def _pins(
