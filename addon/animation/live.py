@@ -33,10 +33,12 @@ from .pipeline import Poses, pose_take
 from .pose_arrays import PoseArray, sampled, transforms, yaws
 from .signals import taken
 from .sources.directions import Directions, Strides
-from .sources.history import History, LimbPlan, part_legs, stepped_on
+from .sources.history import History, LimbPlan, stepped_on
 from .sources.inertialization import inertialized
 from .sources.library import Library
+from .sources.parting import part_legs
 from .sources.timeline import QUICK_FADE
+from .strafing import faced_on
 from .turning import EASY
 
 RATE = 30
@@ -221,8 +223,8 @@ class LiveBody:
         span = max(JOINING, self._opening.blend * RATE - shown)
         if last and max(last.first, first) < shown < now + FUTURE - 2 and len(lives) == 1:
             poses = last.joined(body, solved, first, shown, roots, span)
-            if body and any(cause.face):
-                part_legs(poses.of(body), solved.of(body), shown + 1 - first, solved.held)
+            if body and faced_on(foreseen, sampler.ticks_at(times)).any():
+                part_legs(poses.of(body), shown + 1 - first, now + 2 * SHOWN - first, solved.held)
         elif not first and respawns == trace.states[0].respawns:
             poses = self._opening.blended(body, solved)
         clips, rows = [state.clip for state in states], poses.under(body, roots)

@@ -28,8 +28,8 @@ from ..simulation.trace import Trace
 from .body import HUMAN_LEG, Body
 from .pose_arrays import inverted, lengths, rotated, yaws
 from .signals import averaged, delayed, dilated, nearness, runs_of, slopes_of, smoothstep, wrapped
-from .strafing import faced_on, leg_yaws
-from .turning import Footwork, step_round
+from .strafing import WIDEST, faced_on, leg_yaws
+from .turning import Footwork, step_round, trailing
 
 ON_FOOT = (STANDING, WALKING, CROUCHING)
 POSING = "Posing the body"
@@ -205,6 +205,10 @@ class BodyPath:
         is_moving = dilated(self.speeds > SLOWEST, 0, SETTLING * rate) > 0
         self.is_still: Marks = is_on_foot & ~is_moving & bool(body)
         """Where a humanoid steps round any turn, and plays no gait for it."""
+        if shown and is_faced.any() and not np.interp(shown.times[-1], times, self.is_still):
+            # A strafe's steps are planned for the way that the legs were last seen to point.
+            behind = trailing(shown, times, rate, spin, facing)
+            facing, self.twists = facing + behind, np.clip(self.twists - behind, -WIDEST, WIDEST)
         self.footwork, legs = step_round(times, rate, spin, heading, facing, self.is_still, shown)
         self.splays: Floats = self.footwork.headings - legs[:, None]
         """[frames, 2], in degrees, by which each foot is then to the left of the legs."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.vectors import Floats
 from ..curves.sampled_fit import Marks
-from .signals import averaged, bridged, nearness, runs_of, smoothstep, taken, wrapped
+from .signals import averaged, bridged, faded, nearness, runs_of, smoothstep, taken, wrapped
 
 STEP_TIME = 0.27
 """In seconds."""
@@ -41,6 +41,17 @@ class Footwork(NamedTuple):
         """Up to a time, and on to the end of the step that is then under way."""
         ends = np.flatnonzero((self.times > time - 1e-6) & ~self.lifts.any(axis=1))
         return taken(self, slice(ends[0] + 1 if len(ends) else None))
+
+
+def trailing(shown: Footwork, times: Floats, rate: float, spin: Floats, facing: Floats) -> Floats:
+    """What to add to a heading, so that it sets out from the one that Play has shown."""
+    _, own, past = np.intersect1d(times, shown.times, return_indices=True)
+    if len(own) < 2:
+        return np.zeros(len(times))
+    gaps = shown.headings[past].mean(axis=1) + shown.spin[past] - (facing + spin)[own]
+    gaps -= 360 * round(gaps[-1] / 360)
+    later = faded(np.arange(1, len(times) - own[-1]), CATCHING_UP * rate, gaps[-1:], np.diff(gaps[-2:]))
+    return np.concatenate([np.full(own[0], gaps[0]), gaps, later])
 
 
 def step_round(

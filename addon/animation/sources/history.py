@@ -8,23 +8,18 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
-from ..body import UP, Body, BodyPose
+from ..body import Body, BodyPose
 from ..matching.choices import Choices
 from ..path import BodyPath
-from ..pose_arrays import normalized
-from ..signals import averaged, dilated, runs_of, smoothstep
+from ..signals import smoothstep
 from ..solve.contacts import LimbContact
-from ..solve.crossing import crossings, thickness_of
 from ..solve.footfalls import CLEARANCE, FURTHEST
-from ..solve.solver import ENOUGH
 from ..turning import Footwork
 from .inertialization import inertialized
 
 CATCHING_UP = 0.25
 """In seconds."""
 TWISTED = math.cos(math.radians(45))
-PARTING_ROUNDS = 4
-"""At most. A knee moves only half as far as its foot, so one round may not be enough."""
 
 
 class LimbPlan(NamedTuple):
@@ -99,36 +94,3 @@ def stepped_on(shown: BodyPose, pose: BodyPose, cut: int, span: float, held: Mar
         is_waiting |= (left[:, 0] > 0) & (lift == CLEARANCE)
     joined.keep_feet(feet)
     return joined
-
-
-def part_legs(joined: BodyPose, solved: BodyPose, cut: int, held: Marks) -> None:
-    """A foot that makes up ground goes round the other leg, with the room that the solver left.
-
-    Of two feet that are down, the one that landed last is put further out for all of its contact.
-    """
-    body, frames = joined.body, np.arange(len(joined))
-    is_free = (frames >= cut)[:, None] & ~held[:, :2]
-    thighs = joined.rotations[:, [leg.upper for leg in body.legs]]
-    sides = normalized(thighs[..., 0].sum(axis=1) * (1 - UP))
-    last_free = np.maximum.accumulate(is_free * frames[:, None])
-    is_later = (last_free >= last_free[:, ::-1]) & (last_free > 0)
-    allowed, shares = _overlaps(solved, sides), is_later / is_later.sum(axis=1)[:, None].clip(1)
-    for _ in range(PARTING_ROUNDS):
-        needs = np.clip(_overlaps(joined, sides) - allowed, 0, thickness_of(body))[:, None] * shares
-        if needs.max() < ENOUGH:
-            return
-        feet = joined.copy()
-        for leg, need, in_air, sign in zip(body.legs, needs.T, is_free.T, (1, -1), strict=True):
-            moves = sides * averaged(dilated(need, 1, 1), 2)[:, None]
-            for run in runs_of(~in_air):
-                moves[run] = (sides * need[:, None])[run][need[run].argmax()]
-            moves[in_air] = averaged(moves, 2)[in_air]
-            feet.positions[:, leg.end] += sign * moves
-        joined.keep_feet(feet)
-
-
-def _overlaps(pose: BodyPose, sides: Floats) -> Floats:
-    """On each frame, how much further apart the legs must be."""
-    (frames, _, _, needs), worst = crossings(pose, sides), np.zeros(len(pose))
-    np.maximum.at(worst, frames, needs)
-    return worst

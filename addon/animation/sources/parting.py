@@ -1,0 +1,100 @@
+"""Keep one leg out of the other, in a pose that Play has joined to what it showed.
+
+A join makes up ground after the solver has run, so it can swing a foot any way at all. Wherever the
+legs then come too near, on a frame or between two, one foot makes the least detour that clears
+them. Detours are tried and measured, since to push two legs apart where they are nearest may only
+put off the moment at which one goes through the other.
+"""
+
+import numpy as np
+
+from ...core.vectors import Floats
+from ...curves.sampled_fit import Marks
+from ..body import LEFT, BodyPose
+from ..pose_arrays import dot, lengths, yaws
+from ..signals import bridged, runs_of
+from ..solve.crossing import thickness_of
+
+DETOURS = np.concatenate([yaws(np.arange(8) * np.pi / 4) @ LEFT * size for size in (0.5, 1.25, 2.5)])
+"""In thicknesses of a leg."""
+DETOUR_TIME = 3
+"""In frames, that a foot takes to leave its way, and to get back to it."""
+MOST_DETOURS = 5
+"""In one pose."""
+SAMPLES = 6
+"""In a frame, during which one foot may pass the other by several times its thickness."""
+ENOUGH = 0.85
+"""The share of that thickness by which the legs must be apart."""
+OVERLAP_COST = 50.0
+"""Of a thickness of overlap, against that of a thickness of detour."""
+
+
+def part_legs(pose: BodyPose, cut: int, stop: int, held: Marks) -> None:
+    """From the cut to a later frame. Those before the cut have been shown, and stay as they are."""
+    frames = np.arange(len(pose))
+    for _ in range(MOST_DETOURS):
+        [overlaps] = _overlaps(pose.copy(slice(cut - 1, stop)), 1)
+        if not (meetings := runs_of(overlaps > 0)):
+            return
+        is_near = (frames >= cut - 1 + meetings[0].start) & (frames < cut + meetings[0].stop)
+        tried = (_best_detour(pose, side, is_near, held[:, side], cut) for side in (0, 1))
+        gain, side, moves = max(tried, key=lambda each: each[0])
+        if gain <= 0:
+            return
+        _move_foot(pose, side, moves)
+
+
+def _best_detour(
+    pose: BodyPose, side: int, is_near: Marks, is_held: Marks, cut: int
+) -> tuple[float, int, Floats]:
+    """For a foot, on the frames that are near a meeting: its gain, the side, and its moves.
+
+    A foot that is yet to land is put elsewhere for all of its contact. One that is down must slide.
+    """
+    is_moved, is_fixed, cost = is_near.copy(), is_held.copy(), 1.0
+    for contact in runs_of(is_held):
+        if is_near[contact].any() and contact.start >= cut:
+            is_moved[contact] = True
+        elif is_near[contact].any():
+            is_fixed[contact], cost = False, OVERLAP_COST / 10
+    is_moved[:cut], is_fixed[:cut] = False, True
+    weights = bridged(1.0 * is_moved, np.zeros(len(pose)), is_moved | is_fixed, DETOUR_TIME)
+    first, last = np.flatnonzero(is_near)[[0, -1]]
+    frames = np.arange(max(first - DETOUR_TIME, cut - 1), min(last + DETOUR_TIME + 1, len(pose)))
+    detours = np.vstack([np.zeros(3), DETOURS])
+    moves = detours[:, None] * weights[:, None] * thickness_of(pose.body)
+    trials = pose.copy(np.tile(frames, len(detours)))
+    _move_foot(trials, side, moves[:, frames].reshape(-1, 3))
+    costs = OVERLAP_COST * _overlaps(trials, len(detours)).sum(axis=1)
+    costs += cost * lengths(detours)[:, 0]
+    return costs[0] - costs.min(), side, moves[costs.argmin()]
+
+
+def _move_foot(pose: BodyPose, side: int, moves: Floats) -> None:
+    leg = pose.body.legs[side]
+    foot = pose.rotations[:, leg.end].copy()
+    pose.reach(leg, pose.positions[:, leg.end] + moves)
+    pose.orient(leg.end, foot)
+
+
+def _overlaps(pose: BodyPose, count: int) -> Floats:
+    """For so many motions in a row: in thicknesses, the most from each frame to the next."""
+    joints = [(leg.upper, leg.lower, leg.end, leg.tip) for leg in pose.body.legs]
+    chains = pose.positions[:, joints].reshape(count, -1, 1, 2, 4, 3)
+    shares = np.arange(1, SAMPLES + 1).reshape(-1, 1, 1, 1) / SAMPLES
+    chains = chains[:, :-1] + np.diff(chains, axis=1) * shares
+    left, right = chains[..., 0, :, None, :], chains[..., 1, None, :, :]
+    distances = _distances(
+        left[..., :-1, :, :] - right[..., :-1, :], np.diff(left, axis=-3), np.diff(right, axis=-2)
+    )
+    return np.maximum(ENOUGH - distances.min(axis=(2, 3, 4)) / thickness_of(pose.body), 0)
+
+
+def _distances(apart: Floats, one: Floats, other: Floats) -> Floats:
+    """Between two bones, from the vector between their heads and the vector along each."""
+    a, b, c = dot(one, one) + 1e-9, dot(one, other), dot(other, other) + 1e-9
+    d, e = dot(one, apart), dot(other, apart)
+    s = np.clip((b * e - c * d) / (a * c - b * b + 1e-9), 0, 1)
+    t = np.clip((b * s + e) / c, 0, 1)
+    s = np.clip((b * t - d) / a, 0, 1)
+    return np.asarray(lengths(apart + s * one - t * other)[..., 0])
