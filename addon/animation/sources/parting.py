@@ -10,13 +10,21 @@ import numpy as np
 
 from ...core.vectors import Floats
 from ...curves.sampled_fit import Marks
-from ..body import LEFT, BodyPose
-from ..pose_arrays import dot, lengths, yaws
-from ..signals import bridged, runs_of
+from ..body import BodyPose
+from ..pose_arrays import dot, lengths
+from ..signals import bridged, nearness, runs_of
 from ..solve.crossing import thickness_of
 
-DETOURS = np.concatenate([yaws(np.arange(8) * np.pi / 4) @ LEFT * size for size in (0.5, 1.25, 2.5)])
-"""In thicknesses of a leg."""
+DETOURS = np.array(
+    [
+        (size * np.cos(angle), size * np.sin(angle), 0.0, swivel)
+        for swivel in (0.0, 0.9)
+        for size in (0.0, 0.6, 1.5, 3.0)
+        for angle in np.arange(8 if size else 1) * np.pi / 4
+    ]
+)
+"""A foot's move in thicknesses of a leg, and the radians by which its knee turns out. The first is
+no detour at all."""
 DETOUR_TIME = 3
 """In frames, that a foot takes to leave its way, and to get back to it."""
 MOST_DETOURS = 5
@@ -31,17 +39,18 @@ OVERLAP_COST = 50.0
 
 def part_legs(pose: BodyPose, cut: int, stop: int, held: Marks) -> None:
     """From the cut to a later frame. Those before the cut have been shown, and stay as they are."""
-    frames = np.arange(len(pose))
+    frames, first = np.arange(len(pose)), cut - 1
     for _ in range(MOST_DETOURS):
-        [overlaps] = _overlaps(pose.copy(slice(cut - 1, stop)), 1)
+        [overlaps] = _overlaps(pose.copy(slice(first, stop)), 1)
         if not (meetings := runs_of(overlaps > 0)):
             return
-        is_near = (frames >= cut - 1 + meetings[0].start) & (frames < cut + meetings[0].stop)
+        is_near = (frames >= first + meetings[0].start) & (frames <= first + meetings[0].stop)
         tried = (_best_detour(pose, side, is_near, held[:, side], cut) for side in (0, 1))
         gain, side, moves = max(tried, key=lambda each: each[0])
-        if gain <= 0:
-            return
-        _move_foot(pose, side, moves)
+        if gain > 0:
+            _move_leg(pose, side, moves)
+        else:  # It cannot be helped, but a later one may be.
+            first += meetings[0].stop
 
 
 def _best_detour(
@@ -61,19 +70,19 @@ def _best_detour(
     weights = bridged(1.0 * is_moved, np.zeros(len(pose)), is_moved | is_fixed, DETOUR_TIME)
     first, last = np.flatnonzero(is_near)[[0, -1]]
     frames = np.arange(max(first - DETOUR_TIME, cut - 1), min(last + DETOUR_TIME + 1, len(pose)))
-    detours = np.vstack([np.zeros(3), DETOURS])
-    moves = detours[:, None] * weights[:, None] * thickness_of(pose.body)
-    trials = pose.copy(np.tile(frames, len(detours)))
-    _move_foot(trials, side, moves[:, frames].reshape(-1, 3))
-    costs = OVERLAP_COST * _overlaps(trials, len(detours)).sum(axis=1)
-    costs += cost * lengths(detours)[:, 0]
+    swivels = nearness(is_near, DETOUR_TIME) * (np.arange(len(pose)) >= cut)
+    moves = DETOURS[:, None] * np.column_stack([*[weights * thickness_of(pose.body)] * 3, swivels])
+    trials = pose.copy(np.tile(frames, len(DETOURS)))
+    _move_leg(trials, side, moves[:, frames].reshape(-1, 4))
+    costs = OVERLAP_COST * _overlaps(trials, len(DETOURS)).sum(axis=1)
+    costs += cost * lengths(DETOURS[:, :3])[:, 0] + DETOURS[:, 3]
     return costs[0] - costs.min(), side, moves[costs.argmin()]
 
 
-def _move_foot(pose: BodyPose, side: int, moves: Floats) -> None:
+def _move_leg(pose: BodyPose, side: int, moves: Floats) -> None:
     leg = pose.body.legs[side]
     foot = pose.rotations[:, leg.end].copy()
-    pose.reach(leg, pose.positions[:, leg.end] + moves)
+    pose.reach(leg, pose.positions[:, leg.end] + moves[:, :3], swivels=-leg.side * moves[:, 3:])
     pose.orient(leg.end, foot)
 
 
