@@ -6,6 +6,7 @@ then follows the feet, and the chest and the head turn ahead of it. Angles are i
 left, over whatever is stood on.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ FULL_STEP = 60.0
 """A foot that turns by less is not lifted as high."""
 CATCHING_UP = 0.5
 """In seconds, that legs which are still behind take to catch up once the body moves off."""
+FASTEST = 270.0
+"""In degrees a second. Legs that catch up any faster wind round each other."""
 
 
 class Footwork(NamedTuple):
@@ -50,8 +53,11 @@ def trailing(shown: Footwork, times: Floats, rate: float, spin: Floats, facing: 
         return np.zeros(len(times))
     gaps = shown.headings[past].mean(axis=1) + shown.spin[past] - (facing + spin)[own]
     gaps -= 360 * round(gaps[-1] / 360)
-    later = faded(np.arange(1, len(times) - own[-1]), CATCHING_UP * rate, gaps[-1:], np.diff(gaps[-2:]))
-    return np.concatenate([np.full(own[0], gaps[0]), gaps, later])
+    now, count = own[-1], len(times) - own[-1]
+    wanted = facing[now:] + faded(np.arange(count), CATCHING_UP * rate, gaps[-1:], np.diff(gaps[-2:]))
+    most = FASTEST / rate
+    later = list(itertools.accumulate(wanted, lambda a, b: min(max(b, a - most), a + most)))
+    return np.concatenate([np.full(own[0], gaps[0]), gaps[:-1], later - facing[now:]])
 
 
 def step_round(
