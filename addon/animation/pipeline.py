@@ -19,7 +19,8 @@ from .pose_arrays import yaws
 from .signals import averaged, joined, nearness
 from .solve.centre_of_mass import arc_of, carry
 from .solve.contacts import Goal, LimbContact, goals_of
-from .solve.footfalls import footfalls, swing_floors
+from .solve.floors import approach_floors, swing_floors
+from .solve.footfalls import footfalls
 from .solve.skin import SINK
 from .solve.solver import Solver
 from .sources import posture
@@ -142,6 +143,7 @@ def _fitted(
     steps = footfalls(
         pose, path, timeline.down, timeline.is_resting, timeline.slips, splays, contacts, shown
     )
+    given = contacts.copy()
     contacts += list(steps)
     for contact in contacts:
         is_supported[path.between(contact.start, contact.end)] = True
@@ -157,7 +159,8 @@ def _fitted(
             source.rotate(leg.end, yaws(twists))
     goals = goals_of(pose, path, source, contacts, timeline.slips)
     is_stepping = (timeline.is_stepping | timeline.is_resting) & ~timeline.is_placed
-    floors = joined(swing_floors(pose, path, goals, is_stepping, timeline.fidelity))
+    swings = swing_floors(pose, path, goals, is_stepping, timeline.fidelity)
+    floors = joined([*swings, *approach_floors(pose.body, path, goals, given)])
     yield POSING
 
     solver = Solver(pose, path, goals, arc, looking.steady_head)

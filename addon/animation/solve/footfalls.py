@@ -10,11 +10,10 @@ from ...core.vectors import DOWN, Floats
 from ...curves.sampled_fit import Marks
 from ..body import BACK, UP, Body, BodyPose, about
 from ..path import HILL_LEAD, BodyPath
-from ..pose_arrays import cross, dot, lengths, normalized, rotated, transformed
-from ..signals import dilated, runs_of, smoothstep
-from .contacts import LIMBS, Goal, LimbContact, footprints
+from ..pose_arrays import cross, lengths, normalized, rotated, transformed
+from ..signals import runs_of, smoothstep
+from .contacts import LIMBS, LimbContact, footprints
 from .crossing import thickness_of
-from .skin import SINK, SLACK, Planes
 
 SEARCH = 0.7
 """In leg lengths, over and under the body's path, in which ground is looked for."""
@@ -161,7 +160,7 @@ def _last_step(pose: BodyPose, path: BodyPath, landing: int, resting: int) -> tu
     return direction * further, round(path.rate * STEP_TIME * further / longest)
 
 
-def _ground(level: Level, point: Floats, body: Body) -> Hit | None:
+def ground_under(level: Level, point: Floats, body: Body) -> Hit | None:
     x, y, z = point.tolist()
     return level.ray((x, y, z + SEARCH * body.size), DOWN, 2 * SEARCH * body.size)
 
@@ -186,12 +185,12 @@ def _foothold(pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Float
                 spot += np.multiply(wall.normal, (1, 1, 0)) * max(depth, 0)
         steepest = math.cos(math.radians(path.trace.settings.max_slope + 1))
         inwards = (path.capsule[frame] - spot) * (1, 1, 0)
-        under, least = _ground(level, spot, body), math.inf
+        under, least = ground_under(level, spot, body), math.inf
         for shift in (*np.outer(NUDGES, ahead * body.leg), inwards / 2, inwards):
             if (cost := math.hypot(*shift)) >= least:
                 break
-            if (hit := _ground(level, spot + shift, body)) and hit.normal[2] >= steepest:
-                others = [_ground(level, spot + shift + corner, body) for corner in corners]
+            if (hit := ground_under(level, spot + shift, body)) and hit.normal[2] >= steepest:
+                others = [ground_under(level, spot + shift + corner, body) for corner in corners]
                 points = [other.point if other else hit.point - UP for other in others]
                 rises = np.subtract(points, hit.point) @ hit.normal / body.leg
                 # A corner may hang over an edge, but not be in a riser.
@@ -207,48 +206,6 @@ def _foothold(pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Float
     return contact
 
 
-def swing_floors(
-    pose: BodyPose, path: BodyPath, goals: Sequence[Goal], is_stepping: Marks, fidelity: Floats
-) -> Iterator[Planes]:
-    """The ground that each foot must pass over between its contacts, and where it must stop."""
-    body = pose.body
-    is_level = dilated(np.abs(path.velocities[:, 2]), path.rate / 3, path.rate / 3) < 1e-3
-    for leg, sole, goal in zip(body.legs, body.soles, goals, strict=False):
-        balls = goal.positions + goal.rotations @ (body.stance[leg.tip] - body.stance[leg.end])
-        # A foot that has reached past its spot would come back to it along the ground.
-        at = np.flatnonzero(goal.is_held[1:] & ~goal.is_held[:-1] & is_stepping[:-1])
-        back = -normalized(path.velocities[at] * (1 - UP))
-        furthest = dot(back, balls[at + 1])[:, 0] - CLEARANCE - fidelity[at] * body.leg
-        yield Planes(at, np.full(len(at), leg.tip), 0 * back, back, furthest)
-        is_swinging = is_stepping & ~goal.is_held
-        toes = leg.tip, balls, goal.tip_rotations
-        foot = leg.end, goal.positions, goal.rotations
-        tip, ball = (each[None] - body.stance[leg.tip] for each in (sole.tip, sole.ball))
-        heel = sole.heel - body.stance[leg.end]
-        for (joint, origins, rotations), patch, clearances in (
-            (toes, tip, 1.0),
-            (toes, ball, 1.0),
-            # A thick toe that is far over has other skin lower than its sole.
-            (toes, np.vstack([tip, body.skins[leg.tip]]), path.faced),
-            # A gait's heel may skim the ground, but only on the way that it was made for.
-            (foot, np.vstack([heel, body.skins[leg.end]]), path.faced),
-        ):
-            levers = patch[(rotations[:, 2] @ patch.T).argmin(axis=1)]
-            points, floors = origins + rotated(rotations, levers), path.positions[:, 2].copy()
-            for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
-                level = path.stage.at(path.times[frame])
-                hit = level and _ground(level, np.array([*points[frame, :2], floors[frame]]), body)
-                floors[frame] = hit.point[2] if hit else floors[frame] - body.leg
-            for run in runs_of(is_swinging):
-                ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
-                gone = lengths(points[run, None, :2] - ends).min(axis=1)[:, 0]
-                lifts = np.minimum(2 * gone, CLEARANCE)
-                floors[run] += lifts * (clearances * (1 - fidelity))[run]
-            floors -= (SLACK + SINK) * fidelity
-            at = np.flatnonzero(is_swinging & (points[:, 2] < floors + body.leg / 8))
-            yield Planes(at, np.full(len(at), joint), levers[at], np.tile(UP, (len(at), 1)), floors[at])
-
-
 def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[list[float]]:
     """For each stair, the times at which the body is over the treads that it is to step on.
 
@@ -261,7 +218,7 @@ def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[
         axes, heights = (*positions.T, range(len(times))), []
         for sample in np.column_stack([np.interp(places, distances, each) for each in axes]):
             level = path.stage.at(times[round(sample[3])])
-            hit = level and _ground(level, sample[:3], body)
+            hit = level and ground_under(level, sample[:3], body)
             heights.append(hit.point[2] if hit and hit.normal[2] > 1 - LEVEL else np.nan)
         rises = np.diff(heights)
         is_riser = np.abs(np.nan_to_num(rises)) > RISER * body.leg
