@@ -27,9 +27,9 @@ from ..simulation.state import CROUCHING, JUMPING, STANDING, WALKING, State
 from ..simulation.trace import Trace
 from .body import HUMAN_LEG, Body
 from .pose_arrays import inverted, lengths, rotated, yaws
-from .signals import averaged, delayed, dilated, nearness, runs_of, slopes_of, smoothstep, wrapped
+from .signals import averaged, delayed, dilated, nearness, runs_of, slopes_of, smoothstep
 from .strafing import WIDEST, faced_on, leg_yaws
-from .turning import Footwork, step_round, trailing
+from .turning import Footwork, leads, step_round, trailing
 
 ON_FOOT = (STANDING, WALKING, CROUCHING)
 POSING = "Posing the body"
@@ -49,8 +49,6 @@ SLOWEST = 0.05
 """In m/s. A body that moves faster than this takes steps."""
 SETTLING = 0.18
 """In seconds. The feet go on stepping for this long after the body stops, to come together."""
-FURTHEST_TWIST = 50.0
-"""In degrees, by which the chest leads the legs in a turn on the spot, and the head the chest."""
 ABRUPT = 0.9
 """In m/s². An acceleration that is this far from its own average has jumped."""
 ABOUT_TURN = 160
@@ -212,10 +210,9 @@ class BodyPath:
         self.footwork, legs = step_round(times, rate, spin, heading, facing, self.is_still, shown)
         self.splays: Floats = self.footwork.headings - legs[:, None]
         """[frames, 2], in degrees, by which each foot is then to the left of the legs."""
-        lags = averaged(np.clip(wrapped(facing - legs), *np.multiply((-2, 2), FURTHEST_TWIST)), rate / 8)
-        self.twists += (leads := FURTHEST_TWIST * np.tanh(lags / FURTHEST_TWIST))
-        self.glances: Floats = lags - leads
-        """The same for the head, against the chest."""
+        chest, self.glances = leads(facing, legs, rate)
+        """In degrees, by which the head is then to the left of the chest."""
+        self.twists += chest
         self.headings: Floats = legs + spin
         """Those of the legs."""
         self.turning = slopes_of(legs) * rate

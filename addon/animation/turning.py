@@ -23,6 +23,8 @@ EASY, LEVEL = 20.0, 2.0
 """A turn that needs no step, and a difference between the feet that needs none."""
 FULL_STEP = 60.0
 """A foot that turns by less is not lifted as high."""
+FURTHEST_LEAD = 50.0
+"""Of the chest over the legs, and of the head over the chest."""
 CATCHING_UP = 0.5
 """In seconds, that legs which are still behind take to catch up once the body moves off."""
 FASTEST = 270.0
@@ -54,7 +56,9 @@ def trailing(shown: Footwork, times: Floats, rate: float, spin: Floats, facing: 
     gaps = shown.headings[past].mean(axis=1) + shown.spin[past] - (facing + spin)[own]
     gaps -= 360 * round(gaps[-1] / 360)
     now, count = own[-1], len(times) - own[-1]
-    wanted = facing[now:] + faded(np.arange(count), CATCHING_UP * rate, gaps[-1:], np.diff(gaps[-2:]))
+    wanted = facing[now:] + faded(
+        np.arange(count), CATCHING_UP * rate, gaps[-1:], np.diff(gaps[-2:])
+    )
     most = FASTEST / rate
     later = list(itertools.accumulate(wanted, lambda a, b: min(max(b, a - most), a + most)))
     return np.concatenate([np.full(own[0], gaps[0]), gaps[:-1], later - facing[now:]])
@@ -91,6 +95,14 @@ def step_round(
     legs, splays = np.unwrap(facing + offsets[:, 0], period=360), offsets[:, 1:]
     smooth = legs + (averaged(legs, span) - legs) * nearness(is_turning, span)
     return feet._replace(headings=legs[:, None] + splays), smooth
+
+
+def leads(facing: Floats, legs: Floats, rate: float) -> tuple[Floats, Floats]:
+    """By how much the chest is ahead of legs that lag, and the head ahead of the chest."""
+    lags = np.clip(wrapped(facing - legs), -2 * FURTHEST_LEAD, 2 * FURTHEST_LEAD)
+    lags = averaged(lags, STEP_TIME * rate / 2)
+    chest = FURTHEST_LEAD * np.tanh(lags / FURTHEST_LEAD)
+    return chest, lags - chest
 
 
 def _copy(shown: Footwork, feet: Footwork) -> int:

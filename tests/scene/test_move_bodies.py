@@ -89,3 +89,19 @@ def test_a_swimmer_s_head_is_out_and_it_lies_along_its_way(perform):
     back = joints["head"] - joints["hips"]
     assert back[65, 0] < back[65, 2] / 2
     assert back[-1, 0] > 2 * back[-1, 2]
+
+
+@pytest.mark.parametrize("factor", [2, 3])
+@pytest.mark.parametrize("then", [IDLE, EAST])
+def test_a_toe_comes_down_onto_the_top_in_a_slowed_climb(scene, factor, then):
+    scenes.add_floor()
+    scenes.add_mesh("Wall", box(3, 19, -6, 6, 0, 3.1))
+    body = rigs.Capsule("Rigify")
+    rows = (1, IDLE), (0.45, EAST), (0.9, EAST, "jump", "climb"), (0.7, then)
+    take = scenes.add_take(body.root, *rows, start={"position": (0, 0, 0), "heading": 90})
+    index = [beat.type for beat in take.beats].index("climb")
+    api.bake(body.root, slow := api.set_duration(take, index, factor * take.beats[index].length))
+    toes = body.paths(body.toes, range(1, int(slow.trace.duration * 24)))
+    is_on_top = (np.abs(toes[..., 2] - toes[0, :, 2] - 3.1) < 0.012) & (toes[..., 0] > 3)
+    moves = np.linalg.norm(np.diff(toes[..., :2], axis=0), axis=-1)
+    assert moves[is_on_top[1:] & is_on_top[:-1]].max() < 0.015

@@ -28,7 +28,7 @@ def step(seconds, degrees=None, *hold, face=FACED):
     """It moves so many degrees to the left of `FACED`, or stands."""
     angle = math.radians(degrees or 0)
     move = (0, 0) if degrees is None else (math.sin(angle), -math.cos(angle))
-    return {"seconds": seconds, "move": move, "hold": hold, "face": face}
+    return {"seconds": seconds, "move": move, "hold": hold} | ({"face": face} if face else {})
 
 
 def take_of(body, speed, *steps):
@@ -174,3 +174,105 @@ def test_legs_stay_apart_in_play_through_changes_of_direction_that_were_not_fore
     joints = played(body, take_of(body, 4, step(0.5), *steps).trace)
     assert least_gap(joints) > THICKNESS
     assert slide(joints) < 0.02
+
+
+@pytest.mark.usefixtures("steady_clock")
+@pytest.mark.parametrize(("speed", "seed"), [(4, 5), (1.4, 8)])
+def test_legs_stay_apart_in_play_through_quick_reversals(speed, seed):
+    body, random = on_a_floor("Mannequin"), np.random.default_rng(seed)
+    steps = [step(random.uniform(0.25, 0.9), 45 * way) for way in random.integers(0, 8, 9).tolist()]
+    assert least_gap(played(body, take_of(body, speed, step(0.6), *steps).trace)) > THICKNESS
+
+
+def longest_drag(body, frames):
+    """In metres: the furthest that a sole goes along the floor in one go. It starts at rest."""
+    skins = rigs.on_frames(frames, body.skin)
+    is_low, longest = skins[0, :, 2] < 0.05, 0.0
+    for sole in (skins[:, is_low & (skins[0, :, 0] * side > 0)] for side in (1, -1)):
+        touches, gone = sole[..., 2] < 0.012, 0.0
+        moves = np.where(touches[1:] & touches[:-1], length(np.diff(sole[..., :2], axis=0)), np.inf)
+        # A foot that rolls or pivots has some point that is still.
+        for move in moves.min(axis=1):
+            gone = gone + move if 0.002 < move < np.inf else 0.0
+            longest = max(longest, gone)
+    return longest
+
+
+@pytest.mark.parametrize(
+    ("name", "speed"),
+    [
+        ("Mannequin", 1),
+        pytest.param("KayKit", 1, marks=rigs.needs_assets),
+        pytest.param("KayKit", 4, marks=rigs.needs_assets),
+    ],
+)
+def test_no_foot_is_dragged_at_a_start_or_a_stop(name, speed):
+    body, steps = on_a_floor(name), [step(0.8)]
+    for seconds, degrees in ((1.3, -90), (0.3, 135), (1.12, 45), (1.57, 180)):
+        steps += [step(seconds, degrees), step(1.4)]
+    api.bake(body.root, take := take_of(body, speed, *steps))
+    assert longest_drag(body, range(1, int(take.trace.duration * FPS))) < 0.04
+
+
+@rigs.needs_assets
+def test_a_strafe_ends_in_the_stance_that_it_began_in():
+    body = on_a_floor("Quaternius")
+    for seconds in (0.95, 1.32, 1.6):
+        body.root.animation_data_clear()
+        joints = baked(body, 1.4, step(0.8), step(seconds, 90), step(1.2))
+        first, last = (joints[:, [3, 7], :2] - joints[:, :1, :2])[[0, -1]]
+        assert length(last - first).max() < 0.08
+
+
+def turn_of(body, degrees):
+    angle = math.radians(degrees)
+    return take_of(body, 4, step(1, face=None), step(1.8, face=(math.sin(angle), -math.cos(angle))))
+
+
+def check_turn(joints, degrees, rate):
+    """Of a turn on the spot, with so many samples a second."""
+    pelvis, chest = (
+        np.unwrap(yaws_of(joints[:, left] - joints[:, right]), period=360)
+        for left, right in ((0, 4), (8, 9))
+    )
+    pelvis, chest = ((each - each[0]) / degrees for each in (pelvis, chest))
+    assert [pelvis[-1], chest[-1]] == pytest.approx([1, 1], abs=0.1)
+    assert np.argmax(chest > 0.5) < np.argmax(pelvis > 0.5)
+    seconds = (np.argmax(pelvis > 0.95) - np.argmax(pelvis > 0.05)) / rate
+    assert 0.75 * abs(degrees) / 180 < seconds < 1.2
+    hips, ankles = (joints[:, pair, :2].mean(axis=1) for pair in ([0, 4], [2, 6]))
+    assert length(hips - ankles).max() < 0.12
+    assert least_gap(joints) > THICKNESS
+    toes = joints[:, [3, 7]]
+    heights = toes[..., 2] - toes[0, :, 2]
+    assert heights.max(axis=0).min() > 0.02
+    assert heights.min(axis=1).max() < 0.01
+    is_down = (heights[1:] < 0.004) & (heights[:-1] < 0.004)
+    assert length(np.diff(toes[..., :2], axis=0))[is_down].max() < 0.01
+    assert length(np.diff(toes[:: round(rate / FPS)], 2, axis=0)).max() < 0.15
+
+
+TURNS = [
+    ("Mannequin", 45, 30),
+    ("Mannequin", -179, 24),
+    ("Rigify", 135, 60),
+    pytest.param("Quaternius", 179, 24, marks=rigs.needs_assets),
+    pytest.param("KayKit", -100, 24, marks=rigs.needs_assets),
+]
+
+
+@pytest.mark.parametrize(("name", "degrees", "fps"), TURNS)
+def test_a_standing_turn_is_stepped_round_with_the_hips_over_the_feet(scene, name, degrees, fps):
+    body = on_a_floor(name)
+    scene.render.fps, scene.render.fps_base = fps, 1
+    api.bake(body.root, take := turn_of(body, degrees))
+    frames = range(1, int(take.trace.duration * fps))
+    check_turn(body.paths(bones_of(body), frames), degrees, fps)
+
+
+@pytest.mark.usefixtures("steady_clock")
+@pytest.mark.parametrize(("name", "degrees", "_fps"), TURNS[1::2])
+def test_a_flick_of_the_view_is_stepped_round_in_play(name, degrees, _fps):
+    body = on_a_floor(name)
+    trace = turn_of(body, degrees).trace
+    check_turn(played(body, trace), degrees, trace.tick_rate)

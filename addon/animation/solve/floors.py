@@ -46,7 +46,9 @@ def swing_floors(
             points, floors = origins + rotated(rotations, levers), path.positions[:, 2].copy()
             for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
                 level = path.stage.at(path.times[frame])
-                hit = level and ground_under(level, np.array([*points[frame, :2], floors[frame]]), body)
+                hit = level and ground_under(
+                    level, np.array([*points[frame, :2], floors[frame]]), body
+                )
                 floors[frame] = hit.point[2] if hit else floors[frame] - body.leg
             for run in runs_of(is_swinging):
                 ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
@@ -55,7 +57,9 @@ def swing_floors(
                 floors[run] += lifts * (clearances * (1 - fidelity))[run]
             floors -= (SLACK + SINK) * fidelity
             at = np.flatnonzero(is_swinging & (points[:, 2] < floors + body.leg / 8))
-            yield Planes(at, np.full(len(at), joint), levers[at], np.tile(UP, (len(at), 1)), floors[at])
+            yield Planes(
+                at, np.full(len(at), joint), levers[at], np.tile(UP, (len(at), 1)), floors[at]
+            )
 
 
 def approach_floors(

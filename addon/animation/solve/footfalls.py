@@ -165,7 +165,9 @@ def ground_under(level: Level, point: Floats, body: Body) -> Hit | None:
     return level.ray((x, y, z + SEARCH * body.size), DOWN, 2 * SEARCH * body.size)
 
 
-def _foothold(pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Floats, ahead: Floats) -> LimbContact:
+def _foothold(
+    pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Floats, ahead: Floats
+) -> LimbContact:
     """The nearest to a spot that has room for the whole foot."""
     body, time, height = pose.body, float(path.times[frame]), path.positions[frame, 2]
     sole = body.soles[side]

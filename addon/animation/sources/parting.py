@@ -23,7 +23,7 @@ DETOURS = np.array(
         for angle in np.arange(8 if size else 1) * np.pi / 4
     ]
 )
-"""A foot's move in thicknesses of a leg, and the radians by which its knee turns out. The first is
+"""A foot's move in thicknesses of a leg, and the radians by which both knees turn out. The first is
 no detour at all."""
 DETOUR_TIME = 3
 """In frames, that a foot takes to leave its way, and to get back to it."""
@@ -44,7 +44,7 @@ def part_legs(pose: BodyPose, cut: int, stop: int, held: Marks) -> None:
         [overlaps] = _overlaps(pose.copy(slice(first, stop)), 1)
         if not (meetings := runs_of(overlaps > 0)):
             return
-        is_near = (frames >= first + meetings[0].start) & (frames <= first + meetings[0].stop)
+        is_near = (frames >= first + meetings[0].start) & (frames <= first + meetings[0].stop + 1)
         tried = (_best_detour(pose, side, is_near, held[:, side], cut) for side in (0, 1))
         gain, side, moves = max(tried, key=lambda each: each[0])
         if gain > 0:
@@ -80,10 +80,10 @@ def _best_detour(
 
 
 def _move_leg(pose: BodyPose, side: int, moves: Floats) -> None:
-    leg = pose.body.legs[side]
-    foot = pose.rotations[:, leg.end].copy()
-    pose.reach(leg, pose.positions[:, leg.end] + moves[:, :3], swivels=-leg.side * moves[:, 3:])
-    pose.orient(leg.end, foot)
+    for number, leg in enumerate(pose.body.legs):
+        foot, ankles = pose.rotations[:, leg.end].copy(), pose.positions[:, leg.end]
+        pose.reach(leg, ankles + moves[:, :3] * (number == side), swivels=-leg.side * moves[:, 3:])
+        pose.orient(leg.end, foot)
 
 
 def _overlaps(pose: BodyPose, count: int) -> Floats:
