@@ -210,7 +210,8 @@ class LiveBody:
         foreseen = _foreseen(world, trace, cause, math.ceil(times[-1] * rate))
         sampler = Sampler(foreseen, int(times[0] * rate))
         roots = np.column_stack([sampler.position(times), sampler.heading(times)])
-        states = [foreseen.states[tick] for tick in sampler.ticks_at(times)]
+        ticks = sampler.ticks_at(times).tolist()
+        states = [foreseen.states[tick] for tick in ticks]
         history = last.history(body, now) if last else None
         asked = Directions(strides=None if history else self._opening.strides)
         solved, limbs, choices, _ = yield from pose_take(
@@ -223,7 +224,7 @@ class LiveBody:
         span = max(JOINING, self._opening.blend * RATE - shown)
         if last and max(last.first, first) < shown < now + FUTURE - 2 and len(lives) == 1:
             poses = last.joined(body, solved, first, shown, roots, span)
-            if body and faced_on(foreseen, sampler.ticks_at(times)).any():
+            if body and faced_on(foreseen, ticks).any():
                 part_legs(poses.of(body), shown + 1 - first, now + 2 * SHOWN - first, solved.held)
         elif not first and respawns == trace.states[0].respawns:
             poses = self._opening.blended(body, solved)

@@ -88,4 +88,5 @@ def approach_floors(
 
 
 def _balls(body: Body, leg: Limb, goal: Goal) -> Floats:
-    return goal.positions + goal.rotations @ (body.stance[leg.tip] - body.stance[leg.end])
+    instep = body.stance[leg.tip] - body.stance[leg.end]
+    return np.asarray(goal.positions + goal.rotations @ instep)

@@ -96,7 +96,8 @@ def _overlaps(pose: BodyPose, count: int) -> Floats:
     distances = _distances(
         left[..., :-1, :, :] - right[..., :-1, :], np.diff(left, axis=-3), np.diff(right, axis=-2)
     )
-    return np.maximum(ENOUGH - distances.min(axis=(2, 3, 4)) / thickness_of(pose.body), 0)
+    least: Floats = distances.min(axis=(2, 3, 4))
+    return np.maximum(ENOUGH - least / thickness_of(pose.body), 0)
 
 
 def _distances(apart: Floats, one: Floats, other: Floats) -> Floats:

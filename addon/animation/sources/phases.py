@@ -15,7 +15,7 @@ from ..body import Body
 from ..path import SLOW, BodyPath
 from ..pose_arrays import lengths, normalized, yaws
 from ..signals import runs_of
-from ..solve.footfalls import treads_of
+from ..solve.footfalls import RUNNING, treads_of
 
 DOUBLE_SUPPORT, ONE_FOOT = 0.23, 0.16
 """Phases from the middle of a contact: to where both feet are down in a walk, and to where a foot
@@ -119,9 +119,10 @@ def _pins(
     if frames.stop < len(path):
         end, flight = times[-1] + 0.5 / path.rate, path.flight_from(times[-1])
         end = flight.start if flight and abs(flight.start - end) < 1 / path.rate else end
-        # A move to the side ends as the foot behind closes, since it has no room to go past.
+        # A walk to the side ends as the foot behind closes, since it has no room to go past.
         aside = _way(path, frames, gone > gone[-1] - LAST_LUNGE, frames.stop)[0]
-        aside *= path.faced[frames.stop] * rests[1]
+        is_walk = speeds[times > end - ADJUSTING].max() < RUNNING
+        aside *= path.faced[frames.stop] * rests[1] * is_walk
         foot, period = ((aside < 0) / 2, 1.0) if abs(aside) > ALIGNED else (0.0, 0.5)
         if rests[1] and is_far:
             time = float(np.interp(gone[-1] - LAST_LUNGE, gone, times))
