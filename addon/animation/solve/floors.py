@@ -68,7 +68,7 @@ def approach_floors(
     """A foot comes down onto a floor that a move has `given` it, however slowly the move goes."""
     for contact in given:
         side, held = LIMBS.index(contact.limb), path.between(contact.start, contact.end)
-        if side >= 2 or contact.normal[2] < 0.5 or held.start == held.stop:
+        if side >= 2 or held.start == held.stop or not _is_on_a_floor(body, path, contact):
             continue
         leg, goal = body.legs[side], goals[side]
         frames = np.arange(max(held.start - round(REACHING * path.rate), 0), held.start + 1)
@@ -85,6 +85,14 @@ def approach_floors(
             is_near = ~goal.is_held[frames] & (dot(points, normals)[:, 0] > -CLEARANCE)
             floors, joints = dot(anchors, normals)[:, 0] + lifts, np.full(len(frames), leg.tip)
             yield taken(Planes(frames, joints, levers, normals, floors), is_near)
+
+
+def _is_on_a_floor(body: Body, path: BodyPath, contact: LimbContact) -> bool:
+    """It goes on under the toes, as a rung or a wall does not."""
+    level = path.stage.at(contact.anchor_time)
+    ahead = np.add(contact.position, np.multiply(contact.direction, body.leg / 6))
+    hit = level and contact.normal[2] > 0.5 and ground_under(level, ahead, body)
+    return abs(hit.point[2] - ahead[2]) < 2 * CLEARANCE if hit else False
 
 
 def _balls(body: Body, leg: Limb, goal: Goal) -> Floats:
