@@ -34,14 +34,13 @@ def swing_floors(
         foot = leg.end, goal.positions, goal.rotations
         tip, ball = (each[None] - body.stance[leg.tip] for each in (sole.tip, sole.ball))
         heel = sole.heel - body.stance[leg.end]
-        for (joint, origins, rotations), patch, clearances in (
-            (toes, tip, 1.0),
-            (toes, ball, 1.0),
-            # A thick toe that is far over has other skin lower than its sole.
-            (toes, np.vstack([tip, body.skins[leg.tip]]), path.faced),
-            # A gait's heel may skim the ground, but only on the way that it was made for.
-            (foot, np.vstack([heel, body.skins[leg.end]]), path.faced),
-        ):
+        parts: list[tuple[tuple[int, Floats, Floats], Floats, Floats | float]]
+        parts = [(toes, tip, 1.0), (toes, ball, 1.0), (foot, heel[None], 0.0)]
+        if path.faced.any():
+            # A gait's skin may skim the ground, but only on the way that it was made for.
+            parts[2] = foot, np.vstack([heel, body.skins[leg.end]]), path.faced
+            parts.append((toes, np.vstack([tip, body.skins[leg.tip]]), path.faced))
+        for (joint, origins, rotations), patch, clearances in parts:
             levers = patch[(rotations[:, 2] @ patch.T).argmin(axis=1)]
             points, floors = origins + rotated(rotations, levers), path.positions[:, 2].copy()
             for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
