@@ -32,12 +32,14 @@ from .path import POSING
 from .pipeline import Poses, pose_take
 from .pose_arrays import PoseArray, sampled, transforms, yaws
 from .signals import taken
-from .solve.contacts import LimbContact
 from .sources.directions import Directions, Strides
-from .sources.history import History, part_legs, stepped_on
+from .sources.history import History, LimbPlan, stepped_on
 from .sources.inertialization import inertialized
 from .sources.library import Library
+from .sources.parting import part_legs
 from .sources.timeline import QUICK_FADE
+from .strafing import faced_on
+from .turning import EASY
 
 RATE = 30
 PAST, FUTURE, SHOWN = 16, 28, 12
@@ -95,7 +97,7 @@ class _Window(NamedTuple):
     roots: Floats
     """Its position on each frame, and its heading."""
     solved: Poses
-    contacts: list[LimbContact]
+    limbs: LimbPlan
     choices: Choices | None
     poses: Poses
     """As they are shown, after the join. The next window goes on from the solved ones."""
@@ -108,7 +110,8 @@ class _Window(NamedTuple):
 
     def foresaw(self, frame: float, clip: str, root: Floats) -> bool:
         place = int(frame) - self.first
-        is_near = math.dist(self._root_at(frame)[:3], root[:3]) < STRAYED
+        strays = self._root_at(frame) - root
+        is_near = math.hypot(*strays[:3]) < STRAYED and abs(strays[3]) < EASY / 2
         return is_near and clip in self.clips[max(place - 1, 0) : place + 3]
 
     def under(self, body: Body | None, frame: float, root: Floats) -> Floats:
@@ -127,9 +130,8 @@ class _Window(NamedTuple):
         made, frames = self.solved, np.arange(max(now - PAST, self.first), now + 1)
         past = frames - self.first
         pose = made.of(body).copy(past) if body else None
-        return History(
-            frames / RATE, made.phases[past], made.leads[past], pose, self.contacts, self.choices
-        )
+        plans = self.limbs.contacts, self.limbs.footwork.begun_by(now / RATE), self.choices
+        return History(frames / RATE, made.phases[past], made.leads[past], pose, *plans)
 
     def joined(
         self, body: Body | None, new: Poses, first: int, now: int, roots: Floats, span: float
@@ -210,10 +212,11 @@ class LiveBody:
         foreseen = _foreseen(world, trace, cause, math.ceil(times[-1] * rate))
         sampler = Sampler(foreseen, int(times[0] * rate))
         roots = np.column_stack([sampler.position(times), sampler.heading(times)])
-        states = [foreseen.states[tick] for tick in sampler.ticks_at(times)]
+        ticks = sampler.ticks_at(times).tolist()
+        states = [foreseen.states[tick] for tick in ticks]
         history = last.history(body, now) if last else None
         asked = Directions(strides=None if history else self._opening.strides)
-        solved, contacts, choices, _ = yield from pose_take(
+        solved, limbs, choices, _ = yield from pose_take(
             library, sampler, times, RATE, world, asked, history, ROUNDS
         )
         yield POSING
@@ -223,12 +226,12 @@ class LiveBody:
         span = max(JOINING, self._opening.blend * RATE - shown)
         if last and max(last.first, first) < shown < now + FUTURE - 2 and len(lives) == 1:
             poses = last.joined(body, solved, first, shown, roots, span)
-            if body and any(cause.face):
-                part_legs(poses.of(body), solved.of(body), shown + 1 - first, solved.held)
+            if body and faced_on(foreseen, ticks).any():
+                part_legs(poses.of(body), shown + 1 - first, now + 2 * SHOWN - first, solved.held)
         elif not first and respawns == trace.states[0].respawns:
             poses = self._opening.blended(body, solved)
         clips, rows = [state.clip for state in states], poses.under(body, roots)
-        return _Window(now, cause, respawns, clips, roots, solved, contacts, choices, poses, rows)
+        return _Window(now, cause, respawns, clips, roots, solved, limbs, choices, poses, rows)
 
 
 def _foreseen(world: World, trace: Trace, command: Command, last: int) -> Trace:

@@ -8,13 +8,12 @@ import numpy as np
 from ...collision.results import Hit, Level, ray_between
 from ...core.vectors import DOWN, Floats
 from ...curves.sampled_fit import Marks
-from ..body import UP, Body, BodyPose
+from ..body import BACK, UP, Body, BodyPose, about
 from ..path import HILL_LEAD, BodyPath
-from ..pose_arrays import cross, dot, lengths, normalized, rotated, transformed
-from ..signals import dilated, runs_of, smoothstep
-from .contacts import LIMBS, Goal, LimbContact, footprints
+from ..pose_arrays import cross, lengths, normalized, rotated, transformed
+from ..signals import runs_of, smoothstep
+from .contacts import LIMBS, LimbContact, footprints
 from .crossing import thickness_of
-from .skin import SINK, SLACK, Planes
 
 SEARCH = 0.7
 """In leg lengths, over and under the body's path, in which ground is looked for."""
@@ -36,6 +35,8 @@ STEP_TIME = 0.17
 """In seconds, that a foot takes between the ground and a contact that a move has given."""
 LAST_STEP, RUNNING = 0.42, 3.0
 """In leg lengths, after a run at so many m/s."""
+BRUSH = 0.09
+"""In seconds. A toe that is down for less, this near to a contact, only brushes the ground."""
 RISER = 0.06
 """In leg lengths: the lowest step, and the spacing at which steps are looked for."""
 
@@ -46,12 +47,14 @@ def footfalls(
     down: Marks,
     is_resting: Marks,
     slips: Floats,
+    splays: Floats,
     kept: Floats,
     given: Sequence[LimbContact],
     shown: Sequence[LimbContact] = (),
 ) -> Iterator[LimbContact]:
     """For each run of frames on which the source has a foot down. Moves have `given` theirs.
 
+    `splays` are the degrees by which each foot points to the left of the legs, in a turn.
     A foot that an earlier bake had on a spot is `kept` there, so that the two come to agree.
     In Play, some limbs have been `shown` on their spots, and will stay there.
     """
@@ -61,7 +64,7 @@ def footfalls(
         is_free = down[:, side].copy()
         for each in taken[side].values():
             is_free[path.between(each.start - STEP_TIME, each.end)] = False
-        runs += [(run, side) for run in runs_of(is_free)]
+        runs += [(run, side) for run in _planted(runs_of(is_free), BRUSH * path.rate)]
     both = [footprints(pose, side) - rotated(path.rotations, slips[:, side]) for side in (0, 1)]
     heights = list[float](), list[float]()
     for run, side in sorted(runs, key=lambda each: each[0].start):
@@ -80,7 +83,8 @@ def footfalls(
                 slid = (prints[run.start] - spot) * (1 - UP)
                 ankles = pose.positions[run.start, [each.end for each in body.legs]]
                 spot = spot + slid * (0.7 if np.argmax(ankles @ slid) == side else 0.1)
-        if path.faced[run.start] and (beside := latest.get(1 - side)):
+        is_strafing = path.faced[run.start] and not path.is_still[run.start]
+        if is_strafing and (beside := latest.get(1 - side)):
             for old in shown:
                 if old.limb == beside.limb and beside.start <= old.end and old.start <= beside.end:
                     beside = old._replace(end=beside.end)
@@ -88,7 +92,8 @@ def footfalls(
         known = np.flatnonzero(np.isfinite(kept[run, side, 0])) + run.start
         if len(known) and not path.states[frame].platform:
             spot = kept[known[np.abs(known - frame).argmin()], side]
-        contact = _foothold(pose, path, side, frame, spot)
+        ahead = about(UP, path.headings[frame] + splays[frame, side]) @ -BACK
+        contact = _foothold(pose, path, side, frame, spot, ahead)
         if before and math.dist(before.position, contact.position) < FURTHEST * body.size / 2:
             contact = before._replace(time=before.anchor_time, pitch=None)
         elif before:  # It takes a step to get from one to the other.
@@ -102,12 +107,23 @@ def footfalls(
         # It lets go of a spot that it would be dragged from.
         reaches = lengths(anchors - pose.positions[run, leg.upper])[:, 0]
         is_near = reaches < tiptoe * np.where(path.is_hill[run], 1, 1 + LUNGE)
-        is_close = lengths((anchors - prints[run])[:, :2])[:, 0] < FURTHEST * body.size
-        # A source that strays and comes back would have it step out, and onto the same spot.
-        is_near &= np.maximum.accumulate(is_close) & np.maximum.accumulate(is_close[::-1])[::-1]
+        strays = lengths((anchors - prints[run])[:, :2])[:, 0]
+        is_near &= (strays < FURTHEST * body.size) | is_resting[run]
         for part in runs_of(is_near):
             latest[side] = contact._replace(start=times[part.start], end=times[part.stop - 1])
             yield latest[side]
+
+
+def _planted(runs: list[slice], brush: float) -> Iterator[slice]:
+    """Those of a foot's runs that are no brush, which would have it hop from spot to spot."""
+    for number, run in enumerate(runs):
+        length = run.stop - run.start
+        if length > brush or not any(
+            max(other.start - run.stop, run.start - other.stop) <= brush
+            and other.stop - other.start > length
+            for other in runs[max(number - 1, 0) : number + 2]
+        ):
+            yield run
 
 
 def _aside(
@@ -149,15 +165,17 @@ def _last_step(pose: BodyPose, path: BodyPath, landing: int, resting: int) -> tu
     return direction * further, round(path.rate * STEP_TIME * further / longest)
 
 
-def _ground(level: Level, point: Floats, body: Body) -> Hit | None:
+def ground_under(level: Level, point: Floats, body: Body) -> Hit | None:
     x, y, z = point.tolist()
     return level.ray((x, y, z + SEARCH * body.size), DOWN, 2 * SEARCH * body.size)
 
 
-def _foothold(pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Floats) -> LimbContact:
+def _foothold(
+    pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Floats, ahead: Floats
+) -> LimbContact:
     """The nearest to a spot that has room for the whole foot."""
     body, time, height = pose.body, float(path.times[frame]), path.positions[frame, 2]
-    sole, ahead = body.soles[side], -path.rotations[frame, :, 1]
+    sole = body.soles[side]
     across = normalized(pose.rotations[frame, body.legs[side].end, :, 0] * (1 - UP))
     best, spot, margin = None, spot * (1, 1, 0) + UP * height, 3 * LEVEL * body.leg
     ends = sole.ball[1] - sole.heel[1] - margin, sole.ball[1] - sole.tip[1] + margin
@@ -174,12 +192,12 @@ def _foothold(pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Float
                 spot += np.multiply(wall.normal, (1, 1, 0)) * max(depth, 0)
         steepest = math.cos(math.radians(path.trace.settings.max_slope + 1))
         inwards = (path.capsule[frame] - spot) * (1, 1, 0)
-        under, least = _ground(level, spot, body), math.inf
+        under, least = ground_under(level, spot, body), math.inf
         for shift in (*np.outer(NUDGES, ahead * body.leg), inwards / 2, inwards):
             if (cost := math.hypot(*shift)) >= least:
                 break
-            if (hit := _ground(level, spot + shift, body)) and hit.normal[2] >= steepest:
-                others = [_ground(level, spot + shift + corner, body) for corner in corners]
+            if (hit := ground_under(level, spot + shift, body)) and hit.normal[2] >= steepest:
+                others = [ground_under(level, spot + shift + corner, body) for corner in corners]
                 points = [other.point if other else hit.point - UP for other in others]
                 rises = np.subtract(points, hit.point) @ hit.normal / body.leg
                 # A corner may hang over an edge, but not be in a riser.
@@ -195,42 +213,6 @@ def _foothold(pose: BodyPose, path: BodyPath, side: int, frame: int, spot: Float
     return contact
 
 
-def swing_floors(
-    pose: BodyPose, path: BodyPath, goals: Sequence[Goal], is_stepping: Marks, fidelity: Floats
-) -> Iterator[Planes]:
-    """The ground that each foot must pass over between its contacts, and where it must stop."""
-    body = pose.body
-    is_level = dilated(np.abs(path.velocities[:, 2]), path.rate / 3, path.rate / 3) < 1e-3
-    for leg, sole, goal in zip(body.legs, body.soles, goals, strict=False):
-        balls = goal.positions + goal.rotations @ (body.stance[leg.tip] - body.stance[leg.end])
-        # A foot that has reached past its spot would come back to it along the ground.
-        at = np.flatnonzero(goal.is_held[1:] & ~goal.is_held[:-1] & is_stepping[:-1])
-        back = -normalized(path.velocities[at] * (1 - UP))
-        furthest = dot(back, balls[at + 1])[:, 0] - CLEARANCE - fidelity[at] * body.leg
-        yield Planes(at, np.full(len(at), leg.tip), 0 * back, back, furthest)
-        is_swinging = is_stepping & ~goal.is_held
-        for in_stance, joint, origins, rotations, has_clearance in (
-            (sole.tip, leg.tip, balls, goal.tip_rotations, True),
-            (sole.ball, leg.tip, balls, goal.tip_rotations, True),
-            (sole.heel, leg.end, goal.positions, goal.rotations, False),
-        ):
-            point = in_stance - body.stance[joint]
-            points, floors = origins + rotations @ point, path.positions[:, 2].copy()
-            for frame in np.flatnonzero(is_swinging & ~is_level).tolist():
-                level = path.stage.at(path.times[frame])
-                hit = level and _ground(level, np.array([*points[frame, :2], floors[frame]]), body)
-                floors[frame] = hit.point[2] if hit else floors[frame] - body.leg
-            for run in runs_of(is_swinging):
-                ends = points[[max(run.start - 1, 0), min(run.stop, len(path) - 1)], :2]
-                gone = lengths(points[run, None, :2] - ends).min(axis=1)[:, 0]
-                lifts = np.minimum(2 * gone, CLEARANCE)
-                floors[run] += lifts * has_clearance * (1 - fidelity[run])
-            floors -= (SLACK + SINK) * fidelity
-            at = np.flatnonzero(is_swinging & (points[:, 2] < floors + body.leg / 8))
-            each = np.ones((len(at), 1))
-            yield Planes(at, np.full(len(at), joint), each * point, each * UP, floors[at])
-
-
 def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[list[float]]:
     """For each stair, the times at which the body is over the treads that it is to step on.
 
@@ -243,7 +225,7 @@ def treads_of(body: Body, path: BodyPath, frames: slice, steps: Floats) -> list[
         axes, heights = (*positions.T, range(len(times))), []
         for sample in np.column_stack([np.interp(places, distances, each) for each in axes]):
             level = path.stage.at(times[round(sample[3])])
-            hit = level and _ground(level, sample[:3], body)
+            hit = level and ground_under(level, sample[:3], body)
             heights.append(hit.point[2] if hit and hit.normal[2] > 1 - LEVEL else np.nan)
         rises = np.diff(heights)
         is_riser = np.abs(np.nan_to_num(rises)) > RISER * body.leg

@@ -106,7 +106,7 @@ class Poser:
         placed = [each.clip for each in directions.placements]
         library = Library(performer.skeleton, performer.clips, placed, self._database)
         body, frames = library.body, route.frames[part]
-        made, contacts, choices, sources = finish(
+        made, limbs, choices, sources = finish(
             pose_take(library, sampler, times[part], rate, self._world, directions)
         )
         for end, neighbour in route.neighbours.items():
@@ -124,7 +124,7 @@ class Poser:
             phases=made.phases[:, None], leads=1.0 * made.leads[:, None], held=1.0 * made.held
         )
         if body:
-            spots = spots_of(contacts, times[part])
+            spots = spots_of(limbs.contacts, times[part])
             trail = trail._replace(stretches=made.of(body).stretches(), spots=spots)
         return Performance(frames, route.cuts, poses, trail, performer, choices, sources)
 
