@@ -243,7 +243,7 @@ def test_the_next_take_follows_a_note_whichever_keys_were_dragged(
 ):
     scene.traverse.as_strip = as_strip
     take, second = two_takes(root)
-    drag_keys([root], lambda frame: frame + 3 * (first <= frame <= last), of)
+    drag_keys([root], lambda frame: frame + 3 * (first <= frame <= last), of, snap=float)
     before, start = world_path(root, range(65, END)), SEAM + 3 * (last > SEAM)
     api.bake(root, api.pause(take, WAITING, HOLD))
     assert world_path(root, range(65 + HOLD, END + HOLD)) == approx(before, abs=0.02)

@@ -73,11 +73,19 @@ def meeting_tick(earlier: Trace, later: Trace, rate: float) -> int | None:
     return nearest if math.dist(state.position, later.states[0].position) < MEETS + slack else None
 
 
-def ends_at(earlier: Trace, later: Take, rate: float) -> bool:
+def ends_at(earlier: Trace | Take, later: Trace | Take, rate: float) -> bool:
+    """Whether one goes on from the end of another."""
     # Unpacking a take is slow, so its frames are looked at first.
-    if abs(earlier.frame + earlier.duration * rate - later.start_frame) > 1:
+    (start, seconds), (frame, _) = (
+        (each.start_frame, each.item.seconds)
+        if isinstance(each, Take)
+        else (each.frame, each.duration)
+        for each in (earlier, later)
+    )
+    if abs(start + seconds * rate - frame) > 1:
         return False
-    return meeting_tick(earlier, later.trace, rate) is not None
+    first, second = (each.trace if isinstance(each, Take) else each for each in (earlier, later))
+    return meeting_tick(first, second, rate) is not None
 
 
 def is_seamless(earlier: Trace, later: Trace, rate: float) -> bool:

@@ -57,11 +57,8 @@ def _has_open_start(take: Take, trace: Trace, rate: float) -> bool:
     """It starts on the run, and neither a take nor the root's keys lead up to that."""
     if trace.states[0].input_velocity == STILL:
         return False
-    for other in store.takes_of(take.character):
-        # Unpacking a take is slow, so its frames are looked at first.
-        is_near = abs(other.start_frame + other.item.seconds * rate - trace.frame) <= 1
-        if is_near and runs.meeting_tick(other.trace, trace, rate) is not None:
-            return False
+    if any(runs.ends_at(other, trace, rate) for other in store.takes_of(take.character)):
+        return False
     frame = math.floor(trace.frame)
     before, now = entrances.keyed_placements(take.character, (frame - 1, frame))
     return math.dist(before[:3], now[:3]) * rate < entrances.SLOWEST

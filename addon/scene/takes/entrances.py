@@ -101,16 +101,9 @@ def unbaked_up_to(take: Take) -> list[Take]:
     rate = units.frame_rate(characters.scene_of(take.character))
     while take not in found and not is_baked(take):
         found.insert(0, take)
-        meeting = [each for each in takes if _ends_at(each, take, rate)]
+        meeting = [each for each in takes if runs.ends_at(each, take, rate)]
         take = max(reversed(meeting), key=is_baked, default=take)
     return found
-
-
-def _ends_at(earlier: Take, later: Take, rate: float) -> bool:
-    # Unpacking a take is slow, so its frames are looked at first.
-    if abs(earlier.start_frame + earlier.item.seconds * rate - later.start_frame) > 1:
-        return False
-    return runs.meeting_tick(earlier.trace, later.trace, rate) is not None
 
 
 def _moving(still: Entrance, velocity: Floats, world: World, settings: Settings) -> Entrance:
