@@ -22,11 +22,10 @@ from .pose_arrays import blended, dot, from_rotation_vectors, inverted, to_rotat
 from .signals import faded, joined, runs_of, slopes_of, smoothstep, taken
 from .skeleton import ROTATION
 from .solve.footfalls import CLEARANCE
+from .turning import STEP_TIME
 
 START, END = 0, -1
 """The two ends of a take, as indices of its frames."""
-STEP_TIME = 0.3
-"""In seconds: a step that brings a standing foot to its place."""
 
 
 class Neighbour(NamedTuple):

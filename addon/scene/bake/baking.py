@@ -127,27 +127,32 @@ class Shot:
     def key(self) -> None:
         arranged, follows = self.arranged, scene_options(self._scene).polish_follows
         frames = {each.take: (each.first, each.last) for each in self._root.sections}
-        lifted: dict[Splicer, list[Lifted]] = {}
+        lifted = [self._lift(splicer, frames, follows) for splicer in self._splicers]
         for splicer in self._splicers:
-            # A body that is not on its root's frames is of no use to the next bake.
-            astray = {s.take for s in splicer.sections if frames.get(s.take) != (s.first, s.last)}
-            astray &= arranged.kept
-            home = next(iter(splicer.drop(arranged.drops, arranged.kept).values()), None)
-            homes = splicer.lift(dict.fromkeys(astray, False), UNCHANGED, False).homes
-            lifted[splicer] = []
-            for run in arranged.runs:
-                is_reset = {arranged.own} if arranged.is_reset else set()
-                takes = {part.old.take: part not in is_reset for part in run.parts if part.old}
-                its = splicer.lift(takes, arranged.retiming, follows)
-                its.homes.update(homes | ({self._take.uid: home} if home else {}))
-                lifted[splicer].append(its)
             self.moved_keys += splicer.retime(arranged.retiming, follows)
         if follows:
             self._displace_hand_keys()
         for number, run in enumerate(arranged.runs):
             # What comes later is still to be put back, and is no hand key to blend into.
             later = [each.ends[0] for each in arranged.runs[number + 1 :]]
-            self._key_run(run, [lifted[each][number] for each in self._splicers], later[:1])
+            self._key_run(run, [each[number] for each in lifted], later[:1])
+
+    def _lift(
+        self, splicer: Splicer, frames: dict[str, tuple[int, int]], follows: bool
+    ) -> list[Lifted]:
+        """For each run. `frames` are those that each take has on the root."""
+        arranged, lifted = self.arranged, []
+        home = next(iter(splicer.drop(arranged.drops, arranged.kept).values()), None)
+        # A body that is not on its root's frames is of no use to the next bake.
+        astray = {s.take for s in splicer.sections if frames.get(s.take) != (s.first, s.last)}
+        homes = splicer.lift(dict.fromkeys(astray & arranged.kept, False), UNCHANGED, False).homes
+        homes |= {self._take.uid: home} if home else {}
+        reset = arranged.own if arranged.is_reset else None
+        for run in arranged.runs:
+            takes = {part.old.take: part is not reset for part in run.parts if part.old}
+            lifted.append(splicer.lift(takes, arranged.retiming, follows))
+            lifted[-1].homes.update(homes)
+        return lifted
 
     def _displace_hand_keys(self) -> None:
         scale, root = units.metres_per_unit(self._scene), self._root

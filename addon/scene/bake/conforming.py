@@ -33,7 +33,10 @@ def frame_in(take: Take) -> float:
 
 
 def follow_slides(root: bpy.types.Object) -> None:
-    """Each take goes to where the user has slid the root's keys. No key changes."""
+    """Each take goes to where the user has slid the root's keys. No key changes.
+
+    A library's takes stay, and so do those whose action is shared. Their warps hold the slide.
+    """
     splicer = Splicer(root)
     sections, drags = splicer.sections, dragging.drags_of(splicer)
     reels = [
@@ -64,19 +67,18 @@ def follow_slides(root: bpy.types.Object) -> None:
 
 
 def convert_takes(new: Take, sections: Sequence[Section]) -> tuple[list[Section], Retiming]:
-    """Before a bake at a new frame rate, at which each  keeps its time from the scene's start.
+    """Before a bake at a new frame rate, at which each keeps its time from the scene's start.
 
     Gives copies of the root's sections as they would be, and where that takes each frame.
     """
     scene = scene_of(root := new.character)
     rate, start = units.frame_rate(scene), scene.frame_start / timeline.stretch(scene)
-    if (scale := rate / next((s.facts["rate"] for s in sections if s.blobs), rate)) == 1:
+    scale = rate / next((section.facts["rate"] for section in sections if section.blobs), rate)
+    if scale == 1 or not is_local(root):
         return list(sections), UNCHANGED
     frames = np.array([-LAST_FRAME, LAST_FRAME], float)
-    conversion, copies = (
-        Retiming(frames, (frames - start) * (scale - 1)),
-        [s.copy() for s in sections],
-    )
+    conversion = Retiming(frames, (frames - start) * (scale - 1))
+    copies = [section.copy() for section in sections]
     traces, origins = [trace_of(s, ()) for s in sections], {s.facts.get("origin") for s in sections}
     # One that was played on from the keys as they were goes where that frame does.
     is_played_on = new.origin not in origins and any(
