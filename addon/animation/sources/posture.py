@@ -10,6 +10,7 @@ from ..body import BACK, HIPS, LEFT, UP, BodyPose, about
 from ..path import HILL_LEAD, BodyPath
 from ..pose_arrays import cross, from_rotation_vectors, inverted, lengths, normalized, rotated
 from ..signals import averaged, delayed, dilated, nearness, smoothstep
+from ..turning import STEP_TIME
 from . import styles
 from .posing import squat
 from .timeline import FADE, Timeline
@@ -36,7 +37,7 @@ PELVIS_SHARE = 0.35
 """Of the twist between the legs and the chest."""
 STEP_HEIGHT, STEP_PITCH = 0.06, 14.0
 """In leg lengths and in degrees, by which a foot and its heel rise in a step on the spot."""
-WEIGHT_SHIFT = 0.15
+WEIGHT_SHIFT = 0.25
 """The share of the way from one foot to the other that the hips then go."""
 
 
@@ -200,7 +201,9 @@ def step_round(pose: BodyPose, path: BodyPath, splays: Floats, lifts: Floats) ->
         feet.rotate(leg.upper, about(UP, splay), np.zeros(3))
     left, right = feet.positions[:, ends].transpose(1, 0, 2)
     shifts = (left + right) / 2 - pose.positions[:, ends].mean(axis=1)
-    shifts += (right - left) * WEIGHT_SHIFT * (lifts @ (1, -1))[:, None]
+    # The weight is off a foot before it rises.
+    sides = delayed((lifts @ (1, -1))[:, None], -STEP_TIME / 4 * path.rate)
+    shifts += (right - left) * WEIGHT_SHIFT * sides
     shifts = rotated(path.rotations, shifts * (1 - UP))
     pose.translate(path.local(averaged(shifts, path.rate / 4)))
     for leg, splay in zip(body.legs, splays.T, strict=True):
