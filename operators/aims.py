@@ -59,6 +59,10 @@ class AimOperator(TakeOperator, LocalCharacterOperator):
         frame, clock = round(conforming.frame_in(take)), ranges.clock_of(take)
         length = round(AIM_SECONDS * units.frame_rate(context.scene))
         if not is_set("first_frame"):
+            if not clock.first <= frame <= clock.last:
+                raise TraverseError(
+                    f'frame {frame} is not within "{take.name}", {clock.first} to {clock.last}'
+                )
             self.first_frame = max(
                 frame if frame < clock.last else clock.last - length, clock.first
             )

@@ -17,6 +17,9 @@ STILL: Vec2 = (0.0, 0.0)
 ORIGIN: Vec3 = (0.0, 0.0, 0.0)
 UP: Vec3 = (0.0, 0.0, 1.0)
 DOWN: Vec3 = (0.0, 0.0, -1.0)
+BEHIND = 160.0
+"""In degrees. A target that is further round is turned to by the left. A pursuer is as a rule
+right behind, where the least change to its path would otherwise swap sides."""
 SIDES: tuple[Vec3, ...] = ((1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, -1.0, 0.0))
 _COARSE = 1.5 * 2.0**23
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..collision.world import World
 from ..core.errors import TraverseError
-from ..core.vectors import STILL, Floats, Vec2
+from ..core.vectors import BEHIND, STILL, Floats, Vec2, facing, heading_of, turn_between
 from ..replay.divergence import APART
 from ..replay.rerun import rerun
 from ..simulation.commands import rounded_direction
@@ -27,7 +27,16 @@ def towards(trace: Trace, ticks: range, points: Floats) -> list[Vec2]:
         u, v, _ = trace.states[tick].position
         is_clear = math.hypot(x - u, y - v) > trace.settings.radius
         directions.append(rounded_direction(x - u, y - v) if is_clear else directions[-1])
-    return directions[1:]
+    directions, heading = directions[1:], trace.states[ticks.start].heading
+    # It sets off to the left for long enough that the left is the shorter way round.
+    if (
+        directions[0] != STILL
+        and (turn := turn_between(heading, heading_of(*directions[0]))) < -BEHIND
+    ):
+        step = trace.settings.turn_speed / trace.tick_rate
+        count = min(math.ceil((190 + turn) / max(step, 1e-6)), len(directions))
+        directions[:count] = [rounded_direction(*facing(heading + BEHIND))] * count
+    return directions
 
 
 def as_played(trace: Trace, ticks: Floats, slack: float) -> list[Vec2]:

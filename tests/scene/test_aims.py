@@ -263,3 +263,11 @@ def test_styles_and_placed_clips_move_as_ranges_do():
         assert range_edits.span_of(take, kind, 0)[2:4] == (first, last)
     assert frames_of(take.item.styles) == [(45, 55), (56, 70)]
     assert take.item.placed[0].in_point == 5
+
+
+def test_a_face_is_refused_on_a_frame_that_is_not_the_take_s(scene):
+    scenes.add_floor()
+    scenes.add_take(api.add_character(), (1, (1, 0)))
+    scene.frame_set(60)
+    with pytest.raises(RuntimeError, match="60 is not within"):
+        bpy.ops.traverse.face()

@@ -13,7 +13,7 @@ from support import levels, operator_calls, scenes
 from support.aiming import active, add_pair, facing_misses, head_misses, select
 from support.runs import EAST, IDLE, NORTH
 from support.scenes import add_take, world_path
-from support.shots import last_frame, take_from
+from support.shots import add_camera, drag_keys, frames_of, last_frame, take_from
 
 pytestmark = pytest.mark.usefixtures("scene")
 traverse = bpy.ops.traverse
@@ -223,3 +223,37 @@ def test_a_leader_that_faces_its_follower_still_says_what_its_note_did(scene, pa
     scene.frame_set(15)
     traverse.hold(frames=24)
     assert "beats are 24 frames later" in active(leader).item.note
+
+
+@pytest.mark.parametrize("is_noted", [False, True])
+@pytest.mark.parametrize("change", ["slid", "both slid", "slowed", "rate"])
+def test_it_keeps_its_distance_from_a_leader_whose_keys_are_retimed(scene, pair, change, is_noted):
+    leader, follower = pair
+    api.bake(leader, led := add_take(leader, *RUN, frame=13))
+    api.bake(leader, last := take_from(leader, last_frame(led), (1, NORTH), (1, IDLE)))
+    api.bake(follower, api.follow(follower, led, 2))
+    if change == "rate":
+        scene.render.fps = 30
+    else:
+        retiming = (lambda frame: 2 * frame - 13) if change == "slowed" else lambda f: f + 20
+        drag_keys(pair if change == "both slid" else [leader], retiming)
+    api.bake(leader, api.pause(led, 30, 12) if is_noted else last)
+    assert_follows(leader, follower, 2)
+    assert api.takes(follower)[-1].start_frame == led.start_frame
+
+
+def test_a_note_on_a_follower_leaves_the_cameras_to_its_leader(pair):
+    leader, follower = pair
+    api.bake(leader, led := add_take(leader, *RUN))
+    api.bake(follower, take := api.follow(follower, led, 2))
+    camera = add_camera([80])
+    api.bake(follower, api.pause(take, 25, 6))
+    api.bake(leader, api.pause(led, 20, 12))
+    assert frames_of(camera, "location") == [92]
+
+
+@pytest.mark.parametrize("aside", [-0.3, 0.3])
+def test_it_turns_by_the_left_to_face_what_is_right_behind(pair, aside):
+    take = add_take(pair[0], (1, EAST), (2, IDLE))
+    headings = [state.heading for state in api.face(take, (0, aside, 0), 40, 70).trace.states]
+    assert headings[-1] - headings[80] == approx(180 - np.degrees(np.arctan(aside / 4)), abs=1)

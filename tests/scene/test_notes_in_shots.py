@@ -134,6 +134,21 @@ def test_a_keyed_pose_changes_only_the_frames_of_a_blend(scene, key_poses):
     assert set([60] if key_poses else range(56, 65)) <= set(changed) <= set(range(55, 66))
 
 
+@pytest.mark.parametrize("gap", [4, 8])
+def test_poses_that_are_keyed_in_a_row_do_not_fade_between_one_another(scene, gap):
+    body = on_a_floor("Mannequin")
+    api.bake(body.root, add_take(body.root, (1, IDLE)))
+    head, frames = body.armature.pose.bones["head"], range(40, 40 + 4 * gap, gap)
+    for frame in frames:
+        scene.frame_set(frame)
+        head.rotation_quaternion = 0.8, 0.6, 0, 0
+        with bpy.context.temp_override(selected_pose_bones_from_active_object=[head]):
+            bpy.ops.traverse.key_pose()
+    nods = on_frames(range(34, frames[-1] + 7), lambda: head.rotation_quaternion.x)
+    assert nods[6:-6] == approx(0.6, abs=0.01)
+    assert nods[[0, -1]] == approx(0, abs=0.1)
+
+
 def test_a_note_leaves_the_start_of_a_shot_that_was_given_keys_after_its_end(root):
     for frame in (-40, -30):
         root.keyframe_insert("location", frame=frame)

@@ -6,10 +6,10 @@ import pytest
 from pytest import approx
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.scene import compat
 from bl_ext.user_default.traverse.addon.scene.directing import shots
 from bl_ext.user_default.traverse.addon.scene.export.span import span_of
 from support.baked_motion import on_a_floor
+from support.performances import keyboard_steps
 from support.runs import EAST, IDLE, NORTH
 from support.scenes import add_floor, add_take, curves_of, world_path
 from support.shots import (
@@ -18,6 +18,7 @@ from support.shots import (
     WAITING,
     add_camera,
     baked_frames,
+    drag_keys,
     frames_of,
     hold_in_the_window,
     joints,
@@ -42,24 +43,6 @@ RETIMINGS = {
 def root():
     add_floor()
     return api.add_character()
-
-
-def drag_keys(objects, retiming, of="", snap=round):
-    """As the Dope Sheet does: a handle goes with its key, unless the keys are scaled."""
-    for player in (obj.animation_data for obj in objects):
-        strips = [strip for track in player.nla_tracks for strip in track.strips]
-        for action in filter(None, (player.action, *(strip.action for strip in strips))):
-            for curve in (each for each in compat.all_fcurves(action) if of in each.data_path):
-                for key in curve.keyframe_points:
-                    frame, scale = key.co.x, retiming(1001) - retiming(1000)
-                    for point in (key.handle_left, key.handle_right, key.co):
-                        point.x = snap(retiming(frame)) + (point.x - frame) * scale
-                curve.update()
-        for strip in strips:  # As leaving tweak mode does.
-            first, last = strip.action.frame_range
-            strip.action_frame_end, strip.action_frame_start = last, first
-            strip.frame_start_ui = first
-    bpy.context.scene.frame_set(1)
 
 
 @pytest.mark.parametrize("how", RETIMINGS)
@@ -299,3 +282,14 @@ def test_a_note_at_a_new_frame_rate_leaves_a_body_with_no_seam(scene):
     seam = 151 + HOLD
     assert baked_frames(body.root) == [(1, seam), (seam, seam + 60)]
     assert jolts(joints(body, range(seam - 6, seam + 7))).max() < worst
+
+
+def test_at_a_new_frame_rate_a_body_steps_with_the_same_feet(scene):
+    body = on_a_floor("Mannequin")
+    route = {"character": body.root.name, "steps": keyboard_steps(12, 3)}
+    api.bake(body.root, take := api.add_take(body.root, api.simulate(route)))
+    sixths = np.arange(int(6 * take.trace.duration))
+    before, scene.render.fps = body.paths(body.feet, 1 + 4 * sixths), 30
+    api.bake(body.root, take)
+    # A foot that had changed places with the other would be a stride away.
+    assert np.linalg.norm(body.paths(body.feet, 1 + 5 * sixths) - before, axis=2).max() < 0.3

@@ -9,6 +9,7 @@ from bl_ext.user_default.traverse.addon.animation.body import Body
 from bl_ext.user_default.traverse.addon.animation.sources.posing import rig_pose
 from bl_ext.user_default.traverse.addon.animation.sources.shapes import Foot, Hand, Shape
 from bl_ext.user_default.traverse.addon.directing import holds
+from bl_ext.user_default.traverse.addon.scene import compat
 from bl_ext.user_default.traverse.addon.scene.bake import bodies, planning, sections
 from bl_ext.user_default.traverse.addon.scene.bake.runs import Run
 from bl_ext.user_default.traverse.addon.scene.directing import applying, solving
@@ -102,3 +103,21 @@ def hold_in_the_window(take, frame=WAITING):
 
 def baked_frames(root):
     return [(each.first, each.last) for each in sections.in_use(root)]
+
+
+def drag_keys(objects, retiming, of="", snap=round):
+    """As the Dope Sheet does: a handle goes with its key, unless the keys are scaled."""
+    for player in (obj.animation_data for obj in objects):
+        strips = [strip for track in player.nla_tracks for strip in track.strips]
+        for action in filter(None, (player.action, *(strip.action for strip in strips))):
+            for curve in (each for each in compat.all_fcurves(action) if of in each.data_path):
+                for key in curve.keyframe_points:
+                    frame, scale = key.co.x, retiming(1001) - retiming(1000)
+                    for point in (key.handle_left, key.handle_right, key.co):
+                        point.x = snap(retiming(frame)) + (point.x - frame) * scale
+                curve.update()
+        for strip in strips:  # As leaving tweak mode does.
+            first, last = strip.action.frame_range
+            strip.action_frame_end, strip.action_frame_start = last, first
+            strip.frame_start_ui = first
+    bpy.context.scene.frame_set(1)

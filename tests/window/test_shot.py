@@ -205,7 +205,7 @@ def test_a_shot_is_cut_polished_and_given_three_notes(window, name):
     window.tap("ctrl+shift+z")
     window.wait("156 in keyed_frames(hero().armature)")
     window.do(CAMERA)
-    keys = np.array([60, 66, 72, 150, 156, 162, 265, 271, 275, 277])
+    keys = np.array([60, 66, 72, 150, 156, 162, 265, 271, 275, 281])
     assert window.get("own_work()") == (keys.tolist(), [1, 66, 281], 106)
     assert joints(window, 170, 263) == approx(plain, abs=0.03)
     waving = joints(window, 265, 281)

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.vectors import Floats, Integers
+from ...core.vectors import BEHIND, Floats, Integers
 from ..body import BACK, HIPS, LEFT, UP, Body, BodyPose, about
 from ..humanoid_map import lineage
 from ..path import BodyPath
@@ -235,7 +235,7 @@ def _bearings(path: BodyPath, look: Look) -> Floats:
     states = [trace.states[tick] for tick in ticks.tolist()]
     yaws = _towards(look.target(times) - [state.position for state in states])[:, 0]
     bearings = wrapped(yaws - [state.heading for state in states])
-    is_left = latched(bearings > 0, np.abs(bearings) < OVER_THE_SHOULDER)
+    is_left = latched((bearings > 0) | (bearings < -BEHIND), np.abs(bearings) < OVER_THE_SHOULDER)
     bearings = np.where(is_left, bearings % 360, -(-bearings % 360))
     return np.asarray(bearings[np.minimum(np.searchsorted(times, path.times), len(times) - 1)])
 

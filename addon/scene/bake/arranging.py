@@ -38,6 +38,8 @@ class Arrangement:
     """In words, the other takes whose bakes go."""
     is_reset: bool = False
     """Nothing has changed, so it is baked afresh as a way to be rid of one's edits to it."""
+    is_evened: bool = False
+    """One of those was to its pace."""
 
     @property
     def kept(self) -> set[str]:
@@ -79,15 +81,20 @@ def arrange(
         elif part.section.take != take.uid:
             parts.append(part)
 
+    leading = warp_of_leader(take)
     if not own.old:
         ends = (part for part in parts if ends_at(part.trace, take, rate))
         if earlier := next((part for part in ends if part.warp is not UNCHANGED), None):
             own.warp = earlier.warp.between(earlier.section.last, earlier.section.last)
     elif own.old.facts["revision"] != str(take.revision):
         _move_along(arranged, [p for p in parts if p.placed.first > own.warp(own.old.first)], rate)
-    elif conversion is UNCHANGED and not is_directed_anew(own):
-        arranged.is_reset = True
-        _even_out(arranged, parts)
+    elif conversion is UNCHANGED and leading is UNCHANGED and not is_directed_anew(own):
+        arranged.is_reset, warp = True, own.warp.between(own.old.first, own.old.last)
+        if np.ptp(warp.delays):
+            arranged.is_evened = True
+            _rewarp(arranged, parts, Retiming.by(warp.delays[0]))
+    if leading is not UNCHANGED:
+        _rewarp(arranged, parts, leading)
     arranged.retiming = conversion.then(arranged.retiming)
 
     parts = _beside(own, parts, rate)
@@ -115,6 +122,16 @@ def run_with(take: Take) -> Run | None:
     parts = [_part_of(section, takes, rate) for section in in_use(root, with_blobs=True)]
     runs = runs_of([part for part in parts if part], rate)
     return next((run for run in runs if any(part.take == take for part in run.parts)), None)
+
+
+def warp_of_leader(take: Take) -> Retiming:
+    """A follower keeps its distance on its leader's own frames, so it must be retimed alike."""
+    if (leader := take.item.leader) is None:
+        return UNCHANGED
+    origin = take.item.followed.partition("|")[0]
+    baked = {each.take for each in in_use(leader) if each.facts.get("origin") == origin}
+    led = (each for each in store.takes_of(leader) if each.uid in baked)
+    return next((run.warp for run in map(run_with, led) if run), UNCHANGED)
 
 
 def _part_of(section: Section, takes: Sequence[Take], rate: float) -> Part | None:
@@ -154,15 +171,17 @@ def _beside(own: Part, others: list[Part], rate: float) -> list[Part]:
     return parts
 
 
-def _even_out(arranged: Arrangement, others: list[Part]) -> None:
-    """Its own take goes back to its own pace, and all that is later keeps time with its end."""
+def _rewarp(arranged: Arrangement, others: list[Part], warp: Retiming) -> None:
+    """Its own take gets another warp. If it was baked, what is later keeps time with its end."""
     own = arranged.own
-    assert own.old
-    warp = own.warp.between(own.old.first, own.old.last)
-    if np.ptp(warp.delays):
-        arranged.retiming = warp.inverse.then(Retiming.by(warp.delays[0]))
-        for part in (own, *others):
-            part.warp = part.warp.then(arranged.retiming)
+    ends = own.section.first, own.section.last
+    if own.old:
+        change = own.warp.between(*ends).inverse.then(warp.between(*ends))
+        if change.delays.round(3).any():
+            arranged.retiming = arranged.retiming.then(change)
+            for part in others:
+                part.warp = part.warp.then(change)
+    own.warp = warp
 
 
 def _move_along(arranged: Arrangement, later: list[Part], rate: float) -> None:

@@ -55,7 +55,7 @@ class Baked:
     said: list[str] = field(default_factory=list)
     """Sentences on what else has moved, and on where it could not blend."""
     is_noted: bool = False
-    """It took the place of the bake of a take that notes had made it from."""
+    """Notes or the user's retiming have changed it since the bake that it took the place of."""
     planted: list[Take] = field(default_factory=list)
     """Those whose bodies had been fitted to the root's edited curves, and must be again."""
 
@@ -271,12 +271,14 @@ class Shot:
             *_changes(arranged, options),
             *(f'Your edits to the bake are kept in "{n}"' for n in kept),
         ]
-        report, is_noted = arranged.own.section.facts["report"], arranged.retiming is not UNCHANGED
-        return Baked(action, report, said, is_noted, self._planted)
+        is_noted = arranged.retiming is not UNCHANGED or bool(self._dragged)
+        return Baked(action, arranged.own.section.facts["report"], said, is_noted, self._planted)
 
 
 def _changes(arranged: Arrangement, options: Options) -> Iterator[str]:
     """Sentences on what has become of other takes, and on where it could not blend."""
+    if arranged.is_evened:
+        yield "It is back at its own pace"
     if arranged.moved:
         yield f"It moved {', and '.join(arranged.moved)}"
     if arranged.replaced:

@@ -134,7 +134,7 @@ class BodyKeyer:
             old = part.old.facts if part.old and "trail" in part.old.blobs else {}
             is_own = part is arranged.own
             # A neighbour keeps its motion whatever has changed since, as it was not asked for.
-            is_same_body = old and (not is_own or old["body"] == body)
+            is_same_body = old and (not is_own or old["body"] in (body, None))
             is_again = (
                 is_own and old.get("revision") == facts["revision"] and old["ranges"] == ranges
             )
@@ -153,7 +153,7 @@ class BodyKeyer:
                     frame = range(len(run.frames))[run.slice_of(part)][end]
                     earlier.has_keys[frame] = earlier.has_strides[frame] = False
             facts |= {"made_with": made_with, "edges": edges, "ranges": ranges}
-            if is_own or not old:
+            if is_own or not old.get("body"):
                 facts |= {"body": body, "listed": directions.listed_by(self._root)}
             facts |= directions.facts_of(part.take) if part.take else {}
         return earlier

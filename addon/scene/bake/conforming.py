@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.checks import LAST_FRAME
 from ...directing.retiming import UNCHANGED, Retiming
+from ...formats.bakes import pack_trail, unpack_trail
 from ...formats.takes import Recording, pack
 from ...simulation.trace import Trace
 from .. import units
@@ -58,10 +59,7 @@ def follow_slides(root: bpy.types.Object) -> None:
             delays[number + 1] = delays[number]  # Takes that meet go on meeting.
     _delay(root, sections, delays)
     for section, slide in zip(sections, map(Retiming.by, delays), strict=True):
-        section.warp = slide.inverse.then(section.warp)
-        for name in section.facts.keys() & {"ranges", "sources"}:
-            rows = section.facts[name]
-            section.facts[name] = [[*moved_frames(slide, *row[:2]), *row[2:]] for row in rows]
+        section.retime_take(slide)
     for action, its in reels:
         renote(action, its)
 
@@ -89,14 +87,24 @@ def convert_takes(new: Take, sections: Sequence[Section]) -> tuple[list[Section]
     if is_played_on:
         _move(new, float(conversion(frame)))
     for section in copies:
-        section.retime(conversion)
-        section.warp = conversion.inverse.then(section.warp)
-        section.blobs.pop("trail", None)
-        section.facts["rate"] = rate
+        _convert(section, conversion, rate)
     for take in (each for each in store.takes_of(root) if each.origin in origins):
         for row in store.directions_in(take):
             row.offset, row.length = round(row.offset * scale), round(row.length * scale)
     return copies, conversion
+
+
+def _convert(section: Section, conversion: Retiming, rate: float) -> None:
+    """Its body is posed again, and keeps to its old strides."""
+    was = section.take_frames[0]
+    section.retime(conversion)
+    section.retime_take(conversion)
+    section.facts["rate"] = rate
+    if "trail" in section.blobs:
+        first, last = section.take_frames
+        places = conversion.inverse(np.arange(first, last + 1.0)) - was
+        section.blobs["trail"] = pack_trail(unpack_trail(section.blobs["trail"]).at(places))
+        section.facts |= {"body": None, "made_with": [], "is_fresh": False}
 
 
 def note_trace(section: Section, trace: Trace) -> None:

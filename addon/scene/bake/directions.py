@@ -13,6 +13,7 @@ from ...animation.signals import interpolated, joined, taken
 from ...animation.sources.directions import Directions, Look, Placement
 from ...core.errors import TraverseError
 from ...core.vectors import Floats
+from ...directing.retiming import Retiming
 from ..libraries import is_local
 from ..motion import directing, libraries
 from ..rigs import binding, placed_clips
@@ -40,7 +41,9 @@ def directions_of(run: Run, performer: Performer, frame: float | None = None) ->
             end = (part.section.last - start) / rate if part is not run.parts[-1] else math.inf
             placements += _placements(take, performer, start, rate, end)
             styles += directing.style_ranges(take, start, rate)
-            looks += [_look(take, aim, start, rate) for aim in aims.read(take.item.looks)]
+            looks += [
+                _look(take, aim, start, rate, part.warp) for aim in aims.read(take.item.looks)
+            ]
             if own := take.choices:
                 own = own._replace(times=own.times + (part.trace.frame - start) / rate)
                 choices.append(taken(own, own.times < end))
@@ -63,9 +66,9 @@ def _placements(
         yield Placement(clip, start, row.speed, seconds, row.loop, row.upper_body)
 
 
-def _look(take: Take, row: aims.Aim, first: float, rate: float) -> Look:
+def _look(take: Take, row: aims.Aim, first: float, rate: float, warp: Retiming) -> Look:
     frames = _frames_of_look(row, rate)
-    times, points = (frames - first) / rate, aims.points_of(take, row, frames)
+    times, points = (frames - first) / rate, aims.points_of(take, row, warp(frames))
     start, end = ((frame - first) / rate for frame in (row.first_frame, row.last_frame))
     return Look(start, end, lambda at: interpolated(points, times, at))
 
@@ -96,7 +99,8 @@ def ranges_of(part: Part, rate: float) -> list[list[Any]]:
         how = row.action.name_full, row.speed, row.in_point, row.out_point, row.loop, row.upper_body
         ranges.append([row.frame, row.frame + round(row.length or whole), repr(how)])
     for row in aims.read(item.looks):
-        points = aims.points_of(part.take, row, _frames_of_look(row, rate)).round(3) + 0.0
+        frames = part.warp(_frames_of_look(row, rate))
+        points = aims.points_of(part.take, row, frames).round(3) + 0.0
         points = points if np.ptp(points, axis=0).any() else points[0]
         ranges.append([row.first_frame, row.last_frame, f"look {zlib.crc32(points.tobytes()):x}"])
     return ranges

@@ -18,6 +18,7 @@ from ..frames import timeline
 from ..libraries import is_local
 from ..options import scene_options
 from ..rigs import binding
+from ..takes import store
 from . import actions, cameras, strips, tables
 
 
@@ -30,7 +31,8 @@ def move(root: bpy.types.Object, retiming: Retiming, keys: int, with_cameras: bo
     counts = [_move_keys(scene, obj, retiming, done) for obj in own]
     said = [_counted(keys + sum(counts), "key", "of yours")]
     options, left = scene_options(scene), []
-    lead = scene.objects.get(options.camera_lead)
+    leaders = (take.item.leader for take in store.takes_of(root))
+    lead = scene.objects.get(options.camera_lead) or next(filter(None, leaders), None)
     # If each character's note moved them, two holds on the same frame would move them twice.
     if with_cameras and lead and lead != root:
         left.append(f'The cameras keep time with "{lead.name}"')

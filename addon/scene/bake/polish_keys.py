@@ -22,11 +22,23 @@ def key_pose(rig: Any, bones: Sequence[Any], frame: int, span: int) -> None:
         # On a Combine layer, a property's default adds nothing.
         defaults = bone.bl_rna.properties[name].default_array
         for curve in _curves(rig, path):
-            keys, index = curve.keyframe_points, curve.array_index
+            index = curve.array_index
+            for key in (key for key in curve.keyframe_points if key.co.x == frame):
+                key.type = "KEYFRAME" if key.type == "GENERATED" else key.type
             for side, value in zip(sides, held.get(index, [defaults[index]] * 2), strict=True):
-                if not any(0 < (key.co.x - frame) / (side - frame) <= 1 for key in keys):
-                    keys.insert(side, value)
+                _fade_out(curve.keyframe_points, frame, side, value)
             curve.update()
+
+
+def _fade_out(keys: Any, frame: int, side: int, value: float) -> None:
+    """Two poses whose fades would overlap are joined directly."""
+    shares = [(key.co.x - frame) / (side - frame) for key in keys]
+    stale = [n for n, key in enumerate(keys) if 0 < shares[n] < 1 and key.type == "GENERATED"]
+    others = [share for number, share in enumerate(shares) if number not in stale]
+    for number in reversed(stale):
+        keys.remove(keys[number])
+    if not any(0 < share <= (2 if stale else 1) for share in others):
+        keys.insert(side, value).type = "GENERATED"
 
 
 def _curves(rig: Any, path: str) -> list[Any]:

@@ -58,6 +58,13 @@ class Section:
             self.warp, events = self.warp.then(retiming), self.facts["events"]
             self.facts["events"] = [[name, *moved_frames(retiming, at)] for name, at in events]
 
+    def retime_take(self, retiming: Retiming) -> None:
+        """For a take that has moved while its keys have not."""
+        self.warp = retiming.inverse.then(self.warp)
+        for name in self.facts.keys() & {"ranges", "sources"}:
+            rows = self.facts[name]
+            self.facts[name] = [[*moved_frames(retiming, *row[:2]), *row[2:]] for row in rows]
+
 
 def moved_frames(retiming: Retiming, *frames: float) -> list[int]:
     return [round(frame) for frame in retiming(frames).tolist()]

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 
 import bpy
+import numpy as np
 
 from ...core import caches, checks
 from ...core.errors import TraverseError
@@ -15,10 +16,12 @@ from ...core.vectors import STILL
 from ...core.work import Work, finish
 from ...directing import following
 from ...directing.outcomes import Solution
+from ...directing.retiming import UNCHANGED
 from ...formats.takes import Recording
 from ...simulation.settings import LONGEST
 from ...simulation.trace import Trace
-from ..bake import arranging, cameras, directions, sections
+from .. import units
+from ..bake import arranging, cameras, conforming, directions, sections
 from ..character import characters
 from ..character.followers import root_of
 from ..frames import timeline
@@ -125,12 +128,20 @@ def follow_again(noted: Take, leaders: tuple[bpy.types.Object, ...] = ()) -> lis
 
 
 def _follow_anew(take: Take, leader: Trace) -> list[str]:
-    scene, old = characters.scene_of(take.character), take.trace
+    scene = characters.scene_of(take.character)
+    # Its own bake is brought into line first, or the new take would be moved a second time.
+    conforming.follow_slides(take.character)
+    found = sections.find(take.character, take.uid)
+    if found and found[1].facts.get("rate", rate := units.frame_rate(scene)) != rate:
+        rebaking.bake_as_before(take, found[1])
+    old = take.trace
     world, found = loading.load_world(scene), sections.find(take.character, take.uid)
     new = finish(following.follow(world, old.settings, old.start, leader, take.item.distance))
     if new.frame == old.frame and new.commands == [
         command._replace(face=STILL) for command in old.commands
     ]:
+        if found and not _keeps_time(take, found[1]):
+            rebaking.bake_as_before(take, found[1])
         return []
     origin, stamp = followed_by(take), cameras.stamp_of(take)
     solving.keep_trace(take, new, world, in_place=True)
@@ -139,6 +150,13 @@ def _follow_anew(take: Take, leader: Trace) -> list[str]:
         rebaking.bake_as_before(take, found[1])
     cameras.bake_again(stamp, take)
     return aim_again(take.character) if found else []
+
+
+def _keeps_time(take: Take, section: sections.Section) -> bool:
+    """With the timing that the user has given to its leader's keys, if any."""
+    warp, (first, last) = arranging.warp_of_leader(take), section.take_frames
+    frames = np.arange(first, last + 1.0)
+    return warp is UNCHANGED or np.allclose(warp(frames), section.warp(frames), 0, 0.01)
 
 
 def aim_again(target: bpy.types.Object) -> list[str]:
