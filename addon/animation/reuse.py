@@ -18,6 +18,7 @@ from .signals import dilated, nearness, runs_of, slopes_of
 from .solve.contacts import LIMBS, LimbContact
 from .sources.directions import Strides
 from .sources.phases import ADJUSTING
+from .turning import EASY
 
 MOVED, TURNED, STRETCHED = 0.02, 1.0, 0.05
 """In metres, degrees and a share of its pace: the least change to a path that counts."""
@@ -70,13 +71,17 @@ def spots_of(contacts: Sequence[LimbContact], times: Floats) -> Floats:
     return spots.reshape(-1, 6)
 
 
-def is_changed(old: Sampler, old_times: Floats, new: Sampler, times: Floats) -> Marks:
-    """On each frame of the new path, whose moments were at the `old_times` before."""
+def unchanged(old: Sampler, old_times: Floats, new: Sampler, times: Floats) -> tuple[Marks, Marks]:
+    """Where the old strides still hold, and where the old poses do.
+
+    That is on each frame of the new path, whose moments were at the `old_times` before.
+    """
     away = np.linalg.norm(old.position(old_times) - new.position(times), axis=1)
     away += np.abs(old.height(old_times) - new.height(times))
-    turned = np.abs(old.heading(old_times) - new.heading(times)) > TURNED
+    turns = np.abs(old.heading(old_times) - new.heading(times))
     is_stretched = np.abs(slopes_of(old_times - times)) > STRETCHED * slopes_of(times)
-    return np.asarray((away > MOVED) | turned | is_stretched)
+    is_on_the_path = (away <= MOVED) & ~is_stretched
+    return is_on_the_path & (turns <= EASY), is_on_the_path & (turns <= TURNED)
 
 
 class Reach:
@@ -98,6 +103,10 @@ class Reach:
             if run.start and not (changed[stop].any() or earlier.any()) and not free[stop][-1]:
                 free[stop] = False
         return free
+
+    def near(self, changed: Marks) -> Marks:
+        """The frames that feel a change which leaves the strides as they were, such as a look."""
+        return _spread(changed, np.ones(len(changed), bool), (ADJUSTING + self._more) * self._rate)
 
     def needed(self, free: Marks) -> Marks:
         """The frames to pose. The first and last of those are wrong, as they know no more."""

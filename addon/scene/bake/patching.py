@@ -45,10 +45,11 @@ class Earlier:
         times = [
             (f - each.frame) / run.rate for f, each in ((was, trace), (part.frames, part.trace))
         ]
-        is_kept = ~reuse.is_changed(Sampler(trace), times[0], Sampler(part.trace), times[1])
-        is_kept &= (was > old.first - 1) & (was < old.last + 1)
+        strides, poses = reuse.unchanged(Sampler(trace), times[0], Sampler(part.trace), times[1])
+        is_inside = (was > old.first - 1) & (was < old.last + 1)
         self.trail.assign(frames, unpack_trail(old.blobs["trail"]).at(was - old.first))
-        self.has_strides[frames], self.has_keys[frames] = is_kept, is_kept & has_keys
+        self.has_strides[frames] = is_inside & strides
+        self.has_keys[frames] = is_inside & poses & has_keys
         self.is_between_frames[frames] = np.abs(was - was.round()) > 1e-3
         for first, last, kind, name in old.facts["sources"]:
             for frame in np.flatnonzero((was >= first - 0.5) & (was < last + 0.5)).tolist():
@@ -89,7 +90,7 @@ class Patch:
         times, more = run.times_at(run.frames), LOOKING_AHEAD * self._poser.has_capture
         reach = Reach(self._route.sampler, times, run.rate, more)
         is_free = reach.free(~earlier.has_strides)
-        is_new = is_free | reach.free(~earlier.has_keys)
+        is_new = is_free | reach.near(~earlier.has_keys)
         strides, self.choices = earlier.trail.strides(is_free), asked.choices
         if not is_free.all():
             asked = asked._replace(
