@@ -92,6 +92,7 @@ class Patch:
         is_free = reach.free(~earlier.has_strides)
         is_new = is_free | reach.near(~earlier.has_keys)
         strides, self.choices = earlier.trail.strides(is_free), asked.choices
+        strides.spots[is_new] = np.nan  # Another style, clip or level has its own footholds.
         if not is_free.all():
             asked = asked._replace(
                 strides=lambda at: taken(strides, np.searchsorted(times, at - 1e-6))
