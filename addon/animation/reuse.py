@@ -116,9 +116,8 @@ class Reach:
 
     def weights(self, free: Marks, old: Trail, new: Trail) -> Floats:
         """Of the new poses. They count for as long as a foot is planted where it was not."""
-        differs = (np.linalg.norm((old.spots - new.spots).reshape(-1, 2, 3), axis=2) > MOVED).any(
-            axis=1
-        )
+        apart = np.linalg.norm((old.spots - new.spots).reshape(-1, 2, 3), axis=2)
+        differs = (apart > MOVED).any(axis=1)
         span, counts = FADE * self._rate, free.copy()
         for run in runs_of(dilated(free | differs, span, span) > 0):
             if free[run].any():

@@ -34,7 +34,7 @@ def towards(trace: Trace, ticks: range, points: Floats) -> list[Vec2]:
         and (turn := turn_between(heading, heading_of(*directions[0]))) < -BEHIND
     ):
         step = trace.settings.turn_speed / trace.tick_rate
-        count = min(math.ceil((190 + turn) / max(step, 1e-6)), len(directions))
+        count = min(math.ceil((360 - BEHIND + turn) / max(step, 1e-6)), len(directions))
         directions[:count] = [rounded_direction(*facing(heading + BEHIND))] * count
     return directions
 

@@ -242,6 +242,17 @@ def test_it_keeps_its_distance_from_a_leader_whose_keys_are_retimed(scene, pair,
     assert api.takes(follower)[-1].start_frame == led.start_frame
 
 
+def test_it_goes_back_to_its_own_pace_with_its_leader(pair):
+    leader, follower = pair
+    api.bake(leader, led := add_take(leader, *RUN))
+    api.bake(follower, api.follow(follower, led, 2))
+    drag_keys([leader], lambda frame: 2 * frame - 1)
+    api.bake(leader, noted := api.pause(led, 20, 12))
+    api.bake(leader, noted)
+    assert sections.in_use(leader)[0].last == last_frame(noted)
+    assert_follows(leader, follower, 2)
+
+
 def test_a_note_on_a_follower_leaves_the_cameras_to_its_leader(pair):
     leader, follower = pair
     api.bake(leader, led := add_take(leader, *RUN))

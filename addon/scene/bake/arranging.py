@@ -48,10 +48,8 @@ class Arrangement:
 
     def drops(self, section: Section) -> bool:
         """Also for a section of the rig or the visual, whose root may have lost its own."""
-        own, (first, last) = (
-            self.own.placed,
-            moved_frames(self.retiming, section.first, section.last),
-        )
+        own = self.own.placed
+        first, last = moved_frames(self.retiming, section.first, section.last)
         is_in_the_way = section.take == own.take or own.overlaps(Section(section.take, first, last))
         return section.take not in self.kept and (section.take in self.dropped or is_in_the_way)
 
@@ -81,19 +79,20 @@ def arrange(
         elif part.section.take != take.uid:
             parts.append(part)
 
-    leading = warp_of_leader(take)
+    leading = warp_of_leader(take, own.old)
+    own.section.facts["is_led"] = leading is not None and leading is not UNCHANGED
     if not own.old:
         ends = (part for part in parts if ends_at(part.trace, take, rate))
         if earlier := next((part for part in ends if part.warp is not UNCHANGED), None):
             own.warp = earlier.warp.between(earlier.section.last, earlier.section.last)
     elif own.old.facts["revision"] != str(take.revision):
         _move_along(arranged, [p for p in parts if p.placed.first > own.warp(own.old.first)], rate)
-    elif conversion is UNCHANGED and leading is UNCHANGED and not is_directed_anew(own):
+    elif conversion is UNCHANGED and not leading and not is_directed_anew(own):
         arranged.is_reset, warp = True, own.warp.between(own.old.first, own.old.last)
         if np.ptp(warp.delays):
             arranged.is_evened = True
             _rewarp(arranged, parts, Retiming.by(warp.delays[0]))
-    if leading is not UNCHANGED:
+    if leading:
         _rewarp(arranged, parts, leading)
     arranged.retiming = conversion.then(arranged.retiming)
 
@@ -124,14 +123,19 @@ def run_with(take: Take) -> Run | None:
     return next((run for run in runs if any(part.take == take for part in run.parts)), None)
 
 
-def warp_of_leader(take: Take) -> Retiming:
-    """A follower keeps its distance on its leader's own frames, so it must be retimed alike."""
+def warp_of_leader(take: Take, baked_as: Section | None) -> Retiming | None:
+    """A follower keeps its distance on its leader's own frames, so it must be retimed alike.
+
+    None if the leader has never given it one, so that any timing of its own stays.
+    """
     if (leader := take.item.leader) is None:
-        return UNCHANGED
+        return None
     origin = take.item.followed.partition("|")[0]
     baked = {each.take for each in in_use(leader) if each.facts.get("origin") == origin}
     led = (each for each in store.takes_of(leader) if each.uid in baked)
-    return next((run.warp for run in map(run_with, led) if run), UNCHANGED)
+    warp = next((run.warp for run in map(run_with, led) if run), UNCHANGED)
+    is_retimed = warp is not UNCHANGED or (baked_as and baked_as.facts.get("is_led"))
+    return warp if is_retimed else None
 
 
 def _part_of(section: Section, takes: Sequence[Take], rate: float) -> Part | None:

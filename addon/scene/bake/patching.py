@@ -71,14 +71,13 @@ class Patch:
 
     def performance(self, frames: slice) -> Performance:
         """Without its poses, which are in `values`."""
-        at, trail, performer = (
+        at, trail, sources = (
             self._run.frames[frames],
             taken(self.trail, frames),
-            self._poser.performer,
+            self.sources[frames],
         )
-        return Performance(
-            at, self._route.cuts, NO_KEYS, trail, performer, None, self.sources[frames]
-        )
+        performer = self._poser.performer
+        return Performance(at, self._route.cuts, NO_KEYS, trail, performer, None, sources)
 
     @property
     def is_kept(self) -> Marks:

@@ -16,7 +16,6 @@ from ...core.vectors import STILL
 from ...core.work import Work, finish
 from ...directing import following
 from ...directing.outcomes import Solution
-from ...directing.retiming import UNCHANGED
 from ...formats.takes import Recording
 from ...simulation.settings import LONGEST
 from ...simulation.trace import Trace
@@ -154,9 +153,9 @@ def _follow_anew(take: Take, leader: Trace) -> list[str]:
 
 def _keeps_time(take: Take, section: sections.Section) -> bool:
     """With the timing that the user has given to its leader's keys, if any."""
-    warp, (first, last) = arranging.warp_of_leader(take), section.take_frames
+    warp, (first, last) = arranging.warp_of_leader(take, section), section.take_frames
     frames = np.arange(first, last + 1.0)
-    return warp is UNCHANGED or np.allclose(warp(frames), section.warp(frames), 0, 0.01)
+    return not warp or np.allclose(warp(frames), section.warp(frames), 0, 0.01)
 
 
 def aim_again(target: bpy.types.Object) -> list[str]:
