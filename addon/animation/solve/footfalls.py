@@ -108,7 +108,9 @@ def footfalls(
         reaches = lengths(anchors - pose.positions[run, leg.upper])[:, 0]
         is_near = reaches < tiptoe * np.where(path.is_hill[run], 1, 1 + LUNGE)
         strays = lengths((anchors - prints[run])[:, :2])[:, 0]
-        is_near &= (strays < FURTHEST * body.size) | is_resting[run]
+        is_close = (strays < FURTHEST * body.size) | is_resting[run]
+        # A source that strays and comes back would have it step out, and onto the same spot.
+        is_near &= np.maximum.accumulate(is_close) & np.maximum.accumulate(is_close[::-1])[::-1]
         for part in runs_of(is_near):
             latest[side] = contact._replace(start=times[part.start], end=times[part.stop - 1])
             yield latest[side]
