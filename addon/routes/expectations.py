@@ -11,6 +11,9 @@ from ..kinematics.capsule import Surface
 from ..simulation.trace import Trace
 from .targets import Point, Target, barrier
 
+PROVED, SEARCHED, UNSURE = "proved", "searched", "could not tell"
+"""What the answer to a question rests on. One that is unsure has failed."""
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -23,6 +26,8 @@ class Verdict:
     """The way that a search found. `tick` is then of this."""
     places: Sequence[Vec3] = ()
     """Only for a question: the place to look at, then others that are wrong, or else reached."""
+    basis: str = ""
+    """Only for a question: `PROVED`, `SEARCHED` or `UNSURE`."""
 
     def __str__(self) -> str:
         return f"{'ok    ' if self.passed else 'FAILED'} {self.name}: {self.detail}"

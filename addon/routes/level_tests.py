@@ -38,6 +38,8 @@ class Case:
     """The take, as it was."""
     character: str = ""
     """The name of who was tested, if that is one of the scene's."""
+    basis: str = ""
+    """As a verdict has it."""
 
     @property
     def is_news(self) -> bool:
@@ -79,7 +81,8 @@ def answer_to(test: str, verdict: Verdict, frame: float, frame_rate: float) -> C
     way, name, detail = verdict.trace, verdict.name, verdict.detail
     shown = way.first_frame_showing(verdict.tick, frame_rate) if way else round(frame)
     where = shown, verdict.places[0], "", way
-    return Case(test, name, verdict.passed, detail, *where, None, way is not None, verdict.places)
+    found = None, way is not None, verdict.places
+    return Case(test, name, verdict.passed, detail, *where, *found, basis=verdict.basis)
 
 
 def _hindrance(trace: Trace, tick: int) -> Divergence:
