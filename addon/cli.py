@@ -25,7 +25,7 @@ from .navigation import route_search
 from .navigation.last_steps import Goal
 from .navigation.moves import all_moves, checked_moves
 from .navigation.route_search import Terms
-from .reports import listings, picture, results_page
+from .reports import listings, marks, picture, results_page
 from .routes import level_tests
 from .routes.route import Route
 from .routes.runner import Outcome, run_route
@@ -177,14 +177,17 @@ def _check(options: argparse.Namespace) -> int:
             f"{options.level}: nothing to check: no take is marked as a test, and no route is given"
         )
     writers: dict[Path, files.Writer] = {}
+    level, hidden = options.level.name, _hidden_from(results)
     if options.junit:
-        writers[options.junit] = listings.junit_writer(options.level.name, cases)
+        writers[options.junit] = listings.junit_writer(level, cases, hidden)
     if options.html:
-        writers[options.html] = lambda path: _write_page(options.level.name, results, path)
+        writers[options.html] = lambda path: _write_page(level, results, hidden, path)
     if options.save:
         writers[options.save] = lambda path: _save_with_ways(results, path)
     files.write_all(writers)
-    print(*cases, level_tests.tally(cases), sep="\n")
+    for case in cases:
+        print(case, *[f"[{case.basis}]"] * bool(case.basis))
+    print(*filter(None, [marks.hidden_note(hidden)]), level_tests.tally(cases), sep="\n")
     _announce(writers)
     return DONE if all(case.passed for case in cases) else FAILED
 
@@ -222,13 +225,21 @@ def _scene_tests() -> list[Result]:
     return results
 
 
-def _write_page(level: str, results: list[Result], path: Path) -> None:
+def _hidden_from(results: list[Result]) -> list[str]:
+    names = set[str]()
+    for scene in {scene for _, scene in results}:
+        with _in_scene(scene):
+            names.update(obj.name for obj in loading.hidden_from(scene))
+    return sorted(names)
+
+
+def _write_page(level: str, results: list[Result], hidden: list[str], path: Path) -> None:
     def still(case: level_tests.Case, scene: bpy.types.Scene) -> World:
         with _in_scene(scene):
             return loading.load_world(scene).frozen(case.frame)
 
     pictured = [(case, functools.partial(still, case, scene)) for case, scene in results]
-    path.write_text(results_page.page(level, pictured, images.png_of), "utf-8", "replace")
+    path.write_text(results_page.page(level, pictured, images.png_of, hidden), "utf-8", "replace")
 
 
 def _save_with_ways(results: list[Result], path: Path) -> None:

@@ -52,6 +52,7 @@ def _situation(context: Context) -> tuple[World, Settings, Start, float]:
     with timeline.preserve_frame(scene):
         world = loading.load_whole_world(scene)
         start = characters.start_of(scene, root, world.at(frame))
+    findings.note_hidden(scene)
     return world, characters.settings_of(root), start, frame
 
 

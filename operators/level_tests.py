@@ -3,7 +3,7 @@
 from ..addon.core.errors import TraverseError, sentence
 from ..addon.core.work import Work
 from ..addon.formats.takes import Recording
-from ..addon.live import findings
+from ..addon.live import findings, listed_tests
 from ..addon.replay.windows import windows_of
 from ..addon.routes.level_tests import Case, tally
 from ..addon.scene.character import characters
@@ -29,6 +29,7 @@ class TRAVERSE_OT_mark_test(TakeOperator, LocalCharacterOperator):
             take.item.is_test = False
         else:
             take_tests.mark(take, None, is_exact=False)
+            listed_tests.choose(context, take)
 
 
 class TRAVERSE_OT_add_expectation(TakeOperator, LocalCharacterOperator):
@@ -71,7 +72,7 @@ class TRAVERSE_OT_run_tests(LongOperator):
 
 
 class TRAVERSE_OT_go_to_failure(RowOperator, TraverseOperator):
-    """Go to the take, the frame and the place of this result"""
+    """Go to the frame and the place of this result"""
 
     bl_idname = "traverse.go_to_failure"
     bl_label = "Go to Failure"
@@ -79,10 +80,9 @@ class TRAVERSE_OT_go_to_failure(RowOperator, TraverseOperator):
 
     def run(self, context: Context) -> str:
         scene, case = context.scene, _result(context, self.index)
-        for take in take_tests.marked_takes(scene):
-            if take.key == case.take:
-                characters.select(context, take.character)
-                store.activate(take)
+        for test in listed_tests.tests_in(scene):
+            if test.key == case.take:
+                listed_tests.choose(context, test)
         scene.frame_set(round(case.frame * timeline.stretch(scene)))
         look_at_point(context, case.position)
         return sentence(case.message)

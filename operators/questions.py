@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import EnumProperty
 
+from ..addon.core.errors import sentence
 from ..addon.core.work import Work
-from ..addon.live import findings
+from ..addon.live import findings, listed_tests
+from ..addon.reports.marks import mark_of
 from ..addon.routes.level_tests import tally
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
@@ -33,7 +35,9 @@ class TRAVERSE_OT_add_question(LocalCharacterOperator):
         kind: EnumProperty(name="Question", items=KINDS)
 
     def run(self, context: Context) -> None:
-        _rows(context).add().kind = self.kind
+        row = _rows(context).add()
+        row.kind = self.kind
+        listed_tests.choose(context, row)
 
 
 class TRAVERSE_OT_remove_question(RowOperator, LocalCharacterOperator):
@@ -60,7 +64,7 @@ class TRAVERSE_OT_ask(RowOperator, LongOperator, LocalCharacterOperator):
         if skip := next((case for case in cases if case.is_found and not case.passed), None):
             keep_way(context, skip)
         findings.show_cases(context.scene, cases)
-        said = f"{'Passed' if cases[0].passed else 'Failed'}: {cases[0].message}"
+        said = f"{sentence(mark_of(cases[0]))}: {cases[0].message}"
         said = said if len(cases) == 1 else tally(cases)
         return f"{said}. The way is kept as a take" if skip else said
 

@@ -30,9 +30,9 @@ CLASSES = (
     *rig.CLASSES,
     *motion.CLASSES,
     *settings.CLASSES,
-    *roles.CLASSES,
-    *level_tests.CLASSES,
     *analysis.CLASSES,
+    *level_tests.CLASSES,
+    *roles.CLASSES,
     *scene.CLASSES,
     *preferences.CLASSES,
 )

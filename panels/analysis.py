@@ -9,6 +9,7 @@ from ..addon.live import findings
 from ..addon.navigation.moves import WALK, moves_in
 from ..addon.overlay import role_marks
 from ..addon.replay.windows import WIDEST
+from ..addon.reports.marks import hidden_note
 from ..addon.scene import units
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
@@ -46,6 +47,9 @@ class TRAVERSE_PT_level(CharacterPanel):
             layout.operator("traverse.find_route", icon="CON_FOLLOWPATH")
         if found.miss:
             paragraph(layout, context, str(found.miss[0]), "INFO")
+        is_true = found.miss or (found.causes.keys() & findings.MAPS) - found.stale
+        if is_true and not found.has_true_cases:  # Or the Tests panel says it.
+            hidden_meshes(layout, context)
         if take := store.active_take(characters.active_character(context)):
             _windows(layout, context, take)
 
@@ -82,6 +86,12 @@ class TRAVERSE_PT_metrics(CharacterPanel):
                 figures = split.row()
                 figures.label(text=limit)
                 figures.label(text=easy)
+
+
+def hidden_meshes(layout: Any, context: Context) -> None:
+    if names := findings.of(context.scene).hidden:
+        paragraph(layout, context, hidden_note(names), "HIDE_ON")
+        layout.operator("traverse.collide_hidden")
 
 
 def move_switches(layout: Any, context: Context, owner: Any) -> None:

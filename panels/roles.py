@@ -36,6 +36,7 @@ class TRAVERSE_MT_collection_role(bpy.types.Menu):
 
 class TRAVERSE_PT_roles(SidebarPanel):
     bl_label = "Roles"
+    bl_order = 2
     jobs = (LEVEL,)
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
@@ -48,8 +49,13 @@ class TRAVERSE_PT_roles(SidebarPanel):
                 _button(grid, name, name in now)
             if (active := context.view_layer.objects.active) in chosen and active:
                 _target(layout, context, active)
+            layout.operator("traverse.hide_and_collide", icon="HIDE_ON")
         else:
-            paragraph(layout, context, "Select objects to make them lava, water, ladders or pads.")
+            paragraph(
+                layout,
+                context,
+                "Select objects to make them lava, water, ladders or pads, or to hide a roof.",
+            )
         collection = context.collection
         if collection and collection != context.scene.collection:
             record = roles.record_of(context.scene, collection)

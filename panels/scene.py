@@ -1,14 +1,15 @@
-"""What collides, and what is drawn."""
+"""What collides, where Play looks from, and what is drawn."""
 
 from typing import Any
 
 import bpy
 
+from ..addon.scene.character.characters import active_character
 from ..addon.scene.context import Context
 from ..addon.scene.level.selection import rule_for
 from ..addon.scene.options import scene_options
-from ..addon.scene.properties import is_character
-from .base import SidebarPanel, paragraph
+from ..addon.scene.properties import character_data, is_character
+from .base import CharacterPanel, SidebarPanel, paragraph, settings_column
 from .jobs import LEVEL
 
 LAYERS = ("capsule", "flags", "state", "contacts", "ledges", "path", "roles")
@@ -16,6 +17,7 @@ LAYERS = ("capsule", "flags", "state", "contacts", "ledges", "path", "roles")
 
 class TRAVERSE_PT_collision(SidebarPanel):
     bl_label = "Collision"
+    bl_order = 4
     jobs = (LEVEL,)
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -33,9 +35,20 @@ class TRAVERSE_PT_collision(SidebarPanel):
                 paragraph(layout, context, rule)
 
 
+class TRAVERSE_PT_play_camera(CharacterPanel):
+    bl_label = "Play Camera"
+    bl_order = 5
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
+        column = settings_column(layout)
+        for name in ("distance", "height", "lens"):
+            column.prop(character_data(active_character(context)).play_camera, name)
+
+
 class TRAVERSE_PT_overlays(SidebarPanel):
     bl_label = "Overlays"
-    bl_order = 1  # Or it would stay over the panels that first show later.
+    bl_order = 6  # Or it would stay over the panels that first show later.
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header(self, context: Any) -> None:
@@ -52,4 +65,4 @@ class TRAVERSE_PT_overlays(SidebarPanel):
             grid.prop(options, "show_bits")
 
 
-CLASSES = (TRAVERSE_PT_collision, TRAVERSE_PT_overlays)
+CLASSES = (TRAVERSE_PT_collision, TRAVERSE_PT_play_camera, TRAVERSE_PT_overlays)

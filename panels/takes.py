@@ -72,6 +72,7 @@ class TRAVERSE_MT_take(bpy.types.Menu):
 
 class TRAVERSE_PT_takes(CharacterPanel):
     bl_label = "Takes"
+    bl_order = 3
     jobs = SHOT, LEVEL
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:

@@ -63,6 +63,33 @@ class View(NamedTuple):
         return x, y, z
 
 
+class Mount(NamedTuple):
+    """Where the follow and the side view start. Either field is 0 to suit the character."""
+
+    distance: float = 0.0
+    """From the pivot, in metres."""
+    height: float = 0.0
+    """Of the eye over the feet. With the distance, it gives the pitch."""
+
+    def view(self, mode: Mode, yaw: float, height: float, radius: float) -> View:
+        """For a character of this height and radius."""
+        is_side = mode == Mode.SIDE
+        distance = self.distance or (SIDE_DISTANCE if is_side else BOOM_LENGTH) * height
+        pitch = SIDE_PITCH if is_side else FOLLOW_PITCH
+        if self.height:
+            steepest = math.sin(math.radians(STEEPEST_PITCH))
+            sine = (height - radius - self.height) / distance
+            pitch = math.degrees(math.asin(min(max(sine, -steepest), steepest)))
+        return View(mode, yaw, pitch, distance)
+
+    def filled_in(self, mode: Mode, height: float, radius: float) -> "Mount":
+        view = self.view(mode, 0.0, height, radius)
+        return Mount(view.distance, view.eye((0.0, 0.0, height - radius))[2])
+
+
+USUAL_MOUNT = Mount()
+
+
 def backwards(yaws: Floats | float, pitches: Floats | float) -> Floats:
     """The way from what a view looks at to its eye, for many at once."""
     yaw, pitch = np.broadcast_arrays(np.radians(yaws), np.radians(pitches))
@@ -80,10 +107,10 @@ def played_poses(trace: Trace, rows: NDArray[np.float32]) -> Floats:
     return np.array([(*view.eye(pivot_at(trace, n)), *view.euler) for n, view in enumerate(shot)])
 
 
-def side_view(settings: Settings, heading: float) -> View:
+def side_view(settings: Settings, heading: float, mount: Mount = USUAL_MOUNT) -> View:
     """From the side, so that the way of travel runs to the right."""
     yaw = {"x": 180.0, "y": 270.0}.get(settings.lock_axis, 90.0 * round(heading / 90) + 90)
-    return View(Mode.SIDE, yaw, SIDE_PITCH, SIDE_DISTANCE * settings.height)
+    return mount.view(Mode.SIDE, yaw, settings.height, settings.radius)
 
 
 def pivot_at(trace: Trace, tick: float) -> Vec3:
@@ -100,17 +127,21 @@ def pivot_at(trace: Trace, tick: float) -> Vec3:
     return x, y, min(max(eyes, z + radius / 2), z + height - radius / 2)
 
 
-def boom_length(level: Level, trace: Trace, pivot: Vec3, view: View, elapsed: float) -> float:
+def boom_length(
+    level: Level, trace: Trace, pivot: Vec3, view: View, elapsed: float, mount: Mount = USUAL_MOUNT
+) -> float:
     """How far back the follow view can be, given how far it was `elapsed` seconds ago."""
-    full = BOOM_LENGTH * trace.settings.height
+    full = mount.distance or BOOM_LENGTH * trace.settings.height
     length = full + (min(view.distance, full) - full) * math.exp(-BOOM_RETURN * elapsed)
     x, y, z = view.forward
     return clear_length(level, trace, pivot, (-x, -y, -z), length)
 
 
-def pitch_share(level: Level, trace: Trace, pivot: Vec3, view: View) -> float:
+def pitch_share(
+    level: Level, trace: Trace, pivot: Vec3, view: View, mount: Mount = USUAL_MOUNT
+) -> float:
     """How much of its pitch the follow view keeps. Under a low roof it levels out to stay back."""
-    wanted = USEFUL_BOOM * trace.settings.height
+    wanted = min(USEFUL_BOOM * trace.settings.height, mount.distance or math.inf)
 
     def room(share: float) -> float:
         x, y, z = view._replace(pitch=view.pitch * share).forward

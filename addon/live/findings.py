@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any, cast
 
 import bpy
 
@@ -27,7 +28,7 @@ from ..scene.character import characters
 from ..scene.frames import timeline
 from ..scene.level import loading
 from ..scene.level.omissions import omissions
-from ..scene.level_tests import take_tests
+from ..scene.level_tests import questions, take_tests
 from ..scene.options import scene_options
 from ..scene.takes.store import Take
 from ..simulation.settings import Settings
@@ -56,6 +57,11 @@ class Findings:
     colliders: Sequence[Piece] = ()
     moving_colliders: Sequence[Piece] = ()
     cases: list[Case] = field(default_factory=list)
+    """The last results of each test. A case's `take` is the key of its take or its question."""
+    stale_tests: set[object] = field(default_factory=set)
+    """The keys of those whose results are out of date."""
+    hidden: list[str] = field(default_factory=list)
+    """The names of what the last answer left out for being hidden."""
     omissions: tuple[float, list[str]] = (-math.inf, [])
     """When it was last asked what the level lacks, and the answer."""
     causes: dict[str, object] = field(default_factory=dict)
@@ -69,6 +75,10 @@ class Findings:
     @property
     def has_maps(self) -> bool:
         return bool(self.miss or self.causes.keys() & MAPS)
+
+    @property
+    def has_true_cases(self) -> bool:
+        return any(case.take not in self.stale_tests for case in self.cases)
 
     def clear_maps(self) -> None:
         self.ledges = self.reach = self.before = self.change = self.miss = None
@@ -91,8 +101,18 @@ class Findings:
         self.note(WINDOWS, world.contents)
 
     def failed_run(self, take: Take) -> Trace | None:
-        cases = () if TESTS in self.stale else self.cases
-        return next((c.trace for c in cases if c.take == take.key and c.is_news), None)
+        cases = () if take.key in self.stale_tests else self.cases_of(take.key)
+        return next((case.trace for case in cases if case.is_news), None)
+
+    def cases_of(self, key: object) -> list[Case]:
+        return [case for case in self.cases if case.take == key]
+
+    def check_tests(self, today: dict[object, object]) -> None:
+        """Drop the results of tests that are gone, and see which of the others still hold."""
+        then = cast(dict[object, object], self.causes.get(TESTS, {}))
+        self.cases = [case for case in self.cases if case.take in today]
+        self.stale_tests = {c.take for c in self.cases if then[c.take] != today[c.take]}
+        self.stale = self.stale - {TESTS} | ({TESTS} if self.stale_tests else set())
 
 
 def map_causes(scene: bpy.types.Scene, contents: object, settings: Settings) -> dict[str, object]:
@@ -133,16 +153,36 @@ def measured(scene: bpy.types.Scene, settings: Settings) -> Work[Metrics]:
     return found.metrics[1]
 
 
+def _test_causes(scene: bpy.types.Scene, contents: object) -> dict[object, object]:
+    """By each test's key."""
+    _, of_takes, of_questions = cast(Any, take_tests.causes(scene, contents))
+    keys = [test.key for test in take_tests.marked_takes(scene)]
+    keys += [row.key for row in questions.rows_in(scene)]
+    return {key: (contents, own) for key, own in zip(keys, of_takes + of_questions, strict=True)}
+
+
 def show_cases(scene: bpy.types.Scene, cases: list[Case]) -> None:
-    of(scene).cases = cases
+    """The tests that were not run this time keep their results."""
+    found, keys = of(scene), {case.take for case in cases}
     with timeline.preserve_frame(scene):
-        of(scene).note(TESTS, take_tests.causes(scene, loading.load_world(scene).contents))
+        today = _test_causes(scene, loading.load_world(scene).contents)
+    found.cases = cases + [case for case in found.cases if case.take not in keys]
+    earlier = cast(dict[object, object], found.causes.get(TESTS, {}))
+    found.note(TESTS, earlier | {key: today[key] for key in keys})
+    found.check_tests(today)
+    note_hidden(scene)
+
+
+def note_hidden(scene: bpy.types.Scene) -> None:
+    of(scene).hidden = [obj.name for obj in loading.hidden_from(scene)]
 
 
 def refresh(scene: bpy.types.Scene, root: bpy.types.Object | None) -> None:
     """Make the tint and the arcs again, and see whether the maps and the results still hold."""
     found, frame, options = of(scene), timeline.current_frame(scene), scene_options(scene)
     found.arcs, found.colliders, found.moving_colliders = [], (), ()
+    # No result holds of a level that can no longer be read.
+    found.stale_tests = {case.take for case in found.cases}
     # It may be being dragged through a wall, or there may be no level yet.
     with suppress(TraverseError), timeline.preserve_frame(scene):
         # Loading evaluates the scene, so the root's place is read after it.
@@ -150,17 +190,19 @@ def refresh(scene: bpy.types.Scene, root: bpy.types.Object | None) -> None:
         if options.show_colliders:
             movers = world.movers_on(frame)
             found.colliders, found.moving_colliders = world.pieces, stopped(movers)
+        contents = world.contents if found.causes else None
+        if found.cases:
+            found.check_tests(_test_causes(scene, contents))
         if root is None:
             return
         settings, start = characters.settings_of(root), characters.placement_of(scene, root)
-        contents = world.contents if found.causes else None
         today = map_causes(scene, contents, settings)
         today[WINDOWS], today[MISS] = contents, today[REACH_MAP]
         if found.causes.get(MISS, today[MISS]) != today[MISS]:
             found.miss = None
         if found.miss is None:
             found.causes.pop(MISS, None)
-        today[TESTS] = take_tests.causes(scene, contents) if found.cases else None
-        found.stale = {name for name, then in found.causes.items() if then != today[name]}
+        found.stale &= {TESTS}
+        found.stale |= {name for name, now in today.items() if found.causes.get(name, now) != now}
         if options.show_arcs:
             found.arcs = jump_arcs(world, settings, start, frame)

@@ -13,6 +13,7 @@ from ..core.errors import TraverseError
 from ..curves.clock import Clock
 from ..directing.outcomes import Shortfall
 from ..live import findings, previews
+from ..play.jumps import last_jump
 from ..play.session import Session
 from ..replay.capsule_poses import pose_at
 from ..replay.windows import Window
@@ -28,7 +29,7 @@ from ..scene.takes import store
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 from . import hud, notes, paint, tint
-from .handles import Pointer, boxes_of
+from .handles import Pointer, boxes_of, take_with_handles
 from .maps import MapDrawing
 from .paint import gpu
 from .path import PathDrawing, event_labels, tight_presses
@@ -182,9 +183,13 @@ class Overlay:
             options = scene_options(context.scene)
             state = moment.trace.states[moment.whole_tick]
             if (options.show_state or options.show_flags) and _is_main_view(context):
-                show = hud.readout if session else hud.status_line
-                taken.append(show(sheet, free, moment.title, state, options))
-            if moment.take and options.show_handles:
+                facts = sheet, free, moment.title, state, options
+                taken.append(
+                    hud.readout(*facts, last_jump(moment.trace, moment.whole_tick))
+                    if session
+                    else hud.status_line(*facts)
+                )
+            if moment.take and take_with_handles(context):
                 taken += boxes_of(context, moment.take)
             if options.show_path and not Pointer.preview:
                 labels += event_labels(moment.trace, moment.tick)

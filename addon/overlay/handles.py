@@ -25,6 +25,7 @@ from ..scene.takes import store
 from ..scene.takes.store import Take
 from . import hud, paint
 from .hud import on_screen
+from .jobs import LEVEL, job_of
 from .paint import Color, Sheet
 
 RADIUS, REACH, RUN_REACH = 6.0, 11.0, 6.0
@@ -82,6 +83,8 @@ def take_with_handles(context: Context) -> Take | None:
     options = context.scene.is_property_set("traverse") and scene_options(context.scene)
     is_on = options and options.show_handles and options.show_overlays and options.show_path
     if not (is_on and context.mode == "OBJECT" and context.space_data.overlay.show_overlays):
+        return None
+    if job_of(context) == LEVEL:  # A click there is meant for the level under the path.
         return None
     root = None if Session.current else selected_character(context)
     take = store.active_take(root) if root and is_local(root) else None

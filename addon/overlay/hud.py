@@ -10,6 +10,7 @@ import numpy as np
 from ..camera.views import Mode
 from ..core.vectors import Floats
 from ..play import bindings, pad_bindings, sdl
+from ..play.jumps import Jump
 from ..play.session import Session
 from ..scene import units
 from ..scene.context import Context
@@ -93,13 +94,19 @@ def status_line(sheet: Sheet, free: Box, title: str, state: State, options: Trav
     return Box(left, y, x, y + sheet.row)
 
 
-def readout(sheet: Sheet, free: Box, title: str, state: State, options: TraverseScene) -> Box:
+def readout(
+    sheet: Sheet, free: Box, title: str, state: State, options: TraverseScene, jump: Jump | None
+) -> Box:
     """A column of the state and all the flags. A flag that is set is filled and ticked."""
     rows: list[tuple[str, str, Color, Color | None]] = [(title, "", paint.GREY, None)]
     if options.show_state:
         speed = math.hypot(*state.velocity[:2])
         rows.append((state.activity, state.clip, paint.WHITE, None))
         rows.append((f"{speed:.1f} m/s", f"up {state.velocity[2]:+.1f}", paint.WHITE, None))
+        # They keep their rows while there is no jump, so that the flags stay where they are.
+        for name in Jump._fields:
+            size = f"{getattr(jump, name):.2f} m" if jump else ""
+            rows.append((f"Jump {name}", size, paint.YELLOW if jump else paint.GREY, None))
     if options.show_flags:
         for (name, flag), color in zip(Flags.__members__.items(), FLAG_COLORS, strict=True):
             bit = str(int(flag)) * options.show_bits

@@ -7,16 +7,22 @@ import bpy
 from mathutils import Euler, Vector
 
 from ..camera import views
-from ..camera.views import Mode, View
+from ..camera.cutaway import cut_for
+from ..camera.views import Mode, Mount, View
 from ..collision.results import Level
-from ..core.vectors import turn_between
+from ..core.vectors import Vec3, turn_between
+from ..replay.capsule_poses import pose_at
 from ..scene import units
 from ..simulation.trace import Trace
 
 LEVELLING = 10.0
 """How fast the follow view levels out under a roof, and tilts back, as a rate a second."""
+CUT_HOLD = 0.5
+"""Seconds for which the side view stays cut away, so that a row of pillars does not flicker."""
+VIEWPORT_LENS = 2.0
+"""The viewport has a sensor of 72 mm, so it takes a lens this much longer than a camera's."""
 _OF_REGION = ("view_perspective", "view_location", "view_rotation", "view_distance")
-_OF_SPACE = ("lock_object", "lock_cursor", "clip_start")
+_OF_SPACE = ("lock_object", "lock_cursor", "clip_start", "lens")
 
 
 class PlayCamera:
@@ -25,8 +31,13 @@ class PlayCamera:
     """What the player has asked for. The view has a share of it."""
     _pitch_share: float
 
-    def __init__(self, scene: bpy.types.Scene, space: Any, trace: Trace) -> None:
+    def __init__(
+        self, scene: bpy.types.Scene, space: Any, trace: Trace, mount: Mount, lens: float
+    ) -> None:
         self._scene, self._space, self._trace = scene, space, trace
+        self._mount, self._lens = mount, lens * VIEWPORT_LENS
+        self._cut_depth, self._cut_time = 0.0, 0.0
+        """How far from the eye the side view is cut, and for how much longer."""
         owners = (space, _OF_SPACE), (space.region_3d, _OF_REGION), (space.overlay, ["show_bones"])
         self._saved = [
             (owner, name, value.copy() if hasattr(value, "freeze") else value)
@@ -34,6 +45,9 @@ class PlayCamera:
             for name, value in ((name, getattr(owner, name)) for name in names)
         ]
         self._scale = units.metres_per_unit(scene)
+        self._near_clip = min(
+            space.clip_start, views.NEAR_CLIP * trace.settings.radius / self._scale
+        )
         self._enter(Mode.FOLLOW if trace.settings.lock_axis == "none" else Mode.SIDE)
 
     def restore(self) -> None:
@@ -53,7 +67,10 @@ class PlayCamera:
         pivot = views.pivot_at(self._trace, len(self._trace.commands))
         is_levelled = view.mode == Mode.FOLLOW and asked.pitch < view.pitch <= 0
         self.take_up(view)
-        if is_levelled and views.pitch_share(level, self._trace, pivot, asked) < 1:
+        if view.mode == Mode.SIDE:  # Only a wall can have changed its pitch.
+            self._pitch = views.side_view(self._trace.settings, 0.0, self._mount).pitch
+            self._pitch_share = view.pitch / self._pitch if self._pitch else 1.0
+        if is_levelled and views.pitch_share(level, self._trace, pivot, asked, self._mount) < 1:
             self._pitch, self._pitch_share = asked.pitch, view.pitch / asked.pitch
 
     def look_along(self, heading: float) -> None:
@@ -68,9 +85,9 @@ class PlayCamera:
     def _enter(self, mode: Mode) -> None:
         settings, heading = self._trace.settings, self._trace.states[-1].heading
         if mode == Mode.SIDE:
-            self.take_up(views.side_view(settings, heading))
+            self.take_up(views.side_view(settings, heading, self._mount))
         elif mode == Mode.FOLLOW:
-            self.take_up(View(mode, heading, views.FOLLOW_PITCH, math.inf))
+            self.take_up(self._mount.view(mode, heading, settings.height, settings.radius))
         else:
             self.take_up(View(mode, self.view.yaw, 0.0, 0.0))
 
@@ -91,17 +108,19 @@ class PlayCamera:
             self.view = self.view._replace(yaw=math.degrees(math.atan2(-right.y, -right.x)))
             return
         pivot = views.pivot_at(self._trace, tick)
+        asked, near_clip = self.view._replace(pitch=self._pitch), self._near_clip
         if self.view.mode == Mode.FOLLOW:
-            asked = self.view._replace(pitch=self._pitch)
-            share = views.pitch_share(level, self._trace, pivot, asked)
-            self._pitch_share += (share - self._pitch_share) * -math.expm1(-LEVELLING * elapsed)
-            self.view = self.view._replace(pitch=self._pitch * self._pitch_share)
-            distance = views.boom_length(level, self._trace, pivot, self.view, elapsed)
+            self._tilt(views.pitch_share(level, self._trace, pivot, asked, self._mount), elapsed)
+            distance = views.boom_length(level, self._trace, pivot, self.view, elapsed, self._mount)
             self.view = self.view._replace(distance=distance)
-        near_clip = views.NEAR_CLIP * self._trace.settings.radius / self._scale
-        if space.lock_object or space.lock_cursor or space.clip_start > 1.001 * near_clip:
+        elif self.view.mode == Mode.SIDE:
+            depth = self._see_through(level, pivot, tick, elapsed)
+            near_clip = max(near_clip, depth / self._scale)
+        if space.lock_object or space.lock_cursor:
             space.lock_object, space.lock_cursor = None, False
-            space.clip_start = min(space.clip_start, near_clip)
+        for name, value in (("clip_start", near_clip), ("lens", self._lens)):
+            if not math.isclose(getattr(space, name), value, rel_tol=1e-5):
+                setattr(space, name, value)
         # The viewport orbits a point ahead of the eye, which may not be the eye itself.
         ahead = max(self.view.distance, self._trace.settings.radius)
         region.view_perspective = "PERSP"
@@ -110,6 +129,20 @@ class PlayCamera:
         region.view_location = (
             Vector(self.view.eye(pivot)) + Vector(self.view.forward) * ahead
         ) / self._scale
+
+    def _tilt(self, share: float, elapsed: float) -> None:
+        self._pitch_share += (share - self._pitch_share) * -math.expm1(-LEVELLING * elapsed)
+        self.view = self.view._replace(pitch=self._pitch * self._pitch_share)
+
+    def _see_through(self, level: Level, pivot: Vec3, tick: float, elapsed: float) -> float:
+        """Gives the depth at which to start drawing. Close by a wall, the view levels out."""
+        body = pivot, pose_at(self._trace, tick), self._trace.settings.radius
+        tilted = cut_for(level, self.view._replace(pitch=self._pitch), *body)
+        self._tilt(0.0 if tilted and not tilted.is_clear else 1.0, elapsed)
+        self._cut_time -= elapsed
+        if cut := cut_for(level, self.view, *body):
+            self._cut_depth, self._cut_time = cut.depth, CUT_HOLD
+        return self._cut_depth if self._cut_time > 0 else 0.0
 
     @property
     def is_inside_character(self) -> bool:

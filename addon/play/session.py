@@ -31,6 +31,7 @@ from ..scene.character.play_preview import PlayPreview
 from ..scene.context import Context
 from ..scene.frames import timeline
 from ..scene.level import leaving_out, loading
+from ..scene.properties import character_data
 from ..scene.takes import entrances, store
 from ..scene.takes.openings import opening_of
 from ..scene.takes.recovery import Journal
@@ -86,7 +87,8 @@ class Session:
         keys, self.gamepad = bindings.current_keys(), Gamepad()
         of_pad = {name: [*keys.get(name, ()), b] for name, b in self.gamepad.buttons.items()}
         self.controls = Controls(keys | of_pad, buttons)
-        self.camera = PlayCamera(self.scene, self.area.spaces.active, self.trace)
+        own, space = character_data(root).play_camera, self.area.spaces.active
+        self.camera = PlayCamera(self.scene, space, self.trace, own.mount, own.lens)
         self._lead_in = LeadIn(self._opening.command, self.trace.tick_rate)
         if any(wish := self._opening.command.wish_direction):
             self.camera.look_along(heading_of(*wish))
@@ -336,8 +338,6 @@ class Session:
             return None
         # An error may have come between a view and its tick.
         views = np.array(self._views[: len(self.trace.states)], np.float32)
-        # A view that has only just been entered has not found its distance yet.
-        views = np.nan_to_num(views, posinf=self.trace.settings.height)
         take = store.add_take(root, Recording(self.trace, views))
         take.item.note = self._stale
         return take

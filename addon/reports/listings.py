@@ -11,6 +11,7 @@ from ..core.files import Writer
 from ..formats.traces import event_to_dict
 from ..routes.level_tests import Case
 from ..simulation.trace import Trace
+from .marks import hidden_note
 
 EVENTS_FORMAT = REACH_FORMAT = 1
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -56,7 +57,7 @@ def _region_to_dict(region: list[Spot]) -> dict[str, Any]:
     return facts | {name: [round(value, 3) for value in point] for name, point in points.items()}
 
 
-def junit_writer(level: str, cases: Sequence[Case]) -> Writer:
+def junit_writer(level: str, cases: Sequence[Case], hidden: Sequence[str] = ()) -> Writer:
     def add(parent: ElementTree.Element, tag: str, **texts: object) -> ElementTree.Element:
         allowed = {key: NOT_IN_XML.sub("\ufffd", str(text)) for key, text in texts.items()}
         return ElementTree.SubElement(parent, tag, allowed)
@@ -68,5 +69,7 @@ def junit_writer(level: str, cases: Sequence[Case]) -> Writer:
         if not case.passed:
             failure = add(element, "failure", message=case.message)
             failure.text = failure.get("message")  # Some readers show only one of the two.
+    if hidden:
+        add(suite, "system-out").text = NOT_IN_XML.sub("\ufffd", hidden_note(hidden, len(hidden)))
     ElementTree.indent(root)
     return lambda path: ElementTree.ElementTree(root).write(path, "utf-8", xml_declaration=True)

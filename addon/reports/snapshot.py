@@ -4,13 +4,15 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..collision import roles
 from ..collision.world import World
 from ..core.vectors import Floats, Integers
+from .cutaway import KNEE, Cutaway, Faces
 from .picture import Pixels
+from .rasterizer import HEIGHT, WIDTH, DepthBuffer, fragments_of
 
-WIDTH, HEIGHT = 880, 480
 TURN, TILT = math.radians(20), math.radians(48)
 AXES = np.array(
     [
@@ -30,11 +32,16 @@ PAINT = {
 }
 MARGIN, HEADROOM = 4.0, 2.2
 """In metres. All that is further than the headroom over the points is cut away, as a roof is."""
-FRAGMENTS_AT_ONCE = 1_000_000
+NUDGE = 0.01
+"""In pixels of depth."""
+GHOST = 0.3
+"""How strongly the edges of what was cut away for hiding a place are drawn."""
 
 
 class Snapshot(NamedTuple):
     pixels: Pixels
+    heights: Floats
+    """Of what each pixel shows, in metres."""
     centre: Floats
     scale: float
     """Pixels to a metre."""
@@ -49,7 +56,9 @@ def _project(points: Floats, centre: Floats, scale: float) -> Floats:
     return np.asarray((points @ AXES.T - centre) * scale + (WIDTH / 2, HEIGHT / 2, 0))
 
 
-def snapshot(world: World, points: Floats) -> Snapshot:
+def snapshot(world: World, subjects: Floats, others: Floats) -> Snapshot:
+    """Both are [places, 3], and are in the picture. Only the subjects must all be seen."""
+    points = np.concatenate([subjects, others])
     seen = points @ AXES.T
     centre, size = (seen.min(axis=0) + seen.max(axis=0)) / 2, np.ptp(seen, axis=0) + 2 * MARGIN
     scale, top = min(WIDTH / size[0], HEIGHT / size[1]), points[:, 2].max() + HEADROOM
@@ -58,20 +67,34 @@ def snapshot(world: World, points: Floats) -> Snapshot:
     parts = [piece.all_corners() for piece in pieces]
     corners = np.concatenate([np.zeros((1, 3, 3)), *parts])  # Face 0 stands for the sky.
     owners = np.repeat(np.arange(-1, len(parts)), [1, *map(len, parts)])
-    faces, depths = _nearest_faces(_project(corners, centre, scale), corners[..., 2], top)
-
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
-    normals *= np.sign(normals @ AXES[2])[:, None]
+    areas = np.linalg.norm(normals, axis=1) / 2
+    normals /= np.maximum(2 * areas, 1e-30)[:, None]
+    facing = np.sign(normals @ AXES[2])
+    normals *= facing[:, None]
+
+    projected = _project(corners, centre, scale)
+    # A box that is cut open has its bottom in the floor. One of them has to win at every pixel.
+    projected[..., 2] += NUDGE * (facing + owners / len(corners))[:, None]
+    knees = _project(np.add(points, (0, 0, KNEE)), centre, scale)
+    cutaway = Cutaway(Faces(corners, normals, areas, owners), points, knees, len(subjects))
+    whole = cut = DepthBuffer()
+    for fragments in fragments_of(projected, corners[..., 2], top):
+        whole.draw(fragments)
+        cutaway.look_at(fragments)
+    is_solid = np.array([*(piece.owner.role not in roles.VOLUMES for piece in pieces), False])
+    if cutaway.plan(scale, is_solid[owners]):
+        cut = DepthBuffer()
+        for fragments in fragments_of(projected, corners[..., 2], top):
+            cut.draw(cutaway.kept(fragments))
+
+    faces = cut.faces.reshape(HEIGHT, WIDTH)
     shades, shown = (0.62 + 0.38 * normals @ LIGHT)[faces], owners[faces]
-    for axis in (0, 1):
-        bends = np.abs(
-            np.diff(depths, 2, axis, np.take(depths, [0], axis), np.take(depths, [-1], axis))
-        )
-        is_edge = (bends > 0.2 * scale) | (shown != np.roll(shown, 1, axis))
-        shades = np.where(is_edge, np.minimum(shades, 0.5), shades)
+    shades = np.where(_edges(cut, owners, scale), np.minimum(shades, 0.5), shades)
     colors = np.array([*(PAINT.get(piece.owner.role, STONE) for piece in pieces), SKY])[shown]
-    pixels = np.where(faces[..., None] > 0, shades[..., None] * colors, SKY).astype(np.uint8)
+    pixels = np.where(faces[..., None] > 0, shades[..., None] * colors, SKY)
+    is_ghost = _edges(whole, owners, scale) & (whole.faces != cut.faces).reshape(HEIGHT, WIDTH)
+    pixels[is_ghost] *= 1 - GHOST
 
     objects: dict[str, tuple[str, float, float]] = {}
     for owner in np.argsort(-np.bincount(shown[shown >= 0]), kind="stable")[:200].tolist():
@@ -79,37 +102,16 @@ def snapshot(world: World, points: Floats) -> Snapshot:
         if len(xs):
             name, at = pieces[owner].owner.name, np.hypot(xs - xs.mean(), ys - ys.mean()).argmin()
             objects.setdefault(name, (name, float(xs[at]), float(ys[at])))
-    return Snapshot(pixels, centre, scale, list(objects.values()))
+    heights = cut.heights.reshape(HEIGHT, WIDTH)
+    return Snapshot(pixels.astype(np.uint8), heights, centre, scale, list(objects.values()))
 
 
-def _nearest_faces(corners: Floats, heights: Floats, top: float) -> tuple[Integers, Floats]:
-    """A depth buffer. The corners are in pixels."""
-    limits = (WIDTH, HEIGHT)
-    low = np.clip(np.ceil(corners[..., :2].min(axis=1)), 0, limits).astype(np.intp)
-    sizes = np.clip(np.floor(corners[..., :2].max(axis=1)) + 1, 0, limits).astype(np.intp) - low
-    (ax, ay), (bx, by) = ((corners[:, n, :2] - corners[:, 0, :2]).T for n in (1, 2))
-    areas = ax * by - ay * bx
-    counts = np.maximum(sizes, 0).prod(axis=1) * (areas != 0) * (heights.min(axis=1) <= top)
-    faces, depths = np.zeros(WIDTH * HEIGHT, np.intp), np.full(WIDTH * HEIGHT, -1e9)
-    cuts = np.flatnonzero(np.diff(np.cumsum(counts) // FRAGMENTS_AT_ONCE)) + 1
-    for batch in np.split(np.arange(len(corners)), cuts):
-        each = counts[batch]
-        face = np.repeat(batch, each)
-        rows, columns = np.divmod(
-            np.arange(len(face)) - np.repeat(np.cumsum(each) - each, each), sizes[face, 0]
-        )
-        x, y = low[face, 0] + columns, low[face, 1] + rows
-        dx, dy = x - corners[face, 0, 0], y - corners[face, 0, 1]
-        u, v = (
-            (dx * by[face] - dy * bx[face]) / areas[face],
-            (ax[face] * dy - ay[face] * dx) / areas[face],
-        )
-        inside = np.flatnonzero((u >= 0) & (v >= 0) & (u + v <= 1 + 1e-9))
-        weights = np.column_stack([1 - u[inside] - v[inside], u[inside], v[inside]])
-        face, pixel = face[inside], (y * WIDTH + x)[inside]
-        depth = (weights * corners[face, :, 2]).sum(axis=1)
-        is_seen = ((weights * heights[face]).sum(axis=1) <= top) & (depth > depths[pixel])
-        order = np.flatnonzero(is_seen)[np.argsort(depth[is_seen])]
-        # Of those that go to one pixel, the last is kept.
-        faces[pixel[order]], depths[pixel[order]] = face[order], depth[order]
-    return faces.reshape(HEIGHT, WIDTH), depths.reshape(HEIGHT, WIDTH)
+def _edges(buffer: DepthBuffer, owners: Integers, scale: float) -> NDArray[np.bool_]:
+    """Where one mesh ends, or one surface passes behind another."""
+    depths, shown = (each.reshape(HEIGHT, WIDTH) for each in (buffer.depths, owners[buffer.faces]))
+    is_edge = np.zeros((HEIGHT, WIDTH), bool)
+    for axis in (0, 1):
+        ends = np.take(depths, [0], axis), np.take(depths, [-1], axis)
+        is_edge |= np.abs(np.diff(depths, 2, axis, *ends)) > 0.2 * scale
+        is_edge |= np.diff(shown, 1, axis, np.take(shown, [0], axis)) != 0
+    return is_edge

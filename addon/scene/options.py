@@ -141,7 +141,9 @@ class TraverseScene(bpy.types.PropertyGroup):
         show_capsule: _switch("Capsule", "Draw the capsule and the way that it faces")
         show_flags: _switch("Flags", "Show the five flags in play, and afterwards those set")
         show_bits: _switch("Bit Values", "Show each flag's number, and their sum", False)
-        show_state: _switch("State", "Show the state and the speed, and in play the clip")
+        show_state: _switch(
+            "State", "Show the state and the speed, and in play the clip and the last jump"
+        )
         show_contacts: _switch("Contacts", "Draw what the capsule touches, with normals")
         show_ledges: _switch("Ledges", "Draw the ledge probe, and what it found or why it refused")
         show_path: _switch("Path", "Draw the path, with a mark at each event")

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, cast
 
 import bpy
+from bpy.app.handlers import persistent
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -16,6 +17,7 @@ from bpy.props import (
 
 from ..animation.sources.clip_types import clip_types
 from ..camera.follow import Framing, usual_distance
+from ..camera.views import Mode, Mount
 from ..core.checks import LAST_FRAME
 from ..formats import blend
 from ..simulation import registry
@@ -281,6 +283,54 @@ class TraverseCamera(bpy.types.PropertyGroup):
         )
 
 
+def _mount_field(name: str, label: str, description: str) -> Any:
+    """It shows the usual value until one is typed."""
+
+    def get(view: Any) -> float:
+        settings: Any = character_data(view.id_data).settings
+        mode = Mode.FOLLOW if settings.lock_axis == "none" else Mode.SIDE
+        return float(getattr(view.mount.filled_in(mode, settings.height, settings.radius), name))
+
+    return cast(Any, FloatProperty)(
+        name=label,
+        description=f"{description}. Set it to 0 to have it suit the character",
+        min=0,
+        max=1000,
+        step=10,
+        options=set(),
+        get=get,
+        set=lambda view, value: setattr(view, f"set_{name}", value),
+    )
+
+
+class TraversePlayCamera(bpy.types.PropertyGroup):
+    if TYPE_CHECKING:
+        set_distance: float
+        set_height: float
+        lens: float
+    else:
+        set_distance: overridable(FloatProperty)
+        set_height: overridable(FloatProperty)
+        distance: _mount_field(
+            "distance", "Distance (m)", "How far it is from the head, where there is room"
+        )
+        height: _mount_field("height", "Height (m)", "How far over the feet it starts")
+        # The limits are those of the viewport's own lens.
+        lens: overridable(
+            FloatProperty,
+            name="Lens (mm)",
+            description="The focal length, on a 36 mm sensor",
+            default=Framing().lens,
+            min=1,
+            max=125,
+            step=100,
+        )
+
+    @property
+    def mount(self) -> Mount:
+        return Mount(self.set_distance, self.set_height)
+
+
 class TraverseMark(bpy.types.PropertyGroup):
     if TYPE_CHECKING:
         position: Any
@@ -299,6 +349,7 @@ class TraverseCharacter(bpy.types.PropertyGroup):
         rig: TraverseRig
         motion: bpy.types.Text | None
         camera: TraverseCamera
+        play_camera: TraversePlayCamera
         marks: Any
         questions: Any
         takes: Any
@@ -317,6 +368,7 @@ class TraverseCharacter(bpy.types.PropertyGroup):
             PointerProperty, type=bpy.types.Text, description="Its library of motion capture"
         )
         camera: overridable(PointerProperty, type=TraverseCamera)
+        play_camera: overridable(PointerProperty, type=TraversePlayCamera)
         marks: overridable(CollectionProperty, type=TraverseMark)
         questions: overridable(CollectionProperty, type=TraverseQuestion)
         takes: overridable(CollectionProperty, type=TraverseTake)
@@ -365,6 +417,7 @@ CLASSES = (
     TraverseClip,
     TraverseRig,
     TraverseCamera,
+    TraversePlayCamera,
     TraverseMark,
     TraverseQuestion,
     TraverseCharacter,
@@ -380,9 +433,31 @@ def is_character(obj: bpy.types.Object) -> bool:
     return obj.is_property_set("traverse") and character_data(obj).format > 0
 
 
+@persistent  # type: ignore[untyped-decorator]
+def _upgrade(*_: object) -> None:
+    for root in filter(is_character, bpy.data.objects):
+        for question in character_data(root).questions:
+            question.upgrade()
+
+
+def _loads() -> list[Any]:
+    """The handlers of opening a file, and from Blender 4.3 on, of linking or appending."""
+    names = "load_post", "blend_import_post"
+    return [getattr(bpy.app.handlers, name) for name in names if hasattr(bpy.app.handlers, name)]
+
+
 def attach() -> None:
     cast(Any, bpy.types.Object).traverse = overridable(PointerProperty, type=TraverseCharacter)
+    for handlers in _loads():
+        handlers.append(_upgrade)
+    # A file may be open already, and it cannot be read while an extension is being enabled.
+    bpy.app.timers.register(_upgrade)
 
 
 def detach() -> None:
+    if bpy.app.timers.is_registered(_upgrade):
+        bpy.app.timers.unregister(_upgrade)
+    for handlers in _loads():
+        if _upgrade in handlers:  # Scripts often clear these lists.
+            handlers.remove(_upgrade)
     del cast(Any, bpy.types.Object).traverse

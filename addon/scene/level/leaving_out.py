@@ -1,11 +1,13 @@
-"""Leave an object out of the level in the middle of a run."""
+"""Leave an object out of the level in the middle of a run, or keep one in that is hidden."""
+
+from collections.abc import Sequence
 
 import bpy
 
 from ...core.errors import TraverseError
 from ...kinematics.capsule import Surface
 from ...simulation.trace import Trace
-from ..libraries import is_local
+from ..libraries import is_linked, is_local
 from ..options import scene_options
 from .selection import with_backgrounds
 
@@ -49,3 +51,19 @@ def leave_out(scene: bpy.types.Scene, name: str) -> None:
         raise TraverseError(f'"{name}" is from another file; add it to the Leave Out collection')
     group.objects.link(obj)
     options.leave_out = group
+
+
+def keep_in(scene: bpy.types.Scene, objects: Sequence[bpy.types.Object]) -> None:
+    """Have them collide, or act as volumes, whether or not they are shown."""
+    options, linked = scene_options(scene), [obj for obj in objects if is_linked(obj)]
+    if linked:
+        # A change to a linked object would not be saved.
+        if options.proxies and not is_local(options.proxies):
+            raise TraverseError(
+                f'"{linked[0].name}" is from another file; add it to the Proxies collection'
+            )
+        group = options.proxies = options.proxies or bpy.data.collections.new("Proxies")
+        for obj in set(linked).difference(group.objects):
+            group.objects.link(obj)
+    for obj in set(objects).difference(linked):
+        obj.traverse_collision = "ALWAYS"  # type: ignore[attr-defined]

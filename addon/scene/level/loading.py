@@ -21,7 +21,14 @@ from .mover_reading import Source
 from .mover_sampler import MoverSampler
 from .names import SceneNames
 from .omissions import omissions
-from .selection import Objects, Selection, VolumeSelection, has_keyed_visibility, with_backgrounds
+from .selection import (
+    Objects,
+    Selection,
+    VolumeSelection,
+    has_keyed_visibility,
+    left_out_for_hiding,
+    with_backgrounds,
+)
 
 MOST_TRIANGLES = 200_000_000
 """Instances included. The index of that many takes about half a gigabyte."""
@@ -79,6 +86,14 @@ def load_whole_world(scene: bpy.types.Scene) -> World:
     world = load_world(scene)
     world.check_whole()
     return world
+
+
+def hidden_from(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """What the level lacks only because it is hidden, in order of name. A result names these."""
+    if hidden := left_out_for_hiding(scene):
+        with timeline.preserve_frame(scene) as guard:
+            hidden -= changes_in(guard).toggled  # A script shows them when they are wanted.
+    return sorted(hidden, key=lambda obj: obj.name_full)
 
 
 def _read_shown(

@@ -17,6 +17,7 @@ from ..character.followers import (
 )
 from ..fcurves import curves_of
 from ..frames import timeline
+from ..frames.dependencies import Dependencies
 from ..frames.evaluation import has_keyed_switch, is_switched_off, kit_of
 from ..options import collision_mode, scene_options
 from .engine_names import NO_HINT, hint_of, is_convex, left_out_by
@@ -25,6 +26,7 @@ from .roles import Roles
 Objects = set[bpy.types.Object]
 
 _SWITCHES = ("hide_viewport", "display_type", "instance_", "show_instancer_for_viewport")
+_SCATTERING = ("NODES", "PARTICLE_SYSTEM")
 
 
 class Selection:
@@ -111,7 +113,7 @@ class Selection:
                 return False
         elif self.follows_at_times(obj) and Followers(acts_now).leader_of(instance.object):
             return False
-        is_helper = drawn == "WIRE" or (drawn == "BOUNDS" and obj in self._cutters)
+        is_helper = drawn == "WIRE" or (drawn == "BOUNDS" and obj in self.cutters)
         return not is_helper or role == LADDER or self.is_proxy(source) or self.is_proxy(obj)
 
     def roles_of(self, sources: Iterable[bpy.types.Object]) -> frozenset[str]:
@@ -161,7 +163,7 @@ class Selection:
         return {obj for obj in found if obj and obj.type in GEOMETRY and not self._is_chosen(obj)}
 
     @functools.cached_property
-    def _cutters(self) -> Objects:
+    def cutters(self) -> Objects:
         modifiers: Iterable[Any] = (each for obj in bpy.data.objects for each in obj.modifiers)
         booleans = [modifier for modifier in modifiers if modifier.type == "BOOLEAN"]
         groups = (each.collection for each in booleans if each.operand_type == "COLLECTION")
@@ -187,6 +189,46 @@ class VolumeSelection(Selection):
 
     def admits(self, source: bpy.types.Object, instance: Any) -> bool:
         return self.roles.owner(source, instance).role in VOLUMES
+
+
+def left_out_for_hiding(scene: bpy.types.Scene) -> Objects:
+    """The objects that would collide, or act as volumes, if only they were shown.
+
+    What is put away to be instanced, or to cut something else, was never meant to.
+    """
+    objects = {obj for each in with_backgrounds(scene) for obj in each.objects}
+    hidden = set(filter(_has_surface, objects.difference(visible_objects(scene, has_keyed_switch))))
+    if not hidden:
+        return hidden
+    now, if_shown = Selection(scene), Selection(scene, hidden)
+    solid = {obj for obj in if_shown.shown if obj.display_type != "WIRE" or if_shown.is_proxy(obj)}
+    ladders = {obj for obj, role in if_shown.roles.of.items() if role.name == LADDER}
+    hidden &= solid | (ladders & if_shown.shown) | VolumeSelection(if_shown).shown
+    hidden -= now.shown | now.hidden | VolumeSelection(now).hidden
+    return hidden - now.cutters - _ingredients(objects)
+
+
+def _has_surface(obj: Any) -> bool:
+    if obj.type == "MESH":
+        return bool(obj.data.polygons or obj.modifiers)
+    if obj.type == "CURVE":
+        curve = obj.data
+        is_thick = curve.bevel_depth or curve.extrude or curve.bevel_object
+        return bool(is_thick or curve.dimensions == "2D" or obj.modifiers)
+    return bool(obj.type in GEOMETRY or obj.instance_collection)
+
+
+def _ingredients(objects: Objects) -> Objects:
+    """What these instance or scatter, and the shapes of their bones."""
+    bones = (bone for obj in objects if obj.pose for bone in obj.pose.bones)
+    found = {bone.custom_shape for bone in bones if bone.custom_shape}
+    users = {obj.instance_collection: obj for obj in objects if obj.instance_collection}
+    found.update(member for obj in users.values() for member in kit_of(obj))
+    if scatterers := [o for o in objects if any(m.type in _SCATTERING for m in o.modifiers)]:
+        # Each uses its parent too, which is no part of it.
+        parents = {obj.parent for obj in objects}
+        found |= Dependencies().upstream(scatterers).difference(scatterers, parents)
+    return found
 
 
 def rule_for(scene: bpy.types.Scene, obj: bpy.types.Object) -> str:

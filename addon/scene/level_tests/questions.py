@@ -62,13 +62,23 @@ def ask(scene: bpy.types.Scene, row: TraverseQuestion) -> Work[list[Case]]:
             round(SceneNames(scene).first_frame),
             characters.placement_of(scene, _root_of(row)).position,
         )
-        return [Case(name, "start", False, f'"{lost}" is no longer in the scene', *where, "")]
+        return [
+            Case(
+                name,
+                "start",
+                False,
+                f'"{lost}" is no longer in the scene',
+                *where,
+                "",
+                take=row.key,
+            )
+        ]
     with checks.error_context(name):
         asked, world = _questions(scene, row), loading.load_whole_world(scene)
         for question in asked:
             verdict = yield from question.ask(world)
             case = answer_to(name, verdict, question.terms.frame, world.frame_rate)
-            cases.append(dataclasses.replace(case, character=root))
+            cases.append(dataclasses.replace(case, character=root, take=row.key))
     return cases
 
 
