@@ -37,9 +37,11 @@ class TRAVERSE_UL_tests(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
     ) -> None:
-        layout.alert = item.mark in (FAILED, UNSURE)
-        layout.active = item.mark not in (NOT_RUN, OUT_OF_DATE)
-        layout.label(text=item.name, icon=ICONS[item.mark], translate=False)
+        row = layout.row(align=True)
+        mark = row.row()
+        mark.alert = item.mark in (FAILED, UNSURE)
+        mark.label(text="", icon=ICONS[item.mark])
+        row.label(text=item.name, translate=False)
 
     def filter_items(self, context: Any, data: Any, name: Any) -> Any:
         helper: Any = bpy.types.UI_UL_list
@@ -98,7 +100,7 @@ def _results(layout: Any, context: Context, test: Test) -> None:
 
 def _result(box: Any, context: Context, index: int, case: Case, is_alone: bool) -> None:
     mark, is_in_full = mark_of(case), case.is_news or is_alone
-    row, title = box.row(align=True), sentence(mark if is_in_full else case.name)
+    row, title = box.row(align=True), sentence(f"{mark}: Go There" if is_in_full else case.name)
     go = row.operator("traverse.go_to_failure", text=title, icon=ICONS[mark], translate=False)
     go.index = index
     if is_in_full:

@@ -20,6 +20,7 @@ class TRAVERSE_MT_object(bpy.types.Menu):
         play = TRAVERSE_OT_play if has_character else TRAVERSE_OT_add_and_play
         layout.operator(play.bl_idname, icon="PLAY")
         layout.menu("TRAVERSE_MT_add")
+        layout.operator("traverse.hide_and_collide", icon="HIDE_ON")
         layout.separator()
         if context.space_data:
             layout.prop(context.space_data, "show_region_ui", text="Sidebar")

@@ -11,6 +11,9 @@ from ..core.vectors import Vec3
 from ..replay.capsule_poses import CapsulePose
 from .views import View
 
+GRAZE = 0.01
+"""In radii: how much of the capsule may be cut too, so that a wall that it touches goes."""
+
 
 class Cut(NamedTuple):
     depth: float
@@ -30,7 +33,8 @@ def cut_for(level: Level, view: View, pivot: Vec3, pose: CapsulePose, radius: fl
     hits = [hit for point in spine if (hit := ray_between(level, point, eye))]
     if not hits:
         return None
-    body = depth_of((x, y, z + (radius if rise > 0 else pose.height - radius))) - radius
+    body = depth_of((x, y, z + (radius if rise > 0 else pose.height - radius)))
+    body -= (1 - GRAZE) * radius
     wall = max(depth_of(hit.point) for hit in hits)
     # Arms swing out of the capsule, so they are left as much room as there is.
     return Cut(body - min(max((body - wall) / 2, 0.0), radius), wall < body)

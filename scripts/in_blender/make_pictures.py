@@ -29,7 +29,7 @@ def area_pixels(window, area="area"):
 
 def play(window):
     window.do("""
-        root.location = (22, -0.6, 0.5)
+        root.location, root.traverse.play_camera.distance = (22, -0.6, 0.5), 10
         bpy.data.objects["Sign: Jump and grab"].hide_set(True)
     """)
     window.play()
@@ -49,9 +49,6 @@ def play(window):
         "session.transport.is_paused = False; session.transport.advance = lambda seconds: None"
     )
     window.do("session.camera.take_up(session.camera.view._replace(yaw=138, pitch=-7))")
-    window.do(
-        "from bl_ext.user_default.traverse.addon.camera import views; views.BOOM_LENGTH = 5.6"
-    )
     for _ in range(3):
         window.settle()
     return area_pixels(window)
@@ -156,8 +153,11 @@ def failed_test(window):
         bpy.ops.traverse.mark_test()
         api.takes(root)[0].item.is_exact = True
         scenes.add_mesh("Pillar", levels.box(38.4, 38.8, -0.8, 0.8, 0, 11))
+        bpy.ops.traverse.add_question(kind="REACHABLE")
+        root.traverse.questions[0].place = bpy.data.objects["Far Side"]
         bpy.context.window_manager.traverse_job = "LEVEL"
         bpy.ops.traverse.run_tests()
+        bpy.ops.traverse.go_to_failure(index=0)
         scene.frame_set(28)
         look((38.6, 0, 5.6), 74, -12, 16)
     """)

@@ -1,5 +1,6 @@
 """`check`, `solve` and `reach`."""
 
+import html
 import json
 import math
 from html.parser import HTMLParser
@@ -192,11 +193,31 @@ def test_the_page_stands_alone_and_keeps_names_as_text(folder):
     assert texts.count(("text", name)) == 2
     assert [each["class"] for tag, each in tags if tag == "b"] == ["failed", "passed"]
     links = [each[key] for _, each in tags for key in each.keys() & {"href", "src"}]
-    assert [link[:33] for link in links] == ["data:image/png;base64,iVBORw0KGgo"] * 2
+    places = [f"#{each['id']}" for tag, each in tags if tag == "section"]
+    assert [link[:33] for link in links] == places + ["data:image/png;base64,iVBORw0KGgo"] * 2
+    order = [tag for tag, _ in tags]
+    assert (len(places), order[order.index("h1") + 1], order.count("tr")) == (2, "table", 3)
 
     bpy.ops.wm.open_mainfile(filepath=str(folder / "ways.blend"))
     skip, _ = api.takes(bpy.data.objects["Character"])
     assert "climb_end" in [event.type for event in skip.trace.events]
+
+
+def test_every_result_names_a_hidden_roof_until_it_collides(folder, capsys):
+    add_test()
+    add_mesh("Roof <1>", sheet(-8, 12, -4, 4, 3)).hide_set(True)
+    for is_named in (True, False):
+        assert traverse("check", "--html", "page.html", "--junit", "out.xml") == 0
+        bpy.ops.traverse.run_tests()
+        said = 'Left out for being hidden: "Roof <1>"'
+        assert [
+            said in capsys.readouterr().out,
+            html.escape(said) in (folder / "page.html").read_text("utf-8"),
+            said == ElementTree.parse("out.xml").findtext(".//system-out"),
+            findings.of(bpy.context.scene).hidden == ["Roof <1>"],
+        ] == [is_named] * 4
+        if is_named:
+            bpy.ops.traverse.collide_hidden()
 
 
 def test_reach_compares_two_levels(folder):

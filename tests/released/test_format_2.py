@@ -87,6 +87,15 @@ def test_its_tests_and_questions_pass(glide, tmp_path, capsys, blend, count):
     assert f"{count} passed, 0 failed" in capsys.readouterr().out
 
 
+def test_its_questions_keep_their_window_and_a_new_one_gets_today_s(level):
+    new = level["Asker"].traverse.questions.add()
+    new.place = level["Gate"]
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.wm.revert_mainfile()
+    windows = [row.window for row in bpy.data.objects["Asker"].traverse.questions]
+    assert windows == approx([0.25, 0, 0, 0, 0, 0.1])
+
+
 def test_a_played_take_has_its_views(level):
     assert "Played Camera" in api.bake_camera(take_named(level["Hero"], "Played")).name
 

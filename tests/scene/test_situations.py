@@ -96,6 +96,8 @@ OF_THE_TAKES = {
 }
 OF_THE_SCENE = {
     "set_role",
+    "hide_and_collide",
+    "collide_hidden",
     "add_character",
     "add_demo_course",
     "add_gym",

@@ -52,6 +52,8 @@ CHANGE_THE_FILE = {
     "remove_question": {},
     "ask": {},
     "set_role": {"role": "no_climb", "to_collection": True},
+    "hide_and_collide": {},
+    "collide_hidden": {},
 }
 CHANGE_THE_RIG = {
     "bake": {},
@@ -126,6 +128,9 @@ def call(name, folder, *how):
         api.export(root, api.takes(root)[0], arguments["filepath"])
     if name == "follow" and bpy.ops.traverse.duplicate_take.poll() and bpy.ops.traverse.bake.poll():
         add_leader()
+    if name in ("hide_and_collide", "collide_hidden") and bpy.ops.traverse.collide_hidden.poll():
+        roof = scenes.add_mesh("Roof", scenes.levels.sheet(-1, 1, -1, 1, 9))
+        roof.select_set(True) if name == "hide_and_collide" else roof.hide_set(True)
     if name == "add_motion":
         write_bvh(Path(arguments["filepath"]), idle(), 1)
     if name.startswith("recover") and not recovery.interrupted():
@@ -213,6 +218,7 @@ def _object(obj):
     return {
         "parent": obj.parent and obj.parent.name,
         "hidden": obj.hide_viewport,
+        "collides": obj.traverse_collision,
         "action": animation and animation.action and animation.action.name,
         "tracks": [track.strips.keys() for track in animation.nla_tracks] if animation else [],
         "ours": _values(obj.traverse) if obj.type == "EMPTY" and obj.traverse.format else None,

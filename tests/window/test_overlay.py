@@ -69,15 +69,20 @@ def test_no_label_goes_under_the_sidebar(window):
 def test_the_sidebar_shows_the_panels_of_the_job_in_hand(window):
     window.do(SHOT + "    from bl_ext.user_default.traverse import panels")
     tops = "[c for c in panels.CLASSES if hasattr(c, 'jobs') and not hasattr(c, 'bl_parent_id')]"
-    shown = {}
+    tops = f"sorted({tops}, key=lambda c: getattr(c, 'bl_order', 0))"
+    window.do("from bl_ext.user_default.traverse.addon.overlay.handles import take_with_handles")
+    shown, gripped = {}, {}
     for job in ("LEVEL", "CHARACTER", "SHOT"):
         window.do(f"bpy.context.window_manager.traverse_job = {job!r}")
         shown[job] = window.get(f"[c.bl_label for c in {tops} if c.poll(bpy.context)]")[1:-1]
+        window.do("has_handles = bool(take_with_handles(bpy.context))")
+        gripped[job] = window.get("has_handles")
     assert shown == {
-        "SHOT": ["Takes"],
-        "LEVEL": ["Takes", "Roles", "Tests", "Maps and Routes", "Collision"],
-        "CHARACTER": ["Rig", "Motion Capture", "Movement"],
+        "SHOT": ["Takes", "Play Camera"],
+        "LEVEL": ["Maps and Routes", "Tests", "Roles", "Takes", "Collision", "Play Camera"],
+        "CHARACTER": ["Rig", "Motion Capture", "Movement", "Play Camera"],
     }
+    assert gripped == {"SHOT": True, "LEVEL": False, "CHARACTER": True}
 
 
 @pytest.mark.parametrize("ui_scale", [1, 1.6])
@@ -98,6 +103,11 @@ def test_every_panel_draws(window):
     window.do("""
         from bl_ext.user_default.traverse import panels
         drawn = set()
+        bpy.ops.traverse.mark_test()
+        bpy.data.objects["Ledge"].hide_set(True)
+        bpy.ops.traverse.run_tests()
+        bpy.ops.traverse.add_question(kind="NO_TRAPS")
+        root.traverse.questions[0].is_open = True
 
         class Opened:
             # A layout whose sections are all open.

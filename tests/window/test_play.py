@@ -12,6 +12,7 @@ STATE = "session.controller.state"
 VIEW = """(
     space.region_3d.view_location[:], space.region_3d.view_rotation[:],
     space.region_3d.view_distance, space.region_3d.view_perspective, space.clip_start,
+    space.lens,
 )"""
 EYE = "space.region_3d.view_matrix.inverted().translation[:]"
 
@@ -152,6 +153,9 @@ def test_the_views_take_turns_and_never_move_the_camera(window):
         scenes.add_mesh("Wall", levels.box(-3, -2, -9, 9, 0, 9))
         camera = scenes.add_object("Camera", bpy.data.cameras.new("Camera"), location=(0, -9, 2))
         scene.camera, space.lock_camera = camera, True
+        scenes.add_mesh("Screen", levels.box(-9, 9, -1, -0.3, 0, 9))
+        own = root.traverse.play_camera
+        own.distance, own.height, own.lens = 10, 4, 35
     """)
     window.play()
     window.settle()
@@ -161,8 +165,16 @@ def test_the_views_take_turns_and_never_move_the_camera(window):
     assert window.get(EYE) == approx((0, 0, 1.5), abs=0.01)
     window.tap("v")
     window.wait(f"abs({EYE}[1]) > 9 and not root.children[0].hide_get()")
+    # The screen touches the capsule, so the view levels out and is cut between the two.
+    window.wait(f"abs({EYE}[2] - 1.5) < 0.01")
+    assert window.get(f"{EYE}[1], space.clip_start") == approx((-10, 10 - 0.3), abs=0.01)
+    red, _, blue = window.pixels()[window.pixel_of((0.12, 0, 1.1))[::-1]].astype(int)
+    assert red > blue + 20, "the capsule is orange, and the level is grey"
+    # Half of the picture's width is half of the sensor over the lens.
+    assert window.get("space.region_3d.window_matrix[0][0]") == approx(35 / 18)
     window.tap("v")
     window.wait("space.region_3d.view_perspective == 'CAMERA'")
+    assert window.get("space.clip_start") < 0.02
     window.tap("v")
     window.wait("space.region_3d.view_perspective == 'PERSP'")
     window.end()
