@@ -13,8 +13,9 @@ class TRAVERSE_OT_hide_and_collide(TraverseOperator):
     bl_label = "Hide, but Still Collide"
 
     def run(self, context: Context) -> str:
-        if not (objects := roles.selected(context)):
-            raise TraverseError("select the objects to hide. Each needs faces")
+        # Blender cannot leave the mode of an object that is hidden.
+        if not (objects := [obj for obj in roles.selected(context) if obj.mode == "OBJECT"]):
+            raise TraverseError("select the objects to hide, in Object Mode. Each needs faces")
         leaving_out.keep_in(context.scene, objects)
         for obj in objects:
             obj.hide_set(True)

@@ -56,7 +56,7 @@ class TRAVERSE_PT_tests(CharacterPanel):
     jobs = (LEVEL,)
 
     def fill(self, layout: bpy.types.UILayout, context: Context) -> None:
-        listing = listed_tests.listing(context.scene)
+        listing, test = listed_tests.listing(context)
         row = layout.row(align=True)
         row.operator(TRAVERSE_OT_run_tests.bl_idname, icon="PLAY")
         row.operator_menu_enum("traverse.add_question", "kind")
@@ -74,7 +74,7 @@ class TRAVERSE_PT_tests(CharacterPanel):
         paragraph(layout, context, ", ".join(f"{counts[m]} {m}" for m in ICONS if counts[m]))
         if findings.of(context.scene).has_true_cases:
             hidden_meshes(layout, context)
-        if test := listed_tests.chosen(context):
+        if test:
             if isinstance(test, store.Take):
                 _test_switch(layout, context, test)
                 _expectations(layout, context, test.item)

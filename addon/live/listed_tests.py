@@ -5,14 +5,12 @@ always the active character's, and a take is chosen by being the active one. So 
 the list act on what it shows.
 """
 
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import bpy
 from bpy.props import CollectionProperty, IntProperty, PointerProperty, StringProperty
 
 from ..core import caches
-from ..core.errors import TraverseError
 from ..reports.marks import MARKS, worst_mark
 from ..scene.character import characters
 from ..scene.context import Context, current, redraw_everywhere
@@ -44,9 +42,8 @@ def character_of(test: Test) -> bpy.types.Object:
     return test.character if isinstance(test, Take) else cast(bpy.types.Object, test.id_data)
 
 
-def entries_in(scene: bpy.types.Scene) -> list[Entry]:
-    tests, found, entries = tests_in(scene), findings.of(scene), []
-    is_shared = len(set(map(character_of, tests))) > 1
+def _entries(found: findings.Findings, tests: list[Test]) -> list[Entry]:
+    entries, is_shared = [], len(set(map(character_of, tests))) > 1
     for test in tests:
         name = test.name if isinstance(test, Take) else test.title
         name += f" ({character_of(test).name})" * is_shared
@@ -59,9 +56,9 @@ def entries_in(scene: bpy.types.Scene) -> list[Entry]:
     return entries
 
 
-def chosen(context: Context) -> Test | None:
+def _chosen_among(context: Context, tests: list[Test]) -> Test | None:
     root = characters.active_character(context)
-    own = [test for test in tests_in(context.scene) if character_of(test) == root]
+    own = [test for test in tests if character_of(test) == root]
     asked = [test for test in own if not isinstance(test, Take)]
     take = store.active_take(root)
     last = [question for question in asked if question.key in _chosen]
@@ -76,16 +73,10 @@ def choose(context: Context, test: Test) -> None:
         store.activate(test)
 
 
-def _get_active(_listing: Any) -> int:
-    with suppress(TraverseError):
-        if test := chosen(current()):
-            return [each.key for each in tests_in(current().scene)].index(test.key)
-    return -1
-
-
-def _set_active(_listing: Any, index: int) -> None:
+def _set_active(stored: Any, index: int) -> None:
     if 0 <= index < len(tests := tests_in(current().scene)):
         choose(current(), tests[index])
+        stored.shown = index
         redraw_everywhere()
 
 
@@ -101,25 +92,30 @@ class TraverseListedTest(bpy.types.PropertyGroup):
 class TraverseListedTests(bpy.types.PropertyGroup):
     if TYPE_CHECKING:
         rows: Any
+        shown: int
         active: int
     else:
         rows: CollectionProperty(type=TraverseListedTest)
-        active: IntProperty(name="Test", get=_get_active, set=_set_active)
+        # Blender reads the active row many times in each redraw, too often to look for it.
+        shown: IntProperty()
+        active: IntProperty(name="Test", get=lambda stored: stored.shown, set=_set_active)
 
 
 CLASSES = (TraverseListedTest, TraverseListedTests)
 
 
-def listing(scene: bpy.types.Scene) -> TraverseListedTests:
-    """The list, filled for this scene."""
-    stored: TraverseListedTests = cast(Any, current().window_manager).traverse_tests
-    entries = entries_in(scene)
+def listing(context: Context) -> tuple[TraverseListedTests, Test | None]:
+    """The list, filled for this scene, and the test that is chosen in it."""
+    stored: TraverseListedTests = cast(Any, context.window_manager).traverse_tests
+    tests = tests_in(context.scene)
+    entries, test = _entries(findings.of(context.scene), tests), _chosen_among(context, tests)
+    stored.shown = [each.key for each in tests].index(test.key) if test else -1
     if entries != [(row.name, row.mark, row.rank) for row in stored.rows]:
         stored.rows.clear()
         for entry in entries:
             row = stored.rows.add()
             row.name, row.mark, row.rank = entry
-    return stored
+    return stored, test
 
 
 def attach() -> None:

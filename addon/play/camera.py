@@ -102,7 +102,7 @@ class PlayCamera:
         space, region = self._space, self._space.region_3d
         camera = self._scene.camera
         if self.view.mode == Mode.SCENE_CAMERA and camera:
-            region.view_perspective = "CAMERA"
+            region.view_perspective, space.clip_start = "CAMERA", self._near_clip
             # By its right-hand side, which is level even when it looks straight down.
             right = camera.matrix_world.col[0]
             self.view = self.view._replace(yaw=math.degrees(math.atan2(-right.y, -right.x)))

@@ -24,7 +24,7 @@ def root(scene):
 
 def listed(root):
     findings.refresh(bpy.context.scene, root)
-    return {row.name: row.mark for row in listed_tests.listing(bpy.context.scene).rows}
+    return {row.name: row.mark for row in listed_tests.listing(bpy.context)[0].rows}
 
 
 def test_each_test_has_a_mark_of_its_own(root):
@@ -52,19 +52,19 @@ def test_no_result_holds_of_a_level_that_cannot_be_read(root):
     assert set(listed(root).values()) == {"out of date"}
 
 
-def test_choosing_a_row_makes_its_character_and_its_take_the_active_ones(scene, root):
+def test_choosing_a_row_makes_its_character_and_its_take_the_active_ones(root):
     other = api.add_character((0, 1, 0))
     other.name = "Other"
     api.mark_test(take := add_take(other, (0.2, (1, 0))))
     add_take(other, (0.2, (1, 0)))
-    listing = listed_tests.listing(scene)
+    listing, _ = listed_tests.listing(bpy.context)
     names = listing.rows.keys()
     assert names[listing.active] == "Reachable: Door (Character)"
     listing.active = names.index("Take 1 (Other)")
     bpy.ops.traverse.add_expectation()
-    assert (names[listing.active], len(take.item.expected)) == ("Take 1 (Other)", 1)
+    assert (listed_tests.listing(bpy.context)[1], len(take.item.expected)) == (take, 1)
     other.traverse.active_take = 1
-    assert listing.active == -1
+    assert (listed_tests.listing(bpy.context)[1], listing.active) == (None, -1)
 
 
 def test_no_traps_keeps_a_goal_unless_an_earlier_release_left_it_there(root, tmp_path):
