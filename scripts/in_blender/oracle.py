@@ -31,7 +31,7 @@ def limit_processor_time(seconds):
 
 
 def keep(folder, judged):
-    name = judged.level.name.replace(" ", "_")
+    name = Path(judged.level.name).stem.replace(" ", "_")
     folder.mkdir(parents=True, exist_ok=True)
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / f"{name}.blend"), copy=True)
     for number, finding in enumerate(judged.findings, 1):

@@ -31,6 +31,8 @@ LONGEST_FLIGHT = 8.0
 """In seconds. A run goes on until it is down, and a fall out of the level takes a few."""
 LONGEST_WAIT = 10.0
 """In seconds, for a change in the level. Only the first run waits longer."""
+WHOLE_FALLS = 3
+"""After this many first lives have fallen out of the level, most such falls are cut short."""
 IDLE = Command()
 
 
@@ -68,7 +70,7 @@ class Play:
         self._controller = Controller(world, trace.settings, trace.start, trace.frame, False)
         self._controller.trace.commands += trace.commands
         self._changes = [math.ceil(seconds * trace.tick_rate) for seconds in changes]
-        self._cells, self._by_kind = {}, defaultdict(list)
+        self._cells, self._by_kind, self._falls = {}, defaultdict(list), 0
         first = Checkpoint(len(trace.commands), trace.states[-1], trace.touches[-1])
         self.ticks = [Tick(-1, None, first, ())]
         self._file(0)
@@ -208,12 +210,17 @@ class Play:
         jumps_at_edges, length = rng.random() < 0.6, rng.uniform(0.5, 1.8) * rate
         move, buttons, stuck = self._direction(towards), held, 0
         position, was_grounded = controller.state.position, controller.state.grounded
+        under = self.world.lowest - CELL
         for count in range(round(length + LONGEST_FLIGHT * rate)):
             state = controller.state
             stuck = stuck + 1 if math.dist(state.position, position) < 0.002 else 0
             is_busy = is_in_the_air(state) or state.activity in ("CLIMBING", "VAULTING")
             if (count > length and not is_busy) or stuck > rate / 4:
                 return
+            if state.position[2] < under <= position[2]:
+                self._falls += not state.respawns
+                if self._falls > WHOLE_FALLS and rng.random() < 0.85:
+                    return
             is_off_an_edge = was_grounded and not state.grounded and state.velocity[2] <= 0
             position, was_grounded = state.position, state.grounded
             if rng.random() < turns / rate:

@@ -111,7 +111,8 @@ def choose(level, evidence, unmapped=()):
     rng, feet = random.Random(level.seed), evidence.feet
     stood = evidence.regions(evidence.stands) or [0]
     lived = evidence.regions(evidence.on_still_ground & evidence.is_alive) or [0]
-    flown = evidence.regions(np.array([is_in_the_air(state) for state in evidence.states])) or [0]
+    flies = np.array([is_in_the_air(state) for state in evidence.states])
+    flown = evidence.regions(flies & (feet[:, 2] > feet[stood, 2].min() - 1)) or [0]
 
     def hard(indices):
         """The highest, the one that took longest to get to, and one that was found late."""
