@@ -363,3 +363,9 @@ def test_a_copy_of_a_take_gets_a_live_preview_of_its_own(scene, root, take):
     for each in (take, api.duplicate_take(take)):
         previews.update(scene, each)
         assert previews.preview_of(scene, each).trace.states[-1] == take.trace.states[-1]
+
+
+def test_the_played_view_is_baked_with_play_s_lens(root, take):
+    root.traverse.play_camera.lens = 40
+    shot = np.array([views.View(views.Mode.FOLLOW, 90, -15, 5)] * len(take.trace.states))
+    assert api.bake_camera(store.add_take(root, Recording(take.trace, shot))).data.lens == 40

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...camera.follow import LENS, Framing, follow_poses
+from ...camera.follow import Framing, follow_poses
 from ...camera.views import NEAR_CLIP, Mode, played_poses
 from ...core import checks
 from ...core.errors import TraverseError
@@ -79,7 +79,7 @@ def bake_camera(
 
     scale = units.metres_per_unit(scene)
     data: Any = bpy.data.cameras.new(f"{take.name} {'Played' if is_played else 'Follow'} Camera")
-    data.lens = framing.lens if framing else LENS
+    data.lens = (framing or character_data(take.character).play_camera).lens
     data.clip_start = NEAR_CLIP * take.trace.settings.radius / scale
     data.clip_end = 1000 / scale
     camera = bpy.data.objects.new(data.name, data)
