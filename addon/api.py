@@ -28,10 +28,9 @@ from .formats.takes import Recording
 from .formats.traces import start_to_dict
 from .kinematics.climb_path import Ledge
 from .navigation import route_search
-from .navigation.air_moves import AirMove
-from .navigation.last_steps import Goal
-from .navigation.moves import Move, checked_moves
-from .navigation.route_search import Terms
+from .navigation.goals import Goal
+from .navigation.moves import AirMove, Move, checked_moves
+from .navigation.terms import Terms
 from .replay import windows
 from .replay.windows import Window
 from .routes.route import LONGEST_ROUTE

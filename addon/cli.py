@@ -22,9 +22,9 @@ from .formats import traces
 from .formats.routes import read_route, route_of
 from .formats.takes import Recording
 from .navigation import route_search
-from .navigation.last_steps import Goal
+from .navigation.goals import Goal
 from .navigation.moves import all_moves, checked_moves
-from .navigation.route_search import Terms
+from .navigation.terms import Terms
 from .reports import listings, marks, picture, results_page
 from .routes import level_tests
 from .routes.route import Route

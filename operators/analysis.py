@@ -13,9 +13,9 @@ from ..addon.core.work import Work
 from ..addon.formats.takes import Recording
 from ..addon.live import findings
 from ..addon.navigation import route_search
-from ..addon.navigation.last_steps import Goal
+from ..addon.navigation.goals import Goal
 from ..addon.navigation.moves import Moves, checked_moves
-from ..addon.navigation.route_search import Terms
+from ..addon.navigation.terms import Terms
 from ..addon.replay import windows
 from ..addon.routes.targets import Bounds, Point, Target, measure_from
 from ..addon.scene import units

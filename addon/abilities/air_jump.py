@@ -7,7 +7,7 @@ from ..animation.body import Body
 from ..animation.sources.clip_types import ClipType
 from ..animation.sources.playing import Playing
 from ..animation.sources.shapes import Shape, key_poses
-from ..navigation.air_moves import AirMove
+from ..navigation.moves import AirMove
 from ..simulation.ability import Ability, EventType, Memory, Setting
 from ..simulation.context import TickContext
 from ..simulation.settings import TOP_SPEED, Settings

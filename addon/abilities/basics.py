@@ -9,7 +9,7 @@ from ..animation.sources.clip_types import ClipType
 from ..animation.sources.flight import WIND_UP
 from ..animation.sources.playing import Playing
 from ..animation.sources.shapes import Shape, key_poses
-from ..navigation.drop_links import drop_candidates
+from ..navigation import walks
 from ..navigation.moves import Move
 from ..simulation import time_scale
 from ..simulation.ability import Ability, Activity, Button, EventType, Setting
@@ -69,7 +69,7 @@ GROUND = Ability("walk", "Ground", parts=(
              spellings=[["walk", "standard walk"], ["jog", "run", "slow run", "standard run"]]),
     ClipType("sprint", "Walking with sprint held", stand_in="walk", loops=True,
              spellings=[["sprint", "fast run", "run", "standard run", "jog"]]),
-    Move("walk", rank=0, color=(140, 200, 150), cost=4, candidates=drop_candidates),
+    Move("walk", rank=0, color=(140, 200, 150), cost=4, reach=walks.reach, attempts=walks.attempts),
     Obstacle("step", "Highest step", (), Lanes.raised, walk_through,
              lambda lanes: (1e-3, lanes.settings.step_height + lanes.unit)),
     Obstacle("door", "Narrowest door", (), Lanes.door, walk_through,

@@ -9,7 +9,10 @@ from ..analysis.obstacles import Obstacle
 from ..animation.sources.clip_types import ClipType
 from ..core.bisection import bisect
 from ..kinematics.capsule import Capsule
+from ..navigation import walks
+from ..navigation.gaps import Gap
 from ..navigation.moves import Move
+from ..navigation.rollout import Attempt
 from ..routes.steering import Steering
 from ..simulation.ability import Ability, Activity, Button, CallType, EventType, Memory, Setting
 from ..simulation.context import TickContext
@@ -139,6 +142,12 @@ def _fit_settings(settings: Settings, given: Collection[str]) -> Settings:
     return settings
 
 
+def _attempts(gap: Gap) -> Iterator[Attempt]:
+    """Under what moves. Crawls under what stands still are in the raster."""
+    if gap.site.is_timed and gap.site.settings.crouch_speed:
+        yield from walks.attempts(gap, ("crouch",))
+
+
 def _crawl(steering: Steering, _lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
     steering.is_crouching = steering.settings.crouch_speed > 0
     yield
@@ -167,7 +176,8 @@ PARTS = (
              spellings=[["crouch idle", "crouch", "idle crouch", "sneak idle"]]),
     ClipType("crouch_walk", "Crouched and walking", stand_in="walk", loops=True,
              spellings=[["crouch walk", "crouch", "crouch move", "sneak", "sneak walk"]]),
-    Move("crouch", rank=1, color=(20, 140, 135), switch="crouch"),
+    Move("crouch", rank=1, color=(20, 140, 135), switch="crouch", reach=walks.reach,
+         attempts=_attempts),
     Obstacle("crawlspace", "Lowest crawlspace", ("crouch",), Lanes.crawlspace, _crawl,
              lambda lanes: (1.1 * lanes.unit, lanes.settings.radius)),
 )

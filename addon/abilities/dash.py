@@ -8,7 +8,7 @@ from ..animation.sources.clip_types import ClipType
 from ..animation.sources.playing import Playing
 from ..animation.sources.shapes import Shape, key_poses
 from ..core.vectors import STILL, Vec2, facing, portable
-from ..navigation.air_moves import AirMove
+from ..navigation.moves import AirMove
 from ..simulation.ability import Ability, Button, EventType, Memory, Mode, Setting
 from ..simulation.context import TickContext
 from ..simulation.settings import TOP_SPEED, Settings

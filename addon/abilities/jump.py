@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ..analysis.obstacles import gap_obstacle, wall_obstacle
 from ..kinematics import ballistics
-from ..navigation.jump_links import jump_candidates
 from ..navigation.moves import Move
 from ..simulation.ability import Ability, Button, CallType, EventType, Figure, Memory, Setting
 from ..simulation.context import TickContext
@@ -162,7 +161,7 @@ PARTS = (
     EventType("jump", "It jumps from the ground or off a ladder", at_start=True, is_keyed=True),
     CallType("jump", {"speed": TOP_SPEED}, _jump),
     CallType("jump_to", {"rise": LONGEST}, _jump_to),
-    Move("jump", rank=2, color=(245, 150, 50), candidates=jump_candidates),
+    Move("jump", rank=2, color=(245, 150, 50)),
     wall_obstacle("jump", "Highest jump", ("jump",)),
     gap_obstacle("walking_gap", "Widest gap, walking", ("jump",), sprints=False),
     gap_obstacle("sprinting_gap", "Widest gap, sprinting", ("jump",)),

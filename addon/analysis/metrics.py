@@ -8,7 +8,7 @@ from ..collision.mesh import Mesh, Piece
 from ..collision.results import Owner
 from ..collision.world import World
 from ..core.work import Work
-from ..replay.windows import is_tighter_than
+from ..replay.windows import too_tight
 from ..routes.steering import Meter, Steering
 from ..simulation.controller import Controller
 from ..simulation.settings import Settings
@@ -67,7 +67,7 @@ def passes(obstacle: Obstacle, settings: Settings, size: float, window: float = 
     return any(
         steering.go_to(lane.goal, radius, stop=False)
         and abs(steering.state.position[2] - lane.goal[2]) < radius / 2
-        and not (window and is_tighter_than(window, steering.trace, world))
+        and not (too_tight(window, steering.trace, world))
         for _ in obstacle.tries(steering, lane, obstacle.moves)
     )
 

@@ -5,21 +5,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..kinematics import ballistics
-from ..navigation.air_moves import AHEAD, AirPlan, Flight, air_moves_of, flights_of
-from ..navigation.exploring import FURTHEST, envelope
-from ..navigation.jump_links import Jump, long_jump_from
-from ..navigation.moves import limited
+from ..navigation.exploring import TALLEST
+from ..navigation.flights import AHEAD, Flight, Plan, flights_of, long_jump
+from ..navigation.moves import AirMove, Move, all_moves, buttons_of, hardest, limited
+from ..navigation.rollout import Aim, Attempt, Phase, rollout
 from ..routes.steering import EXACT, Steering
 from ..simulation import registry
 from ..simulation.ability import Part
 from ..simulation.settings import Settings
 from .lanes import LEAD, Lane, Lanes
-from .take_offs import TakeOff, own_moves, take_offs_of
 
 FINE_TIMINGS = 40
 BEST_FLIGHTS, OTHER_FLIGHTS = 3, 12
-UNSEEN = 2.0
-"""Times what random play gets out of a user's move: the most that perfect play might."""
+UNSEEN = 4.0
+"""Times the longest flight in open air: how far a move might get by way of the ground."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +47,8 @@ class Obstacle(Part):
     def lanes(self, settings: Settings) -> Lanes:
         flights = _flights(settings, self.moves)
         rises, ranges = [each.peak for each in flights], [each.range_to(0) for each in flights]
-        if own_moves(settings, self.moves):
-            # It may do more than its flights in open air show, as a bounce does.
-            furthest, highest = envelope(self.settings_for(settings), jumps=True)
-            rises, ranges = [*rises, UNSEEN * highest, FURTHEST], [*ranges, UNSEEN * furthest]
+        if _does_more(settings, self.moves):
+            rises, ranges = [*rises, TALLEST], [UNSEEN * each for each in ranges]
         return Lanes(settings, max(rises, default=0.0), max(ranges, default=0.0))
 
     def settings_for(self, settings: Settings) -> Settings:
@@ -83,47 +80,68 @@ def wall_obstacle(name: str, label: str, moves: tuple[str, ...]) -> Obstacle:
     def sizes(lanes: Lanes) -> tuple[float, float]:
         """A user's take-off must get up more than a step, or it has no figure."""
         step = lanes.settings.step_height + lanes.settings.radius
-        return step if take_offs_of(lanes.settings, moves) else 1e-3, lanes.out_of_reach
+        return step if _is_a_take_off(
+            _flown_move(lanes.settings, moves)
+        ) else 1e-3, lanes.out_of_reach
 
     return Obstacle(name, label, moves, Lanes.raised, jump_onto, sizes)
 
 
+def _flown_move(settings: Settings, moves: tuple[str, ...]) -> Move | None:
+    """The hardest of some that is tried by its buttons."""
+    named = [
+        m
+        for m in all_moves(settings)
+        if m.name in moves and not m.reach and buttons_of(m, settings)
+    ]
+    air_moves = [m for m in all_moves(settings) if m.name in moves and isinstance(m, AirMove)]
+    return hardest([*named, *air_moves]) if named or air_moves else None
+
+
+def _is_a_take_off(move: Move | None) -> bool:
+    """Its button takes the place of the jump."""
+    return bool(move and move.name != "jump" and not isinstance(move, AirMove))
+
+
 def _flights(settings: Settings, moves: tuple[str, ...]) -> list[Flight]:
-    air_moves = air_moves_of(settings, moves)
-    return flights_of(settings, air_moves, timings=FINE_TIMINGS) if air_moves else []
+    move = _flown_move(settings, moves)
+    found = flights_of(settings, frozenset(moves), move, timings=FINE_TIMINGS) if move else []
+    return [each for each in found if each.plan.press != "jump" or not _is_a_take_off(move)]
+
+
+def _does_more(settings: Settings, moves: tuple[str, ...]) -> bool:
+    """Whether a move may do what its flights in open air do not show, as a bounce does."""
+    move, flights, plain = (
+        _flown_move(settings, moves),
+        _flights(settings, moves),
+        _flights(settings, ("jump",)),
+    )
+    gains = (
+        each.range_to(0) - plain[0].range_to(0) + each.peak - plain[0].peak for each in flights
+    )
+    return _is_a_take_off(move) or (isinstance(move, AirMove) and max(gains) < settings.radius)
 
 
 def _plans(
     settings: Settings, moves: tuple[str, ...], ranked: list[Flight], count: int
-) -> list[AirPlan]:
-    """The best few, and for a user's move some of all the rest."""
-    others = ranked[:: len(ranked) // OTHER_FLIGHTS + 1] if own_moves(settings, moves) else []
-    return [flight.plan for flight in (*ranked[:count], *others)]
+) -> list[Plan]:
+    """The best few, and some of all the rest if open air is no guide."""
+    others = ranked[:: len(ranked) // OTHER_FLIGHTS + 1] if _does_more(settings, moves) else []
+    plain = [] if _is_a_take_off(_flown_move(settings, moves)) else [Plan("jump")]
+    return list(dict.fromkeys([*plain, *(flight.plan for flight in (*ranked[:count], *others))]))
 
 
 def walk_through(_steering: Steering, _lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
     yield
 
 
-def _take_off(steering: Steering, take_offs: list[TakeOff], at_the_edge: bool) -> Iterator[None]:
-    began = steering.checkpoint()
-    for take_off in take_offs:
-        steering.restore(began)
-        if take_off.play(steering, at_the_edge):
-            yield
-
-
 def jump_across(steering: Steering, _lane: Lane, moves: tuple[str, ...]) -> Iterator[None]:
-    if take_offs := take_offs_of(steering.settings, moves):
-        steering.go_to(long_jump_from(steering, AHEAD, None, LEAD).start, EXACT, stop=True)
-        yield from _take_off(steering, take_offs, at_the_edge=True)
-        return
     flights = sorted(_flights(steering.settings, moves), key=lambda flight: -flight.range_to(0))
     began = steering.checkpoint()
-    for plan in [*_plans(steering.settings, moves, flights, BEST_FLIGHTS), None]:
+    for plan in _plans(steering.settings, moves, flights, BEST_FLIGHTS):
         steering.restore(began)
-        jump = long_jump_from(steering, AHEAD, plan, LEAD)
-        if steering.go_to(jump.start, EXACT, stop=True) and jump.play(steering):
+        jump = long_jump(steering, AHEAD, plan, steering.grab, LEAD)
+        if jump and steering.go_to(jump.start, EXACT, stop=True) and rollout(steering, jump):
             yield
 
 
@@ -133,11 +151,11 @@ def jump_onto(steering: Steering, lane: Lane, moves: tuple[str, ...]) -> Iterato
     here, at_the_wall = steering.state.position, steering.checkpoint()
     if math.dist(here, lane.goal) < radius:
         yield
-    if take_offs := take_offs_of(steering.settings, moves):
-        yield from _take_off(steering, take_offs, at_the_edge=False)
-        return
-    highest = sorted(_flights(steering.settings, moves), key=lambda f: (-round(f.peak, 3), f.speed))
-    for plan in [None, *_plans(steering.settings, moves, highest, 1)]:
+    highest = sorted(_flights(steering.settings, moves), key=lambda flight: -round(flight.peak, 3))
+    aim, held = Aim((lane.front + radius, 0.0, lane.goal[2])), (*steering.fastest, *steering.grab)
+    for plan in _plans(steering.settings, moves, highest, 1):
         steering.restore(at_the_wall)
-        if Jump(here, here, (lane.front + radius, 0.0, lane.goal[2]), 0.0, plan).play(steering):
+        if rollout(
+            steering, Attempt(here, plan.phases(Phase(AHEAD, seconds=0.0), AHEAD, held, aim))
+        ):
             yield

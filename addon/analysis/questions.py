@@ -1,135 +1,257 @@
 """What can be asked of a level with no take: each is answered by a search or by a reach map."""
 
 import dataclasses
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from ..collision import affine
 from ..collision.world import World
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
+from ..core.vectors import Vec3
 from ..core.work import Work, finish
 from ..kinematics.capsule import Surface
-from ..navigation.last_steps import WITHIN, Goal
+from ..navigation.goals import ON_THE_BOUNDS, WITHIN, Goal, Outside
 from ..navigation.moves import WALK, all_moves
-from ..navigation.route_search import Finding, Terms, check_start, find_route
-from ..replay.windows import ONLY_LANDING, Purpose, windows_of
-from ..routes.expectations import Verdict, deadline
-from ..routes.targets import Bounds, Point, Target, measure_from
+from ..navigation.nav_mesh import NavMesh, on_nav_mesh
+from ..navigation.route_search import Finding, as_placed, find_way
+from ..navigation.screening import Screen
+from ..navigation.survey import THOROUGH
+from ..navigation.terms import Terms
+from ..replay.windows import ONLY_LANDING, PLAYABLE, Purpose, too_tight, windows_of
+from ..routes.expectations import PROVED, SEARCHED, UNSURE, VACUOUS, Verdict, deadline
+from ..routes.steering import Meter
+from ..routes.targets import Point, Target, Volume
 from ..simulation.trace import Trace
-from .reach import ReachMap, Spot, area_of, middle_of, reach_map
+from .reach import area_of, map_of, middle_of
 
-ON_THE_BOUNDS = 0.05
-"""In metres. Feet this near to a box are in it, as they are on a floor that is level with it."""
 MOST_MOVES_TOLD = 8
 
 
 @dataclass(frozen=True)
 class Question(ABC):
     terms: Terms
+    _: KW_ONLY
+    label: str = ""
+    """The name that the user gave it."""
 
     def ask(self, world: World) -> Work[Verdict]:
-        check_start(world, self.terms)
-        return self._answer(world)
+        self.terms.check_start(world)
+        verdict = yield from self._answer(world, Meter())
+        return dataclasses.replace(verdict, name=self.label or verdict.name)
 
     @abstractmethod
-    def _answer(self, world: World) -> Work[Verdict]: ...
+    def _answer(self, world: World, meter: Meter) -> Work[Verdict]:
+        """All of its searches share the meter, and so one budget."""
 
     def judge(self, trace: Trace, world: World) -> Verdict:
         """As one of a route's expectations. It sets out from the start, whatever the steps were."""
         return finish(self.ask(world))
 
-
-@dataclass(frozen=True)
-class Reachable(Question):
-    target: Target
-    is_wanted: bool = True
-    within: float = WITHIN
-
-    @property
-    def name(self) -> str:
-        terms, said = self.terms, f"{self.target.name} {'' if self.is_wanted else 'un'}reachable"
+    def _limits(self) -> str:
+        terms = self.terms
         barred = [m.name for m in all_moves(terms.settings) if m.name not in {*terms.moves, WALK}]
         avoided = [each.name for each in terms.avoid]
         without = ", ".join(barred + avoided[:3] + ["others"] * (len(avoided) > 3))
-        said += f" without {without}" * bool(without) + deadline(terms.before)
-        return said + f" with {terms.window:g} s for each press" * bool(terms.window)
+        said = f" without {without}" * bool(without) + deadline(terms.before)
+        said += f" with {terms.window:g} s for each press" * (terms.window not in (0, PLAYABLE))
+        return said + f" with no fall over {terms.fall:g} m" * (terms.fall < math.inf)
 
-    def _answer(self, world: World) -> Work[Verdict]:
-        goal, settings = Goal(self.target, self.within, must_stand=False), self.terms.settings
-        found = yield from find_route(world, self.terms, goal)
-        aim = measure_from(found.nearest, self.target, settings, self.terms.frame)[1]
-        if found.trace is None:
-            passed, detail = yield from self._on_a_miss(world, goal, found)
-            return Verdict(self.name, passed, detail, 0, None, [aim, found.nearest])
-        tick = goal.first_tick(world, found.trace) or 0
-        purpose = goal.purpose(world, found.trace, self.terms.avoid)
-        detail = f"a way takes {way_in_words(found.trace, world, tick, purpose)}"
-        return Verdict(self.name, self.is_wanted, detail, tick, found.trace, [aim])
 
-    def _on_a_miss(self, world: World, goal: Goal, found: Finding) -> Work[tuple[bool, str]]:
-        detail, freely = (
-            f"no way was found. {found.why_not}",
-            dataclasses.replace(self.terms, avoid=()),
+@dataclass(frozen=True)
+class _AboutAPlace(Question):
+    target: Target
+    within: float = WITHIN
+
+    def _find(
+        self, world: World, meter: Meter, is_expected: bool, **changes: object
+    ) -> Work[Finding]:
+        goal, terms = (
+            Goal(self.target, self.within, False),
+            dataclasses.replace(self.terms, **changes),
+        )  # type: ignore[arg-type]
+        return on_nav_mesh(
+            world,
+            terms,
+            self.target,
+            lambda mesh: find_way(mesh, Screen(mesh), goal, is_expected),
+            meter,
         )
-        if self.is_wanted:
-            return False, detail
+
+    def _verdict(
+        self, name: str, passed: bool, said: str, basis: str, found: Finding, world: World
+    ) -> Verdict:
+        goal, way = found.goal, found.trace
+        assert isinstance(goal, Goal)
+        aim = goal.aim_from(found.nearest, self.terms.settings, self.terms.frame)
+        if way is None:
+            said += ". It has room on top, so it has to be stood on" * goal.is_on_top
+            return Verdict(
+                name, passed, f"{said}. {found.why_not}", 0, None, [aim, found.nearest], basis
+            )
+        tick, purpose = goal.first_tick(world, way) or 0, goal.purpose(world, way, self.terms.avoid)
+        return Verdict(
+            name,
+            passed,
+            f"{said} {way_in_words(way, world, tick, purpose)}",
+            tick,
+            way,
+            [aim],
+            basis,
+        )
+
+
+class Reachable(_AboutAPlace):
+    """By a way that a person can play, and lives through."""
+
+    def _answer(self, world: World, meter: Meter) -> Work[Verdict]:
+        name, window = f"{self.target.name} reachable{self._limits()}", self.terms.window
+        found = yield from self._find(world, meter, True)
+        if (
+            found.is_too_tight
+            and (tight := (yield from self._find(world, meter, True, window=0.0))).trace
+        ):
+            assert isinstance(tight.goal, Goal)
+            if too_tight(
+                window, tight.trace, world, tight.goal.purpose(world, tight.trace, self.terms.avoid)
+            ):
+                said = f"no way was found that leaves {window:g} s for each press. One that is tighter takes"
+                return self._verdict(name, False, said, SEARCHED, tight, world)
+            found = tight
+        if found.trace:
+            return self._verdict(name, True, "a way takes", PROVED, found, world)
+        return self._verdict(name, False, "no way was found", _basis(found), found, world)
+
+
+class Unreachable(_AboutAPlace):
+    """By any way, however tight, and by dying too."""
+
+    def _answer(self, world: World, meter: Meter) -> Work[Verdict]:
+        name = f"{self.target.name} unreachable{self._limits()}"
+        found = yield from self._find(world, meter, False, may_die=True)
+        if found.trace:
+            return self._verdict(name, False, "a way takes", PROVED, found, world)
         if not found.is_whole:
-            return False, f"it could not tell. {found.why_not}"
-        if self.terms.avoid and (yield from find_route(world, freely, goal)).trace is None:
-            detail += ". None is found with nothing to avoid, either"
-        return True, detail
+            return self._verdict(name, False, "it could not tell", UNSURE, found, world)
+        if (
+            self.terms.avoid
+            and not (yield from self._find(world, meter, True, avoid=(), may_die=True)).trace
+        ):
+            said = "this test shows nothing, since no way was found with nothing to avoid either"
+            return self._verdict(name, True, said, VACUOUS, found, world)
+        said = "there is no way" if found.is_proved else "no way was found"
+        return self._verdict(name, True, said, _basis(found), found, world)
+
+
+def _basis(found: Finding) -> str:
+    """Of finding no way."""
+    return PROVED if found.is_proved else SEARCHED if found.is_whole else UNSURE
 
 
 @dataclass(frozen=True)
 class NoTraps(Question):
-    def _answer(self, world: World) -> Work[Verdict]:
-        reach = yield from reach_map(world, self.terms)
-        traps = [spot for spot in reach.places if spot.is_trap]
-        words = "no traps", "from which no way back was found"
-        return (yield from _verdict_on(world, self.terms, reach, traps, *words))
+    target: Target | None = None
+    """With none it is the start."""
+
+    def _answer(self, world: World, meter: Meter) -> Work[Verdict]:
+        return on_nav_mesh(
+            world, dataclasses.replace(self.terms, may_die=True), self.target, self._on, meter
+        )
+
+    def _on(self, mesh: NavMesh) -> Work[Verdict]:
+        """A failure gives the way to the largest part."""
+        target, screen = self.target, Screen(mesh)
+        name = (
+            "no traps" + f" before {target.name}" * bool(target) + self._limits()
+            if target
+            else "no traps" + self._limits()
+        )
+        how = f"from which no way {f'on to {target.name}' if target else 'back'} was found"
+        goal = as_placed(mesh, Goal(target, must_stand=False)) if target else None
+        assert goal is None or isinstance(goal, Goal)
+        reach = yield from map_of(mesh, screen, THOROUGH, goal)
+        traps = [spot for spot in reach.spots if spot.is_trap]
+        if not (places := [spot for spot in traps if not spot.is_margin]):
+            reached = [reach.start, *(spot.position for spot in reach.places)]
+            said = f"it gets to no place {how}" if reach.is_whole else "it could not tell"
+            basis = SEARCHED if reach.is_whole else UNSURE
+            return Verdict(name, reach.is_whole, f"{said}. {reach.effort}", 0, None, reached, basis)
+        regions = reach.regions([spot._replace(kind=WALK) for spot in places])
+        worst, area = middle_of(regions[0]).position, area_of(traps)
+        size = f"{area:,.0f} m²" if area >= 1 else "under 1 m²"
+        parts = f"in {len(regions)} parts, the largest " * (len(regions) > 1)
+        detail = f"it gets to {size} {how}, {parts}at {coordinates(worst)}"
+        if settles := mesh.watch.settles:
+            detail += f". That is from frame {mesh.watch.frame_of(settles):.0f} on, when all that moves has stopped or repeats"
+        way = (yield from find_way(mesh, screen, Goal(Point(worst), reach.cell, False))).trace
+        tick = len(way.commands) if way else 0
+        detail += f". The way there takes {way_in_words(way, mesh.world, tick)}" if way else ""
+        basis = SEARCHED if reach.is_whole else UNSURE
+        return Verdict(
+            name, False, detail, tick, way, [worst, *(spot.position for spot in places)], basis
+        )
 
 
 @dataclass(frozen=True)
 class Inside(Question):
-    bounds: Bounds
+    bounds: Volume
 
-    def _answer(self, world: World) -> Work[Verdict]:
-        low, high, matrix = self.bounds.box_on(self.terms.frame)
-        scales = np.linalg.norm(matrix[:3, :3], axis=0)
-        if (np.subtract(high, low) * scales).min() < ON_THE_BOUNDS:
+    def _answer(self, world: World, meter: Meter) -> Work[Verdict]:
+        box, name = (
+            self.bounds.posed_on(self.terms.frame).tree.box,
+            f"inside {self.bounds.name}{self._limits()}",
+        )
+        if np.subtract(box[3:], box[:3]).min() < ON_THE_BOUNDS:
             raise TraverseError(f"{self.bounds.name} is flat, so nothing can be inside it")
-        reach = yield from reach_map(world, self.terms)
-        places = reach.places + reach.floorless
-        feet = np.array([spot.position for spot in places])
-        own = affine.apply_to_all(affine.from_array(np.linalg.inv(matrix)), feet)
-        is_out = (np.maximum(low - own, own - high) * scales > ON_THE_BOUNDS).any(axis=1)
-        outside = [spot for spot, out in zip(places, is_out, strict=True) if out]
-        words = f"inside {self.bounds.name}", "outside it"
-        return (yield from _verdict_on(world, self.terms, reach, outside, *words))
+        outside, terms = (
+            Outside(self.bounds, self.terms.frame),
+            dataclasses.replace(self.terms, may_die=True),
+        )
+        found = yield from on_nav_mesh(
+            world, terms, None, lambda mesh: find_way(mesh, Screen(mesh), outside, False), meter
+        )
+        if way := found.trace:
+            tick = outside.first_tick(world, way) or 0
+            place: Vec3 = way.states[tick].position
+            falls = ", and falls out of the world" * (
+                way.states[-1].respawns > way.states[tick].respawns
+            )
+            detail = f"it gets outside at {coordinates(place)}{falls}. The way there takes {way_in_words(way, world, tick)}"
+            return Verdict(name, False, detail, tick, way, [place], PROVED)
+        said = (
+            "it cannot get outside"
+            if found.is_proved
+            else "no way out was found"
+            if found.is_whole
+            else "it could not tell"
+        )
+        return Verdict(
+            name,
+            found.is_whole,
+            f"{said}. {found.effort}",
+            0,
+            None,
+            [terms.start.position, *found.reached],
+            _basis(found),
+        )
 
 
-def _verdict_on(
-    world: World, terms: Terms, reach: ReachMap, wrong: Sequence[Spot], name: str, how: str
-) -> Work[Verdict]:
-    """A failure gives the way to the largest part."""
-    if not wrong:
-        reached = [reach.start, *(spot.position for spot in reach.places)]
-        said = f"it gets to no place {how}" if reach.is_whole else "it could not tell"
-        return Verdict(name, reach.is_whole, f"{said}. {reach.effort}", 0, None, reached)
-    regions = reach.regions([spot._replace(kind=WALK, is_trap=False) for spot in wrong])
-    worst, area = middle_of(regions[0]).position, area_of(wrong)
-    size = f"{area:,.0f} m²" if area >= 1 else "under 1 m²"
-    parts = f"in {len(regions)} parts, the largest " * (len(regions) > 1)
-    detail = f"it gets to {size} {how}, {parts}at {coordinates(worst)}"
-    goal = Goal(Point(worst), within=reach.cell)
-    way = (yield from find_route(world, dataclasses.replace(terms, before=None), goal)).trace
-    tick = len(way.commands) if way else 0
-    detail += f". The way there takes {way_in_words(way, world, tick)}" if way else ""
-    return Verdict(name, False, detail, tick, way, [worst, *(spot.position for spot in wrong)])
+def questions_about(
+    kind: str, terms: Terms, targets: Sequence[Target], within: float, label: str
+) -> list[Question]:
+    """One for each target. If there are several, each adds its own name to the label."""
+    labels = [f"{label}: {each.name}" if label and len(targets) > 1 else label for each in targets]
+    if kind == "no_traps":
+        return [
+            NoTraps(terms, each, label=said) for each, said in zip(targets, labels, strict=True)
+        ]
+    ask = Reachable if kind == "reachable" else Unreachable
+    return [
+        ask(terms, each, within, label=said) for each, said in zip(targets, labels, strict=True)
+    ]
 
 
 def way_in_words(trace: Trace, world: World, tick: int, purpose: Purpose = ONLY_LANDING) -> str:

@@ -1,10 +1,11 @@
 """The reach map: every place to stand, by the moves that it takes to get there."""
 
+import dataclasses
 import functools
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,19 +15,23 @@ from ..collision.mesh import boxes_of
 from ..collision.world import World
 from ..core.errors import TraverseError
 from ..core.vectors import STILL, Vec2, Vec3
-from ..core.work import JOBS_A_REPORT, Work
-from ..navigation.graph import Graph, NavNode
+from ..core.work import Work
+from ..navigation.exploring import Effort
+from ..navigation.goals import Goal
 from ..navigation.moves import OTHER, Move, all_moves
-from ..navigation.raster import TILE, WAYS
-from ..navigation.restrictions import Restrictions
-from ..navigation.route_search import Terms, effort_of
-from ..navigation.stage import Stage, stages_of
-from ..navigation.surfaces import Column, Floor
-from ..navigation.survey import Survey, plainest_first
-from .ways_back import expanses, places_with_a_way_back
+from ..navigation.nav_mesh import NavMesh, on_nav_mesh
+from ..navigation.raster import DIRECTIONS, TILE
+from ..navigation.screening import Screen
+from ..navigation.search import Node, Search
+from ..navigation.surfaces import Column, Floor, Surfaces
+from ..navigation.survey import GLANCE, doubts_of, effort_of, floors_of, node_for, survey
+from ..navigation.terms import Terms
+from .traps import traps_of
 
 NOT_REACHED = "not_reached"
 MOST_COLUMNS = 2_000_000
+RIDE_STEPS = 5
+"""Of the watch: between the places of a ride that a map lists."""
 SLIVER = 0.3
 """In square cells. A smaller floor that was not reached is shown only as the rim of one."""
 
@@ -110,7 +115,7 @@ def without_overhangs(spots: list[Spot], cell: float) -> list[Spot]:
 
     def is_perch(spot: Spot) -> bool:
         (x, y), z = spot.column, spot.position[2]
-        beside = (each for dx, dy in WAYS for each in floors.get((x + dx, y + dy), ()))
+        beside = (each for dx, dy in DIRECTIONS for each in floors.get((x + dx, y + dy), ()))
         return all(abs(each.position[2] - z) > cell for each in beside)
 
     return [spot for spot in spots if spot.area or is_perch(spot)]
@@ -129,136 +134,112 @@ def reach_map(
     world: World, terms: Terms, show: Callable[[ReachMap], object] | None = None
 ) -> Work[ReachMap]:
     """`show` is given the map so far, each time that it has grown by a tenth."""
-    terms = terms.applied_to(world)
-    first, *later = stages_of(world, terms.settings, terms.start.position, terms.frame)
-    whole = yield from _mapped(first, terms, show)
-    for stage in later:
-        whole = _merged(whole, (yield from _mapped(stage, terms, None)))
-    return whole
-
-
-def _merged(one: ReachMap, other: ReachMap) -> ReachMap:
-    """Each place as the map has it that does best."""
-
-    def worth(spot: Spot) -> tuple[bool, bool, bool]:
-        return spot.kind == NOT_REACHED, spot.is_trap, spot.is_margin
-
-    columns = by_column(one.spots)
-    for spot in other.spots:
-        stack = columns.setdefault(spot.column, [])
-        twins = [each for each in stack if abs(each.position[2] - spot.position[2]) < one.cell / 2]
-        if all(worth(spot) < worth(twin) for twin in twins):
-            stack[:] = [*(each for each in stack if each not in twins), spot]
-    spots, moves = (
-        [spot for stack in columns.values() for spot in stack],
-        max(one.moves, other.moves, key=len),
+    terms = dataclasses.replace(terms, may_die=True)
+    return on_nav_mesh(
+        world, terms, None, lambda mesh: map_of(mesh, Screen(mesh), GLANCE, None, show)
     )
-    floorless, is_whole = one.floorless + other.floorless, one.is_whole and other.is_whole
-    effort = other.effort if one.is_whole and not other.is_whole else one.effort
-    return ReachMap(one.start, moves, one.cell, spots, effort, floorless, is_whole)
 
 
-def _mapped(
-    stage: Stage, terms: Terms, show: Callable[[ReachMap], object] | None
+def map_of(
+    mesh: NavMesh,
+    screen: Screen,
+    effort: Effort,
+    goal: Goal | None,
+    show: Callable[[ReachMap], object] | None = None,
 ) -> Work[ReachMap]:
-    settings = terms.settings
-    restrictions = Restrictions(stage, settings, terms.avoid)
-    graph = Graph(stage, settings, terms.moves, terms.start, plainest_first, restrictions)
-    tiles, survey = _tiles(graph), Survey(graph)
-    shown, area = 0.0, 0.0
-    for count, node in enumerate(survey.everything()):
-        if node:
-            area += len(node.floors) * graph.surfaces.cell**2
-        elif show and area > 1.1 * shown:
-            show(_map_of(survey, list(_reached(survey, None)), ""))
-            shown = area
-        if count % JOBS_A_REPORT == 0 or not node:
-            yield f"Exploring: {area:,.0f} m² reached"
-    home = yield from places_with_a_way_back(survey)
-    spots = list(_reached(survey, home))
+    """A trap is a place with no way on to a goal, or with none, back to the start."""
+    tiles, shown = _tiles(mesh), 0
+
+    def on_progress(search: Search) -> None:
+        nonlocal shown
+        if show and len(search.nodes) > 1.1 * shown:
+            shown = len(search.nodes)
+            show(
+                _drawn(
+                    search,
+                    [each for each in _spots(search, ()) if each.kind != NOT_REACHED],
+                    (),
+                    "",
+                )
+            )
+
+    tries = yield from survey(mesh, screen, effort, on_progress)
+    search = tries.search
+    traps = yield from traps_of(tries, goal, effort)
     for done, index in enumerate(tiles):
         yield f"Finding what is left: {done / len(tiles):.0%}"
-        spots += _left(graph, index, home)
-    whole, surfaces = _map_of(survey, spots, effort_of(survey)), graph.surfaces
-    whole.is_whole = not graph.planner.left_out
-    for move, places, is_trap in (yield from expanses(survey, home)):
-        (whole.spots if is_trap else whole.floorless).extend(
-            Spot(feet, surfaces.column_of(*feet[:2]), move.name, is_trap, surfaces.cell**2)
-            for feet in places
-        )
-    return whole
+        mesh.surfaces.tile(index)
+    doubts = doubts_of(search, screen)
+    whole = _drawn(search, list(_spots(search, traps)), traps, effort_of(search, doubts))
+    return dataclasses.replace(whole, is_whole=not doubts)
 
 
-def _map_of(survey: Survey, spots: list[Spot], effort: str) -> ReachMap:
-    graph = survey.graph
-    moves = [*graph.moves.values(), *[OTHER] * any(node.move is OTHER for node in graph.nodes)]
-    ridden = [
-        Spot((x, y, z), graph.surfaces.column_of(x, y), node.move.name)
-        for deck, node in survey.boarded.items()
-        for x, y, z in deck.places
-    ]
-    return ReachMap(graph.start.position, moves, graph.surfaces.cell, spots, effort, ridden)
+def _drawn(search: Search, spots: list[Spot], traps: Container[Floor], effort: str) -> ReachMap:
+    """With the places that the raster does not have."""
+    mesh, floorless = search.mesh, list[Spot]()
+    for floor in search.unmapped.values():
+        if nodes := search.nodes.get(floor):
+            is_afloat = nodes[0].patch.medium
+            is_on_top = is_afloat and not any(
+                each.feet[2] > floor.feet[2] + mesh.surfaces.cell / 2
+                for each in search.steps.get(floor, ())
+            )
+            spot = _spot(mesh, floor, nodes[0], floor in traps)._replace(
+                area=mesh.surfaces.cell**2 * bool(is_on_top)
+            )
+            (floorless if is_afloat and not (spot.is_trap and is_on_top) else spots).append(spot)
+    steps = np.arange(0, mesh.step_of(mesh.watch.ends) + 1, RIDE_STEPS)
+    for node in {node.patch: node for node in search.sites.values() if node.patch.body}.values():
+        path = mesh.positions(node.patch.body, node.feet, steps[steps >= mesh.step_of(node.time)])
+        for x, y, z in np.unique(path.round(1), axis=0).tolist():
+            floorless.append(Spot((x, y, z), mesh.surfaces.column_of(x, y), node.move.name))
+    kinds = {spot.kind for spot in spots}
+    moves = [*mesh.moves.values(), *[OTHER] * (OTHER.name in kinds)]
+    start = search.position_of(next(iter(search.nodes.values()))[0])
+    return ReachMap(start, moves, mesh.surfaces.cell, spots, effort, floorless)
 
 
-def _reached(survey: Survey, home: set[NavNode] | None) -> Iterator[Spot]:
-    surfaces = survey.graph.surfaces
-    for node in survey.graph.nodes:
-        kind, is_trap = node.move.name, home is not None and node not in home
-        if node.footing and len(node.floors) < 2:
-            feet = node.footing.position
-            area, slope = (node.floors[0].area, node.floors[0].slope) if node.floors else (0, STILL)
-            yield Spot(feet, surfaces.column_of(*feet[:2]), kind, is_trap, area, False, slope)
-        else:
-            for each in node.floors:
-                yield Spot(each.feet, each.column, kind, is_trap, each.area, False, each.slope)
-    for deck, node in survey.boarded.items():
-        x, y, z = deck.stop.place(survey.graph.stage.frame)
-        yield Spot((x, y, z), surfaces.column_of(x, y), node.move.name)
+def _spot(mesh: NavMesh, floor: Floor, node: Node, is_trap: bool) -> Spot:
+    """On a mover, it is where that is when it is got to, or where it stops if it is a trap."""
+    is_own = node.floor is floor
+    feet, column = node.feet if is_own else floor.feet, floor.column
+    if body := node.patch.body:
+        feet = mesh.position(body, feet, max(node.time, mesh.watch.settles * is_trap))
+        column = mesh.surfaces.column_of(feet[0], feet[1])
+    return Spot(feet, column, node.move.name, is_trap, floor.area, not is_own, floor.slope)
 
 
-def _left(graph: Graph, index: Column, home: set[NavNode]) -> Iterator[Spot]:
-    """A strip beside a wall, which no capsule's axis gets to, goes with the floor next to it."""
-    surfaces = graph.surfaces
-    locked = graph.settings.locked_index
-    for column, floors in surfaces.tile(index).floors.items():
-        for floor in floors if locked is None or column[locked] == 0 else ():
-            if floor in graph.settled or surfaces.is_buried(floor, graph.depth):
-                continue
-            if node := None if floor.is_open else _reached_beside(graph, floor):
-                traits = node.move.name, node not in home, floor.area, True, floor.slope
-                yield Spot(floor.feet, column, *traits)
-            elif floor.area > SLIVER * surfaces.cell**2 or any(
-                each.area > SLIVER * surfaces.cell**2 and each not in graph.settled
-                for each in _beside(graph, floor)
-            ):
-                yield Spot(floor.feet, column, NOT_REACHED, False, floor.area, False, floor.slope)
+def _spots(search: Search, traps: Container[Floor]) -> Iterator[Spot]:
+    for surfaces, floor in floors_of(search):
+        if node := node_for(search, surfaces, floor):
+            yield _spot(search.mesh, floor, node, node.floor in traps)
+        elif surfaces.body is None and _is_shown(search, surfaces, floor):
+            yield Spot(floor.feet, floor.column, NOT_REACHED, False, floor.area, False, floor.slope)
 
 
-def _beside(graph: Graph, floor: Floor) -> Iterator[Floor]:
-    (column, row), z = floor.column, floor.feet[2]
-    return filter(None, (graph.surfaces.nearest((column + dx, row + dy), z) for dx, dy in WAYS))
+def _is_shown(search: Search, surfaces: Surfaces, floor: Floor) -> bool:
+    least = SLIVER * surfaces.cell**2
+    is_large = any(
+        each and each.area > least and each not in search.nodes for each in (floor, *floor.beside)
+    )
+    return is_large and not surfaces.is_buried(floor, search.depth)
 
 
-def _reached_beside(graph: Graph, floor: Floor) -> NavNode | None:
-    node = next(filter(None, map(graph.settled.get, _beside(graph, floor))), None)
-    return None if node and graph.surfaces.stand(floor) else node
-
-
-def _tiles(graph: Graph) -> list[Column]:
+def _tiles(mesh: NavMesh) -> list[Column]:
     """Those that have any face in them."""
-    surfaces, found = graph.surfaces, set[Column]()
+    surfaces, found = mesh.surfaces, set[Column]()
     origin = np.tile(surfaces.middle_of((0, 0)), 2)[:, None]
     corners = (
-        np.rint((graph.world.solid.grid.run_boxes[[0, 1, 3, 4]] - origin) / surfaces.cell) // TILE
+        np.rint((surfaces.level.grid.run_boxes[[0, 1, 3, 4]] - origin) / surfaces.cell) // TILE
     )
-    if (locked := graph.settings.locked_index) is not None:
+    if (locked := mesh.settings.locked_index) is not None:
         corners[[locked, locked + 2]] = 0
     most = MOST_COLUMNS // TILE**2
     for x0, y0, x1, y1 in np.unique(corners.T.astype(np.int64), axis=0).tolist():
         if (x1 - x0 + 1) * (y1 - y0 + 1) <= most:
             found.update(itertools.product(range(x0, x1 + 1), range(y0, y1 + 1)))
         if (x1 - x0 + 1) * (y1 - y0 + 1) > most or len(found) > most:
-            pieces = [piece for piece in graph.world.pieces if len(piece.mesh.triangles)]
+            pieces = mesh.solid_pieces
             boxes = boxes_of(pieces)
             sizes = boxes[:, 3:5] - boxes[:, :2]
             name, (x, y) = (

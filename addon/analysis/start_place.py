@@ -6,10 +6,13 @@ import math
 import numpy as np
 
 from ..collision.mesh import Piece, boxes_of
+from ..collision.results import Level
 from ..collision.world import World
 from ..core.vectors import DOWN, ORIGIN, SIDES, Floats, Vec3, facing
 from ..kinematics.inside_solid import enclosing_solid
-from ..navigation.stage import SKY_GAP, Stage, without_skies
+from ..navigation.hazards import Hazards
+from ..navigation.memo import Memo
+from ..navigation.sky import SKY_GAP, without_skies
 from ..navigation.surfaces import Surfaces
 from ..routes.steering import Meter
 from ..simulation.settings import Settings
@@ -30,13 +33,14 @@ def start_place(world: World, frame: float) -> Vec3:
     A floor with nothing on it, far under the rest of the level, is a backdrop and is passed over.
     """
     still, settings = world.frozen(frame), Settings()
+    hazards = Hazards(still.volumes, still.solid, settings)
     surfaces = Surfaces(
-        Stage(still, frame, still, [], [], []), settings, settings.height, Meter(), ORIGIN
+        still.solid, hazards, settings, settings.height, ORIGIN, Memo(None), Meter()
     )
-    place = _place_among(surfaces, np.array([surfaces.low, surfaces.high]), settings)
+    place = _place_among(surfaces, np.array(surfaces.bounds), settings)
     if place is None:
         return ORIGIN
-    box = _box_far_over(without_skies(list(still.pieces))[0], place[2] + settings.height)
+    box = _box_far_over(without_skies(list(still.pieces), place)[0], place[2] + settings.height)
     return place if box is None else _place_among(surfaces, box, settings, box[0, 2]) or place
 
 
@@ -44,12 +48,12 @@ def _place_among(
     surfaces: Surfaces, box: Floats, settings: Settings, lowest: float = -math.inf
 ) -> Vec3 | None:
     """`box` has a low corner and a high one, and only floors from `lowest` up count."""
-    world, step = surfaces.world, settings.step_height
+    level, step = surfaces.level, settings.step_height
 
     def floors(x: float, y: float) -> list[Vec3]:
         footings = map(surfaces.stand, surfaces.floors(surfaces.column_of(x, y)))
         found = [each.position for each in footings if each and each.position[2] > lowest - step]
-        free = [feet for feet in found if not enclosing_solid(world.solid, feet, settings)]
+        free = [feet for feet in found if not enclosing_solid(level, feet, settings)]
         return sorted(free, key=lambda feet: (feet[2] > step, abs(feet[2])))
 
     here = floors(0, 0)[:1]
@@ -60,7 +64,7 @@ def _place_among(
     middle = [axis[len(axis) // 2] if is_off_the_level else 0.0 for axis in axes]
     columns = sorted(itertools.product(*axes), key=lambda column: math.dist(column, middle))
     places = (feet for x, y in columns for feet in floors(x, y))
-    rivals = itertools.islice((feet for feet in places if _is_open(world, feet, step)), RIVALS)
+    rivals = itertools.islice((feet for feet in places if _is_open(level, feet, step)), RIVALS)
     return min([*here, *rivals], key=lambda feet: math.dist(feet, (*middle, 0)), default=None)
 
 
@@ -95,9 +99,9 @@ def heading_into(world: World, frame: float, feet: Vec3) -> float:
     return max((0.0, 90.0, 180.0, -90.0), key=worth)
 
 
-def _is_open(world: World, feet: Vec3, step: float) -> bool:
+def _is_open(level: Level, feet: Vec3, step: float) -> bool:
     """Whether the floor goes on to every side."""
-    (x, y, z), level = feet, world.solid
+    x, y, z = feet
     return all(
         level.ray((x, y, z + step), side, ELBOW_ROOM) is None
         and level.ray(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..collision.movers import Timing
 from ..collision.world import World
 from ..core.errors import AbilityError, TraverseError, sentence
 from ..core.vectors import ORIGIN
@@ -16,9 +17,10 @@ from ..directing.anchors import Anchors
 from ..directing.outcomes import ShortfallError
 from ..directing.plans import Plan
 from ..directing.solver import Solver
-from ..navigation.last_steps import Goal
+from ..navigation.goals import Goal
 from ..navigation.moves import checked_moves, moves_by_event
-from ..navigation.route_search import Finding, Terms, check_start, find_route
+from ..navigation.route_search import Finding, find_route
+from ..navigation.terms import Terms
 from ..replay.divergence import divergence
 from ..replay.rerun import rerun
 from ..routes.expectations import EndAt, Expectation, Happens, Reach, StandOn
@@ -122,7 +124,7 @@ def _searched(test: TakeTest, plan: Plan) -> Work[Finding]:
         test.settings, plan.start, checked_moves(None) - barred, plan.frame, before=before
     )
     try:
-        check_start(plan.source.world, terms)
+        terms.check_start(plan.source.world)
         return (yield from find_route(plan.source.world, terms, _goal_of(test, plan)))
     except AbilityError:
         raise
@@ -146,4 +148,7 @@ def _goal_of(test: TakeTest, plan: Plan) -> Goal:
         matrix[:3, 3] = place(frame)
         return PlacedBox(ORIGIN, ORIGIN, matrix)
 
-    return Goal(Bounds("", frozenset(), box_on), max(within - test.settings.radius, within / 4))
+    return Goal(
+        Bounds("", frozenset(), box_on, Timing(take.frame)),
+        max(within - test.settings.radius, within / 4),
+    )

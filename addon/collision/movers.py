@@ -73,6 +73,17 @@ class ReadingCost(NamedTuple):
     """The share that it takes of what is kept of earlier frames."""
 
 
+class Timing(NamedTuple):
+    """What an object's animation says of when it moves. It is in frames."""
+
+    last: float = -math.inf
+    """After this it stands still or repeats itself, as far as its keys tell."""
+    cycles: tuple[float, ...] = ()
+    is_open: bool = False
+    """A driver, a script or the like may move it at any time."""
+    is_simulated: bool = False
+
+
 class Movers(Protocol):
     """All that moves in a level. A frame's answer never depends on what was asked before."""
 
@@ -91,6 +102,9 @@ class Movers(Protocol):
 
     def costs(self, frame: float, box: Box) -> list[ReadingCost]:
         """Of those that `within` reads if it remembers nothing. They are counted, not timed."""
+
+    def timings(self) -> dict[str, Timing]:
+        """By name."""
 
     def fingerprint(self) -> object:
         """Changes when their animation is edited."""

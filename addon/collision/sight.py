@@ -8,8 +8,9 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..core.vectors import Integers, Vec3
+from ..core.vectors import Floats, Integers, Vec3
 from .cell import Source, tree_of
 from .grid import Grid
 from .results import Hit
@@ -49,6 +50,18 @@ class Sight:
                     return Hit(away, point, facing, piece.owner, is_back != piece.is_mirrored)
             travelled += stretch
         return None
+
+    def are_blocked(self, starts: Floats, ends: Floats) -> NDArray[np.bool_]:
+        """For many lines of [lines, 3], each shorter than `STRETCH`."""
+        corners = np.floor((starts[:, :2] + ends[:, :2]) / 2 / SQUARE).astype(int)
+        found, lengths = np.zeros(len(starts), bool), np.sqrt(((ends - starts) ** 2).sum(axis=1))
+        for index in set(map(tuple, corners.tolist())):
+            if square := self._squares[index] if index in self._squares else self._build(index):
+                own = (corners == index).all(axis=1)
+                origins = starts[own] - (index[0] * SQUARE, index[1] * SQUARE, 0)
+                rays = (each.tolist() for each in (origins, (ends - starts)[own], lengths[own]))
+                found[own] = [hit[0] is not None for hit in map(square.tree.ray_cast, *rays)]
+        return found
 
     def _build(self, index: tuple[int, int]) -> _Square | None:
         x, y, pad, square = index[0] * SQUARE, index[1] * SQUARE, STRETCH / 2, None

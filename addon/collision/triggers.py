@@ -39,31 +39,30 @@ class Trigger(NamedTuple):
         x, y, z = feet
         if any(each.gap <= margin for each in self.level.contacts(*feet, radius, height, margin)):
             return True
-        faces = self._faces_in_line(x, y)
-        return _is_enclosed(faces, z + radius) or any(
+        faces = faces_in_line(self.level, self.box, x, y)
+        return is_enclosed(faces, z + radius) or any(
             z + radius <= face.point[2] <= z + height for face in faces
         )
 
     def top_over(self, point: Vec3) -> float | None:
         """The height of the next face up, if the point is inside it or under an open sheet."""
-        faces = self._faces_in_line(*point[:2])
+        faces = faces_in_line(self.level, self.box, *point[:2])
         over = [face.point[2] for face in faces if face.point[2] >= point[2]]
         is_closed = faces and faces[0].is_back != faces[-1].is_back
-        is_inside = _is_enclosed(faces, point[2]) if is_closed else len(over) % 2
+        is_inside = is_enclosed(faces, point[2]) if is_closed else len(over) % 2
         return over[0] if is_inside else None
 
-    def _faces_in_line(self, x: float, y: float) -> list[Hit]:
-        """From the bottom up."""
-        z, faces = self.box[2] - PAST_A_FACE, list[Hit]()
-        while len(faces) < MOST_FACES and (
-            hit := self.level.ray((x, y, z), UP, self.box[5] + PAST_A_FACE - z)
-        ):
-            faces.append(hit)
-            z = max(z, hit.point[2]) + PAST_A_FACE
-        return faces
+
+def faces_in_line(level: Rays, box: Box, x: float, y: float) -> list[Hit]:
+    """From the bottom of a box up."""
+    z, faces = box[2] - PAST_A_FACE, list[Hit]()
+    while len(faces) < MOST_FACES and (hit := level.ray((x, y, z), UP, box[5] + PAST_A_FACE - z)):
+        faces.append(hit)
+        z = max(z, hit.point[2]) + PAST_A_FACE
+    return faces
 
 
-def _is_enclosed(faces: list[Hit], z: float) -> bool:
+def is_enclosed(faces: list[Hit], z: float) -> bool:
     """By how the faces are wound, since shapes in one mesh may overlap.
 
     It counts from both ends, because a ray finds only one of two faces that touch.

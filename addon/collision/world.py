@@ -50,7 +50,7 @@ class World:
         """What should be part of it and is not, in words for the user."""
 
     @property
-    def contents(self) -> object:
+    def contents(self) -> tuple[object, ...]:
         """Equal for worlds in which the same things are in the same places, and move alike."""
         moving = [each.fingerprint() for each in (self.movers, self.moving_volumes) if each]
         still = [piece.key for piece in (*self.pieces, *self.volumes)]
@@ -91,6 +91,11 @@ class World:
         targets = {name: fixed(place(frame)) for name, place in self.targets.items()}
         times = self.frame_rate, self.first_frame
         return World([*pieces, *self.volumes], *times, None, self.unit_scale, None, targets)
+
+    def with_pieces(self, pieces: Sequence[Piece]) -> "World":
+        """With these in place of the solids that stand still."""
+        times, moving = (self.frame_rate, self.first_frame), (self.moving_volumes, self.targets)
+        return World([*pieces, *self.volumes], *times, self.movers, self.unit_scale, *moving)
 
     def lowest_in(self, level: Level) -> float:
         movers = level.movers_in(EVERYWHERE) if isinstance(level, Moment) else ()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..core.errors import TraverseError
 from ..core.vectors import ORIGIN, STILL, Vec2, between, blend, dot, unit
-from ..navigation.links import steer_in_air
+from ..navigation.rollout import steer_in_air
 from ..simulation.commands import Call, Command, checked_call, rounded_move, shared_buttons
 from .beats import is_flying, is_running
 from .effort import CountedSteering

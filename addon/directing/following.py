@@ -21,10 +21,11 @@ from ..core.vectors import ORIGIN, Floats, Place, Vec3, along, between
 from ..core.work import Work
 from ..kinematics.capsule import TOUCH
 from ..navigation.approach import approach, rush
-from ..navigation.last_steps import Goal
-from ..navigation.links import steer_in_air
+from ..navigation.goals import Goal
 from ..navigation.moves import checked_moves
-from ..navigation.route_search import Finding, Terms, find_route
+from ..navigation.rollout import steer_in_air
+from ..navigation.route_search import Finding, find_route
+from ..navigation.terms import Terms
 from ..routes.targets import Point
 from ..simulation.commands import Command
 from ..simulation.controller import Controller

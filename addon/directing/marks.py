@@ -10,9 +10,10 @@ from ..core.errors import TraverseError
 from ..core.vectors import Place, heading_of, turn_between
 from ..core.work import Work
 from ..navigation.approach import ARRIVED, approach
-from ..navigation.last_steps import Goal
+from ..navigation.goals import Goal
 from ..navigation.moves import checked_moves
-from ..navigation.route_search import Terms, find_route
+from ..navigation.route_search import find_route
+from ..navigation.terms import Terms
 from ..routes.route import LONGEST_ROUTE
 from ..routes.steering import Meter, Steering
 from ..routes.targets import Point

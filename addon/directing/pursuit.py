@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.vectors import Floats, Place, Vec2, Vec3, between, dot, unit
 from ..navigation.approach import ARRIVED
-from ..navigation.links import LONGEST_FLIGHT
+from ..navigation.rollout import LONGEST_FLIGHT
 from ..routes.steering import STUCK_TIME
 from .beats import is_running
 from .crossing import PULL, Crossing

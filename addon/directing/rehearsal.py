@@ -9,11 +9,11 @@ import numpy as np
 
 from ..core.vectors import Floats, Vec3
 from ..replay.stretches import keeping_lengths
+from ..routes.effort import Effort
 from ..simulation.commands import Command
 from ..simulation.controller import Checkpoint, Controller
 from ..simulation.state import State
 from .beats import STAND, STOP, WAYPOINT, is_along_a_wall, is_cut_off
-from .effort import Effort
 from .inputs import AIM, LAUNCH, Controls, Inputs
 from .legs import Leg
 from .plans import LOOSE, Plan

@@ -17,13 +17,14 @@ from ..collision.world import World
 from ..core.vectors import ORIGIN, STILL, Floats, Vec3, along, between, blend, facing
 from ..kinematics.capsule import Capsule
 from ..kinematics.ground import Footing, walk
-from ..navigation.stage import HORIZON
 from ..replay.editing import at_rate
 from ..simulation.settings import Settings
 from ..simulation.trace import Trace
 from .anchors import Anchors, standing_place
 from .beats import is_at_rest, is_flying, is_holding, is_running, stretches_of
 
+LONGEST_WAIT = 60.0
+"""In seconds: for a platform to come round again."""
 REACTION = 0.25
 """In seconds: the run that is part of a passage, and the time that a change of pace takes."""
 PATIENCE = 2.0
@@ -290,7 +291,7 @@ class Trail:
         first, last = passage.ticks[0], passage.ticks[-1]
         if self._openings.get(first, -1) < tick:
             is_transfer = self.states[first].platform != self.states[last].platform
-            seconds = HORIZON if is_transfer else PATIENCE + len(passage.ticks) / self.rate
+            seconds = LONGEST_WAIT if is_transfer else PATIENCE + len(passage.ticks) / self.rate
             ticks = range(
                 tick, tick + round(seconds * self.rate), math.ceil(REACTION * self.rate / 4)
             )

@@ -1,20 +1,21 @@
 """A route as plain data. Reading one checks every part, and looks up the names that it uses."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
-from ..analysis.questions import Inside, NoTraps, Question, Reachable
+from ..analysis.questions import Inside, NoTraps, Question, questions_about
 from ..core import checks
 from ..core.errors import TraverseError
 from ..core.vectors import ORIGIN, STILL, Vec2
-from ..navigation.last_steps import WITHIN
+from ..navigation.goals import WITHIN
 from ..navigation.moves import checked_moves
-from ..navigation.route_search import Terms
-from ..replay.windows import WIDEST
+from ..navigation.terms import Terms
+from ..replay.windows import PLAYABLE, WIDEST
 from ..routes.expectations import Expectation, Happens, Reach
 from ..routes.route import FLAG_BITS, LONGEST_ROUTE, Route, Step
-from ..routes.targets import Bounds, Point, Target
+from ..routes.targets import Bounds, Point, Target, Volume
 from ..simulation import registry
 from ..simulation.ability import EventType
 from ..simulation.commands import (
@@ -49,10 +50,10 @@ ROUTE_KEYS = (
 START_KEYS = ("position", "heading", "crouched", "state")
 STEP_KEYS = ("seconds", "ticks", "move", "toward", "face", "hold", "until", "height", "call")
 QUESTION_KEYS = {
-    "reachable": ("within", "moves", "avoid", "before", "window"),
-    "unreachable": ("within", "moves", "avoid"),
-    "no_traps": ("moves",),
-    "inside": ("moves",),
+    "reachable": ("name", "within", "moves", "avoid", "before", "window", "fall"),
+    "unreachable": ("name", "within", "moves", "avoid", "fall"),
+    "no_traps": ("name", "moves", "fall"),
+    "inside": ("name", "moves"),
 }
 EXPECT_KEYS = {"reach": ("within", "before"), "event": ("count",), "never": (), **QUESTION_KEYS}
 
@@ -64,8 +65,10 @@ class Names(Protocol):
     def first_frame(self) -> float: ...
     def start_of(self, name: str, frame: float) -> Start: ...
     def bounds(self, name: str) -> Bounds: ...
-    def volume(self, name: str) -> Bounds: ...
-    def volumes(self, names: list[str]) -> list[Bounds]: ...
+    def goal(self, name: str) -> Bounds: ...
+
+    def volume(self, name: str, is_closed: bool = False) -> Volume: ...
+    def volumes(self, names: list[str]) -> list[Volume]: ...
     def members(self, name: str) -> list[str]: ...
     def settings(self, character: str) -> Settings: ...
     def preset(self, name: str) -> Settings: ...
@@ -240,19 +243,25 @@ def _questions(kind: str, given: Mapping[str, Any], terms: Terms, names: Names) 
         terms,
         moves=checked_moves(given.get("moves")),
         avoid=names.volumes(list(avoided)),
-        window=checks.number(given.get("window", 0), "window", 0, 2 * WIDEST),
+        window=checks.number(
+            given.get("window", PLAYABLE * (kind == "reachable")), "window", 0, 2 * WIDEST
+        ),
         before=checks.number(given["before"], "before", 0) if "before" in given else None,
+        fall=checks.number(given["fall"], "fall", 0) if "fall" in given else math.inf,
     )
-    if kind == "no_traps":
-        if not checks.boolean(place, kind):
-            raise TraverseError('"no_traps" can only be true; take it out to allow traps')
-        return [NoTraps(terms)]
+    label = checks.text(given["name"], "name") if "name" in given else ""
     if kind == "inside":
-        return [Inside(terms, names.volume(checks.text(place, kind)))]
-    within = checks.number(given.get("within", WITHIN), "within", 0)
+        return [Inside(terms, names.volume(checks.text(place, kind), is_closed=True), label=label)]
+    if kind == "no_traps" and not isinstance(place, str | list | tuple):
+        if not checks.boolean(place, kind):
+            raise TraverseError(
+                '"no_traps" can only be true or a place; take it out to allow traps'
+            )
+        return [NoTraps(terms, label=label)]
     targets: Sequence[Target] = (
-        [names.bounds(name) for name in names.members(place)]
+        [names.goal(name) for name in names.members(place)]
         if isinstance(place, str)
         else [Point(checks.point(place, kind))]
     )
-    return [Reachable(terms, target, kind == "reachable", within) for target in targets]
+    within = checks.number(given.get("within", WITHIN), "within", 0)
+    return questions_about(kind, terms, targets, within, label)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..core.vectors import Place, Vec2, Vec3, facing, heading_of, turn_between
 from ..routes.steering import STUCK_TIME, Steering
 from ..simulation.controller import Checkpoint
-from .links import steer_in_air
+from .rollout import steer_in_air
 
 ARRIVED = 0.03
 MOST_JUMPS = 3

@@ -1,265 +1,369 @@
-"""Seeded, varied play from the edges of what is reached, aimed at what is not.
+"""Seeded, varied play, aimed at what the moves' own attempts did not reach.
 
-It knows no move, only the buttons. So it finds what the set manoeuvres miss, such as a slanting
-wall jump, and whatever a user's own ability can do.
+It knows only the buttons. As in Go-Explore, it keeps a state for each cell of the air that it gets
+to, and goes on from those that come nearest. So it finds chains that no move declares.
 """
 
-import functools
+import heapq
+import itertools
 import math
 import random
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core import caches
-from ..core.vectors import ORIGIN, STILL, Floats, Vec2, Vec3, portable
-from ..routes.steering import Meter, Steering
+from ..core.vectors import STILL, Vec2, Vec3, between, portable, unit
+from ..core.work import Work
+from ..routes.steering import Steering
 from ..simulation import registry
 from ..simulation.ability import Button
-from ..simulation.controller import Controller
-from ..simulation.settings import Settings
-from ..simulation.trace import Start
-from .air_moves import open_space
-from .drop_links import Descent
-from .links import LONGEST_FLIGHT, has_landed, step_in, walk_back
-from .planner import Boundary, LinkCandidate, Planner
-from .surfaces import Floor, Patch
+from ..simulation.state import State
+from .flights import WIND_UPS, hands_of
+from .gaps import walk_back
+from .links import Link, NoRoomError, Outcome, link_of
+from .moves import OTHER, AirMove
+from .rollout import Aim, Attempt, Phase, passed, rule, tops_out, towards
+from .screening import Mark
+from .search import Node
+from .surfaces import Patch
+from .topology import BLOCK
+from .tries import Tries
 
-SLANT = 0.6
-"""In radians: the spread of the run-up about the line to the target."""
-RUN_UPS = (0.0, 0.5, 1.0, 1.5)
-"""In heights."""
-LONGEST_RUN, PHASE = 1.2, (0.1, 0.5)
-"""In seconds: on the ground, and for one way of steering in the air."""
-LONGEST_WIND_UP = 2.0
-"""In seconds, for a move that is charged by holding its button."""
-OWN_SHARE = 0.6
-"""Of the take-offs, that are made with a user's own button; and of those, that wind it up."""
-FREE_FLIGHTS = 60
-CHAINED = 3.0
-"""How many times as high as from open ground a character may get, by way of walls and slopes."""
-FURTHEST = 40.0
-TRIES, MOST_TRIES = 3, 48
-"""At each patch: always, and while there are tries to spare."""
-LOOKS = 3
-"""Places that a patch is looked at from, for each try."""
-HARDEST, CHOICE = 1.05, 0.5
-"""Of a try, and by how much one may be harder than the easiest for its patch."""
+CLUSTER = 2
+"""In patches: the width of what counts as one thing to try for."""
 SMALLEST = 0.25
 """In square cells."""
+WIDEST, HIGHEST = 1.4, 3.5
+"""How many times as far as one flight, and as high, a chain of them is thought to get."""
+TALLEST = 40.0
+"""In metres. A move that is known only by its buttons may get this high."""
+STALENESS = 0.3
+"""In flights: how much further off a state counts as, for each time that it has been gone on from."""
+SLANT = 0.7
+"""In radians: the spread of a run-up about the line to its aim."""
+ODDS = {"sprint": 0.9, "climb": 0.85, "crouch": 0.05}
+"""That a button is held. For any other they are even."""
 
 
-@dataclass(frozen=True)
-class RandomLink:
-    start: Vec3
-    way: Vec2
-    target: Vec3
-    seed: int
-    jumps: bool = True
-    run_up: float = 0.0
-    """How far on the place is that it was chosen for."""
+class Effort(NamedTuple):
+    tries: int
+    """At each thing that is wanted."""
+    ticks: float
+    """For them all."""
 
-    def play(self, steering: Steering) -> bool:
-        rng, settings = random.Random(self.seed), steering.settings
-        buttons = registry.declared(Button, settings.abilities)
+
+class _Entry(NamedTuple):
+    node: Node
+    feet: Vec3
+    outcome: Outcome | None = None
+    tick: int = 0
+    """Of a perch of the outcome."""
+
+
+def explore(tries: Tries, effort: Effort, among: set[Patch] | None = None) -> Work[Node | None]:
+    """In rounds, each from the places that the last one led to. With `among`, it is for the goal."""
+    search, meter, known = tries.search, tries.search.mesh.meter, set[Node]()
+    limit = meter.ticks + effort.ticks
+    while sites := [node for node in search.sites.values() if node not in known]:
+        known.update(sites)
+        for _ in _Round(tries, sites, effort.tries, among).play():
+            before = meter.ticks
+            if (found := (yield from tries.run())) or search.mesh.is_spent:
+                return found
+            yield f"Exploring: {len(search.nodes):,} places"
+            # What follows from a find is not charged to the looking.
+            if meter.ticks > (limit := limit + meter.ticks - before):
+                return None
+    return None
+
+
+class _Round:
+    def __init__(
+        self, tries: Tries, sites: list[Node], most: int, among: set[Patch] | None
+    ) -> None:
+        self._tries, self._search, self._mesh, self._most = (
+            tries,
+            tries.search,
+            tries.search.mesh,
+            most,
+        )
+        settings, reaches = self._mesh.settings, tries.screen.reaches
+        self._hands, self._far = hands_of(settings, OTHER), max(tries.screen.reach.at(0), 1.0)
+        self._high = max(
+            tries.screen.reach.top - self._hands, settings.step_height, settings.radius
+        )
+        is_known = [
+            move.reach or isinstance(move, AirMove) or move.name == "jump" for move in reaches
+        ]
+        self._highest = HIGHEST if any(move.origins for move in reaches) else 1.2
+        self._highest = self._highest if all(is_known) else max(TALLEST / self._high, HIGHEST)
+        self._entries = [_Entry(node, self._search.position_of(node)) for node in sites]
+        own = set(sites)
+        for node, link in tries.perched:
+            self._entries += (
+                self._perches(node, link.outcome)
+                if self._search.sites.get(node.patch) in own
+                else []
+            )
+        self._targets = list(self._wanted(sites, among))
+        self._cells: set[Hashable] = set()
+        self._queue: list[tuple[float, int, Patch, _Entry, int]] = []
+        self._count = itertools.count()
+
+    def _wanted(self, sites: list[Node], among: set[Patch] | None) -> Iterator[Patch]:
+        """One of each cluster."""
+        tries, mesh = self._tries, self._mesh
+        size, reach = CLUSTER * BLOCK * mesh.surfaces.cell, WIDEST * self._far
+        squares = {
+            (each.feet[0] // reach, each.feet[1] // reach): each.feet for each in self._entries
+        }
+        boxes = [(*feet, *feet) for feet in squares.values()]
+        patches = [p for box in boxes for p in tries.wanted_near(box, 2 * reach)]
+        patches += (
+            p
+            for box in boxes
+            for p in tries.screen.carried_near(box, reach)
+            if self._search.is_wanted(p)
+        )
+        if among is not None:
+            patches = [
+                *filter(None, map(tries.goal_mark, sites)),
+                *(p for p in patches if p in among),
+            ]
+        clusters: dict[Hashable, Patch] = {}
+        for patch in dict.fromkeys(patches):
+            if (
+                isinstance(patch, Mark)
+                or sum(f.area for f in patch.floors) > SMALLEST * mesh.surfaces.cell**2
+            ):
+                x, y, z = patch.floors[0].feet
+                clusters.setdefault(
+                    (x // size, y // size, round(z), patch.body, type(patch)), patch
+                )
+        return iter(clusters.values())
+
+    def _scores(self, feet: np.ndarray, aim: Vec3) -> np.ndarray:  # type: ignore[type-arg]
+        """How many flights each place is from an aim. It is inf if that is hopeless."""
+        dx, dy, dz = (aim - feet).T
+        wide = np.sqrt(dx * dx + dy * dy) / np.maximum(
+            self._tries.screen.reach.at_each(np.minimum(dz, 0)), 1
+        )
+        high = np.maximum(dz - self._hands, 0) / self._high
+        return np.where(
+            (wide < WIDEST) & (high < self._highest),
+            wide + high * HIGHEST / max(self._highest, HIGHEST),
+            np.inf,
+        )
+
+    def _aim(self, target: Patch, seconds: float) -> Vec3:
+        return self._mesh.position(target.body, target.floors[0].feet, seconds)
+
+    def play(self) -> Iterator[None]:
+        """It pauses after each try."""
+        feet, search = np.array([each.feet for each in self._entries]), self._search
+        order = np.argsort(feet[:, 0], kind="stable")
+        xs, reach = feet[order, 0], WIDEST * self._tries.screen.reach.furthest
+        for target in self._targets:
+            aim = self._aim(target, self._entries[0].node.time)
+            near = order[xs.searchsorted(aim[0] - reach) : xs.searchsorted(aim[0] + reach)]
+            scores = self._scores(feet[near], aim)
+            self._mesh.meter.ticks += 1
+            for number in np.argsort(scores, kind="stable")[: 2 * self._most].tolist():
+                self._push(float(scores[number]), target, self._entries[near[number]], 0)
+        while self._queue:
+            score, _, target, entry, visits = heapq.heappop(self._queue)
+            key = "explored", target.key if isinstance(target, Mark) else target
+            if search.tries[key] >= self._most or not (
+                isinstance(target, Mark) or search.is_wanted(target)
+            ):
+                continue
+            if not (visits or self._sees(entry, target)):
+                continue
+            search.tries[key] += 1
+            seed = zlib.crc32(repr((entry.feet, target.floors[0].feet, search.tries[key])).encode())
+            if link := self._try(entry, target, random.Random(seed)):
+                for perch in self._perches(entry.node, link.outcome, target):
+                    self._push(
+                        float(
+                            self._scores(
+                                np.array([perch.feet]), self._aim(target, entry.node.time)
+                            )[0]
+                        ),
+                        target,
+                        perch,
+                        0,
+                    )
+            self._push(score + STALENESS, target, entry, visits + 1)
+            yield
+
+    def _push(self, score: float, target: Patch, entry: _Entry, visits: int) -> None:
+        if score < WIDEST + HIGHEST:
+            heapq.heappush(self._queue, (round(score, 6), next(self._count), target, entry, visits))
+
+    def _sees(self, entry: _Entry, target: Patch) -> bool:
+        site, aim = self._tries.site_of(entry.node, None), self._aim(target, entry.node.time)
+        is_seen = any(
+            site.sees(entry.feet, aim, rise)
+            for rise in (self._high, HIGHEST * self._high + self._hands)
+        )
+        floor = target.floors[0]
+        return is_seen and bool(
+            isinstance(target, Mark)
+            or not floor.layer
+            or self._mesh.surfaces_of(target.body).stand(floor)
+        )
+
+    def _perches(self, node: Node, outcome: Outcome, target: Patch | None = None) -> list[_Entry]:
+        """Those from which something can still be done, in cells that are new for a target."""
+        found, size, settings = [], 2 * self._mesh.surfaces.cell, self._mesh.settings
+        for tick, state in outcome.perches:
+            is_thrown = state.vertical_speed > settings.jump_speed
+            if state.on_wall or state.ledge or is_thrown or any(self._can_act(state)):
+                cell = (
+                    target,
+                    *(round(at / size) for at in state.position),
+                    state.activity,
+                    state.on_wall,
+                )
+                if target is None or cell not in self._cells:
+                    self._cells.add(cell) if target else None
+                    found.append(_Entry(node, state.position, outcome, tick))
+        return found
+
+    def _can_act(self, state: State) -> Iterator[bool]:
+        for move in self._mesh.moves.values():
+            yield isinstance(move, AirMove) and (
+                not move.is_ready or move.is_ready(state, self._mesh.settings)
+            )
+
+    def _try(self, entry: _Entry, target: Patch, rng: random.Random) -> Link | None:
+        mesh, node, earlier = self._mesh, entry.node, entry.outcome
+        seconds = earlier.seconds if earlier else None
+        if not earlier and (target.body or mesh.is_live(node.patch)) and mesh.watch.ends:
+            latest = min(node.closes, mesh.lap_after(node.time))
+            seconds = math.ceil(rng.uniform(node.time, latest) / mesh.watch.step) * mesh.watch.step
+        aim = Aim(self._aim(target, (seconds or 0.0) + 1))
+        try:
+            attempt = self._attempt(entry, aim, seconds, rng)
+        except NoRoomError:
+            return None
+        self._search.tries["played"] += 1
+        link = (
+            None
+            if attempt in self._tries.banned
+            else link_of(mesh, attempt, seconds, node.time, True, earlier)
+        )
+        if link and (outcome := link.outcome).support:
+            if (
+                isinstance(target, Mark)
+                or self._search.end_of(outcome)[0] not in self._search.nodes
+            ):
+                self._tries.add(node, link)
+        elif link and link.outcome.death:
+            self._tries.add(node, link)
+        return link
+
+    def _attempt(
+        self, entry: _Entry, aim: Aim, seconds: float | None, rng: random.Random
+    ) -> Attempt:
+        settings, in_plane = self._mesh.settings, self._mesh.surfaces.capsule.in_plane
+        buttons = registry.declared(Button, settings.abilities).values()
         taps = [
-            name
-            for name, each in buttons.items()
-            if each.is_tapped and (self.jumps or name != "jump")
+            b.name
+            for b in buttons
+            if b.is_tapped and (b.name != "jump" or "jump" in self._mesh.moves)
         ]
-        holds = {name: _odds(name) for name, each in buttons.items() if not each.is_tapped}
-        steering.is_crouching = False
-        held = [name for name in holds if name == "sprint" and rng.random() < holds[name]]
-        own = own_buttons(settings)
-        button = rng.choice(own) if own and rng.random() < OWN_SHARE else None
-        if not self._run_up(steering, rng, held, taps, list(holds), button):
-            return steering.state.grounded
-        floor = min(self.target[2], self.start[2]) - 2 * settings.height
-        respawns, left, patience, aim, tap = steering.state.respawns, 0, 0, 0.0, -1
-        # Half are played as a beginner would: straight on, with the same buttons down.
-        is_steady, kicks = rng.random() < 0.5, rng.choice((0, 1, 2, 99, 99))
-        for _ in range(steering.ticks(LONGEST_FLIGHT)):
-            is_down, state = has_landed(steering), steering.state
-            if is_down or state.position[2] < floor or state.respawns != respawns:
-                break
-            if (left := left - 1) <= 0:
-                left, aim = steering.ticks(rng.uniform(*PHASE)), rng.random() * (not is_steady)
-                held = [
-                    name for name in holds if (0.5 if is_steady else rng.random()) <= holds[name]
-                ]
-                tap, patience = rng.randrange(2 * left), rng.randrange(steering.ticks(0.25))
-            # A button is worth most at a wall, and late in a rise.
-            is_late = state.vertical_speed < settings.gravity * patience / settings.tick_rate
-            is_due = (is_late and kicks > 0) if state.on_wall else left == tap
-            wants = taps and is_due and not state.ledge
-            pressed = [rng.choice(taps)] if wants else []
-            down = [name for name in taps if name in state.buttons and state.vertical_speed > 0]
-            tapped = [] if set(pressed) & state.buttons else pressed or down
-            kicks -= state.on_wall and bool(pressed) and tapped == pressed
-            steering.tick(self._steer(steering, aim), *held, *tapped)
-        return steering.state.grounded and step_in(steering, steering.way_to(self.target)[:2])
+        holds = [
+            b.name
+            for b in buttons
+            if not b.is_tapped and (b.name != "crouch" or "crouch" in self._mesh.moves)
+        ]
 
-    def _run_up(
-        self,
-        steering: Steering,
-        rng: random.Random,
-        held: list[str],
-        taps: list[str],
-        holds: list[str],
-        own: Button | None,
-    ) -> bool:
-        """Until it is in the air. It presses something at an edge, at a wall, or at some moment.
+        def held() -> tuple[str, ...]:
+            return tuple(name for name in holds if rng.random() < ODDS.get(name, 0.5))
 
-        A user's own button may be held from the start, and let go then.
-        """
-        ticks, rise = steering.ticks(LONGEST_RUN), self.target[2] - self.start[2]
-        lead = rng.uniform(0.2, 1.2) * steering.settings.height
-        moment = rng.randrange(ticks if rng.random() < 0.3 else 9 * ticks)
-        mark = self.run_up if rng.random() < 0.4 else math.inf
-        extra = rng.choice([*taps, *taps, *holds])
-        pressed = "jump" if "jump" in taps and rng.random() < 0.8 else extra
-        pressed = own.name if own else pressed
-        is_wound_up = bool(own and not own.is_tapped and rng.random() < OWN_SHARE)
-        if is_wound_up and not wind_up(steering, pressed, rng.uniform(0.5, 1) * LONGEST_WIND_UP):
-            return True
-        for tick in range(ticks):
-            state = steering.state
-            is_near = rise > 0 and steering.way_to(self.target)[2] < lead + rise / 2
-            is_near = is_near or steering.way_to(self.start)[2] >= mark
-            is_due = tick >= moment or is_near or state.on_wall or not state.grounded
-            is_down = is_due and (pressed in holds or pressed not in state.buttons)
-            steering.tick(self.way, *held, *[pressed] * (not is_due if is_wound_up else is_down))
-            if is_due and not steering.state.grounded:
-                return True
-        return False
-
-    def _steer(self, steering: Steering, aim: float) -> Vec2:
-        state = steering.state
-        if state.ledge and state.input_velocity == STILL:
-            return -state.ledge.normal[0], -state.ledge.normal[1]
-        if aim < 0.6:
-            return steering.way_to(self.target)[:2]
-        if aim < 0.8 and any(state.wall_normal):
-            return -state.wall_normal[0], -state.wall_normal[1]
-        return self.way if aim < 0.92 else _turned(self.way, (aim - 0.96) * 50)
-
-
-def own_buttons(settings: Settings) -> list[Button]:
-    """Those of the user's abilities that are on."""
-    buttons = registry.declared(Button, settings.abilities).values()
-    return [each for each in buttons if not registry.owner_of(Button, each.name).is_built_in]
-
-
-def wind_up(steering: Steering, button: str, seconds: float) -> bool:
-    """Stand with a button down. Whether it is still on the ground."""
-    return all(steering.tick(STILL, button).grounded for _ in range(steering.ticks(seconds)))
+        direct = (
+            unit(between(entry.feet, aim.point)) if entry.feet[:2] != aim.point[:2] else (1.0, 0.0)
+        )
+        direction = unit(in_plane(*_turned(direct, rng.gauss(0, SLANT) * (rng.random() < 0.8))))
+        phases, commands = [], entry.outcome.commands[: entry.tick] if entry.outcome else ()
+        if entry.outcome:
+            start = entry.outcome.attempt.start
+        else:
+            site = self._tries.site_of(entry.node, seconds)
+            back = rng.choice((0.0, 0.5, 1.0, 1.5)) * settings.height
+            start = site.remembered(
+                (direction, back, seconds),
+                lambda: (
+                    walk_back(site.steering, direction, back),
+                    (
+                        site.start[0] - back - 1,
+                        site.start[1] - back - 1,
+                        site.start[0] + back + 1,
+                        site.start[1] + back + 1,
+                    ),
+                ),
+            )
+            own = [name for name in holds if name not in ODDS]
+            wound_up = tuple(rng.sample(own, 1)) if own and rng.random() < 0.3 else ()
+            take_off = (
+                site.start[0] + direction[0] * (ahead := rng.uniform(-0.5, 1.5) * settings.height),
+                site.start[1] + direction[1] * ahead,
+                0.0,
+            )
+            phases += [Phase(STILL, wound_up, seconds=rng.choice(WIND_UPS))] * bool(wound_up)
+            phases.append(
+                Phase(
+                    direction,
+                    (*wound_up, *["sprint"] * (rng.random() < 0.9)),
+                    passed(take_off, direction),
+                    1.5,
+                )
+            )
+        for number in range(rng.randint(1, 3)):
+            steer = rng.choice(
+                (
+                    direction,
+                    direction,
+                    towards(aim, direct),
+                    _by_wall(_turned((1.0, 0.0), rng.uniform(-3.2, 3.2)), direct),
+                )
+            )
+            press = rng.choice(taps) if taps and rng.random() < 0.9 else ""
+            until = tops_out() if rng.random() < 0.7 else None
+            longest = rng.uniform(0.1, 1.2) if until else rng.uniform(0.1, 0.6)
+            is_raw = rng.random() < (0.5 if entry.outcome and not number else 0.1)
+            phases.append(
+                Phase(
+                    steer, held(), until, longest * (1 + 2 * (rng.random() < 0.15)), press, is_raw
+                )
+            )
+        phases.append(
+            Phase(
+                towards(aim, direct),
+                held(),
+                press=rng.choice(taps) if taps and rng.random() < 0.6 else "",
+            )
+        )
+        lowest = min(start[2], aim.point[2]) - 2 * settings.height
+        return Attempt(
+            start,
+            tuple(phases),
+            None,
+            -math.inf if self._search.objective.wants_deaths else lowest,
+            commands,
+        )
 
 
-def _odds(button: str) -> float:
-    return {"sprint": 0.9, "climb": 0.85, "crouch": 0.05}.get(button, 0.5)
+@rule
+def _by_wall(steering: Steering, turn: Vec2, otherwise: Vec2) -> Vec2:
+    """At an angle to the last wall that it touched."""
+    (x, y), (cos, sin) = steering.state.wall_normal, turn
+    return (x * cos - y * sin, x * sin + y * cos) if x or y else otherwise
 
 
-def _turned(way: Vec2, angle: float) -> Vec2:
+def _turned(direction: Vec2, angle: float) -> Vec2:
     cos, sin = portable(math.cos(angle)), portable(math.sin(angle))
-    return way[0] * cos - way[1] * sin, way[0] * sin + way[1] * cos
-
-
-def random_link(steering: Steering, target: Vec3, seed: int, jumps: bool = True) -> RandomLink:
-    """From about where the character stands."""
-    rng, (x, y, away) = random.Random(seed), steering.way_to(target)
-    slant = SLANT * (rng.random() + rng.random() + rng.random() - 1.5) * 2
-    way = _turned(
-        (x, y) if away else (1.0, 0.0), 0.0 if steering.settings.lock_axis != "none" else slant
-    )
-    start = walk_back(steering, way, rng.choice(RUN_UPS) * steering.settings.height)
-    return RandomLink(start, way, target, seed + 1, jumps, steering.way_to(start)[2])
-
-
-def seed_of(*values: object) -> int:
-    """By place and not by order, so that an edit elsewhere changes nothing here."""
-    return zlib.crc32(repr(values).encode())
-
-
-@caches.of_the_file
-@functools.lru_cache(maxsize=8)
-def envelope(settings: Settings, jumps: bool) -> tuple[float, float]:
-    """How far and how high such play gets from the ground, in open space."""
-    world, furthest, highest = open_space(floor=True), 0.0, 0.0
-    settings = settings.replace(lock_axis="none")
-    for seed in range(FREE_FLIGHTS):
-        meter = Meter()
-        steering = Steering(Controller(world, settings, Start(ORIGIN), 0, is_traced=False), meter)
-        RandomLink(ORIGIN, (1.0, 0.0), (settings.height, 0.0, 1.0), seed, jumps).play(steering)
-        RandomLink(steering.state.position, (1.0, 0.0), (1e3, 0.0, 1e4), seed, jumps).play(steering)
-        path = np.array(meter.visited)
-        aloft = np.split(path[:, 0], np.flatnonzero(path[:, 2] < 0.01))
-        furthest = max(furthest, *(np.ptp(part) for part in aloft if len(part)))
-        highest = max(highest, path[:, 2].max())
-    return float(furthest), float(highest)
-
-
-class Aim(NamedTuple):
-    hardness: float
-    floor: Floor
-    area: float
-    nearest: list[int]
-    highest: list[int]
-    """Both are of the places to try it from, the best first."""
-
-    def sources(self, number: int) -> list[int]:
-        """For one try. Later ones go further down the lists."""
-        ranking, rng = (
-            (self.nearest, self.highest)[number % 2],
-            random.Random(seed_of(self.floor.feet, number)),
-        )
-        return [
-            ranking[rng.randrange(1 + number + 4 * look) % len(ranking)] for look in range(LOOKS)
-        ]
-
-
-def aims_from(planner: Planner, places: Floats, patches: Sequence[Patch]) -> list[Aim]:
-    """Those patches that are worth trying for from some places, the easiest first."""
-    order, found = np.argsort(places[:, 0], kind="stable"), []
-    places, (furthest, highest) = places[order], reach_of(planner)
-    for floor, area in patches:
-        first, last = places[:, 0].searchsorted(
-            (floor.feet[0] - furthest, floor.feet[0] + furthest)
-        )
-        if area < SMALLEST * planner.surfaces.cell**2 or first == last:
-            continue
-        dx, dy, dz = (floor.feet - places[first:last]).T
-        hardness = np.sqrt((dx * dx + dy * dy) / furthest**2 + (np.maximum(dz, 0) / highest) ** 2)
-        near = np.flatnonzero(hardness < min(HARDEST, hardness.min() + CHOICE))
-        if len(near):
-            # A player tries from the nearest place, and from the highest.
-            rankings = (
-                order[first + near[np.argsort(by[near], kind="stable")]] for by in (hardness, dz)
-            )
-            found.append(
-                Aim(float(hardness.min()), floor, area, *(each.tolist() for each in rankings))
-            )
-    return sorted(found, key=lambda aim: aim.hardness)
-
-
-def random_candidate(
-    planner: Planner, boundary: Boundary, feet: Vec3, number: int
-) -> LinkCandidate:
-    seed, jumps = seed_of(boundary.key, feet, number), "jump" in planner.moves
-    make = functools.partial(random_link, target=feet, seed=seed, jumps=jumps)
-    tries = [(seed, planner.playing(boundary, make))]
-    if number == 0 and feet[2] < boundary.footing.position[2] - planner.settings.step_height:
-        tries.append((0, planner.playing(boundary, Descent(boundary.footing.position, feet))))
-    return LinkCandidate(boundary, ("random",), feet, tries, 1.0, is_aimed=False)
-
-
-def reach_of(planner: Planner) -> tuple[float, float]:
-    """How far off, and how high up, a floor can be and still be worth trying for."""
-    furthest, highest = envelope(planner.settings, "jump" in planner.moves)
-    body = planner.settings.height
-    high = CHAINED * highest + planner.hands + body / 4
-    if own_buttons(planner.settings):
-        high = max(high, FURTHEST)  # Open space does not show what a move does at a wall.
-    return min(1.3 * furthest + body, FURTHEST), high
+    return direction[0] * cos - direction[1] * sin, direction[0] * sin + direction[1] * cos

@@ -1,63 +1,52 @@
 """Where a character cannot stay on its feet: in a kill volume, on a pad, or in deep water."""
 
-import math
-from collections.abc import Hashable
+from collections.abc import Sequence
 
-from ..collision.movers import stopped
-from ..collision.results import capsule_box
-from ..collision.roles import KILL, LAUNCH, VOLUMES, WATER
-from ..core.vectors import Vec3
+import numpy as np
+
+from ..collision.mesh import Piece, boxes_of
+from ..collision.results import Rays, capsule_box
+from ..collision.roles import KILL, LAUNCH, WATER
+from ..collision.triggers import Triggers
+from ..core.vectors import Floats, Vec3
 from ..kinematics.ledges import chest_height
 from ..simulation.settings import Settings
-from .restrictions import BERTH
-from .stage import Stage
+from .raster import Flags
+
+BERTH = 0.05
+"""In metres. The search keeps this far from what it must not touch, so that a route can too."""
 
 
 class Hazards:
-    def __init__(self, stage: Stage, settings: Settings) -> None:
-        self._stage, self._settings, self._triggers = stage, settings, stage.still.triggers
-        self._frames = stage.looks
-        self._sweeping = stage.world.triggers if stage.sweepers else None
-        self._roles = stage.still.roles
-        self.are_any = bool(self._sweeping or self._roles & VOLUMES)
+    """Of volumes that stand still."""
 
-    @property
-    def key(self) -> Hashable:
-        """What they depend on, beside the still pieces."""
-        paths = tuple(each.boxes.tobytes() for each in self._stage.sweepers)
-        shapes = stopped(self._stage.world.moving_volumes_on(self._stage.frame))
-        return paths, tuple(piece.key for piece in shapes), self._stage.still.aims
-
-    def unseen(self) -> list[str]:
-        """In words: the water, pads, targets and solids that travel, yet count as still."""
-        world, frame = self._stage.world, self._stage.frame
-        keys, movers = {each.key for each in self._stage.sweepers}, world.moving_volumes_on(frame)
-        owners = (piece.owner for piece in stopped([each for each in movers if each.key in keys]))
-        names = [owner.name for owner in owners if owner.role in (WATER, LAUNCH)]
-        for name, place in sorted(world.targets.items()):
-            if any(math.dist(place(frame), place(f)) > self._settings.radius for f in self._frames):
-                names.append(name)
-        said = '"{}" moves, and was looked at only as it is at the start'
-        return [*self._stage.left_out, *map(said.format, dict.fromkeys(names))]
-
-    def are_near(self, x0: float, y0: float, x1: float, y1: float) -> bool:
-        box = x0, y0, -1e9, x1, y1, 1e9
-        return bool(self._sweeping or (self._triggers and self._triggers.near(0, box, *VOLUMES)))
+    def __init__(self, volumes: Sequence[Piece], roofs: Rays, settings: Settings) -> None:
+        barring = [each for each in volumes if each.owner.role in (KILL, LAUNCH, WATER)]
+        self.triggers, self._roofs, self._settings = Triggers(barring, [], {}), roofs, settings
+        self._boxes = boxes_of(barring)
+        # A sheet of water has no bottom.
+        self._boxes[[each.owner.role == WATER for each in barring], 2] = -np.inf
 
     def bar(self, feet: Vec3, height: float) -> bool:
-        """One that moves counts only if it is there at every time."""
-        radius, still, sweeping = self._settings.radius, self._triggers, self._sweeping
-        box = capsule_box(feet, radius, height, BERTH)
-        near = still.near(0, box, KILL, LAUNCH) if still else ()
+        if not len(self._boxes):
+            return False
+        radius = self._settings.radius
+        near = self.triggers.near(0, capsule_box(feet, radius, height, BERTH), KILL, LAUNCH)
         if any(each.touches(feet, radius, height, BERTH) for each in near):
             return True
-        if still and WATER in self._roles:
-            chest, roofs = chest_height(self._settings.height, radius), self._stage.still.solid
-            probes = ((*feet[:2], feet[2] + up - BERTH) for up in (chest, min(chest, height)))
-            if all(still.water_over(0, probe, roofs) is not None for probe in probes):
-                return True
-        return bool(sweeping) and all(
-            sweeping
-            and any(each.touches(feet, radius, height) for each in sweeping.near(frame, box, KILL))
-            for frame in self._frames
-        )
+        chest = chest_height(self._settings.height, radius)
+        probes = ((*feet[:2], feet[2] + up - BERTH) for up in (chest, min(chest, height)))
+        return all(self.triggers.water_over(0, probe, self._roofs) is not None for probe in probes)
+
+    def bar_each(self, feet: Floats, height: float) -> Flags:
+        reach, found = self._settings.radius + BERTH, np.zeros(len(feet), bool)
+        low, high = feet - (reach, reach, BERTH), feet + np.array((reach, reach, height + BERTH))
+        for box in self._boxes[meets(self._boxes, low.min(axis=0), high.max(axis=0))]:
+            found |= ((low <= box[3:]) & (high >= box[:3])).all(axis=1)
+        found[found] = [self.bar(tuple(each), height) for each in feet[found].tolist()]
+        return found
+
+
+def meets(boxes: Floats, low: Floats, high: Floats) -> Flags:
+    """Which of some boxes, each a low corner and a high one, touch another."""
+    return np.asarray(((boxes[..., :3] <= high) & (boxes[..., 3:] >= low)).all(axis=-1))

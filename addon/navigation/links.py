@@ -1,131 +1,260 @@
-"""Off-mesh links: ways to get where walking does not lead, each played on the real controller.
+"""Play an attempt from a standstill, and say what link that gives, and when it can be taken."""
 
-They steer by what happens, not by a script, so one that worked from a standstill mostly works at
-the end of a run too.
-"""
-
+import dataclasses
 import math
-from collections.abc import Callable
-from typing import Protocol
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from ..collision.roles import LAUNCH
-from ..core.vectors import STILL, Vec2, Vec3
-from ..kinematics import ballistics
-from ..kinematics.ground import walk
-from ..routes.steering import Steering
-from ..simulation import registry
+import numpy as np
+
+from ..collision.world import World
+from ..core.errors import AbilityError, TraverseError
+from ..core.vectors import ORIGIN, Floats, Vec3
+from ..kinematics.capsule import Capsule
+from ..replay.windows import too_tight
+from ..routes.effort import Effort
+from ..routes.steering import Meter, Steering
+from ..simulation.commands import Command
+from ..simulation.controller import Checkpoint, Controller
+from ..simulation.platforms import in_space_of
+from ..simulation.spawn import crouched_if_needed
 from ..simulation.state import State
+from ..simulation.trace import Event, Start
+from .memo import Rectangle, around
+from .moves import Move, move_of
+from .nav_mesh import NavMesh
+from .rollout import Attempt, rollout, support_of
+from .surfaces import Floor
+from .tracks import AVOIDED
 
-LONGEST_FLIGHT, LONGEST_CLIMB = 6.0, 120.0
-"""In seconds. Going up or down a ladder counts only towards the second."""
-SLOWEST, IDLING = 0.05, 5
-"""A tick at under that many m/s, as when it floats or is stuck, counts as so many more."""
-REBOUND = 0.2
-"""In seconds on the ground: the longest that a bounce is waited for."""
-STEP_IN = 0.8
-"""In radii: how far to walk on after a landing, to be off the very edge."""
-
-Held = tuple[str, ...]
+STARTING_TICKS = 4
+"""What it costs to put a character somewhere."""
+PERCH_SPACING = 0.15
+"""In seconds: between the states of a flight that are kept, to be gone on from."""
+SETTLING = 0.6
+"""In seconds: for getting to a link's start and stopping there."""
+ALOFT, HELD, GROUNDED = range(3)
 
 
-class OffMeshLink(Protocol):
+class NoRoomError(Exception):
+    """A character cannot be put there."""
+
+
+@dataclass(slots=True, eq=False)
+class Outcome:
+    attempt: Attempt
+    seconds: float | None
+    """When it set out, if it was played in the level as it moves."""
+    path: Floats
+    """For each tick: the feet, the capsule's height, and `ALOFT`, `HELD` or `GROUNDED`."""
+    events: list[Event]
+    state: State
+    support: str
+    """What it ends on. Empty if it died, or if it was given up."""
+    own_position: Vec3
+    """In the space of the platform that it ends on."""
+    perches: list[tuple[int, State]]
+    commands: tuple[Command, ...]
+    """Both are kept only if it is to be gone on from."""
+
     @property
-    def start(self) -> Vec3: ...
+    def duration(self) -> int:
+        return len(self.path) - 1
 
-    def play(self, steering: Steering) -> bool:
-        """From at or near `start`, until it is on the ground again. Whether it is."""
+    @property
+    def death(self) -> Event | None:
+        return next((event for event in self.events if event.type == "respawn"), None)
 
-
-class Presses(Protocol):
-    """What is done with the buttons during a flight."""
-
-    def held(self, steering: Steering) -> Held: ...
-    def is_over(self, steering: Steering) -> bool: ...
-
-
-def has_landed(steering: Steering) -> bool:
-    """For good. If a user's move answers the landing with a bounce, that is played first."""
-    state, abilities = steering.state, steering.settings.abilities
-    if not state.grounded or all(each.is_built_in for each in registry.active(abilities)):
-        return state.grounded
-    landed, wish, held = steering.checkpoint(), state.wish_direction, state.buttons
-    for _ in range(steering.ticks(REBOUND)):
-        if steering.tick(wish, *held).vertical_speed > 0 and not steering.state.grounded:
-            return False
-    steering.restore(landed)
-    return True
+    @property
+    def checkpoint(self) -> Vec3 | None:
+        """Where it would respawn, if it has entered one."""
+        has_entered = any(event.type == "checkpoint" for event in self.events)
+        return self.state.safe_position if has_entered and not self.state.safe_platform else None
 
 
-def steer_in_air(
-    steering: Steering,
-    way: Vec2,
-    held: Held = (),
-    target: Vec3 | None = None,
-    presses: Presses | None = None,
-    until: Callable[[State], object] | None = None,
-) -> bool:
-    """Go on through the air, and up any ledge that is caught. Whether it ends on the ground."""
-    settings, respawns = steering.settings, steering.state.respawns
-    floor = steering.controller.world.lowest - settings.height
-    # Grab only at the last: a lip that the jump would clear is better cleared.
-    without_grab = tuple(name for name in held if name != "climb")
-    left = steering.ticks(LONGEST_FLIGHT + settings.climb_time)
-    for _ in range(steering.ticks(LONGEST_CLIMB)):
-        is_down, state = has_landed(steering), steering.state
-        if is_down or (until and until(state)) or left <= 0:
-            break
-        left -= not (state.ledge and state.velocity[2] != state.base_velocity[2])
-        left -= IDLING * (math.dist(state.velocity, state.base_velocity) < SLOWEST)
-        if any(each.owner.role == LAUNCH for each in steering.controller.context.touched):
-            way, held, without_grab, target, presses = STILL, (), (), None, None  # It has the aim.
-        if state.position[2] < floor or state.respawns != respawns:
-            return False
-        if presses and target and state.position[2] >= target[2]:
-            x, y, _ = steering.way_to(target)
-            presses = presses if x * way[0] + y * way[1] > 0 else None  # It is there: come down.
-        if state.ledge:
-            steering.tick(way, "climb")
-        elif presses and not presses.is_over(steering):
-            steering.tick(way, *without_grab, *presses.held(steering))
-        else:
-            wish = _homing(steering, target, held) if target and not state.on_wall else way
-            is_rising = state.vertical_speed > 0
-            more = presses.held(steering) if presses else ()
-            steering.tick(wish, *(without_grab if is_rising else held), *more)
-    return steering.state.grounded
+class Link(NamedTuple):
+    outcome: Outcome
+    move: Move
+    opens: float
+    closes: float
+    """The first and last times at which it can set out."""
+    end: Floor | None = None
 
 
-def _homing(steering: Steering, target: Vec3, held: Held) -> Vec2:
-    state, settings = steering.state, steering.settings
-    x, y, away = steering.way_to(target)
-    left = ballistics.time_to_fall(state.vertical_speed, target[2] - state.position[2], settings)
-    control = settings.air_share * settings.gait_speed(held)
-    if left is None or not control or left < 2 / settings.tick_rate:
-        return x, y
-    kept = 1 - settings.air_share
-    u, v = (
-        (way * away / left - kept * at) / control
-        for way, at in zip((x, y), state.take_off_velocity, strict=True)
+class _Recorder(Steering):
+    def __init__(self, controller: Controller, meter: Meter) -> None:
+        super().__init__(controller, meter)
+        self.rows = [self._row()]
+        self.perches: list[tuple[int, State]] = []
+        self._effort = Effort(controller.world) if controller.world.is_timed else None
+
+    def _row(self) -> tuple[float, ...]:
+        state = self.state
+        support = GROUNDED if state.grounded else HELD if state.ledge or support_of(self) else ALOFT
+        return *state.position, state.height, support
+
+    def play(self, command: Command) -> None:
+        respawns = self.state.respawns
+        super().play(command)
+        state, tick = self.state, len(self.rows)
+        # Where it is put back is no part of the path.
+        self.rows.append(self._row() if state.respawns == respawns else self.rows[-1])
+        if not state.grounded and tick % self.ticks(PERCH_SPACING) == 0:
+            self.perches.append((tick, state.copy()))
+        if self._effort:
+            before = self._effort.ticks
+            self._effort.charge(self.controller)
+            self.meter.ticks += self._effort.ticks - before - 1
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        super().restore(checkpoint)
+        del self.rows[checkpoint.tick + 1 :]
+        self.perches = [each for each in self.perches if each[0] <= checkpoint.tick]
+
+
+def controller_at(
+    mesh: NavMesh, start: Start, seconds: float | None, is_traced: bool = False
+) -> Controller:
+    """With no time it is in the still level. A character is crouched if it only fits so."""
+    world, settings = mesh.still if seconds is None else mesh.world, mesh.settings
+    frame = mesh.watch.frame_of(seconds or 0.0)
+    mesh.meter.ticks += STARTING_TICKS
+    if not start.state:
+        start = crouched_if_needed(start, settings, world.at(frame))
+        slim = Capsule.of(settings, world.at(frame), settings.lowest_height)
+        slim.radius *= 0.8
+        if slim.obstacle((*start.position[:2], start.position[2] + settings.step_height / 2)):
+            raise NoRoomError
+    try:
+        controller = Controller(world, settings, start, frame, is_traced)
+    except AbilityError:
+        raise
+    except TraverseError:
+        raise NoRoomError from None
+    if not (start.state or controller.state.grounded):
+        controller.tick(Command())  # It finds that it is in water.
+        return Controller(world, settings, Start.from_state(controller.state), frame, is_traced)
+    return controller
+
+
+def outcome_of(
+    mesh: NavMesh,
+    attempt: Attempt,
+    seconds: float | None,
+    keeps_perches: bool,
+    earlier: Outcome | None = None,
+) -> Outcome | None:
+    """With `earlier`, the attempt's commands lead to a perch of that, and are not played again."""
+
+    def make() -> tuple[Outcome | None, Rectangle]:
+        margin = mesh.settings.ledge_look_ahead + 4 * mesh.settings.radius
+        try:
+            found = _played(mesh, attempt, seconds, keeps_perches, earlier)
+        except NoRoomError:
+            return None, around([attempt.start], margin + mesh.settings.height)
+        return found, around([found.path.min(axis=0), found.path.max(axis=0)], margin)
+
+    return mesh.surfaces.memo.get((attempt, seconds, keeps_perches), mesh.meter, make)
+
+
+def _played(
+    mesh: NavMesh, attempt: Attempt, seconds: float | None, keeps: bool, earlier: Outcome | None
+) -> Outcome:
+    skipped = len(attempt.commands) if earlier else 0
+    start = Start.from_state(dict(earlier.perches)[skipped]) if earlier else Start(attempt.start)
+    now = None if seconds is None else seconds + skipped / mesh.settings.tick_rate
+    steering = _Recorder(controller_at(mesh, start, now), mesh.meter)
+    is_down = rollout(steering, attempt._replace(commands=attempt.commands[skipped:]))
+    state, controller, path = steering.state, steering.controller, np.array(steering.rows)
+    events = [event._replace(tick=event.tick + skipped) for event in steering.trace.events]
+    if earlier:
+        events = [event for event in earlier.events if event.tick <= skipped] + events
+        path = np.concatenate([earlier.path[:skipped], path])
+    platform = controller.world.movers and controller.world.movers.find(
+        controller.frame, state.platform
     )
-    return u, v
+    return Outcome(
+        attempt,
+        seconds,
+        path,
+        events,
+        state,
+        support_of(steering) * is_down,
+        in_space_of(platform or None, state.position) or ORIGIN,
+        [(tick + skipped, each) for tick, each in steering.perches if keeps and not each.respawns],
+        (*attempt.commands[:skipped], *steering.trace.commands) if keeps else (),
+    )
 
 
-def step_in(steering: Steering, way: Vec2) -> bool:
-    state = steering.state
-    if not state.is_on_face:
-        (x, y, z), reach = state.position, STEP_IN * steering.settings.radius
-        steering.go_to((x + way[0] * reach, y + way[1] * reach, z), reach / 2, stop=False)
-    return steering.state.grounded
+def link_of(
+    mesh: NavMesh,
+    attempt: Attempt,
+    seconds: float | None,
+    ready: float,
+    keeps_perches: bool = False,
+    earlier: Outcome | None = None,
+) -> Link | None:
+    """None if the terms rule it out. With no time, one is chosen only if it turns out to matter.
+
+    `ready` is the earliest that the character could be there.
+    """
+    watch, rate = mesh.watch, mesh.settings.tick_rate
+    if (outcome := outcome_of(mesh, attempt, seconds, keeps_perches, earlier)) is None:
+        return None
+    path = outcome.path
+    near = mesh.tracks_near([*path[:, :3].min(axis=0), *path[:, :3].max(axis=0)])
+    moving = [track for track in near if len(track.changes)]
+    if moving and seconds is None:
+        chosen = math.ceil((ready + SETTLING) / watch.step) * watch.step
+        return link_of(mesh, attempt, chosen, ready, keeps_perches)
+    move = move_of((event.type for event in outcome.events), mesh.moves)
+    if move is None or highest_fall(path) > mesh.terms.fall:
+        return None
+    steps = np.rint(((seconds or 0.0) + np.arange(len(path)) / rate) / watch.step).astype(np.intp)
+    for track in near:
+        radius, meter = mesh.settings.radius, mesh.meter
+        if (
+            track.role == AVOIDED
+            and track.blocks(path[:, :3], steps, radius, path[:, 3], meter).any()
+        ):
+            return None
+    opens, closes = 0.0, math.inf
+    for track in moving:
+        assert seconds is not None
+        if (rest := track.rest_around(int(steps[0]), int(steps[-1]) + 1)) is None:
+            return Link(outcome, move, seconds, seconds)
+        is_for_good = track.changes[-1] * watch.step <= watch.settles
+        opens = max(opens, rest[0] * watch.step)
+        closes = min(closes, rest[1] * watch.step, math.inf if is_for_good else watch.ends)
+    return Link(outcome, move, opens, max(closes - outcome.duration / rate, seconds or 0.0))
 
 
-def walk_back(steering: Steering, way: Vec2, distance: float) -> Vec3:
-    """The place as far back from the character as it can walk, up to a distance."""
-    state, capsule = steering.state, steering.controller.context.capsule
-    x, y, z = state.position
-    steering.meter.visited.append((x - way[0] * distance, y - way[1] * distance, z))
-    for share in (1, 0.5, 0.25):
-        dx, dy = -way[0] * distance * share, -way[1] * distance * share
-        placed = walk(capsule, state.footing, dx, dy, steering.settings.snap_distance)
-        if placed.support and not placed.barriers:
-            return placed.position
-    return state.position
+def highest_fall(path: Floats) -> float:
+    """From the top of a flight to the ground. A hold or water breaks a fall."""
+    supported = np.flatnonzero(path[:, 4] != ALOFT)
+    flights = zip(supported.tolist(), supported[1:].tolist(), strict=False)
+    falls = (
+        path[a:b, 2].max() - path[b, 2] for a, b in flights if b > a + 1 and path[b, 4] == GROUNDED
+    )
+    return float(max(falls, default=0.0))
+
+
+def is_playable(mesh: NavMesh, outcome: Outcome) -> bool:
+    """Whether each of its presses has the window that the terms ask for."""
+
+    def make() -> tuple[bool, Rectangle]:
+        world: World = mesh.still if outcome.seconds is None else mesh.world
+        controller = controller_at(mesh, Start(outcome.attempt.start), outcome.seconds, True)
+        rollout(Steering(controller, mesh.meter), outcome.attempt, 0.0)
+        mesh.meter.ticks += 2 * outcome.duration
+        rectangle = around(
+            [outcome.path.min(axis=0), outcome.path.max(axis=0)], 2 * mesh.settings.height
+        )
+        return too_tight(window, dataclasses.replace(controller.trace), world) is None, rectangle
+
+    window, kinds = mesh.terms.window, {event.type for event in outcome.events}
+    if not (window and kinds - {"land", "apex"}):
+        return True
+    return mesh.surfaces.memo.get(
+        (outcome.attempt, outcome.seconds, "window", window), mesh.meter, make
+    )

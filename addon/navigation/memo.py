@@ -4,19 +4,18 @@ Each entry is a function of its key and of the geometry in a rectangle, and is c
 each time that it is used. So an answer, and what a budget allows, never depend on what was kept.
 """
 
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ..collision.mesh import Piece, boxes_of
-from ..collision.world import World
 from ..core import caches
-from ..core.vectors import Vec3
+from ..core.work import Work
 from ..routes.steering import Meter
 
-KEPT, MOST_ENTRIES = 3, 1_000_000
+KEPT, MOST_ENTRIES = 6, 1_000_000
 SLACK = 0.01
 """In metres. A ray that an object stopped may have ended just short of it."""
 MOST_CHANGES = 200
@@ -24,16 +23,18 @@ MOST_CHANGES = 200
 
 Value = TypeVar("Value")
 Rectangle = tuple[float, float, float, float]
+EVERYWHERE: Rectangle = (-math.inf, -math.inf, math.inf, math.inf)
 
 
-def around(points: Iterable[Vec3], margin: float) -> Rectangle:
-    xs, ys, _ = zip(*points, strict=True)
+def around(points: Iterable[Sequence[float]], margin: float) -> Rectangle:
+    xs, ys, *_ = zip(*points, strict=True)
     return min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin
 
 
 class Memo:
-    def __init__(self) -> None:
-        self._entries: dict[Hashable, tuple[Any, Rectangle, int]] = {}
+    def __init__(self, terms: object) -> None:
+        self.terms = terms
+        self._entries: dict[Hashable, tuple[Any, Rectangle, float]] = {}
         self._pieces: dict[Hashable, Piece] = {}
 
     def get(
@@ -46,9 +47,18 @@ class Memo:
             entry = self._entries[key] = (*make(), meter.ticks - before)
         return entry[0]
 
-    def follow(self, world: World) -> None:
+    def of_the_whole(self, key: Hashable, meter: Meter, work: Work[Value]) -> Work[Value]:
+        """For long work that any edit may change."""
+        if key not in self._entries:
+            before = meter.ticks
+            value = yield from work
+            self._entries[key], meter.ticks = (value, EVERYWHERE, meter.ticks - before), before
+        meter.ticks += self._entries[key][2]
+        return self._entries[key][0]  # type: ignore[no-any-return]
+
+    def follow(self, now: Iterable[Piece]) -> None:
         """Forget what the objects that came, went or moved could have touched."""
-        pieces: dict[Hashable, Piece] = {each.key: each for each in (*world.pieces, *world.volumes)}
+        pieces: dict[Hashable, Piece] = {each.key: each for each in now}
         changed = [
             pieces.get(key) or self._pieces[key] for key in pieces.keys() ^ self._pieces.keys()
         ]
@@ -64,14 +74,12 @@ class Memo:
                 del self._entries[keys[index]]
 
 
-_memos: OrderedDict[Hashable, Memo] = caches.of_the_file(OrderedDict())
+_memos: list[Memo] = caches.of_the_file([])
 
 
-def memo_of(world: World, terms: Hashable) -> Memo:
-    """`terms` are all else that its entries depend on."""
-    key = terms, world.lowest
-    memo = _memos[key] = _memos.pop(key) if key in _memos else Memo()
-    while len(_memos) > KEPT:
-        _memos.popitem(last=False)
-    memo.follow(world)
+def memo_of(pieces: Iterable[Piece], terms: object) -> Memo:
+    """For some still pieces. `terms` are all else that its entries depend on."""
+    memo = next((each for each in _memos if each.terms == terms), None) or Memo(terms)
+    _memos[:] = [*(each for each in _memos if each is not memo), memo][-KEPT:]
+    memo.follow(pieces)
     return memo

@@ -1,212 +1,287 @@
-"""Turn a chain of places into inputs, a leg at a time."""
+"""Turn a chain of nodes into inputs, a leg at a time, in the level as it moves."""
 
 import itertools
 import math
+from collections.abc import Hashable
 
-from ..core.vectors import Vec3, blend, fixed
+import numpy as np
+
+from ..core.vectors import Place, Vec3, blend, fixed
 from ..core.work import Work
-from ..kinematics.capsule import Capsule, Surface
-from ..kinematics.ground import Footing, is_straight_walk
+from ..kinematics.ground import is_straight_walk
 from ..routes.steering import EXACT, Steering
 from .approach import rush
-from .graph import NavNode
-from .hazards import Hazards
-from .links import OffMeshLink
-from .restrictions import Restrictions
-from .rides import LONGEST_WAIT, Ride
-from .stage import Stage
+from .goals import touched
+from .links import Link
+from .moves import media
+from .nav_mesh import NavMesh
+from .rollout import Attempt, rollout, support_of
+from .search import Node, come_to_rest
 
-RUNNING, WALKING, PAUSING, EXACTLY = range(4)
-"""How carefully a leg is played: running, walking, stopping at each turn, or at each place."""
+HURRYING, RUNNING, WALKING, PAUSING, EXACTLY = range(5)
+"""How carefully a leg is played: in one stride, running, walking, stopping at turns, or at all."""
 RUSH = 3.0
 """In heights: how far before and past a link a hurried run goes straight."""
-WAIT = 0.5
-
-
-def link_to(node: NavNode | None) -> OffMeshLink | None:
-    return node.came_by.link if node and node.came_by else None
+PATIENCE = 0.2
+"""In seconds: how much longer it waits than it must, if there is time to."""
 
 
 class PathFollower:
     """Plays a route's legs: first as a player would, and more carefully only if that fails."""
 
-    def __init__(self, steering: Steering, stage: Stage, restrictions: Restrictions) -> None:
-        self._steering, self._settings = steering, steering.settings
-        self._stage, self._restrictions = stage, restrictions
-        self._hazards = Hazards(stage, self._settings)
-        self.stumble: Vec3 | None = None
-        """The place that the last walk could not get to, unless that was near either end."""
-        self.culprit: OffMeshLink | None = None
-        """The link that would not play, or that the walk which failed set out from."""
-        self.mover = ""
-        """The name of something that moves, and that was in the way of the last try that failed."""
+    def __init__(self, steering: Steering, mesh: NavMesh) -> None:
+        self._steering, self._mesh, self._settings = steering, mesh, mesh.settings
+        self.stumble: Node | None = None
+        """The place that the last walk could not get to."""
+        self.culprit: Link | None = None
+        """The link that would not play."""
+        self.links: dict[int, Link] = {}
+        """Those that were played, by their first ticks."""
 
-    def follow(self, chain: list[NavNode], hurries: bool) -> Work[bool]:
-        """In a hurry, it takes a link in its stride where it can."""
-        first = 0
-        while first < len(chain) and not chain[first].is_goal:
-            index = next((n for n in range(first + 1, len(chain)) if link_to(chain[n])), len(chain))
-            walked, landing = chain[first:index], chain[index] if index < len(chain) else None
-            if hurries and landing and (passed := self._rush(walked, chain[index:])) is not None:
-                index += passed
-            elif not (
-                yield from self._leg_with_waits(walked, landing, chain[index + 1 : index + 3])
-            ):
-                self.culprit = link_to(landing) or link_to(walked[0])
+    @property
+    def _now(self) -> float:
+        return self._steering.trace.duration
+
+    def follow(self, chain: list[Node], least: int, end: Vec3 | None) -> Work[bool]:
+        """With at least some care. It ends on a point if it can, and else at the last node."""
+        steering, first = self._steering, 0
+        while first < len(chain):
+            index = next((n for n in range(first + 1, len(chain)) if chain[n].link), len(chain))
+            walked, onward = chain[first:index], chain[index:]
+            began, cares = (
+                steering.checkpoint(),
+                [c for c in (RUNNING, WALKING, PAUSING, EXACTLY) if c >= least],
+            )
+            if least == HURRYING and onward and (passed := self._rush(walked, onward)) is not None:
+                first = index + passed
+                continue
+            for care in cares:
+                yield "Playing the route"
+                steering.restore(began)
+                is_done = self._leg(walked, onward, care, None if care > WALKING else end)
+                if is_done and not self._has_touched(began.tick):
+                    break
+            else:
+                self.culprit = onward[0].link if onward else walked[0].link
                 return False
             first = index
         return True
 
-    def _leg_with_waits(
-        self, walked: list[NavNode], landing: NavNode | None, onward: list[NavNode]
-    ) -> Work[bool]:
-        """Walk through some nodes, then take the link that leads to `landing`, or stop.
+    def _has_touched(self, first: int) -> bool:
+        trace, avoid, rate = (
+            self._steering.trace,
+            self._mesh.terms.avoid,
+            self._mesh.world.frame_rate,
+        )
+        ticks = range(first, len(trace.states) if avoid else 0)
+        return any(
+            touched(avoid, trace.states[n], self._settings.radius, trace.frame_of(n, rate))
+            for n in ticks
+        )
 
-        If something that moves is near the way, it may wait first.
-        """
-        steering, first, reach = (
-            self._steering,
-            len(self._steering.trace.commands),
-            self._settings.height,
+    def _place(self, body: Hashable, feet: Vec3) -> Place:
+        mesh = self._mesh
+        if body is None:
+            return fixed(feet)
+        return lambda frame: mesh.position(
+            body, feet, (frame - mesh.terms.frame) / mesh.world.frame_rate
         )
-        nodes = [*walked, *filter(None, [landing])]
-        may_wait = any(self._restrictions.moves_near(node.position, reach) for node in nodes)
-        waits = (
-            round(LONGEST_WAIT / WAIT) if may_wait and not isinstance(link_to(landing), Ride) else 1
-        )
-        for count in range(waits):
-            began = steering.checkpoint()
-            for care in (RUNNING, PAUSING) if count else (RUNNING, WALKING, PAUSING, EXACTLY):
-                yield "Playing the route"
-                is_done = self._leg(walked, landing, onward, care) and not steering.state.respawns
-                if is_done and not self._restrictions.is_touched_by(steering.trace, first):
-                    return True
-                self._note_movers(began.tick)
-                steering.restore(began)
-            steering.wait(WAIT)
-        return False
 
-    def _note_movers(self, first: int) -> None:
-        movers, met = self._stage.world.movers, self._steering.trace.touches[first:]
-        killers = (event.object for event in self._steering.trace.events if event.type == "respawn")
-        volumes = self._stage.world.moving_volumes
-        self.mover = (
-            next((name for name in killers if volumes and name in volumes.names), self.mover) or ""
-        )
-        names = (touch.object for each in met for touch in each if touch.surface != Surface.GROUND)
-        self.mover = next((name for name in names if movers and name in movers.names), self.mover)
+    def _start_of(self, link: Link, body: Hashable) -> Place:
+        start = link.outcome.attempt.start
+        if body is None:
+            return fixed(start)
+        change = self._mesh.bodies[body].changes[self._mesh.step_of(link.outcome.seconds or 0.0)]
+        own = np.linalg.lstsq(change[:, :3], start - change[:, 3], rcond=None)[0].round(6)
+        return self._place(body, tuple(own.tolist()))
 
-    def _leg(
-        self, walked: list[NavNode], landing: NavNode | None, onward: list[NavNode], care: int
-    ) -> bool:
-        steering, link = self._steering, link_to(landing)
-        end, is_aboard = (
-            link.start if link else walked[-1].position,
-            steering.state.platform and isinstance(link, Ride),
+    def _leg(self, walked: list[Node], onward: list[Node], care: int, end: Vec3 | None) -> bool:
+        """Walk through some nodes, and then take the link that leads onward, or stop."""
+        steering, last, self.stumble = self._steering, walked[-1], None
+        link, respawns = onward[0].link if onward else None, steering.state.respawns
+        place = (
+            self._start_of(link, last.patch.body)
+            if link
+            else self._place(last.patch.body, last.feet)
         )
-        stops = care > WALKING or not link or isinstance(link, Ride)
-        if not (is_aboard and len(walked) == 1) and not self._walk(walked, end, care, stops):
+        if end and not (link or last.patch.body):
+            place = fixed(end)
+        stops = care > WALKING or not link or link.opens > last.time
+        has_come = not (link or end) and len(walked) == 1
+        if (
+            not (has_come or self._walk(walked, place, care, stops))
+            or steering.state.respawns != respawns
+        ):
             return False
-        if link is None or landing is None:
-            return True
-        steering.is_crouching = walked[-1].crouched
+        steering.is_crouching = last.crouched
+        if link is None:
+            steering.wait(max(0.0, last.time - self._now) * last.is_goal * (not walked[0].is_goal))
+            return steering.state.respawns == respawns
         if steering.state.height < self._settings.height:
             steering.wait(self._settings.crouch_time)
         if care > WALKING:  # The link was proved by a character that had not just landed.
             steering.wait(self._settings.jump_cooldown)
-        return link.play(steering) and (landing.is_goal or self._can_go_on(landing, onward))
+        steering.wait(max(0.0, link.opens - self._now - 1e-6))
+        steering.is_crouching, self.links[len(steering.trace.commands)] = False, link
+        is_down = rollout(steering, link.outcome.attempt)
+        if link.outcome.death:
+            return steering.state.respawns > respawns and come_to_rest(steering)
+        return is_down and self._can_go_on(onward)
 
-    def _rush(self, walked: list[NavNode], onward: list[NavNode]) -> int | None:
-        """Gives which of the onward places it got to: the furthest that works."""
-        reach, steering, edge = RUSH * self._settings.height, self._steering, walked[-1].position
-        before = [node for node in walked if math.dist(node.position, edge) > reach]
+    def _rush(self, walked: list[Node], onward: list[Node]) -> int | None:
+        """Take a link in its stride. Gives which of the onward places it got to: the furthest."""
+        reach, steering, edge = RUSH * self._settings.height, self._steering, walked[-1].feet
+        before = [node for node in walked if math.dist(node.feet, edge) > reach]
         near = itertools.takewhile(
-            lambda n: not n.is_goal and math.dist(n.position, edge) < reach, onward
+            lambda n: not n.is_goal and math.dist(n.feet, edge) < reach, onward
         )
         began, last = steering.checkpoint(), len(list(near)) - 1
-        if len(before) < 2 or self._walk(before, before[-1].position, RUNNING, stop=False):
+        if len(before) < 2 or self._walk(before, fixed(before[-1].feet), RUNNING, stop=False):
             poised = steering.checkpoint()
             for index in dict.fromkeys((last, last // 2, 0)) if last >= 0 else ():
-                if rush(steering, fixed(onward[index].position)) and self._can_go_on(
-                    onward[index], []
+                place = self._place(onward[index].patch.body, onward[index].feet)
+                if (
+                    rush(steering, place)
+                    and self._can_go_on(onward[index:])
+                    and not self._has_touched(began.tick)
                 ):
                     return index
                 steering.restore(poised)
         steering.restore(began)
         return None
 
-    def _can_go_on(self, landing: NavNode, onward: list[NavNode]) -> bool:
+    def _can_go_on(self, onward: list[Node]) -> bool:
         """Whether it is at the landing, or can walk there, and can pull up without a fall."""
         steering, now = self._steering, self._steering.checkpoint()
-        is_near = math.dist(steering.state.position, landing.position) < self._settings.radius
-        is_near = is_near or any(
-            self._is_straight(steering.state.footing, p.position, landing.crouched)
-            for p in (landing, *onward)
+        nodes = [onward[0], *itertools.takewhile(lambda node: not node.link, onward[1:3])]
+        points = [
+            self._place(node.patch.body, node.feet)(steering.controller.frame) for node in nodes
+        ]
+        is_near = math.dist(steering.state.position, points[0]) < self._settings.radius
+        if not steering.state.grounded:
+            return bool(onward[0].patch.medium)
+        is_near = is_near or any(self._is_straight(point, nodes[0]) for point in points)
+        is_safe = (
+            steering.come_to_rest(may_fall=False) and steering.state.respawns == now.state.respawns
         )
-        is_safe = steering.come_to_rest(may_fall=False)
         steering.restore(now)
         return is_near and is_safe
 
-    def _is_straight(self, footing: Footing, end: Vec3, crouched: bool) -> bool:
-        settings, level = self._settings, self._stage.still.solid
-        height = settings.crouch_height if crouched else settings.height
-        if self._restrictions.has_places or self._hazards.are_any:
-            count = math.ceil(math.dist(footing.position, end) / settings.radius)
-            points = (blend(footing.position, end, step / count) for step in range(1, count))
-            if any(
-                self._restrictions.bars(p, height, 0.0) or self._hazards.bar(p, height)
-                for p in points
-            ):
+    def _is_straight(self, end: Vec3, node: Node) -> bool:
+        """Whether it can walk there now, in a node's posture, over floor that is free as it passes."""
+        mesh, state, settings = self._mesh, self._steering.state, self._settings
+        height = settings.crouch_height if node.is_low or node.crouched else settings.height
+        distance = math.dist(state.position, end)
+        count = math.ceil(distance / settings.radius) if mesh.volumes or not mesh.is_plain else 0
+        for step in range(1, count):
+            point, seconds = (
+                blend(state.position, end, step / count),
+                distance * step / count / (settings.top_speed or 1),
+            )
+            floor = None if node.patch.body else mesh.surfaces.floor_at(point)
+            early, late = self._now + seconds, self._now + 2 * seconds + PATIENCE
+            is_free = floor is None or any(
+                a <= early and late <= b for a, b in mesh.intervals(floor)
+            )
+            if not is_free or mesh.surfaces.hazards.bar(point, height):
                 return False
-        return is_straight_walk(
-            Capsule.of(settings, level, height), footing, end, settings.snap_distance
-        )
+        mesh.meter.ticks += 1 + distance / settings.radius
+        capsule = self._steering.controller.context.capsule.resized(height)
+        return is_straight_walk(capsule, state.footing, end, settings.snap_distance)
 
-    def _walk(self, nodes: list[NavNode], end: Vec3, care: int, stop: bool) -> bool:
+    def _walk(self, nodes: list[Node], end: Place, care: int, stop: bool) -> bool:
         """With the most care it stops at every place; else it heads for the furthest seen."""
-        steering, radius = self._steering, self._settings.radius
-        points = [*(node.position for node in nodes), end]
-        low = [
-            bool(node.came_by and node.came_by.crouched and not node.came_by.link) for node in nodes
-        ]
-        low.append(nodes[-1].crouched)
-        done, self.stumble, held = -1, None, steering.fastest * (care in (RUNNING, PAUSING))
-        while done < len(points) - 1:
-            index = done + 1
-            if care < EXACTLY:
-                index = self._furthest(points, low, index)
+        steering, radius, nodes = self._steering, self._settings.radius, [*nodes, nodes[-1]]
+        places = [*(self._place(node.patch.body, node.feet) for node in nodes[:-1]), end]
+        if medium := nodes[0].patch.medium:
+            return self._float([place(0) for place in places[1:]], medium)
+        low = [node.is_low for node in nodes[:-1]] + [nodes[-1].crouched]
+        done, clear, held = -1, -1, steering.fastest * (care in (RUNNING, PAUSING))
+        while done < len(nodes) - 1:
+            waits = False
+            if done >= clear:
+                clear, waits = self._wait_to_pass(nodes, places, done)
+            else:
+                waits = clear < len(nodes) - 1 and nodes[clear + 1].opens > self._now
+            index = (
+                done + 1 if care == EXACTLY else self._furthest(nodes, places, low, done + 1, clear)
+            )
             is_low_next = index == done + 1 and low[min(done + 2, len(low) - 1)]
             steering.is_crouching = low[index] or is_low_next
-            while (
-                steering.is_crouching
-                and steering.state.height > self._settings.crouch_height
-                and care > WALKING
-            ):
-                steering.tick()
-            is_last = index == len(points) - 1
-            stops = stop if is_last else care > WALKING
-            within = radius / 6 if stops else radius / 2
-            if is_last and care > WALKING and stop:
-                within = EXACT
-            if not steering.go_to(points[index], within, stops, held) and (
-                is_last or not steering.state.grounded or steering.way_to(points[index])[2] > radius
-            ):
-                self.stumble = points[index] if 1 < index < len(points) - 1 else None
-                return False
+            if steering.is_crouching and care > WALKING:
+                steering.wait(
+                    self._settings.crouch_time
+                    * (steering.state.height > self._settings.crouch_height)
+                )
+            is_last = index == len(nodes) - 1
+            stops = stop if is_last else care > WALKING or (waits and index == clear)
+            within = (
+                EXACT
+                if is_last and stop and care > WALKING
+                else radius / 6
+                if stops
+                else radius / 2
+            )
+            if not steering.go_to(places[index], within, stops, held):
+                away = steering.way_to(places[index](steering.controller.frame))[2]
+                if not steering.state.grounded or away > (radius / 6 if is_last else radius):
+                    self.stumble = nodes[index] if 1 < index < len(nodes) - 1 else None
+                    return False
             done = index
-        return abs(steering.state.position[2] - end[2]) < 2 * radius
+        return abs(steering.state.position[2] - end(steering.controller.frame)[2]) < 2 * radius
 
-    def _furthest(self, points: list[Vec3], low: list[bool], first: int) -> int:
-        """Of the points from `first` in its posture, about the last that is a straight walk."""
-        last = first
-        while (
-            last + 1 < len(points)
-            and low[last + 1] == low[max(first, 1) if first < len(points) - 1 else first]
-        ):
+    def _wait_to_pass(self, nodes: list[Node], places: list[Place], done: int) -> tuple[int, bool]:
+        """Wait, if that is what lets it run on. Gives how far it can then go, and whether to stop."""
+        steering, now, rest = self._steering, self._now, range(done + 1, len(nodes))
+        if all(nodes[n].opens <= now for n in rest):
+            return len(nodes) - 1, False
+        points = [steering.state.position, *(places[n](steering.controller.frame) for n in rest)]
+        lengths = itertools.accumulate(itertools.starmap(math.dist, itertools.pairwise(points)))
+        arrivals = {
+            n: now + length / (self._settings.top_speed or 1)
+            for n, length in zip(rest, lengths, strict=True)
+        }
+        if (shut := next((n for n in rest if nodes[n].opens > arrivals[n]), None)) is None:
+            return len(nodes) - 1, False
+        # It goes first to the last place where it can stay until then.
+        safe = [n for n in range(done + 1, shut) if nodes[n].closes > nodes[shut].opens + 1]
+        if safe:
+            return safe[-1], True
+        delay, spare, last = 0.0, nodes[max(done, 0)].closes - now, shut
+        for n in rest:
+            needed = max(delay, nodes[n].opens - arrivals[n])
+            if n > shut and (
+                needed > spare or (needed > delay and nodes[n - 1].closes == math.inf)
+            ):
+                break
+            delay, spare, last = needed, min(spare, nodes[n].closes - arrivals[n]), n
+        steering.wait(delay + min(PATIENCE, max(0.0, spare - delay) / 3))
+        return last, last < len(nodes) - 1
+
+    def _furthest(
+        self, nodes: list[Node], places: list[Place], low: list[bool], first: int, limit: int
+    ) -> int:
+        """Of the places from `first` in its posture, about the last that is a straight walk."""
+        last, posture = first, low[max(first, 1) if first < len(nodes) - 1 else first]
+        while last < limit and low[last + 1] == posture:
             last += 1
-        footing, reach = self._steering.state.footing, last - first
+        reach = last - first
         while reach:
-            if self._is_straight(footing, points[first + reach], low[first + reach]):
+            if self._is_straight(
+                places[first + reach](self._steering.controller.frame), nodes[first + reach]
+            ):
                 return first + reach
-            reach = reach * 4 // 5
+            reach = reach * 3 // 4
         return first
+
+    def _float(self, points: list[Vec3], medium: str) -> bool:
+        """Through the corners of a path, since each straight stretch of it is open."""
+        steering, go_to = self._steering, media()[medium].go_to
+        for before, point, after in zip([None, *points], points, [*points[1:], None], strict=False):
+            is_straight = before and after and math.dist(blend(before, after, 0.5), point) < EXACT
+            phase = go_to(point, self._settings)
+            if not is_straight:
+                rollout(steering, Attempt(point, (phase._replace(seconds=60.0),)))
+            if support_of(steering) != medium:
+                return False
+        return True

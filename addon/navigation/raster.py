@@ -3,7 +3,6 @@
 Lengths in plan are in cells here, and heights in metres. Column `i` covers `i` to `i + 1`.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,20 +10,24 @@ from numpy.typing import NDArray
 
 from ..core.vectors import Floats, Integers
 
-TILE, BLOCK = 32, 4
-"""In columns. A block of open floor is one place to the search."""
-WIDTH = TILE + 2
-"""With a border, since a floor is open only if its neighbours are."""
+TILE, BORDER = 32, 3
+"""In columns. The border tells what a tile's own floors lead on to."""
+WIDTH = TILE + 2 * BORDER
+DIRECTIONS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1))
+"""To the columns beside one. Each diagonal is between the side of its number and the next."""
 SAMPLES = np.array([((n + 0.5137) / 8, (3 * n % 8 + 0.4871) / 8) for n in range(8)])
 """No two share an X or a Y, so a straight edge is placed to an eighth of a cell."""
 UPRIGHT = 0.02
 """A normal's Z. No sample hits a face that is nearer to vertical."""
 COINCIDENT = 1e-3
+DEPTH_BIAS = 1e-5
+"""In metres. Of two floors at one height, it picks that which is inside as many meshes."""
 Flags = NDArray[np.bool_]
 
 
 class Limits(NamedTuple):
     cell: float
+    radius: float
     ground_z: float
     step: float
     """The most that is walked both up and down."""
@@ -48,10 +51,16 @@ class Floors(NamedTuple):
     """How many closed meshes it is inside."""
     is_covered: Flags
     """Some of it is under the back of a face, so it may be inside a mesh that is not closed."""
-    is_open: Flags
-    """A standing capsule can walk from it to all its neighbours."""
-    blocks: Integers
-    """Rows of the numbers of the floors in each block."""
+    is_roomy: Flags
+    """There is room to stand up on all of it."""
+    is_crowded: Flags
+    """A face may be in the way of a capsule that stands on it."""
+    is_whole: Flags
+    """It fills its column."""
+    beside: Integers
+    """[4, floors]: the floor that is nearest in height in the column to each side, or -1."""
+    steps: Floats
+    """[4, floors]: how far over or under its own slope that floor is."""
 
 
 class _Faces(NamedTuple):
@@ -76,15 +85,10 @@ class _Hits(NamedTuple):
     faces: Integers
 
 
-def floors_of(
-    corners: Floats, owners: Integers, limits: Limits, are_barred: Callable[[Floats], Flags] | None
-) -> Floors:
-    """Corners go anticlockwise round their fronts. `owners` numbers the mesh of each triangle.
-
-    No floor is open at a point that is barred, or beside one.
-    """
+def floors_of(corners: Floats, owners: Integers, limits: Limits) -> Floors | None:
+    """Corners go anticlockwise round their fronts. `owners` numbers the mesh of each triangle."""
     faces = _faces(corners, owners, limits.cell)
-    which, cells = _overlaps(faces.corners[..., :2])
+    which, cells = _overlaps(faces.corners[..., :2], limits.radius / limits.cell)
     hits = _hits(faces, which, cells)
     depths, covers = _depths(faces, hits)
     is_last = np.append(hits.samples[1:] != hits.samples[:-1], True)[: len(hits.z)]
@@ -92,11 +96,7 @@ def floors_of(
     is_floor = faces.normal_z[hits.faces] >= limits.ground_z
     kept = np.flatnonzero(is_floor & (room >= limits.least_height - 2 * COINCIDENT))
     if not len(kept):
-        none, no = np.empty(0, np.intp), np.empty(0, bool)
-        return Floors(
-            none, np.empty((0, 3)), np.empty(0), np.empty((0, 2)), np.empty(0), none, no, no, none
-        )
-
+        return None
     columns = hits.samples // len(SAMPLES)
     kept = kept[np.lexsort((hits.z[kept], depths[kept], columns[kept]))]
     z, columns, depths, face = hits.z[kept], columns[kept], depths[kept], hits.faces[kept]
@@ -116,12 +116,6 @@ def floors_of(
     points[is_even] = np.column_stack([middles, faces.heights(face[nearest], middles)])[is_even]
 
     lows, highs = z[starts], z[starts + counts - 1]
-    is_plain = is_whole & (np.minimum.reduceat(room[kept], starts) >= limits.height)
-    is_plain &= ~_is_crowded(faces, which, cells, columns[starts], lows, highs, limits)
-    if are_barred:
-        is_plain &= ~are_barred(points)
-    beside = _neighbours(columns[starts], means[:, 2:], is_plain, limits.step)
-    is_open = is_plain & (beside >= 0).all(axis=0)
     return Floors(
         columns[starts],
         points,
@@ -130,8 +124,10 @@ def floors_of(
         np.add.reduceat(1 / faces.normal_z[face], starts) * limits.cell**2 / len(SAMPLES),
         depths[starts],
         np.maximum.reduceat(covers[kept], starts) > 0,
-        is_open,
-        _blocks(columns[starts], is_open, beside),
+        np.minimum.reduceat(room[kept], starts) >= limits.height,
+        _is_crowded(faces, which, cells, columns[starts], lows, highs, limits),
+        is_whole,
+        *_neighbours(columns[starts], means[:, 2] + DEPTH_BIAS * depths[starts], means[:, 3:]),
     )
 
 
@@ -150,10 +146,10 @@ def _expanded(counts: Integers) -> tuple[Integers, Integers]:
     return groups, np.arange(len(groups)) - (np.cumsum(counts) - counts)[groups]
 
 
-def _overlaps(plans: Floats) -> tuple[Integers, Integers]:
-    """Each pair of a triangle and a cell that meet."""
-    low = np.clip(np.floor(plans.min(axis=1)), 0, WIDTH).astype(np.intp)
-    sizes = np.clip(np.floor(plans.max(axis=1)) + 1, 0, WIDTH).astype(np.intp) - low
+def _overlaps(plans: Floats, radius: float) -> tuple[Integers, Integers]:
+    """Each pair of a triangle and a cell, where it meets the square round a capsule there."""
+    low = np.clip(np.floor(plans.min(axis=1) + 0.5 - radius), 0, WIDTH).astype(np.intp)
+    sizes = np.clip(np.floor(plans.max(axis=1) - 0.5 + radius) + 1, 0, WIDTH).astype(np.intp) - low
     which, places = _expanded(sizes[:, 0] * sizes[:, 1])
     cells = low[which] + np.column_stack(np.divmod(places, sizes[which, 1]))
     for corner in range(3):
@@ -161,7 +157,7 @@ def _overlaps(plans: Floats) -> tuple[Integers, Integers]:
         nx, ny = -along[:, 1], along[:, 0]
         ends = plans[..., 0] * nx[:, None] + plans[..., 1] * ny[:, None]
         middle = (ends.min(axis=1) + ends.max(axis=1)) / 2
-        reach = (np.ptp(ends, axis=1) + np.abs(nx) + np.abs(ny)) / 2
+        reach = np.ptp(ends, axis=1) / 2 + (np.abs(nx) + np.abs(ny)) * radius
         at = (cells[:, 0] + 0.5) * nx[which] + (cells[:, 1] + 0.5) * ny[which]
         meets = np.abs(at - middle[which]) <= reach[which]
         which, cells = which[meets], cells[meets]
@@ -206,10 +202,10 @@ def _is_crowded(
     highs: Floats,
     limits: Limits,
 ) -> Flags:
-    """For each floor, whether a face in its column is in the way of a standing capsule."""
+    """For each floor, whether a face is in the way of a standing capsule."""
     middles, spreads = (
         faces.heights(which, cells + 0.5),
-        np.abs(faces.slopes[which]).sum(axis=1) / 2,
+        np.abs(faces.slopes[which]).sum(axis=1) * limits.radius / limits.cell,
     )
     spreads[faces.normal_z[which] <= UPRIGHT] = np.inf
     heights = faces.corners[..., 2]
@@ -229,37 +225,17 @@ def _is_crowded(
     return np.bincount(floor[blocks & ~is_ground], minlength=len(columns)) > 0
 
 
-WAYS = ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1))
-
-
-def _neighbours(columns: Integers, planes: Floats, is_plain: Flags, step: float) -> Integers:
-    """For each of `WAYS`, the plain floor that each floor goes on into, or -1."""
-    plain, z, slopes = np.flatnonzero(is_plain), planes[:, 0] - planes[:, 0].min(), planes[:, 1:]
-    found, span = np.full((len(WAYS), len(columns)), -1), z.max() + 100
-    plain = plain[np.argsort(columns[plain] * span + z[plain], kind="stable")]
-    keys = columns[plain] * span + z[plain]
-    for row, (dx, dy) in zip(found, WAYS, strict=True) if len(plain) else ():
+def _neighbours(columns: Integers, z: Floats, slopes: Floats) -> tuple[Integers, Floats]:
+    z = z - z.min()
+    span, found, steps = z.max() + 100, np.full((4, len(z)), -1), np.full((4, len(z)), np.inf)
+    order = np.argsort(columns * span + z, kind="stable")
+    keys, (x, y) = (columns * span + z)[order], np.divmod(columns, WIDTH)
+    for row, least, (dx, dy) in zip(found, steps, DIRECTIONS, strict=False):
+        is_within = (np.minimum(x + dx, y + dy) >= 0) & (np.maximum(x + dx, y + dy) < WIDTH)
         beside, rises = columns + dx * WIDTH + dy, slopes[:, 0] * dx + slopes[:, 1] * dy
         after = np.searchsorted(keys, beside * span + z + rises)
-        for other in (plain[np.maximum(after - 1, 0)], plain[np.minimum(after, len(plain) - 1)]):
-            is_level = np.abs(z[other] - z - (rises + rises[other]) / 2) <= step + COINCIDENT / 10
-            np.copyto(row, other, where=(columns[other] == beside) & is_level)
-    return found
-
-
-def _blocks(columns: Integers, is_open: Flags, beside: Integers) -> Integers:
-    x, y = np.divmod(columns, WIDTH)
-    is_corner = (x % BLOCK == 1) & (y % BLOCK == 1) & (x <= TILE) & (y <= TILE)
-    members = [np.flatnonzero(is_open & is_corner)]
-    for number in range(1, BLOCK * BLOCK):
-        source, way = (number - 1, 1) if number % BLOCK else (number - BLOCK, 0)
-        members.append(beside[way][members[source]])
-    blocks = np.column_stack(members)
-    return np.asarray(blocks[((blocks >= 0) & is_open[blocks]).all(axis=1)])
-
-
-def near_ends(columns: Integers, z: Floats, way: tuple[int, int], rise: float) -> Flags:
-    """Which floors begin, for one who comes that way: none before them is within a rise."""
-    span = np.ptp(z) + 4 * rise
-    keys, before = np.sort(columns * span + z), (columns - way[0] * WIDTH - way[1]) * span + z
-    return np.asarray(keys.searchsorted(before - rise) == keys.searchsorted(before + rise, "right"))
+        for other in (order[np.maximum(after - 1, 0)], order[np.minimum(after, len(z) - 1)]):
+            step = np.abs(z[other] - z - (rises + rises[other]) / 2)
+            is_better = is_within & (columns[other] == beside) & (step < least)
+            row[is_better], least[is_better] = other[is_better], step[is_better]
+    return found, steps

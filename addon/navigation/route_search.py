@@ -1,63 +1,49 @@
-"""Find inputs that get a character to a goal."""
+"""Find inputs that get a character to a goal, or say why there are none."""
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from ..collision.roles import SOLID
 from ..collision.world import World
 from ..core.checks import coordinates
-from ..core.errors import TraverseError
 from ..core.vectors import Vec3
-from ..core.work import JOBS_A_REPORT, Work
-from ..kinematics.inside_solid import enclosing_solid
-from ..replay.windows import is_tighter_than
+from ..core.work import Work
+from ..replay.windows import too_tight
 from ..routes.route import LONGEST_ROUTE
 from ..routes.steering import Steering
-from ..routes.targets import Bounds, measure_from
+from ..routes.targets import Volume
 from ..simulation.controller import Controller
-from ..simulation.settings import Settings
-from ..simulation.spawn import crouched_if_needed
-from ..simulation.state import State
-from ..simulation.trace import Start, Trace
-from .graph import LOOKING, Graph, NavNode, Priority
-from .last_steps import Goal, LastSteps, goal_node
-from .links import OffMeshLink
-from .moves import Moves, limited
-from .path_follower import PathFollower, link_to
-from .restrictions import BERTH, Restrictions
-from .rides import Ride, Stop
-from .stage import Stage, frozen_stage, stages_of
-from .survey import Survey, plainest_first
+from ..simulation.trace import Trace
+from .exploring import Effort, explore
+from .goals import Goal, Objective, stands_on
+from .hazards import meets
+from .links import ALOFT, GROUNDED, HELD, highest_fall
+from .moves import media, move_of
+from .nav_mesh import NavMesh, on_nav_mesh
+from .path_follower import HURRYING, PAUSING, RUNNING, PathFollower
+from .proof import is_out_of_reach
+from .rollout import Attempt
+from .screening import Screen
+from .search import Node, Order, Search, come_to_rest
+from .surfaces import Floor, Patch
+from .survey import THOROUGH, doubts_of, effort_of, survey
+from .terms import Terms
+from .tracks import GOAL
+from .tries import Tries
 
-DIRECT_BUDGET, BUDGET = 60_000, 2_000_000
-"""Ticks, or their worth in queries: to head straight for the goal, and to look everywhere."""
-EAGERNESS = 1.5
-"""How much the distance left outweighs the way so far. Walks are counted along the grid's lines."""
-HEIGHT_WEIGHT = 2.0
-DIRECT_REPLANS, MOST_REPLANS = 8, 24
+EAGERNESS, HEIGHT_WEIGHT = 1.5, 2.0
+"""How much the distance that is left outweighs the way so far, and a height a length."""
+HUNCH = 3_000
+"""Ticks for heading straight for a goal, before anything that takes in the whole level."""
+AT_THE_GOAL = Effort(400, 150_000)
+LARGEST_REGION = 20_000
+"""In floors: of those round a goal, any of which would do."""
+MOST_REPLANS = 24
 GAVE_UP = "It saw a way, but could not play it"
-
-
-@dataclass(frozen=True)
-class Terms:
-    """Who sets out, from where, and on what terms."""
-
-    settings: Settings
-    start: Start
-    moves: Moves
-    frame: float
-    avoid: Sequence[Bounds] = ()
-    window: float = 0.0
-    """The least timing window of any press, in seconds."""
-    before: float | None = None
-
-    def applied_to(self, world: World) -> "Terms":
-        """With only the moves that are allowed, and crouched if that is how play would begin."""
-        settings, start = limited(self.settings, self.moves), self.start
-        if not (start.state or start.crouched):
-            start = crouched_if_needed(start, settings, world.at(self.frame))
-        return dataclasses.replace(self, settings=settings, start=start)
 
 
 @dataclass(frozen=True)
@@ -70,7 +56,13 @@ class Finding:
     effort: str = ""
     """How hard it looked."""
     is_whole: bool = False
-    """It looked at all that it could get to, and saw no way that it failed to play."""
+    """It looked at all that it could get to, and nothing could have hidden a way from it."""
+    is_proved: bool = False
+    is_too_tight: bool = False
+    """A way may have been ruled out for its timing."""
+    goal: Objective = Objective()
+    """As the level makes it."""
+    reached: Sequence[Vec3] = ()
 
     def __str__(self) -> str:
         if self.trace:
@@ -85,212 +77,307 @@ class Finding:
 
 
 def find_route(world: World, terms: Terms, goal: Goal) -> Work[Finding]:
-    terms = terms.applied_to(world)
-    first, *later = stages_of(world, terms.settings, terms.start.position, terms.frame)
-    findings = [(yield from _Search(first, terms, goal).run())]
-    for stage in later if findings[0].trace is None else ():
-        findings.append((yield from _Search(stage, terms, goal).run()))
-    if first.travellers and not any(each.trace for each in findings):
-        # One that is slow, or that has a way across it, may serve as it stands.
-        frozen = yield from _Search(frozen_stage(first), terms, goal).run(False)
-        findings += [frozen] if frozen.trace else []
-    return min(findings, key=lambda each: (each.trace is None, each.is_whole))
+    return on_nav_mesh(world, terms, goal.target, lambda mesh: find_way(mesh, Screen(mesh), goal))
 
 
-def check_start(world: World, terms: Terms) -> None:
-    """From such a start nothing is reached, which would pass for an answer."""
-    feet, settings = terms.start.position, terms.settings
-    if block := enclosing_solid(world.at(terms.frame), feet, settings):
-        raise TraverseError(f'the start {coordinates(feet)} is inside "{block}"')
-    for each in terms.avoid:
-        if measure_from(feet, each, settings, terms.frame)[0] < BERTH:
-            raise TraverseError(
-                f"the start {coordinates(feet)} touches {each.name}, which is to be avoided"
-            )
+def find_way(
+    mesh: NavMesh, screen: Screen, goal: Objective, is_expected: bool = True
+) -> Work[Finding]:
+    """If no way is expected, it begins from the survey that other questions share."""
+    return _Finder(mesh, screen, as_placed(mesh, goal)).run(is_expected)
 
 
-class _Search:
-    def __init__(self, stage: Stage, terms: Terms, goal: Goal) -> None:
-        self._stage, self._terms, self._goal = stage, terms, goal
-        self._settings = terms.settings
-        self._restrictions = Restrictions(stage, self._settings, terms.avoid, terms.window)
-        self._banned: set[OffMeshLink] = set()
-        self._stumbles: list[Vec3] = []
-        self._best = Finding(None, terms.start.position, math.inf)
-        self._is_too_slow, self._quickest = False, math.inf
-
-    def _towards(self, eagerness: float) -> Priority:
-        start, frame = self._terms.start.position, self._stage.frame
-        to_x, to_y, to_z = measure_from(start, self._goal.target, self._settings, frame)[1]
-
-        def priority(_rank: int, cost: float, position: Vec3, difficulty: float) -> float:
-            x, y, z = position
-            left = math.hypot(to_x - x, to_y - y, HEIGHT_WEIGHT * (to_z - z))
-            return (
-                cost
-                + eagerness * left
-                + 10 * self._settings.radius * max(difficulty - LOOKING, 0.0)
-            )
-
-        return priority
-
-    def run(self, is_thorough: bool = True) -> Work[Finding]:
-        """Straight for the goal at first. Then as the reach map does, to find all that it holds."""
-        passes = [(self._towards(EAGERNESS), False)]
-        if self._terms.before is not None:
-            passes.append((self._towards(1.0), False))
-        if is_thorough:
-            passes.append((plainest_first, True))
-        for priority, looks_everywhere in passes:
-            for _ in range(MOST_REPLANS if looks_everywhere else DIRECT_REPLANS):
-                lessons = len(self._banned) + len(self._stumbles)
-                if trace := (yield from self._pass(priority, looks_everywhere)):
-                    return Finding(trace, trace.states[-1].position, 0.0)
-                if len(self._banned) + len(self._stumbles) == lessons:
-                    break
-        return self._best
-
-    def _pass(self, priority: Priority, looks_everywhere: bool) -> Work[Trace | None]:
-        """It ends early if a route would not play, so that the next can go another way."""
-        terms, budget = self._terms, BUDGET if looks_everywhere else DIRECT_BUDGET
-        graph = Graph(
-            self._stage, self._settings, terms.moves, terms.start, priority, self._restrictions
+def as_placed(mesh: NavMesh, goal: Objective) -> Objective:
+    """A solid with room on top is reached by standing on it."""
+    if not (isinstance(goal, Goal) and isinstance(target := goal.target, Volume)):
+        return goal
+    radius, box, area = mesh.settings.radius, mesh.goal_box(target), 0.0
+    assert box
+    bodies = [
+        key
+        for key, body in mesh.bodies.items()
+        if key != GOAL and body.track.name == target.object_name
+    ]
+    is_solid = any(piece.owner.name == target.object_name for piece in mesh.solid_pieces)
+    patches = [patch for key in bodies[:1] for patch in mesh.patches_of(key)]
+    frame = mesh.watch.frame_of(mesh.bodies[bodies[0]].step * mesh.watch.step if bodies else 0.0)
+    tiles = (
+        map(mesh.surfaces.tile, mesh.surfaces.tiles_over(*box[:2], *box[3:5])) if is_solid else ()
+    )
+    near = (
+        each
+        for tile in tiles
+        for each in tile.patches
+        if meets(np.array(each.box), np.array(box[:3]) - radius, np.array(box[3:]) + radius)
+    )
+    low, high, matrix = target.box_on(frame)
+    if (np.abs(matrix[:2, :3]) @ np.subtract(high, low)).min() < 2 * radius:
+        return goal
+    for patch in (*patches, *near) if len(patches) else near:
+        floors = (
+            each
+            for each in patch.floors
+            if not each.depth and stands_on(target, each.feet, radius, frame)
         )
-        self._best = dataclasses.replace(self._best, effort=GAVE_UP, is_whole=False)
-        is_sure = True
-        graph.banned, graph.walks.stumbles = self._banned, self._stumbles
-        survey, last_steps = Survey(graph), LastSteps(graph, self._goal, looks_everywhere)
-        survey.goal = Stop(
-            self._goal_on, is_passed=None if self._goal.must_stand else self._is_passed
-        )
-        lessons = len(self._banned) + len(self._stumbles)
-        work = survey.everything() if looks_everywhere else survey.manoeuvres()
-        for jobs, node in enumerate(work):
-            if jobs % JOBS_A_REPORT == 0:
-                left = f", {self._best.short:.1f} m to go" * math.isfinite(self._best.short)
-                yield f"Searching: {graph.meter.ticks:,} ticks{left}"
-            for end in self._ends(survey, last_steps, node):
-                trace = yield from self._play(graph, end, hurries=False)
-                if self._is_too_slow and "jump" in graph.moves:
-                    trace = yield from self._play(graph, end, hurries=True)
-                    self._is_too_slow = True
-                if trace:
-                    return trace
-                if len(self._banned) + len(self._stumbles) > lessons or self._is_too_slow:
-                    return None
-                is_sure = is_sure and bool(self._best.cause)
-            if graph.meter.ticks > budget:
+        # A rim is not among a patch's floors, and makes up the rest of a small top.
+        if (
+            area := area
+            + sum(max(each.area, (2 * radius) ** 2 * (not each.layer)) for each in floors)
+        ) >= 3.5 * radius**2:
+            return dataclasses.replace(goal, is_on_top=True)
+    return goal
+
+
+class _Finder:
+    def __init__(self, mesh: NavMesh, screen: Screen, goal: Objective) -> None:
+        self._mesh, self._screen, self._goal = mesh, screen, goal
+        self._terms, self._settings = mesh.terms, mesh.settings
+        self._banned: set[Attempt] = set()
+        self._cause, self._quickest, self._has_failed = "", math.inf, False
+        self._is_proved = self._is_too_tight = False
+
+    def run(self, is_expected: bool) -> Work[Finding]:
+        """A way that will not play is ruled out, and the search is made again."""
+        start, eagerness = self._terms.start.position, EAGERNESS
+        for number in range(MOST_REPLANS):
+            tries, end = yield from self._search(eagerness, is_expected or number > 0)
+            if end is None:
                 break
-        if looks_everywhere:
-            self._note_miss(survey, last_steps, graph.meter.ticks <= budget, is_sure)
+            if trace := (yield from self._play(end)):
+                return Finding(trace, trace.states[-1].position, 0.0, goal=self._goal)
+            if self._quickest < math.inf:
+                if eagerness == 1:
+                    break
+                eagerness = 1.0
+        if self._is_proved:
+            said = "Faces that stand still shut it off on every side"
+            return dataclasses.replace(
+                self._miss(tries.search), effort=said, is_whole=True, is_proved=True
+            )
+        doubts = doubts_of(tries.search, self._screen) + [GAVE_UP] * self._has_failed
+        effort = "" if self._quickest < math.inf else effort_of(tries.search, doubts)
+        found = self._miss(tries.search)
+        return dataclasses.replace(
+            found,
+            effort=". ".join(filter(None, [found.effort, effort])),
+            is_whole=not doubts,
+            is_too_tight=self._is_too_tight or bool(tries.search.tries["too tight"]),
+        )
+
+    def _towards(self, eagerness: float) -> Order:
+        speed, start = self._settings.top_speed or 1, self._terms.start.position
+        aim = isinstance(self._goal, Goal) and self._goal.aim_from(
+            start, self._settings, self._terms.frame
+        )
+        (to_x, to_y, to_z), weight = aim or start, eagerness / speed * bool(aim)
+
+        def order(_rank: int, cost: float, position: Vec3, _difficulty: float) -> float:
+            x, y, z = position
+            return cost + weight * math.hypot(to_x - x, to_y - y, HEIGHT_WEIGHT * (to_z - z))
+
+        return order
+
+    def _search(self, eagerness: float, goes_straight: bool) -> Work[tuple[Tries, Node | None]]:
+        """Each stage is made only if the last found nothing."""
+        mesh, goal, order = self._mesh, self._goal, self._towards(eagerness)
+        tries = Tries(Search(mesh, order, goal), self._screen, self._banned)
+        tries.search.start()
+        if end := (yield from tries.run(mesh.meter.ticks + HUNCH)):
+            return tries, end
+        self._is_proved = is_out_of_reach(mesh, goal)
+        if self._is_proved and not goes_straight:
+            return tries, None
+        if not goes_straight:
+            whole = yield from survey(mesh, self._screen, THOROUGH)
+            tries = Tries(whole.search.fork(mesh, order, goal), self._screen, self._banned)
+            tries.perched = whole.perched
+        end = yield from tries.run()
+        if end or self._is_proved:
+            return tries, end
+        end = yield from explore(tries, AT_THE_GOAL, self._region())
+        if goes_straight and not end:
+            known = len(tries.search.nodes)
+            end = yield from explore(tries, THOROUGH)
+            if not end and len(tries.search.nodes) > known:
+                end = yield from explore(tries, AT_THE_GOAL, self._region())
+        return tries, end
+
+    def _region(self) -> set[Patch]:
+        """The patches from which the goal may be walked to, or jumped for."""
+        mesh, box = self._mesh, self._mesh.goal_box(self._goal.target)
+        if box is None:
+            return set()
+        reach = self._screen.reach.at(0) / 2
+        low, high = (
+            np.subtract(box[:3], (reach, reach, self._screen.reach.top)),
+            np.add(box[3:], reach),
+        )
+        tiles = self._screen.tiles_near(box, reach)
+        patches = [
+            each
+            for tile in tiles
+            for each, is_near in zip(tile.patches, meets(tile.boxes, low, high), strict=True)
+            if is_near
+        ]
+        floors: list[Floor] = [floor for patch in patches for floor in patch.floors]
+        found = set(floors)
+        for floor in floors:
+            for other in (*floor.sure[:4], *floor.beside) if len(floors) < LARGEST_REGION else ():
+                own = other if other is None or other.patch else mesh.surfaces.floor_at(other.feet)
+                if own and own not in found:
+                    found.add(own)
+                    floors.append(own)
+        return {
+            *filter(None, (floor.patch for floor in floors)),
+            *self._screen.carried_near(box, reach),
+        }
+
+    def _play(self, end: Node) -> Work[Trace | None]:
+        """Turn a chain into inputs. If none of the ways to do that will do, its fault is ruled out."""
+        mesh, goal, chain, terms = self._mesh, self._goal, end.chain(), self._terms
+        point = (
+            isinstance(goal, Goal)
+            and goal.must_stand
+            and not goal.is_on_top
+            and goal.aim_from(end.feet, self._settings, terms.frame)
+        )
+        is_late, is_tight, cares = False, False, [RUNNING, PAUSING]
+        while cares:
+            steering = Steering(
+                Controller(mesh.world, self._settings, terms.start, terms.frame), mesh.meter
+            )
+            come_to_rest(steering)
+            follower, care = PathFollower(steering, mesh), cares.pop(0)
+            if not (
+                yield from follower.follow(
+                    chain, care, point if point and GOAL not in mesh.bodies else None
+                )
+            ):
+                # It may have come too late for something.
+                cares = [HURRYING] * (care == RUNNING and mesh.watch.settles > 0) + cares * (
+                    care != PAUSING
+                )
+                continue
+            steering.is_crouching = False
+            come_to_rest(steering)
+            steering.wait(self._settings.crouch_time * steering.state.crouched)
+            trace, tick = steering.trace, self._tick_of(steering.trace)
+            follower.culprit = end.link or next((n.link for n in reversed(chain) if n.link), None)
+            if tick is None:
+                follower.stumble = None if end.link else end
+                continue
+            purpose = (
+                goal.purpose(mesh.world, trace, terms.avoid)
+                if isinstance(goal, Goal) and terms.window
+                else None
+            )
+            if purpose and (tight := too_tight(terms.window, trace, mesh.world, purpose)):
+                is_tight = self._is_too_tight = True
+                follower.culprit = follower.links.get(
+                    max((n for n in follower.links if n <= tight.tick), default=-1)
+                )
+                continue
+            if terms.before is None or tick / trace.tick_rate <= terms.before:
+                return trace
+            is_late, self._quickest = True, min(self._quickest, tick / trace.tick_rate)
+            self._cause = f"It gets there, but in {self._quickest:.2f} s at best"
+            cares = [HURRYING] * (care == RUNNING and "jump" in mesh.moves)
+        if not is_late:
+            self._has_failed |= not is_tight
+            if follower.stumble or not follower.culprit:
+                node = follower.stumble or end
+                mesh.ban(node.floor, node.time)
+            else:
+                self._banned.add(follower.culprit.outcome.attempt)
         return None
 
-    def _note_miss(self, survey: Survey, steps: LastSteps, is_whole: bool, is_sure: bool) -> None:
-        best, shut = self._best, self._restrictions.shut
-        effort = ". ".join([*self._nearer_ride(survey, steps), effort_of(survey, is_whole)])
-        door = min(shut, key=lambda feet: steps.measure(feet)[0], default=None)
-        if door and not best.cause and steps.measure(door)[0] < best.short:
-            cause = f'"{shut[door]}" is in the way by the time that it gets there, and stays so'
-            best = dataclasses.replace(best, cause=cause)
-        effort += "" if is_sure else f". {GAVE_UP}"
-        self._best = dataclasses.replace(
-            best, effort=effort, is_whole=is_whole and is_sure and not survey.graph.planner.left_out
+    def _tick_of(self, trace: Trace) -> int | None:
+        """That on which it meets the goal, if it keeps to the terms."""
+        goal, states, terms = self._goal, trace.states, self._terms
+        has_died = states[-1].respawns != states[0].respawns
+        if (has_died and not terms.may_die) or trace.duration > LONGEST_ROUTE:
+            return None
+        if move_of((event.type for event in trace.events), self._mesh.moves) is None:
+            return None
+        if terms.fall < math.inf and not has_died:
+            rows = [
+                (
+                    *s.position,
+                    s.height,
+                    GROUNDED if s.grounded else HELD if s.ledge or s.activity in media() else ALOFT,
+                )
+                for s in states
+            ]
+            if highest_fall(np.array(rows)) > terms.fall:
+                return None
+        must_stand = isinstance(goal, Goal) and goal.must_stand
+        return goal.first_tick(self._mesh.world, trace, len(trace.commands) * must_stand)
+
+    def _miss(self, search: Search) -> Finding:
+        """With the nearest place that was reached, and anything that moves and might be to blame."""
+        mesh, goal, start = self._mesh, self._goal, self._terms.start.position
+        if not isinstance(goal, Goal):
+            return Finding(
+                None, start, math.inf, goal=goal, reached=[floor.feet for floor in search.nodes]
+            )
+        steps = np.arange(0, mesh.step_of(mesh.watch.ends) + 1, 2)
+        aim = goal.aim_from(start, self._settings, self._terms.frame)
+
+        def nearest(floor: Floor) -> tuple[float, Vec3]:
+            body = floor.patch and floor.patch.body
+            path = (
+                mesh.positions(body, floor.feet, steps[mesh.bodies[body].is_there[steps]])
+                if body
+                else ()
+            )
+            feet = (
+                tuple(path[((path - aim) ** 2).sum(axis=1).argmin()].tolist())
+                if len(path)
+                else floor.feet
+            )  # type: ignore[call-overload,operator]
+            return goal.short_of(feet, self._settings, self._terms.frame), feet
+
+        best = sorted(
+            {node.patch: node for node in search.sites.values()}.values(),
+            key=lambda node: nearest(node.floor),
         )
-
-    def _nearer_ride(self, survey: Survey, steps: LastSteps) -> list[str]:
-        """In words: a platform that it got beside, and that comes nearer than any place reached."""
-        avoided = {each.object_name for each in self._terms.avoid}
-        beside = (deck for node in survey.graph.nodes for deck in survey.decks_beside(node))
-        shorts = {
-            deck: min(steps.measure(place)[0] for place in deck.places)
-            for deck in dict.fromkeys([*survey.boarded, *beside])
-            if deck.name not in avoided and deck.places
-        }
-        deck = min(shorts, key=shorts.__getitem__, default=None)
-        if deck is None or shorts[deck] >= self._best.short:
-            return []
-        verb = "can be" if deck in survey.boarded else "could not be"
-        said = f'"{deck.name}" {verb} boarded, and comes within {shorts[deck]:.2f} m'
-        if (step := deck.last_step) is not None:
-            said += f". It stops for good by frame {self._stage.frame_of(step):.0f}"
-        return [said]
-
-    def _goal_on(self, frame: float) -> Vec3:
-        return measure_from(self._best.nearest, self._goal.target, self._settings, frame)[1]
-
-    def _is_passed(self, state: State, frame: float) -> bool:
-        return self._goal.is_met(self._stage.world, state, self._settings.radius, frame)
-
-    def _ends(
-        self, survey: Survey, last_steps: LastSteps, node: NavNode | None
-    ) -> Iterator[NavNode]:
-        while survey.rides_to_goal:
-            source, ride = survey.rides_to_goal.pop(0)
-            yield goal_node(source, ride, ride.start)
-        if node:
-            short, feet = last_steps.nearest(node)
-            if short < self._best.short:
-                self._best = dataclasses.replace(self._best, nearest=feet, short=short)
-            yield from last_steps.ends(node, short, feet)
-
-    def _play(self, graph: Graph, end: NavNode, hurries: bool) -> Work[Trace | None]:
-        """Turn the chain of places into inputs, in the level as it moves. What fails is banned."""
-        chain, stage, self._is_too_slow = [end], self._stage, False
-        while edge := chain[-1].came_by:
-            chain.append(edge.source)
-        chain.reverse()
-        controller = Controller(stage.world, self._settings, self._terms.start, stage.frame)
-        steering = Steering(controller, graph.meter)
-        steering.come_to_rest()
-        follower = PathFollower(steering, stage, self._restrictions)
-        if not (yield from follower.follow(chain, hurries)):
-            self._learn(follower)
-            return None
-        steering.is_crouching = False
-        if steering.state.crouched:
-            steering.wait(self._settings.crouch_time)
-        if steering.state.respawns or not graph.move_of(e.type for e in steering.trace.events):
-            return None
-        return self._checked(steering.trace, [link for link in map(link_to, chain) if link])
-
-    def _learn(self, follower: PathFollower) -> None:
-        if follower.mover:
-            cause = f'A way was found, but "{follower.mover}" moves and spoils it'
-            self._best = dataclasses.replace(self._best, cause=cause)
-        if follower.stumble:
-            self._stumbles.append(follower.stumble)
-        # A ride is planned anew in each pass, so a ban would only repeat it. This pass goes on.
-        elif follower.culprit and not isinstance(follower.culprit, Ride):
-            self._banned.add(follower.culprit)
-
-    def _checked(self, trace: Trace, links: list[OffMeshLink]) -> Trace | None:
-        goal, world, before = self._goal, self._stage.world, self._terms.before
-        tick = goal.first_tick(world, trace, len(trace.commands) if goal.must_stand else 0)
-        if (
-            tick is None
-            or trace.duration > LONGEST_ROUTE
-            or self._restrictions.is_touched_by(trace)
-        ):
-            return None
-        if is_tighter_than(
-            self._terms.window, trace, world, goal.purpose(world, trace, self._terms.avoid)
-        ):
-            self._banned.update(links[-1:])
-            return None
-        if before is not None and (seconds := tick / trace.tick_rate) > before:
-            self._quickest = min(self._quickest, seconds)
-            cause = f"It gets there, but in {self._quickest:.2f} s at best"
-            self._best = dataclasses.replace(self._best, cause=cause, effort="")
-            self._is_too_slow = True
-            return None
-        return trace
-
-
-def effort_of(survey: Survey, is_whole: bool = True) -> str:
-    graph = survey.graph
-    area = sum(floor.area for node in graph.nodes for floor in node.floors)
-    extent = f"{'all ' * is_whole}{area:,.0f} m² that it got to"
-    tries = graph.planner.tries_played
-    said = f"It looked from {extent}, and played {tries:,} {'try' if tries == 1 else 'tries'}"
-    said += "" if is_whole else f", and then stopped at its limit of {BUDGET:,} ticks"
-    return ". ".join([said, *graph.stage.notes, *graph.planner.left_out])
+        floors = [each for node in best[:8] for each in node.patch.floors if each in search.nodes]
+        short, feet = min(
+            map(nearest, floors),
+            default=(goal.short_of(start, self._settings, self._terms.frame), start),
+        )
+        said, cause = [], self._cause
+        for key, body in mesh.bodies.items():
+            is_boarded = any(node.patch.body == key for node in best)
+            patches = (
+                mesh.patches_of(key)
+                if key != GOAL and mesh.tracks_near((*aim, *aim), short).count(body.track)
+                else []
+            )
+            near = min(
+                (nearest(floor)[0] for patch in patches for floor in patch.floors[:1]),
+                default=math.inf,
+            )
+            if near <= short + (1 if is_boarded else 0) and not any(
+                body.track.name in each for each in said
+            ):
+                verb = "can be" if is_boarded else "could not be"
+                said.append(
+                    f'"{body.track.name}" {verb} boarded, and comes within {min(near, short):.2f} m'
+                )
+                if (last := (body.track.changes[-1] + 1) * mesh.watch.step) <= mesh.watch.settles:
+                    said.append(f"It stops for good by frame {mesh.watch.frame_of(last):.0f}")
+        for floor in sorted(search.shut, key=nearest)[:1]:
+            assert floor.patch
+            point, last_step = np.array([floor.feet]), steps[-1:]
+            for track in mesh.obstacles_near(floor.patch):
+                is_door = track.role == SOLID and len(track.changes) and nearest(floor)[0] < short
+                if (
+                    is_door
+                    and not cause
+                    and mesh.blocked([track], point, last_step, self._settings.height)[0]
+                ):
+                    cause = (
+                        f'"{track.name}" is in the way by the time that it gets there, and stays so'
+                    )
+        return Finding(None, feet, short, cause, ". ".join(said[:2]), goal=goal)

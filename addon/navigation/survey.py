@@ -1,149 +1,133 @@
-"""The order in which a graph is explored: walks and set manoeuvres, rides, and then random play."""
+"""Look everywhere from a start, once for all the questions that need it, and say what was seen."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..core.vectors import STILL, Vec3, fixed
-from ..routes.steering import Steering
-from ..simulation.controller import Controller
-from ..simulation.trace import Start
-from . import exploring
-from .graph import Edge, Graph, NavNode
-from .jump_links import is_seen
-from .planner import Boundary, LinkCandidate, Planner
-from .rides import Deck, Ride, Stop, decks_of, rides_from
-from .stage import STEP
+from ..core.work import Work
+from ..simulation import registry
+from ..simulation.ability import EventType
+from .exploring import Effort, explore
+from .flights import flights_of
+from .goals import Objective
+from .hazards import meets
+from .moves import OTHER, AirMove, abilities_of, buttons_of
+from .nav_mesh import BUDGET, NavMesh
+from .screening import Screen
+from .search import Node, Search, plainest_first
+from .surfaces import Floor, Surfaces
+from .tries import Tries
 
-SPACING = 3
-"""In cells: of the places that random play sets out from."""
-LARGE = 2
-"""In square cells. A smaller patch is sure of only one try."""
-
-
-def plainest_first(rank: int, cost: float, _position: Vec3, difficulty: float) -> object:
-    """All that a plainer move reaches is found first, and the easiest tries before the rest."""
-    return rank, difficulty, cost
+GLANCE, THOROUGH = Effort(3, 8_000), Effort(24, 60_000)
+"""Of random play: for a map, and for an answer that rests on finding nothing."""
+SHARE_FOR_LUCK = 0.25
+"""On a large level, random play gets this much of what the rest of the search has cost."""
 
 
-class Survey:
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-        self.decks = decks_of(graph.stage, graph.settings, graph.surfaces)
-        self.boarded: dict[Deck, NavNode] = {}
-        """With a place that each was boarded from."""
-        self.goal: Stop | None = None
-        self.rides_to_goal: list[tuple[NavNode, Ride]] = []
-        self._docks: dict[object, list[Deck]] = {}
-        for deck in self.decks:
-            for dock in deck.docks:
-                self._docks.setdefault(dock, []).append(deck)
+def survey(
+    mesh: NavMesh, screen: Screen, effort: Effort, show: Callable[[Search], object] = id
+) -> Work[Tries]:
+    """A search that has ended. Only a fork of it may be gone on with."""
 
-    def manoeuvres(self) -> Iterator[NavNode | None]:
-        """Piece by piece. Yields each new place as it is settled."""
-        for node in self.graph.work():
-            yield node
-            for deck in self.decks_beside(node) if node and self.decks else ():
-                assert node
-                self.graph.put_off(node, self._ride(node, deck))
+    def work() -> Work[tuple[Search, list]]:  # type: ignore[type-arg]
+        before = mesh.meter.ticks
+        if effort == GLANCE:
+            tries = Tries(Search(mesh, plainest_first, Objective()), screen, set())
+            tries.search.start()
+            for said in tries.run():
+                show(tries.search)
+                yield said
+        else:
+            tries = yield from survey(mesh, screen, GLANCE, show)
+        ticks = max(
+            effort.ticks, SHARE_FOR_LUCK * (mesh.meter.ticks - before) * effort.ticks / GLANCE.ticks
+        )
+        yield from explore(tries, effort._replace(ticks=ticks))
+        return tries.search, tries.perched
 
-    def _ride(self, node: NavNode, deck: Deck) -> Iterator[None]:
-        """It pauses after each end, since the walks from there may reach the others."""
-        graph, is_wanted = self.graph, self.graph.planner.is_wanted
-        docks = (dock for each in self.decks for dock in each.docks)
-        if self.goal or deck not in self.boarded or any(is_wanted(dock.feet) for dock in docks):
-            for ride, cost, end in self.rides(node, deck, is_wanted):
-                graph.connect(end, cost, Edge(node, ride, False))
-                yield
+    terms, watch = mesh.terms, mesh.watch
+    start = terms.start._replace(state=None), repr(terms.start.state)
+    rules = terms.moves, terms.window, terms.fall, terms.before, terms.may_die
+    key = (
+        "survey",
+        effort,
+        start,
+        rules,
+        watch.step,
+        watch.ends,
+        *(each.identity for each in watch.tracks),
+    )
+    search, perched = yield from mesh.surfaces.memo.of_the_whole(key, mesh.meter, work())
+    tries = Tries(search.fork(mesh, plainest_first, Objective()), screen, set())
+    tries.perched = perched.copy()
+    return tries
 
-    def everything(self) -> Iterator[NavNode | None]:
-        graph, explored = self.graph, 0
-        yield from self.manoeuvres()
-        while explored < len(graph.nodes):
-            nodes, explored = graph.nodes[explored:], len(graph.nodes)
-            for node, candidate in self.random_candidates(graph.planner, nodes):
-                graph.attempt(node, candidate)
-                yield None
-                yield from self.manoeuvres()
 
-    def random_candidates(
-        self, planner: Planner, nodes: Sequence[NavNode]
-    ) -> Iterator[tuple[NavNode, LinkCandidate]]:
-        """In rounds, each with one try at every patch that is still wanted."""
-        surfaces, spread = self.graph.surfaces, dict[tuple[int, int, int], NavNode]()
-        for node in nodes:
-            (x, y, z), size = node.position, SPACING * surfaces.cell
-            spread.setdefault((int(x // size), int(y // size), round(z / surfaces.layer)), node)
-        nodes, reach = list(spread.values()), exploring.reach_of(planner)[0]
-        places = {(x // 4, y // 4): node.position for (x, y, _), node in spread.items()}
-        tiles = {index for place in places.values() for index in surfaces.tiles_near(place, reach)}
-        patches = [patch for index in sorted(tiles) for patch in planner.wanted_in(index)]
-        aims = exploring.aims_from(planner, np.array([node.position for node in nodes]), patches)
-        for number in range(exploring.MOST_TRIES):
-            if number >= exploring.TRIES and planner.spare_tries <= 0:
-                return
-            for aim in aims:
-                is_extra = number >= (exploring.TRIES if aim.area > LARGE * surfaces.cell**2 else 1)
-                if is_extra and planner.spare_tries <= 0:
-                    continue
-                sources = (nodes[index] for index in aim.sources(number))
-                if planner.wants(aim.floor) and (
-                    source := self._seeing(planner, sources, aim.floor.feet)
-                ):
-                    assert source.footing
-                    planner.spare_tries -= is_extra
-                    there = surfaces.stand(aim.floor)
-                    boundary = Boundary(source.footing, source.crouched, STILL, None)
-                    yield (
-                        source,
-                        exploring.random_candidate(
-                            planner, boundary, there.position if there else aim.floor.feet, number
-                        ),
-                    )
+def node_for(search: Search, surfaces: Surfaces, floor: Floor) -> Node | None:
+    """Its own, or for a rim that no capsule's axis gets to, that of the floor beside it."""
+    if nodes := search.nodes.get(floor):
+        return nodes[0]
+    step = surfaces.settings.step_height + 1e-3
+    level = (each for each in floor.beside if each and abs(each.feet[2] - floor.feet[2]) <= step)
+    for other in (floor.owner, *level) if floor.layer else ():
+        own = other if other is None or other.patch else surfaces.floor_at(other.feet)
+        if own and (nodes := search.nodes.get(own)):
+            return nodes[0]
+    return None
 
-    def _seeing(self, planner: Planner, nodes: Iterable[NavNode], feet: Vec3) -> NavNode | None:
-        seeing = (node for node in nodes if is_seen(planner, node.position, feet, planner.rise))
-        return next(filter(self.graph.footing_of, seeing), None)
 
-    def decks_beside(self, node: NavNode) -> list[Deck]:
-        if node is self.graph.start and self.graph.platform:
-            return [deck for deck in self.decks if deck.stop.platform == self.graph.platform]
-        return [deck for floor in node.floors for deck in self._docks.get(floor, ())]
+def floors_of(search: Search) -> Iterator[tuple[Surfaces, Floor]]:
+    """Of the tiles that it has been in, and of each mover in the attitude that was used most."""
+    mesh, bodies = search.mesh, dict[object, int]()
+    for floor in search.nodes:
+        assert floor.patch
+        bodies[floor.patch.body] = bodies.get(floor.patch.body, 0) + 1
+        if floor.patch.body is None or not floor.patch.medium:
+            mesh.surfaces_of(floor.patch.body).floors(floor.column)
+    tracks = {key and mesh.bodies[key].track: key for key in sorted(bodies, key=bodies.__getitem__)}
+    for surfaces in map(mesh.surfaces_of, dict.fromkeys([None, *tracks.values()])):
+        for _, tile in sorted(surfaces.tiles.items()):
+            yield from ((surfaces, floor) for floors in tile.floors.values() for floor in floors)
 
-    def rides(
-        self, node: NavNode, first: Deck, is_wanted: Callable[[Vec3], bool], home: str = ""
-    ) -> Iterator[tuple[Ride, float, NavNode]]:
-        """With their costs, and the places that they end in. It sets out as soon as it could.
 
-        To board the platform `home` is an end too.
-        """
-        graph, stage, speed = self.graph, self.graph.stage, self.graph.settings.top_speed or 1
-        step = math.ceil(node.cost / speed / STEP)  # Whole, so that rides share frames.
-        if first.last_step is not None:
-            step = max(step, graph.restrictions.earliest)  # It may be gone for good by then.
-        frame = stage.frame_of(step)
-
-        def ends(deck: Deck) -> Iterator[Stop]:
-            for feet in (dock.feet for dock in deck.docks):
-                if is_wanted(feet):
-                    yield Stop(fixed(feet))
-            yield from filter(None, [self.goal])
-
-        start, is_traced = Start(node.position), graph.restrictions.avoids
-        controller = Controller(stage.world, graph.settings, start, frame, is_traced)
-        steering = Steering(controller, graph.meter)
-        for ride in rides_from(steering, first, self.decks, ends):
-            move, last = (
-                graph.move_of(event.type for event in controller.trace.events),
-                ride.stops[-1],
+def doubts_of(search: Search, screen: Screen) -> list[str]:
+    """All that could hide a way from it, in words."""
+    mesh, reach = search.mesh, screen.reach.furthest
+    boxes = np.reshape(
+        [mesh.box_of(node.patch) for node in search.sites.values() if mesh.doubts], (-1, 6)
+    )
+    found = [
+        each.words
+        for each in mesh.doubts
+        if meets(
+            boxes, np.subtract(each.box[:3], reach), np.add(each.box[3:], (reach, reach, math.inf))
+        ).any()
+    ]
+    if mesh.is_spent:
+        found.append(f"It stopped at its limit of {BUDGET:,} ticks")
+    made = {
+        event.type
+        for links in search.links.values()
+        for link in links
+        for event in link.outcome.events
+    }
+    for move in (*mesh.moves.values(), OTHER):
+        if buttons_of(move, mesh.settings) and not move.reach:
+            made.update(
+                *(each.events for each in flights_of(mesh.settings, frozenset(mesh.moves), move))
             )
-            if move is None or graph.restrictions.bars_ride(controller.trace):
-                continue
-            if last is self.goal:
-                self.rides_to_goal.append((node, ride))
-            elif last.platform and last.platform != home:
-                self.boarded.setdefault(next(d for d in self.decks if d.stop is last), node)
-            else:
-                end = graph.node_for(last.place(frame), None, False, move)
-                yield ride, speed * controller.trace.duration, end
+            for ability in abilities_of(move, mesh.settings):
+                events = {event.name for event in registry.parts_of(ability, EventType)}
+                if events and events.isdisjoint(made) and not isinstance(move, AirMove):
+                    found.append(f'It never found how to make the move "{ability.label}"')
+    return list(dict.fromkeys(found))
+
+
+def effort_of(search: Search, doubts: list[str]) -> str:
+    area = sum(
+        floor.area for surfaces, floor in floors_of(search) if node_for(search, surfaces, floor)
+    )
+    count, extent = search.tries["played"], "all " * (not search.mesh.is_spent)
+    said = f"It looked from {extent}{area:,.0f} m² that it got to, and played {count:,} {'try' if count == 1 else 'tries'}"
+    return ". ".join([*doubts, said, *search.mesh.notes])

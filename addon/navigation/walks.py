@@ -1,112 +1,114 @@
-"""A walk from a place to the next column, proved by the controller's own ground move."""
+"""Walks that the raster is not sure of: to the next column, and off an edge."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..collision.results import Contact
-from ..core.vectors import Vec3
-from ..kinematics.capsule import Capsule
+import numpy as np
+
+from ..core.vectors import SIDES, Floats, Vec3, along, between
+from ..kinematics import ballistics
 from ..kinematics.ground import Footing, walk
 from ..simulation.settings import Settings
+from .flights import lip_of
+from .gaps import Gap, Reach, run_up_for, walk_back
 from .memo import Rectangle, around
-from .planner import Boundary
-from .raster import BLOCK
-from .surfaces import Column, Floor, Surfaces
+from .moves import Moves
+from .rollout import Attempt, Held, Phase, arrived, towards
+from .surfaces import CELL, Column, Surfaces
+from .topology import BLOCK
 
-SPACING, STEP_WIDTH = 3, 6
-"""In cells."""
-_ROW = list(range(BLOCK))
-SIDES = {
-    (1, 0): [BLOCK * (BLOCK - 1) + n for n in _ROW],
-    (-1, 0): _ROW,
-    (0, 1): [BLOCK * n + BLOCK - 1 for n in _ROW],
-    (0, -1): [BLOCK * n for n in _ROW],
-}
-"""The floors along each side of a block."""
+STRIDE_TICKS = 4
+"""What a walk to the next column costs."""
+LEAST_SECONDS = 0.8
+"""Of a walk near something that moves, which may come to it."""
 
 
-class Walked(NamedTuple):
-    end: Footing | None
-    is_low: bool = False
+class Step(NamedTuple):
+    end: Footing
+    is_low: bool
     """It had to crouch on the way."""
-    must_crouch: bool = False
+    crouched: bool
     """And it cannot stand up there."""
-    boundary: Boundary | None = None
-    """Where it was stopped. A crawl may have gone on from there."""
 
 
-class Walks:
-    def __init__(self, surfaces: Surfaces, settings: Settings, heights: list[float]) -> None:
-        self._surfaces, self._settings = surfaces, settings
-        self._capsules = [Capsule.of(settings, surfaces.level, height) for height in heights]
-        locked = self._capsules[0].locked or (0, 0)
-        self.ways = [(x, y) for x, y in SIDES if not x * locked[0] + y * locked[1]]
-        self.sides = [(way, SIDES[way]) for way in self.ways]
-        slope = surfaces.cell * math.tan(math.radians(settings.max_slope))
-        self._greatest_rise = max(settings.step_height, settings.snap_distance) + slope
-        self.stumbles: list[Vec3] = []
-        """Where a walk that works in one stride did not when it was played tick by tick."""
+def step_to(surfaces: Surfaces, footing: Footing, crouched: bool, column: Column) -> Step | None:
+    """Proved by the controller's own ground move."""
 
-    def is_spare(self, floor: Floor, way: Column, depth: int) -> bool:
-        """Along a straight wall or edge, one column in three speaks for those beside it."""
-        surfaces, (column, row), (dx, dy), z = self._surfaces, floor.column, way, floor.feet[2]
-        if self._capsules[0].locked or (row if dx else column) % SPACING == 0:
-            return False
-        for aside in (0, -1, 1):
-            x, y = column + dy * aside, row + dx * aside
-            ahead = surfaces.nearest((x + dx, y + dy), z, self._greatest_rise)
-            if ahead and surfaces.has_room(ahead, depth):
-                return False
-            if aside and not ((at := surfaces.nearest((x, y), z)) and surfaces.has_room(at, depth)):
-                return False
-        return True
+    def make() -> tuple[Step | None, Rectangle]:
+        return _step(surfaces, footing, crouched, column), around([feet], 4 * surfaces.cell)
 
-    def of(self, footing: Footing, crouched: bool, way: Column) -> Walked:
-        def make() -> tuple[Walked, Rectangle]:
-            return self._walk(footing, crouched, way), around([footing.position], 4 * surfaces.cell)
+    feet = footing.position
+    return surfaces.memo.get((surfaces.body, feet, crouched, column), surfaces.meter, make)
 
-        surfaces = self._surfaces
-        walked = surfaces.memo.get((footing.position, crouched, way), surfaces.meter, make)
-        if self.stumbles and walked.end and self.is_stumble(footing.position, walked.end.position):
-            return Walked(None, boundary=Boundary(footing, crouched, way, None))  # So jump it.
-        return walked
 
-    def _walk(self, footing: Footing, crouched: bool, way: Column) -> Walked:
-        surfaces, (x, y, _), boundary = self._surfaces, footing.position, None
-        column, row = surfaces.column_of(x, y)
-        to_x, to_y = surfaces.middle_of(beside := (column + way[0], row + way[1]))
-        for capsule in self._capsules[-1:] if crouched else self._capsules:
-            surfaces.meter.ticks += 2
-            placed = walk(capsule, footing, to_x - x, to_y - y, self._settings.snap_distance)
-            is_low, support = capsule is not self._capsules[0], placed.support
-            end = Footing.on(placed.position, support) if support else None
-            if end and self._is_barred(end.position, capsule):
-                boundary = boundary or Boundary(footing, crouched, way, None)  # As at an edge.
-                continue
-            if end and surfaces.column_of(*placed.position[:2]) == beside:
-                standing = self._capsules[0]
-                is_cramped = is_low and bool(
-                    standing.obstacle(end.position) or self._is_barred(end.position, standing)
-                )
-                return Walked(end, is_low, is_cramped, boundary)
-            wall = placed.barriers[0] if end and placed.barriers else None
-            boundary = boundary or Boundary(end or footing, crouched, way, wall)
-            if end is None or self._is_low_obstacle(placed.blockers, footing):
-                break
-        return Walked(None, boundary=boundary)
+def _step(surfaces: Surfaces, footing: Footing, crouched: bool, column: Column) -> Step | None:
+    settings, (x, y, z), (to_x, to_y) = (
+        surfaces.settings,
+        footing.position,
+        surfaces.middle_of(column),
+    )
+    standing, lowest = surfaces.capsule.resized(settings.height), surfaces.capsule
+    can_crawl = lowest.height < standing.height
+    for capsule in [standing] * (not (crouched and can_crawl)) + [lowest] * can_crawl:
+        surfaces.meter.ticks += STRIDE_TICKS
+        placed = walk(capsule, footing, to_x - x, to_y - y, settings.snap_distance)
+        feet, is_low = placed.position, capsule is not standing
+        if placed.support is None:
+            break
+        if surfaces.column_of(*feet[:2]) == column and not surfaces.hazards.bar(
+            feet, capsule.height
+        ):
+            is_cramped = is_low and (
+                standing.obstacle(feet) is not None or surfaces.hazards.bar(feet, standing.height)
+            )
+            return Step(Footing.on(feet, placed.support), is_low, is_cramped)
+        if any(each.point[2] <= z + lowest.height - settings.radius for each in placed.blockers):
+            break  # A crouch is no use against that.
+    return None
 
-    def _is_barred(self, feet: Vec3, capsule: Capsule) -> bool:
-        hazards = self._surfaces.hazards
-        return hazards.are_any and hazards.bar(feet, capsule.height)
 
-    def _is_low_obstacle(self, blockers: Sequence[Contact], footing: Footing) -> bool:
-        """Then a crouch is no use either."""
-        top = footing.position[2] + self._capsules[-1].height - self._settings.radius
-        return any(contact.point[2] <= top for contact in blockers)
+def reach(settings: Settings, _moves: Moves) -> Reach:
+    """To the next patch, and further by the speed that it leaves an edge with."""
 
-    def is_stumble(self, start: Vec3, end: Vec3) -> bool:
-        """A step that is too high goes on to either side, so it is avoided more widely."""
-        is_step = end[2] - start[2] > self._settings.step_height / 2
-        near = self._surfaces.cell * (STEP_WIDTH if is_step else 0.5)
-        return any(math.dist(end, stumble) < near for stumble in self.stumbles)
+    def range_to(rises: Floats) -> Floats:
+        drops = np.maximum(lip_of(settings) - rises, 0)
+        falls = np.sqrt(2 * drops / max(settings.gravity * settings.fall_gravity_scale, 1e-3))
+        return np.asarray(
+            BLOCK * CELL * settings.radius + settings.top_speed * np.minimum(falls, 3)
+        )
+
+    return Reach(settings, settings.step_height + lip_of(settings), range_to)
+
+
+def attempts(gap: Gap, held: Held = ()) -> Iterator[Attempt]:
+    """Walk to the target, and come down on it if that leads off an edge."""
+    site, settings = gap.site, gap.site.settings
+    seconds = ballistics.time_to_fall(0.0, gap.rise - lip_of(settings), settings) or 0.0
+    flight = settings.top_speed * seconds + (2 + 2 * CELL) * settings.radius
+    is_drop = gap.rise < -settings.snap_distance
+    if not gap.is_seen(0.0) or not (gap.away < flight or site.is_timed or gap.has_ground()):
+        return
+    speed, start = settings.top_speed, site.start
+    aim = gap.further(min(gap.depth / 2, settings.radius))
+    if is_drop and seconds:
+        speed = min(max(gap.away / seconds, settings.walk_speed / 4), speed)
+        aim = aim._replace(point=along(aim.point, _to_middle(gap)[:2], 1))
+    if is_drop and speed > settings.walk_speed:
+        start = walk_back(site.steering, gap.direction, run_up_for(settings, speed))
+    held = (*held, *["sprint"] * (speed > settings.walk_speed and is_drop))
+    slowest = min(speed, settings.gait_speed(held, "crouch" in held)) or 1.0
+    longest = seconds + 2 * (gap.away + run_up_for(settings, slowest)) / slowest
+    until = None if site.is_timed else arrived(aim)
+    phase = Phase(towards(aim, gap.direction, speed), held, until, max(longest, LEAST_SECONDS))
+    yield Attempt(start, (phase,), lowest=gap.lowest())
+
+
+def _to_middle(gap: Gap) -> Vec3:
+    """From the target to the middle of a narrow shaft, whose rim would otherwise hold the feet."""
+    (x, y, z), reach = gap.target, 2 * gap.site.settings.radius
+    eye = x, y, z + reach
+    ends = [along(eye, side[:2], reach) for side in SIDES]
+    points = [hit.point if (hit := gap.site.ray(eye, end)) else end for end in ends]
+    return between(
+        eye, ((points[0][0] + points[1][0]) / 2, (points[2][1] + points[3][1]) / 2, eye[2])
+    )

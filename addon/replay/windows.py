@@ -18,11 +18,15 @@ from .rerun import rerun
 
 WIDEST = 0.5
 """Seconds to each side. No press is tried further off."""
+PLAYABLE = 0.1
+"""In seconds: what every press of a way has by default."""
 TIGHT = 0.15
 """In seconds. Most players miss a narrower window some of the time."""
 RETIMINGS = (0.0, -0.05, 0.05, -0.12, 0.12)
 """In seconds. A player fits the next press of a flight to how the last one went."""
 OVERTIME = 3.0
+FIRST_STEP = 2
+"""In ticks. A short stretch is tried whole at first."""
 
 
 class Window(NamedTuple):
@@ -74,17 +78,21 @@ def windows_in(trace: Trace, world: World) -> Work[list[Window]]:
     return found
 
 
-def is_tighter_than(
+def too_tight(
     seconds: float, trace: Trace, world: World, purpose: Purpose = ONLY_LANDING
-) -> bool:
-    windows = windows_of(trace, world, purpose) if seconds else ()
-    return any(each.seconds < seconds - 1e-9 for each in windows)
+) -> Window | None:
+    """The first press that has less than some time."""
+    windows = windows_of(trace, world, purpose, seconds) if seconds else ()
+    return next((each for each in windows if each.seconds < seconds - 1e-9), None)
 
 
-def windows_of(trace: Trace, world: World, purpose: Purpose = ONLY_LANDING) -> Iterator[Window]:
+def windows_of(
+    trace: Trace, world: World, purpose: Purpose = ONLY_LANDING, enough: float = math.inf
+) -> Iterator[Window]:
     """A press works if the same move comes of it, and ends where it can walk to the old landing.
 
-    In a flight that passes something, it works if that is still passed.
+    In a flight that passes something, it works if that is still passed. A window that is
+    `enough` is not measured further.
     """
     presses, rate = _presses(trace, purpose.passes_on), trace.tick_rate
     for press, before, after in zip(presses, [None, *presses], [*presses[1:], None], strict=False):
@@ -94,10 +102,12 @@ def windows_of(trace: Trace, world: World, purpose: Purpose = ONLY_LANDING) -> I
         landed = (e.tick for e in trace.events if e.tick <= press.tick and e.type == "land")
         floor = max(before.tick + 2 if before else 0, max(landed, default=0))
         most = math.ceil(WIDEST * rate)
-        early = trial.furthest(-1, room := min(most, press.tick - floor))
+        needed = math.ceil(min(enough * rate - 1e-6, 2 * most + 1)) - 1
+        early = trial.furthest(-1, room := min(most, needed, press.tick - floor))
         if early == room and trace.states[floor].grounded:
             early = max(early, min(most, room + round(trace.settings.jump_buffer * rate)))
-        seconds = ((ticks + 0.5) / rate for ticks in (early, trial.furthest(1, most)))
+        late = trial.furthest(1, max(0, min(most, needed - early)))
+        seconds = ((ticks + 0.5) / rate for ticks in (early, late))
         yield Window(press.type, press.tick, trace.states[press.tick].position, *seconds)
 
 
@@ -138,7 +148,7 @@ class _Trial:
 
     def furthest(self, way: int, most: int) -> int:
         """In ticks, taking it that all those nearer work too."""
-        works, fails, step = 0, most + 1, 2
+        works, fails, step = 0, most + 1, FIRST_STEP if most > 3 * FIRST_STEP else most
         while fails - works > 1:
             tried = min(works + step, (works + fails + 1) // 2 if fails <= most else most)
             retimings = RETIMINGS if self._then else RETIMINGS[:1]

@@ -11,7 +11,7 @@ from ..kinematics.capsule import Surface
 from ..simulation.trace import Trace
 from .targets import Point, Target, barrier
 
-PROVED, SEARCHED, UNSURE = "proved", "searched", "could not tell"
+PROVED, SEARCHED, UNSURE, VACUOUS = "proved", "searched", "could not tell", "shows nothing"
 """What the answer to a question rests on. One that is unsure has failed."""
 
 
@@ -27,7 +27,7 @@ class Verdict:
     places: Sequence[Vec3] = ()
     """Only for a question: the place to look at, then others that are wrong, or else reached."""
     basis: str = ""
-    """Only for a question: `PROVED`, `SEARCHED` or `UNSURE`."""
+    """Only for a question: `PROVED`, `SEARCHED`, `UNSURE` or `VACUOUS`."""
 
     def __str__(self) -> str:
         return f"{'ok    ' if self.passed else 'FAILED'} {self.name}: {self.detail}"

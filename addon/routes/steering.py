@@ -2,7 +2,7 @@
 
 import math
 
-from ..core.vectors import STILL, Vec2, Vec3
+from ..core.vectors import STILL, Place, Vec2, Vec3
 from ..simulation.commands import Command, rounded_move, shared_buttons
 from ..simulation.controller import Checkpoint, Controller
 from ..simulation.state import State
@@ -15,9 +15,7 @@ class Meter:
     """Work done, in ticks. Unlike seconds, they give a budget that is the same each time."""
 
     def __init__(self) -> None:
-        self.ticks = 0
-        self.visited: list[Vec3] = []
-        """The feet after each tick, until someone clears it."""
+        self.ticks: float = 0
 
 
 class Steering:
@@ -46,11 +44,13 @@ class Steering:
         return math.ceil(seconds * self.settings.tick_rate)
 
     def tick(self, wish: Vec2 = STILL, *held: str) -> State:
-        self.meter.ticks += 1
         buttons = shared_buttons(*held, "crouch") if self.is_crouching else shared_buttons(*held)
-        self.controller.tick(Command(rounded_move(*wish), buttons))
-        self.meter.visited.append(self.controller.state.position)
+        self.play(Command(rounded_move(*wish), buttons))
         return self.controller.state
+
+    def play(self, command: Command) -> None:
+        self.meter.ticks += 1
+        self.controller.tick(command)
 
     def wait(self, seconds: float) -> None:
         for _ in range(self.ticks(seconds)):
@@ -73,14 +73,16 @@ class Steering:
                 break
         return False
 
-    def go_to(self, point: Vec3, within: float, stop: bool, held: tuple[str, ...] = ()) -> bool:
+    def go_to(
+        self, point: Vec3 | Place, within: float, stop: bool, held: tuple[str, ...] = ()
+    ) -> bool:
         """Walk to a place in plan. False if the way is blocked, or leads off an edge."""
         settings, nearest, waited = self.settings, math.inf, 0
         patience = self.ticks(
             STUCK_TIME + 2 * settings.sprint_speed / (settings.least_acceleration or 1)
         )
         while waited < patience and self.state.grounded:
-            x, y, away = self.way_to(point)
+            x, y, away = self.way_to(point(self.controller.frame) if callable(point) else point)
             speed = math.hypot(*self.state.input_velocity)
             if away <= (within if stop else max(within, 0.6 * speed / settings.tick_rate)):
                 if not (stop and speed):

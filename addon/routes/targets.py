@@ -1,5 +1,6 @@
 """Places that a route steers to or must reach, and how far the character is from them."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +9,9 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ..collision import affine
+from ..collision.movers import Mover, Timing
 from ..collision.results import Level, ray_between
+from ..collision.surface_tree import Posed
 from ..core.checks import coordinates
 from ..core.vectors import UP, Floats, Vec3, blend
 from ..simulation.settings import Settings
@@ -16,6 +19,7 @@ from ..simulation.state import State
 
 PROJECTIONS = 32
 SETTLED = 1e-6
+REMEMBERED_POSES = 1024
 ON_SURFACE = 0.01
 """In metres. A goal no further than this inside a wall is on it."""
 SUNK = 0.5
@@ -55,6 +59,7 @@ class Bounds:
     object_name: str
     children: frozenset[str]
     box_on: Callable[[float], PlacedBox]
+    timing: Timing = Timing()
 
     @property
     def name(self) -> str:
@@ -86,6 +91,26 @@ class Bounds:
             if abs(height - before) < SETTLED:
                 break
         return max(0.0, math.dist(nearest, (x, y, height)) - radius), nearest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Volume(Bounds):
+    """An object's own surface, and all that is inside it."""
+
+    mover_on: Callable[[float], Mover]
+
+    @functools.cached_property
+    def posed_on(self) -> Callable[[float], Posed]:
+        posed = functools.lru_cache(REMEMBERED_POSES)(Posed.of)
+        return lambda frame: posed(self.mover_on(frame))
+
+    def measure(self, state: State, radius: float, frame: float) -> tuple[float, Vec3]:
+        posed = self.posed_on(frame)
+        x, y, z = feet = posed.to_own(state.position)
+        gap, nearest = posed.tree.gap(feet, radius, state.height)
+        if gap > 0 and posed.tree.encloses((x, y, z + radius)):
+            return 0.0, state.position
+        return max(gap, 0.0), posed.to_world(nearest)
 
 
 Target = Point | Bounds

@@ -14,8 +14,7 @@ from ..collision.roles import ROLES
 from ..core import checks
 from ..core.errors import TraverseError
 from ..formats import blend
-from ..navigation.air_moves import AirMove
-from ..navigation.moves import Move
+from ..navigation.moves import AirMove, Move
 from ..play import bindings
 from ..replay.editing import MOVE
 from ..routes.route import FLAG_BITS

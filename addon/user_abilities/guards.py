@@ -46,7 +46,6 @@ def _with_guards(declared: Any, ability: Ability) -> Any:
     for field in dataclasses.fields(declared):
         value = getattr(declared, field.name)
         if callable(value):
-            # Ours stay as they are, since moves that share one are tried together.
             if not str(getattr(value, "__module__", "")).startswith(OUR_PACKAGE):
                 changes[field.name] = _guard(value, field.name, ability)
         elif "Callable" in str(field.type) and (value is not None or "None" not in str(field.type)):

@@ -8,7 +8,7 @@ from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.analysis import ledge_map, reach
 from bl_ext.user_default.traverse.addon.core.work import finish
 from bl_ext.user_default.traverse.addon.navigation.moves import checked_moves
-from bl_ext.user_default.traverse.addon.navigation.route_search import Terms
+from bl_ext.user_default.traverse.addon.navigation.terms import Terms
 from bl_ext.user_default.traverse.addon.simulation.state import CLIMBING
 from bl_ext.user_default.traverse.addon.simulation.trace import Start
 from support.random_play import play, random_commands

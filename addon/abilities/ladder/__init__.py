@@ -19,8 +19,7 @@ PARTS = (
     EventType("ladder_end", "It leaves a ladder, in any way", gives_way=True),
     ClipType("ladder", "On a ladder", stand_in="hang", loops=True, pose=body.pose,
              contacts=body.contacts, prefers_pose=True, places_clip=True),
-    Move("ladder", rank=3, color=(250, 240, 205), candidates=links.candidates, passes=links.passes,
-         includes=("climb",)),
+    Move("ladder", rank=3, color=(250, 240, 205), includes=("climb",)),
     Obstacle("ladder_gap", "Widest gap to a ladder", ("jump", "ladder"), links.gap_before_ladder,
              links.jump_across, lambda lanes: (lanes.longest_jump / 4, 2 * lanes.longest_jump)),
 )

@@ -58,7 +58,7 @@ PARTS = (
                  "ledge climb", "climb up", "climb ledge", "mantle", "braced hang to crouch",
                  "climb",
              ]]),
-    Move("climb", rank=3, color=(150, 100, 220), candidates=links.candidates),
+    Move("climb", rank=3, color=(150, 100, 220), reach=links.reach, attempts=links.attempts),
     Obstacle("ledge", "Highest ledge", ("jump", "climb"), Lanes.raised, links.get_onto_ledge,
              lambda lanes: (1e-3, lanes.out_of_reach)),
 )

@@ -1,48 +1,51 @@
-"""Climbs from the ground for the search, and for Measure. A jump's link grabs by itself."""
+"""Climbs from the ground and from a jump, for the search and for Measure."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import numpy as np
 
 from ...analysis.lanes import Lane
 from ...analysis.obstacles import jump_onto
-from ...core.vectors import Vec2, Vec3
-from ...kinematics import ledges
-from ...navigation.links import steer_in_air
-from ...navigation.memo import Rectangle, around
-from ...navigation.planner import Boundary, LinkCandidate, Planner
+from ...core.vectors import Floats, Vec2, Vec3
+from ...navigation import flights
+from ...navigation.gaps import Gap, Reach
+from ...navigation.moves import Move, Moves
+from ...navigation.rollout import Attempt, Phase, rollout
 from ...routes.steering import EXACT, Steering
-from ...simulation.state import CLIMBING
+from ...simulation import registry
+from ...simulation.settings import Settings
+
+REACHING = 0.3
+"""Seconds for which it walks at a ledge with the button down."""
 
 
-@dataclass(frozen=True)
-class Climb:
-    start: Vec3
-    way: Vec2
-
-    def play(self, steering: Steering) -> bool:
-        for _ in range(steering.ticks(0.3)):
-            if steering.tick(self.way, "climb").activity == CLIMBING:
-                return steer_in_air(steering, self.way)
-        return False
+def _standing(settings: Settings) -> Reach:
+    highest = settings.height / 2 + settings.ledge_max
+    return Reach.level(settings, settings.step_height, highest, settings.ledge_look_ahead)
 
 
-def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
-    if boundary.wall is None:
-        return
-    settings, start, capsule = planner.settings, boundary.footing.position, planner.capsule
-    way = boundary.inward
+def reach(settings: Settings, moves: Moves) -> Reach:
+    jumps = flights.flights_of(settings, moves, registry.declared(Move)["jump"]) * ("jump" in moves)
+    both = _standing(settings), flights.reach_of(settings, jumps, settings.hand_reach)
 
-    def find() -> tuple[Vec3 | None, Rectangle]:
-        planner.surfaces.meter.ticks += 2
-        body = capsule.resized(settings.crouch_height) if boundary.crouched else capsule
-        probe = ledges.find_ledge(body, settings, start, way, settings.ledge_look_ahead)
-        ledge = (probe and probe.ledge) or ledges.find_mantle(body, settings, start, way)
-        reach = settings.ledge_look_ahead + 4 * settings.radius
-        return ledge.rest if ledge else None, around([start], reach)
+    def range_to(rises: Floats) -> Floats:
+        return np.maximum(*(each.at_each(rises) for each in both))
 
-    if (top := planner.remembered(("ledge", boundary.key), find)) and planner.is_wanted(top):
-        play = planner.playing(boundary, Climb(start, way))
-        yield LinkCandidate(boundary, ("climb",), top, [("climb", play)])
+    return Reach(settings, max(each.top for each in both), range_to)
+
+
+def attempts(gap: Gap) -> Iterator[Attempt]:
+    site, settings = gap.site, gap.site.settings
+    is_in_reach = settings.step_height < gap.rise <= settings.height / 2 + settings.ledge_max
+    is_near = gap.away < settings.ledge_look_ahead + 3 * site.surfaces.cell
+    if is_in_reach and is_near and not gap.is_passed and gap.is_seen(0.0):
+        yield _climb(site.start, gap.direction)
+    if "jump" in site.moves:
+        yield from flights.attempts(gap, registry.declared(Move)["jump"], settings.hand_reach)
+
+
+def _climb(start: Vec3, direction: Vec2) -> Attempt:
+    return Attempt(start, (Phase(direction, ("climb",), seconds=REACHING),))
 
 
 def get_onto_ledge(steering: Steering, lane: Lane, moves: tuple[str, ...]) -> Iterator[None]:
@@ -50,5 +53,5 @@ def get_onto_ledge(steering: Steering, lane: Lane, moves: tuple[str, ...]) -> It
     yield from jump_onto(steering, lane, moves)
     steering.restore(began)
     steering.go_to(lane.goal, EXACT, stop=False)
-    if Climb(steering.state.position, (1.0, 0.0)).play(steering):
+    if rollout(steering, _climb(steering.state.position, flights.AHEAD)):
         yield

@@ -17,7 +17,8 @@ PARTS = (
     ClipType("slide", "Sliding", stand_in="crouch", loops=True, pose=body.pose,
              contacts=body.contacts, prefers_pose=True, is_low=True,
              spellings=[["slide", "run slide"]]),
-    Move("slide", rank=2, color=(90, 200, 215), candidates=links.candidates, includes=("crouch",)),
+    Move("slide", rank=2, color=(90, 200, 215), reach=links.reach, attempts=links.attempts,
+         includes=("crouch",)),
     Obstacle("slide", "Longest slide", ("slide",), links.tunnel, links.go_through, links.sizes),
 )
 # fmt: on

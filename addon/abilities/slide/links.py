@@ -1,19 +1,15 @@
 """Slides under low things, for the search and for Measure."""
 
-import functools
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ...analysis.lanes import Lane, Lanes, block
-from ...core.vectors import Vec2, Vec3, along, between, dot
-from ...kinematics.ground import Footing, walk
-from ...navigation.air_moves import AHEAD
-from ...navigation.jump_links import run_up_for
-from ...navigation.links import steer_in_air, walk_back
-from ...navigation.memo import Rectangle, around
-from ...navigation.planner import Boundary, LinkCandidate, Planner
+from ...core.vectors import STILL, Vec2, Vec3, along, between, blend, dot
+from ...navigation.flights import AHEAD
+from ...navigation.gaps import Gap, Reach, run_up_for, walk_back
+from ...navigation.moves import Moves
+from ...navigation.rollout import Attempt, Phase, passed, rollout, rule
 from ...routes.steering import EXACT, Steering
+from ...simulation.settings import Settings
 from . import rules
 
 LONGEST_SLIDE = 20.0
@@ -22,84 +18,51 @@ HEADROOM = 1.02
 """Of the tunnel that it is measured in, in crouch heights."""
 
 
-@dataclass(frozen=True)
-class Slide:
-    """Run from `start`, and be low by `mouth`. It stands up as soon as there is room."""
-
-    start: Vec3
-    mouth: Vec3
-    way: Vec2
-    length: float
-    """The least that it goes past the mouth."""
-
-    def play(self, steering: Steering) -> bool:
-        settings, capsule = steering.settings, steering.controller.context.capsule
-        steering.is_crouching = False
-
-        def to_go() -> float:
-            return dot(between(steering.state.position, self.mouth), self.way)
-
-        for _ in range(steering.ticks(LONGEST_SLIDE)):
-            if (
-                to_go() <= _lead(steering)
-                or not steering.tick(self.way, *steering.fastest).grounded
-            ):
-                break
-        for _ in range(steering.ticks(LONGEST_SLIDE)):
-            state = steering.tick(self.way, "crouch")
-            is_past = to_go() < -self.length
-            is_out = is_past and not capsule.resized(settings.height).obstacle(state.position)
-            if is_out or state.activity != rules.SLIDING:
-                break
-        steering.tick()
-        return steer_in_air(steering, self.way) and not steering.state.crouched
+def reach(settings: Settings, moves: Moves) -> Reach:
+    can_crawl = "crouch" in moves and settings.crouch_speed  # A crawl gets wherever a slide does.
+    length = -settings.height if can_crawl else min(rules.length_of(settings), 20.0)
+    return Reach.level(settings, -settings.height, settings.step_height, length)
 
 
-def _lead(steering: Steering) -> float:
-    settings = steering.settings
-    return float(settings.top_speed * (settings.crouch_time + 1 / settings.tick_rate))
+def attempts(gap: Gap) -> Iterator[Attempt]:
+    site, settings, ends = gap.site, gap.site.settings, (gap.site.start, gap.target)
+    heights = settings.crouch_height / 2, settings.height - settings.radius
+    low, high = (site.ray(*(along(each, STILL, 0, height) for each in ends)) for height in heights)
+    is_barred = site.surfaces.hazards.bar(blend(*ends, 0.5), settings.height)
+    if not low and (high or is_barred or site.is_timed) and gap.has_ground():
+        yield _slide(site.steering, gap.direction, gap.away)
 
 
-def _slide_at(mouth: Vec3, way: Vec2, length: float, steering: Steering) -> Slide:
-    steering.go_to(mouth, steering.settings.radius / 6, stop=True)
-    run_up = run_up_for(steering, steering.settings.top_speed) + _lead(steering)
-    return Slide(walk_back(steering, way, run_up), mouth, way, length)
+def _slide(steering: Steering, direction: Vec2, length: float) -> Attempt:
+    """It is low by where it stands now, and stands up when it has gone so far and has room."""
+    settings, mouth = steering.settings, steering.state.position
+    lead = settings.top_speed * (settings.crouch_time + 1 / settings.tick_rate)
+    phases = (
+        Phase(direction, steering.fastest, passed(along(mouth, direction, -lead), direction)),
+        Phase(direction, ("crouch",), seconds=EXACT),
+        Phase(
+            direction,
+            ("crouch",),
+            _is_through(along(mouth, direction, length), direction),
+            LONGEST_SLIDE,
+        ),
+        Phase(seconds=EXACT),
+    )
+    return Attempt(
+        walk_back(steering, direction, run_up_for(settings, settings.top_speed) + lead), phases
+    )
 
 
-def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
-    settings, surfaces, way = planner.settings, planner.surfaces, boundary.way
-    if "crouch" in planner.moves and settings.crouch_speed:
-        return  # A crawl gets wherever a slide does.
-    start, low = boundary.footing.position, planner.capsule.resized(settings.crouch_height)
-
-    def find() -> tuple[tuple[Vec3, Vec3] | None, Rectangle]:
-        """Only one column in three is a boundary, so look beside it too."""
-        length = rules.length_of(settings) + settings.height
-        for aside in (0,) if low.locked else (0, -surfaces.cell, surfaces.cell):
-            surfaces.meter.ticks += 2
-            snap = settings.snap_distance
-            mouth = walk(low, boundary.footing, -way[1] * aside, way[0] * aside, snap)
-            footing, is_under = mouth.support and Footing.on(mouth.position, mouth.support), False
-            for step in range(math.ceil(length / surfaces.cell)):
-                placed = footing and walk(
-                    low, footing, *along((0, 0, 0), way, surfaces.cell)[:2], snap
-                )
-                if not (placed and placed.support) or placed.barriers:
-                    break
-                footing, feet = Footing.on(placed.position, placed.support), placed.position
-                if planner.capsule.obstacle(feet) or surfaces.hazards.bar(feet, settings.height):
-                    is_under = True
-                elif is_under:
-                    return (mouth.position, feet), around([start], length)
-                elif step:
-                    break
-        return None, around([start], length)
-
-    if found := planner.remembered(("slide", boundary.key), find):
-        play = planner.playing(
-            boundary, functools.partial(_slide_at, found[0], way, math.dist(*found))
-        )
-        yield LinkCandidate(boundary, ("slide",), found[1], [("slide", play)])
+@rule
+def _is_through(steering: Steering, end: Vec3, direction: Vec2) -> bool:
+    state, standing = (
+        steering.state,
+        steering.controller.context.capsule.resized(steering.settings.height),
+    )
+    is_out = dot(between(state.position, end), direction) < 0 and not standing.obstacle(
+        state.position
+    )
+    return is_out or state.activity != rules.SLIDING
 
 
 def tunnel(lanes: Lanes, length: float) -> Lane:
@@ -115,6 +78,8 @@ def sizes(lanes: Lanes) -> tuple[float, float]:
 
 def go_through(steering: Steering, lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
     radius = steering.settings.radius
-    slide = _slide_at((lane.front - radius, 0.0, 0.0), AHEAD, 2 * radius, steering)
-    if steering.go_to(slide.start, EXACT, stop=True) and slide.play(steering):
+    steering.go_to((lane.front - radius, 0.0, 0.0), radius / 6, stop=True)
+    slide = _slide(steering, AHEAD, 2 * radius)
+    is_played = steering.go_to(slide.start, EXACT, stop=True) and rollout(steering, slide)
+    if is_played and not steering.state.crouched:
         yield

@@ -22,8 +22,8 @@ PARTS = (
              prefers_pose=True, places_clip=True, spellings=[["swim", "breaststroke"]]),
     ClipType("tread_water", "Floating with no input", stand_in="fall", loops=True, pose=body.tread,
              prefers_pose=True, places_clip=True, spellings=[["swim idle", "tread water"]]),
-    Move("swim", rank=3, color=(70, 130, 240), candidates=links.candidates, passes=links.passes,
-         expanse=links.expanse, includes=("climb",)),
+    Move("swim", rank=3, color=(70, 130, 240), reach=links.reach, attempts=links.attempts,
+         medium=links.MEDIUM, includes=("climb",)),
     Obstacle("bank", "Highest bank", ("swim",), links.pool, links.swim_across,
              lambda lanes: (1e-3, lanes.settings.hand_reach + lanes.unit / 2)),
 )

@@ -24,7 +24,8 @@ PARTS = (
     ClipType("vault", "Vaulting", stand_in="jump", is_quick=True, pose=body.pose,
              contacts=body.contacts, follow_through=body.COMING_DOWN, prefers_pose=True,
              places_clip=True, is_low=True, spellings=[["vault", "speed vault", "jump over"]]),
-    Move("vault", rank=3, color=(200, 170, 245), candidates=links.candidates, includes=("crouch",)),
+    Move("vault", rank=3, color=(200, 170, 245), reach=links.reach, attempts=links.attempts,
+         includes=("crouch",)),
     Obstacle("vault", "Highest vault", ("vault",), links.fence, links.go_over, links.sizes),
 )
 # fmt: on

@@ -1,64 +1,45 @@
 """Vaults for the search, and for Measure."""
 
-import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ...analysis.lanes import Lane, Lanes, block
-from ...core.vectors import Vec2, Vec3, along, dot
-from ...navigation.air_moves import AHEAD
-from ...navigation.jump_links import run_up_for
-from ...navigation.links import steer_in_air, walk_back
-from ...navigation.memo import Rectangle, around
-from ...navigation.planner import Boundary, LinkCandidate, Planner
+from ...core.vectors import STILL, Vec2, along, dot
+from ...navigation.flights import AHEAD
+from ...navigation.gaps import Gap, Reach, run_up_for, walk_back
+from ...navigation.moves import Moves
+from ...navigation.rollout import Attempt, Phase, rollout, rule
 from ...routes.steering import EXACT, Steering
+from ...simulation.settings import Settings
 from . import rules
-from .fences import find_fence
-
-LONGEST_RUN = 3.0
-"""In seconds."""
 
 
-@dataclass(frozen=True)
-class Vault:
-    start: Vec3
-    way: Vec2
-
-    def play(self, steering: Steering) -> bool:
-        steering.is_crouching, least = False, rules.least_speed(steering.settings)
-        for _ in range(steering.ticks(LONGEST_RUN)):
-            is_running = dot(steering.state.input_velocity, self.way) >= least
-            state = steering.tick(self.way, *["climb"] * is_running)
-            if state.activity == rules.VAULTING:
-                has_landed = steer_in_air(steering, self.way)
-                return has_landed and not steering.tick(self.way).crouched
-            if state.on_wall or not state.grounded:
-                break
-        return False
+def reach(settings: Settings, _moves: Moves) -> Reach:
+    depth = settings.vault_depth + 3 * settings.radius
+    return Reach.level(settings, -settings.height, settings.step_height, depth)
 
 
-def _vault_along(way: Vec2, steering: Steering) -> Vault:
+def attempts(gap: Gap) -> Iterator[Attempt]:
+    site, settings, ends = gap.site, gap.site.settings, (gap.site.start, gap.target)
+    heights = 1.05 * settings.step_height, settings.vault_height + settings.radius / 2
+    low, high = (site.ray(*(along(each, STILL, 0, height) for each in ends)) for height in heights)
+    if not high and (low or gap.has_ground()):
+        yield _vault(site.steering, gap.direction)
+
+
+def _vault(steering: Steering, direction: Vec2) -> Attempt:
     settings = steering.settings
-    run_up = run_up_for(steering, settings.walk_speed) + settings.ledge_look_ahead
-    return Vault(walk_back(steering, way, run_up), way)
+    run_up = run_up_for(settings, settings.walk_speed) + settings.ledge_look_ahead
+    seconds = 2 * run_up / (settings.walk_speed or 1)
+    phases = (
+        Phase(direction, (), _is_running(direction), seconds),
+        Phase(direction, ("climb",), None, seconds),
+    )
+    return Attempt(walk_back(steering, direction, run_up), phases)
 
 
-def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
-    if boundary.wall is None or boundary.crouched:
-        return
-    settings, start = planner.settings, boundary.footing.position
-    way = boundary.inward
-
-    def find() -> tuple[Vec3 | None, Rectangle]:
-        planner.surfaces.meter.ticks += 2
-        speed, reach = rules.least_speed(settings), 2 * settings.radius
-        fence = find_fence(planner.capsule, settings, start, way, reach, speed)
-        beyond = fence and along(fence.rest, way, 2 * settings.radius, start[2] - fence.rest[2])
-        return beyond, around([start], settings.vault_depth + 6 * settings.radius)
-
-    if beyond := planner.remembered(("fence", boundary.key), find):
-        play = planner.playing(boundary, functools.partial(_vault_along, way))
-        yield LinkCandidate(boundary, ("vault",), beyond, [("vault", play)])
+@rule
+def _is_running(steering: Steering, direction: Vec2) -> bool:
+    return dot(steering.state.input_velocity, direction) >= rules.least_speed(steering.settings)
 
 
 def fence(lanes: Lanes, height: float) -> Lane:
@@ -72,6 +53,6 @@ def sizes(lanes: Lanes) -> tuple[float, float]:
 
 
 def go_over(steering: Steering, _lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
-    vault = _vault_along(AHEAD, steering)
-    if steering.go_to(vault.start, EXACT, stop=True) and vault.play(steering):
+    vault = _vault(steering, AHEAD)
+    if steering.go_to(vault.start, EXACT, stop=True) and rollout(steering, vault):
         yield

@@ -22,7 +22,8 @@ PARTS = (
              is_quick=True, prefers_pose=True, pose=body.pose, contacts=body.contacts,
              anticipation=body.REACHING,
              spellings=[["wall jump", "walljump", "jump from wall"]]),
-    Move("wall_jump", rank=4, color=(245, 130, 200), cost=30, candidates=links.candidates),
+    Move("wall_jump", rank=4, color=(245, 130, 200), cost=30, reach=links.reach,
+         attempts=links.attempts, origins=links.origins),
     Obstacle("shaft", "Widest wall-jump shaft", ("jump", "climb", "wall_jump"), Lanes.shaft,
              links.go_up_shaft, lambda lanes: (4 * lanes.settings.radius, 2 * lanes.longest_jump)),
 )

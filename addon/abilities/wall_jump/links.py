@@ -1,166 +1,198 @@
-"""Wall jumps for the search, and for Measure."""
+"""Wall jumps for the search, and for Measure.
+
+A chain is first flown by a point, along rays, at a hundredth of the cost of playing it. Only one
+that comes in reach of a target is played.
+"""
 
 import math
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
 
 from ...analysis.lanes import Lane
 from ...collision.roles import NO_CLIMB
-from ...core.vectors import Vec2, Vec3
+from ...core.vectors import STILL, Floats, Vec2, Vec3, along, between, dot, facing, portable, unit
 from ...kinematics import ballistics
-from ...navigation.jump_links import is_seen
-from ...navigation.links import steer_in_air, step_in
+from ...kinematics.capsule import WALL_NORMAL_Z
+from ...navigation.flights import AHEAD, lip_of
+from ...navigation.gaps import Gap, Reach, Site, run_up_for, walk_back
 from ...navigation.memo import Rectangle, around
-from ...navigation.planner import Boundary, LinkCandidate, Planner, Played
+from ...navigation.moves import Moves
+from ...navigation.rollout import Attempt, Phase, Rule, passed, rollout, tops_out, towards
 from ...routes.steering import EXACT, Steering
-from . import rules
+from ...simulation.settings import Settings
 
-MOST_IN_A_ROW = 12
-FURTHEST = 30.0
-SPACING = 3
-"""In cells. Wall jumps cost the most to try, so they are tried only this often along a wall."""
-MOVES = ("wall_jump",)
-HELD = ("jump", "sprint")
-
-
-@dataclass(frozen=True)
-class WallJumps:
-    """Jump at a wall, go from wall to wall so many times, then steer one way."""
-
-    start: Vec3
-    way: Vec2
-    count: int
-    last_way: Vec2
-
-    def play(self, steering: Steering) -> bool:
-        for count in _wall_to_wall(steering, self.way):
-            if count == self.count:
-                return _leave(steering, self.last_way)
-        return False
+MOST_IN_A_ROW, MOST_KICKS = 12, 24
+"""Of one chain, and of all that are flown from one place."""
+RUN_UPS = [(portable(x), portable(y)) for x, y in map(facing, range(0, 360, 30))]
+MOMENTS = (0.55, 1.0, 1.9)
+"""The ends of the rays of a flight, in times that it takes to stop rising."""
+CHAINS_A_GAP = 2
 
 
-def _leave(steering: Steering, way: Vec2) -> bool:
-    return steer_in_air(steering, way, (*HELD, *steering.grab)) and step_in(steering, way)
+class _Kick(NamedTuple):
+    """A place on a wall to jump from, and how it was come to."""
 
+    position: Vec3
+    normal: Vec2
+    velocity: Vec2
+    impulse: Vec2
+    steers: tuple[Vec2, ...]
 
-def _wall_to_wall(steering: Steering, way: Vec2) -> Iterator[int]:
-    """For as long as that gains height. Yields the count after each jump."""
-    height, slowest = -math.inf, 2 * steering.settings.gravity / steering.settings.tick_rate
-    steering.tick(way, "jump")
-    for count in range(1, MOST_IN_A_ROW + 1):
-        steer_in_air(steering, way, HELD, until=lambda state: state.on_wall and not state.ledge)
-        # Ride the wall to the top of the rise, and let go of the button in time to press it again.
-        while steering.state.on_wall and steering.state.vertical_speed > slowest > 0:
-            steering.tick(way, "jump")
-        state = steering.state
-        if not state.on_wall or state.grounded or state.position[2] <= height:
-            return
-        height, way = state.position[2], state.wall_normal
-        steering.tick((-way[0], -way[1]))
-        if not rules.MEMORY.read(steering.tick(way, *HELD)).is_in_flight:
-            return
-        pushed_off = steering.checkpoint()
-        yield count
-        steering.restore(pushed_off)
-
-
-def candidates(planner: Planner, boundary: Boundary) -> Iterator[LinkCandidate]:
-    if boundary.wall is None or boundary.crouched or "jump" not in planner.moves:
-        return
-    settings, (nx, ny), (x, y, z) = planner.settings, boundary.wall, boundary.footing.position
-    column = (index // SPACING for index in planner.surfaces.column_of(x, y))
-    key = "wall_jump", *column, round(z / settings.height), round(nx), round(ny)
-    high = (x, y, z + planner.rise + settings.height / 2)
-
-    def is_tall() -> tuple[bool, Rectangle]:
-        wall = planner.surfaces.sight.ray(high, (-nx, -ny, 0.0), 2 * settings.radius)
-        return wall is not None and wall.owner.role != NO_CLIMB, around([high], 2 * settings.radius)
-
-    if planner.remembered(("wall", boundary.key), is_tall) and planner.is_among_first(key):
-        yield LinkCandidate(boundary, MOVES, high, _Tries(planner, boundary), 1.0, False)
-
-
-@dataclass(frozen=True)
-class _Tries:
-    """Worked out only when its turn comes, since by then much less is wanted."""
-
-    planner: Planner
-    boundary: Boundary
-
-    def __iter__(self) -> Iterator[tuple[Hashable, Callable[[], Played]]]:
-        planner, boundary = self.planner, self.boundary
-        start, way = boundary.footing.position, boundary.inward
-        peak = planner.rise + _rise(planner)
-
-        def is_worth_it(feet: Vec3, highest: float = peak) -> bool:
-            is_wanted = planner.is_wanted(feet) and planner.has_tries(feet, MOVES)
-            return is_wanted and is_seen(planner, start, feet, highest)
-
-        if any(map(is_worth_it, self._higher())):
-            for count, last_way, floors in planner.remembered(("chain", boundary.key), self._exits):
-                if aims := [feet for feet in floors if is_worth_it(feet, count * peak)]:
-                    planner.spend(aims, MOVES)
-                    link = WallJumps(start, way, count, last_way)
-                    yield link, planner.playing(boundary, link)
-
-    def _higher(self) -> Iterator[Vec3]:
-        """The floors nearby that a wall jump could be needed for."""
-        planner, start = self.planner, self.boundary.footing.position
-        reach, lowest = _reach(planner), start[2] - planner.settings.height
-        for tile in planner.surfaces.tiles_near(start, reach):
-            for feet in (patch.floor.feet for patch in planner.wanted_in(tile)):
-                if feet[2] > lowest and math.dist(feet[:2], start[:2]) < reach:
-                    yield feet
-
-    def _exits(self) -> tuple[list[tuple[int, Vec2, list[Vec3]]], Rectangle]:
-        """After each jump of the chain: each way to steer, and the floors that lie that way."""
-        planner, boundary, exits = self.planner, self.boundary, []
-        steering, visited = (
-            planner.steering_at(boundary.footing, False),
-            [boundary.footing.position],
+    def after(self, seconds: float, steer: Vec2, settings: Settings, speed: float) -> Vec3:
+        """Where the jump from here is then, if it rises at a speed and is steered one way."""
+        drag = settings.impulse_drag
+        pushed = seconds / (1 + drag * seconds / 2)
+        x, y = (
+            at + seconds * velocity + pushed * (impulse + settings.wall_jump_push * normal)
+            for at, velocity, impulse, normal in zip(
+                self.position,
+                self.steered(steer, settings),
+                self.impulse,
+                self.normal,
+                strict=False,
+            )
         )
-        for count in _wall_to_wall(steering, boundary.inward):
-            start, (x, y) = steering.state.position, steering.state.wall_normal
-            sideways = [] if planner.capsule.locked else [(-y, x), (y, -x)]
-            visited.append(start)
-            for way in [(x, y), *sideways, (-x, -y)]:
-                exits.append((count, way, _floors_beside(planner, start, (x, y), way)))
-        return exits, around(visited, _reach(planner) + planner.settings.height)
+        return x, y, self.position[2] + (speed - settings.gravity * seconds / 2) * seconds
+
+    def steered(self, steer: Vec2, settings: Settings) -> Vec2:
+        kept, control = 1 - settings.air_share, settings.air_share * settings.top_speed
+        return kept * self.velocity[0] + control * steer[0], kept * self.velocity[
+            1
+        ] + control * steer[1]
 
 
-def _rise(planner: Planner) -> float:
-    return float(planner.settings.wall_jump_speed**2 / (2 * planner.settings.gravity or 1))
+def _kicks(site: Site) -> list[_Kick]:
+    def make() -> tuple[list[_Kick], Rectangle]:
+        speed, seen = settings.top_speed, [site.start]
+        runs = [each for each in RUN_UPS if site.surfaces.capsule.in_plane(*each) == each]
+        waiting = [
+            (_Kick(site.start, STILL, (x * speed, y * speed), STILL, ()), (x, y)) for x, y in runs
+        ]
+        found: dict[object, _Kick] = {}
+        for kick, steer in waiting:
+            landed = _next_wall(site, kick, steer, seen) if len(found) < MOST_KICKS else None
+            if (
+                landed
+                and landed.position[2] > kick.position[2]
+                and len(landed.steers) <= MOST_IN_A_ROW
+            ):
+                (x, y), size = landed.normal, 3 * settings.radius
+                cell = *(round(each / size) for each in landed.position), round(x), round(y)
+                if found.setdefault(cell, landed) is landed:
+                    side = math.copysign(1, dot(landed.velocity, (-y, x)))
+                    sideways = [] if site.surfaces.capsule.locked else [(-y * side, x * side)]
+                    waiting += [(landed, each) for each in ((x, y), *sideways)]
+        return list(found.values()), around(seen, settings.height)
+
+    settings = site.settings
+    return site.remembered("kicks", make) if "jump" in site.moves and settings.gravity else []
 
 
-def _flight_time(planner: Planner) -> float:
-    return float(2 * planner.settings.wall_jump_speed / (planner.settings.gravity or 1))
+def _next_wall(site: Site, kick: _Kick, steer: Vec2, seen: list[Vec3]) -> _Kick | None:
+    """It rides a wall to the top of its rise."""
+    settings, chest = site.settings, site.settings.height / 2
+    speed = settings.wall_jump_speed if kick.steers else settings.jump_speed
+    rising, before, early = speed / settings.gravity, along(kick.position, STILL, 0, chest), 0.0
+    for late in (rising * each for each in MOMENTS):
+        seen.append(point := along(kick.after(late, steer, settings, speed), STILL, 0, chest))
+        if hit := site.ray(before, along(point, unit(between(before, point)), settings.radius)):
+            break
+        before, early = point, late
+    else:
+        return None
+    if abs(hit.normal[2]) >= WALL_NORMAL_Z or hit.owner.role == NO_CLIMB:
+        return None
+    normal, seconds = (
+        unit(hit.normal),
+        early + (late - early) * min(hit.distance / math.dist(before, point), 1),
+    )
+    tangent, left = (-normal[1], normal[0]), max(rising - seconds, 0.0)
+    pushed = along((*kick.impulse, 0), kick.normal, settings.wall_jump_push)
+    sliding, carried = dot(kick.steered(steer, settings), tangent), 0.8 * dot(pushed, tangent)
+    contact = along(hit.point, normal, settings.radius)
+    top = along(contact, tangent, (sliding + carried) * left, settings.gravity * left**2 / 2)
+    if corner := site.ray(contact, top):
+        # It is stopped by the next wall, and leaves the two halfway between them.
+        top, sliding, carried = (
+            (*along(corner.point, corner.normal[:2], settings.radius)[:2], top[2]),
+            0,
+            0,
+        )
+        if abs(corner.normal[2]) >= WALL_NORMAL_Z:
+            return None
+    if not site.ray(top, along(top, normal, -2 * settings.radius)):
+        return None
+    normal = unit(along((*normal, 0), corner.normal[:2], 1)) if corner else normal
+    velocity, impulse = ((tangent[0] * each, tangent[1] * each) for each in (sliding, carried))
+    return _Kick(along(top, STILL, 0, -chest), normal, velocity, impulse, (*kick.steers, steer))
 
 
-def _reach(planner: Planner) -> float:
-    settings = planner.settings
-    speed = settings.wall_jump_push + settings.air_share * planner.speed
-    return float(min(speed * _flight_time(planner) + 3 * settings.radius, FURTHEST))
+def origins(site: Site) -> list[Vec3]:
+    return [kick.position for kick in _kicks(site)]
 
 
-def _floors_beside(planner: Planner, start: Vec3, push: Vec2, way: Vec2) -> list[Vec3]:
-    """Under or beside the path of a wall jump that is steered one way."""
-    settings, surfaces, columns = planner.settings, planner.surfaces, {}
-    top = start[2] + _rise(planner) + planner.hands
-    for step in range(2, 14):
-        time = step / 10 * _flight_time(planner)
-        pushed = settings.wall_jump_push * ballistics.decay(settings.impulse_drag, time)[1]
-        for extra in (0, 3 * settings.radius):
-            steered = settings.air_share * planner.speed * time + extra
-            x, y = (start[axis] + push[axis] * pushed + way[axis] * steered for axis in (0, 1))
-            columns[surfaces.column_of(x, y)] = True
-    floors = (feet for column in columns for feet in surfaces.at(column))
-    return [feet for feet in floors if start[2] - settings.height < feet[2] <= top]
+def _hands(settings: Settings) -> float:
+    return float(max(lip_of(settings), settings.hand_reach * settings.climb))
+
+
+def reach(settings: Settings, _moves: Moves) -> Reach:
+    speed, gravity = settings.wall_jump_speed, settings.gravity or 1
+
+    def range_to(rises: Floats) -> Floats:
+        squared = speed**2 - 2 * gravity * (rises - _hands(settings))
+        seconds = (speed + np.sqrt(np.maximum(squared, 0))) / gravity
+        return np.where(
+            squared < 0, -1, (settings.top_speed + settings.wall_jump_push / 2) * seconds
+        )
+
+    return Reach(settings, speed**2 / (2 * gravity) + _hands(settings), range_to)
+
+
+def attempts(gap: Gap) -> Iterator[Attempt]:
+    site, settings, found = gap.site, gap.site.settings, []
+    speed, hands = settings.wall_jump_speed, _hands(settings)
+    for kick in _kicks(site):
+        latest = ballistics.time_to_fall(speed, gap.target[2] - kick.position[2] - hands, settings)
+        times = [latest * share for share in (0.6, 0.8, 1.0)] if latest else []
+        drifts = (
+            math.dist(kick.after(each, STILL, settings, speed)[:2], gap.target[:2])
+            for each in times
+        )
+        control = settings.air_share * settings.top_speed
+        miss = min(
+            (drift - control * each for drift, each in zip(drifts, times, strict=True)),
+            default=math.inf,
+        )
+        if miss < 3 * settings.radius and site.sees(
+            kick.position, gap.target, speed**2 / (2 * settings.gravity)
+        ):
+            found.append((len(kick.steers) + max(miss, -1), kick))
+    for _, kick in sorted(found)[:CHAINS_A_GAP]:
+        steering, run = site.steering, kick.steers[0]
+        last = towards(gap.further(settings.radius), unit(between(kick.position, gap.target)))
+        run_up = Phase(run, steering.fastest, passed(site.start, run), 2.0)
+        start = walk_back(steering, run, run_up_for(settings, settings.top_speed))
+        yield Attempt(
+            start, (run_up, *_chain(steering, kick.steers, last)), lowest=gap.lowest(hands)
+        )
+
+
+def _chain(steering: Steering, steers: tuple[Vec2, ...], last: Vec2 | Rule) -> list[Phase]:
+    jumps = [Phase(steer, steering.fastest, tops_out(), press="jump") for steer in steers]
+    return [*jumps, Phase(last, (*steering.fastest, *steering.grab), press="jump")]
 
 
 def go_up_shaft(steering: Steering, lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
     # Near enough to the end wall to catch its ledge, and then across to the side.
     corner = (lane.front - 1.5 * steering.settings.radius, lane.width, 0.0)
     steering.go_to(corner, EXACT, stop=False)
-    for _ in _wall_to_wall(steering, (0.0, 1.0)):
-        if _leave(steering, (1.0, 0.0)):
+    began = steering.checkpoint()
+    for count in range(1, MOST_IN_A_ROW + 1):
+        steers = tuple((0.0, (-1.0) ** number) for number in range(count))
+        steering.restore(began)
+        if rollout(steering, Attempt(corner, tuple(_chain(steering, steers, AHEAD)))):
             yield
+        if sum(event.type == "wall_jump" for event in steering.trace.events) < count:
+            return

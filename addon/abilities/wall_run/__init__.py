@@ -17,7 +17,8 @@ PARTS = (
     EventType("wall_run", "It starts to run along a wall", is_keyed=True),
     ClipType("wall_run", "Running along a wall", stand_in="sprint", loops=True, is_quick=True,
              pose=body.pose, contacts=body.contacts, prefers_pose=True),
-    Move("wall_run", rank=7, color=(235, 90, 130), cost=30, candidates=links.candidates),
+    Move("wall_run", rank=7, color=(235, 90, 130), cost=30, reach=links.reach,
+         attempts=links.attempts, origins=links.origins),
     Obstacle("wall_run_gap", "Widest gap, wall run", ("jump", "wall_run"), links.walled_gap,
              links.run_across, links.sizes),
 )

@@ -24,6 +24,12 @@ def first_frame_of(simulations: Collection[bpy.types.Object], scene: bpy.types.S
     return min([scene.frame_start, *(cache.frame_start for cache in caches)])
 
 
+def last_frame_of(simulations: Collection[bpy.types.Object], scene: bpy.types.Scene) -> int:
+    """On the timeline."""
+    caches = (cache for obj in simulations for cache in _caches(obj, scene))
+    return max([scene.frame_end, *(cache.frame_end for cache in caches)])
+
+
 def rewind(guard: timeline.FrameGuard, simulations: Collection[bpy.types.Object]) -> int:
     """Go to their first frame, ready to play, and give it."""
     first = first_frame_of(simulations, guard.scene)

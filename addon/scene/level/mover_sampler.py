@@ -10,13 +10,14 @@ import numpy as np
 from ...collision import affine
 from ...collision.affine import Affine
 from ...collision.mesh import Piece
-from ...collision.movers import Mover, ReadingCost, Shape
+from ...collision.movers import Mover, ReadingCost, Shape, Timing
 from ...collision.results import Box
 from .. import digests
 from ..frames import timeline
 from ..frames.evaluation import dependencies
 from ..frames.frame_handlers import scripts
 from ..frames.simulations import first_frame_of, is_simulated, needs_playback
+from ..frames.timing import timing_of
 from .mover_reading import VERTICES_A_ROW, Reader, Reading, Row, Source, touching
 from .physics_settings import physics_settings
 from .playback import Playback
@@ -134,6 +135,14 @@ class MoverSampler:
         """A simulation is played once for a whole run, so no frame of it is dearer than another."""
         groups = (group for group in self._groups if isinstance(group, _Group))
         return sorted(cost for group in groups for cost in group.costs(frame, box))
+
+    def timings(self) -> dict[str, Timing]:
+        with timeline.preserve_frame(self._scene) as guard:
+            upstream = dependencies(guard).upstream
+            return {
+                each.name: timing_of(upstream([each.obj]), self._scene, each.is_scripted)
+                for each in self._sources.values()
+            }
 
     def fingerprint(self) -> object:
         scene, readings = self._scene, list(self._firsts)

@@ -3,21 +3,28 @@
 import dataclasses
 import functools
 import unicodedata
+from collections.abc import Callable
 
 import bpy
 
+from ...collision import affine
+from ...collision.mesh import Piece
+from ...collision.movers import Mover, Shape, Timing
 from ...core.errors import TraverseError, unknown
-from ...routes.targets import Bounds, PlacedBox
+from ...core.vectors import Vec3
+from ...routes.targets import Bounds, PlacedBox, Volume
 from ...simulation.settings import Settings
 from ...simulation.trace import Start
 from .. import units
 from ..bounds import own_bounds
 from ..character import characters, presets
 from ..frames import timeline
-from ..frames.evaluation import evaluator_of
+from ..frames.evaluation import dependencies, evaluator_of
 from ..frames.frame_handlers import has_scripts
+from ..frames.timing import timing_of
 from .motion_detection import changes_in, never_changes
 from .selection import with_backgrounds
+from .volumes import closed, drawn_shape, pieces_of
 
 REMEMBERED_FRAMES = 100_000
 
@@ -62,25 +69,70 @@ class SceneNames:
             self._bounds[name] = Bounds(obj.name, children, box_on)
         return self._bounds[name]
 
-    def volume(self, name: str) -> Bounds:
-        """As `bounds`, but an empty is as large as it is drawn."""
-        bounds, obj = self.bounds(name), self.object(name)
-        if obj.type != "EMPTY" or obj.instance_collection:
-            return bounds
-        size, box_on = obj.empty_display_size, bounds.box_on
-        corners = (-size, -size, -size), (size, size, size)
-        return dataclasses.replace(
-            bounds, box_on=lambda frame: PlacedBox(*corners, box_on(frame).matrix)
-        )
+    def goal(self, name: str) -> Bounds:
+        """An object's shape, or its origin if it has none."""
+        return self._with_shape(name, lambda pieces: pieces)
 
-    def volumes(self, names: list[str]) -> list[Bounds]:
+    def volume(self, name: str, is_closed: bool = False) -> Volume:
+        """As `goal`, but an empty is as large as it is drawn."""
+        obj = self.object(name)
+        found = self._with_shape(
+            name,
+            lambda pieces: [*map(closed, pieces)] if is_closed else pieces,
+            obj.type == "EMPTY",
+        )
+        if not isinstance(found, Volume):
+            raise TraverseError(f"{found.name} has no faces")
+        return found
+
+    def _with_shape(
+        self, name: str, finish: Callable[[list[Piece]], list[Piece]], is_drawn: bool = False
+    ) -> Bounds:
+        obj, bounds, timing = self.object(name), self.bounds(name), Timing()
+        if not self._never_changes(obj):
+            with timeline.preserve_frame(self.scene) as guard:
+                blocks = dependencies(guard).upstream([obj])
+                timing = timing_of(blocks, self.scene, obj in self._scripted)
+        shapes: dict[tuple[Vec3, Vec3], Shape | None] = {}
+
+        def shape_on(frame: float) -> Shape | None:
+            """It is read again only when its own box has changed."""
+            if (key := bounds.box_on(frame)[:2]) not in shapes:
+                pieces = finish(self._pieces(obj, frame)) or (
+                    [drawn_shape(obj)] if is_drawn else []
+                )
+                shapes[key] = Shape(pieces, affine.IDENTITY) if pieces else None
+            return shapes[key]
+
+        if (first := shape_on(self.first_frame)) is None:
+            return dataclasses.replace(bounds, timing=timing)
+
+        @functools.lru_cache(REMEMBERED_FRAMES)
+        def mover_on(frame: float) -> Mover:
+            shape, matrix = shape_on(frame) or first, bounds.box_on(frame).matrix
+            box = affine.placed_boxes(shape.bounds[:3], shape.bounds[3:], matrix).tolist()
+            return Mover(obj.name, obj.name, shape, affine.from_array(matrix), tuple(box))
+
+        always = (lambda _frame: mover_on(self.first_frame)) if timing == Timing() else mover_on
+        return Volume(obj.name, bounds.children, bounds.box_on, timing, mover_on=always)
+
+    def _pieces(self, obj: bpy.types.Object, frame: float) -> list[Piece]:
+        if self._never_changes(obj) and (shown := self._shown(obj)):
+            return pieces_of(shown, timeline.depsgraph_of(self.scene), obj.name)
+        with evaluator_of(self.scene, [obj], obj in self._scripted) as evaluator:
+            depsgraph = evaluator.go_to(frame)
+            return pieces_of(evaluator.evaluated(obj, depsgraph), depsgraph, obj.name)
+
+    def volumes(self, names: list[str]) -> list[Volume]:
         """Of the objects and all their children."""
         families = (
             each
             for name in names
             for each in (self.object(name), *self.object(name).children_recursive)
         )
-        return [self.volume(obj.name) for obj in dict.fromkeys(families) if _has_bounds(obj)]
+        shaped = (obj for obj in dict.fromkeys(families) if _has_bounds(obj))
+        found = (self._with_shape(obj.name, list, is_drawn=obj.type == "EMPTY") for obj in shaped)
+        return [each for each in found if isinstance(each, Volume)]
 
     def members(self, name: str) -> list[str]:
         """The object of that name, or else those of the collection."""

@@ -1,16 +1,18 @@
 """The questions that a character keeps in the file, asked from where it is on the first frame."""
 
 import dataclasses
+import math
 from typing import Any
 
 import bpy
 
-from ...analysis.questions import Inside, NoTraps, Question, Reachable
+from ...analysis.questions import Inside, NoTraps, Question, questions_about
 from ...core import checks
 from ...core.errors import TraverseError
 from ...core.work import Work
+from ...navigation.goals import WITHIN
 from ...navigation.moves import checked_moves
-from ...navigation.route_search import Terms
+from ...navigation.terms import Terms
 from ...routes.level_tests import Case, answer_to
 from ...simulation import registry
 from ..character import characters
@@ -43,7 +45,8 @@ def causes_of(scene: bpy.types.Scene, row: TraverseQuestion) -> object:
     groups = [each.all_objects for each in (row.places, row.avoid_all) if each]
     objects = [*filter(None, (row.place, row.avoid)), *(obj for group in groups for obj in group)]
     places = [(obj.name, place_of(scene, obj, frame)) for obj in (root, *objects)]
-    fields = row.kind, row.is_about_many, row.avoids_many, row.before, row.window, row.moves_off
+    limits = row.before, row.window, row.fall, row.moves_off
+    fields = row.name, row.kind, row.is_about_many, row.avoids_many, *limits
     return characters.settings_of(root), fields, places
 
 
@@ -84,12 +87,8 @@ def ask(scene: bpy.types.Scene, row: TraverseQuestion) -> Work[list[Case]]:
 
 def _chosen(row: TraverseQuestion) -> list[tuple[Any, str]]:
     """Its place and what it avoids, as far as its kind has them, with their names when chosen."""
-    place = row.places if row.is_about_many and row.kind != "INSIDE" else row.place
-    both = [
-        (place, row.place_name),
-        (row.avoid_all if row.avoids_many else row.avoid, row.avoid_name),
-    ]
-    return both[: {"NO_TRAPS": 0, "INSIDE": 1}.get(row.kind, 2)]
+    avoided = row.avoid_all if row.avoids_many else row.avoid
+    return [(row.subject, row.place_name), *[(avoided, row.avoid_name)] * row.is_search]
 
 
 def _lost(scene: bpy.types.Scene, row: TraverseQuestion) -> str:
@@ -114,16 +113,17 @@ def _questions(scene: bpy.types.Scene, row: TraverseQuestion) -> list[Question]:
     terms = Terms(
         settings, names.start_of(root.name, frame), checked_moves(sorted(row.moves)), frame
     )
-    if row.kind == "NO_TRAPS":
-        return [NoTraps(terms)]
     places, *others = (_names(chosen) for chosen, _ in _chosen(row))
-    if not places:
+    if not places and row.kind != "NO_TRAPS":
         raise TraverseError("choose what it is about first")
     if row.kind == "INSIDE":
-        return [Inside(terms, names.volume(places[0]))]
-    [avoided] = others
-    terms = dataclasses.replace(terms, avoid=names.volumes(avoided))
-    if is_wanted := row.kind == "REACHABLE":
-        limits = {"before": as_typed(row.before) or None, "window": as_typed(row.window)}
-        terms = dataclasses.replace(terms, **limits)  # type: ignore[arg-type]
-    return [Reachable(terms, names.bounds(name), is_wanted) for name in places]
+        return [Inside(terms, names.volume(places[0], is_closed=True), label=row.name)]
+    avoided = names.volumes([name for each in others for name in each])
+    terms = dataclasses.replace(terms, avoid=avoided, fall=as_typed(row.fall) or math.inf)
+    if row.kind == "REACHABLE":
+        terms = dataclasses.replace(
+            terms, before=as_typed(row.before) or None, window=as_typed(row.window)
+        )
+    if not places:
+        return [NoTraps(terms, label=row.name)]
+    return questions_about(row.kind.lower(), terms, [*map(names.goal, places)], WITHIN, row.name)

@@ -1,0 +1,205 @@
+"""Which of the places that were reached have no way on, once all that moves has settled.
+
+Each place that is not yet known to lead home is searched from, until that search gets to one that
+is. All that is known to lead to the way that it found is then home too.
+"""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+
+from ..collision import affine
+from ..collision.mesh import Piece
+from ..collision.movers import Mover, Shape
+from ..collision.results import capsule_box
+from ..collision.roles import CHECKPOINT, KILL, LAUNCH
+from ..core.vectors import Vec3
+from ..core.work import Work
+from ..navigation.exploring import Effort, explore
+from ..navigation.goals import Death, Goal, Objective
+from ..navigation.nav_mesh import NavMesh, on_nav_mesh
+from ..navigation.screening import Screen
+from ..navigation.search import Node
+from ..navigation.surfaces import Floor
+from ..navigation.survey import GLANCE, survey
+from ..navigation.tries import AWAY_FROM_HOME, Tries
+from ..routes.targets import PlacedBox, Point, Volume
+from ..simulation.spawn import HAZARD_BERTH
+
+SHARE_A_TRAP = 0.3
+"""Of the random play that a survey gets: how much is for the way out of one place."""
+
+
+def traps_of(tries: Tries, goal: Goal | None, effort: Effort) -> Work[set[Floor]]:
+    """With no goal, home is the start."""
+    return _Traps(tries, goal, effort._replace(ticks=SHARE_A_TRAP * effort.ticks)).find()
+
+
+class _Traps:
+    def __init__(self, tries: Tries, goal: Goal | None, effort: Effort) -> None:
+        self._whole, self._screen, self._mesh, self._effort = (
+            tries.search,
+            tries.screen,
+            tries.search.mesh,
+            effort,
+        )
+        whole, settles = self._whole, self._mesh.watch.settles
+        self._lasting = {
+            f: n
+            for f, nodes in whole.nodes.items()
+            for n in reversed(nodes)
+            if n.closes == math.inf
+        }
+        self._homes, self._traps = set[Floor](), set[Floor]()
+        self._without_checkpoints: set[Floor] | None = None
+        self._sources: dict[Floor, list[Floor]] = {}
+        for floor, sources in whole.steps.items():
+            for source in sources:
+                self._sources.setdefault(floor, []).append(source)
+                # A level walk, or a swim, that was proved one way holds the other way too.
+                if (
+                    not floor.area
+                    or abs(source.feet[2] - floor.feet[2]) < self._mesh.settings.step_height / 2
+                ):
+                    self._sources.setdefault(source, []).append(floor)
+        for source, links in whole.links.items():
+            for link in links:
+                if (
+                    link.end
+                    and link.closes >= settles
+                    and (link.closes == math.inf or self._mesh.watch.repeats)
+                ):
+                    self._sources.setdefault(link.end, []).append(source)
+        start = next(iter(whole.nodes.values()))[0]
+        is_there = goal is None and start.floor in self._lasting
+        self._goal = Objective() if is_there else goal or Goal(Point(whole.position_of(start)))
+        if is_there:
+            self._add_home(start.floor)
+
+    def find(self) -> Work[set[Floor]]:
+        mesh, whole = self._mesh, self._whole
+        for floor, node in self._lasting.items():
+            if floor not in self._homes and floor not in self._traps and not mesh.is_spent:
+                yield f"Looking for ways back: {len(self._homes) / len(self._lasting):.0%}"
+                yield from self._judge(node)
+        # A place that is only free now and then goes with the rest of its patch, if any of that lasts.
+        passing = {
+            n.patch: n
+            for nodes in whole.nodes.values()
+            for n in nodes
+            if n.floor not in self._lasting and n.time >= mesh.watch.settles
+        }
+        for patch, node in passing.items() if mesh.watch.repeats else ():
+            if not any(floor in self._lasting for floor in patch.floors):
+                yield from self._judge(node)
+            if not self._traps.isdisjoint(patch.floors):
+                self._traps.update(floor for floor in patch.floors if floor not in self._lasting)
+        return self._traps
+
+    def _search_from(self, node: Node, objective: Objective) -> Tries:
+        def order(_rank: int, cost: float, position: Vec3, difficulty: float) -> object:
+            left = math.dist(position, aim) / (mesh.settings.top_speed or 1) if aim else 0.0
+            return difficulty >= AWAY_FROM_HOME, cost + 1.5 * left
+
+        mesh = self._mesh
+        aim = (
+            None if self._homes else objective.aim_from(node.feet, mesh.settings, mesh.terms.frame)
+        )
+        seed = dataclasses.replace(
+            node, time=max(node.time, mesh.watch.settles), cost=0.0, parent=None, link=None
+        )
+        return Tries(self._whole.from_node(seed, order, objective), self._screen, set())
+
+    def _judge(self, node: Node) -> Work[None]:
+        tries = self._search_from(node, self._goal)
+        tries.search.homes, tries.search.dead_ends = self._homes, self._traps
+        end = (
+            (yield from tries.run())
+            or (yield from self._by_dying(node))
+            or (yield from explore(tries, self._effort))
+        )
+        if end:
+            for each in end.chain():
+                if each.closes == math.inf and not each.is_goal:
+                    self._add_home(each.floor)
+        elif not self._mesh.is_spent:
+            lasting = (
+                floor for floor, nodes in tries.search.nodes.items() if nodes[-1].closes == math.inf
+            )
+            self._traps.update([node.floor, *lasting])
+
+    def _add_home(self, first: Floor) -> None:
+        """With all that is known to lead to it."""
+        waiting, homes, lasting, mesh = [first], self._homes, self._lasting, self._mesh
+        homes.add(first)
+        for floor in waiting:
+            for other in (*floor.sure[:4], *self._sources.get(floor, ())):
+                if other and other.patch is None:
+                    assert floor.patch
+                    other = mesh.surfaces_of(floor.patch.body).floor_at(other.feet)
+                if other in lasting and other not in homes:
+                    assert other
+                    homes.add(other)
+                    waiting.append(other)
+
+    def _by_dying(self, node: Node) -> Work[Node | None]:
+        """That is a way on if it is sure to be put back somewhere that is home."""
+        chain = node.chain()[::-1]
+        refuge = next(self._checkpoints_on(chain), None)
+        if refuge and node.floor in (yield from self._reached_without_checkpoints()):
+            refuge = None
+        is_unsafe = refuge is None
+        refuge = refuge or next((each.floor for each in chain if self._is_safe(each)), None)
+        if refuge not in self._homes:
+            return None
+        end = yield from self._search_from(node, Death()).run()
+        return None if end is None or (is_unsafe and any(map(self._is_safe, end.chain()))) else end
+
+    def _checkpoints_on(self, chain: list[Node]) -> Iterator[Floor | None]:
+        mesh, size = self._mesh, (self._mesh.settings.radius, self._mesh.settings.height)
+        for node in (
+            chain if (triggers := mesh.world.triggers) and CHECKPOINT in mesh.world.roles else ()
+        ):
+            feet, frame = self._whole.position_of(node), mesh.watch.frame_of(node.time)
+            assert triggers
+            if any(
+                each.touches(feet, *size)
+                for each in triggers.near(frame, capsule_box(feet, *size), CHECKPOINT)
+            ):
+                yield node.floor
+            elif node.link and (place := node.link.outcome.checkpoint):
+                yield mesh.surfaces.floor_at(place)
+
+    def _is_safe(self, node: Node) -> bool:
+        """Whether a respawn would come back to it."""
+        size, triggers = (
+            (self._mesh.settings.radius, self._mesh.settings.height),
+            self._mesh.surfaces.hazards.triggers,
+        )
+        near = triggers.near(0, capsule_box(node.feet, *size, HAZARD_BERTH), KILL, LAUNCH)
+        return not (
+            node.patch.body
+            or node.patch.medium
+            or any(each.touches(node.feet, *size, HAZARD_BERTH) for each in near)
+        )
+
+    def _reached_without_checkpoints(self) -> Work[set[Floor]]:
+        def reached(other: NavMesh) -> Work[set[Floor]]:
+            return set((yield from survey(other, Screen(other), GLANCE)).search.nodes)
+
+        if self._without_checkpoints is None:
+            mesh = self._mesh
+            volumes = [_volume_of(each) for each in mesh.volumes if each.owner.role == CHECKPOINT]
+            terms = dataclasses.replace(mesh.terms, avoid=[*mesh.terms.avoid, *volumes])
+            self._without_checkpoints = yield from on_nav_mesh(
+                mesh.world, terms, None, reached, mesh.meter
+            )
+        return self._without_checkpoints
+
+
+def _volume_of(piece: Piece) -> Volume:
+    shape, name = Shape([piece], affine.IDENTITY), piece.owner.name
+    x0, y0, z0, x1, y1, z1 = box = tuple(shape.bounds.tolist())
+    mover = Mover(f"{name} {box}", name, shape, affine.IDENTITY, box)
+    placed = PlacedBox((x0, y0, z0), (x1, y1, z1), affine.to_array(affine.IDENTITY))
+    return Volume(name, frozenset(), lambda _frame: placed, mover_on=lambda _frame: mover)

@@ -1,0 +1,155 @@
+"""What a move is told when it is asked how to try something."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..collision.results import Hit, ray_between
+from ..core.vectors import DOWN, Floats, Vec2, Vec3, along, between, blend, unit
+from ..kinematics.ground import walk
+from ..routes.steering import Steering
+from ..simulation.settings import Settings
+from ..simulation.spawn import hazard_at
+from .memo import Rectangle, Value
+from .moves import Moves
+from .rollout import Aim
+from .surfaces import CELL, Surfaces
+
+DEEPEST = 3.0
+"""In heights. A jump down further than that is not looked for any further off."""
+RESOLUTION = 0.1
+"""In radii: of the rises for which a reach is worked out."""
+RAYS_A_TICK = 8
+
+
+class Reach:
+    """How far off, between the middles of two floors, a move might get for each rise."""
+
+    def __init__(
+        self, settings: Settings, top: float, range_to: Callable[[Floats], Floats]
+    ) -> None:
+        """`range_to` gives a negative range for a rise that is out of reach."""
+        self.top, self._lowest = min(top, 100.0), -DEEPEST * settings.height
+        self._step = RESOLUTION * settings.radius
+        rises = np.arange(self._lowest, self.top + self._step, self._step)
+        self._ranges = np.append(range_to(rises), -1.0)
+        self.furthest = float(self._ranges.max())
+
+    @classmethod
+    def level(cls, settings: Settings, low: float, high: float, distance: float) -> "Reach":
+        """The same for all rises between two."""
+        furthest = distance + 2 * CELL * settings.radius
+        return cls(settings, high, lambda rises: np.where(rises >= low, furthest, -1.0))
+
+    def at(self, rise: float) -> float:
+        index = min(max(int((rise - self._lowest) / self._step), 0), len(self._ranges) - 1)
+        return float(self._ranges[index])
+
+    def at_each(self, rises: Floats) -> Floats:
+        indices = ((rises - self._lowest) / self._step).astype(np.intp)
+        return self._ranges.take(indices, mode="clip")
+
+
+@dataclass
+class Site:
+    """A place that has been reached, as it is when the character is to set out."""
+
+    start: Vec3
+    surfaces: Surfaces
+    """Of what stands still."""
+    moves: Moves
+    new_steering: Callable[[], Steering]
+    is_afloat: bool
+    is_timed: bool
+    """Something near by moves, and rays do not show it."""
+    is_carried: bool
+
+    @property
+    def settings(self) -> Settings:
+        return self.surfaces.settings
+
+    @functools.cached_property
+    def steering(self) -> Steering:
+        """A character that stands there. It costs more than many rays, so ask those first."""
+        return self.new_steering()
+
+    def ray(self, start: Vec3, end: Vec3) -> Hit | None:
+        self.surfaces.meter.ticks += 1 / RAYS_A_TICK
+        return ray_between(self.surfaces.sight, start, end)
+
+    def remembered(self, name: Hashable, make: Callable[[], tuple[Value, Rectangle]]) -> Value:
+        """`make` also gives where, in plan, a change to the level could change its value."""
+        return self.surfaces.memo.get((name, self.start), self.surfaces.meter, make)
+
+    def sees(self, start: Vec3, end: Vec3, rise: float) -> bool:
+        """Whether the feet could go up by a rise, or by no more than they must, across and down."""
+        radius, top = self.settings.radius, max(start[2], end[2])
+        for z in dict.fromkeys((top, max(top, start[2] + rise))):
+            corners = start, (*start[:2], z), (*end[:2], top), end
+            path = [(x, y, height + radius) for x, y, height in corners]
+            if not any(itertools.starmap(self.ray, itertools.pairwise(path))):
+                return True
+        return False
+
+
+@dataclass
+class Gap:
+    site: Site
+    target: Vec3
+    """The near end of a floor, as seen from whatever carries the site."""
+    aim: Aim
+    """The same place, in the world."""
+    depth: float
+    """How far the floor goes on from there."""
+    is_passed: bool
+    """It is no floor, but something to touch."""
+
+    def __post_init__(self) -> None:
+        offset = between(self.site.start, self.target)
+        self.away, self.rise = math.hypot(*offset[:2]), offset[2]
+        self.direction = unit(offset) if self.away else self.site.surfaces.capsule.in_plane(1, 0)
+
+    def further(self, distance: float) -> Aim:
+        return self.aim._replace(point=along(self.aim.point, self.direction, distance))
+
+    def lowest(self, reach: float = 0.0) -> float:
+        """The height at which a try has missed, if its hands reach so far up."""
+        if self.is_passed or self.site.is_timed:
+            return -math.inf
+        return min(self.site.start[2], self.target[2] - reach) - self.site.settings.radius
+
+    def is_seen(self, rise: float) -> bool:
+        return self.site.sees(self.site.start, self.target, rise)
+
+    def has_ground(self) -> bool:
+        """All the way, but for cracks that a foot bridges."""
+        settings, count = self.site.settings, math.ceil(self.away / self.site.settings.radius)
+        depth, found = settings.snap_distance + 2 * settings.radius, [True]
+        for step in range(1, count):
+            x, y, z = blend(self.site.start, self.target, step / count)
+            over = x, y, z + settings.radius
+            found.append(self.site.surfaces.sight.ray(over, DOWN, depth) is not None)
+            if not any(found[-2:]):
+                return False
+        return True
+
+
+def run_up_for(settings: Settings, speed: float) -> float:
+    return speed * speed / (2 * (settings.least_acceleration or 1)) + speed / settings.tick_rate
+
+
+def walk_back(steering: Steering, direction: Vec2, distance: float) -> Vec3:
+    """The place as far back from the character as it can walk, up to a distance."""
+    state, context = steering.state, steering.controller.context
+    for share in (1, 0.5, 0.25) if state.grounded and distance > 0 else ():
+        steering.meter.ticks += 1 + distance * share / steering.settings.radius
+        dx, dy = -direction[0] * distance * share, -direction[1] * distance * share
+        placed = walk(context.capsule, state.footing, dx, dy, steering.settings.snap_distance)
+        is_walked = placed.support and not placed.barriers
+        if is_walked and not hazard_at(context, placed.position, 0.0):
+            return placed.position
+    return state.position
