@@ -141,7 +141,8 @@ def jump_across(steering: Steering, _lane: Lane, moves: tuple[str, ...]) -> Iter
     for plan in _plans(steering.settings, moves, flights, BEST_FLIGHTS):
         steering.restore(began)
         jump = long_jump(steering, AHEAD, plan, steering.grab, LEAD)
-        if jump and steering.go_to(jump.start, EXACT, stop=True) and rollout(steering, jump):
+        # With no edge, the gap is so narrow that it is walked over.
+        if not jump or (steering.go_to(jump.start, EXACT, stop=True) and rollout(steering, jump)):
             yield
 
 

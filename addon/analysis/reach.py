@@ -179,15 +179,9 @@ def _drawn(search: Search, spots: list[Spot], traps: Container[Floor], effort: s
     mesh, floorless = search.mesh, list[Spot]()
     for floor in search.unmapped.values():
         if nodes := search.nodes.get(floor):
-            is_afloat = nodes[0].patch.medium
-            is_on_top = is_afloat and not any(
-                each.feet[2] > floor.feet[2] + mesh.surfaces.cell / 2
-                for each in search.steps.get(floor, ())
-            )
-            spot = _spot(mesh, floor, nodes[0], floor in traps)._replace(
-                area=mesh.surfaces.cell**2 * bool(is_on_top)
-            )
-            (floorless if is_afloat and not (spot.is_trap and is_on_top) else spots).append(spot)
+            spot = _spot(mesh, floor, nodes[0], floor in traps)
+            is_shown = not nodes[0].patch.medium or (spot.is_trap and spot.area)
+            (spots if is_shown else floorless).append(spot)
     steps = np.arange(0, mesh.step_of(mesh.watch.ends) + 1, RIDE_STEPS)
     for node in {node.patch: node for node in search.sites.values() if node.patch.body}.values():
         path = mesh.positions(node.patch.body, node.feet, steps[steps >= mesh.step_of(node.time)])

@@ -57,9 +57,8 @@ class _Traps:
             for source in sources:
                 self._sources.setdefault(floor, []).append(source)
                 # A level walk, or a swim, that was proved one way holds the other way too.
-                if (
-                    not floor.area
-                    or abs(source.feet[2] - floor.feet[2]) < self._mesh.settings.step_height / 2
+                if (floor.patch and floor.patch.medium) or abs(
+                    (source.feet[2] - floor.feet[2]) < self._mesh.settings.step_height / 2
                 ):
                     self._sources.setdefault(source, []).append(floor)
         for source, links in whole.links.items():
@@ -99,7 +98,7 @@ class _Traps:
     def _search_from(self, node: Node, objective: Objective) -> Tries:
         def order(_rank: int, cost: float, position: Vec3, difficulty: float) -> object:
             left = math.dist(position, aim) / (mesh.settings.top_speed or 1) if aim else 0.0
-            return difficulty >= AWAY_FROM_HOME, cost + 1.5 * left
+            return difficulty == AWAY_FROM_HOME, cost + 1.5 * left
 
         mesh = self._mesh
         aim = (

@@ -33,8 +33,7 @@ from .tries import Tries
 
 CLUSTER = 2
 """In patches: the width of what counts as one thing to try for."""
-SMALLEST = 0.25
-"""In square cells."""
+
 WIDEST, HIGHEST = 1.4, 3.5
 """How many times as far as one flight, and as high, a chain of them is thought to get."""
 TALLEST = 40.0
@@ -52,6 +51,8 @@ class Effort(NamedTuple):
     """At each thing that is wanted."""
     ticks: float
     """For them all."""
+    patience: int
+    """It stops after so many tries in a row have got nowhere new."""
 
 
 class _Entry(NamedTuple):
@@ -68,7 +69,7 @@ def explore(tries: Tries, effort: Effort, among: set[Patch] | None = None) -> Wo
     limit = meter.ticks + effort.ticks
     while sites := [node for node in search.sites.values() if node not in known]:
         known.update(sites)
-        for _ in _Round(tries, sites, effort.tries, among).play():
+        for _ in _Round(tries, sites, effort, among).play():
             before = meter.ticks
             if (found := (yield from tries.run())) or search.mesh.is_spent:
                 return found
@@ -81,13 +82,13 @@ def explore(tries: Tries, effort: Effort, among: set[Patch] | None = None) -> Wo
 
 class _Round:
     def __init__(
-        self, tries: Tries, sites: list[Node], most: int, among: set[Patch] | None
+        self, tries: Tries, sites: list[Node], effort: Effort, among: set[Patch] | None
     ) -> None:
         self._tries, self._search, self._mesh, self._most = (
             tries,
             tries.search,
             tries.search.mesh,
-            most,
+            effort.tries,
         )
         settings, reaches = self._mesh.settings, tries.screen.reaches
         self._hands, self._far = hands_of(settings, OTHER), max(tries.screen.reach.at(0), 1.0)
@@ -101,6 +102,7 @@ class _Round:
         self._highest = self._highest if all(is_known) else max(TALLEST / self._high, HIGHEST)
         self._entries = [_Entry(node, self._search.position_of(node)) for node in sites]
         own = set(sites)
+        self._visited = set[Hashable]()
         for node, link in tries.perched:
             self._entries += (
                 self._perches(node, link.outcome)
@@ -109,6 +111,7 @@ class _Round:
             )
         self._targets = list(self._wanted(sites, among))
         self._cells: set[Hashable] = set()
+        self._patience, self._visited = effort.patience, set[Hashable]()
         self._queue: list[tuple[float, int, Patch, _Entry, int]] = []
         self._count = itertools.count()
 
@@ -134,14 +137,10 @@ class _Round:
             ]
         clusters: dict[Hashable, Patch] = {}
         for patch in dict.fromkeys(patches):
-            if (
-                isinstance(patch, Mark)
-                or sum(f.area for f in patch.floors) > SMALLEST * mesh.surfaces.cell**2
-            ):
-                x, y, z = patch.floors[0].feet
-                clusters.setdefault(
-                    (x // size, y // size, round(z), patch.body, type(patch)), patch
-                )
+            x, y, z = patch.floors[0].feet
+            clusters.setdefault(
+                (x // size, y // size, round(z), patch.body, isinstance(patch, Mark)), patch
+            )
         return iter(clusters.values())
 
     def _scores(self, feet: np.ndarray, aim: Vec3) -> np.ndarray:  # type: ignore[type-arg]
@@ -172,7 +171,8 @@ class _Round:
             self._mesh.meter.ticks += 1
             for number in np.argsort(scores, kind="stable")[: 2 * self._most].tolist():
                 self._push(float(scores[number]), target, self._entries[near[number]], 0)
-        while self._queue:
+        idle = 0
+        while self._queue and idle < self._patience:
             score, _, target, entry, visits = heapq.heappop(self._queue)
             key = "explored", target.key if isinstance(target, Mark) else target
             if search.tries[key] >= self._most or not (
@@ -183,6 +183,7 @@ class _Round:
                 continue
             search.tries[key] += 1
             seed = zlib.crc32(repr((entry.feet, target.floors[0].feet, search.tries[key])).encode())
+            known = len(self._visited) + len(search.nodes)
             if link := self._try(entry, target, random.Random(seed)):
                 for perch in self._perches(entry.node, link.outcome, target):
                     self._push(
@@ -197,6 +198,7 @@ class _Round:
                     )
             self._push(score + STALENESS, target, entry, visits + 1)
             yield
+            idle = 0 if len(self._visited) + len(search.nodes) > known else idle + 1
 
     def _push(self, score: float, target: Patch, entry: _Entry, visits: int) -> None:
         if score < WIDEST + HIGHEST:
@@ -208,18 +210,15 @@ class _Round:
             site.sees(entry.feet, aim, rise)
             for rise in (self._high, HIGHEST * self._high + self._hands)
         )
-        floor = target.floors[0]
         return is_seen and bool(
-            isinstance(target, Mark)
-            or not floor.layer
-            or self._mesh.surfaces_of(target.body).stand(floor)
+            isinstance(target, Mark) or self._mesh.has_room(target, self._search.depth)
         )
 
     def _perches(self, node: Node, outcome: Outcome, target: Patch | None = None) -> list[_Entry]:
         """Those from which something can still be done, in cells that are new for a target."""
         found, size, settings = [], 2 * self._mesh.surfaces.cell, self._mesh.settings
         for tick, state in outcome.perches:
-            is_thrown = state.vertical_speed > settings.jump_speed
+            is_thrown = state.vertical_speed > max(settings.jump_speed, settings.wall_jump_speed)
             if state.on_wall or state.ledge or is_thrown or any(self._can_act(state)):
                 cell = (
                     target,
@@ -229,7 +228,14 @@ class _Round:
                 )
                 if target is None or cell not in self._cells:
                     self._cells.add(cell) if target else None
-                    found.append(_Entry(node, state.position, outcome, tick))
+                    self._visited.add(
+                        tuple(round(at / size / 2) for at in state.position)
+                    ) if target else None
+                    # A throw is judged by where it would come down.
+                    feet = (
+                        outcome.state.position if is_thrown and outcome.support else state.position
+                    )
+                    found.append(_Entry(node, feet, outcome, tick))
         return found
 
     def _can_act(self, state: State) -> Iterator[bool]:

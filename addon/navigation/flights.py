@@ -271,7 +271,7 @@ def _jump(gap: Gap, plan: Plan, speed: float, ahead: float, held: Held, aim: Aim
     # A place in the world says nothing on a platform that moves, so there it goes by the time.
     until = None if site.is_carried else passed(take_off, gap.direction)
     if not (plan.press or plan.wound_up):
-        until, seconds = _is_off(False), seconds + 1
+        until, seconds = grounded(False), seconds + 1
     run_up = Phase((x * share, y * share), gait, until, seconds * (1 if site.is_carried else 2))
     phases = plan.phases(run_up, gap.direction, (*site.steering.fastest, *held), aim)
     return Attempt(start, phases, aim if plan.air_moves else None)
@@ -300,17 +300,16 @@ def long_jump(
     strides = math.ceil((max(lag, on) + lag) / stride) + 1 + steering.ticks(lead)
     start = walk_back(steering, direction, strides * stride - lag - on + 4 * EXACT)
     is_late = plan.press == "jump"
-    until = _is_off(True) if is_late and settings.coyote_time else _is_last_step(direction)
+    until = _is_last_chance() if is_late and settings.coyote_time else _is_last_step(direction)
     run_up = Phase(direction, steering.fastest, until)
     return Attempt(start, plan.phases(run_up, direction, (*steering.fastest, *held), None))
 
 
 @rule
-def _is_off(steering: Steering, at_the_last: bool) -> bool:
-    """It has left the ground, and perhaps has only one tick of coyote time left."""
+def _is_last_chance(steering: Steering) -> bool:
+    """It has left the ground, and has only one tick of coyote time left."""
     state = steering.state
-    is_last = state.ground_coyote <= 1.001 / steering.settings.tick_rate
-    return not state.grounded and (is_last or not at_the_last)
+    return not state.grounded and state.ground_coyote <= 1.001 / steering.settings.tick_rate
 
 
 @rule

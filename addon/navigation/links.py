@@ -49,8 +49,10 @@ class Outcome:
     """For each tick: the feet, the capsule's height, and `ALOFT`, `HELD` or `GROUNDED`."""
     events: list[Event]
     state: State
+    began: str
     support: str
-    """What it ends on. Empty if it died, or if it was given up."""
+
+    """What it set out from, and what it ends on. Empty if it died, or if it was given up."""
     own_position: Vec3
     """In the space of the platform that it ends on."""
     perches: list[tuple[int, State]]
@@ -164,7 +166,8 @@ def _played(
     start = Start.from_state(dict(earlier.perches)[skipped]) if earlier else Start(attempt.start)
     now = None if seconds is None else seconds + skipped / mesh.settings.tick_rate
     steering = _Recorder(controller_at(mesh, start, now), mesh.meter)
-    is_down = rollout(steering, attempt._replace(commands=attempt.commands[skipped:]))
+    began = earlier.began if earlier else support_of(steering)
+    is_down = rollout(steering, attempt._replace(commands=attempt.commands[skipped:]), mesh.rebound)
     state, controller, path = steering.state, steering.controller, np.array(steering.rows)
     events = [event._replace(tick=event.tick + skipped) for event in steering.trace.events]
     if earlier:
@@ -179,6 +182,7 @@ def _played(
         path,
         events,
         state,
+        began,
         support_of(steering) * is_down,
         in_space_of(platform or None, state.position) or ORIGIN,
         [(tick + skipped, each) for tick, each in steering.perches if keeps and not each.respawns],
@@ -207,7 +211,7 @@ def link_of(
     if moving and seconds is None:
         chosen = math.ceil((ready + SETTLING) / watch.step) * watch.step
         return link_of(mesh, attempt, chosen, ready, keeps_perches)
-    move = move_of((event.type for event in outcome.events), mesh.moves)
+    move = move_of([outcome.began, *(event.type for event in outcome.events)], mesh.moves)
     if move is None or highest_fall(path) > mesh.terms.fall:
         return None
     steps = np.rint(((seconds or 0.0) + np.arange(len(path)) / rate) / watch.step).astype(np.intp)
@@ -245,7 +249,7 @@ def is_playable(mesh: NavMesh, outcome: Outcome) -> bool:
     def make() -> tuple[bool, Rectangle]:
         world: World = mesh.still if outcome.seconds is None else mesh.world
         controller = controller_at(mesh, Start(outcome.attempt.start), outcome.seconds, True)
-        rollout(Steering(controller, mesh.meter), outcome.attempt, 0.0)
+        rollout(Steering(controller, mesh.meter), outcome.attempt, mesh.rebound)
         mesh.meter.ticks += 2 * outcome.duration
         rectangle = around(
             [outcome.path.min(axis=0), outcome.path.max(axis=0)], 2 * mesh.settings.height

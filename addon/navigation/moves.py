@@ -127,8 +127,8 @@ def buttons_of(move: Move, settings: Settings) -> list[Button]:
 @caches.of_the_file
 @functools.cache
 def moves_by_event() -> dict[str, Move]:
-    """An event of the plain tick, such as a landing, counts as none."""
-    return {
+    """An event of the plain tick, such as a landing, counts as none. Being afloat counts as one."""
+    return {move.medium.mode: move for move in all_moves() if move.medium} | {
         event.name: move
         for move in (*all_moves(), OTHER)
         for ability in abilities_of(move)

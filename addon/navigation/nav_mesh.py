@@ -5,6 +5,7 @@ floors about. Times are in seconds from the start of a search.
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
@@ -21,12 +22,13 @@ from ..collision.world import World
 from ..core.vectors import Floats, Integers, Vec3, blend
 from ..core.work import Work
 from ..routes.route import LONGEST_ROUTE
-from ..routes.steering import Meter
+from ..routes.steering import EXACT, Meter
 from ..routes.targets import Bounds, Target
 from .hazards import Hazards, meets
 from .memo import memo_of
-from .moves import moves_in
+from .moves import OTHER, buttons_of, moves_in
 from .raster import Flags
+from .rollout import REBOUND
 from .sky import without_skies
 from .surfaces import Floor, Patch, Surfaces
 from .terms import Terms
@@ -82,7 +84,13 @@ class NavMesh:
         self.ladders = [each for each in (*solid, *frozen) if each.owner.role == LADDER]
         self.doubts = [*watch.doubts, *self._moving_aims(acting)]
         self.moves = {m.name: m for m in moves_in(settings, world.roles) if m.name in terms.moves}
-        crawls = "crouch" in self.moves and settings.crouch_speed > 0
+        is_known = (
+            m.reach or m.name == "jump" or not buttons_of(m, settings)
+            for m in (*self.moves.values(), OTHER)
+        )
+        self.rebound = EXACT if all(is_known) else REBOUND
+        """Only a move that is known by its buttons alone might answer a landing with a bounce."""
+        crawls = "crouch" in self.moves
         height, level = settings.crouch_height if crawls else settings.height, self.still.solid
         locked = None if settings.locked_index is None else start[settings.locked_index]
         timing = world.is_timed and (frame, world.contents[1:])
@@ -98,6 +106,7 @@ class NavMesh:
         self._sweeps = np.reshape([each.sweep for each in watch.tracks], (-1, 6))
         self._surroundings: dict[str, list[Track]] = {}
         self._boxes: dict[Patch, Box] = {}
+        self._roomy: dict[Patch, list[Floor]] = {}
         self._near: dict[Patch, list[Track]] = {}
         self._intervals: dict[Floor, Sequence[Interval]] = {}
         self._bans: list[tuple[Floor, float]] = []
@@ -150,6 +159,18 @@ class NavMesh:
             p for index in surfaces.tiles_over(x0, y0, x1, y1) for p in surfaces.tile(index).patches
         ]
 
+    def has_room(self, patch: Patch, depth: int) -> list[Floor]:
+        """Its clear floors, or else the first few that can be stood on. None if it is buried."""
+        if patch not in self._roomy:
+            surfaces, floors = (
+                self.surfaces_of(patch.body),
+                [f for f in patch.floors if not f.layer],
+            )
+            standing = itertools.islice(filter(surfaces.stand, patch.floors), BLOCK)
+            is_buried = surfaces.is_buried(patch.floors[0], depth)
+            self._roomy[patch] = [] if is_buried else floors or list(standing)
+        return self._roomy[patch]
+
     def step_of(self, seconds: float) -> int:
         return round(min(seconds, self.watch.ends) / self.watch.step)
 
@@ -191,7 +212,7 @@ class NavMesh:
     def goal_box(self, target: Target | None) -> Box | None:
         """Round all the places that a search's goal is ever in."""
         if not isinstance(target, Bounds):
-            return target and (*target.position, *target.position)
+            return None if target is None else (*target.position, *target.position)
         if GOAL in self.bodies:
             return tuple(self.bodies[GOAL].track.sweep.tolist())
         low, high, matrix = target.box_on(self.terms.frame)
@@ -215,6 +236,10 @@ class NavMesh:
             ]
             self._near[patch] = near + (self._still_round(own) if isinstance(own, Track) else [])
         return self._near[patch]
+
+    def is_cramped(self, patch: Patch) -> bool:
+        """As far as is known yet."""
+        return not self._roomy.get(patch, True)
 
     def is_live(self, patch: Patch) -> bool:
         """Whether there is more to walking across it than the raster shows."""

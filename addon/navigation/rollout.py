@@ -164,7 +164,9 @@ def _stays_down(steering: Steering, direction: Vec2, rebound: float) -> bool:
     """A move may answer a landing with a bounce. A landing on the very edge is walked on from."""
     landed, is_on_edge = steering.checkpoint(), not steering.state.is_on_face
     held = [name for name in steering.state.buttons if name != "climb"]
-    for _ in range(steering.ticks(rebound) if steering.state.grounded else 0):
+    for tick in range(steering.ticks(REBOUND) if steering.state.grounded and rebound else 0):
+        if not (is_on_edge or tick < steering.ticks(rebound) - 1):
+            break
         state = steering.tick(direction if is_on_edge else STILL, *held)
         if state.respawns != landed.state.respawns:
             break
@@ -214,8 +216,8 @@ def towards(steering: Steering, aim: Aim, direction: Vec2, speed: float = math.i
 
 
 @rule
-def grounded(steering: Steering) -> bool:
-    return steering.state.grounded
+def grounded(steering: Steering, is_on: bool = True) -> bool:
+    return steering.state.grounded == is_on
 
 
 @rule

@@ -39,7 +39,7 @@ EAGERNESS, HEIGHT_WEIGHT = 1.5, 2.0
 """How much the distance that is left outweighs the way so far, and a height a length."""
 HUNCH = 3_000
 """Ticks for heading straight for a goal, before anything that takes in the whole level."""
-AT_THE_GOAL = Effort(400, 150_000)
+AT_THE_GOAL = Effort(400, 150_000, 100)
 LARGEST_REGION = 20_000
 """In floors: of those round a goal, any of which would do."""
 MOST_REPLANS = 24

@@ -4,22 +4,23 @@ It goes by boxes and by each move's reach, in NumPy, so that few tries are left 
 """
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..collision.mesh import boxes_of
 from ..collision.roles import CHECKPOINT, KILL, LADDER, LAUNCH, WATER
 from ..collision.surface_tree import SurfaceTree
-from ..core.vectors import DOWN, Floats, Integers, Vec2, Vec3, along, between, unit
+from ..core.vectors import DOWN, STILL, Floats, Integers, Vec2, Vec3, along, between, unit
 from . import flights
 from .gaps import Reach
 from .hazards import meets
 from .memo import Rectangle, around
-from .moves import OTHER, Move, buttons_of, hardest
+from .moves import OTHER, Move, hardest
 from .nav_mesh import NavMesh
-from .raster import DIRECTIONS, TILE, Flags
+from .raster import DIRECTIONS, Flags
 from .surfaces import Floor, Patch, Surfaces, Tile
 from .topology import BLOCK
 
@@ -27,7 +28,7 @@ FURTHEST = 60.0
 """In metres. No gap is tried that is wider."""
 DEEPEST_FALL, LONGEST_SLIDE = 1000.0, 40
 """In metres, and in cells: how far a fall off a brink is followed."""
-PAIRS_A_TICK = 2000
+PAIRS_A_TICK = 1000
 ALL_ROUND = 2 ** len(DIRECTIONS) - 1
 _BITS = np.zeros((3, 3), int)
 for _number, _direction in enumerate(DIRECTIONS):
@@ -37,12 +38,25 @@ Pair = tuple[Patch, float, float]
 """A target, with the least gap and the least rise to it."""
 
 
+class Targets(NamedTuple):
+    patches: list[Patch]
+    boxes: Floats
+    """[6, patches]."""
+    backed: Integers
+
+    def among(self, is_kept: Callable[[Patch], bool]) -> "Targets":
+        kept = [number for number, patch in enumerate(self.patches) if is_kept(patch)]
+        return Targets(
+            [self.patches[number] for number in kept], self.boxes[:, kept], self.backed[kept]
+        )
+
+
 @dataclass(slots=True, eq=False)
 class Mark(Patch):
     """A place to aim for that is no floor."""
 
-    key: Hashable = None
-    """Equal for those that are too near to be worth trying for apart."""
+    key: tuple[Hashable, ...] = ()
+    """What it is, and about where. Equal for those that are too near to be worth trying for apart."""
     leads_to: Patch | None = None
     """It is needless once that has been reached."""
     hardest: float = math.inf
@@ -57,10 +71,12 @@ class Screen:
         for move in (*mesh.moves.values(), OTHER):
             if move.reach:
                 self.reaches[move] = move.reach(settings, names)
-            elif move is not OTHER or buttons_of(move, settings):
-                if learnt := flights.flights_of(settings, names, move):
-                    hands = flights.hands_of(settings, move)
-                    self.reaches[move] = flights.reach_of(settings, learnt, hands)
+            elif flights.plans_of(settings, names, move):
+                learnt, hands = (
+                    flights.flights_of(settings, names, move),
+                    flights.hands_of(settings, move),
+                )
+                self.reaches[move] = flights.reach_of(settings, learnt, hands)
         self.direct = [move for move in self.reaches if not move.origins]
         direct = [self.reaches[move] for move in self.direct]
         self.reach = Reach(
@@ -70,6 +86,7 @@ class Screen:
         )
         """Of any move that goes straight there."""
         self._block = BLOCK * mesh.surfaces.cell
+        self._near: dict[Hashable, Targets] = {}
         self._pieces = [*mesh.ladders, *(p for p in mesh.volumes if len(p.mesh.triangles))]
         self._boxes, self._trees = boxes_of(self._pieces), dict[int, SurfaceTree]()
 
@@ -85,70 +102,71 @@ class Screen:
             if body.track in near and isinstance(key, tuple):
                 yield from self._mesh.patches_of(key)
 
-    def pairs(self, source: Patch) -> list[Pair]:
-        mesh, far = self._mesh, self.reach.furthest
-        surfaces, (column, row) = mesh.surfaces_of(source.body), source.floors[0].column
-        own = self._table(surfaces, (column // TILE, row // TILE)).get(source)
-        box = mesh.box_of(source)
-        targets = [p for p in self.carried_near(box, far) if p.body != source.body]
-        if own is None or mesh.is_live(source):
+    def pairs(self, source: Patch, still: Targets) -> list[Pair]:
+        """Among some patches that stand still, and all those that move."""
+        mesh = self._mesh
+        box, is_live = mesh.box_of(source), mesh.is_live(source)
+        if source.body and source.onward == ALL_ROUND:
+            carried = [each for each in self.carried_near(box, 0.0) if each.body != source.body]
+            return self._within_reach(box, 0, self.targets(carried))
+        if is_live:
             # Where a door or a hazard cuts a floor, the raster does not know which end is near.
-            targets += [patch for tile in self.tiles_near(box, far) for patch in tile.patches]
-            own = own if source.body else None
-        if not targets or (source.body and source.onward == ALL_ROUND):
-            return own or []
-        boxes = np.array([mesh.box_of(each) for each in targets])
-        backed = [0 if source.body or mesh.is_live(each) else each.backed for each in targets]
-        [found] = self._within_reach(
-            np.array([box]), np.zeros(1, int), targets, boxes, np.array(backed)
-        )
-        return [*(own or ()), *found]
+            is_plain = [not (source.body or mesh.is_live(each)) for each in still.patches]
+            still = still._replace(backed=still.backed * np.array(is_plain, bool))
+        found = self._within_reach(box, source.onward * (not is_live), still)
+        carried = list(self.carried_near(box, self.reach.furthest))
+        if source.body:
+            own = self.targets([each for each in carried if each.body == source.body], is_own=True)
+            found += self._within_reach(source.box, source.onward, own)
+        others = [each for each in carried if each.body != source.body]
+        return found + self._within_reach(box, 0, self.targets(others)) if others else found
 
-    def _table(self, surfaces: Surfaces, index: tuple[int, int]) -> dict[Patch, list[Pair]]:
-        def make() -> tuple[dict[Patch, list[Pair]], Rectangle]:
-            tile, size = surfaces.tile(index), TILE * surfaces.cell
-            x, y = surfaces.middle_of((index[0] * TILE, index[1] * TILE))
-            rectangle = around([(x, y), (x + size, y + size)], self.reach.furthest)
-            # A tile that is made again has new patches, so this depends on the whole of each.
-            whole = around([rectangle[:2], rectangle[2:]], size + 5 * surfaces.cell)
-            if not tile.patches:
-                return {}, whole
-            tiles = [surfaces.tile(each) for each in surfaces.tiles_over(*rectangle)]
-            targets = [patch for each in tiles for patch in each.patches]
+    def targets(self, patches: list[Patch], is_own: bool = False) -> Targets:
+        """With `is_own`, they are as their raster has them, and not wherever they are carried."""
+        boxes = [each.box if is_own else self._mesh.box_of(each) for each in patches]
+        backed = [each.backed * (is_own or not each.body) for each in patches]
+        return Targets(
+            patches, np.ascontiguousarray(np.reshape(boxes, (-1, 6)).T), np.array(backed, int)
+        )
+
+    def still_near(self, box: Sequence[float]) -> Targets:
+        """All that may be within reach of a box."""
+        surfaces, (x0, y0, _, x1, y1, _), far = self._mesh.surfaces, box, self.reach.furthest
+        indices = tuple(surfaces.tiles_over(x0 - far, y0 - far, x1 + far, y1 + far))
+        if indices not in self._near:
+            tiles = [surfaces.tile(index) for index in indices]
             boxes, backed = (np.concatenate(rows) for rows in [*zip(*tiles, strict=True)][2:])
-            onward = np.array([patch.onward for patch in tile.patches])
-            pairs = self._within_reach(tile.boxes, onward, targets, boxes, backed)
-            return dict(zip(tile.patches, pairs, strict=True)), whole
+            patches = [patch for tile in tiles for patch in tile.patches]
+            self._near[indices] = Targets(patches, np.ascontiguousarray(boxes.T), backed)
+        return self._near[indices]
 
-        return surfaces.memo.get(
-            ("pairs", surfaces.body, index, *self.direct), surfaces.meter, make
-        )
-
-    def _within_reach(
-        self,
-        sources: Floats,
-        onward: Integers,
-        targets: list[Patch],
-        boxes: Floats,
-        backed: Integers,
-    ) -> list[list[Pair]]:
+    def _within_reach(self, box: Sequence[float], onward: int, targets: Targets) -> list[Pair]:
         """Less those with more floor to walk first, at either end."""
-        self._mesh.meter.ticks += 4 + len(sources) * len(boxes) / PAIRS_A_TICK
-        away, rise = gaps_between(sources[:, None], boxes)
-        rows, columns = np.nonzero(away <= self.reach.at_each(rise))
-        away, rise = away[rows, columns], rise[rows, columns]
-        offsets = (boxes[:, :2] + boxes[:, 3:5])[columns] - (sources[:, :2] + sources[:, 3:5])[rows]
-        x, y = (
-            (np.sign(offsets) * (np.abs(offsets) > 0.41 * np.abs(offsets[:, ::-1]))).astype(int).T
+        if not targets.patches:
+            return []
+        self._mesh.meter.ticks += 1 + len(targets.patches) / PAIRS_A_TICK
+        (x0, y0, z0, x1, y1, z1), (u0, v0, w0, u1, v1, w1) = box, targets.boxes
+        dx, dy = (
+            np.maximum(u0 - x1, 0) + np.minimum(u1 - x0, 0),
+            np.maximum(v0 - y1, 0) + np.minimum(v1 - y0, 0),
         )
-        is_near_end = (onward[rows] & _BITS[x, y] == 0) & (backed[columns] & _BITS[-x, -y] == 0)
-        drop = sources[rows, 2] - boxes[columns, 5]
-        is_over = (np.maximum(rise, drop) > self._mesh.settings.height) & (away < 1.5 * self._block)
-        found: list[list[Pair]] = [[] for _ in sources]
-        kept = (each[is_near_end | is_over].tolist() for each in (rows, columns, away, rise))
-        for row, column, gap, height in zip(*kept, strict=True):
-            found[row].append((targets[column], gap, height))
-        return found
+        away, rise = np.sqrt(dx * dx + dy * dy), w0 - z1
+        is_near = away <= (self.reach.at_each(rise) if onward != ALL_ROUND else 1.5 * self._block)
+        if not len(near := np.flatnonzero(is_near & (rise <= self.reach.top))):
+            return []
+        dx, dy, away, rise = dx[near], dy[near], away[near], rise[near]
+        x, y = (
+            np.sign(a).astype(int) * (np.abs(a) > 0.41 * np.abs(b)) for a, b in ((dx, dy), (dy, dx))
+        )
+        is_kept = (onward & _BITS[x, y] | targets.backed[near] & _BITS[-x, -y]) == 0
+        is_kept |= (np.maximum(rise, z0 - w1[near]) > self._mesh.settings.height) & (
+            away < 1.5 * self._block
+        )
+        rows = (each[is_kept].tolist() for each in (near, away, rise))
+        return [
+            (targets.patches[number], gap, height)
+            for number, gap, height in zip(*rows, strict=True)
+        ]
 
     def within(self, origins: Floats, reach: Reach, boxes: Floats) -> Flags:
         """Which boxes a move might get to from any of some places."""
@@ -188,10 +206,22 @@ class Screen:
                 x, y, z = feet = self.nearest_pass(source, seconds, middle.tolist())
                 u, v, w = self._trees[number].nearest((x, y, z + settings.radius))[1]
                 point = u, v, min(max(z, w - settings.height / 2), w)
-                aim = along(point, unit(between(feet, point)), settings.radius)
+                # What is underfoot is walked off, and anything else is walked into.
+                is_underfoot = w < z + settings.radius / 2
+                aim = along(
+                    point,
+                    unit(between(feet, point)),
+                    settings.radius * (2 if is_underfoot else -0.5),
+                )
+                if self.is_far(feet, aim):
+                    aim = along(aim, STILL, 0, 2 * settings.radius - settings.height)
                 mark = self.mark((role, number), aim, size=1 if role == LADDER else 2)
                 for _, away, rise in self.pair_with(source, mark):
                     yield mark, max(away, math.dist(feet[:2], point[:2]) - self._block), rise
+
+    def is_far(self, feet: Vec3, aim: Vec3) -> bool:
+        """Then it is better touched with the head, which leaves the flight longer to get there."""
+        return math.dist(feet[:2], aim[:2]) > 0.75 * self.reach.at(aim[2] - feet[2])
 
     def nearest_pass(self, source: Patch, seconds: float, point: Sequence[float]) -> Vec3:
         mesh = self._mesh
@@ -203,7 +233,7 @@ class Screen:
 
     def brinks(self, source: Patch, seconds: float, wants_deaths: bool) -> Iterator[Pair]:
         """A fall may end where the raster has no floor: in a crevice, in water, or nowhere."""
-        mesh, settings = self._mesh, self._mesh.settings
+        mesh = self._mesh
         for own, direction in source.brinks:
             feet = mesh.position(source.body, own, seconds)
             if source.body:
@@ -212,7 +242,7 @@ class Screen:
                 )
             kind, aim, bottom = self._below(feet, direction)
             floor = bottom and mesh.surfaces.floor_at(bottom)
-            is_a_pair = kind == "floor" and floor and not floor.depth and not floor.layer
+            is_a_pair = kind == "floor" and floor and not floor.depth
             if kind == "wall" or is_a_pair or (kind in ("void", KILL) and not wants_deaths):
                 continue
             # A kill volume may not be as wide as a jump is long.

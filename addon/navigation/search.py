@@ -30,15 +30,15 @@ from .hazards import meets
 from .links import GROUNDED, Link, Outcome
 from .moves import WALK, Move, hardest, media
 from .nav_mesh import ALWAYS, Interval, NavMesh
-from .raster import DIRECTIONS
+from .raster import BORDER, DIRECTIONS
 from .rollout import GROUND, support_of
 from .surfaces import Floor, Patch
-from .topology import BLOCK
+from .topology import BLOCK, FAR
 from .tracks import GOAL
 from .walks import step_to
 
-WALKING, LOOKING = -1.0, -0.5
-"""As difficulties: walks come before looking round, and that before any try."""
+WALKING, STEPPING, LOOKING = -1.0, -0.75, -0.5
+"""As difficulties: sure walks come first, then the others, then looking round, and then tries."""
 SOONER = 0.25
 """In seconds. While time matters, a way that saves this much is taken in place of one that is known."""
 STRAIGHTENED = 0.92
@@ -168,7 +168,8 @@ class Search:
             )
         state, seconds, movers = steering.state, steering.trace.duration, mesh.world.movers
         own = in_space_of(
-            movers and movers.find(steering.controller.frame, state.platform), state.position
+            movers.find(steering.controller.frame, state.platform) if movers else None,
+            state.position,
         )
         floor, footing = self._place_of(state, support_of(steering), own or state.position, seconds)
         self.depth = 0 if state.platform else floor.depth
@@ -208,7 +209,12 @@ class Search:
         """For one who could get there at a time."""
         if (since := self.held.get(patch)) is not None:
             return seconds < min(since - 4 * SOONER, self.hurries_until)
-        return patch.floors[0].depth <= self.depth and patch.floors[0] not in self.dead_ends
+        first = patch.floors[0]
+        return (
+            first.depth <= self.depth
+            and first not in self.dead_ends
+            and not self.mesh.is_cramped(patch)
+        )
 
     def position_of(self, node: Node) -> Vec3:
         return self.mesh.position(node.patch.body, node.feet, node.time)
@@ -285,7 +291,7 @@ class Search:
                     rank,
                     node.cost + 2 * self._seconds[0],
                     self.position_of(node),
-                    WALKING,
+                    STEPPING,
                 )
 
     def _step(self, node: Node, other: Floor, direction: tuple[int, int]) -> None:
@@ -293,6 +299,8 @@ class Search:
         mesh, body, (column, row) = self.mesh, node.patch.body, node.floor.column
         is_steady = other.patch and mesh.intervals(other) is ALWAYS
         if other is not node.floor and is_steady and not self._is_news(other, math.inf, node.time):
+            return
+        if is_steady and not (self.hurries_until or self._leads_on(other, BORDER - 1)):
             return
         surfaces = mesh.surfaces_of(body)
         footing = node.footing or surfaces.stand(node.floor)
@@ -311,6 +319,19 @@ class Search:
                 self._speed / mesh.settings.crouch_speed if step.is_low else 1
             )
             self._offer(node, floor, seconds, move, step.end, step.is_low, step.crouched)
+
+    def _leads_on(self, floor: Floor, hops: int) -> bool:
+        """Whether it is more than a rim, or has anything within some hops that is still wanted."""
+        if floor.patch is None or not floor.area or floor in self.homes:
+            return True
+        if floor not in self.nodes:
+            is_large = floor.layer in (0, FAR) and floor.area > self.mesh.surfaces.cell**2 / 2
+            if is_large or (floor.patch.floors and self.is_wanted(floor.patch)):
+                return True
+        return bool(hops) and any(
+            each and each not in self.nodes and self._leads_on(each, hops - 1)
+            for each in floor.beside
+        )
 
     def _float_from(self, node: Node) -> None:
         medium = node.patch.medium
@@ -362,7 +383,9 @@ class Search:
             node = Node(
                 floor, time, cost, move, parent, opens, closes, link, footing, is_low, crouched
             )
-            priority = self.order(move.rank, cost, self.position_of(node), WALKING)
+            priority = self.order(
+                move.rank, cost * (floor not in self.homes), self.position_of(node), WALKING
+            )
             key = floor, closes, move.rank * (floor in self.nodes)
             known = self._offered.get(key)
             if (
@@ -427,6 +450,8 @@ class Search:
             patch.medium = medium
             beside = media()[medium].beside(surfaces, feet) if medium else []
             columns = {surfaces.column_of(x, y) for x, y, _ in beside}
+            is_on_top = beside and max(z for _, _, z in beside) < feet[2] + surfaces.cell / 2
+            floor.area = surfaces.cell**2 * bool(is_on_top)
             for dx, dy in DIRECTIONS[:4]:
                 if (column[0] + dx, column[1] + dy) not in columns and surfaces.capsule.in_plane(
                     dx, dy
@@ -511,7 +536,8 @@ class Search:
             )
             mesh.meter.ticks += 0.5
             if self.objective.is_met(mesh.world, state, mesh.settings.radius, frame, MARGIN):
-                return index
+                return int(index)
+
         return None
 
     def _end(self, node: Node) -> None:

@@ -31,7 +31,7 @@ CELL = 1.4
 """In radii. Two capsules in one cell then overlap, so no wall can be between them."""
 LAYER = 1.6
 """In radii. Feet that are nearer than this in height, in one column, are in one place."""
-FLOORS_A_TICK = 5
+FLOORS_A_TICK = 8
 """So many are rasterised in the time of a tick."""
 
 Column = tuple[int, int]
@@ -75,6 +75,10 @@ class Patch:
     """For each side on which it ends with no wall: a place there, and the direction out."""
     medium: str = ""
     """The mode in which a character floats there, if it has no floor."""
+
+    @property
+    def area(self) -> float:
+        return sum(floor.area for floor in self.floors)
 
     @classmethod
     def of(cls, floor: Floor, body: Hashable = None) -> "Patch":
@@ -157,7 +161,9 @@ class Surfaces:
                 placed = settle(self.capsule, placed, floor.feet[2] - self.layer)
             # The edge of a step may have lifted it onto another floor.
             is_here = placed and (not floor.layer or self.floor_at(placed.position) is floor)
-            found = placed and placed.support and Footing.on(placed.position, placed.support)
+            found = (
+                Footing.on(placed.position, placed.support) if placed and placed.support else None
+            )
             return found if is_here else None, around([floor.feet], 4 * self.cell)
 
         return self.memo.get(("stand", self.body, floor.feet), self.meter, make)
@@ -192,7 +198,7 @@ class Surfaces:
         limits = raster.Limits(self.cell, settings.radius, self.capsule.ground_z, step, *heights)
         if (found := raster.floors_of(corners, owners, limits)) is None:
             return _EMPTY, rectangle
-        self.meter.ticks += (len(found.columns) + len(corners)) / FLOORS_A_TICK
+        self.meter.ticks += (len(found.columns) + len(corners) / 4) / FLOORS_A_TICK
         feet = found.points * (self.cell, self.cell, 1) + (x, y, 0)
         columns = np.column_stack(np.divmod(found.columns, WIDTH)) + first
         joined, is_kept = self._joined(found, feet, columns, step)
@@ -275,14 +281,17 @@ class Surfaces:
             patches.append(Patch(floors[first : first + count], tuple(box), self.body, *sides))
             for floor in floors[first : first + size]:
                 floor.patch = patches[-1]
-        for side, is_brink in zip(DIRECTIONS, joined.brinks[:, own], strict=False):
+        for side, is_brink in zip(DIRECTIONS, joined.brinks, strict=False):
             if self.capsule.in_plane(*side) == side:
                 groups: dict[Patch | None, list[Floor]] = {}
-                for floor in objects[own[is_brink]]:
-                    groups.setdefault((floor.owner or floor).patch or floor.patch, []).append(floor)
+                owners = np.where(joined.owners < 0, np.arange(len(feet)), joined.owners)
+                for floor, owner in zip(
+                    objects[:-1][is_brink], objects[owners[is_brink]], strict=True
+                ):
+                    groups.setdefault(owner.patch, []).append(floor)
                 for patch, group in groups.items():
-                    assert patch
-                    patch.brinks.append((sorted(f.feet for f in group)[len(group) // 2], side))
+                    if patch:
+                        patch.brinks.append((sorted(f.feet for f in group)[len(group) // 2], side))
         return [patch for patch in patches if patch.floors]
 
 

@@ -19,7 +19,7 @@ from .search import Node, Search, plainest_first
 from .surfaces import Floor, Surfaces
 from .tries import Tries
 
-GLANCE, THOROUGH = Effort(3, 8_000), Effort(24, 60_000)
+GLANCE, THOROUGH = Effort(3, 8_000, 20), Effort(24, 60_000, 60)
 """Of random play: for a map, and for an answer that rests on finding nothing."""
 SHARE_FOR_LUCK = 0.25
 """On a large level, random play gets this much of what the rest of the search has cost."""
@@ -70,7 +70,9 @@ def node_for(search: Search, surfaces: Surfaces, floor: Floor) -> Node | None:
         return nodes[0]
     step = surfaces.settings.step_height + 1e-3
     level = (each for each in floor.beside if each and abs(each.feet[2] - floor.feet[2]) <= step)
-    for other in (floor.owner, *level) if floor.layer else ():
+    for other in (
+        (floor.owner, *(near := list(level)), *(each.owner for each in near)) if floor.layer else ()
+    ):
         own = other if other is None or other.patch else surfaces.floor_at(other.feet)
         if own and (nodes := search.nodes.get(own)):
             return nodes[0]

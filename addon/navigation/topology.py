@@ -67,7 +67,7 @@ def topology_of(
         ~is_near & ~is_walled & is_kept,
         layers,
         owners,
-        _gates(beside, level, layers, inward),
+        _gates(beside, level, sure, layers, inward),
         _patches(floors.columns, level),
     )
 
@@ -94,13 +94,20 @@ def _rims(level: Integers, is_clear: Flags, is_roomy: Flags) -> tuple[Integers, 
     return layers, owners, inward
 
 
-def _gates(beside: Integers, level: Integers, layers: Integers, inward: Floats) -> Flags:
+def _gates(
+    beside: Integers, level: Integers, sure: Integers, layers: Integers, inward: Floats
+) -> Flags:
     """A rim is one if it is between two clear floors, or is on the way to anything else."""
     theirs = np.where((layers[beside] == 0)[..., None], SIDES[:, None], inward[beside])
     is_opposed = theirs[..., 0] * inward[:, 0] + theirs[..., 1] * inward[:, 1] < -0.25
     leads_on = (beside >= 0) & (is_opposed | (level < 0) | (layers[beside] == FAR))
     is_gate = (layers == FAR) | leads_on.any(axis=0) | ~inward.any(axis=1)
-    is_gate &= layers > 0
+    # Two clear floors that meet only at a corner are joined by way of the rim between them.
+    is_clear, onward = (level >= 0) & (layers[level] == 0), np.roll(sure, -1, axis=0)
+    is_pinched = (
+        is_clear & np.roll(is_clear, -1, axis=0) & (np.take_along_axis(onward, level, 1) < 0)
+    )
+    is_gate = (is_gate | is_pinched.any(axis=0)) & (layers > 0)
     for _ in range(BORDER - 1):
         is_gate |= ((level >= 0) & is_gate[level] & (layers[level] >= layers)).any(axis=0)
         is_gate &= layers > 0

@@ -8,21 +8,21 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 import numpy as np
 
 from ..collision.roles import SOLID
-from ..core.vectors import ORIGIN, Vec3, along, between
+from ..core.vectors import ORIGIN, STILL, Vec3, along, between
 from ..core.work import Work
 from ..routes.steering import Steering
 from ..simulation.trace import Start
-from . import flights
+from . import flights, timing
 from .gaps import Gap, Site
 from .goals import Death
 from .links import Link, NoRoomError, controller_at, is_playable, link_of
 from .memo import Rectangle, around
-from .moves import Move
+from .moves import OTHER, Move
 from .rollout import Aim, Attempt, Phase
-from .screening import ALL_ROUND, Mark, Pair, Screen, roles_to_touch
+from .screening import ALL_ROUND, Mark, Pair, Screen, Targets, roles_to_touch
 from .search import LOOKING, Node, Search, plainest_first
 from .surfaces import Floor, Patch
-from .timing import LEAD, departures, is_timed, nearest_pair
+from .timing import LEAD, departures, nearest_pair
 from .topology import BLOCK
 from .tracks import GOAL
 
@@ -31,7 +31,12 @@ TRIES_A_TARGET = 3
 TIMED_TRIES, TIMED_LOOKS = 6, 40
 """Of a target that has to be timed: how often it is played for, and how often weighed."""
 AWAY_FROM_HOME = 2.0
-"""Added to the difficulty of a try that does not lead straight to where a search may end."""
+"""As a difficulty: of looking for tries that do not lead straight to where a search may end."""
+FEW_PATCHES = 20
+SMALLEST = 0.25
+"""In square cells. A smaller patch is tried for only by the moves that go straight there."""
+LOOKS_A_SIDE = 4
+"""A target that is hidden from so many places to one side is not looked for again from there."""
 INSET = 2.0
 """In heights: how far a floor is followed on from its near end."""
 
@@ -42,9 +47,12 @@ class Tries:
         self.perched: list[tuple[Node, Link]] = []
         """The links whose flights are worth going on from in other ways."""
         self._wanted: dict[int, list[Patch]] = {}
+        self._least: dict[Hashable, float] = {}
+        self._weeded: dict[int, tuple[Targets, int]] = {}
         self._checkpoints: list[tuple[Node, Link, Vec3]] = []
         self._roles = roles_to_touch(self._mesh.terms.may_die, search.objective.wants_deaths)
-        self._moves = frozenset(self._mesh.moves)
+        self._moves, self._seen = frozenset(self._mesh.moves), dict[tuple[Patch, Patch], bool]()
+        self._peak = screen.reach.top - flights.hands_of(self._mesh.settings, OTHER)
         search.on_site = self.add_site
         for node in (
             search.sites.values()
@@ -54,7 +62,9 @@ class Tries:
             self.add_site(node, is_new=False)
 
     def add_site(self, node: Node, is_new: bool = True) -> None:
-        job = functools.partial(self._look_round, node, is_new)
+        job = functools.partial(
+            self._look_homeward if self.search.homes else self._look_round, node, is_new
+        )
         # By then the rest of its patch has been walked.
         later = 2 * BLOCK * self._mesh.surfaces.cell / (self._mesh.settings.top_speed or 1)
         self.search.push(
@@ -105,7 +115,21 @@ class Tries:
             x, y, z = objective.target.top_on(mesh.terms.frame)
             feet = x, y, z - mesh.settings.height / 2
         aim = objective.aim_from(feet, mesh.settings, mesh.terms.frame)
+        if aim and objective.target and not body and self.screen.is_far(feet, aim):
+            aim = objective.aim_from(
+                along(feet, STILL, 0, -mesh.settings.height), mesh.settings, mesh.terms.frame
+            )
         return aim and self.screen.mark(GOAL, aim, body)
+
+    def _look_homeward(self, node: Node, is_new: bool) -> None:
+        """All else waits until no try is left that could end the search at once."""
+        search, patch = self.search, node.patch
+        pairs = self.screen.pairs(patch, self.screen.still_near(self._mesh.box_of(patch)))
+        for target, away, rise in pairs if patch.brinks or not patch.medium else ():
+            if target.floors[0] in search.homes and self._is_nearest(node, target, away, rise):
+                self._queue(node, target, away, rise, self.screen.direct)
+        job = functools.partial(self._look_round, node, is_new)
+        search.push(job, node.move.rank, node.cost, search.position_of(node), AWAY_FROM_HOME)
 
     def _look_round(self, node: Node, is_new: bool) -> None:
         search, screen, patch = self.search, self.screen, node.patch
@@ -117,9 +141,13 @@ class Tries:
             pairs += screen.brinks(patch, node.time, wants_deaths)
             self._wait_out(node)
         if is_new and not (patch.medium and not patch.brinks):
-            pairs += screen.pairs(patch)
+            pairs += screen.pairs(patch, self._still_wanted(patch))
         for target, away, rise in pairs:
-            if target is not patch and self._is_wanted(node, target, away):
+            if (
+                target is not patch
+                and self._is_wanted(node, target, away)
+                and self._is_nearest(node, target, away, rise)
+            ):
                 self._queue(node, target, away, rise, screen.direct)
         for move in screen.reaches if patch.onward != ALL_ROUND and not patch.medium else ():
             if move.origins:
@@ -128,6 +156,24 @@ class Tries:
                 search.push(
                     job, max(node.move.rank, move.rank), cost, search.position_of(node), 1.0
                 )
+
+    def _is_nearest(self, node: Node, target: Patch, away: float, rise: float) -> bool:
+        """Or nearly so, of all the places at its height and to its side of a target."""
+        if node.patch.body or target.body or self.search.hurries_until or node.closes < math.inf:
+            return True
+        (x, y, _), (u, v, _) = node.floor.feet, target.floors[0].feet
+        name = target.key if isinstance(target, Mark) else target
+        side = name, round(4 * math.atan2(y - v, x - u) / math.pi) % 8, round(rise), node.move.rank
+        least = self._least[side] = min(away, self._least.get(side, math.inf))
+        return away < least + 2 * self._mesh.surfaces.cell
+
+    def _still_wanted(self, source: Patch) -> Targets:
+        """As more is reached, what is not wanted is weeded out now and then."""
+        near, held = self.screen.still_near(self._mesh.box_of(source)), len(self.search.held)
+        targets, then = self._weeded.get(id(near), (near, FEW_PATCHES))
+        if held > 1.1 * then and not self.search.hurries_until:
+            targets, then = self._weeded[id(near)] = targets.among(self.search.is_wanted), held
+        return targets
 
     def _is_wanted(self, node: Node, target: Patch, away: float = 0.0) -> bool:
         search = self.search
@@ -142,11 +188,13 @@ class Tries:
 
     def wanted_near(self, box: Sequence[float], reach: float) -> list[Patch]:
         """Those that stand still, have an edge, and have not been reached."""
-        found = []
+        found, smallest = [], SMALLEST * self._mesh.surfaces.cell**2
         for tile in self.screen.tiles_near(box, reach):
             patches = self._wanted.get(id(tile), tile.patches)
             patches = [
-                each for each in patches if each.backed != ALL_ROUND and self.search.is_wanted(each)
+                each
+                for each in patches
+                if each.backed != ALL_ROUND and self.search.is_wanted(each) and each.area > smallest
             ]
             self._wanted[id(tile)] = patches
             found += patches
@@ -155,7 +203,7 @@ class Tries:
     def _look_by_walls(self, node: Node, move: Move, mark: Mark | None, is_new: bool) -> None:
         reach, box = self.screen.reaches[move], self._mesh.box_of(node.patch)
         targets = [
-            *(self.wanted_near(box, 2 * reach.furthest) if is_new else ()),
+            *(self.wanted_near(box, self.screen.reach.furthest) if is_new else ()),
             *filter(None, [mark]),
         ]
         source = next(
@@ -182,7 +230,7 @@ class Tries:
         """A try that has little to spare costs more, so that a route takes a forgiving way."""
         settings = self._mesh.settings
         extra = move.cost * settings.radius * (1 + 4 * max(difficulty - 0.6, 0))
-        return (away + extra) / (settings.top_speed or 1)
+        return LEAD + (away + extra) / (settings.top_speed or 1)
 
     def _queue(
         self, node: Node, target: Patch, away: float, rise: float, moves: list[Move]
@@ -199,8 +247,6 @@ class Tries:
                 job = functools.partial(self._try, node, target, away, rise, moves[number:])
                 difficulty, rank = away / (reach or 1), max(node.move.rank, move.rank)
                 position = self._mesh.position(target.body, target.floors[0].feet, node.time)
-                if target.floors[0] not in self.search.homes and self.search.homes:
-                    difficulty += AWAY_FROM_HOME
                 self.search.push(
                     job, rank, node.cost + self._cost(move, away, difficulty), position, difficulty
                 )
@@ -210,10 +256,20 @@ class Tries:
         mesh, counts, move = self._mesh, self.search.tries, moves[0]
         if not self._is_wanted(node, target, away):
             return
+        is_timed = bool(mesh.watch.tracks) and timing.is_timed(mesh, node.patch, target)
+        if not (isinstance(target, Mark) or mesh.has_room(target, self.search.depth)):
+            return
+        if not (move.origins or node.patch.body or target.body or self._is_in_sight(node, target)):
+            return
+        if move.origins:
+            counts[target, move.name, "looks"] += 1
+            if counts[target, move.name, "looks"] > 3 * LOOKS_A_SIDE:
+                return
         key: Hashable = target.key if isinstance(target, Mark) else target, move.name
         times: Iterable[float | None] = [None]
-        most = TRIES_A_TARGET
-        if mesh.watch.tracks and is_timed(mesh, node.patch, target):
+        most = TRIES_A_TARGET if isinstance(target, Mark) or not target.floors[0].layer else 1
+
+        if is_timed:
             had = [
                 *self.search.stays.get(target, ()),
                 (self.search.held.get(target, math.inf), math.inf),
@@ -231,10 +287,40 @@ class Tries:
             source, attempts = self._attempts(node, target, move, seconds)
             counts[key] += bool(attempts)
             if any(self._play(source, target, attempt, seconds) for attempt in attempts):
+                counts[key] += seconds is None
                 if seconds is not None and not isinstance(target, Mark):
                     self._queue(node, target, away, rise, moves)  # It may be wanted later on too.
                 return
         self._queue(node, target, away, rise, moves[1:])
+
+    def _is_in_sight(self, node: Node, target: Patch) -> bool:
+        """By any flight, between the nearest points of two boxes. It spares most of the rest."""
+        counts, surfaces = self.search.tries, self._mesh.surfaces
+        if (is_seen := self._seen.get((node.patch, target))) is not None:
+            return is_seen
+        (x, y, z), (u, v, w) = node.patch.floors[0].feet, target.floors[0].feet
+        side = (
+            target,
+            round(2 * math.atan2(y - v, x - u) / math.pi),
+            round((z - w) / self._mesh.settings.height),
+        )
+        is_seen = False
+        if counts[side] < LOOKS_A_SIDE:
+            start = min(
+                node.patch.floors,
+                key=lambda floor: abs(math.dist(floor.feet[:2], (u, v)) - 2 * surfaces.cell),
+            ).feet
+            end = min(
+                target.floors,
+                key=lambda floor: abs(math.dist(floor.feet[:2], start[:2]) - 2 * surfaces.cell),
+            )
+            site = self.site_of(node, None)
+            is_seen = site.sees(start, end.feet, self._peak) or site.sees(
+                (x, y, z), (u, v, w), self._peak
+            )
+            counts[side] += not is_seen
+        self._seen[node.patch, target] = is_seen
+        return is_seen
 
     def _play(self, node: Node, target: Patch, attempt: Attempt, seconds: float | None) -> bool:
         """Whether it got somewhere new, or touched what it was for."""
@@ -251,7 +337,7 @@ class Tries:
                 link
                 and target.key[0] != GOAL
                 and _touches(link, target, self._mesh.settings.height)
-            ):  # type: ignore[index]
+            ):
                 search.tries[target.key] = 1
                 return True
             return False
@@ -316,7 +402,8 @@ class Tries:
         mesh, now = self._mesh, node.time if seconds is None else seconds
         is_mark, then = isinstance(target, Mark), now + LEAD
         sources = [node] if move.origins else list(self._standing(node, seconds)) or [node]
-        floors = [each for each in target.floors if not each.layer] or target.floors
+        floors = target.floors if is_mark else mesh.has_room(target, self.search.depth)
+
         if not is_mark and mesh.is_live(target):
             floors = [
                 each
@@ -341,14 +428,6 @@ class Tries:
                     if move.attempts
                     else flights.attempts(gap, move, flights.hands_of(mesh.settings, move))
                 )
-                # Few of them get as far as asking whether there is room there.
-                if (
-                    found
-                    and floor.layer
-                    and not is_mark
-                    and not mesh.surfaces_of(target.body).stand(floor)
-                ):
-                    found = []
             except NoRoomError:
                 found = []
             return found, around(
@@ -397,5 +476,5 @@ def _touches(link: Link, mark: Mark, height: float) -> bool:
     """Or has been taken somewhere by it."""
     path = link.outcome.path
     return bool(
-        np.abs(path[:, :3] - mark.box[:3]).max(axis=1).min() < height / 2 and (link.outcome.events)
+        np.abs(path[:, :3] - mark.box[:3]).max(axis=1).min() < height / 2 and link.outcome.events
     )

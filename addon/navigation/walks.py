@@ -13,7 +13,7 @@ from .flights import lip_of
 from .gaps import Gap, Reach, run_up_for, walk_back
 from .memo import Rectangle, around
 from .moves import Moves
-from .rollout import Attempt, Held, Phase, arrived, towards
+from .rollout import Attempt, Held, Phase, arrived, grounded, towards
 from .surfaces import CELL, Column, Surfaces
 from .topology import BLOCK
 
@@ -48,8 +48,8 @@ def _step(surfaces: Surfaces, footing: Footing, crouched: bool, column: Column) 
         surfaces.middle_of(column),
     )
     standing, lowest = surfaces.capsule.resized(settings.height), surfaces.capsule
-    can_crawl = lowest.height < standing.height
-    for capsule in [standing] * (not (crouched and can_crawl)) + [lowest] * can_crawl:
+    can_crawl = lowest.height < standing.height and settings.crouch_speed > 0
+    for capsule in [standing] * (not crouched) + [lowest] * can_crawl:
         surfaces.meter.ticks += STRIDE_TICKS
         placed = walk(capsule, footing, to_x - x, to_y - y, settings.snap_distance)
         feet, is_low = placed.position, capsule is not standing
@@ -101,6 +101,8 @@ def attempts(gap: Gap, held: Held = ()) -> Iterator[Attempt]:
     until = None if site.is_timed else arrived(aim)
     phase = Phase(towards(aim, gap.direction, speed), held, until, max(longest, LEAST_SECONDS))
     yield Attempt(start, (phase,), lowest=gap.lowest())
+    if is_drop:  # Steering down a shaft would catch its rim.
+        yield Attempt(start, (phase._replace(until=grounded(False)), Phase(until=grounded())))
 
 
 def _to_middle(gap: Gap) -> Vec3:

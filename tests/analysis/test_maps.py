@@ -8,12 +8,10 @@ from bl_ext.user_default.traverse.addon.analysis.changes import change_between
 from bl_ext.user_default.traverse.addon.collision.world import World
 from bl_ext.user_default.traverse.addon.core import caches
 from bl_ext.user_default.traverse.addon.core.work import finish
-from bl_ext.user_default.traverse.addon.navigation import memo
-from bl_ext.user_default.traverse.addon.navigation.graph import Graph
+from bl_ext.user_default.traverse.addon.navigation import links, memo
 from bl_ext.user_default.traverse.addon.navigation.moves import checked_moves
-from bl_ext.user_default.traverse.addon.navigation.restrictions import Restrictions
-from bl_ext.user_default.traverse.addon.navigation.stage import stages_of
-from bl_ext.user_default.traverse.addon.navigation.survey import plainest_first
+from bl_ext.user_default.traverse.addon.navigation.nav_mesh import on_nav_mesh
+from bl_ext.user_default.traverse.addon.navigation.terms import Terms
 from bl_ext.user_default.traverse.addon.reports import picture
 from bl_ext.user_default.traverse.addon.scene.level import level_files
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
@@ -151,7 +149,7 @@ def test_a_map_after_an_edit_is_that_of_a_fresh_start():
 
 def test_nothing_that_is_kept_through_seeded_edits_is_out_of_date():
     def kept():
-        [entries] = (each._entries for each in memo._memos.values())
+        [entries] = (each._entries for each in memo._memos)
         return {key: entry[0] for key, entry in entries.items() if key[0] != "tile"}
 
     def blocks():
@@ -199,11 +197,13 @@ def test_a_sky_is_left_out_and_what_is_too_wide_is_named():
 
 def test_a_try_from_under_a_low_roof_sets_out_crouched_however_that_place_was_come_to():
     world = world_of(FLOOR, box(2, 4, -1, 1, 1.2, 2))
-    [stage] = stages_of(world, DEFAULTS, (0, 0, 0), 1)
-    terms = checked_moves(None), Start((0, 0, 0)), plainest_first, Restrictions(stage, DEFAULTS)
-    graph = Graph(stage, DEFAULTS, *terms)
-    footing = graph.surfaces.stand(graph.surfaces.floor_at((3, 0, 0)))
-    assert graph.steering_at(footing, crouched=False).state.height == DEFAULTS.crouch_height
+
+    def height_at(mesh):
+        yield ""
+        return links.controller_at(mesh, Start((3, 0, 0)), None).state.height
+
+    terms = Terms(DEFAULTS, Start((0, 0, 0)), checked_moves(None), 1)
+    assert finish(on_nav_mesh(world, terms, None, height_at)) == DEFAULTS.crouch_height
 
 
 def test_a_map_s_picture_marks_the_start_where_it_is():

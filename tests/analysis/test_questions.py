@@ -8,7 +8,7 @@ import pytest
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats.routes import route_of
 from bl_ext.user_default.traverse.addon.live import findings
-from bl_ext.user_default.traverse.addon.navigation import route_search
+from bl_ext.user_default.traverse.addon.navigation import nav_mesh
 from support.levels import box, join, ramp, sheet
 from support.runs import DEFAULTS
 from support.scenes import add_collection, add_mesh, add_object, save_and_reopen
@@ -97,7 +97,7 @@ def test_a_pit_is_a_trap_if_it_is_too_deep(scene, depth, is_trap):
 
 def test_a_search_that_stops_at_its_limit_cannot_say_unreachable(yard, monkeypatch):
     yard.scale.z = 5
-    monkeypatch.setattr(route_search, "BUDGET", 10)
+    monkeypatch.setattr(nav_mesh, "BUDGET", 10)
     [verdict] = ask({"unreachable": "Exit", "avoid": "Gate"})
     assert (verdict.passed, verdict.detail[:17]) == (False, "it could not tell")
 

@@ -7,7 +7,6 @@ import bpy
 import pytest
 
 from bl_ext.user_default.traverse import api
-from bl_ext.user_default.traverse.addon.navigation.stage import MOST_MOVERS
 from support import wandering
 from support.levels import box, join, sheet
 from support.scenes import add_mesh, add_object, key_linear
@@ -92,7 +91,7 @@ def verdicts(start, *questions):
 @pytest.mark.parametrize("width", [0.1, 0.9])
 def test_movers_past_the_limit_spoil_an_answer_only_if_they_could_be_platforms(scene, width):
     add_ferry()
-    for number in range(MOST_MOVERS):
+    for number in range(64):
         coin = add_mesh("Coin", box(0, width, 19, 19.1, 0, 0.1), location=(number, 0, 0))
         key_linear(coin, "location", {1: (number, 0, 0), 9: (number, 0, 1), 2000: (number, 0, 2)})
     found = verdicts([3.5, 0, 0], {"no_traps": True}, {"unreachable": [36, 0, 0]})

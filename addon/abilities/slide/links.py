@@ -36,7 +36,7 @@ def attempts(gap: Gap) -> Iterator[Attempt]:
 def _slide(steering: Steering, direction: Vec2, length: float) -> Attempt:
     """It is low by where it stands now, and stands up when it has gone so far and has room."""
     settings, mouth = steering.settings, steering.state.position
-    lead = settings.top_speed * (settings.crouch_time + 1 / settings.tick_rate)
+    lead = settings.top_speed * (settings.crouch_time + 0.5 / settings.tick_rate)
     phases = (
         Phase(direction, steering.fastest, passed(along(mouth, direction, -lead), direction)),
         Phase(direction, ("crouch",), seconds=EXACT),

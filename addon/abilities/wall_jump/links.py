@@ -8,11 +8,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from ...analysis.lanes import Lane
 from ...collision.roles import NO_CLIMB
-from ...core.vectors import STILL, Floats, Vec2, Vec3, along, between, dot, facing, portable, unit
+from ...core.vectors import STILL, Vec2, Vec3, along, between, dot, facing, portable, unit
 from ...kinematics import ballistics
 from ...kinematics.capsule import WALL_NORMAL_Z
 from ...navigation.flights import AHEAD, lip_of
@@ -130,7 +128,10 @@ def _next_wall(site: Site, kick: _Kick, steer: Vec2, seen: list[Vec3]) -> _Kick 
 
 
 def origins(site: Site) -> list[Vec3]:
-    return [kick.position for kick in _kicks(site)]
+    """Where each jump drifts to by its top, and by the time that it has fallen as far again."""
+    settings, speed = site.settings, site.settings.wall_jump_speed
+    times = [each * speed / (settings.gravity or 1) for each in (1.2, 1.9)]
+    return [kick.after(each, STILL, settings, speed) for kick in _kicks(site) for each in times]
 
 
 def _hands(settings: Settings) -> float:
@@ -138,22 +139,21 @@ def _hands(settings: Settings) -> float:
 
 
 def reach(settings: Settings, _moves: Moves) -> Reach:
-    speed, gravity = settings.wall_jump_speed, settings.gravity or 1
-
-    def range_to(rises: Floats) -> Floats:
-        squared = speed**2 - 2 * gravity * (rises - _hands(settings))
-        seconds = (speed + np.sqrt(np.maximum(squared, 0))) / gravity
-        return np.where(
-            squared < 0, -1, (settings.top_speed + settings.wall_jump_push / 2) * seconds
-        )
-
-    return Reach(settings, speed**2 / (2 * gravity) + _hands(settings), range_to)
+    """What steering adds to the drift."""
+    seconds = 1.6 * settings.wall_jump_speed / (settings.gravity or 1)
+    steered = min(settings.air_share * settings.top_speed * seconds, 10.0)
+    return Reach.level(settings, -settings.height, _hands(settings) + settings.radius / 2, steered)
 
 
 def attempts(gap: Gap) -> Iterator[Attempt]:
     site, settings, found = gap.site, gap.site.settings, []
     speed, hands = settings.wall_jump_speed, _hands(settings)
     for kick in _kicks(site):
+        if (
+            math.dist(kick.position[:2], gap.target[:2])
+            > 3 * settings.top_speed * speed / settings.gravity
+        ):
+            continue
         latest = ballistics.time_to_fall(speed, gap.target[2] - kick.position[2] - hands, settings)
         times = [latest * share for share in (0.6, 0.8, 1.0)] if latest else []
         drifts = (

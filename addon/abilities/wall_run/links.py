@@ -75,18 +75,24 @@ def attempts(gap: Gap) -> Iterator[Attempt]:
     air_moves = tuple(each for each in usable if isinstance(each, AirMove))
     kicks = ["", *["jump"] * ("wall_jump" in site.moves)]
     plans = [*map(Plan, kicks), *[Plan(kicks[-1], air_moves=air_moves)] * bool(air_moves)]
+    late = site.settings.height * bool(site.settings.coyote_time)
     for point, normal in _walls(site):
         tangent = rules.tangent_of(normal, dot(gap.direction, rules.tangent_of(normal, 1)))
         is_along = dot(gap.direction, tangent) > 0.85 and gap.away > _leap(site.settings) / 2
         for plan in plans if is_along and gap.is_seen(_rise(site.settings)) else ():
-            attempt = _run(site.steering, point, normal, tangent, gap.further(gap.depth / 2), plan)
+            attempt = _run(
+                site.steering, point, normal, tangent, gap.further(gap.depth / 2), plan, late
+            )
             yield attempt._replace(lowest=gap.lowest(site.settings.hand_reach))
 
 
 def _run(
-    steering: Steering, wall: Vec3, normal: Vec2, tangent: Vec2, aim: Aim, plan: Plan
+    steering: Steering, wall: Vec3, normal: Vec2, tangent: Vec2, aim: Aim, plan: Plan, late: float
 ) -> Attempt:
-    """From as near the wall as it can get. It leaves each wall in time to land on the aim."""
+    """From as near the wall as it can get, and at an edge if that comes before it is `late` metres on.
+
+    It leaves each wall in time to land on the aim.
+    """
     settings, here, fastest = steering.settings, steering.state.position, steering.fastest
     spare = dot(between(wall, here), normal) - (1 + STAND_OFF) * settings.radius
     take_off = walk_back(steering, normal, spare)
@@ -99,7 +105,13 @@ def _run(
     held = *fastest, *steering.grab
     leaving = [
         Phase(tangent, fastest, _is_due(aim.point, bool(plan.press))),
-        Phase(tangent if plan.press else STILL, fastest, seconds=EXACT, press=plan.press),
+        Phase(
+            tangent if plan.press else STILL,
+            fastest,
+            in_state(rules.WALL_RUNNING, False),
+            EXACT,
+            plan.press,
+        ),
     ]
     onward = Phase(towards(aim, tangent), held, is_running)
     rest = (
@@ -108,7 +120,7 @@ def _run(
         else [*leaving, onward] * MOST_WALLS
     )
     run_up = (
-        Phase(run, fastest, passed(take_off, run)),
+        Phase(run, fastest, passed(along(take_off, run, late), run)),
         Phase(inward, fastest, is_running, press="jump"),
     )
     return Attempt(start, (*run_up, *rest))
@@ -143,6 +155,14 @@ def sizes(lanes: Lanes) -> tuple[float, float]:
 def run_across(steering: Steering, lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
     wall = (lane.front, HALF_WIDTH * steering.settings.height, 0.0)
     steering.go_to((lane.front, 0.0, 0.0), EXACT, stop=True)
-    run = _run(steering, wall, (0.0, -1.0), AHEAD, Aim(along(lane.goal, AHEAD, 1e3)), Plan())
+    run = _run(
+        steering,
+        wall,
+        (0.0, -1.0),
+        AHEAD,
+        Aim(along(lane.goal, AHEAD, 1e3)),
+        Plan(),
+        steering.settings.top_speed / steering.settings.tick_rate / 2,
+    )
     if steering.go_to(run.start, EXACT, stop=True) and rollout(steering, run):
         yield
