@@ -5,6 +5,7 @@ is. All that is known to lead to the way that it found is then home too.
 """
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -77,8 +78,10 @@ class _Traps:
 
     def find(self) -> Work[set[Floor]]:
         mesh, whole = self._mesh, self._whole
-        for floor, node in self._lasting.items():
-            if floor not in self._homes and floor not in self._traps and not mesh.is_spent:
+        # Safe ground comes first. A death helps only one who has not stood on any that is a trap.
+        for is_safe, (floor, node) in itertools.product((True, False), self._lasting.items()):
+            is_open = floor not in self._homes and floor not in self._traps and not mesh.is_spent
+            if is_open and self._is_safe(node) == is_safe:
                 yield f"Looking for ways back: {len(self._homes) / len(self._lasting):.0%}"
                 yield from self._judge(node)
         # A place that is only free now and then goes with the rest of its patch, if any of that lasts.
@@ -136,7 +139,7 @@ class _Traps:
                 if other and other.patch is None:
                     assert floor.patch
                     other = mesh.surfaces_of(floor.patch.body).floor_at(other.feet)
-                if other in lasting and other not in homes:
+                if other in lasting and other not in homes and other not in self._traps:
                     assert other
                     homes.add(other)
                     waiting.append(other)

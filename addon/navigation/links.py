@@ -129,14 +129,14 @@ def controller_at(
             raise NoRoomError
     try:
         controller = Controller(world, settings, start, frame, is_traced)
+        if start.state or controller.state.grounded:
+            return controller
+        controller.tick(Command())  # It finds that it is in water.
+        return Controller(world, settings, Start.from_state(controller.state), frame, is_traced)
     except AbilityError:
         raise
     except TraverseError:
         raise NoRoomError from None
-    if not (start.state or controller.state.grounded):
-        controller.tick(Command())  # It finds that it is in water.
-        return Controller(world, settings, Start.from_state(controller.state), frame, is_traced)
-    return controller
 
 
 def outcome_of(

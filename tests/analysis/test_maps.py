@@ -150,7 +150,11 @@ def test_a_map_after_an_edit_is_that_of_a_fresh_start():
 def test_nothing_that_is_kept_through_seeded_edits_is_out_of_date():
     def kept():
         [entries] = (each._entries for each in memo._memos)
-        return {key: entry[0] for key, entry in entries.items() if key[0] != "tile"}
+        # A tile, and a survey of tiles, is equal only to itself.
+        plain = {
+            key: entry[0] for key, entry in entries.items() if key[0] not in ("tile", "survey")
+        }
+        return {key: getattr(value, "state", value) for key, value in plain.items()}
 
     def blocks():
         places, sizes = rng.uniform(-6, 4, (3, 2)), rng.uniform(0.5, 3, (3, 3))

@@ -37,10 +37,11 @@ def yard(scene):
 def test_a_coin_in_the_air_is_reached_as_high_as_a_head_gets(scene):
     add_mesh("Floor", sheet(-6, 6, -6, 6, 0))
     coins, top = add_collection("Coins"), JUMP + DEFAULTS.height + 0.5
+    add_mesh("Far", sheet(9, 15, -6, 6, 0))
     for name, place in (
         ("Low", (3, 2, top - 0.2)),
         ("High", (-3, 2, top + 0.2)),
-        ("Out", (9, 0, 1)),
+        ("Out", (7.5, 0, 2)),
     ):
         add_object(name, collection=coins, location=place)
     verdicts = ask({"reachable": "Coins"})
@@ -104,6 +105,7 @@ def test_a_search_that_stops_at_its_limit_cannot_say_unreachable(yard, monkeypat
 
 def test_a_window_is_for_the_coin_and_not_the_landing(scene):
     add_mesh("Floor", sheet(-9, 0, -3, 3, 0))
+    add_mesh("Net", sheet(-9, 30, -9, 9, -12))
     far = {"reachable": [6.6, 0, 0], "moves": "jump"}
     assert passes(far, start=(-5, 0, 0))
     assert not passes(far | {"window": 0.4}, start=(-5, 0, 0))
@@ -153,7 +155,9 @@ def test_bounds_are_a_turned_box_or_an_empty(yard):
     [verdict] = ask({"inside": "Bounds"})
     assert not verdict.passed
     assert verdict.trace.states[-1].position[0] > 5
-    bounds.location.x, bounds.scale = 4, (16, 8.2, 3)
+    bounds.location.x, bounds.scale = 4, (22, 14, 6)
+    assert not passes({"inside": "Bounds"})  # It can fall off the yard, and out of the world.
+    api.set_role(add_mesh("Sea", sheet(-99, 99, -99, 99, -3)), "kill")
     assert passes({"inside": "Bounds"})
 
 

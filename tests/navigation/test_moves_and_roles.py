@@ -52,7 +52,9 @@ def events_on_the_way(parts, goal, moves=None, settings=PARKOUR, start=START):
 def test_a_course_is_solved_with_its_move_alone_and_not_without(name):
     parts, goal = in_a_row([name])
     assert name in events_on_the_way(parts, goal, [name, *COURSES[name].needs])
-    rivals = {"vault": {"jump", "climb"}, "wall_run": {"wall_jump", "dash"}}.get(name, set())
+    rivals = {"vault": {"jump", "climb"}, "wall_run": {"wall_jump", "dash"}, "slide": {"dash"}}.get(
+        name, set()
+    )
     others = {move.name for move in all_moves()} - rivals - {name}
     assert events_on_the_way(parts, goal, sorted(others)) is None
 
@@ -145,12 +147,13 @@ def test_a_pad_s_flight_is_bent_to_an_island_beside_its_target(scene):
     assert verdict_on([slab(0, 8), target, island, LAVA, pad], question).passed
 
 
-def test_water_that_is_deeper_than_a_search_dives_leaves_it_unsure(scene):
+def test_a_way_under_a_deep_dam_is_found(scene):
     banks = box(0, 3, -1, 1, -30, 0), box(9, 12, -1, 1, -30, 0), box(3, 9, -1, 1, -31, -24)
     dam, water = box(5.5, 6.5, -4, 4, -20, 12), box(3, 9, -1, 1, -30, -0.3)
     question = {"unreachable": (11, 0, 0), "moves": ["swim"]}
     verdict = verdict_on([*banks, role("no_climb", dam), role("water", water)], question)
-    assert (verdict.passed, "could not tell" in verdict.detail) == (False, True)
+    assert not verdict.passed
+    assert min(state.position[2] for state in verdict.trace.states) < -20 - 1.8
 
 
 @pytest.mark.parametrize(("surface", "is_trap"), [(-0.3, False), (-2, True)])

@@ -55,6 +55,16 @@ def add_floor():
     return add_mesh("Floor", levels.floor())
 
 
+def shuttle(name, triangles, way, frames, wait=24, first=1):
+    """There and back for ever, with a wait at each end."""
+    obj, there, home = add_mesh(name, triangles), first + wait + frames, (0, 0, 0)
+    keys = {first: home, first + wait: home, there: way, there + wait: way}
+    key_linear(obj, "location", keys | {there + wait + frames: home})
+    for curve in curves_of(obj.animation_data.action).values():
+        curve.modifiers.new("CYCLES")
+    return obj
+
+
 def key_linear(obj, path, values_by_frame):
     for frame, value in values_by_frame.items():
         setattr(obj, path, value)
