@@ -9,7 +9,7 @@ from ..addon.core.errors import TraverseError, sentence, sentences
 from ..addon.live import findings, listed_tests
 from ..addon.live.listed_tests import NOT_RUN, OUT_OF_DATE, Test
 from ..addon.reports.marks import FAILED, MARKS, PASSED, mark_of
-from ..addon.routes.expectations import PROVED, SEARCHED, UNSURE
+from ..addon.routes.expectations import PROVED, SEARCHED, UNSURE, VACUOUS
 from ..addon.routes.level_tests import CHANGED, Case
 from ..addon.scene.character import characters
 from ..addon.scene.context import Context
@@ -30,7 +30,7 @@ ICONS = {
     OUT_OF_DATE: "FILE_REFRESH",
     NOT_RUN: "RADIOBUT_OFF",
 }
-BASES = {PROVED: "Proved", SEARCHED: "Searched, not proved"}
+BASES = {PROVED: "Proved", SEARCHED: "Searched, not proved", VACUOUS: "This test shows nothing"}
 
 
 class TRAVERSE_UL_tests(bpy.types.UIList):

@@ -23,7 +23,8 @@ from ..navigation.route_search import Finding, find_route
 from ..navigation.terms import Terms
 from ..replay.divergence import divergence
 from ..replay.rerun import rerun
-from ..routes.expectations import EndAt, Expectation, Happens, Reach, StandOn
+from ..replay.windows import PLAYABLE, too_tight, windows_of
+from ..routes.expectations import EndAt, Expectation, Happens, Reach, StandOn, Verdict
 from ..routes.level_tests import BROKEN, CHANGED, SAME, Case, cases_of
 from ..routes.runner import Outcome
 from ..routes.targets import Bounds, PlacedBox, Point
@@ -40,6 +41,15 @@ class TakeTest:
     goal: EndAt | StandOn | Reach
     events: Sequence[Happens]
     is_exact: bool
+    window: float = 0.0
+    """That of the take's tightest press, up to `PLAYABLE`, in the level that it was marked in."""
+
+
+def window_of(take: Trace, world: World) -> float:
+    """Zero if that cannot be told, since it no longer replays."""
+    if divergence(take, rerun(take, world, take.settings)):
+        return 0.0
+    return min([PLAYABLE, *(each.seconds for each in windows_of(take, world, enough=PLAYABLE))])
 
 
 def check(test: TakeTest, world: World) -> Work[list[Case]]:
@@ -92,7 +102,19 @@ def _judged(test: TakeTest, world: World, trace: Trace) -> Outcome:
     verdicts = [each.judge(trace, world) for each in (goal, *test.events)]
     # A directed move keeps its height or its length, which today's settings may no longer allow.
     verdicts += [each for each in [Happens("boost", 0).judge(trace, world)] if not each.passed]
+    is_unknown = not test.window and not divergence(test.take, trace)
+    if all(each.passed for each in verdicts) and not (test.is_exact or is_unknown):
+        # Only the presses on the way to the goal count.
+        tight = too_tight(_window(test), trace, world)
+        if tight and tight.tick <= verdicts[0].tick:
+            said = f"its {tight.type.replace('_', ' ')} has only {tight.seconds:.2f} s, where {_window(test):.2f} s is needed"
+            verdicts[0] = Verdict(verdicts[0].name, False, said, tight.tick)
     return Outcome(trace, verdicts)
+
+
+def _window(test: TakeTest) -> float:
+    """A stored float may have been rounded up."""
+    return test.window - 1e-4 if test.window else PLAYABLE
 
 
 def _instead(test: TakeTest, world: World, replay: Case, trace: Trace, how: str) -> list[Case]:
@@ -121,11 +143,27 @@ def _searched(test: TakeTest, plan: Plan) -> Work[Finding]:
     barred = {move.name for event, move in moves_by_event().items() if event in never}
     before = None if isinstance(test.goal, EndAt) else test.goal.before
     terms = Terms(
-        test.settings, plan.start, checked_moves(None) - barred, plan.frame, before=before
+        test.settings,
+        plan.start,
+        checked_moves(None) - barred,
+        plan.frame,
+        window=_window(test),
+        before=before,
     )
     try:
         terms.check_start(plan.source.world)
-        return (yield from find_route(plan.source.world, terms, _goal_of(test, plan)))
+        world, goal = plan.source.world, _goal_of(test, plan)
+        found = yield from find_route(world, terms, goal)
+        if found.is_too_tight:
+            way = (yield from find_route(world, dataclasses.replace(terms, window=0.0), goal)).trace
+            tight = way and too_tight(terms.window, way, world)
+            said = (
+                f"The one that there is has a press that has only {tight.seconds:.2f} s"
+                if tight
+                else found.cause
+            )
+            found = dataclasses.replace(found, trace=None if tight else way, cause=said)
+        return found
     except AbilityError:
         raise
     except TraverseError as error:

@@ -40,6 +40,8 @@ TALLEST = 40.0
 """In metres. A move that is known only by its buttons may get this high."""
 STALENESS = 0.3
 """In flights: how much further off a state counts as, for each time that it has been gone on from."""
+TRIES_A_FIND = 4
+"""That a new cell of the air pays for."""
 SLANT = 0.7
 """In radians: the spread of a run-up about the line to its aim."""
 ODDS = {"sprint": 0.9, "climb": 0.85, "crouch": 0.05}
@@ -52,7 +54,7 @@ class Effort(NamedTuple):
     ticks: float
     """For them all."""
     patience: int
-    """It stops after so many tries in a row have got nowhere new."""
+    """It stops when so many tries have not been paid for by getting somewhere new."""
 
 
 class _Entry(NamedTuple):
@@ -111,7 +113,7 @@ class _Round:
             )
         self._targets = list(self._wanted(sites, among))
         self._cells: set[Hashable] = set()
-        self._patience, self._visited = effort.patience, set[Hashable]()
+        self._patience = effort.patience
         self._queue: list[tuple[float, int, Patch, _Entry, int]] = []
         self._count = itertools.count()
 
@@ -198,7 +200,9 @@ class _Round:
                     )
             self._push(score + STALENESS, target, entry, visits + 1)
             yield
-            idle = 0 if len(self._visited) + len(search.nodes) > known else idle + 1
+            idle = max(
+                0, idle + 1 - TRIES_A_FIND * (len(self._visited) + len(search.nodes) - known)
+            )
 
     def _push(self, score: float, target: Patch, entry: _Entry, visits: int) -> None:
         if score < WIDEST + HIGHEST:

@@ -102,30 +102,32 @@ def floors_of(corners: Floats, owners: Integers, limits: Limits) -> Floors | Non
     z, columns, depths, face = hits.z[kept], columns[kept], depths[kept], hits.faces[kept]
     is_new = (np.diff(columns) != 0) | (np.diff(depths) != 0) | (np.diff(z) > limits.layer)
     starts = np.flatnonzero(np.append(True, is_new))
-    counts = np.diff(starts, append=len(z))
+    floor = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(z)))
+    lows, highs = z[starts], np.maximum.reduceat(z, starts)
+    is_crowded = _is_crowded(faces, which, cells, columns[starts], lows, highs, limits)
+    # Beside a wall, the part that is under more faces is inside that wall.
+    covers = covers[kept]
+    weights = ~is_crowded[floor] | (covers == np.minimum.reduceat(covers, starts)[floor])
+    counts = np.add.reduceat(weights.astype(int), starts)
     spots = np.column_stack(np.divmod(columns, WIDTH)) + SAMPLES[hits.samples[kept] % len(SAMPLES)]
-    means = (
-        np.add.reduceat(np.column_stack([spots, z, faces.slopes[face]]), starts) / counts[:, None]
-    )
+    values = np.column_stack([spots, z, faces.slopes[face]]) * weights[:, None]
+    means = np.add.reduceat(values, starts) / counts[:, None]
     # The mean of a part may be on no surface, so take the sample that is nearest to it.
-    floor = np.repeat(np.arange(len(starts)), counts)
-    nearest = np.lexsort((np.abs(spots - means[floor, :2]).sum(axis=1), floor))[starts]
+    nearest = np.lexsort((np.abs(spots - means[floor, :2]).sum(axis=1), ~weights, floor))[starts]
     points, is_whole = np.column_stack([spots, z])[nearest], counts == len(SAMPLES)
     middles = np.floor(points[:, :2]) + 0.5
     is_even = is_whole & (np.abs(faces.heights(face[nearest], middles) - means[:, 2]) < 0.02)
     points[is_even] = np.column_stack([middles, faces.heights(face[nearest], middles)])[is_even]
-
-    lows, highs = z[starts], z[starts + counts - 1]
     return Floors(
         columns[starts],
         points,
         faces.normal_z[face[nearest]],
         faces.slopes[face[nearest]] / limits.cell,
-        np.add.reduceat(1 / faces.normal_z[face], starts) * limits.cell**2 / len(SAMPLES),
+        np.add.reduceat(weights / faces.normal_z[face], starts) * limits.cell**2 / len(SAMPLES),
         depths[starts],
-        np.maximum.reduceat(covers[kept], starts) > 0,
+        np.maximum.reduceat(covers * weights, starts) > 0,
         np.minimum.reduceat(room[kept], starts) >= limits.height,
-        _is_crowded(faces, which, cells, columns[starts], lows, highs, limits),
+        is_crowded,
         is_whole,
         *_neighbours(columns[starts], means[:, 2] + DEPTH_BIAS * depths[starts], means[:, 3:]),
     )

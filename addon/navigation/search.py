@@ -43,6 +43,8 @@ SOONER = 0.25
 """In seconds. While time matters, a way that saves this much is taken in place of one that is known."""
 STRAIGHTENED = 0.92
 """A straight line is at least this share of a walk in eight directions."""
+WAITING = 0.02
+"""What a second of it costs, where any way will do. Otherwise all else would be tried meanwhile."""
 NODES_A_TICK = 5
 
 Order = Callable[[int, float, Vec3, float], Any]
@@ -128,6 +130,8 @@ class Search:
             for each in DIRECTIONS
         ]
         self._region = objective.region(mesh.goal_box(objective.target), mesh.settings)
+        is_any_way = not (mesh.terms.before or getattr(objective, "must_stand", False))
+        self._patience = WAITING if is_any_way else 1.0
         self._may_meet: dict[Patch, bool] = {}
 
     def fork(self, mesh: NavMesh, order: Order, objective: Objective) -> "Search":
@@ -379,7 +383,7 @@ class Search:
             first = self.nodes[floor][0].time if floor in self.nodes else earliest
             if closes < math.inf and opens > mesh.lap_after(first):
                 break
-            cost = parent.cost + time - parent.time + extra
+            cost = parent.cost + seconds + extra + self._patience * (time - parent.time - seconds)
             node = Node(
                 floor, time, cost, move, parent, opens, closes, link, footing, is_low, crouched
             )

@@ -79,6 +79,8 @@ class TraverseTake(bpy.types.PropertyGroup):
         pins: str
         is_test: bool
         is_exact: bool
+        window: float
+
         has_goal_point: bool
         goal_point: Any
         goal: bpy.types.Object | None
@@ -127,6 +129,11 @@ class TraverseTake(bpy.types.PropertyGroup):
         )
         goal_name: overridable(StringProperty)
         # True by default, since that is what a test with nothing stored has always been.
+        window: overridable(
+            FloatProperty,
+            description="The time that its tightest press had when it was made a test, up to 0.1 s",
+            min=0,
+        )
         is_exact: overridable(
             BoolProperty,
             name="Exact",

@@ -243,7 +243,7 @@ def test_a_sky_that_is_joined_to_the_level_is_left_out():
     bpy.ops.object.join()
     verdict = ask({"no_traps": True})
     assert verdict.passed
-    assert "all 144 m²" in verdict.detail
+    assert float(verdict.detail.split("all ")[1].split()[0]) == pytest.approx(12 * 12, rel=0.02)
     assert '"Level" is taken for a sky' in verdict.detail
 
 

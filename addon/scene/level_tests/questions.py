@@ -35,7 +35,7 @@ def _root_of(row: Any) -> bpy.types.Object:
     return root
 
 
-def _name_of(row: TraverseQuestion) -> str:
+def name_of(row: TraverseQuestion) -> str:
     rows = list(character_data(_root_of(row)).questions)
     return f"{_root_of(row).name} / Question {rows.index(row) + 1}"
 
@@ -46,19 +46,27 @@ def causes_of(scene: bpy.types.Scene, row: TraverseQuestion) -> object:
     objects = [*filter(None, (row.place, row.avoid)), *(obj for group in groups for obj in group)]
     places = [(obj.name, place_of(scene, obj, frame)) for obj in (root, *objects)]
     limits = row.before, row.window, row.fall, row.moves_off
-    fields = row.name, row.kind, row.is_about_many, row.avoids_many, *limits
-    return characters.settings_of(root), fields, places
+    fields = (
+        row.name,
+        row.kind,
+        row.is_about_many,
+        row.avoids_many,
+        row.place_name,
+        row.avoid_name,
+        *limits,
+    )
+    return frame, characters.settings_of(root), fields, places
 
 
 def check(scene: bpy.types.Scene, row: TraverseQuestion) -> None:
     """Refuse one that is not filled in."""
     if not _lost(scene, row):
-        with checks.error_context(_name_of(row)):
+        with checks.error_context(name_of(row)):
             _questions(scene, row)
 
 
 def ask(scene: bpy.types.Scene, row: TraverseQuestion) -> Work[list[Case]]:
-    name, root, cases = _name_of(row), _root_of(row).name, []
+    name, root, cases = name_of(row), _root_of(row).name, []
     if lost := _lost(scene, row):
         # As for a take's goal, that is a fault of the level and not bad input.
         where = (

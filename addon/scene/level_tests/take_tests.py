@@ -1,12 +1,13 @@
 """Mark takes as tests, and run a scene's tests in today's level and with today's settings."""
 
 import dataclasses
+from contextlib import suppress
 
 import bpy
 import numpy as np
 
-from ...analysis.take_checks import TakeTest, cannot_start, check
-from ...core import checks
+from ...analysis.take_checks import TakeTest, cannot_start, check, window_of
+from ...core import caches, checks
 from ...core.errors import TraverseError
 from ...core.vectors import Vec3
 from ...core.work import Work
@@ -16,6 +17,7 @@ from ...routes.targets import Point
 from ...simulation import registry
 from ...simulation.trace import Trace
 from ..character import characters
+from ..frames import timeline
 from ..level import loading
 from ..level.names import SceneNames
 from ..properties import TraverseTake
@@ -46,7 +48,13 @@ def mark(take: Take, goal: bpy.types.Object | Vec3 | None, is_exact: bool) -> No
         item.goal, item.has_goal_point = goal, False
     elif goal is not None:
         item.goal, item.goal_point, item.has_goal_point = None, goal, True
-    item.is_test, item.is_exact = True, is_exact
+    item.is_test, item.is_exact, item.window = True, is_exact, 0.0
+    # A level that will not load is refused when the test is run.
+    with (
+        suppress(TraverseError),
+        timeline.preserve_frame(scene := characters.scene_of(take.character)),
+    ):
+        item.window = window_of(take.trace, loading.load_world(scene))
 
 
 def why_not_a_test(take: Take) -> str:
@@ -65,25 +73,48 @@ def _causes_of(scene: bpy.types.Scene, take: Take) -> object:
     place = item.goal and place_of(scene, item.goal, item.start_frame)
     expected = [(row.event, row.rule, row.count) for row in item.expected]
     point = item.has_goal_point and tuple(item.goal_point)
-    terms = item.goal_name, place, point, item.within, item.before, item.is_exact, expected
+    terms = (
+        item.goal_name,
+        place,
+        point,
+        item.within,
+        item.before,
+        item.is_exact,
+        item.window,
+        expected,
+    )
     return take.revision, characters.settings_of(take.character), terms
 
 
+_results: dict[object, tuple[object, list[Case]]] = caches.of_the_file({})
+"""The last of each test, with all that went into them."""
+
+
 def run_all(scene: bpy.types.Scene) -> Work[list[Case]]:
-    cases = []
-    for row in questions.rows_in(scene):
+    cases, rows, takes = [], questions.rows_in(scene), marked_takes(scene)
+    for row in rows:
         questions.check(scene, row)
-    for take in marked_takes(scene):
+    with timeline.preserve_frame(scene):
+        level = loading.load_whole_world(scene).contents if rows or takes else None
+    for take in takes:
         yield f"Checking {take.name}"
         with checks.error_context(f'the test "{_name_of(take)}"'):
-            found = yield from _run(scene, take)
+            given = level, _name_of(take), _causes_of(scene, take)
+            found = yield from _unless_known(take.key, given, _run(scene, take))
         cases += [
             dataclasses.replace(case, take=take.key, character=take.character.name)
             for case in found
         ]
-    for row in questions.rows_in(scene):
-        cases += yield from questions.ask(scene, row)
+    for row in rows:
+        given = level, questions.name_of(row), questions.causes_of(scene, row)
+        cases += yield from _unless_known(row.key, given, questions.ask(scene, row))
     return cases
+
+
+def _unless_known(key: object, causes: object, work: Work[list[Case]]) -> Work[list[Case]]:
+    if key not in _results or _results[key][0] != causes:
+        _results[key] = causes, (yield from work)
+    return _results[key][1]
 
 
 def _name_of(take: Take) -> str:
@@ -109,7 +140,10 @@ def _run(scene: bpy.types.Scene, take: Take) -> Work[list[Case]]:
     goal = _goal_of(scene, item, old)
     return (
         yield from check(
-            TakeTest(_name_of(take), old, settings, goal, events, item.is_exact), world
+            TakeTest(
+                _name_of(take), old, settings, goal, events, item.is_exact, as_typed(item.window)
+            ),
+            world,
         )
     )
 

@@ -330,7 +330,7 @@ def duplicate(take: Take) -> Take:
     copy = add_take(take.character, take.recording, f"{take.name} Copy")
     item, original = copy.item, take.item
     of_the_goal = "goal", "goal_name", "has_goal_point", "goal_point", "within", "before"
-    for name in ("pins", "is_test", "is_exact", *of_the_goal):
+    for name in ("pins", "is_test", "is_exact", "window", *of_the_goal):
         setattr(item, name, getattr(original, name))
     for expected in original.expected:
         added = item.expected.add()
