@@ -1,17 +1,15 @@
 """What can be asked of a level with no take: each is answered by a search or by a reach map."""
 
-import dataclasses
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
 from ..collision.world import World
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
-from ..core.vectors import Vec3
 from ..core.work import Work, finish
 from ..kinematics.capsule import Surface
 from ..navigation.goals import ON_THE_BOUNDS, WITHIN, Goal, Outside
@@ -41,7 +39,7 @@ class Question(ABC):
     def ask(self, world: World) -> Work[Verdict]:
         self.terms.check_start(world)
         verdict = yield from self._answer(world, Meter())
-        return dataclasses.replace(verdict, name=self.label or verdict.name)
+        return replace(verdict, name=self.label or verdict.name)
 
     @abstractmethod
     def _answer(self, world: World, meter: Meter) -> Work[Verdict]:
@@ -66,20 +64,11 @@ class _AboutAPlace(Question):
     target: Target
     within: float = WITHIN
 
-    def _find(
-        self, world: World, meter: Meter, is_expected: bool, **changes: object
-    ) -> Work[Finding]:
-        goal, terms = (
-            Goal(self.target, self.within, False),
-            dataclasses.replace(self.terms, **changes),
-        )  # type: ignore[arg-type]
-        return on_nav_mesh(
-            world,
-            terms,
-            self.target,
-            lambda mesh: find_way(mesh, Screen(mesh), goal, is_expected),
-            meter,
-        )
+    def _find(self, world: World, meter: Meter, terms: Terms, is_expected: bool) -> Work[Finding]:
+        def search(mesh: NavMesh) -> Work[Finding]:
+            return find_way(mesh, Screen(mesh), Goal(self.target, self.within, False), is_expected)
+
+        return on_nav_mesh(world, terms, self.target, search, meter)
 
     def _verdict(
         self, name: str, passed: bool, said: str, basis: str, found: Finding, world: World
@@ -89,19 +78,11 @@ class _AboutAPlace(Question):
         aim = goal.aim_from(found.nearest, self.terms.settings, self.terms.frame)
         if way is None:
             said += ". It has room on top, so it has to be stood on" * goal.is_on_top
-            return Verdict(
-                name, passed, f"{said}. {found.why_not}", 0, None, [aim, found.nearest], basis
-            )
+            detail = f"{said}. {found.why_not}"
+            return Verdict(name, passed, detail, 0, None, [aim, found.nearest], basis)
         tick, purpose = goal.first_tick(world, way) or 0, goal.purpose(world, way, self.terms.avoid)
-        return Verdict(
-            name,
-            passed,
-            f"{said} {way_in_words(way, world, tick, purpose)}",
-            tick,
-            way,
-            [aim],
-            basis,
-        )
+        detail = f"{said} {way_in_words(way, world, tick, purpose)}"
+        return Verdict(name, passed, detail, tick, way, [aim], basis)
 
 
 class Reachable(_AboutAPlace):
@@ -109,18 +90,15 @@ class Reachable(_AboutAPlace):
 
     def _answer(self, world: World, meter: Meter) -> Work[Verdict]:
         name, window = f"{self.target.name} reachable{self._limits()}", self.terms.window
-        found = yield from self._find(world, meter, True)
-        if (
-            found.is_too_tight
-            and (tight := (yield from self._find(world, meter, True, window=0.0))).trace
-        ):
-            assert isinstance(tight.goal, Goal)
-            if too_tight(
-                window, tight.trace, world, tight.goal.purpose(world, tight.trace, self.terms.avoid)
-            ):
-                said = f"no way was found that leaves {window:g} s for each press. One that is tighter takes"
-                return self._verdict(name, False, said, SEARCHED, tight, world)
-            found = tight
+        found = yield from self._find(world, meter, self.terms, True)
+        if found.is_too_tight:
+            tight = yield from self._find(world, meter, replace(self.terms, window=0.0), True)
+            if tight.trace and isinstance(tight.goal, Goal):
+                found, purpose = tight, tight.goal.purpose(world, tight.trace, self.terms.avoid)
+                if too_tight(window, tight.trace, world, purpose):
+                    said = f"no way was found that leaves {window:g} s for each press"
+                    said += ". One that is tighter takes"
+                    return self._verdict(name, False, said, SEARCHED, tight, world)
         if found.trace:
             return self._verdict(name, True, "a way takes", PROVED, found, world)
         return self._verdict(name, False, "no way was found", _basis(found), found, world)
@@ -131,15 +109,14 @@ class Unreachable(_AboutAPlace):
 
     def _answer(self, world: World, meter: Meter) -> Work[Verdict]:
         name = f"{self.target.name} unreachable{self._limits()}"
-        found = yield from self._find(world, meter, False, may_die=True)
+        terms = replace(self.terms, may_die=True)
+        found = yield from self._find(world, meter, terms, False)
         if found.trace:
             return self._verdict(name, False, "a way takes", PROVED, found, world)
         if not found.is_whole:
             return self._verdict(name, False, "it could not tell", UNSURE, found, world)
-        if (
-            self.terms.avoid
-            and not (yield from self._find(world, meter, True, avoid=(), may_die=True)).trace
-        ):
+        free = replace(terms, avoid=())
+        if terms.avoid and not (yield from self._find(world, meter, free, True)).trace:
             said = "this test shows nothing, since no way was found with nothing to avoid either"
             return self._verdict(name, True, said, VACUOUS, found, world)
         said = "there is no way" if found.is_proved else "no way was found"
@@ -157,18 +134,12 @@ class NoTraps(Question):
     """With none it is the start."""
 
     def _answer(self, world: World, meter: Meter) -> Work[Verdict]:
-        return on_nav_mesh(
-            world, dataclasses.replace(self.terms, may_die=True), self.target, self._on, meter
-        )
+        return on_nav_mesh(world, replace(self.terms, may_die=True), self.target, self._on, meter)
 
     def _on(self, mesh: NavMesh) -> Work[Verdict]:
         """A failure gives the way to the largest part."""
         target, screen = self.target, Screen(mesh)
-        name = (
-            "no traps" + f" before {target.name}" * bool(target) + self._limits()
-            if target
-            else "no traps" + self._limits()
-        )
+        name = (f"no traps before {target.name}" if target else "no traps") + self._limits()
         how = f"from which no way {f'on to {target.name}' if target else 'back'} was found"
         goal = as_placed(mesh, Goal(target, must_stand=False)) if target else None
         assert goal is None or isinstance(goal, Goal)
@@ -185,7 +156,8 @@ class NoTraps(Question):
         parts = f"in {len(regions)} parts, the largest " * (len(regions) > 1)
         detail = f"it gets to {size} {how}, {parts}at {coordinates(worst)}"
         if settles := mesh.watch.settles:
-            detail += f". That is from frame {mesh.watch.frame_of(settles):.0f} on, when all that moves has stopped or repeats"
+            detail += f". That is from frame {mesh.watch.frame_of(settles):.0f} on"
+            detail += ", when all that moves has stopped or repeats"
         way = (yield from find_way(mesh, screen, Goal(Point(worst), reach.cell, False))).trace
         tick = len(way.commands) if way else 0
         detail += f". The way there takes {way_in_words(way, mesh.world, tick)}" if way else ""
@@ -200,43 +172,29 @@ class Inside(Question):
     bounds: Volume
 
     def _answer(self, world: World, meter: Meter) -> Work[Verdict]:
-        box, name = (
-            self.bounds.posed_on(self.terms.frame).tree.box,
-            f"inside {self.bounds.name}{self._limits()}",
-        )
+        box = self.bounds.posed_on(self.terms.frame).tree.box
+        name = f"inside {self.bounds.name}{self._limits()}"
         if np.subtract(box[3:], box[:3]).min() < ON_THE_BOUNDS:
             raise TraverseError(f"{self.bounds.name} is flat, so nothing can be inside it")
-        outside, terms = (
-            Outside(self.bounds, self.terms.frame),
-            dataclasses.replace(self.terms, may_die=True),
-        )
+        outside, terms = Outside(self.bounds, self.terms.frame), replace(self.terms, may_die=True)
         found = yield from on_nav_mesh(
             world, terms, None, lambda mesh: find_way(mesh, Screen(mesh), outside, False), meter
         )
         if way := found.trace:
             tick = outside.first_tick(world, way) or 0
-            place: Vec3 = way.states[tick].position
-            falls = ", and falls out of the world" * (
-                way.states[-1].respawns > way.states[tick].respawns
-            )
-            detail = f"it gets outside at {coordinates(place)}{falls}. The way there takes {way_in_words(way, world, tick)}"
+            place = way.states[tick].position
+            if outside.holds(place):
+                detail = f"it falls out of the world from {coordinates(place)}"
+            else:
+                falls = way.states[-1].respawns > way.states[tick].respawns
+                detail = f"it gets outside at {coordinates(place)}"
+                detail += ", and falls out of the world" * falls
+            detail += f". The way there takes {way_in_words(way, world, tick)}"
             return Verdict(name, False, detail, tick, way, [place], PROVED)
-        said = (
-            "it cannot get outside"
-            if found.is_proved
-            else "no way out was found"
-            if found.is_whole
-            else "it could not tell"
-        )
-        return Verdict(
-            name,
-            found.is_whole,
-            f"{said}. {found.effort}",
-            0,
-            None,
-            [terms.start.position, *found.reached],
-            _basis(found),
-        )
+        said = {PROVED: "it cannot get outside", SEARCHED: "no way out was found"}
+        detail = f"{said.get(_basis(found), 'it could not tell')}. {found.effort}"
+        places = [terms.start.position, *found.reached]
+        return Verdict(name, found.is_whole, detail, 0, None, places, _basis(found))
 
 
 def questions_about(

@@ -107,7 +107,8 @@ def _judged(test: TakeTest, world: World, trace: Trace) -> Outcome:
         # Only the presses on the way to the goal count.
         tight = too_tight(_window(test), trace, world)
         if tight and tight.tick <= verdicts[0].tick:
-            said = f"its {tight.type.replace('_', ' ')} has only {tight.seconds:.2f} s, where {_window(test):.2f} s is needed"
+            said = f"its {tight.type.replace('_', ' ')} has only {tight.seconds:.2f} s"
+            said += f", where {_window(test):.2f} s is needed"
             verdicts[0] = Verdict(verdicts[0].name, False, said, tight.tick)
     return Outcome(trace, verdicts)
 

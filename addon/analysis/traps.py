@@ -84,7 +84,7 @@ class _Traps:
             if is_open and self._is_safe(node) == is_safe:
                 yield f"Looking for ways back: {len(self._homes) / len(self._lasting):.0%}"
                 yield from self._judge(node)
-        # A place that is only free now and then goes with the rest of its patch, if any of that lasts.
+        # A place that is free now and then goes with the rest of its patch, if that lasts.
         passing = {
             n.patch: n
             for nodes in whole.nodes.values()

@@ -39,7 +39,7 @@ WIDEST, HIGHEST = 1.4, 3.5
 TALLEST = 40.0
 """In metres. A move that is known only by its buttons may get this high."""
 STALENESS = 0.3
-"""In flights: how much further off a state counts as, for each time that it has been gone on from."""
+"""In flights: how much further off a state counts as, each time that it is gone on from."""
 TRIES_A_FIND = 4
 """That a new cell of the air pays for."""
 SLANT = 0.7
@@ -66,7 +66,7 @@ class _Entry(NamedTuple):
 
 
 def explore(tries: Tries, effort: Effort, among: set[Patch] | None = None) -> Work[Node | None]:
-    """In rounds, each from the places that the last one led to. With `among`, it is for the goal."""
+    """In rounds, each from the places that the last led to. With `among`, it is for the goal."""
     search, meter, known = tries.search, tries.search.mesh.meter, set[Node]()
     limit = meter.ticks + effort.ticks
     while sites := [node for node in search.sites.values() if node not in known]:

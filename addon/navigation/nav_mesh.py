@@ -275,7 +275,7 @@ class NavMesh:
         return found
 
     def intervals(self, floor: Floor) -> Sequence[Interval]:
-        """The times at which a capsule can be there. One that goes on for a whole lap never ends."""
+        """The times at which a capsule can be there. One that lasts a whole lap never ends."""
         assert floor.patch
         if not self.is_live(floor.patch):
             return ALWAYS

@@ -168,7 +168,7 @@ class PathFollower:
         return is_near and is_safe
 
     def _is_straight(self, end: Vec3, node: Node) -> bool:
-        """Whether it can walk there now, in a node's posture, over floor that is free as it passes."""
+        """Whether it can walk there now, in a node's posture, with nothing coming in its way."""
         mesh, state, settings = self._mesh, self._steering.state, self._settings
         height = settings.crouch_height if node.is_low or node.crouched else settings.height
         distance = math.dist(state.position, end)
@@ -231,7 +231,7 @@ class PathFollower:
         return abs(steering.state.position[2] - end(steering.controller.frame)[2]) < 2 * radius
 
     def _wait_to_pass(self, nodes: list[Node], places: list[Place], done: int) -> tuple[int, bool]:
-        """Wait, if that is what lets it run on. Gives how far it can then go, and whether to stop."""
+        """Wait, if that lets it run on. Gives how far it can then go, and whether to stop."""
         steering, now, rest = self._steering, self._now, range(done + 1, len(nodes))
         if all(nodes[n].opens <= now for n in rest):
             return len(nodes) - 1, False

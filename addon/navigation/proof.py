@@ -68,7 +68,7 @@ def _in_sight(mesh: NavMesh, goal: Goal, spacing: float) -> tuple[Index, ...]:
         u, v, w = measure_from((x, y, z - settings.height / 2), goal.target, settings, frame)[1]
         # One that is sunk in the ground is seen where it comes out.
         ends: list[Vec3] = [(u, v, w + ON_SURFACE), (u, v, w + settings.radius)]
-        hits = [ray_between(mesh.surfaces.sight, point, end, ON_SURFACE) for end in ends]  # type: ignore[arg-type]
+        hits = [ray_between(mesh.surfaces.sight, point, end, ON_SURFACE) for end in ends]
         if any(hit is None or hit.owner.name in own for hit in hits):
             found.append(index)
     mesh.meter.ticks += (high - low + 1).prod()

@@ -133,7 +133,8 @@ def rollout(steering: Steering, attempt: Attempt, rebound: float = REBOUND) -> b
                 )
         if press and not spent:
             is_down = press in state.buttons
-            steering.tick(wish, *(name for name in held if name != press), *[press] * (not is_down))
+            others = [name for name in held if name != press]
+            steering.tick(wish, *others, *[press] * (not is_down))
             spent += not is_down
             continue
         is_idle = not support and math.dist(state.velocity, state.base_velocity) < SLOWEST

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Finding:
     is_proved: bool = False
     is_too_tight: bool = False
     """A way may have been ruled out for its timing."""
-    goal: Objective = Objective()
+    goal: Objective = field(default_factory=Objective)
     """As the level makes it."""
     reached: Sequence[Vec3] = ()
 
@@ -138,7 +138,7 @@ class _Finder:
 
     def run(self, is_expected: bool) -> Work[Finding]:
         """A way that will not play is ruled out, and the search is made again."""
-        start, eagerness = self._terms.start.position, EAGERNESS
+        eagerness = EAGERNESS
         for number in range(MOST_REPLANS):
             tries, end = yield from self._search(eagerness, is_expected or number > 0)
             if end is None:
@@ -233,7 +233,7 @@ class _Finder:
         }
 
     def _play(self, end: Node) -> Work[Trace | None]:
-        """Turn a chain into inputs. If none of the ways to do that will do, its fault is ruled out."""
+        """Turn a chain into inputs. If it will not play, the part at fault is ruled out."""
         mesh, goal, chain, terms = self._mesh, self._goal, end.chain(), self._terms
         point = (
             isinstance(goal, Goal)
@@ -314,7 +314,7 @@ class _Finder:
         return goal.first_tick(self._mesh.world, trace, len(trace.commands) * must_stand)
 
     def _miss(self, search: Search) -> Finding:
-        """With the nearest place that was reached, and anything that moves and might be to blame."""
+        """With the nearest place that was reached, and any mover that might be to blame."""
         mesh, goal, start = self._mesh, self._goal, self._terms.start.position
         if not isinstance(goal, Goal):
             return Finding(
@@ -324,17 +324,11 @@ class _Finder:
         aim = goal.aim_from(start, self._settings, self._terms.frame)
 
         def nearest(floor: Floor) -> tuple[float, Vec3]:
-            body = floor.patch and floor.patch.body
-            path = (
-                mesh.positions(body, floor.feet, steps[mesh.bodies[body].is_there[steps]])
-                if body
-                else ()
-            )
-            feet = (
-                tuple(path[((path - aim) ** 2).sum(axis=1).argmin()].tolist())
-                if len(path)
-                else floor.feet
-            )  # type: ignore[call-overload,operator]
+            feet = floor.feet
+            if floor.patch and (body := floor.patch.body):
+                path = mesh.positions(body, feet, steps[mesh.bodies[body].is_there[steps]])
+                for x, y, z in path[np.argsort(((path - aim) ** 2).sum(axis=1))[:1]].tolist():
+                    feet = x, y, z
             return goal.short_of(feet, self._settings, self._terms.frame), feet
 
         best = sorted(
@@ -346,7 +340,8 @@ class _Finder:
             map(nearest, floors),
             default=(goal.short_of(start, self._settings, self._terms.frame), start),
         )
-        said, cause = [], self._cause
+        said: list[str] = []
+        cause = self._cause
         for key, body in mesh.bodies.items():
             is_boarded = any(node.patch.body == key for node in best)
             patches = (

@@ -56,7 +56,7 @@ class Mark(Patch):
     """A place to aim for that is no floor."""
 
     key: tuple[Hashable, ...] = ()
-    """What it is, and about where. Equal for those that are too near to be worth trying for apart."""
+    """What it is, and about where. Those that are too near to try for apart are equal."""
     leads_to: Patch | None = None
     """It is needless once that has been reached."""
     hardest: float = math.inf

@@ -40,7 +40,7 @@ from .walks import step_to
 WALKING, STEPPING, LOOKING = -1.0, -0.75, -0.5
 """As difficulties: sure walks come first, then the others, then looking round, and then tries."""
 SOONER = 0.25
-"""In seconds. While time matters, a way that saves this much is taken in place of one that is known."""
+"""In seconds. While time matters, a way that saves this much replaces one that is known."""
 STRAIGHTENED = 0.92
 """A straight line is at least this share of a walk in eight directions."""
 WAITING = 0.02

@@ -131,5 +131,6 @@ def effort_of(search: Search, doubts: list[str]) -> str:
         floor.area for surfaces, floor in floors_of(search) if node_for(search, surfaces, floor)
     )
     count, extent = search.tries["played"], "all " * (not search.mesh.is_spent)
-    said = f"It looked from {extent}{area:,.0f} m² that it got to, and played {count:,} {'try' if count == 1 else 'tries'}"
+    played = f"{count:,} {'try' if count == 1 else 'tries'}"
+    said = f"It looked from {extent}{area:,.0f} m² that it got to, and played {played}"
     return ". ".join([*doubts, said, *search.mesh.notes])

@@ -13,12 +13,12 @@ from .nav_mesh import Interval, NavMesh
 from .raster import Flags
 from .screening import Mark
 from .surfaces import Floor, Patch
-from .tracks import AVOIDED
+from .tracks import AVOIDED, Track
 
 LEAD = 0.6
 """In seconds: from setting out to getting there, about."""
 NEAR_BEST = 0.04
-"""As a share of a reach. It goes at the first moment that is this near to the best of an approach."""
+"""As a share of a reach. It goes at the first moment this near to the best of an approach."""
 MOST_APPROACHES = 3
 ELBOW_ROOM = 2.5
 """In radii. A floor over or under another is tried from no nearer, so as to clear its edge."""
@@ -44,7 +44,7 @@ def departures(
     The character can be at the source for `stay`, and has already `had` some times at the target.
     """
     assert source.patch
-    watch, settings = mesh.watch, mesh.settings
+    watch = mesh.watch
     first = math.ceil(stay[0] / watch.step - 1e-6)
     last = max(first, int(min(stay[1], mesh.lap_after(stay[0]) + SETTLING) / watch.step))
     steps, lead = np.arange(first, last + 1), round(LEAD / watch.step)
@@ -84,8 +84,8 @@ def departures(
 
 
 def _is_clear(
-    mesh: NavMesh, tracks: list, starts: Floats, ends: Floats, steps: np.ndarray
-) -> Flags:  # type: ignore[type-arg]
+    mesh: NavMesh, tracks: Sequence[Track], starts: Floats, ends: Floats, steps: Ints
+) -> Flags:
     """Whether nothing is in the way halfway across, either on the level or at the top of a jump."""
     middles, settings = (starts + ends) / 2, mesh.settings
     middles[:, 2] = np.maximum(starts[:, 2], ends[:, 2]) + settings.radius / 2

@@ -69,7 +69,7 @@ class Track:
     def blocks(
         self, feet: Floats, steps: Integers, radius: float, heights: Floats, meter: Meter
     ) -> Flags:
-        """For capsules, each at its step: whether it runs into a solid, or is near anything else."""
+        """For capsules, each at its step: whether it meets a solid, or is near anything else."""
         steps, margin = self.clipped(steps), -GRAZING if self.role == SOLID else BERTH
         x, y, z = (feet - self.matrices[steps, :, 3]).T
         cos, sin, forms = self._cos[steps], self._sin[steps], self._forms[steps]

@@ -98,7 +98,7 @@ class Watch:
         yield from self._sample(last + longest, 1 + laps * bool(longest))
         probes = PROBES[self.ends < PROBES] if is_probed else PROBES[:0]
         later = yield from self._tracks_at(probes.tolist())
-        if (last_news := self._last_news(later, probes, last, longest)) > last:
+        if (last_news := self._last_news(later, probes.tolist(), last, longest)) > last:
             yield from self._sample(last_news + longest, 1)
             last = last_news
         endless = [each for each in self.tracks if longest and self._moves_after(each, last)]
@@ -164,8 +164,9 @@ class Watch:
             now = self._look_at(self.ends).get(
                 (track.role * (track.role in (AVOIDED, GOAL)), track.key)
             )
-            is_new = now is None or not track.is_there[0]
-            is_new = is_new or np.abs(np.subtract(now and now.box, track.boxes[0])).max() > UNMOVED
+            is_new = not (
+                now and track.is_there[0] and np.allclose(now.box, track.boxes[0], 0, UNMOVED)
+            )
             index = int(track.changes[-1]) + 1 if len(track.changes) else 0
             if (index or is_new) and (track.key not in moving or index < len(probes) / 2):
                 last = max(last, probes[index])

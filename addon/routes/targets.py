@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -59,7 +59,7 @@ class Bounds:
     object_name: str
     children: frozenset[str]
     box_on: Callable[[float], PlacedBox]
-    timing: Timing = Timing()
+    timing: Timing = field(default_factory=Timing)
 
     @property
     def name(self) -> str:

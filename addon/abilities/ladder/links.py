@@ -1,4 +1,4 @@
-"""Ladders for Measure. The search needs no more than their role, since moving into one takes hold."""
+"""Ladders for Measure. The search needs only their role, since moving into one takes hold."""
 
 from collections.abc import Iterator
 

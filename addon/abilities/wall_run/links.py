@@ -28,7 +28,8 @@ def _walls(site: Site) -> list[tuple[Vec3, Vec2]]:
     """A point and the normal of each that is near, at the top of a jump."""
 
     def make() -> tuple[list[tuple[Vec3, Vec2]], Rectangle]:
-        eye, found = along(site.start, STILL, 0, _rise(settings) + settings.height / 2), {}
+        eye = along(site.start, STILL, 0, _rise(settings) + settings.height / 2)
+        found: dict[tuple[int, int], tuple[Vec3, Vec2]] = {}
         for direction in map(unit, DIRECTIONS):
             hit = site.ray(eye, along(eye, direction, ASIDE * settings.height))
             if hit and hit.owner.role == SOLID and abs(hit.normal[2]) < 0.5:
@@ -89,7 +90,7 @@ def attempts(gap: Gap) -> Iterator[Attempt]:
 def _run(
     steering: Steering, wall: Vec3, normal: Vec2, tangent: Vec2, aim: Aim, plan: Plan, late: float
 ) -> Attempt:
-    """From as near the wall as it can get, and at an edge if that comes before it is `late` metres on.
+    """From as near the wall as it can get, and at an edge if one comes within `late` metres.
 
     It leaves each wall in time to land on the aim.
     """

@@ -102,6 +102,8 @@ def _endings(world, route, trace):
 
 
 def _way_out(level, world, route, trace):
+    if any(event.type == "respawn" and not event.object for event in trace.events):
+        return
     if level.bounds.distance([state.position for state in trace.states]).max() <= 0:
         yield "way stays inside", "its feet never leave the bounds"
         return
