@@ -110,9 +110,9 @@ def rollout(steering: Steering, attempt: Attempt, rebound: float = REBOUND) -> b
             index == len(phases) - 1 and support and not _in_move(steering)
         ):
             return bool(support)
-        steer, held, _, _, press, is_raw = phases[index]
+        steer, buttons, _, _, press, is_raw = phases[index]
         wish = steer(steering) if isinstance(steer, Rule) else steer
-        held = held(steering) if isinstance(held, Rule) else held
+        held: Held = buttons(steering) if isinstance(buttons, Rule) else buttons
         is_thrown = is_thrown or any(each.owner.role == LAUNCH for each in context.touched)
         if is_raw:
             direction = unit(wish)

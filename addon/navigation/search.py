@@ -1,9 +1,9 @@
 """One search over place and time, outwards from a start.
 
 A node is a floor, one of the intervals in which that is free, and the earliest time of getting
-there. This is safe-interval path planning, so waiting for a door is no special case. Walks cost next
-to nothing and come first. Each gap that a move might cross is then tried, in the order that the
-search was given, but only while what lies beyond it is still wanted.
+there. This is safe-interval path planning, so waiting for a door is no special case. Walks cost
+next to nothing and come first. Each gap that a move might cross is then tried, in the order that
+the search was given, but only while what lies beyond it is still wanted.
 """
 
 import copy

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..collision.roles import KILL, SOLID
-from ..core.vectors import Floats, Vec3
+from ..core.vectors import Floats, Integers, Vec3
 from .gaps import Reach
 from .links import SETTLING
 from .nav_mesh import Interval, NavMesh
@@ -84,7 +84,7 @@ def departures(
 
 
 def _is_clear(
-    mesh: NavMesh, tracks: Sequence[Track], starts: Floats, ends: Floats, steps: Ints
+    mesh: NavMesh, tracks: Sequence[Track], starts: Floats, ends: Floats, steps: Integers
 ) -> Flags:
     """Whether nothing is in the way halfway across, either on the level or at the top of a jump."""
     middles, settings = (starts + ends) / 2, mesh.settings
