@@ -131,8 +131,7 @@ def test_the_manual_opens_as_web_pages_whose_links_and_pictures_are_all_there():
 
 def test_the_scripts_import_only_what_there_is():
     """They are not run with the tests, so nothing else would notice a name that has moved."""
-    scripts = (Path(__file__).parents[1] / "scripts").rglob("*.py")
-    for path in (each for each in scripts if each.name != "released_maps.py"):  # It runs in 0.1.0.
+    for path in (Path(__file__).parents[1] / "scripts").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(
                 ("bl_", "support")

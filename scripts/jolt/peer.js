@@ -62,7 +62,7 @@ function newCharacter(world, { settings, start, smooth_edges: smoothEdges }) {
 
 // Jolt leaves speed and jumping to its caller. These are Traverse's rules, with no ledges or walls.
 function play(world, job) {
-  const { settings, inputs } = job;
+  const { settings, inputs, waypoints } = job;
   const character = newCharacter(world, job);
   const dt = 1 / settings.tick_rate;
   const update = new Jolt.ExtendedUpdateSettings();
@@ -70,6 +70,7 @@ function play(world, job) {
   update.mStickToFloorStepDown = new Jolt.Vec3(0, -settings.snap_distance, 0);
   const gravity = new Jolt.Vec3(0, -settings.gravity, 0);
   const velocity = new Jolt.Vec3(0, 0, 0);
+  const waypoint = new Jolt.RVec3(0, 0, 0);
   const filters = [
     new Jolt.DefaultBroadPhaseLayerFilter(world.GetObjectVsBroadPhaseLayerFilter(), LAYER),
     new Jolt.DefaultObjectLayerFilter(world.GetObjectLayerPairFilter(), LAYER),
@@ -81,6 +82,11 @@ function play(world, job) {
   const trace = [];
   const before = process.cpuUsage();
   for (const [moveX, moveY, jumping] of inputs) {
+    const there = waypoints[trace.length];
+    if (there) {
+      waypoint.Set(there[0], there[2], -there[1]);
+      character.SetPosition(waypoint);
+    }
     const [gapX, gapY] = [moveX * settings.walk_speed - x, moveY * settings.walk_speed - y];
     const share = Math.min(1, (settings.acceleration * dt) / (Math.hypot(gapX, gapY) || 1));
     [x, y] = [x + gapX * share, y + gapY * share];

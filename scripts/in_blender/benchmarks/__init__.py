@@ -27,6 +27,8 @@ class Job:
     settings: dict = dataclasses.field(default_factory=dict)
     smooth_edges: bool = False
     passes: int = 1
+    waypoints: dict = dataclasses.field(default_factory=dict)
+    """Where our character is before some ticks. Jolt's is put there too."""
 
     def for_jolt(self, folder):
         path = folder / uuid.uuid4().hex

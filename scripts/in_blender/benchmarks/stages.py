@@ -10,18 +10,53 @@ from support.runs import towards
 TERRAIN_CELL = 0.05
 
 
+def walled_floor(half, height):
+    """A square floor that reaches `half` metres from the origin, with a wall round that."""
+    edge = half + 1
+    wall = levels.box(-edge, edge, half, edge, 0, height)
+    walls = (wall @ levels.turn_z(90 * side).T for side in range(4))
+    return levels.join(levels.box(-edge, edge, -edge, edge, -1, 0), *walls)
+
+
 def blockout():
     """A walled yard with a hundred boxes: steps, crates, ledges and walls. 1,248 triangles."""
     rng = np.random.default_rng(1)
-    parts = [levels.box(-26, 26, -26, 26, -1, 0)]
-    parts += [levels.box(-26, 26, 25, 26, 0, 6) @ levels.turn_z(90 * side).T for side in range(4)]
-    while len(parts) < 104:
+    parts = [walled_floor(25, 6)]
+    while len(parts) < 100:
         x, y = rng.uniform(-23, 23, 2)
         width, depth = rng.uniform(0.5, 2, 2)
         if math.hypot(x, y) > 4:
             shape = levels.box(-width, width, -depth, depth, 0, rng.choice([0.2, 0.35, 1, 2, 3, 5]))
             parts.append(shape @ levels.turn_z(rng.choice([0, 0, 30])).T + (x, y, 0))
     return levels.join(*parts)
+
+
+def scattered_boxes(count, side):
+    """Each one's triangles and position, in a square round the origin, which is left clear."""
+    rng, found = np.random.default_rng(5), []
+    while len(found) < count:
+        x, y = rng.uniform(-side / 2 + 2, side / 2 - 2, 2)
+        width, depth = rng.uniform(0.5, 1.5, 2)
+        if math.hypot(x, y) > 3:
+            shape = levels.box(-width, width, -depth, depth, 0, rng.uniform(0.3, 3))
+            found.append((shape, (x, y, 0)))
+    return found
+
+
+def cluttered_yard():
+    """A walled yard 40 m across, with 40 each of boxes, ramps and stairs at any angle."""
+    rng, parts = np.random.default_rng(6), []
+    while len(parts) < 120:
+        x, y = rng.uniform(-18, 18, 2)
+        width, top = rng.uniform(0.5, 1.5), rng.uniform(0.3, 2)
+        if math.hypot(x, y) > 4:
+            shape = (
+                levels.box(-1, 1, -width, width, 0, top),
+                levels.ramp([(-2, 0), (1, top), (2, top), (2, 0)], -width, width),
+                levels.stairs(-1.5, math.ceil(top / 0.2), 0.28, 0.2, 2, width),
+            )[len(parts) % 3]
+            parts.append(shape @ levels.turn_z(rng.uniform(0, 360)).T + (x, y, 0))
+    return levels.join(walled_floor(20, 6), *parts)
 
 
 def terrain(triangles):

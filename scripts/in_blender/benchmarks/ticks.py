@@ -7,6 +7,7 @@ from bl_ext.user_default.traverse import api
 from . import Job, add_soup, empty_scene, jolt_results, seconds, stages, table
 
 PASSES = 4
+HEADER = ["Level", "Triangles", "First pass", "Trees built", "Jolt (WASM)", "Ratio"]
 
 
 def jobs():
@@ -27,14 +28,20 @@ def microseconds(job):
     return [run / len(job.inputs) * 1e6 for run in runs]
 
 
-def measure(folder):
-    jolt, rows, built = jolt_results(folder), [], {}
-    for name, job in jobs().items():
+def beside_jolt(timed, folder):
+    """A table's rows, each job's microseconds with its trees built, and their ratios to Jolt's."""
+    jolt, rows, built, ratios = jolt_results(folder), [], {}, []
+    for name, job in timed.items():
         first, *later = microseconds(job)
         built[name] = min(later)
         theirs = min(result["microseconds"] for result in jolt[name][1:])
+        ratios.append(built[name] / theirs)
         figures = (f"{value:,.1f} µs" for value in (first, built[name], theirs))
-        rows.append([name, f"{len(job.triangles):,}", *figures, f"{built[name] / theirs:.2f}"])
-    header = ["Level", "Triangles", "First pass", "Trees built", "Jolt (WASM)", "Ratio"]
+        rows.append([name, f"{len(job.triangles):,}", *figures, f"{ratios[-1]:.2f}"])
+    return rows, built, ratios
+
+
+def measure(folder):
+    rows, built, _ = beside_jolt(jobs(), folder)
     growth = built["Terrain"] / built["Small terrain"]
-    return [*table(header, rows), "", f"Ten times the triangles cost {growth:.2f} times as much."]
+    return [*table(HEADER, rows), "", f"Ten times the triangles cost {growth:.2f} times as much."]
