@@ -71,14 +71,17 @@ class Lanes:
         *parts: Prism | Profile,
         width: float = 0.0,
         gap: float = 0.0,
+        is_open: bool = False,
     ) -> Lane:
+        """If it is open or has a gap, the cage stands well back from its sides."""
         half, thick = width / 2 or self.half_width, self.unit / 6
         end, across = self.front + length + 1.2 * self.unit, (-half, half)
         floors = [block(0, self.front, -thick, 0), block(self.front + gap, end, -thick, 0)]
         shapes = [
             part if isinstance(part, Prism) else Prism(part, across) for part in (*floors, *parts)
         ]
-        if gap:  # A slide along a wall lengthens a jump, so the cage stands well back.
+        # A wall lengthens a jump that slides along it, and its corner lifts one over an edge.
+        if gap or is_open:
             half += self.unit
             across = -half, half
         side = block(0, end, -thick, self.roof)
@@ -92,9 +95,8 @@ class Lanes:
         return Lane(shapes, 2 * (half + thick), self.front, (end - 0.5 * self.unit, 0.0, top))
 
     def raised(self, top: float, width: float = 0.0) -> Lane:
-        return self.lane(
-            0, top, block(self.front, self.front + 1.2 * self.unit, 0, top), width=width
-        )
+        raised = block(self.front, self.front + 1.2 * self.unit, 0, top)
+        return self.lane(0, top, raised, width=width, is_open=not width)
 
     def gap(self, size: float) -> Lane:
         # However narrow it is, the longest jump has to come down inside the lane.

@@ -58,9 +58,8 @@ class _Traps:
             for source in sources:
                 self._sources.setdefault(floor, []).append(source)
                 # A level walk, or a swim, that was proved one way holds the other way too.
-                if (floor.patch and floor.patch.medium) or abs(
-                    (source.feet[2] - floor.feet[2]) < self._mesh.settings.step_height / 2
-                ):
+                is_level = abs(source.feet[2] - floor.feet[2]) < self._mesh.settings.step_height / 2
+                if is_level or (floor.patch and floor.patch.medium):
                     self._sources.setdefault(source, []).append(floor)
         for source, links in whole.links.items():
             for link in links:

@@ -26,7 +26,7 @@ from ..simulation.settings import Settings
 from ..simulation.trace import Start
 from .gaps import DEEPEST, Gap, Reach, run_up_for, walk_back
 from .moves import AirMove, Move, Moves, all_moves, buttons_of, limited
-from .rollout import Aim, Attempt, Held, Phase, grounded, passed, rollout, rule, towards
+from .rollout import Aim, Attempt, Held, Phase, grounded, is_over, passed, rollout, rule, towards
 from .surfaces import CELL
 
 TIMINGS = 9
@@ -36,6 +36,8 @@ WIND_UPS = (0.5, 1.0, 2.0, 4.0, 8.0)
 FLIGHTS_A_GAP = 2
 CEILING_STEP = 0.1
 """In heights."""
+EDGE_STEPS = 17
+"""Of half a radius: how far ahead an edge is looked for."""
 AT_ONCE = -math.inf
 AHEAD = (1.0, 0.0)
 
@@ -274,7 +276,7 @@ def _jump(gap: Gap, plan: Plan, speed: float, ahead: float, held: Held, aim: Aim
         until, seconds = grounded(False), seconds + 1
     run_up = Phase((x * share, y * share), gait, until, seconds * (1 if site.is_carried else 2))
     phases = plan.phases(run_up, gap.direction, (*site.steering.fastest, *held), aim)
-    return Attempt(start, phases, aim if plan.air_moves else None)
+    return Attempt(start, phases, is_over(aim) if aim and plan.air_moves else None)
 
 
 def long_jump(
@@ -292,9 +294,12 @@ def long_jump(
         dx, dy = direction[0] * distance, direction[1] * distance
         return bool(walk(capsule, footing, dx, dy, snap).support)
 
-    if is_on_ground(8 * settings.radius):
+    # It goes a little at a time, or it would step right over a narrow gap.
+    step = settings.radius / 2
+    off = next((n * step for n in range(1, EDGE_STEPS) if not is_on_ground(n * step)), None)
+    if off is None:
         return None
-    on, _ = bisect(is_on_ground, 0.0, 8 * settings.radius, 12)
+    on, _ = bisect(is_on_ground, off - step, off, 8)
     stride = speed / settings.tick_rate or 1
     lag = run_up_for(settings, speed) - stride
     strides = math.ceil((max(lag, on) + lag) / stride) + 1 + steering.ticks(lead)

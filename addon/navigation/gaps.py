@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..collision.results import Hit, ray_between
-from ..core.vectors import DOWN, Floats, Vec2, Vec3, along, between, blend, unit
+from ..core.vectors import DOWN, STILL, Floats, Vec2, Vec3, along, between, blend, unit
 from ..kinematics.ground import walk
 from ..routes.steering import Steering
 from ..simulation.settings import Settings
@@ -86,14 +86,22 @@ class Site:
         return self.surfaces.memo.get((name, self.start), self.surfaces.meter, make)
 
     def sees(self, start: Vec3, end: Vec3, rise: float) -> bool:
-        """Whether the feet could go up by a rise, or by no more than they must, across and down."""
-        radius, top = self.settings.radius, max(start[2], end[2])
-        for z in dict.fromkeys((top, max(top, start[2] + rise))):
-            corners = start, (*start[:2], z), (*end[:2], top), end
-            path = [(x, y, height + radius) for x, y, height in corners]
-            if not any(itertools.starmap(self.ray, itertools.pairwise(path))):
-                return True
-        return False
+        """Whether the feet could go up by at most a rise, then across, and then down."""
+        radius, low = self.settings.radius, max(start[2], end[2])
+
+        def is_open(first: float, last: float) -> bool:
+            corners = start, (*start[:2], first), (*end[:2], last), end
+            path = [(x, y, z + radius) for x, y, z in corners]
+            return not any(itertools.starmap(self.ray, itertools.pairwise(path)))
+
+        if is_open(low, low):
+            return True
+        high, room = start[2] + rise, self.settings.lowest_height
+        if high > low and (
+            ceiling := self.ray(along(start, STILL, 0, radius), (*start[:2], high + room))
+        ):
+            high = ceiling.point[2] - room
+        return high > low and (is_open(high, high) or is_open(high, low))
 
 
 @dataclass
@@ -143,12 +151,17 @@ def run_up_for(settings: Settings, speed: float) -> float:
 
 
 def walk_back(steering: Steering, direction: Vec2, distance: float) -> Vec3:
-    """The place as far back from the character as it can walk, up to a distance."""
+    return walk_to(steering, along(steering.state.position, direction, -max(distance, 0.0)))
+
+
+def walk_to(steering: Steering, point: Vec3) -> Vec3:
+    """Where the character would get to, on as much of the straight way to a point as is safe."""
     state, context = steering.state, steering.controller.context
-    for share in (1, 0.5, 0.25) if state.grounded and distance > 0 else ():
-        steering.meter.ticks += 1 + distance * share / steering.settings.radius
-        dx, dy = -direction[0] * distance * share, -direction[1] * distance * share
-        placed = walk(context.capsule, state.footing, dx, dy, steering.settings.snap_distance)
+    dx, dy, _ = between(state.position, point)
+    for share in (1, 0.5, 0.25) if state.grounded and (dx or dy) else ():
+        steering.meter.ticks += 1 + math.hypot(dx, dy) * share / steering.settings.radius
+        snap = steering.settings.snap_distance
+        placed = walk(context.capsule, state.footing, dx * share, dy * share, snap)
         is_walked = placed.support and not placed.barriers
         if is_walked and not hazard_at(context, placed.position, 0.0):
             return placed.position

@@ -50,7 +50,7 @@ class Objective:
         return None
 
     def first_tick(self, world: World, trace: Trace, first: int = 0) -> int | None:
-        deaths = {e.tick for e in trace.events if e.type == "respawn" and self.verdict_on(e)}
+        deaths = {each.tick for each in deaths_among(trace.events) if self.verdict_on(each)}
         for tick, state in enumerate(trace.states[first:], first):
             frame = trace.frame_of(tick, world.frame_rate)
             if tick + 1 in deaths or self.is_met(world, state, trace.settings.radius, frame):
@@ -128,7 +128,7 @@ class Outside(Objective):
         return not self.holds(state.position)
 
     def verdict_on(self, death: Event) -> bool | None:
-        return death.object is None
+        return death.type == "respawn" and death.object is None
 
     def aim_from(self, feet: Vec3, settings: Settings, frame: float) -> Vec3 | None:
         """The floor may be its bottom, so it looks sideways and up."""
@@ -150,6 +150,12 @@ class Death(Objective):
 
     def verdict_on(self, death: Event) -> bool | None:
         return True
+
+
+def deaths_among(events: Sequence[Event]) -> list[Event]:
+    """Each is a crush, or else a respawn. That names a kill volume unless it fell out of the world."""
+    crushes = {each.tick: each for each in events if each.type == "crush"}
+    return [crushes.get(each.tick, each) for each in events if each.type == "respawn"]
 
 
 def stands_on(target: Volume, feet: Vec3, radius: float, frame: float) -> bool:

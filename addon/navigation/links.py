@@ -20,6 +20,7 @@ from ..simulation.platforms import in_space_of
 from ..simulation.spawn import crouched_if_needed
 from ..simulation.state import State
 from ..simulation.trace import Event, Start
+from .goals import deaths_among
 from .memo import Rectangle, around
 from .moves import Move, move_of
 from .nav_mesh import NavMesh
@@ -65,7 +66,7 @@ class Outcome:
 
     @property
     def death(self) -> Event | None:
-        return next((event for event in self.events if event.type == "respawn"), None)
+        return next(iter(deaths_among(self.events)), None)
 
     @property
     def checkpoint(self) -> Vec3 | None:

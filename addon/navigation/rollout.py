@@ -71,8 +71,8 @@ class Aim(NamedTuple):
 class Attempt(NamedTuple):
     start: Vec3
     phases: tuple[Phase, ...]
-    aim: Aim | None = None
-    """Once it is over this in the air, it skips to the last phase."""
+    shortcut: Rule | None = None
+    """Once this holds in the air, it skips to the last phase."""
     lowest: float = -math.inf
     """It has failed if it falls below this."""
     commands: tuple[Command, ...] = ()
@@ -102,7 +102,8 @@ def rollout(steering: Steering, attempt: Attempt, rebound: float = REBOUND) -> b
         if support and has_left and _stays_down(steering, direction, rebound):
             return True
         state, support = steering.state, support_of(steering)
-        if index < len(phases) - 2 and not support and _is_over_aim(steering, attempt.aim):
+        shortcut = attempt.shortcut if index < len(phases) - 2 and not support else None
+        if shortcut and shortcut(steering):
             index, spent = len(phases) - 2, 0
         while index < len(phases) and _has_ended(steering, phases[index], spent):
             index, spent = index + 1, 0
@@ -154,9 +155,8 @@ def _has_ended(steering: Steering, phase: Phase, spent: int) -> bool:
     return is_late or bool(phase.until and phase.until(steering))
 
 
-def _is_over_aim(steering: Steering, aim: Aim | None) -> bool:
-    if aim is None:
-        return False
+@rule
+def is_over(steering: Steering, aim: Aim) -> bool:
     dx, dy, dz = between(steering.state.position, aim.after(steering, 0.0))
     return dz <= 0 and math.hypot(dx, dy) < 2 * steering.settings.radius
 

@@ -57,6 +57,8 @@ class Mark(Patch):
 
     key: tuple[Hashable, ...] = ()
     """What it is, and about where. Those that are too near to try for apart are equal."""
+    name: str = ""
+    """Of the object that it is on."""
     leads_to: Patch | None = None
     """It is needless once that has been reached."""
     hardest: float = math.inf
@@ -216,6 +218,7 @@ class Screen:
                 if self.is_far(feet, aim):
                     aim = along(aim, STILL, 0, 2 * settings.radius - settings.height)
                 mark = self.mark((role, number), aim, size=1 if role == LADDER else 2)
+                mark.name = self._pieces[number].owner.name
                 for _, away, rise in self.pair_with(source, mark):
                     yield mark, max(away, math.dist(feet[:2], point[:2]) - self._block), rise
 

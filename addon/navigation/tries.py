@@ -17,7 +17,7 @@ from .gaps import Gap, Site
 from .goals import Death
 from .links import Link, NoRoomError, controller_at, is_playable, link_of
 from .memo import Rectangle, around
-from .moves import OTHER, Move
+from .moves import OTHER, Move, media
 from .rollout import Aim, Attempt, Phase
 from .screening import ALL_ROUND, Mark, Pair, Screen, Targets, roles_to_touch
 from .search import LOOKING, Node, Search, plainest_first
@@ -336,7 +336,7 @@ class Tries:
             if (
                 link
                 and target.key[0] != GOAL
-                and _touches(link, target, self._mesh.settings.height)
+                and _is_done(target, link, self._mesh.settings.height)
             ):
                 search.tries[target.key] = 1
                 return True
@@ -472,9 +472,9 @@ class Tries:
         return gap
 
 
-def _touches(link: Link, mark: Mark, height: float) -> bool:
-    """Or has been taken somewhere by it."""
-    path = link.outcome.path
-    return bool(
-        np.abs(path[:, :3] - mark.box[:3]).max(axis=1).min() < height / 2 and link.outcome.events
-    )
+def _is_done(mark: Mark, link: Link, height: float) -> bool:
+    """Whether the thing has acted on the character, or the fall has been taken."""
+    events, path = link.outcome.events, link.outcome.path[:, :3]
+    if mark.name:
+        return link.outcome.support in media() or any(each.object == mark.name for each in events)
+    return bool(events and np.abs(path - mark.box[:3]).max(axis=1).min() < height / 2)

@@ -98,9 +98,7 @@ class SceneNames:
         def shape_on(frame: float) -> Shape | None:
             """It is read again only when its own box has changed."""
             if (key := bounds.box_on(frame)[:2]) not in shapes:
-                pieces = finish(self._pieces(obj, frame)) or (
-                    [drawn_shape(obj)] if is_drawn else []
-                )
+                pieces = finish(self._pieces(obj, frame)) or [drawn_shape(obj, *key)] * is_drawn
                 shapes[key] = Shape(pieces, affine.IDENTITY) if pieces else None
             return shapes[key]
 
@@ -131,7 +129,11 @@ class SceneNames:
             for each in (self.object(name), *self.object(name).children_recursive)
         )
         shaped = (obj for obj in dict.fromkeys(families) if _has_bounds(obj))
-        found = (self._with_shape(obj.name, list, is_drawn=obj.type == "EMPTY") for obj in shaped)
+        # A rig's shape is that of its children, and a bare curve has only its box.
+        found = (
+            self._with_shape(obj.name, list, obj.type == "EMPTY" or not obj.children)
+            for obj in shaped
+        )
         return [each for each in found if isinstance(each, Volume)]
 
     def members(self, name: str) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...collision.mesh import Mesh, Piece
 from ...collision.results import Owner
+from ...core.vectors import Vec3
 from .convex_hull import hull_of
 from .meshes import MeshReader, mesh_instances
 
@@ -26,10 +27,14 @@ def pieces_of(shown: Any, depsgraph: bpy.types.Depsgraph, name: str) -> list[Pie
     return found
 
 
-def drawn_shape(empty: bpy.types.Object) -> Piece:
-    """A sphere if it is drawn as one, and otherwise a cube, of its display size."""
-    mesh = _SPHERE if empty.empty_display_type == "SPHERE" else _CUBE
-    return Piece(Owner(empty.name), mesh, np.diag([*[empty.empty_display_size] * 3, 1.0]))
+def drawn_shape(obj: bpy.types.Object, low: Vec3, high: Vec3) -> Piece:
+    """Of one with no faces: its box, or for an empty a sphere or a cube of its display size."""
+    if obj.type != "EMPTY":
+        return Piece(
+            Owner(obj.name), Mesh(np.where(_CUBE.vertices < 0, low, high), _CUBE.triangles)
+        )
+    mesh = _SPHERE if obj.empty_display_type == "SPHERE" else _CUBE
+    return Piece(Owner(obj.name), mesh, np.diag([*[obj.empty_display_size] * 3, 1.0]))
 
 
 def closed(piece: Piece) -> Piece:
