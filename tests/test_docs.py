@@ -89,6 +89,7 @@ def test_the_example_route_passes(scene):
     add_object("Coin", collection=add_collection("Coins"), location=(3, 0, 2))
     for name, place, size in (("Exit", 16.5, 0.1), ("Key", 16.5, 3), ("Bounds", 20, 60)):
         add_object(name, location=(place, 0, 0), empty_display_size=size)
+    api.set_role(add_mesh("Sea", sheet(-99, 199, -99, 99, -9)), "kill")
     assert api.run(json.loads(questions)).passed
 
 

@@ -144,7 +144,8 @@ def _fit_settings(settings: Settings, given: Collection[str]) -> Settings:
 
 def _attempts(gap: Gap) -> Iterator[Attempt]:
     """Under what moves. Crawls under what stands still are in the raster."""
-    if gap.site.is_timed and gap.site.settings.crouch_speed:
+    settings = gap.site.settings
+    if gap.site.is_timed and settings.crouch_speed and gap.rise > -settings.crouch_height:
         yield from walks.attempts(gap, ("crouch",))
 
 

@@ -19,7 +19,7 @@ from ..navigation.route_search import Finding, as_placed, find_way
 from ..navigation.screening import Screen
 from ..navigation.survey import THOROUGH
 from ..navigation.terms import Terms
-from ..replay.windows import ONLY_LANDING, PLAYABLE, Purpose, too_tight, windows_of
+from ..replay.windows import ONLY_LANDING, PLAYABLE, Purpose, tightest, too_tight
 from ..routes.expectations import PROVED, SEARCHED, UNSURE, VACUOUS, Verdict, deadline
 from ..routes.steering import Meter
 from ..routes.targets import Point, Target, Volume
@@ -231,6 +231,5 @@ def way_in_words(trace: Trace, world: World, tick: int, purpose: Purpose = ONLY_
     moves = sorted(told, key=told.__getitem__)
     moves += [f"{len(events) - MOST_MOVES_TOLD} more"] * (len(events) > MOST_MOVES_TOLD)
     said += f": {', '.join(moves)}" if moves else ", with no jump or climb"
-    windows = (each for each in windows_of(trace, world, purpose) if each.tick <= tick)
-    tightest = min((each.seconds for each in windows), default=None)
-    return said if tightest is None else f"{said}. Its tightest press has {tightest:.2f} s"
+    window = tightest(trace, world, purpose, tick)
+    return said if window is None else f"{said}. Its tightest press has {window:.2f} s"

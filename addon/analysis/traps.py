@@ -109,7 +109,7 @@ class _Traps:
         seed = dataclasses.replace(
             node, time=max(node.time, mesh.watch.settles), cost=0.0, parent=None, link=None
         )
-        return Tries(self._whole.from_node(seed, order, objective), self._screen, set())
+        return Tries(self._whole.from_node(seed, order, objective), self._screen)
 
     def _judge(self, node: Node) -> Work[None]:
         tries = self._search_from(node, self._goal)

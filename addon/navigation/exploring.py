@@ -27,6 +27,7 @@ from .moves import OTHER, AirMove
 from .rollout import Aim, Attempt, Phase, passed, rule, tops_out, towards
 from .screening import Mark
 from .search import Node
+from .siting import site_of
 from .surfaces import Patch
 from .topology import BLOCK
 from .tries import Tries
@@ -209,9 +210,9 @@ class _Round:
             heapq.heappush(self._queue, (round(score, 6), next(self._count), target, entry, visits))
 
     def _sees(self, entry: _Entry, target: Patch) -> bool:
-        site, aim = self._tries.site_of(entry.node, None), self._aim(target, entry.node.time)
+        site, aim = site_of(self._mesh, entry.node, None), self._aim(target, entry.node.time)
         is_seen = any(
-            site.sees(entry.feet, aim, rise)
+            site.sees(entry.feet, aim, rise, isinstance(target, Mark))
             for rise in (self._high, HIGHEST * self._high + self._hands)
         )
         return is_seen and bool(
@@ -262,7 +263,7 @@ class _Round:
         self._search.tries["played"] += 1
         link = (
             None
-            if attempt in self._tries.banned
+            if attempt in self._tries.excluded.attempts
             else link_of(mesh, attempt, seconds, node.time, True, earlier)
         )
         if link and (outcome := link.outcome).support:
@@ -302,7 +303,7 @@ class _Round:
         if entry.outcome:
             start = entry.outcome.attempt.start
         else:
-            site = self._tries.site_of(entry.node, seconds)
+            site = site_of(self._mesh, entry.node, seconds)
             back = rng.choice((0.0, 0.5, 1.0, 1.5)) * settings.height
             start = site.remembered(
                 (direction, back, seconds),

@@ -85,14 +85,16 @@ class Site:
         """`make` also gives where, in plan, a change to the level could change its value."""
         return self.surfaces.memo.get((name, self.start), self.surfaces.meter, make)
 
-    def sees(self, start: Vec3, end: Vec3, rise: float) -> bool:
+    def sees(self, start: Vec3, end: Vec3, rise: float, may_die: bool = False) -> bool:
         """Whether the feet could go up by at most a rise, then across, and then down."""
         radius, low = self.settings.radius, max(start[2], end[2])
 
         def is_open(first: float, last: float) -> bool:
             corners = start, (*start[:2], first), (*end[:2], last), end
-            path = [(x, y, z + radius) for x, y, z in corners]
-            return not any(itertools.starmap(self.ray, itertools.pairwise(path)))
+            lines = list(itertools.pairwise((x, y, z + radius) for x, y, z in corners))
+            if any(itertools.starmap(self.ray, lines)):
+                return False
+            return may_die or not any(itertools.starmap(self.surfaces.hazards.cut, lines))
 
         if is_open(low, low):
             return True
@@ -131,7 +133,7 @@ class Gap:
         return min(self.site.start[2], self.target[2] - reach) - self.site.settings.radius
 
     def is_seen(self, rise: float) -> bool:
-        return self.site.sees(self.site.start, self.target, rise)
+        return self.site.sees(self.site.start, self.target, rise, self.is_passed)
 
     def has_ground(self) -> bool:
         """All the way, but for cracks that a foot bridges."""

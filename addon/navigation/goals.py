@@ -153,7 +153,7 @@ class Death(Objective):
 
 
 def deaths_among(events: Sequence[Event]) -> list[Event]:
-    """Each is a crush, or else a respawn. That names a kill volume unless it fell out of the world."""
+    """A crush, or a respawn, which names a kill volume unless it fell out of the world."""
     crushes = {each.tick: each for each in events if each.type == "crush"}
     return [crushes.get(each.tick, each) for each in events if each.type == "respawn"]
 

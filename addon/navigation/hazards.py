@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..collision.mesh import Piece, boxes_of
-from ..collision.results import Rays, capsule_box
+from ..collision.results import Rays, capsule_box, ray_between
 from ..collision.roles import KILL, LAUNCH, WATER
 from ..collision.triggers import Triggers
 from ..core.vectors import Floats, Vec3
@@ -37,6 +37,13 @@ class Hazards:
         chest = chest_height(self._settings.height, radius)
         probes = ((*feet[:2], feet[2] + up - BERTH) for up in (chest, min(chest, height)))
         return all(self.triggers.water_over(0, probe, self._roofs) is not None for probe in probes)
+
+    def cut(self, start: Vec3, end: Vec3) -> bool:
+        """Whether a line goes into a kill volume."""
+        if not len(self._boxes):
+            return False
+        near = self.triggers.near(0, (*map(min, start, end), *map(max, start, end)), KILL)
+        return any(ray_between(each.level, start, end) for each in near)
 
     def bar_each(self, feet: Floats, height: float) -> Flags:
         reach, found = self._settings.radius + BERTH, np.zeros(len(feet), bool)

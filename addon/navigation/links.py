@@ -9,7 +9,7 @@ import numpy as np
 
 from ..collision.world import World
 from ..core.errors import AbilityError, TraverseError
-from ..core.vectors import ORIGIN, Floats, Vec3
+from ..core.vectors import ORIGIN, Floats, Integers, Vec3
 from ..kinematics.capsule import Capsule
 from ..replay.windows import too_tight
 from ..routes.effort import Effort
@@ -132,7 +132,11 @@ def controller_at(
         controller = Controller(world, settings, start, frame, is_traced)
         if start.state or controller.state.grounded:
             return controller
-        controller.tick(Command())  # It finds that it is in water.
+        # It has to sink a little before it finds that it is in water.
+        steering = Steering(controller, mesh.meter)
+        for _ in range(steering.ticks(SETTLING / 2)):
+            if not support_of(steering):
+                steering.tick()
         return Controller(world, settings, Start.from_state(controller.state), frame, is_traced)
     except AbilityError:
         raise
@@ -215,7 +219,7 @@ def link_of(
     move = move_of([outcome.began, *(event.type for event in outcome.events)], mesh.moves)
     if move is None or highest_fall(path) > mesh.terms.fall:
         return None
-    steps = np.rint(((seconds or 0.0) + np.arange(len(path)) / rate) / watch.step).astype(np.intp)
+    steps = _steps_of(mesh, outcome)
     for track in near:
         radius, meter = mesh.settings.radius, mesh.meter
         if (
@@ -232,6 +236,22 @@ def link_of(
         opens = max(opens, rest[0] * watch.step)
         closes = min(closes, rest[1] * watch.step, math.inf if is_for_good else watch.ends)
     return Link(outcome, move, opens, max(closes - outcome.duration / rate, seconds or 0.0))
+
+
+def _steps_of(mesh: NavMesh, outcome: Outcome) -> Integers:
+    times = (outcome.seconds or 0.0) + np.arange(len(outcome.path)) / mesh.settings.tick_rate
+    return np.rint(times / mesh.watch.step).astype(np.intp)
+
+
+def meets_a_mover(mesh: NavMesh, outcome: Outcome) -> bool:
+    """Or comes near one. If not, it would go the same way at any time."""
+    path, steps = outcome.path[::3, :3], _steps_of(mesh, outcome)[::3]
+    radius, heights = 1.5 * mesh.settings.radius, outcome.path[::3, 3] + mesh.settings.radius
+    feet = path - (0, 0, mesh.settings.radius / 2)
+    return any(
+        track.blocks(feet, steps, radius, heights, mesh.meter).any()
+        for track in mesh.tracks_near([*path.min(axis=0), *path.max(axis=0)])
+    )
 
 
 def highest_fall(path: Floats) -> float:

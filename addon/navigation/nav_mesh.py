@@ -84,6 +84,7 @@ class NavMesh:
         self.ladders = [each for each in (*solid, *frozen) if each.owner.role == LADDER]
         self.doubts = [*watch.doubts, *self._moving_aims(acting)]
         self.moves = {m.name: m for m in moves_in(settings, world.roles) if m.name in terms.moves}
+        self.move_names = frozenset(self.moves)
         is_known = (
             m.reach or m.name == "jump" or not buttons_of(m, settings)
             for m in (*self.moves.values(), OTHER)
@@ -295,6 +296,10 @@ class NavMesh:
                     found = [(a, b) for a, b in found if not a <= seconds <= b]
             self._intervals[floor] = found
         return self._intervals[floor]
+
+    def is_free(self, floor: Floor, seconds: float | None) -> bool:
+        """With no time, whether it ever is."""
+        return any(seconds is None or a <= seconds <= b for a, b in self.intervals(floor))
 
     def ban(self, floor: Floor, seconds: float) -> None:
         """The places round one that could not be walked to, for the interval that was tried."""

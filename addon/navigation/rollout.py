@@ -17,8 +17,10 @@ from .moves import media
 
 LONGEST_FLIGHT, LONGEST = 6.0, 120.0
 """In seconds: of one phase, and of them all. Only the second counts the time on a ladder."""
-SLOWEST, IDLING = 0.05, 5
-"""A tick in the air at under that many m/s, as when it is stuck, counts as so many more."""
+SLOWEST, LONGEST_STALL = 0.05, 1.0
+"""In m/s and seconds. Off the ground and so slow for so long, it is stuck."""
+HOLDING = 4
+"""A tick on a ladder counts as so many towards that."""
 REBOUND = 0.2
 """In seconds on the ground: the longest that a bounce is waited for."""
 GROUND = "ground"
@@ -93,10 +95,16 @@ def rollout(steering: Steering, attempt: Attempt, rebound: float = REBOUND) -> b
         steering.play(command)
     phases = [*attempt.phases, Phase(attempt.phases[-1].steer, attempt.phases[-1].held)]
     tapped, a_tick = tapped_buttons(settings.abilities), settings.gravity / settings.tick_rate
-    index, spent, direction, is_thrown = 0, 0, STILL, False
+    index, spent, stalled, direction, is_thrown = 0, 0, 0, STILL, False
+    position, least_step = state.position, SLOWEST / settings.tick_rate
     for _ in range(steering.ticks(LONGEST)):
         state, support = steering.state, support_of(steering)
         if state.respawns != respawns or (not support and state.position[2] < attempt.lowest):
+            return False
+        is_moving = support or math.dist(position, position := state.position) > least_step
+        is_holding = context.mode and context.mode.can_rest
+        stalled = 0 if is_moving else stalled + (HOLDING if is_holding and not state.ledge else 1)
+        if stalled > LONGEST_STALL * settings.tick_rate:
             return False
         has_left = has_left or not support or support != began
         if support and has_left and _stays_down(steering, direction, rebound):
@@ -117,7 +125,7 @@ def rollout(steering: Steering, attempt: Attempt, rebound: float = REBOUND) -> b
         is_thrown = is_thrown or any(each.owner.role == LAUNCH for each in context.touched)
         if is_raw:
             direction = unit(wish)
-        elif state.ledge and context.mode and context.mode.can_rest:
+        elif state.ledge and is_holding:
             steering.tick(direction, "climb")
             spent += state.velocity == state.base_velocity
             continue
@@ -138,8 +146,7 @@ def rollout(steering: Steering, attempt: Attempt, rebound: float = REBOUND) -> b
             steering.tick(wish, *others, *[press] * (not is_down))
             spent += not is_down
             continue
-        is_idle = not support and math.dist(state.velocity, state.base_velocity) < SLOWEST
-        spent += 1 + IDLING * (is_idle and index == len(phases) - 1)
+        spent += 1
         steering.tick(wish, *held)
     return False
 

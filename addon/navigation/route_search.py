@@ -26,14 +26,13 @@ from .moves import media, move_of
 from .nav_mesh import NavMesh, on_nav_mesh
 from .path_follower import HURRYING, PAUSING, RUNNING, PathFollower
 from .proof import is_out_of_reach
-from .rollout import Attempt
 from .screening import Screen
 from .search import Node, Order, Search, come_to_rest
 from .surfaces import Floor, Patch
 from .survey import THOROUGH, doubts_of, effort_of, survey
 from .terms import Terms
 from .tracks import GOAL
-from .tries import Tries
+from .tries import Exclusions, Tries
 
 EAGERNESS, HEIGHT_WEIGHT = 1.5, 2.0
 """How much the distance that is left outweighs the way so far, and a height a length."""
@@ -132,7 +131,7 @@ class _Finder:
     def __init__(self, mesh: NavMesh, screen: Screen, goal: Objective) -> None:
         self._mesh, self._screen, self._goal = mesh, screen, goal
         self._terms, self._settings = mesh.terms, mesh.settings
-        self._banned: set[Attempt] = set()
+        self._excluded = Exclusions()
         self._cause, self._quickest, self._has_failed = "", math.inf, False
         self._is_proved = self._is_too_tight = False
 
@@ -161,7 +160,7 @@ class _Finder:
             found,
             effort=". ".join(filter(None, [found.effort, effort])),
             is_whole=not doubts,
-            is_too_tight=self._is_too_tight or bool(tries.search.tries["too tight"]),
+            is_too_tight=self._is_too_tight,
         )
 
     def _towards(self, eagerness: float) -> Order:
@@ -180,7 +179,7 @@ class _Finder:
     def _search(self, eagerness: float, goes_straight: bool) -> Work[tuple[Tries, Node | None]]:
         """Each stage is made only if the last found nothing."""
         mesh, goal, order = self._mesh, self._goal, self._towards(eagerness)
-        tries = Tries(Search(mesh, order, goal), self._screen, self._banned)
+        tries = Tries(Search(mesh, order, goal), self._screen, self._excluded)
         tries.search.start()
         if end := (yield from tries.run(mesh.meter.ticks + HUNCH)):
             return tries, end
@@ -189,7 +188,7 @@ class _Finder:
             return tries, None
         if not goes_straight:
             whole = yield from survey(mesh, self._screen, THOROUGH)
-            tries = Tries(whole.search.fork(mesh, order, goal), self._screen, self._banned)
+            tries = Tries(whole.search.fork(mesh, order, goal), self._screen, self._excluded)
             tries.perched = whole.perched
         end = yield from tries.run()
         if end or self._is_proved:
@@ -272,7 +271,7 @@ class _Finder:
                 else None
             )
             if purpose and (tight := too_tight(terms.window, trace, mesh.world, purpose)):
-                is_tight = self._is_too_tight = True
+                is_tight = self._is_too_tight = self._excluded.tight_links = True
                 follower.culprit = follower.links.get(
                     max((n for n in follower.links if n <= tight.tick), default=-1)
                 )
@@ -288,7 +287,7 @@ class _Finder:
                 node = follower.stumble or end
                 mesh.ban(node.floor, node.time)
             else:
-                self._banned.add(follower.culprit.outcome.attempt)
+                self._excluded.attempts.add(follower.culprit.outcome.attempt)
         return None
 
     def _tick_of(self, trace: Trace) -> int | None:

@@ -67,7 +67,7 @@ class Mark(Patch):
 
 class Screen:
     def __init__(self, mesh: NavMesh) -> None:
-        self._mesh, settings, names = mesh, mesh.settings, frozenset(mesh.moves)
+        self._mesh, settings, names = mesh, mesh.settings, mesh.move_names
         self.reaches: dict[Move, Reach] = {}
         """Of the moves that can be tried, the plainest first."""
         for move in (*mesh.moves.values(), OTHER):
@@ -80,6 +80,7 @@ class Screen:
                 )
                 self.reaches[move] = flights.reach_of(settings, learnt, hands)
         self.direct = [move for move in self.reaches if not move.origins]
+        self.by_walls = [move for move in self.reaches if move.origins]
         direct = [self.reaches[move] for move in self.direct]
         self.reach = Reach(
             settings,
@@ -87,6 +88,7 @@ class Screen:
             lambda rises: np.minimum(np.max([r.at_each(rises) for r in direct], axis=0), FURTHEST),
         )
         """Of any move that goes straight there."""
+        self.far = self.reach.furthest
         self._block = BLOCK * mesh.surfaces.cell
         self._near: dict[Hashable, Targets] = {}
         self._pieces = [*mesh.ladders, *(p for p in mesh.volumes if len(p.mesh.triangles))]

@@ -220,6 +220,16 @@ class Search:
             and not self.mesh.is_cramped(patch)
         )
 
+    def times_on(self, patch: Patch) -> list[Interval]:
+        return [*self.stays.get(patch, ()), (self.held.get(patch, math.inf), math.inf)]
+
+    def gains_by(self, node: Node, link: Link, target: Patch) -> bool:
+        """Whether a link gets to its target, to a new floor, or to a known one much sooner."""
+        end, time = self.end_of(link.outcome)[0], max(node.time, link.opens) + self._duration(link)
+        if end.patch is target or end not in self.nodes:
+            return True
+        return time < min(self.nodes[end][0].time - SOONER, self.hurries_until)
+
     def position_of(self, node: Node) -> Vec3:
         return self.mesh.position(node.patch.body, node.feet, node.time)
 

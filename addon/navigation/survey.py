@@ -33,7 +33,7 @@ def survey(
     def work() -> Work[tuple[Search, list]]:  # type: ignore[type-arg]
         before = mesh.meter.ticks
         if effort == GLANCE:
-            tries = Tries(Search(mesh, plainest_first, Objective()), screen, set())
+            tries = Tries(Search(mesh, plainest_first, Objective()), screen)
             tries.search.start()
             for said in tries.run():
                 show(tries.search)
@@ -59,7 +59,7 @@ def survey(
         *(each.identity for each in watch.tracks),
     )
     search, perched = yield from mesh.surfaces.memo.of_the_whole(key, mesh.meter, work())
-    tries = Tries(search.fork(mesh, plainest_first, Objective()), screen, set())
+    tries = Tries(search.fork(mesh, plainest_first, Objective()), screen)
     tries.perched = perched.copy()
     return tries
 

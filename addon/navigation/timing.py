@@ -1,5 +1,6 @@
 """Choose where in a patch to set out from, where in another to aim, and when."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 
@@ -19,7 +20,7 @@ LEAD = 0.6
 """In seconds: from setting out to getting there, about."""
 NEAR_BEST = 0.04
 """As a share of a reach. It goes at the first moment this near to the best of an approach."""
-MOST_APPROACHES = 3
+MOST_APPROACHES, MOST_SAMPLES = 3, 12
 ELBOW_ROOM = 2.5
 """In radii. A floor over or under another is tried from no nearer, so as to clear its edge."""
 
@@ -70,8 +71,10 @@ def departures(
         near = [
             t for t in mesh.tracks_near(box) if t.role in (SOLID, KILL, AVOIDED) and t not in own
         ]
-        is_clear = is_open & _is_clear(mesh, near, starts, ends, steps + lead // 2)
-        is_open = is_clear if is_clear.any() else is_open
+        is_shut, is_crossed = _obstacles(mesh, near, starts, ends, steps, lead)
+        is_open &= ~is_shut
+        # The real pace is not known, so what only passes through may be got round.
+        is_open = is_open & ~is_crossed if (is_open & ~is_crossed).any() else is_open
     runs = np.flatnonzero(np.diff(is_open, prepend=False, append=False)).reshape(-1, 2)
     moments = []
     for begin, end in runs[:MOST_APPROACHES].tolist():
@@ -83,17 +86,26 @@ def departures(
         yield float(steps[index] * watch.step)
 
 
-def _is_clear(
-    mesh: NavMesh, tracks: Sequence[Track], starts: Floats, ends: Floats, steps: Integers
-) -> Flags:
-    """Whether nothing is in the way halfway across, either on the level or at the top of a jump."""
-    middles, settings = (starts + ends) / 2, mesh.settings
-    middles[:, 2] = np.maximum(starts[:, 2], ends[:, 2]) + settings.radius / 2
-    is_low_clear = ~mesh.blocked(tracks, middles, steps, settings.height)
-    if is_low_clear.any():
-        return is_low_clear
-    middles[:, 2] += settings.height / 2
-    return ~mesh.blocked(tracks, middles, steps, settings.height)
+def _obstacles(
+    mesh: NavMesh, tracks: Sequence[Track], starts: Floats, ends: Floats, steps: Integers, lead: int
+) -> tuple[Flags, Flags]:
+    """For setting out at each step: whether what is at rest is in the way, and what is moving.
+
+    It is in the way if it stops a capsule both on the level and at the top of a jump.
+    """
+    settings, shut, crossed = mesh.settings, np.zeros(len(steps), bool), np.zeros(len(steps), bool)
+    longest = float(np.abs(ends - starts)[:, :2].sum(axis=1).min())
+    count = min(math.ceil(longest / (2 * settings.radius)), MOST_SAMPLES) or 1
+    for track, share in itertools.product(tracks, (np.arange(count) + 0.5) / count):
+        feet, then = starts + share * (ends - starts), steps + round(share * lead)
+        feet[:, 2] = np.maximum(starts[:, 2], ends[:, 2]) + settings.radius / 2
+        is_blocked = mesh.blocked([track], feet, then, settings.lowest_height)
+        if is_blocked.any():
+            feet[:, 2] += settings.height
+            is_blocked &= mesh.blocked([track], feet, then, settings.lowest_height)
+            is_moving = track.is_moving(then - lead, then + lead)
+            shut, crossed = shut | is_blocked & ~is_moving, crossed | is_blocked
+    return shut, crossed
 
 
 def _during(intervals: Sequence[Interval], times: Floats) -> Flags:

@@ -58,6 +58,10 @@ class Track:
     def clipped(self, steps: Integers) -> Integers:
         return np.minimum(steps, len(self.movers) - 1)
 
+    def is_moving(self, firsts: Integers, lasts: Integers) -> Flags:
+        """At any time between each of some pairs of steps."""
+        return np.asarray(self.changes.searchsorted(firsts) != self.changes.searchsorted(lasts))
+
     def rest_around(self, first: int, last: int) -> tuple[float, float] | None:
         """The first and last steps of the time for which it stays as it is between two."""
         before, after = self.changes.searchsorted([first, last])

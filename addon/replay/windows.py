@@ -86,6 +86,14 @@ def too_tight(
     return next((each for each in windows if each.seconds < seconds - 1e-9), None)
 
 
+def tightest(trace: Trace, world: World, purpose: Purpose, last_tick: int) -> float | None:
+    """In seconds, of the presses up to a tick. None if there is none."""
+    least = math.inf
+    for trial in _trials(trace, world, purpose):
+        least = min(least, trial.window(least).seconds) if trial.tick <= last_tick else least
+    return least if least < math.inf else None
+
+
 def windows_of(
     trace: Trace, world: World, purpose: Purpose = ONLY_LANDING, enough: float = math.inf
 ) -> Iterator[Window]:
@@ -94,21 +102,14 @@ def windows_of(
     In a flight that passes something, it works if that is still passed. A window that is
     `enough` is not measured further.
     """
-    presses, rate = _presses(trace, purpose.passes_on), trace.tick_rate
+    return (trial.window(enough) for trial in _trials(trace, world, purpose))
+
+
+def _trials(trace: Trace, world: World, purpose: Purpose) -> Iterator["_Trial"]:
+    presses = _presses(trace, purpose.passes_on)
     for press, before, after in zip(presses, [None, *presses], [*presses[1:], None], strict=False):
         then = after if after and after.tick < press.lands else None
-        trial = _Trial(trace, world, press, then, purpose)
-        # Back past the last move, it would be a different manoeuvre.
-        landed = (e.tick for e in trace.events if e.tick <= press.tick and e.type == "land")
-        floor = max(before.tick + 2 if before else 0, max(landed, default=0))
-        most = math.ceil(WIDEST * rate)
-        needed = math.ceil(min(enough * rate - 1e-6, 2 * most + 1)) - 1
-        early = trial.furthest(-1, room := min(most, needed, press.tick - floor))
-        if early == room and trace.states[floor].grounded:
-            early = max(early, min(most, room + round(trace.settings.jump_buffer * rate)))
-        late = trial.furthest(1, max(0, min(most, needed - early)))
-        seconds = ((ticks + 0.5) / rate for ticks in (early, late))
-        yield Window(press.type, press.tick, trace.states[press.tick].position, *seconds)
+        yield _Trial(trace, world, before, press, then, purpose)
 
 
 def _presses(trace: Trace, passes: int) -> list[_Press]:
@@ -139,14 +140,30 @@ class _Trial:
         self,
         trace: Trace,
         world: World,
+        before: _Press | None,
         press: _Press,
         then: _Press | None,
         purpose: Purpose,
     ) -> None:
         self._purpose, self._is_for_passing = purpose, press.tick < purpose.passes_on <= press.lands
         self._trace, self._world, self._press, self._then = trace, world, press, then
+        self.tick, self._before = press.tick, before
 
-    def furthest(self, way: int, most: int) -> int:
+    def window(self, enough: float) -> Window:
+        trace, press, rate = self._trace, self._press, self._trace.tick_rate
+        # Back past the last move, it would be a different manoeuvre.
+        landed = (e.tick for e in trace.events if e.tick <= press.tick and e.type == "land")
+        floor = max(self._before.tick + 2 if self._before else 0, max(landed, default=0))
+        most = math.ceil(WIDEST * rate)
+        needed = math.ceil(min(enough * rate - 1e-6, 2 * most + 1)) - 1
+        early = self._furthest(-1, room := min(most, needed, press.tick - floor))
+        if early == room and trace.states[floor].grounded:
+            early = max(early, min(most, room + round(trace.settings.jump_buffer * rate)))
+        late = self._furthest(1, max(0, min(most, needed - early)))
+        seconds = ((ticks + 0.5) / rate for ticks in (early, late))
+        return Window(press.type, press.tick, trace.states[press.tick].position, *seconds)
+
+    def _furthest(self, way: int, most: int) -> int:
         """In ticks, taking it that all those nearer work too."""
         works, fails, step = 0, most + 1, FIRST_STEP if most > 3 * FIRST_STEP else most
         while fails - works > 1:

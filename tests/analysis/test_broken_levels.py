@@ -125,6 +125,27 @@ def test_a_solid_with_room_on_top_is_reached_by_standing_on_it(height, is_reache
     assert ask({"reachable": "Sign"}).passed
 
 
+@pytest.mark.parametrize(("height", "shaft", "yaw"), [(20, 2, 0), (9, 3.5, 0.3)])
+def test_a_tower_beside_a_wall_is_got_up_however_many_kicks_it_takes(height, shaft, yaw):
+    add_mesh("Floor", box(-9, 9, -9, 9, -1, 0))
+    add_mesh("Wall", box(3 + shaft, 4 + shaft, -9, 9, 0, height + 5), rotation_euler=(0, 0, yaw))
+    add_mesh("Tower", box(1, 3, -1, 1, 0, height), rotation_euler=(0, 0, yaw))
+    verdict = ask({"unreachable": "Tower"}, (-3, 0, 0))
+    assert verdict.trace.states[verdict.tick].position[2] == pytest.approx(height, abs=0.15)
+
+
+def test_being_crushed_is_no_way_out():
+    add_room()
+    shuttle(add_mesh("Crusher", box(2, 4, 2, 4, 2.5, 3)), (0, 0, 0), (0, 0, -2.5))
+    assert ask({"inside": "Bounds", "moves": []}).passed
+
+
+def test_a_curve_with_no_faces_is_avoided_by_its_box():
+    add_corridor()
+    bpy.ops.curve.primitive_bezier_circle_add(radius=2, location=(9, 0, 1), rotation=(0, 1.57, 0))
+    assert not ask({"reachable": [20, 0, 0], "avoid": bpy.context.object.name}).passed
+
+
 def test_a_checkpoint_through_a_locked_door_is_a_way_past_it():
     add_corridor()
     add_mesh("Door", box(8, 8.3, -2, 2, 0, 3.2))

@@ -59,7 +59,7 @@ def attempts(gap: Gap) -> Iterator[Attempt]:
         if miss < 3 * settings.radius
     )
     peak = settings.wall_jump_speed**2 / (2 * settings.gravity)
-    seen = (kick for _, kick in near if site.sees(kick.position, gap.target, peak))
+    seen = (kick for _, kick in near if site.sees(kick.position, gap.target, peak, gap.is_passed))
     for kick in itertools.islice(seen, CHAINS_A_GAP):
         steering, run = site.steering, kick.steers[0]
         aimed = towards(gap.further(settings.radius), unit(between(kick.position, gap.target)))
