@@ -21,7 +21,8 @@ from bl_ext.user_default.traverse.addon.scene.role_properties import ITEMS
 from bl_ext.user_default.traverse.addon.scene.samples import demo_course
 from support import reference
 from support.abilities import GLIDE
-from support.scenes import add_collection, add_object
+from support.levels import sheet
+from support.scenes import add_collection, add_mesh, add_object
 
 PROJECT = Path(__file__).parents[1]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]

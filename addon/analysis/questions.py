@@ -12,10 +12,11 @@ from ..core.checks import coordinates
 from ..core.errors import TraverseError
 from ..core.work import Work, finish
 from ..kinematics.capsule import Surface
+from ..navigation.goal_floors import as_placed
 from ..navigation.goals import ON_THE_BOUNDS, WITHIN, Goal, Outside
 from ..navigation.moves import WALK, all_moves
 from ..navigation.nav_mesh import NavMesh, on_nav_mesh
-from ..navigation.route_search import Finding, as_placed, find_way
+from ..navigation.route_search import Finding, find_way
 from ..navigation.screening import Screen
 from ..navigation.survey import THOROUGH
 from ..navigation.terms import Terms

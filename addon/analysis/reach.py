@@ -20,9 +20,10 @@ from ..navigation.exploring import Effort
 from ..navigation.goals import Goal
 from ..navigation.moves import OTHER, Move, all_moves
 from ..navigation.nav_mesh import NavMesh, on_nav_mesh
+from ..navigation.nodes import Node
 from ..navigation.raster import DIRECTIONS, TILE
 from ..navigation.screening import Screen
-from ..navigation.search import Node, Search
+from ..navigation.search import Search
 from ..navigation.surfaces import Column, Floor, Surfaces
 from ..navigation.survey import GLANCE, doubts_of, effort_of, floors_of, node_for, survey
 from ..navigation.terms import Terms
@@ -177,7 +178,7 @@ def map_of(
 def _drawn(search: Search, spots: list[Spot], traps: Container[Floor], effort: str) -> ReachMap:
     """With the places that the raster does not have."""
     mesh, floorless = search.mesh, list[Spot]()
-    for floor in search.unmapped.values():
+    for floor in search.places.values():
         if nodes := search.nodes.get(floor):
             spot = _spot(mesh, floor, nodes[0], floor in traps)
             is_shown = not nodes[0].patch.medium or (spot.is_trap and spot.area)

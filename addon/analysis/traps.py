@@ -19,8 +19,8 @@ from ..core.work import Work
 from ..navigation.exploring import Effort, explore
 from ..navigation.goals import Death, Goal, Objective
 from ..navigation.nav_mesh import NavMesh, on_nav_mesh
+from ..navigation.nodes import Edge, Node, Order
 from ..navigation.screening import Screen
-from ..navigation.search import Node
 from ..navigation.surfaces import Floor
 from ..navigation.survey import GLANCE, survey
 from ..navigation.tries import AWAY_FROM_HOME, Tries
@@ -98,7 +98,7 @@ class _Traps:
         return self._traps
 
     def _search_from(self, node: Node, objective: Objective) -> Tries:
-        def order(_rank: int, cost: float, position: Vec3, difficulty: float) -> object:
+        def priority(_rank: int, cost: float, position: Vec3, difficulty: float) -> object:
             left = math.dist(position, aim) / (mesh.settings.top_speed or 1) if aim else 0.0
             return difficulty == AWAY_FROM_HOME, cost + 1.5 * left
 
@@ -107,9 +107,14 @@ class _Traps:
             None if self._homes else objective.aim_from(node.feet, mesh.settings, mesh.terms.frame)
         )
         seed = dataclasses.replace(
-            node, time=max(node.time, mesh.watch.settles), cost=0.0, parent=None, link=None
+            node,
+            time=max(node.time, mesh.watch.settles),
+            cost=0.0,
+            parent=None,
+            edge=Edge(None, *node.edge[1:]),
         )
-        return Tries(self._whole.from_node(seed, order, objective), self._screen)
+        (search := self._whole.anew(Order(priority), objective)).enter(seed)
+        return Tries(search, self._screen)
 
     def _judge(self, node: Node) -> Work[None]:
         tries = self._search_from(node, self._goal)

@@ -24,9 +24,9 @@ from .flights import WIND_UPS, hands_of
 from .gaps import walk_back
 from .links import Link, NoRoomError, Outcome, link_of
 from .moves import OTHER, AirMove
+from .nodes import Node
 from .rollout import Aim, Attempt, Phase, passed, rule, tops_out, towards
 from .screening import Mark
-from .search import Node
 from .siting import site_of
 from .surfaces import Patch
 from .topology import BLOCK
@@ -269,7 +269,7 @@ class _Round:
         if link and (outcome := link.outcome).support:
             if (
                 isinstance(target, Mark)
-                or self._search.end_of(outcome)[0] not in self._search.nodes
+                or self._search.places.end_of(mesh, outcome)[0] not in self._search.nodes
             ):
                 self._tries.add(node, link)
         elif link and link.outcome.death:

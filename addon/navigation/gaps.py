@@ -3,12 +3,13 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..collision.results import Hit, ray_between
+from ..collision.movers import Mover
+from ..collision.results import Hit, boxes_meet, ray_between
 from ..core.vectors import DOWN, STILL, Floats, Vec2, Vec3, along, between, blend, unit
 from ..kinematics.ground import walk
 from ..routes.steering import Steering
@@ -67,6 +68,8 @@ class Site:
     is_timed: bool
     """Something near by moves, and rays do not show it."""
     is_carried: bool
+    stopped: Sequence[Mover] = ()
+    """What has stopped for good by then. Rays see that too."""
 
     @property
     def settings(self) -> Settings:
@@ -79,11 +82,20 @@ class Site:
 
     def ray(self, start: Vec3, end: Vec3) -> Hit | None:
         self.surfaces.meter.ticks += 1 / RAYS_A_TICK
-        return ray_between(self.surfaces.sight, start, end)
+        hit = ray_between(self.surfaces.sight, start, end)
+        box = (*map(min, start, end), *map(max, start, end)) if self.stopped else ()
+        for mover in self.stopped:
+            if boxes_meet(mover.box, box):
+                hit = (
+                    ray_between(mover.shape.posed(mover.matrix), start, hit.point if hit else end)
+                    or hit
+                )
+        return hit
 
     def remembered(self, name: Hashable, make: Callable[[], tuple[Value, Rectangle]]) -> Value:
         """`make` also gives where, in plan, a change to the level could change its value."""
-        return self.surfaces.memo.get((name, self.start), self.surfaces.meter, make)
+        key = name, self.start, *(mover.key for mover in self.stopped)
+        return self.surfaces.memo.get(key, self.surfaces.meter, make)
 
     def sees(self, start: Vec3, end: Vec3, rise: float, may_die: bool = False) -> bool:
         """Whether the feet could go up by at most a rise, then across, and then down."""

@@ -11,6 +11,7 @@ from ..collision.world import World
 from ..core.errors import AbilityError, TraverseError
 from ..core.vectors import ORIGIN, Floats, Integers, Vec3
 from ..kinematics.capsule import Capsule
+from ..kinematics.ground import Footing
 from ..replay.windows import too_tight
 from ..routes.effort import Effort
 from ..routes.steering import Meter, Steering
@@ -22,7 +23,7 @@ from ..simulation.state import State
 from ..simulation.trace import Event, Start
 from .goals import deaths_among
 from .memo import Rectangle, around
-from .moves import Move, move_of
+from .moves import Move, media, move_of
 from .nav_mesh import NavMesh
 from .rollout import Attempt, rollout, support_of
 from .surfaces import Floor
@@ -52,7 +53,6 @@ class Outcome:
     state: State
     began: str
     support: str
-
     """What it set out from, and what it ends on. Empty if it died, or if it was given up."""
     own_position: Vec3
     """In the space of the platform that it ends on."""
@@ -81,27 +81,31 @@ class Link(NamedTuple):
     opens: float
     closes: float
     """The first and last times at which it can set out."""
+    seconds: float
+    """How long it takes."""
     end: Floor | None = None
+    footing: Footing | None = None
+
+
+def row_of(state: State) -> tuple[float, ...]:
+    """Of an outcome's path."""
+    is_held = state.ledge or state.activity in media()
+    return *state.position, state.height, GROUNDED if state.grounded else HELD if is_held else ALOFT
 
 
 class _Recorder(Steering):
     def __init__(self, controller: Controller, meter: Meter) -> None:
         super().__init__(controller, meter)
-        self.rows = [self._row()]
+        self.rows = [row_of(self.state)]
         self.perches: list[tuple[int, State]] = []
         self._effort = Effort(controller.world) if controller.world.is_timed else None
-
-    def _row(self) -> tuple[float, ...]:
-        state = self.state
-        support = GROUNDED if state.grounded else HELD if state.ledge or support_of(self) else ALOFT
-        return *state.position, state.height, support
 
     def play(self, command: Command) -> None:
         respawns = self.state.respawns
         super().play(command)
         state, tick = self.state, len(self.rows)
         # Where it is put back is no part of the path.
-        self.rows.append(self._row() if state.respawns == respawns else self.rows[-1])
+        self.rows.append(row_of(self.state) if state.respawns == respawns else self.rows[-1])
         if not state.grounded and tick % self.ticks(PERCH_SPACING) == 0:
             self.perches.append((tick, state.copy()))
         if self._effort:
@@ -231,11 +235,14 @@ def link_of(
     for track in moving:
         assert seconds is not None
         if (rest := track.rest_around(int(steps[0]), int(steps[-1]) + 1)) is None:
-            return Link(outcome, move, seconds, seconds)
+            return Link(outcome, move, seconds, seconds, outcome.duration / rate)
         is_for_good = track.changes[-1] * watch.step <= watch.settles
         opens = max(opens, rest[0] * watch.step)
         closes = min(closes, rest[1] * watch.step, math.inf if is_for_good else watch.ends)
-    return Link(outcome, move, opens, max(closes - outcome.duration / rate, seconds or 0.0))
+    closes = max(closes - outcome.duration / rate, seconds or 0.0)
+    # A link that can be taken at any moment is taken at a run, which saves its run-up.
+    run_up = int((path[:, 4] != GROUNDED).argmax()) if opens < closes else 0
+    return Link(outcome, move, opens, closes, (outcome.duration - run_up) / rate)
 
 
 def _steps_of(mesh: NavMesh, outcome: Outcome) -> Integers:

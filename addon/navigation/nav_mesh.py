@@ -228,6 +228,19 @@ class NavMesh:
         high[2] += self.settings.height
         return [self.watch.tracks[n] for n in np.flatnonzero(meets(self._sweeps, low, high))]
 
+    def stopped_by(self, seconds: float, rider_of: Hashable) -> list[Mover]:
+        """The solids that have stopped for good by a time, but for one that is ridden."""
+        own, step = rider_of and self.bodies[rider_of].track, self.step_of(seconds)
+        last = min(step, self.step_of(self.watch.settles))
+        return [
+            track.movers[-1]
+            for track in self.watch.tracks
+            if track.role == SOLID
+            and track is not own
+            and track.is_there[-1]
+            and track.changes[-1] < last
+        ]
+
     def obstacles_near(self, patch: Patch) -> list[Track]:
         if patch not in self._near:
             own = patch.body and self.bodies[patch.body].track

@@ -15,8 +15,8 @@ from .goals import touched
 from .links import Link
 from .moves import media
 from .nav_mesh import NavMesh
-from .rollout import Attempt, rollout, support_of
-from .search import Node, come_to_rest
+from .nodes import Node
+from .rollout import Attempt, come_to_rest, rollout, support_of
 
 HURRYING, RUNNING, WALKING, PAUSING, EXACTLY = range(5)
 """How carefully a leg is played: in one stride, running, walking, stopping at turns, or at all."""
@@ -113,7 +113,7 @@ class PathFollower:
             or steering.state.respawns != respawns
         ):
             return False
-        steering.is_crouching = last.crouched
+        steering.is_crouching = last.edge.crouched
         if link is None:
             steering.wait(max(0.0, last.time - self._now) * last.is_goal * (not walked[0].is_goal))
             return steering.state.respawns == respawns
@@ -170,7 +170,9 @@ class PathFollower:
     def _is_straight(self, end: Vec3, node: Node) -> bool:
         """Whether it can walk there now, in a node's posture, with nothing coming in its way."""
         mesh, state, settings = self._mesh, self._steering.state, self._settings
-        height = settings.crouch_height if node.is_low or node.crouched else settings.height
+        height = (
+            settings.crouch_height if node.edge.is_low or node.edge.crouched else settings.height
+        )
         distance = math.dist(state.position, end)
         count = math.ceil(distance / settings.radius) if mesh.volumes or not mesh.is_plain else 0
         for step in range(1, count):
@@ -195,7 +197,7 @@ class PathFollower:
         places = [*(self._place(node.patch.body, node.feet) for node in nodes[:-1]), end]
         if medium := nodes[0].patch.medium:
             return self._float([place(0) for place in places[1:]], medium)
-        low = [node.is_low for node in nodes[:-1]] + [nodes[-1].crouched]
+        low = [node.edge.is_low for node in nodes[:-1]] + [nodes[-1].edge.crouched]
         done, clear, held = -1, -1, steering.fastest * (care in (RUNNING, PAUSING))
         while done < len(nodes) - 1:
             waits = False

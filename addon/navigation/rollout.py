@@ -17,10 +17,8 @@ from .moves import media
 
 LONGEST_FLIGHT, LONGEST = 6.0, 120.0
 """In seconds: of one phase, and of them all. Only the second counts the time on a ladder."""
-SLOWEST, LONGEST_STALL = 0.05, 1.0
-"""In m/s and seconds. Off the ground and so slow for so long, it is stuck."""
-HOLDING = 4
-"""A tick on a ladder counts as so many towards that."""
+STUCK, GOING_NOWHERE = 0.25, 3.0
+"""In seconds off the ground: held still on a ladder, or within what it has already covered."""
 REBOUND = 0.2
 """In seconds on the ground: the longest that a bounce is waited for."""
 GROUND = "ground"
@@ -87,68 +85,122 @@ def support_of(steering: Steering) -> str:
     return GROUND if state.grounded else state.activity if state.activity in media() else ""
 
 
+def come_to_rest(steering: Steering) -> bool:
+    """On the ground, or afloat."""
+    for _ in range(steering.ticks(LONGEST_FLIGHT)):
+        if support_of(steering) and not any(steering.state.input_velocity):
+            return True
+        steering.tick()
+    return False
+
+
 def rollout(steering: Steering, attempt: Attempt, rebound: float = REBOUND) -> bool:
     """From at or near its start. Whether it ends alive, and on the ground or afloat."""
-    state, settings, context = steering.state, steering.settings, steering.controller.context
-    respawns, began, has_left = state.respawns, support_of(steering), False
+    respawns, began, has_left = steering.state.respawns, support_of(steering), False
     for command in attempt.commands:
         steering.play(command)
     phases = [*attempt.phases, Phase(attempt.phases[-1].steer, attempt.phases[-1].held)]
-    tapped, a_tick = tapped_buttons(settings.abilities), settings.gravity / settings.tick_rate
-    index, spent, stalled, direction, is_thrown = 0, 0, 0, STILL, False
-    position, least_step = state.position, SLOWEST / settings.tick_rate
+    player, progress, index = _Player(steering), _Progress(steering), 0
     for _ in range(steering.ticks(LONGEST)):
         state, support = steering.state, support_of(steering)
-        if state.respawns != respawns or (not support and state.position[2] < attempt.lowest):
+        if state.respawns != respawns or progress.has_stalled(bool(support)):
             return False
-        is_moving = support or math.dist(position, position := state.position) > least_step
-        is_holding = context.mode and context.mode.can_rest
-        stalled = 0 if is_moving else stalled + (HOLDING if is_holding and not state.ledge else 1)
-        if stalled > LONGEST_STALL * settings.tick_rate:
+        if not support and state.position[2] < attempt.lowest:
             return False
         has_left = has_left or not support or support != began
-        if support and has_left and _stays_down(steering, direction, rebound):
+        if support and has_left and _stays_down(steering, player.direction, rebound):
             return True
-        state, support = steering.state, support_of(steering)
+        support = support_of(steering)
         shortcut = attempt.shortcut if index < len(phases) - 2 and not support else None
         if shortcut and shortcut(steering):
-            index, spent = len(phases) - 2, 0
-        while index < len(phases) and _has_ended(steering, phases[index], spent):
-            index, spent = index + 1, 0
-        if index == len(phases) or (
-            index == len(phases) - 1 and support and not _in_move(steering)
-        ):
+            index, player.spent = len(phases) - 2, 0
+        while index < len(phases) and _has_ended(steering, phases[index], player.spent):
+            index, player.spent = index + 1, 0
+        # The phase that was added only sees it down, or through a move on the ground.
+        is_idle = index == len(phases) - 1 and support and not _in_move(steering)
+        if is_idle or index == len(phases):
             return bool(support)
-        steer, buttons, _, _, press, is_raw = phases[index]
+        player.tick(phases[index], bool(support))
+    return False
+
+
+class _Player:
+    """Plays a phase's input, a tick at a time."""
+
+    def __init__(self, steering: Steering) -> None:
+        self._steering, self._is_thrown = steering, False
+        self._tapped = tapped_buttons(steering.settings.abilities)
+        self._rising = 1.5 * steering.settings.gravity / steering.settings.tick_rate
+        self.direction = STILL
+        self.spent = 0
+        """In ticks, of the phase that it is in."""
+
+    def tick(self, phase: Phase, is_supported: bool) -> None:
+        steering, (steer, buttons, _, _, press, is_raw) = self._steering, phase
+        state, context = steering.state, steering.controller.context
         wish = steer(steering) if isinstance(steer, Rule) else steer
         held: Held = buttons(steering) if isinstance(buttons, Rule) else buttons
-        is_thrown = is_thrown or any(each.owner.role == LAUNCH for each in context.touched)
+        for each in context.touched:
+            self._is_thrown |= each.owner.role == LAUNCH
         if is_raw:
-            direction = unit(wish)
-        elif state.ledge and is_holding:
-            steering.tick(direction, "climb")
-            spent += state.velocity == state.base_velocity
-            continue
-        elif is_thrown:
+            self.direction = unit(wish)
+        elif state.ledge and context.mode and context.mode.can_rest:
+            steering.tick(self.direction, "climb")
+            self.spent += state.velocity == state.base_velocity
+            return
+        elif self._is_thrown:
             wish, held, press = STILL, (), ""
         else:
-            direction = (
-                unit(wish) if any(wish) and not (state.on_wall and any(direction)) else direction
-            )
-            if not support and state.vertical_speed > 1.5 * a_tick:
-                held = (
-                    *(name for name in held if name != "climb"),
-                    *sorted(tapped & state.buttons),
-                )
-        if press and not spent:
-            is_down = press in state.buttons
-            others = [name for name in held if name != press]
-            steering.tick(wish, *others, *[press] * (not is_down))
-            spent += not is_down
-            continue
-        spent += 1
+            if any(wish) and not (state.on_wall and any(self.direction)):
+                self.direction = unit(wish)
+            if not is_supported and state.vertical_speed > self._rising:
+                held = *_without(held, "climb"), *sorted(self._tapped & state.buttons)
+        if press and not self.spent:
+            # A button that is down has to come up for a tick first.
+            if press in state.buttons:
+                steering.tick(wish, *_without(held, press))
+                return
+            held = *_without(held, press), press
+        self.spent += 1
         steering.tick(wish, *held)
-    return False
+
+
+class _Progress:
+    def __init__(self, steering: Steering) -> None:
+        self._steering, self._ticks, self._still = steering, 0, 0
+        self._position = steering.state.position
+        self._low: tuple[float, ...] = self._position
+        self._high: tuple[float, ...] = self._position
+
+    def has_stalled(self, is_supported: bool) -> bool:
+        """It is asked once a tick."""
+        steering, position = self._steering, self._steering.state.position
+        mode, settings = steering.controller.context.mode, steering.settings
+        is_held = mode and mode.can_rest and not (is_supported or steering.state.ledge)
+        is_still = is_held and math.dist(position, self._position) < EXACT
+        self._position, self._still = position, self._still + 1 if is_still else 0
+        self._ticks += 1
+        if is_supported or is_held:
+            self._low, self._high, self._ticks = position, position, 0
+        elif self._ticks % 4 == 0:
+            beyond = (
+                max(a - at, at - b)
+                for a, at, b in zip(self._low, position, self._high, strict=True)
+            )
+            if max(beyond) > settings.radius / 2:
+                self._low, self._high = (
+                    tuple(map(min, self._low, position)),
+                    tuple(map(max, self._high, position)),
+                )
+                self._ticks = 0
+        return (
+            self._still > STUCK * settings.tick_rate
+            or self._ticks > GOING_NOWHERE * settings.tick_rate
+        )
+
+
+def _without(held: Held, button: str) -> list[str]:
+    return [name for name in held if name != button]
 
 
 def _in_move(steering: Steering) -> bool:

@@ -7,90 +7,42 @@ the search was given, but only while what lies beyond it is still wanted.
 """
 
 import copy
+import functools
 import heapq
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Container, Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping
 from typing import Any
-
-import numpy as np
 
 from ..core.checks import coordinates
 from ..core.errors import TraverseError
 from ..core.vectors import Vec3, along
-from ..kinematics.ground import Footing
 from ..routes.steering import Steering
 from ..simulation.controller import Controller
 from ..simulation.platforms import in_space_of
 from ..simulation.state import State
-from .goals import MARGIN, Objective
-from .hazards import meets
-from .links import GROUNDED, Link, Outcome
-from .moves import WALK, Move, hardest, media
+from .arrivals import Arrivals
+from .goals import Objective
+from .links import Link
+from .moves import WALK, hardest, media
 from .nav_mesh import ALWAYS, Interval, NavMesh
+from .nodes import STEPPING, WALKING, Edge, Node, Order
+from .places import Places
 from .raster import BORDER, DIRECTIONS
-from .rollout import GROUND, support_of
+from .rollout import come_to_rest, support_of
 from .surfaces import Floor, Patch
 from .topology import BLOCK, FAR
-from .tracks import GOAL
 from .walks import step_to
 
-WALKING, STEPPING, LOOKING = -1.0, -0.75, -0.5
-"""As difficulties: sure walks come first, then the others, then looking round, and then tries."""
 SOONER = 0.25
 """In seconds. While time matters, a way that saves this much replaces one that is known."""
+WORTH_A_TRY = 1.0
+"""In seconds: what a new link has to save."""
 STRAIGHTENED = 0.92
 """A straight line is at least this share of a walk in eight directions."""
-WAITING = 0.02
-"""What a second of it costs, where any way will do. Otherwise all else would be tried meanwhile."""
 NODES_A_TICK = 5
-
-Order = Callable[[int, float, Vec3, float], Any]
-"""Sorts the work, by a move's rank, a cost so far, a position and a difficulty."""
-
-
-def plainest_first(rank: int, cost: float, _position: Vec3, difficulty: float) -> object:
-    """All that a plainer move reaches is found first, and the easiest tries before the rest."""
-    return rank, difficulty, cost
-
-
-@dataclass(slots=True, eq=False)
-class Node:
-    floor: Floor
-    time: float
-    cost: float
-    """The time, and more for each move, so that a route makes none that a detour saves."""
-    move: Move
-    """The hardest that it takes to get here."""
-    parent: "Node | None" = None
-    opens: float = 0.0
-    closes: float = math.inf
-    link: Link | None = None
-    """None for a walk."""
-    footing: Footing | None = None
-    """In the raster of its floor. None on clear floor."""
-    is_low: bool = False
-    """It crouches to get here."""
-    crouched: bool = False
-    is_goal: bool = False
-
-    @property
-    def feet(self) -> Vec3:
-        return self.footing.position if self.footing else self.floor.feet
-
-    @property
-    def patch(self) -> Patch:
-        assert self.floor.patch
-        return self.floor.patch
-
-    def chain(self) -> list["Node"]:
-        """From the start."""
-        nodes = [self]
-        while parent := nodes[-1].parent:
-            nodes.append(parent)
-        return nodes[::-1]
+NODES_A_PAUSE = 500
 
 
 class Search:
@@ -101,6 +53,8 @@ class Search:
         """Those that are settled, the first for each floor first."""
         self.held: dict[Patch, float] = {}
         """From when each patch can be stood on for good."""
+        self.times_to_beat: Mapping[Patch, float] = {}
+        """The same, of an earlier search that this one is to better."""
         self.stays: dict[Patch, list[Interval]] = {}
         """The times that have been had on the others."""
         self.sites: dict[Hashable, Node] = {}
@@ -110,86 +64,81 @@ class Search:
         """For each floor, those from which a walk to it has been proved."""
         self.shut: set[Floor] = set()
         """Those that were never free by the time that it got to them."""
-        self.unmapped: dict[Hashable, Floor] = {}
-        """Places with no floor in the raster: afloat, or on something thin."""
+        self.places = Places()
         self.homes: Container[Floor] = ()
         self.dead_ends: Container[Floor] = ()
         """It ends at any of the first, and leaves the second alone."""
-        self.tries, self.depth = Counter[Hashable](), 0
+        self.tries = Counter[Hashable]()
+        self.depth = 0
+        """How many closed meshes the start is inside."""
         self.on_site: Callable[[Node], object] = lambda _node: None
         self._aim(mesh, order, objective)
 
     def _aim(self, mesh: NavMesh, order: Order, objective: Objective) -> None:
         self.mesh, self.order, self.objective = mesh, order, objective
-        self.hurries_until = max(mesh.watch.settles, mesh.terms.before or 0.0)
+        self._arrivals = Arrivals(mesh, objective)
         self._queue: list[Any] = []
         self._offered: dict[Hashable, Any] = {}
         self._count, self._speed = itertools.count(), mesh.settings.top_speed or 1.0
-        self._seconds = [
-            STRAIGHTENED * math.hypot(*each) * mesh.surfaces.cell / self._speed
-            for each in DIRECTIONS
-        ]
-        self._region = objective.region(mesh.goal_box(objective.target), mesh.settings)
-        is_any_way = not (mesh.terms.before or getattr(objective, "must_stand", False))
-        self._patience = WAITING if is_any_way else 1.0
-        self._may_meet: dict[Patch, bool] = {}
+        stride = STRAIGHTENED * mesh.surfaces.cell / self._speed
+        self._seconds = [stride * math.hypot(*each) for each in DIRECTIONS]
 
     def fork(self, mesh: NavMesh, order: Order, objective: Objective) -> "Search":
         """Go on from a search that has ended, and leave that as it is."""
         other = copy.copy(self)
-        for name in ("held", "sites", "shut", "unmapped", "tries"):
+        # The lists in these are replaced, and never changed, so shallow copies do.
+        for name in (
+            "nodes",
+            "held",
+            "stays",
+            "sites",
+            "links",
+            "steps",
+            "shut",
+            "places",
+            "tries",
+        ):
             setattr(other, name, getattr(self, name).copy())
-        # Their lists are replaced, and never changed.
-        other.nodes, other.stays = self.nodes.copy(), self.stays.copy()
-        other.links, other.steps = self.links.copy(), self.steps.copy()
         other._aim(mesh, order, objective)
-        if other._region or objective.wants_deaths:
-            for nodes in self.nodes.values():
-                for node in nodes:
-                    other._look_for_goal(node)
-                    for link in self.links.get(node.floor, ()):
-                        other._pass_goal(node, link)
+        for node in itertools.chain(*self.nodes.values()) if other._arrivals.is_possible else ():
+            other._end(other._arrivals.by_waiting(node))
+            for link in self.links.get(node.floor, ()):
+                other._end(other._arrivals.by_link(node, link))
         return other
 
-    def from_node(self, node: Node, order: Order, objective: Objective) -> "Search":
-        """Begin anew, but with the links that are known."""
+    def anew(self, order: Order, objective: Objective) -> "Search":
+        """With no nodes. It shares the links and the places that are known."""
         other = Search(self.mesh, order, objective)
-        other.links, other.unmapped, other.depth = self.links, self.unmapped, self.depth
-        other.push(node, 0, node.cost, node.feet, WALKING)
+        other.links, other.places, other.depth = self.links, self.places, self.depth
         return other
 
     def start(self) -> None:
         mesh, terms = self.mesh, self.mesh.terms
-        steering = Steering(
-            Controller(mesh.world, mesh.settings, terms.start, terms.frame, False), mesh.meter
+        controller = Controller(mesh.world, mesh.settings, terms.start, terms.frame, False)
+        steering, respawns = (
+            Steering(controller, mesh.meter),
+            (terms.start.state or State()).respawns,
         )
-        if (
-            not come_to_rest(steering)
-            or steering.state.respawns != (terms.start.state or State()).respawns
-        ):
-            raise TraverseError(
-                f"there is no ground under the start {coordinates(terms.start.position, 'g')}"
-            )
-        state, seconds, movers = steering.state, steering.trace.duration, mesh.world.movers
-        own = in_space_of(
-            movers.find(steering.controller.frame, state.platform) if movers else None,
-            state.position,
-        )
-        floor, footing = self._place_of(state, support_of(steering), own or state.position, seconds)
+        if not come_to_rest(steering) or steering.state.respawns != respawns:
+            place = coordinates(terms.start.position, "g")
+            raise TraverseError(f"there is no ground under the start {place}")
+        state, time, movers = steering.state, steering.trace.duration, mesh.world.movers
+        platform = movers.find(controller.frame, state.platform) if movers else None
+        own = in_space_of(platform, state.position) or state.position
+        floor, footing = self.places.under(mesh, state, support_of(steering), own, time)
         self.depth = 0 if state.platform else floor.depth
-        opens, closes = next(
-            (each for each in mesh.intervals(floor) if each[0] <= seconds <= each[1]),
-            (seconds, seconds),
-        )
-        node = Node(floor, seconds, seconds, mesh.moves[WALK], None, opens, closes, None, footing)
-        node.crouched = state.crouched
-        self.push(node, 0, seconds, state.position, WALKING)
+        free = (each for each in mesh.intervals(floor) if each[0] <= time <= each[1])
+        edge = Edge(footing=footing, crouched=state.crouched)
+        self.enter(Node(floor, time, time, mesh.moves[WALK], None, *next(free, (time, time)), edge))
+
+    def enter(self, node: Node) -> None:
+        """One that was got to in some other way."""
+        self.push(node, node.move.rank, node.cost, self.position_of(node), WALKING)
 
     def push(self, job: object, rank: int, cost: float, position: Vec3, difficulty: float) -> None:
         """A node, or a function to call."""
-        heapq.heappush(
-            self._queue, (self.order(rank, cost, position, difficulty), next(self._count), job)
-        )
+        priority = self.order.priority(rank, cost, position, difficulty)
+        heapq.heappush(self._queue, (priority, next(self._count), job))
 
     def work(self) -> Iterator[Node | None]:
         """Until nothing is left. It pauses now and then, and gives a node that ends the search."""
@@ -205,62 +154,83 @@ class Search:
             else:
                 self._settle(job)
                 meter.ticks, count = meter.ticks + 1 / NODES_A_TICK, count + 1
-            if count > 500:
+            if count > NODES_A_PAUSE:
                 count = 0
                 yield None
-
-    def is_wanted(self, patch: Patch, seconds: float = math.inf) -> bool:
-        """For one who could get there at a time."""
-        if (since := self.held.get(patch)) is not None:
-            return seconds < min(since - 4 * SOONER, self.hurries_until)
-        first = patch.floors[0]
-        return (
-            first.depth <= self.depth
-            and first not in self.dead_ends
-            and not self.mesh.is_cramped(patch)
-        )
-
-    def times_on(self, patch: Patch) -> list[Interval]:
-        return [*self.stays.get(patch, ()), (self.held.get(patch, math.inf), math.inf)]
-
-    def gains_by(self, node: Node, link: Link, target: Patch) -> bool:
-        """Whether a link gets to its target, to a new floor, or to a known one much sooner."""
-        end, time = self.end_of(link.outcome)[0], max(node.time, link.opens) + self._duration(link)
-        if end.patch is target or end not in self.nodes:
-            return True
-        return time < min(self.nodes[end][0].time - SOONER, self.hurries_until)
 
     def position_of(self, node: Node) -> Vec3:
         return self.mesh.position(node.patch.body, node.feet, node.time)
 
+    def is_wanted(self, patch: Patch, seconds: float = math.inf) -> bool:
+        """For one who could get there at a time."""
+        if patch in self.held or patch in self.times_to_beat:
+            return seconds < self._too_late_for(patch)
+        first = patch.floors[0]
+        is_ruled_out = first in self.dead_ends or self.mesh.is_cramped(patch)
+        return first.depth <= self.depth and not is_ruled_out
+
+    def times_on(self, patch: Patch) -> list[Interval]:
+        """Those at which getting there is no gain: it has been there, or will be about as soon."""
+        watch, stays = self.mesh.watch, self.stays.get(patch, [])
+        shifts = [watch.repeats * laps for laps in (1, 2, 3)]
+        again = [(a + by, b + by) for a, b in stays if a >= watch.settles for by in shifts]
+        had = [(first - SOONER, last) for first, last in (*stays, *again)]
+        return [*had, (self._too_late_for(patch), math.inf)]
+
+    def gains_by(self, node: Node, link: Link, target: Patch) -> bool:
+        """Whether a link gets to its target, to a new floor, or to a known one sooner."""
+        end = self.places.end_of(self.mesh, link.outcome)[0]
+        if end.patch is target or end not in self.nodes:
+            return True
+        return self._is_sooner(max(node.time, link.opens) + link.seconds, self.nodes[end][0].time)
+
+    def add(self, node: Node, link: Link) -> Link:
+        """A link that has been played from a node's floor. It is given back with its end."""
+        if link.outcome.support:
+            end, footing = self.places.end_of(self.mesh, link.outcome)
+            link = link._replace(end=end, footing=footing)
+        self.links[node.floor] = [*self.links.get(node.floor, ()), link]
+        for each in self.nodes[node.floor]:
+            self._take(each, link)
+        return link
+
+    def _too_late_for(self, patch: Patch) -> float:
+        since = min(self.held.get(patch, math.inf), self.times_to_beat.get(patch, math.inf))
+        return min(since - WORTH_A_TRY, self.order.hurries_until) if since < math.inf else since
+
+    def _is_sooner(self, time: float, known: float) -> bool:
+        """By enough to matter."""
+        return time < known - SOONER and time < self.order.hurries_until
+
     def _is_news(self, floor: Floor, closes: float, time: float) -> bool:
         for old in self.nodes.get(floor, ()):
-            if old.closes == closes and time >= min(old.time - SOONER, self.hurries_until):
+            if old.closes == closes and not self._is_sooner(time, old.time):
                 return False
         return floor not in self.dead_ends
 
     def _settle(self, node: Node) -> None:
         floor, patch = node.floor, node.patch
-        if floor in self.nodes or self.dead_ends:
-            if not self._is_news(floor, node.closes, node.time):
-                return
-            self.nodes[floor] = [*self.nodes.get(floor, ()), node]
-        else:
-            self.nodes[floor] = [node]
+        if not self._is_news(floor, node.closes, node.time):
+            return
+        self.nodes[floor] = [*self.nodes.get(floor, ()), node]
+        if node.time > self.order.horizon:
+            self.held.setdefault(patch, node.time)
+            return
         if node.closes < math.inf:
             self.stays[patch] = [*self.stays.get(patch, ()), (node.time, node.closes)]
             self._note_site(node, (patch, int(node.closes)))
         elif patch not in self.held or node.time < self.held[patch] - SOONER:
             self.held[patch] = node.time
             self._note_site(node, patch)
-        if self._region:
-            self._look_for_goal(node)
+        if self._arrivals.is_possible:
+            self._end(self._arrivals.by_waiting(node))
         if patch.medium:
             self._float_from(node)
         else:
             self._walk_from(node)
+            self._step_from(node)
         for link in self.links.get(floor, ()):
-            self.take(node, link)
+            self._take(node, link)
 
     def _note_site(self, node: Node, key: Hashable) -> None:
         patch = node.patch
@@ -268,17 +238,16 @@ class Search:
             x, y = (index // BLOCK for index in node.floor.column)
             sides = (direction for _, direction in patch.brinks)
             key = x, y, round(node.feet[2] / self.mesh.settings.height), node.closes, *sides
-        if patch.floors and (
-            key not in self.sites
-            or node.time < min(self.sites[key].time - SOONER, self.hurries_until)
-        ):
+        known = self.sites.get(key)
+        if patch.floors and (known is None or self._is_sooner(node.time, known.time)):
             self.sites[key] = node
             self.on_site(node)
 
     def _walk_from(self, node: Node) -> None:
-        floor, mesh, nodes, offered = node.floor, self.mesh, self.nodes, self._offered
-        is_plain, rank = mesh.is_plain and not self.hurries_until, node.move.rank
-        for other, seconds in zip(floor.sure, self._seconds, strict=False):
+        """To the floors that the raster is sure of."""
+        mesh, nodes, offered, rank = self.mesh, self.nodes, self._offered, node.move.rank
+        is_plain, priority_of = mesh.is_plain and not self.order.hurries_until, self.order.priority
+        for other, seconds in zip(node.floor.sure, self._seconds, strict=False):
             if other and other.patch is None:
                 other = mesh.surfaces_of(node.patch.body).floor_at(other.feet)
             if other is None or (is_plain and other in nodes):
@@ -287,52 +256,47 @@ class Search:
                 self._offer(node, other, seconds)
                 continue
             # What follows is `_offer` with no intervals. Most of a large level comes this way.
-            priority = self.order(rank, node.cost + seconds, other.feet, WALKING)
+            priority = priority_of(rank, node.cost + seconds, other.feet, WALKING)
             if other not in offered or priority < offered[other]:
                 offered[other] = priority
                 job = Node(other, node.time + seconds, node.cost + seconds, node.move, node)
                 heapq.heappush(self._queue, (priority, next(self._count), job))
-        sides = floor.beside if floor.area else [floor] * 4
-        for number, (other, direction) in enumerate(zip(sides, DIRECTIONS, strict=False)):
+
+    def _step_from(self, node: Node) -> None:
+        """The other walks have to be proved, so they wait in case they are not needed."""
+        floor, surfaces = node.floor, self.mesh.surfaces
+        for number, other in enumerate(floor.beside if floor.area else [floor] * 4):
             if other is None or (floor.sure and floor.sure[number]):
                 continue
             if other.patch is None:
-                other = mesh.surfaces_of(node.patch.body).floor_at(other.feet) or other
+                other = self.mesh.surfaces_of(node.patch.body).floor_at(other.feet) or other
             is_worth_it = other.is_gate or other.layer < floor.layer or not other.layer
-            if is_worth_it and mesh.surfaces.capsule.in_plane(*direction) == direction:
-                self.push(
-                    lambda o=other, d=direction: self._step(node, o, d),
-                    rank,
-                    node.cost + 2 * self._seconds[0],
-                    self.position_of(node),
-                    STEPPING,
-                )
+            if is_worth_it and surfaces.capsule.in_plane(*DIRECTIONS[number]) == DIRECTIONS[number]:
+                job = functools.partial(self._step, node, other, DIRECTIONS[number])
+                cost = node.cost + 2 * self._seconds[0]
+                self.push(job, node.move.rank, cost, self.position_of(node), STEPPING)
 
     def _step(self, node: Node, other: Floor, direction: tuple[int, int]) -> None:
-        """To a floor that the raster is not sure of, unless it has been got to meanwhile."""
         mesh, body, (column, row) = self.mesh, node.patch.body, node.floor.column
-        is_steady = other.patch and mesh.intervals(other) is ALWAYS
-        if other is not node.floor and is_steady and not self._is_news(other, math.inf, node.time):
-            return
-        if is_steady and not (self.hurries_until or self._leads_on(other, BORDER - 1)):
-            return
-        surfaces = mesh.surfaces_of(body)
-        footing = node.footing or surfaces.stand(node.floor)
-        beside = column + direction[0], row + direction[1]
-        if not (step := footing and step_to(surfaces, footing, node.crouched, beside)):
+        if other.patch and mesh.intervals(other) is ALWAYS:
+            if other is not node.floor and not self._is_news(other, math.inf, node.time):
+                return
+            if not (self.order.hurries_until or self._leads_on(other, BORDER - 1)):
+                return
+        surfaces, beside = mesh.surfaces_of(body), (column + direction[0], row + direction[1])
+        footing = node.edge.footing or surfaces.stand(node.floor)
+        if not (step := footing and step_to(surfaces, footing, node.edge.crouched, beside)):
             return
         floor = surfaces.floor_at(feet := step.end.position)
         # With a floor beside it, a place that has none is only the feet over that floor's edge.
-        if floor or not any(
-            surfaces.floor_at(along(feet, each, surfaces.cell)) for each in DIRECTIONS
-        ):
-            floor = floor or self._unmapped(feet, body, "")
-            self.steps[floor] = [*self.steps.get(floor, ()), node.floor]
-            move = mesh.moves["crouch" if step.is_low else WALK]
-            seconds = self._seconds[0] * (
-                self._speed / mesh.settings.crouch_speed if step.is_low else 1
-            )
-            self._offer(node, floor, seconds, move, step.end, step.is_low, step.crouched)
+        around = (surfaces.floor_at(along(feet, each, surfaces.cell)) for each in DIRECTIONS)
+        if floor is None and any(around):
+            return
+        floor = floor or self.places.unmapped(mesh, feet, body)
+        self.steps[floor] = [*self.steps.get(floor, ()), node.floor]
+        slowness = self._speed / mesh.settings.crouch_speed if step.is_low else 1.0
+        edge = Edge(None, step.end, step.is_low, step.crouched)
+        self._offer(node, floor, self._seconds[0] * slowness, edge)
 
     def _leads_on(self, floor: Floor, hops: int) -> bool:
         """Whether it is more than a rim, or has anything within some hops that is still wanted."""
@@ -342,227 +306,64 @@ class Search:
             is_large = floor.layer in (0, FAR) and floor.area > self.mesh.surfaces.cell**2 / 2
             if is_large or (floor.patch.floors and self.is_wanted(floor.patch)):
                 return True
-        return bool(hops) and any(
-            each and each not in self.nodes and self._leads_on(each, hops - 1)
-            for each in floor.beside
-        )
+        others = (each for each in floor.beside if each and each not in self.nodes)
+        return bool(hops) and any(self._leads_on(each, hops - 1) for each in others)
 
     def _float_from(self, node: Node) -> None:
         medium = node.patch.medium
         for feet in media()[medium].beside(self.mesh.surfaces, node.floor.feet):
-            floor = self._unmapped(feet, None, medium)
+            floor = self.places.unmapped(self.mesh, feet, None, medium)
             if not (self.mesh.is_plain and floor in self.nodes):
                 self.steps[floor] = [*self.steps.get(floor, ()), node.floor]
                 self._offer(node, floor, 2 * math.dist(feet, node.feet) / self._speed)
 
-    def _offer(
-        self,
-        parent: Node,
-        floor: Floor,
-        seconds: float,
-        move: Move | None = None,
-        footing: Footing | None = None,
-        is_low: bool = False,
-        crouched: bool = False,
-        link: Link | None = None,
-    ) -> None:
+    def _take(self, node: Node, link: Link) -> None:
+        if self._arrivals.is_possible:
+            self._end(self._arrivals.by_link(node, link))
+        if link.end and node.can_take(link, self.mesh.watch.step):
+            edge = Edge(link, link.footing, crouched=link.outcome.state.crouched)
+            self._offer(node, link.end, link.seconds, edge)
+
+    def _offer(self, parent: Node, floor: Floor, seconds: float, edge: Edge = Edge()) -> None:  # noqa: B008
         """In each interval of a floor that it can get to, by waiting first if need be."""
-        mesh, move = self.mesh, hardest((parent.move, move)) if move else parent.move
-        earliest, latest, extra = (
-            parent.time + seconds,
-            parent.closes + seconds + mesh.watch.step,
-            0.0,
-        )
+        mesh, link, move, cost = self.mesh, edge.link, parent.move, parent.cost + seconds
+        earliest, latest = parent.time + seconds, parent.closes + seconds + mesh.watch.step
         intervals = mesh.intervals(floor)
+        if edge.is_low:
+            move = hardest((move, mesh.moves["crouch"]))
         if link:
             earliest, latest = (
                 max(earliest, link.opens + seconds),
                 min(latest, link.closes + seconds),
             )
-            extra = link.move.cost * mesh.settings.radius / self._speed
-            if link.opens == link.closes and not any(a <= earliest <= b for a, b in intervals):
+            move = hardest((move, link.move))
+            cost += link.move.cost * mesh.settings.radius / self._speed
+            if link.opens == link.closes and not mesh.is_free(floor, earliest):
                 intervals = [(earliest, earliest + 2 * mesh.watch.step)]  # It did get there.
         if not intervals or intervals[-1][1] < earliest:
             self.shut.add(floor)
         for opens, closes in intervals:
-            time = max(earliest, opens)
-            if time > latest + 1e-9:
+            if (time := max(earliest, opens)) > latest + 1e-9:
                 break
             if time > closes or not self._is_news(floor, closes, time):
                 continue
             first = self.nodes[floor][0].time if floor in self.nodes else earliest
             if closes < math.inf and opens > mesh.lap_after(first):
                 break
-            cost = parent.cost + seconds + extra + self._patience * (time - parent.time - seconds)
-            node = Node(
-                floor, time, cost, move, parent, opens, closes, link, footing, is_low, crouched
-            )
-            priority = self.order(
-                move.rank, cost * (floor not in self.homes), self.position_of(node), WALKING
-            )
-            key = floor, closes, move.rank * (floor in self.nodes)
-            known = self._offered.get(key)
-            if (
-                known is None
-                or priority < known[0]
-                or time < min(known[1] - SOONER, self.hurries_until)
-            ):
-                self._offered[key] = priority, time
-                heapq.heappush(self._queue, (priority, next(self._count), node))
+            waiting = self.order.cost_of_waiting * (time - parent.time - seconds)
+            self._push_node(Node(floor, time, cost + waiting, move, parent, opens, closes, edge))
 
-    def add(self, node: Node, link: Link) -> Link:
-        """A link that has been played from a node's floor. It is given back with its end."""
-        outcome = link.outcome
-        if outcome.support:
-            link = link._replace(end=self.end_of(outcome)[0])
-        self.links[node.floor] = [*self.links.get(node.floor, ()), link]
-        for each in self.nodes[node.floor]:
-            self.take(each, link)
-        return link
+    def _push_node(self, node: Node) -> None:
+        """Unless a better one for the same floor and interval is in the queue."""
+        floor, rank = node.floor, node.move.rank
+        cost = 0.0 if floor in self.homes else node.cost
+        priority = self.order.priority(rank, cost, self.position_of(node), WALKING)
+        known = self._offered.get(key := (floor, node.closes, rank * (floor in self.nodes)))
+        if known is None or priority < known[0] or self._is_sooner(node.time, known[1]):
+            self._offered[key] = priority, node.time
+            heapq.heappush(self._queue, (priority, next(self._count), node))
 
-    def take(self, node: Node, link: Link) -> None:
-        outcome = link.outcome
-        if node.time > link.closes + 1e-9 or link.opens > node.closes + self.mesh.watch.step:
-            return
-        self._pass_goal(node, link)
-        if link.end:
-            footing, crouched = self.end_of(outcome)[1], outcome.state.crouched
-            self._offer(
-                node, link.end, self._duration(link), link.move, footing, False, crouched, link
-            )
-
-    def _duration(self, link: Link) -> float:
-        """A link that can be taken at any moment is taken at a run, which saves its run-up."""
-        path, rate = link.outcome.path, self.mesh.settings.tick_rate
-        run_up = int((path[:, 4] != GROUNDED).argmax()) if link.opens < link.closes else 0
-        return (link.outcome.duration - run_up) / rate
-
-    def end_of(self, outcome: Outcome) -> tuple[Floor, Footing | None]:
-        seconds = (outcome.seconds or 0.0) + outcome.duration / self.mesh.settings.tick_rate
-        return self._place_of(outcome.state, outcome.support, outcome.own_position, seconds)
-
-    def _place_of(
-        self, state: State, support: str, own: Vec3, seconds: float
-    ) -> tuple[Floor, Footing | None]:
-        if support != GROUND:
-            return self._unmapped(state.position, None, support), None
-        body, feet = self.mesh.body_under(state.platform, seconds), state.position
-        if body:
-            feet = self.mesh.bodies[body].track.movers[self.mesh.bodies[body].step].to_world(own)
-        footing = Footing(
-            feet, state.ground_normal, state.ground_level + feet[2] - state.position[2]
-        )
-        return self.mesh.surfaces_of(body).floor_at(feet) or self._unmapped(feet, body, ""), footing
-
-    def _unmapped(self, feet: Vec3, body: Hashable, medium: str) -> Floor:
-        surfaces = self.mesh.surfaces
-        column = surfaces.column_of(feet[0], feet[1])
-        key = column, round(feet[2] / surfaces.cell), body, medium
-        if key not in self.unmapped:
-            floor = self.unmapped[key] = Floor(column, feet)
-            patch = Patch.of(floor, body)
-            patch.medium = medium
-            beside = media()[medium].beside(surfaces, feet) if medium else []
-            columns = {surfaces.column_of(x, y) for x, y, _ in beside}
-            is_on_top = beside and max(z for _, _, z in beside) < feet[2] + surfaces.cell / 2
-            floor.area = surfaces.cell**2 * bool(is_on_top)
-            for dx, dy in DIRECTIONS[:4]:
-                if (column[0] + dx, column[1] + dy) not in columns and surfaces.capsule.in_plane(
-                    dx, dy
-                ) == (dx, dy):
-                    patch.brinks.append((feet, (dx, dy)))
-        return self.unmapped[key]
-
-    def _look_for_goal(self, node: Node) -> None:
-        """It may have to wait there, for a goal that moves or for a ride to take it to one."""
-        mesh, patch = self.mesh, node.patch
-        if self._region is None:
-            return
-        if patch not in self._may_meet:
-            box, reach = mesh.box_of(patch), BLOCK * mesh.surfaces.cell
-            low, high = np.subtract(box[:3], reach), np.add(box[3:], reach)
-            self._may_meet[patch] = bool(meets(np.array(self._region), low, high))
-        if not self._may_meet[patch]:
-            return
-        times = [node.time]
-        if patch.body or GOAL in mesh.bodies:
-            last = min(node.closes, mesh.lap_after(node.time))
-            times += np.arange(node.time + mesh.watch.step, last, 2 * mesh.watch.step).tolist()
-        height = mesh.settings.crouch_height if node.crouched else mesh.settings.height
-        feet = (
-            mesh.positions(patch.body, node.feet, np.array([*map(mesh.step_of, times)]))
-            if len(times) > 1
-            else np.array([node.feet])
-        )
-        rows = np.column_stack(
-            [feet, np.tile((height, GROUNDED * (not patch.medium)), (len(feet), 1))]
-        )
-        if (index := self._first_met(rows, times)) is not None:
-            self._end(
-                Node(
-                    node.floor,
-                    times[index],
-                    node.cost + times[index] - node.time,
-                    node.move,
-                    node,
-                    closes=node.closes,
-                    footing=node.footing,
-                    crouched=node.crouched,
-                )
-            )
-
-    def _pass_goal(self, node: Node, link: Link) -> None:
-        outcome, death = link.outcome, link.outcome.death
-        verdict = death and self.objective.verdict_on(death)
-        is_over = outcome.support or (death and self.mesh.terms.may_die)
-        if not (is_over and (self._region or verdict)) or node.time > link.closes + 1e-9:
-            return
-        leaves = max(node.time, link.opens)
-        if verdict is None:
-            times = leaves + np.arange(len(outcome.path)) / self.mesh.settings.tick_rate
-            verdict = self._first_met(outcome.path, times.tolist()) is not None
-        if verdict and leaves <= node.closes + self.mesh.watch.step:
-            time = leaves + self._duration(link)
-            # A way that it lives through is better, even where a death will do.
-            cost = node.cost + time - node.time + 1 + 10 * bool(death)
-            footing = self.end_of(outcome)[1] if link.end else None
-            self._end(
-                Node(
-                    link.end or node.floor,
-                    time,
-                    cost,
-                    hardest((node.move, link.move)),
-                    node,
-                    link=link,
-                    footing=footing,
-                )
-            )
-
-    def _first_met(self, rows: Any, times: list[float]) -> int | None:
-        mesh, region = self.mesh, self._region
-        assert region
-        is_near = ((rows[:, :3] >= region[:3]) & (rows[:, :3] <= region[3:])).all(axis=1)
-        for index in np.flatnonzero(is_near).tolist():
-            x, y, z, height, support = rows[index].tolist()
-            state, frame = (
-                State((x, y, z), height=height, grounded=support == GROUNDED),
-                mesh.watch.frame_of(times[index]),
-            )
-            mesh.meter.ticks += 0.5
-            if self.objective.is_met(mesh.world, state, mesh.settings.radius, frame, MARGIN):
-                return int(index)
-
-        return None
-
-    def _end(self, node: Node) -> None:
-        node.is_goal = True
-        self.push(node, node.move.rank, node.cost, self.position_of(node), WALKING)
-
-
-def come_to_rest(steering: Steering) -> bool:
-    """On the ground, or afloat."""
-    for _ in range(steering.ticks(5)):
-        if support_of(steering) and not any(steering.state.input_velocity):
-            return True
-        steering.tick()
-    return False
+    def _end(self, node: Node | None) -> None:
+        if node:
+            node.is_goal = True
+            self.enter(node)

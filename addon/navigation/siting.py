@@ -12,9 +12,10 @@ from .links import NoRoomError, controller_at
 from .memo import Rectangle, around
 from .moves import Move
 from .nav_mesh import NavMesh
+from .nodes import Node
 from .rollout import Aim, Attempt
 from .screening import Mark
-from .search import Node, Search
+from .search import Search
 from .surfaces import Floor, Patch
 from .timing import LEAD, nearest_pair
 
@@ -39,6 +40,7 @@ def site_of(mesh: NavMesh, node: Node, seconds: float | None) -> Site:
         is_afloat=bool(node.patch.medium),
         is_timed=seconds is not None,
         is_carried=bool(body) and mesh.position(body, node.feet, (when or 0) + LEAD) != start,
+        stopped=mesh.stopped_by(node.time if seconds is None else seconds, body),
     )
 
 
@@ -73,7 +75,7 @@ def attempts_at(
         points = [site.start, ends[last], *(each.start for each in found)]
         return found, around(points, INSET * settings.height + by_walls)
 
-    key = site.start, ends[last], move.name, seconds, is_mark, mesh.move_names
+    key = site.start, ends[last], move.name, seconds, is_mark, mesh.move_names, len(site.stopped)
     return sources[first], mesh.surfaces.memo.get(key, mesh.meter, make)
 
 

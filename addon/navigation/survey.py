@@ -14,8 +14,9 @@ from .goals import Objective
 from .hazards import meets
 from .moves import OTHER, AirMove, abilities_of, buttons_of
 from .nav_mesh import BUDGET, NavMesh
+from .nodes import PLAINEST_FIRST, Node, soonest_first
 from .screening import Screen
-from .search import Node, Search, plainest_first
+from .search import Search
 from .surfaces import Floor, Surfaces
 from .tries import Tries
 
@@ -28,40 +29,46 @@ SHARE_FOR_LUCK = 0.25
 def survey(
     mesh: NavMesh, screen: Screen, effort: Effort, show: Callable[[Search], object] = id
 ) -> Work[Tries]:
-    """A search that has ended. Only a fork of it may be gone on with."""
-
-    def work() -> Work[tuple[Search, list]]:  # type: ignore[type-arg]
-        before = mesh.meter.ticks
-        if effort == GLANCE:
-            tries = Tries(Search(mesh, plainest_first, Objective()), screen)
-            tries.search.start()
-            for said in tries.run():
-                show(tries.search)
-                yield said
-        else:
-            tries = yield from survey(mesh, screen, GLANCE, show)
-        ticks = max(
-            effort.ticks, SHARE_FOR_LUCK * (mesh.meter.ticks - before) * effort.ticks / GLANCE.ticks
-        )
-        yield from explore(tries, effort._replace(ticks=ticks))
-        return tries.search, tries.perched
-
+    """It is kept until an edit touches the level."""
     terms, watch = mesh.terms, mesh.watch
     start = terms.start._replace(state=None), repr(terms.start.state)
     rules = terms.moves, terms.window, terms.fall, terms.before, terms.may_die
-    key = (
-        "survey",
-        effort,
-        start,
-        rules,
-        watch.step,
-        watch.ends,
-        *(each.identity for each in watch.tracks),
-    )
-    search, perched = yield from mesh.surfaces.memo.of_the_whole(key, mesh.meter, work())
-    tries = Tries(search.fork(mesh, plainest_first, Objective()), screen)
-    tries.perched = perched.copy()
+    movers = watch.step, watch.ends, *(each.identity for each in watch.tracks)
+    key, work = ("survey", effort, start, rules, movers), _survey(mesh, screen, effort, show)
+    tries = yield from mesh.surfaces.memo.of_the_whole(key, mesh.meter, work)
+    return tries.fork(mesh, PLAINEST_FIRST, Objective())
+
+
+def _survey(
+    mesh: NavMesh, screen: Screen, effort: Effort, show: Callable[[Search], object]
+) -> Work[Tries]:
+    before = mesh.meter.ticks
+    if effort != GLANCE:
+        tries = yield from survey(mesh, screen, GLANCE, show)
+    else:
+        tries = Tries(Search(mesh, PLAINEST_FIRST, Objective()), screen)
+        tries.search.start()
+        for said in tries.run():
+            show(tries.search)
+            yield said
+        if mesh.watch.settles:
+            yield from _hurry(tries)
+    share = SHARE_FOR_LUCK * (mesh.meter.ticks - before) / GLANCE.ticks
+    yield from explore(tries, effort._replace(ticks=effort.ticks * max(share, 1)))
     return tries
+
+
+def _hurry(tries: Tries) -> Work[None]:
+    """The plainest way may come too late for what happens only once, so add the soonest ways."""
+    search = tries.search
+    hurried = search.anew(soonest_first(search.mesh.watch.settles), Objective())
+    hurried.steps, hurried.tries, hurried.times_to_beat = search.steps, search.tries, search.held
+    hurried.start()
+    yield from Tries(hurried, tries.screen).run()
+    for nodes in hurried.nodes.values():
+        for node in nodes:
+            search.enter(node)
+    yield from tries.run()
 
 
 def node_for(search: Search, surfaces: Surfaces, floor: Floor) -> Node | None:

@@ -103,7 +103,7 @@ def _obstacles(
         if is_blocked.any():
             feet[:, 2] += settings.height
             is_blocked &= mesh.blocked([track], feet, then, settings.lowest_height)
-            is_moving = track.is_moving(then - lead, then + lead)
+            is_moving = track.is_moving(steps, steps + 2 * lead)
             shut, crossed = shut | is_blocked & ~is_moving, crossed | is_blocked
     return shut, crossed
 

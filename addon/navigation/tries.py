@@ -4,31 +4,38 @@ import dataclasses
 import functools
 import math
 from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ..collision.roles import SOLID
 from ..core.vectors import STILL, Vec3, along
 from ..core.work import Work
-from . import flights
-from .goals import Death
+from . import flights, timing
+from .goals import Death, Objective
 from .links import Link, is_playable, link_of, meets_a_mover
 from .moves import OTHER, Move, media
+from .nav_mesh import NavMesh
+from .nodes import LOOKING, PLAINEST_FIRST, Edge, Node, Order
 from .rollout import Attempt, Phase
 from .screening import ALL_ROUND, Mark, Pair, Screen, Targets, roles_to_touch
-from .search import LOOKING, Node, Search, plainest_first
+from .search import Search
 from .siting import attempts_at, site_of
 from .surfaces import Patch
-from .timing import LEAD, departures, is_timed
+from .timing import LEAD
 from .topology import BLOCK
 from .tracks import GOAL
 
 TRIES_A_TARGET = 3
-"""By each move, and in each interval of a target that is near something that moves."""
+"""By each move."""
 TIMED_TRIES, TIMED_LOOKS = 6, 40
 """Of a target that has to be timed: how often it is played for, and how often weighed."""
 AWAY_FROM_HOME = 2.0
 """As a difficulty: of looking for tries that do not lead straight to where a search may end."""
+AMPLE = 0.7
+"""As a share of a reach."""
+STOPS_A_BEARING = 1
+"""So many tries of a move from a patch may be stopped well short, before no more go that way."""
 FEW_PATCHES = 20
 SMALLEST = 0.25
 """In square cells. A smaller patch is tried for only by the moves that go straight there."""
@@ -43,6 +50,15 @@ class Exclusions:
     attempts: set[Attempt] = dataclasses.field(default_factory=set)
     tight_links: bool = False
     """Few links are too tight, so each is timed only once a route has had one."""
+
+
+class _Pair(NamedTuple):
+    node: Node
+    target: Patch
+    away: float
+    rise: float
+    is_doubtful: bool = False
+    """A plain jump should have done, and did not."""
 
 
 class Tries:
@@ -75,6 +91,15 @@ class Tries:
             if not self._checkpoints:
                 return None
             yield from self._respawn(*self._checkpoints.pop(0))
+
+    def fork(
+        self, mesh: NavMesh, order: Order, objective: Objective, excluded: Exclusions | None = None
+    ) -> "Tries":
+        """Go on from those of a search that has ended, and leave that as it is."""
+        screen = self.screen if mesh is self._mesh else Screen(mesh)
+        other = Tries(self.search.fork(mesh, order, objective), screen, excluded)
+        other.perched = self.perched.copy()
+        return other
 
     def add(self, node: Node, link: Link, is_for_goal: bool = False) -> Link | None:
         """A press that is for passing the goal is timed with the whole route."""
@@ -120,15 +145,15 @@ class Tries:
             return
         time = max(node.time, link.opens) + link.outcome.duration / self._mesh.settings.tick_rate
         cost = node.cost + time - node.time
-        touched = Node(link.end or floor, time, cost, node.move, node, link=link)
+        touched = Node(link.end or floor, time, cost, node.move, node, edge=Edge(link))
         end: Node | None = touched
         if link.end:
-            dying = search.from_node(touched, plainest_first, Death())
+            (dying := search.anew(PLAINEST_FIRST, Death())).enter(touched)
             end = yield from Tries(dying, self.screen, self.excluded).run()
         if end and end.link and end.link.outcome.death:
-            back = dataclasses.replace(end, floor=floor, closes=math.inf, footing=None)
+            back = dataclasses.replace(end, floor=floor, closes=math.inf, edge=Edge(end.link))
             back.is_goal = False
-            search.push(back, back.move.rank, back.cost, feet, LOOKING)
+            search.enter(back)
 
     def _add_site(self, node: Node, is_new: bool = True) -> None:
         """One that is not new has been looked round from, but not for this search's goal."""
@@ -145,7 +170,7 @@ class Tries:
             near = self.screen.still_near(self._mesh.box_of(patch))
             for target, away, rise in self.screen.pairs(patch, near):
                 if target.floors[0] in search.homes and self._is_nearest(node, target, away, rise):
-                    self._queue(node, target, away, rise, self.screen.direct)
+                    self._queue(_Pair(node, target, away, rise), self.screen.direct)
         job = functools.partial(self._look_round, node, is_new)
         search.push(job, node.move.rank, node.cost, search.position_of(node), AWAY_FROM_HOME)
 
@@ -163,7 +188,7 @@ class Tries:
         for target, away, rise in pairs:
             is_wanted = target is not patch and self._is_wanted(node, target, away)
             if is_wanted and self._is_nearest(node, target, away, rise):
-                self._queue(node, target, away, rise, screen.direct)
+                self._queue(_Pair(node, target, away, rise), screen.direct)
         if patch.onward != ALL_ROUND and not patch.medium:
             for move in screen.by_walls:
                 job = functools.partial(self._look_by_walls, node, move, mark, is_new)
@@ -186,7 +211,7 @@ class Tries:
         for number in np.flatnonzero(self.screen.within(origins, reach, boxes)).tolist():
             position = tuple(boxes[number, :3].tolist())
             away, rank = math.dist(source.feet, position), max(node.move.rank, move.rank)
-            job = functools.partial(self._try, source, targets[number], away, 0.0, [move])
+            job = functools.partial(self._try, _Pair(source, targets[number], away, 0.0), [move])
             cost = source.cost + self._cost(move, away, 1.0)
             self.search.push(job, rank, cost, position, 1 + away / 100)
 
@@ -210,7 +235,7 @@ class Tries:
         """As more is reached, what is not wanted is weeded out now and then."""
         near, held = self.screen.still_near(self._mesh.box_of(source)), len(self.search.held)
         targets, then = self._weeded.get(id(near), (near, FEW_PATCHES))
-        if held > 1.1 * then and not self.search.hurries_until:
+        if held > 1.1 * then and not self.search.order.hurries_until:
             targets, then = self._weeded[id(near)] = targets.among(self.search.is_wanted), held
         return targets
 
@@ -229,7 +254,7 @@ class Tries:
         (x, y, _), (u, v, _) = node.floor.feet, target.floors[0].feet
         direction = round(4 * math.atan2(y - v, x - u) / math.pi) % 8
         # A place that is got to much later may find a door open, or shut.
-        era = int(min(node.time, self.search.hurries_until) / 2)
+        era = int(min(node.time, self.search.order.hurries_until) / 2)
         side = _name_of(target), direction, round(rise), node.move.rank, era
         least = self._least[side] = min(away, self._least.get(side, math.inf))
         return away < least + 2 * self._mesh.surfaces.cell
@@ -257,56 +282,87 @@ class Tries:
         extra = move.cost * self._mesh.settings.radius * (1 + 4 * max(difficulty - 0.6, 0))
         return LEAD + (away + extra) / self._speed
 
-    def _queue(
-        self, node: Node, target: Patch, away: float, rise: float, moves: list[Move]
-    ) -> None:
+    def _queue(self, pair: _Pair, moves: list[Move]) -> None:
         """For the first of some moves that might get there. It hands on to the rest if it fails."""
+        node, target, away, rise, _ = pair
         hardest = target.hardest if isinstance(target, Mark) else math.inf
         for number, move in enumerate(moves):
             reach = self.screen.reaches[move].at(rise)
             suits = move.rank <= hardest and bool(move.medium) == bool(node.patch.medium)
             if away <= reach and suits:
-                job = functools.partial(self._try, node, target, away, rise, moves[number:])
+                job = functools.partial(self._try, pair, moves[number:])
                 difficulty, rank = away / (reach or 1), max(node.move.rank, move.rank)
                 position = self._mesh.position(target.body, target.floors[0].feet, node.time)
                 cost = node.cost + self._cost(move, away, difficulty)
                 self.search.push(job, rank, cost, position, difficulty)
                 return
 
-    def _try(self, node: Node, target: Patch, away: float, rise: float, moves: list[Move]) -> None:
-        mesh, counts, move = self._mesh, self.search.tries, moves[0]
+    def _try(self, pair: _Pair, moves: list[Move]) -> None:
+        (node, target, away, _, _), counts, move = pair, self.search.tries, moves[0]
         if not self._is_worth_it(node, target, away, move):
             return
-        key: Hashable = _name_of(target), move.name
-        is_rim = not isinstance(target, Mark) and target.floors[0].layer
-        times: Iterable[float | None] = [None]
-        most = 1 if is_rim else TRIES_A_TARGET
-        if mesh.watch.tracks and is_timed(mesh, node.patch, target):
-            had = self.search.times_on(target)
-            key, most = (key, len({end for _, end in had})), TIMED_TRIES
-            counts[key, "looks"] += 1
-            if not move.origins:
-                stay, reach = (node.time, node.closes), self.screen.reaches[move]
-                is_due = counts[key, "looks"] <= TIMED_LOOKS and counts[key] < most
-                times = departures(mesh, node.floor, stay, target, reach, had) if is_due else ()
+        if counts[bearing := self._bearing(pair, move)] >= STOPS_A_BEARING:
+            self._queue(pair, moves[1:])
+            return
+        is_timed = bool(self._mesh.watch.tracks) and timing.is_timed(self._mesh, node.patch, target)
+        key, most = self._allowance(pair, move, is_timed)
+        is_mark, has_failed = isinstance(target, Mark), False
+        times = self._times(node, target, move) if is_timed and counts[key] < most else [None]
         for seconds in times:
             if counts[key] >= most:
                 break
             source, attempts = attempts_at(self.search, node, target, move, seconds)
-            counts[key] += bool(attempts)
-            may_be_mistimed = bool(node.patch.body or target.body or not attempts)
+            may_be_mistimed, shortfall = (
+                bool(node.patch.body or target.body or not attempts),
+                math.inf,
+            )
             for attempt in attempts:
                 link = self._play(source, target, attempt, seconds)
                 if link and self._keep(source, target, link):
-                    counts[key] += seconds is None
-                    if seconds is not None and not isinstance(target, Mark):
-                        self._queue(node, target, away, rise, moves)  # It may be wanted later too.
+                    counts[key] += 2 if seconds is None or is_mark else 1
+                    if seconds is not None and not is_mark:
+                        self._queue(pair, moves)  # It may be wanted later too.
                     return
-                may_be_mistimed = may_be_mistimed or not link or meets_a_mover(mesh, link.outcome)
-            if seconds is not None and not may_be_mistimed:
-                counts[key] += 1
+                shortfall = min(shortfall, _shortfall(link, target))
+                if seconds is not None and not may_be_mistimed:
+                    may_be_mistimed = not link or meets_a_mover(self._mesh, link.outcome)
+            counts[key], has_failed = counts[key] + bool(attempts), has_failed or bool(attempts)
+            if not may_be_mistimed:
+                counts[key] += seconds is not None
+                counts[bearing] += shortfall > max(away / 3, self._mesh.settings.height / 2)
                 break
-        self._queue(node, target, away, rise, moves[1:])
+        # A jump that had range to spare and still failed was most likely stopped by something.
+        is_ample = move.name == "jump" and away < AMPLE * self.screen.reaches[move].at(pair.rise)
+        is_doubtful = is_ample and (has_failed or counts[key] >= most)
+        self._queue(pair._replace(is_doubtful=True) if is_doubtful else pair, moves[1:])
+
+    def _bearing(self, pair: _Pair, move: Move) -> Hashable:
+        (x, y, z), (u, v, w) = pair.node.floor.feet, pair.target.floors[0].feet
+        direction = round(8 * math.atan2(v - y, u - x) / math.pi) % 16
+        return pair.node.patch, move.name, direction, round((w - z) / self._mesh.settings.height)
+
+    def _allowance(self, pair: _Pair, move: Move, is_timed: bool) -> tuple[Hashable, int]:
+        """What a try is counted under, and how many of those there may be."""
+        search, target = self.search, pair.target
+        hurry = search.order.hurries_until
+        if target in search.held or target in search.stays or target in search.times_to_beat:
+            # It is wanted only for another time, so all the moves share what is left.
+            return (target, hurry, len(search.stays.get(target, ()))), TRIES_A_TARGET
+        is_rim = not isinstance(target, Mark) and target.floors[0].layer
+        most = TIMED_TRIES if is_timed else 1 if is_rim else TRIES_A_TARGET
+        key = _name_of(target), move.name, is_timed and (hurry,), pair.is_doubtful
+        return key, 1 if pair.is_doubtful else most
+
+    def _times(self, node: Node, target: Patch, move: Move) -> Iterable[float | None]:
+        """For setting out. A chain by way of walls is timed only if it comes near a mover."""
+        if move.origins:
+            return [None]
+        counts, had = self.search.tries, self.search.times_on(target)
+        counts[key := (_name_of(target), move.name, len(had), self.search.order.hurries_until)] += 1
+        if counts[key] > TIMED_LOOKS:
+            return []
+        stay, reach = (node.time, node.closes), self.screen.reaches[move]
+        return timing.departures(self._mesh, node.floor, stay, target, reach, had)
 
     def _is_worth_it(self, node: Node, target: Patch, away: float, move: Move) -> bool:
         """The cheapest checks come first."""
@@ -345,6 +401,14 @@ class Tries:
 
 def _name_of(target: Patch) -> Hashable:
     return target.key if isinstance(target, Mark) else target
+
+
+def _shortfall(link: Link | None, target: Patch) -> float:
+    """How near a try came to a target's box, in plan. Zero if that is not known."""
+    if link is None:
+        return 0.0
+    path = link.outcome.path[:, :2]
+    return float(np.maximum(target.box[:2] - path, path - target.box[3:5]).max(axis=1).min())
 
 
 def _near_end(patch: Patch, point: Vec3, cell: float) -> Vec3:

@@ -136,7 +136,7 @@ def test_a_tower_beside_a_wall_is_got_up_however_many_kicks_it_takes(height, sha
 
 def test_being_crushed_is_no_way_out():
     add_room()
-    shuttle(add_mesh("Crusher", box(2, 4, 2, 4, 2.5, 3)), (0, 0, 0), (0, 0, -2.5))
+    shuttle("Crusher", box(2, 4, 2, 4, 2.5, 3), (0, 0, -2.5), 24)
     assert ask({"inside": "Bounds", "moves": []}).passed
 
 

@@ -38,7 +38,12 @@ class Kick(NamedTuple):
             self.steered(steer, settings),
             self.push(settings),
         )
-        rise = (self.speed(settings) - settings.gravity * seconds / 2) * seconds
+        speed, gravity = self.speed(settings), settings.gravity
+        falling = max(seconds - speed / gravity, 0.0)
+        rise = (
+            speed * seconds
+            - gravity * (seconds**2 + (settings.fall_gravity_scale - 1) * falling**2) / 2
+        )
         return x + seconds * u + pushed * p, y + seconds * v + pushed * q, z + rise
 
     def speed(self, settings: Settings) -> float:
@@ -75,7 +80,7 @@ def _fly_chains(site: Site) -> tuple[list[Kick], Rectangle]:
 
     def fly(kick: Kick, steer: Vec2) -> list[Kick]:
         landed = _next_wall(site, kick, steer, seen)
-        if landed is None or landed.position[2] <= kick.position[2]:
+        if landed is None or landed.position[2] < kick.position[2] + settings.radius / 3:
             return []
         # In a wide shaft each kick gains little, and has to be told from the last.
         place = (round(each / (3 * settings.radius)) for each in landed.position)

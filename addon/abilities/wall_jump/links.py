@@ -72,7 +72,7 @@ def attempts(gap: Gap) -> Iterator[Attempt]:
         steers, shortcut = kick.steers, None
         if kick.is_in_shaft and len(steers) > 2:
             # What each kick gains is known only roughly, so it goes on until it is high enough.
-            steers, shortcut = (*steers, *steers[-2:] * len(steers)), _is_up_at(kick)
+            steers, shortcut = (*steers, *steers[-2:] * (1 + len(steers) // 2)), _is_up_at(kick)
         phases = run_up, *_chain(steering, steers, gap.direction if is_beside else aimed)
         yield Attempt(start, phases, shortcut, gap.lowest(_hands(settings)))
 
