@@ -138,6 +138,8 @@ def walk_through(_steering: Steering, _lane: Lane, _moves: tuple[str, ...]) -> I
 def jump_across(steering: Steering, _lane: Lane, moves: tuple[str, ...]) -> Iterator[None]:
     flights = sorted(_flights(steering.settings, moves), key=lambda flight: -flight.range_to(0))
     began = steering.checkpoint()
+    if moves == ("jump",) and not steering.settings.jump_speed:
+        return  # What it can run across is no jump.
     for plan in _plans(steering.settings, moves, flights, BEST_FLIGHTS):
         steering.restore(began)
         jump = long_jump(steering, AHEAD, plan, steering.grab, LEAD)

@@ -155,14 +155,8 @@ def map_of(
         nonlocal shown
         if show and len(search.nodes) > 1.1 * shown:
             shown = len(search.nodes)
-            show(
-                _drawn(
-                    search,
-                    [each for each in _spots(search, ()) if each.kind != NOT_REACHED],
-                    (),
-                    "",
-                )
-            )
+            reached = [each for each in _spots(search, ()) if each.kind != NOT_REACHED]
+            show(_drawn(search, reached, (), ""))
 
     tries = yield from survey(mesh, screen, effort, on_progress)
     search = tries.search
@@ -171,7 +165,9 @@ def map_of(
         yield f"Finding what is left: {done / len(tiles):.0%}"
         mesh.surfaces.tile(index)
     doubts = doubts_of(search, screen)
-    whole = _drawn(search, list(_spots(search, traps)), traps, effort_of(search, doubts))
+    spots = list(_spots(search, traps))
+    area = area_of(spot for spot in spots if spot.kind != NOT_REACHED)
+    whole = _drawn(search, spots, traps, effort_of(search, doubts, area))
     return dataclasses.replace(whole, is_whole=not doubts)
 
 

@@ -7,6 +7,7 @@ is. All that is known to lead to the way that it found is then home too.
 import dataclasses
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ..collision import affine
@@ -14,13 +15,16 @@ from ..collision.mesh import Piece
 from ..collision.movers import Mover, Shape
 from ..collision.results import capsule_box
 from ..collision.roles import CHECKPOINT, KILL, LAUNCH
+from ..collision.triggers import Triggers
 from ..core.vectors import Vec3
 from ..core.work import Work
 from ..navigation.exploring import Effort, explore
 from ..navigation.goals import Death, Goal, Objective
 from ..navigation.nav_mesh import NavMesh, on_nav_mesh
-from ..navigation.nodes import Edge, Node, Order
+from ..navigation.nodes import Node, Order
+from ..navigation.route_search import EAGERNESS
 from ..navigation.screening import Screen
+from ..navigation.search import Search
 from ..navigation.surfaces import Floor
 from ..navigation.survey import GLANCE, survey
 from ..navigation.tries import AWAY_FROM_HOME, Tries
@@ -36,84 +40,74 @@ def traps_of(tries: Tries, goal: Goal | None, effort: Effort) -> Work[set[Floor]
     return _Traps(tries, goal, effort._replace(ticks=SHARE_A_TRAP * effort.ticks)).find()
 
 
+def _sources_of(search: Search) -> dict[Floor, list[Floor]]:
+    """For each floor, those that are known to lead to it once all has settled."""
+    watch, sources = search.mesh.watch, defaultdict[Floor, list[Floor]](list)
+    for floor, origins in search.steps.items():
+        for origin in origins:
+            sources[floor].append(origin)
+            # A level walk, or a swim, that was proved one way holds the other way too.
+            is_level = abs(origin.feet[2] - floor.feet[2]) < search.mesh.settings.step_height / 2
+            if is_level or (floor.patch and floor.patch.medium):
+                sources[origin].append(floor)
+    for origin, links in search.links.items():
+        for link in links:
+            if link.end and link.closes >= (watch.settles if watch.repeats else math.inf):
+                sources[link.end].append(origin)
+    return sources
+
+
 class _Traps:
     def __init__(self, tries: Tries, goal: Goal | None, effort: Effort) -> None:
-        self._whole, self._screen, self._mesh, self._effort = (
-            tries.search,
-            tries.screen,
-            tries.search.mesh,
-            effort,
-        )
-        whole, settles = self._whole, self._mesh.watch.settles
-        self._lasting = {
-            f: n
-            for f, nodes in whole.nodes.items()
-            for n in reversed(nodes)
-            if n.closes == math.inf
-        }
+        self._whole, self._screen, self._mesh = tries.search, tries.screen, tries.search.mesh
+        self._effort, self._sources = effort, _sources_of(tries.search)
+        self._lasting: dict[Floor, Node] = {}
+        """The floors that can be stood on for good, each with its first such node."""
+        for node in itertools.chain(*self._whole.nodes.values()):
+            if node.closes == math.inf:
+                self._lasting.setdefault(node.floor, node)
         self._homes, self._traps = set[Floor](), set[Floor]()
         self._without_checkpoints: set[Floor] | None = None
-        self._sources: dict[Floor, list[Floor]] = {}
-        for floor, sources in whole.steps.items():
-            for source in sources:
-                self._sources.setdefault(floor, []).append(source)
-                # A level walk, or a swim, that was proved one way holds the other way too.
-                is_level = abs(source.feet[2] - floor.feet[2]) < self._mesh.settings.step_height / 2
-                if is_level or (floor.patch and floor.patch.medium):
-                    self._sources.setdefault(source, []).append(floor)
-        for source, links in whole.links.items():
-            for link in links:
-                if (
-                    link.end
-                    and link.closes >= settles
-                    and (link.closes == math.inf or self._mesh.watch.repeats)
-                ):
-                    self._sources.setdefault(link.end, []).append(source)
-        start = next(iter(whole.nodes.values()))[0]
-        is_there = goal is None and start.floor in self._lasting
-        self._goal = Objective() if is_there else goal or Goal(Point(whole.position_of(start)))
-        if is_there:
+        start = next(iter(self._whole.nodes.values()))[0]
+        self._goal: Objective = goal or Goal(Point(self._whole.position_of(start)))
+        if goal is None and start.floor in self._lasting:
+            self._goal = Objective()
             self._add_home(start.floor)
 
     def find(self) -> Work[set[Floor]]:
-        mesh, whole = self._mesh, self._whole
         # Safe ground comes first. A death helps only one who has not stood on any that is a trap.
         for is_safe, (floor, node) in itertools.product((True, False), self._lasting.items()):
-            is_open = floor not in self._homes and floor not in self._traps and not mesh.is_spent
-            if is_open and self._is_safe(node) == is_safe:
+            is_known = floor in self._homes or floor in self._traps
+            if not (is_known or self._mesh.is_spent) and self._is_safe(node) == is_safe:
                 yield f"Looking for ways back: {len(self._homes) / len(self._lasting):.0%}"
                 yield from self._judge(node)
-        # A place that is free now and then goes with the rest of its patch, if that lasts.
-        passing = {
-            n.patch: n
-            for nodes in whole.nodes.values()
-            for n in nodes
-            if n.floor not in self._lasting and n.time >= mesh.watch.settles
-        }
-        for patch, node in passing.items() if mesh.watch.repeats else ():
+        if self._mesh.watch.repeats:
+            yield from self._judge_passing()
+        return self._traps
+
+    def _judge_passing(self) -> Work[None]:
+        """A place that is free now and then goes with the rest of its patch, if that lasts."""
+        nodes = itertools.chain(*self._whole.nodes.values())
+        late = (node for node in nodes if node.time >= self._mesh.watch.settles)
+        passing = {node.patch: node for node in late if node.floor not in self._lasting}
+        for patch, node in passing.items():
             if not any(floor in self._lasting for floor in patch.floors):
                 yield from self._judge(node)
             if not self._traps.isdisjoint(patch.floors):
                 self._traps.update(floor for floor in patch.floors if floor not in self._lasting)
-        return self._traps
 
     def _search_from(self, node: Node, objective: Objective) -> Tries:
+        mesh, aim = self._mesh, None
+        if not self._homes:
+            aim = objective.aim_from(node.feet, mesh.settings, mesh.terms.frame)
+
         def priority(_rank: int, cost: float, position: Vec3, difficulty: float) -> object:
             left = math.dist(position, aim) / (mesh.settings.top_speed or 1) if aim else 0.0
-            return difficulty == AWAY_FROM_HOME, cost + 1.5 * left
+            return difficulty == AWAY_FROM_HOME, cost + EAGERNESS * left
 
-        mesh = self._mesh
-        aim = (
-            None if self._homes else objective.aim_from(node.feet, mesh.settings, mesh.terms.frame)
-        )
-        seed = dataclasses.replace(
-            node,
-            time=max(node.time, mesh.watch.settles),
-            cost=0.0,
-            parent=None,
-            edge=Edge(None, *node.edge[1:]),
-        )
-        (search := self._whole.anew(Order(priority), objective)).enter(seed)
+        time, edge = max(node.time, mesh.watch.settles), node.edge._replace(link=None)
+        search = self._whole.anew(Order(priority), objective)
+        search.enter(dataclasses.replace(node, time=time, cost=0.0, parent=None, edge=edge))
         return Tries(search, self._screen)
 
     def _judge(self, node: Node) -> Work[None]:
@@ -162,31 +156,28 @@ class _Traps:
         return None if end is None or (is_unsafe and any(map(self._is_safe, end.chain()))) else end
 
     def _checkpoints_on(self, chain: list[Node]) -> Iterator[Floor | None]:
-        mesh, size = self._mesh, (self._mesh.settings.radius, self._mesh.settings.height)
-        for node in (
-            chain if (triggers := mesh.world.triggers) and CHECKPOINT in mesh.world.roles else ()
-        ):
+        """The floors that they would put it back on."""
+        mesh, triggers = self._mesh, self._mesh.world.triggers
+        for node in chain if triggers and CHECKPOINT in mesh.world.roles else ():
             feet, frame = self._whole.position_of(node), mesh.watch.frame_of(node.time)
-            assert triggers
-            if any(
-                each.touches(feet, *size)
-                for each in triggers.near(frame, capsule_box(feet, *size), CHECKPOINT)
-            ):
+            if triggers and self._touches(triggers, feet, frame, 0.0, CHECKPOINT):
                 yield node.floor
             elif node.link and (place := node.link.outcome.checkpoint):
                 yield mesh.surfaces.floor_at(place)
 
     def _is_safe(self, node: Node) -> bool:
         """Whether a respawn would come back to it."""
-        size, triggers = (
-            (self._mesh.settings.radius, self._mesh.settings.height),
-            self._mesh.surfaces.hazards.triggers,
-        )
-        near = triggers.near(0, capsule_box(node.feet, *size, HAZARD_BERTH), KILL, LAUNCH)
-        return not (
-            node.patch.body
-            or node.patch.medium
-            or any(each.touches(node.feet, *size, HAZARD_BERTH) for each in near)
+        if node.patch.body or node.patch.medium:
+            return False
+        hazards = self._mesh.surfaces.hazards.triggers
+        return not self._touches(hazards, node.feet, 0.0, HAZARD_BERTH, KILL, LAUNCH)
+
+    def _touches(
+        self, triggers: Triggers, feet: Vec3, frame: float, margin: float, *roles: str
+    ) -> bool:
+        capsule = feet, self._mesh.settings.radius, self._mesh.settings.height, margin
+        return any(
+            each.touches(*capsule) for each in triggers.near(frame, capsule_box(*capsule), *roles)
         )
 
     def _reached_without_checkpoints(self) -> Work[set[Floor]]:

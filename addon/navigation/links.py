@@ -139,13 +139,16 @@ def controller_at(
         # It has to sink a little before it finds that it is in water.
         steering = Steering(controller, mesh.meter)
         for _ in range(steering.ticks(SETTLING / 2)):
-            if not support_of(steering):
-                steering.tick()
-        return Controller(world, settings, Start.from_state(controller.state), frame, is_traced)
+            if support_of(steering):
+                return Controller(
+                    world, settings, Start.from_state(controller.state), frame, is_traced
+                )
+            steering.tick()
     except AbilityError:
         raise
     except TraverseError:
-        raise NoRoomError from None
+        pass
+    raise NoRoomError
 
 
 def outcome_of(

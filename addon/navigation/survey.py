@@ -133,10 +133,10 @@ def doubts_of(search: Search, screen: Screen) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def effort_of(search: Search, doubts: list[str]) -> str:
-    area = sum(
-        floor.area for surfaces, floor in floors_of(search) if node_for(search, surfaces, floor)
-    )
+def effort_of(search: Search, doubts: list[str], area: float | None = None) -> str:
+    """`area` is of what it got to, if that has been added up."""
+    if area is None:
+        area = sum(f.area for surfaces, f in floors_of(search) if node_for(search, surfaces, f))
     count, extent = search.tries["played"], "all " * (not search.mesh.is_spent)
     played = f"{count:,} {'try' if count == 1 else 'tries'}"
     said = f"It looked from {extent}{area:,.0f} m² that it got to, and played {played}"

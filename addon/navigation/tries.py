@@ -26,8 +26,8 @@ from .timing import LEAD
 from .topology import BLOCK
 from .tracks import GOAL
 
-TRIES_A_TARGET = 3
-"""By each move."""
+TRIES_A_TARGET, TRIES_AGAIN = 3, 2
+"""By each move, and by all of them for a target that has been reached at another time."""
 TIMED_TRIES, TIMED_LOOKS = 6, 40
 """Of a target that has to be timed: how often it is played for, and how often weighed."""
 AWAY_FROM_HOME = 2.0
@@ -242,10 +242,14 @@ class Tries:
     def _is_wanted(self, node: Node, target: Patch, away: float) -> bool:
         search = self.search
         if not isinstance(target, Mark):
+            # A shortcut is not worth trying for a rim, which has the next floor beside it.
+            if target.floors[0].layer and not target.body and target in search.times_to_beat:
+                return False
             return search.is_wanted(target, node.time + LEAD + away / self._speed)
         beyond = target.leads_to
         is_needless = beyond and (beyond in search.held or not beyond.floors)
-        return not (is_needless or search.tries[target.key])
+        is_a_dead_end = search.tries[target.key[0], "stuck"] >= TIMED_TRIES
+        return not (is_needless or is_a_dead_end or search.tries[target.key])
 
     def _is_nearest(self, node: Node, target: Patch, away: float, rise: float) -> bool:
         """Or nearly so, of all the places at its height and to its side of a target."""
@@ -347,7 +351,7 @@ class Tries:
         hurry = search.order.hurries_until
         if target in search.held or target in search.stays or target in search.times_to_beat:
             # It is wanted only for another time, so all the moves share what is left.
-            return (target, hurry, len(search.stays.get(target, ()))), TRIES_A_TARGET
+            return (target, hurry, len(search.stays.get(target, ()))), TRIES_AGAIN
         is_rim = not isinstance(target, Mark) and target.floors[0].layer
         most = TIMED_TRIES if is_timed else 1 if is_rim else TRIES_A_TARGET
         key = _name_of(target), move.name, is_timed and (hurry,), pair.is_doubtful
@@ -388,6 +392,9 @@ class Tries:
         """Add it if it is of any use. Whether it got somewhere new, or did what it was for."""
         search, outcome = self.search, link.outcome
         if not (outcome.support or outcome.death):
+            if isinstance(target, Mark) and target.name:
+                # It took hold of the thing and got stuck, as on a ladder with no way off.
+                search.tries[target.key[0], "stuck"] += _is_done(target, link, 0.0)
             return False
         if isinstance(target, Mark):
             is_goal = target.key[0] == GOAL

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 import bpy
+import numpy as np
 
 from ..context import current
 from .animated_values import AnimatedValues
@@ -23,6 +24,12 @@ def current_frame(scene: bpy.types.Scene) -> float:
 def set_frame(scene: bpy.types.Scene, frame: float) -> None:
     whole = math.floor(frame + 1e-9)
     scene.frame_set(whole, subframe=max(0.0, frame - whole))
+
+
+def as_stored(frame: float) -> float:
+    """Equal for frames that differ only by rounding, and that Blender cannot tell apart."""
+    whole = math.floor(frame + 1e-9)
+    return whole + float(np.float32(frame - whole)) if frame - whole > 1e-9 else whole
 
 
 def stretch(scene: bpy.types.Scene) -> float:

@@ -1,5 +1,6 @@
 """The movers of a scene on any frame, read as they are asked for."""
 
+import math
 import operator
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ from ...collision import affine
 from ...collision.affine import Affine
 from ...collision.mesh import Piece
 from ...collision.movers import Mover, ReadingCost, Shape, Timing
-from ...collision.results import Box
+from ...collision.results import Box, boxes_meet
 from .. import digests
 from ..frames import timeline
 from ..frames.evaluation import dependencies
@@ -26,6 +27,8 @@ from .survey import Survey
 
 REMEMBERED_ROWS = 200_000
 """About 60 MB, so that a second run in the same world need not read anything."""
+BLOCK, REMEMBERED_BLOCKS, CROWD = 1.0, 30_000, 8
+"""In metres, and how many answers are kept, each of fewer than so many movers."""
 FINGERPRINT_FRAMES = 5
 ROWS_A_TICK = 5
 VERTICES_A_TICK = 125
@@ -65,11 +68,11 @@ class _Group:
             )
 
     def reading(self, frame: float, sources: frozenset[Source]) -> Reading:
-        known = self._readings.get(frame)
+        known = self._readings.get(key := timeline.as_stored(frame))
         if known and sources <= known.sources:
             return known
         reading = self._reader.read(frame, sources | known.sources if known else sources)
-        self._readings[frame] = reading
+        self._readings[key] = reading
         self._weight += reading.weight - (known.weight if known else 0)
         while self._weight > REMEMBERED_ROWS and len(self._readings) > 2:
             self._weight -= self._readings.popitem(last=False)[1].weight
@@ -103,8 +106,26 @@ class MoverSampler:
         self._firsts = [group.first for group in self._groups if isinstance(group, _Group)]
         self._first_meshes = {row.key: row.mesh for first in self._firsts for row in first.rows}
         self._shapes: dict[str, Shape] = {}
+        self._near: dict[object, list[Mover]] = {}
 
     def within(self, frame: float, box: Box) -> list[Mover]:
+        if not math.isfinite(sum(box)):
+            return self._read_within(frame, box)
+        # A tick asks several times about much the same place, and a search plays it many times.
+        low, high = (
+            (math.floor(at / BLOCK) for at in box[:3]),
+            (math.ceil(at / BLOCK) for at in box[3:]),
+        )
+        blocks = *low, *high
+        if (near := self._near.get(key := (timeline.as_stored(frame), blocks))) is None:
+            near = self._read_within(frame, tuple(BLOCK * each for each in blocks))
+            if len(self._near) > REMEMBERED_BLOCKS:
+                self._near.clear()
+            if len(near) < CROWD and not any(each.deforms for each in near):
+                self._near[key] = near
+        return [each for each in near if boxes_meet(each.box, box)]
+
+    def _read_within(self, frame: float, box: Box) -> list[Mover]:
         found = []
         for group in self._groups:
             if sources := group.near(frame, box):
