@@ -78,7 +78,8 @@ class _AboutAPlace(Question):
         assert isinstance(goal, Goal)
         aim = goal.aim_from(found.nearest, self.terms.settings, self.terms.frame)
         if way is None:
-            said += ". It has room on top, so it has to be stood on" * goal.is_on_top
+            below = math.dist(aim[:2], found.nearest[:2]) < self.terms.settings.height
+            said += ". It has room on top, so it has to be stood on" * (goal.is_on_top and below)
             detail = f"{said}. {found.why_not}"
             return Verdict(name, passed, detail, 0, None, [aim, found.nearest], basis)
         tick, purpose = goal.first_tick(world, way) or 0, goal.purpose(world, way, self.terms.avoid)
@@ -159,6 +160,8 @@ class NoTraps(Question):
         if settles := mesh.watch.settles:
             detail += f". That is from frame {mesh.watch.frame_of(settles):.0f} on"
             detail += ", when all that moves has stopped or repeats"
+            stopped = sorted({f'"{each.name}"' for each in mesh.stopped_by(math.inf, None)})
+            detail += f". By then these stand still: {', '.join(stopped[:3])}" * bool(stopped)
         way = (yield from find_way(mesh, screen, Goal(Point(worst), reach.cell, False))).trace
         tick = len(way.commands) if way else 0
         detail += f". The way there takes {way_in_words(way, mesh.world, tick)}" if way else ""

@@ -167,6 +167,12 @@ def map_of(
     doubts = doubts_of(search, screen)
     spots = list(_spots(search, traps))
     area = area_of(spot for spot in spots if spot.kind != NOT_REACHED)
+    if not any(spot.is_trap for spot in spots):
+        # A mover is drawn in only one of its attitudes, and may be a trap in another.
+        carried = (
+            nodes[0] for floor, nodes in search.nodes.items() if floor in traps and floor.area
+        )
+        spots += (_spot(mesh, each.floor, each, True) for each in carried if each.patch.body)
     whole = _drawn(search, spots, traps, effort_of(search, doubts, area))
     return dataclasses.replace(whole, is_whole=not doubts)
 
@@ -186,7 +192,7 @@ def _drawn(search: Search, spots: list[Spot], traps: Container[Floor], effort: s
             floorless.append(Spot((x, y, z), mesh.surfaces.column_of(x, y), node.move.name))
     kinds = {spot.kind for spot in spots}
     moves = [*mesh.moves.values(), *[OTHER] * (OTHER.name in kinds)]
-    start = search.position_of(next(iter(search.nodes.values()))[0])
+    start = search.position_of(search.first)
     return ReachMap(start, moves, mesh.surfaces.cell, spots, effort, floorless)
 
 

@@ -8,7 +8,7 @@ import dataclasses
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from ..collision import affine
 from ..collision.mesh import Piece
@@ -67,8 +67,8 @@ class _Traps:
             if node.closes == math.inf:
                 self._lasting.setdefault(node.floor, node)
         self._homes, self._traps = set[Floor](), set[Floor]()
-        self._without_checkpoints: set[Floor] | None = None
-        start = next(iter(self._whole.nodes.values()))[0]
+        self._without_checkpoints: set[Hashable] | None = None
+        start = self._whole.first
         self._goal: Objective = goal or Goal(Point(self._whole.position_of(start)))
         if goal is None and start.floor in self._lasting:
             self._goal = Objective()
@@ -113,11 +113,9 @@ class _Traps:
     def _judge(self, node: Node) -> Work[None]:
         tries = self._search_from(node, self._goal)
         tries.search.homes, tries.search.dead_ends = self._homes, self._traps
-        end = (
-            (yield from tries.run())
-            or (yield from self._by_dying(node))
-            or (yield from explore(tries, self._effort))
-        )
+        end = yield from tries.run()
+        end = end or (yield from self._by_dying(node, tries.search))
+        end = end or (yield from explore(tries, self._effort))
         if end:
             for each in end.chain():
                 if each.closes == math.inf and not each.is_goal:
@@ -142,18 +140,31 @@ class _Traps:
                     homes.add(other)
                     waiting.append(other)
 
-    def _by_dying(self, node: Node) -> Work[Node | None]:
-        """That is a way on if it is sure to be put back somewhere that is home."""
+    def _by_dying(self, node: Node, onward: Search) -> Work[Node | None]:
+        """That is a way on if it is sure to be put back somewhere that is home.
+
+        `onward` holds all that can be got to from the node.
+        """
+        links = (link for floor in onward.nodes for link in onward.links.get(floor, ()))
+        places = filter(None, (link.outcome.checkpoint for link in links))
+        if any(self._mesh.surfaces.floor_at(each) not in self._homes for each in places):
+            return None
         chain = node.chain()[::-1]
-        refuge = next(self._checkpoints_on(chain), None)
-        if refuge and node.floor in (yield from self._reached_without_checkpoints()):
-            refuge = None
-        is_unsafe = refuge is None
-        refuge = refuge or next((each.floor for each in chain if self._is_safe(each)), None)
-        if refuge not in self._homes:
+        checkpoint = next(self._checkpoints_on(chain), None)
+        if checkpoint and self._cell_of(node.floor) in (
+            yield from self._reached_without_checkpoints()
+        ):
+            checkpoint = None
+        last_safe = next((each.floor for each in chain if self._is_safe(each)), None)
+        if (checkpoint or last_safe) not in self._homes:
             return None
         end = yield from self._search_from(node, Death()).run()
-        return None if end is None or (is_unsafe and any(map(self._is_safe, end.chain()))) else end
+        # With no checkpoint, any safe ground on the way to its death is where it comes back.
+        return end if end and (checkpoint or not any(map(self._is_safe, end.chain()))) else None
+
+    def _cell_of(self, floor: Floor) -> Hashable:
+        """Equal in another search of the same level."""
+        return floor.column, round(floor.feet[2] / self._mesh.surfaces.layer)
 
     def _checkpoints_on(self, chain: list[Node]) -> Iterator[Floor | None]:
         """The floors that they would put it back on."""
@@ -180,9 +191,10 @@ class _Traps:
             each.touches(*capsule) for each in triggers.near(frame, capsule_box(*capsule), *roles)
         )
 
-    def _reached_without_checkpoints(self) -> Work[set[Floor]]:
-        def reached(other: NavMesh) -> Work[set[Floor]]:
-            return set((yield from survey(other, Screen(other), GLANCE)).search.nodes)
+    def _reached_without_checkpoints(self) -> Work[set[Hashable]]:
+        def reached(other: NavMesh) -> Work[set[Hashable]]:
+            tries = yield from survey(other, Screen(other), GLANCE)
+            return set(map(self._cell_of, tries.search.nodes))
 
         if self._without_checkpoints is None:
             mesh = self._mesh

@@ -24,6 +24,8 @@ class Arrivals:
     def __init__(self, mesh: NavMesh, objective: Objective) -> None:
         self._mesh, self._objective = mesh, objective
         self._region = objective.region(mesh.goal_box(objective.target), mesh.settings)
+        self._share = 1.0 if mesh.terms.may_die else MARGIN
+        """A search for skips leaves no margin."""
         self._is_near: dict[Patch, bool] = {}
         self.is_possible = bool(self._region or objective.wants_deaths)
 
@@ -78,6 +80,6 @@ class Arrivals:
             state = State((x, y, z), height=height, grounded=support == GROUNDED)
             mesh.meter.ticks += 0.5
             frame = mesh.watch.frame_of(times[index])
-            if self._objective.is_met(mesh.world, state, radius, frame, MARGIN):
+            if self._objective.is_met(mesh.world, state, radius, frame, self._share):
                 return float(times[index])
         return None

@@ -31,10 +31,10 @@ from .tries import Tries
 
 CLUSTER = 2
 """In patches: the width of what counts as one thing to try for."""
-WIDEST, HIGHEST = 1.4, 3.5
+WIDEST, HIGHEST = 2.2, 3.5
 """How many times as far as one flight, and as high, a chain of them is thought to get."""
-WITHOUT_WALLS = 1.2
-"""The same height, for a character that cannot jump from a wall."""
+WITHOUT_WALLS = 1.4, 1.2
+"""The same, for a character that cannot jump from a wall."""
 TALLEST = 40.0
 """In metres. A move that is known only by its buttons may get this high."""
 STALENESS = 0.3
@@ -87,7 +87,9 @@ class _Round:
         self._flight_height = max(
             self._reach.top - self._hands, settings.step_height, settings.radius
         )
-        self._most_flights = HIGHEST if tries.screen.by_walls else WITHOUT_WALLS
+        self._widest, self._most_flights = (
+            (WIDEST, HIGHEST) if tries.screen.by_walls else WITHOUT_WALLS
+        )
         if not all(m.reach or isinstance(m, AirMove) or m.name == "jump" for m in moves):
             self._most_flights = max(TALLEST / self._flight_height, HIGHEST)
         self._entries = [_Entry(node, self._search.position_of(node)) for node in sites]
@@ -125,7 +127,7 @@ class _Round:
     def _fill_queue(self, among: set[Patch] | None) -> None:
         feet = np.array([each.feet for each in self._entries])
         order = np.argsort(feet[:, 0], kind="stable")
-        xs, reach = feet[order, 0], WIDEST * self._reach.furthest
+        xs, reach = feet[order, 0], self._widest * self._reach.furthest
         for target in self._targets(among):
             aim = self._aim(target, self._entries[0].node.time)
             near = order[xs.searchsorted(aim[0] - reach) : xs.searchsorted(aim[0] + reach)]
@@ -137,7 +139,7 @@ class _Round:
     def _targets(self, among: set[Patch] | None) -> list[Patch]:
         """One of each cluster."""
         tries, size = self._tries, CLUSTER * BLOCK * self._mesh.surfaces.cell
-        reach, patches = WIDEST * max(self._reach.at(0), 1.0), list[Patch]()
+        reach, patches = self._widest * max(self._reach.at(0), 1.0), list[Patch]()
         squares = {(e.feet[0] // reach, e.feet[1] // reach): e.feet for e in self._entries}
         for feet in squares.values():
             patches += tries.wanted_near((*feet, *feet), 2 * reach)
@@ -161,13 +163,13 @@ class _Round:
         wide = np.sqrt(dx * dx + dy * dy) / np.maximum(self._reach.at_each(np.minimum(dz, 0)), 1)
         high = np.maximum(dz - self._hands, 0) / self._flight_height
         scores = wide + high * HIGHEST / max(self._most_flights, HIGHEST)
-        return np.where((wide < WIDEST) & (high < self._most_flights), scores, np.inf)
+        return np.where((wide < self._widest) & (high < self._most_flights), scores, np.inf)
 
     def _aim(self, target: Patch, seconds: float) -> Vec3:
         return self._mesh.position(target.body, target.floors[0].feet, seconds)
 
     def _push(self, score: float, target: Patch, entry: _Entry, visits: int) -> None:
-        if score < WIDEST + HIGHEST:
+        if score < self._widest + HIGHEST:
             heapq.heappush(self._queue, (round(score, 6), next(self._count), target, entry, visits))
 
     def _sees(self, entry: _Entry, target: Patch) -> bool:
@@ -233,7 +235,8 @@ class _Round:
             start, commands = earlier.attempt.start, earlier.commands[: entry.tick]
             phases = list[Phase]()
         else:
-            (start, phases), commands = parts.run_up(site_of(self._mesh, entry.node, seconds)), ()
+            start, phases = parts.run_up(site_of(self._mesh, entry.node, seconds), seconds)
+            commands = ()
         lowest = min(start[2], aim.point[2]) - 2 * self._mesh.settings.height
         if self._search.objective.wants_deaths:
             lowest = -math.inf

@@ -26,7 +26,19 @@ from ..simulation.settings import Settings
 from ..simulation.trace import Start
 from .gaps import DEEPEST, Gap, Reach, run_up_for, walk_back
 from .moves import AirMove, Move, Moves, all_moves, buttons_of, limited
-from .rollout import Aim, Attempt, Held, Phase, grounded, is_over, passed, rollout, rule, towards
+from .rollout import (
+    LONGEST,
+    Aim,
+    Attempt,
+    Held,
+    Phase,
+    grounded,
+    is_over,
+    passed,
+    rollout,
+    rule,
+    towards,
+)
 from .surfaces import CELL
 
 TIMINGS = 9
@@ -69,7 +81,7 @@ class Plan(NamedTuple):
 
     def in_air(self, direction: Vec2, held: Held, aim: Aim | None) -> tuple[Phase, Phase]:
         return (
-            Phase(direction, _air_buttons(self, held), _is_spent(self)),
+            Phase(direction, _air_buttons(self, held), _is_spent(self), LONGEST),
             Phase(towards(aim, direction) if aim else direction, held, grounded()),
         )
 
@@ -117,7 +129,10 @@ class Flight(NamedTuple):
         return float(self.ranges_to(np.array(rise)))
 
     def ranges_to(self, rises: Floats) -> Floats:
-        return np.asarray(np.interp(-rises, -self.heights, self.distances, left=-1e9))
+        learnt = np.interp(-rises, -self.heights, self.distances, left=-1e9)
+        (x0, x1), (z0, z1) = self.distances[[-2, -1]], self.heights[[-2, -1]]
+        slope = (x1 - x0) / (z0 - z1) if z0 - z1 > EXACT else 0.0
+        return np.asarray(learnt + slope * np.maximum(z1 - rises, 0))
 
     def ticks_to(self, rise: float) -> int:
         return int((-self.heights).searchsorted(-rise, "right"))

@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from .rollout import Aim
 from .surfaces import CELL, Surfaces
 
 DEEPEST = 3.0
-"""In heights. A jump down further than that is not looked for any further off."""
+"""In heights. Flights are learnt this far down, and are taken to go straight on from there."""
 RESOLUTION = 0.1
 """In radii: of the rises for which a reach is worked out."""
 RAYS_A_TICK = 8
@@ -39,6 +39,7 @@ class Reach:
         rises = np.arange(self._lowest, self.top + self._step, self._step)
         self._ranges = np.append(range_to(rises), -1.0)
         self.furthest = float(self._ranges.max())
+        self._slope = max(float(self._ranges[0] - self._ranges[:-1][:10][-1]), 0) / (9 * self._step)
 
     @classmethod
     def level(cls, settings: Settings, low: float, high: float, distance: float) -> "Reach":
@@ -48,11 +49,12 @@ class Reach:
 
     def at(self, rise: float) -> float:
         index = min(max(int((rise - self._lowest) / self._step), 0), len(self._ranges) - 1)
-        return float(self._ranges[index])
+        return float(self._ranges[index]) + self._slope * max(self._lowest - rise, 0.0)
 
     def at_each(self, rises: Floats) -> Floats:
         indices = ((rises - self._lowest) / self._step).astype(np.intp)
-        return self._ranges.take(indices, mode="clip")
+        beyond = self._slope * np.maximum(self._lowest - rises, 0)
+        return np.asarray(self._ranges.take(indices, mode="clip") + beyond)
 
 
 @dataclass
@@ -70,6 +72,8 @@ class Site:
     is_carried: bool
     stopped: Sequence[Mover] = ()
     """What has stopped for good by then. Rays see that too."""
+    seen: list[Vec2] = field(default_factory=list)
+    """Places in plan that what it has remembered depends on."""
 
     @property
     def settings(self) -> Settings:
@@ -95,7 +99,10 @@ class Site:
     def remembered(self, name: Hashable, make: Callable[[], tuple[Value, Rectangle]]) -> Value:
         """`make` also gives where, in plan, a change to the level could change its value."""
         key = name, self.start, *(mover.key for mover in self.stopped)
-        return self.surfaces.memo.get(key, self.surfaces.meter, make)
+        value = self.surfaces.memo.get(key, self.surfaces.meter, make)
+        rectangle = self.surfaces.memo.rectangle_of(key)
+        self.seen += [rectangle[:2], rectangle[2:]]
+        return value
 
     def sees(self, start: Vec3, end: Vec3, rise: float, may_die: bool = False) -> bool:
         """Whether the feet could go up by at most a rise, then across, and then down."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..collision.world import World
 from ..core.errors import AbilityError, TraverseError
-from ..core.vectors import ORIGIN, Floats, Integers, Vec3
+from ..core.vectors import ORIGIN, STILL, Floats, Integers, Vec3, along
 from ..kinematics.capsule import Capsule
 from ..kinematics.ground import Footing
 from ..replay.windows import too_tight
@@ -128,9 +128,11 @@ def controller_at(
     mesh.meter.ticks += STARTING_TICKS
     if not start.state:
         start = crouched_if_needed(start, settings, world.at(frame))
-        slim = Capsule.of(settings, world.at(frame), settings.lowest_height)
-        slim.radius *= 0.8
-        if slim.obstacle((*start.position[:2], start.position[2] + settings.step_height / 2)):
+        # It is smaller all round, so that only what is really in the way counts.
+        slack = min(settings.step_height, settings.radius) / 2
+        slim = Capsule.of(settings, world.at(frame), settings.lowest_height - 2 * slack)
+        slim.radius -= slack / 2
+        if slim.obstacle(along(start.position, STILL, 0, slack)):
             raise NoRoomError
     try:
         controller = Controller(world, settings, start, frame, is_traced)
@@ -166,7 +168,8 @@ def outcome_of(
             found = _played(mesh, attempt, seconds, keeps_perches, earlier)
         except NoRoomError:
             return None, around([attempt.start], margin + mesh.settings.height)
-        return found, around([found.path.min(axis=0), found.path.max(axis=0)], margin)
+        corners = found.path[:, :3].min(axis=0), found.path[:, :3].max(axis=0)
+        return found, around([*corners, found.checkpoint or attempt.start], margin)
 
     return mesh.surfaces.memo.get((attempt, seconds, keeps_perches), mesh.meter, make)
 

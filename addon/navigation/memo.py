@@ -47,14 +47,22 @@ class Memo:
             entry = self._entries[key] = (*make(), meter.ticks - before)
         return entry[0]
 
-    def of_the_whole(self, key: Hashable, meter: Meter, work: Work[Value]) -> Work[Value]:
-        """For long work that any edit may change."""
-        if key not in self._entries:
-            before = meter.ticks
-            value = yield from work
-            self._entries[key], meter.ticks = (value, EVERYWHERE, meter.ticks - before), before
-        meter.ticks += self._entries[key][2]
-        return self._entries[key][0]  # type: ignore[no-any-return]
+    def rectangle_of(self, key: Hashable) -> Rectangle:
+        return self._entries[key][1]
+
+    def of_the_whole(
+        self, key: Hashable, meter: Meter, work: Work[Value], budget: float
+    ) -> Work[Value]:
+        """For long work that any edit may change. It is not kept if a budget cut it short."""
+        if key in self._entries:
+            value: Value = self._entries[key][0]
+            meter.ticks += self._entries[key][2]
+            return value
+        before = meter.ticks
+        value = yield from work
+        if meter.ticks <= budget:
+            self._entries[key] = value, EVERYWHERE, meter.ticks - before
+        return value
 
     def follow(self, now: Iterable[Piece]) -> None:
         """Forget what the objects that came, went or moved could have touched."""

@@ -65,9 +65,14 @@ class _Measures:
 
     def _movers(self, short: float, boarded: set[object]) -> Iterator[str]:
         mesh, watch = self._mesh, self._mesh.watch
-        near = mesh.tracks_near((*self._aim, *self._aim), short)
+        avoided = {each.object_name for each in self._terms.avoid}
+        near = [
+            t for t in mesh.tracks_near((*self._aim, *self._aim), short) if t.name not in avoided
+        ]
         for key, body in mesh.bodies.items():
             patches = mesh.patches_of(key) if key != GOAL and body.track in near else []
+            # The top of a door is no ride.
+            patches = patches if any(not each.floors[0].layer for each in patches) else []
             away = min((self._nearest(each.floors[0])[0] for each in patches), default=math.inf)
             if away <= short + WITHIN_A_STEP * (key in boarded):
                 verb = "can be" if key in boarded else "could not be"

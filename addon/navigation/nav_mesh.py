@@ -39,6 +39,8 @@ from .watch import Doubt, OutOfTimeError, Watch
 BUDGET = 3_000_000
 """For a whole question: plain ticks, or their worth in other work."""
 FIRST_LAPS = 3
+VAST = 100.0
+"""In metres: half the side of the largest mover that has all of its floors found."""
 
 Result = TypeVar("Result")
 Interval = tuple[float, float]
@@ -138,6 +140,9 @@ class NavMesh:
             if track.role == GOAL:
                 yield GOAL, Body.of(track, 0, track.is_there)
             elif track.role == SOLID:
+                if _is_vast(track):
+                    said = f'"{track.name}" was looked at only within {VAST:g} m of the start'
+                    self.doubts.append(Doubt(said, tuple(track.sweep)))
                 attitudes = track.attitudes(self.settings.radius)
                 yield from (((track.key, n), Body.of(track, n, steps)) for n, steps in attitudes)
                 if sum(steps.sum() for _, steps in attitudes) < track.is_there.sum():
@@ -155,7 +160,14 @@ class NavMesh:
     def patches_of(self, key: Hashable) -> list[Patch]:
         """All those of a body."""
         body, surfaces = self.bodies[key], self.surfaces_of(key)
-        x0, y0, _, x1, y1, _ = body.track.boxes[body.step].tolist()
+        box, start = body.track.boxes[body.step], self.terms.start.position[:2]
+        if _is_vast(body.track):
+            box = np.clip(
+                box,
+                np.tile([*np.subtract(start, VAST), 0], 2),
+                np.tile([*np.add(start, VAST), 0], 2),
+            )
+        x0, y0, _, x1, y1, _ = box.tolist()
         return [
             p for index in surfaces.tiles_over(x0, y0, x1, y1) for p in surfaces.tile(index).patches
         ]
@@ -344,6 +356,10 @@ def on_nav_mesh(
             return (yield from job(NavMesh(world, terms, watch, meter)))
         except OutOfTimeError:
             laps *= 3
+
+
+def _is_vast(track: Track) -> bool:
+    return bool(np.prod(track.boxes[0, 3:5] - track.boxes[0, :2]) > (2 * VAST) ** 2)
 
 
 def _has(track: Track, role: str) -> bool:

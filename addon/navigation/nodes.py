@@ -24,6 +24,8 @@ class Order(NamedTuple):
     """It does not go on from a place that it gets to later than this."""
     cost_of_waiting: float = 0.02
     """For a second. It is small where any way will do, or all else would be tried meanwhile."""
+    pace: float = 1.0
+    """A factor on the time of all that is not played at a set moment."""
 
 
 PLAINEST_FIRST = Order(lambda rank, cost, _position, difficulty: (rank, difficulty, cost))

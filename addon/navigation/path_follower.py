@@ -18,8 +18,11 @@ from .nav_mesh import NavMesh
 from .nodes import Node
 from .rollout import Attempt, come_to_rest, rollout, support_of
 
-HURRYING, RUNNING, WALKING, PAUSING, EXACTLY = range(5)
-"""How carefully a leg is played: in one stride, running, walking, stopping at turns, or at all."""
+HURRYING, RUNNING, WALKING, PAUSING, EXACTLY, BOUNDING = range(6)
+"""How a leg is played: in one stride, running, walking, stopping at turns, or stopping everywhere.
+
+The last is for perches with no room to pull up, where it goes on from wherever it lands.
+"""
 RUSH = 3.0
 """In heights: how far before and past a link a hurried run goes straight."""
 PATIENCE = 0.2
@@ -35,6 +38,10 @@ class PathFollower:
         """The place that the last walk could not get to."""
         self.culprit: Link | None = None
         """The link that would not play."""
+        self.bound: Link | None = None
+        """The first that played only without pulling up. It is blamed for what goes wrong after."""
+        self.slowness = 1.0
+        """If it came too late for a link: how many times as long it took as the search thought."""
         self.links: dict[int, Link] = {}
         """Those that were played, by their first ticks."""
 
@@ -48,18 +55,19 @@ class PathFollower:
         while first < len(chain):
             index = next((n for n in range(first + 1, len(chain)) if chain[n].link), len(chain))
             walked, onward = chain[first:index], chain[index:]
-            began, cares = (
-                steering.checkpoint(),
-                [c for c in (RUNNING, WALKING, PAUSING, EXACTLY) if c >= least],
-            )
+            began, cares = steering.checkpoint(), range(max(least, RUNNING), BOUNDING + 1)
             if least == HURRYING and onward and (passed := self._rush(walked, onward)) is not None:
                 first = index + passed
                 continue
             for care in cares:
                 yield "Playing the route"
                 steering.restore(began)
-                is_done = self._leg(walked, onward, care, None if care > WALKING else end)
+                if care == BOUNDING:
+                    is_done = self._bound(walked, onward)
+                else:
+                    is_done = self._leg(walked, onward, care, None if care > WALKING else end)
                 if is_done and not self._has_touched(began.tick):
+                    self.bound = self.bound or (onward[0].link if care == BOUNDING else None)
                     break
             else:
                 self.culprit = onward[0].link if onward else walked[0].link
@@ -121,12 +129,30 @@ class PathFollower:
             steering.wait(self._settings.crouch_time)
         if care > WALKING:  # The link was proved by a character that had not just landed.
             steering.wait(self._settings.jump_cooldown)
+        if self._now > link.closes and care == RUNNING:
+            self.slowness = self._now / max(last.time, EXACT)
+        return self._take(link) and bool(link.outcome.death or self._can_go_on(onward))
+
+    def _bound(self, walked: list[Node], onward: list[Node]) -> bool:
+        steering, link = self._steering, onward[0].link if onward else None
+        if link is None or link.outcome.death:
+            return False
+        start = self._start_of(link, walked[-1].patch.body)
+        is_there = steering.way_to(start(steering.controller.frame))[2] < self._settings.height / 2
+        if not ((is_there or self._walk(walked, start, RUNNING, False)) and self._take(link)):
+            return False
+        end = self._place(onward[0].patch.body, onward[0].feet)(steering.controller.frame)
+        return math.dist(steering.state.position, end) < 2 * self._settings.radius
+
+    def _take(self, link: Link) -> bool:
+        """Whether it lands, or dies and comes to rest, as the link did."""
+        steering, respawns = self._steering, self._steering.state.respawns
         steering.wait(max(0.0, link.opens - self._now - 1e-6))
         steering.is_crouching, self.links[len(steering.trace.commands)] = False, link
         is_down = rollout(steering, link.outcome.attempt)
         if link.outcome.death:
             return steering.state.respawns > respawns and come_to_rest(steering)
-        return is_down and self._can_go_on(onward)
+        return is_down
 
     def _rush(self, walked: list[Node], onward: list[Node]) -> int | None:
         """Take a link in its stride. Gives which of the onward places it got to: the furthest."""

@@ -23,22 +23,27 @@ from .rollout import come_to_rest
 from .tracks import GOAL
 from .tries import Exclusions
 
+SLOWEST = 1.5
+
 
 class Playback:
     def __init__(self, mesh: NavMesh, goal: Objective) -> None:
         self._mesh, self._goal, self._terms = mesh, goal, mesh.terms
         self.excluded = Exclusions()
-        self.quickest = math.inf
-        """In seconds, of the ways that missed the deadline."""
+        self.late_ways, self.quickest = 0, math.inf
+        """How many missed the deadline, and the least time of those."""
+        self.pace = 1.0
+        """How many times as long as a search reckons its walks have turned out to take."""
         self.has_failed = False
         """A chain would not play, and not for its timing."""
 
     def trace_of(self, end: Node) -> Work[Trace | None]:
         mesh, before, chain = self._mesh, self._terms.before, end.chain()
-        is_late, is_tight, cares = False, False, [RUNNING, PAUSING]
+        is_late, is_tight, slowness, cares = False, False, 1.0, [RUNNING, PAUSING]
         while cares:
             care = cares.pop(0)
             follower, trace = yield from self._follow(chain, care)
+            slowness = max(slowness, follower.slowness)
             if trace is None:
                 # It may have come too late for something.
                 cares[:0] = [HURRYING] if care == RUNNING and mesh.watch.settles else []
@@ -54,10 +59,12 @@ class Playback:
             else:
                 is_late, self.quickest = True, min(self.quickest, tick / trace.tick_rate)
                 cares = [HURRYING] if care == RUNNING and "jump" in mesh.moves else []
+        self.late_ways += is_late
         if not is_late:
             self.has_failed |= not is_tight
-            if follower.culprit and not follower.stumble:
-                self.excluded.attempts.add(follower.culprit.outcome.attempt)
+            self.pace = min(self.pace * slowness, SLOWEST)
+            if link := follower.bound or (None if follower.stumble else follower.culprit):
+                self.excluded.attempts.add(link.outcome.attempt)
             else:
                 node = follower.stumble or end
                 mesh.ban(node.floor, node.time)

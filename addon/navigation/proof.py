@@ -32,9 +32,12 @@ _STEPS = np.array([*np.eye(3, dtype=int), *-np.eye(3, dtype=int)])
 Index = tuple[int, ...]
 
 
-def is_out_of_reach(mesh: NavMesh, objective: Objective) -> bool:
+def is_out_of_reach(mesh: NavMesh, feet: Vec3, objective: Objective) -> bool:
+    """For a character that has come to rest at some feet."""
+    if mesh.watch.may_move_later:
+        return False
     lattice = _Lattice(mesh)
-    start = lattice.index_of(along(mesh.terms.start.position, STILL, 0, mesh.settings.height / 2))
+    start = lattice.index_of(along(feet, STILL, 0, mesh.settings.radius))
     if isinstance(objective, Outside):
         room = lattice.room_round((start,))
         return room is not None and all(map(objective.holds, lattice.points_of(room)))
@@ -109,7 +112,9 @@ class _Lattice:
             found.update(map(tuple, front.tolist()))
             self._mesh.meter.ticks += 4 + len(front) / POINTS_A_TICK
         points = np.array(list(found)) * spacing
-        return None if len(front) else found, around([points.min(axis=0), points.max(axis=0)], 1)
+        return None if len(front) else found, around(
+            [points.min(axis=0), points.max(axis=0)], 2 * spacing
+        )
 
     def _is_roofed(self, points: Floats) -> bool:
         """By two samples. It only saves filling the open air up to the limit."""

@@ -32,12 +32,12 @@ class RandomAttempt:
         slant = self._rng.gauss(0, SLANT) if self._happens(0.8) else 0.0
         self._direction = unit(mesh.surfaces.capsule.in_plane(*_turned(self._direct, slant)))
 
-    def run_up(self, site: Site) -> tuple[Vec3, list[Phase]]:
+    def run_up(self, site: Site, seconds: float | None) -> tuple[Vec3, list[Phase]]:
         """With where it starts."""
         rng, direction, height = self._rng, self._direction, self._settings.height
         back = rng.choice((0.0, 0.5, 1.0, 1.5)) * height
         start = site.remembered(
-            (direction, back, site.is_timed),
+            (direction, back, seconds),
             lambda: (walk_back(site.steering, direction, back), around([site.start], back + 1)),
         )
         own = [name for name in self._holds if name not in ODDS]

@@ -16,7 +16,7 @@ from ..simulation.commands import Command, tapped_buttons
 from .moves import media
 
 LONGEST_FLIGHT, LONGEST = 6.0, 120.0
-"""In seconds: of one phase, and of them all. Only the second counts the time on a ladder."""
+"""In seconds: of a phase unless it says otherwise, and of them all."""
 STUCK, GOING_NOWHERE = 0.25, 3.0
 """In seconds off the ground: held still on a ladder, or within what it has already covered."""
 REBOUND = 0.2
@@ -99,7 +99,7 @@ def rollout(steering: Steering, attempt: Attempt, rebound: float = REBOUND) -> b
     respawns, began, has_left = steering.state.respawns, support_of(steering), False
     for command in attempt.commands:
         steering.play(command)
-    phases = [*attempt.phases, Phase(attempt.phases[-1].steer, attempt.phases[-1].held)]
+    phases = [*attempt.phases, Phase(*attempt.phases[-1][:2], seconds=LONGEST)]
     player, progress, index = _Player(steering), _Progress(steering), 0
     for _ in range(steering.ticks(LONGEST)):
         state, support = steering.state, support_of(steering)
@@ -222,21 +222,30 @@ def is_over(steering: Steering, aim: Aim) -> bool:
 
 def _stays_down(steering: Steering, direction: Vec2, rebound: float) -> bool:
     """A move may answer a landing with a bounce. A landing on the very edge is walked on from."""
+    if not (steering.state.grounded and rebound):
+        return True
     landed, is_on_edge = steering.checkpoint(), not steering.state.is_on_face
-    held = [name for name in steering.state.buttons if name != "climb"]
-    for tick in range(steering.ticks(REBOUND) if steering.state.grounded and rebound else 0):
-        if not (is_on_edge or tick < steering.ticks(rebound) - 1):
-            break
+    held = _without(tuple(steering.state.buttons), "climb")
+    for _ in range(steering.ticks(REBOUND) if is_on_edge else steering.ticks(rebound) - 1):
         state = steering.tick(direction if is_on_edge else STILL, *held)
         if state.respawns != landed.state.respawns:
             break
         if not state.grounded:
             if state.vertical_speed > state.base_velocity[2] and not support_of(steering):
                 return False
-            break
+            steering.restore(landed)
+            return not is_on_edge or _pulls_up(steering)
         if is_on_edge and state.is_on_face:
-            landed, is_on_edge = steering.checkpoint(), False
+            return _stays_down(steering, direction, rebound)
     steering.restore(landed)
+    return True
+
+
+def _pulls_up(steering: Steering) -> bool:
+    """On a far edge. If it cannot, it is left to go over."""
+    for _ in range(steering.ticks(REBOUND)):
+        if not steering.tick().grounded:
+            return False
     return True
 
 

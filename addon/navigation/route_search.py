@@ -82,21 +82,20 @@ class _Finder:
 
     def run(self, is_expected: bool) -> Work[Finding]:
         """A way that will not play is ruled out, and the search is made again."""
-        eagerness = EAGERNESS
+        # A deadline is often met by any way. Only a search that is not eager finds the quickest.
+        orders = [self._towards(EAGERNESS, 0.0), self._towards(1.0, self._mesh.terms.before or 0.0)]
         for number in range(MOST_REPLANS):
-            tries, end = yield from self._search(
-                self._towards(eagerness), is_expected or number > 0
-            )
+            was_late = self._playback.quickest < math.inf
+            order = orders[was_late]._replace(pace=self._playback.pace)
+            tries, end = yield from self._search(order, is_expected or number > 0)
+            late_ways = self._playback.late_ways
             if end and (trace := (yield from self._playback.trace_of(end))):
                 return Finding(trace, trace.states[-1].position, 0.0, goal=self._goal)
-            is_late = self._playback.quickest < math.inf
-            if end is None or (is_late and eagerness == 1):
+            if end is None or (was_late and self._playback.late_ways > late_ways):
                 break
-            # Only a search that is not eager finds the quickest way.
-            eagerness = 1.0 if is_late else eagerness
         return self._not_found(tries.search)
 
-    def _towards(self, eagerness: float) -> Order:
+    def _towards(self, eagerness: float, deadline: float) -> Order:
         terms, goal = self._mesh.terms, self._goal
         start = terms.start.position
         aim = isinstance(goal, Goal) and goal.aim_from(start, terms.settings, terms.frame)
@@ -109,9 +108,9 @@ class _Finder:
             x, y, z = position
             return cost + weight * math.hypot(to_x - x, to_y - y, HEIGHT_WEIGHT * (to_z - z))
 
-        order = Order(priority, max(self._mesh.watch.settles, terms.before or 0.0))
+        order = Order(priority, max(self._mesh.watch.settles, deadline))
         is_a_route = isinstance(goal, Goal) and goal.must_stand
-        return order._replace(cost_of_waiting=1.0) if terms.before or is_a_route else order
+        return order._replace(cost_of_waiting=1.0) if deadline or is_a_route else order
 
     def _search(self, order: Order, goes_straight: bool) -> Work[tuple[Tries, Node | None]]:
         """Each stage is made only if the last found nothing."""
@@ -120,7 +119,7 @@ class _Finder:
         tries.search.start()
         if end := (yield from tries.run(mesh.meter.ticks + HUNCH)):
             return tries, end
-        self._is_proved = is_out_of_reach(mesh, goal)
+        self._is_proved = is_out_of_reach(mesh, tries.search.position_of(tries.search.first), goal)
         # A survey knows the soonest way to each floor, but not to a goal between them.
         may_be_fleeting = order.hurries_until and isinstance(goal, Goal) and not self._is_proved
         if (goes_straight or may_be_fleeting) and (end := (yield from tries.run())):
@@ -153,7 +152,10 @@ class _Finder:
             return dataclasses.replace(found, effort=SHUT_OFF, is_whole=True, is_proved=True)
         doubts = doubts_of(search, self._screen) + [GAVE_UP] * playback.has_failed
         if playback.quickest < math.inf:
-            cause, effort = f"It gets there, but in {playback.quickest:.2f} s at best", miss.movers
+            cause, effort = (
+                f"It gets there, but the quickest way found takes {playback.quickest:.2f} s",
+                miss.movers,
+            )
         else:
             cause, effort = (
                 miss.cause,

@@ -158,6 +158,10 @@ class Search:
                 count = 0
                 yield None
 
+    @property
+    def first(self) -> Node:
+        return next(iter(self.nodes.values()))[0]
+
     def position_of(self, node: Node) -> Vec3:
         return self.mesh.position(node.patch.body, node.feet, node.time)
 
@@ -327,6 +331,8 @@ class Search:
     def _offer(self, parent: Node, floor: Floor, seconds: float, edge: Edge = Edge()) -> None:  # noqa: B008
         """In each interval of a floor that it can get to, by waiting first if need be."""
         mesh, link, move, cost = self.mesh, edge.link, parent.move, parent.cost + seconds
+        if not (link and link.opens == link.closes):
+            seconds *= self.order.pace
         earliest, latest = parent.time + seconds, parent.closes + seconds + mesh.watch.step
         intervals = mesh.intervals(floor)
         if edge.is_low:

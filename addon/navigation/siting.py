@@ -73,9 +73,11 @@ def attempts_at(
             found = []
         by_walls = 6 * settings.radius + settings.top_speed if move.origins else 0.0
         points = [site.start, ends[last], *(each.start for each in found)]
-        return found, around(points, INSET * settings.height + by_walls)
+        plan = [*(each[:2] for each in points), *site.seen]
+        return found, around(plan, INSET * settings.height + by_walls)
 
-    key = site.start, ends[last], move.name, seconds, is_mark, mesh.move_names, len(site.stopped)
+    state = site.is_afloat, site.is_carried, *(mover.key for mover in site.stopped)
+    key = site.start, ends[last], move.name, seconds, is_mark, mesh.move_names, *state
     return sources[first], mesh.surfaces.memo.get(key, mesh.meter, make)
 
 

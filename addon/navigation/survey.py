@@ -22,8 +22,8 @@ from .tries import Tries
 
 GLANCE, THOROUGH = Effort(3, 8_000, 20), Effort(24, 60_000, 60)
 """Of random play: for a map, and for an answer that rests on finding nothing."""
-SHARE_FOR_LUCK = 0.25
-"""On a large level, random play gets this much of what the rest of the search has cost."""
+LARGE_LEVEL = 10_000
+"""In floors. A larger level gets more random play, in proportion."""
 
 
 def survey(
@@ -35,14 +35,13 @@ def survey(
     rules = terms.moves, terms.window, terms.fall, terms.before, terms.may_die
     movers = watch.step, watch.ends, *(each.identity for each in watch.tracks)
     key, work = ("survey", effort, start, rules, movers), _survey(mesh, screen, effort, show)
-    tries = yield from mesh.surfaces.memo.of_the_whole(key, mesh.meter, work)
+    tries = yield from mesh.surfaces.memo.of_the_whole(key, mesh.meter, work, BUDGET)
     return tries.fork(mesh, PLAINEST_FIRST, Objective())
 
 
 def _survey(
     mesh: NavMesh, screen: Screen, effort: Effort, show: Callable[[Search], object]
 ) -> Work[Tries]:
-    before = mesh.meter.ticks
     if effort != GLANCE:
         tries = yield from survey(mesh, screen, GLANCE, show)
     else:
@@ -53,8 +52,9 @@ def _survey(
             yield said
         if mesh.watch.settles:
             yield from _hurry(tries)
-    share = SHARE_FOR_LUCK * (mesh.meter.ticks - before) / GLANCE.ticks
-    yield from explore(tries, effort._replace(ticks=effort.ticks * max(share, 1)))
+    # It is not taken from the meter, which depends on what the question had looked at before.
+    share = max(len(tries.search.nodes) / LARGE_LEVEL, 1)
+    yield from explore(tries, effort._replace(ticks=effort.ticks * share))
     return tries
 
 

@@ -20,6 +20,8 @@ LEAD = 0.6
 """In seconds: from setting out to getting there, about."""
 NEAR_BEST = 0.04
 """As a share of a reach. It goes at the first moment this near to the best of an approach."""
+EARLY = 0.65
+"""As a share of a reach. In a hurry, it first goes as soon as the gap is this narrow."""
 MOST_APPROACHES, MOST_SAMPLES = 3, 12
 ELBOW_ROOM = 2.5
 """In radii. A floor over or under another is tried from no nearer, so as to clear its edge."""
@@ -39,6 +41,7 @@ def departures(
     target: Patch,
     reach: Reach,
     had: Sequence[Interval],
+    hurries_until: float,
 ) -> Iterator[float]:
     """In each time that a target comes within reach: a good moment to set out, and then another.
 
@@ -76,11 +79,15 @@ def departures(
         # The real pace is not known, so what only passes through may be got round.
         is_open = is_open & ~is_crossed if (is_open & ~is_crossed).any() else is_open
     runs = np.flatnonzero(np.diff(is_open, prepend=False, append=False)).reshape(-1, 2)
-    moments = []
+    moments: list[tuple[int, ...]] = []
     for begin, end in runs[:MOST_APPROACHES].tolist():
         good = begin + np.flatnonzero(hardness[begin:end] <= hardness[begin:end].min() + NEAR_BEST)
         # It leaves time to stop there, and does not cut it fine with a door that has just opened.
         unhurried = good[good >= max(SETTLING / watch.step, min(begin + 2, (begin + end) // 2))]
+        soonest = begin + np.flatnonzero(away[begin:end] - margin / 2 <= EARLY * ranges[begin:end])
+        moments += [
+            (int(each),) for each in soonest[:1] if steps[each] * watch.step < hurries_until
+        ]
         moments.append((int(unhurried[0] if len(unhurried) else good[0]), (begin + end) // 2))
     for index in dict.fromkeys(each for pair in moments for each in pair):
         yield float(steps[index] * watch.step)

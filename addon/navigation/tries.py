@@ -110,7 +110,8 @@ class Tries:
         link = self.search.add(node, link)
         if outcome.perches and any(each.type in ("launch", "ladder") for each in outcome.events):
             self.perched.append((node, link))
-        if self._mesh.terms.may_die and (feet := outcome.checkpoint):
+        is_dying = isinstance(self.search.objective, Death)
+        if self._mesh.terms.may_die and not is_dying and (feet := outcome.checkpoint):
             self._checkpoints.append((node, link, feet))
         return link
 
@@ -140,8 +141,9 @@ class Tries:
 
     def _respawn(self, node: Node, link: Link, feet: Vec3) -> Work[None]:
         """A checkpoint that can be touched is a way to its ground, for one who can then die."""
-        search, floor = self.search, self._mesh.surfaces.floor_at(feet)
-        if floor is None or floor in search.nodes:
+        search, mesh = self.search, self._mesh
+        floor = mesh.surfaces.floor_at(feet) or search.places.unmapped(mesh, feet, None)
+        if floor in search.nodes:
             return
         time = max(node.time, link.opens) + link.outcome.duration / self._mesh.settings.tick_rate
         cost = node.cost + time - node.time
@@ -198,7 +200,7 @@ class Tries:
     def _look_by_walls(self, node: Node, move: Move, mark: Mark | None, is_new: bool) -> None:
         assert move.origins
         mesh, reach = self._mesh, self.screen.reaches[move]
-        is_any_wanted = is_new and self.wanted_near(mesh.box_of(node.patch), self.screen.far)
+        is_any_wanted = is_new and self.wanted_near(mesh.box_of(node.patch), 2 * self.screen.far)
         if not (mark or is_any_wanted):
             return
         source = next(filter(None, map(self.search.nodes.get, node.patch.floors)), [node])[0]
@@ -270,7 +272,7 @@ class Tries:
         mesh, counts = self._mesh, self.search.tries
         (x, y, z), (u, v, w) = middles = node.patch.floors[0].feet, target.floors[0].feet
         direction = round(2 * math.atan2(y - v, x - u) / math.pi)
-        side = target, direction, round((z - w) / mesh.settings.height)
+        side = target, direction, round((z - w) / mesh.surfaces.layer)
         if counts[side] >= LOOKS_A_SIDE:
             return False
         start = _near_end(node.patch, middles[1], mesh.surfaces.cell)
@@ -366,7 +368,9 @@ class Tries:
         if counts[key] > TIMED_LOOKS:
             return []
         stay, reach = (node.time, node.closes), self.screen.reaches[move]
-        return timing.departures(self._mesh, node.floor, stay, target, reach, had)
+        return timing.departures(
+            self._mesh, node.floor, stay, target, reach, had, self.search.order.hurries_until
+        )
 
     def _is_worth_it(self, node: Node, target: Patch, away: float, move: Move) -> bool:
         """The cheapest checks come first."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..collision import affine
-from ..collision.mesh import Mesh, Piece
+from ..collision.mesh import Mesh, Piece, boxes_of
 from ..collision.movers import Mover, Shape, Timing, stopped
 from ..collision.results import EVERYWHERE, Box, Owner
 from ..collision.roles import SOLID, VOLUMES
@@ -64,6 +64,8 @@ class Watch:
         self.tracks: list[Track] = []
         """Of all that moves, and of all that is to be avoided."""
         self.unmoved: list[Piece] = []
+        self.may_move_later = False
+        """Something that never moved may do so after the watch."""
         self.doubts: list[Doubt] = []
         self._sources = [
             _Source("", lambda frame, m=each: m.within(frame, EVERYWHERE), each.timings())  # type: ignore[misc]
@@ -84,36 +86,48 @@ class Watch:
         """Until so many laps after all has settled."""
         rate, self.doubts = self._world.frame_rate, []
         timings = {name: each for source in self._sources for name, each in source.timings.items()}
-        lasts = {
-            name: max(0.0, (each.last - self._terms.frame) / rate) for name, each in timings.items()
-        }
-        cycles = {
-            name: [frames / rate for frames in each.cycles] + [UNKNOWN_CYCLE] * each.is_open
-            for name, each in timings.items()
-        }
-        is_probed = any(each.is_open for each in timings.values())
-        is_probed &= not any(each.is_simulated for each in timings.values())
-        last = max(lasts.values(), default=0.0)
-        longest = max(itertools.chain(*cycles.values()), default=0.0)
-        yield from self._sample(last + longest, 1 + laps * bool(longest))
-        probes = PROBES[self.ends < PROBES] if is_probed else PROBES[:0]
-        later = yield from self._tracks_at(probes.tolist())
-        if (last_news := self._last_news(later, probes.tolist(), last, longest)) > last:
-            yield from self._sample(last_news + longest, 1)
+        last_keys, cycles = dict[str, float](), dict[str, list[float]]()
+        for name, timing in timings.items():
+            last_keys[name] = max(0.0, (timing.last - self._terms.frame) / rate)
+            cycles[name] = [each / rate for each in timing.cycles] + [
+                UNKNOWN_CYCLE
+            ] * timing.is_open
+        last = max(last_keys.values(), default=0.0)
+        longest_cycle = max(itertools.chain(*cycles.values()), default=0.0)
+        yield from self._sample(last + longest_cycle, 1 + laps * bool(longest_cycle))
+
+        # Keys do not say when a driver or a script will act, so those are probed far ahead.
+        driven = [name for name, each in timings.items() if each.is_open]
+        can_probe = not any(each.is_simulated for each in timings.values())
+        probes = PROBES[self.ends < PROBES].tolist() if driven and can_probe else []
+        later = yield from self._tracks_at(probes)
+        if (last_news := self._last_news(later, probes, last, longest_cycle)) > last:
+            yield from self._sample(last_news + longest_cycle, 1)
             last = last_news
-        endless = [each for each in self.tracks if longest and self._moves_after(each, last)]
-        self.repeats = self._lap(endless, cycles)
-        ends = (
-            lasts.get(each.name, 0.0) if each in endless else (each.changes[-1] + 1) * self.step
+
+        endless = [each for each in self.tracks if longest_cycle and self._moves_after(each, last)]
+        stops = [
+            (each.changes[-1] + 1) * self.step
             for each in self.tracks
-            if len(each.changes)
-        )
-        self.settles = float(max(ends, default=0.0))
+            if len(each.changes) and each not in endless
+        ]
+        self.settles = float(max([0.0, *stops, *(last_keys.get(e.name, 0.0) for e in endless)]))
+        self.repeats = self._lap(endless, cycles)
         yield from self._sample(self.settles + laps * self.repeats, 0)
+
         self._doubt_drifters(later, {each.key for each in endless})
+        unmoved = {piece.owner.name: piece for piece in self.unmoved}
+        for name in (
+            each
+            for each in driven
+            if each in unmoved and not (can_probe or timings[each].is_simulated)
+        ):
+            box = tuple(boxes_of([unmoved[name]])[0])
+            self.doubts.append(Doubt(f'"{name}" was watched for only {self.ends:.0f} s', box))
         if self.settles >= LONGEST_ROUTE or last > LONGEST_ROUTE:
-            name = max(lasts, key=lasts.__getitem__)
+            name = max(last_keys, key=last_keys.__getitem__)
             self.doubts.append(Doubt(f'"{name}" was watched for only the first hour'))
+        self.may_move_later = bool(unmoved and (self.doubts or unmoved.keys() & set(driven)))
 
     def _sample(self, seconds: float, spare: int) -> Work[None]:
         """With `spare`, the step is chosen so that so many times as long could be watched."""

@@ -156,17 +156,20 @@ class _Trial:
         floor = max(self._before.tick + 2 if self._before else 0, max(landed, default=0))
         most = math.ceil(WIDEST * rate)
         needed = math.ceil(min(enough * rate - 1e-6, 2 * most + 1)) - 1
-        early = self._furthest(-1, room := min(most, needed, press.tick - floor))
+        early = self._furthest(-1, room := min(most, press.tick - floor), needed)
         if early == room and trace.states[floor].grounded:
             early = max(early, min(most, room + round(trace.settings.jump_buffer * rate)))
-        late = self._furthest(1, max(0, min(most, needed - early)))
+        late = self._furthest(1, most, needed - early)
         seconds = ((ticks + 0.5) / rate for ticks in (early, late))
         return Window(press.type, press.tick, trace.states[press.tick].position, *seconds)
 
-    def _furthest(self, way: int, most: int) -> int:
-        """In ticks, taking it that all those nearer work too."""
+    def _furthest(self, way: int, most: int, needed: int) -> int:
+        """In ticks, taking it that all those nearer work too.
+
+        What is `needed` only stops it sooner, so a quick check never disagrees with a whole one.
+        """
         works, fails, step = 0, most + 1, FIRST_STEP if most > 3 * FIRST_STEP else most
-        while fails - works > 1:
+        while fails - works > 1 and works < needed:
             tried = min(works + step, (works + fails + 1) // 2 if fails <= most else most)
             retimings = RETIMINGS if self._then else RETIMINGS[:1]
             if any(self._works(way * tried, round(by * self._trace.tick_rate)) for by in retimings):

@@ -9,6 +9,7 @@ import pytest
 from bl_ext.user_default.traverse import api
 from bl_ext.user_default.traverse.addon.formats.routes import route_of
 from bl_ext.user_default.traverse.addon.live import findings
+from bl_ext.user_default.traverse.addon.navigation import route_search
 from support import wandering
 from support.abilities import own, registered
 from support.levels import box, join, sheet
@@ -314,3 +315,62 @@ def test_two_wall_jumps_in_a_corner_are_found():
     verdict = ask({"unreachable": [-8, -8, top]})
     assert not verdict.passed
     assert sum(event.type == "wall_jump" for event in verdict.trace.events) >= 2
+
+
+def test_a_start_under_a_slab_is_not_proved_to_be_shut_in(monkeypatch):
+    monkeypatch.setattr(route_search, "HUNCH", 0)
+    add_mesh("Floor", box(-3, 40, -9, 9, -1, 0))
+    add_mesh("Slab", box(-2, 2, -2, 2, 1, 1.3))
+    assert not ask({"unreachable": [38, 8, 0]}).passed
+
+
+def test_a_pit_with_a_checkpoint_of_its_own_is_a_trap_though_it_has_lava():
+    add_mesh("Floor", box(-6, 4, -2, 2, -9, 0))
+    add_role("Walls", "no_climb", box(-6, 16, -2, 2, -8, 6)[:, ::-1])
+    add_role("First", "checkpoint", box(-1, 1, -2, 2, 0, 6))
+    add_role("Lava", "kill", box(5, 6, 1, 2, -8, -7.8))
+    assert ask({"no_traps": True, "moves": ["jump"]}).passed
+    add_role("Second", "checkpoint", box(14, 15, -1, 1, -8, -6))
+    assert not ask({"no_traps": True, "moves": ["jump"]}).passed
+
+
+def test_a_checkpoint_through_a_wall_is_no_way_for_one_who_cannot_die():
+    add_room()
+    add_mesh("Outside", box(5.3, 9, -5, 5, -0.3, 0))
+    add_role("Checkpoint", "checkpoint", box(4.5, 9, -1, 1, 0, 2))
+    assert ask({"unreachable": [7, 0, 0], "moves": ["jump"]}).passed
+
+
+def test_an_island_is_jumped_to_from_far_above_it():
+    height = 60
+    seconds = (2 * height / (DEFAULTS.gravity * DEFAULTS.fall_gravity_scale)) ** 0.5
+    away = DEFAULTS.sprint_speed * seconds
+    add_mesh("Tower", box(-6, 0, -2, 2, height - 1, height))
+    add_mesh("Island", box(away, away + 3, -2, 2, -1, 0))
+    assert not ask({"unreachable": "Island"}, (-3, 0, height)).passed
+
+
+def test_wall_jumps_go_along_a_corridor():
+    add_mesh("Near", box(-5, 0, -3, 3, -6, 0))
+    add_mesh("Far", box(14, 19, -3, 3, -6, 0))
+    add_role("Lava", "kill", box(0, 14, -3, 3, -6, -1.5))
+    add_role("Lid", "no_climb", box(-5, 19, -3.5, 3.5, 9, 10))
+    add_mesh("Walls", join(box(-5, 19, 3, 3.5, -6, 9), box(-5, 19, -3.5, -3, -6, 9)))
+    verdict = ask({"unreachable": "Far"}, (-3, 0, 0))
+    assert "wall_jump" in {event.type for event in verdict.trace.events}
+
+
+def test_brackets_too_small_to_pull_up_on_are_bounded_along():
+    add_mesh("Near", box(-5, 0, -3, 3, -6, 0))
+    add_mesh("Far", box(15, 20, -3, 3, -6, 0))
+    add_role("Wall", "no_climb", box(-5, 20, 3, 3.5, -6, 9))
+    add_mesh("Brackets", join(*(box(x, x + 0.4, 2.7, 3, 0.6, 0.8) for x in (2, 5.5, 9, 12.5))))
+    assert ask({"unreachable": "Far"}, (-3, 0, 0)).trace
+
+
+def test_a_window_just_as_tall_as_the_character_is_gone_through():
+    add_mesh("Floor", box(-4, 6, -2, 2, -1, 0))
+    lintel = 1 + DEFAULTS.height + 0.05
+    add_mesh("Wall", join(box(2, 2.3, -2, 2, 0, 1), box(2, 2.3, -2, 2, lintel, 9)))
+    add_mesh("Sides", join(box(-4, 6, 2, 3, 0, 9), box(-4, 6, -3, -2, 0, 9)))
+    assert ask({"reachable": [5, 0, 0], "moves": ["jump"], "window": 0}).passed

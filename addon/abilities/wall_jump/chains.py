@@ -13,7 +13,7 @@ from ...simulation.settings import Settings
 MOST_KICKS, MOST_IN_A_SHAFT = 24, 80
 """Of those that are flown from one place, and of a chain that goes to and fro between two walls."""
 RUN_UPS = [(portable(x), portable(y)) for x, y in map(facing, range(0, 360, 30))]
-MOMENTS = (0.55, 1.0, 2.0)
+MOMENTS = (0.55, 1.0, 2.0, 2.5)
 """The ends of the rays of a flight, in times that it takes to stop rising."""
 CARRIED = 0.8
 """About the share of a push that is left at the next wall."""
@@ -70,7 +70,7 @@ def kicks_from(site: Site) -> list[Kick]:
 
 
 def _fly_chains(site: Site) -> tuple[list[Kick], Rectangle]:
-    """Shafts are followed to their tops. Then it branches, from the highest kick first."""
+    """Shafts are followed to their tops. Then it branches, from the best kick first."""
     settings, seen, found = site.settings, [site.start], dict[object, Kick]()
 
     def run_up(take_off: Vec3, run: Vec2) -> list[Kick]:
@@ -80,7 +80,7 @@ def _fly_chains(site: Site) -> tuple[list[Kick], Rectangle]:
 
     def fly(kick: Kick, steer: Vec2) -> list[Kick]:
         landed = _next_wall(site, kick, steer, seen)
-        if landed is None or landed.position[2] < kick.position[2] + settings.radius / 3:
+        if landed is None or not _gains(kick, landed, settings):
             return []
         # In a wide shaft each kick gains little, and has to be told from the last.
         place = (round(each / (3 * settings.radius)) for each in landed.position)
@@ -101,11 +101,25 @@ def _fly_chains(site: Site) -> tuple[list[Kick], Rectangle]:
             waiting += fly(kick, kick.normal)
     most = MOST_KICKS + sum(len(kick.steers) > 1 for kick in waiting)
     while waiting and len(found) < most:
-        waiting.remove(kick := max(waiting, key=lambda kick: kick.position[2]))
+        waiting.remove(kick := max(waiting, key=_merit))
         (x, y), side = kick.normal, math.copysign(1, dot(kick.velocity, _tangent(kick.normal)))
         waiting += [] if kick.is_in_shaft else fly(kick, kick.normal)
         waiting += [] if site.surfaces.capsule.locked else fly(kick, (-y * side, x * side))
     return list(found.values()), around(seen, settings.height)
+
+
+def _gains(kick: Kick, landed: Kick, settings: Settings) -> bool:
+    """Height, or else some way along a corridor while it is not yet too low."""
+    if landed.position[2] >= kick.position[2] + settings.radius / 3:
+        return True
+    onward = dot(between(kick.position, landed.position), _tangent(landed.normal))
+    return (
+        abs(onward) > settings.height and landed.position[2] > landed.take_off[2] - settings.height
+    )
+
+
+def _merit(kick: Kick) -> float:
+    return kick.position[2] + math.dist(kick.position[:2], kick.take_off[:2]) / 4
 
 
 def _tangent(normal: Vec2) -> Vec2:
