@@ -80,9 +80,8 @@ def wall_obstacle(name: str, label: str, moves: tuple[str, ...]) -> Obstacle:
     def sizes(lanes: Lanes) -> tuple[float, float]:
         """A user's take-off must get up more than a step, or it has no figure."""
         step = lanes.settings.step_height + lanes.settings.radius
-        return step if _is_a_take_off(
-            _flown_move(lanes.settings, moves)
-        ) else 1e-3, lanes.out_of_reach
+        is_a_take_off = _is_a_take_off(_flown_move(lanes.settings, moves))
+        return step if is_a_take_off else 1e-3, lanes.out_of_reach
 
     return Obstacle(name, label, moves, Lanes.raised, jump_onto, sizes)
 
@@ -111,11 +110,8 @@ def _flights(settings: Settings, moves: tuple[str, ...]) -> list[Flight]:
 
 def _does_more(settings: Settings, moves: tuple[str, ...]) -> bool:
     """Whether a move may do what its flights in open air do not show, as a bounce does."""
-    move, flights, plain = (
-        _flown_move(settings, moves),
-        _flights(settings, moves),
-        _flights(settings, ("jump",)),
-    )
+    move = _flown_move(settings, moves)
+    flights, plain = _flights(settings, moves), _flights(settings, ("jump",))
     gains = (
         each.range_to(0) - plain[0].range_to(0) + each.peak - plain[0].peak for each in flights
     )

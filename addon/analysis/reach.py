@@ -239,10 +239,8 @@ def _tiles(mesh: NavMesh) -> list[Column]:
             pieces = mesh.solid_pieces
             boxes = boxes_of(pieces)
             sizes = boxes[:, 3:5] - boxes[:, :2]
-            name, (x, y) = (
-                pieces[widest := int(sizes.prod(axis=1).argmax())].owner.name,
-                sizes[widest],
-            )
+            name = pieces[widest := int(sizes.prod(axis=1).argmax())].owner.name
+            x, y = sizes[widest]
             side = math.sqrt(MOST_COLUMNS) * surfaces.cell
             raise TraverseError(
                 f'the level is too wide to map: the limit is {side:,.0f} m square, and "{name}" is '

@@ -158,12 +158,10 @@ def _searched(test: TakeTest, plan: Plan) -> Work[Finding]:
         if found.is_too_tight:
             way = (yield from find_route(world, dataclasses.replace(terms, window=0.0), goal)).trace
             tight = way and too_tight(terms.window, way, world)
-            said = (
-                f"The one that there is has a press that has only {tight.seconds:.2f} s"
-                if tight
-                else found.cause
-            )
-            found = dataclasses.replace(found, trace=None if tight else way, cause=said)
+            if not tight:
+                return dataclasses.replace(found, trace=way)
+            said = f"The one that there is has a press that has only {tight.seconds:.2f} s"
+            return dataclasses.replace(found, cause=said)
         return found
     except AbilityError:
         raise

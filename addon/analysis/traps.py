@@ -131,12 +131,10 @@ class _Traps:
         waiting, homes, lasting, mesh = [first], self._homes, self._lasting, self._mesh
         homes.add(first)
         for floor in waiting:
-            for other in (*floor.sure[:4], *self._sources.get(floor, ())):
-                if other and other.patch is None:
-                    assert floor.patch
-                    other = mesh.surfaces_of(floor.patch.body).floor_at(other.feet)
+            assert floor.patch
+            sure = map(mesh.surfaces_of(floor.patch.body).own, floor.sure[:4])
+            for other in filter(None, (*sure, *self._sources.get(floor, ()))):
                 if other in lasting and other not in homes and other not in self._traps:
-                    assert other
                     homes.add(other)
                     waiting.append(other)
 

@@ -42,10 +42,8 @@ class Arrivals:
         posture = np.tile((height, GROUNDED * (not patch.medium)), (len(feet), 1))
         if (time := self._first_met(np.column_stack([feet, posture]), times)) is None:
             return None
-        edge, cost = (
-            Edge(None, node.edge.footing, False, node.edge.crouched),
-            node.cost + time - node.time,
-        )
+        edge = Edge(None, node.edge.footing, False, node.edge.crouched)
+        cost = node.cost + time - node.time
         return dataclasses.replace(node, time=time, cost=cost, parent=node, opens=0.0, edge=edge)
 
     def by_link(self, node: Node, link: Link) -> Node | None:

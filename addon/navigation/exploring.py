@@ -110,12 +110,14 @@ class _Round:
             score, _, target, entry, visits = heapq.heappop(self._queue)
             key = "explored", target.key if isinstance(target, Mark) else target
             is_wanted = isinstance(target, Mark) or search.is_wanted(target)
-            if not is_wanted or search.tries[key] >= self._effort.tries:
+            if not is_wanted or search.counts[key] >= self._effort.tries:
                 continue
             if not (visits or self._sees(entry, target)):
                 continue
-            search.tries[key] += 1
-            seed = zlib.crc32(repr((entry.feet, target.floors[0].feet, search.tries[key])).encode())
+            search.counts[key] += 1
+            seed = zlib.crc32(
+                repr((entry.feet, target.floors[0].feet, search.counts[key])).encode()
+            )
             known = len(self._visited) + len(search.nodes)
             if link := self._try(entry, target, seed):
                 self._go_on_from(entry.node, link.outcome, target)
@@ -210,7 +212,7 @@ class _Round:
             )
         except NoRoomError:
             return None
-        search.tries["played"] += 1
+        search.counts["played"] += 1
         if attempt in self._tries.excluded.attempts:
             return None
         if link := link_of(mesh, attempt, seconds, node.time, True, entry.outcome):

@@ -253,10 +253,8 @@ def _ceiling(gap: Gap, peak: float) -> float:
     low, high = max(start[2], gap.target[2]) + gap.site.settings.radius, start[2] + peak + height
     points = (blend(start, gap.target, share)[:2] for share in (0.0, 0.25, 0.5, 0.75, 1.0))
     hits = filter(None, (gap.site.ray((x, y, low), (x, y, max(low, high))) for x, y in points))
-    lowest, step = (
-        min((hit.point[2] - start[2] for hit in hits), default=None),
-        CEILING_STEP * height,
-    )
+    lowest = min((hit.point[2] - start[2] for hit in hits), default=None)
+    step = CEILING_STEP * height
     return math.inf if lowest is None else height + TOUCH + max(0, (lowest - height) // step) * step
 
 

@@ -65,8 +65,7 @@ def patches_round(mesh: NavMesh, screen: Screen, goal: Objective) -> set[Patch]:
     found = set(floors)
     for floor in floors:
         for other in (*floor.sure[:4], *floor.beside) if len(floors) < LARGEST_REGION else ():
-            own = other if other is None or other.patch else mesh.surfaces.floor_at(other.feet)
-            if own and own not in found:
+            if (own := mesh.surfaces.own(other)) and own not in found:
                 found.add(own)
                 floors.append(own)
     return {*filter(None, (floor.patch for floor in floors)), *screen.carried_near(box, reach)}

@@ -175,10 +175,8 @@ class NavMesh:
     def has_room(self, patch: Patch, depth: int) -> list[Floor]:
         """Its clear floors, or else the first few that can be stood on. None if it is buried."""
         if patch not in self._roomy:
-            surfaces, floors = (
-                self.surfaces_of(patch.body),
-                [f for f in patch.floors if not f.layer],
-            )
+            surfaces = self.surfaces_of(patch.body)
+            floors = [f for f in patch.floors if not f.layer]
             standing = itertools.islice(filter(surfaces.stand, patch.floors), BLOCK)
             is_buried = surfaces.is_buried(patch.floors[0], depth)
             self._roomy[patch] = [] if is_buried else floors or list(standing)
@@ -210,11 +208,9 @@ class NavMesh:
         if patch.body is None:
             return patch.box
         if patch not in self._boxes:
-            body, low, high = (
-                self.bodies[patch.body],
-                np.array(patch.box[:3]),
-                np.array(patch.box[3:]),
-            )
+            body = self.bodies[patch.body]
+            low = np.array(patch.box[:3])
+            high = np.array(patch.box[3:])
             boxes = affine.placed_boxes(low, high, body.changes[body.is_there])
             self._boxes[patch] = (
                 *boxes[:, :3].min(axis=0).tolist(),
@@ -278,10 +274,8 @@ class NavMesh:
     def _still_round(self, track: Track) -> list[Track]:
         """What stands still and may stop or kill a rider."""
         if track.key not in self._surroundings:
-            low, high = (
-                track.sweep[:3] - self.settings.height,
-                track.sweep[3:] + self.settings.height,
-            )
+            low = track.sweep[:3] - self.settings.height
+            high = track.sweep[3:] + self.settings.height
             runs = self.still.solid.grid.under(low[0], low[1], high[0], high[1])
             parts = [piece.corners(numbers) for piece, numbers in runs]
             points = np.concatenate([np.empty((0, 3, 3)), *parts]).reshape(-1, 3)

@@ -76,11 +76,9 @@ class PathFollower:
         return True
 
     def _has_touched(self, first: int) -> bool:
-        trace, avoid, rate = (
-            self._steering.trace,
-            self._mesh.terms.avoid,
-            self._mesh.world.frame_rate,
-        )
+        trace = self._steering.trace
+        avoid = self._mesh.terms.avoid
+        rate = self._mesh.world.frame_rate
         ticks = range(first, len(trace.states) if avoid else 0)
         return any(
             touched(avoid, trace.states[n], self._settings.radius, trace.frame_of(n, rate))
@@ -202,10 +200,8 @@ class PathFollower:
         distance = math.dist(state.position, end)
         count = math.ceil(distance / settings.radius) if mesh.volumes or not mesh.is_plain else 0
         for step in range(1, count):
-            point, seconds = (
-                blend(state.position, end, step / count),
-                distance * step / count / (settings.top_speed or 1),
-            )
+            point = blend(state.position, end, step / count)
+            seconds = distance * step / count / (settings.top_speed or 1)
             floor = None if node.patch.body else mesh.surfaces.floor_at(point)
             early, late = self._now + seconds, self._now + 2 * seconds + PATIENCE
             is_free = floor is None or any(
@@ -224,39 +220,42 @@ class PathFollower:
         if medium := nodes[0].patch.medium:
             return self._float([place(0) for place in places[1:]], medium)
         low = [node.edge.is_low for node in nodes[:-1]] + [nodes[-1].edge.crouched]
-        done, clear, held = -1, -1, steering.fastest * (care in (RUNNING, PAUSING))
-        while done < len(nodes) - 1:
-            waits = False
+        done, clear, last = -1, -1, len(nodes) - 1
+        while done < last:
+            # It can go as far as `clear` without waiting again.
             if done >= clear:
-                clear, waits = self._wait_to_pass(nodes, places, done)
+                clear, must_stop = self._wait_to_pass(nodes, places, done)
             else:
-                waits = clear < len(nodes) - 1 and nodes[clear + 1].opens > self._now
-            index = (
-                done + 1 if care == EXACTLY else self._furthest(nodes, places, low, done + 1, clear)
-            )
-            is_low_next = index == done + 1 and low[min(done + 2, len(low) - 1)]
-            steering.is_crouching = low[index] or is_low_next
-            if steering.is_crouching and care > WALKING:
-                steering.wait(
-                    self._settings.crouch_time
-                    * (steering.state.height > self._settings.crouch_height)
-                )
-            is_last = index == len(nodes) - 1
-            stops = stop if is_last else care > WALKING or (waits and index == clear)
-            within = (
-                EXACT
-                if is_last and stop and care > WALKING
-                else radius / 6
-                if stops
-                else radius / 2
-            )
-            if not steering.go_to(places[index], within, stops, held):
-                away = steering.way_to(places[index](steering.controller.frame))[2]
-                if not steering.state.grounded or away > (radius / 6 if is_last else radius):
-                    self.stumble = nodes[index] if 1 < index < len(nodes) - 1 else None
-                    return False
+                must_stop = clear < last and nodes[clear + 1].opens > self._now
+            index = done + 1
+            if care != EXACTLY:
+                index = self._furthest(nodes, places, low, index, clear)
+            steering.is_crouching = low[index] or (index == done + 1 and low[min(index + 1, last)])
+            stops = stop if index == last else care > WALKING or (must_stop and index == clear)
+            if not self._go_to(places[index], care, stops, is_last=index == last):
+                self.stumble = nodes[index] if 1 < index < last else None
+                return False
             done = index
         return abs(steering.state.position[2] - end(steering.controller.frame)[2]) < 2 * radius
+
+    def _go_to(self, place: Place, care: int, stops: bool, is_last: bool) -> bool:
+        """It is enough to get near a place on the way."""
+        steering, settings = self._steering, self._settings
+        if (
+            steering.is_crouching
+            and care > WALKING
+            and steering.state.height > settings.crouch_height
+        ):
+            steering.wait(settings.crouch_time)
+        within = settings.radius / (6 if stops else 2)
+        if is_last and stops and care > WALKING:
+            within = EXACT
+        if steering.go_to(
+            place, within, stops, steering.fastest if care in (RUNNING, PAUSING) else ()
+        ):
+            return True
+        away = steering.way_to(place(steering.controller.frame))[2]
+        return steering.state.grounded and away <= settings.radius / (6 if is_last else 1)
 
     def _wait_to_pass(self, nodes: list[Node], places: list[Place], done: int) -> tuple[int, bool]:
         """Wait, if that lets it run on. Gives how far it can then go, and whether to stop."""

@@ -205,10 +205,8 @@ def _is_crowded(
     limits: Limits,
 ) -> Flags:
     """For each floor, whether a face is in the way of a standing capsule."""
-    middles, spreads = (
-        faces.heights(which, cells + 0.5),
-        np.abs(faces.slopes[which]).sum(axis=1) * limits.radius / limits.cell,
-    )
+    middles = faces.heights(which, cells + 0.5)
+    spreads = np.abs(faces.slopes[which]).sum(axis=1) * limits.radius / limits.cell
     spreads[faces.normal_z[which] <= UPRIGHT] = np.inf
     heights = faces.corners[..., 2]
     bottoms = np.maximum(heights.min(axis=1)[which], middles - spreads)

@@ -188,10 +188,8 @@ class _Progress:
                 for a, at, b in zip(self._low, position, self._high, strict=True)
             )
             if max(beyond) > settings.radius / 2:
-                self._low, self._high = (
-                    tuple(map(min, self._low, position)),
-                    tuple(map(max, self._high, position)),
-                )
+                self._low = tuple(map(min, self._low, position))
+                self._high = tuple(map(max, self._high, position))
                 self._ticks = 0
         return (
             self._still > STUCK * settings.tick_rate
@@ -243,10 +241,7 @@ def _stays_down(steering: Steering, direction: Vec2, rebound: float) -> bool:
 
 def _pulls_up(steering: Steering) -> bool:
     """On a far edge. If it cannot, it is left to go over."""
-    for _ in range(steering.ticks(REBOUND)):
-        if not steering.tick().grounded:
-            return False
-    return True
+    return all(steering.tick().grounded for _ in range(steering.ticks(REBOUND)))
 
 
 def steer_in_air(steering: Steering, direction: Vec2, held: Held, aim: Vec3 | None = None) -> bool:

@@ -82,16 +82,16 @@ class _Finder:
 
     def run(self, is_expected: bool) -> Work[Finding]:
         """A way that will not play is ruled out, and the search is made again."""
-        # A deadline is often met by any way. Only a search that is not eager finds the quickest.
-        orders = [self._towards(EAGERNESS, 0.0), self._towards(1.0, self._mesh.terms.before or 0.0)]
+        playback, before = self._playback, self._mesh.terms.before or 0.0
         for number in range(MOST_REPLANS):
-            was_late = self._playback.quickest < math.inf
-            order = orders[was_late]._replace(pace=self._playback.pace)
+            # Any way often meets a deadline. Only a search that is not eager finds the quickest.
+            order = (
+                self._towards(1.0, before) if playback.late_ways else self._towards(EAGERNESS, 0.0)
+            )
             tries, end = yield from self._search(order, is_expected or number > 0)
-            late_ways = self._playback.late_ways
-            if end and (trace := (yield from self._playback.trace_of(end))):
+            if end and (trace := (yield from playback.trace_of(end))):
                 return Finding(trace, trace.states[-1].position, 0.0, goal=self._goal)
-            if end is None or (was_late and self._playback.late_ways > late_ways):
+            if end is None or playback.late_ways > 1:
                 break
         return self._not_found(tries.search)
 
@@ -99,16 +99,15 @@ class _Finder:
         terms, goal = self._mesh.terms, self._goal
         start = terms.start.position
         aim = isinstance(goal, Goal) and goal.aim_from(start, terms.settings, terms.frame)
-        (to_x, to_y, to_z), weight = (
-            aim or start,
-            eagerness / (terms.settings.top_speed or 1) * bool(aim),
-        )
+        to_x, to_y, to_z = aim or start
+        weight = eagerness / (terms.settings.top_speed or 1) * bool(aim)
 
         def priority(_rank: int, cost: float, position: Vec3, _difficulty: float) -> float:
             x, y, z = position
             return cost + weight * math.hypot(to_x - x, to_y - y, HEIGHT_WEIGHT * (to_z - z))
 
-        order = Order(priority, max(self._mesh.watch.settles, deadline))
+        hurries_until = max(self._mesh.watch.settles, deadline)
+        order = Order(priority, hurries_until, pace=self._playback.pace)
         is_a_route = isinstance(goal, Goal) and goal.must_stand
         return order._replace(cost_of_waiting=1.0) if deadline or is_a_route else order
 
@@ -152,15 +151,11 @@ class _Finder:
             return dataclasses.replace(found, effort=SHUT_OFF, is_whole=True, is_proved=True)
         doubts = doubts_of(search, self._screen) + [GAVE_UP] * playback.has_failed
         if playback.quickest < math.inf:
-            cause, effort = (
-                f"It gets there, but the quickest way found takes {playback.quickest:.2f} s",
-                miss.movers,
-            )
+            cause = f"It gets there, but the quickest way found takes {playback.quickest:.2f} s"
+            effort = miss.movers
         else:
-            cause, effort = (
-                miss.cause,
-                ". ".join(filter(None, [miss.movers, effort_of(search, doubts)])),
-            )
+            cause = miss.cause
+            effort = ". ".join(filter(None, [miss.movers, effort_of(search, doubts)]))
         is_too_tight = playback.excluded.tight_links
         return dataclasses.replace(
             found, cause=cause, effort=effort, is_whole=not doubts, is_too_tight=is_too_tight

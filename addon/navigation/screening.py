@@ -28,13 +28,15 @@ FURTHEST = 60.0
 """In metres. No gap is tried that is wider."""
 DEEPEST_FALL, LONGEST_SLIDE = 1000.0, 40
 """In metres, and in cells: how far a fall off a brink is followed."""
+HALF_A_SECTOR = 0.41
+"""The tangent of 22.5°."""
 PAIRS_A_TICK = 1000
 ALL_ROUND = 2 ** len(DIRECTIONS) - 1
 _BITS = np.zeros((3, 3), int)
 for _number, _direction in enumerate(DIRECTIONS):
     _BITS[_direction] = 1 << _number
 
-Pair = tuple[Patch, float, float]
+Sighting = tuple[Patch, float, float]
 """A target, with the least gap and the least rise to it."""
 
 
@@ -74,10 +76,8 @@ class Screen:
             if move.reach:
                 self.reaches[move] = move.reach(settings, names)
             elif flights.plans_of(settings, names, move):
-                learnt, hands = (
-                    flights.flights_of(settings, names, move),
-                    flights.hands_of(settings, move),
-                )
+                learnt = flights.flights_of(settings, names, move)
+                hands = flights.hands_of(settings, move)
                 self.reaches[move] = flights.reach_of(settings, learnt, hands)
         self.direct = [move for move in self.reaches if not move.origins]
         self.by_walls = [move for move in self.reaches if move.origins]
@@ -88,7 +88,6 @@ class Screen:
             lambda rises: np.minimum(np.max([r.at_each(rises) for r in direct], axis=0), FURTHEST),
         )
         """Of any move that goes straight there."""
-        self.far = self.reach.furthest
         self._block = BLOCK * mesh.surfaces.cell
         self._near: dict[Hashable, Targets] = {}
         self._pieces = [*mesh.ladders, *(p for p in mesh.volumes if len(p.mesh.triangles))]
@@ -106,7 +105,7 @@ class Screen:
             if body.track in near and isinstance(key, tuple):
                 yield from self._mesh.patches_of(key)
 
-    def pairs(self, source: Patch, still: Targets) -> list[Pair]:
+    def pairs(self, source: Patch, still: Targets) -> list[Sighting]:
         """Among some patches that stand still, and all those that move."""
         mesh = self._mesh
         box, is_live = mesh.box_of(source), mesh.is_live(source)
@@ -144,28 +143,23 @@ class Screen:
             self._near[indices] = Targets(patches, np.ascontiguousarray(boxes.T), backed)
         return self._near[indices]
 
-    def _within_reach(self, box: Sequence[float], onward: int, targets: Targets) -> list[Pair]:
+    def _within_reach(self, box: Sequence[float], onward: int, targets: Targets) -> list[Sighting]:
         """Less those with more floor to walk first, at either end."""
         if not targets.patches:
             return []
         self._mesh.meter.ticks += 1 + len(targets.patches) / PAIRS_A_TICK
         (x0, y0, z0, x1, y1, z1), (u0, v0, w0, u1, v1, w1) = box, targets.boxes
-        dx, dy = (
-            np.maximum(u0 - x1, 0) + np.minimum(u1 - x0, 0),
-            np.maximum(v0 - y1, 0) + np.minimum(v1 - y0, 0),
-        )
+        dx = np.maximum(u0 - x1, 0) + np.minimum(u1 - x0, 0)
+        dy = np.maximum(v0 - y1, 0) + np.minimum(v1 - y0, 0)
         away, rise = np.sqrt(dx * dx + dy * dy), w0 - z1
         is_near = away <= (self.reach.at_each(rise) if onward != ALL_ROUND else 1.5 * self._block)
         if not len(near := np.flatnonzero(is_near & (rise <= self.reach.top))):
             return []
         dx, dy, away, rise = dx[near], dy[near], away[near], rise[near]
-        x, y = (
-            np.sign(a).astype(int) * (np.abs(a) > 0.41 * np.abs(b)) for a, b in ((dx, dy), (dy, dx))
-        )
+        x, y = _direction_of(dx, dy)
         is_kept = (onward & _BITS[x, y] | targets.backed[near] & _BITS[-x, -y]) == 0
-        is_kept |= (np.maximum(rise, z0 - w1[near]) > self._mesh.settings.height) & (
-            away < 1.5 * self._block
-        )
+        is_a_storey = np.maximum(rise, z0 - w1[near]) > self._mesh.settings.height
+        is_kept |= is_a_storey & (away < 1.5 * self._block)
         rows = (each[is_kept].tolist() for each in (near, away, rise))
         return [
             (targets.patches[number], gap, height)
@@ -174,7 +168,9 @@ class Screen:
 
     def within(self, origins: Floats, reach: Reach, boxes: Floats) -> Flags:
         """Which boxes a move might get to from any of some places."""
-        away, rise = gaps_between(np.hstack([origins, origins])[:, None], boxes)
+        below, above = boxes[:, :3] - origins[:, None], origins[:, None] - boxes[:, 3:]
+        dx, dy = (np.maximum(np.maximum(below[..., n], above[..., n]), 0) for n in (0, 1))
+        away, rise = np.sqrt(dx * dx + dy * dy), below[..., 2]
         return np.asarray((away <= reach.at_each(rise)).any(axis=0))
 
     def mark(self, kind: Hashable, feet: Vec3, body: Hashable = None, size: float = 1) -> Mark:
@@ -184,17 +180,16 @@ class Screen:
         floor.patch = mark = Mark([floor], (*feet, *feet), body, key=key)
         return mark
 
-    def pair_with(self, source: Patch, mark: Mark) -> Iterator[Pair]:
+    def pair_with(self, source: Patch, mark: Mark) -> Iterator[Sighting]:
         """Unless it is out of reach, or can be walked nearer to."""
         one, other = self._mesh.box_of(source), self._mesh.box_of(mark)
         away = math.hypot(*(max(other[n] - one[n + 3], one[n] - other[n + 3], 0) for n in (0, 1)))
-        dx, dy, _ = between(source.floors[0].feet, mark.box[:3])  # type: ignore[arg-type]
-        x, y = (int(math.copysign(abs(a) > 0.41 * abs(b), a)) for a, b in ((dx, dy), (dy, dx)))
+        x, y = _direction_of(*np.array(between(source.floors[0].feet, mark.floors[0].feet)[:2]))
         is_moving = source.body or mark.body or self._mesh.is_live(source)
         if is_moving or away < self._block or not source.onward & _BITS[x, y]:
             yield mark, 0.0 if source.medium and source.brinks else away, other[2] - one[5]
 
-    def things(self, source: Patch, seconds: float, roles: set[str]) -> Iterator[Pair]:
+    def things(self, source: Patch, seconds: float, roles: set[str]) -> Iterator[Sighting]:
         """Ladders, pads and the like are simply gone to, to see what comes of it."""
         mesh, far = self._mesh, self.reach.furthest
         if not self._pieces:
@@ -236,7 +231,7 @@ class Screen:
         path = mesh.positions(source.body, source.floors[0].feet, steps)
         return tuple(path[np.abs(path - point).sum(axis=1).argmin()].tolist())
 
-    def brinks(self, source: Patch, seconds: float, wants_deaths: bool) -> Iterator[Pair]:
+    def brinks(self, source: Patch, seconds: float, wants_deaths: bool) -> Iterator[Sighting]:
         """A fall may end where the raster has no floor: in a crevice, in water, or nowhere."""
         mesh = self._mesh
         for own, direction in source.brinks:
@@ -265,10 +260,8 @@ class Screen:
 
         def make() -> tuple[tuple[str, Vec3, Vec3 | None], Rectangle]:
             surfaces.meter.ticks += 1
-            eye, reach = (
-                along(feet, direction, 0, 1.5 * settings.radius),
-                surfaces.cell + settings.radius,
-            )
+            eye = along(feet, direction, 0, 1.5 * settings.radius)
+            reach = surfaces.cell + settings.radius
             over = along(eye, direction, reach)
             if surfaces.sight.ray(eye, (*direction, 0.0), reach):
                 return ("wall", feet, None), around([feet], reach)
@@ -278,6 +271,12 @@ class Screen:
             return found, around([feet, over, *points], reach)
 
         return surfaces.memo.get(("below", feet, direction), surfaces.meter, make)
+
+
+def _direction_of(dx: Floats, dy: Floats) -> tuple[Integers, Integers]:
+    """The nearest of `DIRECTIONS`."""
+    x, y = (np.sign(a) * (np.abs(a) > HALF_A_SECTOR * np.abs(b)) for a, b in ((dx, dy), (dy, dx)))
+    return x.astype(int), y.astype(int)
 
 
 def _fall_from(surfaces: Surfaces, over: Vec3) -> tuple[str, list[Vec3]]:
@@ -299,20 +298,6 @@ def _fall_from(surfaces: Surfaces, over: Vec3) -> tuple[str, list[Vec3]]:
             break
         over = along(hit.point, unit(hit.normal), surfaces.cell, surfaces.cell)
     return "crevice", points
-
-
-def gaps_between(sources: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    """The least distance in plan, and the least rise, from boxes to boxes. They broadcast."""
-    dx, dy = (
-        np.maximum(
-            np.maximum(
-                targets[..., n] - sources[..., n + 3], sources[..., n] - targets[..., n + 3]
-            ),
-            0,
-        )
-        for n in (0, 1)
-    )
-    return np.sqrt(dx * dx + dy * dy), targets[..., 2] - sources[..., 5]
 
 
 def roles_to_touch(may_die: bool, wants_deaths: bool) -> set[str]:

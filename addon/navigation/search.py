@@ -68,7 +68,8 @@ class Search:
         self.homes: Container[Floor] = ()
         self.dead_ends: Container[Floor] = ()
         """It ends at any of the first, and leaves the second alone."""
-        self.tries = Counter[Hashable]()
+        self.counts = Counter[Hashable]()
+        """Of what has been tried."""
         self.depth = 0
         """How many closed meshes the start is inside."""
         self.on_site: Callable[[Node], object] = lambda _node: None
@@ -96,7 +97,7 @@ class Search:
             "steps",
             "shut",
             "places",
-            "tries",
+            "counts",
         ):
             setattr(other, name, getattr(self, name).copy())
         other._aim(mesh, order, objective)
@@ -115,10 +116,8 @@ class Search:
     def start(self) -> None:
         mesh, terms = self.mesh, self.mesh.terms
         controller = Controller(mesh.world, mesh.settings, terms.start, terms.frame, False)
-        steering, respawns = (
-            Steering(controller, mesh.meter),
-            (terms.start.state or State()).respawns,
-        )
+        steering = Steering(controller, mesh.meter)
+        respawns = (terms.start.state or State()).respawns
         if not come_to_rest(steering) or steering.state.respawns != respawns:
             place = coordinates(terms.start.position, "g")
             raise TraverseError(f"there is no ground under the start {place}")
@@ -338,10 +337,8 @@ class Search:
         if edge.is_low:
             move = hardest((move, mesh.moves["crouch"]))
         if link:
-            earliest, latest = (
-                max(earliest, link.opens + seconds),
-                min(latest, link.closes + seconds),
-            )
+            earliest = max(earliest, link.opens + seconds)
+            latest = min(latest, link.closes + seconds)
             move = hardest((move, link.move))
             cost += link.move.cost * mesh.settings.radius / self._speed
             if link.opens == link.closes and not mesh.is_free(floor, earliest):

@@ -6,11 +6,13 @@ They are rasterised a tile at a time, when first asked for.
 import functools
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..collision.sight import Sight
 from ..collision.solid import Solid
@@ -35,6 +37,8 @@ FLOORS_A_TICK = 8
 """So many are rasterised in the time of a tick."""
 
 Column = tuple[int, int]
+Objects = NDArray[Any]
+"""A tile's floors, and then None for the index -1."""
 
 
 @dataclass(slots=True, eq=False)
@@ -151,6 +155,10 @@ class Surfaces:
             floors = [min(floors, key=lambda floor: math.dist(floor.feet, feet))]
         return floors[0] if floors and abs(floors[0].feet[2] - feet[2]) < self.layer else None
 
+    def own(self, floor: Floor | None) -> Floor | None:
+        """One in a tile's border stands for a floor of the next tile."""
+        return floor if floor is None or floor.patch else self.floor_at(floor.feet)
+
     def stand(self, floor: Floor) -> Footing | None:
         """A wall beside it only nudges the place aside, within its column."""
 
@@ -255,7 +263,7 @@ class Surfaces:
         return Tile(by_column, patches, boxes, np.array([each.backed for each in patches], int))
 
     def _patches(
-        self, objects: Floats, own: Integers, joined: Topology, feet: Floats
+        self, objects: Objects, own: Integers, joined: Topology, feet: Floats
     ) -> list[Patch]:
         labels = np.unique(joined.patches[own], return_inverse=True)[1]
         is_member = ((joined.layers == 0) | joined.is_gate)[own]
@@ -281,18 +289,19 @@ class Surfaces:
             patches.append(Patch(floors[first : first + count], tuple(box), self.body, *sides))
             for floor in floors[first : first + size]:
                 floor.patch = patches[-1]
-        for side, is_brink in zip(DIRECTIONS, joined.brinks, strict=False):
-            if self.capsule.in_plane(*side) == side:
-                groups: dict[Patch | None, list[Floor]] = {}
-                owners = np.where(joined.owners < 0, np.arange(len(feet)), joined.owners)
-                for floor, owner in zip(
-                    objects[:-1][is_brink], objects[owners[is_brink]], strict=True
-                ):
-                    groups.setdefault(owner.patch, []).append(floor)
-                for patch, group in groups.items():
-                    if patch:
-                        patch.brinks.append((sorted(f.feet for f in group)[len(group) // 2], side))
+        self._add_brinks(objects, joined)
         return [patch for patch in patches if patch.floors]
+
+    def _add_brinks(self, floors: Objects, joined: Topology) -> None:
+        """That of a rim belongs to the patch of its clear floor."""
+        owners = np.where(joined.owners < 0, np.arange(len(joined.owners)), joined.owners)
+        for side, is_brink in zip(DIRECTIONS, joined.brinks, strict=False):
+            places = defaultdict[Patch | None, list[Vec3]](list)
+            for floor, owner in zip(floors[:-1][is_brink], floors[owners[is_brink]], strict=True):
+                places[owner.patch].append(floor.feet)
+            for patch, feet in places.items():
+                if patch and self.capsule.in_plane(*side) == side:
+                    patch.brinks.append((sorted(feet)[len(feet) // 2], side))
 
 
 _NONE: list[Floor] = []

@@ -62,7 +62,7 @@ def _hurry(tries: Tries) -> Work[None]:
     """The plainest way may come too late for what happens only once, so add the soonest ways."""
     search = tries.search
     hurried = search.anew(soonest_first(search.mesh.watch.settles), Objective())
-    hurried.steps, hurried.tries, hurried.times_to_beat = search.steps, search.tries, search.held
+    hurried.steps, hurried.counts, hurried.times_to_beat = search.steps, search.counts, search.held
     hurried.start()
     yield from Tries(hurried, tries.screen).run()
     for nodes in hurried.nodes.values():
@@ -80,8 +80,7 @@ def node_for(search: Search, surfaces: Surfaces, floor: Floor) -> Node | None:
     for other in (
         (floor.owner, *(near := list(level)), *(each.owner for each in near)) if floor.layer else ()
     ):
-        own = other if other is None or other.patch else surfaces.floor_at(other.feet)
-        if own and (nodes := search.nodes.get(own)):
+        if (own := surfaces.own(other)) and (nodes := search.nodes.get(own)):
             return nodes[0]
     return None
 
@@ -137,7 +136,7 @@ def effort_of(search: Search, doubts: list[str], area: float | None = None) -> s
     """`area` is of what it got to, if that has been added up."""
     if area is None:
         area = sum(f.area for surfaces, f in floors_of(search) if node_for(search, surfaces, f))
-    count, extent = search.tries["played"], "all " * (not search.mesh.is_spent)
+    count, extent = search.counts["played"], "all " * (not search.mesh.is_spent)
     played = f"{count:,} {'try' if count == 1 else 'tries'}"
     said = f"It looked from {extent}{area:,.0f} m² that it got to, and played {played}"
     return ". ".join([*doubts, said, *search.mesh.notes])

@@ -81,21 +81,22 @@ class Track:
         low, high = own - (radius + margin, radius + margin, margin), own + radius + margin
         high[:, 2] += heights - radius
         found = self.is_there[steps] & meets(self._own_boxes[forms], low, high)
-        # A face that is fast enough goes right past between two steps, and leaves it inside.
-        strides = np.abs(np.diff(own, axis=0, prepend=own[:1])).sum(axis=1)
-        strides = (
-            np.where(strides > radius, strides, 0) if self.role == SOLID else strides + math.inf
-        )
-        last, leeway, is_blocked, flags = (-1, own[0], 0.0), -1.0, False, []
-        rows = (each[found].tolist() for each in (forms, own, heights, strides))
-        for form, point, height, stride in zip(*rows, strict=True):
+        # A fast face goes right past between two steps, and leaves the capsule inside. For a solid,
+        # that is looked for only so near to the surface, since a room is a closed mesh too.
+        depths = np.full(len(own), math.inf)
+        if self.role == SOLID:
+            strides = np.abs(np.diff(own, axis=0, prepend=own[:1])).sum(axis=1)
+            depths = np.where(strides > radius, strides, 0)
+        measured, measured_at, leeway, is_blocked, flags = (-1, 0.0), own[0], -1.0, False, []
+        rows = (each[found].tolist() for each in (forms, own, heights, depths))
+        for form, point, height, depth in zip(*rows, strict=True):
             # Nothing changes until it has gone as far as it was from the surface.
-            if (form, height) != (last[0], last[2]) or math.dist(point, last[1]) > leeway:
+            if (form, height) != measured or math.dist(point, measured_at) > leeway:
                 tree, middle = self._tree(form), (point[0], point[1], point[2] + height / 2)
                 gap = tree.nearest(middle)[0] - height / 2
                 gap = gap if gap > radius else tree.gap(point, radius, height)[0]
-                is_blocked = gap < margin or (gap < stride and tree.encloses(middle))
-                last, leeway = (form, point, height), abs(gap - margin)
+                is_blocked = gap < margin or (gap < depth and tree.encloses(middle))
+                measured, measured_at, leeway = (form, height), point, abs(gap - margin)
                 meter.ticks += 0.5
             flags.append(is_blocked)
         found[found] = flags

@@ -3,22 +3,22 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..collision.roles import SOLID
 from ..core.vectors import STILL, Vec3, along
 from ..core.work import Work
-from . import flights, timing
+from . import timing
 from .goals import Death, Objective
 from .links import Link, is_playable, link_of, meets_a_mover
-from .moves import OTHER, Move, media
+from .moves import Move, media
 from .nav_mesh import NavMesh
 from .nodes import LOOKING, PLAINEST_FIRST, Edge, Node, Order
+from .rationing import TRIES_A_TARGET, Allowance, Pair, Rations
 from .rollout import Attempt, Phase
-from .screening import ALL_ROUND, Mark, Pair, Screen, Targets, roles_to_touch
+from .screening import ALL_ROUND, Mark, Screen, Sighting, Targets, roles_to_touch
 from .search import Search
 from .siting import attempts_at, site_of
 from .surfaces import Patch
@@ -26,21 +26,13 @@ from .timing import LEAD
 from .topology import BLOCK
 from .tracks import GOAL
 
-TRIES_A_TARGET, TRIES_AGAIN = 3, 2
-"""By each move, and by all of them for a target that has been reached at another time."""
-TIMED_TRIES, TIMED_LOOKS = 6, 40
-"""Of a target that has to be timed: how often it is played for, and how often weighed."""
 AWAY_FROM_HOME = 2.0
 """As a difficulty: of looking for tries that do not lead straight to where a search may end."""
 AMPLE = 0.7
 """As a share of a reach."""
-STOPS_A_BEARING = 1
-"""So many tries of a move from a patch may be stopped well short, before no more go that way."""
 FEW_PATCHES = 20
 SMALLEST = 0.25
 """In square cells. A smaller patch is tried for only by the moves that go straight there."""
-LOOKS_A_SIDE = 4
-"""A target that is hidden from so many places to one side is not looked for again from there."""
 
 
 @dataclasses.dataclass
@@ -52,15 +44,6 @@ class Exclusions:
     """Few links are too tight, so each is timed only once a route has had one."""
 
 
-class _Pair(NamedTuple):
-    node: Node
-    target: Patch
-    away: float
-    rise: float
-    is_doubtful: bool = False
-    """A plain jump should have done, and did not."""
-
-
 class Tries:
     def __init__(self, search: Search, screen: Screen, excluded: Exclusions | None = None) -> None:
         self.search, self.screen, self.excluded = search, screen, excluded or Exclusions()
@@ -68,13 +51,11 @@ class Tries:
         """The links whose flights are worth going on from in other ways."""
         self._mesh, objective = search.mesh, search.objective
         self._wanted: dict[int, list[Patch]] = {}
-        self._least: dict[Hashable, float] = {}
         self._weeded: dict[int, tuple[Targets, int]] = {}
-        self._seen: dict[tuple[Patch, Patch], bool] = {}
+        self._rations = Rations(search, screen)
         self._checkpoints: list[tuple[Node, Link, Vec3]] = []
         self._roles = roles_to_touch(self._mesh.terms.may_die, objective.wants_deaths)
         self._speed = self._mesh.settings.top_speed or 1.0
-        self._peak = screen.reach.top - flights.hands_of(self._mesh.settings, OTHER)
         search.on_site = self._add_site
         if objective.target or objective.wants_deaths:
             for node in search.sites.values():
@@ -171,14 +152,16 @@ class Tries:
         if patch.brinks or not patch.medium:
             near = self.screen.still_near(self._mesh.box_of(patch))
             for target, away, rise in self.screen.pairs(patch, near):
-                if target.floors[0] in search.homes and self._is_nearest(node, target, away, rise):
-                    self._queue(_Pair(node, target, away, rise), self.screen.direct)
+                if target.floors[0] in search.homes and self._rations.is_nearest(
+                    node, target, away, rise
+                ):
+                    self._queue(Pair(node, target, away, rise), self.screen.direct)
         job = functools.partial(self._look_round, node, is_new)
         search.push(job, node.move.rank, node.cost, search.position_of(node), AWAY_FROM_HOME)
 
     def _look_round(self, node: Node, is_new: bool) -> None:
         search, screen, patch = self.search, self.screen, node.patch
-        wants_deaths, pairs = search.objective.wants_deaths, list[Pair]()
+        wants_deaths, pairs = search.objective.wants_deaths, list[Sighting]()
         if mark := self.goal_mark(node):
             pairs += screen.pair_with(patch, mark)
         if is_new or wants_deaths:
@@ -188,9 +171,9 @@ class Tries:
         if is_new and (patch.brinks or not patch.medium):
             pairs += screen.pairs(patch, self._still_wanted(patch))
         for target, away, rise in pairs:
-            is_wanted = target is not patch and self._is_wanted(node, target, away)
-            if is_wanted and self._is_nearest(node, target, away, rise):
-                self._queue(_Pair(node, target, away, rise), screen.direct)
+            is_wanted = target is not patch and self._rations.is_wanted(node, target, away)
+            if is_wanted and self._rations.is_nearest(node, target, away, rise):
+                self._queue(Pair(node, target, away, rise), screen.direct)
         if patch.onward != ALL_ROUND and not patch.medium:
             for move in screen.by_walls:
                 job = functools.partial(self._look_by_walls, node, move, mark, is_new)
@@ -200,7 +183,9 @@ class Tries:
     def _look_by_walls(self, node: Node, move: Move, mark: Mark | None, is_new: bool) -> None:
         assert move.origins
         mesh, reach = self._mesh, self.screen.reaches[move]
-        is_any_wanted = is_new and self.wanted_near(mesh.box_of(node.patch), 2 * self.screen.far)
+        is_any_wanted = is_new and self.wanted_near(
+            mesh.box_of(node.patch), 2 * self.screen.reach.furthest
+        )
         if not (mark or is_any_wanted):
             return
         source = next(filter(None, map(self.search.nodes.get, node.patch.floors)), [node])[0]
@@ -213,24 +198,23 @@ class Tries:
         for number in np.flatnonzero(self.screen.within(origins, reach, boxes)).tolist():
             position = tuple(boxes[number, :3].tolist())
             away, rank = math.dist(source.feet, position), max(node.move.rank, move.rank)
-            job = functools.partial(self._try, _Pair(source, targets[number], away, 0.0), [move])
+            job = functools.partial(self._try, Pair(source, targets[number], away, 0.0), [move])
             cost = source.cost + self._cost(move, away, 1.0)
             self.search.push(job, rank, cost, position, 1 + away / 100)
 
     def _wait_out(self, node: Node) -> None:
         """Where an interval ends, something comes: it may carry the character on, or kill it."""
-        mesh, counts = self._mesh, self.search.tries
-        if node.closes == math.inf or counts[node.patch, "waits"] >= TRIES_A_TARGET:
+        mesh = self._mesh
+        if node.closes == math.inf:
             return
         is_pushed = any(each.role == SOLID for each in mesh.obstacles_near(node.patch))
-        if node.patch.body or is_pushed or self.search.objective.wants_deaths:
-            counts[node.patch, "waits"] += 1
+        matters = node.patch.body or is_pushed or self.search.objective.wants_deaths
+        if matters and self._rations.takes(Allowance(("waits", node.patch), TRIES_A_TARGET)):
             seconds = max(node.time, node.closes - mesh.watch.step)
             start = mesh.position(node.patch.body, node.feet, seconds)
             attempt = Attempt(start, (Phase(seconds=4 * mesh.watch.step),))
-            if attempt not in self.excluded.attempts and (
-                link := link_of(mesh, attempt, seconds, node.time)
-            ):
+            is_allowed = attempt not in self.excluded.attempts
+            if is_allowed and (link := link_of(mesh, attempt, seconds, node.time)):
                 self.add(node, link)
 
     def _still_wanted(self, source: Patch) -> Targets:
@@ -241,54 +225,12 @@ class Tries:
             targets, then = self._weeded[id(near)] = targets.among(self.search.is_wanted), held
         return targets
 
-    def _is_wanted(self, node: Node, target: Patch, away: float) -> bool:
-        search = self.search
-        if not isinstance(target, Mark):
-            # A shortcut is not worth trying for a rim, which has the next floor beside it.
-            if target.floors[0].layer and not target.body and target in search.times_to_beat:
-                return False
-            return search.is_wanted(target, node.time + LEAD + away / self._speed)
-        beyond = target.leads_to
-        is_needless = beyond and (beyond in search.held or not beyond.floors)
-        is_a_dead_end = search.tries[target.key[0], "stuck"] >= TIMED_TRIES
-        return not (is_needless or is_a_dead_end or search.tries[target.key])
-
-    def _is_nearest(self, node: Node, target: Patch, away: float, rise: float) -> bool:
-        """Or nearly so, of all the places at its height and to its side of a target."""
-        if node.patch.body or target.body or node.closes < math.inf:
-            return True
-        (x, y, _), (u, v, _) = node.floor.feet, target.floors[0].feet
-        direction = round(4 * math.atan2(y - v, x - u) / math.pi) % 8
-        # A place that is got to much later may find a door open, or shut.
-        era = int(min(node.time, self.search.order.hurries_until) / 2)
-        side = _name_of(target), direction, round(rise), node.move.rank, era
-        least = self._least[side] = min(away, self._least.get(side, math.inf))
-        return away < least + 2 * self._mesh.surfaces.cell
-
-    def _is_in_sight(self, node: Node, target: Patch) -> bool:
-        """By any flight, between the near ends of two patches or between their middles."""
-        if (is_seen := self._seen.get((node.patch, target))) is not None:
-            return is_seen
-        mesh, counts = self._mesh, self.search.tries
-        (x, y, z), (u, v, w) = middles = node.patch.floors[0].feet, target.floors[0].feet
-        direction = round(2 * math.atan2(y - v, x - u) / math.pi)
-        side = target, direction, round((z - w) / mesh.surfaces.layer)
-        if counts[side] >= LOOKS_A_SIDE:
-            return False
-        start = _near_end(node.patch, middles[1], mesh.surfaces.cell)
-        near_ends = start, _near_end(target, start, mesh.surfaces.cell)
-        site, is_mark = site_of(mesh, node, None), isinstance(target, Mark)
-        is_seen = any(site.sees(*ends, self._peak, is_mark) for ends in {near_ends: 0, middles: 0})
-        counts[side] += not is_seen
-        self._seen[node.patch, target] = is_seen
-        return is_seen
-
     def _cost(self, move: Move, away: float, difficulty: float) -> float:
         """A try that has little to spare costs more, so that a route takes a forgiving way."""
         extra = move.cost * self._mesh.settings.radius * (1 + 4 * max(difficulty - 0.6, 0))
         return LEAD + (away + extra) / self._speed
 
-    def _queue(self, pair: _Pair, moves: list[Move]) -> None:
+    def _queue(self, pair: Pair, moves: list[Move]) -> None:
         """For the first of some moves that might get there. It hands on to the rest if it fails."""
         node, target, away, rise, _ = pair
         hardest = target.hardest if isinstance(target, Mark) else math.inf
@@ -303,128 +245,83 @@ class Tries:
                 self.search.push(job, rank, cost, position, difficulty)
                 return
 
-    def _try(self, pair: _Pair, moves: list[Move]) -> None:
-        (node, target, away, _, _), counts, move = pair, self.search.tries, moves[0]
-        if not self._is_worth_it(node, target, away, move):
+    def _try(self, pair: Pair, moves: list[Move]) -> None:
+        """With the first of some moves."""
+        mesh, rations, move = self._mesh, self._rations, moves[0]
+        if not rations.is_worth_it(pair, move):
             return
-        if counts[bearing := self._bearing(pair, move)] >= STOPS_A_BEARING:
+        if not rations.has_left(stops := rations.of_stops(pair, move)):
             self._queue(pair, moves[1:])
             return
-        is_timed = bool(self._mesh.watch.tracks) and timing.is_timed(self._mesh, node.patch, target)
-        key, most = self._allowance(pair, move, is_timed)
-        is_mark, has_failed = isinstance(target, Mark), False
-        times = self._times(node, target, move) if is_timed and counts[key] < most else [None]
-        for seconds in times:
-            if counts[key] >= most:
+        is_timed = bool(mesh.watch.tracks) and timing.is_timed(mesh, pair.node.patch, pair.target)
+        tries, has_failed = rations.of_tries(pair, move, is_timed), False
+        # A chain by way of walls is given a time only if it turns out to come near a mover.
+        is_scheduled = is_timed and not move.origins and rations.has_left(tries)
+        for seconds in rations.departures(pair, move) if is_scheduled else [None]:
+            if not rations.has_left(tries):
                 break
-            source, attempts = attempts_at(self.search, node, target, move, seconds)
-            may_be_mistimed, shortfall = (
-                bool(node.patch.body or target.body or not attempts),
-                math.inf,
-            )
-            for attempt in attempts:
-                link = self._play(source, target, attempt, seconds)
-                if link and self._keep(source, target, link):
-                    counts[key] += 2 if seconds is None or is_mark else 1
-                    if seconds is not None and not is_mark:
-                        self._queue(pair, moves)  # It may be wanted later too.
-                    return
-                shortfall = min(shortfall, _shortfall(link, target))
-                if seconds is not None and not may_be_mistimed:
-                    may_be_mistimed = not link or meets_a_mover(self._mesh, link.outcome)
-            counts[key], has_failed = counts[key] + bool(attempts), has_failed or bool(attempts)
-            if not may_be_mistimed:
-                counts[key] += seconds is not None
-                counts[bearing] += shortfall > max(away / 3, self._mesh.settings.height / 2)
-                break
+            if (failures := self._play(pair, move, seconds)) is None:
+                is_for_good = seconds is None or isinstance(pair.target, Mark)
+                rations.spend(tries, 2 if is_for_good else 1)
+                self._queue(pair, [] if is_for_good else moves)  # It may be wanted later too.
+                return
+            if failures:
+                has_failed = True
+                rations.spend(tries)
+                if not self._may_be_mistimed(pair, failures, seconds):
+                    rations.spend(tries, int(seconds is not None))
+                    rations.spend(stops, int(self._fell_well_short(pair, failures)))
+                    break
         # A jump that had range to spare and still failed was most likely stopped by something.
-        is_ample = move.name == "jump" and away < AMPLE * self.screen.reaches[move].at(pair.rise)
-        is_doubtful = is_ample and (has_failed or counts[key] >= most)
-        self._queue(pair._replace(is_doubtful=True) if is_doubtful else pair, moves[1:])
-
-    def _bearing(self, pair: _Pair, move: Move) -> Hashable:
-        (x, y, z), (u, v, w) = pair.node.floor.feet, pair.target.floors[0].feet
-        direction = round(8 * math.atan2(v - y, u - x) / math.pi) % 16
-        return pair.node.patch, move.name, direction, round((w - z) / self._mesh.settings.height)
-
-    def _allowance(self, pair: _Pair, move: Move, is_timed: bool) -> tuple[Hashable, int]:
-        """What a try is counted under, and how many of those there may be."""
-        search, target = self.search, pair.target
-        hurry = search.order.hurries_until
-        if target in search.held or target in search.stays or target in search.times_to_beat:
-            # It is wanted only for another time, so all the moves share what is left.
-            return (target, hurry, len(search.stays.get(target, ()))), TRIES_AGAIN
-        is_rim = not isinstance(target, Mark) and target.floors[0].layer
-        most = TIMED_TRIES if is_timed else 1 if is_rim else TRIES_A_TARGET
-        key = _name_of(target), move.name, is_timed and (hurry,), pair.is_doubtful
-        return key, 1 if pair.is_doubtful else most
-
-    def _times(self, node: Node, target: Patch, move: Move) -> Iterable[float | None]:
-        """For setting out. A chain by way of walls is timed only if it comes near a mover."""
-        if move.origins:
-            return [None]
-        counts, had = self.search.tries, self.search.times_on(target)
-        counts[key := (_name_of(target), move.name, len(had), self.search.order.hurries_until)] += 1
-        if counts[key] > TIMED_LOOKS:
-            return []
-        stay, reach = (node.time, node.closes), self.screen.reaches[move]
-        return timing.departures(
-            self._mesh, node.floor, stay, target, reach, had, self.search.order.hurries_until
+        is_ample = move.name == "jump" and pair.away < AMPLE * self.screen.reaches[move].at(
+            pair.rise
         )
+        if is_ample and (has_failed or not rations.has_left(tries)):
+            pair = pair._replace(is_doubtful=True)
+        self._queue(pair, moves[1:])
 
-    def _is_worth_it(self, node: Node, target: Patch, away: float, move: Move) -> bool:
-        """The cheapest checks come first."""
-        counts, depth = self.search.tries, self.search.depth
-        if not self._is_wanted(node, target, away):
-            return False
-        if not (isinstance(target, Mark) or self._mesh.has_room(target, depth)):
-            return False
-        if move.origins:
-            counts[target, move.name, "looks"] += 1
-            return counts[target, move.name, "looks"] <= 3 * LOOKS_A_SIDE
-        return bool(node.patch.body or target.body) or self._is_in_sight(node, target)
-
-    def _play(
-        self, node: Node, target: Patch, attempt: Attempt, seconds: float | None
-    ) -> Link | None:
-        if attempt in self.excluded.attempts:
-            return None
-        self.search.tries["played"] += 1
-        return link_of(self._mesh, attempt, seconds, node.time, isinstance(target, Mark))
+    def _play(self, pair: Pair, move: Move, seconds: float | None) -> list[Link | None] | None:
+        """What came of each attempt, or None as soon as one works."""
+        source, attempts = attempts_at(self.search, pair.node, pair.target, move, seconds)
+        is_mark, failures = isinstance(pair.target, Mark), list[Link | None]()
+        for attempt in attempts:
+            link = None
+            if attempt not in self.excluded.attempts:
+                self.search.counts["played"] += 1
+                link = link_of(self._mesh, attempt, seconds, source.time, is_mark)
+            if link and self._keep(source, pair.target, link):
+                return None
+            failures.append(link)
+        return failures
 
     def _keep(self, node: Node, target: Patch, link: Link) -> bool:
         """Add it if it is of any use. Whether it got somewhere new, or did what it was for."""
-        search, outcome = self.search, link.outcome
-        if not (outcome.support or outcome.death):
-            if isinstance(target, Mark) and target.name:
-                # It took hold of the thing and got stuck, as on a ladder with no way off.
-                search.tries[target.key[0], "stuck"] += _is_done(target, link, 0.0)
-            return False
-        if isinstance(target, Mark):
-            is_goal = target.key[0] == GOAL
-            is_added = self.add(node, link, is_goal) and not is_goal
-            if is_done := bool(is_added) and _is_done(target, link, self._mesh.settings.height):
-                search.tries[target.key] = 1
-            return is_done
-        is_new = bool(outcome.support) and search.gains_by(node, link, target)
-        return bool((is_new or outcome.death) and self.add(node, link)) and is_new
+        outcome = link.outcome
+        if not isinstance(target, Mark):
+            is_new = bool(outcome.support) and self.search.gains_by(node, link, target)
+            return bool((is_new or outcome.death) and self.add(node, link)) and is_new
+        is_goal, has_ended = target.key[0] == GOAL, outcome.support or outcome.death
+        is_done = not is_goal and _is_done(target, link, self._mesh.settings.height)
+        if has_ended and self.add(node, link, is_goal) and is_done:
+            self._rations.note_done(target)
+            return True
+        if is_done and target.name and not has_ended:
+            self._rations.note_stuck(target)
+        return False
 
+    def _may_be_mistimed(self, pair: Pair, links: list[Link | None], seconds: float | None) -> bool:
+        if pair.node.patch.body or pair.target.body:
+            return True
+        met = (not link or meets_a_mover(self._mesh, link.outcome) for link in links)
+        return seconds is not None and any(met)
 
-def _name_of(target: Patch) -> Hashable:
-    return target.key if isinstance(target, Mark) else target
-
-
-def _shortfall(link: Link | None, target: Patch) -> float:
-    """How near a try came to a target's box, in plan. Zero if that is not known."""
-    if link is None:
-        return 0.0
-    path = link.outcome.path[:, :2]
-    return float(np.maximum(target.box[:2] - path, path - target.box[3:5]).max(axis=1).min())
-
-
-def _near_end(patch: Patch, point: Vec3, cell: float) -> Vec3:
-    """The floor that is nearest to a point in plan, but not right over or under it."""
-    return min(patch.floors, key=lambda f: abs(math.dist(f.feet[:2], point[:2]) - 2 * cell)).feet
+    def _fell_well_short(self, pair: Pair, links: list[Link | None]) -> bool:
+        low, high = pair.target.box[:2], pair.target.box[3:5]
+        far = max(pair.away / 3, self._mesh.settings.height / 2)
+        paths = (link.outcome.path[:, :2] for link in links if link)
+        return all(links) and all(
+            np.maximum(low - p, p - high).max(axis=1).min() > far for p in paths
+        )
 
 
 def _is_done(mark: Mark, link: Link, height: float) -> bool:

@@ -42,11 +42,9 @@ def step_to(surfaces: Surfaces, footing: Footing, crouched: bool, column: Column
 
 
 def _step(surfaces: Surfaces, footing: Footing, crouched: bool, column: Column) -> Step | None:
-    settings, (x, y, z), (to_x, to_y) = (
-        surfaces.settings,
-        footing.position,
-        surfaces.middle_of(column),
-    )
+    settings = surfaces.settings
+    x, y, z = footing.position
+    to_x, to_y = surfaces.middle_of(column)
     standing, lowest = surfaces.capsule.resized(settings.height), surfaces.capsule
     can_crawl = lowest.height < standing.height and settings.crouch_speed > 0
     for capsule in [standing] * (not crouched) + [lowest] * can_crawl:

@@ -37,31 +37,19 @@ def _slide(steering: Steering, direction: Vec2, length: float) -> Attempt:
     """It is low by where it stands now, and stands up when it has gone so far and has room."""
     settings, mouth = steering.settings, steering.state.position
     lead = settings.top_speed * (settings.crouch_time + 0.5 / settings.tick_rate)
-    phases = (
-        Phase(direction, steering.fastest, passed(along(mouth, direction, -lead), direction)),
-        Phase(direction, ("crouch",), seconds=EXACT),
-        Phase(
-            direction,
-            ("crouch",),
-            _is_through(along(mouth, direction, length), direction),
-            LONGEST_SLIDE,
-        ),
-        Phase(seconds=EXACT),
-    )
-    return Attempt(
-        walk_back(steering, direction, run_up_for(settings, settings.top_speed) + lead), phases
-    )
+    run_up = Phase(direction, steering.fastest, passed(along(mouth, direction, -lead), direction))
+    is_through = _is_through(along(mouth, direction, length), direction)
+    drop = Phase(direction, ("crouch",), seconds=EXACT)
+    slide = Phase(direction, ("crouch",), is_through, LONGEST_SLIDE)
+    start = walk_back(steering, direction, run_up_for(settings, settings.top_speed) + lead)
+    return Attempt(start, (run_up, drop, slide, Phase(seconds=EXACT)))
 
 
 @rule
 def _is_through(steering: Steering, end: Vec3, direction: Vec2) -> bool:
-    state, standing = (
-        steering.state,
-        steering.controller.context.capsule.resized(steering.settings.height),
-    )
-    is_out = dot(between(state.position, end), direction) < 0 and not standing.obstacle(
-        state.position
-    )
+    state, capsule = steering.state, steering.controller.context.capsule
+    is_past = dot(between(state.position, end), direction) < 0
+    is_out = is_past and not capsule.resized(steering.settings.height).obstacle(state.position)
     return is_out or state.activity != rules.SLIDING
 
 

@@ -48,10 +48,8 @@ def _surface_over(surfaces: Surfaces, feet: Vec3) -> float | None:
 def _beside(surfaces: Surfaces, feet: Vec3) -> list[Vec3]:
     if (surface := _surface_over(surfaces, feet)) is None:
         return []
-    top, (column, row) = (
-        round(surface - rules.draught_of(surfaces.settings), 3),
-        surfaces.column_of(*feet[:2]),
-    )
+    top = round(surface - rules.draught_of(surfaces.settings), 3)
+    column, row = surfaces.column_of(*feet[:2])
     depth, (low, high) = max(0, round((top - feet[2]) / surfaces.cell)), surfaces.bounds
 
     def place(dx: int, dy: int, down: int = 0) -> Vec3 | None:

@@ -33,11 +33,9 @@ class Kick(NamedTuple):
     def after(self, seconds: float, steer: Vec2, settings: Settings) -> Vec3:
         """Where the jump from here is then, if it is steered one way."""
         pushed = seconds / (1 + settings.impulse_drag * seconds / 2)
-        (x, y, z), (u, v), (p, q) = (
-            self.position,
-            self.steered(steer, settings),
-            self.push(settings),
-        )
+        x, y, z = self.position
+        u, v = self.steered(steer, settings)
+        p, q = self.push(settings)
         speed, gravity = self.speed(settings), settings.gravity
         falling = max(seconds - speed / gravity, 0.0)
         rise = (

@@ -38,11 +38,8 @@ def _walls(site: Site) -> list[tuple[Vec3, Vec2]]:
         return list(found.values()), around([eye], ASIDE * settings.height)
 
     settings = site.settings
-    return (
-        []
-        if "jump" not in site.moves or site.surfaces.capsule.locked
-        else site.remembered("walls", make)
-    )
+    can_run = "jump" in site.moves and not site.surfaces.capsule.locked
+    return site.remembered("walls", make) if can_run else []
 
 
 def _rise(settings: Settings) -> float:
@@ -104,27 +101,15 @@ def _run(
     back = along(take_off, run, -run_up_for(settings, settings.top_speed))
     start = walk_back(steering, unit(between(back, here)), math.dist(back, here))
     held = *fastest, *steering.grab
-    leaving = [
-        Phase(tangent, fastest, _is_due(aim.point, bool(plan.press))),
-        Phase(
-            tangent if plan.press else STILL,
-            fastest,
-            in_state(rules.WALL_RUNNING, False),
-            EXACT,
-            plan.press,
-        ),
-    ]
+    run_up = Phase(run, fastest, passed(along(take_off, run, late), run))
+    jump = Phase(inward, fastest, is_running, press="jump")
+    stay = Phase(tangent, fastest, _is_due(aim.point, bool(plan.press)))
+    is_off = in_state(rules.WALL_RUNNING, False)
+    leave = Phase(tangent if plan.press else STILL, fastest, is_off, EXACT, plan.press)
+    if plan.air_moves:
+        return Attempt(start, (run_up, jump, stay, leave, *plan.in_air(tangent, held, aim)))
     onward = Phase(towards(aim, tangent), held, is_running)
-    rest = (
-        [*leaving, *plan.in_air(tangent, held, aim)]
-        if plan.air_moves
-        else [*leaving, onward] * MOST_WALLS
-    )
-    run_up = (
-        Phase(run, fastest, passed(along(take_off, run, late), run)),
-        Phase(inward, fastest, is_running, press="jump"),
-    )
-    return Attempt(start, (*run_up, *rest))
+    return Attempt(start, (run_up, jump, *(stay, leave, onward) * MOST_WALLS))
 
 
 @rule
@@ -156,14 +141,8 @@ def sizes(lanes: Lanes) -> tuple[float, float]:
 def run_across(steering: Steering, lane: Lane, _moves: tuple[str, ...]) -> Iterator[None]:
     wall = (lane.front, HALF_WIDTH * steering.settings.height, 0.0)
     steering.go_to((lane.front, 0.0, 0.0), EXACT, stop=True)
-    run = _run(
-        steering,
-        wall,
-        (0.0, -1.0),
-        AHEAD,
-        Aim(along(lane.goal, AHEAD, 1e3)),
-        Plan(),
-        steering.settings.top_speed / steering.settings.tick_rate / 2,
-    )
+    half_a_stride = steering.settings.top_speed / steering.settings.tick_rate / 2
+    aim = Aim(along(lane.goal, AHEAD, 1e3))
+    run = _run(steering, wall, (0.0, -1.0), AHEAD, aim, Plan(), half_a_stride)
     if steering.go_to(run.start, EXACT, stop=True) and rollout(steering, run):
         yield
