@@ -138,19 +138,27 @@ def controller_at(
         controller = Controller(world, settings, start, frame, is_traced)
         if start.state or controller.state.grounded:
             return controller
-        # It has to sink a little before it finds that it is in water.
-        steering = Steering(controller, mesh.meter)
-        for _ in range(steering.ticks(SETTLING / 2)):
-            if support_of(steering):
-                return Controller(
-                    world, settings, Start.from_state(controller.state), frame, is_traced
-                )
-            steering.tick()
+        return Controller(world, settings, _settled(mesh, controller, start), frame, is_traced)
     except AbilityError:
         raise
     except TraverseError:
-        pass
-    raise NoRoomError
+        raise NoRoomError from None
+
+
+def _settled(mesh: NavMesh, controller: Controller, start: Start) -> Start:
+    """For a place where a character that is put down anew is not on the ground."""
+    # It stays on some edges only because of how it came there.
+    if landed := mesh.surfaces.memo.peek(("landed", start.position)):
+        start = Start.from_state(landed)
+        controller = Controller(controller.world, mesh.settings, start, controller.frame, False)
+        controller.context.stop()
+        return Start.from_state(controller.state)
+    # It has to sink a little before it finds that it is in water.
+    steering = Steering(controller, mesh.meter)
+    for _ in range(steering.ticks(SETTLING / 2)):
+        if steering.tick().activity in media():
+            return Start.from_state(controller.state)
+    return start
 
 
 def outcome_of(
@@ -169,7 +177,13 @@ def outcome_of(
         except NoRoomError:
             return None, around([attempt.start], margin + mesh.settings.height)
         corners = found.path[:, :3].min(axis=0), found.path[:, :3].max(axis=0)
-        return found, around([*corners, found.checkpoint or attempt.start], margin)
+        state, rectangle = (
+            found.state,
+            around([*corners, found.checkpoint or attempt.start], margin),
+        )
+        if state.grounded and not state.platform:
+            mesh.surfaces.memo.get(("landed", state.position), Meter(), lambda: (state, rectangle))
+        return found, rectangle
 
     return mesh.surfaces.memo.get((attempt, seconds, keeps_perches), mesh.meter, make)
 

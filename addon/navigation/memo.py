@@ -47,6 +47,10 @@ class Memo:
             entry = self._entries[key] = (*make(), meter.ticks - before)
         return entry[0]
 
+    def peek(self, key: Hashable) -> Any:
+        """None if there is no such entry."""
+        return self._entries[key][0] if key in self._entries else None
+
     def rectangle_of(self, key: Hashable) -> Rectangle:
         return self._entries[key][1]
 
