@@ -179,7 +179,8 @@ def walk_to(steering: Steering, point: Vec3) -> Vec3:
     """Where the character would get to, on as much of the straight way to a point as is safe."""
     state, context = steering.state, steering.controller.context
     dx, dy, _ = between(state.position, point)
-    for share in (1, 0.5, 0.25) if state.grounded and (dx or dy) else ():
+    can_walk = state.grounded and (steering.settings.crouch_speed or not state.crouched)
+    for share in (1, 0.5, 0.25) if can_walk and (dx or dy) else ():
         steering.meter.ticks += 1 + math.hypot(dx, dy) * share / steering.settings.radius
         snap = steering.settings.snap_distance
         placed = walk(context.capsule, state.footing, dx * share, dy * share, snap)

@@ -87,7 +87,7 @@ class Goal(Objective):
         if self.is_on_top:
             feet = *feet[:2], self.target.top_on(frame)[2]
         x, y, z = measure_from(feet, self.target, settings, frame)[1]
-        spare = 0.0 if self.is_on_top else 0.8 * MARGIN * self.within
+        spare = 0.0 if self.is_on_top or self.must_stand else 0.8 * MARGIN * self.within
         under = 0.0 if isinstance(self.target, Point) or self.is_on_top else settings.height
         return x, y, min(max(feet[2], z - under - spare), z + spare)
 

@@ -38,7 +38,7 @@ def attempts(gap: Gap) -> Iterator[Attempt]:
     site, settings = gap.site, gap.site.settings
     is_in_reach = settings.step_height < gap.rise <= settings.height / 2 + settings.ledge_max
     is_near = gap.away < settings.ledge_look_ahead + 3 * site.surfaces.cell
-    if is_in_reach and is_near and not gap.is_passed and gap.is_seen(0.0):
+    if is_in_reach and is_near and gap.is_seen(0.0):
         yield _climb(site.start, gap.direction)
     if "jump" in site.moves:
         yield from flights.attempts(gap, registry.declared(Move)["jump"], settings.hand_reach)

@@ -128,7 +128,9 @@ class SceneNames:
             for name in names
             for each in (self.object(name), *self.object(name).children_recursive)
         )
-        shaped = (obj for obj in dict.fromkeys(families) if _has_bounds(obj))
+        # A child that was deleted from the scene can still be in the file.
+        present = {obj for scene in with_backgrounds(self.scene) for obj in scene.objects}
+        shaped = (obj for obj in dict.fromkeys(families) if obj in present and _has_bounds(obj))
         # A rig's shape is that of its children, and a bare curve has only its box.
         found = (
             self._with_shape(obj.name, list, obj.type == "EMPTY" or not obj.children)

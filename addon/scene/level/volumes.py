@@ -23,7 +23,9 @@ def pieces_of(shown: Any, depsgraph: bpy.types.Depsgraph, name: str) -> list[Pie
     if shown.type != "MESH" or shown.is_instancer or shown.modifiers:
         for _, instance in mesh_instances(depsgraph, {shown.original: name}):
             if instance.is_instance and (mesh := reader.read(instance.object)):
-                found.append(Piece(Owner(name), mesh, np.array(undone @ instance.matrix_world)))
+                found.append(
+                    Piece(Owner(name), mesh, np.array(undone @ instance.matrix_world, float))
+                )
     return found
 
 
