@@ -82,7 +82,7 @@ class Rations:
         if not (isinstance(target, Mark) or self._mesh.has_room(target, self._search.depth)):
             return False
         if move.origins:
-            return self.takes(Allowance(("by walls", target, move.name), LOOKS_BY_WALLS))
+            return self.takes(self.of_looks_by_walls(target, move))
         return bool(node.patch.body or target.body) or self._is_in_sight(node, target)
 
     def of_tries(self, pair: Pair, move: Move, is_timed: bool) -> Allowance:
@@ -98,6 +98,9 @@ class Rations:
             ("first", _name_of(target), move.name, when, pair.is_doubtful),
             1 if pair.is_doubtful else most,
         )
+
+    def of_looks_by_walls(self, target: Patch, move: Move) -> Allowance:
+        return Allowance(("by walls", target, move.name), LOOKS_BY_WALLS)
 
     def of_stops(self, pair: Pair, move: Move) -> Allowance:
         """Once a move from a patch has been stopped well short, it does not go that way again."""

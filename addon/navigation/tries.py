@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import heapq
 import math
 from collections.abc import Sequence
 
@@ -31,6 +32,8 @@ AWAY_FROM_HOME = 2.0
 AMPLE = 0.7
 """As a share of a reach."""
 FEW_PATCHES = 20
+NEAREST_HOMES = 8
+"""So many are tried for first, and the rest along with everything else."""
 SMALLEST = 0.25
 """In square cells. A smaller patch is tried for only by the moves that go straight there."""
 
@@ -151,10 +154,11 @@ class Tries:
         search, patch = self.search, node.patch
         if patch.brinks or not patch.medium:
             near = self.screen.still_near(self._mesh.box_of(patch))
-            for target, away, rise in self.screen.pairs(patch, near):
-                if target.floors[0] in search.homes and self._rations.is_nearest(
-                    node, target, away, rise
-                ):
+            homes = (e for e in self.screen.pairs(patch, near) if e[0].floors[0] in search.homes)
+            for target, away, rise in heapq.nsmallest(
+                NEAREST_HOMES, homes, key=lambda each: each[1]
+            ):
+                if self._rations.is_nearest(node, target, away, rise):
                     self._queue(Pair(node, target, away, rise), self.screen.direct)
         job = functools.partial(self._look_round, node, is_new)
         search.push(job, node.move.rank, node.cost, search.position_of(node), AWAY_FROM_HOME)
@@ -183,10 +187,7 @@ class Tries:
     def _look_by_walls(self, node: Node, move: Move, mark: Mark | None, is_new: bool) -> None:
         assert move.origins
         mesh, reach = self._mesh, self.screen.reaches[move]
-        is_any_wanted = is_new and self.wanted_near(
-            mesh.box_of(node.patch), 2 * self.screen.reach.furthest
-        )
-        if not (mark or is_any_wanted):
+        if not (mark or (is_new and self._may_need_walls(node.patch, move))):
             return
         source = next(filter(None, map(self.search.nodes.get, node.patch.floors)), [node])[0]
         if not len(origins := np.array(move.origins(site_of(mesh, source, None)))):
@@ -201,6 +202,16 @@ class Tries:
             job = functools.partial(self._try, Pair(source, targets[number], away, 0.0), [move])
             cost = source.cost + self._cost(move, away, 1.0)
             self.search.push(job, rank, cost, position, 1 + away / 100)
+
+    def _may_need_walls(self, source: Patch, move: Move) -> bool:
+        """They lead up from anywhere, and further than a flight only over a brink."""
+        box, reach = self._mesh.box_of(source), self.screen.reach.furthest
+        return any(
+            (source.brinks or target.box[2] > box[5])
+            and self._rations.has_left(self._rations.of_looks_by_walls(target, move))
+            and self._mesh.has_room(target, self.search.depth)
+            for target in self.wanted_near(box, 2 * reach if source.brinks else reach)
+        )
 
     def _wait_out(self, node: Node) -> None:
         """Where an interval ends, something comes: it may carry the character on, or kill it."""
