@@ -17,6 +17,7 @@ START, SHELF, PIT = (0, 0, 0), (0, 2.5, 0.6), (4, 0, -3)
 TO_THE_PIT = (0.6, EAST), (1.5, STILL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [33, 41, 108])
 def test_random_play_contradicts_no_answer(seed):
     trial = Trial(blockouts.build(seed), ticks=5000).run()
