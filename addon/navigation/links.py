@@ -177,10 +177,8 @@ def outcome_of(
         except NoRoomError:
             return None, around([attempt.start], margin + mesh.settings.height)
         corners = found.path[:, :3].min(axis=0), found.path[:, :3].max(axis=0)
-        state, rectangle = (
-            found.state,
-            around([*corners, found.checkpoint or attempt.start], margin),
-        )
+        rectangle = around([*corners, found.checkpoint or attempt.start], margin)
+        state = found.state
         if state.grounded and not state.platform:
             mesh.surfaces.memo.get(("landed", state.position), Meter(), lambda: (state, rectangle))
         return found, rectangle

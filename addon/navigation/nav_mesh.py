@@ -160,14 +160,11 @@ class NavMesh:
     def patches_of(self, key: Hashable) -> list[Patch]:
         """All those of a body."""
         body, surfaces = self.bodies[key], self.surfaces_of(key)
-        box, start = body.track.boxes[body.step], self.terms.start.position[:2]
+        corners = body.track.boxes[body.step].reshape(2, 3)[:, :2]
         if _is_vast(body.track):
-            box = np.clip(
-                box,
-                np.tile([*np.subtract(start, VAST), 0], 2),
-                np.tile([*np.add(start, VAST), 0], 2),
-            )
-        x0, y0, _, x1, y1, _ = box.tolist()
+            start = np.array(self.terms.start.position[:2])
+            corners = corners.clip(start - VAST, start + VAST)
+        x0, y0, x1, y1 = corners.ravel().tolist()
         return [
             p for index in surfaces.tiles_over(x0, y0, x1, y1) for p in surfaces.tile(index).patches
         ]

@@ -24,6 +24,7 @@ from .tracks import GOAL
 from .tries import Exclusions
 
 SLOWEST = 1.5
+"""The most that the pace can come to."""
 
 
 class Playback:

@@ -274,7 +274,8 @@ class Tries:
             if (failures := self._play(pair, move, seconds)) is None:
                 is_for_good = seconds is None or isinstance(pair.target, Mark)
                 rations.spend(tries, 2 if is_for_good else 1)
-                self._queue(pair, [] if is_for_good else moves)  # It may be wanted later too.
+                if not is_for_good:
+                    self._queue(pair, moves)  # It may be wanted later too.
                 return
             if failures:
                 has_failed = True
@@ -284,9 +285,8 @@ class Tries:
                     rations.spend(stops, int(self._fell_well_short(pair, failures)))
                     break
         # A jump that had range to spare and still failed was most likely stopped by something.
-        is_ample = move.name == "jump" and pair.away < AMPLE * self.screen.reaches[move].at(
-            pair.rise
-        )
+        reach = self.screen.reaches[move].at(pair.rise)
+        is_ample = move.name == "jump" and pair.away < AMPLE * reach
         if is_ample and (has_failed or not rations.has_left(tries)):
             pair = pair._replace(is_doubtful=True)
         self._queue(pair, moves[1:])

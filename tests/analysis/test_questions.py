@@ -108,6 +108,7 @@ def test_a_window_is_for_the_coin_and_not_the_landing(scene):
     add_mesh("Net", sheet(-9, 30, -9, 9, -12))
     far = {"reachable": [6.6, 0, 0], "moves": "jump"}
     assert passes(far | {"window": 0.02}, start=(-5, 0, 0))
+    assert not passes(far, start=(-5, 0, 0))
     assert not passes(far | {"window": 0.4}, start=(-5, 0, 0))
 
 

@@ -8,7 +8,7 @@ from ...collision.roles import SOLID
 from ...core.vectors import STILL, Vec2, Vec3, along, between, dot, unit
 from ...kinematics import ballistics
 from ...navigation.flights import AHEAD, Plan
-from ...navigation.gaps import Gap, Reach, Site, run_up_for, walk_back
+from ...navigation.gaps import Gap, Reach, Site, run_up_for, walk_back, walk_to
 from ...navigation.memo import Rectangle, around
 from ...navigation.moves import AirMove, Moves, all_moves
 from ...navigation.raster import DIRECTIONS
@@ -98,8 +98,7 @@ def _run(
     slant = min(CLOSING + max(0.0, gap - STAND_OFF * settings.radius) / settings.height, 0.9)
     inward = unit(along((*tangent, 0), normal, -slant))
     run, is_running = tangent if slant < 2 * CLOSING else inward, in_state(rules.WALL_RUNNING)
-    back = along(take_off, run, -run_up_for(settings, settings.top_speed))
-    start = walk_back(steering, unit(between(back, here)), math.dist(back, here))
+    start = walk_to(steering, along(take_off, run, -run_up_for(settings, settings.top_speed)))
     held = *fastest, *steering.grab
     run_up = Phase(run, fastest, passed(along(take_off, run, late), run))
     jump = Phase(inward, fastest, is_running, press="jump")
